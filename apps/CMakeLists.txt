@@ -1,0 +1,2 @@
+add_subdirectory(keeper)
+add_subdirectory(troupe)

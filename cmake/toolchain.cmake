@@ -1,0 +1,32 @@
+# Compiler and linker settings for every target of this project.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers -fno-semantic-interposition)
+if(TROUPE_WARNINGS_AS_ERRORS)
+  add_compile_options(-Werror)
+endif()
+
+if(TROUPE_SANITIZE)
+  # CAF 0.17 forms references from null pointers in its serialisers.
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize=null -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  find_program(TROUPE_CCACHE ccache)
+  if(TROUPE_CCACHE)
+    set(CMAKE_CXX_COMPILER_LAUNCHER "${TROUPE_CCACHE}")
+  endif()
+  find_program(TROUPE_MOLD mold)
+  if(TROUPE_MOLD)
+    add_link_options(-fuse-ld=mold)
+  endif()
+endif()

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <troupe/config.hpp>
+
+namespace troupe::configuration {
+
+/// Fills in what a configuration made by hand left unset: the process's environment and directory.
+/// Makes `project_dir` absolute, and gives each invalid entry its `problem`.
+void complete(config& configuration);
+
+/// What is wrong with an entry; empty if nothing is.
+std::string check(const server_config& entry);
+
+}  // namespace troupe::configuration

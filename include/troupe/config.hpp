@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <troupe/result.hpp>
+#include <troupe/settings.hpp>
+
+namespace troupe {
+
+using string_map = std::map<std::string, std::string, std::less<>>;
+
+enum class transport_kind : std::uint8_t { stdio, http, sse, in_process };
+
+std::string_view to_string(transport_kind kind);
+
+/// Whose rules turn an entry's text into values.
+enum class value_syntax : std::uint8_t {
+  literal,      ///< Every value stands as written.
+  troupe,       ///< `${VAR}`, `${VAR:-default}`, and in `env` a variable's name or `!command`.
+  claude_code,  ///< `${VAR}` and `${VAR:-default}`.
+};
+
+/// One server as configured, with variables unexpanded.
+struct server_config {
+  std::string name;
+  transport_kind transport = transport_kind::stdio;
+
+  std::string command;
+  std::vector<std::string> args;
+  /// Relative to the project, which is also the default.
+  std::string cwd;
+  string_map env;
+  std::string env_file;
+  bool inherit_env = true;
+  /// Takes all `env` values, or those of the named keys, as written.
+  bool literal_env = false;
+  std::vector<std::string> literal_env_keys;
+
+  std::string url;
+  string_map headers;
+  /// Takes `headers` values as written.
+  bool literal_headers = false;
+
+  bool enabled = true;
+  /// Override the `settings` of the same name.
+  std::optional<milliseconds> startup_timeout;
+  std::optional<milliseconds> tool_timeout;
+  /// Resends calls to `idempotentHint` tools after a lost connection, like read-only ones.
+  bool retry_idempotent = false;
+  /// By the server's own tool names. Unset allows all; `disabled_tools` is applied second.
+  std::optional<std::vector<std::string>> enabled_tools;
+  std::vector<std::string> disabled_tools;
+  /// Whether the server's instructions are passed on.
+  bool instructions = true;
+  /// Leaves the tools out of a scope's list until that scope selects them.
+  bool deferred = false;
+  /// With cached tools, stays idle until the first call.
+  bool lazy = false;
+  /// `auto`, `legacy` or an MCP revision.
+  std::string protocol = "auto";
+
+  value_syntax syntax = value_syntax::literal;
+  /// The file that the entry came from, if any.
+  std::string source;
+  /// Set for entries of a project's files, which start nothing until they are trusted.
+  bool from_project = false;
+  /// What is wrong with the entry, if anything. Such a server is `failed` and never starts.
+  std::string problem;
+
+  bool operator==(const server_config&) const = default;
+};
+
+/// Where `load_config` looks.
+struct load_options {
+  /// Default: the current directory.
+  std::string project_dir;
+  /// If not empty, only these files are read, and they are trusted.
+  std::vector<std::string> files;
+  /// Default: the process's environment.
+  std::optional<string_map> environment;
+
+  bool operator==(const load_options&) const = default;
+};
+
+/// Everything that a host runs. Comes from `load_config`, or is filled in by hand.
+struct config {
+  /// Of several entries with one name, the last that is trusted wins.
+  std::vector<server_config> servers;
+  troupe::settings settings;
+  /// Default: the current directory.
+  std::string project_dir;
+  /// What servers inherit and variables expand from. Default: the process's environment.
+  std::optional<string_map> environment;
+
+  /// What the reader passed over, each with file and line.
+  std::vector<std::string> warnings;
+  /// How to load this configuration again, and the files, present or not, that it depends on.
+  std::optional<load_options> origin;
+  std::vector<std::string> files;
+};
+
+/// Reads the user's and the project's configuration. Starts nothing. A bad entry costs only that
+/// entry (see `server_config::problem`); a file that cannot be read fails with `config`.
+result<config> load_config(const std::string& project_dir);
+result<config> load_config(const load_options& options);
+
+}  // namespace troupe

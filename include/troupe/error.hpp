@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <troupe/json_text.hpp>
+
+namespace troupe {
+
+/// Why an operation failed. The names, as `to_string` gives them, are stable.
+enum class errc : std::uint8_t {
+  server_error,     ///< The server answered with an error, or with something unreadable.
+  limit,            ///< A size or count limit, which the message names.
+  cancelled,        ///< Cancelled by the caller, a disconnect or shutdown.
+  usage,            ///< The request itself is wrong.
+  config,           ///< A configuration file or entry is wrong.
+  unknown_server,   ///< No server has that name.
+  unknown_tool,     ///< No tool of that name is on offer.
+  server_removed,   ///< The server was removed.
+  server_disabled,  ///< The server is switched off.
+  untrusted,        ///< The entry comes from a project file that has not been trusted.
+  needs_auth,       ///< The server needs a login.
+  denied,           ///< The host's policy refused the call.
+  unreachable,      ///< The server could not be started or reached.
+  suspended,        ///< The server crashed too often and waits for a manual reconnect.
+  timeout,          ///< A time limit, which the message names.
+  connection_lost,  ///< The connection ended before the answer.
+};
+
+/// What is known about a request that failed.
+enum class delivery : std::uint8_t {
+  not_sent,      ///< It never ran, so repeating it is safe.
+  may_have_run,  ///< The server may have acted on it.
+};
+
+struct error {
+  errc code = errc::server_error;
+  /// For people; may have several lines. Control characters from a server are escaped.
+  std::string message;
+  troupe::delivery delivery = delivery::not_sent;
+  /// The server's own JSON-RPC error object, if it sent one.
+  json_text rpc;
+
+  bool operator==(const error&) const = default;
+};
+
+std::string_view to_string(errc code);
+std::string_view to_string(delivery value);
+
+}  // namespace troupe

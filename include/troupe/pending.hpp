@@ -1,0 +1,78 @@
+#pragma once
+
+#include <chrono>
+#include <coroutine>
+#include <functional>
+#include <memory>
+#include <utility>
+
+#include <troupe/result.hpp>
+
+namespace troupe {
+
+namespace detail {
+
+/// What `pending` needs from the runtime. Not for hosts.
+class operation {
+ public:
+  virtual ~operation() = default;
+  virtual bool ready() const = 0;
+  /// False on timeout, and at once on a thread that must not wait.
+  virtual bool wait(std::chrono::nanoseconds limit) = 0;
+  virtual void when_ready(std::function<void()> callback) = 0;
+  virtual void cancel() = 0;
+};
+
+template <class T>
+struct operation_of : operation {
+  /// Written once, before `ready()` turns true.
+  result<T> outcome = error{};
+};
+
+error would_deadlock();
+
+}  // namespace detail
+
+/// The outcome of an operation that is under way: wait for it, continue it with a callback,
+/// `co_await` it or cancel it. Copies share the operation, which goes on if all are dropped.
+/// Every operation ends exactly once, at the latest when its host shuts down.
+template <class T>
+class pending {
+ public:
+  explicit pending(std::shared_ptr<detail::operation_of<T>> operation)
+      : operation_(std::move(operation)) {}
+
+  bool ready() const { return operation_->ready(); }
+
+  /// Waits for the outcome. Inside a callback it fails with `usage` instead of waiting.
+  result<T> get() const {
+    if (!operation_->wait(std::chrono::nanoseconds::max())) return detail::would_deadlock();
+    return operation_->outcome;
+  }
+
+  /// Waits at most `limit`, and not at all inside a callback. Returns `ready()`.
+  bool wait_for(std::chrono::nanoseconds limit) const { return operation_->wait(limit); }
+
+  /// Calls `callback` with the outcome. A host runs these callbacks one at a time, never inside
+  /// the call that registered them.
+  void then(std::function<void(const result<T>&)> callback) const {
+    operation_->when_ready(
+        [operation = operation_, callback = std::move(callback)] { callback(operation->outcome); });
+  }
+
+  /// Ends the operation with `cancelled`, unless it ends otherwise first.
+  void cancel() const { operation_->cancel(); }
+
+  /// A coroutine resumes where `then` would call back.
+  bool await_ready() const { return ready(); }
+  void await_suspend(std::coroutine_handle<> waiter) const {
+    // The coroutine may resume, and destroy this object, before the call returns.
+    std::shared_ptr{operation_}->when_ready([waiter] { waiter.resume(); });
+  }
+  result<T> await_resume() const { return operation_->outcome; }
+
+ private:
+  std::shared_ptr<detail::operation_of<T>> operation_;
+};
+
+}  // namespace troupe

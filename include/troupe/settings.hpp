@@ -1,0 +1,64 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+namespace troupe {
+
+using std::chrono::milliseconds;
+
+/// How a lost connection comes back, and when the breaker gives up on it.
+struct reconnect_settings {
+  /// The pauses before each attempt after the first, which is made at once.
+  std::vector<milliseconds> ladder{milliseconds{500}, milliseconds{1000}, milliseconds{2000},
+                                   milliseconds{4000}};
+  /// More reconnects than this within `burst_window` suspend the server.
+  std::size_t burst_limit = 5;
+  milliseconds burst_window{30'000};
+
+  bool operator==(const reconnect_settings&) const = default;
+};
+
+/// Going past a limit fails with `errc::limit` and a message that names it.
+struct limits {
+  std::size_t message_bytes = std::size_t{64} << 20;
+  std::size_t nesting_depth = 256;
+  std::size_t list_items = 10'000;
+  std::size_t list_pages = 1'000;
+  /// For each server.
+  std::size_t pending_calls = 4'096;
+  std::size_t queued_bytes = std::size_t{256} << 20;
+  /// For messages in transit in the whole runtime. Read once, when the host is created.
+  std::size_t memory_bytes = std::size_t{1} << 30;
+
+  bool operator==(const limits&) const = default;
+};
+
+/// What applies to every server. A timeout of zero means no limit.
+struct settings {
+  /// How long `host::wait_started` waits for slow servers.
+  milliseconds startup_window{250};
+  /// For the handshake and the first tool list. Unset means 30 s, after which a first launch that
+  /// is still alive is kept for `first_launch_timeout` in all.
+  std::optional<milliseconds> startup_timeout;
+  milliseconds first_launch_timeout{300'000};
+  /// How long a server may leave `server/discover` unanswered before it is sent `initialize`.
+  milliseconds probe_timeout{2'000};
+  /// How long a call may go without progress, and how long it may take in any case.
+  milliseconds tool_timeout{60'000};
+  milliseconds max_tool_timeout{1'800'000};
+  /// How long a result waits for a tool list change that was announced before it.
+  milliseconds refresh_wait{2'000};
+  /// How long a stopping server gets after end of input, and again after SIGTERM.
+  milliseconds shutdown_grace{1'000};
+  /// How long configuration files must be quiet before a change is applied.
+  milliseconds watch_debounce{200};
+  reconnect_settings reconnect;
+  troupe::limits limits;
+
+  bool operator==(const settings&) const = default;
+};
+
+}  // namespace troupe

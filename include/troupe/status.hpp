@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <troupe/config.hpp>
+
+namespace troupe {
+
+enum class server_status : std::uint8_t {
+  disabled,      ///< Switched off in its entry.
+  untrusted,     ///< From a project file that has not been trusted.
+  idle,          ///< Not running; starts when it is needed.
+  connecting,    ///< Starting for the first time.
+  connected,     ///< Ready for calls.
+  reconnecting,  ///< Lost or timed out, and being tried again.
+  needs_auth,    ///< Waiting for a login.
+  failed,        ///< Given up on, until a call, connect or reconnect asks again.
+  suspended,     ///< Stopped by the breaker, until a reconnect or a new configuration.
+  removed,       ///< Removed; `host::connect` revives it.
+};
+
+std::string_view to_string(server_status status);
+
+struct server_info {
+  std::string name;
+  transport_kind transport = transport_kind::stdio;
+  server_status status = server_status::idle;
+  /// After the entry's filters. Tools stay listed while the connection is down.
+  std::size_t tool_count = 0;
+  /// Empty before the first handshake.
+  std::string protocol_version;
+  /// Why the server is not connected, if something went wrong.
+  std::optional<troupe::error> error;
+};
+
+/// All that is known about one server.
+struct server_details {
+  server_info info;
+  server_config config;
+  json_text capabilities;
+  /// Every tool definition that the server listed, those filtered out or unusable included.
+  std::vector<json_text> raw_tools;
+};
+
+/// How start-up stood when a wait for it ended. Names are sorted; idle, disabled, untrusted and
+/// removed servers are in no list.
+struct ready_report {
+  std::vector<std::string> connected;
+  std::vector<std::string> pending;
+  std::vector<std::string> failed;
+  /// From the start of the load until the last server settled, or until now if some have not.
+  milliseconds duration{0};
+};
+
+enum class log_level : std::uint8_t { debug, info, warning, error };
+
+/// A line of Troupe's own log. Control characters are escaped.
+struct log_record {
+  log_level level = log_level::info;
+  /// Empty if it is not about one server.
+  std::string server;
+  std::string message;
+};
+
+}  // namespace troupe

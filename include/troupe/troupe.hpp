@@ -1,0 +1,7 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <troupe/config.hpp>
+#include <troupe/host.hpp>
+#include <troupe/scope.hpp>

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <troupe/json_text.hpp>
+
+#include "protocol/wire/rpc.hpp"
+
+namespace troupe::protocol {
+
+/// One thing that a peer sent.
+struct frame {
+  enum class kind : std::uint8_t {
+    message,     ///< A JSON-RPC object, in `text`. Batches are taken apart.
+    unreadable,  ///< Something that began as a reply but is not JSON; `detail` says why.
+    over_limit,  ///< A reply that was dropped at the limit that `detail` names.
+    noise,       ///< Anything else; `detail` is its start.
+  };
+
+  kind what = kind::message;
+  json_text text;
+  std::string detail;
+  /// For a reply that was lost: its id, or 0 if even that could not be made out.
+  request_id id = 0;
+};
+
+}  // namespace troupe::protocol

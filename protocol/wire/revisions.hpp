@@ -1,0 +1,31 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+namespace troupe::protocol {
+
+/// The MCP revisions that begin with `initialize`, newest first.
+constexpr std::array<std::string_view, 4> legacy_revisions{"2025-11-25", "2025-06-18", "2025-03-26",
+                                                           "2024-11-05"};
+
+/// The revision without a handshake, in which every request carries its version.
+constexpr std::string_view modern_revision = "2026-07-28";
+
+constexpr bool is_legacy_revision(std::string_view revision) {
+  return std::find(legacy_revisions.begin(), legacy_revisions.end(), revision) !=
+         legacy_revisions.end();
+}
+
+/// Keys of the modern era's `_meta`.
+namespace meta_key {
+constexpr std::string_view protocol_version = "io.modelcontextprotocol/protocolVersion";
+constexpr std::string_view client_capabilities = "io.modelcontextprotocol/clientCapabilities";
+constexpr std::string_view client_info = "io.modelcontextprotocol/clientInfo";
+constexpr std::string_view server_info = "io.modelcontextprotocol/serverInfo";
+constexpr std::string_view log_level = "io.modelcontextprotocol/logLevel";
+constexpr std::string_view subscription_id = "io.modelcontextprotocol/subscriptionId";
+}  // namespace meta_key
+
+}  // namespace troupe::protocol

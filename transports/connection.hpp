@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <troupe/settings.hpp>
+
+#include "protocol/launch.hpp"
+#include "protocol/wire/frame.hpp"
+
+namespace troupe::transports {
+
+/// How a connection ended by itself.
+struct connection_end {
+  /// False if there never was a peer, as when the command does not exist.
+  bool started = true;
+  /// Completes "the server ...": `exited with status 1`, `was killed by signal 9 (SIGKILL)`,
+  /// `could not be started: command "x" was not found on the PATH`.
+  std::string cause;
+  /// Requests that the peer provably never received in full.
+  std::vector<protocol::request_id> unsent;
+};
+
+/// Called in order, on any thread, never from inside a call to the connection. Must not block.
+struct connection_handlers {
+  /// Reading pauses while too many bytes are outstanding: return `cost` through `acknowledge`.
+  std::function<void(std::vector<protocol::frame> frames, std::size_t cost)> on_frames;
+  /// At most once, and after the last frames.
+  std::function<void(connection_end)> on_end;
+};
+
+/// A link to one MCP server. No call blocks. Destroying it stops the server in the background;
+/// a handler that is already on its way may still run.
+class connection {
+ public:
+  virtual ~connection() = default;
+
+  /// Queues one message, given without a line break. `id` is 0 unless it is a request.
+  virtual void send(std::string message, protocol::request_id id) = 0;
+
+  /// Drops a request if none of it has left yet.
+  virtual void withdraw(protocol::request_id id) = 0;
+
+  virtual void acknowledge(std::size_t cost) = 0;
+
+  /// The last 64 KiB of the server's stderr, as it wrote them.
+  virtual std::string diagnostics() const = 0;
+};
+
+/// Opens connections. Thread-safe.
+class connector {
+ public:
+  virtual ~connector() = default;
+
+  /// Returns at once. A failure to start arrives through `on_end`.
+  virtual std::unique_ptr<connection> open(const protocol::launch& target, const settings& rules,
+                                           connection_handlers handlers) = 0;
+
+  /// Calls `done`, on any thread, once nothing is left of any connection that was opened.
+  virtual void when_drained(std::function<void()> done) = 0;
+};
+
+}  // namespace troupe::transports

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+namespace boost::asio {
+class io_context;
+}
+
+namespace troupe::transports {
+
+/// One thread, with all signals blocked, that runs every pipe, socket and timer. It makes no
+/// wake-ups while nothing happens. Thread-safe unless noted.
+class reactor {
+ public:
+  /// Starts the thread.
+  reactor();
+  ~reactor();
+  reactor(const reactor&) = delete;
+  reactor& operator=(const reactor&) = delete;
+
+  /// Runs `task` on the reactor's thread, later and in order. Tasks must not block or throw.
+  void post(std::function<void()> task);
+
+  bool on_own_thread() const;
+
+  /// On the reactor's thread only. Sets the one alarm, replacing the last; `time_point::max()`
+  /// clears it.
+  void set_alarm(std::chrono::steady_clock::time_point when, std::function<void()> task);
+
+  /// Runs what was already posted, then ends the thread and waits for it. Later tasks are dropped.
+  /// May be repeated; not from the reactor's thread.
+  void stop();
+
+  /// For other transports.
+  boost::asio::io_context& context();
+
+ private:
+  struct impl;
+  std::unique_ptr<impl> impl_;
+};
+
+}  // namespace troupe::transports

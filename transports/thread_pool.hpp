@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+namespace troupe::transports {
+
+/// Threads for work that may block, with all signals blocked. A thread is started only when a task
+/// finds none idle, and idle threads make no wake-ups. Thread-safe.
+class thread_pool {
+ public:
+  explicit thread_pool(std::size_t max_threads);
+  /// Calls `stop`.
+  ~thread_pool();
+  thread_pool(const thread_pool&) = delete;
+  thread_pool& operator=(const thread_pool&) = delete;
+
+  /// An exception ends only its task. Once `stop` has returned, this returns false and leaves
+  /// `task` alone.
+  bool post(std::function<void()>&& task);
+
+  /// Runs what is queued, and what those tasks post, and waits for the threads. Safe inside a
+  /// task, whose own thread then ends by itself. May be repeated.
+  void stop();
+
+ private:
+  struct impl;
+  std::shared_ptr<impl> impl_;
+};
+
+/// Whether the calling thread belongs to any reactor or pool.
+bool on_runtime_thread();
+
+}  // namespace troupe::transports
