@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 namespace troupe::protocol {
@@ -17,5 +18,9 @@ struct json_extent {
 /// Checks the value at the very start of `text`, whatever follows it. Lone surrogate escapes and
 /// numbers of any size pass; the encoding is not checked (see `repair_utf8`).
 json_extent measure_json(std::string_view text, std::size_t max_depth);
+
+/// The fast path: true if all of `text` is JSON in valid UTF-8, within the depth. False decides
+/// nothing, as it also stands for odd numbers, lone surrogates and texts too large for it.
+bool is_plain_json(const std::string& text, std::size_t max_depth);
 
 }  // namespace troupe::protocol

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace troupe::protocol {
+
+constexpr char32_t replacement_character = 0xFFFD;
+constexpr char32_t invalid_sequence = 0xFFFFFFFF;
+
+struct code_point {
+  /// `invalid_sequence`, with a length of 1, for a byte that starts no character.
+  char32_t code;
+  std::size_t length;
+};
+
+/// The first character of `text`, which must not be empty.
+code_point decode_utf8(std::string_view text);
+
+void append_utf8(std::string& out, char32_t code);
+
+/// Appends the lowest `digits` hexadecimal digits of `value`.
+void append_hex(std::string& out, char32_t value, int digits);
+
+bool is_valid_utf8(std::string_view text);
+
+}  // namespace troupe::protocol

@@ -1,0 +1,54 @@
+// What the public value types do by themselves.
+
+#include <array>
+
+#include <troupe/status.hpp>
+#include <troupe/tool.hpp>
+
+#include "protocol/json/view.hpp"
+
+namespace troupe {
+
+std::string_view to_string(errc code) {
+  constexpr std::array names{
+      "server_error",    "limit",          "cancelled",    "usage",
+      "config",          "unknown_server", "unknown_tool", "server_removed",
+      "server_disabled", "untrusted",      "needs_auth",   "denied",
+      "unreachable",     "suspended",      "timeout",      "connection_lost"};
+  return names.at(static_cast<std::size_t>(code));
+}
+
+std::string_view to_string(delivery value) {
+  return value == delivery::not_sent ? "not_sent" : "may_have_run";
+}
+
+std::string_view to_string(transport_kind kind) {
+  constexpr std::array names{"stdio", "http", "sse", "in-process"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view to_string(server_status status) {
+  constexpr std::array names{"disabled",     "untrusted",  "idle",   "connecting", "connected",
+                             "reconnecting", "needs-auth", "failed", "suspended",  "removed"};
+  return names.at(static_cast<std::size_t>(status));
+}
+
+bool tool_result::is_error() const {
+  return protocol::json_view{raw}["isError"].is_true();
+}
+
+std::string tool_result::text() const {
+  std::string joined;
+  bool first = true;
+  for (const auto& block : protocol::json_view{raw}["content"].elements()) {
+    if (!block.value["type"].is("text")) continue;
+    auto text = block.value["text"].string().value_or("");
+    if (std::exchange(first, false))
+      joined = std::move(text);
+    else
+      joined.append("\n").append(text);
+  }
+  return joined;
+}
+
+}  // namespace troupe

@@ -1,0 +1,65 @@
+#include "protocol/wire/line_framer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "protocol/text/text.hpp"
+#include "protocol/wire/read_frames.hpp"
+
+namespace troupe::protocol {
+
+void line_framer::feed(std::string_view bytes, std::vector<frame>& out) {
+  for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;) {
+    append(bytes.substr(0, end), out);
+    bytes.remove_prefix(end + 1);
+    finish(out);
+  }
+  append(bytes, out);
+}
+
+void line_framer::finish(std::vector<frame>& out) {
+  if (!dropped_.active) return read_frames(std::exchange(line_, {}), max_depth_, out);
+  report_dropped(dropped_.tail, out);
+  dropped_ = {};
+}
+
+void line_framer::drop_line(std::string limit, std::vector<frame>& out) {
+  if (line_.empty()) return;
+  const auto line = std::exchange(line_, {});
+  dropped_ = {std::move(limit), line.substr(0, 2 * lost_frame_context), {}, 0, true};
+  if (lost_frame(frame::kind::over_limit, {}, dropped_.head, {}).id != 0) report_dropped({}, out);
+  skip(line, out);
+}
+
+void line_framer::append(std::string_view part, std::vector<frame>& out) {
+  if (dropped_.active) return skip(part, out);
+  const auto room = max_bytes_ - line_.size();
+  if (part.size() <= room) {
+    // With this slack simdjson reads the line in place.
+    constexpr std::size_t padding = 64;
+    if (line_.empty() && !part.empty()) line_.reserve(part.size() + padding);
+    line_.append(part);
+    return;
+  }
+  const auto kept = part.substr(0, line_.size() < lost_frame_context ? lost_frame_context : 0);
+  line_.append(kept);
+  drop_line(describe_bytes(max_bytes_) + " a message", out);
+  skip(part.substr(kept.size()), out);
+}
+
+void line_framer::skip(std::string_view part, std::vector<frame>& out) {
+  auto& tail = dropped_.tail;
+  tail.append(part.substr(part.size() - std::min(part.size(), lost_frame_context)));
+  tail.erase(0, tail.size() - std::min(tail.size(), lost_frame_context));
+  dropped_.skipped += part.size();
+  // The id may still come at the end, but a line that never ends must not keep its call waiting.
+  constexpr std::size_t patience = std::size_t{256} << 20;
+  if (dropped_.skipped > max_bytes_ + patience) report_dropped({}, out);
+}
+
+void line_framer::report_dropped(std::string_view tail, std::vector<frame>& out) {
+  if (std::exchange(dropped_.reported, true)) return;
+  out.push_back(lost_frame(frame::kind::over_limit, dropped_.limit, dropped_.head, tail));
+}
+
+}  // namespace troupe::protocol
