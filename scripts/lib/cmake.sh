@@ -1,0 +1,55 @@
+# Configures and builds. All scripts share one folder and its flags, so nothing compiles twice.
+
+build_dir=${root:?}/build
+build_settings=(CMAKE_BUILD_TYPE=Release 'CMAKE_CXX_FLAGS_RELEASE=-O2 -DNDEBUG'
+  'CMAKE_C_FLAGS_RELEASE=-O2 -DNDEBUG' TROUPE_SANITIZE=OFF)
+
+use_sanitizer_build() {
+  build_dir=$root/build-sanitize
+  build_settings=(CMAKE_BUILD_TYPE=None TROUPE_SANITIZE=ON)
+}
+
+# Whether the build folder's cache has every NAME=VALUE given.
+cache_has() {
+  local cache setting
+  [[ -f $build_dir/CMakeCache.txt ]] || return
+  cache=$(sed 's/:[A-Z]*=/=/' "$build_dir/CMakeCache.txt")
+  for setting; do
+    [[ $'\n'$cache$'\n' == *$'\n'"$setting"$'\n'* ]] || return
+  done
+}
+
+run_cmake() {
+  local first_time=()
+  if ! cache_has "CMAKE_HOME_DIRECTORY=$root" CMAKE_GENERATOR=Ninja; then
+    # A new folder, or one that CMake would refuse: the checkout moved, or the generator differs.
+    first_time=(--fresh -G Ninja -DTROUPE_BUILD_TESTS=OFF)
+  elif [[ -f $build_dir/build.ninja ]] && cache_has "${build_settings[@]}"; then
+    return
+  fi
+  say "Configuring $build_dir"
+  quietly cmake -S "$root" -B "$build_dir" "${first_time[@]}" "${build_settings[@]/#/-D}" ||
+    die "CMake could not configure $build_dir"
+}
+
+run_ninja() {
+  [[ $(ninja -C "$build_dir" -n "$@" 2>&1) == *'ninja: no work to do.' ]] && return
+  ninja -C "$build_dir" -j "$(job_count)" "$@" >&2 </dev/null || die "the build failed"
+}
+
+# build TARGET...: applies build_settings first. The folder keeps a setting until it is given
+# another value. Silent when everything is up to date.
+build() {
+  with_lock "$build_dir" run_cmake && with_lock "$build_dir" run_ninja "$@"
+}
+
+# The same, for a target of the tests or benchmarks, which a plain build does not define.
+build_with_tests() {
+  build_settings+=(TROUPE_BUILD_TESTS=ON)
+  build "$@"
+}
+
+build_product() {
+  require_packages product
+  build troupe_cli
+}
