@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstddef>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace troupe {
@@ -32,6 +33,8 @@ struct limits {
   std::size_t queued_bytes = std::size_t{256} << 20;
   /// For messages in transit in the whole runtime. Read once, when the host is created.
   std::size_t memory_bytes = std::size_t{1} << 30;
+  /// What one `!command` may print.
+  std::size_t command_output_bytes = std::size_t{1} << 20;
 
   bool operator==(const limits&) const = default;
 };
@@ -55,6 +58,16 @@ struct settings {
   milliseconds shutdown_grace{1'000};
   /// How long configuration files must be quiet before a change is applied.
   milliseconds watch_debounce{200};
+  /// How long a `!command` may run.
+  milliseconds command_timeout{10'000};
+  /// How long a cached tool list is offered.
+  milliseconds tool_cache_lifetime = std::chrono::days{30};
+  /// Whether the entries of the project's files count.
+  bool project_config = true;
+  /// Whether to subscribe to the resources that servers list.
+  bool resource_notifications = false;
+  /// Leaves out servers for which the host has its own equivalent: `browser`, `exa`.
+  std::vector<std::string> filters;
   reconnect_settings reconnect;
   troupe::limits limits;
 
