@@ -1,0 +1,15 @@
+troupe_add_layer(troupe_transports
+  SOURCES
+    file_watcher.cpp reactor.cpp runtime_thread.cpp stdio_connector.cpp thread_pool.cpp waiting.cpp
+    stdio/find_keeper.cpp stdio/inbox.cpp stdio/kept_process.cpp stdio/link.cpp stdio/outbox.cpp
+    stdio/spawn.cpp
+  PUBLIC troupe_protocol
+  PRIVATE Boost::headers Threads::Threads ${CMAKE_DL_LIBS})
+set_property(SOURCE stdio/find_keeper.cpp PROPERTY COMPILE_DEFINITIONS
+  TROUPE_BUILT_KEEPER="$<TARGET_FILE:troupe-keeper>")
+# No server starts without it.
+add_dependencies(troupe_transports troupe-keeper)
+
+# Lets the keeper include stdio/keeper_contract.hpp without linking this layer.
+add_library(troupe_keeper_contract INTERFACE)
+troupe_expose_folder(troupe_keeper_contract INTERFACE)

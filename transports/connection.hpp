@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <limits>
 #include <memory>
 #include <string>
 #include <vector>
@@ -22,6 +23,8 @@ struct connection_end {
   std::string cause;
   /// Requests that the peer provably never received in full.
   std::vector<protocol::request_id> unsent;
+  /// A request with a higher id came after the end, too late for `unsent`, and never left either.
+  protocol::request_id highest_id = std::numeric_limits<protocol::request_id>::max();
 };
 
 /// Called in order, on any thread, never from inside a call to the connection. Must not block.

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <climits>
+#include <cstddef>
+
+#include "apps/keeper/descendants.hpp"
+#include "apps/keeper/orders.hpp"
+
+namespace troupe::keeper {
+
+/// The container of a server that is a `docker run` or `podman run`. It belongs to a daemon, so
+/// no signal of the keeper's reaches it.
+class container {
+ public:
+  explicit container(const orders& given);
+  container(const container&) = delete;
+  container& operator=(const container&) = delete;
+
+  /// The server's command line, made to record the container's id if it starts one.
+  const word_list& command() const { return command_; }
+
+  /// Stops the container, if one is known, giving it `grace_ms` after SIGTERM. Takes bounded time
+  /// even if the engine hangs.
+  void stop(descendants& children, long grace_ms);
+
+ private:
+  void use_own_id_file(std::size_t run);
+  void use_given_id_file(const char* file);
+
+  const orders& given_;
+  word_list command_;
+  /// How many words of the command name the engine and its global options.
+  std::size_t engine_words_ = 0;
+  /// Empty if there is no container to stop.
+  char id_file_[PATH_MAX] = "";
+};
+
+}  // namespace troupe::keeper

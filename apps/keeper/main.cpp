@@ -1,0 +1,85 @@
+// troupe-keeper runs one server for the library and sees to it that nothing the server started
+// outlives it or the host. transports/stdio/keeper_contract.hpp says how the two talk.
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+#include "apps/keeper/container.hpp"
+#include "apps/keeper/descendants.hpp"
+#include "apps/keeper/launch.hpp"
+#include "apps/keeper/orders.hpp"
+
+namespace troupe::keeper {
+namespace {
+
+/// Lets go of the server's pipes, so that their ends mean the server's, and of the host's folder.
+void step_aside() {
+  const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (dup2(null, fd) < 0) close(fd);
+  }
+  close(null);
+  [[maybe_unused]] const int best_effort = chdir("/");
+}
+
+/// Sleeps until the server ends, the library asks for a stop or the host dies.
+void stand_by(descendants& children) {
+  // The socket alone would stay open in a copy that the host has made of itself with `fork`.
+  const auto host = static_cast<int>(syscall(SYS_pidfd_open, getppid(), 0));
+  pollfd events[] = {
+      {contract::control_fd, POLLIN, 0}, {host, POLLIN, 0}, {children.events(), POLLIN, 0}};
+  while (children.reap() && !children.should_stop()) {
+    poll(events, sizeof events / sizeof *events, -1);
+    if (events[0].revents != 0 || events[1].revents != 0) return;
+  }
+}
+
+/// The server's input is closed by now, by the library or by the host's death.
+void stop_everything(descendants& children, container& box, long grace_ms) {
+  bool gone = children.wait(grace_ms);
+  if (!gone) {
+    children.terminate();
+    gone = children.wait(grace_ms);
+  }
+  // An engine's client that is still there has passed SIGTERM on, so that grace is spent.
+  box.stop(children, gone ? grace_ms : 0);
+  children.kill_all();
+  // The client may have created the container in its last moment.
+  box.stop(children, 0);
+  children.kill_all();
+}
+
+int run() {
+  const orders given = read_orders();
+  if (given.command.size() == 0 || fcntl(contract::control_fd, F_SETFD, FD_CLOEXEC) != 0) {
+    std::fputs("troupe-keeper is started by Troupe, once for each server.\n", stderr);
+    return 2;
+  }
+  descendants children;
+  container box{given};
+  const pid_t server = children.events() < 0 ? -1 : launch(given, box.command(), true);
+  if (server < 0) {
+    report(report_kind::fork_failed, errno);
+    return EXIT_FAILURE;
+  }
+  children.set_server(server);
+  step_aside();
+  stand_by(children);
+  stop_everything(children, box, given.grace_ms);
+  report(report_kind::finished);
+  return EXIT_SUCCESS;
+}
+
+}  // namespace
+}  // namespace troupe::keeper
+
+int main() {
+  // Nothing needs flushing or freeing.
+  _exit(troupe::keeper::run());
+}

@@ -1,0 +1,54 @@
+#include "apps/keeper/orders.hpp"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+
+namespace troupe::keeper {
+
+void word_list::push(const char* word) {
+  auto* grown = static_cast<const char**>(reallocarray(words_, size_ + 2, sizeof word));
+  if (grown == nullptr) _exit(EXIT_FAILURE);
+  words_ = grown;
+  words_[size_++] = word;
+  words_[size_] = nullptr;
+}
+
+char** word_list::data() const {
+  static char* none = nullptr;
+  return size_ == 0 ? &none : const_cast<char**>(words_);
+}
+
+const char* orders::variable(const char* prefix, const char* fallback) const {
+  for (char** entry = environment.data(); *entry != nullptr; ++entry) {
+    if (const char* value = after(prefix, *entry)) return value;
+  }
+  return fallback;
+}
+
+orders read_orders() {
+  orders given;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (const char* grace = after(contract::grace_prefix, *entry)) {
+      given.grace_ms = std::strtol(grace, nullptr, 10);
+    }
+    if (const char* cwd = after(contract::cwd_prefix, *entry)) given.cwd = cwd;
+    if (const char* word = after(contract::argument_prefix, *entry)) given.command.push(word);
+    if (const char* pair = after(contract::variable_prefix, *entry)) given.environment.push(pair);
+  }
+  return given;
+}
+
+const char* after(const char* prefix, const char* text) {
+  const auto size = std::strlen(prefix);
+  return std::strncmp(text, prefix, size) == 0 ? text + size : nullptr;
+}
+
+void report(report_kind what, int value) {
+  const contract::report message{what, value};
+  send(contract::control_fd, &message, sizeof message, MSG_NOSIGNAL);
+}
+
+}  // namespace troupe::keeper

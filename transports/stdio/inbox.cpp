@@ -1,0 +1,60 @@
+#include "transports/stdio/inbox.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "protocol/text/text.hpp"
+
+namespace troupe::transports {
+namespace {
+
+constexpr std::size_t credit = std::size_t{1} << 20;
+
+}  // namespace
+
+inbox::inbox(const limits& bounds, std::shared_ptr<memory_budget> budget)
+    : framer_(bounds.message_bytes, bounds.nesting_depth), account_(std::move(budget)) {}
+
+inbox::batch inbox::feed(std::string_view bytes) {
+  batch made;
+  framer_.feed(bytes, made.frames);
+  settle(made);
+  return made;
+}
+
+inbox::batch inbox::finish() {
+  batch made;
+  framer_.finish(made.frames);
+  // A reply that was cut short is not the server's answer: the end of the connection explains it.
+  std::erase_if(made.frames, [](const protocol::frame& last) {
+    return last.what == protocol::frame::kind::unreadable;
+  });
+  settle(made);
+  return made;
+}
+
+void inbox::settle(batch& made) {
+  if (framer_.buffered() > account_.held() &&
+      !account_.take(framer_.buffered() - account_.held())) {
+    framer_.drop_line("its share of the memory budget of " +
+                          protocol::describe_bytes(account_.total()) + " (limits.memoryBytes)",
+                      made.frames);
+  }
+  if (account_.held() > framer_.buffered()) {
+    account_.give_back(account_.held() - framer_.buffered());
+  }
+  for (const auto& frame : made.frames) {
+    made.cost += sizeof frame + frame.text.text().size() + frame.detail.size();
+  }
+  outstanding_ += made.cost;
+}
+
+void inbox::acknowledge(std::size_t cost) {
+  outstanding_ -= std::min(cost, outstanding_);
+}
+
+bool inbox::has_credit() const {
+  return outstanding_ <= credit;
+}
+
+}  // namespace troupe::transports

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+
+/// What the library and `troupe-keeper` agree on. Needs nothing but libc.
+///
+/// The keeper starts as a session leader, with the server's pipes as descriptors 0 to 2. Its
+/// orders are the prefixed entries of its environment. So the server's variables, such as
+/// `LD_PRELOAD`, do not act on the keeper, and whoever kills the server by its command line does
+/// not hit the keeper too.
+namespace troupe::transports::keeper {
+
+/// A `SOCK_SEQPACKET` socket. Reports go to the library; end of input means "stop the server".
+constexpr int control_fd = 3;
+
+constexpr const char* grace_prefix = "TROUPE_GRACE_MS=";
+constexpr const char* cwd_prefix = "TROUPE_CWD=";
+/// One for each word of the command line, and for each `NAME=value` of the server, in order.
+constexpr const char* argument_prefix = "TROUPE_ARG=";
+constexpr const char* variable_prefix = "TROUPE_ENV=";
+
+struct report {
+  enum class kind : std::int32_t {
+    forked,          ///< `value` is the server's process id, which is also its group's.
+    exited,          ///< `value` is its wait status.
+    fork_failed,     ///< `value` is `errno`.
+    chdir_failed,    ///< `value` is `errno`.
+    exec_failed,     ///< `value` is `errno`.
+    not_found,       ///< No file has the command's name.
+    not_executable,  ///< Only a folder or a file without permission has it.
+    finished,        ///< No descendant is left.
+  };
+
+  kind what;
+  std::int32_t value;
+};
+
+}  // namespace troupe::transports::keeper

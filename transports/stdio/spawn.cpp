@@ -1,0 +1,127 @@
+#include "transports/stdio/spawn.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <memory>
+#include <stdexcept>
+#include <system_error>
+#include <vector>
+
+#include "protocol/text/text.hpp"
+#include "transports/stdio/keeper_contract.hpp"
+
+namespace troupe::transports {
+namespace {
+
+constexpr int first_free_fd = keeper::control_fd + 1;
+
+[[noreturn]] void fail(const std::string& action, int code) {
+  if (code == EMFILE || code == ENFILE) {
+    throw std::runtime_error("no file descriptors are left (see `ulimit -n`)");
+  }
+  if (code == E2BIG) throw std::runtime_error("its arguments and environment are too large");
+  throw std::system_error(code, std::generic_category(), action);
+}
+
+void check(int code) {
+  if (code != 0) fail("a process could not be prepared", code);
+}
+
+/// A host may have closed its standard streams. Our pipes must neither take their numbers nor be
+/// overwritten while the keeper's descriptors are put in place.
+unique_fd lift(unique_fd fd) {
+  if (fd.get() >= first_free_fd) return fd;
+  unique_fd lifted{fcntl(fd.get(), F_DUPFD_CLOEXEC, first_free_fd)};
+  if (!lifted) fail("a pipe could not be moved", errno == EINVAL ? EMFILE : errno);
+  return lifted;
+}
+
+struct channel {
+  unique_fd ours;
+  unique_fd theirs;
+};
+
+/// The pipe or socket that becomes the keeper's descriptor `number`.
+channel make_channel(int number) {
+  std::array<int, 2> ends{};
+  const int status = number == keeper::control_fd
+                         ? socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data())
+                         : pipe2(ends.data(), O_CLOEXEC);
+  if (status != 0) fail("a pipe could not be made", errno);
+  if (number == STDIN_FILENO) std::swap(ends[0], ends[1]);
+  channel made{unique_fd{ends[0]}, unique_fd{ends[1]}};
+  fcntl(made.ours.get(), F_SETFL, O_NONBLOCK);
+  return {lift(std::move(made.ours)), lift(std::move(made.theirs))};
+}
+
+std::vector<std::string> write_orders(const protocol::launch& target,
+                                      std::chrono::milliseconds grace) {
+  std::vector<std::string> orders{keeper::grace_prefix + std::to_string(grace.count()),
+                                  keeper::cwd_prefix + target.cwd,
+                                  keeper::argument_prefix + target.command};
+  for (const auto& word : target.args) orders.push_back(keeper::argument_prefix + word);
+  for (const auto& [name, value] : target.environment) {
+    orders.emplace_back(keeper::variable_prefix).append(name).append("=").append(value);
+  }
+  for (const auto& order : orders) {
+    if (order.find('\0') != std::string::npos) {
+      throw std::runtime_error("its command, arguments, folder or environment hold a NUL byte");
+    }
+  }
+  return orders;
+}
+
+template <class T>
+auto destroy_later(T& object, int (*destroy)(T*)) {
+  return std::unique_ptr<T, int (*)(T*)>{&object, destroy};
+}
+
+}  // namespace
+
+spawned_keeper spawn_keeper(const std::string& keeper, const protocol::launch& target,
+                            std::chrono::milliseconds grace) {
+  auto orders = write_orders(target, grace);
+  std::vector<char*> environment;
+  environment.reserve(orders.size() + 1);
+  for (auto& order : orders) environment.push_back(order.data());
+  environment.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  check(posix_spawn_file_actions_init(&actions));
+  const auto actions_guard = destroy_later(actions, posix_spawn_file_actions_destroy);
+  std::array<channel, first_free_fd> channels;
+  for (int number = 0; number < first_free_fd; ++number) {
+    channels[number] = make_channel(number);
+    check(posix_spawn_file_actions_adddup2(&actions, channels[number].theirs.get(), number));
+  }
+  check(posix_spawn_file_actions_addclosefrom_np(&actions, first_free_fd));
+
+  posix_spawnattr_t attributes;
+  check(posix_spawnattr_init(&attributes));
+  const auto attributes_guard = destroy_later(attributes, posix_spawnattr_destroy);
+  sigset_t all;
+  sigfillset(&all);
+  posix_spawnattr_setsigmask(&attributes, &all);
+  posix_spawnattr_setsigdefault(&attributes, &all);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+
+  std::string name = "troupe-keeper";
+  const std::array<char*, 2> arguments{name.data(), nullptr};
+  pid_t pid = 0;
+  const int code = posix_spawn(&pid, keeper.c_str(), &actions, &attributes, arguments.data(),
+                               environment.data());
+  if (code != 0) {
+    fail("Troupe's keeper program \"" + protocol::escape_line(keeper) + "\" could not be run",
+         code);
+  }
+  return {pid, std::move(channels[STDIN_FILENO].ours), std::move(channels[STDOUT_FILENO].ours),
+          std::move(channels[STDERR_FILENO].ours), std::move(channels[keeper::control_fd].ours)};
+}
+
+}  // namespace troupe::transports

@@ -1,0 +1,123 @@
+#include "transports/thread_pool.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "transports/runtime_thread.hpp"
+
+namespace troupe::transports {
+namespace {
+
+thread_local const void* current_pool = nullptr;
+
+}  // namespace
+
+struct thread_pool::impl {
+  std::size_t max_threads = 1;
+  std::mutex mutex;
+  std::condition_variable work_arrived;
+  std::condition_variable task_ended;
+  std::deque<std::function<void()>> queue;
+  std::vector<std::thread> threads;
+  /// Threads inside a task, and those of them whose task has called `stop`.
+  std::size_t busy = 0;
+  std::size_t stopping = 0;
+  bool stopped = false;
+
+  void run_next(std::unique_lock<std::mutex>& lock) {
+    auto task = std::move(queue.front());
+    queue.pop_front();
+    lock.unlock();
+    try {
+      task();
+    } catch (...) {
+      // Nobody is left to tell, and the other tasks must still run.
+    }
+    task = nullptr;  // What it captured may post or stop as it is destroyed.
+    lock.lock();
+  }
+
+  void work() {
+    current_pool = this;
+    std::unique_lock lock{mutex};
+    for (;;) {
+      work_arrived.wait(lock, [this] { return stopped || !queue.empty(); });
+      if (queue.empty()) return;
+      ++busy;
+      run_next(lock);
+      --busy;
+      task_ended.notify_all();
+    }
+  }
+
+  /// The calling task may hold the only thread, so it runs the queue itself.
+  void drain_from_inside(std::unique_lock<std::mutex>& lock) {
+    thread_local bool counted = false;
+    if (!std::exchange(counted, true)) ++stopping;
+    task_ended.notify_all();
+    for (;;) {
+      task_ended.wait(lock, [this] { return stopped || !queue.empty() || busy == stopping; });
+      if (queue.empty()) break;
+      run_next(lock);
+    }
+  }
+};
+
+thread_pool::thread_pool(std::size_t max_threads) : impl_(std::make_shared<impl>()) {
+  impl_->max_threads = std::max<std::size_t>(max_threads, 1);
+}
+
+thread_pool::~thread_pool() {
+  stop();
+}
+
+bool thread_pool::post(std::function<void()>&& task) {
+  const auto pool = impl_;  // The task may destroy this object before we return.
+  std::unique_lock lock{pool->mutex};
+  if (pool->stopped) return false;
+  const auto idle = pool->threads.size() - pool->busy;
+  if (idle <= pool->queue.size() && pool->threads.size() < pool->max_threads) {
+    try {
+      pool->threads.push_back(start_runtime_thread("troupe-pool", [pool] { pool->work(); }));
+    } catch (const std::system_error&) {
+      if (pool->threads.empty()) throw;
+    }
+  }
+  pool->queue.push_back(std::move(task));
+  lock.unlock();
+  pool->work_arrived.notify_one();
+  pool->task_ended.notify_all();
+  return true;
+}
+
+void thread_pool::stop() {
+  const auto pool = impl_;
+  const bool inside = current_pool == pool.get();
+  std::unique_lock lock{pool->mutex};
+  if (inside && pool->stopped) return;
+  if (inside) {
+    pool->drain_from_inside(lock);
+  } else {
+    pool->task_ended.wait(lock, [&] { return pool->queue.empty() && pool->busy == 0; });
+  }
+  pool->stopped = true;
+  auto threads = std::exchange(pool->threads, {});
+  lock.unlock();
+  pool->work_arrived.notify_all();
+  pool->task_ended.notify_all();
+  for (auto& thread : threads) {
+    if (thread.get_id() == std::this_thread::get_id()) {
+      thread.detach();
+    } else {
+      thread.join();
+    }
+  }
+}
+
+}  // namespace troupe::transports

@@ -1,0 +1,80 @@
+#include "transports/waiting.hpp"
+
+#include <system_error>
+#include <utility>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+namespace troupe::transports {
+
+namespace asio = boost::asio;
+using boost::system::error_code;
+
+// Naming the executor's type spares each wait the cost of a type-erased one.
+using executor = asio::io_context::executor_type;
+
+struct watched_fd::impl : asio::posix::basic_stream_descriptor<executor> {
+  using basic_stream_descriptor::basic_stream_descriptor;
+};
+
+void watched_fd::open(reactor& io, unique_fd fd) {
+  auto opened = std::make_shared<impl>(io.context());
+  error_code failure;
+  opened->assign(fd.get(), failure);
+  if (failure) throw std::system_error(failure.value(), std::generic_category());
+  fd.release();
+  impl_ = std::move(opened);
+}
+
+void watched_fd::when(event awaited, std::function<void()> task) {
+  if (!impl_) return;
+  const auto kind = awaited == event::readable   ? impl::wait_read
+                    : awaited == event::writable ? impl::wait_write
+                                                 : impl::wait_error;
+  impl_->async_wait(kind, [self = impl_, task = std::move(task)](error_code) {
+    if (self->is_open()) task();
+  });
+}
+
+void watched_fd::close() {
+  if (!impl_) return;
+  // Asio's own close leaves the descriptor in the epoll set while a forked host holds a copy.
+  const unique_fd released{std::exchange(impl_, nullptr)->release()};
+}
+
+int watched_fd::get() const {
+  return impl_ ? impl_->native_handle() : -1;
+}
+
+struct timer::impl {
+  using clock = std::chrono::steady_clock;
+
+  explicit impl(asio::io_context& context) : alarm(context) {}
+
+  asio::basic_waitable_timer<clock, asio::wait_traits<clock>, executor> alarm;
+  /// Cancelling does not stop a wait that has already completed.
+  std::uint64_t generation = 0;
+};
+
+timer::timer(reactor& io) : impl_(std::make_shared<impl>(io.context())) {}
+
+timer::~timer() {
+  cancel();
+}
+
+void timer::set(std::chrono::steady_clock::time_point when, std::function<void()> task) {
+  impl_->alarm.expires_at(when);
+  impl_->alarm.async_wait(
+      [self = impl_, generation = ++impl_->generation, task = std::move(task)](error_code) {
+        if (self->generation == generation) task();
+      });
+}
+
+void timer::cancel() {
+  ++impl_->generation;
+  impl_->alarm.cancel();
+}
+
+}  // namespace troupe::transports

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "transports/reactor.hpp"
+#include "transports/unique_fd.hpp"
+
+namespace troupe::transports {
+
+/// A descriptor whose readiness the reactor reports. Once a wait has begun, use it only on the
+/// reactor's thread.
+class watched_fd {
+ public:
+  enum class event : std::uint8_t { readable, writable, broken };
+
+  watched_fd() = default;
+  ~watched_fd() { close(); }
+  watched_fd(const watched_fd&) = delete;
+  watched_fd& operator=(const watched_fd&) = delete;
+
+  /// Throws `std::system_error` if the system will not watch `fd`.
+  void open(reactor& io, unique_fd fd);
+
+  /// Calls `task` once, as soon as `awaited` holds, unless the descriptor is closed first.
+  void when(event awaited, std::function<void()> task);
+
+  void close();
+
+  explicit operator bool() const { return impl_ != nullptr; }
+
+  /// -1 when closed.
+  int get() const;
+
+ private:
+  struct impl;
+  std::shared_ptr<impl> impl_;
+};
+
+/// Runs a task at a time. Use it only on the reactor's thread.
+class timer {
+ public:
+  explicit timer(reactor& io);
+  ~timer();
+  timer(const timer&) = delete;
+  timer& operator=(const timer&) = delete;
+
+  /// Replaces the last task, which then never runs.
+  void set(std::chrono::steady_clock::time_point when, std::function<void()> task);
+
+  void cancel();
+
+ private:
+  struct impl;
+  std::shared_ptr<impl> impl_;
+};
+
+}  // namespace troupe::transports
