@@ -1,0 +1,19 @@
+add_library(bench_common STATIC common/flags.cpp common/report.cpp common/workload.cpp)
+troupe_expose_folder(bench_common PUBLIC)
+
+add_executable(bench-echo-server echo_server.cpp)
+target_link_libraries(bench-echo-server PRIVATE bench_common)
+
+add_executable(bench-driver
+  driver/channel.cpp driver/client.cpp driver/http_response.cpp driver/main.cpp)
+target_link_libraries(bench-driver PRIVATE bench_common)
+
+# add_smoke_test(NAME TARGET [OPTION...])
+function(add_smoke_test name target)
+  add_test(NAME bench.${name}
+           COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/smoke_test.sh" $<TARGET_FILE:bench-echo-server>
+                   $<TARGET_FILE:${target}> ${ARGN})
+  set_tests_properties(bench.${name} PROPERTIES TIMEOUT 600)
+endfunction()
+
+add_smoke_test(driver_verifies_replies bench-driver -c 8)
