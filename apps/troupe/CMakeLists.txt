@@ -1,0 +1,46 @@
+find_package(CLI11 REQUIRED)
+find_package(spdlog REQUIRED)
+find_library(EDIT_LIBRARY edit REQUIRED)
+
+troupe_add_layer(troupe_commands
+  SOURCES
+    commands/call.cpp
+    commands/commands.cpp
+    commands/demo.cpp
+    commands/help.cpp
+    commands/list.cpp
+    commands/reconnect.cpp
+    commands/shell.cpp
+    commands/status.cpp
+    commands/tools.cpp
+    core/command.cpp
+    core/dispatch.cpp
+    core/help.cpp
+    core/logging.cpp
+    core/parser.cpp
+    core/session.cpp
+    demo/servers.cpp
+    demo/stage.cpp
+    demo/tour.cpp
+    output/content.cpp
+    output/failure.cpp
+    output/private_folder.cpp
+    output/servers.cpp
+    output/tools.cpp
+    schema/arguments.cpp
+    schema/schema.cpp
+    shell/completion.cpp
+    shell/history_file.cpp
+    shell/line_editor.cpp
+    shell/shell.cpp
+    shell/words.cpp
+    terminal/console.cpp
+    terminal/event_loop.cpp
+    terminal/style.cpp
+  PUBLIC troupe_protocol
+  PRIVATE troupe_api troupe_config CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog ${EDIT_LIBRARY})
+
+add_executable(troupe_cli main.cpp)
+set_target_properties(troupe_cli PROPERTIES OUTPUT_NAME troupe)
+target_link_libraries(troupe_cli PRIVATE troupe_commands)
+add_dependencies(troupe_cli troupe-keeper)

@@ -1,0 +1,3 @@
+troupe_add_tests(apps
+  SOURCES arguments.cpp editing.cpp output.cpp parsing.cpp
+  LIBRARIES troupe_commands rapidcheck)

@@ -1,0 +1,13 @@
+#include "apps/troupe/commands/commands.hpp"
+
+namespace troupe::cli {
+
+const std::vector<command>& all_commands() {
+  static const std::vector<command> all{
+      commands::list(),        commands::status(),    commands::wait(),  commands::tools(),
+      commands::call(),        commands::reconnect(), commands::shell(), commands::demo(),
+      commands::demo_server(), commands::help(),      commands::exit()};
+  return all;
+}
+
+}  // namespace troupe::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "apps/troupe/core/command.hpp"
+
+/// A new command is a file here, a line below and a line in `all_commands`.
+namespace troupe::cli::commands {
+
+command list();
+command status();
+command wait();
+command tools();
+command call();
+command reconnect();
+command shell();
+command demo();
+command demo_server();
+command help();
+command exit();
+
+}  // namespace troupe::cli::commands

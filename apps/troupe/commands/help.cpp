@@ -1,0 +1,31 @@
+
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/core/dispatch.hpp"
+#include "apps/troupe/core/parser.hpp"
+
+namespace troupe::cli::commands {
+namespace {
+
+result<int> run(session& current, const invocation& line) {
+  const auto* target = find_command(line.value("COMMAND"));
+  if (line.has("COMMAND") && target == nullptr)
+    return unknown_command(line.value("COMMAND"), current.where);
+  print_help(current, target);
+  return 0;
+}
+
+}  // namespace
+
+command help() {
+  return {
+      .name = "help",
+      .summary = "Explain the commands, or one of them",
+      .parameters = {{.name = "COMMAND",
+                      .help = "The command to explain",
+                      .complete =
+                          [](const completion_context&) { return command_names(place::shell); }}},
+      .needs = needs::nothing,
+      .run = run};
+}
+
+}  // namespace troupe::cli::commands

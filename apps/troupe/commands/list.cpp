@@ -1,0 +1,33 @@
+#include <algorithm>
+
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/output/servers.hpp"
+
+namespace troupe::cli::commands {
+namespace {
+
+bool is_in_order(const server_info& server) {
+  return server.status == server_status::connected || server.status == server_status::idle ||
+         server.status == server_status::disabled || server.status == server_status::removed;
+}
+
+result<int> run(session& current, const invocation&) {
+  const auto servers = current.start_servers();
+  if (!servers) return servers.error();
+  print_servers(current, *servers);
+  return std::all_of(servers->begin(), servers->end(), is_in_order) ? 0 : 1;
+}
+
+}  // namespace
+
+command list() {
+  return {.name = "list",
+          .summary = "Start the servers and show how each one is doing",
+          .details =
+              "Waits until each server's first attempt ends or times out. The exit status is 1\n"
+              "if an enabled server is neither connected nor idle.",
+          .run = run};
+}
+
+}  // namespace troupe::cli::commands

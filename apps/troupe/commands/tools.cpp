@@ -1,0 +1,60 @@
+#include <algorithm>
+#include <cctype>
+
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/output/servers.hpp"
+#include "apps/troupe/output/tools.hpp"
+
+namespace troupe::cli::commands {
+namespace {
+
+std::string lower_case(std::string text) {
+  for (auto& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+result<std::vector<tool>> all_tools(session& current) {
+  const auto servers = current.start_servers();
+  if (!servers) return servers.error();
+  if (servers->empty()) explain_no_servers(current);
+  // The list would look complete without these.
+  for (const auto& each : *servers)
+    if (each.status != server_status::connected && each.status != server_status::disabled)
+      current.screen.note(status_line(each, current.screen.err_style()));
+  return current.scope().tools();
+}
+
+result<int> run(session& current, const invocation& line) {
+  auto found = line.has("SERVER") ? current.tools_of(line.value("SERVER")) : all_tools(current);
+  if (!found) return found.error();
+  const auto wanted = lower_case(line.value("--search"));
+  std::erase_if(*found, [&](const tool& each) {
+    const auto text = lower_case(each.server + '\n' + each.own_name + '\n' + each.description);
+    return text.find(wanted) == std::string::npos;
+  });
+
+  auto& screen = current.screen;
+  const auto columns = screen.out_style().terminal ? screen.columns() : std::string::npos;
+  if (current.json)
+    screen.print_json(tools_json(*found));
+  else if (!found->empty())
+    screen.print(tools_text(*found, screen.out_style(), columns));
+  else if (line.has("--search") || line.has("SERVER"))
+    screen.note(line.has("--search") ? "No tool matches.\n" : "The server offers no tools.\n");
+  return 0;
+}
+
+}  // namespace
+
+command tools() {
+  return {
+      .name = "tools",
+      .summary = "Show the tools and their arguments",
+      .details = "A `?` marks an optional argument. --json gives the full definitions.",
+      .parameters = {server_operand("Start and show this server alone", arity::optional),
+                     {"--search", "TEXT", "Only tools whose name, server or description has it"}},
+      .run = run};
+}
+
+}  // namespace troupe::cli::commands

@@ -1,0 +1,87 @@
+#include "apps/troupe/core/command.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli {
+
+std::string invocation::value(std::string_view name) const {
+  const auto all = values(name);
+  return all.empty() ? "" : all.back();
+}
+
+std::vector<std::string> invocation::values(std::string_view name) const {
+  const auto found = given.find(name);
+  return found == given.end() ? std::vector<std::string>{} : found->second;
+}
+
+result<milliseconds> invocation::duration(std::string_view name) const {
+  if (!has(name)) return milliseconds{0};
+  const auto text = value(name);
+  const char* end = text.data() + text.size();
+  std::uint32_t count = 0;
+  const auto read = std::from_chars(text.data(), end, count);
+  if (read.ec != std::errc{} || read.ptr != end)
+    return usage_error(std::string{name} + " takes a number of milliseconds, from 0 to " +
+                       std::to_string(UINT32_MAX) + ", not " + in_quotes(text));
+  return milliseconds{count};
+}
+
+const command* find_command(std::string_view name) {
+  const auto& commands = all_commands();
+  const auto found = std::find_if(commands.begin(), commands.end(),
+                                  [&](const command& each) { return each.name == name; });
+  return found == commands.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> command_names(place where) {
+  std::vector<std::string> names;
+  for (const auto& each : all_commands())
+    if (each.offered_in(where)) names.push_back(each.name);
+  return names;
+}
+
+std::vector<parameter> global_options(place where) {
+  const parameter json{.name = "--json", .help = "Print one line of JSON for each command"};
+  const parameter help{.name = "--help", .help = "Explain the command"};
+  if (where == place::shell) return {json, help};
+  return {{"--config", "FILE", "Use only this file, and trust it; repeatable", arity::repeated},
+          {"--project", "DIR", "The project's folder (default: the current one)"},
+          json,
+          {"--log-level", "LEVEL", "debug, info, warning (default), error or off"},
+          {.name = "--version", .help = "Print the version"},
+          help};
+}
+
+std::vector<parameter> options_of(const command* target, place where) {
+  auto options = global_options(where);
+  if (target != nullptr)
+    for (const auto& each : target->parameters)
+      if (each.is_option()) options.push_back(each);
+  return options;
+}
+
+const parameter* operand_at(const command& target, std::size_t position) {
+  for (const auto& each : target.parameters)
+    if (!each.is_option() && (each.arity == arity::repeated || position-- == 0)) return &each;
+  return nullptr;
+}
+
+parameter server_operand(std::string help, arity count) {
+  return {.name = "SERVER",
+          .help = std::move(help),
+          .arity = count,
+          .complete = [](const completion_context& context) { return context.servers; }};
+}
+
+error usage_error(std::string message) {
+  return {.code = errc::usage, .message = std::move(message)};
+}
+
+std::string in_quotes(std::string_view name) {
+  return '"' + protocol::escape_line(name) + '"';
+}
+
+}  // namespace troupe::cli

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <troupe/result.hpp>
+#include <troupe/settings.hpp>
+#include <troupe/tool.hpp>
+
+namespace troupe::cli {
+
+class session;
+struct command;
+
+/// Where a line was typed.
+enum class place : std::uint8_t { command_line, shell };
+
+/// What a completer may draw on.
+struct completion_context {
+  std::vector<std::string> servers;
+  std::vector<tool> tools;
+  /// The command's operands before the word being completed, and that word so far.
+  std::vector<std::string> operands;
+  std::string word;
+};
+
+enum class arity : std::uint8_t { optional, required, repeated };
+
+/// An option if its name starts with `--`, otherwise an operand.
+struct parameter {
+  std::string name;
+  /// How help shows an option's value. An option without one is a flag.
+  std::string placeholder;
+  std::string help;
+  cli::arity arity = arity::optional;
+  /// The possible values; the caller keeps those that start with the word.
+  std::vector<std::string> (*complete)(const completion_context&) = nullptr;
+
+  bool is_option() const { return name.starts_with("--"); }
+};
+
+/// A line that was understood.
+struct invocation {
+  /// Null if the line has only global options.
+  const cli::command* command = nullptr;
+  /// By the parameter's name, for those that were given.
+  std::map<std::string, std::vector<std::string>, std::less<>> given;
+
+  bool has(std::string_view name) const { return given.contains(name); }
+  /// Empty if the parameter was not given.
+  std::string value(std::string_view name) const;
+  std::vector<std::string> values(std::string_view name) const;
+  /// A number of milliseconds; zero if the option was not given.
+  result<milliseconds> duration(std::string_view name) const;
+};
+
+/// What must be ready before a command runs.
+enum class needs : std::uint8_t {
+  nothing,
+  host,          ///< A host on the user's configuration, with no server started.
+  watching_host  ///< The same, following changes to the files.
+};
+
+/// All that the command line, the shell, help and completion know about a command.
+struct command {
+  std::string name;
+  /// One line. Without it the command is left out of help, completion and suggestions.
+  std::string summary;
+  std::string details;
+  std::vector<parameter> parameters;
+  /// Unset for a command that works in both places.
+  std::optional<place> only_in;
+  cli::needs needs = needs::host;
+  /// Prints the answer and returns the exit status, or returns an error for the caller to print.
+  result<int> (*run)(session&, const invocation&) = nullptr;
+
+  bool offered_in(place where) const {
+    return !summary.empty() && only_in.value_or(where) == where;
+  }
+};
+
+/// Every command, in the order of the help.
+const std::vector<command>& all_commands();
+
+/// Null if there is none of that name.
+const command* find_command(std::string_view name);
+
+/// The names of the commands on offer.
+std::vector<std::string> command_names(place where);
+
+/// The options that any command takes.
+std::vector<parameter> global_options(place where);
+
+/// The options of `target`, which may be null, and the global ones.
+std::vector<parameter> options_of(const command* target, place where);
+
+/// The parameter that takes the operand at `position`; null if there is none.
+const parameter* operand_at(const command& target, std::size_t position);
+
+/// An operand called `SERVER`, with completion.
+parameter server_operand(std::string help, arity count);
+
+error usage_error(std::string message);
+
+/// In double quotes, with control characters escaped.
+std::string in_quotes(std::string_view name);
+
+}  // namespace troupe::cli

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <troupe/host.hpp>
+
+#include "apps/troupe/core/command.hpp"
+#include "apps/troupe/terminal/console.hpp"
+#include "apps/troupe/terminal/event_loop.hpp"
+
+namespace troupe::cli {
+
+/// A bound on a whole command, shared by the waits within it.
+struct time_limit {
+  /// Zero means none.
+  milliseconds length{0};
+  steady_clock::time_point start = steady_clock::now();
+
+  deadline end() const { return length.count() > 0 ? deadline{start + length} : std::nullopt; }
+};
+
+/// Says what is being waited for. Asked for each frame of the spinner, on a terminal only.
+using activity = std::function<std::string()>;
+
+/// What commands work with: the terminal and, once opened, the host. For the main thread only.
+class session {
+ public:
+  explicit session(bool unicode) : screen(loop, unicode) {}
+  /// Shuts the host down and prints the rest of its log.
+  ~session();
+
+  event_loop loop;
+  console screen;
+  place where = place::command_line;
+  bool json = false;
+  /// Set to end the shell after the current command.
+  bool leaving = false;
+  /// That of the configuration, once opened.
+  string_map environment;
+
+  /// Creates the host, with no server started, and prints the configuration's warnings.
+  result<void> open(config configuration, const invocation& line);
+
+  /// Both require `open`.
+  troupe::host& host() { return host_.value(); }
+  troupe::scope& scope() { return scope_.value(); }
+
+  /// Stops the servers and waits for their processes.
+  void close();
+
+  /// Waits for an operation, showing progress and notices meanwhile. A signal cancels it, and so
+  /// does the limit, which gives `timeout` with the operation's own `delivery`.
+  template <class T>
+  result<T> await(const pending<T>& operation, const activity& doing, time_limit limit = {}) {
+    operation.then([this](const result<T>&) { loop.wake(); });
+    const auto reason = wait_until([&] { return operation.ready(); }, doing, limit);
+    if (reason) return operation.get();
+    operation.cancel();
+    auto outcome = operation.get();
+    if (outcome || outcome.error().code != errc::cancelled) return outcome;
+    auto failure = reason.error();
+    failure.delivery = outcome.error().delivery;
+    return failure;
+  }
+
+  /// The same for a condition that a posted job or a wake-up makes true.
+  result<void> wait_until(const std::function<bool()>& done, const activity& doing,
+                          time_limit limit = {});
+
+  /// Waits as `host::wait_ready` does, naming the servers that are still starting.
+  result<ready_report> wait_for_servers(ready_options options);
+
+  /// Starts all servers and waits for each one's first attempt.
+  result<std::vector<server_info>> start_servers();
+
+  /// One server's tools. Starts the server only if it offers none yet, and never revives one that
+  /// is suspended or removed.
+  result<std::vector<tool>> tools_of(const std::string& server, time_limit limit = {});
+
+ private:
+  std::optional<troupe::host> host_;
+  std::optional<troupe::scope> scope_;
+};
+
+}  // namespace troupe::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "apps/troupe/core/session.hpp"
+
+namespace troupe::cli {
+
+/// How the tour talks: headings, narration and commands, paced for reading on a terminal and at
+/// full speed anywhere else. With `--json` all of it goes to stderr. After a signal, nothing more
+/// is shown or run.
+class stage {
+ public:
+  explicit stage(session& current);
+  ~stage();
+  stage(const stage&) = delete;
+  stage& operator=(const stage&) = delete;
+
+  void heading(std::string_view title);
+  void say(std::string_view text);
+
+  /// Types a line at a prompt and runs it as the shell would. Returns its exit status.
+  int perform(std::string_view line);
+
+  /// Prints as is.
+  void show(std::string_view text);
+  const style& look() const { return session_.screen.out_style(); }
+
+ private:
+  void pause(milliseconds length);
+
+  session& session_;
+  bool was_json_;
+};
+
+}  // namespace troupe::cli

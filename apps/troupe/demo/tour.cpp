@@ -1,0 +1,158 @@
+#include "apps/troupe/demo/tour.hpp"
+
+#include <array>
+#include <mutex>
+#include <utility>
+
+#include <troupe/host.hpp>
+
+#include "apps/troupe/demo/stage.hpp"
+#include "apps/troupe/output/failure.hpp"
+#include "apps/troupe/output/servers.hpp"
+#include "protocol/json/view.hpp"
+
+namespace troupe::cli {
+namespace {
+
+std::string in_ms(steady_clock::duration time) {
+  return std::to_string(time / milliseconds{1}) + " ms";
+}
+
+/// Each scene throws `bad_result` rather than tell of something that did not happen.
+class tour {
+ public:
+  explicit tour(session& current) : session_(current), stage_(current) {}
+
+  void play() {
+    stage_.say(stage_.look().bold("Troupe") +
+               " keeps MCP servers running for the agents that depend on them.\n"
+               "This tour is live: real processes, real crashes, real timings.");
+    if (stage_.look().terminal) stage_.show(stage_.look().dim("Ctrl-C skips it.") + '\n');
+    for (const auto scene :
+         {&tour::parallel_start, &tour::first_call, &tour::crash_in_write, &tour::crash_storm})
+      (this->*scene)();
+  }
+
+ private:
+  void parallel_start() {
+    stage_.heading("1. Servers start in parallel");
+    stage_.say("Three servers, each of them slow to load.");
+    const auto start = steady_clock::now();
+    std::vector<std::pair<server_info, steady_clock::duration>> arrivals;
+    std::mutex mutex;
+    const auto watch = session_.host().on_status([&](const server_info& server) {
+      if (server.status == server_status::connecting) return;
+      const std::lock_guard lock{mutex};
+      arrivals.emplace_back(server, steady_clock::now() - start);
+      session_.loop.wake();
+    });
+    const auto count = session_.host().servers().get().value().size();
+    session_.host().start();
+
+    steady_clock::duration sum{}, longest{};
+    for (std::size_t shown = 0; shown < count; ++shown) {
+      const auto arrived = [&] {
+        const std::lock_guard lock{mutex};
+        return arrivals.size() > shown;
+      };
+      session_.wait_until(arrived, [] { return "starting"; }).value();
+      std::unique_lock lock{mutex};
+      const auto [server, time] = arrivals[shown];
+      lock.unlock();
+      expect(server.status == server_status::connected, server);
+      stage_.show("  " + pad(in_ms(time), 9) + status_line(server, stage_.look()));
+      sum += longest = time;
+    }
+    stage_.say("All up in " + in_ms(longest) + ", where one after another would take about " +
+               in_ms(sum) + ".");
+  }
+
+  void first_call() {
+    stage_.heading("2. Tools are called by name");
+    perform("tools ledger", 0);
+    perform("call ledger pay to=Ada amount=25", 0);
+  }
+
+  void crash_in_write() {
+    stage_.heading("3. A crash never repeats a write");
+    stage_.say("This time the ledger records the payment and is killed before it can answer.");
+    perform("call ledger pay to=Grace amount=40 crash=true", exit_status(errc::connection_lost));
+    const auto ledger = settle("ledger");
+    expect(ledger.status == server_status::connected, ledger);
+    stage_.show(status_line(ledger, stage_.look()));
+    stage_.say("Troupe has restarted the server, but it did not send the call again.");
+    perform("call ledger payments", 0);
+    stage_.say("A blind retry would have paid Grace twice.");
+  }
+
+  void crash_storm() {
+    stage_.heading("4. A crash storm trips the breaker");
+    stage_.say("Now a server dies every time it comes back.");
+    const auto most_crashes = 3 * reconnect_settings{}.burst_limit;
+    server_info flaky;
+    for (std::size_t crash = 1; crash <= most_crashes; ++crash) {
+      const auto start = steady_clock::now();
+      const auto call = session_.scope().call(tool_id{"flaky", "crash"}, protocol::adopt("{}"));
+      session_.await(call, [] { return "crashing flaky"; });
+      flaky = settle("flaky");
+      const auto label = "  " + pad("crash " + std::to_string(crash), 9);
+      if (flaky.status != server_status::connected) {
+        stage_.show(label + stage_.look().red(to_string(flaky.status)) + '\n');
+        break;
+      }
+      stage_.show(label + stage_.look().green("restarted") +
+                  stage_.look().dim(" in " + in_ms(steady_clock::now() - start)) + '\n');
+    }
+    expect(flaky.status == server_status::suspended, flaky);
+    stage_.say("Troupe stops restarting it. Calls to it fail at once, and the others carry on.");
+    perform("call flaky ping", exit_status(errc::suspended));
+    perform("call clock now", 0);
+  }
+
+  /// How a server stands once it is no longer being restarted.
+  server_info settle(const std::string& server) {
+    session_.wait_for_servers({.server = server}).value();
+    return session_.host().describe(server).get().value().info;
+  }
+
+  void perform(const std::string& line, int expected_status) {
+    if (stage_.perform(line) != expected_status) stop(in_quotes(line) + " went unexpectedly");
+  }
+
+  static void expect(bool as_told, const server_info& server) {
+    if (!as_told) stop(status_line(server, {}));
+  }
+
+  [[noreturn]] static void stop(const std::string& reason) {
+    throw bad_result{{.message = "the tour cannot go on: " + reason}};
+  }
+
+  session& session_;
+  stage stage_;
+};
+
+}  // namespace
+
+result<void> run_tour(session& current) {
+  try {
+    tour{current}.play();
+  } catch (const bad_result& stopped) {
+    if (!current.loop.interrupted()) return stopped.error();
+  }
+  if (current.loop.interrupted()) return error{.code = errc::cancelled, .message = "cancelled"};
+  return {};
+}
+
+std::string invitation(const style& look) {
+  static constexpr std::array<std::pair<const char*, const char*>, 4> ideas{{
+      {"status", "see how the servers are doing"},
+      {"reconnect flaky", "bring a suspended server back"},
+      {"call clock countdown seconds=10", "watch its progress, or press Ctrl-C"},
+      {"help", "list the commands"},
+  }};
+  auto out = '\n' + look.bold("Your turn.") + " Tab completes, and Ctrl-D leaves. Try:\n";
+  for (const auto& [line, purpose] : ideas) out += "  " + look.cyan(pad(line, 34)) + purpose + '\n';
+  return out + '\n';
+}
+
+}  // namespace troupe::cli

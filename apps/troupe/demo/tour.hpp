@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "apps/troupe/core/session.hpp"
+
+namespace troupe::cli {
+
+/// Shows a parallel start, a call, a crash during a write and a crash storm on a session that has
+/// the bundled servers. Fails with `cancelled` after a signal, and otherwise if something did not
+/// happen as it was about to be told.
+result<void> run_tour(session& current);
+
+/// What to try in the shell afterwards.
+std::string invitation(const style& look);
+
+}  // namespace troupe::cli

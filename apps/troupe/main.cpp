@@ -1,0 +1,13 @@
+#include <cstdio>
+#include <exception>
+
+#include "apps/troupe/core/dispatch.hpp"
+
+int main(int argc, char** argv) {
+  try {
+    return troupe::cli::run_program({argv + 1, argv + argc});
+  } catch (const std::exception& failure) {
+    std::fprintf(stderr, "error: %s\n", failure.what());
+    return 1;
+  }
+}

@@ -1,0 +1,141 @@
+#include "apps/troupe/output/content.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include <openssl/evp.h>
+
+#include "apps/troupe/terminal/console.hpp"
+#include "protocol/json/view.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli {
+namespace {
+
+using protocol::json_view;
+
+std::optional<std::string> decode_base64(std::string text) {
+  std::erase_if(text, [](char c) { return c == '\n' || c == '\r'; });
+  while (text.ends_with('=')) text.pop_back();
+  if (text.size() % 4 == 1 || text.find_first_of("= \t") != std::string::npos) return {};
+  const auto length = text.size() * 3 / 4;
+  text.resize((text.size() + 3) / 4 * 4, '=');
+  std::string bytes(text.size(), 0);
+  const int decoded = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                                      reinterpret_cast<const unsigned char*>(text.data()),
+                                      static_cast<int>(text.size()));
+  if (decoded < static_cast<int>(length)) return {};
+  bytes.resize(length);
+  return bytes;
+}
+
+/// From a fixed list, so that a server has no say in a file's name.
+std::string_view extension(std::string_view media_type) {
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 14> known{{
+      {"image/png", ".png"},
+      {"image/jpeg", ".jpg"},
+      {"image/gif", ".gif"},
+      {"image/webp", ".webp"},
+      {"image/svg+xml", ".svg"},
+      {"audio/wav", ".wav"},
+      {"audio/mpeg", ".mp3"},
+      {"audio/ogg", ".ogg"},
+      {"audio/flac", ".flac"},
+      {"application/pdf", ".pdf"},
+      {"application/json", ".json"},
+      {"application/zip", ".zip"},
+      {"application/gzip", ".gz"},
+      {"text/plain", ".txt"},
+  }};
+  for (const auto& [type, ending] : known)
+    if (type == media_type.substr(0, media_type.find(';'))) return ending;
+  return ".bin";
+}
+
+class renderer {
+ public:
+  renderer(bool for_terminal, private_folder& files) : for_terminal_(for_terminal), files_(files) {}
+
+  rendered_result render(json_view answer) && {
+    for (const auto& block : answer["content"].elements()) add_block(block.value);
+    if (const auto structured = answer["structuredContent"]; !has_text_ && !structured.empty())
+      add_json(structured);
+    return std::move(out_);
+  }
+
+ private:
+  void add_block(json_view block) {
+    const auto type = block["type"];
+    const auto body = type.is("resource") ? block["resource"] : block;
+    if (auto text = body["text"].string(); text && (type.is("text") || type.is("resource")))
+      add_text(*text);
+    else if (type.is("image") || type.is("audio"))
+      add_file(type.is("image") ? "image" : "audio", body, "data");
+    else if (type.is("resource"))
+      add_file("resource", body, "blob");
+    else if (const auto uri = block["uri"].string(); uri && type.is("resource_link"))
+      out_.text += "[link: " + protocol::escape_line(*uri) + "]\n";
+    else
+      add_json(block);
+  }
+
+  void add_text(std::string_view text) {
+    has_text_ = has_text_ || !text.empty();
+    const bool ends_line = text.ends_with('\n');
+    if (for_terminal_) {
+      // A carriage return before a line feed is harmless, and an escape for it would be noise.
+      for (std::size_t end = 0; (end = text.find("\r\n")) != std::string_view::npos;) {
+        out_.text += protocol::escape_text(text.substr(0, end));
+        text.remove_prefix(end + 1);
+      }
+      out_.text += protocol::escape_text(text);
+    } else {
+      out_.text += text;
+    }
+    if (!ends_line) out_.text += '\n';
+  }
+
+  void add_json(json_view value) { out_.text += escape_json(value.text()) + '\n'; }
+
+  void add_file(const std::string& kind, json_view body, std::string_view field) {
+    const auto saved = save(kind, body, field);
+    if (saved) {
+      out_.text += '[' + kind + " saved to " + *saved + "]\n";
+    } else {
+      out_.problems.push_back("the " + kind + " was not saved: " + saved.error().message);
+      add_json(body);
+    }
+  }
+
+  result<std::string> save(const std::string& kind, json_view body, std::string_view field) {
+    auto encoded = body[field].string();
+    const auto bytes = encoded ? decode_base64(std::move(*encoded)) : std::nullopt;
+    if (!bytes) return error{.message = "its data is not base64"};
+    auto path = files_.path();
+    if (!path) return path;
+    *path += '/' + kind + '-' + std::to_string(++saved_);
+    *path += extension(body["mimeType"].string().value_or(""));
+    std::ofstream file{*path, std::ios::binary};
+    file << *bytes;
+    file.close();
+    if (!file) return error{.message = *path + ": " + std::strerror(errno)};
+    return path;
+  }
+
+  bool for_terminal_;
+  private_folder& files_;
+  rendered_result out_;
+  bool has_text_ = false;
+  std::size_t saved_ = 0;
+};
+
+}  // namespace
+
+rendered_result render_result(const tool_result& answer, bool for_terminal, private_folder& files) {
+  return renderer{for_terminal, files}.render(answer.raw);
+}
+
+}  // namespace troupe::cli

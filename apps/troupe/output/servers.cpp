@@ -1,0 +1,116 @@
+#include "apps/troupe/output/servers.hpp"
+
+#include <algorithm>
+
+#include "apps/troupe/core/session.hpp"
+#include "config/paths.hpp"
+#include "protocol/json/writer.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli {
+namespace {
+
+using protocol::escape_line;
+
+std::string in_color_of(server_status status, std::string_view text, const style& look) {
+  switch (status) {
+    case server_status::connected:
+      return look.green(text);
+    case server_status::connecting:
+    case server_status::reconnecting:
+    case server_status::needs_auth:
+    case server_status::untrusted:
+      return look.yellow(text);
+    case server_status::failed:
+    case server_status::suspended:
+      return look.red(text);
+    case server_status::disabled:
+    case server_status::idle:
+    case server_status::removed:
+      break;
+  }
+  return look.dim(text);
+}
+
+/// Why the server is not connected; empty if it is, or need not be.
+std::string reason(const server_info& server) {
+  if (server.error) return protocol::escape_text(server.error->message);
+  if (server.status == server_status::connecting) return "it has not answered yet";
+  if (server.status == server_status::disabled) return "its entry switches it off";
+  if (server.status == server_status::untrusted)
+    return "it comes from a project file, which starts nothing unless named with --config";
+  return {};
+}
+
+}  // namespace
+
+std::string servers_text(const std::vector<server_info>& servers, const style& look) {
+  std::size_t name_width = std::string_view{"SERVER"}.size();
+  for (const auto& each : servers)
+    name_width = std::max(name_width, display_width(escape_line(each.name)));
+  name_width += 2;
+  constexpr std::size_t status_width = 14;
+
+  auto out = look.dim(pad("SERVER", name_width) + pad("STATUS", status_width) +
+                      "TOOLS  TRANSPORT  PROTOCOL") +
+             '\n';
+  for (const auto& each : servers) {
+    out += look.bold(pad(escape_line(each.name), name_width));
+    out += in_color_of(each.status, pad(to_string(each.status), status_width), look);
+    out += pad(std::to_string(each.tool_count), 7) + pad(to_string(each.transport), 11);
+    out += each.protocol_version.empty() ? "-" : escape_line(each.protocol_version);
+    out += '\n' + indent(reason(each), "  ");
+  }
+  return out;
+}
+
+std::string servers_json(const std::vector<server_info>& servers) {
+  std::vector<std::string> items;
+  for (const auto& each : servers) {
+    protocol::object_writer item;
+    item.string("name", each.name)
+        .string("transport", to_string(each.transport))
+        .string("status", to_string(each.status))
+        .integer("toolCount", static_cast<std::int64_t>(each.tool_count));
+    if (!each.protocol_version.empty()) item.string("protocolVersion", each.protocol_version);
+    if (each.error) item.string("error", each.error->message);
+    items.push_back(item.str());
+  }
+  return R"({"servers":[)" + join(items, ",") + "]}";
+}
+
+std::string status_line(const server_info& server, const style& look) {
+  const auto why = reason(server);
+  const auto detail = server.status == server_status::connected ? counted(server.tool_count, "tool")
+                                                                : why.substr(0, why.find('\n'));
+  return in_color_of(server.status, look.unicode ? "●" : "*", look) + ' ' +
+         look.bold(escape_line(server.name)) + ' ' +
+         in_color_of(server.status, to_string(server.status), look) +
+         (detail.empty() ? "" : look.dim(": " + detail)) + '\n';
+}
+
+void print_servers(session& current, const std::vector<server_info>& servers) {
+  if (current.json)
+    current.screen.print_json(servers_json(servers));
+  else if (!servers.empty())
+    current.screen.print(servers_text(servers, current.screen.out_style()));
+  if (servers.empty()) explain_no_servers(current);
+}
+
+void explain_no_servers(session& current) {
+  const auto path = configuration::user_config_path(current.environment);
+  current.screen.note("No servers are configured. List them in " +
+                      escape_line(path ? *path : "$TROUPE_HOME/mcp.json") + R"(,
+or in a file that you name with --config:
+
+  {
+    "mcpServers": {
+      "memory": { "command": "npx", "args": ["-y", "@modelcontextprotocol/server-memory"] }
+    }
+  }
+
+To see Troupe at work with no set-up, run `troupe demo`.
+)");
+}
+
+}  // namespace troupe::cli

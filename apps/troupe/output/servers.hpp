@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <troupe/status.hpp>
+
+#include "apps/troupe/terminal/style.hpp"
+
+namespace troupe::cli {
+
+class session;
+
+/// A table, with the reason under each server that is not connected.
+std::string servers_text(const std::vector<server_info>& servers, const style& look);
+std::string servers_json(const std::vector<server_info>& servers);
+
+/// One line about a server's new status, with the start of the reason.
+std::string status_line(const server_info& server, const style& look);
+
+/// Prints either form. With no servers, says on stderr how to get some.
+void print_servers(session& current, const std::vector<server_info>& servers);
+void explain_no_servers(session& current);
+
+}  // namespace troupe::cli

@@ -1,0 +1,74 @@
+#include "apps/troupe/output/tools.hpp"
+
+#include <algorithm>
+
+#include "apps/troupe/schema/schema.hpp"
+#include "protocol/json/writer.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli {
+namespace {
+
+using protocol::escape_line;
+
+/// The first paragraph, on one line.
+std::string gist(std::string_view description) {
+  description = protocol::trim(description);
+  std::string out;
+  for (const char c : description.substr(0, description.find("\n\n"))) {
+    if (c != ' ' && c != '\n' && c != '\r' && c != '\t')
+      out += c;
+    else if (!out.ends_with(' '))
+      out += ' ';
+  }
+  return escape_line(out);
+}
+
+}  // namespace
+
+std::string signature(const tool& target, const style& look) {
+  const input_schema schema{target.input_schema};
+  std::vector<std::string> parts;
+  for (const auto& each : schema.properties())
+    parts.push_back(escape_line(each.name) + (each.required ? "" : "?") +
+                    look.dim(": " + escape_line(schema.type_name(each.schema))));
+  return look.cyan(escape_line(target.own_name)) + '(' + join(parts, ", ") + ')';
+}
+
+std::string tools_text(std::vector<tool> tools, const style& look, std::size_t columns) {
+  constexpr std::string_view margin = "      ";
+  std::stable_sort(tools.begin(), tools.end(),
+                   [](const tool& a, const tool& b) { return a.server < b.server; });
+  std::string out;
+  const tool* previous = nullptr;
+  for (const auto& each : tools) {
+    if (previous == nullptr || previous->server != each.server)
+      out += (previous == nullptr ? "" : "\n") + look.bold(escape_line(each.server)) + '\n';
+    previous = &each;
+    out += indent(signature(each, look), "  ");
+    out += indent(fit(gist(each.description), columns - std::min(columns, margin.size())), margin);
+  }
+  return out;
+}
+
+std::string tools_json(const std::vector<tool>& tools) {
+  std::vector<std::string> items;
+  for (const auto& each : tools) {
+    protocol::object_writer item;
+    item.string("name", each.name)
+        .string("server", each.server)
+        .string("tool", each.own_name)
+        .string("description", each.description)
+        .raw("inputSchema", each.input_schema.text());
+    for (const auto& [key, value] : protocol::json_view{each.definition}.members()) {
+      const auto name = key.string().value_or("");
+      if (name != "name" && name != "server" && name != "tool" && name != "description" &&
+          name != "inputSchema")
+        item.raw(name, value.text());
+    }
+    items.push_back(item.str());
+  }
+  return R"({"tools":[)" + join(items, ",") + "]}";
+}
+
+}  // namespace troupe::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include <troupe/tool.hpp>
+
+#include "apps/troupe/terminal/style.hpp"
+
+namespace troupe::cli {
+
+/// Such as `read(path: string, limit?: integer)`, escaped for a terminal.
+std::string signature(const tool& target, const style& look);
+
+/// Signatures by server, each over the start of its description, cut to `columns`.
+std::string tools_text(std::vector<tool> tools, const style& look, std::size_t columns);
+std::string tools_json(const std::vector<tool>& tools);
+
+}  // namespace troupe::cli

@@ -1,0 +1,111 @@
+#include "apps/troupe/shell/shell.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <utility>
+
+#include "apps/troupe/core/dispatch.hpp"
+#include "apps/troupe/output/failure.hpp"
+#include "apps/troupe/output/servers.hpp"
+#include "apps/troupe/shell/line_editor.hpp"
+
+namespace troupe::cli {
+namespace {
+
+/// Reads stdin a line at a time, and runs posted jobs while it waits.
+class script_reader {
+ public:
+  explicit script_reader(event_loop& loop) : loop_(loop) {}
+
+  /// None at the end of input or after a signal.
+  std::optional<std::string> read() {
+    std::string line;
+    while (!loop_.interrupted()) {
+      const auto end = unread_.find('\n');
+      line += unread_.substr(0, end);
+      unread_.remove_prefix(end == std::string_view::npos ? unread_.size() : end + 1);
+      if (end != std::string_view::npos) return line;
+      loop_.run_posted();
+      if (!loop_.wait(std::nullopt, STDIN_FILENO)) continue;
+      const auto count = ::read(STDIN_FILENO, buffer_.data(), buffer_.size());
+      if (count > 0)
+        unread_ = {buffer_.data(), static_cast<std::size_t>(count)};
+      else if (count == 0 || (errno != EINTR && errno != EAGAIN))
+        return line.empty() ? std::nullopt : std::optional{line};
+    }
+    return std::nullopt;
+  }
+
+ private:
+  event_loop& loop_;
+  std::array<char, 4096> buffer_{};
+  std::string_view unread_;
+};
+
+bool goes_on(const session& current) {
+  return !current.leaving && current.screen.out_failure() == 0;
+}
+
+int run_script(session& current) {
+  script_reader script{current.loop};
+  int last_failure = 0;
+  while (goes_on(current)) {
+    const auto line = script.read();
+    if (!line) break;
+    if (const int status = run_line(current, *line); status != 0) last_failure = status;
+  }
+  return current.loop.interrupted() ? exit_status(errc::cancelled) : last_failure;
+}
+
+completion_context names_on_offer(session& current) {
+  completion_context context{.tools = current.scope().tools()};
+  if (const auto servers = current.host().servers().get())
+    for (const auto& each : *servers) context.servers.push_back(each.name);
+  return context;
+}
+
+int converse(session& current, const shell_options& options) {
+  line_editor editor{current.loop, current.screen, [&](std::string_view text) {
+                       return complete(text, names_on_offer(current));
+                     }};
+  auto history = options.history;
+  if (history)
+    for (const auto& line : history->load()) editor.remember(line);
+  current.screen.note(options.greeting);
+
+  while (goes_on(current)) {
+    const auto line = editor.read();
+    if (!line) break;
+    // As in other shells, a leading space keeps a line with a secret out of the history.
+    if (!line->empty() && !line->starts_with(' ')) {
+      editor.remember(*line);
+      if (const auto saved = history ? history->append(*line) : result<void>{}; !saved) {
+        current.screen.warn(saved.error().message);
+        history.reset();
+      }
+    }
+    run_line(current, *line);
+  }
+  return current.loop.interrupted() ? exit_status(errc::cancelled) : 0;
+}
+
+}  // namespace
+
+bool is_interactive(const session& current) {
+  return isatty(STDIN_FILENO) == 1 && current.screen.err_style().terminal;
+}
+
+int run_shell(session& current, const shell_options& options) {
+  current.where = place::shell;
+  auto& screen = current.screen;
+  const auto changes = current.host().on_status([&](const server_info& server) {
+    if (server.status == server_status::connecting) return;
+    current.loop.post([&screen, server] { screen.note(status_line(server, screen.err_style())); });
+  });
+  current.host().start();
+  return is_interactive(current) ? converse(current, options) : run_script(current);
+}
+
+}  // namespace troupe::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/shell/history_file.hpp"
+
+namespace troupe::cli {
+
+struct shell_options {
+  /// Shown to a person, but not to a script.
+  std::string greeting;
+  /// Without one, the history lasts as long as the shell.
+  std::optional<history_file> history;
+};
+
+/// Whether a person is typing, as opposed to a script being read.
+bool is_interactive(const session& current);
+
+/// Starts the session's servers and runs commands from stdin until it ends. Returns the status of
+/// a script's last failure, and zero for a person.
+int run_shell(session& current, const shell_options& options);
+
+}  // namespace troupe::cli
