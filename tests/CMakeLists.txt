@@ -1,4 +1,5 @@
 add_subdirectory(support)
+add_subdirectory(faulty_server)
 add_subdirectory(protocol)
 add_subdirectory(config)
 add_subdirectory(transports)

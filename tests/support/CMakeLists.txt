@@ -1,4 +1,4 @@
-add_library(troupe_test_support STATIC main.cpp temp_dir.cpp)
+add_library(troupe_test_support STATIC main.cpp process.cpp process_watch.cpp temp_dir.cpp)
 troupe_expose_folder(troupe_test_support PUBLIC)
 target_link_libraries(troupe_test_support PUBLIC troupe_headers CAF::core Threads::Threads)
 target_compile_options(troupe_test_support PRIVATE -O0)
