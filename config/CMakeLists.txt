@@ -1,0 +1,26 @@
+troupe_add_layer(troupe_config
+  SOURCES
+    defaults.cpp
+    fault.cpp
+    file/document.cpp
+    file/encoding.cpp
+    file/read.cpp
+    file/relaxed_json.cpp
+    filters.cpp
+    formats/claude_code.cpp
+    formats/entries.cpp
+    formats/field.cpp
+    formats/troupe.cpp
+    formats/troupe_settings.cpp
+    load.cpp
+    paths.cpp
+    redact.cpp
+    resolve.cpp
+    select.cpp
+    trust.cpp
+    values/command_line.cpp
+    values/credentials.cpp
+    values/env_file.cpp
+    values/secret_set.cpp
+    values/variables.cpp
+  PUBLIC troupe_protocol)

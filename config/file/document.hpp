@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <troupe/result.hpp>
+
+#include "config/file/encoding.hpp"
+#include "protocol/json/view.hpp"
+
+namespace troupe::configuration {
+
+/// A configuration file in JSON with comments, which knows where each of its values stands.
+/// Views are valid until it is moved.
+class document {
+ public:
+  /// A syntax error names `path`, line and column.
+  static result<document> parse(std::string bytes, std::string path);
+
+  const std::string& path() const { return path_; }
+  encoding saved_as() const { return source_.saved_as; }
+
+  /// As written, in UTF-8.
+  const std::string& text() const { return source_.text; }
+  /// The same length as `text`, with blanks for line ends, comments and trailing commas.
+  const std::string& strict_text() const { return strict_; }
+
+  /// An object; empty if the file holds only white space and comments.
+  protocol::json_view root() const;
+
+  /// Where a value that was reached from `root` starts in `text`.
+  std::size_t offset(protocol::json_view value) const;
+
+  /// `path:line`, for messages.
+  std::string place(std::size_t offset) const;
+
+ private:
+  std::size_t count_line_ends(std::size_t from, std::size_t to) const;
+  std::size_t column(std::size_t offset) const;
+
+  std::string path_;
+  decoded_text source_;
+  std::string strict_;
+  /// The line at every so many bytes, so that `place` takes constant time.
+  std::vector<std::size_t> block_lines_;
+};
+
+}  // namespace troupe::configuration

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <troupe/config.hpp>
+
+#include "config/formats/entries.hpp"
+
+namespace troupe::configuration {
+
+/// One reader for each format. It returns the file's servers and applies the file's settings to
+/// `target`. A fault outside any entry fails `root`.
+using format_reader = std::vector<server_config> (*)(const field& root, settings& target);
+
+/// Troupe's own format.
+std::vector<server_config> read_troupe_file(const field& root, settings& target);
+
+/// The same in a project, which may be anybody's: it sets nothing but `target`'s two timeouts.
+std::vector<server_config> read_troupe_project_file(const field& root, settings& target);
+
+/// Claude Code's `.mcp.json`, which has no settings.
+std::vector<server_config> read_claude_code_file(const field& root, settings& target);
+
+/// The fields of Troupe's own format.
+field_table<entry_draft> troupe_entry_fields();
+field_table<settings> settings_fields();
+field_table<reconnect_settings> reconnect_fields();
+field_table<limits> limits_fields();
+
+}  // namespace troupe::configuration

@@ -1,0 +1,81 @@
+#include "config/formats/formats.hpp"
+
+namespace troupe::configuration {
+namespace {
+
+/// Whether a policy field has the one value that it can have.
+bool read_policy(const field& source, const std::string& value) {
+  if (!source.value().is(value)) source.fail("must be \"" + value + "\" or be left out");
+  return source.value().is(value);
+}
+
+constexpr field_rule<entry_draft> entry_rules[] = {
+    {"type", read_type},
+    {"command", read_command},
+    {"args", read_args},
+    {"cwd", into<&server_config::cwd>},
+    {"env", into<&server_config::env>},
+    {"envFile", into<&server_config::env_file>},
+    {"inheritEnv", into<&server_config::inherit_env>},
+    {"envPolicy", [](const field& source,
+                     entry_draft& entry) { entry.literal_env = read_policy(source, "literal"); }},
+    {"envLiteralKeys", into<&server_config::literal_env_keys>},
+    {"url", read_url},
+    {"headers", into<&server_config::headers>},
+    {"headerPolicy",
+     [](const field& source, entry_draft& entry) {
+       entry.literal_headers = read_policy(source, "origin-locked");
+     }},
+    {"enabled", read_enabled},
+    {"disabled", read_disabled},
+    {"startupTimeoutMs", into<&server_config::startup_timeout>},
+    {"toolTimeoutMs", into<&server_config::tool_timeout>},
+    {"retryIdempotent", into<&server_config::retry_idempotent>},
+    {"enabledTools", into<&server_config::enabled_tools>},
+    {"disabledTools", into<&server_config::disabled_tools>},
+    {"instructions", into<&server_config::instructions>},
+    {"deferred", into<&server_config::deferred>},
+    {"lazy", into<&server_config::lazy>},
+    {"protocol", into<&server_config::protocol>},
+    {"description", annotation},
+    {"share", unsupported},
+    {"node", unsupported},
+    {"auth", unsupported},
+    {"oauth", unsupported},
+    {"bearerTokenEnvVar", unsupported},
+    {"caFile", unsupported},
+};
+
+constexpr entry_format format{value_syntax::troupe, entry_rules};
+
+bool is_closed_to_projects(const std::string& key) {
+  const auto rules = settings_fields();
+  return key != "startupTimeoutMs" && key != "toolTimeoutMs" && key != "$schema" &&
+         std::ranges::find(rules, key, &field_rule<settings>::key) != rules.end();
+}
+
+}  // namespace
+
+field_table<entry_draft> troupe_entry_fields() {
+  return entry_rules;
+}
+
+std::vector<server_config> read_troupe_file(const field& root, settings& target) {
+  auto found = read_entries(root, format);
+  for (const auto& member : found.others) read_member(member, settings_fields(), target);
+  return std::move(found.servers);
+}
+
+std::vector<server_config> read_troupe_project_file(const field& root, settings& target) {
+  auto found = read_entries(root, format);
+  for (const auto& member : found.others) {
+    if (is_closed_to_projects(member.key())) {
+      member.warn("cannot be set by a project's file and has no effect");
+    } else {
+      read_member(member, settings_fields(), target);
+    }
+  }
+  return std::move(found.servers);
+}
+
+}  // namespace troupe::configuration

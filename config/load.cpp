@@ -1,0 +1,155 @@
+#include <charconv>
+#include <filesystem>
+
+#include <troupe/config.hpp>
+
+#include "config/defaults.hpp"
+#include "config/file/descriptor.hpp"
+#include "config/file/read.hpp"
+#include "config/formats/formats.hpp"
+#include "config/paths.hpp"
+
+namespace troupe::configuration {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Stands for a timeout that a project's file left alone.
+constexpr milliseconds not_set{-1};
+
+class loader {
+ public:
+  explicit loader(const load_options& options) {
+    loaded_.project_dir = options.project_dir;
+    loaded_.environment = options.environment;
+    complete(loaded_);
+    origin_ = {.project_dir = loaded_.project_dir, .environment = loaded_.environment};
+    for (const auto& path : options.files) origin_.files.push_back(absolute_path(path));
+  }
+
+  result<config> run() && {
+    std::error_code ignored;
+    if (!fs::is_directory(loaded_.project_dir, ignored))
+      return file_error(loaded_.project_dir, "the project is not a folder that exists");
+    if (auto done = read_overrides(); !done) return done.error();
+    if (auto done = origin_.files.empty() ? discover() : read_named_files(); !done)
+      return done.error();
+
+    auto& target = loaded_.settings;
+    if (startup_window_) target.startup_window = *startup_window_;
+    if (startup_timeout_) target.startup_timeout = startup_timeout_;
+    if (tool_timeout_) target.tool_timeout = *tool_timeout_;
+    // A pipe gives its content once. Read again, it would seem to have lost every server.
+    if (read_a_stream_) {
+      loaded_.files.clear();
+    } else {
+      loaded_.origin = std::move(origin_);
+    }
+    return std::move(loaded_);
+  }
+
+ private:
+  const string_map& environment() const { return origin_.environment.value(); }
+
+  result<void> read_overrides() {
+    for (const auto& [name, target] : {std::pair{"TROUPE_STARTUP_WINDOW_MS", &startup_window_},
+                                       std::pair{"TROUPE_STARTUP_TIMEOUT_MS", &startup_timeout_},
+                                       std::pair{"TROUPE_TOOL_TIMEOUT_MS", &tool_timeout_}}) {
+      const auto found = environment().find(name);
+      const auto text = found == environment().end() ? "" : protocol::trim(found->second);
+      if (text.empty()) continue;
+      milliseconds::rep count = -1;
+      const auto* end = text.data() + text.size();
+      if (std::from_chars(text.data(), end, count).ptr != end || count < 0 ||
+          count > max_duration.count())
+        return config_error(std::string{name} +
+                            " must be a whole number of milliseconds from 0 to a year");
+      *target = milliseconds{count};
+    }
+    return {};
+  }
+
+  result<void> read_named_files() {
+    for (const auto& path : origin_.files) {
+      const bool shared = fs::path{path}.filename() == shared_project_config_path("");
+      const auto kind = read(path, streams::accept,
+                             shared ? read_claude_code_file : read_troupe_file, loaded_.settings);
+      if (!kind) return kind.error();
+      if (*kind == file_kind::missing) return file_error(path, "there is no such file");
+      read_a_stream_ = read_a_stream_ || *kind == file_kind::stream;
+    }
+    return {};
+  }
+
+  result<void> discover() {
+    const auto user_file = user_config_path(environment());
+    if (user_file) {
+      const auto kind = read(*user_file, streams::refuse, read_troupe_file, loaded_.settings);
+      if (!kind) return kind.error();
+    }
+    const std::pair<std::string, format_reader> project_files[] = {
+        {shared_project_config_path(loaded_.project_dir), read_claude_code_file},
+        {project_config_path(loaded_.project_dir), read_troupe_project_file}};
+    for (const auto& [path, reader] : project_files) {
+      // With TROUPE_HOME=~/.troupe, the user's file is also that of the home folder as a project.
+      std::error_code ignored;
+      if (user_file && fs::equivalent(path, *user_file, ignored)) continue;
+      auto done = read_project_file(path, reader);
+      if (done) continue;
+      if (loaded_.settings.project_config) return done;
+      loaded_.warnings.push_back(done.error().message);
+    }
+    return {};
+  }
+
+  result<void> read_project_file(const std::string& path, format_reader reader) {
+    settings own{.tool_timeout = not_set};
+    const auto first = loaded_.servers.size();
+    if (auto kind = read(path, streams::refuse, reader, own); !kind) return kind.error();
+    for (auto& entry : std::span{loaded_.servers}.subspan(first)) {
+      entry.from_project = true;
+      if (!entry.startup_timeout && !startup_timeout_) entry.startup_timeout = own.startup_timeout;
+      if (!entry.tool_timeout && !tool_timeout_ && own.tool_timeout != not_set)
+        entry.tool_timeout = own.tool_timeout;
+    }
+    return {};
+  }
+
+  /// Adds all of a file's servers, or on failure none.
+  result<file_kind> read(const std::string& path, streams policy, format_reader reader,
+                         settings& target) {
+    loaded_.files.push_back(path);
+    auto content = read_file(path, policy);
+    if (!content) return content.error();
+    const auto file = document::parse(std::move(content->bytes), path);
+    if (!file) return file.error();
+    std::string problem;
+    auto servers = reader(field{*file, problem, loaded_.warnings, file->root()}, target);
+    if (!problem.empty()) return config_error(problem);
+    std::ranges::move(servers, std::back_inserter(loaded_.servers));
+    return content->kind;
+  }
+
+  config loaded_;
+  load_options origin_;
+  bool read_a_stream_ = false;
+  /// From the environment.
+  std::optional<milliseconds> startup_window_;
+  std::optional<milliseconds> startup_timeout_;
+  std::optional<milliseconds> tool_timeout_;
+};
+
+}  // namespace
+}  // namespace troupe::configuration
+
+namespace troupe {
+
+result<config> load_config(const load_options& options) {
+  return configuration::loader{options}.run();
+}
+
+result<config> load_config(const std::string& project_dir) {
+  return load_config(load_options{.project_dir = project_dir});
+}
+
+}  // namespace troupe
