@@ -178,8 +178,10 @@ void process::signal(int number) const {
 }
 
 outcome process::wait() {
-  // Not for the end of the pipes, which a descendant may hold.
-  pump_until("the exit", [this] { return pidfd_ < 0 && !pump(0); });
+  pump_until("the exit", [this] { return pidfd_ < 0; });
+  // Takes what is in the pipes, without waiting for their end, which a descendant may hold off.
+  const deadline limit{timeout_};
+  while (pump(0) && limit.left_ms() > 0) continue;
   return outcome_;
 }
 
