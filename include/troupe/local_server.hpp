@@ -94,7 +94,8 @@ class request {
 
   /// Ask the client, with the parameters of MCP's `elicitation/create`, `sampling/createMessage`
   /// and `roots/list`, and give its result. They fail with `denied` if the client lacks that
-  /// capability, and with `cancelled` if this request ends first. A handler may wait for them.
+  /// capability, and with `cancelled` if this request ends first. A handler may wait for them;
+  /// continuations run on a handler thread.
   pending<json_text> elicit(const json& params) const;
   pending<json_text> sample(const json& params) const;
   pending<json_text> roots() const;
@@ -102,8 +103,9 @@ class request {
   /// Whether the client gave up on this request, or left.
   bool cancelled() const;
 
-  /// Calls `callback` once, on a handler thread, if this request is or gets cancelled. It is kept
-  /// until the request ends, so a copy of the request within it counts as one that may answer.
+  /// Calls `callback` on a handler thread if this request gets cancelled, or at once if it is. It
+  /// is kept until the request ends, so a copy of the request within it counts as one that may
+  /// answer.
   void on_cancel(std::function<void()> callback) const;
 
   class impl;
@@ -148,7 +150,7 @@ struct tool_spec {
   std::string name;
   std::string description;
   /// JSON Schemas, as text. Arguments that do not fit never reach the handler. A `$ref` may only
-  /// point into its own schema.
+  /// point into its own schema; `format` and the `unevaluated` keywords are not checked.
   std::string input_schema = R"({"type":"object"})";
   std::string output_schema;
   std::string title;
@@ -166,7 +168,8 @@ struct resource_spec {
 };
 
 struct resource_template_spec {
-  /// With `{name}` for text within a path segment, and `{+name}` for any text.
+  /// With `{name}` for text within a path segment, and `{+name}` for any text. The handler
+  /// gets them percent-decoded, so either may hold a slash.
   std::string uri_template;
   /// Default: the template.
   std::string name;
@@ -232,14 +235,16 @@ class local_server {
   local_server& for_each_client(std::function<void(local_server& instance)> setup);
 
   class impl;
-  explicit local_server(std::shared_ptr<impl> state) : impl_(std::move(state)) {}
 
  private:
+  explicit local_server(std::shared_ptr<impl> state) : impl_(std::move(state)) {}
+
   std::shared_ptr<impl> impl_;
 };
 
 struct serve_options {
-  /// How long requests may go on after end of input, before they are cancelled.
+  /// How long requests may go on after end of input, before they are cancelled. Zero means no
+  /// limit.
   milliseconds drain_timeout{5'000};
   /// `message_bytes`, `nesting_depth`, `pending_calls` and `queued_bytes` apply.
   troupe::limits limits;

@@ -1,0 +1,9 @@
+troupe_add_layer(troupe_protocol_serving
+  SOURCES
+    envelope.cpp
+    results.cpp
+    server_session.cpp
+    server_session_calls.cpp
+    subscriptions.cpp
+    uri_template.cpp
+  PUBLIC troupe_protocol)

@@ -1,0 +1,134 @@
+#include "protocol/serving/envelope.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "protocol/json/validate.hpp"
+#include "protocol/json/writer.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+refusal bad_meta(std::string_view key, std::string_view wanted) {
+  return {rpc_code::invalid_params,
+          "_meta needs \"" + std::string{key} + "\" to be " + std::string{wanted}};
+}
+
+std::string_view missing_for_elicitation(const client_terms& client, json_view params) {
+  const auto declared = json_view{client.capabilities}["elicitation"];
+  if (params["mode"].is("url"))
+    return declared["url"].is_object() ? "" : R"({"elicitation":{"url":{}}})";
+  // A client that names no mode has forms.
+  const bool forms = declared["form"].is_object() || !declared["url"].is_object();
+  return declared.is_object() && forms ? "" : R"({"elicitation":{"form":{}}})";
+}
+
+std::string_view missing_for_sampling(const client_terms& client, json_view params) {
+  const auto declared = json_view{client.capabilities}["sampling"];
+  if (!params["tools"].empty() || !params["toolChoice"].empty())
+    return declared["tools"].is_object() ? "" : R"({"sampling":{"tools":{}}})";
+  return declared.is_object() ? "" : R"({"sampling":{}})";
+}
+
+/// Takes the value at the start of `rest`, if it is followed by one of `ends`.
+json_view take_value(std::string_view& rest, std::string_view ends) {
+  constexpr std::size_t max_depth = 32;
+  rest = trim(rest);
+  const auto [verdict, end] = measure_json(rest, max_depth);
+  if (verdict != json_verdict::valid) return {};
+  const json_view value{rest.substr(0, end)};
+  rest = trim(rest.substr(end));
+  if (rest.empty() || ends.find(rest.front()) == std::string_view::npos) return {};
+  rest.remove_prefix(1);
+  return value;
+}
+
+std::map<std::string, json_view> members_by_key(json_view object) {
+  std::map<std::string, json_view> members;
+  for (const auto& [key, value] : object.members()) members.emplace(*key.string(), value);
+  return members;
+}
+
+bool same_value(json_view a, json_view b) {
+  if (a.text() == b.text()) return true;
+  if (a.is_string() && b.is_string()) return a.string() == b.string();
+  if (a.is_object() && b.is_object())
+    return std::ranges::equal(members_by_key(a), members_by_key(b), [](auto& x, auto& y) {
+      return x.first == y.first && same_value(x.second, y.second);
+    });
+  if (!a.is_array() || !b.is_array()) return false;
+  auto other = b.elements();
+  for (const auto& element : a.elements()) {
+    if (other == json_children::end() || !same_value(element.value, (*other).value)) return false;
+    ++other;
+  }
+  return other == json_children::end();
+}
+
+}  // namespace
+
+std::optional<std::size_t> read_log_level(json_view name) {
+  for (std::size_t level = 0; level < log_levels.size(); ++level)
+    if (name.is(log_levels[level])) return level;
+  return {};
+}
+
+std::optional<refusal> read_modern_terms(json_view meta, client_terms& terms) {
+  const auto version = meta[meta_key::protocol_version];
+  if (!version.is_string()) {
+    auto wrong = bad_meta(meta_key::protocol_version, "a string");
+    wrong.message += ", unless the session began with \"initialize\"";
+    return wrong;
+  }
+  if (!version.is(modern_revision))
+    return refusal{rpc_code::unsupported_version, "unsupported protocol version",
+                   object_writer{}
+                       .raw("supported", '[' + quoted(modern_revision) + ']')
+                       .raw("requested", version.text())
+                       .str()};
+  const auto capabilities = meta[meta_key::client_capabilities];
+  if (!capabilities.is_object()) return bad_meta(meta_key::client_capabilities, "an object");
+  const auto level = meta[meta_key::log_level];
+  terms = {modern_revision, std::string{capabilities.text()}, read_log_level(level)};
+  if (!level.empty() && !terms.log_level) return bad_meta(meta_key::log_level, "a log level");
+  return {};
+}
+
+std::string_view missing_capability(const client_terms& client, std::string_view method,
+                                    json_view params) {
+  if (method == "elicitation/create") return missing_for_elicitation(client, params);
+  if (method == "sampling/createMessage") return missing_for_sampling(client, params);
+  return json_view{client.capabilities}["roots"].is_object() ? "" : R"({"roots":{}})";
+}
+
+bool is_token(json_view value) {
+  return value.is_string() ||
+         (!value.empty() && value.text().find_first_not_of("-0123456789") == std::string::npos);
+}
+
+std::string token_key(json_view token) {
+  return token.is_string() ? '"' + *token.string() : std::string{token.text()};
+}
+
+json_view salvage_id(std::string_view start) {
+  if (!start.starts_with('{')) return {};
+  start.remove_prefix(1);
+  for (json_view key; (key = take_value(start, ":")).is_string();) {
+    const auto value = take_value(start, ",}");
+    if (key.is("id") || value.empty()) return is_token(value) ? value : json_view{};
+  }
+  return {};
+}
+
+bool same_subject(json_view params, json_view retry_params) {
+  const auto arguments = [](json_view of) {
+    const auto given = of["arguments"];
+    return given.is_object() ? given : json_view{"{}"};
+  };
+  return same_value(params["name"], retry_params["name"]) &&
+         same_value(params["uri"], retry_params["uri"]) &&
+         same_value(arguments(params), arguments(retry_params));
+}
+
+}  // namespace troupe::protocol

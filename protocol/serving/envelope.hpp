@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "protocol/wire/revisions.hpp"
+#include "protocol/wire/rpc.hpp"
+
+namespace troupe::protocol {
+
+namespace rpc_code {
+/// Modern clients get `invalid_params` in its place.
+constexpr int resource_not_found = -32002;
+}  // namespace rpc_code
+
+/// Why a request gets no result.
+struct refusal {
+  int code = rpc_code::internal_error;
+  std::string message;
+  /// JSON text, or empty.
+  std::string data;
+};
+
+/// From the least severe to the most.
+constexpr std::array<std::string_view, 8> log_levels{"debug", "info",     "notice", "warning",
+                                                     "error", "critical", "alert",  "emergency"};
+
+/// The position of a name in `log_levels`.
+std::optional<std::size_t> read_log_level(json_view name);
+
+/// What a client says of itself: once in `initialize`, or in each modern request.
+struct client_terms {
+  /// One of the constants of `revisions.hpp`. Empty before `initialize`.
+  std::string_view revision;
+  std::string capabilities;
+  /// The least severe level that it wants, if any.
+  std::optional<std::size_t> log_level;
+
+  bool modern() const { return revision == modern_revision; }
+};
+
+/// Fills in `terms` from the `_meta` of a modern request.
+std::optional<refusal> read_modern_terms(json_view meta, client_terms& terms);
+
+/// What the client would have to declare to be sent this request, as a capabilities object. Empty
+/// if it did.
+std::string_view missing_capability(const client_terms& client, std::string_view method,
+                                    json_view params);
+
+/// Whether MCP allows `value` as an id or a progress token: a string or an integer.
+bool is_token(json_view value);
+
+/// The same for equal tokens however they are escaped, and different for `1` and `"1"`.
+std::string token_key(json_view token);
+
+/// The id in the start of a request that could not be read; empty if it is not there.
+json_view salvage_id(std::string_view start);
+
+/// Whether a retry asks for the same thing as the request that it resumes.
+bool same_subject(json_view params, json_view retry_params);
+
+}  // namespace troupe::protocol

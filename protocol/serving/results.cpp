@@ -1,0 +1,94 @@
+#include "protocol/serving/results.hpp"
+
+#include "protocol/json/writer.hpp"
+#include "protocol/wire/revisions.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+// Revisions are dates, so they compare as text.
+constexpr std::string_view first_with_audio = "2025-03-26";
+constexpr std::string_view first_with_links = "2025-06-18";
+
+bool may_be_cached(std::string_view method) {
+  return method.ends_with("/list") || method == "resources/read" || method == "server/discover";
+}
+
+std::string legacy_block(std::string_view revision, json_view block) {
+  const auto type = block["type"];
+  if (type.is("audio") && revision < first_with_audio)
+    return text_block("[audio of type " + block["mimeType"].string().value_or("unknown") +
+                      ", which this revision of MCP cannot carry]");
+  if (type.is("resource_link") && revision < first_with_links)
+    return text_block(block["uri"].string().value_or(""));
+  return std::string{block.text()};
+}
+
+/// `content` is a list of blocks in a tool's result, and one block in a prompt's message.
+std::string legacy_content(std::string_view revision, json_view content) {
+  if (!content.is_array()) return legacy_block(revision, content);
+  std::string blocks = "[]";
+  for (const auto& block : content.elements())
+    append_element(blocks, legacy_block(revision, block.value));
+  return blocks;
+}
+
+std::string legacy_messages(std::string_view revision, json_view messages) {
+  std::string list = "[]";
+  for (const auto& message : messages.elements())
+    append_element(list, legacy_result(revision, message.value));
+  return list;
+}
+
+}  // namespace
+
+std::string modern_result(std::string_view method, json_view result, std::string_view server_info) {
+  object_writer out;
+  object_writer meta;
+  bool typed = false;
+  bool timed = false;
+  bool scoped = false;
+  for (const auto& [key, value] : result.members()) {
+    typed = typed || key.is("resultType");
+    timed = timed || key.is("ttlMs");
+    scoped = scoped || key.is("cacheScope");
+    if (!key.is("_meta")) {
+      out.raw(*key.string(), value.text());
+      continue;
+    }
+    for (const auto& entry : value.members())
+      if (!entry.key.is(meta_key::server_info)) meta.raw(*entry.key.string(), entry.value.text());
+  }
+  if (!typed) out.string("resultType", "complete");
+  if (may_be_cached(method) && !timed) out.integer("ttlMs", 0);
+  if (may_be_cached(method) && !scoped) out.string("cacheScope", "private");
+  return out.raw("_meta", meta.raw(meta_key::server_info, server_info).str()).str();
+}
+
+std::string legacy_result(std::string_view revision, json_view result) {
+  const bool lacks_content = revision < first_with_links;
+  object_writer out;
+  for (const auto& [key, value] : result.members()) {
+    if (key.is("resultType") || key.is("ttlMs") || key.is("cacheScope")) continue;
+    if (key.is("structuredContent") && !value.is_object()) continue;
+    if (lacks_content && key.is("content"))
+      out.raw("content", legacy_content(revision, value));
+    else if (lacks_content && key.is("messages"))
+      out.raw("messages", legacy_messages(revision, value));
+    else
+      out.raw(*key.string(), value.text());
+  }
+  return out.str();
+}
+
+std::string text_block(std::string_view text) {
+  return object_writer{}.string("type", "text").string("text", text).str();
+}
+
+void append_element(std::string& array, std::string_view element) {
+  array.pop_back();
+  if (array.size() > 1) array += ',';
+  array.append(element) += ']';
+}
+
+}  // namespace troupe::protocol

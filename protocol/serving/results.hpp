@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "protocol/json/view.hpp"
+
+namespace troupe::protocol {
+
+/// A result of `method`, written for any revision, as a modern client needs it: with `resultType`,
+/// the server's identity and, where it may be cached, `ttlMs` and `cacheScope`. Values that are
+/// already there stay.
+std::string modern_result(std::string_view method, json_view result, std::string_view server_info);
+
+/// The same for a legacy client. Content that its revision lacks is described in text.
+std::string legacy_result(std::string_view revision, json_view result);
+
+/// A `text` content block.
+std::string text_block(std::string_view text);
+
+/// Adds `element` to `array`, which is the text of a JSON array.
+void append_element(std::string& array, std::string_view element);
+
+}  // namespace troupe::protocol

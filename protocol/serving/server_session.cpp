@@ -1,0 +1,198 @@
+#include "protocol/serving/server_session.hpp"
+
+#include <algorithm>
+
+#include "protocol/serving/results.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+constexpr std::array<std::string_view, 8> application_methods{
+    "tools/call",     "tools/list",     "prompts/get",         "prompts/list",
+    "resources/read", "resources/list", "completion/complete", "resources/templates/list"};
+
+// Everything, because what the application offers can change after a legacy client has asked.
+constexpr std::string_view capabilities =
+    R"({"tools":{"listChanged":true},"prompts":{"listChanged":true},)"
+    R"("resources":{"listChanged":true,"subscribe":true},"completions":{},"logging":{}})";
+
+constexpr std::size_t default_log_level = 1;
+
+refusal unknown_method(json_view method) {
+  constexpr std::size_t shown = 128;
+  return {rpc_code::method_not_found,
+          "unknown method " + quoted(method.string()->substr(0, shown))};
+}
+
+result<json_text> read_answer(const json_text& message, const rpc_message& reply) {
+  if (reply.error.empty() && reply.result.is_object()) return slice(message, reply.result);
+  if (reply.error.empty())
+    return error{errc::server_error, "the client's answer is not an object",
+                 delivery::may_have_run};
+  return error{errc::server_error,
+               "the client refused: " + escape_text(reply.error["message"].string().value_or("")),
+               delivery::may_have_run, slice(message, reply.error)};
+}
+
+}  // namespace
+
+server_session::server_session(session_setup setup)
+    : setup_(std::move(setup)),
+      server_info_(
+          object_writer{}.string("name", setup_.name).string("version", setup_.version).str()) {}
+
+void server_session::receive(const frame& input) {
+  if (input_ended_) return;
+  if (input.what != frame::kind::message) return receive_lost(input);
+  const rpc_message parts{input.text};
+  if (parts.is_reply()) {
+    settle(own_id(parts.id), read_answer(input.text, parts));
+  } else if (!parts.id.empty() || !parts.method.is_string()) {
+    receive_request(input.text, parts);
+  } else if (parts.method.is("notifications/cancelled")) {
+    const auto id = parts.params["requestId"];
+    subscriptions_.cancel(id);
+    if (const auto found = requested_.find(token_key(id)); found != requested_.end())
+      cancel(found->second);
+  }
+}
+
+void server_session::receive_lost(const frame& input) {
+  if (input.what != frame::kind::noise && askers_.contains(input.id)) {
+    const auto code = input.what == frame::kind::over_limit ? errc::limit : errc::server_error;
+    return settle(input.id, error{code, "the client's answer could not be read: " + input.detail,
+                                  delivery::may_have_run});
+  }
+  const auto id = input.what == frame::kind::noise ? salvage_id(input.detail) : json_view{};
+  out_.messages.push_back(write_error(
+      id.text(), rpc_code::parse_error,
+      "not a JSON-RPC message of at most " + describe_bytes(setup_.limits.message_bytes) + " and " +
+          std::to_string(setup_.limits.nesting_depth) + " levels of nesting"));
+}
+
+void server_session::receive_request(const json_text& message, const rpc_message& parts) {
+  exchange request{std::string{is_token(parts.id) ? parts.id.text() : ""}};
+  const auto refused = [&]() -> std::optional<refusal> {
+    if (!parts.version.is("2.0") || !parts.method.is_string() || request.id.empty())
+      return refusal{rpc_code::invalid_request,
+                     R"(a request needs "jsonrpc":"2.0", a method, and a string or integer id)"};
+    if (requested_.contains(token_key(parts.id)) || subscriptions_.listening(parts.id))
+      return refusal{rpc_code::invalid_request, "a request with this id is still open"};
+    if (parts.params.empty() || parts.params.is_null())
+      return dispatch(request, parts.method, adopt("{}"));
+    if (!parts.params.is_object())
+      return refusal{rpc_code::invalid_params, "\"params\" must be an object"};
+    return dispatch(request, parts.method, slice(message, parts.params));
+  }();
+  if (refused) respond(request, {}, *refused);
+}
+
+std::optional<refusal> server_session::dispatch(exchange& request, json_view method,
+                                                const json_text& params) {
+  const json_view fields{params};
+  const auto meta = fields["_meta"];
+  const auto version = meta[meta_key::protocol_version];
+  const bool in_session = !legacy_.revision.empty();
+  const bool legacy =
+      in_session
+          ? !method.is("server/discover") && (version.empty() || version.is(legacy_.revision))
+          : version.empty() && (method.is("initialize") || method.is("ping"));
+  if (legacy)
+    request.terms.revision = legacy_.revision;
+  else if (auto refused = read_modern_terms(meta, request.terms))
+    return refused;
+  if (const auto token = meta["progressToken"]; is_token(token))
+    request.progress_token = token.text();
+
+  for (const auto known : application_methods) {
+    if (!method.is(known)) continue;
+    const bool retry = !legacy && !fields["requestState"].empty();
+    return retry ? resume(request, known, fields) : start(request, known, params);
+  }
+  if (legacy) {
+    if (method.is("initialize")) return initialize(request, fields);
+    auto refused = configure(method, fields);
+    if (!refused) respond(request, {}, "{}");
+    return refused;
+  }
+  if (method.is("subscriptions/listen"))
+    return subscriptions_.listen(json_view{request.id}, fields["notifications"], out_.messages);
+  if (!method.is("server/discover")) return unknown_method(method);
+  respond(request, "server/discover",
+          describe_server(
+              object_writer{}.raw("supportedVersions", '[' + quoted(modern_revision) + ']')));
+  return {};
+}
+
+std::optional<refusal> server_session::initialize(exchange& request, json_view params) {
+  if (!legacy_.revision.empty())
+    return refusal{rpc_code::invalid_request, "the session is already initialized"};
+  const auto wanted = params["protocolVersion"].string();
+  if (!wanted) return refusal{rpc_code::invalid_params, "\"protocolVersion\" must be a string"};
+  const auto* known = std::ranges::find(legacy_revisions, *wanted);
+  legacy_ = {known == legacy_revisions.end() ? legacy_revisions.front() : *known,
+             std::string{params["capabilities"].text()}, default_log_level};
+  subscriptions_.begin_session();
+  respond(request, {},
+          describe_server(object_writer{}
+                              .string("protocolVersion", legacy_.revision)
+                              .raw("serverInfo", server_info_)));
+  return {};
+}
+
+std::optional<refusal> server_session::configure(json_view method, json_view params) {
+  if (method.is("resources/subscribe")) return subscriptions_.subscribe(params["uri"]);
+  if (method.is("resources/unsubscribe")) {
+    subscriptions_.unsubscribe(params["uri"]);
+  } else if (method.is("logging/setLevel")) {
+    const auto level = read_log_level(params["level"]);
+    if (!level) return refusal{rpc_code::invalid_params, "\"level\" must be a log level"};
+    legacy_.log_level = level;
+  } else if (!method.is("ping")) {
+    return unknown_method(method);
+  }
+  return {};
+}
+
+std::string server_session::describe_server(object_writer& head) const {
+  head.raw("capabilities", capabilities);
+  if (!setup_.instructions.empty()) head.string("instructions", setup_.instructions);
+  return head.str();
+}
+
+void server_session::respond(const exchange& request, std::string_view method,
+                             const outcome& ending) {
+  const bool modern = request.terms.modern();
+  if (const auto* refused = std::get_if<refusal>(&ending)) {
+    const bool renamed = modern && refused->code == rpc_code::resource_not_found;
+    out_.messages.push_back(write_error(request.id,
+                                        renamed ? rpc_code::invalid_params : refused->code,
+                                        refused->message, refused->data));
+    return;
+  }
+  const json_view content{std::get<std::string>(ending)};
+  auto message = write_result(request.id, modern ? modern_result(method, content, server_info_)
+                                                 : legacy_result(request.terms.revision, content));
+  if (message.size() > setup_.limits.message_bytes)
+    message = write_error(request.id, rpc_code::internal_error,
+                          "the result is past the limit of " +
+                              describe_bytes(setup_.limits.message_bytes) + " a message");
+  out_.messages.push_back(std::move(message));
+}
+
+void server_session::close() {
+  input_ended_ = true;
+  while (!calls_.empty()) {
+    const auto id = calls_.begin()->first;
+    if (const auto* call = waiting_request(id))
+      respond(call->request, {},
+              refusal{rpc_code::internal_error, "the server stopped before it had an answer"});
+    cancel(id);
+  }
+  for (const auto& id : subscriptions_.close())
+    respond({id, {}, {modern_revision}}, {},
+            object_writer{}.raw("_meta", subscription_tag(id)).str());
+}
+
+}  // namespace troupe::protocol

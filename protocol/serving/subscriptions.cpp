@@ -1,0 +1,106 @@
+#include "protocol/serving/subscriptions.hpp"
+
+#include "protocol/json/writer.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+struct list_names {
+  served_list list;
+  std::string_view filter, notification;
+};
+
+constexpr std::array<list_names, 3> lists{{
+    {served_list::tools, "toolsListChanged", "notifications/tools/list_changed"},
+    {served_list::prompts, "promptsListChanged", "notifications/prompts/list_changed"},
+    {served_list::resources, "resourcesListChanged", "notifications/resources/list_changed"},
+}};
+
+refusal past_limit(std::size_t limit, std::string_view of) {
+  return {rpc_code::invalid_params,
+          "past the limit of " + std::to_string(limit) + ' ' + std::string{of}};
+}
+
+}  // namespace
+
+std::optional<refusal> client_subscriptions::interest::add(json_view uri) {
+  auto text = uri.string();
+  if (!text) return refusal{rpc_code::invalid_params, "a resource's URI must be a string"};
+  if (text->size() > max_uri_bytes) return past_limit(max_uri_bytes, "bytes a URI");
+  if (uris.size() >= max_uris && !uris.contains(*text))
+    return past_limit(max_uris, "subscribed resources");
+  uris.insert(std::move(*text));
+  return {};
+}
+
+void client_subscriptions::begin_session() {
+  for (const auto& names : lists) session_.lists.insert(names.list);
+}
+
+std::optional<refusal> client_subscriptions::subscribe(json_view uri) {
+  return session_.add(uri);
+}
+
+void client_subscriptions::unsubscribe(json_view uri) {
+  session_.uris.erase(uri.string().value_or(""));
+}
+
+std::optional<refusal> client_subscriptions::listen(json_view id, json_view filter,
+                                                    std::vector<std::string>& out) {
+  if (!filter.is_object())
+    return refusal{rpc_code::invalid_params, "\"notifications\" must be an object"};
+  if (listens_.size() >= max_listens) return past_limit(max_listens, "open subscriptions");
+  interest wanted{std::string{id.text()}};
+  object_writer accepted;
+  for (const auto& names : lists) {
+    if (!filter[names.filter].is_true()) continue;
+    wanted.lists.insert(names.list);
+    accepted.raw(names.filter, "true");
+  }
+  const auto uris = filter["resourceSubscriptions"];
+  for (const auto& uri : uris.elements())
+    if (auto refused = wanted.add(uri.value)) return refused;
+  if (uris.is_array()) accepted.raw("resourceSubscriptions", uris.text());
+  out.push_back(write_notification("notifications/subscriptions/acknowledged",
+                                   object_writer{}
+                                       .raw("notifications", accepted.str())
+                                       .raw("_meta", subscription_tag(wanted.id))
+                                       .str()));
+  listens_.emplace(token_key(id), std::move(wanted));
+  return {};
+}
+
+std::vector<std::string> client_subscriptions::close() {
+  std::vector<std::string> ids;
+  ids.reserve(listens_.size());
+  for (auto& [key, listen] : listens_) ids.push_back(std::move(listen.id));
+  *this = {};
+  return ids;
+}
+
+void client_subscriptions::list_changed(served_list list, std::vector<std::string>& out) const {
+  const auto method = lists.at(static_cast<std::size_t>(list)).notification;
+  if (session_.lists.contains(list)) out.push_back(write_notification(method, {}));
+  for (const auto& [key, listen] : listens_)
+    if (listen.lists.contains(list))
+      out.push_back(write_notification(
+          method, object_writer{}.raw("_meta", subscription_tag(listen.id)).str()));
+}
+
+void client_subscriptions::resource_updated(const std::string& uri,
+                                            std::vector<std::string>& out) const {
+  const auto tell = [&](const interest& to) {
+    if (!to.uris.contains(uri)) return;
+    out.push_back(write_notification(
+        "notifications/resources/updated",
+        object_writer{}.string("uri", uri).raw("_meta", subscription_tag(to.id)).str()));
+  };
+  tell(session_);
+  for (const auto& [key, listen] : listens_) tell(listen);
+}
+
+std::string subscription_tag(std::string_view id) {
+  return id.empty() ? "" : object_writer{}.raw(meta_key::subscription_id, id).str();
+}
+
+}  // namespace troupe::protocol

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "protocol/serving/envelope.hpp"
+
+namespace troupe::protocol {
+
+enum class served_list : std::uint8_t { tools, prompts, resources };
+
+/// Which changes one client wants to hear of: through its legacy session, and through each open
+/// `subscriptions/listen`. Notifications are appended to `out`.
+class client_subscriptions {
+ public:
+  static constexpr std::size_t max_listens = 64;
+  static constexpr std::size_t max_uris = 10'000;
+  static constexpr std::size_t max_uri_bytes = 8'192;
+
+  /// A legacy session hears of every list, and of the resources that it subscribes to.
+  void begin_session();
+  std::optional<refusal> subscribe(json_view uri);
+  void unsubscribe(json_view uri);
+
+  /// Opens a listen and acknowledges it.
+  std::optional<refusal> listen(json_view id, json_view filter, std::vector<std::string>& out);
+  bool listening(json_view id) const { return listens_.contains(token_key(id)); }
+  void cancel(json_view id) { listens_.erase(token_key(id)); }
+
+  /// Ends everything, and gives the ids of the listens that were open.
+  std::vector<std::string> close();
+
+  void list_changed(served_list list, std::vector<std::string>& out) const;
+  void resource_updated(const std::string& uri, std::vector<std::string>& out) const;
+
+ private:
+  struct interest {
+    /// The listen's id as JSON text; empty for the legacy session.
+    std::string id;
+    std::set<served_list> lists;
+    std::set<std::string> uris;
+
+    std::optional<refusal> add(json_view uri);
+  };
+
+  interest session_;
+  std::map<std::string, interest> listens_;
+};
+
+/// The `_meta` that ties a message to the listen with that id; empty if the id is.
+std::string subscription_tag(std::string_view id);
+
+}  // namespace troupe::protocol
