@@ -1,5 +1,7 @@
 #include "transports/waiting.hpp"
 
+#include <poll.h>
+
 #include <system_error>
 #include <utility>
 
@@ -35,6 +37,17 @@ void watched_fd::when(event awaited, std::function<void()> task) {
                                                  : impl::wait_error;
   impl_->async_wait(kind, [self = impl_, task = std::move(task)](error_code) {
     if (self->is_open()) task();
+  });
+}
+
+void watched_fd::when_certain(event awaited, std::function<void()> task) {
+  // `this` is alive whenever the task runs, since destruction closes the descriptor.
+  when(awaited, [this, awaited, task = std::move(task)] {
+    pollfd state{get(), 0, 0};  // Errors and hang-ups are always reported.
+    if (awaited == event::readable) state.events = POLLIN;
+    if (awaited == event::writable) state.events = POLLOUT;
+    if (poll(&state, 1, 0) == 1) return task();
+    when_certain(awaited, task);
   });
 }
 

@@ -24,8 +24,13 @@ class watched_fd {
   /// Throws `std::system_error` if the system will not watch `fd`.
   void open(reactor& io, unique_fd fd);
 
-  /// Calls `task` once, as soon as `awaited` holds, unless the descriptor is closed first.
+  /// Calls `task` once, as soon as `awaited` holds, unless the descriptor is closed first. The
+  /// call may be false, so the task must cope with `EAGAIN`: Asio can pass on an event that was
+  /// meant for a descriptor closed in the same turn.
   void when(event awaited, std::function<void()> task);
+
+  /// The same without false calls, at the price of a system call.
+  void when_certain(event awaited, std::function<void()> task);
 
   void close();
 

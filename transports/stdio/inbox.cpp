@@ -36,9 +36,9 @@ inbox::batch inbox::finish() {
 void inbox::settle(batch& made) {
   if (framer_.buffered() > account_.held() &&
       !account_.take(framer_.buffered() - account_.held())) {
-    framer_.drop_line("its share of the memory budget of " +
-                          protocol::describe_bytes(account_.total()) + " (limits.memoryBytes)",
-                      made.frames);
+    framer_.drop_line(
+        protocol::describe_bytes(account_.total()) + " of memory for all messages in transit",
+        made.frames);
   }
   if (account_.held() > framer_.buffered()) {
     account_.give_back(account_.held() - framer_.buffered());

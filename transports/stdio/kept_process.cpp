@@ -44,7 +44,7 @@ void kept_process::watch(reactor& io, unique_fd control) {
   await_reports();
   try {
     pidfd_.open(io, unique_fd{static_cast<int>(syscall(SYS_pidfd_open, keeper_, 0))});
-    pidfd_.when(watched_fd::event::readable, [self = shared_from_this()] {
+    pidfd_.when_certain(watched_fd::event::readable, [self = shared_from_this()] {
       self->read_reports();
       self->reap();
     });

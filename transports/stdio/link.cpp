@@ -69,7 +69,7 @@ void stdio_link::start(const std::string& keeper, const protocol::launch& target
     if (process_.expired()) release();
     return;
   }
-  input_.when(watched_fd::event::broken, [self] { self->pipe_closed("closed its input"); });
+  input_.when_certain(watched_fd::event::broken, [self] { self->pipe_closed("closed its input"); });
   await_output();
   await_errors();
 }
@@ -97,8 +97,7 @@ void stdio_link::flush() {
   if (outcome == outbox::outcome::pipe_broken) return pipe_closed("closed its input");
   if (queue_overflows()) {
     return end({true, "stopped reading, and what waits for it passed the limit of " +
-                          protocol::describe_bytes(limits_.queued_bytes) +
-                          " (limits.queuedBytes)"});
+                          protocol::describe_bytes(limits_.queued_bytes) + " queued"});
   }
   if (std::exchange(awaiting_room_, true)) return;
   input_.when(watched_fd::event::writable, [self = shared_from_this()] {
