@@ -1,11 +1,15 @@
 troupe_add_layer(troupe_config
   SOURCES
     defaults.cpp
+    edit.cpp
+    editing/entry_writer.cpp
+    editing/splice.cpp
     fault.cpp
     file/document.cpp
     file/encoding.cpp
     file/read.cpp
     file/relaxed_json.cpp
+    file/rewrite.cpp
     filters.cpp
     formats/claude_code.cpp
     formats/entries.cpp

@@ -57,6 +57,8 @@ bool is_browser_package(std::string_view word, bool is_program) {
   auto package = lower_case(word);
   if (const auto modules = package.rfind("node_modules/"); modules != npos) {
     package.erase(0, modules + std::string_view{"node_modules/"}.size());
+    package =
+        package.substr(0, package.find('/', package.starts_with('@') ? package.find('/') + 1 : 0));
   } else if (is_program && !package.starts_with('@')) {
     package.erase(0, package.rfind('/') + 1);
   }
@@ -67,7 +69,7 @@ bool is_browser_package(std::string_view word, bool is_program) {
   if (package.starts_with("mcr.microsoft.com/playwright/")) return true;
 
   std::string core;
-  const auto name = package.substr(0, package.find_first_of("@:[=/"));
+  const auto name = package.substr(0, package.find_first_of("@:[="));
   for (const auto part : split(name, "-_"))
     if (part != "mcp" && part != "server") core.append(core.empty() ? "" : "-").append(part);
   return core != "browser" && std::ranges::count(browser_names, core) > 0;
@@ -89,6 +91,13 @@ std::string percent_decoded(std::string_view text) {
   return out;
 }
 
+/// The word at `index`, and those after it that commas join to it.
+std::string list_at(const std::vector<std::string_view>& words, std::size_t index) {
+  std::string list;
+  while (index < words.size() && (list.empty() || list.ends_with(','))) list += words[index++];
+  return list;
+}
+
 /// The value of `name=value` in a URL's query or on the command line, or of `--name value`.
 std::optional<std::string> option(const server_config& entry, std::string_view name) {
   const auto words = words_of(entry);
@@ -96,7 +105,7 @@ std::optional<std::string> option(const server_config& entry, std::string_view n
     for (auto part : split(words[index], "?&#")) {
       const bool dashed = part.starts_with("--");
       if (dashed) part.remove_prefix(2);
-      if (dashed && part == name && index + 1 < words.size()) return std::string{words[index + 1]};
+      if (dashed && part == name) return list_at(words, index + 1);
       if (!part.starts_with(name) || !part.substr(name.size()).starts_with('=')) continue;
       const auto value = part.substr(name.size() + 1);
       return host_of(words[index]).empty() ? std::string{value} : percent_decoded(value);

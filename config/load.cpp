@@ -71,9 +71,7 @@ class loader {
 
   result<void> read_named_files() {
     for (const auto& path : origin_.files) {
-      const bool shared = fs::path{path}.filename() == shared_project_config_path("");
-      const auto kind = read(path, streams::accept,
-                             shared ? read_claude_code_file : read_troupe_file, loaded_.settings);
+      const auto kind = read(path, streams::accept, reader_for(path), loaded_.settings);
       if (!kind) return kind.error();
       if (*kind == file_kind::missing) return file_error(path, "there is no such file");
       read_a_stream_ = read_a_stream_ || *kind == file_kind::stream;

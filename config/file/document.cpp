@@ -60,4 +60,11 @@ std::size_t document::column(std::size_t offset) const {
   return 1 + std::ranges::count_if(before, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
+protocol::json_child last_member(protocol::json_view object, std::string_view key) {
+  protocol::json_child last;
+  for (const auto& member : object.members())
+    if (member.key.is(key)) last = member;
+  return last;
+}
+
 }  // namespace troupe::configuration

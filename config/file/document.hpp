@@ -24,8 +24,6 @@ class document {
 
   /// As written, in UTF-8.
   const std::string& text() const { return source_.text; }
-  /// The same length as `text`, with blanks for line ends, comments and trailing commas.
-  const std::string& strict_text() const { return strict_; }
 
   /// An object; empty if the file holds only white space and comments.
   protocol::json_view root() const;
@@ -42,9 +40,13 @@ class document {
 
   std::string path_;
   decoded_text source_;
+  /// As long as `text`, with blanks for line ends, comments and trailing commas.
   std::string strict_;
   /// The line at every so many bytes, so that `place` takes constant time.
   std::vector<std::size_t> block_lines_;
 };
+
+/// The member that counts, of several with one key; empty if there is none.
+protocol::json_child last_member(protocol::json_view object, std::string_view key);
 
 }  // namespace troupe::configuration

@@ -13,20 +13,6 @@ namespace {
 constexpr auto npos = std::string_view::npos;
 constexpr std::size_t max_depth = 256;
 
-/// The length of the white space or comment that `rest` starts with; `npos` if it never ends.
-std::size_t filler_length(std::string_view rest) {
-  if (is_one_of(rest.front(), " \t\r\n")) return 1;
-  if (rest.starts_with("//")) return std::min(rest.find_first_of("\r\n"), rest.size());
-  if (rest.starts_with("/*")) {
-    const auto end = rest.find("*/", 2);
-    return end == npos ? npos : end + 2;
-  }
-  constexpr std::array<std::string_view, 4> odd_spaces{"\u00A0", "\u202F", "\u200B", "\uFEFF"};
-  for (const auto space : odd_spaces)
-    if (rest.starts_with(space)) return space.size();
-  return 0;
-}
-
 bool is_escape(std::string_view rest) {
   if (!rest.starts_with('u')) return !rest.empty() && is_one_of(rest.front(), "\"\\/bfnrt");
   return rest.size() > 4 && rest.substr(1, 4).find_first_not_of("0123456789abcdefABCDEF") == npos;
@@ -101,6 +87,19 @@ std::string explain_stop(std::string_view text, std::size_t at) {
 }
 
 }  // namespace
+
+std::size_t filler_length(std::string_view rest) {
+  if (is_one_of(rest.front(), " \t\r\n")) return 1;
+  if (rest.starts_with("//")) return std::min(rest.find_first_of("\r\n"), rest.size());
+  if (rest.starts_with("/*")) {
+    const auto end = rest.find("*/", 2);
+    return end == npos ? npos : end + 2;
+  }
+  constexpr std::array<std::string_view, 4> odd_spaces{"\u00A0", "\u202F", "\u200B", "\uFEFF"};
+  for (const auto space : odd_spaces)
+    if (rest.starts_with(space)) return space.size();
+  return 0;
+}
 
 std::optional<syntax_error> make_strict(std::string& text) {
   if (const auto nul = text.find('\0'); nul != npos)

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace troupe::configuration {
 
@@ -11,6 +12,10 @@ struct syntax_error {
   /// Quotes nothing from the text, which may hold secrets.
   std::string what;
 };
+
+/// The length of the one blank or comment that `rest`, which is not empty, starts with: 0 for
+/// none, and `npos` for a comment that never ends.
+std::size_t filler_length(std::string_view rest);
 
 /// Turns JSON as people write it into strict JSON of the same length: comments, trailing commas
 /// and the odd spaces of pasted text become blanks. On success `text` is one object between

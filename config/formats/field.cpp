@@ -77,9 +77,7 @@ std::vector<field> field::members() const {
 }
 
 field field::member_or_self(std::string_view key) const {
-  protocol::json_child last;
-  for (const auto& member : value_.members())
-    if (member.key.is(key)) last = member;
+  const auto last = last_member(value_, key);
   return last.value.empty() ? *this : child(last);
 }
 

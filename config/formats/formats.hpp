@@ -22,6 +22,12 @@ std::vector<server_config> read_troupe_project_file(const field& root, settings&
 /// Claude Code's `.mcp.json`, which has no settings.
 std::vector<server_config> read_claude_code_file(const field& root, settings& target);
 
+/// For a file that the user named: Claude Code's if it is called `.mcp.json`, else Troupe's.
+inline format_reader reader_for(std::string_view path) {
+  return path == ".mcp.json" || path.ends_with("/.mcp.json") ? read_claude_code_file
+                                                             : read_troupe_file;
+}
+
 /// The fields of Troupe's own format.
 field_table<entry_draft> troupe_entry_fields();
 field_table<settings> settings_fields();

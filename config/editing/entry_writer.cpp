@@ -1,0 +1,75 @@
+#include "config/editing/entry_writer.hpp"
+
+#include "protocol/json/writer.hpp"
+
+namespace troupe::configuration {
+namespace {
+
+new_member member(std::string key, const std::string& text) {
+  return {std::move(key), protocol::quoted(text)};
+}
+
+new_member member(std::string key, bool flag) {
+  return {std::move(key), flag ? "true" : "false"};
+}
+
+new_member member(std::string key, milliseconds duration) {
+  return {std::move(key), std::to_string(duration.count())};
+}
+
+new_member member(std::string key, const std::vector<std::string>& list) {
+  std::string items;
+  for (const auto& item : list)
+    items.append(items.empty() ? "" : ", ").append(protocol::quoted(item));
+  return {std::move(key), "[" + items + "]"};
+}
+
+new_member member(std::string key, const string_map& map) {
+  new_member object{std::move(key)};
+  for (const auto& [name, value] : map) object.members.push_back(member(name, value));
+  return object;
+}
+
+template <class T>
+new_member member(std::string key, const std::optional<T>& value) {
+  return member(std::move(key), value.value());
+}
+
+}  // namespace
+
+new_member write_entry(const server_config& entry) {
+  new_member object{entry.name};
+  const server_config usual;
+  const auto add = [&](const char* key, auto field) {
+    if (entry.*field != usual.*field) object.members.push_back(member(key, entry.*field));
+  };
+  const auto add_word = [&](const char* key, std::string_view word, bool wanted) {
+    if (wanted) object.members.push_back(member(key, std::string{word}));
+  };
+  add_word("type", to_string(entry.transport),
+           entry.transport != transport_kind::stdio || !entry.url.empty());
+  add("command", &server_config::command);
+  add("args", &server_config::args);
+  add("cwd", &server_config::cwd);
+  add("env", &server_config::env);
+  add("envFile", &server_config::env_file);
+  add("inheritEnv", &server_config::inherit_env);
+  add_word("envPolicy", "literal", entry.literal_env);
+  add("envLiteralKeys", &server_config::literal_env_keys);
+  add("url", &server_config::url);
+  add("headers", &server_config::headers);
+  add_word("headerPolicy", "origin-locked", entry.literal_headers);
+  add("enabled", &server_config::enabled);
+  add("startupTimeoutMs", &server_config::startup_timeout);
+  add("toolTimeoutMs", &server_config::tool_timeout);
+  add("retryIdempotent", &server_config::retry_idempotent);
+  add("enabledTools", &server_config::enabled_tools);
+  add("disabledTools", &server_config::disabled_tools);
+  add("instructions", &server_config::instructions);
+  add("deferred", &server_config::deferred);
+  add("lazy", &server_config::lazy);
+  add("protocol", &server_config::protocol);
+  return object;
+}
+
+}  // namespace troupe::configuration

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include <troupe/result.hpp>
+
+namespace troupe::configuration {
+
+/// Gives a file's new bytes for its old ones, which are none if it is missing. May run twice.
+using file_change = std::function<result<std::string>(const std::string& bytes)>;
+
+/// Replaces the file that `path` leads to in one step, keeping its mode and owner, or creates it
+/// with mode 0600. Rewrites in any thread or process take turns. On failure the file is untouched.
+result<void> rewrite_file(const std::string& path, const file_change& change);
+
+}  // namespace troupe::configuration
