@@ -1,13 +1,26 @@
 troupe_add_layer(troupe_protocol
   SOURCES
+    client/call_table.cpp
+    client/channel.cpp
+    client/handshake.cpp
+    client/input_round.cpp
+    client/list_refresh.cpp
+    client/session.cpp
+    client/subscriptions.cpp
     json/json_text.cpp
     json/simd.cpp
     json/validate.cpp
     json/view.cpp
     json/writer.cpp
+    lifecycle/blame.cpp
+    lifecycle/breaker.cpp
+    lifecycle/reconnect_plan.cpp
     text/digest.cpp
     text/text.cpp
     text/utf8.cpp
+    tools/catalog.cpp
+    tools/names.cpp
+    tools/tool_set.cpp
     values.cpp
     wire/line_framer.cpp
     wire/read_frames.cpp

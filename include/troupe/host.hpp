@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -8,7 +9,10 @@
 #include <vector>
 
 #include <troupe/config.hpp>
+#include <troupe/events.hpp>
+#include <troupe/host_options.hpp>
 #include <troupe/pending.hpp>
+#include <troupe/resource.hpp>
 #include <troupe/scope.hpp>
 #include <troupe/status.hpp>
 #include <troupe/subscription.hpp>
@@ -18,15 +22,7 @@ namespace troupe {
 /// Troupe's version, as `MAJOR.MINOR.PATCH`.
 std::string_view version();
 
-struct host_options {
-  /// If false, servers stay idle until `start`, or until a call or `connect` needs one.
-  bool autostart = true;
-  /// Reloads when a file that the configuration came from changes.
-  bool watch_config = true;
-  /// Gets Troupe's own log from `log_level` upwards, one record at a time. Default: no log.
-  std::function<void(const log_record&)> logger;
-  troupe::log_level log_level = log_level::warning;
-};
+class local_server;
 
 struct ready_options {
   /// Waits for this server alone.
@@ -35,6 +31,8 @@ struct ready_options {
   std::optional<milliseconds> timeout;
   /// If false, a server is no longer waited for once its own start-up timeout has passed.
   bool wait_for_retries = true;
+  /// If true, a server is no longer waited for once it offers cached tools.
+  bool accept_cached = false;
 };
 
 struct reconnect_options {
@@ -71,8 +69,36 @@ class host {
   pending<std::vector<server_info>> servers() const;
   pending<server_details> describe(std::string server) const;
 
-  /// Opens the scope of that name, or returns it if it is open.
-  scope open_scope(std::string name);
+  /// What the server last wrote to stderr, up to 64 KiB, earlier runs included. Secrets are
+  /// masked; control characters are not escaped.
+  pending<std::string> logs(std::string server) const;
+
+  /// Fills in the server's entry as a launch would, running its `!command`s.
+  pending<resolved_server> resolve(std::string server) const;
+
+  /// The host's own scope, named `main`.
+  scope main_scope() const;
+
+  /// Opens a child of the main scope; see `scope::open_child`.
+  scope open_scope(std::string name, scope_options options = {});
+
+  /// Grows whenever the tools or instructions of any scope may have changed.
+  std::uint64_t revision() const;
+
+  /// The lists of one server, which is connected if need be, or of all that are connected. Waits
+  /// for those that are loading, and loads again one whose last load failed.
+  pending<resource_list> resources(std::string server = {}) const;
+  pending<std::vector<prompt>> prompts(std::string server = {}) const;
+
+  /// Loads a list again, for one server or all that are connected.
+  pending<void> refresh(list_kind list, std::string server = {});
+
+  /// Each gives the MCP result as the server sent it.
+  pending<json_text> read(std::string server, std::string_view uri,
+                          call_options options = {}) const;
+  pending<json_text> get_prompt(std::string server, std::string_view name,
+                                const string_map& arguments = {}, call_options options = {}) const;
+  pending<json_text> complete(const completion_request& request) const;
 
   /// Starts a server that is idle, failed or removed, and ends when it is connected.
   pending<server_info> connect(std::string server);
@@ -80,6 +106,9 @@ class host {
   /// The same for an entry of the host's own, which outlasts reloads. An equal entry leaves the
   /// server of that name alone, and a different one replaces it.
   pending<server_info> connect(server_config entry);
+
+  /// The same for a server that runs inside this process; see `<troupe/local_server.hpp>`.
+  pending<server_info> connect(std::string name, local_server server);
 
   /// Replaces the server's connection and resets its breaker. Concurrent requests share one
   /// reconnect, which goes on if one of them is cancelled.
@@ -95,12 +124,33 @@ class host {
   /// Reads the configuration's files again and applies them. If one is broken, nothing changes.
   pending<void> reload();
 
+  /// Trusts these entries of the project's files, exactly as given, and starts those that are in
+  /// the configuration. With a store, that lasts until an entry changes.
+  pending<void> trust(std::vector<server_config> entries);
+
+  /// Each overrides the setting of that name from now on, also across reloads.
+  pending<void> set_project_config(bool enabled);
+  pending<void> set_filters(std::vector<std::string> names);
+  pending<void> set_resource_notifications(bool enabled);
+
   /// Reports each change of a server's status, in order. Callbacks run on the runtime's threads,
   /// one at a time for each subscription.
   subscription on_status(std::function<void(const server_info&)> callback);
 
-  /// Reports that the catalog changed. Changes during the callback cause one more call.
+  /// Reports that `revision` grew. Changes during the callback cause one more call.
   subscription on_tools_changed(std::function<void()> callback);
+
+  /// Reports every notification, after any refresh that it caused. While there is no listener,
+  /// the newest 100 are kept for the first.
+  subscription on_notification(std::function<void(const notification&)> callback);
+
+  subscription on_list_changed(std::function<void(const list_change&)> callback);
+  subscription on_resource_updated(std::function<void(const resource_update&)> callback);
+
+  /// Reports a server's prompts whenever they change, beginning with those already loaded. An
+  /// empty list means that they are gone.
+  subscription on_prompts(
+      std::function<void(const std::string& server, const std::vector<prompt>&)> callback);
 
   /// Cancels every pending operation and stops the servers. Ends when their processes are gone.
   /// May be repeated.

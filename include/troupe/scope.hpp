@@ -3,11 +3,14 @@
 #include <concepts>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include <troupe/pending.hpp>
+#include <troupe/responder.hpp>
 #include <troupe/settings.hpp>
 #include <troupe/tool.hpp>
 
@@ -21,15 +24,42 @@ struct call_options {
   std::function<void(const progress&)> on_progress;
 };
 
-/// One agent's view of the tools. Thread-safe. Copies share the scope, which closes, cancelling
-/// its calls, when the last is dropped.
+/// A call that waits for the host's permission.
+struct approval_request {
+  std::string scope;
+  troupe::tool tool;
+  json_text arguments;
+};
+
+/// A scope keeps its parent's limits and approval hooks; these can only add to them.
+struct scope_options {
+  /// Patterns over catalog names, in which `*` matches anything and `?` one character. Unset
+  /// allows all; `deny` wins.
+  std::optional<std::vector<std::string>> allow;
+  std::vector<std::string> deny;
+  /// Asked before each call, after the parent's hook has agreed. Anything but `true` fails the
+  /// call with `denied`.
+  std::function<void(const approval_request&, responder<bool>)> approve;
+};
+
+/// One agent's view of the tools. A tool that a server adds while a call runs is hidden from each
+/// scope until a call of its own to that server ends.
+///
+/// Thread-safe. Copies share the scope, which stays open until `close` or its host's shutdown.
 class scope {
  public:
   const std::string& name() const;
 
   /// The tools on offer now, sorted bytewise by name. The same servers give the same list in
-  /// whatever order they connected.
+  /// whatever order they connected. A deferred server's tools are left out until selected.
   std::vector<tool> tools() const;
+
+  /// The callable tools, deferred ones included, whose name or description has every word of
+  /// `query`, ignoring case. Matches in the name come first.
+  std::vector<tool> search(std::string_view query) const;
+
+  /// Adds deferred tools, by catalog name, to this scope's list: all, or none with `unknown_tool`.
+  pending<void> select(std::vector<std::string> names) const;
 
   /// The servers' instructions, sorted bytewise by server.
   std::vector<server_instructions> instructions() const;
@@ -56,6 +86,13 @@ class scope {
   pending<tool_result> call(tool_id tool, Text arguments, call_options options = {}) const {
     return start_call(std::move(tool), std::move(arguments), std::move(options));
   }
+
+  /// Opens a scope that starts with what this one sees. If one of that name is open, returns it
+  /// with its own view, narrowed further by `options`. Names are shared by the whole host.
+  scope open_child(std::string name, scope_options options = {}) const;
+
+  /// Cancels the scope's calls and frees it. Its children stay open. May be repeated.
+  void close() const;
 
   class impl;
   explicit scope(std::shared_ptr<impl> state) : impl_(std::move(state)) {}

@@ -32,6 +32,8 @@ struct server_info {
   server_status status = server_status::idle;
   /// After the entry's filters. Tools stay listed while the connection is down.
   std::size_t tool_count = 0;
+  /// Whether the tools on offer are those of an earlier run.
+  bool tools_cached = false;
   /// Empty before the first handshake.
   std::string protocol_version;
   /// Why the server is not connected, if something went wrong.
@@ -41,10 +43,24 @@ struct server_info {
 /// All that is known about one server.
 struct server_details {
   server_info info;
+  /// With variables unexpanded.
   server_config config;
   json_text capabilities;
+  /// The URIs of the resources that Troupe is subscribed to.
+  std::vector<std::string> subscriptions;
   /// Every tool definition that the server listed, those filtered out or unusable included.
   std::vector<json_text> raw_tools;
+};
+
+/// What an entry comes to with its variables and credentials filled in. Holds secrets.
+struct resolved_server {
+  std::string command;
+  std::vector<std::string> args;
+  std::string cwd;
+  /// The whole environment of the child.
+  string_map environment;
+  std::string url;
+  string_map headers;
 };
 
 /// How start-up stood when a wait for it ended. Names are sorted; idle, disabled, untrusted and
@@ -55,16 +71,6 @@ struct ready_report {
   std::vector<std::string> failed;
   /// From the start of the load until the last server settled, or until now if some have not.
   milliseconds duration{0};
-};
-
-enum class log_level : std::uint8_t { debug, info, warning, error };
-
-/// A line of Troupe's own log. Control characters are escaped.
-struct log_record {
-  log_level level = log_level::info;
-  /// Empty if it is not about one server.
-  std::string server;
-  std::string message;
 };
 
 }  // namespace troupe

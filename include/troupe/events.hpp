@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <troupe/json_text.hpp>
+#include <troupe/resource.hpp>
+
+namespace troupe {
+
+/// Anything that a server announced. Its log arrives as `notifications/message`.
+struct notification {
+  std::string server;
+  std::string method;
+  json_text params;
+};
+
+/// One of a server's lists has new content, or went with its server.
+struct list_change {
+  std::string server;
+  list_kind list = list_kind::tools;
+};
+
+/// A subscribed resource changed.
+struct resource_update {
+  std::string server;
+  std::string uri;
+};
+
+enum class log_level : std::uint8_t { debug, info, warning, error };
+
+/// A line of Troupe's own log. Control characters are escaped.
+struct log_record {
+  log_level level = log_level::info;
+  /// Empty if it is not about one server.
+  std::string server;
+  std::string message;
+};
+
+}  // namespace troupe

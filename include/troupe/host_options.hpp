@@ -1,0 +1,60 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <troupe/config.hpp>
+#include <troupe/events.hpp>
+#include <troupe/responder.hpp>
+
+namespace troupe {
+
+/// Something that a server asks of the user or the model.
+struct question {
+  std::string server;
+  /// The `params` of `elicitation/create` or `sampling/createMessage`.
+  json_text params;
+};
+
+/// Answers with the MCP result of that request.
+using question_handler = std::function<void(const question&, responder<json_text>)>;
+
+struct host_options {
+  /// If false, servers stay idle until `host::start`, or until a call or `connect` needs one.
+  bool autostart = true;
+  /// Reloads when a file that the configuration came from changes.
+  bool watch_config = true;
+
+  /// How the host introduces itself to servers. Default: Troupe and its version.
+  std::string client_name;
+  std::string client_version;
+
+  /// The SQLite file for cached tools, trust and logs; empty for none. Default: the user's store
+  /// if the configuration came from `load_config`, otherwise none.
+  std::optional<std::string> store;
+
+  /// Gets Troupe's own log from `log_level` upwards, one record at a time. Default: no log.
+  std::function<void(const log_record&)> logger;
+  troupe::log_level log_level = log_level::warning;
+
+  /// Runs every callback of the host, in place of the runtime's threads: post the task to your
+  /// event loop. Is called from any thread, and must neither block nor run the task itself.
+  std::function<void(std::function<void()> task)> executor;
+
+  /// Servers are told of a capability only if it has a handler. A call's timeouts stand still
+  /// while a handler has not answered.
+  question_handler on_elicit;
+  question_handler on_sample;
+
+  /// These three run on a thread of the runtime, also with an `executor`.
+  /// Is asked for a variable before the configuration's environment.
+  std::function<std::optional<std::string>(std::string_view name)> lookup_variable;
+  /// What a reload calls. Default: `load_config` with the configuration's `origin`.
+  std::function<result<config>()> load;
+  /// Gets the API key of an entry that a filter took out.
+  std::function<void(const std::string& filter, const std::string& key)> on_filtered_key;
+};
+
+}  // namespace troupe

@@ -1,0 +1,252 @@
+#include "protocol/client/call_table.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "protocol/text/text.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+constexpr int most_rounds = 32;
+
+/// Errors with which a server says that it did not run the request as it was written.
+bool is_refusal(const error& failure) {
+  const auto code = rpc_code_of(failure);
+  return code == rpc_code::header_mismatch || code == rpc_code::unsupported_version;
+}
+
+}  // namespace
+
+template <class Predicate>
+std::vector<call_table::call*> call_table::select(Predicate matches) {
+  std::vector<call*> found;
+  for (auto& [key, entry] : calls_)
+    if (matches(entry)) found.push_back(&entry);
+  std::ranges::sort(found, {}, &call::arrival);
+  return found;
+}
+
+bool call_table::any_tool_call_running() const {
+  return std::ranges::any_of(calls_, [](const auto& item) {
+    const call& entry = item.second;
+    return entry.request.is_tool_call() &&
+           (entry.stage == phase::sent || entry.stage == phase::asking);
+  });
+}
+
+void call_table::add(call_key key, call_request request, time_point now) {
+  auto& entry = calls_.try_emplace(calls_.end(), key)->second;
+  entry.key = key;
+  entry.request = std::move(request);
+  entry.arrival = ++arrivals_;
+  if (expiry(now, rules_.max_tool_timeout) != never) entry.allowance = rules_.max_tool_timeout;
+  dispatch(entry, now);
+}
+
+void call_table::dispatch(call& entry, time_point now) {
+  const auto& request = entry.request;
+  entry.stage = phase::waiting;
+  if (out_ == nullptr) {
+    // Start-up timeouts usually end the wait. This bounds it when attempts keep failing otherwise.
+    const auto startup = rules_.startup_timeout.value_or(milliseconds{1});
+    const bool unlimited = startup.count() == 0 || rules_.tool_timeout.count() == 0;
+    const auto patience = std::max({startup, rules_.tool_timeout, settings{}.tool_timeout});
+    return set_deadline(entry, expiry(now, unlimited ? rules_.max_tool_timeout : patience));
+  }
+  if (request.method.empty()) return finish(entry, json_text{});
+  if (request.is_tool_call()) {
+    const auto repeatable = listener_.is_repeatable(request.tool);
+    if (!repeatable) return abort(entry, repeatable.error());
+    entry.repeatable = *repeatable;
+    entry.id = out_->request(request.method,
+                             {R"("name":)", quoted(request.tool), R"(,"arguments":)",
+                              request.body.empty() ? "{}" : request.body.text(), entry.answers},
+                             true);
+  } else {
+    entry.repeatable = true;
+    entry.id = out_->request(request.method, {members_of(request.body), entry.answers}, true);
+  }
+  entry.stage = phase::sent;
+  in_flight_.emplace(entry.id, &entry);
+  start_clock(entry, now);
+}
+
+void call_table::connect(channel& out, time_point now) {
+  out_ = &out;
+  for (auto* entry : select([](const call& c) { return c.stage == phase::waiting; }))
+    dispatch(*entry, now);
+}
+
+bool call_table::disconnect(const error& cause, std::span<const request_id> unsent,
+                            time_point now) {
+  const std::set<request_id> unwritten{unsent.begin(), unsent.end()};
+  bool second_try = false;
+  out_ = nullptr;
+  in_flight_.clear();
+  release(UINT64_MAX);
+  for (auto* entry : select([](const call& c) { return c.stage == phase::sent; })) {
+    stop_clock(*entry, now);
+    entry->stage = phase::waiting;
+    second_try = second_try || entry->resent_after_loss;
+    const bool may_have_run = !unwritten.contains(std::exchange(entry->id, 0));
+    entry->ran_before = entry->ran_before || may_have_run;
+    auto& resent = may_have_run ? entry->resent_after_loss : entry->resent_unwritten;
+    if ((may_have_run && !entry->repeatable) || std::exchange(resent, true))
+      abort(*entry, cause);
+    else
+      dispatch(*entry, now);
+  }
+  return second_try;
+}
+
+void call_table::on_reply(request_id id, reply answer, std::uint64_t refresh, time_point now) {
+  const auto found = in_flight_.extract(id);
+  if (found.empty()) return;
+  auto& entry = *found.mapped();
+  entry.id = 0;
+  stop_clock(entry, now);
+  pass_on_progress(entry);
+  if (!answer && is_refusal(answer.error())) {
+    entry.stage = phase::waiting;
+    if (std::exchange(entry.resent_after_refusal, true)) return abort(entry, answer.error());
+    return dispatch(entry, now);
+  }
+  entry.ran_before = true;
+  const auto type = answer && out_->modern() ? json_view{*answer}["resultType"] : json_view{};
+  if (type.is("input_required")) return ask_for_input(entry, *answer, now);
+  if (!type.empty() && !type.is("complete"))
+    return abort(entry, {errc::server_error, "the reply has an unknown resultType"});
+  if (refresh == 0 || !entry.request.is_tool_call()) return finish(entry, std::move(answer));
+  entry.stage = phase::held;
+  entry.refresh = refresh;
+  entry.outcome = std::move(answer);
+  set_deadline(entry, now + rules_.refresh_wait);
+}
+
+void call_table::ask_for_input(call& entry, const json_text& demand, time_point now) {
+  entry.stage = phase::asking;
+  if (++entry.rounds > most_rounds)
+    return abort(entry, {errc::limit, "it went over the limit of " + std::to_string(most_rounds) +
+                                          " rounds of questions a call"});
+  entry.round = std::make_unique<input_round>(host_);
+  entry.round->start(demand, *out_, now,
+                     [this, &entry](result<std::string> answers, time_point at) {
+                       if (!answers) return abort(entry, answers.error());
+                       entry.answers = std::move(*answers);
+                       dispatch(entry, at);
+                     });
+}
+
+void call_table::release(std::uint64_t refresh) {
+  for (auto* entry :
+       select([&](const call& c) { return c.stage == phase::held && c.refresh <= refresh; }))
+    finish(*entry, std::move(entry->outcome.value()));
+}
+
+void call_table::on_progress(request_id id, json_view params, time_point now) {
+  const auto found = in_flight_.find(id);
+  if (found == in_flight_.end()) return;
+  auto& entry = *found->second;
+  stop_clock(entry, now);
+  start_clock(entry, now);
+  if (!entry.request.wants_progress) return;
+  if (!entry.report) progressed_.push_back(id);
+  entry.report = progress{params["progress"].number().value_or(0), params["total"].number(),
+                          params["message"].string().value_or("")};
+}
+
+void call_table::flush_progress() {
+  for (const auto id : progressed_)
+    if (const auto found = in_flight_.find(id); found != in_flight_.end())
+      pass_on_progress(*found->second);
+  progressed_.clear();
+}
+
+void call_table::pass_on_progress(call& entry) {
+  if (auto report = std::exchange(entry.report, {}))
+    listener_.on_call_progress(entry.key, std::move(*report));
+}
+
+void call_table::set_paused(bool paused, time_point now) {
+  for (const auto& [id, entry] : in_flight_) stop_clock(*entry, now);
+  paused_ = paused;
+  for (const auto& [id, entry] : in_flight_) start_clock(*entry, now);
+}
+
+void call_table::start_clock(call& entry, time_point now) {
+  entry.clock_started = now;
+  set_deadline(entry,
+               paused_ ? never
+                       : std::min(expiry(now, rules_.tool_timeout),
+                                  expiry(now, std::chrono::ceil<milliseconds>(entry.allowance))));
+}
+
+void call_table::stop_clock(call& entry, time_point now) {
+  // An allowance of zero would mean no limit.
+  if (!paused_ && entry.allowance.count() > 0)
+    entry.allowance =
+        std::max(entry.allowance - (now - entry.clock_started), time_point::duration{1});
+  set_deadline(entry, never);
+}
+
+void call_table::set_deadline(call& entry, time_point when) {
+  if (entry.deadline != never) deadlines_.erase({entry.deadline, entry.key});
+  entry.deadline = when;
+  if (when != never) deadlines_.emplace_hint(deadlines_.end(), when, entry.key);
+}
+
+void call_table::on_time(time_point now) {
+  while (deadline() <= now) {
+    auto& entry = calls_.at(deadlines_.begin()->second);
+    abort(entry, timeout_of(entry, now));
+  }
+}
+
+error call_table::timeout_of(const call& entry, time_point now) const {
+  if (entry.stage == phase::waiting) return {errc::timeout, "timed out waiting for a connection"};
+  if (entry.allowance.count() > 0 && now - entry.clock_started >= entry.allowance)
+    return {errc::timeout, "timed out after " + describe(rules_.max_tool_timeout) +
+                               ", the most that a call may take"};
+  return {errc::timeout,
+          "timed out after " + describe(rules_.tool_timeout) + " without progress (toolTimeoutMs)"};
+}
+
+void call_table::cancel(call_key key, const error& reason) {
+  if (const auto found = calls_.find(key); found != calls_.end()) abort(found->second, reason);
+}
+
+void call_table::cancel_all_of(std::uint64_t caller, const error& reason) {
+  for (auto* entry : select([&](const call& c) { return c.key.caller == caller; }))
+    abort(*entry, reason);
+}
+
+void call_table::cancel_waiting(const error& reason) {
+  for (auto* entry : select([](const call& c) { return c.stage == phase::waiting; }))
+    abort(*entry, reason);
+}
+
+void call_table::cancel_all(const error& reason) {
+  for (auto* entry : select([](const call&) { return true; })) abort(*entry, reason);
+}
+
+void call_table::abort(call& entry, error reason) {
+  // An answer that is already here is worth more than any error.
+  if (entry.outcome) return finish(entry, std::move(*entry.outcome));
+  const bool sent = in_flight_.erase(entry.id) != 0;
+  if (sent) out_->cancel(entry.id, to_string(reason.code));
+  reason.delivery = sent || entry.ran_before ? delivery::may_have_run : delivery::not_sent;
+  finish(entry, std::move(reason));
+}
+
+void call_table::finish(call& entry, reply outcome) {
+  set_deadline(entry, never);
+  const auto ended = calls_.extract(entry.key);
+  listener_.on_call_ended(entry.key, entry.request, std::move(outcome));
+}
+
+void call_table::list_open_requests(std::vector<request_id>& out) const {
+  for (const auto& [id, entry] : in_flight_) out.push_back(id);
+}
+
+}  // namespace troupe::protocol

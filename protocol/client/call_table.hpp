@@ -1,0 +1,147 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include <troupe/settings.hpp>
+#include <troupe/tool.hpp>
+
+#include "protocol/client/input_round.hpp"
+#include "protocol/time.hpp"
+
+namespace troupe::protocol {
+
+/// Who made a call, and that caller's number for it.
+struct call_key {
+  std::uint64_t caller = 0;
+  std::uint64_t ticket = 0;
+
+  auto operator<=>(const call_key&) const = default;
+};
+
+/// What a caller wants of a server.
+struct call_request {
+  /// Empty to ask for nothing but a connection.
+  std::string method;
+  /// For `tools/call`: the server's own name for the tool.
+  std::string tool;
+  /// A tool's arguments, or any other method's `params`.
+  json_text body;
+  bool wants_progress = false;
+
+  bool is_tool_call() const { return method == "tools/call"; }
+};
+
+class call_listener {
+ public:
+  /// Just before a tool call is sent: whether running it twice is harmless, or why it cannot run.
+  virtual result<bool> is_repeatable(const std::string& tool) const = 0;
+  virtual void on_call_progress(call_key key, progress report) = 0;
+  /// Exactly once for each call.
+  virtual void on_call_ended(call_key key, const call_request& request, reply outcome) = 0;
+
+ protected:
+  ~call_listener() = default;
+};
+
+/// A server's calls, across its connections: which wait, which are in flight, when each times out
+/// and whether it may be sent again.
+class call_table {
+ public:
+  /// `rules` must outlive the table, and may change.
+  call_table(call_listener& listener, inquirer& host, const settings& rules)
+      : listener_(listener), host_(host), rules_(rules) {}
+
+  std::size_t size() const { return calls_.size(); }
+  bool any_tool_call_running() const;
+
+  /// Sends the call, or keeps it for the next connection.
+  void add(call_key key, call_request request, time_point now);
+
+  /// Sends what was waiting, in order of arrival.
+  void connect(channel& out, time_point now);
+
+  /// The connection is gone. Calls that provably never ran, or are harmless to repeat, wait for
+  /// the next; the others fail. Returns whether a call was already on its second try.
+  bool disconnect(const error& cause, std::span<const request_id> unsent, time_point now);
+
+  /// A tool's result is held until `release` is given `refresh`, or the wait runs out. 0 holds
+  /// nothing. A reply to a call that has ended is dropped.
+  void on_reply(request_id id, reply answer, std::uint64_t refresh, time_point now);
+  void release(std::uint64_t refresh);
+
+  /// Only the last report for each call is passed on by `flush_progress`.
+  void on_progress(request_id id, json_view params, time_point now);
+  void flush_progress();
+
+  /// Stops and restarts the clocks of calls in flight, while a person is being asked.
+  void set_paused(bool paused, time_point now);
+
+  void on_time(time_point now);
+  time_point deadline() const { return deadlines_.empty() ? never : deadlines_.begin()->first; }
+
+  /// Each fills in the error's `delivery`, and tells the server if the call is in flight.
+  void cancel(call_key key, const error& reason);
+  void cancel_all_of(std::uint64_t caller, const error& reason);
+  void cancel_waiting(const error& reason);
+  void cancel_all(const error& reason);
+
+  void list_open_requests(std::vector<request_id>& out) const;
+
+ private:
+  enum class phase : std::uint8_t { waiting, sent, asking, held };
+
+  struct call {
+    call_key key;
+    call_request request;
+    std::uint64_t arrival = 0;
+    phase stage = phase::waiting;
+    request_id id = 0;
+    time_point deadline = never;
+    /// What is left of the limit on the whole call, as of `clock_started`.
+    time_point::duration allowance{0};
+    time_point clock_started;
+    bool repeatable = false;
+    /// Whether a send before the current one may have reached the server.
+    bool ran_before = false;
+    bool resent_unwritten = false, resent_after_loss = false, resent_after_refusal = false;
+    int rounds = 0;
+    std::unique_ptr<input_round> round;
+    std::string answers;
+    std::optional<progress> report;
+    std::uint64_t refresh = 0;
+    std::optional<reply> outcome;
+  };
+
+  void dispatch(call& entry, time_point now);
+  void ask_for_input(call& entry, const json_text& demand, time_point now);
+  void start_clock(call& entry, time_point now);
+  void stop_clock(call& entry, time_point now);
+  void set_deadline(call& entry, time_point when);
+  void pass_on_progress(call& entry);
+  void abort(call& entry, error reason);
+  void finish(call& entry, reply outcome);
+  error timeout_of(const call& entry, time_point now) const;
+  template <class Predicate>
+  std::vector<call*> select(Predicate matches);
+
+  call_listener& listener_;
+  inquirer& host_;
+  const settings& rules_;
+  channel* out_ = nullptr;
+  bool paused_ = false;
+  std::uint64_t arrivals_ = 0;
+  std::map<call_key, call> calls_;
+  std::unordered_map<request_id, call*> in_flight_;
+  std::set<std::pair<time_point, call_key>> deadlines_;
+  std::vector<request_id> progressed_;
+};
+
+}  // namespace troupe::protocol

@@ -1,0 +1,124 @@
+#include "protocol/client/channel.hpp"
+
+#include <cctype>
+
+#include "protocol/json/writer.hpp"
+#include "protocol/text/text.hpp"
+#include "protocol/text/utf8.hpp"
+#include "protocol/wire/revisions.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+std::string file_uri(std::string_view path) {
+  std::string uri = "file://";
+  for (const char c : path) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte < 0x80 && (std::isalnum(byte) != 0 || c == '/' || c == '-' || c == '.' || c == '_'))
+      uri += c;
+    else
+      append_hex(uri += '%', byte, 2);
+  }
+  return uri;
+}
+
+}  // namespace
+
+std::int64_t rpc_code_of(const error& failure) {
+  return json_view{failure.rpc}["code"].integer().value_or(0);
+}
+
+std::string_view members_of(json_view object) {
+  return object.is_object() ? trim(object.text().substr(1, object.text().size() - 2)) : "";
+}
+
+void channel::set_modern(bool modern, bool with_logs) {
+  meta_.clear();
+  if (!modern) return;
+  meta_ = members_of(object_writer{}
+                         .string(meta_key::protocol_version, modern_revision)
+                         .raw(meta_key::client_capabilities, capabilities())
+                         .raw(meta_key::client_info, client_info())
+                         .raw(meta_key::log_level, with_logs ? R"("info")" : "")
+                         .finish());
+}
+
+request_id channel::request(std::string_view method, members params, bool progress) {
+  const auto id = std::to_string(++last_id_);
+  std::size_t size = 0;
+  for (const auto piece : params) size += piece.size();
+  constexpr std::size_t envelope_bytes = 128;
+  // Written by hand so that large arguments are copied only once.
+  std::string text;
+  text.reserve(envelope_bytes + method.size() + size + meta_.size());
+  text.append(R"({"jsonrpc":"2.0","id":)").append(id).append(R"(,"method":)");
+  append_quoted(text, method);
+  text += R"(,"params":{)";
+  for (const auto piece : params) text += piece;
+  if (progress || modern()) {
+    text.append(size > 0 ? "," : "").append(R"("_meta":{)").append(meta_);
+    if (progress) text.append(modern() ? "," : "").append(R"("progressToken":)").append(id);
+    text += '}';
+  }
+  text += "}}";
+  out_.send(std::move(text), last_id_);
+  return last_id_;
+}
+
+void channel::cancel(request_id id, std::string_view reason) {
+  out_.withdraw(id);
+  out_.send(
+      write_notification("notifications/cancelled",
+                         object_writer{}.integer("requestId", id).string("reason", reason).str()),
+      0);
+}
+
+void channel::notify(std::string_view method) {
+  out_.send(write_notification(method, {}), 0);
+}
+
+void channel::answer(json_view id, const reply& outcome) {
+  out_.send(outcome ? write_result(id.text(), outcome->text())
+                    : write_error(id.text(), rpc_code::internal_error, outcome.error().message),
+            0);
+}
+
+void channel::refuse(json_view id, std::string_view method) {
+  constexpr std::size_t longest_shown = 100;
+  out_.send(write_error(id.text(), rpc_code::method_not_found,
+                        "Method not found: " + std::string{method.substr(0, longest_shown)}),
+            0);
+}
+
+request_id channel::initialize(std::string_view revision) {
+  set_modern(false);
+  return request("initialize", {members_of(object_writer{}
+                                               .string("protocolVersion", revision)
+                                               .raw("capabilities", capabilities())
+                                               .raw("clientInfo", client_info())
+                                               .finish())});
+}
+
+bool channel::can_ask(std::string_view method) const {
+  return (profile_.elicitation && method == "elicitation/create") ||
+         (profile_.sampling && method == "sampling/createMessage");
+}
+
+json_text channel::roots() const {
+  const auto root = object_writer{}.string("uri", file_uri(profile_.project_dir)).str();
+  return object_writer{}.raw("roots", "[" + root + "]").finish();
+}
+
+std::string channel::capabilities() const {
+  return object_writer{}
+      .raw("roots", "{}")
+      .raw("elicitation", profile_.elicitation ? R"({"form":{},"url":{}})" : "")
+      .raw("sampling", profile_.sampling ? "{}" : "")
+      .str();
+}
+
+std::string channel::client_info() const {
+  return object_writer{}.string("name", profile_.name).string("version", profile_.version).str();
+}
+
+}  // namespace troupe::protocol

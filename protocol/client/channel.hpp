@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include <troupe/result.hpp>
+
+#include "protocol/time.hpp"
+#include "protocol/wire/rpc.hpp"
+
+namespace troupe::protocol {
+
+/// What the client says about itself.
+struct client_profile {
+  std::string name;
+  std::string version;
+  /// The one root.
+  std::string project_dir;
+  bool elicitation = false;
+  bool sampling = false;
+};
+
+/// What a handshake found out.
+struct server_identity {
+  std::string revision;
+  json_text capabilities;
+  std::string instructions;
+};
+
+/// A request's `result`, or why there is none.
+using reply = result<json_text>;
+
+/// The JSON-RPC code of an error that a server sent; otherwise 0.
+std::int64_t rpc_code_of(const error& failure);
+
+/// Where a channel's messages go.
+class wire {
+ public:
+  virtual void send(std::string message, request_id id) = 0;
+  virtual void withdraw(request_id id) = 0;
+
+ protected:
+  ~wire() = default;
+};
+
+/// Passes a server's questions to the host.
+class inquirer {
+ public:
+  using answer_handler = std::function<void(const reply&, time_point now)>;
+
+  /// Calls `done` later, unless the returned question is withdrawn first.
+  virtual std::uint64_t ask(std::string method, json_text params, answer_handler done) = 0;
+  virtual void withdraw_question(std::uint64_t question) = 0;
+
+ protected:
+  ~inquirer() = default;
+};
+
+/// The sending half of one connection: numbers requests and writes them as the era demands.
+class channel {
+ public:
+  /// Pieces of JSON text that, joined, are the members of `params` without braces.
+  using members = std::initializer_list<std::string_view>;
+
+  channel(wire& out, client_profile profile) : out_(out), profile_(std::move(profile)) {}
+
+  /// From now on requests carry the modern era's `_meta`, or do not.
+  void set_modern(bool modern, bool with_logs = false);
+  bool modern() const { return !meta_.empty(); }
+
+  /// With `progress`, the request's id is also its progress token.
+  request_id request(std::string_view method, members params = {}, bool progress = false);
+  void cancel(request_id id, std::string_view reason);
+  void notify(std::string_view method);
+  void answer(json_view id, const reply& outcome);
+  void refuse(json_view id, std::string_view method);
+
+  request_id initialize(std::string_view revision);
+
+  /// Whether the host has a handler for this request.
+  bool can_ask(std::string_view method) const;
+  /// The result of `roots/list`.
+  json_text roots() const;
+
+ private:
+  std::string capabilities() const;
+  std::string client_info() const;
+
+  wire& out_;
+  client_profile profile_;
+  std::string meta_;
+  request_id last_id_ = 0;
+};
+
+/// The members of an object, without its braces.
+std::string_view members_of(json_view object);
+
+}  // namespace troupe::protocol

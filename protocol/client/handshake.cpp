@@ -1,0 +1,149 @@
+#include "protocol/client/handshake.hpp"
+
+#include "protocol/text/text.hpp"
+#include "protocol/wire/revisions.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+constexpr int max_probes = 3;
+
+bool lists_modern_revision(json_view versions) {
+  for (const auto& version : versions.elements())
+    if (version.value.is(modern_revision)) return true;
+  return false;
+}
+
+server_identity identity_in(const json_text& answer, std::string revision) {
+  const json_view view{answer};
+  return {std::move(revision), slice(answer, view["capabilities"]),
+          view["instructions"].string().value_or("")};
+}
+
+error refusal(const std::string& message, json_text rpc = {}) {
+  return {errc::unreachable, message, delivery::not_sent, std::move(rpc)};
+}
+
+}  // namespace
+
+handshake::handshake(channel& out, handshake_plan plan, time_point now)
+    : out_(out), plan_(std::move(plan)) {
+  if (may_initialize() && (plan_.expected == era::legacy || !may_probe()))
+    send_initialize();
+  else
+    send_probe(now);
+}
+
+bool handshake::may_probe() const {
+  return plan_.pinned == "auto" || plan_.pinned == modern_revision;
+}
+
+bool handshake::may_initialize() const {
+  return plan_.pinned != modern_revision;
+}
+
+void handshake::send_probe(time_point now) {
+  ++probes_;
+  out_.set_modern(true);
+  open_probe_ = out_.request("server/discover");
+  // A server that is known to be modern is only slow, and would settle for the older era.
+  const bool falls_back = may_initialize() && plan_.expected != era::modern;
+  deadline_ = falls_back ? expiry(now, plan_.probe_timeout) : never;
+}
+
+void handshake::send_initialize() {
+  initialize_sent_ = true;
+  deadline_ = never;
+  open_initialize_ =
+      out_.initialize(is_legacy_revision(plan_.pinned) ? plan_.pinned : legacy_revisions.front());
+}
+
+bool handshake::on_reply(request_id id, const reply& answer, time_point now) {
+  if (outcome_ || (id != open_probe_ && id != open_initialize_)) return false;
+  if (id == open_probe_)
+    on_discovered(answer, now);
+  else
+    on_initialized(answer, now);
+  return true;
+}
+
+void handshake::on_discovered(const reply& answer, time_point now) {
+  open_probe_ = 0;
+  if (answer && lists_modern_revision(json_view{*answer}["supportedVersions"])) {
+    discovered_ = identity_in(*answer, std::string{modern_revision});
+  } else if (!answer && rpc_code_of(answer.error()) == rpc_code::unsupported_version &&
+             lists_modern_revision(json_view{answer.error().rpc}["data"]["supported"]) &&
+             probes_ < max_probes) {
+    return send_probe(now);
+  } else if (!may_initialize()) {
+    refusal_ = refusal("does not speak MCP " + plan_.pinned + ", which its entry demands" +
+                       (answer ? "" : ": " + answer.error().message));
+  } else if (!initialize_sent_) {
+    return send_initialize();
+  }
+  decide(now, false);
+}
+
+void handshake::on_initialized(const reply& answer, time_point now) {
+  open_initialize_ = 0;
+  if (answer) {
+    const auto revision = json_view{*answer}["protocolVersion"].string().value_or("");
+    if (is_legacy_revision(revision)) {
+      // A server that answered both was only slow, so next time it gets the probe again.
+      finish(identity_in(*answer, revision), discovered_ ? era::unknown : era::legacy);
+      return out_.notify("notifications/initialized");
+    }
+    constexpr std::size_t longest_shown = 40;
+    refusal_ = refusal("offered MCP revision \"" + escape_line(revision.substr(0, longest_shown)) +
+                       "\", which Troupe does not speak");
+  } else {
+    refusal_ = refusal("refused the handshake: " + answer.error().message, answer.error().rpc);
+  }
+  if (probes_ == 0 && may_probe()) return send_probe(now);
+  decide(now, false);
+}
+
+void handshake::on_time(time_point now) {
+  if (now < deadline_) return;
+  if (initialize_sent_)
+    decide(now, true);
+  else
+    send_initialize();
+}
+
+void handshake::decide(time_point now, bool out_of_time) {
+  if (open_probe_ != 0 || open_initialize_ != 0) {
+    if (!discovered_ && !refusal_) {
+      deadline_ = never;
+      return;
+    }
+    if (!out_of_time) {
+      deadline_ = expiry(now, plan_.probe_timeout);
+      return;
+    }
+  }
+  if (discovered_)
+    finish(*discovered_, era::modern);
+  else if (refusal_)
+    finish(*refusal_, era::unknown);
+}
+
+void handshake::finish(result<server_identity> outcome, era verdict) {
+  const bool modern = verdict == era::modern;
+  out_.set_modern(modern, modern && json_view{outcome->capabilities}["logging"].is_object());
+  open_probe_ = open_initialize_ = 0;
+  deadline_ = never;
+  verdict_ = verdict;
+  outcome_ = std::move(outcome);
+}
+
+void handshake::list_open_requests(std::vector<request_id>& out) const {
+  for (const auto id : {open_probe_, open_initialize_})
+    if (id != 0) out.push_back(id);
+}
+
+bool handshake::probe_is_suspect() const {
+  return !outcome_ && probes_ > 0 && may_initialize() && plan_.expected != era::legacy;
+}
+
+}  // namespace troupe::protocol

@@ -1,0 +1,61 @@
+#include "protocol/client/input_round.hpp"
+
+#include <utility>
+
+#include "protocol/text/text.hpp"
+
+namespace troupe::protocol {
+
+input_round::~input_round() {
+  for (const auto question : questions_) host_.withdraw_question(question);
+}
+
+void input_round::start(const json_text& demand, const channel& out, time_point now, handler done) {
+  constexpr std::size_t most_questions = 64;
+  constexpr std::size_t longest_shown = 100;
+  done_ = std::move(done);
+  state_ = json_view{demand}["requestState"].text();
+  for (const auto& [name, request] : json_view{demand}["inputRequests"].members()) {
+    const auto key = *name.string();
+    auto method = request["method"].string().value_or("");
+    if (method == "roots/list") {
+      responses_.raw(key, out.roots().text());
+    } else if (!out.can_ask(method)) {
+      return finish(error{errc::server_error, "it asked for \"" +
+                                                  escape_line(method.substr(0, longest_shown)) +
+                                                  "\", which this host does not offer"},
+                    now);
+    } else if (++unanswered_ > most_questions) {
+      return finish(error{errc::limit, "it went over the limit of " +
+                                           std::to_string(most_questions) + " questions at once"},
+                    now);
+    } else {
+      questions_.push_back(host_.ask(
+          std::move(method), slice(demand, request["params"]),
+          [this, key](const reply& answer, time_point then) { on_answer(key, answer, then); }));
+    }
+  }
+  finish_if_answered(now);
+}
+
+void input_round::on_answer(const std::string& key, const reply& answer, time_point now) {
+  if (!answer) return finish(answer.error(), now);
+  responses_.raw(key, answer->text());
+  --unanswered_;
+  finish_if_answered(now);
+}
+
+void input_round::finish_if_answered(time_point now) {
+  if (unanswered_ > 0) return;
+  std::string members;
+  if (const auto responses = responses_.str(); responses != "{}")
+    members.append(R"(,"inputResponses":)").append(responses);
+  if (json_view{state_}.is_string()) members.append(R"(,"requestState":)").append(state_);
+  finish(std::move(members), now);
+}
+
+void input_round::finish(result<std::string> outcome, time_point now) {
+  std::exchange(done_, {})(std::move(outcome), now);
+}
+
+}  // namespace troupe::protocol

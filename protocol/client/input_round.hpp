@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "protocol/client/channel.hpp"
+#include "protocol/json/writer.hpp"
+
+namespace troupe::protocol {
+
+/// One round of a modern server's `input_required`: puts its questions to the host and collects
+/// what the repeated request must carry. Destroying it withdraws the open questions.
+class input_round {
+ public:
+  using handler = std::function<void(result<std::string>, time_point now)>;
+
+  explicit input_round(inquirer& host) : host_(host) {}
+  ~input_round();
+  input_round(const input_round&) = delete;
+  input_round& operator=(const input_round&) = delete;
+
+  /// Calls `done` once, perhaps at once, with the members to add to `params`, each after a comma.
+  /// `done` may destroy the round.
+  void start(const json_text& demand, const channel& out, time_point now, handler done);
+
+ private:
+  void on_answer(const std::string& key, const reply& answer, time_point now);
+  void finish(result<std::string> outcome, time_point now);
+  void finish_if_answered(time_point now);
+
+  inquirer& host_;
+  handler done_;
+  std::vector<std::uint64_t> questions_;
+  std::size_t unanswered_ = 0;
+  object_writer responses_;
+  std::string state_;
+};
+
+}  // namespace troupe::protocol

@@ -1,0 +1,70 @@
+#include "protocol/client/list_refresh.hpp"
+
+#include "protocol/text/text.hpp"
+
+namespace troupe::protocol {
+
+bool list_refresh::start_if_due(time_point deadline) {
+  if (load_ || served_ == wished_) return false;
+  load_ = load{wished_, deadline, out_.request(terms_.method)};
+  return true;
+}
+
+std::optional<result<list_items>> list_refresh::on_reply(const reply& answer) {
+  auto& current = load_.value();
+  if (answer) return on_page(current, *answer);
+  const auto code = rpc_code_of(answer.error());
+  if (code == rpc_code::method_not_found) return finish(list_items{});
+  // Pages are no snapshot, so a cursor can go stale.
+  if (code == rpc_code::invalid_params && current.pages > 0 && !current.restarted) {
+    current = load{current.serves, current.deadline, out_.request(terms_.method), true};
+    return std::nullopt;
+  }
+  auto failure = answer.error();
+  failure.message = std::string{terms_.method} + " failed: " + failure.message;
+  return finish(std::move(failure));
+}
+
+std::optional<result<list_items>> list_refresh::on_page(load& current, const json_text& page) {
+  const auto items = json_view{page}[terms_.member];
+  if (!items.is_array() && !items.is_null())
+    return finish(error{errc::server_error, "its answer to " + std::string{terms_.method} +
+                                                " has no \"" + std::string{terms_.member} +
+                                                "\" array"});
+  for (const auto& item : items.elements()) {
+    const auto key = item.value[terms_.key].string();
+    if (key && !current.keys.insert(*key).second) continue;
+    if (current.items.size() == limits_.list_items)
+      return finish(over_limit(std::to_string(limits_.list_items) + " items"));
+    current.items.push_back(slice(page, item.value));
+  }
+  current.bytes += page.text().size();
+  if (current.bytes > limits_.queued_bytes)
+    return finish(over_limit(describe_bytes(limits_.queued_bytes)));
+
+  const auto cursor = json_view{page}["nextCursor"];
+  if (!cursor.is_string() || !current.cursors.insert(*cursor.string()).second)
+    return finish(std::move(current.items));
+  if (++current.pages >= limits_.list_pages)
+    return finish(over_limit(std::to_string(limits_.list_pages) + " pages"));
+  current.request = out_.request(terms_.method, {R"("cursor":)", cursor.text()});
+  return std::nullopt;
+}
+
+std::optional<result<list_items>> list_refresh::on_time(time_point now) {
+  if (now < deadline()) return std::nullopt;
+  out_.cancel(open_request(), "timed out");
+  return finish(error{errc::timeout, std::string{terms_.method} + " was not answered in time"});
+}
+
+result<list_items> list_refresh::finish(result<list_items> outcome) {
+  served_ = load_.value().serves;
+  load_.reset();
+  return outcome;
+}
+
+error list_refresh::over_limit(const std::string& limit) const {
+  return {errc::limit, std::string{terms_.method} + " is over the limit of " + limit + " a list"};
+}
+
+}  // namespace troupe::protocol

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include <troupe/resource.hpp>
+#include <troupe/settings.hpp>
+
+#include "protocol/client/channel.hpp"
+#include "protocol/time.hpp"
+
+namespace troupe::protocol {
+
+/// A list's definitions, in the server's order.
+using list_items = std::vector<json_text>;
+
+/// How the protocol spells one kind of list.
+struct list_terms {
+  list_kind kind;
+  std::string_view method, member, key, capability, notice;
+};
+
+constexpr std::array<list_terms, 4> all_lists{{
+    {list_kind::tools, "tools/list", "tools", "name", "tools", "notifications/tools/list_changed"},
+    {list_kind::resources, "resources/list", "resources", "uri", "resources",
+     "notifications/resources/list_changed"},
+    {list_kind::resource_templates, "resources/templates/list", "resourceTemplates", "uriTemplate",
+     "resources", "notifications/resources/list_changed"},
+    {list_kind::prompts, "prompts/list", "prompts", "name", "prompts",
+     "notifications/prompts/list_changed"},
+}};
+
+/// One list of one connection. Follows its pages, and keeps at most one load in flight: wishes
+/// that come during a load share one more after it.
+class list_refresh {
+ public:
+  list_refresh(channel& out, const list_terms& terms, const limits& bounds)
+      : out_(out), terms_(terms), limits_(bounds) {}
+
+  const list_terms& terms() const { return terms_; }
+
+  /// Asks for a load that begins after now. It is over when `served()` reaches the result.
+  std::uint64_t wish() { return ++wished_; }
+  std::uint64_t wished() const { return wished_; }
+  std::uint64_t served() const { return served_; }
+
+  /// Starts a load if one is wished for and none is in flight.
+  bool start_if_due(time_point deadline);
+
+  /// 0 between loads.
+  request_id open_request() const { return load_ ? load_->request : 0; }
+  time_point deadline() const { return load_ ? load_->deadline : never; }
+
+  /// Each gives the outcome if that ended the load.
+  std::optional<result<list_items>> on_reply(const reply& answer);
+  std::optional<result<list_items>> on_time(time_point now);
+
+ private:
+  struct load {
+    std::uint64_t serves = 0;
+    time_point deadline;
+    request_id request = 0;
+    bool restarted = false;
+    std::size_t pages = 0, bytes = 0;
+    list_items items;
+    std::unordered_set<std::string> keys, cursors;
+  };
+
+  std::optional<result<list_items>> on_page(load& current, const json_text& page);
+  result<list_items> finish(result<list_items> outcome);
+  error over_limit(const std::string& limit) const;
+
+  channel& out_;
+  const list_terms& terms_;
+  const limits& limits_;
+  std::uint64_t wished_ = 0;
+  std::uint64_t served_ = 0;
+  std::optional<load> load_;
+};
+
+}  // namespace troupe::protocol

@@ -1,0 +1,232 @@
+#include "protocol/client/session.hpp"
+
+#include <algorithm>
+
+#include "protocol/text/text.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+constexpr std::size_t most_held_notices = 1000;
+constexpr std::size_t largest_held_notice = 4096;
+constexpr std::size_t most_questions = 64;
+
+error failure_in(const json_text& text, json_view rpc) {
+  constexpr std::size_t longest_message = 4096;
+  auto message =
+      rpc["message"].string().value_or(std::string{rpc.text().substr(0, longest_message)});
+  message = escape_text(std::string_view{message}.substr(0, longest_message));
+  if (const auto code = rpc["code"].integer()) message += " (error " + std::to_string(*code) + ")";
+  return {errc::server_error, std::move(message), delivery::may_have_run, slice(text, rpc)};
+}
+
+error failure_in(const frame& lost) {
+  if (lost.what == frame::kind::over_limit)
+    return {errc::limit, "the reply is over the limit of " + lost.detail, delivery::may_have_run};
+  return {errc::server_error, "the reply could not be read: " + lost.detail,
+          delivery::may_have_run};
+}
+
+reply reply_in(const json_text& text, const rpc_message& message) {
+  if (!message.error.empty()) return failure_in(text, message.error);
+  if (message.result.is_object()) return slice(text, message.result);
+  return error{errc::server_error, "the reply could not be read: it has no result object",
+               delivery::may_have_run};
+}
+
+}  // namespace
+
+session::session(peers with, client_profile profile, handshake_plan plan, const settings& rules,
+                 time_point now)
+    : with_(with),
+      rules_(rules),
+      channel_(with.out, std::move(profile)),
+      handshake_(channel_, std::move(plan), now),
+      lists_{{{channel_, all_lists[0], rules.limits},
+              {channel_, all_lists[1], rules.limits},
+              {channel_, all_lists[2], rules.limits},
+              {channel_, all_lists[3], rules.limits}}} {}
+
+session::~session() {
+  while (!questions_.empty()) forget_question(questions_.begin()->first);
+  for (auto& notice : held_notices_)
+    with_.listener.on_notification(std::move(notice.method), std::move(notice.params));
+}
+
+void session::receive(const frame& input, time_point now) {
+  if (input.what == frame::kind::noise) return with_.listener.on_noise(input.detail);
+  if (input.what != frame::kind::message) {
+    if (input.id == 0) return on_reply_without_id(failure_in(input), now);
+    return on_reply(input.id, failure_in(input), now);
+  }
+  const rpc_message message{input.text};
+  if (message.is_request()) return on_request(input.text, message);
+  if (message.is_notification()) return on_notification(input.text, message, now);
+  if (const auto id = own_id(message.id); id != 0)
+    return on_reply(id, reply_in(input.text, message), now);
+  // Other errors without an id are how some servers answer a notification.
+  const auto code = message.error["code"].integer();
+  if (!message.error.empty() && (!established() || code == rpc_code::parse_error))
+    return on_reply_without_id(failure_in(input.text, message.error), now);
+  with_.listener.on_noise(input.text.text());
+}
+
+void session::on_reply(request_id id, reply answer, time_point now) {
+  const auto list = std::ranges::find(lists_, id, &list_refresh::open_request);
+  if (handshake_.on_reply(id, answer, now)) {
+    establish_if_agreed(now);
+  } else if (list != lists_.end()) {
+    if (auto items = list->on_reply(answer)) end_list(*list, std::move(*items), now);
+  } else if (!subscriptions_ || !subscriptions_->on_reply(id, answer, now)) {
+    with_.listener.on_reply(id, std::move(answer));
+  }
+  if (suspects_.erase(id) != 0) blame_suspects(now);
+}
+
+void session::on_reply_without_id(const error& failure, time_point now) {
+  std::vector<request_id> open;
+  handshake_.list_open_requests(open);
+  for (const auto& list : lists_)
+    if (list.open_request() != 0) open.push_back(list.open_request());
+  with_.listener.list_open_requests(open);
+  std::set<request_id> suspects{open.begin(), open.end()};
+  if (!std::ranges::includes(suspects, suspects_)) unclaimed_.clear();
+  suspects_ = std::move(suspects);
+  unclaimed_.push_back(failure);
+  blame_suspects(now);
+}
+
+/// Once all the other requests have been answered, those that are left lost their replies.
+void session::blame_suspects(time_point now) {
+  if (suspects_.size() > unclaimed_.size()) return;
+  auto failures = std::exchange(unclaimed_, {});
+  for (const auto id : std::exchange(suspects_, {})) {
+    on_reply(id, std::move(failures.back()), now);
+    failures.pop_back();
+  }
+}
+
+void session::on_request(const json_text& text, const rpc_message& message) {
+  auto method = *message.method.string();
+  if (method == "ping") return channel_.answer(message.id, adopt("{}"));
+  if (method == "roots/list") return channel_.answer(message.id, channel_.roots());
+  if (!channel_.can_ask(method)) return channel_.refuse(message.id, method);
+  const std::string id{message.id.text()};
+  if (questions_.size() >= most_questions || questions_.contains(id))
+    return channel_.answer(message.id, error{errc::limit, "too many requests are open"});
+  if (questions_.empty()) with_.listener.on_asking(true);
+  questions_[id] = with_.host.ask(std::move(method), slice(text, message.params),
+                                  [this, id](const reply& answer, time_point) {
+                                    channel_.answer(json_view{id}, answer);
+                                    forget_question(id);
+                                  });
+}
+
+void session::forget_question(const std::string& id) {
+  const auto question = questions_.extract(id);
+  if (question.empty()) return;
+  with_.host.withdraw_question(question.mapped());
+  if (questions_.empty()) with_.listener.on_asking(false);
+}
+
+void session::on_notification(const json_text& text, const rpc_message& message, time_point now) {
+  held_notice notice{*message.method.string(), slice(text, message.params)};
+  const auto& method = notice.method;
+  if (method == "notifications/progress") {
+    with_.listener.on_progress(own_id(message.params["progressToken"]), message.params);
+  } else if (method == "notifications/cancelled") {
+    const auto id = message.params["requestId"];
+    forget_question(std::string{id.text()});
+    if (subscriptions_) subscriptions_->on_cancelled(own_id(id), now);
+  } else if (method == "notifications/resources/updated" && established()) {
+    auto uri = message.params["uri"].string().value_or("");
+    if (followed_resources().contains(uri)) with_.listener.on_resource_updated(std::move(uri));
+  }
+
+  bool refreshes = false;
+  for (std::size_t index = 0; established() && index < lists_.size(); ++index) {
+    auto& list = lists_[index];
+    if (list.terms().notice != method) continue;
+    if (list.terms().kind == list_kind::tools) with_.listener.on_tools_announced();
+    notice.needs[index] = list.wish();
+    start_list(list, now);
+    refreshes = true;
+  }
+  if (refreshes && held_notices_.size() < most_held_notices &&
+      text.text().size() <= largest_held_notice)
+    held_notices_.push_back(std::move(notice));
+  else
+    with_.listener.on_notification(std::move(notice.method), std::move(notice.params));
+}
+
+void session::establish_if_agreed(time_point now) {
+  const auto& outcome = handshake_.outcome();
+  if (established() || !outcome || !*outcome) return;
+  capabilities_ = (*outcome)->capabilities;
+  subscriptions_.emplace(channel_, capabilities_);
+  with_.listener.on_established(**outcome, handshake_.verdict());
+  // Tools go last, so that a server that counts as connected has all its lists under way.
+  for (auto terms = all_lists.rbegin(); terms != all_lists.rend(); ++terms) {
+    if (json_view{capabilities_}[terms->capability].is_object())
+      refresh(terms->kind, now);
+    else
+      with_.listener.on_list_ended(terms->kind, list_items{});
+  }
+}
+
+void session::refresh(list_kind kind, time_point now) {
+  auto& list = lists_.at(static_cast<std::size_t>(kind));
+  if (!json_view{capabilities_}[list.terms().capability].is_object()) return;
+  list.wish();
+  start_list(list, now);
+}
+
+void session::start_list(list_refresh& list, time_point now) {
+  // The first tool list is part of start-up, which has its own timeout.
+  const bool first_tools = list.terms().kind == list_kind::tools && list.served() == 0;
+  const auto limit = rules_.tool_timeout.count() > 0
+                         ? std::max(rules_.tool_timeout, rules_.refresh_wait)
+                         : rules_.max_tool_timeout;
+  if (list.start_if_due(first_tools ? never : expiry(now, limit)))
+    with_.listener.on_list_started(list.terms().kind);
+}
+
+void session::end_list(list_refresh& list, result<list_items> items, time_point now) {
+  with_.listener.on_list_ended(list.terms().kind, std::move(items));
+  std::erase_if(held_notices_, [this](const held_notice& notice) {
+    for (std::size_t index = 0; index < lists_.size(); ++index)
+      if (lists_[index].served() < notice.needs[index]) return false;
+    with_.listener.on_notification(notice.method, notice.params);
+    return true;
+  });
+  start_list(list, now);
+}
+
+void session::on_time(time_point now) {
+  handshake_.on_time(now);
+  establish_if_agreed(now);
+  for (auto& list : lists_)
+    if (auto items = list.on_time(now)) end_list(list, std::move(*items), now);
+  if (subscriptions_ && subscriptions_->on_time(now))
+    for (const auto& terms : all_lists) refresh(terms.kind, now);
+}
+
+time_point session::deadline() const {
+  auto next = subscriptions_ ? subscriptions_->deadline() : handshake_.deadline();
+  for (const auto& list : lists_) next = std::min(next, list.deadline());
+  return next;
+}
+
+const list_refresh& session::list(list_kind kind) const {
+  return lists_.at(static_cast<std::size_t>(kind));
+}
+
+void session::follow_resources(std::set<std::string> uris) {
+  subscriptions_.value().follow(std::move(uris));
+}
+
+const std::set<std::string>& session::followed_resources() const {
+  return subscriptions_.value().followed();
+}
+
+}  // namespace troupe::protocol

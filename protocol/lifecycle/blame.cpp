@@ -1,0 +1,50 @@
+#include "protocol/lifecycle/blame.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "protocol/text/text.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+std::string shell_word(const std::string& name) {
+  const bool plain = std::ranges::all_of(name, [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.' || c == '/';
+  });
+  if (plain) return name;
+  std::string word = "'";
+  for (const char c : name) word += c == '\'' ? std::string{"'\\''"} : std::string{c};
+  return word + "'";
+}
+
+}  // namespace
+
+std::string with_stderr(std::string message, std::string_view diagnostics) {
+  constexpr std::size_t shown = 4096;
+  diagnostics = trim(diagnostics.substr(diagnostics.size() - std::min(diagnostics.size(), shown)));
+  if (diagnostics.empty()) return message;
+  message += "\nits stderr ended with:\n  ";
+  for (const char c : escape_text(diagnostics)) {
+    message += c;
+    if (c == '\n') message += "  ";
+  }
+  return message;
+}
+
+error attribute(error failure, std::string_view server, std::string_view source) {
+  const auto name = escape_line(server);
+  auto& text = failure.message;
+  const auto first_line_end = std::min(text.find('\n'), text.size());
+  const auto code = failure.code;
+  if (!source.empty() && text.find(source) == std::string::npos)
+    text.insert(first_line_end, "\nconfigured in " + escape_line(source));
+  if (code == errc::suspended)
+    text.insert(first_line_end, "; once it is mended, run: troupe reconnect " + shell_word(name));
+  if (code == errc::untrusted)
+    text.insert(first_line_end, "; to see what it would run: troupe trust " + shell_word(name));
+  text.insert(0, "server \"" + name + "\": ");
+  return failure;
+}
+
+}  // namespace troupe::protocol

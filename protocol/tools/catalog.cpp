@@ -1,0 +1,139 @@
+#include "protocol/tools/catalog.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <sstream>
+#include <utility>
+
+#include "protocol/json/view.hpp"
+#include "protocol/tools/names.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+std::string lower_case(std::string_view text) {
+  std::string out{text};
+  for (auto& c : out) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return out;
+}
+
+}  // namespace
+
+catalog merge(std::vector<catalog_source> sources) {
+  catalog merged{std::move(sources)};
+  std::vector<tool_origin> origins;
+  std::vector<std::uint32_t> first_of_source;
+  for (std::uint32_t source = 0; source < merged.sources.size(); ++source) {
+    const auto& from = merged.sources[source];
+    first_of_source.push_back(static_cast<std::uint32_t>(origins.size()));
+    for (std::uint32_t tool = 0; tool < from.offer->tools.size(); ++tool) {
+      origins.push_back({from.server, from.offer->tools[tool].own_name});
+      merged.entries.push_back({{}, source, tool});
+    }
+  }
+  auto names = catalog_names(origins);
+  for (std::size_t index = 0; index < names.size(); ++index)
+    merged.entries[index].name = std::move(names[index]);
+  std::ranges::sort(merged.entries, {}, &catalog::entry::name);
+  merged.by_origin.resize(merged.entries.size());
+  for (std::uint32_t index = 0; const auto& item : merged.entries)
+    merged.by_origin[first_of_source[item.source] + item.tool] = index++;
+  return merged;
+}
+
+auto catalog::find(std::string_view name) const -> const entry* {
+  const auto found = std::ranges::lower_bound(
+      entries, name, {}, [](const entry& item) -> std::string_view { return item.name; });
+  return found != entries.end() && found->name == name ? &*found : nullptr;
+}
+
+auto catalog::find(std::string_view server, std::string_view own_name) const -> const entry* {
+  using origin = std::pair<std::string_view, std::string_view>;
+  const auto origin_of = [this](std::uint32_t index) {
+    return origin{source_of(entries[index]).server, tool_of(entries[index]).own_name};
+  };
+  const origin wanted{server, own_name};
+  const auto found = std::ranges::lower_bound(by_origin, wanted, {}, origin_of);
+  return found != by_origin.end() && origin_of(*found) == wanted ? &entries[*found] : nullptr;
+}
+
+tool catalog::describe(const entry& item) const {
+  const auto& offered = tool_of(item);
+  const json_view definition{offered.definition};
+  return {item.name,
+          source_of(item).server,
+          offered.own_name,
+          definition["description"].string().value_or(""),
+          slice(offered.definition, definition["inputSchema"]),
+          offered.definition};
+}
+
+bool scope_view::is_granted(const catalog& tools, const catalog::entry& item) const {
+  const auto gate = tools.tool_of(item).gate;
+  if (gate == 0) return true;
+  const auto grant = grants.find(tools.source_of(item).slot);
+  return grant != grants.end() && grant->second >= gate;
+}
+
+bool scope_view::is_allowed(const catalog& tools, const catalog::entry& item) const {
+  if (filters.empty()) return true;
+  // A tool must not slip past a pattern because its catalog name had to be altered.
+  const auto written = "mcp__" + tools.source_of(item).server + "__" + tools.tool_of(item).own_name;
+  const auto matches = [&](const std::string& pattern) {
+    return matches_pattern(pattern, item.name) || matches_pattern(pattern, written);
+  };
+  return std::ranges::all_of(filters, [&](const tool_filter& filter) {
+    return (!filter.allow || std::ranges::any_of(*filter.allow, matches)) &&
+           std::ranges::none_of(filter.deny, matches);
+  });
+}
+
+bool scope_view::can_call(const catalog& tools, const catalog::entry& item) const {
+  return is_granted(tools, item) && is_allowed(tools, item);
+}
+
+std::vector<tool> scope_view::list(const catalog& tools) const {
+  std::vector<tool> listed;
+  for (const auto& item : tools.entries)
+    if (can_call(tools, item) && (!tools.source_of(item).deferred || selected.contains(item.name)))
+      listed.push_back(tools.describe(item));
+  return listed;
+}
+
+std::vector<tool> scope_view::search(const catalog& tools, std::string_view query) const {
+  std::vector<std::string> words;
+  std::istringstream reader{lower_case(query)};
+  for (std::string word; reader >> word;) words.push_back(word);
+  const auto has_every_word = [&](const std::string& text) {
+    return std::ranges::all_of(
+        words, [&](const std::string& word) { return text.find(word) != std::string::npos; });
+  };
+  std::vector<tool> by_name;
+  std::vector<tool> by_description;
+  for (const auto& item : tools.entries) {
+    if (!can_call(tools, item)) continue;
+    auto found = tools.describe(item);
+    const auto names = lower_case(found.name + ' ' + found.own_name);
+    if (has_every_word(names))
+      by_name.push_back(std::move(found));
+    else if (has_every_word(names + ' ' + lower_case(found.description)))
+      by_description.push_back(std::move(found));
+  }
+  std::ranges::move(by_description, std::back_inserter(by_name));
+  return by_name;
+}
+
+std::vector<server_instructions> scope_view::instructions(const catalog& tools) const {
+  std::vector<bool> has_allowed_tool(tools.sources.size());
+  for (const auto& item : tools.entries)
+    if (!has_allowed_tool[item.source]) has_allowed_tool[item.source] = is_allowed(tools, item);
+  std::vector<server_instructions> found;
+  for (std::size_t index = 0; const auto& source : tools.sources) {
+    const bool relevant = has_allowed_tool[index++] || source.offer->tools.empty();
+    if (relevant && !source.offer->instructions.empty())
+      found.push_back({source.server, source.offer->instructions});
+  }
+  return found;
+}
+
+}  // namespace troupe::protocol

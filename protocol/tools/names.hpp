@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace troupe::protocol {
+
+struct tool_origin {
+  std::string_view server;
+  std::string_view own_name;
+};
+
+/// The catalog name of each tool, in the same order: `mcp__server__tool` in `[A-Za-z0-9_-]`, at
+/// most 64 characters, and unique. Where names collide, an unaltered one, else that of the
+/// smallest origin, stays plain and the others get a hash. The order of `tools` changes nothing.
+std::vector<std::string> catalog_names(const std::vector<tool_origin>& tools);
+
+/// How many characters of `name` fit how this server's tools are named; 0 if it cannot be one.
+/// Only a hint of whom to wait for: ownership is what the catalog records.
+std::size_t name_affinity(std::string_view name, std::string_view server);
+
+/// `*` matches anything and `?` one byte.
+bool matches_pattern(std::string_view pattern, std::string_view text);
+
+}  // namespace troupe::protocol

@@ -1,0 +1,86 @@
+#include "protocol/tools/tool_set.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "protocol/json/view.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+/// Why no model could be given this tool; empty if one can.
+std::string_view flaw_of(json_view definition) {
+  const auto name = definition["name"];
+  if (!name.is_string() || name.is("")) return "it has no name";
+  const auto schema = definition["inputSchema"];
+  if (!schema.is_object()) return "its inputSchema is not an object";
+  if (const auto type = schema["type"]; !type.empty() && !type.is("object"))
+    return "its inputSchema does not describe an object";
+  if (const auto properties = schema["properties"];
+      !properties.empty() && !properties.is_null() && !properties.is_object())
+    return "the properties of its inputSchema are not an object";
+  return {};
+}
+
+}  // namespace
+
+const offered_tool* tool_offer::find(std::string_view own_name) const {
+  const auto found = std::ranges::lower_bound(
+      tools, own_name, {},
+      [](const offered_tool& tool) -> std::string_view { return tool.own_name; });
+  return found != tools.end() && found->own_name == own_name ? &*found : nullptr;
+}
+
+tool_set::tool_set(std::shared_ptr<const tool_offer> previous, std::uint32_t restarts)
+    : offer_(previous ? std::move(previous) : std::make_shared<tool_offer>()),
+      provoked_(std::uint64_t{restarts} << 40),
+      requested_at_(provoked_),
+      listed_at_(provoked_) {}
+
+void tool_set::on_announced(bool during_call) {
+  if (during_call) ++provoked_;
+}
+
+void tool_set::on_list_started() {
+  requested_at_ = provoked_;
+}
+
+std::vector<std::string> tool_set::on_listed(std::vector<json_text> definitions,
+                                             const std::string& instructions,
+                                             const server_config& entry, bool cached) {
+  const auto gate = requested_at_ > listed_at_ ? requested_at_ : 0;
+  listed_at_ = requested_at_;
+
+  const auto names = entry.enabled_tools.value_or(std::vector<std::string>{});
+  const std::set<std::string> enabled{names.begin(), names.end()};
+  const std::set<std::string> disabled{entry.disabled_tools.begin(), entry.disabled_tools.end()};
+  std::vector<std::string> warnings;
+  tool_offer next{offer_->generation + 1, {}, entry.instructions ? instructions : "", {}, cached};
+  for (const auto& definition : definitions) {
+    auto name = json_view{definition}["name"].string().value_or("");
+    if ((entry.enabled_tools && !enabled.contains(name)) || disabled.contains(name)) continue;
+    if (const auto flaw = flaw_of(definition); !flaw.empty()) {
+      constexpr std::size_t longest_shown = 128;
+      warnings.push_back("dropped the tool \"" + escape_line(name.substr(0, longest_shown)) +
+                         "\": " + std::string{flaw});
+      continue;
+    }
+    const auto hints = json_view{definition}["annotations"];
+    const bool repeatable = hints["readOnlyHint"].is_true() ||
+                            (entry.retry_idempotent && hints["idempotentHint"].is_true());
+    const auto* known = offer_->find(name);
+    next.tools.push_back(
+        {std::move(name), definition, repeatable, known != nullptr ? known->gate : gate});
+  }
+  std::ranges::sort(next.tools, {}, &offered_tool::own_name);
+  next.raw = std::move(definitions);
+
+  if (next.raw == offer_->raw && next.instructions == offer_->instructions &&
+      next.cached == offer_->cached)
+    return {};
+  offer_ = std::make_shared<const tool_offer>(std::move(next));
+  return warnings;
+}
+
+}  // namespace troupe::protocol

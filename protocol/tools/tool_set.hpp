@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <troupe/config.hpp>
+
+namespace troupe::protocol {
+
+/// A usable tool that the server's entry lets through.
+struct offered_tool {
+  std::string own_name;
+  json_text definition;
+  /// Whether running it twice is harmless.
+  bool repeatable = false;
+  /// A scope sees the tool once its grant for the server has reached this. 0 for all scopes.
+  std::uint64_t gate = 0;
+
+  bool operator==(const offered_tool&) const = default;
+};
+
+/// What one server offers at one time.
+struct tool_offer {
+  /// Grows with each change.
+  std::uint64_t generation = 0;
+  /// Sorted by name.
+  std::vector<offered_tool> tools;
+  std::string instructions;
+  /// Every definition as listed.
+  std::vector<json_text> raw;
+  /// Whether these come from an earlier run.
+  bool cached = false;
+
+  const offered_tool* find(std::string_view own_name) const;
+};
+
+/// A server's tools across its connections, and which of them are hidden.
+///
+/// A change that is announced while a call runs is provoked, and gets the next number. The tools
+/// that are new in the first list requested after it are gated by that number. A call that ends
+/// grants its scope the latest number, and so every tool announced until then, even if the list
+/// has yet to arrive.
+class tool_set {
+ public:
+  /// After a restart, `previous` is what was on offer, and numbers begin above any given before.
+  tool_set(std::shared_ptr<const tool_offer> previous, std::uint32_t restarts);
+
+  const std::shared_ptr<const tool_offer>& offer() const { return offer_; }
+  std::uint64_t grant() const { return provoked_; }
+
+  void on_announced(bool during_call);
+  void on_list_started();
+
+  /// Takes a list that succeeded, and returns a warning for each tool that it drops.
+  std::vector<std::string> on_listed(std::vector<json_text> definitions,
+                                     const std::string& instructions, const server_config& entry,
+                                     bool cached);
+
+ private:
+  std::shared_ptr<const tool_offer> offer_;
+  std::uint64_t provoked_;
+  /// The latest number when the current list was requested, and when the last good one was.
+  std::uint64_t requested_at_;
+  std::uint64_t listed_at_;
+};
+
+}  // namespace troupe::protocol
