@@ -1,0 +1,7 @@
+add_executable(test-stdio-server stdio_server.cpp)
+target_link_libraries(test-stdio-server PRIVATE troupe_serving)
+
+troupe_add_tests(serving
+  SOURCES definitions.cpp handlers.cpp offers.cpp questions.cpp session.cpp stdio.cpp
+  LIBRARIES troupe_serving
+  NEEDS test-stdio-server)

@@ -1,6 +1,9 @@
 #include "api/serving/definition/schema.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <functional>
+#include <limits>
 #include <regex>
 #include <stdexcept>
 
@@ -14,14 +17,13 @@ namespace troupe::serving {
 namespace {
 
 using protocol::json_view;
+using valijson::adapters::Adapter;
+using valijson::constraints::Constraint;
 using tree = nlohmann::json;
 using tree_adapter = valijson::adapters::NlohmannJsonAdapter;
 
 /// valijson matches keys with a regular expression that recurses for each character.
 constexpr std::size_t max_matched_key_bytes = 1'024;
-
-/// Takes the place of `pattern`, whose check in valijson overflows the stack on a long string.
-constexpr const char* safe_pattern_key = "x-troupe-pattern";
 
 std::regex compile_pattern(const std::string& source) {
   auto flags = std::regex::ECMAScript;
@@ -35,32 +37,81 @@ std::regex compile_pattern(const std::string& source) {
   }
 }
 
-class safe_pattern : public valijson::constraints::PolyConstraint {
+/// A keyword that is checked here instead of by valijson.
+class own_check : public valijson::constraints::PolyConstraint {
  public:
-  explicit safe_pattern(const std::string& source)
-      : source_(source), regex_(compile_pattern(source)) {}
+  own_check(std::string fault, std::function<bool(const Adapter&)> fits)
+      : fault_(std::move(fault)), fits_(std::move(fits)) {}
 
-  bool validate(const valijson::adapters::Adapter& target, const std::vector<std::string>& context,
+  bool validate(const Adapter& target, const std::vector<std::string>& context,
                 valijson::ValidationResults* results) const override {
-    if (!target.isString() || std::regex_search(target.asString(), regex_)) return true;
-    if (results != nullptr) results->pushError(context, "Must match the pattern " + source_);
+    if (fits_(target)) return true;
+    if (results != nullptr) results->pushError(context, fault_);
     return false;
   }
 
  private:
-  Constraint* cloneInto(void* memory) const override { return new (memory) safe_pattern(*this); }
-  std::size_t sizeOf() const override { return sizeof(safe_pattern); }
+  Constraint* cloneInto(void* memory) const override { return new (memory) own_check(*this); }
+  std::size_t sizeOf() const override { return sizeof(own_check); }
 
-  std::string source_;
-  std::regex regex_;
+  std::string fault_;
+  std::function<bool(const Adapter&)> fits_;
 };
 
-struct safe_pattern_builder : valijson::ConstraintBuilder {
-  valijson::constraints::Constraint* make(
-      const valijson::adapters::Adapter& source) const override {
-    return new safe_pattern{source.asString()};
+/// valijson's `pattern` overflows the stack on a long string.
+struct pattern_builder : valijson::ConstraintBuilder {
+  Constraint* make(const Adapter& source) const override {
+    return new own_check{"Must match the pattern " + source.asString(),
+                         [regex = compile_pattern(source.asString())](const Adapter& value) {
+                           return !value.isString() || std::regex_search(value.asString(), regex);
+                         }};
   }
 };
+
+/// valijson's `multipleOf` takes 4.5 for a multiple of 2, but not 19.99 for one of 0.01.
+struct multiple_builder : valijson::ConstraintBuilder {
+  Constraint* make(const Adapter& source) const override {
+    return new own_check{"Must be a multiple of " + tree(source.getNumber()).dump(),
+                         [step = source.getNumber()](const Adapter& value) {
+                           if (!value.isNumber()) return true;
+                           constexpr double rounding = 4 * std::numeric_limits<double>::epsilon();
+                           const auto times = value.getNumber() / step;
+                           return std::abs(times - std::round(times)) <= std::abs(times) * rounding;
+                         }};
+  }
+};
+
+/// valijson's `type` does not say which type it wants, which a model needs to correct itself.
+struct type_builder : valijson::ConstraintBuilder {
+  static bool has_type(const Adapter& value, const std::string& name) {
+    return (name == "string" && value.isString()) || (name == "number" && value.isNumber()) ||
+           (name == "integer" && value.isInteger()) || (name == "boolean" && value.isBool()) ||
+           (name == "object" && value.isObject()) || (name == "array" && value.isArray()) ||
+           (name == "null" && value.isNull());
+  }
+
+  Constraint* make(const Adapter& source) const override {
+    std::vector<std::string> names;
+    std::string listed;
+    const auto add = [&](const Adapter& name) {
+      const tree samples{"", 0, true, tree::object(), tree::array(), nullptr};
+      names.push_back(name.asString());
+      listed += (listed.empty() ? "" : " or ") + names.back();
+      if (std::ranges::none_of(
+              samples, [&](const tree& any) { return has_type(tree_adapter{any}, names.back()); }))
+        throw std::invalid_argument("unknown type \"" + names.back() + '"');
+      return true;
+    };
+    source.isArray() ? source.applyToArray(add) : add(source);
+    return new own_check{"Must be of type " + listed, [names](const Adapter& value) {
+                           return std::ranges::any_of(
+                               names, [&](const auto& name) { return has_type(value, name); });
+                         }};
+  }
+};
+
+/// Put before a keyword, hides it from valijson's own checks.
+constexpr const char* own_prefix = "x-troupe-";
 
 /// Unlike nlohmann's parser, takes lone surrogates and huge numbers, and counts 1.0 as an integer.
 tree to_tree(json_view value, std::size_t max_key_bytes) {
@@ -136,13 +187,11 @@ void translate(const tree& root, tree& node) {
 
   if (const auto found = node.find("patternProperties"); found != node.end())
     for (const auto& entry : found->items()) compile_pattern(entry.key());
-  // With an integer here, valijson would round the value before it divides.
-  if (node.contains("multipleOf")) node["multipleOf"] = node["multipleOf"].get<double>();
   node.erase("format");
   node.erase("id");
-  if (node.contains("pattern")) {
-    node[safe_pattern_key] = node["pattern"];
-    node.erase("pattern");
+  for (const std::string key : {"type", "pattern", "multipleOf"}) {
+    if (node.contains(key)) node[own_prefix + key] = node[key];
+    node.erase(key);
   }
   if (node.contains("prefixItems")) {
     node["additionalItems"] = node.value("items", tree::object());
@@ -180,7 +229,9 @@ schema::schema(json_view text) {
   if (text.text().find("\"patternProperties\"") != std::string::npos)
     made->max_key_bytes = max_matched_key_bytes;
   valijson::SchemaParser parser;
-  parser.addConstraintBuilder(safe_pattern_key, new safe_pattern_builder);
+  parser.addConstraintBuilder(own_prefix + std::string{"type"}, new type_builder);
+  parser.addConstraintBuilder(own_prefix + std::string{"pattern"}, new pattern_builder);
+  parser.addConstraintBuilder(own_prefix + std::string{"multipleOf"}, new multiple_builder);
   parser.populateSchema(tree_adapter{translated}, made->rules);
   compiled_ = std::move(made);
 }
