@@ -9,6 +9,7 @@
 #include "apps/troupe/terminal/console.hpp"
 #include "tests/support/test.hpp"
 
+using caf::term;  // NOLINT(misc-unused-using-decls)
 using namespace troupe;
 using namespace troupe::cli;
 

@@ -5,6 +5,7 @@
 #include "apps/troupe/shell/words.hpp"
 #include "tests/support/test.hpp"
 
+using caf::term;  // NOLINT(misc-unused-using-decls)
 using namespace troupe;
 using namespace troupe::cli;
 

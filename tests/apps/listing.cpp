@@ -1,0 +1,113 @@
+#include <filesystem>
+
+#include "tests/apps/support/sandbox.hpp"
+#include "tests/support/test.hpp"
+
+using caf::term;  // NOLINT(misc-unused-using-decls)
+using namespace troupe::test;
+
+CAF_TEST_FIXTURE_SCOPE(listing, sandbox)
+
+CAF_TEST(list_says_why_each_server_is_not_connected) {
+  write("servers.json", R"({"mcpServers": {
+    "good": {"command": ")" TROUPE_BIN_DIR R"(/faulty-server", "args": ["--era", "modern"]},
+    "mute": {"command": ")" TROUPE_BIN_DIR R"(/faulty-server", "args": ["--never-answer"],
+             "startupTimeoutMs": 200},
+    "none": {"command": "/no/such/program"}}})");
+  const auto text = run("list --config servers.json");
+  CAF_CHECK_EQUAL(text.status, 1);
+  CHECK_CONTAINS(text.out, "good    connected");
+  CHECK_CONTAINS(text.out, "200 ms");
+  CHECK_CONTAINS(text.out, "/no/such/program");
+
+  const auto json = run("--json --config servers.json list");
+  CAF_CHECK_EQUAL(json.status, 1);
+  CAF_CHECK_EQUAL(field(json.out, {"servers", "0"}),
+                  R"({"name":"good","transport":"stdio","status":"connected","toolCount":18,)"
+                  R"("protocolVersion":"2026-07-28"})");
+  CHECK_CONTAINS(field(json.out, {"servers", "1", "error"}), "200 ms");
+  CAF_CHECK_EQUAL(field(json.out, {"servers", "2", "status"}), "failed");
+}
+
+CAF_TEST(a_disabled_server_fails_a_call_but_not_list) {
+  write("home/mcp.json", R"({"mcpServers": {"off": {"command": "x", "enabled": false}}})");
+  CAF_CHECK_EQUAL(run("list").status, 0);
+  const auto call = run("call off echo --json");
+  CAF_CHECK_EQUAL(call.status, 2);
+  CAF_CHECK_EQUAL(field(call.out, {"error", "code"}), "server_disabled");
+}
+
+CAF_TEST(a_project_file_is_found_and_not_trusted) {
+  write("project/.mcp.json", R"({"mcpServers": {"p": {"command": "x"}}})");
+  CAF_CHECK_EQUAL(run("list --project project").status, 1);
+  CAF_CHECK_EQUAL(run("--project project call p echo").status, 3);
+}
+
+CAF_TEST(with_no_configuration_list_says_where_to_put_one) {
+  const auto empty = run("list --json");
+  CAF_CHECK_EQUAL(empty.status, 0);
+  CAF_CHECK_EQUAL(empty.out, "{\"servers\":[]}\n");
+  CHECK_CONTAINS(empty.err, file("home/mcp.json"));
+  CHECK_CONTAINS(empty.err, "troupe demo");
+}
+
+CAF_TEST(warnings_and_logs_go_to_stderr) {
+  configure({{"a", {}}});
+  CAF_CHECK_EQUAL(run("list").err, "");
+  configure({{"a", {}}}, R"("toolTimeoutMz": 5,)");
+  const auto noisy = run("list --json --log-level debug");
+  CAF_CHECK_EQUAL(field(noisy.out, {"servers", "0", "status"}), "connected");
+  CHECK_CONTAINS(noisy.err, "toolTimeoutMz");
+  CHECK_CONTAINS(noisy.err, " a: ");
+  CHECK_CONTAINS(run("list --log-level warn1ng").err, R"(did you mean "warning")");
+}
+
+CAF_TEST(usage_and_configuration_errors_are_json_lines_too) {
+  write("broken.json", "{");
+  for (const auto& [line, code] :
+       std::map<std::string, std::string>{{"lsit --json", "usage"},
+                                          {"--json", "usage"},
+                                          {"list --json --config broken.json", "config"},
+                                          {"tools nobody --json", "unknown_server"}}) {
+    const auto failed = run(line);
+    CAF_CHECK_EQUAL(failed.status, 2);
+    CAF_CHECK_EQUAL(field(failed.out, {"error", "code"}), code);
+    CAF_CHECK_EQUAL(field(failed.out, {"error", "delivery"}), "not_sent");
+  }
+}
+
+CAF_TEST(version_and_help_need_no_configuration) {
+  write("home/mcp.json", "{");
+  CAF_CHECK(run("--version")
+                .out.starts_with("troupe " + field(run("list --version --json").out, {"version"})));
+  CHECK_CONTAINS(run("--help").out, "reconnect");
+  CAF_CHECK_EQUAL(run("call -h").out, run("help call").out);
+  CAF_CHECK_EQUAL(run("").status, 2);
+}
+
+CAF_TEST(tools_shows_signatures_or_whole_definitions) {
+  configure({{"a", {}}, {"b", {"--exit", "3"}}});
+  const auto text = run("tools");
+  CAF_CHECK_EQUAL(text.status, 0);
+  CHECK_CONTAINS(text.out, "  echo(text: string)\n      The echo tool.\n");
+  CHECK_CONTAINS(text.err, "b failed");
+
+  const auto found = run("tools --search ECHO --json").out;
+  CAF_CHECK_EQUAL(field(found, {"tools", "0", "name"}), "mcp__a__echo");
+  CAF_CHECK_EQUAL(field(found, {"tools", "0", "server"}), "a");
+  CAF_CHECK_EQUAL(field(found, {"tools", "0", "tool"}), "echo");
+  CAF_CHECK_EQUAL(field(found, {"tools", "0", "inputSchema", "required"}), R"(["text"])");
+  CAF_CHECK_EQUAL(field(found, {"tools", "0", "annotations", "readOnlyHint"}), "true");
+  CAF_CHECK_EQUAL(field(found, {"tools", "1"}), "");
+  CAF_CHECK_EQUAL(run("tools b").status, 4);
+}
+
+CAF_TEST(naming_a_server_starts_only_that_one) {
+  configure({{"a", {}}, {"b", {}}});
+  CAF_CHECK_EQUAL(run("tools a").status, 0);
+  CAF_CHECK_EQUAL(run("call a pid").status, 0);
+  CAF_CHECK_EQUAL(field(run("reconnect a --json").out, {"servers", "0", "status"}), "connected");
+  CAF_CHECK(!std::filesystem::exists(file("b")));
+}
+
+CAF_TEST_FIXTURE_SCOPE_END()
