@@ -119,6 +119,7 @@ class loader {
     loaded_.files.push_back(path);
     auto content = read_file(path, policy);
     if (!content) return content.error();
+    if (content->kind == file_kind::missing) return content->kind;
     const auto file = document::parse(std::move(content->bytes), path);
     if (!file) return file.error();
     std::string problem;

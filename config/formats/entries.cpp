@@ -106,6 +106,7 @@ bool looks_like_entry(protocol::json_view value) {
 }
 
 file_entries read_entries(const field& root, const entry_format& format) {
+  if (root.value().empty()) root.warn("the file is empty, or has only comments");
   int wrappers = 0;
   for (const auto& member : root.value().members()) wrappers += member.key.is(servers_key) ? 1 : 0;
   if (wrappers > 1) root.member_or_self(servers_key).fail("is repeated; merge the two into one");

@@ -23,6 +23,7 @@ CAF_TEST(files are read in order of precedence and shadowed entries stay) {
 }
 
 CAF_TEST(files that do not exist yet are listed for watching) {
+  CAF_CHECK_EQUAL(joined(value_of(discover()).warnings), "");
   CAF_CHECK_EQUAL(value_of(discover()).files, (strings{at("home/mcp.json"), at("project/.mcp.json"),
                                                        at("project/.troupe/mcp.json")}));
 }

@@ -109,6 +109,7 @@ CAF_TEST(what is passed over gets a warning) {
       {R"({"mcpservers": {}})", R"(did you mean "mcpServers"?)"},
       {R"({"limits": {"listItem": 1}})", R"(did you mean "listItems"?)"},
       {R"({"s": {"command": "a", "oauth": {}}})", "s.oauth is not supported"},
+      {"", ":1: the file is empty"},
       {R"({"gateway": {}})", "gateway is not supported"},
       {R"({"s": {"command": "npx -y a"}})", "s.command has spaces"},
       {R"({"s": {"command": "a", "env": {"K": "$K"}}})",
