@@ -29,7 +29,7 @@ CAF_TEST(sigkill of the host leaves no wrapper server or escaped grandchild) {
   test::process running{
       {.argv = {host, "plain", "sh", "-c", wrapper, std::string{TROUPE_BIN_DIR "/faulty-server"},
                 folder.path() / "pids"}}};
-  CAF_REQUIRE_EQUAL(running.read_line().value(), "up");
+  CAF_REQUIRE(running.read_line() == "up");
   const auto tree = test::descendants(running.pid());
   CAF_CHECK_EQUAL(tree.size(), 5U);
   running.signal(SIGKILL);

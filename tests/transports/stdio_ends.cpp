@@ -93,6 +93,17 @@ CAF_TEST(a server that closes a pipe but lives on is ended and stopped) {
   CAF_CHECK(test::wait_gone(deaf.next_pid()));
 }
 
+CAF_TEST(a slow keeper does not turn an exit into a closed pipe) {
+  auto server = shell("echo $PPID; read go; exit 4");
+  const pid_t keeper = server.next_pid();
+  kill(keeper, SIGSTOP);
+  server->send("go", 0);
+  // These take one wait for an exit status each, so the first server's has run out by then.
+  for (int round = 0; round < 2; ++round) shell("exec sleep 600 >&-").end();
+  kill(keeper, SIGCONT);
+  CAF_CHECK_EQUAL(server.end().cause, "exited with status 4");
+}
+
 CAF_TEST(a request that the server read is never called unsent) {
   auto server = faulty_server();
   server->send(call(2, "write", R"({"file":"log","text":"once","crash":true})"), 2);

@@ -76,6 +76,13 @@ void kept_process::read_reports() {
   }
 }
 
+bool kept_process::is_exiting() const {
+  // A dying process lets go of its program before it closes its pipes.
+  const auto program = "/proc/" + std::to_string(server_) + "/exe";
+  char ignored = 0;
+  return readlink(program.c_str(), &ignored, 1) < 0 && errno == ENOENT;
+}
+
 void kept_process::stop() {
   if (control_) shutdown(control_.get(), SHUT_WR);
 }

@@ -32,6 +32,9 @@ class kept_process : public std::enable_shared_from_this<kept_process> {
   /// Handles the reports that have arrived.
   void read_reports();
 
+  /// Whether the server is dying or dead, so that a report is sure to follow.
+  bool is_exiting() const;
+
   /// Tells the keeper to stop the server, whose input the caller has closed.
   void stop();
 

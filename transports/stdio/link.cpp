@@ -18,6 +18,8 @@ constexpr std::size_t read_size = std::size_t{64} << 10;
 constexpr std::size_t tail_size = std::size_t{64} << 10;
 /// A dying process closes its pipes a moment before its status is known.
 constexpr milliseconds exit_status_wait{300};
+/// On a busy machine that moment is longer. A server that lives on gets only one round.
+constexpr int exit_status_rounds = 10;
 
 /// Reads once, into a buffer that the thread's connections share. Closes `pipe` at its end.
 std::string_view read_some(watched_fd& pipe) {
@@ -163,13 +165,20 @@ std::string stdio_link::diagnostics() const {
 void stdio_link::pipe_closed(const char* cause) {
   if (phase_ != phase::open) return;
   phase_ = phase::closing;
-  exit_wait_.emplace(io_).set(std::chrono::steady_clock::now() + exit_status_wait,
-                              [self = shared_from_this(), cause] {
-                                if (const auto process = self->process_.lock()) {
-                                  process->read_reports();
-                                }
-                                self->end({true, cause});
-                              });
+  await_exit_status(cause, exit_status_rounds);
+}
+
+void stdio_link::await_exit_status(const char* cause, int rounds) {
+  const auto due = std::chrono::steady_clock::now() + exit_status_wait;
+  exit_wait_.emplace(io_).set(due, [self = shared_from_this(), cause, rounds] {
+    const auto process = self->process_.lock();
+    if (process) process->read_reports();
+    if (self->phase_ == phase::ended) return;
+    if (rounds > 1 && process && process->is_exiting()) {
+      return self->await_exit_status(cause, rounds - 1);
+    }
+    self->end({true, cause});
+  });
 }
 
 void stdio_link::end(connection_end how) {

@@ -53,6 +53,7 @@ class stdio_link : public std::enable_shared_from_this<stdio_link> {
   std::size_t read_errors();
   void deliver(inbox::batch batch);
   void pipe_closed(const char* cause);
+  void await_exit_status(const char* cause, int rounds);
   void end(connection_end how);
   void stop_server();
   void release();
