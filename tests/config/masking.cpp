@@ -35,10 +35,10 @@ CAF_TEST(values of env and headers are masked unless harmless or indirect) {
 
 CAF_TEST(a literal value that starts like a command is masked) {
   server_config entry{.env = {{"PASSWORD", "!hunter2"}}, .syntax = value_syntax::claude_code};
-  CAF_CHECK_EQUAL(masked(entry).env.at("PASSWORD"), "***");
+  CAF_CHECK(masked(entry).env.at("PASSWORD") == "***");
   entry.syntax = value_syntax::troupe;
   entry.literal_env_keys = {"PASSWORD"};
-  CAF_CHECK_EQUAL(masked(entry).env.at("PASSWORD"), "***");
+  CAF_CHECK(masked(entry).env.at("PASSWORD") == "***");
 }
 
 CAF_TEST(credentials in commands and arguments and urls are masked) {
