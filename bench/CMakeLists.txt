@@ -8,6 +8,11 @@ add_executable(bench-driver
   driver/channel.cpp driver/client.cpp driver/http_response.cpp driver/main.cpp)
 target_link_libraries(bench-driver PRIVATE bench_common)
 
+add_executable(bench-library
+  library/caller.cpp library/idle.cpp library/main.cpp library/sharing_host.cpp)
+target_link_libraries(bench-library PRIVATE bench_common troupe_api troupe_test_support CAF::core)
+add_dependencies(bench-library troupe-keeper)
+
 # add_smoke_test(NAME TARGET [OPTION...])
 function(add_smoke_test name target)
   add_test(NAME bench.${name}
@@ -17,3 +22,5 @@ function(add_smoke_test name target)
 endfunction()
 
 add_smoke_test(driver_verifies_replies bench-driver -c 8)
+add_smoke_test(library_verifies_awaited_replies bench-library --threads reactor --wait get)
+add_smoke_test(library_verifies_replies_in_callbacks bench-library --threads sharing -c 8)
