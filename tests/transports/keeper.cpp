@@ -49,9 +49,8 @@ CAF_TEST(loader variables act on the server alone) {
   environment["LD_PRELOAD"] = "/no/such/library.so";
   auto server = open("true");
   server.end();
-  const auto complaints = server->diagnostics();
-  CHECK_CONTAINS(complaints, "/no/such/library.so");
-  CAF_CHECK_EQUAL(std::ranges::count(complaints, '\n'), 1);
+  CHECK_CONTAINS(server->diagnostics(), "/no/such/library.so");
+  CAF_CHECK_EQUAL(std::ranges::count(server->diagnostics(), '\n'), 1);
 }
 
 CAF_TEST(the server inherits no stray descriptor) {
