@@ -4,7 +4,6 @@
 #include "tests/transports/stdio_fixture.hpp"
 
 using namespace troupe;
-using caf::term;
 
 namespace {
 

@@ -7,7 +7,6 @@
 #include "tests/support/test.hpp"
 
 using namespace troupe;
-using caf::term;
 namespace fs = std::filesystem;
 
 namespace {

@@ -10,7 +10,6 @@
 #include "transports/unique_fd.hpp"
 
 using namespace troupe;
-using caf::term;
 using test::is_gone;
 namespace fs = std::filesystem;
 

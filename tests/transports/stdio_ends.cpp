@@ -6,7 +6,6 @@
 #include "tests/transports/stdio_fixture.hpp"
 
 using namespace troupe;
-using caf::term;
 using test::call;
 using ids = std::vector<protocol::request_id>;
 

@@ -5,7 +5,6 @@
 #include "tests/transports/stdio_fixture.hpp"
 
 using namespace troupe;
-using caf::term;
 using test::call;
 using kind = protocol::frame::kind;
 
