@@ -113,7 +113,7 @@ void print_result(session& current, const tool_result& answer) {
   if (screen.out_failure() == 0) files.keep();
 }
 
-result<int> run(session& current, const invocation& line) {
+result<int> run_call(session& current, const invocation& line) {
   const auto timeout = line.duration("--timeout");
   if (!timeout) return timeout.error();
   const time_limit limit{*timeout};
@@ -148,7 +148,7 @@ command call() {
                          {"key=value", "", "An argument", arity::repeated, complete_argument},
                          {"--args", "JSON", "Arguments as an object, or @path; sent as written"},
                          {"--timeout", "MS", "Give up after this long, start-up included"}},
-          .run = run};
+          .run = run_call};
 }
 
 }  // namespace troupe::cli::commands

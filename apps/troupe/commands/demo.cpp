@@ -14,7 +14,11 @@ result<int> tour_and_shell(session& current) {
   // At a terminal, Ctrl-C only skips the rest of the tour.
   if (is_interactive(current)) current.loop.clear_interrupt();
   if (current.loop.interrupted()) return error{.code = errc::cancelled, .message = "cancelled"};
-  return run_shell(current, {.greeting = invitation(current.screen.err_style())});
+  shell_options options{.greeting = invitation(current.screen.err_style())};
+  if (const auto servers = current.host().servers().get())
+    for (const auto& each : *servers)
+      if (each.status != server_status::idle) options.already_shown.insert(each.name);
+  return run_shell(current, options);
 }
 
 result<int> run_demo(session& current, const invocation& line) {

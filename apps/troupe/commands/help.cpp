@@ -6,7 +6,7 @@
 namespace troupe::cli::commands {
 namespace {
 
-result<int> run(session& current, const invocation& line) {
+result<int> run_help(session& current, const invocation& line) {
   const auto* target = find_command(line.value("COMMAND"));
   if (line.has("COMMAND") && target == nullptr)
     return unknown_command(line.value("COMMAND"), current.where);
@@ -25,7 +25,7 @@ command help() {
                       .complete =
                           [](const completion_context&) { return command_names(place::shell); }}},
       .needs = needs::nothing,
-      .run = run};
+      .run = run_help};
 }
 
 }  // namespace troupe::cli::commands

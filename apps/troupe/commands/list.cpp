@@ -12,8 +12,8 @@ bool is_in_order(const server_info& server) {
          server.status == server_status::disabled || server.status == server_status::removed;
 }
 
-result<int> run(session& current, const invocation&) {
-  const auto servers = current.start_servers();
+result<int> run_list(session& current, const invocation&) {
+  const auto servers = current.start_servers(/*accept_cached=*/false);
   if (!servers) return servers.error();
   print_servers(current, *servers);
   return std::all_of(servers->begin(), servers->end(), is_in_order) ? 0 : 1;
@@ -27,7 +27,7 @@ command list() {
           .details =
               "Waits until each server's first attempt ends or times out. The exit status is 1\n"
               "if an enabled server is neither connected nor idle.",
-          .run = run};
+          .run = run_list};
 }
 
 }  // namespace troupe::cli::commands

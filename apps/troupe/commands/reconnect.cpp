@@ -6,7 +6,7 @@
 namespace troupe::cli::commands {
 namespace {
 
-result<int> run(session& current, const invocation& line) {
+result<int> run_reconnect(session& current, const invocation& line) {
   const auto name = line.value("SERVER");
   auto& host = current.host();
   // Outside the shell there is no earlier connection to replace.
@@ -24,7 +24,7 @@ command reconnect() {
           .summary = "Restart a server, also one that is suspended",
           .details = "Resets the server's breaker. Outside the shell, it checks that it starts.",
           .parameters = {server_operand("The server to restart", arity::required)},
-          .run = run};
+          .run = run_reconnect};
 }
 
 }  // namespace troupe::cli::commands

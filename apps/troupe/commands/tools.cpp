@@ -15,17 +15,18 @@ std::string lower_case(std::string text) {
 }
 
 result<std::vector<tool>> all_tools(session& current) {
-  const auto servers = current.start_servers();
+  const auto servers = current.start_servers(/*accept_cached=*/true);
   if (!servers) return servers.error();
   if (servers->empty()) explain_no_servers(current);
   // The list would look complete without these.
   for (const auto& each : *servers)
-    if (each.status != server_status::connected && each.status != server_status::disabled)
+    if (each.error || (each.tool_count == 0 && each.status != server_status::connected &&
+                       each.status != server_status::disabled))
       current.screen.note(status_line(each, current.screen.err_style()));
   return current.scope().tools();
 }
 
-result<int> run(session& current, const invocation& line) {
+result<int> run_tools(session& current, const invocation& line) {
   auto found = line.has("SERVER") ? current.tools_of(line.value("SERVER")) : all_tools(current);
   if (!found) return found.error();
   const auto wanted = lower_case(line.value("--search"));
@@ -54,7 +55,7 @@ command tools() {
       .details = "A `?` marks an optional argument. --json gives the full definitions.",
       .parameters = {server_operand("Start and show this server alone", arity::optional),
                      {"--search", "TEXT", "Only tools whose name, server or description has it"}},
-      .run = run};
+      .run = run_tools};
 }
 
 }  // namespace troupe::cli::commands

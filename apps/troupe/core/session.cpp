@@ -26,7 +26,7 @@ result<void> session::open(config configuration, const invocation& line) {
   options->watch_config = line.command->needs == needs::watching_host;
   for (const auto& warning : configuration.warnings) screen.warn(warning);
   environment = configuration.environment.value_or(string_map{});
-  scope_ = host_.emplace(std::move(configuration), std::move(*options)).open_scope("main");
+  scope_ = host_.emplace(std::move(configuration), std::move(*options)).main_scope();
   return {};
 }
 
@@ -80,9 +80,11 @@ result<ready_report> session::wait_for_servers(ready_options options) {
   return await(host().wait_ready(std::move(options)), starting);
 }
 
-result<std::vector<server_info>> session::start_servers() {
+result<std::vector<server_info>> session::start_servers(bool accept_cached) {
   host().start();
-  if (const auto ready = wait_for_servers({.wait_for_retries = false}); !ready)
+  if (const auto ready =
+          wait_for_servers({.wait_for_retries = false, .accept_cached = accept_cached});
+      !ready)
     return ready.error();
   return host().servers().get();
 }

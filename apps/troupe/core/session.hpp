@@ -73,8 +73,8 @@ class session {
   /// Waits as `host::wait_ready` does, naming the servers that are still starting.
   result<ready_report> wait_for_servers(ready_options options);
 
-  /// Starts all servers and waits for each one's first attempt.
-  result<std::vector<server_info>> start_servers();
+  /// Starts all servers and waits for each one's first attempt, or only for its cached tools.
+  result<std::vector<server_info>> start_servers(bool accept_cached);
 
   /// One server's tools. Starts the server only if it offers none yet, and never revives one that
   /// is suspended or removed.

@@ -100,8 +100,10 @@ bool is_interactive(const session& current) {
 int run_shell(session& current, const shell_options& options) {
   current.where = place::shell;
   auto& screen = current.screen;
-  const auto changes = current.host().on_status([&](const server_info& server) {
-    if (server.status == server_status::connecting) return;
+  const auto changes = current.host().on_status([&, known = options.already_shown](
+                                                    const server_info& server) mutable {
+    // A subscription begins with each server's present status.
+    if (known.erase(server.name) > 0 || server.status == server_status::connecting) return;
     current.loop.post([&screen, server] { screen.note(status_line(server, screen.err_style())); });
   });
   current.host().start();

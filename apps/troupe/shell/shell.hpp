@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 
 #include "apps/troupe/core/session.hpp"
@@ -13,6 +14,8 @@ struct shell_options {
   std::string greeting;
   /// Without one, the history lasts as long as the shell.
   std::optional<history_file> history;
+  /// Servers that are running already, and whose present status is no news.
+  std::set<std::string> already_shown;
 };
 
 /// Whether a person is typing, as opposed to a script being read.
