@@ -16,6 +16,7 @@ find_package(Boost 1.74 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(simdjson REQUIRED)
+find_package(SQLite3 REQUIRED)
 
 add_library(troupe_headers INTERFACE)
 target_include_directories(troupe_headers INTERFACE "${PROJECT_SOURCE_DIR}/include")

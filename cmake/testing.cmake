@@ -17,7 +17,6 @@ function(troupe_add_tests name)
   endif()
   foreach(source IN LISTS arg_SOURCES)
     get_filename_component(suite "${source}" NAME_WE)
-    set_property(SOURCE "${source}" APPEND PROPERTY COMPILE_DEFINITIONS CAF_SUITE=${suite})
     add_test(NAME ${name}.${suite} COMMAND ${target} -n -r 120 -s "^${suite}$")
     # CAF reports success for a suite that ran nothing.
     set_tests_properties(${name}.${suite} PROPERTIES

@@ -30,3 +30,11 @@ if(PROJECT_IS_TOP_LEVEL)
     add_link_options(-fuse-ld=mold)
   endif()
 endif()
+
+# Most of a file's compile time goes to the headers of CAF, Asio and nlohmann_json, so each target
+# is compiled as one unit. Names that are private to a file must therefore be unique in its target.
+# -DCMAKE_UNITY_BUILD=OFF is quicker for repeated edits of one file.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)

@@ -10,11 +10,10 @@
 namespace troupe::configuration {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr auto nul_message = "has a NUL character";
 
 bool has_nul(std::string_view text) {
-  return text.find('\0') != npos;
+  return text.find('\0') != std::string_view::npos;
 }
 
 bool is_header_name(std::string_view name) {
@@ -46,7 +45,7 @@ std::optional<fault> find_stdio_fault(const server_config& entry) {
   if (has_nul(entry.env_file)) return fault{"envFile", nul_message};
   for (const auto& [name, value] : entry.env) {
     if (has_nul(name) || has_nul(value)) return fault{"env", nul_message};
-    if (name.empty() || name.find('=') != npos)
+    if (name.empty() || name.find('=') != std::string_view::npos)
       return fault{"env", "has a name that is empty or holds '='"};
   }
   return std::nullopt;
@@ -54,13 +53,14 @@ std::optional<fault> find_stdio_fault(const server_config& entry) {
 
 std::optional<fault> find_remote_fault(const server_config& entry) {
   if (entry.url.empty() && entry.enabled) return fault{"", R"(needs a "url")"};
-  const bool unresolved = entry.syntax != value_syntax::literal && entry.url.find("${") != npos;
+  const bool unresolved =
+      entry.syntax != value_syntax::literal && entry.url.find("${") != std::string_view::npos;
   if (!entry.url.empty() && !unresolved && !is_http_url(entry.url))
     return fault{"url", "must be an http:// or https:// address without spaces"};
   for (const auto& [name, value] : entry.headers) {
     if (!is_header_name(name)) return fault{"headers", "has a name that HTTP does not allow"};
     if (has_nul(value)) return fault{"headers", nul_message};
-    if (protocol::trim(value).find_first_of("\r\n") != npos)
+    if (protocol::trim(value).find_first_of("\r\n") != std::string_view::npos)
       return fault{"headers", "has a line break in " + name};
   }
   return std::nullopt;

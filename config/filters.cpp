@@ -11,8 +11,6 @@
 namespace troupe::configuration {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 constexpr std::array<std::string_view, 6> browser_names{
     "puppeteer", "playwright", "browserbase", "browser-tools", "browser-use", "browser"};
 constexpr std::array<std::string_view, 3> browser_scopes{"@playwright/", "@browserbasehq/",
@@ -40,7 +38,7 @@ std::vector<std::string_view> words_of(const server_config& entry) {
 /// Empty unless `word` is a URL.
 std::string host_of(std::string_view word) {
   const auto scheme_end = word.find("://");
-  if (scheme_end == npos) return {};
+  if (scheme_end == std::string_view::npos) return {};
   auto host = word.substr(scheme_end + 3);
   host = host.substr(0, host.find_first_of("/?#"));
   host.remove_prefix(host.rfind('@') + 1);
@@ -55,7 +53,7 @@ bool is_browser_host(const std::string& host) {
 /// folder that is merely named after one, as a file server's argument may be, is not a package.
 bool is_browser_package(std::string_view word, bool is_program) {
   auto package = lower_case(word);
-  if (const auto modules = package.rfind("node_modules/"); modules != npos) {
+  if (const auto modules = package.rfind("node_modules/"); modules != std::string_view::npos) {
     package.erase(0, modules + std::string_view{"node_modules/"}.size());
     package =
         package.substr(0, package.find('/', package.starts_with('@') ? package.find('/') + 1 : 0));

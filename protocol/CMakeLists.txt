@@ -21,6 +21,7 @@ troupe_add_layer(troupe_protocol
     tools/catalog.cpp
     tools/names.cpp
     tools/tool_set.cpp
+    tools/unknown.cpp
     values.cpp
     wire/line_framer.cpp
     wire/read_frames.cpp

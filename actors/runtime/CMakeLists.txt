@@ -1,0 +1,20 @@
+troupe_add_layer(troupe_runtime CAF
+  SOURCES
+    catalog.cpp
+    events.cpp
+    scheduler.cpp
+    scope.cpp
+    server/attempts.cpp
+    server/calls.cpp
+    server/list_errands.cpp
+    server/memory.cpp
+    server/reports.cpp
+    supervisor.cpp
+    support/serialize.cpp
+    workspace/loading.cpp
+    workspace/readiness.cpp
+    workspace/requests.cpp
+    workspace/roster.cpp
+    workspace/servers.cpp
+  PUBLIC troupe_config troupe_transports
+  PRIVATE Boost::headers)

@@ -12,7 +12,6 @@ namespace {
 
 using protocol::json_view;
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view blanks = " \t";
 constexpr std::string_view line_ends = "\r\n";
 constexpr std::string_view white_space = " \t\r\n";
@@ -21,12 +20,12 @@ std::size_t end_of(const document& file, json_view value) {
   return file.offset(value) + value.text().size();
 }
 
-/// Where the comma after a member's value stands; `npos` if there is none.
+/// Where the comma after a member's value stands; `std::string_view::npos` if there is none.
 std::size_t comma_after(const document& file, json_view value) {
   const std::string_view text = file.text();
   auto at = end_of(file, value);
   while (const auto length = filler_length(text.substr(at))) at += length;
-  return text[at] == ',' ? at : npos;
+  return text[at] == ',' ? at : std::string_view::npos;
 }
 
 /// The indentation of the line that holds `offset`.
@@ -37,7 +36,7 @@ std::string_view indentation(std::string_view text, std::size_t offset) {
 
 bool starts_line(std::string_view text, std::size_t offset) {
   const auto before = text.substr(0, offset).find_last_not_of(blanks);
-  return before != npos && line_ends.find(text[before]) != npos;
+  return before != std::string_view::npos && line_ends.find(text[before]) != std::string_view::npos;
 }
 
 /// That of the first member that has a line of its own.
@@ -57,7 +56,7 @@ struct layout {
 layout layout_of(const document& file) {
   const std::string_view text = file.text();
   layout found{"\n", member_indentation(file, file.root()).value_or("  ")};
-  if (const auto at = text.find_first_of(line_ends); at != npos)
+  if (const auto at = text.find_first_of(line_ends); at != std::string_view::npos)
     found.line_end = text.substr(at, text.substr(at).starts_with("\r\n") ? 2 : 1);
   if (!file.root().empty()) {
     const auto margin = indentation(text, file.offset(file.root()));
@@ -81,7 +80,8 @@ std::string render(const new_member& member, const layout& style, const std::str
 std::string with_root(const document& file, const new_member& member) {
   const auto style = layout_of(file);
   auto text = file.text();
-  if (!text.empty() && line_ends.find(text.back()) == npos) text += style.line_end;
+  if (!text.empty() && line_ends.find(text.back()) == std::string_view::npos)
+    text += style.line_end;
   return text + '{' + style.line_end + style.step + render(member, style, style.step) +
          style.line_end + '}' + style.line_end;
 }
@@ -92,7 +92,7 @@ std::string with_member(const document& file, json_view object, const new_member
   if (object.empty()) return with_root(file, member);
   json_view last;
   for (const auto& existing : object.members()) last = existing.value;
-  const bool trailing_comma = !last.empty() && comma_after(file, last) != npos;
+  const bool trailing_comma = !last.empty() && comma_after(file, last) != std::string_view::npos;
   const std::string comma = trailing_comma ? "," : "";
 
   auto text = file.text();
@@ -130,21 +130,22 @@ std::string without_member(const document& file, json_view object, json_view key
   // From back to front, so that the offsets stay valid.
   auto text = file.text();
   const auto comma = comma_after(file, value);
-  if (comma != npos) text.erase(comma, 1);
+  if (comma != std::string_view::npos) text.erase(comma, 1);
   auto from = file.offset(key);
   auto to = end_of(file, value);
   const auto next = text.find_first_not_of(blanks, to);
   const auto before = text.find_last_not_of(blanks, from - 1) + 1;
   if (!starts_line(text, from)) {
     from = before;
-  } else if (line_ends.find(text[next]) == npos) {
+  } else if (line_ends.find(text[next]) == std::string_view::npos) {
     to = next;
   } else {
     from = before;
     to = next + (text.compare(next, 2, "\r\n") == 0 ? 2 : 1);
   }
   text.erase(from, to - from);
-  if (comma == npos && !previous.empty()) text.erase(comma_after(file, previous), 1);
+  if (comma == std::string_view::npos && !previous.empty())
+    text.erase(comma_after(file, previous), 1);
 
   const auto inside = file.offset(object) + 1;
   const auto content = text.find_first_not_of(white_space, inside);

@@ -10,12 +10,12 @@
 namespace troupe::configuration {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::size_t max_depth = 256;
 
 bool is_escape(std::string_view rest) {
   if (!rest.starts_with('u')) return !rest.empty() && is_one_of(rest.front(), "\"\\/bfnrt");
-  return rest.size() > 4 && rest.substr(1, 4).find_first_not_of("0123456789abcdefABCDEF") == npos;
+  return rest.size() > 4 &&
+         rest.substr(1, 4).find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
 }
 
 /// Moves `at` from a string's opening quote to just past its closing one.
@@ -58,18 +58,19 @@ std::optional<syntax_error> skip_word(std::string_view text, std::size_t& at) {
 
 std::optional<syntax_error> blank_out(std::string& text) {
   char previous = ',';
-  auto comma_after_value = npos;
+  auto comma_after_value = std::string_view::npos;
   for (std::size_t at = 0; at < text.size();) {
     const auto filler = filler_length(std::string_view{text}.substr(at));
-    if (filler == npos) return syntax_error{at, "this comment has no closing */"};
+    if (filler == std::string_view::npos) return syntax_error{at, "this comment has no closing */"};
     if (filler > 0) {
       std::fill_n(text.data() + at, filler, ' ');
       at += filler;
       continue;
     }
     const char first = text[at];
-    if (is_one_of(first, "]}") && comma_after_value != npos) text[comma_after_value] = ' ';
-    comma_after_value = first == ',' && !is_one_of(previous, "[{:,") ? at : npos;
+    if (is_one_of(first, "]}") && comma_after_value != std::string_view::npos)
+      text[comma_after_value] = ' ';
+    comma_after_value = first == ',' && !is_one_of(previous, "[{:,") ? at : std::string_view::npos;
     previous = first;
     if (is_one_of(first, "[]{}:,")) {
       ++at;
@@ -93,7 +94,7 @@ std::size_t filler_length(std::string_view rest) {
   if (rest.starts_with("//")) return std::min(rest.find_first_of("\r\n"), rest.size());
   if (rest.starts_with("/*")) {
     const auto end = rest.find("*/", 2);
-    return end == npos ? npos : end + 2;
+    return end == std::string_view::npos ? std::string_view::npos : end + 2;
   }
   constexpr std::array<std::string_view, 4> odd_spaces{"\u00A0", "\u202F", "\u200B", "\uFEFF"};
   for (const auto space : odd_spaces)
@@ -102,11 +103,11 @@ std::size_t filler_length(std::string_view rest) {
 }
 
 std::optional<syntax_error> make_strict(std::string& text) {
-  if (const auto nul = text.find('\0'); nul != npos)
+  if (const auto nul = text.find('\0'); nul != std::string_view::npos)
     return syntax_error{nul, "a NUL byte; save the file as UTF-8 text"};
   if (auto failure = blank_out(text)) return failure;
   const auto start = text.find_first_not_of(' ');
-  if (start == npos) return std::nullopt;
+  if (start == std::string_view::npos) return std::nullopt;
   if (text[start] != '{') return syntax_error{start, "the file must hold one object, within { }"};
 
   const auto extent = protocol::measure_json(std::string_view{text}.substr(start), max_depth);
@@ -118,7 +119,7 @@ std::optional<syntax_error> make_strict(std::string& text) {
     return syntax_error{next, explain_stop(text, next)};
   if (next == text.size()) return std::nullopt;
   const auto second = text.find_first_not_of(" ,", next);
-  if (second != npos && text[second] == '{')
+  if (second != std::string_view::npos && text[second] == '{')
     return syntax_error{second, "a second JSON document starts here; merge it into the first"};
   return syntax_error{next, "text follows the closing }; is there one } too many?"};
 }

@@ -20,7 +20,7 @@ void finish(const field& source, entry_draft& entry) {
   if (!entry.has_type) source.warn(R"(has a "url" but no "type", so Claude Code itself skips it)");
 }
 
-constexpr field_rule<entry_draft> entry_rules[] = {
+constexpr field_rule<entry_draft> claude_code_rules[] = {
     {"type", read_type},
     {"command", read_command},
     {"args", read_args},
@@ -40,7 +40,7 @@ constexpr field_rule<entry_draft> entry_rules[] = {
 }  // namespace
 
 std::vector<server_config> read_claude_code_file(const field& root, settings&) {
-  auto found = read_entries(root, {value_syntax::claude_code, entry_rules, finish});
+  auto found = read_entries(root, {value_syntax::claude_code, claude_code_rules, finish});
   for (const auto& member : found.others)
     if (member.key() != "$schema") member.warn_unknown({std::string{servers_key}});
   return std::move(found.servers);

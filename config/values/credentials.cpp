@@ -10,8 +10,6 @@
 namespace troupe::configuration {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
 }
@@ -71,7 +69,7 @@ class credential_scanner {
 
   void scan_user() {
     const auto authority = rest().substr(0, rest().find_first_of("/ \t\"'"));
-    if (const auto end = authority.rfind('@'); end != npos) {
+    if (const auto end = authority.rfind('@'); end != std::string_view::npos) {
       parts_.push_back(authority.substr(0, end));
       at_ += end;
     }
@@ -119,7 +117,7 @@ class credential_scanner {
         rest().starts_with('"') || rest().starts_with('\'') ? rest().substr(0, 1) : "";
     at_ += quote.size();
     if (const auto blank = rest().substr(0, 7).find(' ');
-        blank != npos && is_scheme(rest().substr(0, blank)))
+        blank != std::string_view::npos && is_scheme(rest().substr(0, blank)))
       at_ += blank + 1;
     take_until(!quote.empty() ? quote : header ? "\"'\r\n" : " \t\"'");
   }

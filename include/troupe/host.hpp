@@ -108,7 +108,7 @@ class host {
   pending<server_info> connect(server_config entry);
 
   /// The same for a server that runs inside this process; see `<troupe/local_server.hpp>`.
-  pending<server_info> connect(std::string name, local_server server);
+  pending<server_info> connect(const std::string& name, const local_server& server);
 
   /// Replaces the server's connection and resets its breaker. Concurrent requests share one
   /// reconnect, which goes on if one of them is cancelled.
@@ -133,8 +133,8 @@ class host {
   pending<void> set_filters(std::vector<std::string> names);
   pending<void> set_resource_notifications(bool enabled);
 
-  /// Reports each change of a server's status, in order. Callbacks run on the runtime's threads,
-  /// one at a time for each subscription.
+  /// Reports the status of each server that is not idle, then each change, in order. Callbacks run
+  /// on the runtime's threads, one at a time for each subscription.
   subscription on_status(std::function<void(const server_info&)> callback);
 
   /// Reports that `revision` grew. Changes during the callback cause one more call.

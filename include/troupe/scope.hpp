@@ -79,19 +79,21 @@ class scope {
   /// The same two, with arguments that are passed on as written. Templates, so that a braced list
   /// always means a tree.
   template <std::same_as<json_text> Text>
-  pending<tool_result> call(std::string tool, Text arguments, call_options options = {}) const {
-    return start_call({{}, std::move(tool)}, std::move(arguments), std::move(options));
+  pending<tool_result> call(std::string tool, const Text& arguments,
+                            call_options options = {}) const {
+    return start_call({{}, std::move(tool)}, arguments, std::move(options));
   }
   template <std::same_as<json_text> Text>
-  pending<tool_result> call(tool_id tool, Text arguments, call_options options = {}) const {
-    return start_call(std::move(tool), std::move(arguments), std::move(options));
+  pending<tool_result> call(tool_id tool, const Text& arguments, call_options options = {}) const {
+    return start_call(std::move(tool), arguments, std::move(options));
   }
 
   /// Opens a scope that starts with what this one sees. If one of that name is open, returns it
   /// with its own view, narrowed further by `options`. Names are shared by the whole host.
   scope open_child(std::string name, scope_options options = {}) const;
 
-  /// Cancels the scope's calls and frees it. Its children stay open. May be repeated.
+  /// Cancels the scope's calls and frees it. Its children stay open, and so does the main scope.
+  /// May be repeated.
   void close() const;
 
   class impl;

@@ -4,4 +4,5 @@
 
 #include <troupe/config.hpp>
 #include <troupe/host.hpp>
+#include <troupe/local_server.hpp>
 #include <troupe/scope.hpp>

@@ -78,9 +78,7 @@ void call_table::connect(channel& out, time_point now) {
     dispatch(*entry, now);
 }
 
-bool call_table::disconnect(const error& cause, std::span<const request_id> unsent,
-                            time_point now) {
-  const std::set<request_id> unwritten{unsent.begin(), unsent.end()};
+bool call_table::disconnect(const error& cause, const unsent_test& is_unsent, time_point now) {
   bool second_try = false;
   out_ = nullptr;
   in_flight_.clear();
@@ -89,7 +87,8 @@ bool call_table::disconnect(const error& cause, std::span<const request_id> unse
     stop_clock(*entry, now);
     entry->stage = phase::waiting;
     second_try = second_try || entry->resent_after_loss;
-    const bool may_have_run = !unwritten.contains(std::exchange(entry->id, 0));
+    const bool may_have_run = !is_unsent || !is_unsent(entry->id);
+    entry->id = 0;
     entry->ran_before = entry->ran_before || may_have_run;
     auto& resent = may_have_run ? entry->resent_after_loss : entry->resent_unwritten;
     if ((may_have_run && !entry->repeatable) || std::exchange(resent, true))

@@ -5,7 +5,6 @@
 #include <memory>
 #include <optional>
 #include <set>
-#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -39,6 +38,9 @@ struct call_request {
   bool is_tool_call() const { return method == "tools/call"; }
 };
 
+/// Whether the server provably never received a request.
+using unsent_test = std::function<bool(request_id)>;
+
 class call_listener {
  public:
   /// Just before a tool call is sent: whether running it twice is harmless, or why it cannot run.
@@ -70,7 +72,7 @@ class call_table {
 
   /// The connection is gone. Calls that provably never ran, or are harmless to repeat, wait for
   /// the next; the others fail. Returns whether a call was already on its second try.
-  bool disconnect(const error& cause, std::span<const request_id> unsent, time_point now);
+  bool disconnect(const error& cause, const unsent_test& is_unsent, time_point now);
 
   /// A tool's result is held until `release` is given `refresh`, or the wait runs out. 0 holds
   /// nothing. A reply to a call that has ended is dropped.

@@ -14,7 +14,7 @@ std::optional<result<list_items>> list_refresh::on_reply(const reply& answer) {
   auto& current = load_.value();
   if (answer) return on_page(current, *answer);
   const auto code = rpc_code_of(answer.error());
-  if (code == rpc_code::method_not_found) return finish(list_items{});
+  if (code == rpc_code::method_not_found && served_ == 0) return finish(list_items{});
   // Pages are no snapshot, so a cursor can go stale.
   if (code == rpc_code::invalid_params && current.pages > 0 && !current.restarted) {
     current = load{current.serves, current.deadline, out_.request(terms_.method), true};

@@ -32,6 +32,10 @@ std::string with_stderr(std::string message, std::string_view diagnostics) {
   return message;
 }
 
+error suspension(const std::string& reason, const error& last_failure) {
+  return {errc::suspended, "suspended after " + reason + "\nlast failure: " + last_failure.message};
+}
+
 error attribute(error failure, std::string_view server, std::string_view source) {
   const auto name = escape_line(server);
   auto& text = failure.message;

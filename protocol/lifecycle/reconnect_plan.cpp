@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "protocol/lifecycle/blame.hpp"
+
 namespace troupe::protocol {
 
 auto reconnect_plan::on_demand(demand kind, std::uint64_t ticket) -> actions {
@@ -145,8 +147,7 @@ void reconnect_plan::on_loss(bool counted, actions& out) {
 
 void reconnect_plan::suspend(const std::string& reason, actions& out) {
   phase_ = phase::suspended;
-  last_error_ = {errc::suspended,
-                 "suspended after " + reason + "\nlast failure: " + last_error_.message};
+  last_error_ = suspension(reason, last_error_);
   out.emplace_back(plan_action::stand_down{server_status::suspended, last_error_});
   release_all(last_error_, out);
 }

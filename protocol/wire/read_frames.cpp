@@ -1,6 +1,7 @@
 #include "protocol/wire/read_frames.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "protocol/json/validate.hpp"
 #include "protocol/text/text.hpp"
@@ -64,6 +65,14 @@ request_id trailing_id(string_view tail) {
   return leading_id(envelope.substr(at));
 }
 
+bool begins_like_message(string_view text) {
+  const auto start = without_space(text.substr(0, lost_frame_context));
+  const auto key = string_view{start}.substr(std::min(start.find_first_not_of("[{"), start.size()));
+  constexpr std::array envelope{R"("jsonrpc":)", R"("id":)",     R"("result":)",
+                                R"("error":)",   R"("method":)", R"("params":)"};
+  return std::ranges::any_of(envelope, [&](const char* known) { return key.starts_with(known); });
+}
+
 /// Searches a line that is not simply one value. Never looks at a byte twice, and never inside
 /// a broken message, where a nested object could pass for another call's reply.
 void search_line(const json_text& line, std::size_t max_depth, std::vector<frame>& out) {
@@ -74,7 +83,7 @@ void search_line(const json_text& line, std::size_t max_depth, std::vector<frame
     const auto [verdict, end] = measure_json(rest, max_depth);
     if (verdict == json_verdict::valid) {
       take_messages(line, json_view{rest.substr(0, end)}, out);
-    } else if (const auto read = rest.substr(0, end); read.find("\":") != npos) {
+    } else if (begins_like_message(rest.substr(0, end))) {
       auto lost = verdict == json_verdict::too_deep
                       ? lost_frame(frame::kind::over_limit,
                                    std::to_string(max_depth) + " levels of nesting", rest, rest)

@@ -11,8 +11,6 @@
 
 namespace troupe::test {
 
-// `CHECK_CONTAINS` expands to CAF macros that name it unqualified.
-using caf::term;  // NOLINT(misc-unused-using-decls)
 
 using strings = std::vector<std::string>;
 

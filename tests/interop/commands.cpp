@@ -9,7 +9,6 @@
 #include "tests/support/test.hpp"
 
 using namespace troupe;
-using caf::term;  // For CHECK_CONTAINS.
 using namespace std::chrono_literals;
 
 namespace {

@@ -11,7 +11,6 @@
 #include "tests/support/test.hpp"
 
 using namespace troupe;
-using caf::term;  // For CHECK_CONTAINS.
 
 namespace {
 

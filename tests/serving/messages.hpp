@@ -5,8 +5,6 @@
 
 #include <caf/term.hpp>
 
-// CAF's macros for a passed or failed check name it without its namespace.
-using caf::term;
 
 namespace troupe::test {
 

@@ -1,0 +1,92 @@
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "actors/runtime/spawn.hpp"
+#include "actors/runtime/support/actor.hpp"
+
+namespace troupe::actors {
+namespace {
+
+class catalog_state : public actor_state<catalog_actor> {
+ public:
+  catalog_state(pointer actor, events_actor events)
+      : actor_state(actor), events_(std::move(events)) {}
+
+  ~catalog_state() {
+    for (const auto& [address, watcher] : watchers_) demonitor(watcher);
+  }
+
+  void on(catalog_changes& changes) {
+    bool changed = !current_;
+    for (auto& [name, next] : changes.routes) changed = update(name, std::move(next)) || changed;
+    if (changed && !std::exchange(rebuild_due_, true)) send(self(), rebuild{});
+  }
+
+  void on(rebuild& /*due*/) {
+    rebuild_due_ = false;
+    const bool merges = !current_ || tools_changed_;
+    current_ = std::make_shared<snapshot>(snapshot{current_ ? current_->revision + 1 : 1,
+                                                   merges ? merged() : current_->tools, routes_});
+    for (const auto& [address, watcher] : watchers_) send(watcher, snapshot_published{current_});
+    if (std::exchange(tools_changed_, false)) send(events_, publish{{tools_changed{}}});
+    for (const auto& pass_on : std::exchange(held_, {})) pass_on();
+  }
+
+  void on(publish& message) { behind_snapshot(std::move(message)); }
+  void on(flush& message) { behind_snapshot(std::move(message)); }
+
+  void on(watch_catalog& wish) {
+    monitor(wish.watcher);
+    if (current_) send(wish.watcher, snapshot_published{current_});
+    watchers_.emplace(wish.watcher.address(), wish.watcher);
+  }
+
+  void on(stop& /*order*/) { quit(); }
+  void on_down(const caf::actor_addr& who, const std::string& /*fault*/) { watchers_.erase(who); }
+
+ private:
+  /// Returns whether anything changed.
+  bool update(const std::string& name, std::optional<route> next) {
+    const auto found = routes_.find(name);
+    const bool known = found != routes_.end();
+    if (known ? found->second == next : !next) return false;
+    tools_changed_ =
+        tools_changed_ || (known ? found->second.offer : nullptr) != (next ? next->offer : nullptr);
+    if (next)
+      routes_.insert_or_assign(name, std::move(*next));
+    else
+      routes_.erase(found);
+    return true;
+  }
+
+  shared<protocol::catalog> merged() const {
+    std::vector<protocol::catalog_source> sources;
+    for (const auto& [name, to] : routes_)
+      if (to.offer) sources.push_back({name, to.slot, to.deferred, to.offer});
+    return std::make_shared<protocol::catalog>(protocol::merge(std::move(sources)));
+  }
+
+  template <class Message>
+  void behind_snapshot(Message message) {
+    if (!rebuild_due_) return send(events_, std::move(message));
+    held_.emplace_back(
+        [this, held = std::move(message)]() mutable { send(events_, std::move(held)); });
+  }
+
+  events_actor events_;
+  std::map<std::string, route, std::less<>> routes_;
+  shared<snapshot> current_;
+  bool rebuild_due_ = false;
+  bool tools_changed_ = false;
+  std::vector<std::function<void()>> held_;
+  std::map<caf::actor_addr, catalog_watcher> watchers_;
+};
+
+}  // namespace
+
+catalog_actor spawn_catalog(caf::actor_system& system, events_actor events) {
+  return spawn_actor<catalog_state>(system, std::move(events));
+}
+
+}  // namespace troupe::actors

@@ -1,0 +1,143 @@
+#pragma once
+
+// The map of the runtime: which actor takes which message. `messages.hpp` has their fields.
+
+#include <string>
+#include <vector>
+
+#include "actors/runtime/support/caf.hpp"
+#include "actors/runtime/values.hpp"
+#include "protocol/launch.hpp"
+#include "protocol/lifecycle/reconnect_plan.hpp"
+
+namespace troupe::actors {
+
+// clang-format off
+
+namespace plan = protocol::plan_action;
+
+/// Keeps the running servers, counted by who uses them, and their breakers. Everything that a
+/// server reports passes through it, in order, to each workspace that uses the server.
+using supervisor_actor = caf::typed_actor<
+    takes<struct acquire>,            // a workspace uses the server with this key
+    takes<struct release>,            // and no longer does
+    takes<struct retune>,             // new settings for a workspace's server
+    takes<struct errand>,             // something that a workspace waits for
+    takes<plan::ask_permit>,          // a scheduler wants to launch
+    takes<struct server_report>,      // from a server, for its workspaces
+    takes<struct errands_done>,       // the same
+    takes<struct notices>,            // the same
+    takes<struct question_asked>,     // the same
+    takes<struct question_withdrawn>, // the same
+    answers<struct shut_down, void>>;
+
+/// Decides when one server's next attempt happens, and who waits for it.
+using scheduler_actor = caf::typed_actor<
+    takes<struct connection_wanted>,  // by a call or a host
+    takes<struct permit>,             // the breaker's answer
+    takes<struct attempt_ended>,      // from the server
+    takes<retune>>;
+
+/// Runs one MCP server, on one connection at a time.
+using server_actor = caf::typed_actor<
+    takes<struct forward_call>,       // from a scope
+    takes<struct frames_arrived>,     // from the connection
+    takes<struct recall_call>,        // a scope cancels
+    takes<struct receipt>,            // the events of some frames were delivered
+    takes<struct connection_ended>,   // from the connection
+    takes<struct introduce>,          // its scheduler exists
+    takes<struct memory_recalled>,    // from the store
+    takes<plan::open>,                // make this attempt
+    takes<struct launch_resolved>,    // its credentials
+    takes<plan::stand_down>,          // no more attempts
+    takes<plan::release>,             // answer these errands, behind the latest report
+    takes<errand>,                    // start, load lists or give the log
+    takes<struct question_answered>,  // by the host
+    takes<retune>,
+    takes<struct stop>>;
+
+/// Fills in entries, and runs each `!command` once for all who need it.
+using credentials_actor = caf::typed_actor<
+    takes<struct resolve_launch>,     // from a server or a workspace
+    takes<struct commands_found>,     // from a pool thread
+    takes<struct command_ended>,      // from the command's process
+    takes<struct forget_credentials>, // after a reload
+    takes<stop>>;
+
+/// Whoever asked for an entry to be filled in.
+using resolution_sink = caf::typed_actor<takes<launch_resolved>>;
+
+/// Knows which name means which running server. Applies changes in order, and holds the barriers.
+using workspace_actor = caf::typed_actor<
+    answers<struct configure, void>,
+    answers<struct reload, void>,
+    answers<struct override_settings, void>,
+    answers<struct trust_entries, void>,
+    answers<struct start_servers, void>,
+    answers<struct await_ready, ready_report>,
+    answers<struct list_servers, std::vector<server_info>>,
+    answers<struct describe_server, server_details>,
+    answers<struct connect_server, server_info>,
+    answers<struct stop_server, void>,
+    answers<struct fetch_lists, std::vector<server_list>>,
+    answers<struct read_log, std::string>,
+    answers<struct resolve_server, protocol::launch>,
+    answers<shut_down, void>,
+    takes<struct discovered>,         // a configuration and its trust, from a pool thread
+    takes<struct files_changed>,      // from the file watcher
+    takes<launch_resolved>,           // from the credentials actor
+    takes<struct flushed>,            // the catalog and the subscribers have caught up
+    takes<server_report>,             // these five from the supervisor
+    takes<errands_done>,
+    takes<notices>,
+    takes<question_asked>,
+    takes<question_withdrawn>,
+    takes<stop>>;
+
+/// Merges a workspace's tools into snapshots. Events pass through it, so that none overtakes the
+/// snapshot that it speaks of.
+using catalog_actor = caf::typed_actor<
+    takes<struct catalog_changes>,    // from the workspace
+    takes<struct publish>,            // for the events actor
+    takes<struct flush>,              // the same
+    takes<struct rebuild>,            // from itself, so that changes coalesce
+    takes<struct watch_catalog>,      // until the watcher ends
+    takes<stop>>;
+
+using catalog_watcher = caf::typed_actor<takes<struct snapshot_published>>;
+
+/// One agent's view: routes its calls, and keeps what it may see.
+using scope_actor = caf::typed_actor<
+    answers<struct call, json_text>,
+    takes<struct call_ended>,         // from a server
+    takes<struct call_progress>,      // the same
+    takes<struct cancel_call>,        // from the caller
+    takes<snapshot_published>,        // from the catalog
+    takes<struct approval_given>,     // by the host
+    answers<struct select_tools, void>,
+    takes<struct narrow_scope>,       // more limits
+    takes<stop>>;
+
+/// Delivers events to subscribers, each at its own pace.
+using events_actor = caf::typed_actor<
+    takes<publish>,
+    takes<struct events_handled>,     // a subscriber is ready for more
+    takes<struct subscribe>,
+    takes<struct unsubscribe>,
+    takes<flush>,                     // answered once tool-change callbacks have returned
+    takes<stop>>;
+
+/// What the runtime tells and asks its host.
+using host_actor = caf::typed_actor<
+    takes<snapshot_published>,
+    takes<struct view_changed>,       // a scope's own part of what it sees
+    takes<call_progress>,
+    takes<struct events_arrived>,
+    takes<question_asked>,
+    takes<question_withdrawn>,
+    takes<struct approval_wanted>,
+    takes<struct approval_withdrawn>>;
+
+// clang-format on
+
+}  // namespace troupe::actors

@@ -1,0 +1,43 @@
+#pragma once
+
+// The end of `messages.hpp`: makes each message serialisable. The code for that is generated from
+// the fields, once, in `support/serialize.cpp`.
+
+// clang-format off
+#define TROUPE_RUNTIME_MESSAGES(X) \
+  X(stop) X(shut_down) X(call) X(cancel_call) X(forward_call) X(recall_call) X(call_progress) \
+  X(call_ended) X(introduce) X(memory_recalled) X(connection_wanted) X(permit) X(attempt_ended) \
+  X(frames_arrived) X(connection_ended) X(receipt) X(resolve_launch) X(commands_found) \
+  X(command_ended) X(forget_credentials) X(launch_resolved) X(acquire) X(release) X(retune) \
+  X(errand) X(errands_done) X(server_report) X(notices) X(question_asked) X(question_withdrawn) \
+  X(question_answered) X(configure) X(reload) X(files_changed) X(discovered) \
+  X(override_settings) X(trust_entries) X(start_servers) X(await_ready) X(list_servers) \
+  X(describe_server) X(connect_server) X(stop_server) X(fetch_lists) X(read_log) \
+  X(resolve_server) X(catalog_changes) X(rebuild) X(watch_catalog) X(snapshot_published) \
+  X(flush) X(flushed) X(select_tools) X(narrow_scope) X(view_changed) X(approval_wanted) \
+  X(approval_withdrawn) X(approval_given) X(publish) X(subscribe) X(unsubscribe) \
+  X(events_arrived) X(events_handled) X(plan::ask_permit) X(plan::open) X(plan::stand_down) \
+  X(plan::release) X(answer<void>) X(answer<troupe::json_text>) X(answer<troupe::ready_report>) \
+  X(answer<troupe::server_info>) X(answer<troupe::server_details>) X(answer<std::string>) \
+  X(answer<troupe::protocol::launch>) X(answer<std::vector<troupe::server_info>>) \
+  X(answer<std::vector<troupe::actors::server_list>>)
+// clang-format on
+
+namespace caf {
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define TROUPE_DECLARE_INSPECT(type)                 \
+  error inspect(serializer&, troupe::actors::type&); \
+  error inspect(deserializer&, troupe::actors::type&);
+// NOLINTEND(bugprone-macro-parentheses)
+TROUPE_RUNTIME_MESSAGES(TROUPE_DECLARE_INSPECT)
+#undef TROUPE_DECLARE_INSPECT
+
+}  // namespace caf
+
+namespace troupe::actors {
+
+/// Lets a system receive the runtime's messages from other processes.
+void add_message_types(caf::actor_system_config& system_config);
+
+}  // namespace troupe::actors

@@ -1,0 +1,330 @@
+#pragma once
+
+// Every message is a plain value that can cross to another process: see `message_types.hpp`.
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include <troupe/host.hpp>
+
+#include "actors/runtime/interfaces.hpp"
+#include "protocol/client/call_table.hpp"
+#include "protocol/client/handshake.hpp"
+#include "protocol/tools/catalog.hpp"
+#include "transports/connection.hpp"
+#include "transports/store/store.hpp"
+
+namespace troupe::actors {
+
+/// Answer what is pending, and quit.
+struct stop {};
+struct shut_down {};
+
+// -- a call ---------------------------------------------------------------------------------------
+
+struct call {
+  /// The sender's number for the call, for `cancel_call` and `call_progress`.
+  std::uint64_t ticket = 0;
+  /// Empty if `request.tool` is a catalog name.
+  std::string server;
+  protocol::call_request request;
+  milliseconds timeout{0};
+  /// The snapshot that the caller has seen.
+  std::uint64_t revision = 0;
+};
+struct cancel_call {
+  std::uint64_t ticket = 0;
+};
+struct forward_call {
+  std::uint64_t ticket = 0;
+  protocol::call_request request;
+};
+struct recall_call {
+  std::uint64_t ticket = 0;
+  error reason;
+};
+struct call_progress {
+  std::uint64_t ticket = 0;
+  progress report;
+};
+struct call_ended {
+  std::uint64_t ticket = 0;
+  protocol::reply outcome;
+  /// The tool list that the caller must see with the outcome, and what it may see of it.
+  std::uint64_t generation = 0;
+  std::uint64_t grant = 0;
+};
+
+// -- a connection ---------------------------------------------------------------------------------
+
+struct introduce {
+  scheduler_actor scheduler;
+};
+struct memory_recalled {
+  transports::server_memory memory;
+};
+struct connection_wanted {
+  protocol::demand kind = protocol::demand::connection;
+  std::uint64_t ticket = 0;
+};
+struct permit {
+  std::uint64_t attempt = 0;
+  std::optional<std::string> refusal;
+};
+struct attempt_ended {
+  std::uint64_t attempt = 0;
+  protocol::attempt_end end = protocol::attempt_end::failed;
+  error cause;
+};
+struct frames_arrived {
+  std::uint64_t attempt = 0;
+  std::vector<protocol::frame> frames;
+  std::uint64_t cost = 0;
+};
+struct connection_ended {
+  std::uint64_t attempt = 0;
+  transports::connection_end end;
+};
+/// Travels with a server's events, and returns their bytes to the connection's credit.
+struct receipt {
+  server_actor server;
+  std::uint64_t attempt = 0;
+  std::uint64_t cost = 0;
+};
+
+// -- credentials ----------------------------------------------------------------------------------
+
+struct resolve_launch {
+  resolution_sink asker;
+  std::uint64_t ticket = 0;
+  shared<server_spec> spec;
+  shared<settings> rules;
+  /// Runs the entry's commands again instead of using what they printed before.
+  bool afresh = false;
+};
+struct commands_found {
+  resolve_launch request;
+  std::vector<std::string> commands;
+};
+struct command_ended {
+  std::string key;
+  std::uint64_t run = 0;
+  result<std::string> output;
+};
+struct forget_credentials {};
+struct launch_resolved {
+  std::uint64_t ticket = 0;
+  result<protocol::launch> launch;
+};
+
+// -- between workspace and server; the supervisor fills in or translates each `slot`
+// ---------------
+
+struct acquire {
+  slot_id slot = 0;
+  /// Equal keys mean one running server.
+  std::string key;
+  shared<server_spec> spec;
+  shared<settings> rules;
+};
+struct release {
+  slot_id slot = 0;
+};
+struct retune {
+  slot_id slot = 0;
+  shared<settings> rules;
+};
+enum class errand_kind : std::uint8_t {
+  start,          ///< Leave `idle`, unless lazy.
+  connect,        ///< Meet `demand`.
+  await_lists,    ///< Wait for `lists`, and retry those that failed.
+  refresh_lists,  ///< Load `lists` again.
+  read_log,
+};
+struct errand {
+  slot_id slot = 0;
+  std::uint64_t ticket = 0;
+  errand_kind kind = errand_kind::start;
+  protocol::demand demand = protocol::demand::connection;
+  std::vector<list_kind> lists;
+};
+struct errands_done {
+  slot_id slot = 0;
+  std::vector<std::uint64_t> tickets;
+  result<std::string> outcome;
+};
+struct server_report {
+  slot_id slot = 0;
+  /// Null if the breaker has kept a failed actor from being replaced.
+  server_actor server;
+  server_facts facts;
+};
+struct notices {
+  slot_id slot = 0;
+  std::vector<event> events;
+  receipt credit;
+};
+struct question_asked {
+  slot_id slot = 0;
+  std::uint64_t id = 0;
+  server_actor asker;
+  std::string method;
+  question content;
+};
+struct question_withdrawn {
+  slot_id slot = 0;
+  /// 0 for all of the server's.
+  std::uint64_t id = 0;
+};
+struct question_answered {
+  std::uint64_t id = 0;
+  protocol::reply outcome;
+};
+
+// -- a workspace ----------------------------------------------------------------------------------
+
+struct configure {
+  shared<config> configuration;
+};
+struct reload {};
+struct files_changed {};
+struct discovered {
+  result<shared<config>> configuration;
+  std::set<std::string, std::less<>> trusted;
+};
+struct override_settings {
+  std::optional<bool> project_config;
+  std::optional<std::vector<std::string>> filters;
+  std::optional<bool> resource_notifications;
+};
+struct trust_entries {
+  std::vector<server_config> entries;
+};
+struct start_servers {};
+struct await_ready {
+  /// Unset to wait for the start-up window.
+  std::optional<ready_options> options;
+};
+struct list_servers {};
+struct describe_server {
+  std::string server;
+};
+struct connect_server {
+  std::string server;
+  protocol::demand demand = protocol::demand::connection;
+  std::optional<server_config> entry;
+};
+struct stop_server {
+  std::string server;
+  /// Unset to leave it idle.
+  std::optional<remove_options> removal;
+};
+struct fetch_lists {
+  std::string server;
+  std::vector<list_kind> lists;
+  bool refresh = false;
+};
+struct read_log {
+  std::string server;
+};
+struct resolve_server {
+  std::string server;
+};
+
+// -- the catalog ----------------------------------------------------------------------------------
+
+/// Where calls to one name go.
+struct route {
+  slot_id slot = 0;
+  /// Null while the server is being set up, and if there is a `refusal`.
+  server_actor server;
+  std::optional<error> refusal;
+  std::string source;
+  bool deferred = false;
+  shared<protocol::tool_offer> offer;
+
+  bool operator==(const route&) const = default;
+};
+struct snapshot {
+  std::uint64_t revision = 0;
+  shared<protocol::catalog> tools;
+  std::map<std::string, route, std::less<>> routes;
+};
+struct catalog_changes {
+  /// No route removes the name.
+  std::map<std::string, std::optional<route>> routes;
+};
+struct rebuild {};
+struct watch_catalog {
+  catalog_watcher watcher;
+};
+struct snapshot_published {
+  shared<snapshot> current;
+};
+struct flush {
+  workspace_actor asker;
+  std::uint64_t ticket = 0;
+  bool await_callbacks = false;
+};
+struct flushed {
+  std::uint64_t ticket = 0;
+};
+
+// -- a scope and its host -------------------------------------------------------------------------
+
+struct select_tools {
+  std::vector<std::string> names;
+};
+struct narrow_scope {
+  std::optional<protocol::tool_filter> filter;
+  bool needs_approval = false;
+};
+struct view_changed {
+  std::uint64_t scope = 0;
+  protocol::scope_view view;
+};
+struct approval_wanted {
+  std::uint64_t scope = 0;
+  std::uint64_t ticket = 0;
+  troupe::tool tool;
+  json_text arguments;
+};
+struct approval_withdrawn {
+  std::uint64_t scope = 0;
+  std::uint64_t ticket = 0;
+};
+struct approval_given {
+  std::uint64_t ticket = 0;
+  result<bool> verdict;
+};
+
+// -- events ---------------------------------------------------------------------------------------
+
+struct publish {
+  std::vector<event> events;
+  receipt credit;
+  /// Servers of which late subscribers need no longer hear.
+  std::vector<std::string> forgotten;
+};
+struct subscribe {
+  std::uint64_t id = 0;
+  std::uint8_t topic = 0;
+  host_actor subscriber;
+  /// For the log.
+  log_level level = log_level::debug;
+};
+struct unsubscribe {
+  std::uint64_t id = 0;
+};
+struct events_arrived {
+  std::uint64_t id = 0;
+  std::vector<event> events;
+};
+struct events_handled {
+  std::uint64_t id = 0;
+};
+
+}  // namespace troupe::actors
+
+#include "actors/runtime/message_types.hpp"

@@ -1,0 +1,242 @@
+// The server actor's connections: opening one, and what each way of ending means.
+
+#include "actors/runtime/server/state.hpp"
+#include "protocol/lifecycle/blame.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::actors {
+
+using protocol::attempt_end;
+using protocol::era;
+
+server_actor spawn_server(caf::actor_system& system, server_setup setup) {
+  return spawn_actor<server_state>(system, std::move(setup));
+}
+
+server_state::server_state(pointer actor, server_setup setup)
+    : actor_state(actor),
+      setup_(std::move(setup)),
+      memory_(setup_.outside, setup_.spec->memory_key),
+      was_connected_(setup_.restarts > 0),
+      facts_(setup_.inherited),
+      tools_(facts_.offer, setup_.restarts),
+      argument_bytes_(setup_.outside->budget),
+      calls_(*this, *this, rules_) {
+  apply(*setup_.rules);
+  memory_.recall(rules_.tool_cache_lifetime, [me = self()](transports::server_memory recalled) {
+    post(me, memory_recalled{std::move(recalled)});
+  });
+}
+
+server_state::~server_state() {
+  for (const auto& [id, scope] : callers_) demonitor(scope);
+}
+
+void server_state::on(introduce& message) {
+  scheduler_ = std::move(message.scheduler);
+  begin_if_ready();
+}
+
+void server_state::on(memory_recalled& message) {
+  recalled_ = true;
+  auto cached = memory_.adopt(message.memory);
+  if (cached && !facts_.offer) take_tools(std::move(*cached), message.memory.instructions, true);
+  begin_if_ready();
+}
+
+void server_state::begin_if_ready() {
+  if (!is_ready()) return;
+  facts_changed_ = true;
+  for (const auto& resume : std::exchange(postponed_, {})) resume();
+}
+
+void server_state::on(retune& change) {
+  setup_.rules = change.rules;
+  apply(*change.rules);
+  follow_resources();
+}
+
+void server_state::apply(const settings& rules) {
+  const auto& entry = setup_.spec->entry;
+  rules_ = rules;
+  if (entry.startup_timeout) rules_.startup_timeout = entry.startup_timeout;
+  rules_.tool_timeout = entry.tool_timeout.value_or(rules.tool_timeout);
+}
+
+void server_state::want_connection() {
+  if (facts_.status != server_status::idle && facts_.status != server_status::failed) return;
+  set_status(was_connected_ ? server_status::reconnecting : server_status::connecting,
+             facts_.failure);
+  send(scheduler_, connection_wanted{});
+}
+
+void server_state::on(plan::open& order) {
+  if (postpone(order)) return;
+  close_link({errc::connection_lost, "was restarted on request"}, {});
+  attempt_ = order.attempt;
+  without_probe_ = order.without_probe;
+  first_launch_ = order.status == server_status::connecting;
+  attempt_began_ = now();
+  startup_deadline_ = protocol::expiry(now(), startup_timeout_of(rules_));
+  set_status(order.status, facts_.failure);
+  const bool afresh = order.attempt > 1 && !order.without_probe;
+  send(setup_.credentials, resolve_launch{self(), attempt_, setup_.spec, setup_.rules, afresh});
+}
+
+void server_state::on(launch_resolved& resolved) {
+  if (resolved.ticket != attempt_) return;
+  if (!resolved.launch) return end_attempt(attempt_end::failed, resolved.launch.error());
+  memory_.add_secrets(resolved.launch->secrets);
+  noise_lines_ = 0;
+  announced_load_ = 0;
+  transports::connection_handlers handlers{
+      [me = self(), attempt = attempt_](std::vector<protocol::frame> frames, std::size_t cost) {
+        post(me, frames_arrived{attempt, std::move(frames), cost});
+      },
+      [me = self(), attempt = attempt_](transports::connection_end end) {
+        post(me, connection_ended{attempt, std::move(end)});
+      }};
+  protocol::handshake_plan opening{setup_.spec->entry.protocol,
+                                   without_probe_ ? era::legacy : memory_.era(),
+                                   rules_.probe_timeout};
+  link_ = std::make_unique<link>(
+      setup_.outside->connector->open(*resolved.launch, rules_, std::move(handlers)),
+      static_cast<inquirer&>(*this), static_cast<session_listener&>(*this), setup_.spec->client,
+      std::move(opening), rules_, now());
+}
+
+void server_state::on_established(const protocol::server_identity& identity, era verdict) {
+  memory_.remember(verdict);
+  facts_.revision = identity.revision;
+  facts_.capabilities = identity.capabilities;
+  instructions_ = identity.instructions;
+}
+
+void server_state::on_first_tools(const result<protocol::list_items>& tools) {
+  if (!tools) {
+    doomed_ = tools.error();
+    return;
+  }
+  startup_deadline_ = never;
+  was_connected_ = true;
+  set_status(server_status::connected, std::nullopt);
+  log(log_level::info, "connected, with MCP " + facts_.revision);
+  send(scheduler_, attempt_ended{attempt_, attempt_end::connected});
+  calls_.connect(link_->session().out(), now());
+}
+
+void server_state::on(connection_ended& ended) {
+  if (ended.attempt != attempt_) return;
+  const auto& session = link_->session();
+  auto end = attempt_end::failed;
+  if (session.established())
+    end = attempt_end::lost;
+  else if (ended.end.started && session.opening().probe_is_suspect())
+    end = attempt_end::died_on_probe;
+  const std::set unsent(ended.end.unsent.begin(), ended.end.unsent.end());
+  const bool was_up = facts_.status == server_status::connected;
+  end_attempt(
+      end, {was_up ? errc::connection_lost : errc::unreachable, ended.end.cause},
+      [&](protocol::request_id id) { return id > ended.end.highest_id || unsent.contains(id); });
+}
+
+void server_state::on_startup_timeout() {
+  const auto waited = std::chrono::duration_cast<milliseconds>(startup_deadline_ - attempt_began_);
+  const char* awaited = !link_                           ? "its credentials"
+                        : link_->session().established() ? "its tool list"
+                                                         : "an answer to the handshake";
+  const error cause{errc::timeout, "timed out after " + protocol::describe(waited) +
+                                       " waiting for " + awaited + " (startupTimeoutMs)"};
+  facts_.timed_out = true;
+  calls_.cancel_waiting(explain(cause));
+  // A first launch may still be downloading itself.
+  const auto last_chance = protocol::expiry(attempt_began_, rules_.first_launch_timeout);
+  if (!std::exchange(first_launch_, false) || rules_.startup_timeout || !link_ ||
+      last_chance <= now()) {
+    memory_.remember(era::unknown);
+    return end_attempt(attempt_end::timed_out, cause);
+  }
+  startup_deadline_ = last_chance;
+  set_status(server_status::reconnecting, explain(cause));
+  send(scheduler_, attempt_ended{attempt_, attempt_end::slow, explain(cause)});
+}
+
+void server_state::end_attempt(attempt_end end, error cause,
+                               const protocol::unsent_test& is_unsent) {
+  const auto attempt = attempt_;
+  cause = explain(std::move(cause));
+  cause.delivery = delivery::not_sent;
+  if (close_link(cause, is_unsent) && end == attempt_end::lost) end = attempt_end::lost_on_retry;
+  if (end == attempt_end::died_on_probe) {
+    memory_.remember(era::unknown);
+    log(log_level::debug, "exited on server/discover; starting it again without");
+  } else {
+    // Whether a failed attempt is the last is for the scheduler to say.
+    set_status(end == attempt_end::failed ? facts_.status : server_status::reconnecting, cause);
+    log(log_level::info, cause.message);
+  }
+  send(scheduler_, attempt_ended{attempt, end, std::move(cause)});
+}
+
+/// Returns whether a call was on its second try.
+bool server_state::close_link(const error& cause, const protocol::unsent_test& is_unsent) {
+  attempt_ = 0;
+  startup_deadline_ = never;
+  doomed_.reset();
+  if (!link_) return false;
+  const bool second_try = calls_.disconnect(cause, is_unsent, now());
+  memory_.append_log(link_->connection().diagnostics());
+  link_.reset();
+  facts_.subscriptions = nullptr;
+  finish_errands(list_errands_.take_all(cause));
+  return second_try;
+}
+
+error server_state::explain(error cause) const {
+  cause = memory_.redact(std::move(cause));
+  if (link_)
+    cause.message = protocol::with_stderr(std::move(cause.message),
+                                          memory_.redact(link_->connection().diagnostics()));
+  return cause;
+}
+
+void server_state::on(plan::stand_down& order) {
+  if (postpone(order)) return;
+  close_link(order.cause, {});
+  if (order.cause.code == errc::connection_lost) order.cause.code = errc::unreachable;
+  set_status(order.status, order.cause);
+  calls_.cancel_waiting(order.cause);
+}
+
+void server_state::on(stop& /*order*/) {
+  const error cause{errc::cancelled, "was stopped"};
+  calls_.cancel_all(cause);
+  close_link(cause, {});
+  quit();
+}
+
+void server_state::settle() {
+  if (link_) {
+    const auto& opened = link_->session().opening().outcome();
+    if (opened && !*opened) {
+      memory_.remember(era::unknown);
+      end_attempt(attempt_end::failed, opened->error());
+    } else if (doomed_) {
+      end_attempt(attempt_end::failed, *doomed_);
+    }
+  }
+  send_reports();
+}
+
+time_point server_state::deadline() const {
+  return std::min(
+      {startup_deadline_, calls_.deadline(), link_ ? link_->session().deadline() : never});
+}
+
+void server_state::on_time() {
+  if (link_) link_->session().on_time(now());
+  if (startup_deadline_ <= now()) on_startup_timeout();
+  calls_.on_time(now());
+}
+
+}  // namespace troupe::actors

@@ -1,0 +1,116 @@
+// The server actor's part of a call: from a scope to the connection, and back.
+
+#include "actors/runtime/server/state.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::actors {
+namespace {
+
+/// Unique for as long as the server holds the scope's handle.
+template <class Handle>
+std::uint64_t caller_id(const Handle& scope) {
+  return reinterpret_cast<std::uintptr_t>(caf::actor_cast<caf::actor_control_block*>(scope));
+}
+
+}  // namespace
+
+void server_state::on(forward_call& message) {
+  auto scope = sender<scope_actor>();
+  const protocol::call_key key{caller_id(scope), message.ticket};
+  if (auto refusal = refusal_of(message.request))
+    return send(scope, call_ended{message.ticket, std::move(*refusal)});
+  if (callers_.try_emplace(key.caller, scope).second) monitor(scope);
+  want_connection();
+  calls_.add(key, std::move(message.request), now());
+}
+
+std::optional<error> server_state::refusal_of(const protocol::call_request& request) {
+  const auto& most = rules_.limits;
+  const auto bytes = request.body.text().size();
+  const auto over = [](const std::string& limit) {
+    return error{errc::limit, "the call is over the limit of " + limit};
+  };
+  if (facts_.status == server_status::suspended) return facts_.failure;
+  if (calls_.size() >= most.pending_calls)
+    return over(std::to_string(most.pending_calls) + " pending calls a server");
+  if (bytes > most.message_bytes)
+    return over(protocol::describe_bytes(most.message_bytes) + " a message");
+  if (argument_bytes_.held() + bytes > most.queued_bytes)
+    return over(protocol::describe_bytes(most.queued_bytes) + " queued for a server");
+  if (!argument_bytes_.take(bytes))
+    return over("one server's share of the " + protocol::describe_bytes(argument_bytes_.total()) +
+                " memory budget");
+  return std::nullopt;
+}
+
+result<bool> server_state::is_repeatable(const std::string& tool) const {
+  if (const auto* offered = tools_.offer()->find(tool)) return offered->repeatable;
+  return error{errc::unknown_tool, "no longer has the tool \"" + protocol::escape_line(tool) + '"'};
+}
+
+void server_state::on(recall_call& message) {
+  calls_.cancel({caller_id(sender<scope_actor>()), message.ticket}, message.reason);
+}
+
+void server_state::on_down(const caf::actor_addr& scope, const std::string& /*fault*/) {
+  calls_.cancel_all_of(caller_id(scope), {errc::cancelled, "cancelled: its scope was closed"});
+  callers_.erase(caller_id(scope));
+}
+
+void server_state::on(frames_arrived& arrived) {
+  if (arrived.attempt != attempt_) return;
+  const auto time = now();
+  for (const auto& frame : arrived.frames) link_->session().receive(frame, time);
+  calls_.flush_progress();
+  if (notices_.empty())
+    link_->connection().acknowledge(arrived.cost);
+  else
+    credit_ = {self(), attempt_, arrived.cost};
+}
+
+void server_state::on_reply(protocol::request_id id, protocol::reply answer) {
+  const bool refreshing = link_->session().list(list_kind::tools).served() < announced_load_;
+  calls_.on_reply(id, std::move(answer), refreshing ? announced_load_ : 0, now());
+}
+
+void server_state::on_call_ended(protocol::call_key key, const protocol::call_request& request,
+                                 protocol::reply outcome) {
+  argument_bytes_.give_back(request.body.text().size());
+  if (!outcome) outcome = memory_.redact(outcome.error());
+  send(callers_.at(key.caller),
+       call_ended{key.ticket, std::move(outcome), tools_.offer()->generation,
+                  request.is_tool_call() ? tools_.grant() : 0});
+}
+
+void server_state::on_progress(protocol::request_id id, protocol::json_view params) {
+  calls_.on_progress(id, params, now());
+}
+
+void server_state::on_call_progress(protocol::call_key key, progress report) {
+  send(callers_.at(key.caller), call_progress{key.ticket, std::move(report)});
+}
+
+void server_state::list_open_requests(std::vector<protocol::request_id>& out) const {
+  calls_.list_open_requests(out);
+}
+
+void server_state::on_asking(bool asking) {
+  calls_.set_paused(asking, now());
+}
+
+std::uint64_t server_state::ask(std::string method, json_text params, answer_handler done) {
+  questions_.emplace(++last_question_, std::move(done));
+  send(setup_.supervisor,
+       question_asked{0, last_question_, self(), std::move(method), {{}, std::move(params)}});
+  return last_question_;
+}
+
+void server_state::withdraw_question(std::uint64_t question) {
+  if (questions_.erase(question) != 0) send(setup_.supervisor, question_withdrawn{0, question});
+}
+
+void server_state::on(question_answered& answered) {
+  if (const auto asked = questions_.extract(answered.id)) asked.mapped()(answered.outcome, now());
+}
+
+}  // namespace troupe::actors

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "protocol/client/session.hpp"
+#include "transports/connection.hpp"
+
+namespace troupe::actors {
+
+/// One connection and the session that speaks on it.
+class link final : private protocol::wire {
+ public:
+  link(std::unique_ptr<transports::connection> connection, protocol::inquirer& host,
+       protocol::session_listener& listener, protocol::client_profile client,
+       protocol::handshake_plan plan, const settings& rules, protocol::time_point now)
+      : connection_(std::move(connection)),
+        session_({*this, host, listener}, std::move(client), std::move(plan), rules, now) {}
+
+  transports::connection& connection() { return *connection_; }
+  protocol::session& session() { return session_; }
+  const protocol::session& session() const { return session_; }
+
+ private:
+  void send(std::string message, protocol::request_id id) override {
+    connection_->send(std::move(message), id);
+  }
+
+  void withdraw(protocol::request_id id) override { connection_->withdraw(id); }
+
+  std::unique_ptr<transports::connection> connection_;
+  protocol::session session_;
+};
+
+}  // namespace troupe::actors

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "actors/runtime/services.hpp"
+#include "actors/runtime/values.hpp"
+#include "protocol/client/handshake.hpp"
+
+namespace troupe::actors {
+
+/// What outlasts a server's connections, and with a store its process too: the era, the tools and
+/// the end of its stderr. Also knows the secrets that must be kept out of all that.
+class memory {
+ public:
+  memory(shared<services> outside, std::string key)
+      : outside_(std::move(outside)), key_(std::move(key)) {}
+
+  /// Calls `done`, on any thread, with what the store has.
+  void recall(milliseconds max_age, std::function<void(transports::server_memory)> done) const;
+  /// Takes what was recalled, and returns the cached tools if there are any.
+  std::optional<protocol::list_items> adopt(const transports::server_memory& recalled);
+
+  protocol::era era() const { return era_; }
+  void remember(protocol::era verdict);
+
+  /// Leaves out tools that are hidden from some scope or that mention a secret.
+  void remember(const protocol::tool_offer& offer) const;
+
+  /// The log with `latest` at its end; `append_log` also keeps that.
+  std::string log_with(std::string_view latest) const;
+  void append_log(std::string_view latest);
+
+  void add_secrets(const std::vector<std::string>& secrets);
+  std::string redact(std::string_view text) const;
+  error redact(error failure) const;
+
+ private:
+  bool is_stored() const { return outside_->store && !key_.empty(); }
+  void in_store(std::function<void(transports::store&, const std::string& key)> task) const;
+
+  shared<services> outside_;
+  std::string key_;
+  protocol::era era_ = protocol::era::unknown;
+  std::string log_;
+  std::vector<std::string> secrets_;
+};
+
+}  // namespace troupe::actors

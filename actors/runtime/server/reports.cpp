@@ -1,0 +1,138 @@
+// What the server actor tells its workspaces: status, lists, events and finished errands.
+
+#include "actors/runtime/server/state.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::actors {
+
+void server_state::on_tools_announced() {
+  tools_.on_announced(calls_.any_tool_call_running());
+  announced_load_ = link_->session().list(list_kind::tools).wished() + 1;
+}
+
+void server_state::on_list_started(list_kind kind) {
+  if (kind == list_kind::tools) tools_.on_list_started();
+}
+
+void server_state::on_list_ended(list_kind kind, result<protocol::list_items> items) {
+  const bool first = kind == list_kind::tools && facts_.status != server_status::connected;
+  if (!items && !first) log(log_level::warning, items.error().message + "; keeping the old list");
+  list_errands_.on_list_ended(kind,
+                              items ? std::nullopt : std::optional{memory_.redact(items.error())});
+  if (kind == list_kind::tools) {
+    if (doomed_) return;
+    const auto before = tools_.offer();
+    if (items) take_tools(std::move(*items), instructions_, false);
+    if (items && (first || tools_.offer() != before)) memory_.remember(*tools_.offer());
+    if (first) on_first_tools(items);
+    return calls_.release(link_->session().list(kind).served());
+  }
+  auto& kept = facts_.lists.at(static_cast<std::size_t>(kind));
+  if (items && (kept ? *kept != *items : !items->empty())) {
+    kept = std::make_shared<protocol::list_items>(std::move(*items));
+    facts_changed_ = true;
+  }
+  if (kind == list_kind::resources) follow_resources();
+}
+
+void server_state::take_tools(protocol::list_items definitions, const std::string& instructions,
+                              bool cached) {
+  for (const auto& warning :
+       tools_.on_listed(std::move(definitions), instructions, setup_.spec->entry, cached))
+    log(log_level::warning, warning);
+  facts_changed_ = facts_changed_ || facts_.offer != tools_.offer();
+  facts_.offer = tools_.offer();
+}
+
+void server_state::follow_resources() {
+  if (!link_ || !link_->session().established()) return;
+  auto& session = link_->session();
+  const auto& listed = facts_.lists.at(static_cast<std::size_t>(list_kind::resources));
+  std::set<std::string> uris;
+  if (rules_.resource_notifications && listed)
+    for (const auto& definition : *listed)
+      if (auto uri = protocol::json_view{definition}["uri"].string()) uris.insert(std::move(*uri));
+  if (uris == session.followed_resources()) return;
+  session.follow_resources(std::move(uris));
+  const auto& followed = session.followed_resources();
+  facts_.subscriptions =
+      std::make_shared<std::vector<std::string>>(followed.begin(), followed.end());
+  facts_changed_ = true;
+}
+
+void server_state::on_notification(std::string method, json_text params) {
+  notices_.emplace_back(notification{{}, std::move(method), std::move(params)});
+}
+
+void server_state::on_resource_updated(std::string uri) {
+  notices_.emplace_back(resource_update{{}, std::move(uri)});
+}
+
+void server_state::on_noise(std::string_view text) {
+  constexpr std::size_t lines_logged = 10;
+  constexpr std::size_t bytes_logged = 200;
+  if (++noise_lines_ <= lines_logged)
+    log(log_level::info,
+        "ignored on stdout: " +
+            memory_.redact(text.substr(0, 2 * bytes_logged)).substr(0, bytes_logged));
+}
+
+void server_state::log(log_level level, std::string_view message) {
+  notices_.emplace_back(log_record{level, {}, protocol::escape_line(memory_.redact(message))});
+}
+
+void server_state::on(receipt& returned) {
+  if (returned.attempt == attempt_) link_->connection().acknowledge(returned.cost);
+}
+
+void server_state::on(errand& task) {
+  if (postpone(task)) return;
+  result<std::string> outcome;
+  if (task.kind == errand_kind::start) {
+    const bool can_wait = setup_.spec->entry.lazy && tools_.offer()->cached;
+    if (facts_.status == server_status::idle && !can_wait) want_connection();
+  } else if (task.kind == errand_kind::read_log) {
+    outcome = memory_.log_with(link_ ? link_->connection().diagnostics() : "");
+  } else if (facts_.status == server_status::connected) {
+    return list_errands_.add(task.ticket, task.lists, task.kind == errand_kind::refresh_lists,
+                             link_->session(), now());
+  } else {
+    outcome = facts_.failure.value_or(error{errc::unreachable, "is not connected"});
+  }
+  send_reports();
+  send(setup_.supervisor, errands_done{0, {task.ticket}, std::move(outcome)});
+}
+
+void server_state::on(plan::release& order) {
+  if (postpone(order)) return;
+  send_reports();
+  send(setup_.supervisor,
+       errands_done{0, std::move(order.tickets),
+                    order.failure ? result<std::string>{*order.failure} : std::string{}});
+}
+
+void server_state::finish_errands(const list_errands::finished& done) {
+  for (const auto& [ticket, failure] : done)
+    send(setup_.supervisor,
+         errands_done{0, {ticket}, failure ? result<std::string>{*failure} : std::string{}});
+}
+
+void server_state::set_status(server_status status, std::optional<error> failure) {
+  facts_.status = status;
+  facts_.failure = std::move(failure);
+  facts_.timed_out = facts_.timed_out && status == server_status::reconnecting;
+  // At once, so that no status is skipped.
+  facts_changed_ = false;
+  send(setup_.supervisor, server_report{0, self(), facts_});
+}
+
+/// The report goes first: whoever hears of an event or an errand then sees the lists behind it.
+void server_state::send_reports() {
+  if (!is_ready()) return;
+  if (facts_changed_) set_status(facts_.status, facts_.failure);
+  if (!notices_.empty())
+    send(setup_.supervisor, notices{0, std::exchange(notices_, {}), std::exchange(credit_, {})});
+  if (link_) finish_errands(list_errands_.take_finished(link_->session()));
+}
+
+}  // namespace troupe::actors

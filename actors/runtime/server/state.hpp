@@ -1,0 +1,134 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "actors/runtime/server/link.hpp"
+#include "actors/runtime/server/list_errands.hpp"
+#include "actors/runtime/server/memory.hpp"
+#include "actors/runtime/spawn.hpp"
+#include "actors/runtime/support/actor.hpp"
+
+namespace troupe::actors {
+
+/// The server actor. The rules are in `protocol/client/`; this joins them to a connection and to
+/// the other actors, in three parts: `attempts.cpp`, `calls.cpp` and `reports.cpp`.
+class server_state final : public actor_state<server_actor>,
+                           private protocol::session_listener,
+                           private protocol::call_listener,
+                           private protocol::inquirer {
+ public:
+  server_state(pointer actor, server_setup setup);
+  ~server_state();
+
+  // Attempts.
+  void on(introduce& message);
+  void on(memory_recalled& message);
+  void on(plan::open& order);
+  void on(launch_resolved& resolved);
+  void on(connection_ended& ended);
+  void on(plan::stand_down& order);
+  void on(retune& change);
+  void on(stop& order);
+  void settle();
+  time_point deadline() const;
+  void on_time();
+
+  // Calls.
+  void on(forward_call& message);
+  void on(recall_call& message);
+  void on(frames_arrived& arrived);
+  void on(question_answered& answered);
+  void on_down(const caf::actor_addr& scope, const std::string& fault);
+
+  // Reports.
+  void on(receipt& returned);
+  void on(errand& task);
+  void on(plan::release& order);
+
+ private:
+  /// Nothing starts until the scheduler is known and the store has answered.
+  bool is_ready() const { return recalled_ && scheduler_; }
+  template <class Message>
+  bool postpone(Message& message) {
+    if (!is_ready()) postponed_.emplace_back([this, message]() mutable { on(message); });
+    return !is_ready();
+  }
+  void begin_if_ready();
+  void apply(const settings& rules);
+  void want_connection();
+  void on_startup_timeout();
+  void end_attempt(protocol::attempt_end end, error cause,
+                   const protocol::unsent_test& is_unsent = {});
+  bool close_link(const error& cause, const protocol::unsent_test& is_unsent);
+  error explain(error cause) const;
+  void on_established(const protocol::server_identity& identity, protocol::era verdict) override;
+  void on_first_tools(const result<protocol::list_items>& tools);
+
+  std::optional<error> refusal_of(const protocol::call_request& request);
+  result<bool> is_repeatable(const std::string& tool) const override;
+  void on_call_progress(protocol::call_key key, progress report) override;
+  void on_call_ended(protocol::call_key key, const protocol::call_request& request,
+                     protocol::reply outcome) override;
+  void on_reply(protocol::request_id id, protocol::reply answer) override;
+  void on_progress(protocol::request_id id, protocol::json_view params) override;
+  void list_open_requests(std::vector<protocol::request_id>& out) const override;
+  void on_asking(bool asking) override;
+  std::uint64_t ask(std::string method, json_text params, answer_handler done) override;
+  void withdraw_question(std::uint64_t question) override;
+
+  void on_tools_announced() override;
+  void on_list_started(list_kind kind) override;
+  void on_list_ended(list_kind kind, result<protocol::list_items> items) override;
+  void on_notification(std::string method, json_text params) override;
+  void on_resource_updated(std::string uri) override;
+  void on_noise(std::string_view text) override;
+  void take_tools(protocol::list_items definitions, const std::string& instructions, bool cached);
+  void follow_resources();
+  void set_status(server_status status, std::optional<error> failure);
+  void finish_errands(const list_errands::finished& done);
+  void log(log_level level, std::string_view message);
+  void send_reports();
+
+  server_setup setup_;
+  /// With the entry's own timeouts in place.
+  settings rules_;
+  scheduler_actor scheduler_;
+  memory memory_;
+  bool recalled_ = false;
+  std::vector<std::function<void()>> postponed_;
+
+  /// 0 between attempts, so that nothing from an earlier one counts.
+  std::uint64_t attempt_ = 0;
+  bool without_probe_ = false;
+  bool first_launch_ = false;
+  bool was_connected_ = false;
+  time_point attempt_began_;
+  time_point startup_deadline_ = never;
+  /// A failure that was found while the session was running, for `settle` to act on.
+  std::optional<error> doomed_;
+  std::string instructions_;
+
+  server_facts facts_;
+  bool facts_changed_ = false;
+  protocol::tool_set tools_;
+  /// The load of the tool list that the last notice asked for.
+  std::uint64_t announced_load_ = 0;
+  list_errands list_errands_;
+  std::vector<event> notices_;
+  receipt credit_;
+  std::size_t noise_lines_ = 0;
+
+  std::map<std::uint64_t, scope_actor> callers_;
+  transports::memory_account argument_bytes_;
+  std::uint64_t last_question_ = 0;
+  std::map<std::uint64_t, answer_handler> questions_;
+
+  // These two report to the members above, even while they are being destroyed.
+  protocol::call_table calls_;
+  std::unique_ptr<link> link_;
+};
+
+}  // namespace troupe::actors

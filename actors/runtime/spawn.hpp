@@ -1,0 +1,58 @@
+#pragma once
+
+// Starts each of the runtime's actors. Their state classes are private to their own files.
+
+#include <cstdint>
+
+#include "actors/runtime/messages.hpp"
+#include "actors/runtime/services.hpp"
+
+namespace troupe::actors {
+
+supervisor_actor spawn_supervisor(caf::actor_system& system, shared<services> outside,
+                                  credentials_actor credentials);
+
+struct server_setup {
+  shared<services> outside;
+  supervisor_actor supervisor;
+  credentials_actor credentials;
+  shared<server_spec> spec;
+  shared<settings> rules;
+  /// What a failed actor last reported, and how many there have been.
+  server_facts inherited;
+  std::uint32_t restarts = 0;
+};
+server_actor spawn_server(caf::actor_system& system, server_setup setup);
+
+scheduler_actor spawn_scheduler(caf::actor_system& system, supervisor_actor supervisor,
+                                server_actor server, shared<settings> rules);
+
+events_actor spawn_events(caf::actor_system& system);
+
+catalog_actor spawn_catalog(caf::actor_system& system, events_actor events);
+
+struct workspace_setup {
+  shared<services> outside;
+  supervisor_actor supervisor;
+  credentials_actor credentials;
+  catalog_actor catalog;
+  host_actor host;
+  protocol::client_profile client;
+  bool autostart = true;
+};
+workspace_actor spawn_workspace(caf::actor_system& system, workspace_setup setup);
+
+struct scope_setup {
+  /// The host's number for it.
+  std::uint64_t id = 0;
+  catalog_actor catalog;
+  events_actor events;
+  host_actor host;
+  protocol::scope_view view;
+  bool needs_approval = false;
+  /// For the arguments of all its open calls.
+  std::size_t max_bytes = 0;
+};
+scope_actor spawn_scope(caf::actor_system& system, scope_setup setup);
+
+}  // namespace troupe::actors

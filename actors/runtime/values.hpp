@@ -1,0 +1,80 @@
+#pragma once
+
+// The parts of messages that need nothing from CAF.
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include <troupe/events.hpp>
+#include <troupe/status.hpp>
+
+#include "protocol/client/list_refresh.hpp"
+#include "protocol/tools/tool_set.hpp"
+
+namespace troupe::actors {
+
+/// Immutable, so that passing it within a process copies nothing.
+template <class T>
+using shared = std::shared_ptr<const T>;
+
+/// A workspace's number for one use of one running server. Starts at 1.
+using slot_id = std::uint64_t;
+
+inline milliseconds startup_timeout_of(const settings& rules) {
+  return rules.startup_timeout.value_or(std::chrono::seconds{30});
+}
+
+/// All that it takes to run a server, anywhere.
+struct server_spec {
+  /// Without a name or source, which differ between the workspaces that share the server.
+  server_config entry;
+  std::string project_dir;
+  shared<string_map> environment;
+  protocol::client_profile client;
+  /// Where the store keeps what is learnt about it; empty to keep nothing.
+  std::string memory_key;
+};
+
+/// How a running server stands.
+struct server_facts {
+  server_status status = server_status::idle;
+  std::optional<error> failure;
+  /// Whether a start-up timeout has passed since it was last connected or at rest.
+  bool timed_out = false;
+  std::string revision;
+  json_text capabilities;
+  shared<protocol::tool_offer> offer;
+  /// By `list_kind`; null if never loaded, and for tools.
+  std::array<shared<protocol::list_items>, protocol::all_lists.size()> lists;
+  shared<std::vector<std::string>> subscriptions;
+};
+
+struct tools_changed {};
+
+struct prompts_changed {
+  std::string server;
+  shared<protocol::list_items> prompts;
+};
+
+/// A subscriber follows one of these alternatives, its topic.
+using event = std::variant<server_info, tools_changed, list_change, prompts_changed, notification,
+                           resource_update, log_record>;
+
+template <class Event>
+std::uint8_t topic_of() {
+  return static_cast<std::uint8_t>(event{Event{}}.index());
+}
+
+/// One list of one server.
+struct server_list {
+  std::string server;
+  list_kind kind = list_kind::tools;
+  shared<protocol::list_items> items;
+};
+
+}  // namespace troupe::actors

@@ -1,0 +1,213 @@
+// How configurations reach the workspace: discovery off the actor's thread, trust, and reloads.
+
+#include "actors/runtime/workspace/state.hpp"
+#include "config/defaults.hpp"
+#include "config/trust.hpp"
+#include "protocol/text/digest.hpp"
+
+namespace troupe::actors {
+namespace {
+
+std::string surroundings_of(const std::string& project_dir, const string_map& environment) {
+  auto text = project_dir;
+  for (const auto& [name, value] : environment) text.append(1, '\0').append(name + '=' + value);
+  return protocol::sha256_hex(text);
+}
+
+result<config> guarded(const std::function<result<config>()>& load) {
+  try {
+    auto loaded = load();
+    if (loaded) configuration::complete(*loaded);
+    return loaded;
+  } catch (const std::exception& failure) {
+    return error{errc::config, std::string{"loading the configuration failed: "} + failure.what()};
+  }
+}
+
+discovered with_trust(config loaded, transports::store* store,
+                      const std::vector<std::string>& to_trust) {
+  discovered found;
+  const bool concerns_trust =
+      !to_trust.empty() || std::ranges::any_of(loaded.servers, &server_config::from_project);
+  if (store != nullptr && concerns_trust) {
+    const auto repository = configuration::repository_identity(loaded.project_dir);
+    if (!to_trust.empty())
+      if (auto saved = store->trust(repository, to_trust); !saved) return {saved.error()};
+    found.trusted = store->trusted(repository);
+  }
+  found.configuration = shared<config>{std::make_shared<config>(std::move(loaded))};
+  return found;
+}
+
+}  // namespace
+
+workspace_actor spawn_workspace(caf::actor_system& system, workspace_setup setup) {
+  return spawn_actor<workspace_state>(system, std::move(setup));
+}
+
+workspace_state::workspace_state(pointer actor, workspace_setup setup)
+    : actor_state(actor), setup_(std::move(setup)), starts_servers_(setup_.autostart) {}
+
+void workspace_state::serve(configure& order, reply_to<void> reply) {
+  discover([given = order.configuration] { return *given; }, {},
+           [this, reply](result<void> outcome) { answer_after_flush(reply, std::move(outcome)); });
+}
+
+void workspace_state::serve(reload& /*order*/, reply_to<void> reply) {
+  reload_files(
+      [this, reply](result<void> outcome) { answer_after_flush(reply, std::move(outcome)); });
+}
+
+void workspace_state::serve(trust_entries& order, reply_to<void> reply) {
+  std::vector<std::string> fingerprints;
+  for (const auto& entry : order.entries) fingerprints.push_back(configuration::fingerprint(entry));
+  if (!setup_.outside->store)
+    granted_trust_[config_->project_dir].insert(fingerprints.begin(), fingerprints.end());
+  discover([current = config_] { return *current; }, std::move(fingerprints),
+           [this, reply](result<void> outcome) { answer_after_flush(reply, std::move(outcome)); });
+}
+
+void workspace_state::serve(override_settings& order, reply_to<void> reply) {
+  if (order.project_config) overrides_.project_config = order.project_config;
+  if (order.filters) overrides_.filters = order.filters;
+  if (order.resource_notifications)
+    overrides_.resource_notifications = order.resource_notifications;
+  select_servers();
+  answer_after_flush(reply, {});
+}
+
+void workspace_state::reload_files(std::function<void(result<void>)> done) {
+  auto load = setup_.outside->load;
+  if (!load && config_->origin) load = [origin = *config_->origin] { return load_config(origin); };
+  if (!load) return done(error{errc::usage, "this configuration did not come from files"});
+  send(setup_.credentials, forget_credentials{});
+  discover(std::move(load), {}, std::move(done));
+}
+
+void workspace_state::on(files_changed& /*notice*/) {
+  if (!closed_) reload_at_ = now() + rules_->watch_debounce;
+}
+
+void workspace_state::discover(std::function<result<config>()> load,
+                               std::vector<std::string> to_trust,
+                               std::function<void(result<void>)> done) {
+  on_discovered_ = std::move(done);
+  setup_.outside->offload([me = self(), store = setup_.outside->store, load = std::move(load),
+                           to_trust = std::move(to_trust)] {
+    auto loaded = guarded(load);
+    post(me, loaded ? with_trust(std::move(*loaded), store.get(), to_trust)
+                    : discovered{loaded.error()});
+  });
+}
+
+void workspace_state::on(discovered& found) {
+  if (closed_) return;
+  const auto done = std::exchange(on_discovered_, {});
+  if (!found.configuration) {
+    // Later requests need some configuration to work on.
+    if (!config_) adopt(std::make_shared<config>());
+    return done(found.configuration.error());
+  }
+  stored_trust_ = std::move(found.trusted);
+  adopt(*found.configuration);
+  done({});
+}
+
+void workspace_state::adopt(shared<config> next) {
+  const auto previous = std::exchange(config_, std::move(next));
+  // Whoever loaded the first configuration has seen its warnings.
+  for (const auto& warning : config_->warnings)
+    if (previous && std::ranges::count(previous->warnings, warning) == 0)
+      log(log_level::warning, {}, warning);
+  environment_ = std::make_shared<string_map>(config_->environment.value_or(string_map{}));
+  if (!previous || previous->files != config_->files) watch_files();
+  if (!previous) load_began_ = now();
+  select_servers();
+  // Even without servers, scopes need a first snapshot.
+  send(setup_.catalog, std::exchange(changes_, {}));
+}
+
+void workspace_state::select_servers() {
+  auto effective = *config_;
+  auto& rules = effective.settings;
+  rules.project_config = overrides_.project_config.value_or(rules.project_config);
+  rules.filters = overrides_.filters.value_or(rules.filters);
+  rules.resource_notifications =
+      overrides_.resource_notifications.value_or(rules.resource_notifications);
+  if (!rules_ || *rules_ != rules) {
+    rules_ = std::make_shared<settings>(rules);
+    for (const auto& [name, server] : roster_.members())
+      if (server.slot != 0) send(setup_.supervisor, retune{server.slot, rules_});
+  }
+
+  auto trusted = granted_trust_[config_->project_dir];
+  trusted.insert(stored_trust_.begin(), stored_trust_.end());
+  const auto chosen = configuration::select_servers(effective, trusted);
+  for (const auto& [entry, filter] : chosen.filtered)
+    log(log_level::info, entry.name, "left out by the " + filter + " filter");
+  const auto& hand_over = setup_.outside->on_filtered_key;
+  const auto& key = chosen.exa_api_key;
+  if (std::exchange(filtered_key_, key) != key && key && hand_over)
+    setup_.outside->offload([hand_over, found = *key] { hand_over("exa", found); });
+  roster_.configure(chosen.servers, surroundings_of(config_->project_dir, *environment_));
+}
+
+void workspace_state::watch_files() {
+  watcher_ = nullptr;
+  if (!setup_.outside->watch_files || config_->files.empty()) return;
+  auto watching =
+      setup_.outside->watch_files(config_->files, [me = self()] { post(me, files_changed{}); });
+  if (watching)
+    watcher_ = std::move(*watching);
+  else
+    log(log_level::warning, {},
+        "changes to the configuration will go unnoticed: " + watching.error().message);
+}
+
+void workspace_state::on(shut_down& /*order*/, promise<void> done) {
+  closed_ = true;
+  watcher_ = nullptr;
+  reload_at_ = never;
+  // Dropping a promise answers it.
+  backlog_.clear();
+  on_discovered_ = nullptr;
+  barriers_.clear();
+  flushes_.clear();
+  resolutions_.clear();
+  errands_.clear();
+  done.deliver({});
+}
+
+void workspace_state::on(stop& /*order*/) {
+  quit();
+}
+
+void workspace_state::settle() {
+  if (closed_) return backlog_.clear();
+  while (!on_discovered_ && !backlog_.empty()) {
+    const auto next = std::move(backlog_.front());
+    backlog_.pop_front();
+    next();
+  }
+  check_barriers();
+  send_changes();
+}
+
+time_point workspace_state::deadline() const {
+  auto next = reload_at_;
+  for (const auto& [id, waiting] : barriers_) next = std::min(next, waiting.deadline);
+  return next;
+}
+
+void workspace_state::on_time() {
+  if (reload_at_ > now()) return;
+  reload_at_ = never;
+  backlog_.emplace_back([this] {
+    reload_files([this](const result<void>& outcome) {
+      if (!outcome)
+        log(log_level::warning, {}, "keeping the old configuration: " + outcome.error().message);
+    });
+  });
+}
+
+}  // namespace troupe::actors

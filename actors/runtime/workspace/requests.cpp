@@ -1,0 +1,165 @@
+// What a host asks of its workspace about servers, and the barriers.
+
+#include "actors/runtime/workspace/readiness.hpp"
+#include "actors/runtime/workspace/state.hpp"
+#include "config/defaults.hpp"
+
+namespace troupe::actors {
+
+result<member*> workspace_state::find_usable(const std::string& name) {
+  auto found = roster_.find(name);
+  if (!found) return found;
+  if (auto refusal = (*found)->refusal()) return std::move(*refusal);
+  return found;
+}
+
+void workspace_state::serve(start_servers& /*order*/, reply_to<void> reply) {
+  starts_servers_ = true;
+  for (auto& [name, server] : roster_.members())
+    if (server.slot != 0) start(server);
+  reply->deliver({});
+}
+
+void workspace_state::serve(list_servers& /*wish*/, reply_to<std::vector<server_info>> reply) {
+  std::vector<server_info> servers;
+  for (const auto& [name, server] : roster_.members()) servers.push_back(present_info(server));
+  after_flush([reply, servers = std::move(servers)] { reply->deliver(servers); });
+}
+
+void workspace_state::serve(describe_server& wish, reply_to<server_details> reply) {
+  const auto found = roster_.find(wish.server);
+  if (!found) return reply->deliver(found.error());
+  const auto& facts = (*found)->facts;
+  server_details details{present_info(**found), (*found)->entry, facts.capabilities};
+  if (facts.subscriptions) details.subscriptions = *facts.subscriptions;
+  if (facts.offer) details.raw_tools = facts.offer->raw;
+  reply->deliver(std::move(details));
+}
+
+void workspace_state::serve(connect_server& order, reply_to<server_info> reply) {
+  if (order.entry) {
+    if (order.entry->problem.empty()) order.entry->problem = configuration::check(*order.entry);
+    roster_.put(std::move(*order.entry));
+  } else if (order.demand == protocol::demand::connection && roster_.find(order.server)) {
+    roster_.revive(order.server);
+  }
+  const auto found = find_usable(order.server);
+  if (!found) return after_flush([reply, found] { reply->deliver(found.error()); });
+  run_errand(**found, {0, 0, errand_kind::connect, order.demand},
+             [this, reply](const member* server, const result<std::string>& outcome) {
+               if (server == nullptr) return reply->deliver(outcome.error());
+               const auto answer = outcome ? result<server_info>{server->info()} : outcome.error();
+               after_flush([reply, answer] { reply->deliver(answer); });
+             });
+}
+
+void workspace_state::serve(stop_server& order, reply_to<void> reply) {
+  const auto found = roster_.find(order.server);
+  if (!found) return reply->deliver(found.error());
+  if (order.removal) {
+    roster_.remove(order.server, order.removal->tombstone);
+  } else {
+    const bool starts = std::exchange(starts_servers_, false);
+    roster_.renew(**found);
+    starts_servers_ = starts;
+  }
+  answer_after_flush(reply, {});
+}
+
+void workspace_state::serve(fetch_lists& wish, reply_to<std::vector<server_list>> reply) {
+  if (wish.server.empty()) {
+    std::vector<member*> connected;
+    for (auto& [name, server] : roster_.members())
+      if (server.facts.status == server_status::connected) connected.push_back(&server);
+    return gather_lists(connected, wish, reply);
+  }
+  const auto found = find_usable(wish.server);
+  if (!found) return reply->deliver(found.error());
+  run_errand(**found, {0, 0, errand_kind::connect},
+             [this, wish, reply](member* server, const result<std::string>& outcome) {
+               if (!outcome) return reply->deliver(outcome.error());
+               gather_lists({server}, wish, reply);
+             });
+}
+
+void workspace_state::gather_lists(const std::vector<member*>& servers, const fetch_lists& wish,
+                                   reply_to<std::vector<server_list>> reply) {
+  struct gathering {
+    std::size_t missing;
+    std::vector<server_list> lists;
+    std::optional<error> failure;
+  };
+  if (servers.empty()) return reply->deliver(std::vector<server_list>{});
+  const auto progress = std::make_shared<gathering>(gathering{servers.size()});
+  const auto collect = [this, wish, reply, progress](const member* server,
+                                                     const result<std::string>& outcome) {
+    // Reading from all servers is best effort: one that fails gives what it had before.
+    if (!outcome && (wish.refresh || !wish.server.empty())) progress->failure = outcome.error();
+    if (server != nullptr)
+      for (const auto kind : wish.lists)
+        progress->lists.push_back(
+            {server->entry.name, kind, server->facts.lists.at(static_cast<std::size_t>(kind))});
+    if (--progress->missing > 0) return;
+    if (progress->failure) return reply->deliver(*progress->failure);
+    std::ranges::stable_sort(progress->lists, {}, &server_list::server);
+    after_flush([reply, progress] { reply->deliver(std::move(progress->lists)); });
+  };
+  const auto kind = wish.refresh ? errand_kind::refresh_lists : errand_kind::await_lists;
+  for (auto* server : servers) run_errand(*server, {0, 0, kind, {}, wish.lists}, collect);
+}
+
+void workspace_state::serve(read_log& wish, reply_to<std::string> reply) {
+  const auto found = find_usable(wish.server);
+  if (!found) return reply->deliver(found.error());
+  run_errand(**found, {0, 0, errand_kind::read_log},
+             [reply](member*, result<std::string> log) { reply->deliver(std::move(log)); });
+}
+
+void workspace_state::serve(resolve_server& wish, reply_to<protocol::launch> reply) {
+  const auto found = find_usable(wish.server);
+  if (!found) return reply->deliver(found.error());
+  resolutions_.emplace(++last_ticket_, [reply, server = **found](result<protocol::launch> launch) {
+    reply->deliver(launch ? std::move(launch) : server.attribute(launch.error()));
+  });
+  send(setup_.credentials, resolve_launch{self(), last_ticket_, spec_of(**found), rules_});
+}
+
+void workspace_state::on(launch_resolved& resolved) {
+  if (const auto waiting = resolutions_.extract(resolved.ticket))
+    waiting.mapped()(std::move(resolved.launch));
+}
+
+void workspace_state::serve(await_ready& wish, reply_to<ready_report> reply) {
+  const auto options = wish.options.value_or(ready_options{});
+  if (!options.server.empty())
+    if (const auto found = roster_.find(options.server); !found)
+      return reply->deliver(found.error());
+  const auto deadline = wish.options
+                            ? protocol::expiry(now(), barrier_timeout(roster_, options, *rules_))
+                            : protocol::expiry(load_began_, rules_->startup_window);
+  barriers_.emplace(++last_ticket_, barrier{options, deadline, wish.options.has_value(), reply});
+}
+
+void workspace_state::check_barriers() {
+  if (!load_ended_ && config_ && !is_awaited(roster_, {})) load_ended_ = now();
+  for (auto& [id, waiting] : barriers_) {
+    const bool out_of_time = waiting.deadline <= now();
+    if (!out_of_time && (waiting.flushing || is_awaited(roster_, waiting.options))) continue;
+    if (out_of_time) waiting.deadline = never;
+    waiting.flushing = true;
+    after_flush([this, barrier_id = id] { lift(barrier_id); },
+                waiting.awaits_callbacks && !out_of_time);
+  }
+}
+
+void workspace_state::lift(std::uint64_t barrier_id) {
+  const auto lifted = barriers_.extract(barrier_id);
+  if (lifted.empty()) return;
+  auto report = report_on(roster_, lifted.mapped().options);
+  report.duration =
+      std::chrono::duration_cast<milliseconds>(load_ended_.value_or(now()) - load_began_);
+  // The report may name a server that connected during the last flush.
+  after_flush([reply = lifted.mapped().reply, report] { reply->deliver(report); });
+}
+
+}  // namespace troupe::actors

@@ -1,0 +1,158 @@
+// The workspace between its servers and its catalog: slots, errands, and what is announced.
+
+#include "actors/runtime/workspace/state.hpp"
+#include "config/trust.hpp"
+#include "protocol/text/digest.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::actors {
+
+shared<server_spec> workspace_state::spec_of(const member& server) const {
+  server_spec spec{server.entry, config_->project_dir, environment_, setup_.client};
+  spec.entry.name.clear();
+  spec.entry.source.clear();
+  spec.client.project_dir = config_->project_dir;
+  if (server.entry.transport != transport_kind::in_process)
+    spec.memory_key = protocol::sha256_hex(configuration::content_hash(server.entry) +
+                                           server.entry.name + '\0' + config_->project_dir);
+  return std::make_shared<server_spec>(std::move(spec));
+}
+
+void workspace_state::on_acquired(member& added) {
+  send(setup_.supervisor, acquire{added.slot, added.sharing_key(), spec_of(added), rules_});
+  if (starts_servers_) start(added);
+}
+
+void workspace_state::start(member& server) {
+  if (std::exchange(load_ended_, {})) load_began_ = now();
+  run_errand(server, {}, [](member*, const result<std::string>&) {});
+}
+
+void workspace_state::on_released(const member& gone) {
+  send(setup_.supervisor, release{gone.slot});
+  send(setup_.host, question_withdrawn{gone.slot});
+  announced_[gone.entry.name].server = nullptr;
+  std::erase_if(errands_, [&](const auto& item) {
+    if (item.second.slot != gone.slot) return false;
+    item.second.done(nullptr, gone.attribute({errc::cancelled, "was stopped"}));
+    return true;
+  });
+}
+
+void workspace_state::run_errand(member& server, errand task, errand_handler done) {
+  task.slot = server.slot;
+  task.ticket = ++last_ticket_;
+  if (task.kind == errand_kind::start) ++server.starts_pending;
+  if (task.kind == errand_kind::connect) ++server.connects_pending;
+  errands_.emplace(task.ticket, open_errand{task.slot, task.kind, std::move(done)});
+  send(setup_.supervisor, std::move(task));
+}
+
+void workspace_state::on(errands_done& done) {
+  auto* server = roster_.find(done.slot);
+  for (const auto ticket : done.tickets) {
+    const auto open = errands_.extract(ticket);
+    if (open.empty() || server == nullptr) continue;
+    if (open.mapped().kind == errand_kind::start) --server->starts_pending;
+    if (open.mapped().kind == errand_kind::connect) --server->connects_pending;
+    open.mapped().done(server,
+                       done.outcome ? done.outcome : server->attribute(done.outcome.error()));
+  }
+}
+
+void workspace_state::on(server_report& report) {
+  auto* server = roster_.find(report.slot);
+  if (server == nullptr) return;
+  server->facts = std::move(report.facts);
+  server->reported = true;
+  announced_[server->entry.name].server = std::move(report.server);
+  on_changed(server->entry.name, server);
+}
+
+void workspace_state::on_changed(const std::string& name, const member* now) {
+  auto& told = announced_[name];
+  announce_lists(name, now != nullptr ? now->facts : server_facts{}, told);
+  if (now == nullptr) {
+    changes_.routes[name] = std::nullopt;
+    if (told.status != server_status::removed)
+      news_.events.emplace_back(server_info{name, told.transport, server_status::removed});
+    news_.forgotten.push_back(name);
+    announced_.erase(name);
+    return;
+  }
+
+  std::erase(news_.forgotten, name);
+  auto info = now->info();
+  const bool actorless = now->reported && !told.server;
+  changes_.routes[name] =
+      route{now->slot,         told.server,         actorless ? info.error : now->refusal(),
+            now->entry.source, now->entry.deferred, now->facts.offer};
+  // A replacement is idle only until it hears that it should start.
+  if (info.status == server_status::idle && now->starts_pending > 0) return;
+  told.transport = info.transport;
+  if (std::exchange(told.status, info.status) != info.status)
+    news_.events.emplace_back(std::move(info));
+}
+
+void workspace_state::announce_lists(const std::string& name, const server_facts& facts,
+                                     announcement& told) {
+  if (std::exchange(told.offer, facts.offer) != facts.offer)
+    news_.events.emplace_back(list_change{name, list_kind::tools});
+  for (std::size_t index = 0; index < facts.lists.size(); ++index) {
+    if (std::exchange(told.lists.at(index), facts.lists.at(index)) == facts.lists.at(index))
+      continue;
+    const auto kind = static_cast<list_kind>(index);
+    news_.events.emplace_back(list_change{name, kind});
+    if (kind == list_kind::prompts)
+      news_.events.emplace_back(prompts_changed{name, facts.lists.at(index)});
+  }
+}
+
+void workspace_state::on(notices& batch) {
+  const auto* server = roster_.find(batch.slot);
+  if (server == nullptr) batch.events.clear();
+  for (auto& happened : batch.events)
+    std::visit(
+        [&](auto& content) {
+          if constexpr (requires { content.server; }) content.server = server->entry.name;
+        },
+        happened);
+  send(setup_.catalog, publish{std::move(batch.events), std::move(batch.credit)});
+}
+
+void workspace_state::on(question_asked& asked) {
+  const auto* server = roster_.find(asked.slot);
+  if (server == nullptr) return;
+  asked.content.server = server->entry.name;
+  send(setup_.host, std::move(asked));
+}
+
+void workspace_state::on(question_withdrawn& withdrawn) {
+  send(setup_.host, withdrawn);
+}
+
+void workspace_state::log(log_level level, const std::string& server, std::string_view message) {
+  news_.events.emplace_back(log_record{level, server, protocol::escape_line(message)});
+}
+
+void workspace_state::send_changes() {
+  if (!changes_.routes.empty()) send(setup_.catalog, std::exchange(changes_, {}));
+  if (!news_.events.empty() || !news_.forgotten.empty())
+    send(setup_.catalog, std::exchange(news_, {}));
+}
+
+void workspace_state::after_flush(std::function<void()> then, bool await_callbacks) {
+  send_changes();
+  flushes_.emplace(++last_ticket_, std::move(then));
+  send(setup_.catalog, flush{self(), last_ticket_, await_callbacks});
+}
+
+void workspace_state::answer_after_flush(reply_to<void> reply, result<void> outcome) {
+  after_flush([reply, outcome = std::move(outcome)] { reply->deliver(outcome); });
+}
+
+void workspace_state::on(flushed& done) {
+  if (const auto waiting = flushes_.extract(done.ticket)) waiting.mapped()();
+}
+
+}  // namespace troupe::actors

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "actors/runtime/spawn.hpp"
+#include "actors/runtime/support/actor.hpp"
+#include "actors/runtime/workspace/roster.hpp"
+
+namespace troupe::actors {
+
+/// The workspace actor, in three parts: `loading.cpp` takes configurations in, `servers.cpp`
+/// follows the servers and tells the catalog, and `requests.cpp` answers the host.
+class workspace_state final : public actor_state<workspace_actor>, private roster::listener {
+ public:
+  workspace_state(pointer actor, workspace_setup setup);
+
+  /// Requests are served in order of arrival, and none while a configuration is being discovered.
+  template <class Request, class T>
+  void on(Request& request, promise<T> duty) {
+    backlog_.emplace_back([this, request = std::move(request),
+                           reply = std::make_shared<promise<T>>(std::move(duty))]() mutable {
+      serve(request, reply);
+    });
+  }
+  void on(shut_down& order, promise<void> done);
+
+  void on(discovered& found);
+  void on(files_changed& notice);
+  void on(launch_resolved& resolved);
+  void on(flushed& done);
+  void on(server_report& report);
+  void on(errands_done& done);
+  void on(notices& batch);
+  void on(question_asked& asked);
+  void on(question_withdrawn& withdrawn);
+  void on(stop& order);
+
+  void settle();
+  time_point deadline() const;
+  void on_time();
+
+ private:
+  template <class T>
+  using reply_to = const std::shared_ptr<promise<T>>&;
+  /// Gets the member, or null with an error if the member's server was let go.
+  using errand_handler = std::function<void(member*, result<std::string>)>;
+
+  struct open_errand {
+    slot_id slot;
+    errand_kind kind;
+    errand_handler done;
+  };
+
+  struct barrier {
+    ready_options options;
+    time_point deadline;
+    bool awaits_callbacks;
+    std::shared_ptr<promise<ready_report>> reply;
+    bool flushing = false;
+  };
+
+  /// What the subscribers have been told about one name.
+  struct announcement {
+    server_status status = server_status::idle;
+    transport_kind transport = transport_kind::stdio;
+    server_actor server;
+    shared<protocol::tool_offer> offer;
+    decltype(server_facts::lists) lists;
+  };
+
+  void serve(configure& order, reply_to<void> reply);
+  void serve(reload& order, reply_to<void> reply);
+  void serve(override_settings& order, reply_to<void> reply);
+  void serve(trust_entries& order, reply_to<void> reply);
+  void discover(std::function<result<config>()> load, std::vector<std::string> to_trust,
+                std::function<void(result<void>)> done);
+  void reload_files(std::function<void(result<void>)> done);
+  void adopt(shared<config> next);
+  void select_servers();
+  void watch_files();
+
+  void on_acquired(member& added) override;
+  void on_released(const member& gone) override;
+  void on_changed(const std::string& name, const member* now) override;
+  void announce_lists(const std::string& name, const server_facts& facts, announcement& told);
+  shared<server_spec> spec_of(const member& server) const;
+  void start(member& server);
+  void run_errand(member& server, errand task, errand_handler done);
+  void log(log_level level, const std::string& server, std::string_view message);
+  void send_changes();
+  /// Calls `then` once every scope can see the present state.
+  void after_flush(std::function<void()> then, bool await_callbacks = false);
+  void answer_after_flush(reply_to<void> reply, result<void> outcome);
+
+  void serve(start_servers& order, reply_to<void> reply);
+  void serve(await_ready& wish, reply_to<ready_report> reply);
+  void serve(list_servers& wish, reply_to<std::vector<server_info>> reply);
+  void serve(describe_server& wish, reply_to<server_details> reply);
+  void serve(connect_server& order, reply_to<server_info> reply);
+  void serve(stop_server& order, reply_to<void> reply);
+  void serve(fetch_lists& wish, reply_to<std::vector<server_list>> reply);
+  void serve(read_log& wish, reply_to<std::string> reply);
+  void serve(resolve_server& wish, reply_to<protocol::launch> reply);
+  result<member*> find_usable(const std::string& name);
+  void gather_lists(const std::vector<member*>& servers, const fetch_lists& wish,
+                    reply_to<std::vector<server_list>> reply);
+  void check_barriers();
+  void lift(std::uint64_t barrier_id);
+
+  workspace_setup setup_;
+  bool closed_ = false;
+  std::deque<std::function<void()>> backlog_;
+  /// Set while a configuration is being discovered.
+  std::function<void(result<void>)> on_discovered_;
+
+  shared<config> config_;
+  shared<string_map> environment_;
+  override_settings overrides_;
+  shared<settings> rules_;
+  configuration::fingerprint_set stored_trust_;
+  /// Stands in for the store if there is none, by project.
+  std::map<std::string, configuration::fingerprint_set> granted_trust_;
+  std::optional<std::string> filtered_key_;
+  services::activity watcher_;
+  time_point reload_at_ = never;
+
+  roster roster_{*this};
+  /// Whether a server that is added starts by itself.
+  bool starts_servers_;
+  std::map<std::string, announcement> announced_;
+  catalog_changes changes_;
+  publish news_;
+
+  std::uint64_t last_ticket_ = 0;
+  std::map<std::uint64_t, open_errand> errands_;
+  std::map<std::uint64_t, std::function<void()>> flushes_;
+  std::map<std::uint64_t, std::function<void(result<protocol::launch>)>> resolutions_;
+  std::map<std::uint64_t, barrier> barriers_;
+  time_point load_began_;
+  /// Unset while servers of the last load are still under way.
+  std::optional<time_point> load_ended_;
+};
+
+}  // namespace troupe::actors

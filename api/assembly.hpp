@@ -1,0 +1,21 @@
+#pragma once
+
+#include <troupe/host.hpp>
+
+#include "actors/runtime/services.hpp"
+
+namespace caf {
+class actor_system;
+}
+
+namespace troupe::api {
+
+/// A host whose actors run in a system that is not its own.
+host host_in_system(caf::actor_system& system, config configuration, host_options options);
+
+/// A host on any actor system and any outside, which is how the actors are tested on a virtual
+/// clock. It offers no in-process servers.
+host assemble_host(caf::actor_system& system, actors::services outside, config configuration,
+                   host_options options);
+
+}  // namespace troupe::api

@@ -1,0 +1,58 @@
+#include "api/bridge/callbacks.hpp"
+
+#include <utility>
+
+namespace troupe::api {
+namespace {
+
+thread_local bool in_callback = false;
+
+}  // namespace
+
+bool must_not_wait() {
+  return in_callback || transports::on_runtime_thread();
+}
+
+void call_host(const task& callback) noexcept {
+  const bool outer = std::exchange(in_callback, true);
+  try {
+    callback();
+  } catch (...) {
+    // There is nobody to tell: the callback was the host's way of being told.
+  }
+  in_callback = outer;
+}
+
+void callback_runner::post(task callback) {
+  task guarded = [callback = std::move(callback)] { call_host(callback); };
+  if (executor_) return executor_(std::move(guarded));
+  // NOLINTNEXTLINE(bugprone-use-after-move): a pool that refuses a task leaves it alone.
+  if (!pool_.post(std::move(guarded))) guarded();
+}
+
+void lane::post(task callback) {
+  {
+    const std::lock_guard lock{mutex_};
+    queue_.push_back(std::move(callback));
+    if (std::exchange(scheduled_, true)) return;
+  }
+  runner_->post([self = shared_from_this()] { self->run_queued(); });
+}
+
+void lane::run_queued() {
+  std::deque<task> batch;
+  for (bool first = true;; first = false) {
+    {
+      const std::lock_guard lock{mutex_};
+      scheduled_ = !queue_.empty();
+      if (!scheduled_) return;
+      // A host's event loop has other things to do between batches.
+      if (!first && runner_->uses_executor()) break;
+      batch.swap(queue_);
+    }
+    for (; !batch.empty(); batch.pop_front()) call_host(batch.front());
+  }
+  runner_->post([self = shared_from_this()] { self->run_queued(); });
+}
+
+}  // namespace troupe::api

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "transports/thread_pool.hpp"
+
+namespace troupe::api {
+
+using task = std::function<void()>;
+
+/// Runs a host's callbacks, on its own executor or on a pool. An exception ends only its callback.
+class callback_runner {
+ public:
+  explicit callback_runner(std::function<void(task)> executor) : executor_(std::move(executor)) {}
+
+  /// After `stop`, runs `callback` here and now.
+  void post(task callback);
+  bool uses_executor() const { return static_cast<bool>(executor_); }
+
+  /// Waits for the pool's callbacks, except the one that calls this.
+  void stop() { pool_.stop(); }
+
+ private:
+  /// So many callbacks can be stuck before one holds up another.
+  static constexpr std::size_t max_threads = 64;
+
+  const std::function<void(task)> executor_;
+  transports::thread_pool pool_{max_threads};
+};
+
+/// Callbacks that run one at a time, in order.
+class lane : public std::enable_shared_from_this<lane> {
+ public:
+  explicit lane(std::shared_ptr<callback_runner> runner) : runner_(std::move(runner)) {}
+
+  void post(task callback);
+  const callback_runner& runner() const { return *runner_; }
+
+ private:
+  void run_queued();
+
+  const std::shared_ptr<callback_runner> runner_;
+  std::mutex mutex_;
+  std::deque<task> queue_;
+  bool scheduled_ = false;
+};
+
+/// Whether blocking the calling thread could hold up what it waits for.
+bool must_not_wait();
+
+/// Calls a host's function, which may throw.
+void call_host(const task& callback) noexcept;
+
+}  // namespace troupe::api

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include "transports/reactor.hpp"
+
+namespace caf {
+class actor_system;
+}
+
+namespace troupe::api {
+
+/// An actor system whose actors and timers run on the reactor's thread, so that a message from a
+/// pipe reaches its caller without changing threads. Destroying it stops the reactor.
+std::shared_ptr<caf::actor_system> make_reactor_system(transports::reactor& io);
+
+}  // namespace troupe::api

@@ -1,0 +1,204 @@
+// Starts a host's actors, hands their events and questions to it, and ends them in order.
+
+#include "api/runtime.hpp"
+
+#include "actors/auth/credentials.hpp"
+#include "actors/runtime/spawn.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::api {
+
+std::shared_ptr<runtime> runtime::start(caf::actor_system& system, actors::services outside,
+                                        const std::string& store_path, config configuration,
+                                        host_options options) {
+  outside.lookup_variable = std::move(options.lookup_variable);
+  outside.load = std::move(options.load);
+  outside.on_filtered_key = std::move(options.on_filtered_key);
+  auto made = std::make_shared<runtime>(system, std::move(options), outside.budget->total());
+  const std::weak_ptr<runtime> weak = made;
+  if (!store_path.empty())
+    outside.store = std::make_shared<transports::store>(store_path, [weak](const auto& problem) {
+      if (const auto self = weak.lock())
+        self->port_->send(
+            self->events_,
+            actors::publish{{log_record{log_level::warning, {}, protocol::escape_line(problem)}}});
+    });
+  std::tie(made->address_, made->port_) = port::open(system, [weak](caf::type_erased_tuple& mail) {
+    if (const auto self = weak.lock()) self->receive(mail);
+  });
+  made->spawn_actors(std::move(outside));
+  made->ask<void>(made->workspace_,
+                  actors::configure{std::make_shared<config>(std::move(configuration))});
+  return made;
+}
+
+runtime::runtime(caf::actor_system& system, host_options options, std::size_t memory_bytes)
+    : system_(system),
+      options_(std::move(options)),
+      scope_bytes_(memory_bytes / 2),
+      runner_(std::make_shared<callback_runner>(std::move(options_.executor))),
+      continuations_(std::make_shared<lane>(runner_)),
+      questions_(std::make_shared<open_responses<json_text>>(runner_)),
+      approvals_(std::make_shared<open_responses<bool>>(runner_)),
+      shut_down_(std::make_shared<operation<void>>(continuations_)),
+      tools_(std::make_shared<protocol::catalog>()) {
+  shut_down_->on_cancel = [] {};
+}
+
+void runtime::spawn_actors(actors::services outside) {
+  connector_ = outside.connector;
+  const auto services = std::make_shared<const actors::services>(std::move(outside));
+  const bool named = !options_.client_name.empty();
+  protocol::client_profile client{named ? options_.client_name : "troupe",
+                                  named ? options_.client_version : std::string{version()},
+                                  {},
+                                  static_cast<bool>(options_.on_elicit),
+                                  static_cast<bool>(options_.on_sample)};
+  credentials_ = counted(actors::spawn_credentials(system_, services));
+  supervisor_ = counted(actors::spawn_supervisor(system_, services, credentials_));
+  events_ = counted(actors::spawn_events(system_));
+  catalog_ = counted(actors::spawn_catalog(system_, events_));
+  workspace_ =
+      counted(actors::spawn_workspace(system_, {services, supervisor_, credentials_, catalog_,
+                                                address_, std::move(client), options_.autostart}));
+  port_->send(catalog_, actors::watch_catalog{caf::actor_cast<actors::catalog_watcher>(address_)});
+  main_scope_ = open_scope(nullptr, "main", {});
+  if (options_.logger)
+    logger_ = subscribe(actors::topic_of<log_record>(),
+                        [logger = std::move(options_.logger)](const actors::event& happened) {
+                          logger(std::get<log_record>(happened));
+                        });
+}
+
+/// The workspace takes no more orders, the servers answer their calls and stop, the other actors
+/// follow, and then the processes are waited for.
+pending<void> runtime::shutdown() {
+  std::unique_lock lock{mutex_};
+  if (std::exchange(closing_, true)) return pending<void>{shut_down_};
+  lock.unlock();
+  port_->request<void>(
+      workspace_, port_->next_ticket(), actors::shut_down{}, [self = shared_from_this()](auto&&) {
+        self->port_->request<void>(self->supervisor_, self->port_->next_ticket(),
+                                   actors::shut_down{}, [self](auto&&) { self->stop_actors(); });
+      });
+  return pending<void>{shut_down_};
+}
+
+void runtime::stop_actors() {
+  std::unique_lock lock{mutex_};
+  const auto scopes = scopes_by_name_;
+  lock.unlock();
+  for (const auto& [name, record] : scopes) port_->send(record->actor, actors::stop{});
+  port_->send(workspace_, actors::stop{});
+  port_->send(credentials_, actors::stop{});
+  port_->send(catalog_, actors::stop{});
+  port_->send(events_, actors::stop{});
+}
+
+void runtime::on_actor_gone() {
+  if (--live_actors_ > 0) return;
+  port_->close();
+  questions_->withdraw({0, 0}, {UINT64_MAX, UINT64_MAX});
+  {
+    const std::lock_guard lock{mutex_};
+    tools_ = std::make_shared<protocol::catalog>();
+  }
+  std::exchange(connector_, nullptr)->when_drained([done = shut_down_] { done->complete({}); });
+}
+
+void runtime::finish() {
+  shutdown();
+  shut_down_->join();
+  port_->quiesce();
+  runner_->stop();
+  // Hooks and handlers can hold scopes, which hold this object.
+  logger_.reset();
+  std::vector<approver> hooks;
+  std::unique_lock lock{mutex_};
+  for (const auto& [name, record] : scopes_by_name_)
+    std::ranges::move(std::exchange(record->approvers, {}), std::back_inserter(hooks));
+  const auto handlers = std::exchange(options_, {});
+  lock.unlock();
+}
+
+void runtime::receive(caf::type_erased_tuple& message) {
+  const auto handle = [&]<class Message>(std::type_identity<actors::takes<Message>>) {
+    if (!message.match_elements<Message>()) return false;
+    on(message.get_mutable_as<Message>(0));
+    return true;
+  };
+  [&]<class... Signatures>(caf::detail::type_list<Signatures...>) {
+    static_cast<void>((handle(std::type_identity<Signatures>{}) || ...));
+  }(actors::host_actor::signatures{});
+}
+
+// -- events and questions -------------------------------------------------------------------------
+
+struct runtime::listener {
+  std::shared_ptr<lane> callbacks;
+  /// Held while the callback runs, which may end its own subscription.
+  std::recursive_mutex mutex;
+  std::shared_ptr<std::function<void(const actors::event&)>> callback;
+};
+
+subscription runtime::subscribe(std::uint8_t topic,
+                                std::function<void(const actors::event&)> callback) {
+  const auto id = port_->next_ticket();
+  const auto added = std::make_shared<listener>();
+  added->callbacks = std::make_shared<lane>(runner_);
+  added->callback = std::make_shared<decltype(callback)>(std::move(callback));
+  std::unique_lock lock{mutex_};
+  listeners_.emplace(id, added);
+  const auto level = options_.log_level;
+  lock.unlock();
+  port_->send(events_, actors::subscribe{id, topic, address_, level});
+  return subscription{
+      std::shared_ptr<void>{added.get(), [weak = weak_from_this(), added, id](void*) {
+                              if (const auto self = weak.lock()) {
+                                self->port_->send(self->events_, actors::unsubscribe{id});
+                                const std::lock_guard forgetting{self->mutex_};
+                                self->listeners_.erase(id);
+                              }
+                              const std::lock_guard ending{added->mutex};
+                              added->callback = nullptr;
+                            }}};
+}
+
+void runtime::on(actors::events_arrived& arrived) {
+  std::unique_lock lock{mutex_};
+  const auto found = listeners_.find(arrived.id);
+  const auto target = found != listeners_.end() ? found->second.lock() : nullptr;
+  lock.unlock();
+  if (!target) return;
+  target->callbacks->post([self = shared_from_this(), target, batch = std::move(arrived)] {
+    for (const auto& happened : batch.events) {
+      const std::lock_guard running{target->mutex};
+      if (const auto callback = target->callback) call_host([&] { (*callback)(happened); });
+    }
+    self->port_->send(self->events_, actors::events_handled{batch.id});
+  });
+}
+
+void runtime::on(actors::question_asked& asked) {
+  auto respond = questions_->open(
+      {asked.slot, asked.id},
+      [self = shared_from_this(), asker = asked.asker, id = asked.id](result<json_text> answer) {
+        if (answer && !protocol::json_view{*answer}.is_object())
+          answer = error{errc::usage, "the host's answer is not a JSON object"};
+        self->port_->send(asker, actors::question_answered{id, std::move(answer)});
+      });
+  std::unique_lock lock{mutex_};
+  auto handler = asked.method == "elicitation/create" ? options_.on_elicit : options_.on_sample;
+  lock.unlock();
+  runner_->post([handler = std::move(handler), content = std::move(asked.content),
+                 respond = std::move(respond)] {
+    if (!respond.withdrawn()) handler(content, respond);
+  });
+}
+
+void runtime::on(actors::question_withdrawn& withdrawn) {
+  questions_->withdraw({withdrawn.slot, withdrawn.id},
+                       {withdrawn.slot, withdrawn.id != 0 ? withdrawn.id : UINT64_MAX});
+}
+
+}  // namespace troupe::api

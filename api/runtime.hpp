@@ -1,0 +1,161 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <troupe/host.hpp>
+
+#include "actors/runtime/services.hpp"
+#include "api/bridge/operation.hpp"
+#include "api/bridge/port.hpp"
+#include "api/bridge/progress_relay.hpp"
+#include "api/bridge/responses.hpp"
+
+namespace troupe::api {
+
+using approver = decltype(scope_options::approve);
+
+/// What a host keeps of one scope, so that `tools()` needs no round trip.
+struct scope_record {
+  std::uint64_t id = 0;
+  std::string name;
+  /// Null if it was closed from the start.
+  actors::scope_actor actor;
+
+  // Guarded by the runtime's mutex.
+  actors::shared<protocol::scope_view> view;
+  /// Known here before the actor reports them, for a child that is opened at once.
+  std::vector<protocol::tool_filter> filters;
+  std::vector<approver> approvers;
+  bool open = false;
+};
+
+/// One host's actors, seen from its threads. Handles keep it, but nothing that it ran, alive.
+class runtime : public std::enable_shared_from_this<runtime> {
+ public:
+  /// `store_path` may be empty.
+  static std::shared_ptr<runtime> start(caf::actor_system& system, actors::services outside,
+                                        const std::string& store_path, config configuration,
+                                        host_options options);
+  runtime(caf::actor_system& system, host_options options, std::size_t memory_bytes);
+
+  /// Asks an actor, and hands `convert` of its answer to the host.
+  template <class T, class Answer = T, class Actor, class Message, class Convert = std::identity>
+  pending<T> ask(const Actor& target, Message message, Convert convert = {}) {
+    auto op = std::make_shared<operation<T>>(continuations_);
+    port_->request<Answer>(target, port_->next_ticket(), std::move(message),
+                           [=](result<Answer> answer) {
+                             if (!answer) return op->complete(answer.error());
+                             if constexpr (std::is_void_v<T>)
+                               op->complete({});
+                             else
+                               op->complete(convert(std::move(*answer)));
+                           });
+    return pending<T>{std::move(op)};
+  }
+
+  template <class T>
+  pending<T> fail(error failure) {
+    auto op = std::make_shared<operation<T>>(continuations_);
+    op->complete(std::move(failure));
+    return pending<T>{std::move(op)};
+  }
+
+  const actors::workspace_actor& workspace() const { return workspace_; }
+
+  // Scopes and calls: `scope.cpp`.
+  const std::shared_ptr<scope_record>& main_scope() const { return main_scope_; }
+  std::shared_ptr<scope_record> open_scope(const scope_record* parent, std::string name,
+                                           scope_options options);
+  void close_scope(scope_record& closed);
+  std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>> sight_of(
+      const scope_record& viewer);
+  std::uint64_t revision() const { return revision_; }
+  /// For `tool_result` and `json_text`.
+  template <class T>
+  pending<T> call(const scope_record& caller, std::string server, protocol::call_request request,
+                  call_options options);
+
+  // Events.
+  subscription subscribe(std::uint8_t topic, std::function<void(const actors::event&)> callback);
+
+  pending<void> shutdown();
+  /// Shuts down, and waits until no callback runs and no thread uses the actor system.
+  void finish();
+
+ private:
+  struct listener;
+
+  void spawn_actors(actors::services outside);
+  template <class Actor>
+  Actor counted(Actor spawned) {
+    ++live_actors_;
+    caf::actor_cast<caf::abstract_actor*>(spawned)->attach_functor(
+        [self = shared_from_this()] { self->on_actor_gone(); });
+    return spawned;
+  }
+  void stop_actors();
+  void on_actor_gone();
+
+  void receive(caf::type_erased_tuple& message);
+  void on(actors::snapshot_published& published);
+  void on(actors::view_changed& changed);
+  void on(actors::call_progress& update);
+  void on(actors::approval_wanted& wanted);
+  void on(actors::approval_withdrawn& withdrawn);
+  void on(actors::events_arrived& arrived);
+  void on(actors::question_asked& asked);
+  void on(actors::question_withdrawn& withdrawn);
+  void narrow(scope_record& narrowed, scope_options options);
+  void seek_approval(actors::shared<std::vector<approver>> hooks, std::size_t next,
+                     actors::shared<approval_request> request, open_responses<bool>::key asked,
+                     actors::scope_actor asker);
+
+  caf::actor_system& system_;
+  host_options options_;
+  const std::size_t scope_bytes_;
+  const std::shared_ptr<callback_runner> runner_;
+  const std::shared_ptr<lane> continuations_;
+  const std::shared_ptr<open_responses<json_text>> questions_;
+  const std::shared_ptr<open_responses<bool>> approvals_;
+
+  actors::host_actor address_;
+  port* port_ = nullptr;
+  std::shared_ptr<transports::connector> connector_;
+  actors::credentials_actor credentials_;
+  actors::supervisor_actor supervisor_;
+  actors::events_actor events_;
+  actors::catalog_actor catalog_;
+  actors::workspace_actor workspace_;
+  std::shared_ptr<scope_record> main_scope_;
+  subscription logger_;
+  std::atomic<std::size_t> live_actors_{0};
+  const std::shared_ptr<operation<void>> shut_down_;
+
+  std::atomic<std::uint64_t> snapshot_revision_{0};
+  std::atomic<std::uint64_t> revision_{0};
+
+  std::mutex mutex_;
+  bool closing_ = false;
+  actors::shared<protocol::catalog> tools_;
+  std::map<std::string, std::shared_ptr<scope_record>> scopes_by_name_;
+  std::map<std::uint64_t, scope_record*> scopes_by_id_;
+  std::map<std::uint64_t, std::shared_ptr<progress_relay>> progress_;
+  std::map<std::uint64_t, std::weak_ptr<listener>> listeners_;
+};
+
+}  // namespace troupe::api
+
+namespace troupe {
+
+class scope::impl {
+ public:
+  std::shared_ptr<api::runtime> runtime;
+  std::shared_ptr<api::scope_record> record;
+};
+
+}  // namespace troupe

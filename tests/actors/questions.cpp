@@ -1,0 +1,133 @@
+#include "tests/actors/stage.hpp"
+
+using namespace troupe;
+using namespace troupe::test;
+
+namespace {
+
+struct asking_server : stage {
+  fake_server& peer = add("peer");
+  std::vector<responder<json_text>> asked;
+  strings contents;
+  const json_text accept = json_text::from({{"action", "accept"}});
+
+  question_handler handler() {
+    return [this](const question& content, const responder<json_text>& answer) {
+      contents.push_back(content.server + ' ' + std::string{content.params.text()});
+      asked.push_back(answer);
+    };
+  }
+
+  /// Sends a request from the server, and returns the last thing that it has received.
+  json ask(const std::string& method) {
+    peer.send({{"jsonrpc", "2.0"}, {"id", "q"}, {"method", method}, {"params", {{"n", 1}}}});
+    run();
+    return peer.received.back();
+  }
+
+  void demand_input(const json& requests) {
+    peer.reply(
+        peer.last("tools/call"),
+        {{"resultType", "input_required"}, {"requestState", "s\"1"}, {"inputRequests", requests}});
+    run();
+  }
+};
+
+const json elicitation{{"method", "elicitation/create"}, {"params", {{"n", 1}}}};
+
+}  // namespace
+
+CAF_TEST_FIXTURE_SCOPE(question_tests, asking_server)
+
+CAF_TEST(ping and roots are answered and what has no handler is neither declared nor served) {
+  setup.project_dir = "/tmp";
+  options.on_sample = handler();
+  start();
+  CAF_CHECK(peer.last("initialize")["params"]["capabilities"].dump() ==
+            R"({"roots":{},"sampling":{}})");
+  CAF_CHECK(ask("ping").dump() == R"({"jsonrpc":"2.0","id":"q","result":{}})");
+  CAF_CHECK(ask("roots/list")["result"]["roots"][0]["uri"] == "file:///tmp");
+  CAF_CHECK(ask("elicitation/create")["error"]["code"] == -32601);
+  CAF_CHECK(ask("made/up")["error"]["code"] == -32601);
+  ask("sampling/createMessage");
+  CAF_CHECK_EQUAL(contents, strings{R"(peer {"n":1})"});
+}
+
+CAF_TEST(the clocks of a call stop while a person is being asked) {
+  options.on_elicit = handler();
+  start();
+  const auto running = call("peer", "write");
+  ask("elicitation/create");
+  advance(2h);
+  asked.at(0)(accept);
+  advance(59s);
+  CAF_CHECK(peer.received.back()["result"]["action"] == "accept");
+  CAF_CHECK_EQUAL(state(running), "pending");
+  advance(1s);
+  CAF_CHECK_EQUAL(state(running), "timeout may_have_run");
+}
+
+CAF_TEST(a question is withdrawn when the server cancels it or is lost or removed) {
+  options.on_elicit = handler();
+  start();
+  ask("elicitation/create");
+  int told = 0;
+  asked.at(0).on_withdrawn([&] { ++told; });
+  peer.notify("notifications/cancelled", {{"requestId", "q"}});
+  ask("elicitation/create");
+  peer.crash();
+  run();
+  ask("elicitation/create");
+  get(host->remove("peer"));
+  CAF_CHECK_EQUAL(told, 1);
+  CAF_CHECK_EQUAL(std::ranges::count_if(asked, &responder<json_text>::withdrawn), 3);
+}
+
+CAF_TEST(a handler that throws answers with an error) {
+  options.on_elicit = [](const question&, const responder<json_text>&) {
+    throw std::runtime_error("x");
+  };
+  start();
+  CAF_CHECK(ask("elicitation/create").contains("error"));
+}
+
+CAF_TEST(a modern call is repeated under a new id with the answers and the state) {
+  peer.modern = true;
+  options.on_elicit = handler();
+  start();
+  const auto running = call("peer", "write");
+  const auto first = peer.last("tools/call");
+  demand_input({{"ok", elicitation}, {"where", {{"method", "roots/list"}}}});
+  advance(2h);
+  asked.at(0)(accept);
+  run();
+  const auto second = peer.last("tools/call");
+  CAF_CHECK(second["id"] != first["id"]);
+  CAF_CHECK(second["params"]["arguments"] == first["params"]["arguments"]);
+  CAF_CHECK(second["params"]["requestState"] == "s\"1");
+  CAF_CHECK(second["params"]["inputResponses"]["ok"] == accept.value());
+  CAF_CHECK(second["params"]["inputResponses"]["where"].contains("roots"));
+  demand_input(json::object());
+  CAF_CHECK(!peer.last("tools/call")["params"].contains("inputResponses"));
+  peer.reply(peer.last("tools/call"), text_result("done"));
+  CAF_CHECK_EQUAL(get(running)->text(), "done");
+}
+
+CAF_TEST(rounds end on cancellation and on what the host lacks and at their limit) {
+  peer.modern = true;
+  options.on_elicit = handler();
+  start();
+  const auto cancelled = call("peer", "write");
+  demand_input({{"ok", elicitation}});
+  cancelled.cancel();
+  CAF_CHECK_EQUAL(state(cancelled), "cancelled may_have_run");
+  CAF_CHECK(asked.at(0).withdrawn());
+  const auto unanswerable = call("peer", "write");
+  demand_input({{"model", {{"method", "sampling/createMessage"}}}});
+  CHECK_CONTAINS(get(unanswerable).error().message, "sampling/createMessage");
+  const auto endless = call("peer", "write");
+  for (int round = 0; round < 33; ++round) demand_input(json::object());
+  CAF_CHECK_EQUAL(state(endless), "limit may_have_run");
+}
+
+CAF_TEST_FIXTURE_SCOPE_END()

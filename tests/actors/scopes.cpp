@@ -1,0 +1,208 @@
+#include "tests/actors/stage.hpp"
+
+using namespace troupe;
+using namespace troupe::test;
+
+namespace {
+
+struct two_scopes : stage {
+  fake_server& peer = add("peer");
+  const scope a = (start(), host->open_scope("a"));
+  const scope b = host->open_scope("b");
+
+  bool sees(const scope& viewer, const std::string& name) { return contains(tools(viewer), name); }
+
+  pending<tool_result> write(const scope& through) {
+    auto started = through.call("mcp__peer__write", {});
+    run();
+    return started;
+  }
+
+  void finish_call() { peer.reply(peer.last("tools/call"), text_result("")); }
+
+  void unlock(const scope& through, const std::string& name) {
+    const auto running = write(through);
+    peer.add_tool(name);
+    finish_call();
+    get(running);
+  }
+};
+
+}  // namespace
+
+CAF_TEST_FIXTURE_SCOPE(scope_tests, two_scopes)
+
+CAF_TEST(a tool added while no call runs is in every scope) {
+  const auto before = host->revision();
+  peer.add_tool("new");
+  CAF_CHECK(sees(a, "new") && sees(b, "new"));
+  CAF_CHECK_GREATER(host->revision(), before);
+}
+
+CAF_TEST(a tool added during a call is hidden from each scope until its own call ends) {
+  const auto running = write(a);
+  bool seen_with_result = false;
+  running.then([&](const auto&) { seen_with_result = a.tools().size() == 5; });
+  peer.add_tool("new");
+  CAF_CHECK(!sees(a, "new"));
+  finish_call();
+  CAF_CHECK(!sees(b, "new"));
+  CAF_CHECK(seen_with_result);
+  CAF_CHECK_EQUAL(state(b.call("mcp__peer__new", {})), "unknown_tool not_sent");
+  CAF_CHECK(b.search("new").empty());
+  const auto before = host->revision();
+  write(b).cancel();
+  CAF_CHECK(sees(b, "new"));
+  CAF_CHECK_GREATER(host->revision(), before);
+}
+
+CAF_TEST(neither a reconnect nor a restarted actor reveals a hidden tool) {
+  unlock(a, "new");
+  peer.crash();
+  CAF_CHECK(sees(a, "new") && !sees(b, "new"));
+  break_server_actor("peer");
+  CAF_CHECK(sees(a, "new") && !sees(b, "new"));
+  unlock(b, "newer");
+  CAF_CHECK(sees(b, "newer") && !sees(a, "newer"));
+}
+
+CAF_TEST(a call that ends with its actor still reveals) {
+  write(a);
+  peer.add_tool("new");
+  run();
+  break_server_actor("peer");
+  CAF_CHECK(sees(a, "new") && !sees(b, "new"));
+}
+
+CAF_TEST(a call waits up to two seconds for the refresh that it announced) {
+  peer.held = {"tools/list"};
+  const auto running = write(a);
+  peer.add_tool("new");
+  finish_call();
+  advance(1999ms);
+  CAF_CHECK_EQUAL(state(running), "pending");
+  advance(1ms);
+  CAF_CHECK_EQUAL(state(running), "ok");
+  peer.serve(peer.last("tools/list"));
+  CAF_CHECK(sees(a, "new") && !sees(b, "new"));
+}
+
+CAF_TEST(a notice after the reply is unprovoked and costs no wait) {
+  peer.held = {"tools/list"};
+  const auto running = write(a);
+  finish_call();
+  peer.add_tool("new");
+  CAF_CHECK_EQUAL(state(running), "ok");
+  peer.serve(peer.last("tools/list"));
+  CAF_CHECK(sees(b, "new"));
+}
+
+CAF_TEST(only a list requested after the notice hides and if it fails the next one does) {
+  peer.held = {"tools/list"};
+  peer.add_tool("public");
+  write(a);
+  peer.notify("notifications/tools/list_changed");
+  peer.serve(peer.last("tools/list"));
+  CAF_CHECK(sees(b, "public"));
+  peer.fail(peer.last("tools/list"), -32603);
+  finish_call();
+  run();
+  peer.held.clear();
+  peer.add_tool("hidden");
+  CAF_CHECK(sees(a, "hidden") && !sees(b, "hidden"));
+}
+
+CAF_TEST(a new scope starts with the grants of its parent and a reopened one keeps its own) {
+  unlock(a, "from_a");
+  CAF_CHECK(contains(tools(a.open_child("child")), "from_a"));
+  CAF_CHECK(!sees(host->open_scope("fresh"), "from_a"));
+  CAF_CHECK(sees(host->open_scope("a"), "from_a"));
+  unlock(host->main_scope(), "from_main");
+  CAF_CHECK(sees(host->open_scope("fresher"), "from_main"));
+  CAF_CHECK(!sees(host->open_scope("b"), "from_main"));
+}
+
+CAF_TEST(grants go when the tool or its server does) {
+  unlock(a, "new");
+  peer.tools.pop_back();
+  peer.notify("notifications/tools/list_changed");
+  run();
+  unlock(b, "new");
+  CAF_CHECK(!sees(a, "new"));
+  peer.tools.pop_back();
+  get(host->remove("peer"));
+  get(host->connect("peer"));
+  unlock(a, "new");
+  CAF_CHECK(!sees(b, "new"));
+}
+
+CAF_TEST(deferred tools are callable and searchable but listed only once selected) {
+  entry("peer").deferred = true;
+  get(host->apply(setup));
+  CAF_CHECK(tools(a).empty());
+  CAF_CHECK_EQUAL(a.search("PEER ech").size(), 1U);
+  CAF_CHECK_EQUAL(state(a.call("mcp__peer__echo", {})), "ok");
+  CAF_CHECK_EQUAL(state(a.select({"mcp__peer__read", "mcp__peer__nope"})), "unknown_tool not_sent");
+  CAF_CHECK_EQUAL(state(a.select({"mcp__peer__echo"})), "ok");
+  CAF_CHECK_EQUAL(tools(a), strings{"echo"});
+  CAF_CHECK(tools(b).empty());
+}
+
+CAF_TEST(a child can only narrow the limits of its parent) {
+  const auto parent =
+      host->open_scope("parent", {.allow = {{"*__e*", "*__r*", "*write"}}, .deny = {"*write"}});
+  const auto child = parent.open_child("child", {.allow = {{"*"}}, .deny = {"*__read"}});
+  CAF_CHECK_EQUAL(tools(parent), (strings{"echo", "read"}));
+  CAF_CHECK_EQUAL(tools(child), strings{"echo"});
+  CAF_CHECK_EQUAL(state(child.call(tool_id{"peer", "write"}, {})), "denied not_sent");
+  CAF_CHECK(tools(host->open_scope("child", {.deny = {"*echo"}})).empty());
+  CAF_CHECK_EQUAL(state(child.call("mcp__peer__echo", {})), "denied not_sent");
+  CAF_CHECK_EQUAL(peer.count("tools/call"), 0U);
+}
+
+CAF_TEST(every approval hook up the line must agree and time does not decide for it) {
+  std::vector<responder<bool>> asked;
+  strings by;
+  const auto hook = [&](const std::string& name) {
+    return [&, name](const approval_request& wish, const responder<bool>& answer) {
+      by.push_back(name + ':' + wish.scope + ':' + wish.tool.own_name);
+      asked.push_back(answer);
+    };
+  };
+  const auto child = host->open_scope("parent", {.approve = hook("outer")})
+                         .open_child("child", {.approve = hook("inner")});
+  const auto approved = child.call("mcp__peer__echo", {});
+  advance(1h);
+  asked.at(0)(true);
+  CAF_CHECK_EQUAL(state(approved), "pending");
+  asked.at(1)(true);
+  CAF_CHECK_EQUAL(state(approved), "ok");
+  CAF_CHECK_EQUAL(by, (strings{"outer:child:echo", "inner:child:echo"}));
+
+  const auto refused = write(child);
+  asked.at(2)(false);
+  CAF_CHECK_EQUAL(state(refused), "denied not_sent");
+  const auto ignored = write(child);
+  asked.clear();
+  CAF_CHECK_EQUAL(state(ignored), "denied not_sent");
+  write(child).cancel();
+  run();
+  CAF_CHECK(asked.at(0).withdrawn());
+  CAF_CHECK_EQUAL(peer.count("tools/call"), 1U);
+}
+
+CAF_TEST(closing a scope cancels its calls and frees its name) {
+  unlock(a, "new");
+  const auto running = write(a);
+  const auto bystander = write(b);
+  a.close();
+  CAF_CHECK_EQUAL(state(running), "cancelled may_have_run");
+  CAF_CHECK_EQUAL(peer.count("notifications/cancelled"), 1U);
+  CAF_CHECK_EQUAL(state(bystander), "pending");
+  CAF_CHECK_EQUAL(state(write(a)), "cancelled not_sent");
+  CAF_CHECK_EQUAL(state(write(a.open_child("orphan"))), "cancelled not_sent");
+  CAF_CHECK(tools(a).empty());
+  CAF_CHECK_EQUAL(tools(host->open_scope("a")).size(), 4U);
+}
+
+CAF_TEST_FIXTURE_SCOPE_END()

@@ -1,0 +1,211 @@
+#include "tests/actors/stage.hpp"
+
+#include <caf/actor_system.hpp>
+#include <caf/actor_system_config.hpp>
+#include <caf/binary_deserializer.hpp>
+#include <caf/binary_serializer.hpp>
+#include <caf/scheduler/test_coordinator.hpp>
+#include <caf/send.hpp>
+
+#include "actors/runtime/messages.hpp"
+#include "api/assembly.hpp"
+
+namespace troupe::test {
+namespace {
+
+class fake_connector final : public transports::connector {
+ public:
+  std::function<std::unique_ptr<transports::connection>(const protocol::launch&,
+                                                        transports::connection_handlers)>
+      opener;
+
+  std::unique_ptr<transports::connection> open(const protocol::launch& target, const settings&,
+                                               transports::connection_handlers handlers) override {
+    return opener(target, std::move(handlers));
+  }
+
+  void when_drained(std::function<void()> done) override { done(); }
+};
+
+bool run_one(task_queue& tasks) {
+  if (tasks.empty()) return false;
+  const auto next = std::move(tasks.front());
+  tasks.pop_front();
+  next();
+  return true;
+}
+
+caf::actor_system_config& for_testing(caf::actor_system_config& system_config) {
+  system_config.set("scheduler.policy", caf::atom("testing"));
+  system_config.set("logger.file-verbosity", caf::atom("quiet"));
+  actors::add_message_types(system_config);
+  return system_config;
+}
+
+}  // namespace
+
+struct stage::impl {
+  caf::actor_system_config system_config;
+  caf::actor_system system{for_testing(system_config)};
+  caf::scheduler::test_coordinator& scheduler =
+      dynamic_cast<caf::scheduler::test_coordinator&>(system.scheduler());
+  const caf::actor_clock::time_point began = scheduler.clock().current_time += 1h;
+  task_queue wire, blocking, callbacks;
+  std::map<std::string, fake_server> servers;
+  subscription status_events;
+
+  /// The actor whose turn it is, and each command's server actor and scheduler.
+  caf::actor_addr running;
+  std::map<std::string, caf::actor_addr> server_actors;
+  std::map<caf::actor_addr, caf::actor_addr> schedulers;
+
+  void run_next_actor() {
+    if (auto* actor = dynamic_cast<caf::scheduled_actor*>(scheduler.jobs.front())) {
+      running = actor->address();
+      if (auto* mail = actor->peek_at_next_mailbox_element()) inspect_mail(*mail);
+    }
+    scheduler.run_once();
+  }
+
+  void inspect_mail(caf::mailbox_element& mail) {
+    if (mail.content().match_elements<actors::introduce>())
+      schedulers[running] = caf::actor_cast<caf::actor_addr>(mail.sender);
+    if (mail.content().size() != 1 || mail.content().type_nr(0) != 0) return;
+    const auto bytes = serialised(mail.copy_content_to_message());
+    caf::message copy;
+    caf::binary_deserializer source{system, bytes};
+    if (source(copy) || serialised(copy) != bytes)
+      throw std::runtime_error("a message changed on its way through serialisation");
+  }
+
+  std::vector<char> serialised(caf::message message) {
+    std::vector<char> bytes;
+    caf::binary_serializer sink{system, bytes};
+    if (const auto failure = sink(message)) throw std::runtime_error(system.render(failure));
+    return bytes;
+  }
+};
+
+stage::stage() : impl_(std::make_unique<impl>()) {
+  setup.project_dir = "/";
+  setup.environment = string_map{{"HOME", "/nowhere"}};
+  options.log_level = log_level::debug;
+  options.logger = [this](const log_record& record) { log += record.message + '\n'; };
+  options.executor = [this](std::function<void()> task) {
+    impl_->callbacks.push_back(std::move(task));
+  };
+}
+
+stage::~stage() {
+  stop();
+  commands.clear();
+  files_changed = nullptr;
+}
+
+fake_server& stage::add(const std::string& name) {
+  setup.servers.push_back({.name = name, .command = name, .source = "/etc/mcp.json"});
+  return server(name);
+}
+
+fake_server& stage::server(const std::string& command) {
+  return impl_->servers.try_emplace(command, impl_->wire).first->second;
+}
+
+server_config& stage::entry(const std::string& name) {
+  return *std::ranges::find(setup.servers, name, &server_config::name);
+}
+
+void stage::start() {
+  const auto connector = std::make_shared<fake_connector>();
+  connector->opener = [this](const protocol::launch& target, transports::connection_handlers with) {
+    impl_->server_actors[target.command] = impl_->running;
+    const auto now = (impl_->scheduler.clock().now() - impl_->began) / 1ms;
+    return server(target.command).open(target, now, std::move(with));
+  };
+  actors::services outside;
+  outside.connector = connector;
+  outside.budget = std::make_shared<transports::memory_budget>(setup.settings.limits.memory_bytes);
+  outside.offload = outside.with_store = [this](std::function<void()> task) {
+    impl_->blocking.push_back(std::move(task));
+  };
+  outside.run_command = [this](const protocol::launch& command, std::size_t, auto done) {
+    commands.emplace_back(command.args.back(), std::move(done));
+    return nullptr;
+  };
+  outside.watch_files = [this](const strings&, std::function<void()> on_change) {
+    files_changed = std::move(on_change);
+    return result<std::shared_ptr<void>>{};
+  };
+  host = api::assemble_host(impl_->system, std::move(outside), setup, options);
+  impl_->status_events = host->on_status([this](const server_info& info) {
+    statuses[info.name].emplace_back(to_string(info.status));
+  });
+  run();
+}
+
+void stage::stop() {
+  if (!host) return;
+  hold_callbacks = hold_blocking_work = false;
+  host->shutdown();
+  run();
+  impl_->status_events.reset();
+  host.reset();
+}
+
+void stage::run() {
+  while (true) {
+    if (impl_->scheduler.has_job())
+      impl_->run_next_actor();
+    else if (!run_one(impl_->wire) && (hold_blocking_work || !run_one(impl_->blocking)) &&
+             (hold_callbacks || !run_one(impl_->callbacks)))
+      return;
+  }
+}
+
+void stage::advance(milliseconds duration) {
+  auto& clock = impl_->scheduler.clock();
+  const auto until = clock.now() + duration;
+  for (run(); has_timers() && clock.schedule().begin()->first <= until; run())
+    clock.trigger_timeout();
+  clock.current_time = until;
+}
+
+bool stage::has_timers() const {
+  return impl_->scheduler.clock().has_pending_timeout();
+}
+
+void stage::break_server_actor(const std::string& command, bool scheduler) {
+  const auto& actor = impl_->server_actors.at(command);
+  caf::anon_send_exit(scheduler ? impl_->schedulers.at(actor) : actor, caf::exit_reason::kill);
+  run();
+}
+
+pending<tool_result> stage::call(const std::string& server_name, const std::string& tool,
+                                 call_options with) {
+  auto started =
+      host->main_scope().call(tool_id{server_name, tool}, {{"text", "hi"}}, std::move(with));
+  run();
+  return started;
+}
+
+server_info stage::info(const std::string& name) {
+  return get(host->describe(name))->info;
+}
+
+std::string stage::status(const std::string& name) {
+  run();
+  return std::string{to_string(info(name).status)};
+}
+
+strings stage::tools(const scope& viewer) {
+  run();
+  strings names;
+  for (const auto& offered : viewer.tools()) names.push_back(offered.own_name);
+  return names;
+}
+
+bool contains(const strings& list, const std::string& item) {
+  return std::ranges::count(list, item) > 0;
+}
+
+}  // namespace troupe::test

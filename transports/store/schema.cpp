@@ -1,0 +1,58 @@
+#include "transports/store/schema.hpp"
+
+#include <array>
+
+namespace troupe::transports {
+namespace {
+
+/// "Trpe", in the file's header.
+constexpr std::string_view application_id = "1416786021";
+
+constexpr std::array<const char*, 1> scripts_so_far{R"(
+  CREATE TABLE server_memory (
+    server TEXT NOT NULL,
+    field TEXT NOT NULL,
+    value TEXT NOT NULL,
+    saved_at INTEGER NOT NULL,
+    PRIMARY KEY (server, field));
+  CREATE INDEX server_memory_by_age ON server_memory (saved_at);
+  CREATE TABLE trust (
+    repository TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    PRIMARY KEY (repository, fingerprint));
+)"};
+
+std::size_t usable_version(database& store, std::size_t newest) {
+  const auto header = store
+                          .run(
+                              "SELECT application_id, user_version, (SELECT count(*) FROM "
+                              "sqlite_schema) FROM pragma_application_id, pragma_user_version")
+                          .at(0);
+  if (header[0] != application_id && header != database::row{"0", "0", "0"})
+    throw database_error("it is another program's database", false);
+  const auto version = static_cast<std::size_t>(std::stoll(header[1]));
+  if (version > newest)
+    throw database_error("a newer Troupe wrote it (schema version " + header[1] +
+                             "; this one knows up to " + std::to_string(newest) + ")",
+                         false);
+  return version;
+}
+
+}  // namespace
+
+std::span<const char* const> migrations() {
+  return scripts_so_far;
+}
+
+void migrate(database& store, std::span<const char* const> scripts) {
+  if (usable_version(store, scripts.size()) == scripts.size()) return;
+  store.transact([&] {
+    // Another process may have been quicker.
+    for (const auto* script : scripts.subspan(usable_version(store, scripts.size())))
+      store.run_script(script);
+    store.run("PRAGMA application_id = " + std::string{application_id});
+    store.run("PRAGMA user_version = " + std::to_string(scripts.size()));
+  });
+}
+
+}  // namespace troupe::transports

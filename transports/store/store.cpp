@@ -1,0 +1,162 @@
+#include "transports/store/store.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <mutex>
+#include <optional>
+#include <system_error>
+
+#include "transports/store/schema.hpp"
+#include "transports/unique_fd.hpp"
+
+namespace troupe::transports {
+namespace {
+
+std::int64_t milliseconds_ago(std::chrono::milliseconds age) {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return (std::chrono::duration_cast<std::chrono::milliseconds>(now) - age).count();
+}
+
+void make_private_folder(const std::filesystem::path& folder) {
+  if (folder.empty() || std::filesystem::exists(folder)) return;
+  make_private_folder(folder.parent_path());
+  if (mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST)
+    throw std::system_error(errno, std::generic_category());
+}
+
+void create_private_file(const std::filesystem::path& path) {
+  // Closing a descriptor would drop the locks that SQLite holds on the file for this process.
+  static std::mutex one_at_a_time;
+  const std::lock_guard lock{one_at_a_time};
+  if (std::filesystem::exists(path)) return;
+  make_private_folder(path.parent_path());
+  if (!unique_fd{open(path.c_str(), O_CREAT | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR)})
+    throw std::system_error(errno, std::generic_category());
+}
+
+}  // namespace
+
+class store::impl {
+ public:
+  impl(std::string path, std::function<void(const std::string&)> on_problem)
+      : path_(std::move(path)), on_problem_(std::move(on_problem)) {}
+
+  /// Reading a store that does not exist finds nothing, and is no problem.
+  result<void> use(bool writes, const std::function<void(database&)>& work) {
+    const std::lock_guard lock{mutex_};
+    // After one wait in vain, servers should not each pay for another.
+    if (std::chrono::steady_clock::now() < avoid_until_) return error{errc::config, problem_};
+    try {
+      if (!database_ && !writes && !std::filesystem::exists(path_)) return {};
+      work(opened());
+      return {};
+    } catch (const std::exception& failure) {
+      const auto* refusal = dynamic_cast<const database_error*>(&failure);
+      if (refusal != nullptr && refusal->busy)
+        avoid_until_ = std::chrono::steady_clock::now() + std::chrono::seconds{10};
+      auto problem = "the store " + path_ + " cannot be used: " + failure.what();
+      if (std::exchange(problem_, problem) != problem) on_problem_(problem);
+      return error{errc::config, std::move(problem)};
+    }
+  }
+
+  void save(const std::string& server,
+            std::initializer_list<std::pair<std::string_view, std::string_view>> fields) {
+    use(true, [&](database& db) {
+      db.transact([&] {
+        for (const auto& [field, value] : fields)
+          db.run("INSERT OR REPLACE INTO server_memory VALUES (?, ?, ?, ?)",
+                 {server, field, value, milliseconds_ago({})});
+        // Entries change and projects go, so nobody else would ever remove these.
+        db.run("DELETE FROM server_memory WHERE saved_at < ?", {milliseconds_ago(kept_for)});
+      });
+    });
+  }
+
+  std::chrono::milliseconds kept_for = std::chrono::days{90};
+
+ private:
+  database& opened() {
+    if (database_) {
+      // A newer Troupe can migrate the file while this one has it open.
+      migrate(*database_, migrations());
+      return *database_;
+    }
+    create_private_file(path_);
+    database fresh{path_};
+    migrate(fresh, migrations());
+    try {
+      fresh.run("PRAGMA journal_mode = WAL");
+      fresh.run("PRAGMA synchronous = NORMAL");
+    } catch (const database_error& failure) {
+      // The switch does not wait for others, and the store works without it.
+      if (!failure.busy) throw;
+    }
+    return database_.emplace(std::move(fresh));
+  }
+
+  const std::string path_;
+  const std::function<void(const std::string&)> on_problem_;
+  std::mutex mutex_;
+  std::optional<database> database_;
+  std::string problem_;
+  std::chrono::steady_clock::time_point avoid_until_;
+};
+
+store::store(std::string path, std::function<void(const std::string&)> on_problem)
+    : impl_(std::make_unique<impl>(std::move(path), std::move(on_problem))) {}
+
+store::~store() = default;
+
+server_memory store::recall(const std::string& server, std::chrono::milliseconds max_age) {
+  server_memory found;
+  impl_->use(false, [&](database& db) {
+    impl_->kept_for = std::max(impl_->kept_for, max_age);
+    for (auto& row : db.run("SELECT field, value FROM server_memory"
+                            " WHERE server = ? AND (saved_at > ? OR field = 'log')",
+                            {server, milliseconds_ago(max_age)})) {
+      if (row[0] == "era") found.era = row[1];
+      if (row[0] == "tools") found.tools = row[1];
+      if (row[0] == "instructions") found.instructions = row[1];
+      if (row[0] == "log") found.log = row[1];
+    }
+  });
+  return found;
+}
+
+void store::save_era(const std::string& server, const std::string& era) {
+  impl_->save(server, {{"era", era}});
+}
+
+void store::save_tools(const std::string& server, const std::string& tools,
+                       const std::string& instructions) {
+  impl_->save(server, {{"tools", tools}, {"instructions", instructions}});
+}
+
+void store::save_log(const std::string& server, const std::string& log) {
+  impl_->save(server, {{"log", log}});
+}
+
+std::set<std::string, std::less<>> store::trusted(const std::string& repository) {
+  std::set<std::string, std::less<>> fingerprints;
+  impl_->use(false, [&](database& db) {
+    for (auto& row : db.run("SELECT fingerprint FROM trust WHERE repository = ?", {repository}))
+      fingerprints.insert(std::move(row[0]));
+  });
+  return fingerprints;
+}
+
+result<void> store::trust(const std::string& repository,
+                          const std::vector<std::string>& fingerprints) {
+  return impl_->use(true, [&](database& db) {
+    db.transact([&] {
+      for (const auto& fingerprint : fingerprints)
+        db.run("INSERT OR IGNORE INTO trust VALUES (?, ?)", {repository, fingerprint});
+    });
+  });
+}
+
+}  // namespace troupe::transports

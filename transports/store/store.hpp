@@ -1,0 +1,52 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <troupe/result.hpp>
+
+namespace troupe::transports {
+
+/// What earlier runs learnt about one server. Each field is empty if nothing is known.
+struct server_memory {
+  /// `legacy` or `modern`.
+  std::string era;
+  /// A JSON array of definitions.
+  std::string tools;
+  std::string instructions;
+  std::string log;
+};
+
+/// The user's SQLite file, which several processes may use at once. Thread-safe; every call may
+/// block. The file is opened on first use and created on the first write.
+///
+/// A file that is unreadable, full or of a newer schema is left untouched. That goes to
+/// `on_problem`, once; reads then find nothing, and only `trust` fails.
+class store {
+ public:
+  store(std::string path, std::function<void(const std::string&)> on_problem);
+  ~store();
+  store(const store&) = delete;
+  store& operator=(const store&) = delete;
+
+  /// Leaves out tools and an era that were saved longer ago than `max_age`.
+  server_memory recall(const std::string& server, std::chrono::milliseconds max_age);
+  void save_era(const std::string& server, const std::string& era);
+  void save_tools(const std::string& server, const std::string& tools,
+                  const std::string& instructions);
+  void save_log(const std::string& server, const std::string& log);
+
+  /// The fingerprints of the entries that are trusted in a repository.
+  std::set<std::string, std::less<>> trusted(const std::string& repository);
+  result<void> trust(const std::string& repository, const std::vector<std::string>& fingerprints);
+
+ private:
+  class impl;
+  std::unique_ptr<impl> impl_;
+};
+
+}  // namespace troupe::transports
