@@ -10,6 +10,8 @@
 #include <caf/scheduler/abstract_coordinator.hpp>
 #include <caf/send.hpp>
 
+#include "actors/runtime/support/actor.hpp"
+
 namespace troupe::api {
 namespace {
 
@@ -131,6 +133,7 @@ struct reactor_system {
 }  // namespace
 
 std::shared_ptr<caf::actor_system> make_reactor_system(transports::reactor& io) {
+  const actors::logger_release on_return;
   const auto made = std::make_shared<reactor_system>(io);
   return {made, &made->system};
 }

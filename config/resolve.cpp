@@ -32,6 +32,8 @@ class resolver {
     protocol::launch launch{.transport = entry_.transport, .cwd = context_.project_dir};
     if (entry_.transport == transport_kind::stdio) {
       resolve_process(resolved, launch);
+    } else if (entry_.transport == transport_kind::in_process) {
+      resolved.command = entry_.command;
     } else {
       resolve_remote(resolved);
     }

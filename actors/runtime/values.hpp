@@ -31,7 +31,7 @@ inline milliseconds startup_timeout_of(const settings& rules) {
 
 /// All that it takes to run a server, anywhere.
 struct server_spec {
-  /// Without a name or source, which differ between the workspaces that share the server.
+  /// Its name is that of the first workspace to use it, and is never shown.
   server_config entry;
   std::string project_dir;
   shared<string_map> environment;

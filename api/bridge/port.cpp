@@ -34,9 +34,6 @@ void port::close() {
   const auto unanswered = std::exchange(awaited_, {});
   lock.unlock();
   for (const auto& [ticket, handler] : unanswered) handler(nullptr);
-}
-
-void port::on_destroy() {
   cleanup({}, nullptr);
 }
 

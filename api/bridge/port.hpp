@@ -51,14 +51,13 @@ class port final : public caf::monitorable_actor {
     if (registered) deliver(target, caf::make_message_id(ticket), std::move(message));
   }
 
-  /// Fails what is open, and all later requests.
+  /// Fails what is open and all later requests, and ends the port as an actor.
   void close();
 
   /// After `close`: waits until no thread is still inside a send, so that the system can go.
   void quiesce() { const std::unique_lock lock{sending_}; }
 
   void enqueue(caf::mailbox_element_ptr mail, caf::execution_unit* context) override;
-  void on_destroy() override;
 
  private:
   /// Gets null if there will be no reply.

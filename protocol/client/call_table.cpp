@@ -10,12 +10,6 @@ namespace {
 
 constexpr int most_rounds = 32;
 
-/// Errors with which a server says that it did not run the request as it was written.
-bool is_refusal(const error& failure) {
-  const auto code = rpc_code_of(failure);
-  return code == rpc_code::header_mismatch || code == rpc_code::unsupported_version;
-}
-
 }  // namespace
 
 template <class Predicate>
@@ -106,9 +100,13 @@ void call_table::on_reply(request_id id, reply answer, std::uint64_t refresh, ti
   entry.id = 0;
   stop_clock(entry, now);
   pass_on_progress(entry);
-  if (!answer && is_refusal(answer.error())) {
+  // With these two a server says that it did not run the request.
+  const auto code = answer ? 0 : rpc_code_of(answer.error());
+  if (code == rpc_code::header_mismatch || code == rpc_code::unsupported_version) {
+    auto& resent =
+        code == rpc_code::header_mismatch ? entry.resent_for_header : entry.resent_for_version;
     entry.stage = phase::waiting;
-    if (std::exchange(entry.resent_after_refusal, true)) return abort(entry, answer.error());
+    if (std::exchange(resent, true)) return abort(entry, answer.error());
     return dispatch(entry, now);
   }
   entry.ran_before = true;

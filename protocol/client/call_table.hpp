@@ -113,7 +113,8 @@ class call_table {
     bool repeatable = false;
     /// Whether a send before the current one may have reached the server.
     bool ran_before = false;
-    bool resent_unwritten = false, resent_after_loss = false, resent_after_refusal = false;
+    bool resent_unwritten = false, resent_after_loss = false;
+    bool resent_for_header = false, resent_for_version = false;
     int rounds = 0;
     std::unique_ptr<input_round> round;
     std::string answers;

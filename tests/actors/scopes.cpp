@@ -100,6 +100,7 @@ CAF_TEST(a notice after the reply is unprovoked and costs no wait) {
 CAF_TEST(only a list requested after the notice hides and if it fails the next one does) {
   peer.held = {"tools/list"};
   peer.add_tool("public");
+  run();
   write(a);
   peer.notify("notifications/tools/list_changed");
   peer.serve(peer.last("tools/list"));

@@ -106,7 +106,7 @@ CAF_TEST(destroying a host answers calls in flight and its handles stay safe) {
 }
 
 CAF_TEST(a host can be destroyed inside its own callback) {
-  const auto hanging = begin("peer", "hang");
+  const auto hanging = host->open_scope("opened here").call("mcp__peer__hang", {});
   counter registered;
   begin("peer", "pid").then([&](const auto&) {
     registered.reaches(1);

@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 
 namespace {
 
-struct fixture : test::node_project {
+struct commands_fixture : test::node_project {
   /// Three real servers, one that never answers and one whose command does not exist.
   json mixed_servers(milliseconds silent_timeout) const {
     return {{"absent", {{"command", "no-such-mcp-server"}}},
@@ -53,7 +53,7 @@ std::string status_of(const json& listing, const std::string& name) {
 
 }  // namespace
 
-CAF_TEST_FIXTURE_SCOPE(real_servers, fixture)
+CAF_TEST_FIXTURE_SCOPE(commands_tests, commands_fixture)
 
 CAF_TEST(call types its arguments by the schema of a real server) {
   const auto ran = test::run(troupe_command({{"everything", everything()}},

@@ -14,7 +14,7 @@ using namespace troupe;
 
 namespace {
 
-struct fixture : test::node_project {
+struct servers_fixture : test::node_project {
   /// Starts one server, named "real", and waits for it.
   host start(const json& entry) const {
     auto configuration = load({{"real", entry}});
@@ -42,7 +42,7 @@ std::string call(const scope& view, const std::string& tool_name, const json& ar
 
 }  // namespace
 
-CAF_TEST_FIXTURE_SCOPE(real_servers, fixture)
+CAF_TEST_FIXTURE_SCOPE(servers_tests, servers_fixture)
 
 CAF_TEST(the everything server lists its tools and answers) {
   auto runtime = start(everything());

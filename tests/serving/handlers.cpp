@@ -12,8 +12,8 @@ using namespace troupe::test;
 namespace {
 
 /// The tool `later` hands its requests to the test.
-struct fixture {
-  fixture() {
+struct handlers_fixture {
+  handlers_fixture() {
     server.add_tool({.name = "later"}, [this](request call) { calls.put(std::move(call)); });
   }
 
@@ -39,7 +39,7 @@ std::string retry(const std::string& tool, const std::string& asked, const std::
 
 }  // namespace
 
-CAF_TEST_FIXTURE_SCOPE(one_server, fixture)
+CAF_TEST_FIXTURE_SCOPE(handlers_tests, handlers_fixture)
 
 CAF_TEST(a handle reports and logs and answers once from any thread) {
   local_client client{server};

@@ -14,13 +14,13 @@ handler constant(const reply& outcome) {
 
 const handler echo = [](const request& asked) { return asked.arguments(); };
 
-struct fixture {
+struct offers_fixture {
   local_server server{{"demo"}};
 };
 
 }  // namespace
 
-CAF_TEST_FIXTURE_SCOPE(one_server, fixture)
+CAF_TEST_FIXTURE_SCOPE(offers_tests, offers_fixture)
 
 CAF_TEST(tools are listed by name with their schemas and annotations) {
   server.add_tool({.name = "b"}, echo)

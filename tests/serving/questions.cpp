@@ -9,7 +9,7 @@ namespace {
 const std::string all = "{'elicitation':{'form':{},'url':{}},'sampling':{},'roots':{}}";
 const std::string subject = "'name':'t','arguments':{'a':1,'b':[2]}";
 
-struct fixture : session_fixture {
+struct questions_fixture : session_fixture {
   void ask(const std::string& method = "roots/list", const std::string& params = "{}",
            protocol::call_id call = 1) {
     session.ask(call, method, protocol::json_view{q(params)});
@@ -57,7 +57,7 @@ CAF_TEST(only what the client declared is asked) {
             "{'elicitation':{'form':{}}}"},
        })
     for (const bool modern : {false, true}) {
-      fixture client;
+      questions_fixture client;
       client.send(modern
                       ? modern_request("1", "tools/call", "", capabilities)
                       : initialize("2025-11-25", capabilities) + legacy_request("1", "tools/call"));
@@ -72,7 +72,7 @@ CAF_TEST(only what the client declared is asked) {
     }
 }
 
-CAF_TEST_FIXTURE_SCOPE(one_session, fixture)
+CAF_TEST_FIXTURE_SCOPE(questions_tests, questions_fixture)
 
 CAF_TEST(a legacy client gets a request and its answer or error settles it once) {
   call_as_legacy();

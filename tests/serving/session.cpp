@@ -113,7 +113,7 @@ CAF_TEST(a result past the message limit becomes an error) {
   CHECK_CONTAINS(client.said(), "500 bytes a message");
 }
 
-CAF_TEST_FIXTURE_SCOPE(one_session, session_fixture)
+CAF_TEST_FIXTURE_SCOPE(session_tests, session_fixture)
 
 CAF_TEST(both eras are served at once and each gets its own code for a missing resource) {
   send(modern_request("1", "server/discover"));

@@ -43,8 +43,8 @@ std::string call(const std::string& tool, int id = 1) {
 
 const std::string hello = initialize("2025-11-25", "{'roots':{}}") + '\n';
 
-struct fixture {
-  ~fixture() {
+struct stdio_fixture {
+  ~stdio_fixture() {
     if (child <= 0) return;
     ::kill(child, SIGKILL);
     exit_status();
@@ -89,7 +89,7 @@ struct fixture {
 
 }  // namespace
 
-CAF_TEST_FIXTURE_SCOPE(child_process, fixture)
+CAF_TEST_FIXTURE_SCOPE(stdio_tests, stdio_fixture)
 
 CAF_TEST(a conversation over pipes leaves them blocking and ends with the input) {
   pipe_ends in;

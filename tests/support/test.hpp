@@ -12,6 +12,26 @@ inline std::string suite_of(std::string_view file) {
   return std::string{file.substr(0, file.find('.'))};
 }
 
+inline std::string part_or_whole(const std::string& text, const std::string& part) {
+  return text.find(part) != std::string::npos ? part : text;
+}
+
+template <class T>
+T kept(T value) {
+  return value;
+}
+
+/// An exception fails its own test instead of ending the program.
+template <class Test>
+void run_guarded(Test& test) {
+  try {
+    test.body();
+  } catch (const std::exception& thrown) {
+    using caf::term;
+    CAF_ERROR("exception: " << thrown.what());
+  }
+}
+
 }  // namespace troupe::test
 
 // CAF's own macro takes the suite from a definition and names a test by its line, so no two files
@@ -22,24 +42,24 @@ inline std::string suite_of(std::string_view file) {
 #define TROUPE_NUMBERED_TEST(name, type)                                                  \
   namespace {                                                                             \
   struct type : caf_test_case_auto_fixture {                                              \
-    void run_test_impl();                                                                 \
+    void run_test_impl() { ::troupe::test::run_guarded(*this); }                          \
+    void body();                                                                          \
   };                                                                                      \
   const ::caf::test::detail::adder<::caf::test::test_impl<type>> CAF_PASTE(type, _adder){ \
       ::troupe::test::suite_of(__FILE__).c_str(), name, false};                           \
   }                                                                                       \
-  void type::run_test_impl()
+  void type::body()
 // NOLINTEND(bugprone-macro-parentheses)
 
-// For the macro below.
-using caf::term;  // NOLINT(misc-unused-using-decls)
+// CAF's own macros hold references, which dangle when an operand is part of a temporary.
+#undef CAF_CHECK_EQUAL
+#define CAF_CHECK_EQUAL(x, y) \
+  CAF_CHECK_FUNC(::caf::test::equal_to, ::troupe::test::kept(x), ::troupe::test::kept(y))
+#undef CAF_REQUIRE_EQUAL
+#define CAF_REQUIRE_EQUAL(x, y) \
+  CAF_REQUIRE_FUNC(::caf::test::equal_to, ::troupe::test::kept(x), ::troupe::test::kept(y))
 
 /// Checks that `text` contains `part`, and prints the text when it does not.
-#define CHECK_CONTAINS(text, part)                                           \
-  do {                                                                       \
-    const std::string checked_text{text};                                    \
-    const std::string wanted_part{part};                                     \
-    if (checked_text.find(wanted_part) == std::string::npos)                 \
-      CAF_CHECK_FAILED("no \"" << wanted_part << "\" in: " << checked_text); \
-    else                                                                     \
-      CAF_CHECK_PASSED(wanted_part);                                         \
-  } while (false)
+#define CHECK_CONTAINS(text, part)                                                     \
+  CAF_CHECK_EQUAL(::troupe::test::part_or_whole(std::string{text}, std::string{part}), \
+                  std::string{part})

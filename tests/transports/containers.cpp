@@ -23,8 +23,8 @@ echo "${file:-none}"
 exec $ON_RUN
 )";
 
-struct fixture : test::stdio_fixture {
-  fixture() {
+struct containers_fixture : test::stdio_fixture {
+  containers_fixture() {
     write_program("docker", fake_engine);
     write_program("podman", fake_engine);
     environment["TMPDIR"] = folder.path();
@@ -49,7 +49,7 @@ struct fixture : test::stdio_fixture {
 
 }  // namespace
 
-CAF_TEST_FIXTURE_SCOPE(containers_tests, fixture)
+CAF_TEST_FIXTURE_SCOPE(containers_tests, containers_fixture)
 
 CAF_TEST(the container of a stubborn client is stopped) {
   CAF_CHECK_EQUAL(calls_for("docker", {"run", "-i", "--rm", "image"}),

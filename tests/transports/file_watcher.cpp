@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-struct fixture {
+struct file_watcher_fixture {
   void watch(const char* name) {
     handle = transports::watch_files(io, {at(name)}, [this] { ++changes; }).value();
   }
@@ -39,7 +39,7 @@ struct fixture {
 
 }  // namespace
 
-CAF_TEST_FIXTURE_SCOPE(file_watcher_tests, fixture)
+CAF_TEST_FIXTURE_SCOPE(file_watcher_tests, file_watcher_fixture)
 
 CAF_TEST(writing replacing removing and creating are each noticed) {
   folder.write("mcp.json", "1");

@@ -14,8 +14,8 @@ using ids = std::vector<protocol::request_id>;
 
 namespace {
 
-struct fixture {
-  fixture() {
+struct outbox_fixture {
+  outbox_fixture() {
     std::array<int, 2> ends{};
     CAF_REQUIRE_EQUAL(pipe2(ends.data(), O_NONBLOCK | O_CLOEXEC), 0);
     reader = transports::unique_fd{ends[0]};
@@ -40,7 +40,7 @@ struct fixture {
 
 }  // namespace
 
-CAF_TEST_FIXTURE_SCOPE(outbox_tests, fixture)
+CAF_TEST_FIXTURE_SCOPE(outbox_tests, outbox_fixture)
 
 CAF_TEST(lines come out whole and in order however the pipe cuts them) {
   std::string wanted;

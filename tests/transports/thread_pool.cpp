@@ -54,14 +54,14 @@ CAF_TEST(stop runs what tasks post and then refuses without taking the task) {
 CAF_TEST(a task on the only thread can destroy its pool) {
   auto pool = std::make_unique<thread_pool>(1);
   std::promise<int> runs_at_destruction;
-  auto outcome = runs_at_destruction.get_future();
+  auto ended = runs_at_destruction.get_future();
   int runs = 0;
   pool->post([&, done = std::make_shared<std::promise<int>>(std::move(runs_at_destruction))] {
     pool->post([&] { ++runs; });
     pool.reset();
     done->set_value(runs);
   });
-  CAF_CHECK_EQUAL(outcome.get(), 1);
+  CAF_CHECK_EQUAL(ended.get(), 1);
 }
 
 CAF_TEST(two tasks can stop their pool at once) {

@@ -204,11 +204,25 @@ inline void keep_quiet(caf::scheduled_actor* self) {
 
 }  // namespace detail
 
+/// Creating a system or an actor makes the calling thread hold that system's logger, and the
+/// system's destructor waits for every holder. This lets go, so that any thread can end a host.
+class logger_release {
+ public:
+  ~logger_release() {
+    if (caf::logger::current_logger() != held_before_)
+      caf::logger::set_current_actor_system(nullptr);
+  }
+
+ private:
+  const caf::logger* held_before_ = caf::logger::current_logger();
+};
+
 /// Starts an actor whose state is `State{self, args...}`.
 template <class State, class... Args>
 typename State::handle spawn_actor(caf::actor_system& system, Args... args) {
   using handle = typename State::handle;
   using self_type = typename handle::template stateful_pointer<detail::driver_slot<State>>;
+  const logger_release on_return;
   return system.spawn([args...](self_type self) -> typename handle::behavior_type {
     detail::keep_quiet(self);
     self->state.running = std::make_unique<detail::driver<State>>(self, args...);

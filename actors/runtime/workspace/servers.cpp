@@ -9,7 +9,6 @@ namespace troupe::actors {
 
 shared<server_spec> workspace_state::spec_of(const member& server) const {
   server_spec spec{server.entry, config_->project_dir, environment_, setup_.client};
-  spec.entry.name.clear();
   spec.entry.source.clear();
   spec.client.project_dir = config_->project_dir;
   if (server.entry.transport != transport_kind::in_process)
