@@ -6,7 +6,6 @@
 #include "tests/support/temp_dir.hpp"
 #include "tests/support/test.hpp"
 
-using caf::term;  // NOLINT(misc-unused-using-decls)
 using namespace troupe;
 using namespace troupe::cli;
 

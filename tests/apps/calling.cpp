@@ -4,7 +4,6 @@
 #include "tests/apps/support/sandbox.hpp"
 #include "tests/support/test.hpp"
 
-using caf::term;  // NOLINT(misc-unused-using-decls)
 using namespace troupe::test;
 
 namespace {
@@ -54,6 +53,7 @@ CAF_TEST(json_prints_the_result_untouched) {
 
 CAF_TEST(an_image_is_saved_and_its_path_printed) {
   const auto out = run("call files image").out;
+  CAF_REQUIRE(out.starts_with("[image saved to /"));
   const auto path = out.substr(out.find('/'), out.find(']') - out.find('/'));
   CAF_CHECK(path.starts_with(file("tmp")));
   CAF_CHECK(read(path).starts_with("\x89PNG"));
@@ -81,6 +81,15 @@ CAF_TEST(a_mistake_sends_nothing_and_suggests_the_nearest_name) {
     CHECK_CONTAINS(refused.err, advice);
   }
   CAF_CHECK_EQUAL(read("files").find("tools/call"), std::string::npos);
+}
+
+CAF_TEST(a_call_goes_by_the_tools_that_the_server_has_now) {
+  write("flags", "");
+  write("home/mcp.json", R"({"mcpServers": {"files": {"command": "/bin/sh", "lazy": true,
+    "args": ["-c", "exec $0 `cat flags`", ")" TROUPE_BIN_DIR R"(/faulty-server"]}}})");
+  CAF_CHECK_EQUAL(run("call files pid").status, 0);
+  write("flags", "--tools 1");
+  CAF_CHECK_EQUAL(run("call files tool_0").out, "tool_0\n");
 }
 
 CAF_TEST(a_crash_during_a_write_says_that_it_may_have_run) {

@@ -4,7 +4,6 @@
 #include "tests/apps/support/terminal.hpp"
 #include "tests/support/test.hpp"
 
-using caf::term;  // NOLINT(misc-unused-using-decls)
 using namespace troupe::test;
 
 namespace {

@@ -3,7 +3,6 @@
 #include "tests/apps/support/sandbox.hpp"
 #include "tests/support/test.hpp"
 
-using caf::term;  // NOLINT(misc-unused-using-decls)
 using namespace troupe::test;
 
 CAF_TEST_FIXTURE_SCOPE(listing, sandbox)

@@ -9,7 +9,6 @@
 #include "apps/troupe/terminal/console.hpp"
 #include "tests/support/test.hpp"
 
-using caf::term;  // NOLINT(misc-unused-using-decls)
 using namespace troupe;
 using namespace troupe::cli;
 
@@ -119,7 +118,7 @@ CAF_TEST(listings_escape_what_servers_wrote) {
                            .error = error{.message = hostile}};
   const tool offered{.server = hostile, .own_name = hostile, .description = hostile};
   for (const auto& text :
-       {servers_text({server}, {}), status_line(server, {}), tools_text({offered}, {}, 80)}) {
+       {servers_text({server}, {}), status_line(server, {}), tools_text({offered}, {})}) {
     CAF_CHECK_EQUAL(text.find('\x1b'), std::string::npos);
     CHECK_CONTAINS(text, "x\\x1b[2J");
   }
@@ -129,5 +128,7 @@ CAF_TEST(text_is_fitted_by_columns_and_whole_characters) {
   use_utf8_locale();
   CAF_CHECK_EQUAL(fit("日本語です", 10), "日本語です");
   CAF_CHECK_EQUAL(fit("日本語です", 8), "日本...");
+  CAF_CHECK_EQUAL(indent("aa bb cc /a/long/path é\nd", "> ", 7),
+                  "> aa bb\n> cc\n> /a/long/path\n> é\n> d\n");
   CAF_CHECK_EQUAL(pad("é", 3), "é  ");
 }

@@ -5,7 +5,6 @@
 #include "apps/troupe/shell/words.hpp"
 #include "tests/support/test.hpp"
 
-using caf::term;  // NOLINT(misc-unused-using-decls)
 using namespace troupe;
 using namespace troupe::cli;
 
@@ -72,6 +71,7 @@ CAF_TEST(values_arrive_as_written) {
 CAF_TEST(a_mistyped_command_or_option_suggests_the_nearest) {
   CHECK_CONTAINS(complaint("lsit"), R"(did you mean "list")");
   CHECK_CONTAINS(complaint("stauts", place::shell), R"(did you mean "status")");
+  CHECK_CONTAINS(complaint("quit", place::shell), R"(did you mean "exit")");
   CHECK_CONTAINS(complaint("--jsno list"), R"(did you mean "--json")");
   CHECK_CONTAINS(complaint("call s t --timout=5"), R"(did you mean "--timeout")");
   CHECK_CONTAINS(complaint("frobnicate"), "troupe help");

@@ -4,7 +4,6 @@
 #include "tests/apps/support/sandbox.hpp"
 #include "tests/support/test.hpp"
 
-using caf::term;  // NOLINT(misc-unused-using-decls)
 using namespace troupe::test;
 
 CAF_TEST_FIXTURE_SCOPE(scripts, sandbox)
@@ -92,7 +91,7 @@ CAF_TEST(a_signal_ends_a_script) {
 
 CAF_TEST(the_demo_needs_no_configuration_and_leaves_nothing) {
   write("home/mcp.json", "broken");
-  const auto demo = run("demo", "reconnect flaky\ncall flaky ping\n");
+  const auto demo = run("demo", "troupe reconnect flaky\ncall flaky ping\n");
   CAF_CHECK_EQUAL(demo.status, 0);
   CHECK_CONTAINS(demo.out, "All up in");
   CHECK_CONTAINS(demo.err, "may have run");

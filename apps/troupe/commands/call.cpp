@@ -71,7 +71,8 @@ std::vector<std::string> complete_argument(const completion_context& context) {
 result<tool> find_tool(session& current, const invocation& line, time_limit limit) {
   const auto server = line.value("SERVER");
   const auto name = line.value("TOOL");
-  const auto offered = current.tools_of(server, limit);
+  // An old schema could give an argument the wrong type.
+  const auto offered = current.tools_of(server, /*accept_cached=*/false, limit);
   if (!offered) return offered.error();
   std::vector<std::string> names;
   for (const auto& each : *offered) {

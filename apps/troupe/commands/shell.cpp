@@ -12,12 +12,11 @@ result<int> run_shell_command(session& current, const invocation&) {
   if (!servers) return servers.error();
   if (servers->empty()) explain_no_servers(current);
   const auto folder = configuration::state_dir(current.environment);
-  return run_shell(
-      current,
-      {.greeting = "Troupe " + std::string{version()} + ", with " +
-                   counted(servers->size(), "server") +
-                   ". Tab completes, `help` lists the commands, Ctrl-D leaves.\n",
-       .history = folder ? std::optional{history_file{*folder + "/history"}} : std::nullopt});
+  return run_shell(current, {.greeting = "Troupe " + std::string{version()} + ", with " +
+                                         counted(servers->size(), "server") +
+                                         ". Try `help`. Tab completes, Ctrl-D leaves.\n",
+                             .history = folder ? std::optional{history_file{*folder + "/history"}}
+                                               : std::nullopt});
 }
 
 result<int> run_exit(session& current, const invocation&) {

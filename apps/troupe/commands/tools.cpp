@@ -27,7 +27,8 @@ result<std::vector<tool>> all_tools(session& current) {
 }
 
 result<int> run_tools(session& current, const invocation& line) {
-  auto found = line.has("SERVER") ? current.tools_of(line.value("SERVER")) : all_tools(current);
+  auto found = line.has("SERVER") ? current.tools_of(line.value("SERVER"), /*accept_cached=*/true)
+                                  : all_tools(current);
   if (!found) return found.error();
   const auto wanted = lower_case(line.value("--search"));
   std::erase_if(*found, [&](const tool& each) {
@@ -36,11 +37,10 @@ result<int> run_tools(session& current, const invocation& line) {
   });
 
   auto& screen = current.screen;
-  const auto columns = screen.out_style().terminal ? screen.columns() : std::string::npos;
   if (current.json)
     screen.print_json(tools_json(*found));
   else if (!found->empty())
-    screen.print(tools_text(*found, screen.out_style(), columns));
+    screen.print(tools_text(*found, screen.out_style()));
   else if (line.has("--search") || line.has("SERVER"))
     screen.note(line.has("--search") ? "No tool matches.\n" : "The server offers no tools.\n");
   return 0;

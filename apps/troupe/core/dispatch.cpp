@@ -72,11 +72,14 @@ int run_command(session& current, const std::vector<std::string>& words) {
 }
 
 int run_line(session& current, std::string_view line) {
-  const auto split = split_words(line);
+  auto split = split_words(line);
   if (split.open_quote != 0)
     return report(current,
                   usage_error(std::string{"the line ends before the closing "} + split.open_quote));
   if (split.open_escape) return report(current, usage_error("the line ends in a backslash"));
+  // Messages give their remedies as whole command lines, and people type those here too.
+  if (split.words.size() > 1 && split.words.front() == "troupe")
+    split.words.erase(split.words.begin());
   return split.words.empty() ? 0 : run_command(current, split.words);
 }
 

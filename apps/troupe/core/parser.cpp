@@ -113,7 +113,7 @@ error unknown_command(const std::string& name, place where) {
   if (find_command(name) != nullptr)
     return usage_error(in_quotes(name) + " works only " +
                        (in_shell ? "on the command line" : "inside `troupe shell`"));
-  auto advice = protocol::suggestion(name, command_names(where));
+  auto advice = protocol::suggestion(name == "quit" ? "exit" : name, command_names(where));
   if (advice.empty()) advice = in_shell ? "; `help` lists them" : "; `troupe help` lists them";
   return usage_error("unknown command " + in_quotes(name) + advice);
 }

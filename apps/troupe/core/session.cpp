@@ -89,14 +89,15 @@ result<std::vector<server_info>> session::start_servers(bool accept_cached) {
   return host().servers().get();
 }
 
-result<std::vector<tool>> session::tools_of(const std::string& server, time_limit limit) {
+result<std::vector<tool>> session::tools_of(const std::string& server, bool accept_cached,
+                                            time_limit limit) {
   const auto details = host().describe(server).get();
   if (!details) return details.error();
   const auto& info = details->info;
   if (info.status == server_status::removed)
     return error{.code = errc::server_removed,
                  .message = "server " + in_quotes(server) + " was removed"};
-  if (info.tool_count == 0) {
+  if (info.status != server_status::connected && (!accept_cached || info.tool_count == 0)) {
     if (info.status == server_status::suspended && info.error) return *info.error;
     const auto starting = [&] { return "starting " + server; };
     if (const auto started = await(host().connect(server), starting, limit); !started)

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include <troupe/host.hpp>
@@ -52,17 +53,19 @@ class session {
   void close();
 
   /// Waits for an operation, showing progress and notices meanwhile. A signal cancels it, and so
-  /// does the limit, which gives `timeout` with the operation's own `delivery`.
+  /// does the limit, which gives `timeout`.
   template <class T>
   result<T> await(const pending<T>& operation, const activity& doing, time_limit limit = {}) {
     operation.then([this](const result<T>&) { loop.wake(); });
-    const auto reason = wait_until([&] { return operation.ready(); }, doing, limit);
-    if (reason) return operation.get();
-    operation.cancel();
+    const auto waited = wait_until([&] { return operation.ready(); }, doing, limit);
+    if (!waited) operation.cancel();
     auto outcome = operation.get();
-    if (outcome || outcome.error().code != errc::cancelled) return outcome;
-    auto failure = reason.error();
-    failure.delivery = outcome.error().delivery;
+    if (outcome) return outcome;
+    auto failure =
+        !waited && outcome.error().code == errc::cancelled ? waited.error() : outcome.error();
+    // Whatever became of a start or a wait, no request of the user's has gone out.
+    constexpr bool is_request = std::is_same_v<T, tool_result> || std::is_same_v<T, json_text>;
+    failure.delivery = is_request ? outcome.error().delivery : delivery::not_sent;
     return failure;
   }
 
@@ -76,9 +79,10 @@ class session {
   /// Starts all servers and waits for each one's first attempt, or only for its cached tools.
   result<std::vector<server_info>> start_servers(bool accept_cached);
 
-  /// One server's tools. Starts the server only if it offers none yet, and never revives one that
-  /// is suspended or removed.
-  result<std::vector<tool>> tools_of(const std::string& server, time_limit limit = {});
+  /// One server's tools, once it is connected or, with `accept_cached`, as soon as it offers any.
+  /// Never revives a server that is suspended or removed.
+  result<std::vector<tool>> tools_of(const std::string& server, bool accept_cached,
+                                     time_limit limit = {});
 
  private:
   std::optional<troupe::host> host_;

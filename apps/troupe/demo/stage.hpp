@@ -25,7 +25,7 @@ class stage {
 
   /// Prints as is.
   void show(std::string_view text);
-  const style& look() const { return session_.screen.out_style(); }
+  style look() const { return session_.screen.out_style(); }
 
  private:
   void pause(milliseconds length);

@@ -1,6 +1,7 @@
 #include "apps/troupe/demo/tour.hpp"
 
 #include <array>
+#include <deque>
 #include <mutex>
 #include <utility>
 
@@ -18,10 +19,19 @@ std::string in_ms(steady_clock::duration time) {
   return std::to_string(time / milliseconds{1}) + " ms";
 }
 
+/// How a start or a restart ended, and when.
+struct outcome {
+  server_info server;
+  steady_clock::time_point when;
+};
+
 /// Each scene throws `bad_result` rather than tell of something that did not happen.
 class tour {
  public:
-  explicit tour(session& current) : session_(current), stage_(current) {}
+  explicit tour(session& current)
+      : session_(current),
+        stage_(current),
+        watch_(current.host().on_status([this](const server_info& server) { record(server); })) {}
 
   void play() {
     stage_.say(stage_.look().bold("Troupe") +
@@ -38,27 +48,13 @@ class tour {
     stage_.heading("1. Servers start in parallel");
     stage_.say("Three servers, each of them slow to load.");
     const auto start = steady_clock::now();
-    std::vector<std::pair<server_info, steady_clock::duration>> arrivals;
-    std::mutex mutex;
-    const auto watch = session_.host().on_status([&](const server_info& server) {
-      if (server.status == server_status::connecting) return;
-      const std::lock_guard lock{mutex};
-      arrivals.emplace_back(server, steady_clock::now() - start);
-      session_.loop.wake();
-    });
     const auto count = session_.host().servers().get().value().size();
     session_.host().start();
 
     steady_clock::duration sum{}, longest{};
     for (std::size_t shown = 0; shown < count; ++shown) {
-      const auto arrived = [&] {
-        const std::lock_guard lock{mutex};
-        return arrivals.size() > shown;
-      };
-      session_.wait_until(arrived, [] { return "starting"; }).value();
-      std::unique_lock lock{mutex};
-      const auto [server, time] = arrivals[shown];
-      lock.unlock();
+      const auto [server, when] = next_outcome("starting");
+      const auto time = when - start;
       expect(server.status == server_status::connected, server);
       stage_.show("  " + pad(in_ms(time), 9) + status_line(server, stage_.look()));
       sum += longest = time;
@@ -77,7 +73,7 @@ class tour {
     stage_.heading("3. A crash never repeats a write");
     stage_.say("This time the ledger records the payment and is killed before it can answer.");
     perform("call ledger pay to=Grace amount=40 crash=true", exit_status(errc::connection_lost));
-    const auto ledger = settle("ledger");
+    const auto ledger = next_outcome("restarting ledger").server;
     expect(ledger.status == server_status::connected, ledger);
     stage_.show(status_line(ledger, stage_.look()));
     stage_.say("Troupe has restarted the server, but it did not send the call again.");
@@ -91,10 +87,11 @@ class tour {
     const auto most_crashes = 3 * reconnect_settings{}.burst_limit;
     server_info flaky;
     for (std::size_t crash = 1; crash <= most_crashes; ++crash) {
+      if (session_.loop.interrupted()) stop("it was skipped");
       const auto start = steady_clock::now();
       const auto call = session_.scope().call(tool_id{"flaky", "crash"}, protocol::adopt("{}"));
       session_.await(call, [] { return "crashing flaky"; });
-      flaky = settle("flaky");
+      flaky = next_outcome("restarting flaky").server;
       const auto label = "  " + pad("crash " + std::to_string(crash), 9);
       if (flaky.status != server_status::connected) {
         stage_.show(label + stage_.look().red(to_string(flaky.status)) + '\n');
@@ -109,10 +106,25 @@ class tour {
     perform("call clock now", 0);
   }
 
-  /// How a server stands once it is no longer being restarted.
-  server_info settle(const std::string& server) {
-    session_.wait_for_servers({.server = server}).value();
-    return session_.host().describe(server).get().value().info;
+  /// Runs on one of the runtime's threads.
+  void record(const server_info& server) {
+    if (server.status == server_status::connecting || server.status == server_status::reconnecting)
+      return;
+    const std::lock_guard lock{mutex_};
+    outcomes_.push_back({server, steady_clock::now()});
+    session_.loop.wake();
+  }
+
+  outcome next_outcome(const char* doing) {
+    const auto arrived = [this] {
+      const std::lock_guard lock{mutex_};
+      return !outcomes_.empty();
+    };
+    session_.wait_until(arrived, [doing] { return doing; }).value();
+    const std::lock_guard lock{mutex_};
+    auto next = std::move(outcomes_.front());
+    outcomes_.pop_front();
+    return next;
   }
 
   void perform(const std::string& line, int expected_status) {
@@ -129,6 +141,9 @@ class tour {
 
   session& session_;
   stage stage_;
+  std::mutex mutex_;
+  std::deque<outcome> outcomes_;
+  subscription watch_;
 };
 
 }  // namespace

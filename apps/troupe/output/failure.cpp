@@ -33,7 +33,8 @@ int exit_status(errc code) {
 
 std::string failure_text(const error& failure, const style& look) {
   constexpr std::string_view margin = "       ";
-  const auto lines = indent(protocol::escape_text(protocol::trim(failure.message)), margin);
+  const auto lines =
+      indent(protocol::escape_text(protocol::trim(failure.message)), margin, look.columns);
   auto out = look.red("error:") + (lines.empty() ? "\n" : lines.substr(margin.size() - 1));
   if (failure.delivery == delivery::may_have_run)
     out += indent(look.yellow("The call may have run. Check its effect before you repeat it."),

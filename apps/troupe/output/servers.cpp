@@ -34,12 +34,28 @@ std::string in_color_of(server_status status, std::string_view text, const style
 
 /// Why the server is not connected; empty if it is, or need not be.
 std::string reason(const server_info& server) {
-  if (server.error) return protocol::escape_text(server.error->message);
+  if (server.error) {
+    // The name stands next to it already.
+    const auto subject = "server " + in_quotes(server.name) + ": ";
+    const auto text = protocol::escape_text(server.error->message);
+    return text.substr(text.starts_with(subject) ? subject.size() : 0);
+  }
   if (server.status == server_status::connecting) return "it has not answered yet";
   if (server.status == server_status::disabled) return "its entry switches it off";
   if (server.status == server_status::untrusted)
-    return "it comes from a project file, which starts nothing unless named with --config";
+    return "it comes from a project file that has not been trusted";
   return {};
+}
+
+/// One line to go with a change of status.
+std::string news_of(const server_info& server) {
+  if (server.status == server_status::connected) return counted(server.tool_count, "tool");
+  // A manual reconnect still carries the suspension that it ends.
+  if (server.status == server_status::reconnecting && server.error &&
+      server.error->code == errc::suspended)
+    return {};
+  const auto why = reason(server);
+  return why.substr(0, why.find('\n'));
 }
 
 }  // namespace
@@ -59,7 +75,7 @@ std::string servers_text(const std::vector<server_info>& servers, const style& l
     out += in_color_of(each.status, pad(to_string(each.status), status_width), look);
     out += pad(std::to_string(each.tool_count), 7) + pad(to_string(each.transport), 11);
     out += each.protocol_version.empty() ? "-" : escape_line(each.protocol_version);
-    out += '\n' + indent(reason(each), "  ");
+    out += '\n' + indent(reason(each), "  ", look.columns);
   }
   return out;
 }
@@ -80,13 +96,15 @@ std::string servers_json(const std::vector<server_info>& servers) {
 }
 
 std::string status_line(const server_info& server, const style& look) {
-  const auto why = reason(server);
-  const auto detail = server.status == server_status::connected ? counted(server.tool_count, "tool")
-                                                                : why.substr(0, why.find('\n'));
-  return in_color_of(server.status, look.unicode ? "●" : "*", look) + ' ' +
-         look.bold(escape_line(server.name)) + ' ' +
-         in_color_of(server.status, to_string(server.status), look) +
-         (detail.empty() ? "" : look.dim(": " + detail)) + '\n';
+  const auto name = escape_line(server.name);
+  const auto status = to_string(server.status);
+  const auto detail = news_of(server);
+  const auto head = in_color_of(server.status, look.unicode ? "●" : "*", look) + ' ' +
+                    look.bold(name) + ' ' + in_color_of(server.status, status, look);
+  if (detail.empty()) return head + '\n';
+  if (display_width("* " + name + ' ' + std::string{status} + ": " + detail) > look.columns)
+    return head + '\n' + indent(detail, "  ", look.columns);
+  return head + look.dim(": " + detail) + '\n';
 }
 
 void print_servers(session& current, const std::vector<server_info>& servers) {

@@ -15,7 +15,7 @@ class session;
 std::string servers_text(const std::vector<server_info>& servers, const style& look);
 std::string servers_json(const std::vector<server_info>& servers);
 
-/// One line about a server's new status, with the start of the reason.
+/// A server's new status, with the start of the reason.
 std::string status_line(const server_info& server, const style& look);
 
 /// Prints either form. With no servers, says on stderr how to get some.

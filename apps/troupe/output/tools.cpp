@@ -35,8 +35,9 @@ std::string signature(const tool& target, const style& look) {
   return look.cyan(escape_line(target.own_name)) + '(' + join(parts, ", ") + ')';
 }
 
-std::string tools_text(std::vector<tool> tools, const style& look, std::size_t columns) {
+std::string tools_text(std::vector<tool> tools, const style& look) {
   constexpr std::string_view margin = "      ";
+  const auto room = look.columns - std::min(look.columns, margin.size());
   std::stable_sort(tools.begin(), tools.end(),
                    [](const tool& a, const tool& b) { return a.server < b.server; });
   std::string out;
@@ -46,7 +47,7 @@ std::string tools_text(std::vector<tool> tools, const style& look, std::size_t c
       out += (previous == nullptr ? "" : "\n") + look.bold(escape_line(each.server)) + '\n';
     previous = &each;
     out += indent(signature(each, look), "  ");
-    out += indent(fit(gist(each.description), columns - std::min(columns, margin.size())), margin);
+    out += indent(fit(gist(each.description), room), margin);
   }
   return out;
 }

@@ -13,8 +13,8 @@ namespace troupe::cli {
 /// Such as `read(path: string, limit?: integer)`, escaped for a terminal.
 std::string signature(const tool& target, const style& look);
 
-/// Signatures by server, each over the start of its description, cut to `columns`.
-std::string tools_text(std::vector<tool> tools, const style& look, std::size_t columns);
+/// Signatures by server, each over the start of its description.
+std::string tools_text(std::vector<tool> tools, const style& look);
 std::string tools_json(const std::vector<tool>& tools);
 
 }  // namespace troupe::cli

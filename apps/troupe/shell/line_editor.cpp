@@ -147,7 +147,7 @@ unsigned char line_editor::complete_word() {
   if (found.candidates.empty()) return CC_REFRESH_BEEP;
   erase_line();
   screen_.note(std::string{plain_prompt} + before_cursor() + '\n' +
-               in_columns(found.candidates, screen_.columns()));
+               in_columns(found.candidates, screen_.err_style().columns));
   el_set(editor_, EL_REFRESH);
   return CC_NORM;
 }
@@ -155,7 +155,7 @@ unsigned char line_editor::complete_word() {
 void line_editor::erase_line() {
   if (!screen_.err_style().redraw) return screen_.note("\n");
   // A long line wraps, and Ctrl-R adds a row of its own.
-  const auto columns = screen_.columns();
+  const auto columns = screen_.err_style().columns;
   std::size_t row = 0;
   std::size_t column = plain_prompt.size();
   const auto* line = el_wline(editor_);

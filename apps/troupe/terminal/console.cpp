@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -28,6 +29,12 @@ style style_of(int fd, bool unicode) {
           .unicode = capable && unicode};
 }
 
+style with_width(style look, int fd) {
+  if (winsize size{}; look.terminal)
+    look.columns = ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  return look;
+}
+
 std::string spinner(const style& look, std::size_t frame) {
   static constexpr std::array dots{"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"};
   static constexpr std::array bars{"|", "/", "-", "\\"};
@@ -41,10 +48,12 @@ console::console(const event_loop& loop, bool unicode)
       out_style_(style_of(STDOUT_FILENO, unicode)),
       err_style_(style_of(STDERR_FILENO, unicode)) {}
 
-std::size_t console::columns() const {
-  for (const int fd : {STDERR_FILENO, STDOUT_FILENO})
-    if (winsize size{}; ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0) return size.ws_col;
-  return 80;
+style console::out_style() const {
+  return diverted_ ? err_style() : with_width(out_style_, STDOUT_FILENO);
+}
+
+style console::err_style() const {
+  return with_width(err_style_, STDERR_FILENO);
 }
 
 void console::print(std::string_view text) {
@@ -70,7 +79,7 @@ void console::warn(std::string_view message) {
 
 void console::show_activity(std::string_view text, std::size_t frame) {
   // A line that wrapped could not be erased. The margin leaves room for an echoed ^C.
-  const auto room = columns() > 5 ? columns() - 5 : 0;
+  const auto room = std::max<std::size_t>(err_style().columns, 5) - 5;
   write_all(STDERR_FILENO, '\r' + spinner(err_style_, frame) + ' ' +
                                fit(protocol::escape_line(text), room) + "\x1b[K");
   activity_shown_ = true;

@@ -15,11 +15,8 @@ class console {
  public:
   console(const event_loop& loop, bool unicode);
 
-  const style& out_style() const { return diverted_ ? err_style_ : out_style_; }
-  const style& err_style() const { return err_style_; }
-
-  /// The terminal's width, or 80.
-  std::size_t columns() const;
+  style out_style() const;
+  style err_style() const;
 
   /// What was asked for, on stdout.
   void print(std::string_view text);

@@ -59,10 +59,16 @@ std::string pad(std::string_view text, std::size_t columns) {
   return std::string{text}.append(columns - std::min(columns, display_width(text)), ' ');
 }
 
-std::string indent(std::string_view text, std::string_view margin) {
+std::string indent(std::string_view text, std::string_view margin, std::size_t columns) {
+  const auto room = columns - std::min(columns, margin.size());
   std::string out;
   while (!text.empty()) {
-    const auto line = text.substr(0, text.find('\n'));
+    auto line = text.substr(0, text.find('\n'));
+    if (const auto fitting = measure(line, room).bytes; fitting < line.size()) {
+      // A word that is too long, such as a path, stays whole so that it can be copied.
+      const auto space = line.rfind(' ', fitting);
+      line = line.substr(0, space != std::string_view::npos ? space : line.find(' '));
+    }
     out.append(line.empty() ? "" : margin).append(line).append("\n");
     text.remove_prefix(std::min(text.size(), line.size() + 1));
   }

@@ -13,6 +13,8 @@ struct style {
   bool redraw = false;
   bool color = false;
   bool unicode = false;
+  /// A terminal's width; otherwise there is no limit.
+  std::size_t columns = std::string::npos;
 
   std::string bold(std::string_view text) const { return paint("1", text); }
   std::string dim(std::string_view text) const { return paint("2", text); }
@@ -38,8 +40,9 @@ std::string fit(std::string_view text, std::size_t columns);
 /// Filled up with spaces if it is narrower than `columns`.
 std::string pad(std::string_view text, std::size_t columns);
 
-/// Each line with `margin` before it and a line feed after it.
-std::string indent(std::string_view text, std::string_view margin);
+/// Each line with `margin` before it and a line feed after it, broken at spaces to fit `columns`.
+std::string indent(std::string_view text, std::string_view margin,
+                   std::size_t columns = std::string::npos);
 
 /// `1 tool`, `2 tools`.
 std::string counted(std::size_t count, std::string_view noun);
