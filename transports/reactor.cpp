@@ -13,7 +13,7 @@
 #include <boost/asio/post.hpp>
 
 #include "transports/runtime_thread.hpp"
-#include "transports/waiting.hpp"
+#include "transports/timer.hpp"
 
 namespace troupe::transports {
 namespace {
@@ -42,6 +42,7 @@ struct reactor::impl {
   bool turn_requested = false;
 
   std::optional<asio::io_context> context{std::in_place, 1};
+  std::optional<timer_queue> timers;
   std::optional<timer> alarm;
   std::once_flag stop_once;
   std::thread thread;
@@ -87,6 +88,7 @@ struct reactor::impl {
 };
 
 reactor::reactor() : impl_(std::make_unique<impl>()) {
+  impl_->timers.emplace(*this);
   impl_->alarm.emplace(*this);
   impl_->thread = start_runtime_thread("troupe-reactor", [state = impl_.get()] { state->run(); });
 }
@@ -95,6 +97,7 @@ reactor::~reactor() {
   stop();
   // Unfinished waits own objects that may call `post` as they are destroyed.
   impl_->alarm.reset();
+  impl_->timers->close();
   impl_->context.reset();
 }
 
@@ -120,6 +123,10 @@ void reactor::stop() {
     state->post_from_outside(last, true);
     state->thread.join();
   });
+}
+
+timer_queue& reactor::timers() {
+  return *impl_->timers;
 }
 
 asio::io_context& reactor::context() {

@@ -10,6 +10,8 @@ class io_context;
 
 namespace troupe::transports {
 
+class timer_queue;
+
 /// One thread, with all signals blocked, that runs every pipe, socket and timer. It makes no
 /// wake-ups while nothing happens. Thread-safe unless noted.
 class reactor {
@@ -35,6 +37,7 @@ class reactor {
 
   /// For other transports.
   boost::asio::io_context& context();
+  timer_queue& timers();
 
  private:
   struct impl;

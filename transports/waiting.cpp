@@ -7,7 +7,6 @@
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
-#include <boost/asio/steady_timer.hpp>
 
 namespace troupe::transports {
 
@@ -59,35 +58,6 @@ void watched_fd::close() {
 
 int watched_fd::get() const {
   return impl_ ? impl_->native_handle() : -1;
-}
-
-struct timer::impl {
-  using clock = std::chrono::steady_clock;
-
-  explicit impl(asio::io_context& context) : alarm(context) {}
-
-  asio::basic_waitable_timer<clock, asio::wait_traits<clock>, executor> alarm;
-  /// Cancelling does not stop a wait that has already completed.
-  std::uint64_t generation = 0;
-};
-
-timer::timer(reactor& io) : impl_(std::make_shared<impl>(io.context())) {}
-
-timer::~timer() {
-  cancel();
-}
-
-void timer::set(std::chrono::steady_clock::time_point when, std::function<void()> task) {
-  impl_->alarm.expires_at(when);
-  impl_->alarm.async_wait(
-      [self = impl_, generation = ++impl_->generation, task = std::move(task)](error_code) {
-        if (self->generation == generation) task();
-      });
-}
-
-void timer::cancel() {
-  ++impl_->generation;
-  impl_->alarm.cancel();
 }
 
 }  // namespace troupe::transports

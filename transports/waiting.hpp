@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -38,24 +37,6 @@ class watched_fd {
 
   /// -1 when closed.
   int get() const;
-
- private:
-  struct impl;
-  std::shared_ptr<impl> impl_;
-};
-
-/// Runs a task at a time. Use it only on the reactor's thread.
-class timer {
- public:
-  explicit timer(reactor& io);
-  ~timer();
-  timer(const timer&) = delete;
-  timer& operator=(const timer&) = delete;
-
-  /// Replaces the last task, which then never runs.
-  void set(std::chrono::steady_clock::time_point when, std::function<void()> task);
-
-  void cancel();
 
  private:
   struct impl;

@@ -12,7 +12,7 @@
 #include "transports/stdio/inbox.hpp"
 #include "transports/stdio/kept_process.hpp"
 #include "transports/stdio/outbox.hpp"
-#include "transports/waiting.hpp"
+#include "transports/timer.hpp"
 
 namespace troupe::transports {
 
