@@ -10,7 +10,7 @@ target_link_libraries(bench-driver PRIVATE bench_common)
 
 add_executable(bench-library
   library/caller.cpp library/idle.cpp library/main.cpp library/sharing_host.cpp)
-target_link_libraries(bench-library PRIVATE bench_common troupe_api troupe_test_support CAF::core)
+target_link_libraries(bench-library PRIVATE bench_common troupe_api troupe_test_tools CAF::core)
 add_dependencies(bench-library troupe-keeper)
 
 # add_smoke_test(NAME TARGET [OPTION...])
