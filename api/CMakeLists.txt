@@ -12,5 +12,5 @@ troupe_add_layer(troupe_api CAF
     reactor_scheduler.cpp
     runtime.cpp
     scope.cpp
-  PRIVATE troupe_auth troupe_runtime troupe_serving Threads::Threads)
+  PRIVATE troupe_auth troupe_runtime troupe_serving Boost::headers Threads::Threads)
 set_property(SOURCE host.cpp PROPERTY COMPILE_DEFINITIONS TROUPE_VERSION="${PROJECT_VERSION}")

@@ -1,16 +1,192 @@
+// A host inside somebody else's actor system, and typed handles for that system's own actors.
+
 #include <troupe/caf.hpp>
 
+#include <map>
+
+#include <caf/actor_system_config.hpp>
+#include <caf/deserializer.hpp>
+#include <caf/serializer.hpp>
+
 #include "actors/runtime/messages.hpp"
+#include "actors/runtime/support/actor.hpp"
+#include "actors/runtime/support/fields.hpp"
 #include "api/assembly.hpp"
+#include "api/runtime.hpp"
+
+namespace troupe::api {
+
+/// The runtime's actor behind a scope, which ends with it. Null if the scope was never open.
+const actors::scope_actor& actor_behind(const scope& handle);
+
+/// An explicit instantiation may name a private member.
+template <auto Member>
+struct scope_access {
+  friend const actors::scope_actor& actor_behind(const scope& handle) {
+    return (handle.*Member)->record->actor;
+  }
+};
+template struct scope_access<&scope::impl_>;
+
+namespace {
+
+/// Also hears that the call of that number has its outcome.
+using scope_proxy = scope_actor::extend<caf::reacts_to<caf::ok_atom, std::uint64_t>>;
+
+/// The calls that a scope actor has yet to answer. Its destruction answers the rest.
+class proxied_calls {
+ public:
+  proxied_calls() = default;
+  proxied_calls(const proxied_calls&) = delete;
+  proxied_calls& operator=(const proxied_calls&) = delete;
+  ~proxied_calls() {
+    while (!open_.empty()) answer(open_.begin()->first);
+  }
+
+  std::uint64_t add(std::uint64_t id, pending<tool_result> outcome, caf::response_promise duty) {
+    open_.emplace(++last_number_, open_call{id, std::move(outcome), std::move(duty)});
+    return last_number_;
+  }
+
+  void cancel(const caf::strong_actor_ptr& sender, std::uint64_t id) const {
+    for (const auto& [number, call] : open_)
+      if (call.id == id && call.duty.source() == sender) call.outcome.cancel();
+  }
+
+  /// Cancels a call that has no outcome yet.
+  void answer(std::uint64_t number) {
+    auto found = open_.extract(number);
+    if (!found) return;
+    auto& call = found.mapped();
+    call.outcome.cancel();
+    call.duty.deliver(call.outcome.ready()
+                          ? call.outcome.get()
+                          : error{errc::cancelled, "cancelled: the scope's actor has ended",
+                                  delivery::may_have_run});
+  }
+
+ private:
+  struct open_call {
+    std::uint64_t id;
+    pending<tool_result> outcome;
+    caf::response_promise duty;
+  };
+
+  std::map<std::uint64_t, open_call> open_;
+  std::uint64_t last_number_ = 0;
+};
+
+scope_proxy::behavior_type proxy_scope(scope_proxy::stateful_pointer<proxied_calls> self,
+                                       const scope& served) {
+  actors::detail::keep_quiet(self);
+  self->set_down_handler([self](caf::down_msg&) { self->quit(); });
+  if (const auto& behind = actor_behind(served))
+    self->monitor(behind);
+  else
+    self->quit();
+  return {
+      [self, served](call_tool& asked) {
+        const auto outcome = served.call(tool_id{std::move(asked.server), std::move(asked.tool)},
+                                         asked.arguments, {.timeout = asked.timeout});
+        const auto number = self->state.add(asked.id, outcome, self->make_response_promise());
+        // A promise may be kept only on its actor's thread. The address is weak, because a host's
+        // executor can hold this callback for longer than the system lives.
+        outcome.then([address = self->address(), number](const result<tool_result>&) {
+          if (const auto proxy = caf::actor_cast<scope_proxy>(address))
+            caf::anon_send(proxy, caf::ok_atom::value, number);
+        });
+        return caf::delegated<result<tool_result>>{};
+      },
+      [served](list_tools) { return tool_list{served.tools()}; },
+      [self](cancel_call order) { self->state.cancel(self->current_sender(), order.id); },
+      [self](caf::ok_atom, std::uint64_t number) { self->state.answer(number); },
+  };
+}
+
+/// Writes or reads `value`. What the runtime's own messages can carry travels as one of them.
+template <class Archive, class T>
+caf::error transfer(Archive& archive, T& value) {
+  if constexpr (std::is_same_v<T, json_text> || std::is_same_v<T, server_info>) {
+    actors::answer<T> carrier{value};
+    if (auto failure = archive(carrier)) return failure;
+    if (!carrier.outcome) return caf::sec::invalid_argument;
+    if constexpr (Archive::writes_state) value = *carrier.outcome;
+    return {};
+  } else if constexpr (std::is_same_v<T, result<tool_result>>) {
+    actors::answer<json_text> carrier{value ? result<json_text>{value->raw} : value.error()};
+    auto failure = archive(carrier);
+    if constexpr (Archive::writes_state)
+      value = carrier.outcome ? T{tool_result{*carrier.outcome}} : carrier.outcome.error();
+    return failure;
+  } else if constexpr (std::is_same_v<T, std::vector<tool>>) {
+    std::uint64_t count = value.size();
+    auto failure = archive(count);
+    if constexpr (Archive::writes_state) value.clear();
+    for (std::size_t at = 0; at < count && !failure; ++at)
+      failure = transfer(archive, Archive::writes_state ? value.emplace_back() : value[at]);
+    return failure;
+  } else if constexpr (std::is_aggregate_v<T>) {
+    return actors::visit_fields(value, [&](auto&... fields) {
+      caf::error failure;
+      static_cast<void>((static_cast<bool>(failure = transfer(archive, fields)) || ...));
+      return failure;
+    });
+  } else {
+    return archive(value);
+  }
+}
+
+}  // namespace
+}  // namespace troupe::api
 
 namespace troupe {
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define TROUPE_DEFINE_PUBLIC_INSPECT(type)                     \
+  caf::error inspect(caf::serializer& sink, type& value) {     \
+    return api::transfer(sink, value);                         \
+  }                                                            \
+  caf::error inspect(caf::deserializer& source, type& value) { \
+    return api::transfer(source, value);                       \
+  }
+TROUPE_CAF_MESSAGES(TROUPE_DEFINE_PUBLIC_INSPECT)
+
 void add_message_types(caf::actor_system_config& system_config) {
   actors::add_message_types(system_config);
+  // The runtime's own messages have the names directly below `troupe::`.
+#define TROUPE_ADD_PUBLIC_TYPE(type) system_config.add_message_type<type>("troupe::caf::" #type);
+  TROUPE_CAF_MESSAGES(TROUPE_ADD_PUBLIC_TYPE)
+  TROUPE_ADD_PUBLIC_TYPE(list_tools)
+  TROUPE_ADD_PUBLIC_TYPE(tools_changed)
+  TROUPE_ADD_PUBLIC_TYPE(scope_actor)
 }
+// NOLINTEND(bugprone-macro-parentheses)
 
 host start_host(caf::actor_system& system, config configuration, host_options options) {
   return api::host_in_system(system, std::move(configuration), std::move(options));
 }
+
+scope_actor spawn_scope_actor(caf::actor_system& system, const scope& served) {
+  const actors::logger_release on_return;
+  return system.spawn([served](api::scope_proxy::stateful_pointer<api::proxied_calls> self) {
+    return api::proxy_scope(self, served);
+  });
+}
+
+template <class Event>
+subscription send_events(host& source, const listener<Event>& receiver) {
+  const auto send = [receiver](const Event& happened = {}) { caf::anon_send(receiver, happened); };
+  if constexpr (std::is_same_v<Event, server_info>) return source.on_status(send);
+  if constexpr (std::is_same_v<Event, tools_changed>) return source.on_tools_changed(send);
+  if constexpr (std::is_same_v<Event, notification>) return source.on_notification(send);
+  if constexpr (std::is_same_v<Event, list_change>) return source.on_list_changed(send);
+  if constexpr (std::is_same_v<Event, resource_update>) return source.on_resource_updated(send);
+}
+
+template subscription send_events<server_info>(host&, const listener<server_info>&);
+template subscription send_events<tools_changed>(host&, const listener<tools_changed>&);
+template subscription send_events<notification>(host&, const listener<notification>&);
+template subscription send_events<list_change>(host&, const listener<list_change>&);
+template subscription send_events<resource_update>(host&, const listener<resource_update>&);
 
 }  // namespace troupe
