@@ -2,13 +2,16 @@ cmake_minimum_required(VERSION 3.25)
 project(troupe VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A supervised runtime for MCP servers")
 
-option(TROUPE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TROUPE_BUILD_CLI "Build the troupe command" ${PROJECT_IS_TOP_LEVEL})
+option(TROUPE_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(TROUPE_INSTALL "Add Troupe's files to the installation" ${PROJECT_IS_TOP_LEVEL})
 option(TROUPE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(TROUPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
-list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(toolchain)
 include(layers)
+include(keeper_location)
 
 find_package(Threads REQUIRED)
 find_package(CAF REQUIRED)
@@ -28,6 +31,7 @@ add_subdirectory(transports)
 add_subdirectory(actors)
 add_subdirectory(api)
 add_subdirectory(apps)
+add_subdirectory(packaging)
 
 if(TROUPE_BUILD_TESTS)
   enable_testing()

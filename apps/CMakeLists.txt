@@ -1,2 +1,7 @@
 add_subdirectory(keeper)
-add_subdirectory(troupe)
+if(TROUPE_BUILD_CLI OR TROUPE_BUILD_TESTS)
+  add_subdirectory(troupe)
+endif()
+if(TROUPE_BUILD_TESTS)
+  add_subdirectory(examples)
+endif()

@@ -6,7 +6,9 @@ troupe_add_layer(troupe_transports
   PUBLIC troupe_protocol
   PRIVATE Boost::headers SQLite::SQLite3 Threads::Threads ${CMAKE_DL_LIBS})
 set_property(SOURCE stdio/find_keeper.cpp PROPERTY COMPILE_DEFINITIONS
-  TROUPE_BUILT_KEEPER="$<TARGET_FILE:troupe-keeper>")
+  TROUPE_BUILT_KEEPER="$<TARGET_FILE:troupe-keeper>"
+  TROUPE_KEEPER_FROM_BINDIR="${TROUPE_KEEPER_FROM_BINDIR}"
+  TROUPE_KEEPER_FROM_LIBDIR="${TROUPE_KEEPER_FROM_LIBDIR}")
 # No server starts without it.
 add_dependencies(troupe_transports troupe-keeper)
 

@@ -21,6 +21,8 @@ speed   ccache             ccache
 speed   mold               mold
 tests   librapidcheck-dev  <rapidcheck.h>
 tests   git                git
+tests   dpkg-dev           dpkg-shlibdeps
+tests   file               file
 lint    clang-format       clang-format
 lint    clang-tidy         clang-tidy
 lint    shellcheck         shellcheck

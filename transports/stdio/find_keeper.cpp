@@ -12,28 +12,34 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The folder of the program or shared library that holds this code; empty if unknown.
-fs::path own_folder() {
-  static const char marker = 0;
-  Dl_info symbol{};
-  void* module = nullptr;
-  std::error_code unknown;
-  if (dladdr1(&marker, &symbol, &module, RTLD_DL_LINKMAP) != 0) {
-    // Only the main program has no name here.
-    const char* library = static_cast<const link_map*>(module)->l_name;
-    if (*library != '\0') return fs::canonical(library, unknown).parent_path();
-  }
-  return fs::read_symlink("/proc/self/exe", unknown).parent_path();
+/// The file of the shared library that holds this code; empty if the main program holds it.
+const fs::path& own_library() {
+  static const fs::path file = [] {
+    Dl_info symbol{};
+    void* module = nullptr;
+    if (dladdr1(&file, &symbol, &module, RTLD_DL_LINKMAP) == 0) return fs::path{};
+    const char* name = static_cast<const link_map*>(module)->l_name;
+    std::error_code unknown;
+    return *name != '\0' ? fs::canonical(name, unknown) : fs::path{};
+  }();
+  return file;
 }
+
+// The loader's name for the library may be relative to a directory that the program later leaves.
+[[maybe_unused]] const fs::path& settled_on_loading = own_library();
 
 }  // namespace
 
 std::string find_keeper() {
-  if (const auto folder = own_folder(); !folder.empty()) {
-    for (const char* place : {".", "../libexec/troupe", "../bin"}) {
-      const auto candidate = (folder / place / "troupe-keeper").lexically_normal();
-      if (access(candidate.c_str(), X_OK) == 0) return candidate;
-    }
+  std::error_code unknown;
+  const auto& library = own_library();
+  const auto file = library.empty() ? fs::read_symlink("/proc/self/exe", unknown) : library;
+  if (file.empty()) return TROUPE_BUILT_KEEPER;
+  // NOLINTNEXTLINE(bugprone-branch-clone): they differ in some layouts.
+  const char* installed = library.empty() ? TROUPE_KEEPER_FROM_BINDIR : TROUPE_KEEPER_FROM_LIBDIR;
+  for (const char* place : {".", installed, "../bin"}) {
+    const auto candidate = (file.parent_path() / place / "troupe-keeper").lexically_normal();
+    if (access(candidate.c_str(), X_OK) == 0) return candidate;
   }
   return TROUPE_BUILT_KEEPER;
 }

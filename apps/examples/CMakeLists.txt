@@ -1,0 +1,5 @@
+foreach(example IN ITEMS caf_application coroutine_host in_process_server minimal_host sub_agents)
+  add_executable(example-${example} ${example}.cpp)
+  target_link_libraries(example-${example} PRIVATE troupe::troupe)
+endforeach()
+target_link_libraries(example-caf_application PRIVATE troupe::caf)

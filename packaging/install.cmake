@@ -1,0 +1,30 @@
+include(CMakePackageConfigHelpers)
+
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/troupe")
+
+install(TARGETS troupe_library EXPORT troupe-targets
+        INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(TARGETS troupe_caf EXPORT troupe-caf-targets)
+install(TARGETS troupe-keeper DESTINATION "${TROUPE_KEEPER_DIR}")
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/troupe" TYPE INCLUDE)
+install(FILES "${PROJECT_SOURCE_DIR}/docs/mcp.schema.json"
+        DESTINATION "${CMAKE_INSTALL_DATADIR}/troupe")
+
+install(EXPORT troupe-targets NAMESPACE troupe:: DESTINATION "${package_dir}")
+install(EXPORT troupe-caf-targets NAMESPACE troupe:: DESTINATION "${package_dir}")
+write_basic_package_version_file(troupe-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES troupe-config.cmake "${CMAKE_CURRENT_BINARY_DIR}/troupe-config-version.cmake"
+              "${PROJECT_SOURCE_DIR}/cmake/FindCAF.cmake"
+        DESTINATION "${package_dir}")
+
+if(TARGET troupe_cli)
+  install(TARGETS troupe_cli)
+  set(completions "${PROJECT_SOURCE_DIR}/apps/troupe/completions")
+  install(FILES "${completions}/troupe.bash" RENAME troupe
+          DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+  install(FILES "${completions}/troupe.fish"
+          DESTINATION "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")
+  # Debian's zsh looks here below /usr.
+  install(FILES "${completions}/_troupe"
+          DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions")
+endif()

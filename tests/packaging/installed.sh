@@ -1,0 +1,39 @@
+# An installation works for other projects after it has been moved.
+
+# shellcheck source=tests/packaging/common.sh
+source "$(dirname "$0")/common.sh"
+
+cmake --install "$build" --prefix "$work/first"
+mv first 'moved prefix'
+prefix="$work/moved prefix"
+keeper=$(find "$prefix" -name troupe-keeper)
+library_dir=$(dirname "$(find "$prefix" -name libtroupe.so)")
+
+if grep -rlF -e "$root" -e "$build" "$library_dir/cmake"; then
+  fail "the CMake package names the checkout or the build folder"
+fi
+
+cp "$root/apps/examples/caf_application.cpp" .
+build_consumer -DCMAKE_PREFIX_PATH="$prefix" -DCAF_SOURCE="$work/caf_application.cpp"
+expect_keeper "$keeper" consumer-build/consumer
+expect_keeper "$keeper" env -C "$library_dir" LD_LIBRARY_PATH=. "$work/consumer-build/consumer"
+expect_output $'counter is connected\ntotal: 42' consumer-build/caf_consumer "$server"
+
+# configures OPTION...: whether a project that needs troupe::troupe alone finds it.
+configures() {
+  cmake --fresh -S consumer -B other-build -G Ninja -DCMAKE_PREFIX_PATH="$prefix" "$@" &>log
+}
+configures -DCMAKE_DISABLE_FIND_PACKAGE_CAF=ON || fail "troupe::troupe needs CAF: $(cat log)"
+sed -i 's/troupe 0\.1 /troupe 99 /' consumer/CMakeLists.txt
+if configures || ! grep -q 'requested version "99"' log; then
+  fail "the version is not checked: $(cat log)"
+fi
+
+# The command, through a link from elsewhere.
+ln -s "$prefix/bin/troupe" link
+cat >mcp.json <<END
+{"mcpServers": {"counter": {"command": "$root/tests/packaging/note_keeper.sh",
+                            "args": ["$work/command-keeper", "$server"]}}}
+END
+expect_output 42 ./link --config mcp.json call counter add amount=42
+expect_output "$keeper" cat command-keeper
