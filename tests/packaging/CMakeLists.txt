@@ -3,7 +3,7 @@ troupe_add_tests(packaging SOURCES caf_handles.cpp LIBRARIES troupe::caf NEEDS f
 set(scripts examples)
 if(TROUPE_INSTALL AND NOT TROUPE_SANITIZE)
   # These test the build rather than the code.
-  list(APPEND scripts boundary debian fetch_content installed)
+  list(APPEND scripts boundary debian fetch_content installed subdirectory)
 endif()
 foreach(script IN LISTS scripts)
   add_test(NAME packaging.${script}
@@ -11,3 +11,7 @@ foreach(script IN LISTS scripts)
   set_tests_properties(packaging.${script} PROPERTIES
     TIMEOUT 1800 SKIP_RETURN_CODE 77 ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}")
 endforeach()
+if(TEST packaging.fetch_content)
+  # It compiles the whole library, so it starts first.
+  set_tests_properties(packaging.fetch_content PROPERTIES COST 1000 PROCESSORS 2)
+endif()

@@ -24,7 +24,11 @@ needed=$(objdump -p "$library" tree/usr/bin/troupe tree/usr/libexec/troupe/troup
 [[ $needed == *libcaf_core* ]] || fail "found no linked libraries"
 for file in $needed nlohmann/json.hpp caf/actor_system.hpp; do
   provided=
-  for package in $(dpkg-query --search "*/$file" | grep -oP '^[^: ]+(?=:)'); do
+  mapfile -t owners < <(dpkg-query --search "*/$file" | grep -oP '^[^: ]+(?=:)')
+  ((${#owners[@]})) || fail "no package has $file"
+  # A dependency may name a virtual package.
+  for package in $(dpkg-query --show --showformat '${Package} ${Provides} ' "${owners[@]}" |
+    tr -d ,); do
     [[ $depends != *", $package"[\ ,]* ]] || provided=yes
   done
   [[ $provided ]] || fail "no dependency provides $file"

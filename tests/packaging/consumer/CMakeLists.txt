@@ -1,4 +1,4 @@
-# Somebody else's project. Uses the installed package, or TROUPE_URL if that is set.
+# Somebody else's project. Gets Troupe from TROUPE_URL, TROUPE_FOLDER or the installed package.
 
 cmake_minimum_required(VERSION 3.25)
 project(consumer VERSION 7 LANGUAGES CXX)
@@ -18,6 +18,8 @@ if(TROUPE_URL)
   include(FetchContent)
   FetchContent_Declare(troupe GIT_REPOSITORY "${TROUPE_URL}" GIT_TAG main)
   FetchContent_MakeAvailable(troupe)
+elseif(TROUPE_FOLDER)
+  add_subdirectory("${TROUPE_FOLDER}" troupe)
 else()
   find_package(troupe 0.1 REQUIRED)
 endif()
