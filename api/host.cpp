@@ -101,8 +101,8 @@ pending<ready_report> host::wait_started() const {
   return impl_->ask<ready_report>(actors::await_ready{});
 }
 
-pending<ready_report> host::wait_ready(ready_options options) const {
-  return impl_->ask<ready_report>(actors::await_ready{std::move(options)});
+pending<ready_report> host::wait_ready(const ready_options& options) const {
+  return impl_->runtime->wait_ready(options);
 }
 
 pending<std::vector<server_info>> host::servers() const {

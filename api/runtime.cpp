@@ -70,6 +70,24 @@ void runtime::spawn_actors(actors::services outside) {
                         });
 }
 
+pending<ready_report> runtime::wait_ready(const ready_options& options) {
+  auto op = std::make_shared<operation<ready_report>>(continuations_);
+  const auto raise = [weak = weak_from_this(), options](
+                         const std::shared_ptr<operation<ready_report>>& waiter,
+                         bool awaits_callbacks) {
+    if (const auto self = weak.lock())
+      self->port_->request<ready_report>(
+          self->workspace_, self->port_->next_ticket(),
+          actors::await_ready{options, awaits_callbacks},
+          [waiter](result<ready_report> report) { waiter->complete(std::move(report)); });
+  };
+  // The thread that blocks may be the very one that would run the callbacks.
+  if (runner_->uses_executor())
+    op->on_block = [raise, waiter = std::weak_ptr{op}] { raise(waiter.lock(), false); };
+  raise(op, true);
+  return pending<ready_report>{std::move(op)};
+}
+
 /// The workspace takes no more orders, the servers answer their calls and stop, the other actors
 /// follow, and then the processes are waited for.
 pending<void> runtime::shutdown() {
@@ -113,10 +131,10 @@ void runtime::finish() {
   runner_->stop();
   // Hooks and handlers can hold scopes, which hold this object.
   logger_.reset();
-  std::vector<approver> hooks;
+  std::vector<decltype(scope_record::approvers)> hooks;
   std::unique_lock lock{mutex_};
   for (const auto& [name, record] : scopes_by_name_)
-    std::ranges::move(std::exchange(record->approvers, {}), std::back_inserter(hooks));
+    hooks.push_back(std::exchange(record->approvers, {}));
   const auto handlers = std::exchange(options_, {});
   lock.unlock();
 }

@@ -23,6 +23,8 @@ using approver = decltype(scope_options::approve);
 struct scope_record {
   std::uint64_t id = 0;
   std::string name;
+  /// Outermost first.
+  std::vector<std::uint64_t> ancestors;
   /// Null if it was closed from the start.
   actors::scope_actor actor;
 
@@ -30,7 +32,8 @@ struct scope_record {
   actors::shared<protocol::scope_view> view;
   /// Known here before the actor reports them, for a child that is opened at once.
   std::vector<protocol::tool_filter> filters;
-  std::vector<approver> approvers;
+  /// By the id of the scope that has each, so outermost first.
+  std::map<std::uint64_t, approver> approvers;
   bool open = false;
 };
 
@@ -66,6 +69,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
   }
 
   const actors::workspace_actor& workspace() const { return workspace_; }
+  pending<ready_report> wait_ready(const ready_options& options);
 
   // Scopes and calls: `scope.cpp`.
   const std::shared_ptr<scope_record>& main_scope() const { return main_scope_; }
@@ -75,6 +79,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
   std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>> sight_of(
       const scope_record& viewer);
   std::uint64_t revision() const { return revision_; }
+  pending<void> select(const scope_record& viewer, std::vector<std::string> names);
   /// For `tool_result` and `json_text`.
   template <class T>
   pending<T> call(const scope_record& caller, std::string server, protocol::call_request request,
@@ -110,7 +115,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
   void on(actors::events_arrived& arrived);
   void on(actors::question_asked& asked);
   void on(actors::question_withdrawn& withdrawn);
-  void narrow(scope_record& narrowed, scope_options options);
+  void narrow(const scope_record& narrowed, scope_options options);
   void seek_approval(actors::shared<std::vector<approver>> hooks, std::size_t next,
                      actors::shared<approval_request> request, open_responses<bool>::key asked,
                      actors::scope_actor asker);

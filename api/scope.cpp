@@ -6,55 +6,77 @@
 #include "api/runtime.hpp"
 
 namespace troupe::api {
+namespace {
+
+bool descends_from(const scope_record& child, const scope_record& ancestor) {
+  return std::ranges::count(child.ancestors, ancestor.id) > 0;
+}
+
+void set_view(scope_record& record, protocol::scope_view view) {
+  view.filters = record.filters;
+  record.view = std::make_shared<protocol::scope_view>(std::move(view));
+}
+
+}  // namespace
 
 std::shared_ptr<scope_record> runtime::open_scope(const scope_record* parent, std::string name,
                                                   scope_options options) {
   std::unique_lock lock{mutex_};
-  if (const auto known = scopes_by_name_.find(name); known != scopes_by_name_.end()) {
+  const auto known = scopes_by_name_.find(name);
+  const bool taken = known != scopes_by_name_.end();
+  // Another's scope, or the child of one that has given up its hooks, would be freer than `parent`.
+  const bool may_open = parent == nullptr || parent == main_scope_.get() ||
+                        (parent->open && (!taken || descends_from(*known->second, *parent)));
+  if (taken && may_open) {
     auto record = known->second;
     lock.unlock();
     narrow(*record, std::move(options));
     return record;
   }
+  if (closing_ || !may_open)
+    return std::make_shared<scope_record>(
+        scope_record{.name = std::move(name), .view = std::make_shared<protocol::scope_view>()});
+
   auto record = std::make_shared<scope_record>(parent != nullptr ? *parent : scope_record{});
+  if (parent != nullptr) record->ancestors.push_back(parent->id);
   record->id = port_->next_ticket();
   record->name = std::move(name);
+  record->open = true;
   if (options.allow || !options.deny.empty())
     record->filters.push_back({std::move(options.allow), std::move(options.deny)});
-  if (options.approve) record->approvers.push_back(std::move(options.approve));
-  auto view = record->view ? *record->view : protocol::scope_view{};
-  view.filters = record->filters;
-  record->view = std::make_shared<protocol::scope_view>(view);
-  // A closed parent has given up its hooks, so its child would be freer than it was.
-  record->open = !closing_ && (parent == nullptr || parent->open);
-  if (!record->open) {
-    record->actor = nullptr;
-    record->approvers.clear();
-    return record;
-  }
-  record->actor = counted(
-      actors::spawn_scope(system_, {record->id, catalog_, events_, address_, std::move(view),
-                                    !record->approvers.empty(), scope_bytes_}));
+  if (options.approve) record->approvers.emplace(record->id, std::move(options.approve));
+  set_view(*record, record->view ? *record->view : protocol::scope_view{});
+  record->actor =
+      counted(actors::spawn_scope(system_, {record->id, catalog_, events_, address_, *record->view,
+                                            !record->approvers.empty(), scope_bytes_}));
   scopes_by_name_.emplace(record->name, record);
   scopes_by_id_.emplace(record->id, record.get());
   return record;
 }
 
-void runtime::narrow(scope_record& narrowed, scope_options options) {
+void runtime::narrow(const scope_record& narrowed, scope_options options) {
   actors::narrow_scope order{{}, static_cast<bool>(options.approve)};
-  protocol::tool_filter filter{std::move(options.allow), std::move(options.deny)};
-  {
-    const std::lock_guard lock{mutex_};
-    if (options.approve) narrowed.approvers.push_back(std::move(options.approve));
-    if (filter != protocol::tool_filter{} && std::ranges::count(narrowed.filters, filter) == 0) {
-      narrowed.filters.push_back(filter);
-      order.filter = std::move(filter);
-      auto view = *narrowed.view;
-      view.filters = narrowed.filters;
-      narrowed.view = std::make_shared<protocol::scope_view>(std::move(view));
-    }
+  if (options.allow || !options.deny.empty())
+    order.filter = {std::move(options.allow), std::move(options.deny)};
+  if (!order.filter && !order.needs_approval) return;
+  std::vector<actors::scope_actor> affected;
+  std::vector<approver> replaced;
+  std::unique_lock lock{mutex_};
+  for (const auto& [id, record] : scopes_by_id_) {
+    if (record != &narrowed && !descends_from(*record, narrowed)) continue;
+    affected.push_back(record->actor);
+    if (options.approve)
+      replaced.push_back(std::exchange(record->approvers[narrowed.id], options.approve));
+    if (!order.filter || std::ranges::count(record->filters, *order.filter) > 0) continue;
+    record->filters.push_back(*order.filter);
+    set_view(*record, *record->view);
   }
-  port_->send(narrowed.actor, std::move(order));
+  lock.unlock();
+  for (const auto& actor : affected) port_->send(actor, order);
+}
+
+pending<void> runtime::select(const scope_record& viewer, std::vector<std::string> names) {
+  return ask<void>(viewer.actor, actors::select_tools{std::move(names), snapshot_revision_});
 }
 
 void runtime::close_scope(scope_record& closed) {
@@ -84,8 +106,7 @@ void runtime::on(actors::view_changed& changed) {
   const std::lock_guard lock{mutex_};
   const auto found = scopes_by_id_.find(changed.scope);
   if (found == scopes_by_id_.end()) return;
-  changed.view.filters = found->second->filters;
-  found->second->view = std::make_shared<protocol::scope_view>(std::move(changed.view));
+  set_view(*found->second, std::move(changed.view));
   ++revision_;
 }
 
@@ -100,8 +121,8 @@ pending<T> runtime::call(const scope_record& caller, std::string server,
   request.wants_progress = static_cast<bool>(options.on_progress);
   if (request.wants_progress) {
     const std::lock_guard lock{mutex_};
-    progress_[ticket] =
-        std::make_shared<progress_relay>(continuations_, std::move(options.on_progress));
+    progress_[ticket] = std::make_shared<progress_relay>(std::make_shared<lane>(runner_),
+                                                         std::move(options.on_progress));
   }
   const auto conclude = [this, op, ticket,
                          relayed = request.wants_progress](result<json_text> answer) {
@@ -136,7 +157,8 @@ void runtime::on(actors::approval_wanted& wanted) {
   const auto found = scopes_by_id_.find(wanted.scope);
   if (found == scopes_by_id_.end()) return;
   const auto& asker = *found->second;
-  auto hooks = std::make_shared<std::vector<approver>>(asker.approvers);
+  auto hooks = std::make_shared<std::vector<approver>>();
+  for (const auto& [owner, hook] : asker.approvers) hooks->push_back(hook);
   auto request = std::make_shared<approval_request>(
       approval_request{asker.name, std::move(wanted.tool), std::move(wanted.arguments)});
   auto actor = asker.actor;
@@ -188,7 +210,7 @@ std::vector<server_instructions> scope::instructions() const {
 }
 
 pending<void> scope::select(std::vector<std::string> names) const {
-  return impl_->runtime->ask<void>(impl_->record->actor, actors::select_tools{std::move(names)});
+  return impl_->runtime->select(*impl_->record, std::move(names));
 }
 
 pending<tool_result> scope::start_call(tool_id tool, json_text arguments,

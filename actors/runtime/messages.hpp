@@ -205,6 +205,7 @@ struct start_servers {};
 struct await_ready {
   /// Unset to wait for the start-up window.
   std::optional<ready_options> options;
+  bool awaits_callbacks = false;
 };
 struct list_servers {};
 struct describe_server {
@@ -275,6 +276,8 @@ struct flushed {
 
 struct select_tools {
   std::vector<std::string> names;
+  /// As in `call`.
+  std::uint64_t revision = 0;
 };
 struct narrow_scope {
   std::optional<protocol::tool_filter> filter;

@@ -25,7 +25,8 @@ struct open_call {
   promise<json_text> reply;
   time_point deadline;
   phase stage = phase::stalled;
-  bool approved = false;
+  /// The tool that the host was asked about, which a catalog name need not mean for ever.
+  std::pair<slot_id, std::string> asked_about;
   bool has_listed = false;
   /// Once it has been sent somewhere.
   std::string server_name;
@@ -89,6 +90,7 @@ class scope_state : public actor_state<scope_actor> {
   void on(snapshot_published& published) {
     current_ = std::move(published.current);
     if (!stopped_.empty() || !setup_.view.grants.empty()) forget_departed_servers();
+    for (auto& [wish, done] : std::exchange(selections_, {})) on(wish, std::move(done));
     for (const auto ticket : std::exchange(waiting_, {}))
       if (const auto at = calls_.find(ticket); at != calls_.end()) advance(at);
   }
@@ -97,15 +99,17 @@ class scope_state : public actor_state<scope_actor> {
     const auto at = calls_.find(given.ticket);
     if (at == calls_.end() || at->second.stage != phase::approving) return;
     at->second.stage = phase::stalled;
-    at->second.approved = given.verdict && *given.verdict;
-    if (at->second.approved) return advance(at);
+    if (given.verdict && *given.verdict) return advance(at);
     finish(at,
            error{errc::denied, "the call was not approved" +
                                    (given.verdict ? "" : ": " + given.verdict.error().message)});
   }
 
   void on(select_tools& wish, promise<void> done) {
-    if (!current_) return done.deliver(error{errc::unknown_tool, "no tools are listed yet"});
+    if (!has_seen(wish.revision)) {
+      selections_.emplace_back(std::move(wish), std::move(done));
+      return;
+    }
     for (const auto& name : wish.names) {
       const auto* item = current_->tools->find(name);
       if (item == nullptr || !setup_.view.can_call(*current_->tools, *item))
@@ -118,7 +122,7 @@ class scope_state : public actor_state<scope_actor> {
 
   void on(narrow_scope& order) {
     setup_.needs_approval = setup_.needs_approval || order.needs_approval;
-    if (!order.filter) return;
+    if (!order.filter || std::ranges::count(setup_.view.filters, *order.filter) > 0) return;
     setup_.view.filters.push_back(std::move(*order.filter));
     announce_view();
   }
@@ -160,6 +164,11 @@ class scope_state : public actor_state<scope_actor> {
   using phase = open_call::phase;
   using position = std::map<std::uint64_t, open_call>::iterator;
 
+  /// Whether the host has agreed to this tool; if not, it is about to be asked.
+  static bool note_approval(open_call& open, const std::pair<slot_id, std::string>& tool) {
+    return std::exchange(open.asked_about, tool) == tool;
+  }
+
   static bool is_at_server(const open_call& open) {
     return open.stage == phase::connecting || open.stage == phase::forwarded;
   }
@@ -176,7 +185,7 @@ class scope_state : public actor_state<scope_actor> {
       open.stage = phase::stalled;
     }
     if (open.recalled) return finish(at, *open.recalled);
-    if (!current_ || current_->revision < open.wish.revision) return wait(at);
+    if (!has_seen(open.wish.revision)) return wait(at);
     if (open.wish.request.is_tool_call()) return route_tool_call(at);
     forward(at, open.wish.server, open.wish.request);
   }
@@ -194,7 +203,8 @@ class scope_state : public actor_state<scope_actor> {
     }
     if (!setup_.view.is_allowed(tools, *item))
       return finish(at, error{errc::denied, "this scope may not call " + item->name});
-    if (setup_.needs_approval && !open.approved) {
+    if (setup_.needs_approval &&
+        !note_approval(open, {tools.source_of(*item).slot, tools.tool_of(*item).own_name})) {
       open.stage = phase::approving;
       return send(setup_.host, approval_wanted{setup_.id, at->first, tools.describe(*item),
                                                open.wish.request.body});
@@ -265,6 +275,8 @@ class scope_state : public actor_state<scope_actor> {
     calls_.erase(at);
   }
 
+  bool has_seen(std::uint64_t revision) const { return current_ && current_->revision >= revision; }
+
   void wait(position at) { waiting_.insert(at->first); }
 
   const route* route_to(const std::string& server) const {
@@ -316,6 +328,8 @@ class scope_state : public actor_state<scope_actor> {
   std::set<std::uint64_t> waiting_;
   std::set<std::pair<time_point, std::uint64_t>> deadlines_;
   std::size_t bytes_ = 0;
+  /// These too wait for a snapshot.
+  std::vector<std::pair<select_tools, promise<void>>> selections_;
   std::set<server_actor> monitored_;
   /// Servers that have ended but are still in the snapshot.
   std::set<caf::actor_addr> stopped_;

@@ -22,6 +22,8 @@ class operation final : public detail::operation_of<T> {
 
   /// Set before the operation is handed out. Without it, cancelling just stops waiting.
   task on_cancel;
+  /// The same, for when a thread is about to wait.
+  task on_block;
 
   /// Only the first outcome counts.
   void complete(result<T> value) {
@@ -41,6 +43,7 @@ class operation final : public detail::operation_of<T> {
 
   bool wait(std::chrono::nanoseconds limit) override {
     if (ready_ || must_not_wait()) return ready_;
+    if (on_block) std::call_once(blocked_, on_block);
     if (limit > std::chrono::years{100}) return join(), true;
     std::unique_lock lock{mutex_};
     return done_.wait_for(lock, limit, [this] { return ready(); });
@@ -70,6 +73,7 @@ class operation final : public detail::operation_of<T> {
 
  private:
   const std::shared_ptr<lane> continuations_;
+  std::once_flag blocked_;
   std::mutex mutex_;
   std::condition_variable done_;
   std::atomic<bool> ready_{false};

@@ -62,8 +62,9 @@ class host {
   pending<ready_report> wait_started() const;
 
   /// Ends when no server is connecting or reconnecting and tool-change callbacks have returned,
-  /// or at the deadline, which is not an error: the report names who is still pending.
-  pending<ready_report> wait_ready(ready_options options = {}) const;
+  /// or at the deadline, which is not an error: the report names who is still pending. With an
+  /// `executor`, blocking on it does not wait for the callbacks.
+  pending<ready_report> wait_ready(const ready_options& options = {}) const;
 
   /// Every server as it stands now, sorted by name.
   pending<std::vector<server_info>> servers() const;

@@ -88,8 +88,10 @@ class scope {
     return start_call(std::move(tool), arguments, std::move(options));
   }
 
-  /// Opens a scope that starts with what this one sees. If one of that name is open, returns it
-  /// with its own view, narrowed further by `options`. Names are shared by the whole host.
+  /// Opens a scope that starts with what this one sees. Names are shared by the whole host. If this
+  /// scope's child of that name is open, returns it with its own view: patterns in `options` then
+  /// narrow it and its descendants, and a hook replaces its own. The main scope can reopen any
+  /// scope; for another, a name that is taken elsewhere gives a closed scope.
   scope open_child(std::string name, scope_options options = {}) const;
 
   /// Cancels the scope's calls and frees it. Its children stay open, and so does the main scope.

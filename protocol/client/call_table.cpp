@@ -62,6 +62,7 @@ void call_table::dispatch(call& entry, time_point now) {
     entry.id = out_->request(request.method, {members_of(request.body), entry.answers}, true);
   }
   entry.stage = phase::sent;
+  entry.paused = false;
   in_flight_.emplace(entry.id, &entry);
   start_clock(entry, now);
 }
@@ -77,6 +78,9 @@ bool call_table::disconnect(const error& cause, const unsent_test& is_unsent, ti
   out_ = nullptr;
   in_flight_.clear();
   release(UINT64_MAX);
+  // Another process may not know the state that their answers refer to, and start over.
+  for (auto* entry : select([](const call& c) { return c.stage == phase::asking; }))
+    abort(*entry, cause);
   for (auto* entry : select([](const call& c) { return c.stage == phase::sent; })) {
     stop_clock(*entry, now);
     entry->stage = phase::waiting;
@@ -100,8 +104,9 @@ void call_table::on_reply(request_id id, reply answer, std::uint64_t refresh, ti
   entry.id = 0;
   stop_clock(entry, now);
   pass_on_progress(entry);
-  // With these two a server says that it did not run the request.
-  const auto code = answer ? 0 : rpc_code_of(answer.error());
+  // With these two a modern server says that it did not run the request. Before that era they
+  // could mean anything.
+  const auto code = answer || !out_->modern() ? 0 : rpc_code_of(answer.error());
   if (code == rpc_code::header_mismatch || code == rpc_code::unsupported_version) {
     auto& resent =
         code == rpc_code::header_mismatch ? entry.resent_for_header : entry.resent_for_version;
@@ -166,22 +171,26 @@ void call_table::pass_on_progress(call& entry) {
 }
 
 void call_table::set_paused(bool paused, time_point now) {
-  for (const auto& [id, entry] : in_flight_) stop_clock(*entry, now);
-  paused_ = paused;
-  for (const auto& [id, entry] : in_flight_) start_clock(*entry, now);
+  for (const auto& [id, entry] : in_flight_) {
+    if (entry->paused == paused) continue;
+    stop_clock(*entry, now);
+    entry->paused = paused;
+    start_clock(*entry, now);
+  }
 }
 
 void call_table::start_clock(call& entry, time_point now) {
   entry.clock_started = now;
   set_deadline(entry,
-               paused_ ? never
-                       : std::min(expiry(now, rules_.tool_timeout),
-                                  expiry(now, std::chrono::ceil<milliseconds>(entry.allowance))));
+               entry.paused
+                   ? never
+                   : std::min(expiry(now, rules_.tool_timeout),
+                              expiry(now, std::chrono::ceil<milliseconds>(entry.allowance))));
 }
 
 void call_table::stop_clock(call& entry, time_point now) {
   // An allowance of zero would mean no limit.
-  if (!paused_ && entry.allowance.count() > 0)
+  if (!entry.paused && entry.allowance.count() > 0)
     entry.allowance =
         std::max(entry.allowance - (now - entry.clock_started), time_point::duration{1});
   set_deadline(entry, never);

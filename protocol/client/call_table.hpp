@@ -83,7 +83,7 @@ class call_table {
   void on_progress(request_id id, json_view params, time_point now);
   void flush_progress();
 
-  /// Stops and restarts the clocks of calls in flight, while a person is being asked.
+  /// Stops the clocks of the calls now in flight while a person is being asked, or restarts them.
   void set_paused(bool paused, time_point now);
 
   void on_time(time_point now);
@@ -111,6 +111,7 @@ class call_table {
     time_point::duration allowance{0};
     time_point clock_started;
     bool repeatable = false;
+    bool paused = false;
     /// Whether a send before the current one may have reached the server.
     bool ran_before = false;
     bool resent_unwritten = false, resent_after_loss = false;
@@ -139,7 +140,7 @@ class call_table {
   inquirer& host_;
   const settings& rules_;
   channel* out_ = nullptr;
-  bool paused_ = false;
+
   std::uint64_t arrivals_ = 0;
   std::map<call_key, call> calls_;
   std::unordered_map<request_id, call*> in_flight_;

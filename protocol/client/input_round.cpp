@@ -51,6 +51,9 @@ void input_round::finish_if_answered(time_point now) {
   if (const auto responses = responses_.str(); responses != "{}")
     members.append(R"(,"inputResponses":)").append(responses);
   if (json_view{state_}.is_string()) members.append(R"(,"requestState":)").append(state_);
+  // Repeating the request unchanged would be a second call.
+  if (members.empty())
+    return finish(error{errc::server_error, "it asked for input without saying which"}, now);
   finish(std::move(members), now);
 }
 

@@ -114,7 +114,7 @@ void session::on_request(const json_text& text, const rpc_message& message) {
   const std::string id{message.id.text()};
   if (questions_.size() >= most_questions || questions_.contains(id))
     return channel_.answer(message.id, error{errc::limit, "too many requests are open"});
-  if (questions_.empty()) with_.listener.on_asking(true);
+  with_.listener.on_asking(true);
   questions_[id] = with_.host.ask(std::move(method), slice(text, message.params),
                                   [this, id](const reply& answer, time_point) {
                                     channel_.answer(json_view{id}, answer);

@@ -77,14 +77,19 @@ bool scope_view::is_granted(const catalog& tools, const catalog::entry& item) co
 
 bool scope_view::is_allowed(const catalog& tools, const catalog::entry& item) const {
   if (filters.empty()) return true;
-  // A tool must not slip past a pattern because its catalog name had to be altered.
-  const auto written = "mcp__" + tools.source_of(item).server + "__" + tools.tool_of(item).own_name;
-  const auto matches = [&](const std::string& pattern) {
+  const auto& server = tools.source_of(item).server;
+  const auto& own_name = tools.tool_of(item).own_name;
+  const auto written = "mcp__" + server + "__" + own_name;
+  const auto allows = [&](const std::string& pattern) {
     return matches_pattern(pattern, item.name) || matches_pattern(pattern, written);
   };
+  // A tool must not slip past a pattern because a collision has changed its name.
+  const auto denies = [&](const std::string& pattern) {
+    return allows(pattern) || matches_pattern(pattern, preferred_name({server, own_name}));
+  };
   return std::ranges::all_of(filters, [&](const tool_filter& filter) {
-    return (!filter.allow || std::ranges::any_of(*filter.allow, matches)) &&
-           std::ranges::none_of(filter.deny, matches);
+    return (!filter.allow || std::ranges::any_of(*filter.allow, allows)) &&
+           std::ranges::none_of(filter.deny, denies);
   });
 }
 

@@ -36,13 +36,17 @@ std::string hashed(const tool_origin& tool, int salt) {
 
 }  // namespace
 
+std::string preferred_name(const tool_origin& tool) {
+  auto plain = written(tool);
+  return plain.size() > longest_name ? hashed(tool, 0) : sanitised(std::move(plain));
+}
+
 std::vector<std::string> catalog_names(const std::vector<tool_origin>& tools) {
   std::vector<std::string> names;
   std::vector<bool> altered;
   for (const auto& tool : tools) {
-    const auto plain = written(tool);
-    names.push_back(plain.size() > longest_name ? hashed(tool, 0) : sanitised(plain));
-    altered.push_back(names.back() != plain);
+    names.push_back(preferred_name(tool));
+    altered.push_back(names.back() != written(tool));
   }
   std::vector<std::size_t> by_claim(tools.size());
   std::iota(by_claim.begin(), by_claim.end(), 0);

@@ -16,6 +16,9 @@ struct tool_origin {
 /// smallest origin, stays plain and the others get a hash. The order of `tools` changes nothing.
 std::vector<std::string> catalog_names(const std::vector<tool_origin>& tools);
 
+/// The name that a tool has unless it collides with another.
+std::string preferred_name(const tool_origin& tool);
+
 /// How many characters of `name` fit how this server's tools are named; 0 if it cannot be one.
 /// Only a hint of whom to wait for: ownership is what the catalog records.
 std::size_t name_affinity(std::string_view name, std::string_view server);

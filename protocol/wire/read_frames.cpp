@@ -16,16 +16,17 @@ frame noise(string_view text) {
   return {frame::kind::noise, {}, std::string{text.substr(0, lost_frame_context)}};
 }
 
-/// Servers also log JSON, so a message must say that it is one, or at least answer an id.
+/// Servers also log JSON, so a message must say that it is one, or be nothing but an answer.
 bool is_message(json_view value) {
   bool has_id = false;
   bool has_answer = false;
+  bool has_other = false;
   for (const auto& member : value.members()) {
     if (member.key.is("jsonrpc")) return true;
-    has_id = has_id || member.key.is("id");
-    has_answer = has_answer || member.key.is("result") || member.key.is("error");
+    const bool answers = member.key.is("result") || member.key.is("error");
+    (answers ? has_answer : member.key.is("id") ? has_id : has_other) = true;
   }
-  return has_id && has_answer;
+  return has_id && has_answer && !has_other;
 }
 
 /// Appends the messages in a valid value, and says whether there were any.

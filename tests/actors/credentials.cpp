@@ -96,6 +96,7 @@ CAF_TEST(secrets stay out of errors and logs and the store) {
   std::string shown;
 
   peer.send_line("banner " + secret);
+  peer.send_line(std::string(185, ' ') + "x " + secret + secret + secret + secret);
   const auto refused = call("peer", "write");
   peer.fail(peer.last("tools/call"), -32603, secret);
   shown += get(refused).error().rpc.text();
@@ -106,7 +107,8 @@ CAF_TEST(secrets stay out of errors and logs and the store) {
   CHECK_CONTAINS(shown, "using ***");
   CHECK_CONTAINS(log, "banner ***");
   CHECK_CONTAINS(home.read("store.db"), "using ***");
-  CAF_CHECK_EQUAL((shown + log + home.read("store.db")).find(secret), std::string::npos);
+  CAF_CHECK_EQUAL((shown + log + home.read("store.db")).find(secret.substr(0, 8)),
+                  std::string::npos);
 }
 
 CAF_TEST(a project entry runs nothing until it is trusted and trust lapses when it changes) {

@@ -323,4 +323,15 @@ CAF_TEST(no timer is left a moment after the last call) {
   CAF_CHECK(!has_timers());
 }
 
+CAF_TEST(the deadline of a barrier runs during a discovery) {
+  start();
+  hold_blocking_work = true;
+  host->apply(setup);
+  const auto barrier = host->wait_ready({.timeout = 1s});
+  advance(999ms);
+  CAF_CHECK_EQUAL(state(barrier), "pending");
+  advance(1ms);
+  CAF_CHECK_EQUAL(state(barrier), "ok");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -130,4 +130,30 @@ CAF_TEST(rounds end on cancellation and on what the host lacks and at their limi
   CAF_CHECK_EQUAL(state(endless), "limit may_have_run");
 }
 
+CAF_TEST(a question that was left open stops no later call from timing out) {
+  options.on_elicit = handler();
+  start();
+  const auto first = call("peer", "write");
+  ask("elicitation/create");
+  first.cancel();
+  const auto later = call("peer", "write");
+  advance(60s);
+  CAF_CHECK_EQUAL(state(later), "timeout may_have_run");
+}
+
+CAF_TEST(a write is not repeated for an empty demand or on another process) {
+  peer.modern = true;
+  options.on_elicit = handler();
+  start();
+  const auto vague = call("peer", "write");
+  peer.reply(peer.last("tools/call"), {{"resultType", "input_required"}});
+  CAF_CHECK_EQUAL(state(vague), "server_error may_have_run");
+  const auto interrupted = call("peer", "write");
+  demand_input({{"ok", elicitation}});
+  peer.crash();
+  CAF_CHECK_EQUAL(state(interrupted), "connection_lost may_have_run");
+  CAF_CHECK(asked.at(0).withdrawn());
+  CAF_CHECK_EQUAL(peer.count("tools/call"), 2U);
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

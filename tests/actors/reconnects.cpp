@@ -264,4 +264,21 @@ CAF_TEST(a remembered era that has become wrong is corrected) {
   CAF_CHECK_EQUAL(peer.launches.size(), 3U);
 }
 
+CAF_TEST(the same codes from a legacy server prove nothing) {
+  start();
+  const auto write = call("peer", "write");
+  peer.fail(peer.last("tools/call"), -32022);
+  CAF_CHECK_EQUAL(state(write), "server_error may_have_run");
+  CAF_CHECK_EQUAL(peer.count("tools/call"), 1U);
+}
+
+CAF_TEST(whoever hears of a loss and then waits gets the new connection) {
+  start();
+  std::optional<pending<ready_report>> barrier;
+  peer.held = {"initialize"};
+  call("peer", "write").then([&](const auto&) { barrier = host->wait_ready(); });
+  crash_times(1);
+  CAF_CHECK_EQUAL(state(barrier.value()), "pending");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -206,4 +206,34 @@ CAF_TEST(closing a scope cancels its calls and frees its name) {
   CAF_CHECK_EQUAL(tools(host->open_scope("a")).size(), 4U);
 }
 
+CAF_TEST(a name gives no way out of the limits of a scope) {
+  const auto child = a.open_child("child");
+  for (const auto* taken : {"main", "b", "a"}) CAF_CHECK(tools(a.open_child(taken)).empty());
+  CAF_CHECK_EQUAL(tools(a.open_child("child")).size(), 4U);
+  peer.add_tool("do.it");
+  host->open_scope("a", {.deny = {"mcp__peer__do_it"}});
+  peer.add_tool("do_it");
+  run();
+  CAF_CHECK_EQUAL(state(child.call(tool_id{"peer", "do.it"}, {})), "denied not_sent");
+}
+
+CAF_TEST(an approval holds only for the tool that was shown and a reopened scope asks once) {
+  std::vector<responder<bool>> asked;
+  const scope_options careful{
+      .approve = [&](const auto&, const responder<bool>& answer) { asked.push_back(answer); }};
+  host->open_scope("a", careful);
+  const auto running = host->open_scope("a", careful).call("mcp__peer__echo", {});
+  run();
+  entry("peer").args = {"--another"};
+  get(host->apply(setup));
+  asked.at(0)(true);
+  CAF_CHECK_EQUAL(state(running), "pending");
+  asked.at(1)(true);
+  CAF_CHECK_EQUAL(state(running), "ok");
+}
+
+CAF_TEST(a scope can select as soon as it is open) {
+  CAF_CHECK_EQUAL(state(host->open_scope("fresh").select({"mcp__peer__echo"})), "ok");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -1,5 +1,6 @@
 #include <atomic>
 #include <csignal>
+#include <deque>
 #include <thread>
 
 #include "tests/api/real_host.hpp"
@@ -146,6 +147,43 @@ CAF_TEST(an in process server joins the catalog and can ask the host) {
   });
   CAF_CHECK(host->connect("local", greeter).get()->transport == transport_kind::in_process);
   CAF_CHECK_EQUAL(host->main_scope().call("mcp__local__greet", {}).get()->text(), "Hello, local");
+}
+
+CAF_TEST(a thread that runs the callbacks can block without waiting for itself) {
+  std::mutex mutex;
+  std::deque<std::function<void()>> loop;
+  options.autostart = false;
+  options.executor = [&](std::function<void()> task) {
+    const std::lock_guard lock{mutex};
+    loop.push_back(std::move(task));
+  };
+  start();
+  std::thread::id ran_on;
+  const auto listening = host->on_tools_changed([&] { ran_on = std::this_thread::get_id(); });
+  host->start();
+  CAF_CHECK_EQUAL(host->wait_ready({.timeout = milliseconds{0}}).get()->connected.size(), 1U);
+  const call_options watching{.on_progress = [](const progress&) {}};
+  CAF_CHECK(
+      host->main_scope().call("mcp__peer__progress", {{"steps", 3}}, watching).get().has_value());
+  host.reset();
+  for (; !loop.empty(); loop.pop_front()) loop.front()();
+  CAF_CHECK(ran_on == std::this_thread::get_id());
+}
+
+CAF_TEST(a stalled continuation holds up no result) {
+  counter release;
+  begin("peer", "pid").then([&](const auto&) {
+    done.add();
+    release.reaches(1);
+    done.add();
+  });
+  CAF_REQUIRE(done.reaches(1));
+  const call_options watching{.on_progress = [](const progress&) {}};
+  CAF_CHECK(host->main_scope()
+                .call("mcp__peer__progress", {{"steps", 3}}, watching)
+                .wait_for(patience / 2));
+  release.add();
+  CAF_CHECK(done.reaches(2));
 }
 
 CAF_TEST_FIXTURE_SCOPE_END()

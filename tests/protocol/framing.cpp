@@ -45,7 +45,7 @@ std::vector<framing_case> framing_cases() {
       {R"(config {"a":1, oops )" + one + '\n', {one}},
       {one + two + '\n', {one, two}},
       {'[' + one + ", 5, " + two + "]\n", {one, two}},
-      {R"({"level":"info","id":1,"msg":"a log line"})"
+      {R"({"level":"info","id":1,"result":{"rows":1}})"
        "\n",
        {}},
       {"{\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{\"t\":\"\xFF\\ud800\"}}\n",

@@ -78,7 +78,8 @@ void server_state::on(plan::open& order) {
   first_launch_ = order.status == server_status::connecting;
   attempt_began_ = now();
   startup_deadline_ = protocol::expiry(now(), startup_timeout_of(rules_));
-  set_status(order.status, facts_.failure);
+  set_status(order.status,
+             facts_.status == server_status::suspended ? std::nullopt : facts_.failure);
   const bool afresh = order.attempt > 1 && !order.without_probe;
   send(setup_.credentials, resolve_launch{self(), attempt_, setup_.spec, setup_.rules, afresh});
 }
@@ -166,7 +167,6 @@ void server_state::end_attempt(attempt_end end, error cause,
   const auto attempt = attempt_;
   cause = explain(std::move(cause));
   cause.delivery = delivery::not_sent;
-  if (close_link(cause, is_unsent) && end == attempt_end::lost) end = attempt_end::lost_on_retry;
   if (end == attempt_end::died_on_probe) {
     memory_.remember(era::unknown);
     log(log_level::debug, "exited on server/discover; starting it again without");
@@ -175,6 +175,8 @@ void server_state::end_attempt(attempt_end end, error cause,
     set_status(end == attempt_end::failed ? facts_.status : server_status::reconnecting, cause);
     log(log_level::info, cause.message);
   }
+  // After the status, so that a caller who hears of the loss and then waits finds it changed.
+  if (close_link(cause, is_unsent) && end == attempt_end::lost) end = attempt_end::lost_on_retry;
   send(scheduler_, attempt_ended{attempt, end, std::move(cause)});
 }
 

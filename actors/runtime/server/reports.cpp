@@ -71,10 +71,10 @@ void server_state::on_resource_updated(std::string uri) {
 void server_state::on_noise(std::string_view text) {
   constexpr std::size_t lines_logged = 10;
   constexpr std::size_t bytes_logged = 200;
-  if (++noise_lines_ <= lines_logged)
-    log(log_level::info,
-        "ignored on stdout: " +
-            memory_.redact(text.substr(0, 2 * bytes_logged)).substr(0, bytes_logged));
+  if (++noise_lines_ > lines_logged) return;
+  // A word that is cut short could be most of a secret, and would not be recognised.
+  if (text.size() > bytes_logged) text = text.substr(0, text.find_last_of(" \"", bytes_logged) + 1);
+  log(log_level::info, "ignored on stdout: " + std::string{text});
 }
 
 void server_state::log(log_level level, std::string_view message) {

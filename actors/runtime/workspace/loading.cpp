@@ -46,7 +46,10 @@ workspace_actor spawn_workspace(caf::actor_system& system, workspace_setup setup
 }
 
 workspace_state::workspace_state(pointer actor, workspace_setup setup)
-    : actor_state(actor), setup_(std::move(setup)), starts_servers_(setup_.autostart) {}
+    : actor_state(actor),
+      setup_(std::move(setup)),
+      starts_servers_(setup_.autostart),
+      load_began_(now()) {}
 
 void workspace_state::serve(configure& order, reply_to<void> reply) {
   discover([given = order.configuration] { return *given; }, {},
@@ -121,7 +124,7 @@ void workspace_state::adopt(shared<config> next) {
       log(log_level::warning, {}, warning);
   environment_ = std::make_shared<string_map>(config_->environment.value_or(string_map{}));
   if (!previous || previous->files != config_->files) watch_files();
-  if (!previous) load_began_ = now();
+
   select_servers();
   // Even without servers, scopes need a first snapshot.
   send(setup_.catalog, std::exchange(changes_, {}));

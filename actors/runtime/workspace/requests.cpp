@@ -129,24 +129,43 @@ void workspace_state::on(launch_resolved& resolved) {
     waiting.mapped()(std::move(resolved.launch));
 }
 
-void workspace_state::serve(await_ready& wish, reply_to<ready_report> reply) {
+/// A barrier takes its turn like other requests, but its time runs from its arrival.
+void workspace_state::on(await_ready& wish, promise<ready_report> duty) {
+  if (closed_) return;
   const auto options = wish.options.value_or(ready_options{});
-  if (!options.server.empty())
-    if (const auto found = roster_.find(options.server); !found)
-      return reply->deliver(found.error());
-  const auto deadline = wish.options
-                            ? protocol::expiry(now(), barrier_timeout(roster_, options, *rules_))
-                            : protocol::expiry(load_began_, rules_->startup_window);
-  barriers_.emplace(++last_ticket_, barrier{options, deadline, wish.options.has_value(), reply});
+  const auto rules = rules_ ? *rules_ : settings{};
+  const auto limit = wish.options ? options.timeout.value_or(startup_timeout_of(rules))
+                                  : startup_timeout_of(rules);
+  barriers_.emplace(++last_ticket_,
+                    barrier{options, protocol::expiry(now(), limit), wish.awaits_callbacks,
+                            std::make_shared<promise<ready_report>>(std::move(duty))});
+  backlog_.emplace_back([this, id = last_ticket_, for_start_up = !wish.options, asked = now()] {
+    raise(id, for_start_up, asked);
+  });
+}
+
+void workspace_state::raise(std::uint64_t barrier_id, bool for_start_up, time_point asked) {
+  const auto found = barriers_.find(barrier_id);
+  if (found == barriers_.end()) return;
+  auto& waiting = found->second;
+  if (const auto& name = waiting.options.server; !name.empty() && !roster_.find(name)) {
+    waiting.reply->deliver(roster_.find(name).error());
+    barriers_.erase(found);
+    return;
+  }
+  waiting.held = false;
+  waiting.deadline =
+      for_start_up ? protocol::expiry(load_began_, rules_->startup_window)
+                   : protocol::expiry(asked, barrier_timeout(roster_, waiting.options, *rules_));
 }
 
 void workspace_state::check_barriers() {
   if (!load_ended_ && config_ && !is_awaited(roster_, {})) load_ended_ = now();
   for (auto& [id, waiting] : barriers_) {
     const bool out_of_time = waiting.deadline <= now();
-    if (!out_of_time && (waiting.flushing || is_awaited(roster_, waiting.options))) continue;
+    if (!out_of_time && (waiting.held || is_awaited(roster_, waiting.options))) continue;
     if (out_of_time) waiting.deadline = never;
-    waiting.flushing = true;
+    waiting.held = true;
     after_flush([this, barrier_id = id] { lift(barrier_id); },
                 waiting.awaits_callbacks && !out_of_time);
   }

@@ -26,6 +26,7 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
     });
   }
   void on(shut_down& order, promise<void> done);
+  void on(await_ready& wish, promise<ready_report> duty);
 
   void on(discovered& found);
   void on(files_changed& notice);
@@ -59,7 +60,8 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
     time_point deadline;
     bool awaits_callbacks;
     std::shared_ptr<promise<ready_report>> reply;
-    bool flushing = false;
+    /// Until the requests before it have been served, and once the last events are on their way.
+    bool held = true;
   };
 
   /// What the subscribers have been told about one name.
@@ -96,7 +98,7 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
   void answer_after_flush(reply_to<void> reply, result<void> outcome);
 
   void serve(start_servers& order, reply_to<void> reply);
-  void serve(await_ready& wish, reply_to<ready_report> reply);
+  void raise(std::uint64_t barrier_id, bool for_start_up, time_point asked);
   void serve(list_servers& wish, reply_to<std::vector<server_info>> reply);
   void serve(describe_server& wish, reply_to<server_details> reply);
   void serve(connect_server& order, reply_to<server_info> reply);
