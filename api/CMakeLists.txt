@@ -13,4 +13,4 @@ troupe_add_layer(troupe_api CAF
     runtime.cpp
     scope.cpp
   PRIVATE troupe_auth troupe_runtime troupe_serving Boost::headers Threads::Threads)
-set_property(SOURCE host.cpp PROPERTY COMPILE_DEFINITIONS TROUPE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(troupe_api PRIVATE TROUPE_VERSION="${PROJECT_VERSION}")

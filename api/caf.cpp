@@ -5,28 +5,14 @@
 #include <map>
 
 #include <caf/actor_system_config.hpp>
-#include <caf/deserializer.hpp>
-#include <caf/serializer.hpp>
 
 #include "actors/runtime/messages.hpp"
 #include "actors/runtime/support/actor.hpp"
-#include "actors/runtime/support/fields.hpp"
+#include "actors/runtime/support/codec.hpp"
 #include "api/assembly.hpp"
 #include "api/runtime.hpp"
 
 namespace troupe::api {
-
-/// The runtime's actor behind a scope, which ends with it. Null if the scope was never open.
-const actors::scope_actor& actor_behind(const scope& handle);
-
-/// An explicit instantiation may name a private member.
-template <auto Member>
-struct scope_access {
-  friend const actors::scope_actor& actor_behind(const scope& handle) {
-    return (handle.*Member)->record->actor;
-  }
-};
-template struct scope_access<&scope::impl_>;
 
 namespace {
 
@@ -80,7 +66,7 @@ scope_proxy::behavior_type proxy_scope(scope_proxy::stateful_pointer<proxied_cal
                                        const scope& served) {
   actors::detail::keep_quiet(self);
   self->set_down_handler([self](caf::down_msg&) { self->quit(); });
-  if (const auto& behind = actor_behind(served))
+  if (const auto& behind = scope::impl::of(served).record->actor)
     self->monitor(behind);
   else
     self->quit();
@@ -103,39 +89,6 @@ scope_proxy::behavior_type proxy_scope(scope_proxy::stateful_pointer<proxied_cal
   };
 }
 
-/// Writes or reads `value`. What the runtime's own messages can carry travels as one of them.
-template <class Archive, class T>
-caf::error transfer(Archive& archive, T& value) {
-  if constexpr (std::is_same_v<T, json_text> || std::is_same_v<T, server_info>) {
-    actors::answer<T> carrier{value};
-    if (auto failure = archive(carrier)) return failure;
-    if (!carrier.outcome) return caf::sec::invalid_argument;
-    if constexpr (Archive::writes_state) value = *carrier.outcome;
-    return {};
-  } else if constexpr (std::is_same_v<T, result<tool_result>>) {
-    actors::answer<json_text> carrier{value ? result<json_text>{value->raw} : value.error()};
-    auto failure = archive(carrier);
-    if constexpr (Archive::writes_state)
-      value = carrier.outcome ? T{tool_result{*carrier.outcome}} : carrier.outcome.error();
-    return failure;
-  } else if constexpr (std::is_same_v<T, std::vector<tool>>) {
-    std::uint64_t count = value.size();
-    auto failure = archive(count);
-    if constexpr (Archive::writes_state) value.clear();
-    for (std::size_t at = 0; at < count && !failure; ++at)
-      failure = transfer(archive, Archive::writes_state ? value.emplace_back() : value[at]);
-    return failure;
-  } else if constexpr (std::is_aggregate_v<T>) {
-    return actors::visit_fields(value, [&](auto&... fields) {
-      caf::error failure;
-      static_cast<void>((static_cast<bool>(failure = transfer(archive, fields)) || ...));
-      return failure;
-    });
-  } else {
-    return archive(value);
-  }
-}
-
 }  // namespace
 }  // namespace troupe::api
 
@@ -144,10 +97,10 @@ namespace troupe {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define TROUPE_DEFINE_PUBLIC_INSPECT(type)                     \
   caf::error inspect(caf::serializer& sink, type& value) {     \
-    return api::transfer(sink, value);                         \
+    return actors::save(sink, value);                          \
   }                                                            \
   caf::error inspect(caf::deserializer& source, type& value) { \
-    return api::transfer(source, value);                       \
+    return actors::load(source, value);                        \
   }
 TROUPE_CAF_MESSAGES(TROUPE_DEFINE_PUBLIC_INSPECT)
 

@@ -159,6 +159,8 @@ namespace troupe {
 
 class scope::impl {
  public:
+  static const impl& of(const scope& handle) { return *handle.impl_; }
+
   std::shared_ptr<api::runtime> runtime;
   std::shared_ptr<api::scope_record> record;
 };

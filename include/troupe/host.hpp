@@ -64,7 +64,9 @@ class host {
   /// Ends when no server is connecting or reconnecting and tool-change callbacks have returned,
   /// or at the deadline, which is not an error: the report names who is still pending. With an
   /// `executor`, blocking on it does not wait for the callbacks.
-  pending<ready_report> wait_ready(const ready_options& options = {}) const;
+  pending<ready_report> wait_ready(const ready_options& options) const;
+  /// Not a default argument, which g++ 12 mishandles inside `co_await`.
+  pending<ready_report> wait_ready() const { return wait_ready({}); }
 
   /// Every server as it stands now, sorted by name.
   pending<std::vector<server_info>> servers() const;

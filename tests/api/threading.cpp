@@ -20,7 +20,10 @@ struct detached {
   };
 };
 
-detached echo_twice(scope through, json arguments, std::string& heard, counter& done) {
+detached echo_twice(host& owner, std::string& heard, counter& done) {
+  co_await owner.wait_ready();
+  const auto through = owner.main_scope();
+  const json arguments{{"text", "ho"}};
   for (int round = 0; round < 2; ++round) {
     const auto answer = co_await through.call("mcp__peer__echo", arguments);
     heard += answer->text();
@@ -60,7 +63,7 @@ CAF_TEST(many threads each get their own answers) {
 
 CAF_TEST(a coroutine awaits calls) {
   std::string heard;
-  echo_twice(host->main_scope(), {{"text", "ho"}}, heard, done);
+  echo_twice(*host, heard, done);
   CAF_REQUIRE(done.reaches(1));
   CAF_CHECK_EQUAL(heard, "hoho");
 }

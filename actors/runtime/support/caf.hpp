@@ -1,7 +1,6 @@
 #pragma once
 
-// How interfaces are spelt. With `actor.hpp` and `serialize.cpp`, this holds all that differs
-// between CAF versions.
+// How interfaces are spelt. What differs between CAF versions stays in this folder.
 
 #include <caf/error.hpp>
 #include <caf/fwd.hpp>
