@@ -6,30 +6,47 @@ troupe_add_layer(troupe_commands
   SOURCES
     commands/call.cpp
     commands/commands.cpp
+    commands/complete.cpp
+    commands/configuring/add.cpp
+    commands/configuring/config.cpp
+    commands/configuring/edit.cpp
+    commands/configuring/reload.cpp
+    commands/configuring/trust.cpp
     commands/demo.cpp
     commands/help.cpp
+    commands/in_shell/events.cpp
+    commands/in_shell/scope.cpp
+    commands/in_shell/status.cpp
     commands/list.cpp
+    commands/logs.cpp
+    commands/prompts.cpp
     commands/reconnect.cpp
+    commands/resources.cpp
     commands/shell.cpp
-    commands/status.cpp
     commands/tools.cpp
     core/command.cpp
     core/dispatch.cpp
+    core/entries.cpp
     core/help.cpp
     core/logging.cpp
     core/parser.cpp
+    core/scope_set.cpp
     core/session.cpp
     demo/servers.cpp
     demo/stage.cpp
     demo/tour.cpp
     output/content.cpp
+    output/entries.cpp
     output/failure.cpp
     output/private_folder.cpp
     output/servers.cpp
     output/tools.cpp
+    questions/form.cpp
+    questions/interviewer.cpp
     schema/arguments.cpp
     schema/schema.cpp
     shell/completion.cpp
+    shell/event_log.cpp
     shell/history_file.cpp
     shell/line_editor.cpp
     shell/shell.cpp
@@ -38,7 +55,8 @@ troupe_add_layer(troupe_commands
     terminal/event_loop.cpp
     terminal/style.cpp
   PUBLIC troupe_protocol
-  PRIVATE troupe_api troupe_config CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog ${EDIT_LIBRARY})
+  PRIVATE troupe_api troupe_config troupe_transports
+          CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog ${EDIT_LIBRARY})
 
 add_executable(troupe_cli main.cpp)
 set_target_properties(troupe_cli PROPERTIES OUTPUT_NAME troupe)

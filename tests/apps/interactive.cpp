@@ -13,12 +13,6 @@ constexpr std::string_view prompt = "troupe> ";
 struct at_a_terminal : sandbox {
   at_a_terminal() { configure({{"files", {}}}); }
 
-  command plain(const word_list& arguments) const {
-    auto what = troupe(arguments);
-    what.env["NO_COLOR"] = "1";
-    return what;
-  }
-
   static void await_start(terminal& shell) {
     shell.await("files connected");
     shell.await(prompt);
@@ -45,6 +39,26 @@ CAF_TEST(tab_completes_commands_servers_tools_and_arguments) {
   shell.await("troupe> call files raw_");
   shell.type("\x15\x04");
   CAF_CHECK_EQUAL(shell.finish(), 0);
+}
+
+CAF_TEST(the_prompt_and_completion_follow_the_scope) {
+  configure({{"files", {"--extras"}}});
+  terminal shell{plain({"shell"})};
+  await_start(shell);
+  enter(shell, "resources");
+  CAF_CHECK_EQUAL(enter(shell, "read files n\th\t"), "This is note://hello\r\n");
+  CHECK_CONTAINS(enter(shell, "prompt files \tw\tAda"), R"({"who":"Ada"})");
+  enter(shell, "scope open reviewer");
+  shell.type("scope u\tr\t\r");
+  shell.await("troupe:reviewer> ");
+  shell.type("call files add_tool name=zebra\r");
+  shell.await("\nadd_tool\r\n");
+  shell.await("troupe:reviewer> ");
+  shell.type("call files z\t\r");
+  shell.await("\nzebra\r\n");
+  shell.await("troupe:reviewer> ");
+  CHECK_CONTAINS(enter(shell, "scope close reviewer"), "* main");
+  CHECK_CONTAINS(enter(shell, "call files z\t"), R"(no tool "z")");
 }
 
 CAF_TEST(history_outlasts_the_shell_except_after_a_space) {

@@ -101,6 +101,33 @@ CAF_TEST(tools_shows_signatures_or_whole_definitions) {
   CAF_CHECK_EQUAL(run("tools b").status, 4);
 }
 
+CAF_TEST(a_server_that_is_held_back_offers_its_cached_tools) {
+  configure({{"slow", {"--gate", file("gate")}}});
+  write("gate", "");
+  CAF_REQUIRE_EQUAL(run("list").status, 0);
+  std::filesystem::remove(file("gate"));
+  CHECK_CONTAINS(run("tools").out, "echo(text: string)");
+  CHECK_CONTAINS(run("tools slow").out, "echo(text: string)");
+
+  process shell{troupe({"shell", "--json"})};
+  shell.write("tools --search echo\nstatus\ncall slow echo text=through\n");
+  CAF_CHECK_EQUAL(field(shell.read_line().value(), {"tools", "0", "tool"}), "echo");
+  CAF_CHECK_EQUAL(field(shell.read_line().value(), {"servers", "0", "status"}), "connecting");
+  write("gate", "");
+  CAF_CHECK_EQUAL(field(shell.read_line().value(), {"content", "0", "text"}), "through");
+}
+
+CAF_TEST(deferred_tools_are_left_out_but_can_be_found_and_called) {
+  write("home/mcp.json", R"({"mcpServers": {"d": {"deferred": true,
+    "command": ")" TROUPE_BIN_DIR R"(/faulty-server"}}})");
+  const auto all = run("tools");
+  CAF_CHECK_EQUAL(all.out, "");
+  CHECK_CONTAINS(all.err, "18 deferred tools");
+  CHECK_CONTAINS(run("tools --search echo").out, "echo(");
+  CHECK_CONTAINS(run("tools d").out, "echo(");
+  CAF_CHECK_EQUAL(run("call d echo text=hi").out, "hi\n");
+}
+
 CAF_TEST(naming_a_server_starts_only_that_one) {
   configure({{"a", {}}, {"b", {}}});
   CAF_CHECK_EQUAL(run("tools a").status, 0);

@@ -15,7 +15,7 @@ using namespace troupe::cli;
 namespace {
 
 rendered_result rendered(const std::string& answer, private_folder& files, bool terminal = false) {
-  return render_result({*json_text::parse(answer)}, terminal, files);
+  return render_result(*json_text::parse(answer), terminal, files);
 }
 
 std::string text_of(const std::string& answer, bool terminal = false) {

@@ -13,14 +13,9 @@ namespace faulty {
 class flags {
  public:
   flags(int argc, char** argv) {
-    const std::set<std::string> switches{"--batch",
-                                         "--blank-lines",
-                                         "--byte-by-byte",
-                                         "--crlf",
-                                         "--exit-after-handshake",
-                                         "--exit-before-list",
-                                         "--never-answer",
-                                         "--stubborn"};
+    const std::set<std::string> switches{"--batch",  "--blank-lines",          "--byte-by-byte",
+                                         "--crlf",   "--exit-after-handshake", "--exit-before-list",
+                                         "--extras", "--never-answer",         "--stubborn"};
     const std::set<std::string> options{
         "--banner",   "--bare-banner", "--discover",     "--era",     "--exit",
         "--gate",     "--grandchild",  "--instructions", "--journal", "--page-size",

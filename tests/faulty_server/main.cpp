@@ -9,6 +9,7 @@
 //   --instructions TEXT
 //   --tools N                 Adds tool_0 to tool_N-1, which return their names.
 //   --page-size N
+//   --extras                  Adds resources, a template, the prompt `greet` and the tool `ask`.
 // Life
 //   --journal FILE            Appends `start PID`, each line received, and `end of input`.
 //   --gate PATH               Reads nothing until PATH exists or, for a FIFO, has had a writer.
@@ -40,6 +41,7 @@
 //   progress {steps}; blob {bytes}; flood {count} (log notifications)
 //   raw_reply {text | hex}              Those bytes as a line, with the id in place of `$ID`.
 //   add_tool {name}                     Announces the new list before it answers.
+//   ask {params}                        Elicits with those params, and returns the answer.
 // Tools with nothing else to say return their names.
 
 #include <algorithm>
@@ -55,14 +57,16 @@ namespace {
 
 class server {
  public:
-  explicit server(const flags& given) : flags_(given), wire_(given), tools_(given, wire_) {}
+  explicit server(const flags& given)
+      : flags_(given), wire_(given), asker_(wire_), tools_(given, wire_, asker_) {}
 
   void receive(const std::string& line) {
     if (doomed_) _exit(1);
     if (flags_.has("never-answer")) return;
     const auto message = json::parse(line, nullptr, false);
     if (!message.is_object()) return wire_.refuse({}, -32700, "Parse error");
-    if (!message.contains("method") || !message.contains("id")) return;
+    if (!message.contains("method")) return asker_.hear(message);
+    if (!message.contains("id")) return;
     request asked{message["id"], message.value("params", json::object()), line};
     const std::string method = message["method"];
     const auto era = flags_.text("era", "legacy");
@@ -90,6 +94,9 @@ class server {
     }
     if (method == "tools/list") return list(asked);
     if (method == "tools/call") return tools_.call(asked);
+    const auto extra = flags_.has("extras") ? extra_result(method, asked.params) : json{};
+    if (!extra.is_null())
+      return wire_.answer(asked, asked.modern && method != "prompts/get" ? uncached(extra) : extra);
     wire_.refuse(asked, -32601, "Method not found");
   }
 
@@ -105,6 +112,9 @@ class server {
   json description() const {
     json result;
     result["capabilities"]["tools"]["listChanged"] = true;
+    if (flags_.has("extras"))
+      for (const char* kind : {"resources", "prompts"})
+        result["capabilities"][kind] = json::object();
     if (flags_.has("instructions")) result["instructions"] = flags_.text("instructions");
     return result;
   }
@@ -146,6 +156,7 @@ class server {
 
   const flags& flags_;
   wire wire_;
+  asker asker_;
   toolbox tools_;
   bool initialized_ = false;
   bool doomed_ = false;

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "tests/faulty_server/extras.hpp"
 #include "tests/faulty_server/wire.hpp"
 
 namespace faulty {
@@ -38,7 +39,7 @@ inline std::string_view raw_member(std::string_view text, const std::string& nam
 /// The tools that main.cpp describes.
 class toolbox {
  public:
-  toolbox(const flags& given, wire& out) : wire_(out) {
+  toolbox(const flags& given, wire& out, asker& questions) : wire_(out), asker_(questions) {
     define("echo", R"({"text": "string"})", true)["inputSchema"]["required"] = {"text"};
     define("env", R"({"name": "string"})", true);
     for (const char* name : {"pid", "cwd"}) define(name, "{}", true);
@@ -57,6 +58,7 @@ class toolbox {
     define("raw_reply", R"({"text": "string", "hex": "string"})");
     define("flood", R"({"count": "integer"})");
     define("add_tool", R"({"name": "string"})");
+    if (given.has("extras")) define("ask", R"({"params": "object"})");
     for (std::size_t n = 0; n < given.number("tools"); ++n) define("tool_" + std::to_string(n));
   }
 
@@ -136,6 +138,10 @@ class toolbox {
       wire_.refuse(asked, arguments.value("code", -32603), arguments.value("message", "refused"));
       return {};
     }
+    if (name == "ask") {
+      asker_.ask(asked, arguments.at("params"));
+      return {};
+    }
     if (name == "raw_reply") {
       wire_.send_line(raw_line(arguments, asked.id));
       return {};
@@ -183,6 +189,7 @@ class toolbox {
   }
 
   wire& wire_;
+  asker& asker_;
   json::array_t definitions_;
 };
 

@@ -45,7 +45,7 @@ class wire {
   void log(const json& data) { send(log_message(data)); }
 
   void answer(const request& asked, json result) {
-    if (asked.modern) result["resultType"] = "complete";
+    if (asked.modern) result.emplace("resultType", "complete");
     const bool batched = flags_.has("batch") && result.contains("content");
     json reply{{"jsonrpc", "2.0"}, {"id", asked.id}, {"result", std::move(result)}};
     flood_stderr();

@@ -97,23 +97,6 @@ result<tool_result> send(session& current, const tool& target, const json_text& 
   return current.await(current.scope().call(id, arguments, std::move(options)), calling, limit);
 }
 
-void print_result(session& current, const tool_result& answer) {
-  auto& screen = current.screen;
-  if (current.json) return screen.print_json(answer.raw.text());
-  private_folder files;
-  const auto rendered = render_result(answer, screen.out_style().terminal, files);
-  for (const auto& problem : rendered.problems) screen.warn(problem);
-  if (screen.err_style().terminal) {
-    if (answer.is_error())
-      screen.note(screen.err_style().red("The tool reports an error:") + '\n');
-    else if (rendered.text.empty())
-      screen.note(screen.err_style().dim("(empty result)") + '\n');
-  }
-  screen.print(rendered.text);
-  // Files whose paths nobody saw would never be removed.
-  if (screen.out_failure() == 0) files.keep();
-}
-
 result<int> run_call(session& current, const invocation& line) {
   const auto timeout = line.duration("--timeout");
   if (!timeout) return timeout.error();
@@ -130,7 +113,10 @@ result<int> run_call(session& current, const invocation& line) {
 
   const auto answer = send(current, *target, *arguments, limit);
   if (!answer) return answer.error();
-  print_result(current, *answer);
+  if (const auto look = current.screen.err_style();
+      answer->is_error() && look.terminal && !current.json)
+    current.screen.note(look.red("The tool reports an error:") + '\n');
+  print_content(current, answer->raw, render_result);
   return answer->is_error() ? tool_error_status : 0;
 }
 
@@ -148,7 +134,7 @@ command call() {
                           complete_tool},
                          {"key=value", "", "An argument", arity::repeated, complete_argument},
                          {"--args", "JSON", "Arguments as an object, or @path; sent as written"},
-                         {"--timeout", "MS", "Give up after this long, start-up included"}},
+                         timeout_option()},
           .run = run_call};
 }
 

@@ -12,7 +12,7 @@ result<int> tour_and_shell(session& current) {
   const auto toured = run_tour(current);
   if (!toured && toured.error().code != errc::cancelled) return toured.error();
   // At a terminal, Ctrl-C only skips the rest of the tour.
-  if (is_interactive(current)) current.loop.clear_interrupt();
+  if (current.is_interactive()) current.loop.clear_interrupt();
   if (current.loop.interrupted()) return error{.code = errc::cancelled, .message = "cancelled"};
   shell_options options{.greeting = invitation(current.screen.err_style())};
   if (const auto servers = current.host().servers().get())

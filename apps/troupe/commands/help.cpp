@@ -17,15 +17,16 @@ result<int> run_help(session& current, const invocation& line) {
 }  // namespace
 
 command help() {
-  return {
-      .name = "help",
-      .summary = "Explain the commands, or one of them",
-      .parameters = {{.name = "COMMAND",
-                      .help = "The command to explain",
-                      .complete =
-                          [](const completion_context&) { return command_names(place::shell); }}},
-      .needs = needs::nothing,
-      .run = run_help};
+  return {.name = "help",
+          .summary = "Explain the commands, or one of them",
+          .parameters = {{.name = "COMMAND",
+                          .help = "The command to explain",
+                          .complete =
+                              [](const completion_context& context) {
+                                return command_names(context.where);
+                              }}},
+          .needs = needs::nothing,
+          .run = run_help};
 }
 
 }  // namespace troupe::cli::commands

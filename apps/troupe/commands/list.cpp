@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/core/entries.hpp"
 #include "apps/troupe/core/session.hpp"
 #include "apps/troupe/output/servers.hpp"
 
@@ -12,10 +13,20 @@ bool is_in_order(const server_info& server) {
          server.status == server_status::disabled || server.status == server_status::removed;
 }
 
+/// These are in no list of servers, since the name means another entry until they are trusted.
+void mention_hidden_entries(session& current) {
+  const auto known = entries::read(current);
+  if (!known) return;
+  for (const auto& each : known->hidden())
+    current.screen.note("The project has another " + in_quotes(each.name) +
+                        ", which is not trusted; `troupe trust` shows it.\n");
+}
+
 result<int> run_list(session& current, const invocation&) {
   const auto servers = current.start_servers(/*accept_cached=*/false);
   if (!servers) return servers.error();
   print_servers(current, *servers);
+  mention_hidden_entries(current);
   return std::all_of(servers->begin(), servers->end(), is_in_order) ? 0 : 1;
 }
 

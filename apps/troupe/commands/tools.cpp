@@ -14,21 +14,21 @@ std::string lower_case(std::string text) {
   return text;
 }
 
-result<std::vector<tool>> all_tools(session& current) {
-  const auto servers = current.start_servers(/*accept_cached=*/true);
-  if (!servers) return servers.error();
-  if (servers->empty()) explain_no_servers(current);
-  // The list would look complete without these.
-  for (const auto& each : *servers)
-    if (each.error || (each.tool_count == 0 && each.status != server_status::connected &&
-                       each.status != server_status::disabled))
-      current.screen.note(status_line(each, current.screen.err_style()));
-  return current.scope().tools();
+result<std::vector<tool>> all_tools(session& current, bool with_deferred) {
+  if (const auto started = start_for_listing(current, /*accept_cached=*/true); !started)
+    return started.error();
+  auto callable = current.callable_tools();
+  if (with_deferred) return callable;
+  auto listed = current.scope().tools();
+  if (listed.size() < callable.size())
+    current.screen.note("Left out: " + counted(callable.size() - listed.size(), "deferred tool") +
+                        ". `tools SERVER` and `tools --search` show them.\n");
+  return listed;
 }
 
 result<int> run_tools(session& current, const invocation& line) {
   auto found = line.has("SERVER") ? current.tools_of(line.value("SERVER"), /*accept_cached=*/true)
-                                  : all_tools(current);
+                                  : all_tools(current, line.has("--search"));
   if (!found) return found.error();
   const auto wanted = lower_case(line.value("--search"));
   std::erase_if(*found, [&](const tool& each) {

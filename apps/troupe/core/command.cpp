@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "apps/troupe/terminal/style.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli {
@@ -65,7 +66,7 @@ std::vector<parameter> options_of(const command* target, place where) {
 
 const parameter* operand_at(const command& target, std::size_t position) {
   for (const auto& each : target.parameters)
-    if (!each.is_option() && (each.arity == arity::repeated || position-- == 0)) return &each;
+    if (!each.is_option() && (each.repeats() || position-- == 0)) return &each;
   return nullptr;
 }
 
@@ -74,6 +75,17 @@ parameter server_operand(std::string help, arity count) {
           .help = std::move(help),
           .arity = count,
           .complete = [](const completion_context& context) { return context.servers; }};
+}
+
+parameter timeout_option() {
+  return {"--timeout", "MS", "Give up after this long, start-up included"};
+}
+
+result<void> require_choice(std::string_view subject, const std::string& value,
+                            const std::vector<std::string>& choices) {
+  if (std::ranges::count(choices, value) > 0) return {};
+  return usage_error(std::string{subject} + " takes " + join(choices, ", ") + ", not " +
+                     in_quotes(value) + protocol::suggestion(value, choices));
 }
 
 error usage_error(std::string message) {

@@ -26,9 +26,13 @@ struct completion_context {
   /// The command's operands before the word being completed, and that word so far.
   std::vector<std::string> operands;
   std::string word;
+  place where = place::shell;
+  /// The running shell, for what is too costly to fetch on every key; otherwise null.
+  session* shell = nullptr;
 };
 
-enum class arity : std::uint8_t { optional, required, repeated };
+/// `rest` is another program's command line: one or more words, written after `--`.
+enum class arity : std::uint8_t { optional, required, repeated, rest };
 
 /// An option if its name starts with `--`, otherwise an operand.
 struct parameter {
@@ -41,6 +45,8 @@ struct parameter {
   std::vector<std::string> (*complete)(const completion_context&) = nullptr;
 
   bool is_option() const { return name.starts_with("--"); }
+  bool is_required() const { return arity == arity::required || arity == arity::rest; }
+  bool repeats() const { return arity == arity::repeated || arity == arity::rest; }
 };
 
 /// A line that was understood.
@@ -49,6 +55,8 @@ struct invocation {
   const cli::command* command = nullptr;
   /// By the parameter's name, for those that were given.
   std::map<std::string, std::vector<std::string>, std::less<>> given;
+  /// Whether the line has a `--`.
+  bool options_ended = false;
 
   bool has(std::string_view name) const { return given.contains(name); }
   /// Empty if the parameter was not given.
@@ -103,6 +111,13 @@ const parameter* operand_at(const command& target, std::size_t position);
 
 /// An operand called `SERVER`, with completion.
 parameter server_operand(std::string help, arity count);
+
+/// The `--timeout` of a command that sends one request.
+parameter timeout_option();
+
+/// A usage error that lists the choices, unless `value` is one of them.
+result<void> require_choice(std::string_view subject, const std::string& value,
+                            const std::vector<std::string>& choices);
 
 error usage_error(std::string message);
 

@@ -44,9 +44,10 @@ result<int> execute(session& current, const invocation& line) {
     current.screen.note(help_text(nullptr, current.where, current.screen.err_style()));
     return exit_status(errc::usage);
   }
+  if (current.where == place::command_line)
+    current.sources = {.project_dir = line.value("--project"), .files = line.values("--config")};
   if (current.where == place::command_line && line.command->needs != needs::nothing) {
-    auto loaded = load_config(
-        load_options{.project_dir = line.value("--project"), .files = line.values("--config")});
+    auto loaded = current.read_configuration();
     if (!loaded) return loaded.error();
     if (const auto opened = current.open(std::move(*loaded), line); !opened) return opened.error();
   }

@@ -46,8 +46,9 @@ std::string overview(place where, const style& look) {
 std::string usage_line(const command& target, place where) {
   auto line = (where == place::shell ? "" : "troupe ") + target.name;
   for (const auto& each : target.parameters) {
-    const auto text = label(each) + (each.arity == arity::repeated ? " ..." : "");
-    line += each.arity == arity::required ? ' ' + text : " [" + text + ']';
+    const auto text =
+        (each.arity == arity::rest ? "-- " : "") + label(each) + (each.repeats() ? " ..." : "");
+    line += each.is_required() ? ' ' + text : " [" + text + ']';
   }
   return line;
 }

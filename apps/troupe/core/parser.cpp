@@ -65,11 +65,10 @@ result<void> read_operands(const word_list& words, place where, invocation& into
     return usage_error(problem + "\nusage: " + usage_line(target, where));
   };
   std::size_t position = 0;
-  bool options_ended = false;
   for (const auto& word : words) {
-    if (!options_ended && looks_like_option(word)) {
-      if (word != "--") return unknown_option(word, &target, where);
-      options_ended = true;
+    if (!into.options_ended && looks_like_option(word)) {
+      if (word != "--") return with_usage(unknown_option(word, &target, where).message);
+      into.options_ended = true;
     } else if (const auto* operand = operand_at(target, position++)) {
       into.given[operand->name].push_back(word);
     } else {
@@ -78,8 +77,7 @@ result<void> read_operands(const word_list& words, place where, invocation& into
   }
   if (into.has("--help") || into.has("--version")) return {};
   for (const auto& each : target.parameters)
-    if (each.arity == arity::required && !into.has(each.name))
-      return with_usage(each.name + " is missing");
+    if (each.is_required() && !into.has(each.name)) return with_usage(each.name + " is missing");
   return {};
 }
 

@@ -1,5 +1,7 @@
 #include "apps/troupe/core/session.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "apps/troupe/core/logging.hpp"
@@ -19,33 +21,53 @@ session::~session() {
   close();
 }
 
+bool session::is_interactive() const {
+  return isatty(STDIN_FILENO) == 1 && screen.err_style().terminal;
+}
+
+result<config> session::read_configuration() const {
+  return without_files_ ? *without_files_ : load_config(sources);
+}
+
+result<void> session::require_files() const {
+  if (without_files_) return usage_error("these servers do not come from a configuration file");
+  return {};
+}
+
 result<void> session::open(config configuration, const invocation& line) {
   auto options = logging_options(line.value("--log-level"), loop, screen);
   if (!options) return options.error();
   options->autostart = false;
   options->watch_config = line.command->needs == needs::watching_host;
+  if (is_interactive()) options->on_elicit = questions.handler();
+  if (!configuration.origin) without_files_ = configuration;
   for (const auto& warning : configuration.warnings) screen.warn(warning);
   environment = configuration.environment.value_or(string_map{});
-  scope_ = host_.emplace(std::move(configuration), std::move(*options)).main_scope();
+  scopes_.emplace(host_.emplace(std::move(configuration), std::move(*options)).main_scope());
   return {};
 }
 
 void session::close() {
-  scope_.reset();
+  scopes_.reset();
   host_.reset();
   loop.run_posted();
+  questions.cancel_all();
 }
 
 result<void> session::wait_until(const std::function<bool()>& done, const activity& doing,
                                  time_limit limit) {
   const auto started = steady_clock::now();
-  const auto end = limit.end();
+  auto end = limit.end();
   result<void> outcome;
   for (loop.run_posted(); !done(); loop.run_posted()) {
     const auto now = steady_clock::now();
     if (loop.interrupted()) {
       outcome = error{.code = errc::cancelled, .message = "cancelled"};
       break;
+    }
+    if (questions.ask_next()) {
+      if (end) *end += steady_clock::now() - now;
+      continue;
     }
     if (end && now >= *end) {
       outcome = error{.code = errc::timeout,
@@ -89,8 +111,8 @@ result<std::vector<server_info>> session::start_servers(bool accept_cached) {
   return host().servers().get();
 }
 
-result<std::vector<tool>> session::tools_of(const std::string& server, bool accept_cached,
-                                            time_limit limit) {
+result<void> session::require_server(const std::string& server, bool accept_cached,
+                                     time_limit limit) {
   const auto details = host().describe(server).get();
   if (!details) return details.error();
   const auto& info = details->info;
@@ -100,10 +122,24 @@ result<std::vector<tool>> session::tools_of(const std::string& server, bool acce
   if (info.status != server_status::connected && (!accept_cached || info.tool_count == 0)) {
     if (info.status == server_status::suspended && info.error) return *info.error;
     const auto starting = [&] { return "starting " + server; };
-    if (const auto started = await(host().connect(server), starting, limit); !started)
-      return started.error();
+    const auto attempt = host().connect(server);
+    if (accept_cached) {
+      const auto ready = await(
+          host().wait_ready({.server = server, .wait_for_retries = false, .accept_cached = true}),
+          starting, limit);
+      if (!ready) return ready.error();
+      const auto now = host().describe(server).get();
+      if (now && now->info.tools_cached && !now->info.error) return {};
+    }
+    if (const auto started = await(attempt, starting, limit); !started) return started.error();
   }
-  auto tools = scope().tools();
+  return {};
+}
+
+result<std::vector<tool>> session::tools_of(const std::string& server, bool accept_cached,
+                                            time_limit limit) {
+  if (const auto ready = require_server(server, accept_cached, limit); !ready) return ready.error();
+  auto tools = callable_tools();
   std::erase_if(tools, [&](const tool& each) { return each.server != server; });
   return tools;
 }

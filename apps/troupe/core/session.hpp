@@ -9,12 +9,16 @@
 #include <troupe/host.hpp>
 
 #include "apps/troupe/core/command.hpp"
+#include "apps/troupe/core/scope_set.hpp"
+#include "apps/troupe/questions/interviewer.hpp"
 #include "apps/troupe/terminal/console.hpp"
 #include "apps/troupe/terminal/event_loop.hpp"
 
 namespace troupe::cli {
 
-/// A bound on a whole command, shared by the waits within it.
+class event_log;
+
+/// A bound on a whole command, shared by the waits within it. It stands still during a question.
 struct time_limit {
   /// Zero means none.
   milliseconds length{0};
@@ -29,37 +33,57 @@ using activity = std::function<std::string()>;
 /// What commands work with: the terminal and, once opened, the host. For the main thread only.
 class session {
  public:
-  explicit session(bool unicode) : screen(loop, unicode) {}
+  explicit session(bool unicode) : screen(loop, unicode), questions(loop, screen) {}
   /// Shuts the host down and prints the rest of its log.
   ~session();
 
   event_loop loop;
   console screen;
+  interviewer questions;
   place where = place::command_line;
   bool json = false;
   /// Set to end the shell after the current command.
   bool leaving = false;
   /// That of the configuration, once opened.
   string_map environment;
+  /// What `--project` and `--config` said.
+  load_options sources;
+  /// Set while the shell runs.
+  event_log* events = nullptr;
+
+  /// Whether a person is typing, as opposed to a script being read.
+  bool is_interactive() const;
+
+  /// The configuration as its files stand now, or the one that was opened if it has no files.
+  result<config> read_configuration() const;
+
+  /// Fails if the configuration that was opened has no files, as in the demo.
+  result<void> require_files() const;
 
   /// Creates the host, with no server started, and prints the configuration's warnings.
   result<void> open(config configuration, const invocation& line);
 
-  /// Both require `open`.
+  /// Each requires `open`.
   troupe::host& host() { return host_.value(); }
-  troupe::scope& scope() { return scope_.value(); }
+  scope_set& scopes() { return scopes_.value(); }
+  const troupe::scope& scope() { return scopes().current(); }
+
+  /// What the current scope can call, deferred tools included.
+  std::vector<tool> callable_tools() { return scope().search(""); }
 
   /// Stops the servers and waits for their processes.
   void close();
 
-  /// Waits for an operation, showing progress and notices meanwhile. A signal cancels it, and so
-  /// does the limit, which gives `timeout`.
+  /// Waits for an operation, showing progress, notices and questions meanwhile. A signal cancels
+  /// it, and so does the limit, which gives `timeout`.
   template <class T>
   result<T> await(const pending<T>& operation, const activity& doing, time_limit limit = {}) {
     operation.then([this](const result<T>&) { loop.wake(); });
     const auto waited = wait_until([&] { return operation.ready(); }, doing, limit);
     if (!waited) operation.cancel();
     auto outcome = operation.get();
+    // Only now, or the server could take the answer as a reason to go on.
+    if (!waited) questions.cancel_all();
     if (outcome) return outcome;
     auto failure =
         !waited && outcome.error().code == errc::cancelled ? waited.error() : outcome.error();
@@ -69,7 +93,15 @@ class session {
     return failure;
   }
 
-  /// The same for a condition that a posted job or a wake-up makes true.
+  /// The outcome if it comes too soon for a person to mind the wait, otherwise an empty value.
+  template <class T>
+  static T at_once(const pending<T>& operation) {
+    if (!operation.wait_for(milliseconds{200})) operation.cancel();
+    auto outcome = operation.get();
+    return outcome ? std::move(*outcome) : T{};
+  }
+
+  /// Like `await`, for a condition that a posted job or a wake-up makes true.
   result<void> wait_until(const std::function<bool()>& done, const activity& doing,
                           time_limit limit = {});
 
@@ -79,14 +111,18 @@ class session {
   /// Starts all servers and waits for each one's first attempt, or only for its cached tools.
   result<std::vector<server_info>> start_servers(bool accept_cached);
 
-  /// One server's tools, once it is connected or, with `accept_cached`, as soon as it offers any.
-  /// Never revives a server that is suspended or removed.
+  /// Waits until one server is connected or, with `accept_cached`, offers any tools. Never revives
+  /// a server that is suspended or removed.
+  result<void> require_server(const std::string& server, bool accept_cached, time_limit limit = {});
+
+  /// That server's tools, after the same wait.
   result<std::vector<tool>> tools_of(const std::string& server, bool accept_cached,
                                      time_limit limit = {});
 
  private:
   std::optional<troupe::host> host_;
-  std::optional<troupe::scope> scope_;
+  std::optional<scope_set> scopes_;
+  std::optional<config> without_files_;
 };
 
 }  // namespace troupe::cli

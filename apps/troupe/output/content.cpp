@@ -8,7 +8,7 @@
 
 #include <openssl/evp.h>
 
-#include "apps/troupe/terminal/console.hpp"
+#include "apps/troupe/core/session.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/text/text.hpp"
 
@@ -59,23 +59,43 @@ class renderer {
  public:
   renderer(bool for_terminal, private_folder& files) : for_terminal_(for_terminal), files_(files) {}
 
-  rendered_result render(json_view answer) && {
+  rendered_result tool_answer(json_view answer) && {
     for (const auto& block : answer["content"].elements()) add_block(block.value);
     if (const auto structured = answer["structuredContent"]; !has_text_ && !structured.empty())
       add_json(structured);
     return std::move(out_);
   }
 
+  rendered_result resource_answer(json_view answer) && {
+    for (const auto& part : answer["contents"].elements()) add_resource(part.value);
+    return std::move(out_);
+  }
+
+  rendered_result prompt_answer(json_view answer) && {
+    for (const auto& message : answer["messages"].elements()) {
+      if (!out_.text.empty()) out_.text += '\n';
+      out_.text += '[' + protocol::escape_line(message.value["role"].string().value_or("")) + "]\n";
+      add_block(message.value["content"]);
+    }
+    return std::move(out_);
+  }
+
  private:
+  void add_resource(json_view body) {
+    if (const auto text = body["text"].string())
+      add_text(*text);
+    else
+      add_file("resource", body, "blob");
+  }
+
   void add_block(json_view block) {
     const auto type = block["type"];
-    const auto body = type.is("resource") ? block["resource"] : block;
-    if (auto text = body["text"].string(); text && (type.is("text") || type.is("resource")))
+    if (auto text = block["text"].string(); text && type.is("text"))
       add_text(*text);
     else if (type.is("image") || type.is("audio"))
-      add_file(type.is("image") ? "image" : "audio", body, "data");
+      add_file(type.is("image") ? "image" : "audio", block, "data");
     else if (type.is("resource"))
-      add_file("resource", body, "blob");
+      add_resource(block["resource"]);
     else if (const auto uri = block["uri"].string(); uri && type.is("resource_link"))
       out_.text += "[link: " + protocol::escape_line(*uri) + "]\n";
     else
@@ -134,8 +154,31 @@ class renderer {
 
 }  // namespace
 
-rendered_result render_result(const tool_result& answer, bool for_terminal, private_folder& files) {
-  return renderer{for_terminal, files}.render(answer.raw);
+rendered_result render_result(const json_text& answer, bool for_terminal, private_folder& files) {
+  return renderer{for_terminal, files}.tool_answer(answer);
+}
+
+rendered_result render_resource(const json_text& answer, bool for_terminal, private_folder& files) {
+  return renderer{for_terminal, files}.resource_answer(answer);
+}
+
+rendered_result render_prompt(const json_text& answer, bool for_terminal, private_folder& files) {
+  return renderer{for_terminal, files}.prompt_answer(answer);
+}
+
+void print_content(
+    session& current, const json_text& answer,
+    const std::function<rendered_result(const json_text&, bool, private_folder&)>& render) {
+  auto& screen = current.screen;
+  if (current.json) return screen.print_json(answer.text());
+  private_folder files;
+  const auto rendered = render(answer, screen.out_style().terminal, files);
+  for (const auto& problem : rendered.problems) screen.warn(problem);
+  if (screen.err_style().terminal && rendered.text.empty())
+    screen.note(screen.err_style().dim("(empty result)") + '\n');
+  screen.print(rendered.text);
+  // Files whose paths nobody saw would never be removed.
+  if (screen.out_failure() == 0) files.keep();
 }
 
 }  // namespace troupe::cli

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
-#include <troupe/tool.hpp>
+#include <troupe/json_text.hpp>
 
 #include "apps/troupe/output/private_folder.hpp"
 
 namespace troupe::cli {
+
+class session;
 
 struct rendered_result {
   std::string text;
@@ -18,6 +21,15 @@ struct rendered_result {
 /// A tool's result for people: text as text, `structuredContent` if there is no text, and binary
 /// blocks as the paths of files that are saved in `files`. Each block ends in a line feed. Text is
 /// escaped only `for_terminal`.
-rendered_result render_result(const tool_result& answer, bool for_terminal, private_folder& files);
+rendered_result render_result(const json_text& answer, bool for_terminal, private_folder& files);
+
+/// The same for the results of `resources/read` and `prompts/get`.
+rendered_result render_resource(const json_text& answer, bool for_terminal, private_folder& files);
+rendered_result render_prompt(const json_text& answer, bool for_terminal, private_folder& files);
+
+/// Prints `answer` as JSON if that was asked for, otherwise as `render` gives it.
+void print_content(
+    session& current, const json_text& answer,
+    const std::function<rendered_result(const json_text&, bool, private_folder&)>& render);
 
 }  // namespace troupe::cli

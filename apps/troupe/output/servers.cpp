@@ -34,6 +34,8 @@ std::string in_color_of(server_status status, std::string_view text, const style
 
 /// Why the server is not connected; empty if it is, or need not be.
 std::string reason(const server_info& server) {
+  if (server.status == server_status::untrusted)
+    return "it comes from the project; `troupe trust` shows what it would run";
   if (server.error) {
     // The name stands next to it already.
     const auto subject = "server " + in_quotes(server.name) + ": ";
@@ -42,8 +44,6 @@ std::string reason(const server_info& server) {
   }
   if (server.status == server_status::connecting) return "it has not answered yet";
   if (server.status == server_status::disabled) return "its entry switches it off";
-  if (server.status == server_status::untrusted)
-    return "it comes from a project file that has not been trusted";
   return {};
 }
 
@@ -115,10 +115,24 @@ void print_servers(session& current, const std::vector<server_info>& servers) {
   if (servers.empty()) explain_no_servers(current);
 }
 
+result<void> start_for_listing(session& current, bool accept_cached) {
+  const auto servers = current.start_servers(accept_cached);
+  if (!servers) return servers.error();
+  if (servers->empty()) explain_no_servers(current);
+  for (const auto& each : *servers) {
+    const bool covered = each.status == server_status::connected ||
+                         each.status == server_status::disabled ||
+                         (accept_cached && each.tool_count > 0);
+    if (each.error || !covered) current.screen.note(status_line(each, current.screen.err_style()));
+  }
+  return {};
+}
+
 void explain_no_servers(session& current) {
   const auto path = configuration::user_config_path(current.environment);
-  current.screen.note("No servers are configured. List them in " +
-                      escape_line(path ? *path : "$TROUPE_HOME/mcp.json") + R"(,
+  current.screen.note(
+      "No servers are configured. Run `troupe add NAME -- COMMAND...`, or list them\nin " +
+      escape_line(path ? *path : "$TROUPE_HOME/mcp.json") + R"(,
 or in a file that you name with --config:
 
   {

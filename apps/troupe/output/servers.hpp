@@ -22,4 +22,8 @@ std::string status_line(const server_info& server, const style& look);
 void print_servers(session& current, const std::vector<server_info>& servers);
 void explain_no_servers(session& current);
 
+/// As `session::start_servers`. Names on stderr the servers without which a list of tools,
+/// resources or prompts would look complete.
+result<void> start_for_listing(session& current, bool accept_cached);
+
 }  // namespace troupe::cli

@@ -35,21 +35,36 @@ std::string signature(const tool& target, const style& look) {
   return look.cyan(escape_line(target.own_name)) + '(' + join(parts, ", ") + ')';
 }
 
-std::string tools_text(std::vector<tool> tools, const style& look) {
+std::string listing_text(std::vector<listed_item> items, const style& look) {
   constexpr std::string_view margin = "      ";
   const auto room = look.columns - std::min(look.columns, margin.size());
-  std::stable_sort(tools.begin(), tools.end(),
-                   [](const tool& a, const tool& b) { return a.server < b.server; });
+  std::ranges::stable_sort(items, {}, &listed_item::server);
   std::string out;
-  const tool* previous = nullptr;
-  for (const auto& each : tools) {
+  const listed_item* previous = nullptr;
+  for (const auto& each : items) {
     if (previous == nullptr || previous->server != each.server)
       out += (previous == nullptr ? "" : "\n") + look.bold(escape_line(each.server)) + '\n';
     previous = &each;
-    out += indent(signature(each, look), "  ");
+    out += indent(each.heading, "  ");
     out += indent(fit(gist(each.description), room), margin);
   }
   return out;
+}
+
+std::string tools_text(const std::vector<tool>& tools, const style& look) {
+  std::vector<listed_item> items;
+  items.reserve(tools.size());
+  for (const auto& each : tools)
+    items.push_back({each.server, signature(each, look), each.description});
+  return listing_text(std::move(items), look);
+}
+
+std::string definition_json(std::string_view server, const json_text& definition) {
+  protocol::object_writer item;
+  item.string("server", server);
+  for (const auto& [key, value] : protocol::json_view{definition}.members())
+    if (!key.is("server")) item.raw(key.string().value_or(""), value.text());
+  return item.str();
 }
 
 std::string tools_json(const std::vector<tool>& tools) {

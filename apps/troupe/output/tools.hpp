@@ -13,8 +13,21 @@ namespace troupe::cli {
 /// Such as `read(path: string, limit?: integer)`, escaped for a terminal.
 std::string signature(const tool& target, const style& look);
 
-/// Signatures by server, each over the start of its description.
-std::string tools_text(std::vector<tool> tools, const style& look);
+/// A tool, a resource or a prompt.
+struct listed_item {
+  std::string server;
+  /// Escaped already.
+  std::string heading;
+  std::string description;
+};
+
+/// Headings by server, each over the start of its description.
+std::string listing_text(std::vector<listed_item> items, const style& look);
+
+/// The object `definition`, with a first member that names its server.
+std::string definition_json(std::string_view server, const json_text& definition);
+
+std::string tools_text(const std::vector<tool>& tools, const style& look);
 std::string tools_json(const std::vector<tool>& tools);
 
 }  // namespace troupe::cli

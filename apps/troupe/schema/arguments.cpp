@@ -70,36 +70,6 @@ bool has_type(json_view value, std::string_view type) {
   return number && std::trunc(*number) == *number;
 }
 
-/// The value as JSON. Where a string and another type both fit, the other wins, except for a file.
-result<std::string> typed_value(const assignment& given, json_view wanted,
-                                const input_schema& schema) {
-  const auto choices = schema.alternatives(wanted);
-  const bool takes_text = std::any_of(choices.begin(), choices.end(), [](const alternative& each) {
-    return each.type == "string" || each.is_any();
-  });
-  if (takes_text && given.from_file) return protocol::quoted(given.value);
-
-  const auto parsed = json_text::parse(given.value);
-  std::vector<std::string> literals;
-  for (const auto& each : choices) {
-    if (!each.literal.empty()) {
-      if (literals.emplace_back(spelling(each.literal)) == given.value)
-        return std::string{each.literal.text()};
-    } else if (parsed && (each.is_any() || has_type(*parsed, each.type))) {
-      return std::string{parsed->text()};
-    }
-  }
-  if (takes_text) return protocol::quoted(given.value);
-
-  const auto type = protocol::escape_line(schema.type_name(wanted));
-  const bool compound = std::any_of(choices.begin(), choices.end(), [](const alternative& each) {
-    return each.type == "array" || each.type == "object";
-  });
-  return usage_error("argument " + in_quotes(given.key) + " takes " + type +
-                     (compound ? " as JSON" : "") + ", not " + in_quotes(fit(given.value, 60)) +
-                     protocol::suggestion(given.value, literals));
-}
-
 bool assigns(const std::vector<assignment>& assignments, std::string_view key) {
   return std::any_of(assignments.begin(), assignments.end(),
                      [&](const assignment& each) { return each.key == key; });
@@ -144,6 +114,35 @@ result<written_arguments> read_arguments(const std::optional<std::string>& objec
     written.assignments.push_back(std::move(*read));
   }
   return written;
+}
+
+result<std::string> typed_value(const assignment& given, json_view wanted,
+                                const input_schema& schema) {
+  const auto choices = schema.alternatives(wanted);
+  const bool takes_text = std::any_of(choices.begin(), choices.end(), [](const alternative& each) {
+    return each.type == "string" || each.is_any();
+  });
+  if (takes_text && given.from_file) return protocol::quoted(given.value);
+
+  const auto parsed = json_text::parse(given.value);
+  std::vector<std::string> literals;
+  for (const auto& each : choices) {
+    if (!each.literal.empty()) {
+      if (literals.emplace_back(spelling(each.literal)) == given.value)
+        return std::string{each.literal.text()};
+    } else if (parsed && (each.is_any() || has_type(*parsed, each.type))) {
+      return std::string{parsed->text()};
+    }
+  }
+  if (takes_text) return protocol::quoted(given.value);
+
+  const auto type = protocol::escape_line(schema.type_name(wanted));
+  const bool compound = std::any_of(choices.begin(), choices.end(), [](const alternative& each) {
+    return each.type == "array" || each.type == "object";
+  });
+  return usage_error("argument " + in_quotes(given.key) + " takes " + type +
+                     (compound ? " as JSON" : "") + ", not " + in_quotes(fit(given.value, 60)) +
+                     protocol::suggestion(given.value, literals));
 }
 
 result<json_text> type_arguments(const written_arguments& written, const input_schema& schema) {

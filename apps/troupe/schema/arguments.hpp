@@ -29,6 +29,11 @@ struct written_arguments {
 result<written_arguments> read_arguments(const std::optional<std::string>& object,
                                          const std::vector<std::string>& words);
 
+/// One value as JSON, typed by `wanted`, a part of `schema`. Where a string and another type both
+/// fit, the other wins, except for a file.
+result<std::string> typed_value(const assignment& given, protocol::json_view wanted,
+                                const input_schema& schema);
+
 /// The object to send: the members of `--args` as written, replaced or followed by the
 /// assignments, each typed by the schema. Fails with `usage`, naming the argument.
 result<json_text> type_arguments(const written_arguments& written, const input_schema& schema);

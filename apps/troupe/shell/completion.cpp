@@ -10,28 +10,32 @@ namespace {
 
 std::vector<std::string> possible_words(const std::vector<std::string>& before,
                                         completion_context& context) {
-  if (before.empty()) return command_names(place::shell);
-  const auto* target = find_command(before.front());
-  if (target == nullptr) return {};
-
-  const auto options = options_of(target, place::shell);
+  const command* target = nullptr;
+  auto options = options_of(target, context.where);
   const parameter* awaited = nullptr;
-  for (auto word = before.begin() + 1; word != before.end(); ++word) {
+  bool options_ended = false;
+  for (const auto& word : before) {
     if (awaited != nullptr) {
       awaited = nullptr;
-    } else if (!word->starts_with('-')) {
-      context.operands.push_back(*word);
-    } else {
+    } else if (!options_ended && word.starts_with('-')) {
+      options_ended = word == "--";
       for (const auto& option : options)
-        if (option.name == *word && !option.placeholder.empty()) awaited = &option;
+        if (option.name == word && !option.placeholder.empty()) awaited = &option;
+    } else if (target != nullptr) {
+      context.operands.push_back(word);
+    } else {
+      target = find_command(word);
+      if (target == nullptr) return {};
+      options = options_of(target, context.where);
     }
   }
-  if (awaited == nullptr && context.word.starts_with('-')) {
+  if (awaited == nullptr && !options_ended && context.word.starts_with('-')) {
     std::vector<std::string> names(options.size());
     std::transform(options.begin(), options.end(), names.begin(),
                    [](const parameter& option) { return option.name; });
     return names;
   }
+  if (awaited == nullptr && target == nullptr) return command_names(context.where);
   if (awaited == nullptr) awaited = operand_at(*target, context.operands.size());
   if (awaited == nullptr || awaited->complete == nullptr) return {};
   return awaited->complete(context);

@@ -14,10 +14,6 @@
 namespace troupe::cli {
 namespace {
 
-constexpr std::string_view plain_prompt = "troupe> ";
-/// libedit gives no width to what stands between two \1.
-constexpr std::string_view color_prompt = "\1\x1b[1;36m\1troupe>\1\x1b[0m\1 ";
-
 std::string in_columns(const std::vector<std::string>& words, std::size_t columns) {
   constexpr std::size_t most_shown = 200;
   const auto shown = std::min(words.size(), most_shown);
@@ -37,7 +33,6 @@ line_editor::line_editor(event_loop& loop, console& screen, completer complete)
     : loop_(loop),
       screen_(screen),
       complete_(std::move(complete)),
-      prompt_(screen.err_style().color ? color_prompt : plain_prompt),
       editor_(el_init("troupe", stdin, stderr, stderr)),
       history_(history_init()) {
   if (editor_ == nullptr || history_ == nullptr) throw std::bad_alloc{};
@@ -84,24 +79,31 @@ void line_editor::bind_keys() {
   for (const auto& [key, action] : keys) el_set(editor_, EL_BIND, key, action, nullptr);
 }
 
-std::optional<std::string> line_editor::read() {
-  for (loop_.clear_interrupt(); !loop_.interrupted(); loop_.clear_interrupt()) {
-    loop_.run_posted();
-    if (loop_.take_terminal_change()) el_resize(editor_);
-    // Otherwise a key pressed just as the prompt appears is still handled by the kernel.
-    el_set(editor_, EL_PREP_TERM, 1);
-    int count = 0;
-    const char* line = el_gets(editor_, &count);
-    if (line != nullptr) {
-      std::string text{line};
-      if (text.ends_with('\n')) text.pop_back();
-      return text;
-    }
-    const bool abandoned = loop_.interrupted();
-    screen_.note(abandoned ? "^C\n" : "\n");
-    if (!abandoned) break;
-  }
+std::optional<std::string> line_editor::read(const std::string& prompt) {
+  for (loop_.clear_interrupt(); !loop_.interrupted(); loop_.clear_interrupt())
+    if (auto line = ask(prompt); line || !loop_.interrupted()) return line;
   return std::nullopt;
+}
+
+std::optional<std::string> line_editor::ask(const std::string& prompt,
+                                            std::function<bool()> is_moot) {
+  is_moot_ = std::move(is_moot);
+  plain_prompt_ = prompt + ' ';
+  // libedit gives no width to what stands between two \1.
+  prompt_ = screen_.err_style().color ? "\1\x1b[1;36m\1" + prompt + "\1\x1b[0m\1 " : plain_prompt_;
+  loop_.run_posted();
+  if (loop_.take_terminal_change()) el_resize(editor_);
+  // Otherwise a key pressed just as the prompt appears is still handled by the kernel.
+  el_set(editor_, EL_PREP_TERM, 1);
+  int count = 0;
+  const char* line = el_gets(editor_, &count);
+  if (line == nullptr) {
+    screen_.note(loop_.interrupted() ? "^C\n" : "\n");
+    return std::nullopt;
+  }
+  std::string text{line};
+  if (text.ends_with('\n')) text.pop_back();
+  return text;
 }
 
 void line_editor::remember(const std::string& line) {
@@ -111,7 +113,7 @@ void line_editor::remember(const std::string& line) {
 
 int line_editor::read_character(wchar_t& character) {
   std::mbstate_t state{};
-  while (!loop_.interrupted()) {
+  while (!loop_.interrupted() && !is_moot()) {
     attend_to_events();
     if (!loop_.wait(std::nullopt, STDIN_FILENO) || loop_.interrupted()) continue;
     char byte = 0;
@@ -141,12 +143,12 @@ void line_editor::attend_to_events() {
 }
 
 unsigned char line_editor::complete_word() {
-  const auto found = complete_(before_cursor());
+  const auto found = complete_ ? complete_(before_cursor()) : completion{};
   if (!found.insert.empty())
     return el_insertstr(editor_, found.insert.c_str()) == 0 ? CC_REFRESH : CC_ERROR;
   if (found.candidates.empty()) return CC_REFRESH_BEEP;
   erase_line();
-  screen_.note(std::string{plain_prompt} + before_cursor() + '\n' +
+  screen_.note(plain_prompt_ + before_cursor() + '\n' +
                in_columns(found.candidates, screen_.err_style().columns));
   el_set(editor_, EL_REFRESH);
   return CC_NORM;
@@ -156,8 +158,8 @@ void line_editor::erase_line() {
   if (!screen_.err_style().redraw) return screen_.note("\n");
   // A long line wraps, and Ctrl-R adds a row of its own.
   const auto columns = screen_.err_style().columns;
-  std::size_t row = 0;
-  std::size_t column = plain_prompt.size();
+  std::size_t row = display_width(plain_prompt_) / columns;
+  std::size_t column = display_width(plain_prompt_) % columns;
   const auto* line = el_wline(editor_);
   for (const auto* at = line->buffer; at != line->cursor; ++at) {
     // A control character shows as ^X.

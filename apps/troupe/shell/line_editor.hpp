@@ -19,13 +19,17 @@ class line_editor {
  public:
   using completer = std::function<completion(std::string_view before_cursor)>;
 
-  line_editor(event_loop& loop, console& screen, completer complete);
+  line_editor(event_loop& loop, console& screen, completer complete = {});
   ~line_editor();
   line_editor(const line_editor&) = delete;
   line_editor& operator=(const line_editor&) = delete;
 
   /// The next line; none at the end of input or after SIGTERM. Ctrl-C starts the line afresh.
-  std::optional<std::string> read();
+  std::optional<std::string> read(const std::string& prompt);
+
+  /// One line; none at the end of input, after any signal, or once `is_moot`, which is asked after
+  /// each wake-up of the loop.
+  std::optional<std::string> ask(const std::string& prompt, std::function<bool()> is_moot = {});
 
   /// Makes a line reachable with the arrow keys and Ctrl-R.
   void remember(const std::string& line);
@@ -33,6 +37,7 @@ class line_editor {
  private:
   static line_editor& owner(EditLine* editor);
   void bind_keys();
+  bool is_moot() const { return is_moot_ && is_moot_(); }
   int read_character(wchar_t& character);
   void attend_to_events();
   unsigned char complete_word();
@@ -42,6 +47,8 @@ class line_editor {
   event_loop& loop_;
   console& screen_;
   completer complete_;
+  std::function<bool()> is_moot_;
+  std::string plain_prompt_;
   std::string prompt_;
   EditLine* editor_;
   History* history_;

@@ -9,7 +9,9 @@
 #include "apps/troupe/core/dispatch.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/output/servers.hpp"
+#include "apps/troupe/shell/event_log.hpp"
 #include "apps/troupe/shell/line_editor.hpp"
+#include "protocol/text/text.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -60,10 +62,15 @@ int run_script(session& current) {
 }
 
 completion_context names_on_offer(session& current) {
-  completion_context context{.tools = current.scope().tools()};
+  completion_context context{.tools = current.callable_tools(), .shell = &current};
   if (const auto servers = current.host().servers().get())
     for (const auto& each : *servers) context.servers.push_back(each.name);
   return context;
+}
+
+std::string prompt_for(session& current) {
+  if (current.scopes().at_main()) return "troupe>";
+  return "troupe:" + protocol::escape_line(current.scope().name()) + '>';
 }
 
 int converse(session& current, const shell_options& options) {
@@ -76,7 +83,9 @@ int converse(session& current, const shell_options& options) {
   current.screen.note(options.greeting);
 
   while (goes_on(current)) {
-    const auto line = editor.read();
+    current.questions.announce_arrivals(true);
+    const auto line = editor.read(prompt_for(current));
+    current.questions.announce_arrivals(false);
     if (!line) break;
     // As in other shells, a leading space keeps a line with a secret out of the history.
     if (!line->empty() && !line->starts_with(' ')) {
@@ -87,15 +96,13 @@ int converse(session& current, const shell_options& options) {
       }
     }
     run_line(current, *line);
+    while (!current.loop.interrupted() && current.questions.ask_next()) current.loop.run_posted();
+    if (current.loop.interrupted()) current.questions.cancel_all();
   }
   return current.loop.interrupted() ? exit_status(errc::cancelled) : 0;
 }
 
 }  // namespace
-
-bool is_interactive(const session& current) {
-  return isatty(STDIN_FILENO) == 1 && current.screen.err_style().terminal;
-}
 
 int run_shell(session& current, const shell_options& options) {
   current.where = place::shell;
@@ -106,8 +113,12 @@ int run_shell(session& current, const shell_options& options) {
     if (known.erase(server.name) > 0 || server.status == server_status::connecting) return;
     current.loop.post([&screen, server] { screen.note(status_line(server, screen.err_style())); });
   });
+  event_log events{current.host()};
+  current.events = &events;
   current.host().start();
-  return is_interactive(current) ? converse(current, options) : run_script(current);
+  const int status = current.is_interactive() ? converse(current, options) : run_script(current);
+  current.events = nullptr;
+  return status;
 }
 
 }  // namespace troupe::cli

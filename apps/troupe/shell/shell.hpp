@@ -18,9 +18,6 @@ struct shell_options {
   std::set<std::string> already_shown;
 };
 
-/// Whether a person is typing, as opposed to a script being read.
-bool is_interactive(const session& current);
-
 /// Starts the session's servers and runs commands from stdin until it ends. Returns the status of
 /// a script's last failure, and zero for a person.
 int run_shell(session& current, const shell_options& options);

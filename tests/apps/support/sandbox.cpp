@@ -41,6 +41,12 @@ command sandbox::troupe(const word_list& arguments) const {
   return what;
 }
 
+command sandbox::plain(const word_list& arguments) const {
+  auto what = troupe(arguments);
+  what.env["NO_COLOR"] = "1";
+  return what;
+}
+
 outcome sandbox::run(const std::string& line, const std::string& input) const {
   auto what = troupe(cli::split_words(line).words);
   what.input = input;

@@ -25,6 +25,9 @@ class sandbox : public temp_dir {
 
   command troupe(const word_list& arguments) const;
 
+  /// The same without colour, for a terminal.
+  command plain(const word_list& arguments) const;
+
   /// Runs `troupe` to its end with the words of `line`, which is quoted as for a shell.
   outcome run(const std::string& line, const std::string& input = "") const;
 };

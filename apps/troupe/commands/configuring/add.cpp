@@ -1,0 +1,106 @@
+#include <filesystem>
+
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/output/entries.hpp"
+#include "config/defaults.hpp"
+#include "config/edit.hpp"
+#include "config/paths.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli::commands {
+namespace {
+
+std::vector<std::string> destinations(const completion_context& = {}) {
+  return {"user", "project", "shared"};
+}
+
+result<std::string> file_to_add_to(const load_options& sources, const invocation& line) {
+  if (!sources.files.empty()) {
+    if (line.has("--to")) return usage_error("--to and --config each choose the file; give one");
+    return configuration::absolute_path(sources.files.back());
+  }
+  const auto choice = line.has("--to") ? line.value("--to") : "user";
+  if (const auto valid = require_choice("--to", choice, destinations()); !valid)
+    return valid.error();
+  troupe::config defaults{.project_dir = sources.project_dir};
+  configuration::complete(defaults);
+  if (choice == "user")
+    return configuration::user_config_path(defaults.environment.value_or(string_map{}));
+  if (std::error_code ignored; !std::filesystem::is_directory(defaults.project_dir, ignored))
+    return usage_error("the project " + in_quotes(defaults.project_dir) + " is not a folder");
+  return choice == "project" ? configuration::project_config_path(defaults.project_dir)
+                             : configuration::shared_project_config_path(defaults.project_dir);
+}
+
+result<server_config> entry_to_add(const invocation& line) {
+  const auto words = line.values("COMMAND");
+  if (words.front().starts_with("http://") || words.front().starts_with("https://"))
+    return usage_error("remote servers are not supported yet; `add` takes NAME -- COMMAND...");
+  // Without it, an option meant for the server could be taken for one of Troupe's.
+  if (!line.options_ended) return usage_error("put -- before the server's command");
+  server_config entry{.name = line.value("NAME"),
+                      .command = words.front(),
+                      .args = {words.begin() + 1, words.end()}};
+  for (const auto& pair : line.values("--env")) {
+    const auto equals = pair.find('=');
+    // The word may be a secret that lost its name, so it is not repeated.
+    if (equals == 0 || equals == std::string::npos) return usage_error("--env takes NAME=VALUE");
+    if (!entry.env.emplace(pair.substr(0, equals), pair.substr(equals + 1)).second)
+      return usage_error("--env sets " + in_quotes(pair.substr(0, equals)) + " twice");
+  }
+  return entry;
+}
+
+/// Says why the new entry is not yet what its name means, if it is not.
+void explain_standing(session& current, const std::string& name, const std::string& file) {
+  const auto known = entries::read(current);
+  if (!known) return current.screen.warn(known.error().message);
+  for (const auto& each : known->untrusted())
+    if (each.name == name && each.source == file)
+      return current.screen.note("A project's entry starts only after `troupe trust`.\n");
+  const auto winner = known->in_effect(name);
+  if (!winner)
+    current.screen.warn("it will not start, because enableProjectConfig is false");
+  else if (winner->source != file)
+    current.screen.warn("the entry of that name in " + winner->source + " takes precedence");
+}
+
+result<int> run_add(session& current, const invocation& line) {
+  if (const auto editable = current.require_files(); !editable) return editable.error();
+  auto entry = entry_to_add(line);
+  if (!entry) return entry.error();
+  const auto file = file_to_add_to(current.sources, line);
+  if (!file) return file.error();
+  // The user's file serves every project, and a relative path would work in only this one.
+  const bool for_user =
+      current.sources.files.empty() && (!line.has("--to") || line.value("--to") == "user");
+  if (std::error_code ignored; for_user && entry->command.find('/') != std::string::npos &&
+                               std::filesystem::exists(entry->command, ignored))
+    entry->command = configuration::absolute_path(entry->command);
+  if (const auto added = configuration::add_entry(*file, *entry); !added) return added.error();
+  conclude_edit(current, entry->name, "added", *file);
+  explain_standing(current, entry->name, *file);
+  return 0;
+}
+
+}  // namespace
+
+command add() {
+  return {.name = "add",
+          .summary = "Add a server to a configuration file",
+          .details =
+              "Edits your own mcp.json, unless --to or --config names another file. An entry that\n"
+              "is already there is never replaced: `remove` it first. For example:\n\n"
+              "  troupe add memory -- npx -y @modelcontextprotocol/server-memory",
+          .parameters = {{"NAME", "", "What to call the server", arity::required},
+                         {"--env", "K=V", "Set a variable for the server", arity::repeated},
+                         {"--to", "WHERE", "user, project (.troupe/mcp.json) or shared (.mcp.json)",
+                          arity::optional, destinations},
+                         {"COMMAND", "", "The program and its arguments", arity::rest}},
+          // The file may not exist yet.
+          .needs = needs::nothing,
+          .run = run_add};
+}
+
+}  // namespace troupe::cli::commands

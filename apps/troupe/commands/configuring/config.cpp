@@ -1,0 +1,60 @@
+#include <algorithm>
+
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/output/entries.hpp"
+#include "apps/troupe/output/servers.hpp"
+#include "config/redact.hpp"
+#include "protocol/json/writer.hpp"
+
+namespace troupe::cli::commands {
+namespace {
+
+std::vector<std::string> config_actions(const completion_context& = {}) {
+  return {"list"};
+}
+
+result<int> run_config(session& current, const invocation& line) {
+  if (const auto valid = require_choice("config", line.value("ACTION"), config_actions()); !valid)
+    return valid.error();
+  const auto known = entries::read(current);
+  if (!known) return known.error();
+  auto shown = known->in_effect();
+  for (const auto& each : known->hidden()) shown.push_back(each);
+  std::ranges::stable_sort(shown, {}, &server_config::name);
+
+  auto& screen = current.screen;
+  std::vector<std::string> items;
+  for (const auto& each : shown) {
+    const auto standing = known->standing_of(each);
+    const auto safe = configuration::masked(each);
+    items.push_back(current.json ? entry_json(safe, standing)
+                                 : entry_text(safe, standing, screen.out_style()));
+  }
+  const auto& warnings = known->configuration().warnings;
+  if (current.json) {
+    screen.print_json(protocol::object_writer{}
+                          .raw("servers", '[' + join(items, ",") + ']')
+                          .raw("warnings", strings_json(warnings))
+                          .str());
+    return 0;
+  }
+  for (const auto& warning : warnings) screen.warn(warning);
+  screen.print(join(items, "\n"));
+  current.environment = known->configuration().environment.value_or(string_map{});
+  if (items.empty()) explain_no_servers(current);
+  return 0;
+}
+
+}  // namespace
+
+command config() {
+  return {.name = "config",
+          .summary = "With `list`, show each server's entry and its file",
+          .details = "Starts nothing. Variables stay unexpanded, and secrets are masked.",
+          .parameters = {{"ACTION", "", "list", arity::required, config_actions}},
+          .needs = needs::nothing,
+          .run = run_config};
+}
+
+}  // namespace troupe::cli::commands

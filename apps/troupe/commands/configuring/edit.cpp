@@ -1,0 +1,70 @@
+#include "config/edit.hpp"
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/output/entries.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli::commands {
+namespace {
+
+result<entries> editable_entries(const session& current) {
+  const auto editable = current.require_files();
+  return editable ? entries::read(current) : editable.error();
+}
+
+result<int> run_remove(session& current, const invocation& line) {
+  const auto name = line.value("SERVER");
+  const auto known = editable_entries(current);
+  const auto entry = known ? known->in_effect(name) : known.error();
+  if (!entry) return entry.error();
+  if (const auto removed = configuration::remove_entry(entry->source, name); !removed)
+    return removed.error();
+  conclude_edit(current, name, "removed", entry->source);
+  const auto left = entries::read(current);
+  if (const auto heir = left ? left->in_effect(name) : left.error())
+    current.screen.note("The name now means the entry in " + protocol::escape_line(heir->source) +
+                        ".\n");
+  return 0;
+}
+
+template <bool Enabled>
+result<int> run_switch(session& current, const invocation& line) {
+  const auto name = line.value("SERVER");
+  const auto known = editable_entries(current);
+  auto entry = known ? known->in_effect(name) : known.error();
+  if (!entry) return entry.error();
+  // Trust would lapse with the edit, and an entry that this one shadows would start in its place.
+  if (entry->from_project && known->standing_of(*entry).trusted) {
+    entry->enabled = Enabled;
+    const auto kept = current.await(current.host().trust({*entry}), [] { return "saving trust"; });
+    if (!kept) return kept.error();
+  }
+  if (const auto set = configuration::set_enabled(entry->source, name, Enabled); !set)
+    return set.error();
+  conclude_edit(current, name, Enabled ? "enabled" : "disabled", entry->source);
+  return 0;
+}
+
+command editing(std::string name, std::string summary, decltype(command::run) run) {
+  return {.name = std::move(name),
+          .summary = std::move(summary),
+          .details = "Edits the file that defines the server, and keeps its comments and layout.",
+          .parameters = {server_operand("The server", arity::required)},
+          .run = run};
+}
+
+}  // namespace
+
+command remove() {
+  return editing("remove", "Remove a server from its file", run_remove);
+}
+
+command enable() {
+  return editing("enable", "Switch a server back on", run_switch<true>);
+}
+
+command disable() {
+  return editing("disable", "Switch a server off, and keep its entry", run_switch<false>);
+}
+
+}  // namespace troupe::cli::commands

@@ -1,0 +1,58 @@
+#include <filesystem>
+
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/output/entries.hpp"
+#include "protocol/json/writer.hpp"
+
+namespace troupe::cli::commands {
+namespace {
+
+result<void> check_entries(const entries& known) {
+  std::vector<std::string> problems;
+  for (const auto& each : known.in_effect())
+    if (!each.problem.empty())
+      problems.push_back("server " + in_quotes(each.name) + ": " + each.problem);
+  if (problems.empty()) return {};
+  return error{.code = errc::config, .message = join(problems, "\n")};
+}
+
+result<int> run_reload(session& current, const invocation&) {
+  const bool running = current.where == place::shell;
+  const auto known = entries::read(current);
+  if (!known) return known.error();
+  const auto done = running ? current.await(current.host().reload(), [] { return "reloading"; })
+                            : check_entries(*known);
+  if (!done) return done.error();
+
+  auto files = known->configuration().files;
+  std::erase_if(files, [](const std::string& path) {
+    std::error_code ignored;
+    return !std::filesystem::exists(path, ignored);
+  });
+  const auto extent =
+      counted(files.size(), "file") + " with " + counted(known->in_effect().size(), "server");
+  if (current.json)
+    current.screen.print_json(protocol::object_writer{}
+                                  .raw("reloaded", running ? "true" : "false")
+                                  .raw("files", strings_json(files))
+                                  .str());
+  else if (running)
+    current.screen.print("Reloaded " + extent + ".\n");
+  else
+    current.screen.print("Checked " + extent + ". Outside the shell, none is running to reload.\n");
+  return 0;
+}
+
+}  // namespace
+
+command reload() {
+  return {.name = "reload",
+          .summary = "Read the configuration files again",
+          .details =
+              "Servers whose entry is unchanged keep running, and a broken file changes nothing.\n"
+              "Outside the shell, this only checks the files.",
+          .run = run_reload};
+}
+
+}  // namespace troupe::cli::commands

@@ -1,0 +1,53 @@
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/shell/event_log.hpp"
+#include "protocol/json/writer.hpp"
+
+namespace troupe::cli::commands {
+namespace {
+
+/// Events travel apart from results, so those of the last command may be a moment behind it.
+void wait_for_stragglers(session& current) {
+  constexpr milliseconds lull{50};
+  constexpr int most_lulls = 10;
+  for (int round = 0; round < most_lulls; ++round) {
+    const auto before = current.events->count();
+    current.wait_until([] { return false; }, [] { return "collecting events"; }, {lull});
+    if (current.events->count() == before) return;
+  }
+}
+
+result<int> run_events(session& current, const invocation&) {
+  wait_for_stragglers(current);
+  const auto [recent, dropped] = current.events->take();
+  auto& screen = current.screen;
+  if (current.json) {
+    std::vector<std::string> items;
+    items.reserve(recent.size());
+    for (const auto& each : recent) items.push_back(each.json);
+    screen.print_json(protocol::object_writer{}
+                          .raw("events", '[' + join(items, ",") + ']')
+                          .integer("dropped", static_cast<std::int64_t>(dropped))
+                          .str());
+    return 0;
+  }
+  if (dropped > 0) screen.note("Left out: " + counted(dropped, "earlier event") + ".\n");
+  if (recent.empty()) screen.note("Nothing has happened since the last `events`.\n");
+  for (const auto& each : recent) screen.print(each.text + '\n');
+  return 0;
+}
+
+}  // namespace
+
+command events() {
+  return {
+      .name = "events",
+      .summary = "Show what the servers have reported since the last `events`",
+      .details =
+          "Changes of status and of lists, notifications, and updates of resources. The newest\n"
+          "1,000 are kept.",
+      .only_in = place::shell,
+      .run = run_events};
+}
+
+}  // namespace troupe::cli::commands

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <troupe/config.hpp>
+
+#include "config/select.hpp"
+
+namespace troupe::cli {
+
+class session;
+
+/// How an entry stands among the others.
+struct standing {
+  bool trusted = true;
+  /// For an untrusted entry: where it would run by default, and the file of the trusted entry that
+  /// it would take the place of, if any.
+  std::string project_dir;
+  std::string shadows;
+};
+
+/// Every entry of the configuration's files, and which of them are trusted. A host shows only one
+/// entry for each name. Starts and resolves nothing.
+class entries {
+ public:
+  static result<entries> read(const session& current);
+
+  const config& configuration() const { return config_; }
+  standing standing_of(const server_config& entry) const;
+
+  /// What each name means now, sorted by name.
+  std::vector<server_config> in_effect() const;
+  /// The same for one name. Fails with `unknown_server`.
+  result<server_config> in_effect(const std::string& name) const;
+
+  /// The project's entries that would come into effect if they were trusted.
+  std::vector<server_config> untrusted() const;
+  /// Those of them that `in_effect` lacks, because a trusted entry has their name.
+  std::vector<server_config> hidden() const;
+
+ private:
+  bool is_trusted(const server_config& entry) const;
+
+  config config_;
+  configuration::fingerprint_set trusted_;
+};
+
+}  // namespace troupe::cli

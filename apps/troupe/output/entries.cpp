@@ -1,0 +1,110 @@
+#include "apps/troupe/output/entries.hpp"
+
+#include "apps/troupe/core/session.hpp"
+#include "config/values/variables.hpp"
+#include "protocol/json/writer.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli {
+namespace {
+
+std::string verbatim(std::string_view text) {
+  return escape_json(protocol::quoted(text));
+}
+
+std::string map_json(const string_map& values) {
+  if (values.empty()) return {};
+  protocol::object_writer object;
+  for (const auto& [name, value] : values) object.string(name, value);
+  return object.str();
+}
+
+/// The values of `env` and `headers` that a shell would run, without their `!`.
+std::vector<std::string> shell_commands(const server_config& entry) {
+  std::vector<std::string> found;
+  if (entry.syntax != value_syntax::troupe) return found;
+  for (const auto& [name, text] : entry.env)
+    if (text.starts_with('!') && !configuration::is_literal_env(entry, name))
+      found.push_back(text.substr(1));
+  for (const auto& [name, text] : entry.headers)
+    if (text.starts_with('!') && !entry.literal_headers) found.push_back(text.substr(1));
+  return found;
+}
+
+}  // namespace
+
+std::string strings_json(const std::vector<std::string>& words) {
+  auto items = words;
+  for (auto& item : items) item = protocol::quoted(item);
+  return '[' + join(items, ",") + ']';
+}
+
+std::string entry_text(const server_config& entry, const standing& known, const style& look) {
+  auto out = look.bold(protocol::escape_line(entry.name));
+  if (!entry.enabled) out += look.dim(" (disabled)");
+  if (!known.trusted) out += look.yellow(" (not trusted)");
+  out += '\n';
+  const auto row = [&](std::string_view label, const std::string& value) {
+    out += "  " + look.dim(pad(label, 10)) + value + '\n';
+  };
+  const auto optional_row = [&](std::string_view label, const std::string& value) {
+    if (!value.empty()) row(label, verbatim(value));
+  };
+  optional_row("command", entry.command);
+  if (auto words = entry.args; !words.empty()) {
+    for (auto& word : words) word = verbatim(word);
+    row("args", join(words, " "));
+  }
+  optional_row("url", entry.url);
+  const bool needs_review = !entry.command.empty() && !known.trusted;
+  optional_row("cwd", entry.cwd.empty() && needs_review ? known.project_dir : entry.cwd);
+  for (const auto& [name, text] : entry.env) row("env", verbatim(name) + ": " + verbatim(text));
+  optional_row("envFile", entry.env_file);
+  if (needs_review && entry.inherit_env) row("inherits", "all your environment variables");
+  for (const auto& [name, text] : entry.headers)
+    row("header", verbatim(name) + ": " + verbatim(text));
+  for (const auto& line : shell_commands(entry)) row("also runs", look.yellow(verbatim(line)));
+  optional_row("source", entry.source);
+  if (!known.shadows.empty())
+    row("shadows", look.yellow("the entry of this name in " + verbatim(known.shadows)));
+  if (!entry.problem.empty()) row("error", look.red(protocol::escape_line(entry.problem)));
+  return out;
+}
+
+std::string entry_json(const server_config& entry, const standing& known) {
+  protocol::object_writer item;
+  const auto optional_member = [&](std::string_view key, const std::string& value) {
+    if (!value.empty()) item.string(key, value);
+  };
+  const bool has_target = !entry.command.empty() || !entry.url.empty();
+  item.string("name", entry.name)
+      .string("transport", has_target ? to_string(entry.transport) : "none");
+  optional_member("command", entry.command);
+  if (!entry.command.empty()) item.raw("args", strings_json(entry.args));
+  optional_member("url", entry.url);
+  optional_member("cwd", entry.cwd);
+  optional_member("envFile", entry.env_file);
+  item.raw("env", map_json(entry.env))
+      .raw("headers", map_json(entry.headers))
+      .raw("enabled", entry.enabled ? "true" : "false")
+      .raw("trusted", known.trusted ? "true" : "false");
+  optional_member("source", entry.source);
+  optional_member("shadows", known.shadows);
+  optional_member("error", entry.problem);
+  return item.str();
+}
+
+void conclude_edit(session& current, const std::string& server, std::string_view verb,
+                   const std::string& file) {
+  auto& screen = current.screen;
+  if (current.json)
+    screen.print_json(protocol::object_writer{}.string(verb, server).string("file", file).str());
+  else
+    screen.print(protocol::escape_line(file) + ": " + std::string{verb} + ' ' + in_quotes(server) +
+                 '\n');
+  if (current.where != place::shell) return;
+  const auto followed = current.await(current.host().reload(), [] { return "reloading"; });
+  if (!followed) screen.warn("the running servers are unchanged: " + followed.error().message);
+}
+
+}  // namespace troupe::cli
