@@ -20,6 +20,13 @@ namespace fs = std::filesystem;
 /// Gives what a command printed, if that is known.
 using command_output = std::function<std::optional<std::string>(const std::string&)>;
 
+/// Only a command that starts as a path counts. Otherwise a project could capture a user's
+/// `npx -y @scope/pkg` with a folder called `npx -y @scope`.
+bool is_path_to_file(const std::string& command, const fs::path& cwd) {
+  std::error_code ignored;
+  return command.find('/') < command.find_first_of(" \t") && fs::exists(cwd / command, ignored);
+}
+
 /// Goes on after a failure, with empty values, and reports the first.
 class resolver {
  public:
@@ -89,10 +96,9 @@ class resolver {
 
   /// Splits before expanding, so that a variable's spaces and quotes stay within one word.
   std::vector<std::string> command_words(const fs::path& cwd) {
-    std::error_code ignored;
     if (entry_.syntax == value_syntax::literal || !entry_.args.empty() ||
         entry_.command.find_first_of(" \t") == std::string::npos ||
-        fs::exists(cwd / path("command", entry_.command), ignored))
+        is_path_to_file(path("command", entry_.command), cwd))
       return {entry_.command};
     auto words = split_command_line(entry_.command);
     if (!words) fail("command", words.error().message);

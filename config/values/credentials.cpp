@@ -10,6 +10,9 @@
 namespace troupe::configuration {
 namespace {
 
+/// As a variable it is the shell's; in a connection string it labels the password.
+constexpr std::string_view working_directory = "PWD";
+
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
 }
@@ -36,6 +39,17 @@ bool has_secret_fallback(const reference& found) {
   if (!found.fallback) return false;
   return (is_credential_name(found.name) && !is_harmless(found.name, *found.fallback)) ||
          !find_credentials(*found.fallback).empty();
+}
+
+/// Whether what stands between a URL's `://` and its next slash can only be `user:pass`, cut short
+/// by a slash in the password.
+bool ends_within_password(std::string_view authority) {
+  const auto colon = authority.rfind(':');
+  if (colon == std::string_view::npos || is_one_of(authority.back(), "]}") ||
+      authority.find('@') != std::string_view::npos)
+    return false;
+  const auto port = authority.substr(colon + 1);
+  return port.empty() || !std::ranges::all_of(port, is_digit);
 }
 
 /// Walks a text once, from left to right.
@@ -68,7 +82,10 @@ class credential_scanner {
   }
 
   void scan_user() {
-    const auto authority = rest().substr(0, rest().find_first_of("/ \t\"'"));
+    auto url = rest().substr(0, rest().find("://"));
+    url = url.substr(0, url.find_first_of(" \t\"'"));
+    auto authority = url.substr(0, url.find('/'));
+    if (ends_within_password(authority)) authority = url.substr(0, url.find('/', url.find('@')));
     if (const auto end = authority.rfind('@'); end != std::string_view::npos) {
       parts_.push_back(authority.substr(0, end));
       at_ += end;
@@ -77,6 +94,7 @@ class credential_scanner {
 
   void scan_word() {
     const bool in_query = at_ > 0 && is_one_of(text_[at_ - 1], "?&");
+    const bool is_variable = at_ > 0 && text_[at_ - 1] == '$';
     const auto word =
         rest().substr(0, std::ranges::find_if_not(rest(), is_word_character) - rest().begin());
     at_ += word.size();
@@ -91,7 +109,7 @@ class credential_scanner {
     } else if (is_scheme(word) && rest().starts_with(' ')) {
       skip(" ");
       take_until(" \t\"'\\");
-    } else if (is_credential_name(word)) {
+    } else if (is_credential_name(word) || (word == working_directory && !is_variable)) {
       scan_labelled_value(word.starts_with('-'));
     }
   }
@@ -143,8 +161,7 @@ bool is_credential_name(std::string_view name) {
   if (words.empty() ||
       is_among(words.back(), {"file", "path", "dir", "sock", "url", "type", "mode", "method"}))
     return false;
-  // Alone, it is the shell's working directory.
-  if (words.size() > 1 && words.back() == "pwd") return true;
+  if (words.back() == "pwd" && name != working_directory) return true;
   return std::ranges::any_of(words, [](const std::string& word) {
     return is_among(word, {"key", "apikey", "pass", "passwd", "passphrase", "pat", "auth",
                            "authorization", "credential", "credentials", "cookie", "jwt", "bearer",

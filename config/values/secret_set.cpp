@@ -1,6 +1,9 @@
 #include "config/values/secret_set.hpp"
 
+#include <algorithm>
+
 #include "config/values/credentials.hpp"
+#include "protocol/text/text.hpp"
 
 namespace troupe::configuration {
 namespace {
@@ -14,6 +17,13 @@ void secret_set::add_fetched(std::string_view name, std::string_view value) {
   if (is_harmless(name, value)) return;
   values_.emplace(value);
   add_parts(find_credentials(value));
+  if (value.find_first_of("\r\n") == std::string_view::npos) return;
+  // Logs are masked a line at a time, and a server may print just one.
+  for (std::size_t start = 0; start < value.size();) {
+    const auto end = std::min(value.find_first_of("\r\n", start), value.size());
+    add_fetched(name, protocol::trim(value.substr(start, end - start)));
+    start = end + 1;
+  }
 }
 
 void secret_set::add_output(std::string_view value) {
@@ -30,8 +40,8 @@ void secret_set::add_named(std::string_view name, std::string_view value) {
 
 void secret_set::add_parts(const std::vector<std::string_view>& parts) {
   for (const auto part : parts) {
-    // A server may print the password of `user:password` alone.
-    for (const auto value : {part, part.substr(part.find(':') + 1)})
+    // A server may print the password of `user:password` or `password;Next=field` alone.
+    for (const auto value : {part, part.substr(part.find(':') + 1), part.substr(0, part.find(';'))})
       if (!is_harmless(as_credential, value)) values_.emplace(value);
   }
 }

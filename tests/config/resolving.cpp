@@ -159,4 +159,32 @@ CAF_TEST(secrets are collected and harmless values are not ) {
                            "inherited-one", "literal", "printed", "u:db-pass"}));
 }
 
+CAF_TEST(a file in the project cannot capture a command line) {
+  for (const std::string last : {"@scope/pkg", "pkg"}) {
+    entry.command = "npx -y " + last;
+    dir.write("project/" + entry.command, "");
+    const auto launch = value_of(run());
+    CAF_CHECK_EQUAL(launch.command, "npx");
+    CAF_CHECK_EQUAL(launch.args, (strings{"-y", last}));
+  }
+}
+
+CAF_TEST(each line of an output is a secret) {
+  entry.env = {{"A", "!key"}};
+  CAF_CHECK_EQUAL(value_of(run({{"key", "first\r\n\n  second\n}\n"}})).secrets,
+                  (strings{"first", "first\r\n\n  second\n}", "second"}));
+}
+
+CAF_TEST(the password of a connection string is a secret by itself) {
+  entry.args = {"postgres://bob:hunter/two@db/x", "Uid=a;Pwd=hunterthree;Server=db"};
+  CAF_CHECK_EQUAL(value_of(run()).secrets, (strings{"bob:hunter/two", "hunter/two", "hunterthree",
+                                                    "hunterthree;Server=db"}));
+}
+
+CAF_TEST(the working directory of the shell is no secret) {
+  variables["PWD"] = "/home/ann/project";
+  entry.args = {"${PWD}", "$PWD:/work"};
+  CAF_CHECK_EQUAL(value_of(run()).secrets, strings{});
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()
