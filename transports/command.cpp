@@ -22,7 +22,8 @@ class command_run : public std::enable_shared_from_this<command_run> {
     constexpr std::chrono::milliseconds grace{200};
     const auto self = shared_from_this();
     try {
-      auto spawned = spawn_keeper(keeper, program, grace);
+      // Such as the gpg-agent that `pass` starts, which remembers the passphrase.
+      auto spawned = spawn_keeper(keeper, program, grace, daemons::spare);
       const auto process = std::make_shared<kept_process>(
           spawned.pid, program,
           kept_process::handlers{[self](const connection_end& how) { self->on_exit(how); },
@@ -43,9 +44,10 @@ class command_run : public std::enable_shared_from_this<command_run> {
 
   void stop() {
     handlers_.on_done = nullptr;
+    // First, or a death by SIGPIPE could pass for the command's own exit.
+    if (const auto process = process_.lock()) process->stop();
     output_.close();
     errors_.close();
-    if (const auto process = process_.lock()) process->stop();
   }
 
  private:

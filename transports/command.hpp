@@ -16,7 +16,7 @@ namespace troupe::transports {
 struct command_handlers {
   /// What the program printed, or a message that completes "the command ...". At most once.
   std::function<void(result<std::string>)> on_done;
-  /// Nothing is left of its processes. Exactly once.
+  /// Nothing is left of its processes, except daemons if it ended by itself. Exactly once.
   std::function<void()> on_gone;
 };
 

@@ -25,6 +25,19 @@ bool is_one_of(const char* word, std::initializer_list<const char*> choices) {
   return false;
 }
 
+const char* file_name(const char* path) {
+  const char* slash = std::strrchr(path, '/');
+  return slash == nullptr ? path : slash + 1;
+}
+
+/// The index of the program's name, which may follow `env` and its assignments.
+std::size_t skip_env(const word_list& words) {
+  if (!is_one_of(file_name(words[0]), {"env"})) return 0;
+  std::size_t at = 1;
+  while (at < words.size() && words[at][0] != '-' && std::strchr(words[at], '=') != nullptr) ++at;
+  return at;
+}
+
 /// Whether an option of either engine, global or of `run`, takes the next word as its value.
 bool takes_next_word(const char* option, bool is_global) {
   if (option[1] != '-') {
@@ -94,10 +107,10 @@ bool read_id(const char* path, char (&id)[max_id_size]) {
 
 container::container(const orders& given) : given_(given), command_(given.command) {
   const auto& words = given.command;
-  const char* slash = std::strrchr(words[0], '/');
-  if (!is_one_of(slash == nullptr ? words[0] : slash + 1, {"docker", "podman"})) return;
+  const auto engine = skip_env(words);
+  if (engine == words.size() || !is_one_of(file_name(words[engine]), {"docker", "podman"})) return;
   const char* id_file = nullptr;
-  auto run = engine_words_ = skip_options(words, 1, true, id_file);
+  auto run = engine_words_ = skip_options(words, engine + 1, true, id_file);
   if (run < words.size() && is_one_of(words[run], {"container"})) ++run;
   if (run >= words.size() || !is_one_of(words[run], {"run"})) return;
   skip_options(words, run + 1, false, id_file);

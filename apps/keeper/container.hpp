@@ -29,7 +29,7 @@ class container {
 
   const orders& given_;
   word_list command_;
-  /// How many words of the command name the engine and its global options.
+  /// How many words of the command name the engine, with any `env` and its global options.
   std::size_t engine_words_ = 0;
   /// Empty if there is no container to stop.
   char id_file_[PATH_MAX] = "";

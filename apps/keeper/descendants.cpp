@@ -20,8 +20,6 @@
 namespace troupe::keeper {
 namespace {
 
-/// A process of another user, or one stuck in the kernel, must not keep the host waiting for ever.
-constexpr long kill_patience_ms = 5000;
 constexpr long kill_round_ms = 20;
 /// Bounds a walk through a process table that changes under it.
 constexpr int max_ancestors = 4096;

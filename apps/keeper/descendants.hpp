@@ -4,6 +4,9 @@
 
 namespace troupe::keeper {
 
+/// A process of another user, or one stuck in the kernel, must not keep the host waiting for ever.
+constexpr long kill_patience_ms = 5000;
+
 /// Every process below the keeper. As their subreaper, it stays an ancestor of each, whatever
 /// group or session they join and whichever parent dies.
 class descendants {
@@ -23,7 +26,10 @@ class descendants {
   /// Whether the server has ended, or somebody has sent the keeper SIGTERM.
   bool should_stop() const { return should_stop_; }
 
-  /// Waits until all have ended, or until `child` has. False if the time ran out.
+  bool server_has_ended() const { return server_ == 0; }
+
+  /// Waits until all have ended, or `child` has, which is a group if negative. False if the time
+  /// ran out.
   bool wait(long milliseconds, pid_t child = 0);
 
   /// Sends each SIGTERM, once.

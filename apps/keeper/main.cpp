@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -55,6 +56,16 @@ void stop_everything(descendants& children, container& box, long grace_ms) {
   children.kill_all();
 }
 
+/// The first wait also lets a daemon that has just been forked leave the group.
+void stop_group(descendants& children, pid_t group, long grace_ms) {
+  if (children.wait(grace_ms, -group)) return;
+  kill(-group, SIGTERM);
+  kill(-group, SIGCONT);
+  if (children.wait(grace_ms, -group)) return;
+  kill(-group, SIGKILL);
+  children.wait(kill_patience_ms, -group);
+}
+
 int run() {
   const orders given = read_orders();
   if (given.command.size() == 0 || fcntl(contract::control_fd, F_SETFD, FD_CLOEXEC) != 0) {
@@ -71,7 +82,12 @@ int run() {
   children.set_server(server);
   step_aside();
   stand_by(children);
-  stop_everything(children, box, given.grace_ms);
+  if (given.spare_daemons && children.server_has_ended()) {
+    stop_group(children, server, given.grace_ms);
+    box.stop(children, given.grace_ms);
+  } else {
+    stop_everything(children, box, given.grace_ms);
+  }
   report(report_kind::finished);
   return EXIT_SUCCESS;
 }

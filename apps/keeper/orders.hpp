@@ -29,6 +29,7 @@ class word_list {
 /// What the library asks for.
 struct orders {
   long grace_ms = 0;
+  bool spare_daemons = false;
   const char* cwd = "";
   word_list command;
   word_list environment;

@@ -100,4 +100,10 @@ CAF_TEST(an engine that hangs is given up on) {
   CHECK_CONTAINS(calls_for("docker", {"run", "image"}), "stop -t 0 c0ffee");
 }
 
+CAF_TEST(an engine behind env is stopped with the same variables) {
+  CAF_CHECK_EQUAL(calls_for("env", {"X=1", "ON_STOP=touch stopped", "docker", "run", "image"}),
+                  "run --cidfile FILE image\nstop -t 0 c0ffee\n");
+  CAF_CHECK(std::filesystem::exists(folder.path() / "stopped"));
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -15,6 +15,8 @@ constexpr int control_fd = 3;
 
 constexpr const char* grace_prefix = "TROUPE_GRACE_MS=";
 constexpr const char* cwd_prefix = "TROUPE_CWD=";
+/// If the program ends by itself, only its process group is stopped.
+constexpr const char* spare_daemons_order = "TROUPE_SPARE_DAEMONS=1";
 /// One for each word of the command line, and for each `NAME=value` of the server, in order.
 constexpr const char* argument_prefix = "TROUPE_ARG=";
 constexpr const char* variable_prefix = "TROUPE_ENV=";
@@ -28,7 +30,7 @@ struct report {
     exec_failed,     ///< `value` is `errno`.
     not_found,       ///< No file has the command's name.
     not_executable,  ///< Only a folder or a file without permission has it.
-    finished,        ///< No descendant is left.
+    finished,        ///< No descendant is left, other than spared daemons.
   };
 
   kind what;

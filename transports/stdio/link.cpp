@@ -55,7 +55,7 @@ void stdio_link::start(const std::string& keeper, const protocol::launch& target
   if (abandoned_) return release();
   const auto self = shared_from_this();
   try {
-    auto spawned = spawn_keeper(keeper, target, grace_);
+    auto spawned = spawn_keeper(keeper, target, grace_, daemons::stop);
     const auto process = std::make_shared<kept_process>(
         spawned.pid, target,
         kept_process::handlers{[self](connection_end how) { self->end(std::move(how)); },

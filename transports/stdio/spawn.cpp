@@ -60,10 +60,11 @@ channel make_channel(int number) {
 }
 
 std::vector<std::string> write_orders(const protocol::launch& target,
-                                      std::chrono::milliseconds grace) {
+                                      std::chrono::milliseconds grace, daemons policy) {
   std::vector<std::string> orders{keeper::grace_prefix + std::to_string(grace.count()),
                                   keeper::cwd_prefix + target.cwd,
                                   keeper::argument_prefix + target.command};
+  if (policy == daemons::spare) orders.emplace_back(keeper::spare_daemons_order);
   for (const auto& word : target.args) orders.push_back(keeper::argument_prefix + word);
   for (const auto& [name, value] : target.environment) {
     orders.emplace_back(keeper::variable_prefix).append(name).append("=").append(value);
@@ -84,8 +85,8 @@ auto destroy_later(T& object, int (*destroy)(T*)) {
 }  // namespace
 
 spawned_keeper spawn_keeper(const std::string& keeper, const protocol::launch& target,
-                            std::chrono::milliseconds grace) {
-  auto orders = write_orders(target, grace);
+                            std::chrono::milliseconds grace, daemons policy) {
+  auto orders = write_orders(target, grace, policy);
   std::vector<char*> environment;
   environment.reserve(orders.size() + 1);
   for (auto& order : orders) environment.push_back(order.data());

@@ -19,9 +19,13 @@ struct spawned_keeper {
   unique_fd control;
 };
 
+/// What becomes of processes that have left the group of a program that then ends by itself. If
+/// the program has to be stopped, so are they.
+enum class daemons { stop, spare };
+
 /// Starts the program at `keeper` with orders to run `target`. Throws `std::runtime_error` with a
 /// cause for people.
 spawned_keeper spawn_keeper(const std::string& keeper, const protocol::launch& target,
-                            std::chrono::milliseconds grace);
+                            std::chrono::milliseconds grace, daemons policy);
 
 }  // namespace troupe::transports
