@@ -1,6 +1,7 @@
 #include "apps/troupe/core/entries.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "apps/troupe/core/session.hpp"
 #include "config/paths.hpp"
@@ -19,8 +20,11 @@ result<entries> entries::read(const session& current) {
   if (path && std::ranges::any_of(found.config_.servers, &server_config::from_project)) {
     // An unreadable store trusts nothing, here as in the host, which reports it.
     transports::store saved{*path, [](const std::string&) {}};
-    found.trusted_ = saved.trusted(configuration::repository_identity(found.config_.project_dir));
+    if (auto trusted = saved.trusted(configuration::repository_identity(found.config_.project_dir)))
+      found.trusted_ = std::move(*trusted);
   }
+  for (const auto& each : found.config_.servers)
+    if (found.is_trusted(each)) found.trusted_sources_[each.name] = each.source;
   return found;
 }
 
@@ -49,10 +53,10 @@ result<server_config> entries::in_effect(const std::string& name) const {
 std::vector<server_config> entries::untrusted() const {
   std::vector<server_config> waiting;
   if (!config_.settings.project_config) return waiting;
-  for (const auto& each : config_.servers) {
-    std::erase_if(waiting, [&](const server_config& earlier) { return earlier.name == each.name; });
-    if (!is_trusted(each)) waiting.push_back(each);
-  }
+  std::map<std::string_view, const server_config*> last;
+  for (const auto& each : config_.servers) last[each.name] = &each;
+  for (const auto& each : config_.servers)
+    if (last[each.name] == &each && !is_trusted(each)) waiting.push_back(each);
   return waiting;
 }
 
@@ -66,8 +70,8 @@ std::vector<server_config> entries::hidden() const {
 standing entries::standing_of(const server_config& entry) const {
   if (is_trusted(entry)) return {};
   standing found{.trusted = false, .project_dir = config_.project_dir};
-  for (const auto& each : config_.servers)
-    if (each.name == entry.name && is_trusted(each)) found.shadows = each.source;
+  if (const auto rival = trusted_sources_.find(entry.name); rival != trusted_sources_.end())
+    found.shadows = rival->second;
   return found;
 }
 

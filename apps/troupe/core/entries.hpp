@@ -44,6 +44,8 @@ class entries {
 
   config config_;
   configuration::fingerprint_set trusted_;
+  /// By name, the file of the last trusted entry.
+  string_map trusted_sources_;
 };
 
 }  // namespace troupe::cli

@@ -108,4 +108,18 @@ CAF_TEST(switching_an_entry_keeps_its_trust_but_grants_none) {
   CAF_CHECK(has_started());
 }
 
+CAF_TEST(among_very_many_entries_the_last_of_each_name_is_reviewed) {
+  std::string many;
+  for (int index = 0; index < 10'000; ++index)
+    many += "\"s" + std::to_string(index) + R"(": {"command": "x"},)";
+  write(".mcp.json", R"({"mcpServers": {)" + many + R"("p": {"command": "earlier"}}})");
+  define(".troupe/mcp.json");
+  configure({{"p", {}}});
+  const auto review = run("trust").out;
+  CHECK_CONTAINS(review, "s9999 (not trusted)");
+  CHECK_CONTAINS(review, "shadows   the entry of this name in \"" + file("home/mcp.json"));
+  CAF_CHECK_EQUAL(review.find("shadows "), review.rfind("shadows "));
+  CAF_CHECK_EQUAL(review.find("\"earlier\""), std::string::npos);
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()
