@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
@@ -21,15 +22,24 @@ namespace fs = std::filesystem;
 constexpr int max_links = 40;
 constexpr std::chrono::seconds max_lock_wait{30};
 
-/// Unlike `fs::canonical`, also follows a link whose target does not exist yet.
-fs::path link_target(fs::path path) {
-  std::error_code not_a_link;
-  for (int links = 0; links < max_links; ++links) {
-    const auto target = fs::read_symlink(path, not_a_link);
-    if (not_a_link) break;
-    path = path.parent_path() / target;
+/// Unlike `fs::weakly_canonical`, also follows links to and beyond what does not exist yet.
+fs::path follow_links(fs::path reached, const fs::path& rest, int& links) {
+  for (const auto& part : rest) {
+    if (part.empty() || part == ".") continue;
+    reached = part == ".." ? reached.parent_path() : reached / part;
+    std::error_code not_a_link;
+    const auto target = fs::read_symlink(reached, not_a_link);
+    if (!not_a_link && ++links <= max_links)
+      reached = follow_links(reached.parent_path(), target, links);
   }
-  return path;
+  return reached;
+}
+
+result<fs::path> real_location(const std::string& path) {
+  int links = 0;
+  auto reached = follow_links({}, absolute_path(path), links);
+  if (links > max_links) return file_error(path, "leads through too many symbolic links");
+  return reached;
 }
 
 bool make_folders(const fs::path& folder) {
@@ -85,8 +95,20 @@ result<void> replace(const fs::path& target, std::string_view bytes, const std::
 
 }  // namespace
 
+result<void> require_within_project(const std::string& path, const std::string& project_dir) {
+  const auto target = real_location(path);
+  if (!target) return target.error();
+  const auto project = real_location(project_dir);
+  if (!project) return project.error();
+  if (std::ranges::mismatch(*project, *target).in1 == project->end()) return {};
+  return file_error(path, "was not edited, because a symbolic link leads out of the project, to " +
+                              protocol::escape_line(target->string()));
+}
+
 result<void> rewrite_file(const std::string& path, const file_change& change) {
-  const auto target = link_target(absolute_path(path));
+  const auto location = real_location(path);
+  if (!location) return location.error();
+  const auto& target = *location;
   std::error_code ignored;
   if (!fs::exists(target.parent_path(), ignored)) {
     // A change that fails leaves no folder behind.

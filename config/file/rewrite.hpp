@@ -14,4 +14,8 @@ using file_change = std::function<result<std::string>(const std::string& bytes)>
 /// with mode 0600. Rewrites in any thread or process take turns. On failure the file is untouched.
 result<void> rewrite_file(const std::string& path, const file_change& change);
 
+/// Fails with `config` if rewriting `path` would write outside the project. A cloned project
+/// chooses its own symbolic links, so this must precede any edit of a project's file.
+result<void> require_within_project(const std::string& path, const std::string& project_dir);
+
 }  // namespace troupe::configuration

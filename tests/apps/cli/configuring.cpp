@@ -109,4 +109,31 @@ CAF_TEST(config_list_masks_secrets_and_runs_nothing) {
   CAF_CHECK(!std::filesystem::exists(file("ran")));
 }
 
+CAF_TEST(a_projects_links_cannot_lead_an_edit_out_of_it) {
+  namespace fs = std::filesystem;
+  const temp_dir outside;
+  const std::string before = R"({"mcpServers": {"a": {"command": "x"}}})";
+  const auto refuses = [&](const std::string& line) {
+    const auto refused = run(line);
+    CAF_CHECK_NOT_EQUAL(refused.status, 0);
+    CHECK_CONTAINS(refused.err, "leads out of the project");
+  };
+  fs::create_directory_symlink(outside.path(), file(".troupe"));
+  refuses("add b --to project -- x");
+  fs::create_symlink("missing/../.troupe/new.json", file(".mcp.json"));
+  refuses("add b --to shared -- x");
+  CAF_CHECK(fs::is_empty(outside.path()));
+
+  outside.write("mcp.json", before);
+  for (const auto* line : {"remove a", "enable a", "disable a"}) refuses(line);
+  CAF_CHECK_EQUAL(outside.read("mcp.json"), before);
+}
+
+CAF_TEST(a_link_within_the_project_is_followed) {
+  std::filesystem::create_symlink("tools/servers.json", file(".mcp.json"));
+  CAF_CHECK_EQUAL(run("add a --to shared -- one").status, 0);
+  CAF_CHECK_EQUAL(run("disable a").status, 0);
+  CHECK_CONTAINS(read("tools/servers.json"), "false");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

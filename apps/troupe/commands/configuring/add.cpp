@@ -5,6 +5,7 @@
 #include "apps/troupe/output/entries.hpp"
 #include "config/defaults.hpp"
 #include "config/edit.hpp"
+#include "config/file/rewrite.hpp"
 #include "config/paths.hpp"
 #include "protocol/text/text.hpp"
 
@@ -29,8 +30,12 @@ result<std::string> file_to_add_to(const load_options& sources, const invocation
     return configuration::user_config_path(defaults.environment.value_or(string_map{}));
   if (std::error_code ignored; !std::filesystem::is_directory(defaults.project_dir, ignored))
     return usage_error("the project " + in_quotes(defaults.project_dir) + " is not a folder");
-  return choice == "project" ? configuration::project_config_path(defaults.project_dir)
-                             : configuration::shared_project_config_path(defaults.project_dir);
+  auto file = choice == "project" ? configuration::project_config_path(defaults.project_dir)
+                                  : configuration::shared_project_config_path(defaults.project_dir);
+  if (const auto inside = configuration::require_within_project(file, defaults.project_dir);
+      !inside)
+    return inside.error();
+  return file;
 }
 
 result<server_config> entry_to_add(const invocation& line) {

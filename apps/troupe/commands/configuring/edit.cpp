@@ -2,6 +2,7 @@
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/core/session.hpp"
 #include "apps/troupe/output/entries.hpp"
+#include "config/file/rewrite.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli::commands {
@@ -12,10 +13,19 @@ result<entries> editable_entries(const session& current) {
   return editable ? entries::read(current) : editable.error();
 }
 
+result<server_config> entry_to_edit(const entries& known, const std::string& name) {
+  auto entry = known.in_effect(name);
+  if (!entry || !entry->from_project) return entry;
+  const auto inside =
+      configuration::require_within_project(entry->source, known.configuration().project_dir);
+  if (!inside) return inside.error();
+  return entry;
+}
+
 result<int> run_remove(session& current, const invocation& line) {
   const auto name = line.value("SERVER");
   const auto known = editable_entries(current);
-  const auto entry = known ? known->in_effect(name) : known.error();
+  const auto entry = known ? entry_to_edit(*known, name) : known.error();
   if (!entry) return entry.error();
   if (const auto removed = configuration::remove_entry(entry->source, name); !removed)
     return removed.error();
@@ -31,7 +41,7 @@ template <bool Enabled>
 result<int> run_switch(session& current, const invocation& line) {
   const auto name = line.value("SERVER");
   const auto known = editable_entries(current);
-  auto entry = known ? known->in_effect(name) : known.error();
+  auto entry = known ? entry_to_edit(*known, name) : known.error();
   if (!entry) return entry.error();
   // Trust would lapse with the edit, and an entry that this one shadows would start in its place.
   if (entry->from_project && known->standing_of(*entry).trusted) {
