@@ -14,6 +14,8 @@
 namespace troupe::transports {
 namespace {
 
+constexpr std::size_t urgent_threads = 4;
+
 thread_local const void* current_pool = nullptr;
 
 }  // namespace
@@ -24,6 +26,9 @@ struct thread_pool::impl {
   std::condition_variable work_arrived;
   std::condition_variable task_ended;
   std::deque<std::function<void()>> queue;
+  /// So many at the front of the queue are urgent.
+  std::size_t urgent_queued = 0;
+  std::size_t ordinary_running = 0;
   std::vector<std::thread> threads;
   /// Threads inside a task, and those of them whose task has called `stop`.
   std::size_t busy = 0;
@@ -33,6 +38,11 @@ struct thread_pool::impl {
   void run_next(std::unique_lock<std::mutex>& lock) {
     auto task = std::move(queue.front());
     queue.pop_front();
+    const bool urgent = urgent_queued > 0;
+    if (urgent)
+      --urgent_queued;
+    else
+      ++ordinary_running;
     lock.unlock();
     try {
       task();
@@ -41,13 +51,16 @@ struct thread_pool::impl {
     }
     task = nullptr;  // What it captured may post or stop as it is destroyed.
     lock.lock();
+    if (!urgent) --ordinary_running;
   }
 
   void work() {
     current_pool = this;
     std::unique_lock lock{mutex};
     for (;;) {
-      work_arrived.wait(lock, [this] { return stopped || !queue.empty(); });
+      work_arrived.wait(lock, [this] {
+        return stopped || urgent_queued > 0 || (!queue.empty() && ordinary_running < max_threads);
+      });
       if (queue.empty()) return;
       ++busy;
       run_next(lock);
@@ -77,19 +90,23 @@ thread_pool::~thread_pool() {
   stop();
 }
 
-bool thread_pool::post(std::function<void()>&& task) {
+bool thread_pool::add(std::function<void()>&& task, bool urgent) {
   const auto pool = impl_;  // The task may destroy this object before we return.
   std::unique_lock lock{pool->mutex};
   if (pool->stopped) return false;
   const auto idle = pool->threads.size() - pool->busy;
-  if (idle <= pool->queue.size() && pool->threads.size() < pool->max_threads) {
+  if (idle <= pool->queue.size() &&
+      pool->threads.size() < pool->max_threads + (urgent ? urgent_threads : 0)) {
     try {
       pool->threads.push_back(start_runtime_thread("troupe-pool", [pool] { pool->work(); }));
     } catch (const std::system_error&) {
       if (pool->threads.empty()) throw;
     }
   }
-  pool->queue.push_back(std::move(task));
+  pool->queue.insert(urgent
+                         ? pool->queue.begin() + static_cast<std::ptrdiff_t>(pool->urgent_queued++)
+                         : pool->queue.end(),
+                     std::move(task));
   lock.unlock();
   pool->work_arrived.notify_one();
   pool->task_ended.notify_all();

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <utility>
 
 namespace troupe::transports {
 
@@ -18,13 +19,19 @@ class thread_pool {
 
   /// An exception ends only its task. Once `stop` has returned, this returns false and leaves
   /// `task` alone.
-  bool post(std::function<void()>&& task);
+  bool post(std::function<void()>&& task) { return add(std::move(task), false); }
+
+  /// The same for a short task that others may be blocked on. It goes before them, and has a few
+  /// threads of its own beyond `max_threads`.
+  bool post_urgent(std::function<void()>&& task) { return add(std::move(task), true); }
 
   /// Runs what is queued, and what those tasks post, and waits for the threads. Safe inside a
   /// task, whose own thread then ends by itself. May be repeated.
   void stop();
 
  private:
+  bool add(std::function<void()>&& task, bool urgent);
+
   struct impl;
   std::shared_ptr<impl> impl_;
 };

@@ -112,9 +112,9 @@ class credentials_state : public actor_state<credentials_actor> {
   }
 
  private:
-  /// A command can print something else in another project or environment.
+  /// A command can print something else in another folder or environment.
   static std::string key_of(const std::string& command, const server_spec& spec) {
-    auto text = command + '\0' + spec.project_dir;
+    auto text = command + '\0' + spec.command_dir;
     for (const auto& [name, value] : *spec.environment)
       text.append(1, '\0').append(name + '=' + value);
     return protocol::sha256_hex(text);
@@ -128,7 +128,7 @@ class credentials_state : public actor_state<credentials_actor> {
         outside_->run_command({transport_kind::stdio,
                                "/bin/sh",
                                {"-c", command},
-                               request.spec->project_dir,
+                               request.spec->command_dir,
                                *request.spec->environment},
                               rules.limits.command_output_bytes,
                               [me = self(), key, number = last_run_](result<std::string> output) {

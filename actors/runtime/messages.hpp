@@ -191,7 +191,8 @@ struct reload {};
 struct files_changed {};
 struct discovered {
   result<shared<config>> configuration;
-  std::set<std::string, std::less<>> trusted;
+  /// Unset if the store was not asked, or could not say.
+  std::optional<std::set<std::string, std::less<>>> trusted;
 };
 struct override_settings {
   std::optional<bool> project_config;

@@ -38,6 +38,8 @@ struct server_spec {
   protocol::client_profile client;
   /// Where the store keeps what is learnt about it; empty to keep nothing.
   std::string memory_key;
+  /// Where its `!command`s run.
+  std::string command_dir;
 };
 
 /// How a running server stands.

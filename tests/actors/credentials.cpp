@@ -1,5 +1,6 @@
 #include "tests/actors/stage.hpp"
 #include "tests/support/temp_dir.hpp"
+#include "transports/store/database.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
@@ -176,6 +177,19 @@ CAF_TEST(the exa filter hands the host its key) {
   start();
   CAF_CHECK_EQUAL(handed, "exa" + secret);
   CAF_CHECK(server("exa").launches.empty());
+}
+
+CAF_TEST(a store that fails later stops no trusted server) {
+  const temp_dir home;
+  options.store = home.path() / "store.db";
+  const auto project = add_project_entry("db", "from-project");
+  start();
+  get(host->trust({project}));
+  transports::database{*options.store}.run("PRAGMA user_version = 99");
+  get(host->apply(setup));
+  CHECK_CONTAINS(log, "schema version 99");
+  CAF_CHECK_EQUAL(status("db"), "connected");
+  stop();
 }
 
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -166,4 +166,13 @@ CAF_TEST(a changed file is applied and key order is no change) {
   CAF_CHECK_EQUAL(pid_of("a"), pid);
 }
 
+CAF_TEST(the command of a user runs beside its file and not in the project) {
+  auto& entry = add("peer");
+  entry.syntax = value_syntax::troupe;
+  entry.source = dir.write("home/mcp.json", "");
+  entry.env = {{"WHERE", "!pwd"}};
+  start();
+  CAF_CHECK_EQUAL(call("peer", "env", {{"name", "WHERE"}})->text(), (dir.path() / "home").string());
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

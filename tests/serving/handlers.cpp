@@ -98,6 +98,21 @@ CAF_TEST(cancellation is seen by polling and by callbacks and nothing is answere
   CHECK_JSON(client.ask("tools/list"), "'id':1,'result'");
 }
 
+CAF_TEST(cancellation reaches a handler that holds the last thread) {
+  channel<std::string> steps;
+  server.add_tool({.name = "waits"}, [&](const request& call) {
+    const auto cancelled = std::make_shared<channel<std::string>>();
+    call.on_cancel([cancelled] { cancelled->put("released"); });
+    steps.put("waiting");
+    steps.put(cancelled->take());
+  });
+  const local_client client{server, 1};
+  client.send(modern_request("1", "tools/call", "'name':'waits'"));
+  CAF_CHECK_EQUAL(steps.take(), "waiting");
+  client.send(cancellation("1"));
+  CAF_CHECK_EQUAL(steps.take(), "released");
+}
+
 CAF_TEST(a call that is cancelled before its turn never runs) {
   channel<std::string> release;
   std::atomic<bool> ran = false;

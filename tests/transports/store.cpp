@@ -45,14 +45,14 @@ struct store_fixture {
 CAF_TEST_FIXTURE_SCOPE(store_tests, store_fixture)
 
 CAF_TEST(the store is private and made only by a write) {
-  CAF_CHECK(open_store().trusted("/repo").empty());
+  CAF_CHECK(open_store().trusted("/repo")->empty());
   CAF_CHECK(!std::filesystem::exists(path));
   CAF_CHECK(open_store().trust("/repo", {"a", "b"}).has_value());
   using std::filesystem::perms;
   CAF_CHECK(std::filesystem::status(path).permissions() ==
             (perms::owner_read | perms::owner_write));
-  CAF_CHECK_EQUAL(open_store().trusted("/repo").size(), 2U);
-  CAF_CHECK(open_store().trusted("/other").empty());
+  CAF_CHECK_EQUAL(open_store().trusted("/repo")->size(), 2U);
+  CAF_CHECK(open_store().trusted("/other")->empty());
   CAF_CHECK(problems.empty());
 }
 
@@ -78,7 +78,7 @@ CAF_TEST(several processes create and write it at once) {
       return problems.empty();
     }));
   for (const auto writer : writers) CAF_CHECK(held(writer));
-  CAF_CHECK_EQUAL(open_store().trusted("/repo").size(), 120U);
+  CAF_CHECK_EQUAL(open_store().trusted("/repo")->size(), 120U);
 }
 
 CAF_TEST(a newer or foreign or damaged file is reported once and left untouched) {
@@ -96,7 +96,7 @@ CAF_TEST(a newer or foreign or damaged file is reported once and left untouched)
     {
       auto refused = open_store();
       refused.save_era("key", "modern");
-      CAF_CHECK(refused.trusted("/repo").empty());
+      CAF_CHECK(!refused.trusted("/repo"));
       CHECK_CONTAINS(refused.trust("/repo", {"b"}).error().message, cause);
     }
     CAF_CHECK_EQUAL(problems.size(), 1U);
@@ -112,10 +112,10 @@ CAF_TEST(a store that cannot grow is reported and keeps what it had) {
     setrlimit(RLIMIT_FSIZE, &small);
     auto full = open_store();
     full.save_tools("key", std::string(1'000'000, 'x'), "");
-    return problems.size() == 1 && full.trusted("/repo").size() == 1;
+    return problems.size() == 1 && full.trusted("/repo")->size() == 1;
   })));
   CAF_CHECK(open_store().recall("key", 1h).tools.empty());
-  CAF_CHECK_EQUAL(open_store().trusted("/repo").size(), 1U);
+  CAF_CHECK_EQUAL(open_store().trusted("/repo")->size(), 1U);
 }
 
 CAF_TEST(a migration keeps the data and happens whole or not at all) {

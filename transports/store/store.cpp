@@ -48,7 +48,8 @@ class store::impl {
   result<void> use(bool writes, const std::function<void(database&)>& work) {
     const std::lock_guard lock{mutex_};
     // After one wait in vain, servers should not each pay for another.
-    if (std::chrono::steady_clock::now() < avoid_until_) return error{errc::config, problem_};
+    if ((writes || !database_) && std::chrono::steady_clock::now() < avoid_until_)
+      return error{errc::config, problem_};
     try {
       if (!database_ && !writes && !std::filesystem::exists(path_)) return {};
       work(opened());
@@ -140,12 +141,13 @@ void store::save_log(const std::string& server, const std::string& log) {
   impl_->save(server, {{"log", log}});
 }
 
-std::set<std::string, std::less<>> store::trusted(const std::string& repository) {
+result<std::set<std::string, std::less<>>> store::trusted(const std::string& repository) {
   std::set<std::string, std::less<>> fingerprints;
-  impl_->use(false, [&](database& db) {
+  const auto read = impl_->use(false, [&](database& db) {
     for (auto& row : db.run("SELECT fingerprint FROM trust WHERE repository = ?", {repository}))
       fingerprints.insert(std::move(row[0]));
   });
+  if (!read) return read.error();
   return fingerprints;
 }
 

@@ -25,7 +25,7 @@ struct server_memory {
 /// block. The file is opened on first use and created on the first write.
 ///
 /// A file that is unreadable, full or of a newer schema is left untouched. That goes to
-/// `on_problem`, once; reads then find nothing, and only `trust` fails.
+/// `on_problem`, once; `recall` then finds nothing, and the two about trust fail.
 class store {
  public:
   store(std::string path, std::function<void(const std::string&)> on_problem);
@@ -41,7 +41,7 @@ class store {
   void save_log(const std::string& server, const std::string& log);
 
   /// The fingerprints of the entries that are trusted in a repository.
-  std::set<std::string, std::less<>> trusted(const std::string& repository);
+  result<std::set<std::string, std::less<>>> trusted(const std::string& repository);
   result<void> trust(const std::string& repository, const std::vector<std::string>& fingerprints);
 
  private:

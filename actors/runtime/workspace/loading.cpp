@@ -33,7 +33,7 @@ discovered with_trust(config loaded, transports::store* store,
     const auto repository = configuration::repository_identity(loaded.project_dir);
     if (!to_trust.empty())
       if (auto saved = store->trust(repository, to_trust); !saved) return {saved.error()};
-    found.trusted = store->trusted(repository);
+    if (auto trusted = store->trusted(repository)) found.trusted = std::move(*trusted);
   }
   found.configuration = shared<config>{std::make_shared<config>(std::move(loaded))};
   return found;
@@ -111,7 +111,11 @@ void workspace_state::on(discovered& found) {
     if (!config_) adopt(std::make_shared<config>());
     return done(found.configuration.error());
   }
-  stored_trust_ = std::move(found.trusted);
+  // A store that fails for a moment must not stop the servers that are trusted.
+  if (found.trusted)
+    stored_trust_ = std::move(*found.trusted);
+  else if (config_ && config_->project_dir != (*found.configuration)->project_dir)
+    stored_trust_.clear();
   adopt(*found.configuration);
   done({});
 }

@@ -10,6 +10,11 @@ namespace troupe::actors {
 shared<server_spec> workspace_state::spec_of(const member& server) const {
   server_spec spec{server.entry, config_->project_dir, environment_, setup_.client};
   spec.entry.source.clear();
+  // A user's command must not pick up code from whichever project happens to be open.
+  const auto& file = server.entry.source;
+  const bool has_own_folder = !server.entry.from_project && file.starts_with('/') &&
+                              !file.starts_with("/dev/") && !file.starts_with("/proc/");
+  spec.command_dir = has_own_folder ? file.substr(0, file.rfind('/') + 1) : config_->project_dir;
   spec.client.project_dir = config_->project_dir;
   if (server.entry.transport != transport_kind::in_process)
     spec.memory_key = protocol::sha256_hex(configuration::content_hash(server.entry) +

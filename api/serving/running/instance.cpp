@@ -89,7 +89,10 @@ void instance::act(protocol::call_cancelled& event) {
   const auto call = running_.extract(event.call);
   if (!call) return;
   call.mapped().ticket->cancelled = true;
-  for (auto& callback : call.mapped().on_cancel) due_.push_back(std::move(callback));
+  // Handlers that wait for these may hold every ordinary thread.
+  for (auto& callback : call.mapped().on_cancel)
+    if (pool_ == nullptr || !pool_->post_urgent(std::move(callback)))
+      due_.push_back(std::move(callback));  // NOLINT(bugprone-use-after-move): it was refused.
 }
 
 void instance::act(protocol::question_settled& event) {
@@ -159,7 +162,7 @@ void instance::flush_on_pool() {
   const std::scoped_lock lock{mutex_};
   if (pool_ == nullptr || flushing_ || !has_delivery() || std::exchange(flush_posted_, true))
     return;
-  pool_->post([self = shared_from_this()] { self->flush(); });
+  pool_->post_urgent([self = shared_from_this()] { self->flush(); });
 }
 
 void instance::wait_for_flush() {
