@@ -118,7 +118,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
   void narrow(const scope_record& narrowed, scope_options options);
   void seek_approval(actors::shared<std::vector<approver>> hooks, std::size_t next,
                      actors::shared<approval_request> request, open_responses<bool>::key asked,
-                     actors::scope_actor asker);
+                     const actors::scope_actor& asker);
 
   caf::actor_system& system_;
   host_options options_;

@@ -163,13 +163,12 @@ void runtime::on(actors::approval_wanted& wanted) {
       approval_request{asker.name, std::move(wanted.tool), std::move(wanted.arguments)});
   auto actor = asker.actor;
   lock.unlock();
-  seek_approval(std::move(hooks), 0, std::move(request), {wanted.scope, wanted.ticket},
-                std::move(actor));
+  seek_approval(std::move(hooks), 0, std::move(request), {wanted.scope, wanted.ticket}, actor);
 }
 
 void runtime::seek_approval(actors::shared<std::vector<approver>> hooks, std::size_t next,
                             actors::shared<approval_request> request,
-                            open_responses<bool>::key asked, actors::scope_actor asker) {
+                            open_responses<bool>::key asked, const actors::scope_actor& asker) {
   auto respond = approvals_->open(asked, [=, self = shared_from_this()](result<bool> verdict) {
     if (verdict && *verdict && next + 1 < hooks->size())
       self->seek_approval(hooks, next + 1, request, asked, asker);

@@ -6,7 +6,6 @@
 #include "actors/runtime/messages.hpp"
 #include "actors/runtime/support/actor.hpp"
 #include "config/resolve.hpp"
-#include "protocol/text/digest.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::actors {
@@ -114,10 +113,7 @@ class credentials_state : public actor_state<credentials_actor> {
  private:
   /// A command can print something else in another folder or environment.
   static std::string key_of(const std::string& command, const server_spec& spec) {
-    auto text = command + '\0' + spec.command_dir;
-    for (const auto& [name, value] : *spec.environment)
-      text.append(1, '\0').append(name + '=' + value);
-    return protocol::sha256_hex(text);
+    return digest_in(command + '\0' + spec.command_dir, *spec.environment);
   }
 
   void run(const std::string& key, const std::string& command, const resolve_launch& request) {

@@ -11,6 +11,7 @@ troupe_add_layer(troupe_runtime CAF
     server/reports.cpp
     supervisor.cpp
     support/serialize.cpp
+    values.cpp
     workspace/loading.cpp
     workspace/readiness.cpp
     workspace/requests.cpp

@@ -173,11 +173,9 @@ class supervisor_state : public actor_state<supervisor_actor> {
     if (refusal) {
       facts.status = server_status::suspended;
       facts.failure = protocol::suspension(*refusal, cause);
-      return publish_report(running, {0, {}, facts});
     }
-    // One that was suspended stays so, without actors, until a manual reconnect.
-    if (facts.status == server_status::suspended)
-      return publish_report(running, {0, {}, facts});
+    // It stays without actors until a manual reconnect.
+    if (facts.status == server_status::suspended) return publish_report(running, {0, {}, facts});
     const bool was_idle = running.last_report && facts.status == server_status::idle;
     if (!was_idle) {
       facts.status = server_status::reconnecting;

@@ -29,6 +29,9 @@ inline milliseconds startup_timeout_of(const settings& rules) {
   return rules.startup_timeout.value_or(std::chrono::seconds{30});
 }
 
+/// Equal only for the same subject in the same environment.
+std::string digest_in(std::string subject, const string_map& environment);
+
 /// All that it takes to run a server, anywhere.
 struct server_spec {
   /// Its name is that of the first workspace to use it, and is never shown.

@@ -75,5 +75,5 @@ int main(int argc, char** argv) {
 
   bool done = false;
   count(host, done);
-  while (!done) loop.run_one();
+  while (!done) loop.run_one();  // NOLINT(bugprone-infinite-loop): the coroutine sets it.
 }

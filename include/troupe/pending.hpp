@@ -67,7 +67,8 @@ class pending {
   bool await_ready() const { return ready(); }
   void await_suspend(std::coroutine_handle<> waiter) const {
     // The coroutine may resume, and destroy this object, before the call returns.
-    std::shared_ptr{operation_}->when_ready([waiter] { waiter.resume(); });
+    const auto kept = operation_;
+    kept->when_ready([waiter] { waiter.resume(); });
   }
   result<T> await_resume() const { return operation_->outcome; }
 

@@ -79,13 +79,14 @@ class scope {
   /// The same two, with arguments that are passed on as written. Templates, so that a braced list
   /// always means a tree.
   template <std::same_as<json_text> Text>
-  pending<tool_result> call(std::string tool, const Text& arguments,
-                            call_options options = {}) const {
-    return start_call({{}, std::move(tool)}, arguments, std::move(options));
+  pending<tool_result> call(const std::string& tool, const Text& arguments,
+                            const call_options& options = {}) const {
+    return start_call({{}, tool}, arguments, options);
   }
   template <std::same_as<json_text> Text>
-  pending<tool_result> call(tool_id tool, const Text& arguments, call_options options = {}) const {
-    return start_call(std::move(tool), arguments, std::move(options));
+  pending<tool_result> call(const tool_id& tool, const Text& arguments,
+                            const call_options& options = {}) const {
+    return start_call(tool, arguments, options);
   }
 
   /// Opens a scope that starts with what this one sees. Names are shared by the whole host. If this

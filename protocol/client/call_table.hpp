@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include <troupe/settings.hpp>
@@ -22,7 +23,9 @@ struct call_key {
   std::uint64_t caller = 0;
   std::uint64_t ticket = 0;
 
-  auto operator<=>(const call_key&) const = default;
+  bool operator<(const call_key& other) const {
+    return std::pair{caller, ticket} < std::pair{other.caller, other.ticket};
+  }
 };
 
 /// What a caller wants of a server.

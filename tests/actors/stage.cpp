@@ -78,7 +78,7 @@ struct stage::impl {
       throw std::runtime_error("a message changed on its way through serialisation");
   }
 
-  std::vector<char> serialised(caf::message message) {
+  std::vector<char> serialised(const caf::message& message) {
     std::vector<char> bytes;
     caf::binary_serializer sink{system, bytes};
     if (const auto failure = sink(message)) throw std::runtime_error(system.render(failure));

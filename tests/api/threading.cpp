@@ -49,6 +49,7 @@ CAF_TEST_FIXTURE_SCOPE(threading_tests, running_host)
 CAF_TEST(many threads each get their own answers) {
   std::atomic<int> right{0};
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (int thread = 0; thread < 4; ++thread)
     threads.emplace_back([&, thread] {
       const auto mine = host->open_scope(std::to_string(thread % 2));

@@ -11,7 +11,6 @@
 
 namespace troupe::test {
 
-
 using strings = std::vector<std::string>;
 
 /// Shows the error of a result that should have had a value.

@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <string>
 
-#include <caf/term.hpp>
-
-
 namespace troupe::test {
 
 /// JSON from text that has single quotes for double ones.

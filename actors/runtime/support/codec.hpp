@@ -22,7 +22,7 @@ namespace codec {
 template <class T, template <class...> class Template>
 constexpr bool is_a = false;
 template <template <class...> class Template, class... Args>
-constexpr bool is_a<Template<Args...>, Template> = true;
+inline constexpr bool is_a<Template<Args...>, Template> = true;
 
 template <class T>
 constexpr bool is_native =

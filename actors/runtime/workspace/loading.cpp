@@ -3,16 +3,9 @@
 #include "actors/runtime/workspace/state.hpp"
 #include "config/defaults.hpp"
 #include "config/trust.hpp"
-#include "protocol/text/digest.hpp"
 
 namespace troupe::actors {
 namespace {
-
-std::string surroundings_of(const std::string& project_dir, const string_map& environment) {
-  auto text = project_dir;
-  for (const auto& [name, value] : environment) text.append(1, '\0').append(name + '=' + value);
-  return protocol::sha256_hex(text);
-}
 
 result<config> guarded(const std::function<result<config>()>& load) {
   try {
@@ -156,7 +149,7 @@ void workspace_state::select_servers() {
   const auto& key = chosen.exa_api_key;
   if (std::exchange(filtered_key_, key) != key && key && hand_over)
     setup_.outside->offload([hand_over, found = *key] { hand_over("exa", found); });
-  roster_.configure(chosen.servers, surroundings_of(config_->project_dir, *environment_));
+  roster_.configure(chosen.servers, digest_in(config_->project_dir, *environment_));
 }
 
 void workspace_state::watch_files() {

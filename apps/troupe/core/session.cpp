@@ -90,7 +90,7 @@ result<void> session::wait_until(const std::function<bool()>& done, const activi
   return outcome;
 }
 
-result<ready_report> session::wait_for_servers(ready_options options) {
+result<ready_report> session::wait_for_servers(const ready_options& options) {
   const auto starting = [this, only = options.server] {
     std::vector<std::string> names;
     if (const auto servers = host().servers().get())
@@ -99,7 +99,7 @@ result<ready_report> session::wait_for_servers(ready_options options) {
           names.push_back(each.name);
     return "waiting for " + (only.empty() ? join(names, ", ") : only);
   };
-  return await(host().wait_ready(std::move(options)), starting);
+  return await(host().wait_ready(options), starting);
 }
 
 result<std::vector<server_info>> session::start_servers(bool accept_cached) {

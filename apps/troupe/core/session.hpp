@@ -106,7 +106,7 @@ class session {
                           time_limit limit = {});
 
   /// Waits as `host::wait_ready` does, naming the servers that are still starting.
-  result<ready_report> wait_for_servers(ready_options options);
+  result<ready_report> wait_for_servers(const ready_options& options);
 
   /// Starts all servers and waits for each one's first attempt, or only for its cached tools.
   result<std::vector<server_info>> start_servers(bool accept_cached);

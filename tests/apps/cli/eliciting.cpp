@@ -52,7 +52,7 @@ CAF_TEST(a_form_becomes_one_checked_question_a_field) {
 CAF_TEST(the_shell_can_decline_cancel_and_interrupt) {
   for (const auto& server : servers) {
     terminal shell{plain({"shell"})};
-    const auto line = "call " + server + " ask '" + plain_question + "'\r";
+    const auto line = ("call " + server).append(" ask '").append(plain_question).append("'\r");
     for (const auto& [keys, outcome] :
          std::map<std::string, std::string>{{"no\r", R"({"action":"decline"})"},
                                             {"\x04", R"({"action":"cancel"})"},
