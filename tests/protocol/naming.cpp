@@ -42,6 +42,7 @@ CAF_TEST(names are valid and unique in any order) {
         rc::gen::pair(word, word));
     const std::set distinct(drawn.begin(), drawn.end());
     std::vector<tool_origin> tools;
+    tools.reserve(distinct.size());
     for (const auto& [server, tool] : distinct) tools.push_back({server, tool});
     auto names = catalog_names(tools);
     RC_ASSERT(std::set(names.begin(), names.end()).size() == tools.size());
