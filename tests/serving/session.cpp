@@ -76,16 +76,17 @@ CAF_TEST(results take the form of the revision) {
   struct form {
     std::string revision, result, expected;
   };
-  for (const auto& [revision, result, expected] : std::vector<form>{
-           {"2024-11-05", "{'content':[" + audio + "]}", "[{'type':'text','text':'[audio of"},
-           {"2025-03-26", "{'content':[" + audio + ',' + link + "]}",
-            '[' + audio + ",{'type':'text','text':'a:b'}]"},
-           {"2025-03-26", "{'messages':[{'role':'user','content':" + link + "}]}",
-            "[{'role':'user','content':{'type':'text','text':'a:b'}}]"},
-           {"2025-06-18", "{'content':[" + link + "]}", link},
-           {"2025-11-25", "{'resultType':'complete','ttlMs':5,'structuredContent':[1],'x':1.0}",
-            "'result':{'x':1.0}}"},
-       }) {
+  const std::vector<form> forms{
+      {"2024-11-05", "{'content':[" + audio + "]}", "[{'type':'text','text':'[audio of"},
+      {"2025-03-26", "{'content':[" + audio + ',' + link + "]}",
+       '[' + audio + ",{'type':'text','text':'a:b'}]"},
+      {"2025-03-26", "{'messages':[{'role':'user','content':" + link + "}]}",
+       "[{'role':'user','content':{'type':'text','text':'a:b'}}]"},
+      {"2025-06-18", "{'content':[" + link + "]}", link},
+      {"2025-11-25", "{'resultType':'complete','ttlMs':5,'structuredContent':[1],'x':1.0}",
+       "'result':{'x':1.0}}"},
+  };
+  for (const auto& [revision, result, expected] : forms) {
     session_fixture client;
     client.send(initialize(revision));
     client.send(legacy_request("1", "tools/call"));
