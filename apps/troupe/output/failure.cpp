@@ -36,8 +36,6 @@ std::string failure_text(const error& failure, const style& look) {
   const auto lines =
       indent(protocol::escape_text(protocol::trim(failure.message)), margin, look.columns);
   auto out = look.red("error:") + (lines.empty() ? "\n" : lines.substr(margin.size() - 1));
-  if (failure.code == errc::untrusted)
-    out += indent("`troupe trust` shows what it would run.", margin);
   if (failure.delivery == delivery::may_have_run)
     out += indent(look.yellow("The call may have run. Check its effect before you repeat it."),
                   margin);

@@ -120,6 +120,8 @@ int line_editor::read_character(wchar_t& character) {
     const auto count = ::read(STDIN_FILENO, &byte, 1);
     if (count < 0 && (errno == EINTR || errno == EAGAIN)) continue;
     if (count <= 0) return 0;
+    // A Ctrl-D typed during a command arrives as NUL, which libedit takes for "quote the next key".
+    if (byte == '\0') continue;
     const auto length = std::mbrtowc(&character, &byte, 1, &state);
     if (length <= 1) return 1;
     if (length == static_cast<std::size_t>(-1)) state = {};

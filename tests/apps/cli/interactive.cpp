@@ -74,6 +74,13 @@ CAF_TEST(history_outlasts_the_shell_except_after_a_space) {
   CAF_CHECK_EQUAL(enter(second, "\x1b[A"), "é日\r\n");
 }
 
+CAF_TEST(an_end_of_input_typed_ahead_does_not_swallow_the_next_key) {
+  terminal shell{plain({"shell"})};
+  await_start(shell);
+  shell.type(std::string{'\0', '\x04'});
+  CAF_CHECK_EQUAL(shell.finish(), 0);
+}
+
 CAF_TEST(a_status_change_appears_above_the_line_being_typed) {
   terminal shell{plain({"shell"})};
   await_start(shell);
