@@ -94,7 +94,7 @@ result<tool_result> send(session& current, const tool& target, const json_text& 
     return "calling " + target.server + ' ' + target.own_name + display->text();
   };
   const tool_id id{target.server, target.own_name};
-  return current.await(current.scope().call(id, arguments, std::move(options)), calling, limit);
+  return current.await(current.scope().call(id, arguments, options), calling, limit);
 }
 
 result<int> run_call(session& current, const invocation& line) {
