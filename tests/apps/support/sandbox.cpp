@@ -34,7 +34,9 @@ command sandbox::troupe(const word_list& arguments) const {
                .env = {{"TROUPE_HOME", file("home")},
                        {"HOME", path()},
                        {"TMPDIR", file("tmp")},
-                       {"TERM", "xterm"}},
+                       {"TERM", "xterm"},
+                       {"LSAN_OPTIONS", "print_suppressions=0:suppressions=" TROUPE_SOURCE_DIR
+                                        "/tests/apps/support/leaks.supp"}},
                .cwd = path(),
                .inherit_env = false};
   what.argv.insert(what.argv.end(), arguments.begin(), arguments.end());
