@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "config/formats/field.hpp"
-#include "config/values/ascii.hpp"
+#include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/wire/revisions.hpp"
 
@@ -18,12 +18,12 @@ bool has_nul(std::string_view text) {
 
 bool is_header_name(std::string_view name) {
   return !name.empty() && std::ranges::all_of(name, [](char c) {
-    return is_alphanumeric(c) || is_one_of(c, "!#$%&'*+-.^_`|~");
+    return protocol::is_alphanumeric(c) || protocol::is_one_of(c, "!#$%&'*+-.^_`|~");
   });
 }
 
 bool is_http_url(std::string_view url) {
-  const auto text = lower_case(url);
+  const auto text = protocol::lower_case(url);
   if (!text.starts_with("http://") && !text.starts_with("https://")) return false;
   const auto host = text.find("//") + 2;
   return text.find_first_not_of("/?#:", host) == host &&

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "config/values/ascii.hpp"
+#include "protocol/text/ascii.hpp"
 
 namespace troupe::configuration {
 namespace {
@@ -42,7 +42,7 @@ std::string host_of(std::string_view word) {
   auto host = word.substr(scheme_end + 3);
   host = host.substr(0, host.find_first_of("/?#"));
   host.remove_prefix(host.rfind('@') + 1);
-  return lower_case(host.substr(0, host.find(':')));
+  return protocol::lower_case(host.substr(0, host.find(':')));
 }
 
 bool is_browser_host(const std::string& host) {
@@ -52,7 +52,7 @@ bool is_browser_host(const std::string& host) {
 /// A project's name with nothing but "mcp" and "server" around it, in any scope or version. A
 /// folder that is merely named after one, as a file server's argument may be, is not a package.
 bool is_browser_package(std::string_view word, bool is_program) {
-  auto package = lower_case(word);
+  auto package = protocol::lower_case(word);
   if (const auto modules = package.rfind("node_modules/"); modules != std::string_view::npos) {
     package.erase(0, modules + std::string_view{"node_modules/"}.size());
     package =
@@ -116,7 +116,7 @@ std::optional<std::string> option(const server_config& entry, std::string_view n
 
 bool is_browser_server(const server_config& entry) {
   const auto words = words_of(entry);
-  return std::ranges::count(browser_names, lower_case(entry.name)) > 0 ||
+  return std::ranges::count(browser_names, protocol::lower_case(entry.name)) > 0 ||
          std::ranges::any_of(words, [&](const std::string_view& word) {
            return is_browser_host(host_of(word)) ||
                   is_browser_package(word, !entry.command.empty() && &word == words.data());
@@ -124,9 +124,9 @@ bool is_browser_server(const server_config& entry) {
 }
 
 bool is_exa_server(const server_config& entry) {
-  return lower_case(entry.name) == "exa" || std::ranges::any_of(words_of(entry), [](auto word) {
-           return host_of(word) == "mcp.exa.ai";
-         });
+  return protocol::lower_case(entry.name) == "exa" ||
+         std::ranges::any_of(words_of(entry),
+                             [](auto word) { return host_of(word) == "mcp.exa.ai"; });
 }
 
 bool wants_more_than_exa_search(const server_config& entry) {

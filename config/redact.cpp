@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "config/values/ascii.hpp"
 #include "config/values/credentials.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/json/writer.hpp"
+#include "protocol/text/ascii.hpp"
 
 namespace troupe::configuration {
 namespace {
@@ -19,7 +19,7 @@ std::string mask_literals(std::string_view text) {
   const auto end_literal = [&](std::size_t end) {
     const auto literal = text.substr(literal_start, end - literal_start);
     const bool punctuation =
-        literal.size() == 1 && text.size() > 1 && !is_alphanumeric(literal.front());
+        literal.size() == 1 && text.size() > 1 && !protocol::is_alphanumeric(literal.front());
     out += literal.empty() || punctuation ? literal : mask;
   };
   for (std::size_t at = 0; at < text.size();) {
@@ -43,8 +43,9 @@ std::string mask_parts(std::string_view text, const std::vector<std::string_view
   const char* done = text.data();
   for (const auto part : parts) {
     out.append(done, part.data());
-    out += is_shell_variable(part) && std::ranges::none_of(part, is_lower) ? std::string{part}
-                                                                           : mask_literals(part);
+    out += is_shell_variable(part) && std::ranges::none_of(part, protocol::is_lower)
+               ? std::string{part}
+               : mask_literals(part);
     done = part.data() + part.size();
   }
   return out.append(done, text.data() + text.size());
@@ -56,7 +57,7 @@ std::string mask_credentials(std::string_view text) {
 
 /// Such as `GITHUB_TOKEN`. Without the underscore it could as well be a password.
 bool names_a_variable(std::string_view text) {
-  return is_variable_name(text) && std::ranges::none_of(text, is_lower) &&
+  return is_variable_name(text) && std::ranges::none_of(text, protocol::is_lower) &&
          text.find('_') != std::string_view::npos && !looks_like_token(text);
 }
 

@@ -71,9 +71,10 @@ std::string form(const std::optional<T>& value) {
 std::string canonical(const server_config& entry) {
   // Stops compiling when a field is added. Give each name a line below.
   const auto& [name, transport, command, args, cwd, env, env_file, inherit_env, literal_env,
-               literal_env_keys, url, headers, literal_headers, enabled, startup_timeout,
-               tool_timeout, retry_idempotent, enabled_tools, disabled_tools, instructions,
-               deferred, lazy, protocol, syntax, source, from_project, problem] = entry;
+               literal_env_keys, url, headers, literal_headers, bearer_token_variable, ca_file,
+               enabled, startup_timeout, tool_timeout, retry_idempotent, enabled_tools,
+               disabled_tools, instructions, deferred, lazy, protocol, syntax, source, from_project,
+               problem] = entry;
   const server_config usual;
   std::string out;
   const auto add = [&](const char* label, const auto& value, const auto& usual_value) {
@@ -92,6 +93,8 @@ std::string canonical(const server_config& entry) {
   add("url", url, usual.url);
   add("headers", headers, usual.headers);
   add("literal_headers", literal_headers, usual.literal_headers);
+  add("bearer_token_variable", bearer_token_variable, usual.bearer_token_variable);
+  add("ca_file", ca_file, usual.ca_file);
   add("enabled", enabled, usual.enabled);
   add("startup_timeout", startup_timeout, usual.startup_timeout);
   add("tool_timeout", tool_timeout, usual.tool_timeout);

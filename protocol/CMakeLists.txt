@@ -7,6 +7,11 @@ troupe_add_layer(troupe_protocol
     client/list_refresh.cpp
     client/session.cpp
     client/subscriptions.cpp
+    http/address.cpp
+    http/fields.cpp
+    http/mirror.cpp
+    http/network.cpp
+    http/url.cpp
     json/json_text.cpp
     json/simd.cpp
     json/validate.cpp
@@ -15,6 +20,7 @@ troupe_add_layer(troupe_protocol
     lifecycle/blame.cpp
     lifecycle/breaker.cpp
     lifecycle/reconnect_plan.cpp
+    text/base64.cpp
     text/digest.cpp
     text/text.cpp
     text/utf8.cpp

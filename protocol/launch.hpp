@@ -1,11 +1,22 @@
 #pragma once
 
+#include <chrono>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <troupe/config.hpp>
 
+#include "protocol/http/network.hpp"
+
 namespace troupe::protocol {
+
+/// When a token needs attention, by the wall clock, which runs on while the machine sleeps. Each
+/// is the time since 1970, and unset if it never comes.
+struct token_times {
+  std::optional<std::chrono::milliseconds> renew_at;
+  std::optional<std::chrono::milliseconds> expires_at;
+};
 
 /// A server's entry with every variable and credential filled in: what a transport needs.
 struct launch {
@@ -18,9 +29,23 @@ struct launch {
   /// The child's whole environment.
   string_map environment;
   std::string url;
+  /// With `Authorization`, if there is a token.
   string_map headers;
   /// Values that must not appear in any message or log.
   std::vector<std::string> secrets;
+  network_policy network;
+  token_times token;
+};
+
+/// A server's refusal of the credentials that it was sent.
+struct challenge {
+  /// 401 or 403.
+  int status = 0;
+  std::string www_authenticate;
+  /// The refused value of `Authorization`; empty if there was none.
+  std::string authorization;
+  /// Whether the credentials had just been renewed for this very request.
+  bool repeated = false;
 };
 
 }  // namespace troupe::protocol

@@ -15,3 +15,5 @@ add_dependencies(troupe_transports troupe-keeper)
 # Lets the keeper include stdio/keeper_contract.hpp without linking this layer.
 add_library(troupe_keeper_contract INTERFACE)
 troupe_expose_folder(troupe_keeper_contract INTERFACE)
+
+add_subdirectory(http)

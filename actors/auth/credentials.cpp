@@ -91,6 +91,7 @@ class credentials_state : public actor_state<credentials_actor> {
     for (const auto& job : finished.waiting) supply(*job, finished.command, ended.output);
   }
 
+  void on(challenge_seen&) {}
   void on(forget_credentials& /*order*/) { outputs_.clear(); }
   void on(stop& /*order*/) { quit(); }
 

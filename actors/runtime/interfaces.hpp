@@ -49,6 +49,8 @@ using server_actor = caf::typed_actor<
     takes<struct memory_recalled>,    // from the store
     takes<plan::open>,                // make this attempt
     takes<struct launch_resolved>,    // its credentials
+    takes<struct credentials_wanted>, // by its connection
+    takes<struct credentials_changed>,// by a login or a logout
     takes<plan::stand_down>,          // no more attempts
     takes<plan::release>,             // answer these errands, behind the latest report
     takes<errand>,                    // start, load lists or give the log
@@ -59,6 +61,7 @@ using server_actor = caf::typed_actor<
 /// Fills in entries, and runs each `!command` once for all who need it.
 using credentials_actor = caf::typed_actor<
     takes<struct resolve_launch>,     // from a server or a workspace
+    takes<struct challenge_seen>,     // from a server
     takes<struct commands_found>,     // from a pool thread
     takes<struct command_ended>,      // from the command's process
     takes<struct forget_credentials>, // after a reload
@@ -66,6 +69,7 @@ using credentials_actor = caf::typed_actor<
 
 /// Whoever asked for an entry to be filled in.
 using resolution_sink = caf::typed_actor<takes<launch_resolved>>;
+using credentials_watcher = caf::typed_actor<takes<credentials_changed>>;
 
 /// Knows which name means which running server. Applies changes in order, and holds the barriers.
 using workspace_actor = caf::typed_actor<

@@ -102,6 +102,21 @@ struct resolve_launch {
   shared<settings> rules;
   /// Runs the entry's commands again instead of using what they printed before.
   bool afresh = false;
+  /// Asks for credentials other than these, or for the reason why there are none.
+  std::optional<protocol::challenge> refused;
+  /// Is told of a login or a logout for this server, for as long as it lives.
+  credentials_watcher watcher;
+};
+struct credentials_changed {};
+/// A remote connection's credentials were refused or, with no challenge, are due for renewal.
+struct credentials_wanted {
+  std::uint64_t attempt = 0;
+  std::optional<protocol::challenge> refused;
+};
+/// A challenge in a tool's result, so that the next login asks for what it names.
+struct challenge_seen {
+  shared<server_spec> spec;
+  std::string www_authenticate;
 };
 struct commands_found {
   resolve_launch request;

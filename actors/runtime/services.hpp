@@ -25,6 +25,12 @@ struct services {
   std::shared_ptr<transports::connector> connector;
   std::shared_ptr<transports::memory_budget> budget;
 
+  /// The time since 1970.
+  std::function<milliseconds()> wall_clock = [] {
+    return std::chrono::duration_cast<milliseconds>(
+        std::chrono::system_clock::now().time_since_epoch());
+  };
+
   /// Runs a task that may block.
   std::function<void(task)> offload;
 

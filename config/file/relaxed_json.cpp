@@ -4,8 +4,8 @@
 #include <array>
 #include <string_view>
 
-#include "config/values/ascii.hpp"
 #include "protocol/json/validate.hpp"
+#include "protocol/text/ascii.hpp"
 
 namespace troupe::configuration {
 namespace {
@@ -13,7 +13,8 @@ namespace {
 constexpr std::size_t max_depth = 256;
 
 bool is_escape(std::string_view rest) {
-  if (!rest.starts_with('u')) return !rest.empty() && is_one_of(rest.front(), "\"\\/bfnrt");
+  if (!rest.starts_with('u'))
+    return !rest.empty() && protocol::is_one_of(rest.front(), "\"\\/bfnrt");
   return rest.size() > 4 &&
          rest.substr(1, 4).find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
 }
@@ -21,7 +22,7 @@ bool is_escape(std::string_view rest) {
 /// Moves `at` from a string's opening quote to just past its closing one.
 std::optional<syntax_error> skip_string(std::string_view text, std::size_t& at) {
   const auto start = at;
-  for (++at; at < text.size() && !is_one_of(text[at], "\r\n"); ++at) {
+  for (++at; at < text.size() && !protocol::is_one_of(text[at], "\r\n"); ++at) {
     if (text[at] == '"') {
       ++at;
       return std::nullopt;
@@ -41,7 +42,7 @@ std::optional<syntax_error> skip_word(std::string_view text, std::size_t& at) {
   const auto word =
       rest.substr(0, std::min(rest.size(), rest.find_first_not_of("+-.0123456789Eaeflnrstu")));
   const auto extent = protocol::measure_json(word, 1);
-  const bool whole = word.size() == rest.size() || !is_alphanumeric(rest[word.size()]);
+  const bool whole = word.size() == rest.size() || !protocol::is_alphanumeric(rest[word.size()]);
   if (!word.empty() && whole && extent.verdict == protocol::json_verdict::valid &&
       extent.end == word.size()) {
     at += word.size();
@@ -68,11 +69,12 @@ std::optional<syntax_error> blank_out(std::string& text) {
       continue;
     }
     const char first = text[at];
-    if (is_one_of(first, "]}") && comma_after_value != std::string_view::npos)
+    if (protocol::is_one_of(first, "]}") && comma_after_value != std::string_view::npos)
       text[comma_after_value] = ' ';
-    comma_after_value = first == ',' && !is_one_of(previous, "[{:,") ? at : std::string_view::npos;
+    comma_after_value =
+        first == ',' && !protocol::is_one_of(previous, "[{:,") ? at : std::string_view::npos;
     previous = first;
-    if (is_one_of(first, "[]{}:,")) {
+    if (protocol::is_one_of(first, "[]{}:,")) {
       ++at;
     } else if (auto failure = first == '"' ? skip_string(text, at) : skip_word(text, at)) {
       return failure;
@@ -83,14 +85,14 @@ std::optional<syntax_error> blank_out(std::string& text) {
 
 std::string explain_stop(std::string_view text, std::size_t at) {
   if (at >= text.size()) return "the file ends before every { and [ is closed";
-  if (is_one_of(text[at], "]}:,")) return std::string{"unexpected '"} + text[at] + "'";
+  if (protocol::is_one_of(text[at], "]}:,")) return std::string{"unexpected '"} + text[at] + "'";
   return "expected a comma, a colon or a name in double quotes before this";
 }
 
 }  // namespace
 
 std::size_t filler_length(std::string_view rest) {
-  if (is_one_of(rest.front(), " \t\r\n")) return 1;
+  if (protocol::is_one_of(rest.front(), " \t\r\n")) return 1;
   if (rest.starts_with("//")) return std::min(rest.find_first_of("\r\n"), rest.size());
   if (rest.starts_with("/*")) {
     const auto end = rest.find("*/", 2);

@@ -3,8 +3,8 @@
 #include <filesystem>
 
 #include "config/fault.hpp"
-#include "config/values/ascii.hpp"
 #include "config/values/variables.hpp"
+#include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::configuration {
@@ -58,7 +58,7 @@ server_config read_entry(const field& member, const entry_format& format) {
 void read_type(const field& source, entry_draft& entry) {
   std::string type;
   source.read(type);
-  type = lower_case(protocol::trim(type));
+  type = protocol::lower_case(protocol::trim(type));
   std::erase_if(type, [](char c) { return c == '-' || c == '_'; });
   entry.has_type = true;
   if (type == "stdio" || type == "local") {

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "config/failure.hpp"
-#include "config/values/ascii.hpp"
 #include "config/values/variables.hpp"
+#include "protocol/text/ascii.hpp"
 
 namespace troupe::configuration {
 
@@ -20,7 +20,7 @@ result<std::vector<std::string>> split_command_line(std::string_view line) {
   char quote = 0;
   for (std::size_t at = 0; at < line.size(); ++at) {
     const char c = line[at];
-    if (quote == 0 && is_one_of(c, " \t\r\n")) {
+    if (quote == 0 && protocol::is_one_of(c, " \t\r\n")) {
       in_word = false;
       continue;
     }
@@ -28,12 +28,12 @@ result<std::vector<std::string>> split_command_line(std::string_view line) {
     if (const auto found = leading_reference(line.substr(at))) {
       words.back() += line.substr(at, found->length);
       at += found->length - 1;
-    } else if (quote == 0 && is_one_of(c, "|&;<>`")) {
+    } else if (quote == 0 && protocol::is_one_of(c, "|&;<>`")) {
       return needs_shell;
-    } else if (quote == 0 ? is_one_of(c, "\"'") : c == quote) {
+    } else if (quote == 0 ? protocol::is_one_of(c, "\"'") : c == quote) {
       quote = quote == 0 ? c : '\0';
     } else if (c == '\\' && quote != '\'' && at + 1 < line.size() &&
-               is_one_of(line[at + 1], quote == 0 ? " \"'" : "\"")) {
+               protocol::is_one_of(line[at + 1], quote == 0 ? " \"'" : "\"")) {
       words.back() += line[++at];
     } else {
       words.back() += c;

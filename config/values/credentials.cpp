@@ -4,8 +4,8 @@
 #include <initializer_list>
 #include <string>
 
-#include "config/values/ascii.hpp"
 #include "config/values/variables.hpp"
+#include "protocol/text/ascii.hpp"
 
 namespace troupe::configuration {
 namespace {
@@ -22,9 +22,11 @@ std::vector<std::string> words_of(std::string_view name) {
   std::vector<std::string> words;
   char previous = ' ';
   for (const char c : name) {
-    if (is_alphanumeric(c)) {
-      if (!is_alphanumeric(previous) || (is_lower(previous) && is_upper(c))) words.emplace_back();
-      words.back() += lower_case({&c, 1});
+    if (protocol::is_alphanumeric(c)) {
+      if (!protocol::is_alphanumeric(previous) ||
+          (protocol::is_lower(previous) && protocol::is_upper(c)))
+        words.emplace_back();
+      words.back() += protocol::lower_case({&c, 1});
     }
     previous = c;
   }
@@ -32,7 +34,7 @@ std::vector<std::string> words_of(std::string_view name) {
 }
 
 bool is_word_character(char c) {
-  return is_alphanumeric(c) || is_one_of(c, "_-");
+  return protocol::is_alphanumeric(c) || protocol::is_one_of(c, "_-");
 }
 
 bool has_secret_fallback(const reference& found) {
@@ -45,11 +47,11 @@ bool has_secret_fallback(const reference& found) {
 /// by a slash in the password.
 bool ends_within_password(std::string_view authority) {
   const auto colon = authority.rfind(':');
-  if (colon == std::string_view::npos || is_one_of(authority.back(), "]}") ||
+  if (colon == std::string_view::npos || protocol::is_one_of(authority.back(), "]}") ||
       authority.find('@') != std::string_view::npos)
     return false;
   const auto port = authority.substr(colon + 1);
-  return port.empty() || !std::ranges::all_of(port, is_digit);
+  return port.empty() || !std::ranges::all_of(port, protocol::is_digit);
 }
 
 /// Walks a text once, from left to right.
@@ -93,7 +95,7 @@ class credential_scanner {
   }
 
   void scan_word() {
-    const bool in_query = at_ > 0 && is_one_of(text_[at_ - 1], "?&");
+    const bool in_query = at_ > 0 && protocol::is_one_of(text_[at_ - 1], "?&");
     const bool is_variable = at_ > 0 && text_[at_ - 1] == '$';
     const auto word =
         rest().substr(0, std::ranges::find_if_not(rest(), is_word_character) - rest().begin());
@@ -115,7 +117,7 @@ class credential_scanner {
   }
 
   static bool is_scheme(std::string_view word) {
-    return is_among(lower_case(word), {"bearer", "basic"});
+    return is_among(protocol::lower_case(word), {"bearer", "basic"});
   }
 
   /// After a credential's name: `=value`, `: value`, `":"value"`, or after an option a blank.
@@ -142,7 +144,7 @@ class credential_scanner {
 
   void take_until(std::string_view stops) {
     const auto start = at_;
-    while (at_ < text_.size() && !is_one_of(text_[at_], stops)) {
+    while (at_ < text_.size() && !protocol::is_one_of(text_[at_], stops)) {
       const auto found = leading_reference(rest());
       at_ += found ? found->length : 1;
     }
@@ -171,7 +173,7 @@ bool is_credential_name(std::string_view name) {
 }
 
 bool is_harmless(std::string_view name, std::string_view value) {
-  if (value.size() < 4 || is_among(lower_case(value), {"true", "false", "none", "null"}))
+  if (value.size() < 4 || is_among(protocol::lower_case(value), {"true", "false", "none", "null"}))
     return true;
   if (is_credential_name(name)) return false;
   return value.size() < 8 || value.starts_with('/') || value.starts_with("./") ||
@@ -187,8 +189,8 @@ bool looks_like_token(std::string_view word) {
   // Names seldom switch between letters and digits; random text does so all the time.
   std::size_t switches = 0;
   for (std::size_t at = 1; at < word.size(); ++at)
-    if (is_alphanumeric(word[at - 1]) && is_alphanumeric(word[at]) &&
-        is_digit(word[at - 1]) != is_digit(word[at]))
+    if (protocol::is_alphanumeric(word[at - 1]) && protocol::is_alphanumeric(word[at]) &&
+        protocol::is_digit(word[at - 1]) != protocol::is_digit(word[at]))
       ++switches;
   return word.size() >= 20 && switches >= 4;
 }

@@ -6,7 +6,7 @@
 #include "config/file/descriptor.hpp"
 #include "config/file/encoding.hpp"
 #include "config/file/read.hpp"
-#include "config/values/ascii.hpp"
+#include "protocol/text/ascii.hpp"
 
 namespace troupe::configuration {
 namespace {
@@ -33,7 +33,7 @@ std::optional<std::string> take_quoted(std::string_view& rest) {
       return value;
     }
     if (quote == '"' && rest[at] == '\\' && at + 1 < rest.size() &&
-        is_one_of(rest[at + 1], "n\"\\")) {
+        protocol::is_one_of(rest[at + 1], "n\"\\")) {
       value += rest[++at] == 'n' ? '\n' : rest[at];
     } else if (!rest.substr(at).starts_with("\r\n")) {
       value += rest[at];
@@ -73,8 +73,9 @@ result<string_map> read_env_file(const std::string& path) {
     if (rest.starts_with("export ")) take_until(rest, " ");
     const auto name = protocol::trim(take_until(rest, "=\r\n"));
     const bool named =
-        !name.empty() && rest.starts_with('=') &&
-        std::ranges::all_of(name, [](char c) { return is_alphanumeric(c) || is_one_of(c, "_.-"); });
+        !name.empty() && rest.starts_with('=') && std::ranges::all_of(name, [](char c) {
+          return protocol::is_alphanumeric(c) || protocol::is_one_of(c, "_.-");
+        });
     if (named) rest.remove_prefix(1);
     auto value = named ? take_value(rest) : std::nullopt;
     if (!value || value->find('\0') != std::string::npos)

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "config/failure.hpp"
-#include "config/values/ascii.hpp"
+#include "protocol/text/ascii.hpp"
 
 namespace troupe::configuration {
 namespace {
@@ -14,8 +14,9 @@ constexpr std::array<std::string_view, 4> foreign_openings{
     "${env:", "${input:", "${file:", "${user_config."};
 
 std::size_t name_length(std::string_view text) {
-  if (text.empty() || is_digit(text.front())) return 0;
-  return std::ranges::find_if_not(text, [](char c) { return is_alphanumeric(c) || c == '_'; }) -
+  if (text.empty() || protocol::is_digit(text.front())) return 0;
+  return std::ranges::find_if_not(text,
+                                  [](char c) { return protocol::is_alphanumeric(c) || c == '_'; }) -
          text.begin();
 }
 

@@ -45,6 +45,10 @@ struct server_config {
   string_map headers;
   /// Takes `headers` values as written.
   bool literal_headers = false;
+  /// The variable whose value is sent as `Authorization: Bearer`.
+  std::string bearer_token_variable;
+  /// Certificates in PEM that are trusted besides the system's. Relative to the project.
+  std::string ca_file;
 
   bool enabled = true;
   /// Override the `settings` of the same name.

@@ -21,7 +21,7 @@ enum class errc : std::uint8_t {
   server_disabled,  ///< The server is switched off.
   untrusted,        ///< The entry comes from a project file that has not been trusted.
   needs_auth,       ///< The server needs a login.
-  denied,           ///< The host's policy refused the call.
+  denied,           ///< The host's policy refused the call, or the server its credentials.
   unreachable,      ///< The server could not be started or reached.
   suspended,        ///< The server crashed too often and waits for a manual reconnect.
   timeout,          ///< A time limit, which the message names.

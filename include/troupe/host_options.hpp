@@ -21,6 +21,13 @@ struct question {
 /// Answers with the MCP result of that request.
 using question_handler = std::function<void(const question&, responder<json_text>)>;
 
+/// A server's refusal of one call for want of a login, or of a wider one.
+struct auth_challenge {
+  std::string server;
+  /// As in the `WWW-Authenticate` header.
+  std::string www_authenticate;
+};
+
 struct host_options {
   /// If false, servers stay idle until `host::start`, or until a call or `connect` needs one.
   bool autostart = true;
@@ -47,6 +54,11 @@ struct host_options {
   /// while a handler has not answered.
   question_handler on_elicit;
   question_handler on_sample;
+
+  /// Answer with success once the credentials have been renewed, as by `host::login`: the call is
+  /// then sent once more. Without a handler, or after a refusal, the caller gets the server's
+  /// answer.
+  std::function<void(const auth_challenge&, responder<void>)> on_auth_challenge;
 
   /// These three run on a thread of the runtime, also with an `executor`.
   /// Is asked for a variable before the configuration's environment.

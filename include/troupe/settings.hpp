@@ -15,6 +15,10 @@ struct reconnect_settings {
   /// The pauses before each attempt after the first, which is made at once.
   std::vector<milliseconds> ladder{milliseconds{500}, milliseconds{1000}, milliseconds{2000},
                                    milliseconds{4000}};
+  /// After the ladder, a remote server that was connected is tried again after `retry_base`, and
+  /// after pauses that double up to `retry_max`. A base of zero switches that off.
+  milliseconds retry_base{15'000};
+  milliseconds retry_max{300'000};
   /// More reconnects than this within `burst_window` suspend the server.
   std::size_t burst_limit = 5;
   milliseconds burst_window{30'000};
@@ -33,6 +37,8 @@ struct limits {
   std::size_t queued_bytes = std::size_t{256} << 20;
   /// For messages in transit in the whole runtime. Read once, when the host is created.
   std::size_t memory_bytes = std::size_t{1} << 30;
+  /// For the head of one HTTP message.
+  std::size_t header_bytes = std::size_t{64} << 10;
   /// What one `!command` may print.
   std::size_t command_output_bytes = std::size_t{1} << 20;
 
@@ -49,6 +55,8 @@ struct settings {
   milliseconds first_launch_timeout{300'000};
   /// How long a server may leave `server/discover` unanswered before it is sent `initialize`.
   milliseconds probe_timeout{2'000};
+  /// How long name resolution, connecting and the TLS handshake may take together.
+  milliseconds connect_timeout{10'000};
   /// How long a call may go without progress, and how long it may take in any case.
   milliseconds tool_timeout{60'000};
   milliseconds max_tool_timeout{1'800'000};

@@ -21,6 +21,7 @@ struct client_profile {
   std::string project_dir;
   bool elicitation = false;
   bool sampling = false;
+  bool auth_challenges = false;
 };
 
 /// What a handshake found out.
@@ -45,6 +46,10 @@ class wire {
  protected:
   ~wire() = default;
 };
+
+/// Takes the place of a method in a question that is an `auth_challenge`. Its `params` are the
+/// challenge as a JSON string, and any success counts as the answer.
+constexpr std::string_view auth_challenge_method = "troupe/authChallenge";
 
 /// Passes a server's questions to the host.
 class inquirer {

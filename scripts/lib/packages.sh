@@ -17,12 +17,15 @@ product libcli11-dev       <CLI/CLI.hpp>
 product libedit-dev        <histedit.h>
 product libvalijson-dev    <valijson/validator.hpp>
 product libsqlite3-dev     <sqlite3.h>
+product libcpp-httplib-dev <httplib.h>
 speed   ccache             ccache
 speed   mold               mold
 tests   librapidcheck-dev  <rapidcheck.h>
 tests   git                git
 tests   dpkg-dev           dpkg-shlibdeps
 tests   file               file
+tests   tinyproxy-bin      tinyproxy
+tests   iproute2           ip
 lint    clang-format       clang-format
 lint    clang-tidy         clang-tidy
 lint    shellcheck         shellcheck

@@ -28,6 +28,8 @@ class server_state final : public actor_state<server_actor>,
   void on(memory_recalled& message);
   void on(plan::open& order);
   void on(launch_resolved& resolved);
+  void on(credentials_wanted&) {}
+  void on(credentials_changed&) {}
   void on(connection_ended& ended);
   void on(plan::stand_down& order);
   void on(retune& change);

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace troupe::protocol {
+
+/// An IPv4 address is held in its mapped form, `::ffff:a.b.c.d`.
+using ip_address = std::array<std::uint8_t, 16>;
+
+std::optional<ip_address> parse_address(std::string_view text);
+
+/// `range` is an address, with or without `/BITS`. False if it is anything else.
+bool in_range(const ip_address& address, std::string_view range);
+
+}  // namespace troupe::protocol

@@ -1,0 +1,34 @@
+#include "protocol/http/fields.hpp"
+
+#include <algorithm>
+
+#include "protocol/text/ascii.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::protocol {
+
+std::string header_value(const header_list& headers, std::string_view name) {
+  std::string joined;
+  for (const auto& [key, value] : headers)
+    if (equals_ignoring_case(key, name)) joined.append(joined.empty() ? "" : ", ").append(value);
+  return joined;
+}
+
+void set_header(header_list& headers, std::string_view name, std::string value) {
+  std::erase_if(headers,
+                [&](const auto& field) { return equals_ignoring_case(field.first, name); });
+  headers.emplace_back(name, std::move(value));
+}
+
+bool is_http_token(std::string_view text) {
+  constexpr std::string_view marks = "!#$%&'*+-.^_`|~";
+  return !text.empty() && std::ranges::all_of(text, [&](char c) {
+    return is_alphanumeric(c) || marks.find(c) != std::string_view::npos;
+  });
+}
+
+std::string media_type(std::string_view content_type) {
+  return lower_case(trim(content_type.substr(0, content_type.find(';'))));
+}
+
+}  // namespace troupe::protocol

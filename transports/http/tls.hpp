@@ -1,0 +1,41 @@
+#pragma once
+
+// The one policy for TLS, for MCP and OAuth requests alike.
+
+#include <memory>
+#include <string>
+
+#include <troupe/result.hpp>
+
+#include "protocol/http/network.hpp"
+
+struct ssl_st;
+struct ssl_ctx_st;
+
+namespace troupe::transports {
+
+/// The certificates that one policy trusts, loaded once for all who use them at the same time.
+/// Thread-safe.
+class tls_trust {
+ public:
+  /// Reads files, so it may block. Fails with `config`.
+  static result<std::shared_ptr<tls_trust>> load(const protocol::network_policy& policy);
+
+  virtual ~tls_trust() = default;
+
+  /// Makes a context trust these, verify every peer and refuse anything before TLS 1.2.
+  virtual void apply_to(ssl_ctx_st* context) const = 0;
+
+  /// A context that has had that done.
+  virtual ssl_ctx_st* context() const = 0;
+};
+
+/// Makes a handshake fail unless the certificate is for `host`, a name or an address.
+void expect_host(ssl_ctx_st* context, const std::string& host);
+/// The same for one connection, which also names the host to the server.
+void expect_host(ssl_st* connection, const std::string& host);
+
+/// An `X509_V_ERR_*` code in a user's words: `its certificate has expired`.
+std::string describe_certificate_fault(long code, const std::string& host);
+
+}  // namespace troupe::transports
