@@ -1,23 +1,14 @@
 #include "protocol/tools/catalog.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <sstream>
 #include <utility>
 
 #include "protocol/json/view.hpp"
+#include "protocol/text/ascii.hpp"
 #include "protocol/tools/names.hpp"
 
 namespace troupe::protocol {
-namespace {
-
-std::string lower_case(std::string_view text) {
-  std::string out{text};
-  for (auto& c : out) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return out;
-}
-
-}  // namespace
 
 catalog merge(std::vector<catalog_source> sources) {
   catalog merged{std::move(sources)};
