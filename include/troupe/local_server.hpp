@@ -69,6 +69,15 @@ enum class severity : std::uint8_t {
   emergency
 };
 
+/// One of several things that a handler asks the client at once.
+struct input_request {
+  /// Unique among them. A modern client sees it, and may send the answer under it unasked.
+  std::string key;
+  /// `elicitation/create`, `sampling/createMessage` or `roots/list`.
+  std::string method;
+  json_text params;
+};
+
 /// One tool call, resource read or prompt being answered. Thread-safe. Copies share the request,
 /// which fails if the last is dropped without an answer. Once it is answered or cancelled, further
 /// answers, progress and logs are ignored.
@@ -99,6 +108,9 @@ class request {
   pending<json_text> elicit(const json& params) const;
   pending<json_text> sample(const json& params) const;
   pending<json_text> roots() const;
+
+  /// The same for several questions, which a modern client gets in one round.
+  std::vector<pending<json_text>> ask(const std::vector<input_request>& questions) const;
 
   /// Whether the client gave up on this request, or left.
   bool cancelled() const;

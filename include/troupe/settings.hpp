@@ -45,6 +45,31 @@ struct limits {
   bool operator==(const limits&) const = default;
 };
 
+/// How a `gateway` treats its clients. A timeout or rate of zero means no limit.
+struct gateway_settings {
+  /// Over HTTP. At either limit, the one that has been idle longest makes room.
+  std::size_t max_sessions = 4'096;
+  std::size_t max_connections = 4'096;
+  /// Over HTTP, for each token: tool calls, resource reads, prompts and completions.
+  std::size_t calls_per_second = 0;
+  /// How long an HTTP session lasts with no request or stream open.
+  milliseconds session_timeout{1'800'000};
+  /// How long an HTTP client may take to send a request, or leave a response unread.
+  milliseconds request_timeout{30'000};
+  /// How long running calls get once the gateway drains, or their client's input has ended.
+  milliseconds drain_timeout{10'000};
+  /// How long a list waits for servers that are starting and have no cached tools.
+  milliseconds list_wait{5'000};
+  /// Hides a tool that a call adds from the legacy sessions that have not called its server since.
+  bool hide_new_tools = false;
+  /// Names besides this machine's own that a `Host` header may have, without a port.
+  std::vector<std::string> allowed_hosts;
+  /// The web pages that may use the gateway, such as `https://app.example.com`.
+  std::vector<std::string> allowed_origins;
+
+  bool operator==(const gateway_settings&) const = default;
+};
+
 /// What applies to every server. A timeout of zero means no limit.
 struct settings {
   /// How long `host::wait_started` waits for slow servers.
@@ -60,6 +85,8 @@ struct settings {
   /// How long a call may go without progress, and how long it may take in any case.
   milliseconds tool_timeout{60'000};
   milliseconds max_tool_timeout{1'800'000};
+  /// Takes the place of `tool_timeout` for a gateway's clients, which have timeouts of their own.
+  milliseconds relayed_tool_timeout{0};
   /// How long a result waits for a tool list change that was announced before it.
   milliseconds refresh_wait{2'000};
   /// How long a stopping server gets after end of input, and again after SIGTERM.
@@ -78,6 +105,7 @@ struct settings {
   std::vector<std::string> filters;
   reconnect_settings reconnect;
   troupe::limits limits;
+  gateway_settings gateway;
 
   bool operator==(const settings&) const = default;
 };

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <troupe/config.hpp>
+#include <troupe/gateway.hpp>
 #include <troupe/host.hpp>
 #include <troupe/local_server.hpp>
 #include <troupe/scope.hpp>

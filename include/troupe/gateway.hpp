@@ -1,0 +1,113 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <troupe/local_server.hpp>
+#include <troupe/pending.hpp>
+#include <troupe/responder.hpp>
+#include <troupe/scope.hpp>
+#include <troupe/settings.hpp>
+
+namespace troupe {
+
+/// A request that was passed on to a server, once it has ended. Holds no arguments.
+struct call_record {
+  /// The name of the client's token, or of its connection.
+  std::string client;
+  std::string server;
+  std::string method;
+  /// The server's own name for the tool or prompt; otherwise empty.
+  std::string name;
+  /// `ok`, `tool_error`, `input_required`, or the name of an `errc`.
+  std::string outcome;
+  std::chrono::microseconds duration{0};
+};
+
+struct gateway_options {
+  gateway_settings settings;
+  /// `message_bytes`, `nesting_depth`, `pending_calls`, `queued_bytes` and `header_bytes` apply to
+  /// each client, and `memory_bytes` to all together.
+  troupe::limits limits;
+  /// Gets the calls through a scope in order, a moment after they end, on a thread of the gateway.
+  std::function<void(const call_record&)> on_call;
+};
+
+/// A client on a pair of descriptors.
+struct client_options {
+  /// Offers this server alone, with its names unchanged. Default: all, as `server__name`.
+  std::string server;
+  /// For `call_record::client`.
+  std::string name = "stdio";
+  /// What has already been read from the client.
+  std::string received;
+  /// Serves this scope instead of the gateway's own. It may belong to another host.
+  std::optional<troupe::scope> scope;
+  /// Gets the client's answer to `roots/list`, after its handshake and whenever its roots change,
+  /// and answers with the scope to serve it from then on; an error keeps the one that it has. The
+  /// text is empty for a client that has no roots, or no handshake. Requests wait for the answer.
+  /// Runs on a thread of the gateway.
+  std::function<void(const json_text& roots, responder<troupe::scope>)> on_roots;
+};
+
+/// What an HTTP client sends as `Authorization: Bearer`.
+struct access_token {
+  std::string secret;
+  /// For `call_record::client`.
+  std::string name;
+  /// Patterns over `server__tool` and `server__prompt`, with `*` and `?`. A server's resources
+  /// need one that covers all of it, such as `server__*`. Unset allows everything.
+  std::optional<std::vector<std::string>> allow;
+};
+
+struct http_access {
+  /// Unset admits anybody, and is allowed only on a loopback address. Empty admits nobody.
+  std::optional<std::vector<access_token>> tokens;
+  /// A certificate chain and its key, in PEM, for HTTPS.
+  std::string certificate_file;
+  std::string key_file;
+};
+
+/// Serves MCP of any revision to any number of clients, with no thread for each. Thread-safe.
+///
+///     troupe::gateway gateway{host.main_scope()};
+///     std::cout << gateway.listen("127.0.0.1:8080").value() << '\n';
+class gateway {
+ public:
+  /// Offers what the scope may call, on its host's thread, until that host is destroyed.
+  explicit gateway(const scope& served, gateway_options options = {});
+  /// Gives each session, and each modern HTTP request, an instance of its own.
+  explicit gateway(const local_server& served, gateway_options options = {});
+  /// Cancels the clients' calls and drops the clients; see `drain`.
+  ~gateway();
+  gateway(gateway&&) noexcept;
+  gateway& operator=(gateway&&) noexcept;
+
+  /// Serves one client as on stdio, over copies of the descriptors, which may be one socket. Ends
+  /// when the client has left and its calls are over. Cancelling drops the client.
+  pending<void> serve(int input, int output, client_options options = {});
+
+  /// Listens on `HOST:PORT`, and gives the URL of `/mcp`. Port 0 picks a free one. Only once.
+  result<std::string> listen(const std::string& address, const http_access& access = {});
+
+  /// Replaces the tokens and reads the certificate again. A token that is gone or has changed loses
+  /// its sessions and calls. Neither tokens nor HTTPS can be switched on or off this way.
+  result<void> set_access(const http_access& access);
+
+  void set_settings(gateway_settings settings);
+
+  /// Takes no more clients or requests, gives running calls `drain_timeout` to end, and then closes
+  /// every connection. May be repeated.
+  pending<void> drain();
+
+  class impl;
+
+ private:
+  std::shared_ptr<impl> impl_;
+};
+
+}  // namespace troupe
