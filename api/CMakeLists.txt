@@ -2,6 +2,7 @@ add_subdirectory(serving)
 
 troupe_add_layer(troupe_api CAF
   SOURCES
+    bridge/auth_challenges.cpp
     bridge/callbacks.cpp
     bridge/port.cpp
     bridge/progress_relay.cpp

@@ -117,9 +117,9 @@ pending<std::string> host::logs(std::string server) const {
   return impl_->ask<std::string>(actors::read_log{std::move(server)});
 }
 
-pending<resolved_server> host::resolve(std::string server) const {
+pending<resolved_server> host::resolve(std::string server, resolve_options options) const {
   return impl_->ask<resolved_server, protocol::launch>(
-      actors::resolve_server{std::move(server)}, [](const protocol::launch& filled) {
+      actors::resolve_server{std::move(server), options.oauth}, [](const protocol::launch& filled) {
         return resolved_server{filled.command,     filled.args, filled.cwd,
                                filled.environment, filled.url,  filled.headers};
       });

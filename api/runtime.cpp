@@ -4,6 +4,7 @@
 
 #include "actors/auth/credentials.hpp"
 #include "actors/runtime/spawn.hpp"
+#include "api/bridge/auth_challenges.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::api {
@@ -53,7 +54,8 @@ void runtime::spawn_actors(actors::services outside) {
                                   named ? options_.client_version : std::string{version()},
                                   {},
                                   static_cast<bool>(options_.on_elicit),
-                                  static_cast<bool>(options_.on_sample)};
+                                  static_cast<bool>(options_.on_sample),
+                                  static_cast<bool>(options_.on_auth_challenge)};
   credentials_ = counted(actors::spawn_credentials(system_, services));
   supervisor_ = counted(actors::spawn_supervisor(system_, services, credentials_));
   events_ = counted(actors::spawn_events(system_));
@@ -207,6 +209,8 @@ void runtime::on(actors::question_asked& asked) {
       });
   std::unique_lock lock{mutex_};
   auto handler = asked.method == "elicitation/create" ? options_.on_elicit : options_.on_sample;
+  if (asked.method == protocol::auth_challenge_method)
+    handler = as_question_handler(options_.on_auth_challenge);
   lock.unlock();
   runner_->post([handler = std::move(handler), content = std::move(asked.content),
                  respond = std::move(respond)] {

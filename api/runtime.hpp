@@ -85,6 +85,11 @@ class runtime : public std::enable_shared_from_this<runtime> {
   pending<T> call(const scope_record& caller, std::string server, protocol::call_request request,
                   call_options options);
 
+  // Logins: `login.cpp`.
+  pending<void> login(std::string server, login_options options);
+  pending<void> paste_redirect(std::string address);
+  pending<void> logout(std::string server);
+
   // Events.
   subscription subscribe(std::uint8_t topic, std::function<void(const actors::event&)> callback);
 

@@ -14,6 +14,7 @@ troupe_add_layer(troupe_config
     formats/claude_code.cpp
     formats/entries.cpp
     formats/field.cpp
+    formats/oauth.cpp
     formats/troupe.cpp
     formats/troupe_settings.cpp
     load.cpp

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "config/formats/field.hpp"
+#include "config/values/oauth_fields.hpp"
+#include "config/values/variables.hpp"
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/wire/revisions.hpp"
@@ -11,6 +13,7 @@ namespace troupe::configuration {
 namespace {
 
 constexpr auto nul_message = "has a NUL character";
+constexpr auto url_message = "must be an http:// or https:// address without spaces";
 
 bool has_nul(std::string_view text) {
   return text.find('\0') != std::string_view::npos;
@@ -28,6 +31,12 @@ bool is_http_url(std::string_view url) {
   const auto host = text.find("//") + 2;
   return text.find_first_not_of("/?#:", host) == host &&
          std::ranges::none_of(text, [](unsigned char c) { return c <= ' '; });
+}
+
+bool is_bad_url(const server_config& entry, std::string_view url) {
+  const bool unresolved =
+      entry.syntax != value_syntax::literal && url.find("${") != std::string_view::npos;
+  return !url.empty() && !unresolved && !is_http_url(url);
 }
 
 bool in_range(const std::optional<milliseconds>& duration) {
@@ -53,10 +62,9 @@ std::optional<fault> find_stdio_fault(const server_config& entry) {
 
 std::optional<fault> find_remote_fault(const server_config& entry) {
   if (entry.url.empty() && entry.enabled) return fault{"", R"(needs a "url")"};
-  const bool unresolved =
-      entry.syntax != value_syntax::literal && entry.url.find("${") != std::string_view::npos;
-  if (!entry.url.empty() && !unresolved && !is_http_url(entry.url))
-    return fault{"url", "must be an http:// or https:// address without spaces"};
+  if (is_bad_url(entry, entry.url)) return fault{"url", url_message};
+  if (!entry.bearer_token_variable.empty() && !is_variable_name(entry.bearer_token_variable))
+    return fault{"bearerTokenEnvVar", "must be the name of a variable, not its value"};
   for (const auto& [name, value] : entry.headers) {
     if (!is_header_name(name)) return fault{"headers", "has a name that HTTP does not allow"};
     if (has_nul(value)) return fault{"headers", nul_message};
@@ -64,6 +72,42 @@ std::optional<fault> find_remote_fault(const server_config& entry) {
       return fault{"headers", "has a line break in " + name};
   }
   return std::nullopt;
+}
+
+std::optional<fault> find_grant_fault(const oauth_config& oauth) {
+  const auto& grant = oauth.grant;
+  const auto lacks = [&](const std::string& what) {
+    return fault{"oauth", "needs " + what + " for the grant " + grant};
+  };
+  const bool has_proof = !oauth.client_secret.empty() || !oauth.private_key.empty();
+  if (has_proof && oauth.client_id.empty())
+    return fault{"oauth", R"(needs a "clientId" to go with its secret or key)"};
+  if (grant.empty() || grant == "authorization_code") return std::nullopt;
+  if (grant != "client_credentials" && grant != "jwt_bearer" && grant != "enterprise")
+    return fault{"oauth", R"(has a grant that must be "authorization_code", )"
+                          R"("client_credentials", "jwt_bearer" or "enterprise")"};
+  if (oauth.client_id.empty()) return lacks(R"(a "clientId")");
+  if (grant == "client_credentials" && !has_proof)
+    return lacks(R"(a "clientSecret" or a "privateKey")");
+  if (grant != "client_credentials" && oauth.assertion.empty()) return lacks(R"(an "assertion")");
+  if (grant == "enterprise" && oauth.idp_token_url.empty()) return lacks(R"(an "idpTokenUrl")");
+  return std::nullopt;
+}
+
+std::optional<fault> find_auth_fault(const server_config& entry) {
+  if (has_nul(entry.ca_file)) return fault{"caFile", nul_message};
+  for (const auto& [key, member, kind] : oauth_values) {
+    if (has_nul(entry.oauth.*member)) return fault{"oauth", nul_message};
+    if (kind == oauth_value::url && is_bad_url(entry, entry.oauth.*member))
+      return fault{"oauth", std::string{"has a value for "} + key + " that " + url_message};
+  }
+  const bool is_local = entry.transport == transport_kind::stdio;
+  if (is_local && entry.use_oauth && entry.oauth.resource.empty())
+    return fault{"auth", R"(needs "resource" in "oauth": the URL whose token the server gets)"};
+  // A token must never go to a server that it was not issued for.
+  if (!is_local && !entry.oauth.resource.empty())
+    return fault{"oauth", R"(can have a "resource" only for a stdio server)"};
+  return find_grant_fault(entry.oauth);
 }
 
 }  // namespace
@@ -80,8 +124,9 @@ std::optional<fault> find_fault(const server_config& entry) {
   if (!in_range(entry.startup_timeout)) return fault{"startupTimeoutMs", range_message};
   if (!in_range(entry.tool_timeout)) return fault{"toolTimeoutMs", range_message};
   if (entry.transport == transport_kind::in_process) return std::nullopt;
-  return entry.transport == transport_kind::stdio ? find_stdio_fault(entry)
-                                                  : find_remote_fault(entry);
+  const auto found =
+      entry.transport == transport_kind::stdio ? find_stdio_fault(entry) : find_remote_fault(entry);
+  return found ? found : find_auth_fault(entry);
 }
 
 std::string describe(const fault& found) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "config/values/credentials.hpp"
+#include "config/values/oauth_fields.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/ascii.hpp"
@@ -88,6 +89,15 @@ server_config masked(const server_config& entry) {
     text = mask_value(name, text, indirect && !is_literal_env(entry, name));
   for (auto& [name, text] : copy.headers)
     text = mask_value(name, text, indirect && !entry.literal_headers);
+  for (const auto& [key, member, kind] : oauth_values) {
+    auto& text = copy.oauth.*member;
+    if (kind == oauth_value::url) text = mask_credentials(text);
+    if (kind == oauth_value::secret) text = mask_value("secret", text, indirect);
+  }
+  // Somebody may have put the token itself here.
+  if (const auto& name = entry.bearer_token_variable;
+      !name.empty() && (!is_variable_name(name) || looks_like_token(name)))
+    copy.bearer_token_variable = mask;
   return copy;
 }
 

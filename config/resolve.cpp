@@ -5,11 +5,14 @@
 
 #include "config/failure.hpp"
 #include "config/fault.hpp"
+#include "config/redact.hpp"
 #include "config/values/command_line.hpp"
 #include "config/values/credentials.hpp"
 #include "config/values/env_file.hpp"
+#include "config/values/oauth_fields.hpp"
 #include "config/values/secret_set.hpp"
 #include "config/values/variables.hpp"
+#include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::configuration {
@@ -27,6 +30,16 @@ bool is_path_to_file(const std::string& command, const fs::path& cwd) {
   return command.find('/') < command.find_first_of(" \t") && fs::exists(cwd / command, ignored);
 }
 
+bool is_authorization(const string_map::value_type& header) {
+  return protocol::equals_ignoring_case(header.first, "Authorization");
+}
+
+bool has_own_credentials(const server_config& resolved) {
+  const auto address = protocol::parse_url(resolved.url);
+  return std::ranges::any_of(resolved.headers, is_authorization) ||
+         (address && !address->user_info.empty());
+}
+
 /// Goes on after a failure, with empty values, and reports the first.
 class resolver {
  public:
@@ -39,10 +52,12 @@ class resolver {
     protocol::launch launch{.transport = entry_.transport, .cwd = context_.project_dir};
     if (entry_.transport == transport_kind::stdio) {
       resolve_process(resolved, launch);
+      if (entry_.use_oauth) resolve_access(launch, true);
     } else if (entry_.transport == transport_kind::in_process) {
       resolved.command = entry_.command;
     } else {
       resolve_remote(resolved);
+      resolve_access(launch, entry_.use_oauth || !has_own_credentials(resolved));
     }
     if (failure_) return *failure_;
     // Variables and commands can bring in what the entry itself was checked for.
@@ -83,6 +98,34 @@ class resolver {
     for (const auto& [name, text] : entry_.headers)
       if (const auto value = named_value("headers", name, text, entry_.literal_headers))
         resolved.headers[name] = protocol::trim(*value);
+    if (entry_.bearer_token_variable.empty()) return;
+    const std::string token{protocol::trim(variable(entry_.bearer_token_variable).value_or(""))};
+    if (token.empty())
+      fail("bearerTokenEnvVar",
+           "names " + masked(entry_).bearer_token_variable + ", which is not set or is empty");
+    secrets_.add_output(token);
+    std::erase_if(resolved.headers, is_authorization);
+    resolved.headers["Authorization"] = "Bearer " + token;
+  }
+
+  void resolve_access(protocol::launch& launch, bool with_oauth) {
+    launch.network = protocol::network_from([this](std::string_view name) { return peek(name); });
+    secrets_.add_parts(find_credentials(launch.network.http_proxy));
+    secrets_.add_parts(find_credentials(launch.network.https_proxy));
+    if (!entry_.ca_file.empty()) launch.network.ca_file = project_path("caFile", entry_.ca_file);
+    launch.oauth.applies = with_oauth;
+    if (!with_oauth) return;
+    for (const auto& [key, member, kind] : oauth_values) {
+      const auto& text = entry_.oauth.*member;
+      auto& value = launch.oauth.config.*member;
+      if (text.empty()) continue;
+      if (kind == oauth_value::secret) {
+        value = named_value("oauth", key, text, false).value_or("");
+        secrets_.add_output(value);
+      } else {
+        value = expanded(std::string{"oauth."} + key, text);
+      }
+    }
   }
 
   void add_env_file(string_map& environment) {
@@ -157,12 +200,16 @@ class resolver {
     // One that is inherited would be that of whichever project started this process.
     if (entry_.syntax == value_syntax::claude_code && name == "CLAUDE_PROJECT_DIR")
       return context_.project_dir;
-    auto value = context_.lookup ? context_.lookup(name) : std::nullopt;
-    if (const auto found = context_.environment.find(name);
-        !value && found != context_.environment.end())
-      value = found->second;
+    auto value = peek(name);
     if (value) secrets_.add_fetched(name, protocol::trim(*value));
     return value;
+  }
+
+  /// A variable that is no secret as a whole.
+  std::optional<std::string> peek(std::string_view name) const {
+    if (auto value = context_.lookup ? context_.lookup(name) : std::nullopt) return value;
+    const auto found = context_.environment.find(name);
+    return found != context_.environment.end() ? std::optional{found->second} : std::nullopt;
   }
 
   void fail(const std::string& key, const std::string& what) {

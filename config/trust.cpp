@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "config/file/read.hpp"
+#include "config/values/oauth_fields.hpp"
 #include "protocol/text/digest.hpp"
 #include "protocol/text/text.hpp"
 
@@ -72,9 +73,9 @@ std::string canonical(const server_config& entry) {
   // Stops compiling when a field is added. Give each name a line below.
   const auto& [name, transport, command, args, cwd, env, env_file, inherit_env, literal_env,
                literal_env_keys, url, headers, literal_headers, bearer_token_variable, ca_file,
-               enabled, startup_timeout, tool_timeout, retry_idempotent, enabled_tools,
-               disabled_tools, instructions, deferred, lazy, protocol, syntax, source, from_project,
-               problem] = entry;
+               use_oauth, oauth, enabled, startup_timeout, tool_timeout, retry_idempotent,
+               enabled_tools, disabled_tools, instructions, deferred, lazy, protocol, syntax,
+               source, from_project, problem] = entry;
   const server_config usual;
   std::string out;
   const auto add = [&](const char* label, const auto& value, const auto& usual_value) {
@@ -95,6 +96,8 @@ std::string canonical(const server_config& entry) {
   add("literal_headers", literal_headers, usual.literal_headers);
   add("bearer_token_variable", bearer_token_variable, usual.bearer_token_variable);
   add("ca_file", ca_file, usual.ca_file);
+  add("use_oauth", use_oauth, usual.use_oauth);
+  for (const auto& each : oauth_values) add(each.key, oauth.*each.member, std::string{});
   add("enabled", enabled, usual.enabled);
   add("startup_timeout", startup_timeout, usual.startup_timeout);
   add("tool_timeout", tool_timeout, usual.tool_timeout);

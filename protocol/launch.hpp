@@ -18,6 +18,25 @@ struct token_times {
   std::optional<std::chrono::milliseconds> expires_at;
 };
 
+/// What it takes to get a server's token. Transports have no use for it.
+struct oauth_terms {
+  /// False if the server has credentials of another kind.
+  bool applies = false;
+  oauth_config config;
+  std::string client_name;
+  std::chrono::milliseconds connect_timeout{0};
+  std::size_t header_bytes = 0;
+};
+
+/// An access token as the store had it. All is empty if there is none.
+struct bearer {
+  std::string token;
+  token_times times;
+  /// Changes with each login or logout, and `version` with each refresh as well.
+  std::string login;
+  std::string version;
+};
+
 /// A server's entry with every variable and credential filled in: what a transport needs.
 struct launch {
   transport_kind transport = transport_kind::stdio;
@@ -35,6 +54,7 @@ struct launch {
   std::vector<std::string> secrets;
   network_policy network;
   token_times token;
+  oauth_terms oauth;
 };
 
 /// A server's refusal of the credentials that it was sent.

@@ -106,6 +106,7 @@ struct resolve_launch {
   std::optional<protocol::challenge> refused;
   /// Is told of a login or a logout for this server, for as long as it lives.
   credentials_watcher watcher;
+  bool with_token = true;
 };
 struct credentials_changed {};
 /// A remote connection's credentials were refused or, with no challenge, are due for renewal.
@@ -247,6 +248,7 @@ struct read_log {
 };
 struct resolve_server {
   std::string server;
+  bool with_token = true;
 };
 
 // -- the catalog ----------------------------------------------------------------------------------

@@ -33,6 +33,8 @@ struct services {
 
   /// Runs a task that may block.
   std::function<void(task)> offload;
+  /// The same for OAuth requests and logins, which can take long. May be empty.
+  std::function<void(task)> offload_oauth;
 
   /// May be null. Use it only in `with_store`, whose tasks run in order.
   std::shared_ptr<transports::store> store;

@@ -1,5 +1,6 @@
 #include "config/editing/entry_writer.hpp"
 
+#include "config/values/oauth_fields.hpp"
 #include "protocol/json/writer.hpp"
 
 namespace troupe::configuration {
@@ -27,6 +28,14 @@ new_member member(std::string key, const std::vector<std::string>& list) {
 new_member member(std::string key, const string_map& map) {
   new_member object{std::move(key)};
   for (const auto& [name, value] : map) object.members.push_back(member(name, value));
+  return object;
+}
+
+new_member member(std::string key, const oauth_config& oauth) {
+  new_member object{std::move(key)};
+  for (const auto& each : oauth_values)
+    if (const auto& text = oauth.*each.member; !text.empty())
+      object.members.push_back(member(each.key, text));
   return object;
 }
 
@@ -59,6 +68,10 @@ new_member write_entry(const server_config& entry) {
   add("url", &server_config::url);
   add("headers", &server_config::headers);
   add_word("headerPolicy", "origin-locked", entry.literal_headers);
+  add("bearerTokenEnvVar", &server_config::bearer_token_variable);
+  add("caFile", &server_config::ca_file);
+  add_word("auth", "oauth", entry.use_oauth);
+  add("oauth", &server_config::oauth);
   add("enabled", &server_config::enabled);
   add("startupTimeoutMs", &server_config::startup_timeout);
   add("toolTimeoutMs", &server_config::tool_timeout);

@@ -34,7 +34,7 @@ constexpr field_rule<entry_draft> claude_code_rules[] = {
     {"alwaysLoad", annotation},
     {"description", annotation},
     {"headersHelper", unsupported},
-    {"oauth", unsupported},
+    {"oauth", read_claude_code_oauth},
 };
 
 }  // namespace

@@ -28,8 +28,13 @@ inline format_reader reader_for(std::string_view path) {
                                                              : read_troupe_file;
 }
 
+/// An entry's `oauth`, in Troupe's format and in Claude Code's.
+void read_oauth(const field& source, entry_draft& entry);
+void read_claude_code_oauth(const field& source, entry_draft& entry);
+
 /// The fields of Troupe's own format.
 field_table<entry_draft> troupe_entry_fields();
+field_table<oauth_config> oauth_fields();
 field_table<settings> settings_fields();
 field_table<reconnect_settings> reconnect_fields();
 field_table<limits> limits_fields();

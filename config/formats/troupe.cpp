@@ -26,6 +26,11 @@ constexpr field_rule<entry_draft> entry_rules[] = {
      [](const field& source, entry_draft& entry) {
        entry.literal_headers = read_policy(source, "origin-locked");
      }},
+    {"bearerTokenEnvVar", into<&server_config::bearer_token_variable>},
+    {"caFile", into<&server_config::ca_file>},
+    {"auth", [](const field& source,
+                entry_draft& entry) { entry.use_oauth = read_policy(source, "oauth"); }},
+    {"oauth", read_oauth},
     {"enabled", read_enabled},
     {"disabled", read_disabled},
     {"startupTimeoutMs", into<&server_config::startup_timeout>},
@@ -40,10 +45,6 @@ constexpr field_rule<entry_draft> entry_rules[] = {
     {"description", annotation},
     {"share", unsupported},
     {"node", unsupported},
-    {"auth", unsupported},
-    {"oauth", unsupported},
-    {"bearerTokenEnvVar", unsupported},
-    {"caFile", unsupported},
 };
 
 constexpr entry_format format{value_syntax::troupe, entry_rules};

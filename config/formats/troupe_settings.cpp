@@ -8,8 +8,8 @@ constexpr field_rule<reconnect_settings> reconnect_rules[] = {
     {"ladderMs", into<&reconnect_settings::ladder>},
     {"burstLimit", into<&reconnect_settings::burst_limit>},
     {"burstWindowMs", into<&reconnect_settings::burst_window>},
-    {"retryBaseMs", unsupported},
-    {"retryMaxMs", unsupported},
+    {"retryBaseMs", into<&reconnect_settings::retry_base>},
+    {"retryMaxMs", into<&reconnect_settings::retry_max>},
 };
 
 constexpr field_rule<limits> limits_rules[] = {
@@ -20,6 +20,7 @@ constexpr field_rule<limits> limits_rules[] = {
     {"pendingCalls", into<&limits::pending_calls>},
     {"queuedBytes", into<&limits::queued_bytes>},
     {"memoryBytes", into<&limits::memory_bytes>},
+    {"headerBytes", into<&limits::header_bytes>},
     {"commandOutputBytes", into<&limits::command_output_bytes>},
 };
 
@@ -46,6 +47,7 @@ constexpr field_rule<settings> settings_rules[] = {
     {"startupTimeoutMs", into<&settings::startup_timeout>},
     {"firstLaunchTimeoutMs", into<&settings::first_launch_timeout>},
     {"probeTimeoutMs", into<&settings::probe_timeout>},
+    {"connectTimeoutMs", into<&settings::connect_timeout>},
     {"toolTimeoutMs", into<&settings::tool_timeout>},
     {"maxToolTimeoutMs", into<&settings::max_tool_timeout>},
     {"refreshWaitMs", into<&settings::refresh_wait>},

@@ -25,6 +25,40 @@ enum class value_syntax : std::uint8_t {
   claude_code,  ///< `${VAR}` and `${VAR:-default}`.
 };
 
+/// How Troupe gets a server's OAuth tokens. Most servers need none of this.
+struct oauth_config {
+  /// `authorization_code`, `client_credentials`, `jwt_bearer` or `enterprise`. Empty means the
+  /// first, which is the only one that needs a person.
+  std::string grant;
+  /// Separated by spaces. Default: what the server asks for.
+  std::string scope;
+
+  /// A client that was registered beforehand, with its secret or its key in PEM if it has one.
+  std::string client_id;
+  std::string client_secret;
+  std::string private_key;
+  /// The address of a client ID metadata document, for authorization servers that take one.
+  std::string client_metadata_url;
+
+  /// The only authorization server to use, and where its metadata is if not in a usual place.
+  std::string issuer;
+  std::string issuer_metadata_url;
+
+  /// Where the browser is sent back to. Default: `/callback` on a free loopback port.
+  std::string redirect_uri;
+
+  /// The JWT for `jwt_bearer`; for `enterprise`, the ID token from the identity provider.
+  std::string assertion;
+  std::string idp_token_url;
+  std::string idp_client_id;
+  std::string idp_client_secret;
+
+  /// For a stdio server: the URL whose token it gets as `OAUTH_ACCESS_TOKEN`.
+  std::string resource;
+
+  bool operator==(const oauth_config&) const = default;
+};
+
 /// One server as configured, with variables unexpanded.
 struct server_config {
   std::string name;
@@ -49,6 +83,10 @@ struct server_config {
   std::string bearer_token_variable;
   /// Certificates in PEM that are trusted besides the system's. Relative to the project.
   std::string ca_file;
+
+  /// Uses OAuth also for a stdio server, or in place of a configured `Authorization`.
+  bool use_oauth = false;
+  oauth_config oauth;
 
   bool enabled = true;
   /// Override the `settings` of the same name.

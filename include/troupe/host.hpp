@@ -45,6 +45,19 @@ struct remove_options {
   bool tombstone = true;
 };
 
+struct resolve_options {
+  /// Whether to add the server's OAuth token, which is refreshed first if that is due.
+  bool oauth = true;
+};
+
+struct login_options {
+  /// Shows the person where to log in. The link is HTTPS, or HTTP on this machine. Is not called
+  /// for a grant that needs no person.
+  std::function<void(const std::string& link)> on_link;
+  /// For the whole login. Zero means no limit.
+  milliseconds timeout{600'000};
+};
+
 /// Runs a configuration's servers under a supervisor. Thread-safe.
 class host {
  public:
@@ -77,7 +90,18 @@ class host {
   pending<std::string> logs(std::string server) const;
 
   /// Fills in the server's entry as a launch would, running its `!command`s.
-  pending<resolved_server> resolve(std::string server) const;
+  pending<resolved_server> resolve(std::string server, resolve_options options = {}) const;
+
+  /// Logs in with OAuth, and reconnects the servers that use this login. Ends when the token is
+  /// stored and the next call would use it. Concurrent logins for one server share one link.
+  pending<void> login(std::string server, login_options options);
+
+  /// Hands a waiting login the address at which the browser ended up, for when the browser runs on
+  /// another machine. If no login expects it, this fails with `usage` and the logins go on.
+  pending<void> paste_redirect(std::string address);
+
+  /// Forgets the server's tokens, and asks the authorization server to revoke them.
+  pending<void> logout(std::string server);
 
   /// The host's own scope, named `main`.
   scope main_scope() const;

@@ -38,8 +38,8 @@ struct host_options {
   std::string client_name;
   std::string client_version;
 
-  /// The SQLite file for cached tools, trust and logs; empty for none. Default: the user's store
-  /// if the configuration came from `load_config`, otherwise none.
+  /// The SQLite file for cached tools, trust, tokens and logs; empty for none. Default: the user's
+  /// store if the configuration came from `load_config`, otherwise none.
   std::optional<std::string> store;
 
   /// Gets Troupe's own log from `log_level` upwards, one record at a time. Default: no log.

@@ -79,6 +79,13 @@ CAF_TEST(the schema and the manual have the fields and types and defaults of the
   compare(root["properties"]["limits"], keys_of(limits_fields()), R"({"limits": {@}})");
   compare(root["definitions"]["server"], keys_of(troupe_entry_fields()),
           R"({"mcpServers": {"s": {"command": "a", @}}})");
+  const auto oauth_keys = keys_of(oauth_fields());
+  std::set<std::string> described;
+  for (const auto& member :
+       root["definitions"]["server"]["properties"]["oauth"]["properties"].members())
+    described.insert(member.key.string().value());
+  CAF_CHECK_EQUAL(described, std::set<std::string>(oauth_keys.begin(), oauth_keys.end()));
+  for (const auto& key : oauth_keys) CHECK_CONTAINS(manual, "`" + key + "`");
 }
 
 CAF_TEST(the example in the manual loads without complaint) {

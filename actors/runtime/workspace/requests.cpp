@@ -121,7 +121,9 @@ void workspace_state::serve(resolve_server& wish, reply_to<protocol::launch> rep
   resolutions_.emplace(++last_ticket_, [reply, server = **found](result<protocol::launch> launch) {
     reply->deliver(launch ? std::move(launch) : server.attribute(launch.error()));
   });
-  send(setup_.credentials, resolve_launch{self(), last_ticket_, spec_of(**found), rules_});
+  send(setup_.credentials,
+       resolve_launch{
+           self(), last_ticket_, spec_of(**found), rules_, false, {}, {}, wish.with_token});
 }
 
 void workspace_state::on(launch_resolved& resolved) {

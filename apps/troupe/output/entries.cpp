@@ -1,6 +1,7 @@
 #include "apps/troupe/output/entries.hpp"
 
 #include "apps/troupe/core/session.hpp"
+#include "config/values/oauth_fields.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
@@ -19,7 +20,7 @@ std::string map_json(const string_map& values) {
   return object.str();
 }
 
-/// The values of `env` and `headers` that a shell would run, without their `!`.
+/// The values of `env`, `headers` and `oauth` that a shell would run, without their `!`.
 std::vector<std::string> shell_commands(const server_config& entry) {
   std::vector<std::string> found;
   if (entry.syntax != value_syntax::troupe) return found;
@@ -28,7 +29,17 @@ std::vector<std::string> shell_commands(const server_config& entry) {
       found.push_back(text.substr(1));
   for (const auto& [name, text] : entry.headers)
     if (text.starts_with('!') && !entry.literal_headers) found.push_back(text.substr(1));
+  for (const auto& [key, member, kind] : configuration::oauth_values)
+    if (kind == configuration::oauth_value::secret && (entry.oauth.*member).starts_with('!'))
+      found.push_back((entry.oauth.*member).substr(1));
   return found;
+}
+
+string_map oauth_members(const server_config& entry) {
+  string_map given;
+  for (const auto& each : configuration::oauth_values)
+    if (const auto& text = entry.oauth.*each.member; !text.empty()) given[each.key] = text;
+  return given;
 }
 
 }  // namespace
@@ -63,6 +74,12 @@ std::string entry_text(const server_config& entry, const standing& known, const 
   if (needs_review && entry.inherit_env) row("inherits", "all your environment variables");
   for (const auto& [name, text] : entry.headers)
     row("header", verbatim(name) + ": " + verbatim(text));
+  if (const auto& name = entry.bearer_token_variable; !name.empty())
+    row("sends", "the variable " + verbatim(name) + " as its token");
+  optional_row("caFile", entry.ca_file);
+  if (entry.use_oauth && !entry.oauth.resource.empty())
+    row("gets", look.yellow("your token for " + verbatim(entry.oauth.resource)));
+  for (const auto& [name, text] : oauth_members(entry)) row("oauth", name + ": " + verbatim(text));
   for (const auto& line : shell_commands(entry)) row("also runs", look.yellow(verbatim(line)));
   optional_row("source", entry.source);
   if (!known.shadows.empty())
@@ -84,8 +101,12 @@ std::string entry_json(const server_config& entry, const standing& known) {
   optional_member("url", entry.url);
   optional_member("cwd", entry.cwd);
   optional_member("envFile", entry.env_file);
+  optional_member("bearerTokenEnvVar", entry.bearer_token_variable);
+  optional_member("caFile", entry.ca_file);
+  optional_member("auth", entry.use_oauth ? "oauth" : "");
   item.raw("env", map_json(entry.env))
       .raw("headers", map_json(entry.headers))
+      .raw("oauth", map_json(oauth_members(entry)))
       .raw("enabled", entry.enabled ? "true" : "false")
       .raw("trusted", known.trusted ? "true" : "false");
   optional_member("source", entry.source);
