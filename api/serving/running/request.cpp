@@ -56,15 +56,15 @@ void request::log(severity level, std::string_view message) const {
 }
 
 pending<json_text> request::elicit(const json& params) const {
-  return ask(*impl_, "elicitation/create", json_text::from(params));
+  return troupe::ask(*impl_, "elicitation/create", json_text::from(params));
 }
 
 pending<json_text> request::sample(const json& params) const {
-  return ask(*impl_, "sampling/createMessage", json_text::from(params));
+  return troupe::ask(*impl_, "sampling/createMessage", json_text::from(params));
 }
 
 pending<json_text> request::roots() const {
-  return ask(*impl_, "roots/list", protocol::adopt("{}"));
+  return troupe::ask(*impl_, "roots/list", protocol::adopt("{}"));
 }
 
 bool request::cancelled() const {
