@@ -1,5 +1,6 @@
 add_subdirectory(keeper)
 if(TROUPE_BUILD_CLI OR TROUPE_BUILD_TESTS)
+  add_subdirectory(relay)
   add_subdirectory(troupe)
 endif()
 if(TROUPE_BUILD_TESTS)

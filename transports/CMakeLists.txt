@@ -17,3 +17,4 @@ add_library(troupe_keeper_contract INTERFACE)
 troupe_expose_folder(troupe_keeper_contract INTERFACE)
 
 add_subdirectory(http)
+add_subdirectory(daemon)

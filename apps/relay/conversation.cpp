@@ -1,0 +1,202 @@
+#include "apps/relay/conversation.hpp"
+
+namespace troupe::relay {
+namespace {
+
+bool has_request(text line) {
+  text message;
+  for (messages all{line}; all.next(message);)
+    if (envelope{message}.is_request()) return true;
+  return false;
+}
+
+/// These come before a client may be asked for its roots, and reach no tool.
+bool needs_no_roots(const envelope& message) {
+  return message.is("initialize") || message.is("server/discover") || message.is("ping");
+}
+
+}  // namespace
+
+bool conversation::is_holding() const {
+  return !connected_ || draining_ || !replays_.empty() || !refusal_.empty() || awaits_roots_ ||
+         roots_news_ || roots_untaken_ > 0;
+}
+
+void conversation::from_client(text line) {
+  if (pass_at_once(envelope{line})) return admit_waiting();
+  if (waiting_.empty() && admit(line)) return;
+  waiting_ << line << "\n";
+  if (has_request(line)) ++waiting_requests_;
+}
+
+/// Takes what must not wait behind new requests, since a call that is under way may depend on it.
+bool conversation::pass_at_once(const envelope& message) {
+  if (message.is_response()) {
+    if (message.id == roots_request_.view()) {
+      set_roots(member(message.result, "roots"));
+    } else if (const auto* asked = questions_.find(message.id)) {
+      append_spliced(to_daemon, message.whole, message.id, asked->value);
+      to_daemon << "\n";
+      questions_.remove(message.id);
+    }
+    return true;
+  }
+  if (!message.is("notifications/cancelled")) return false;
+  const auto id = member(message.params, "requestId");
+  if (calls_.find(id) == nullptr && listens_.find(id) == nullptr) return false;
+  note_sent(message);
+  if (connected_) to_daemon << message.whole << "\n";
+  return true;
+}
+
+/// Sends a line, unless it has to wait.
+bool conversation::admit(text line) {
+  if (is_holding()) return false;
+  const envelope single{line};
+  if (roots_.empty() && !needs_no_roots(single) && has_request(line)) {
+    ask_for_roots();
+    return false;
+  }
+  text message;
+  for (messages all{line}; all.next(message);)
+    note_sent(all.is_batch() ? envelope{message} : single);
+  to_daemon << line << "\n";
+  if (single.is("notifications/initialized") || single.is("notifications/roots/list_changed"))
+    ask_for_roots();
+  return true;
+}
+
+void conversation::admit_waiting() {
+  for (text line; waiting_.first_line(line) && admit(line); waiting_.drop(line.size() + 1))
+    if (has_request(line)) --waiting_requests_;
+}
+
+void conversation::note_sent(const envelope& message) {
+  if (message.is("notifications/cancelled")) {
+    const auto id = member(message.params, "requestId");
+    calls_.remove(id);
+    listens_.remove(id);
+    acknowledged_.remove(id);
+  }
+  if (!message.is_request()) return;
+  if (message.is("subscriptions/listen")) return listens_.add(message.id, message.whole);
+  if (message.is("initialize") && initialize_.empty()) {
+    initialize_ << message.whole;
+    const auto roots = member(member(message.params, "capabilities"), "roots");
+    offers_roots_ = !roots.empty() && roots != "null";
+  }
+  const bool subscribes = message.is("resources/subscribe");
+  text subject;
+  if (subscribes || message.is("resources/unsubscribe")) subject = member(message.params, "uri");
+  if (message.is("logging/setLevel")) subject = "level";
+  if (!subject.empty()) standing_.remove(subject);
+  if (!subject.empty() && (subscribes || subject == "level")) standing_.add(subject, message.whole);
+  calls_.add(message.id, subject);
+}
+
+void conversation::from_daemon(text line) {
+  bool passes = true;
+  text message;
+  for (messages all{line}; all.next(message);)
+    passes = note_received(envelope{message}) || all.is_batch();
+  if (passes) to_client << line << "\n";
+  admit_waiting();
+}
+
+/// Returns whether the client gets the message as it is.
+bool conversation::note_received(const envelope& message) {
+  if (message.is_response()) return note_answer(message);
+  if (message.is("notifications/subscriptions/acknowledged")) {
+    const auto id =
+        member(member(message.params, "_meta"), "io.modelcontextprotocol/subscriptionId");
+    if (acknowledged_.find(id) != nullptr) return false;
+    if (listens_.find(id) != nullptr) acknowledged_.add(id);
+    return true;
+  }
+  const bool cancels = message.is("notifications/cancelled");
+  const auto id = cancels ? member(message.params, "requestId") : message.id;
+  if (id.empty()) return true;
+  if (cancels && listens_.find(id) != nullptr) return note_answer(message);
+  pass_question(message, id);
+  return false;
+}
+
+bool conversation::note_answer(const envelope& answer) {
+  const auto id = answer.is_response() ? answer.id : member(answer.params, "requestId");
+  if (replays_.remove(id)) {
+    on_replayed(answer);
+    return false;
+  }
+  if (listens_.find(id) != nullptr) {
+    // It ends only because this daemon does.
+    if (draining_) return false;
+    acknowledged_.remove(id);
+    return listens_.remove(id);
+  }
+  if (const auto* call = calls_.find(id); call != nullptr && !answer.error.empty())
+    standing_.remove(call->value);
+  calls_.remove(id);
+  if (capabilities_.empty() && id == envelope{initialize_.view()}.id) {
+    const auto offered = member(answer.result, "capabilities");
+    if (offered.empty()) initialize_.clear();
+    capabilities_ << offered;
+  }
+  return true;
+}
+
+/// Passes on the daemon's request, or its cancellation. A later daemon counts its ids from the
+/// start again, and must not get an answer that was meant for an earlier one.
+void conversation::pass_question(const envelope& message, text id) {
+  buffer renamed;
+  if (generation_ == 1) {
+    renamed << id;
+  } else {
+    buffer content;
+    append_string(renamed, (content << generation_ << "/" << id).view());
+  }
+  if (message.is_request())
+    questions_.add(renamed.view(), id);
+  else
+    questions_.remove(renamed.view());
+  append_spliced(to_client, message.whole, id, renamed.view());
+  to_client << "\n";
+}
+
+void conversation::ask_for_roots() {
+  if (!offers_roots_) return set_roots({});
+  roots_request_.clear();
+  roots_request_ << "\"troupe-relay-" << ++last_id_ << "\"";
+  to_client << R"({"jsonrpc":"2.0","id":)" << roots_request_.view()
+            << R"(,"method":"roots/list"})"
+               "\n";
+  awaits_roots_ = true;
+}
+
+void conversation::set_roots(text list) {
+  awaits_roots_ = false;
+  if (list.empty() || list.front() != '[' || list.find('\0') != text::npos) list = "[]";
+  if (list == roots_.view()) return;
+  roots_.clear();
+  roots_ << list;
+  roots_news_ = true;
+}
+
+void conversation::give_up_on_roots() {
+  awaits_roots_ = false;
+  if (roots_.empty()) set_roots({});
+  admit_waiting();
+}
+
+bool conversation::take_roots_news() {
+  if (!connected_ || !roots_news_) return false;
+  roots_news_ = false;
+  ++roots_untaken_;
+  return true;
+}
+
+void conversation::on_roots_taken() {
+  if (roots_untaken_ > 0) --roots_untaken_;
+  admit_waiting();
+}
+
+}  // namespace troupe::relay

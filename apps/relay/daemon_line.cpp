@@ -1,0 +1,128 @@
+#include "apps/relay/daemon_line.hpp"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <cstring>
+
+#include "transports/daemon/control.hpp"
+
+namespace troupe::relay {
+namespace {
+
+namespace contract = transports::control;
+
+constexpr text field_end{"\0", 1};
+constexpr int unreachable_status = 4;
+
+void add_field(buffer& record, text key, text value) {
+  record << key << "=" << value << field_end;
+}
+
+}  // namespace
+
+bool daemon_line::open(text roots) {
+  // A daemon that begins to drain hangs up on those whom it has not yet answered.
+  for (int tries = 0; tries < 3; ++tries) {
+    close();
+    int dialled = contract::dial(wanted_.socket_folder);
+    if (contract::is_absent(dialled)) {
+      start_daemon();
+      dialled = contract::dial(wanted_.socket_folder);
+    }
+    if (contract::is_absent(dialled))
+      return refuse("Troupe's daemon could not be started; `troupe daemon start` says why");
+    if (dialled == -EPERM)
+      return refuse("another user's program listens on the socket in ", wanted_.socket_folder);
+    if (dialled < 0) return refuse("cannot reach Troupe's daemon: ", std::strerror(-dialled));
+    control_ = dialled;
+    errno = 0;
+    for (bool alive = say_hello(roots); alive; alive = receive())
+      if (const auto answer = next_record(); !answer.empty()) return accept(answer);
+    if (errno == EAGAIN)
+      return refuse("Troupe's daemon does not answer; `troupe daemon status` says more");
+  }
+  return refuse("Troupe's daemon ends as soon as it is reached; see daemon.log");
+}
+
+/// All who find no daemon run this at once, and it starts only one.
+void daemon_line::start_daemon() const {
+  const pid_t child = fork();
+  if (child == 0) {
+    const int null = ::open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(null, STDIN_FILENO);
+    dup2(null, STDOUT_FILENO);
+    execl(wanted_.program, wanted_.program, "daemon", "start", nullptr);
+    _exit(127);
+  }
+  while (child > 0 && waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
+}
+
+bool daemon_line::say_hello(text roots) {
+  buffer hello;
+  add_field(hello, "troupe", contract::protocol_number);
+  add_field(hello, "version", TROUPE_VERSION);
+  add_field(hello, "ask", "attach");
+  add_field(hello, "project", wanted_.project);
+  if (char directory[PATH_MAX]; getcwd(directory, sizeof directory) != nullptr)
+    add_field(hello, "directory", directory);
+  for (char** word = wanted_.words; *word != nullptr; ++word)
+    add_field(hello, word == wanted_.words ? "server" : "word", *word);
+  for (char** variable = environ; *variable != nullptr; ++variable)
+    add_field(hello, "env", *variable);
+  if (!roots.empty()) add_field(hello, "roots", roots);
+  return contract::send_all(control_, (hello << field_end).view());
+}
+
+bool daemon_line::accept(text answer) {
+  if (is_open()) return fcntl(messages_, F_SETFL, O_NONBLOCK) == 0;
+  const auto why = contract::field(answer, "error");
+  const auto status = contract::field(answer, "status");
+  const int given = status.size() == 1 ? status.front() - '0' : unreachable_status;
+  refuse(why.empty() ? "this daemon takes no relays; run `troupe daemon restart`" : why);
+  status_ = given;
+  return false;
+}
+
+bool daemon_line::refuse(text why, text detail) {
+  failure_.clear();
+  failure_ << why << detail;
+  status_ = unreachable_status;
+  close();
+  return false;
+}
+
+void daemon_line::close() {
+  if (control_ >= 0) ::close(control_);
+  if (messages_ >= 0) ::close(messages_);
+  control_ = messages_ = -1;
+  records_.clear();
+  record_in_use_ = 0;
+}
+
+void daemon_line::send_roots(text roots) const {
+  buffer record;
+  add_field(record, "roots", roots);
+  contract::send_all(control_, (record << field_end).view());
+}
+
+bool daemon_line::receive() {
+  constexpr std::size_t piece = 1024;
+  const auto size = contract::receive_with(control_, records_.room(piece), piece, messages_);
+  if (size > 0) records_.grow(size);
+  if (size > 0 || (size < 0 && errno == EINTR)) return true;
+  ::close(control_);
+  control_ = -1;
+  return false;
+}
+
+text daemon_line::next_record() {
+  records_.drop(record_in_use_);
+  record_in_use_ = contract::record_length(records_.view());
+  return {records_.view().data(), record_in_use_};
+}
+
+}  // namespace troupe::relay

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "apps/relay/buffer.hpp"
+
+namespace troupe::relay {
+
+/// What `troupe attach` has passed on.
+struct wish {
+  const char* program;
+  const char* socket_folder;
+  const char* project;
+  /// The server's name and then its command, each optional. Ends with a null pointer.
+  char** words;
+};
+
+/// The two sockets to the daemon: see transports/daemon/control.hpp.
+class daemon_line {
+ public:
+  explicit daemon_line(const wish& wanted) : wanted_(wanted) {}
+
+  /// Attaches, and starts a daemon if none runs. Blocks.
+  bool open(text roots);
+  void close();
+  bool is_open() const { return messages_ >= 0; }
+
+  /// Why `open` failed, and the exit status for that.
+  text failure() const { return failure_.view(); }
+  int failure_status() const { return status_; }
+
+  /// Does not block.
+  int messages() const { return messages_; }
+  /// -1 once the daemon has closed it.
+  int control() const { return control_; }
+
+  void send_roots(text roots) const;
+
+  /// Reads from `control` once. False at its end.
+  bool receive();
+  /// The oldest record that has arrived, until the next call; empty if there is none.
+  text next_record();
+
+ private:
+  void start_daemon() const;
+  bool say_hello(text roots);
+  bool accept(text answer);
+  bool refuse(text why, text detail = {});
+
+  const wish& wanted_;
+  int control_ = -1;
+  int messages_ = -1;
+  buffer records_;
+  std::size_t record_in_use_ = 0;
+  buffer failure_;
+  int status_ = 0;
+};
+
+}  // namespace troupe::relay

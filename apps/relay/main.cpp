@@ -1,0 +1,212 @@
+// troupe-relay is what `troupe attach` becomes: it carries MCP between its standard streams and the
+// daemon, and keeps its client's session alive when the daemon is replaced.
+
+#include <malloc.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <ctime>
+
+#include "apps/relay/conversation.hpp"
+#include "apps/relay/daemon_line.hpp"
+#include "transports/daemon/control.hpp"
+
+namespace troupe::relay {
+namespace {
+
+constexpr std::size_t read_bytes = std::size_t{64} << 10;
+/// Beyond this, the client is not read until the daemon has caught up.
+constexpr std::size_t backlog_bytes = std::size_t{1} << 20;
+/// The daemon enforces the configured limit on a message. This only keeps memory finite.
+constexpr std::size_t line_bytes = std::size_t{1} << 30;
+constexpr long roots_patience_ms = 5'000;
+/// After so many daemons in a row that died sooner than this, only a request starts another.
+constexpr int most_brief_lives = 5;
+constexpr long brief_life_ms = 2'000;
+
+long now_ms() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
+}
+
+/// Reads once. False at the end.
+bool read_into(buffer& bytes, int fd) {
+  if (bytes.size() > line_bytes) die("a message is over the relay's limit of 1 GiB");
+  const auto size = read(fd, bytes.room(read_bytes), read_bytes);
+  if (size > 0) bytes.grow(size);
+  return size > 0 || (size < 0 && (errno == EAGAIN || errno == EINTR));
+}
+
+class pump {
+ public:
+  explicit pump(const wish& wanted) : daemon_(wanted) {}
+
+  [[noreturn]] void run() {
+    if (!attach()) die(daemon_.failure(), daemon_.failure_status());
+    for (;;) {
+      attend_to_roots();
+      attend_to_daemon();
+      write_to_client();
+      if (input_ended_ && talk_.waiting_bytes() == 0 && talk_.to_daemon.empty()) {
+        if (!talk_.has_calls()) _exit(0);
+        shutdown(daemon_.messages(), SHUT_WR);
+      }
+      wait_and_read();
+    }
+  }
+
+ private:
+  bool attach() {
+    if (!daemon_.open(talk_.roots())) return false;
+    attached_at_ = now_ms();
+    draining_ = was_told_ = stopped_ = false;
+    talk_.on_connected();
+    read_records();
+    return true;
+  }
+
+  void detach() {
+    daemon_.close();
+    from_daemon_.clear();
+    talk_.on_lost();
+    brief_lives_ = !was_told_ && now_ms() - attached_at_ < brief_life_ms ? brief_lives_ + 1 : 0;
+    if (brief_lives_ < most_brief_lives) return;
+    talk_.refuse_waiting("Troupe's daemon keeps ending; see daemon.log");
+    stopped_ = true;
+    brief_lives_ = 0;
+  }
+
+  void attend_to_daemon() {
+    if (!talk_.refusal().empty()) {
+      talk_.refuse_waiting(talk_.refusal());
+      stopped_ = true;
+      detach();
+    }
+    write_to_daemon();
+    if (daemon_.is_open() && draining_ && !talk_.has_calls()) detach();
+    while (!daemon_.is_open() && (talk_.has_waiting_request() || (!stopped_ && !input_ended_))) {
+      write_to_client();
+      if (!attach()) {
+        talk_.refuse_waiting(daemon_.failure());
+        stopped_ = true;
+      } else if (draining_ && !talk_.has_calls()) {
+        detach();
+      }
+    }
+    // What is left needs no answer, and is no reason to start a daemon.
+    if (!daemon_.is_open() && (input_ended_ || talk_.waiting_bytes() >= backlog_bytes))
+      talk_.refuse_waiting({});
+    attend_to_roots();
+  }
+
+  void attend_to_roots() {
+    const bool waits = talk_.awaits_roots();
+    if (waits && roots_due_ == 0) roots_due_ = now_ms() + roots_patience_ms;
+    if (waits && (input_ended_ || now_ms() >= roots_due_)) talk_.give_up_on_roots();
+    if (!talk_.awaits_roots()) roots_due_ = 0;
+    if (talk_.take_roots_news()) daemon_.send_roots(talk_.roots());
+  }
+
+  void write_to_daemon() {
+    const auto bytes = talk_.to_daemon.view();
+    if (bytes.empty()) return;
+    const auto sent = write(daemon_.messages(), bytes.data(), bytes.size());
+    if (sent >= 0 || (errno != EAGAIN && errno != EINTR))
+      talk_.to_daemon.drop(sent >= 0 ? sent : bytes.size());
+  }
+
+  /// Blocks, as a server would. The daemon lets go of a client that stops reading.
+  void write_to_client() {
+    for (auto& bytes = talk_.to_client; !bytes.empty();) {
+      const auto sent = write(STDOUT_FILENO, bytes.view().data(), bytes.size());
+      if (sent >= 0) {
+        bytes.drop(sent);
+        continue;
+      }
+      if (errno != EAGAIN && errno != EINTR) _exit(errno == EPIPE ? 0 : 1);
+      pollfd writable{STDOUT_FILENO, POLLOUT, 0};
+      poll(&writable, 1, -1);
+    }
+  }
+
+  void wait_and_read() {
+    const bool has_room = talk_.waiting_bytes() + talk_.to_daemon.size() < backlog_bytes;
+    const short traffic = talk_.to_daemon.empty() ? POLLIN : POLLIN | POLLOUT;
+    pollfd events[] = {{has_room && !input_ended_ ? STDIN_FILENO : -1, POLLIN, 0},
+                       {STDOUT_FILENO, 0, 0},
+                       {daemon_.control(), POLLIN, 0},
+                       {daemon_.messages(), traffic, 0}};
+    const auto left = roots_due_ == 0 ? 0 : roots_due_ - now_ms();
+    poll(events, 4, roots_due_ == 0 ? -1 : static_cast<int>(left > 0 ? left : 0));
+    if (events[1].revents != 0) _exit(0);
+    if (events[2].revents != 0) read_control();
+    if ((events[3].revents & ~POLLOUT) != 0) read_daemon();
+    // Last, so that a request is not sent to a daemon that is known to be gone.
+    if (events[0].revents != 0) read_client();
+  }
+
+  void read_control() {
+    if (daemon_.receive()) return read_records();
+    draining_ = true;
+    talk_.on_draining();
+  }
+
+  void read_records() {
+    for (text record; !(record = daemon_.next_record()).empty();) {
+      if (!transports::control::field(record, "ready").empty()) talk_.on_roots_taken();
+      const auto drain = transports::control::field(record, "drain");
+      if (drain.empty()) continue;
+      draining_ = was_told_ = true;
+      stopped_ = drain == "stop";
+      talk_.on_draining();
+    }
+  }
+
+  void read_daemon() {
+    if (!read_into(from_daemon_, daemon_.messages())) return detach();
+    for (text line; from_daemon_.first_line(line); from_daemon_.drop(line.size() + 1))
+      talk_.from_daemon(line);
+  }
+
+  void read_client() {
+    input_ended_ = !read_into(from_client_, STDIN_FILENO);
+    if (input_ended_ && !from_client_.empty()) from_client_ << "\n";
+    for (text line; from_client_.first_line(line); from_client_.drop(line.size() + 1))
+      talk_.from_client(line);
+  }
+
+  daemon_line daemon_;
+  conversation talk_;
+  buffer from_client_;
+  buffer from_daemon_;
+  bool input_ended_ = false;
+  bool draining_ = false;
+  /// Whether this daemon has announced its end.
+  bool was_told_ = false;
+  /// Whether it takes a request to start a daemon again.
+  bool stopped_ = false;
+  long attached_at_ = 0;
+  int brief_lives_ = 0;
+  /// 0 unless the client owes its roots.
+  long roots_due_ = 0;
+};
+
+}  // namespace
+}  // namespace troupe::relay
+
+int main(int argc, char** argv) {
+  if (argc < 4) {
+    std::fputs("troupe-relay is started by `troupe attach`.\n", stderr);
+    return 2;
+  }
+  std::signal(SIGPIPE, SIG_IGN);
+  // A fixed threshold makes the memory of every large message go back to the system.
+  mallopt(M_MMAP_THRESHOLD, 256 << 10);
+  const troupe::relay::wish wanted{argv[1], argv[2], argv[3], argv + 4};
+  troupe::relay::pump{wanted}.run();
+}

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <functional>
+#include <string>
+
+#include <troupe/config.hpp>
+
+#include "transports/unique_fd.hpp"
+
+namespace troupe::transports {
+
+/// The folder of the daemon's socket: `TROUPE_HOME`, or else one that depends on nothing but the
+/// user, because hosts strip the environment of what they start.
+struct daemon_folder {
+  std::string path;
+  /// Whether other users could have created it.
+  bool in_public = false;
+};
+daemon_folder daemon_folder_of(const string_map& environment, uid_t user);
+
+/// The right to be the one daemon of a folder, and the turn to start it. Both are file locks, so
+/// they end with their holders. Whoever has the turn and finds nobody listening waits for the
+/// seat, binds the socket, and hands both to the new daemon.
+class daemon_seat {
+ public:
+  /// Is asked between tries.
+  using patience = std::function<bool()>;
+
+  /// Creates the folder, and checks that it is the user's own.
+  static result<daemon_seat> open(const daemon_folder& folder);
+
+  /// The turn is the holder's until the lock is closed.
+  result<unique_fd> await_turn(const patience& goes_on) const;
+
+  /// Whether somebody has the turn, so that a daemon is about to listen.
+  static bool is_starting(const daemon_folder& folder);
+
+  /// Waits until the last daemon has ended. The seat is held likewise.
+  result<unique_fd> take(const patience& goes_on) const;
+
+  /// Replaces the socket with one that only this user can open. Requires the lock of `take`.
+  result<unique_fd> listen() const;
+
+ private:
+  result<unique_fd> lock(const char* name, const char* holder, const patience& goes_on) const;
+  error failure(const std::string& action) const;
+
+  std::string path_;
+  unique_fd folder_;
+};
+
+}  // namespace troupe::transports
