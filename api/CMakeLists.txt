@@ -15,3 +15,5 @@ troupe_add_layer(troupe_api CAF
     scope.cpp
   PRIVATE troupe_auth troupe_runtime troupe_serving Boost::headers Threads::Threads)
 target_compile_definitions(troupe_api PRIVATE TROUPE_VERSION="${PROJECT_VERSION}")
+
+add_subdirectory(sharing)

@@ -3,6 +3,7 @@
 #include <troupe/host.hpp>
 
 #include "actors/runtime/services.hpp"
+#include "actors/runtime/values.hpp"
 
 namespace caf {
 class actor_system;
@@ -17,5 +18,10 @@ host host_in_system(caf::actor_system& system, config configuration, host_option
 /// clock. It offers no in-process servers.
 host assemble_host(caf::actor_system& system, actors::services outside, config configuration,
                    host_options options);
+
+/// A host that shares the supervisor, store and threads of `owner`, and must end before it. It
+/// offers no in-process servers.
+host assemble_guest(const host& owner, actors::tenancy terms, config configuration,
+                    host_options options);
 
 }  // namespace troupe::api

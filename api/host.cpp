@@ -31,6 +31,8 @@ class host::impl {
     start(system, std::move(outside), std::move(configuration), std::move(options));
   }
 
+  explicit impl(std::shared_ptr<api::runtime> guest) : runtime(std::move(guest)) {}
+
   ~impl() {
     runtime->finish();
     if (machine) machine->finish_work();
@@ -80,6 +82,14 @@ host api::assemble_host(caf::actor_system& system, actors::services outside, con
 
 host api::host_in_system(caf::actor_system& system, config configuration, host_options options) {
   return host{std::make_shared<host::impl>(&system, std::move(configuration), std::move(options))};
+}
+
+host api::assemble_guest(const host& owner, actors::tenancy terms, config configuration,
+                         host_options options) {
+  configuration::complete(configuration);
+  return host{std::make_shared<host::impl>(
+      runtime::start_guest(*scope::impl::of(owner.main_scope()).runtime, std::move(terms),
+                           std::move(configuration), std::move(options)))};
 }
 
 std::string_view version() {

@@ -106,11 +106,11 @@ actors::services machine::make_services(const config& configuration, const host_
   made.budget =
       std::make_shared<transports::memory_budget>(configuration.settings.limits.memory_bytes);
   made.connector = switchboard_ = std::make_shared<switchboard>(*this, made.budget);
+  made.reactor = &io_;
   made.offload = [this](std::function<void()> work) { blocking_.post(std::move(work)); };
   made.with_store = [this](std::function<void()> work) { store_.post(std::move(work)); };
   made.run_command = std::bind_front(&switchboard::run, switchboard_);
-  if (options.watch_config)
-    made.watch_files = std::bind_front(transports::watch_files, std::ref(io_));
+  if (options.watch_config) made.watch_files = transports::make_shared_watcher(io_);
   return made;
 }
 

@@ -15,7 +15,8 @@ std::shared_ptr<runtime> runtime::start(caf::actor_system& system, actors::servi
   outside.lookup_variable = std::move(options.lookup_variable);
   outside.load = std::move(options.load);
   outside.on_filtered_key = std::move(options.on_filtered_key);
-  auto made = std::make_shared<runtime>(system, std::move(options), outside.budget->total());
+  auto made =
+      std::make_shared<runtime>(system, std::move(options), outside.budget->total(), nullptr);
   const std::weak_ptr<runtime> weak = made;
   if (!store_path.empty())
     outside.store = std::make_shared<transports::store>(store_path, [weak](const auto& problem) {
@@ -24,20 +25,42 @@ std::shared_ptr<runtime> runtime::start(caf::actor_system& system, actors::servi
             self->events_,
             actors::publish{{log_record{log_level::warning, {}, protocol::escape_line(problem)}}});
     });
-  std::tie(made->address_, made->port_) = port::open(system, [weak](caf::type_erased_tuple& mail) {
-    if (const auto self = weak.lock()) self->receive(mail);
-  });
-  made->spawn_actors(std::move(outside));
-  made->ask<void>(made->workspace_,
-                  actors::configure{std::make_shared<config>(std::move(configuration))});
+  made->open(std::move(outside), std::move(configuration), std::nullopt);
   return made;
 }
 
-runtime::runtime(caf::actor_system& system, host_options options, std::size_t memory_bytes)
+std::shared_ptr<runtime> runtime::start_guest(runtime& owner, actors::tenancy terms,
+                                              config configuration, host_options options) {
+  auto outside = *owner.outside_;
+  outside.load = std::move(options.load);
+  if (!options.watch_config) outside.watch_files = nullptr;
+  auto made =
+      std::make_shared<runtime>(owner.system_, std::move(options), outside.budget->total(), &owner);
+  made->credentials_ = owner.credentials_;
+  made->supervisor_ = owner.supervisor_;
+  made->open(std::move(outside), std::move(configuration), std::move(terms));
+  return made;
+}
+
+void runtime::open(actors::services outside, config configuration,
+                   std::optional<actors::tenancy> tenant) {
+  outside_ = std::make_shared<const actors::services>(std::move(outside));
+  std::tie(address_, port_) =
+      port::open(system_, [weak = weak_from_this()](caf::type_erased_tuple& mail) {
+        if (const auto self = weak.lock()) self->receive(mail);
+      });
+  spawn_actors(std::move(tenant));
+  ask<void>(workspace_, actors::configure{std::make_shared<config>(std::move(configuration))});
+}
+
+runtime::runtime(caf::actor_system& system, host_options options, std::size_t memory_bytes,
+                 const runtime* owner)
     : system_(system),
       options_(std::move(options)),
       scope_bytes_(memory_bytes / 2),
-      runner_(std::make_shared<callback_runner>(std::move(options_.executor))),
+      is_guest_(owner != nullptr),
+      runner_(is_guest_ ? owner->runner_
+                        : std::make_shared<callback_runner>(std::move(options_.executor))),
       continuations_(std::make_shared<lane>(runner_)),
       questions_(std::make_shared<open_responses<json_text>>(runner_)),
       approvals_(std::make_shared<open_responses<bool>>(runner_)),
@@ -46,9 +69,7 @@ runtime::runtime(caf::actor_system& system, host_options options, std::size_t me
   shut_down_->on_cancel = [] {};
 }
 
-void runtime::spawn_actors(actors::services outside) {
-  connector_ = outside.connector;
-  const auto services = std::make_shared<const actors::services>(std::move(outside));
+void runtime::spawn_actors(std::optional<actors::tenancy> tenant) {
   const bool named = !options_.client_name.empty();
   protocol::client_profile client{named ? options_.client_name : "troupe",
                                   named ? options_.client_version : std::string{version()},
@@ -56,13 +77,15 @@ void runtime::spawn_actors(actors::services outside) {
                                   static_cast<bool>(options_.on_elicit),
                                   static_cast<bool>(options_.on_sample),
                                   static_cast<bool>(options_.on_auth_challenge)};
-  credentials_ = counted(actors::spawn_credentials(system_, services));
-  supervisor_ = counted(actors::spawn_supervisor(system_, services, credentials_));
+  if (!is_guest_) {
+    credentials_ = counted(actors::spawn_credentials(system_, outside_));
+    supervisor_ = counted(actors::spawn_supervisor(system_, outside_, credentials_));
+  }
   events_ = counted(actors::spawn_events(system_));
   catalog_ = counted(actors::spawn_catalog(system_, events_));
-  workspace_ =
-      counted(actors::spawn_workspace(system_, {services, supervisor_, credentials_, catalog_,
-                                                address_, std::move(client), options_.autostart}));
+  workspace_ = counted(
+      actors::spawn_workspace(system_, {outside_, supervisor_, credentials_, catalog_, address_,
+                                        std::move(client), options_.autostart, std::move(tenant)}));
   port_->send(catalog_, actors::watch_catalog{caf::actor_cast<actors::catalog_watcher>(address_)});
   main_scope_ = open_scope(nullptr, "main", {});
   if (options_.logger)
@@ -70,6 +93,15 @@ void runtime::spawn_actors(actors::services outside) {
                         [logger = std::move(options_.logger)](const actors::event& happened) {
                           logger(std::get<log_record>(happened));
                         });
+}
+
+subscription runtime::attend() {
+  port_->send(workspace_, actors::attend{1});
+  return subscription{std::shared_ptr<void>{this, [weak = weak_from_this()](void*) {
+                                              if (const auto self = weak.lock())
+                                                self->port_->send(self->workspace_,
+                                                                  actors::attend{-1});
+                                            }}};
 }
 
 pending<ready_report> runtime::wait_ready(const ready_options& options) {
@@ -98,6 +130,7 @@ pending<void> runtime::shutdown() {
   lock.unlock();
   port_->request<void>(
       workspace_, port_->next_ticket(), actors::shut_down{}, [self = shared_from_this()](auto&&) {
+        if (self->is_guest_) return self->stop_actors();
         self->port_->request<void>(self->supervisor_, self->port_->next_ticket(),
                                    actors::shut_down{}, [self](auto&&) { self->stop_actors(); });
       });
@@ -110,7 +143,7 @@ void runtime::stop_actors() {
   lock.unlock();
   for (const auto& [name, record] : scopes) port_->send(record->actor, actors::stop{});
   port_->send(workspace_, actors::stop{});
-  port_->send(credentials_, actors::stop{});
+  if (!is_guest_) port_->send(credentials_, actors::stop{});
   port_->send(catalog_, actors::stop{});
   port_->send(events_, actors::stop{});
 }
@@ -123,14 +156,17 @@ void runtime::on_actor_gone() {
     const std::lock_guard lock{mutex_};
     tools_ = std::make_shared<protocol::catalog>();
   }
-  std::exchange(connector_, nullptr)->when_drained([done = shut_down_] { done->complete({}); });
+  if (is_guest_) return shut_down_->complete({});
+  outside_->connector->when_drained([done = shut_down_] { done->complete({}); });
 }
 
 void runtime::finish() {
   shutdown();
   shut_down_->join();
   port_->quiesce();
-  runner_->stop();
+  if (!is_guest_) runner_->stop();
+  // The store and the connections go with the host, not with the last handle.
+  outside_ = std::make_shared<const actors::services>();
   // Hooks and handlers can hold scopes, which hold this object.
   logger_.reset();
   std::vector<decltype(scope_record::approvers)> hooks;
@@ -212,6 +248,8 @@ void runtime::on(actors::question_asked& asked) {
   if (asked.method == protocol::auth_challenge_method)
     handler = as_question_handler(options_.on_auth_challenge);
   lock.unlock();
+  // A shared server is told of every capability.
+  if (!handler) return respond(error{errc::denied, "this client takes no such request"});
   runner_->post([handler = std::move(handler), content = std::move(asked.content),
                  respond = std::move(respond)] {
     if (!respond.withdrawn()) handler(content, respond);

@@ -44,7 +44,12 @@ class runtime : public std::enable_shared_from_this<runtime> {
   static std::shared_ptr<runtime> start(caf::actor_system& system, actors::services outside,
                                         const std::string& store_path, config configuration,
                                         host_options options);
-  runtime(caf::actor_system& system, host_options options, std::size_t memory_bytes);
+  /// One more workspace under the supervisor of `owner`, which must be finished last.
+  static std::shared_ptr<runtime> start_guest(runtime& owner, actors::tenancy terms,
+                                              config configuration, host_options options);
+  /// `owner` is null except for a guest.
+  runtime(caf::actor_system& system, host_options options, std::size_t memory_bytes,
+          const runtime* owner);
 
   /// Asks an actor, and hands `convert` of its answer to the host.
   template <class T, class Answer = T, class Actor, class Message, class Convert = std::identity>
@@ -69,6 +74,12 @@ class runtime : public std::enable_shared_from_this<runtime> {
   }
 
   const actors::workspace_actor& workspace() const { return workspace_; }
+  const actors::supervisor_actor& supervisor() const { return supervisor_; }
+  caf::actor_system& system() const { return system_; }
+  /// Null on a virtual clock.
+  transports::reactor* reactor() const { return outside_->reactor; }
+  /// Says that a gateway's client is attached, for as long as the handle lives.
+  subscription attend();
   pending<ready_report> wait_ready(const ready_options& options);
 
   // Scopes and calls: `scope.cpp`.
@@ -100,7 +111,8 @@ class runtime : public std::enable_shared_from_this<runtime> {
  private:
   struct listener;
 
-  void spawn_actors(actors::services outside);
+  void open(actors::services outside, config configuration, std::optional<actors::tenancy> tenant);
+  void spawn_actors(std::optional<actors::tenancy> tenant);
   template <class Actor>
   Actor counted(Actor spawned) {
     ++live_actors_;
@@ -128,6 +140,8 @@ class runtime : public std::enable_shared_from_this<runtime> {
   caf::actor_system& system_;
   host_options options_;
   const std::size_t scope_bytes_;
+  /// A guest has its owner's supervisor, credentials, connections and threads.
+  const bool is_guest_;
   const std::shared_ptr<callback_runner> runner_;
   const std::shared_ptr<lane> continuations_;
   const std::shared_ptr<open_responses<json_text>> questions_;
@@ -135,7 +149,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
 
   actors::host_actor address_;
   port* port_ = nullptr;
-  std::shared_ptr<transports::connector> connector_;
+  actors::shared<actors::services> outside_;
   actors::credentials_actor credentials_;
   actors::supervisor_actor supervisor_;
   actors::events_actor events_;

@@ -22,6 +22,7 @@ troupe_add_layer(troupe_config
     redact.cpp
     resolve.cpp
     select.cpp
+    sharing.cpp
     trust.cpp
     values/command_line.cpp
     values/credentials.cpp

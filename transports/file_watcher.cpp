@@ -9,7 +9,9 @@
 #include <cstring>
 #include <deque>
 #include <filesystem>
+#include <list>
 #include <map>
+#include <mutex>
 #include <set>
 #include <system_error>
 #include <utility>
@@ -171,7 +173,55 @@ class watcher : public std::enable_shared_from_this<watcher> {
   std::atomic<bool> dropped_{false};
 };
 
+/// Those who watch one list of files.
+struct audience {
+  std::mutex mutex;
+  std::list<std::function<void()>> listeners;
+  std::shared_ptr<void> watch;
+
+  void tell() {
+    const std::lock_guard lock{mutex};
+    for (const auto& listener : listeners) listener();
+  }
+};
+
+class audiences {
+ public:
+  explicit audiences(reactor& io) : io_(io) {}
+
+  result<std::shared_ptr<void>> join(const std::vector<std::string>& files,
+                                     std::function<void()> on_change) {
+    const std::lock_guard lock{mutex_};
+    std::erase_if(by_files_, [](const auto& item) { return item.second.expired(); });
+    auto joined = by_files_[files].lock();
+    if (!joined) {
+      by_files_[files] = joined = std::make_shared<audience>();
+      auto watch = watch_files(io_, files, [weak = std::weak_ptr{joined}] {
+        if (const auto present = weak.lock()) present->tell();
+      });
+      if (!watch) return watch;
+      joined->watch = std::move(*watch);
+    }
+    const std::lock_guard adding{joined->mutex};
+    const auto seat = joined->listeners.insert(joined->listeners.end(), std::move(on_change));
+    return std::shared_ptr<void>{joined.get(), [joined, seat](void*) {
+                                   const std::lock_guard leaving{joined->mutex};
+                                   joined->listeners.erase(seat);
+                                 }};
+  }
+
+ private:
+  reactor& io_;
+  std::mutex mutex_;
+  std::map<std::vector<std::string>, std::weak_ptr<audience>> by_files_;
+};
+
 }  // namespace
+
+std::function<result<std::shared_ptr<void>>(std::vector<std::string>, std::function<void()>)>
+make_shared_watcher(reactor& io) {
+  return std::bind_front(&audiences::join, std::make_shared<audiences>(io));
+}
 
 result<std::shared_ptr<void>> watch_files(reactor& io, std::vector<std::string> files,
                                           std::function<void()> on_change) {

@@ -9,7 +9,9 @@ troupe_add_layer(troupe_runtime CAF
     server/list_errands.cpp
     server/memory.cpp
     server/reports.cpp
-    supervisor.cpp
+    supervisor/children.cpp
+    supervisor/sharing.cpp
+    supervisor/trials.cpp
     support/serialize.cpp
     values.cpp
     workspace/loading.cpp
@@ -17,5 +19,6 @@ troupe_add_layer(troupe_runtime CAF
     workspace/requests.cpp
     workspace/roster.cpp
     workspace/servers.cpp
+    workspace/tenancy.cpp
   PUBLIC troupe_config troupe_transports
   PRIVATE Boost::headers)

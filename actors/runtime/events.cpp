@@ -125,12 +125,19 @@ class events_state : public actor_state<events_actor> {
       return open.first <= handled;
     });
     if (slowed_until_ <= now())
-      for (const auto& credit : std::exchange(credits_, {})) send(credit.server, credit);
+      for (const auto& credit : std::exchange(credits_, {})) give_back(credit);
   }
 
   time_point deadline() const { return credits_.empty() ? never : slowed_until_; }
 
  private:
+  void give_back(const receipt& credit) {
+    if (credit.lender)
+      send(credit.lender, credit);
+    else
+      send(credit.server, credit);
+  }
+
   void distribute(const event& happened) {
     const bool coalesces = std::holds_alternative<tools_changed>(happened);
     const auto* record = std::get_if<log_record>(&happened);

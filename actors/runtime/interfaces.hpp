@@ -21,6 +21,8 @@ namespace plan = protocol::plan_action;
 using supervisor_actor = caf::typed_actor<
     takes<struct acquire>,            // a workspace uses the server with this key
     takes<struct release>,            // and no longer does
+    takes<struct enrol>,              // a workspace is one of the daemon's clients
+    takes<struct attend>,             // it has gained or lost clients of a gateway
     takes<struct retune>,             // new settings for a workspace's server
     takes<struct errand>,             // something that a workspace waits for
     takes<plan::ask_permit>,          // a scheduler wants to launch
@@ -29,6 +31,9 @@ using supervisor_actor = caf::typed_actor<
     takes<struct notices>,            // the same
     takes<struct question_asked>,     // the same
     takes<struct question_withdrawn>, // the same
+    takes<struct receipt>,            // on its way back to a server
+    answers<struct survey, std::vector<server_copy>>,
+    answers<struct steer, std::string>,
     answers<struct shut_down, void>>;
 
 /// Decides when one server's next attempt happens, and who waits for it.
@@ -43,7 +48,7 @@ using server_actor = caf::typed_actor<
     takes<struct forward_call>,       // from a scope
     takes<struct frames_arrived>,     // from the connection
     takes<struct recall_call>,        // a scope cancels
-    takes<struct receipt>,            // the events of some frames were delivered
+    takes<receipt>,                   // the events of some frames were delivered
     takes<struct connection_ended>,   // from the connection
     takes<struct introduce>,          // its scheduler exists
     takes<struct memory_recalled>,    // from the store
@@ -86,12 +91,16 @@ using workspace_actor = caf::typed_actor<
     answers<struct fetch_lists, std::vector<server_list>>,
     answers<struct read_log, std::string>,
     answers<struct resolve_server, protocol::launch>,
+    answers<struct move_in, void>,
+    answers<struct declare_roots, void>,
     answers<shut_down, void>,
+    takes<attend>,                    // from a gateway
     takes<struct discovered>,         // a configuration and its trust, from a pool thread
     takes<struct files_changed>,      // from the file watcher
     takes<launch_resolved>,           // from the credentials actor
     takes<struct flushed>,            // the catalog and the subscribers have caught up
-    takes<server_report>,             // these five from the supervisor
+    takes<struct enrolled>,           // these six from the supervisor
+    takes<server_report>,
     takes<errands_done>,
     takes<notices>,
     takes<question_asked>,

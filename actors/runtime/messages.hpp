@@ -91,6 +91,9 @@ struct receipt {
   server_actor server;
   std::uint64_t attempt = 0;
   std::uint64_t cost = 0;
+  /// If set, it goes back through the supervisor, which returns it if a workspace ends with it.
+  supervisor_actor lender;
+  std::uint64_t loan = 0;
 };
 
 // -- credentials ----------------------------------------------------------------------------------
@@ -147,6 +150,24 @@ struct acquire {
 struct release {
   slot_id slot = 0;
 };
+/// Comes before any `acquire`, and again when the roots change.
+struct enrol {
+  tenancy terms;
+};
+struct enrolled {
+  /// The slots whose servers have other roots, and which the supervisor has therefore released.
+  std::vector<slot_id> misplaced;
+};
+struct attend {
+  std::int64_t arrivals = 0;
+};
+struct survey {};
+/// An errand for a server of `survey`.
+struct steer {
+  std::uint64_t copy = 0;
+  /// Otherwise reads its log.
+  bool reconnect = false;
+};
 struct retune {
   slot_id slot = 0;
   shared<settings> rules;
@@ -202,6 +223,14 @@ struct question_answered {
 
 struct configure {
   shared<config> configuration;
+};
+/// Gets every server from this supervisor from now on.
+struct move_in {
+  supervisor_actor supervisor;
+  std::optional<tenancy> terms;
+};
+struct declare_roots {
+  json_text roots;
 };
 struct reload {};
 struct files_changed {};

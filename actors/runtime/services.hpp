@@ -12,6 +12,7 @@
 
 #include "transports/connection.hpp"
 #include "transports/memory_budget.hpp"
+#include "transports/reactor.hpp"
 #include "transports/store/store.hpp"
 
 namespace troupe::actors {
@@ -24,6 +25,8 @@ struct services {
 
   std::shared_ptr<transports::connector> connector;
   std::shared_ptr<transports::memory_budget> budget;
+  /// Null on a virtual clock.
+  transports::reactor* reactor = nullptr;
 
   /// The time since 1970.
   std::function<milliseconds()> wall_clock = [] {

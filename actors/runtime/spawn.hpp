@@ -39,6 +39,7 @@ struct workspace_setup {
   host_actor host;
   protocol::client_profile client;
   bool autostart = true;
+  std::optional<tenancy> tenant;
 };
 workspace_actor spawn_workspace(caf::actor_system& system, workspace_setup setup);
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -43,6 +44,28 @@ struct server_spec {
   std::string memory_key;
   /// Where its `!command`s run.
   std::string command_dir;
+};
+
+/// What makes a workspace one of the daemon's clients, which share servers.
+struct tenancy {
+  std::uint64_t client = 0;
+  /// The commands of a project count as one client that keeps coming back.
+  bool is_command = false;
+  /// A JSON array; empty until the client has said. A command has its project, but can do without.
+  json_text roots;
+};
+
+/// One running server, as the supervisor sees it.
+struct server_copy {
+  std::uint64_t id = 0;
+  shared<server_spec> spec;
+  /// The project and name under which each of its users, past or present, knew it.
+  std::set<std::pair<std::string, std::string>> known_as;
+  std::vector<std::uint64_t> clients;
+  /// Empty while undecided.
+  json_text roots;
+  /// Without a name.
+  server_info info;
 };
 
 /// How a running server stands.

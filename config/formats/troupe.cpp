@@ -9,6 +9,13 @@ bool read_policy(const field& source, const std::string& value) {
   return source.value().is(value);
 }
 
+void read_share(const field& source, entry_draft& entry) {
+  if (source.value().is("project")) entry.share = share_mode::project;
+  if (source.value().is("global")) entry.share = share_mode::global;
+  if (source.value().is("session")) entry.share = share_mode::session;
+  if (!entry.share) source.fail(R"(must be "project", "global" or "session")");
+}
+
 constexpr field_rule<entry_draft> entry_rules[] = {
     {"type", read_type},
     {"command", read_command},
@@ -43,7 +50,7 @@ constexpr field_rule<entry_draft> entry_rules[] = {
     {"lazy", into<&server_config::lazy>},
     {"protocol", into<&server_config::protocol>},
     {"description", annotation},
-    {"share", unsupported},
+    {"share", read_share},
     {"node", unsupported},
 };
 

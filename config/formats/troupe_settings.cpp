@@ -10,6 +10,8 @@ constexpr field_rule<reconnect_settings> reconnect_rules[] = {
     {"burstWindowMs", into<&reconnect_settings::burst_window>},
     {"retryBaseMs", into<&reconnect_settings::retry_base>},
     {"retryMaxMs", into<&reconnect_settings::retry_max>},
+    {"trialIntervalMs", into<&reconnect_settings::trial_interval>},
+    {"trialGapMs", into<&reconnect_settings::trial_gap>},
 };
 
 constexpr field_rule<limits> limits_rules[] = {
@@ -55,6 +57,7 @@ constexpr field_rule<settings> settings_rules[] = {
     {"watchDebounceMs", into<&settings::watch_debounce>},
     {"commandTimeoutMs", into<&settings::command_timeout>},
     {"toolCacheLifetimeMs", into<&settings::tool_cache_lifetime>},
+    {"lingerMs", into<&settings::linger>},
     {"enableProjectConfig", into<&settings::project_config>},
     {"resourceNotifications", into<&settings::resource_notifications>},
     {"filters", read_filters},

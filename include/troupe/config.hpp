@@ -59,6 +59,13 @@ struct oauth_config {
   bool operator==(const oauth_config&) const = default;
 };
 
+/// Which of the daemon's clients use one copy of a server.
+enum class share_mode : std::uint8_t {
+  project,  ///< Those whose project, roots and environment are equal.
+  global,   ///< All of them.
+  session,  ///< Each has its own.
+};
+
 /// One server as configured, with variables unexpanded.
 struct server_config {
   std::string name;
@@ -105,6 +112,8 @@ struct server_config {
   bool lazy = false;
   /// `auto`, `legacy` or an MCP revision.
   std::string protocol = "auto";
+  /// Default: `session` for servers that are known to keep a conversation's state, else `project`.
+  std::optional<share_mode> share;
 
   value_syntax syntax = value_syntax::literal;
   /// The file that the entry came from, if any.

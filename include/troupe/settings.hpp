@@ -22,6 +22,10 @@ struct reconnect_settings {
   /// More reconnects than this within `burst_window` suspend the server.
   std::size_t burst_limit = 5;
   milliseconds burst_window{30'000};
+  /// In a gateway or daemon, a failed or suspended server is tried once when a client attaches, and
+  /// after each `trial_interval` (zero for never) while one is, but not twice within `trial_gap`.
+  milliseconds trial_interval{300'000};
+  milliseconds trial_gap{30'000};
 
   bool operator==(const reconnect_settings&) const = default;
 };
@@ -97,6 +101,8 @@ struct settings {
   milliseconds command_timeout{10'000};
   /// How long a cached tool list is offered.
   milliseconds tool_cache_lifetime = std::chrono::days{30};
+  /// How long the daemon keeps a server after its last client has left.
+  milliseconds linger{600'000};
   /// Whether the entries of the project's files count.
   bool project_config = true;
   /// Whether to subscribe to the resources that servers list.

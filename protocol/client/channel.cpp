@@ -101,17 +101,23 @@ request_id channel::initialize(std::string_view revision) {
 
 bool channel::can_ask(std::string_view method) const {
   return (profile_.elicitation && method == "elicitation/create") ||
+         (profile_.roots == roots_source::asked && method == "roots/list") ||
          (profile_.sampling && method == "sampling/createMessage");
 }
 
+json_text roots_of(std::string_view project_dir) {
+  return adopt('[' + object_writer{}.string("uri", file_uri(project_dir)).str() + ']');
+}
+
 json_text channel::roots() const {
-  const auto root = object_writer{}.string("uri", file_uri(profile_.project_dir)).str();
-  return object_writer{}.raw("roots", "[" + root + "]").finish();
+  const auto list =
+      profile_.roots == roots_source::project ? roots_of(profile_.project_dir) : adopt("[]");
+  return object_writer{}.raw("roots", list.text()).finish();
 }
 
 std::string channel::capabilities() const {
   return object_writer{}
-      .raw("roots", "{}")
+      .raw("roots", profile_.roots == roots_source::none ? "" : "{}")
       .raw("elicitation", profile_.elicitation ? R"({"form":{},"url":{}})" : "")
       .raw("sampling", profile_.sampling ? "{}" : "")
       .str();

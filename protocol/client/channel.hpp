@@ -13,6 +13,15 @@
 
 namespace troupe::protocol {
 
+enum class roots_source : std::uint8_t {
+  project,  ///< The project is the one root.
+  asked,    ///< `roots/list` is a question like any other.
+  none,
+};
+
+/// An array with that folder as its one root.
+json_text roots_of(std::string_view project_dir);
+
 /// What the client says about itself.
 struct client_profile {
   std::string name;
@@ -22,6 +31,7 @@ struct client_profile {
   bool elicitation = false;
   bool sampling = false;
   bool auth_challenges = false;
+  roots_source roots = roots_source::project;
 };
 
 /// What a handshake found out.

@@ -18,7 +18,7 @@ void input_round::start(const json_text& demand, const channel& out, time_point 
   for (const auto& [name, request] : json_view{demand}["inputRequests"].members()) {
     const auto key = *name.string();
     auto method = request["method"].string().value_or("");
-    if (method == "roots/list") {
+    if (method == "roots/list" && !out.can_ask(method)) {
       responses_.raw(key, out.roots().text());
     } else if (!out.can_ask(method)) {
       return finish(error{errc::server_error, "it asked for \"" +

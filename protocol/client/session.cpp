@@ -109,7 +109,8 @@ void session::blame_suspects(time_point now) {
 void session::on_request(const json_text& text, const rpc_message& message) {
   auto method = *message.method.string();
   if (method == "ping") return channel_.answer(message.id, adopt("{}"));
-  if (method == "roots/list") return channel_.answer(message.id, channel_.roots());
+  if (method == "roots/list" && !channel_.can_ask(method))
+    return channel_.answer(message.id, channel_.roots());
   if (!channel_.can_ask(method)) return channel_.refuse(message.id, method);
   const std::string id{message.id.text()};
   if (questions_.size() >= most_questions || questions_.contains(id))

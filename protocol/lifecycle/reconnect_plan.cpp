@@ -15,6 +15,11 @@ auto reconnect_plan::on_demand(demand kind, std::uint64_t ticket) -> actions {
   if (ticket != 0) (after_this ? waiting_for_next_ : waiting_).push_back(ticket);
   was_connected_ = was_connected_ || kind == demand::restart;
   if (manual) early_losses_ = 0;
+  if (kind == demand::trial && (phase_ == phase::resting || phase_ == phase::suspended)) {
+    early_losses_ = 0;
+    begin(false, false, true, out);
+    return out;
+  }
 
   switch (phase_) {
     case phase::asking:

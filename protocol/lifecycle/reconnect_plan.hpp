@@ -18,6 +18,7 @@ enum class demand : std::uint8_t {
   reconnect,   ///< A new one, or the one being made. Resets the breaker.
   fresh,       ///< The same, but only from an attempt that begins after now.
   restart,     ///< The supervisor has replaced a failed actor, and already counted that.
+  trial,       ///< One attempt for a server that was given up on. Resets the breaker.
 };
 
 /// How an attempt, or the connection that it made, ended.

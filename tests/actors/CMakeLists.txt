@@ -1,5 +1,5 @@
 troupe_add_tests(actors
   SOURCES calls.cpp credentials.cpp lifecycle.cpp notifications.cpp questions.cpp reconnects.cpp
-          scope_model.cpp scopes.cpp tool_lists.cpp
+          scope_model.cpp scopes.cpp tenants.cpp tool_lists.cpp
   SUPPORT fake_server.cpp stage.cpp
-  LIBRARIES troupe_api troupe_runtime rapidcheck)
+  LIBRARIES troupe_api troupe_runtime troupe_sharing rapidcheck)

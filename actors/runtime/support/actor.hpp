@@ -128,6 +128,14 @@ class actor_state {
   pointer self_;
 };
 
+/// Empty if there is none.
+inline std::string describe_fault(const caf::actor_system& system, const caf::error& fault) {
+  if (!fault) return {};
+  const bool has_words =
+      fault == caf::sec::runtime_error && fault.context().match_elements<std::string>();
+  return has_words ? fault.context().get_as<std::string>(0) : system.render(fault);
+}
+
 namespace detail {
 
 /// Runs a state class as an actor.
@@ -143,7 +151,7 @@ class driver {
           settle();
         }) {
     self->set_down_handler([this](caf::down_msg& down) {
-      state_.on_down(down.source, down.reason ? self_->home_system().render(down.reason) : "");
+      state_.on_down(down.source, describe_fault(self_->home_system(), down.reason));
       settle();
     });
     settle();

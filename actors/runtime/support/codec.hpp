@@ -9,6 +9,7 @@
 #include <variant>
 
 #include <caf/deserializer.hpp>
+#include <caf/execution_unit.hpp>
 #include <caf/sec.hpp>
 #include <caf/serializer.hpp>
 
@@ -17,6 +18,15 @@
 #include "protocol/json/view.hpp"
 
 namespace troupe::actors {
+
+/// As the context of a serialiser, replaces CAF's way of naming actors with numbers of its own.
+class actor_directory : public caf::execution_unit {
+ public:
+  using execution_unit::execution_unit;
+  virtual std::int64_t number_of(const caf::strong_actor_ptr& actor) = 0;
+  virtual caf::strong_actor_ptr actor_of(std::int64_t number) = 0;
+};
+
 namespace codec {
 
 template <class T, template <class...> class Template>
@@ -45,6 +55,10 @@ class writer {
   template <class T>
   void put(const T& value) {
     if (failure) return;
+    if constexpr (is_a<T, caf::typed_actor>) {
+      if (auto* directory = dynamic_cast<actor_directory*>(sink_.context()))
+        return put(directory->number_of(caf::actor_cast<caf::strong_actor_ptr>(value)));
+    }
     if constexpr (is_native<T>) {
       failure = sink_(const_cast<T&>(value));
     } else if constexpr (std::is_enum_v<T>) {
@@ -94,6 +108,12 @@ class reader {
  private:
   template <class T>
   void fill(T& value) {
+    if constexpr (is_a<T, caf::typed_actor>) {
+      if (auto* directory = dynamic_cast<actor_directory*>(source_.context())) {
+        value = caf::actor_cast<T>(directory->actor_of(take<std::int64_t>()));
+        return;
+      }
+    }
     if constexpr (is_native<T>) {
       failure = source_(value);
     } else if constexpr (std::is_enum_v<T>) {
@@ -116,6 +136,9 @@ class reader {
       fill_variant(value, take<std::uint8_t>());
     } else if constexpr (is_array<T>) {
       for (auto& item : value) item = take<typename T::value_type>();
+    } else if constexpr (is_a<T, std::pair>) {
+      value.first = take<typename T::first_type>();
+      value.second = take<typename T::second_type>();
     } else if constexpr (requires { value.begin(); }) {
       value.clear();
       for (auto count = take<std::uint64_t>(); count > 0 && !failure; --count) add_item(value);

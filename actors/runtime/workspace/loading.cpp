@@ -42,7 +42,9 @@ workspace_state::workspace_state(pointer actor, workspace_setup setup)
     : actor_state(actor),
       setup_(std::move(setup)),
       starts_servers_(setup_.autostart),
-      load_began_(now()) {}
+      load_began_(now()) {
+  enrol_then([] {});
+}
 
 void workspace_state::serve(configure& order, reply_to<void> reply) {
   discover([given = order.configuration] { return *given; }, {},
@@ -149,7 +151,7 @@ void workspace_state::select_servers() {
   const auto& key = chosen.exa_api_key;
   if (std::exchange(filtered_key_, key) != key && key && hand_over)
     setup_.outside->offload([hand_over, found = *key] { hand_over("exa", found); });
-  roster_.configure(chosen.servers, digest_in(config_->project_dir, *environment_));
+  roster_.configure(chosen.servers, config_->project_dir, environment_);
 }
 
 void workspace_state::watch_files() {
@@ -175,6 +177,7 @@ void workspace_state::on(shut_down& /*order*/, promise<void> done) {
   flushes_.clear();
   resolutions_.clear();
   errands_.clear();
+  enrolments_.clear();
   done.deliver({});
 }
 

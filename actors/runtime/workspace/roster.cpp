@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "config/sharing.hpp"
 #include "config/trust.hpp"
 #include "protocol/lifecycle/blame.hpp"
-#include "protocol/text/digest.hpp"
 #include "protocol/tools/unknown.hpp"
 
 namespace troupe::actors {
@@ -41,8 +41,9 @@ error member::attribute(error failure) const {
 }
 
 void roster::configure(const std::vector<configuration::selected_server>& servers,
-                       std::string surroundings) {
-  surroundings_ = std::move(surroundings);
+                       std::string project_dir, shared<string_map> environment) {
+  project_dir_ = std::move(project_dir);
+  environment_ = std::move(environment);
   configured_.clear();
   for (const auto& server : servers) configured_.emplace(server.entry.name, server);
   std::set<std::string> names;
@@ -99,7 +100,7 @@ void roster::reconcile(const std::string& name) {
   }
 
   member next{wanted->second.entry, wanted->second.trusted, removed != removals_.end()};
-  next.identity = protocol::sha256_hex(content + surroundings_);
+  next.identity = configuration::terms_of(next.entry, project_dir_, *environment_).digest();
   auto& current = members_[name];
   if (current.slot != 0 && current.identity == next.identity && !next.refusal()) {
     current.entry = std::move(next.entry);

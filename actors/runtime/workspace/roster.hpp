@@ -18,7 +18,7 @@ struct member {
   bool removed = false;
   /// 0 if nothing runs for it.
   slot_id slot = 0;
-  /// Equal for equal entries in equal surroundings; `copy` tells those of one workspace apart.
+  /// The digest of its sharing terms; `copy` tells those of one workspace apart.
   std::string identity;
   std::size_t copy = 0;
   server_facts facts;
@@ -53,9 +53,8 @@ class roster {
 
   explicit roster(listener& owner) : owner_(owner) {}
 
-  /// `surroundings` stands for the project and the environment.
   void configure(const std::vector<configuration::selected_server>& servers,
-                 std::string surroundings);
+                 std::string project_dir, shared<string_map> environment);
   void put(server_config entry);
   void remove(const std::string& name, bool tombstone);
   void revive(const std::string& name);
@@ -78,7 +77,8 @@ class roster {
   void release(member& used);
 
   listener& owner_;
-  std::string surroundings_;
+  std::string project_dir_;
+  shared<string_map> environment_;
   std::map<std::string, configuration::selected_server> configured_;
   std::map<std::string, configuration::selected_server> own_;
   std::map<std::string, removal> removals_;

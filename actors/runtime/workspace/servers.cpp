@@ -6,6 +6,19 @@
 #include "protocol/text/text.hpp"
 
 namespace troupe::actors {
+namespace {
+
+/// Changes are found by comparing pointers, and a report from another process has only new ones.
+void keep_unchanged_lists(const server_facts& known, server_facts& next) {
+  if (known.offer && next.offer && known.offer->generation == next.offer->generation)
+    next.offer = known.offer;
+  for (std::size_t index = 0; index < next.lists.size(); ++index) {
+    const auto& old = known.lists.at(index);
+    if (auto& list = next.lists.at(index); old && list && old != list && *old == *list) list = old;
+  }
+}
+
+}  // namespace
 
 shared<server_spec> workspace_state::spec_of(const member& server) const {
   server_spec spec{server.entry, config_->project_dir, environment_, setup_.client};
@@ -16,6 +29,7 @@ shared<server_spec> workspace_state::spec_of(const member& server) const {
                               !file.starts_with("/dev/") && !file.starts_with("/proc/");
   spec.command_dir = has_own_folder ? file.substr(0, file.rfind('/') + 1) : config_->project_dir;
   spec.client.project_dir = config_->project_dir;
+  if (setup_.tenant) share(spec);
   if (server.entry.transport != transport_kind::in_process)
     spec.memory_key = protocol::sha256_hex(configuration::content_hash(server.entry) +
                                            server.entry.name + '\0' + config_->project_dir);
@@ -23,7 +37,8 @@ shared<server_spec> workspace_state::spec_of(const member& server) const {
 }
 
 void workspace_state::on_acquired(member& added) {
-  send(setup_.supervisor, acquire{added.slot, added.sharing_key(), spec_of(added), rules_});
+  send(setup_.supervisor, acquire{added.slot, key_of(added), spec_of(added), rules_});
+  if (supervisor_lost_) report_loss(added);
   if (starts_servers_) start(added);
 }
 
@@ -49,6 +64,7 @@ void workspace_state::run_errand(member& server, errand task, errand_handler don
   if (task.kind == errand_kind::start) ++server.starts_pending;
   if (task.kind == errand_kind::connect) ++server.connects_pending;
   errands_.emplace(task.ticket, open_errand{task.slot, task.kind, std::move(done)});
+  if (supervisor_lost_) send(self(), errands_done{task.slot, {task.ticket}, *supervisor_lost_});
   send(setup_.supervisor, std::move(task));
 }
 
@@ -67,6 +83,8 @@ void workspace_state::on(errands_done& done) {
 void workspace_state::on(server_report& report) {
   auto* server = roster_.find(report.slot);
   if (server == nullptr) return;
+  if (report.server == announced_[server->entry.name].server)
+    keep_unchanged_lists(server->facts, report.facts);
   server->facts = std::move(report.facts);
   server->reported = true;
   announced_[server->entry.name].server = std::move(report.server);

@@ -11,8 +11,9 @@
 
 namespace troupe::actors {
 
-/// The workspace actor, in three parts: `loading.cpp` takes configurations in, `servers.cpp`
-/// follows the servers and tells the catalog, and `requests.cpp` answers the host.
+/// The workspace actor, in four parts: `loading.cpp` takes configurations in, `servers.cpp` follows
+/// the servers and tells the catalog, `requests.cpp` answers the host, and `tenancy.cpp` makes it
+/// one of the daemon's clients.
 class workspace_state final : public actor_state<workspace_actor>, private roster::listener {
  public:
   workspace_state(pointer actor, workspace_setup setup);
@@ -37,7 +38,10 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
   void on(notices& batch);
   void on(question_asked& asked);
   void on(question_withdrawn& withdrawn);
+  void on(attend& change);
+  void on(enrolled& answer);
   void on(stop& order);
+  void on_down(const caf::actor_addr& who, const std::string& fault);
 
   void settle();
   time_point deadline() const;
@@ -112,11 +116,26 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
   void check_barriers();
   void lift(std::uint64_t barrier_id);
 
+  void serve(move_in& order, reply_to<void> reply);
+  void serve(declare_roots& order, reply_to<void> reply);
+  void enrol_then(std::function<void()> then);
+  void share(server_spec& spec) const;
+  std::string key_of(const member& server) const;
+  void renew(member& server);
+  void report_loss(const member& server);
+
   workspace_setup setup_;
   bool closed_ = false;
   std::deque<std::function<void()>> backlog_;
   /// Set while a configuration is being discovered.
   std::function<void(result<void>)> on_discovered_;
+
+  /// How many clients of a gateway are attached.
+  std::int64_t attendance_ = 0;
+  /// One for each `enrol` that has not been answered.
+  std::deque<std::function<void()>> enrolments_;
+  /// Set once a supervisor in another process is gone.
+  std::optional<error> supervisor_lost_;
 
   shared<config> config_;
   shared<string_map> environment_;

@@ -1,0 +1,63 @@
+// Behind a gateway nobody types `reconnect`, so a server that was given up on gets a trial when a
+// client attaches, and now and then while one is attached.
+
+#include <algorithm>
+
+#include "actors/runtime/supervisor/state.hpp"
+
+namespace troupe::actors {
+namespace {
+
+bool is_given_up(server_status status) {
+  return status == server_status::failed || status == server_status::suspended;
+}
+
+}  // namespace
+
+void supervisor_state::on(attend& change) {
+  auto& workspace = sending_workspace();
+  workspace.attendance += change.arrivals;
+  if (change.arrivals <= 0) return;
+  for (const auto& [slot, running] : workspace.slots) offer_trial(*running);
+}
+
+void supervisor_state::offer_trial(child& running) {
+  if (running.on_trial || !is_given_up(running.status())) return;
+  if (running.last_trial && now() < *running.last_trial + running.setup.rules->reconnect.trial_gap)
+    return;
+  running.last_trial = now();
+  const auto announce = [this, &running](bool on_trial) {
+    running.on_trial = on_trial;
+    for (const auto& who : running.users) tell_status(running, who);
+  };
+  // A child's errands end before it does.
+  run_errand(running, {0, 0, errand_kind::connect, protocol::demand::trial},
+             [announce](const result<std::string>&) { announce(false); });
+  announce(true);
+}
+
+time_point supervisor_state::next_trial(const child& running) const {
+  const auto& rules = running.setup.rules->reconnect;
+  if (running.on_trial || !is_given_up(running.status()) || rules.trial_interval.count() == 0)
+    return never;
+  const bool attended = std::ranges::any_of(running.users, [this](const user& who) {
+    return workspaces_.at(who.first.address()).attendance > 0;
+  });
+  if (!attended) return never;
+  const auto due = running.given_up_at + rules.trial_interval;
+  if (!running.last_trial) return due;
+  return std::max(due, *running.last_trial + std::max(rules.trial_interval, rules.trial_gap));
+}
+
+/// A trial shows from its first moment, so that the client that caused it waits for its outcome.
+void supervisor_state::tell_status(const child& running, const user& who) {
+  if (!running.last_report) return;
+  auto report = *running.last_report;
+  if (running.on_trial && is_given_up(report.facts.status)) {
+    report.facts.status = server_status::connecting;
+    report.server = running.server;
+  }
+  tell(who, std::move(report));
+}
+
+}  // namespace troupe::actors

@@ -1,0 +1,92 @@
+// The workspace as one of many clients of a supervisor, which may be in another process.
+
+#include "actors/runtime/workspace/state.hpp"
+#include "config/sharing.hpp"
+
+namespace troupe::actors {
+
+void workspace_state::serve(move_in& order, reply_to<void> reply) {
+  for (const auto& [name, server] : roster_.members())
+    if (server.slot != 0) send(setup_.supervisor, release{server.slot});
+  send(setup_.supervisor, attend{-attendance_});
+  setup_.supervisor = std::move(order.supervisor);
+  setup_.tenant = std::move(order.terms);
+  if (setup_.tenant) setup_.tenant->roots = protocol::roots_of(config_->project_dir);
+  supervisor_lost_.reset();
+  for (const auto& then : std::exchange(enrolments_, {})) then();
+  monitor(setup_.supervisor);
+  send(setup_.supervisor, attend{attendance_});
+  enrol_then([] {});
+  for (auto& [name, server] : roster_.members()) roster_.renew(server);
+  // By its answer, the supervisor has reported every server that was already running.
+  enrol_then([this, reply] { answer_after_flush(reply, {}); });
+}
+
+void workspace_state::serve(declare_roots& order, reply_to<void> reply) {
+  if (setup_.tenant) setup_.tenant->roots = std::move(order.roots);
+  enrol_then([this, reply] { answer_after_flush(reply, {}); });
+}
+
+void workspace_state::enrol_then(std::function<void()> then) {
+  if (!setup_.tenant || supervisor_lost_) return then();
+  enrolments_.push_back(std::move(then));
+  send(setup_.supervisor, enrol{*setup_.tenant});
+}
+
+void workspace_state::on(enrolled& answer) {
+  if (enrolments_.empty()) return;
+  for (const auto slot : answer.misplaced)
+    if (auto* server = roster_.find(slot)) renew(*server);
+  const auto then = std::move(enrolments_.front());
+  enrolments_.pop_front();
+  then();
+}
+
+/// Takes another copy, and starts that if the last one was in use.
+void workspace_state::renew(member& server) {
+  const bool in_use = server.facts.status != server_status::idle ||
+                      server.starts_pending + server.connects_pending > 0;
+  roster_.renew(server);
+  if (in_use && !starts_servers_) start(server);
+}
+
+void workspace_state::on(attend& change) {
+  attendance_ += change.arrivals;
+  send(setup_.supervisor, change);
+}
+
+/// A shared server must suit whoever comes later, so it is not told what its first client can do.
+void workspace_state::share(server_spec& spec) const {
+  spec.client.elicitation = spec.client.sampling = spec.client.auth_challenges = true;
+  spec.client.roots = configuration::share_of(spec.entry) == share_mode::global
+                          ? protocol::roots_source::none
+                          : protocol::roots_source::asked;
+}
+
+std::string workspace_state::key_of(const member& server) const {
+  const auto& tenant = setup_.tenant;
+  if (!tenant || configuration::share_of(server.entry) != share_mode::session)
+    return server.sharing_key();
+  return server.sharing_key() + '@' + (tenant->is_command ? "" : std::to_string(tenant->client));
+}
+
+void workspace_state::on_down(const caf::actor_addr& who, const std::string& fault) {
+  if (closed_ || who != setup_.supervisor.address()) return;
+  const error cause{errc::unreachable, fault.empty() ? "the daemon has stopped" : fault};
+  supervisor_lost_ = cause;
+  for (const auto& [name, server] : roster_.members())
+    if (server.slot != 0) report_loss(server);
+  for (const auto& [ticket, open] : errands_)
+    send(self(), errands_done{open.slot, {ticket}, cause});
+  for (const auto& then : std::exchange(enrolments_, {})) then();
+}
+
+void workspace_state::report_loss(const member& server) {
+  auto facts = server.facts;
+  facts.status = server_status::failed;
+  facts.failure = supervisor_lost_;
+  send(setup_.host, question_withdrawn{server.slot});
+  send(self(), server_report{server.slot, {}, std::move(facts)});
+}
+
+}  // namespace troupe::actors

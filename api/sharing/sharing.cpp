@@ -1,0 +1,119 @@
+#include "api/sharing/sharing.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "api/assembly.hpp"
+#include "api/runtime.hpp"
+#include "api/sharing/actor_link.hpp"
+#include "config/sharing.hpp"
+
+namespace troupe::api {
+namespace {
+
+std::shared_ptr<runtime> runtime_of(const host& running) {
+  return scope::impl::of(running.main_scope()).runtime;
+}
+
+link_handle closing(const std::shared_ptr<actor_link>& link) {
+  return {link.get(), [link](void*) { link->close(); }};
+}
+
+std::vector<std::string> why_apart(const actors::server_copy& one,
+                                   const actors::server_copy& other) {
+  const auto terms = [](const actors::server_spec& spec) {
+    return configuration::terms_of(spec.entry, spec.project_dir, *spec.environment);
+  };
+  auto found = configuration::differences(terms(*one.spec), terms(*other.spec));
+  if (configuration::share_of(one.spec->entry) == share_mode::session)
+    found.emplace_back("its client (share: session)");
+  else if (found.empty() || (!one.roots.empty() && !other.roots.empty() &&
+                             !configuration::same_roots(one.roots, other.roots)))
+    found.emplace_back("the roots");
+  return found;
+}
+
+std::vector<running_copy> by_name(const std::vector<actors::server_copy>& copies,
+                                  std::uint64_t viewer) {
+  std::map<std::string, std::vector<const actors::server_copy*>> groups;
+  for (const auto& copy : copies)
+    for (const auto& [project, name] : copy.known_as)
+      if (auto& group = groups[name]; group.empty() || group.back() != &copy)
+        group.push_back(&copy);
+
+  std::vector<running_copy> all;
+  for (const auto& [name, group] : groups) {
+    const auto own = std::ranges::find_if(
+        group, [&](const auto* copy) { return std::ranges::count(copy->clients, viewer) > 0; });
+    const auto* reference = own != group.end() ? *own : group.front();
+    for (const auto* copy : group) {
+      auto& added = all.emplace_back(running_copy{copy->id, copy->info, {}, copy->clients});
+      added.info.name = name;
+      for (const auto& [project, known] : copy->known_as)
+        if (known == name) added.projects.push_back(project);
+      if (copy != reference) added.differences = why_apart(*copy, *reference);
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+host open_guest(const host& owner, std::uint64_t client, json_text roots, config configuration,
+                host_options options) {
+  return assemble_guest(owner, {client, false, std::move(roots)}, std::move(configuration),
+                        std::move(options));
+}
+
+pending<void> set_roots(const host& guest, json_text roots) {
+  const auto inner = runtime_of(guest);
+  return inner->ask<void>(inner->workspace(), actors::declare_roots{std::move(roots)});
+}
+
+subscription attend(const host& served) {
+  return runtime_of(served)->attend();
+}
+
+link_handle lend_servers(const host& owner, transports::unique_fd socket) {
+  const auto inner = runtime_of(owner);
+  const auto link = std::make_shared<actor_link>(inner->system(), *inner->reactor());
+  link->offer(caf::actor_cast<caf::strong_actor_ptr>(inner->supervisor()));
+  link->start(std::move(socket));
+  return closing(link);
+}
+
+std::pair<link_handle, pending<void>> borrow_servers(const host& borrower,
+                                                     transports::unique_fd socket,
+                                                     std::uint64_t client) {
+  const auto inner = runtime_of(borrower);
+  const auto link = std::make_shared<actor_link>(inner->system(), *inner->reactor());
+  auto supervisor = caf::actor_cast<actors::supervisor_actor>(link->offered());
+  link->start(std::move(socket));
+  return {closing(link),
+          inner->ask<void>(inner->workspace(),
+                           actors::move_in{std::move(supervisor), actors::tenancy{client, true}})};
+}
+
+pending<void> run_own_servers(const host& borrower) {
+  const auto inner = runtime_of(borrower);
+  return inner->ask<void>(inner->workspace(), actors::move_in{inner->supervisor()});
+}
+
+pending<std::vector<running_copy>> list_copies(const host& owner, std::uint64_t viewer) {
+  const auto inner = runtime_of(owner);
+  return inner->ask<std::vector<running_copy>, std::vector<actors::server_copy>>(
+      inner->supervisor(), actors::survey{},
+      [viewer](const std::vector<actors::server_copy>& copies) { return by_name(copies, viewer); });
+}
+
+pending<std::string> log_of_copy(const host& owner, std::uint64_t copy) {
+  const auto inner = runtime_of(owner);
+  return inner->ask<std::string>(inner->supervisor(), actors::steer{copy, false});
+}
+
+pending<void> reconnect_copy(const host& owner, std::uint64_t copy) {
+  const auto inner = runtime_of(owner);
+  return inner->ask<void, std::string>(inner->supervisor(), actors::steer{copy, true});
+}
+
+}  // namespace troupe::api

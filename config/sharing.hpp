@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <troupe/config.hpp>
+
+namespace troupe::configuration {
+
+/// The entry's own, or else the default for its kind of server.
+share_mode share_of(const server_config& entry);
+
+/// The variables that only mark a terminal, a session or a host, sorted.
+std::span<const std::string_view> marker_variables();
+
+/// What two users of a server must agree on, apart from their roots. Holds secrets.
+struct sharing_terms {
+  /// A hash of the entry, without its name and without what makes no difference to it.
+  std::string entry;
+  /// Empty if it does not count.
+  std::string project;
+  string_map variables;
+
+  /// Equal only for equal terms.
+  std::string digest() const;
+};
+
+/// A variable that the entry names always counts, and so does the project if the entry has a path
+/// that is relative to it: equal terms mean that the entry resolves to the same.
+sharing_terms terms_of(const server_config& entry, const std::string& project_dir,
+                       const string_map& environment);
+
+/// Why the terms are not equal, as phrases such as `the variable TOKEN`. Names no value.
+std::vector<std::string> differences(const sharing_terms& one, const sharing_terms& other);
+
+/// Whether two arrays of MCP roots have the same URIs, in any order.
+bool same_roots(const json_text& one, const json_text& other);
+
+}  // namespace troupe::configuration
