@@ -13,7 +13,7 @@ troupe_add_layer(troupe_api CAF
     reactor_scheduler.cpp
     runtime.cpp
     scope.cpp
-  PRIVATE troupe_auth troupe_runtime troupe_serving Boost::headers Threads::Threads)
+  PRIVATE troupe_auth troupe_remote troupe_runtime troupe_serving Boost::headers Threads::Threads)
 target_compile_definitions(troupe_api PRIVATE TROUPE_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(sharing)

@@ -7,6 +7,7 @@
 #include "api/serving/local_connection.hpp"
 #include "transports/command.hpp"
 #include "transports/file_watcher.hpp"
+#include "transports/remote/connector.hpp"
 #include "transports/stdio_connector.hpp"
 
 namespace troupe::api {
@@ -27,20 +28,25 @@ class machine::switchboard final : public transports::connector {
  public:
   switchboard(machine& owner, std::shared_ptr<transports::memory_budget> budget)
       : owner_(owner),
-        stdio_(transports::make_stdio_connector(owner.io_, keeper_, std::move(budget))) {}
+        stdio_(transports::make_stdio_connector(owner.io_, keeper_, budget)),
+        remote_(transports::make_remote_connector(
+            owner.io_,
+            [&pool = owner.blocking_](std::function<void()> work) {
+              pool.post_urgent(std::move(work));
+            },
+            std::move(budget))) {}
 
   std::unique_ptr<transports::connection> open(const protocol::launch& target,
                                                const settings& rules,
                                                transports::connection_handlers handlers) override {
     if (target.transport == transport_kind::stdio)
       return stdio_->open(target, rules, std::move(handlers));
-    const bool local = target.transport == transport_kind::in_process;
-    if (const auto server = local ? find(target.command) : std::nullopt)
+    if (target.transport != transport_kind::in_process)
+      return remote_->open(target, rules, std::move(handlers));
+    if (const auto server = find(target.command))
       return serving::open_local(*server, owner_.handlers_, std::move(handlers), rules.limits);
-    owner_.io_.post([on_end = std::move(handlers.on_end), local] {
-      on_end({false, local
-                         ? "could not be started: this host has no such in-process server"
-                         : "could not be reached: this version of Troupe runs only local servers"});
+    owner_.io_.post([on_end = std::move(handlers.on_end)] {
+      on_end({false, "could not be started: this host has no such in-process server"});
     });
     return std::make_unique<no_connection>();
   }
@@ -48,9 +54,9 @@ class machine::switchboard final : public transports::connector {
   void when_drained(std::function<void()> done) override {
     // `done` runs when the last command lets go of the token.
     const std::lock_guard lock{mutex_};
-    *std::exchange(commands_, nullptr) = [stdio = stdio_, &io = owner_.io_,
+    *std::exchange(commands_, nullptr) = [stdio = stdio_, remote = remote_,
                                           done = std::move(done)] {
-      io.post([stdio, done] { stdio->when_drained(done); });
+      remote->when_drained([stdio, done] { stdio->when_drained(done); });
     };
   }
 
@@ -92,6 +98,7 @@ class machine::switchboard final : public transports::connector {
   machine& owner_;
   const std::string keeper_ = transports::find_keeper();
   const std::shared_ptr<transports::connector> stdio_;
+  const std::shared_ptr<transports::connector> remote_;
   std::mutex mutex_;
   std::shared_ptr<std::function<void()>> commands_{new std::function<void()>, run_and_delete};
   std::map<std::string, local_server> local_;

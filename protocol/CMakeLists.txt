@@ -1,16 +1,22 @@
 troupe_add_layer(troupe_protocol
   SOURCES
     client/call_table.cpp
+    client/call_table_replies.cpp
     client/channel.cpp
+    client/followed_task.cpp
     client/handshake.cpp
     client/input_round.cpp
     client/list_refresh.cpp
+    client/read_cache.cpp
     client/session.cpp
     client/subscriptions.cpp
     http/address.cpp
+    http/body_framer.cpp
     http/fields.cpp
     http/mirror.cpp
     http/network.cpp
+    http/refusal.cpp
+    http/sse.cpp
     http/url.cpp
     json/json_text.cpp
     json/simd.cpp

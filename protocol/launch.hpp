@@ -66,6 +66,8 @@ struct challenge {
   std::string authorization;
   /// Whether the credentials had just been renewed for this very request.
   bool repeated = false;
+
+  bool operator==(const challenge&) const = default;
 };
 
 }  // namespace troupe::protocol

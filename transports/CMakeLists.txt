@@ -18,3 +18,4 @@ troupe_expose_folder(troupe_keeper_contract INTERFACE)
 
 add_subdirectory(http)
 add_subdirectory(daemon)
+add_subdirectory(remote)

@@ -4,11 +4,13 @@
 #include <functional>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <troupe/settings.hpp>
 
+#include "protocol/http/fields.hpp"
 #include "protocol/launch.hpp"
 #include "protocol/wire/frame.hpp"
 
@@ -25,6 +27,27 @@ struct connection_end {
   std::vector<protocol::request_id> unsent;
   /// A request with a higher id came after the end, too late for `unsent`, and never left either.
   protocol::request_id highest_id = std::numeric_limits<protocol::request_id>::max();
+  /// Set if more is known than that the server is gone, as when it wants a login.
+  std::optional<errc> code;
+  /// Not the server's fault: it has been replaced by another version, or the machine has slept.
+  bool blameless = false;
+};
+
+/// A remote connection's wish for credentials.
+struct credentials_need {
+  std::uint64_t ticket = 0;
+  /// Unset if they are only due for renewal.
+  std::optional<protocol::challenge> refused;
+  /// Runs the entry's commands again.
+  bool afresh = false;
+  /// Whether it is for a call that a person may be asked about.
+  bool may_ask = false;
+};
+
+struct credentials_answer {
+  std::uint64_t ticket = 0;
+  result<protocol::launch> launch;
+  bool asked = false;
 };
 
 /// Called in order, on any thread, never from inside a call to the connection. Must not block.
@@ -33,6 +56,8 @@ struct connection_handlers {
   std::function<void(std::vector<protocol::frame> frames, std::size_t cost)> on_frames;
   /// At most once, and after the last frames.
   std::function<void(connection_end)> on_end;
+  /// Each is answered through `renew`.
+  std::function<void(credentials_need)> on_credentials_wanted;
 };
 
 /// A link to one MCP server. No call blocks. Destroying it stops the server in the background;
@@ -44,10 +69,22 @@ class connection {
   /// Queues one message, given without a line break. `id` is 0 unless it is a request.
   virtual void send(std::string message, protocol::request_id id) = 0;
 
-  /// Drops a request if none of it has left yet.
+  /// The same for a request whose arguments HTTP repeats in headers.
+  virtual void send_mirrored(std::string message, protocol::request_id id,
+                             const protocol::header_list& /*headers*/) {
+    send(std::move(message), id);
+  }
+
+  /// Drops a request if none of it has left yet. HTTP also closes its stream.
   virtual void withdraw(protocol::request_id id) = 0;
 
   virtual void acknowledge(std::size_t cost) = 0;
+
+  virtual void renew(const credentials_answer& /*answer*/) {}
+
+  /// After a login or a logout: goes on with new credentials in a new session, without harming the
+  /// requests in flight. Only a remote connection can.
+  virtual void start_over() {}
 
   /// The last 64 KiB of the server's stderr, as it wrote them.
   virtual std::string diagnostics() const = 0;

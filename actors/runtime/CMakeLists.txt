@@ -8,6 +8,7 @@ troupe_add_layer(troupe_runtime CAF
     server/calls.cpp
     server/list_errands.cpp
     server/memory.cpp
+    server/renewals.cpp
     server/reports.cpp
     supervisor/children.cpp
     supervisor/sharing.cpp

@@ -76,6 +76,7 @@ struct attempt_ended {
   std::uint64_t attempt = 0;
   protocol::attempt_end end = protocol::attempt_end::failed;
   error cause;
+  bool remote = false;
 };
 struct frames_arrived {
   std::uint64_t attempt = 0;
@@ -112,10 +113,9 @@ struct resolve_launch {
   bool with_token = true;
 };
 struct credentials_changed {};
-/// A remote connection's credentials were refused or, with no challenge, are due for renewal.
 struct credentials_wanted {
   std::uint64_t attempt = 0;
-  std::optional<protocol::challenge> refused;
+  transports::credentials_need need;
 };
 /// A challenge in a tool's result, so that the next login asks for what it names.
 struct challenge_seen {

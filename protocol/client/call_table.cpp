@@ -6,11 +6,6 @@
 #include "protocol/text/text.hpp"
 
 namespace troupe::protocol {
-namespace {
-
-constexpr int most_rounds = 32;
-
-}  // namespace
 
 template <class Predicate>
 std::vector<call_table::call*> call_table::select(Predicate matches) {
@@ -25,7 +20,8 @@ bool call_table::any_tool_call_running() const {
   return std::ranges::any_of(calls_, [](const auto& item) {
     const call& entry = item.second;
     return entry.request.is_tool_call() &&
-           (entry.stage == phase::sent || entry.stage == phase::asking);
+           (entry.stage == phase::sent || entry.stage == phase::asking ||
+            entry.stage == phase::resting);
   });
 }
 
@@ -35,30 +31,51 @@ void call_table::add(call_key key, call_request request, time_point now) {
   entry.request = std::move(request);
   entry.arrival = ++arrivals_;
   if (expiry(now, rules_.max_tool_timeout) != never) entry.allowance = rules_.max_tool_timeout;
-  dispatch(entry, now);
+  if (!answer_at_once(entry, now)) dispatch(entry, now);
+}
+
+bool call_table::answer_at_once(call& entry, time_point now) {
+  if (out_ == nullptr) return false;
+  // Whoever asks only for a connection is looking for a tool that the list does not have.
+  if (const auto refresh = entry.request.method.empty() ? listener_.reload_tools(true) : 0) {
+    hold(entry, json_text{}, refresh, now);
+    return true;
+  }
+  if (entry.request.method != "resources/read") return false;
+  const auto kept = reads_.find(entry.request.body.text(), now);
+  if (kept) finish(entry, *kept);
+  return kept.has_value();
+}
+
+/// Start-up timeouts usually end the wait. This bounds it when attempts keep failing otherwise.
+void call_table::wait(call& entry, time_point now) {
+  const auto startup = rules_.startup_timeout.value_or(milliseconds{1});
+  const bool unlimited = startup.count() == 0 || rules_.tool_timeout.count() == 0;
+  const auto patience = std::max({startup, rules_.tool_timeout, settings{}.tool_timeout});
+  entry.stage = phase::waiting;
+  set_deadline(entry, expiry(now, unlimited ? rules_.max_tool_timeout : patience));
 }
 
 void call_table::dispatch(call& entry, time_point now) {
   const auto& request = entry.request;
-  entry.stage = phase::waiting;
-  if (out_ == nullptr) {
-    // Start-up timeouts usually end the wait. This bounds it when attempts keep failing otherwise.
-    const auto startup = rules_.startup_timeout.value_or(milliseconds{1});
-    const bool unlimited = startup.count() == 0 || rules_.tool_timeout.count() == 0;
-    const auto patience = std::max({startup, rules_.tool_timeout, settings{}.tool_timeout});
-    return set_deadline(entry, expiry(now, unlimited ? rules_.max_tool_timeout : patience));
-  }
+  entry.refresh = 0;
+  if (out_ == nullptr) return wait(entry, now);
   if (request.method.empty()) return finish(entry, json_text{});
-  if (request.is_tool_call()) {
-    const auto repeatable = listener_.is_repeatable(request.tool);
-    if (!repeatable) return abort(entry, repeatable.error());
-    entry.repeatable = *repeatable;
+  if (entry.task) {
+    entry.repeatable = true;
+    entry.id = out_->request(entry.answers.empty() ? "tasks/get" : "tasks/update",
+                             {entry.task->naming(), entry.answers});
+  } else if (request.is_tool_call()) {
+    const auto tool = listener_.find_tool(request.tool);
+    if (!tool) return abort(entry, tool.error());
+    entry.repeatable = (*tool)->repeatable;
     entry.id = out_->request(request.method,
                              {R"("name":)", quoted(request.tool), R"(,"arguments":)",
                               request.body.empty() ? "{}" : request.body.text(), entry.answers},
-                             true);
+                             true, argument_headers((*tool)->mirrored, request.body));
   } else {
     entry.repeatable = true;
+    entry.reads_epoch = reads_.epoch();
     entry.id = out_->request(request.method, {members_of(request.body), entry.answers}, true);
   }
   entry.stage = phase::sent;
@@ -77,9 +94,10 @@ bool call_table::disconnect(const error& cause, const unsent_test& is_unsent, ti
   bool second_try = false;
   out_ = nullptr;
   in_flight_.clear();
-  release(UINT64_MAX);
+  reads_.clear();
+  release(UINT64_MAX, now);
   // Another process may not know the state that their answers refer to, and start over.
-  for (auto* entry : select([](const call& c) { return c.stage == phase::asking; }))
+  for (auto* entry : select([](const call& c) { return c.stage == phase::asking && !c.task; }))
     abort(*entry, cause);
   for (auto* entry : select([](const call& c) { return c.stage == phase::sent; })) {
     stop_clock(*entry, now);
@@ -97,53 +115,10 @@ bool call_table::disconnect(const error& cause, const unsent_test& is_unsent, ti
   return second_try;
 }
 
-void call_table::on_reply(request_id id, reply answer, std::uint64_t refresh, time_point now) {
-  const auto found = in_flight_.extract(id);
-  if (found.empty()) return;
-  auto& entry = *found.mapped();
-  entry.id = 0;
-  stop_clock(entry, now);
-  pass_on_progress(entry);
-  // With these two a modern server says that it did not run the request. Before that era they
-  // could mean anything.
-  const auto code = answer || !out_->modern() ? 0 : rpc_code_of(answer.error());
-  if (code == rpc_code::header_mismatch || code == rpc_code::unsupported_version) {
-    auto& resent =
-        code == rpc_code::header_mismatch ? entry.resent_for_header : entry.resent_for_version;
-    entry.stage = phase::waiting;
-    if (std::exchange(resent, true)) return abort(entry, answer.error());
-    return dispatch(entry, now);
-  }
-  entry.ran_before = true;
-  const auto type = answer && out_->modern() ? json_view{*answer}["resultType"] : json_view{};
-  if (type.is("input_required")) return ask_for_input(entry, *answer, now);
-  if (!type.empty() && !type.is("complete"))
-    return abort(entry, {errc::server_error, "the reply has an unknown resultType"});
-  if (refresh == 0 || !entry.request.is_tool_call()) return finish(entry, std::move(answer));
-  entry.stage = phase::held;
-  entry.refresh = refresh;
-  entry.outcome = std::move(answer);
-  set_deadline(entry, now + rules_.refresh_wait);
-}
-
-void call_table::ask_for_input(call& entry, const json_text& demand, time_point now) {
-  entry.stage = phase::asking;
-  if (++entry.rounds > most_rounds)
-    return abort(entry, {errc::limit, "it went over the limit of " + std::to_string(most_rounds) +
-                                          " rounds of questions a call"});
-  entry.round = std::make_unique<input_round>(host_);
-  entry.round->start(demand, *out_, now,
-                     [this, &entry](result<std::string> answers, time_point at) {
-                       if (!answers) return abort(entry, answers.error());
-                       entry.answers = std::move(*answers);
-                       dispatch(entry, at);
-                     });
-}
-
-void call_table::release(std::uint64_t refresh) {
-  for (auto* entry :
-       select([&](const call& c) { return c.stage == phase::held && c.refresh <= refresh; }))
-    finish(*entry, std::move(entry->outcome.value()));
+void call_table::release(std::uint64_t refresh, time_point now) {
+  for (auto* entry : select([&](const call& c) { return c.refresh != 0 && c.refresh <= refresh; }))
+    entry->stage == phase::held ? finish(*entry, std::move(entry->outcome.value()))
+                                : dispatch(*entry, now);
 }
 
 void call_table::on_progress(request_id id, json_view params, time_point now) {
@@ -205,13 +180,22 @@ void call_table::set_deadline(call& entry, time_point when) {
 void call_table::on_time(time_point now) {
   while (deadline() <= now) {
     auto& entry = calls_.at(deadlines_.begin()->second);
-    abort(entry, timeout_of(entry, now));
+    if (entry.stage == phase::resting && !is_out_of_time(entry, now)) {
+      stop_clock(entry, now);
+      dispatch(entry, now);
+    } else {
+      abort(entry, timeout_of(entry, now));
+    }
   }
+}
+
+bool call_table::is_out_of_time(const call& entry, time_point now) {
+  return entry.allowance.count() > 0 && now - entry.clock_started >= entry.allowance;
 }
 
 error call_table::timeout_of(const call& entry, time_point now) const {
   if (entry.stage == phase::waiting) return {errc::timeout, "timed out waiting for a connection"};
-  if (entry.allowance.count() > 0 && now - entry.clock_started >= entry.allowance)
+  if (is_out_of_time(entry, now))
     return {errc::timeout, "timed out after " + describe(rules_.max_tool_timeout) +
                                ", the most that a call may take"};
   return {errc::timeout,
@@ -240,13 +224,17 @@ void call_table::abort(call& entry, error reason) {
   // An answer that is already here is worth more than any error.
   if (entry.outcome) return finish(entry, std::move(*entry.outcome));
   const bool sent = in_flight_.erase(entry.id) != 0;
-  if (sent) out_->cancel(entry.id, to_string(reason.code));
+  if (sent) entry.task ? out_->withdraw(entry.id) : out_->cancel(entry.id, to_string(reason.code));
+  if (entry.task && out_ != nullptr) out_->request("tasks/cancel", {entry.task->naming()});
   reason.delivery = sent || entry.ran_before ? delivery::may_have_run : delivery::not_sent;
   finish(entry, std::move(reason));
 }
 
 void call_table::finish(call& entry, reply outcome) {
   set_deadline(entry, never);
+  if (entry.challenge != 0) host_.withdraw_question(entry.challenge);
+  // A server need not announce what its own tools change.
+  if (entry.request.is_tool_call()) reads_.clear();
   const auto ended = calls_.extract(entry.key);
   listener_.on_call_ended(entry.key, entry.request, std::move(outcome));
 }

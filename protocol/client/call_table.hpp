@@ -13,8 +13,11 @@
 #include <troupe/settings.hpp>
 #include <troupe/tool.hpp>
 
+#include "protocol/client/followed_task.hpp"
 #include "protocol/client/input_round.hpp"
+#include "protocol/client/read_cache.hpp"
 #include "protocol/time.hpp"
+#include "protocol/tools/tool_set.hpp"
 
 namespace troupe::protocol {
 
@@ -46,8 +49,15 @@ using unsent_test = std::function<bool(request_id)>;
 
 class call_listener {
  public:
-  /// Just before a tool call is sent: whether running it twice is harmless, or why it cannot run.
-  virtual result<bool> is_repeatable(const std::string& tool) const = 0;
+  /// Just before a tool call is sent: the tool, or why it cannot run.
+  virtual result<const offered_tool*> find_tool(const std::string& name) const = 0;
+  /// Loads the tool list again, and gives the number that `release` will be given then; 0 if there
+  /// is no need.
+  virtual std::uint64_t reload_tools(bool only_if_stale) = 0;
+  /// A tool's result asks for a login, as a `WWW-Authenticate` header would.
+  virtual void on_challenge(const std::string& www_authenticate) = 0;
+  /// The host has dealt with that. False if the call has to wait for a new connection.
+  virtual bool on_challenge_met() = 0;
   virtual void on_call_progress(call_key key, progress report) = 0;
   /// Exactly once for each call.
   virtual void on_call_ended(call_key key, const call_request& request, reply outcome) = 0;
@@ -57,7 +67,7 @@ class call_listener {
 };
 
 /// A server's calls, across its connections: which wait, which are in flight, when each times out
-/// and whether it may be sent again.
+/// and whether it may be sent again. `call_table_replies.cpp` has what each reply leads to.
 class call_table {
  public:
   /// `rules` must outlive the table, and may change.
@@ -80,7 +90,10 @@ class call_table {
   /// A tool's result is held until `release` is given `refresh`, or the wait runs out. 0 holds
   /// nothing. A reply to a call that has ended is dropped.
   void on_reply(request_id id, reply answer, std::uint64_t refresh, time_point now);
-  void release(std::uint64_t refresh);
+  void release(std::uint64_t refresh, time_point now);
+
+  /// For when resources may have changed.
+  void forget_reads() { reads_.clear(); }
 
   /// Only the last report for each call is passed on by `flush_progress`.
   void on_progress(request_id id, json_view params, time_point now);
@@ -101,7 +114,14 @@ class call_table {
   void list_open_requests(std::vector<request_id>& out) const;
 
  private:
-  enum class phase : std::uint8_t { waiting, sent, asking, held };
+  enum class phase : std::uint8_t {
+    waiting,  ///< For a connection, or for the tool list numbered `refresh`.
+    sent,
+    asking,
+    challenged,  ///< The host is asked about a login.
+    resting,     ///< Between two polls of its task.
+    held,
+  };
 
   struct call {
     call_key key;
@@ -119,15 +139,29 @@ class call_table {
     bool ran_before = false;
     bool resent_unwritten = false, resent_after_loss = false;
     bool resent_for_header = false, resent_for_version = false;
+    bool resent_after_challenge = false;
     int rounds = 0;
     std::unique_ptr<input_round> round;
     std::string answers;
+    std::unique_ptr<followed_task> task;
+    int task_reports = 0;
+    /// The open question about a login.
+    std::uint64_t challenge = 0;
+    std::uint64_t reads_epoch = 0;
     std::optional<progress> report;
     std::uint64_t refresh = 0;
     std::optional<reply> outcome;
   };
 
   void dispatch(call& entry, time_point now);
+  void wait(call& entry, time_point now);
+  bool answer_at_once(call& entry, time_point now);
+  void send_again(call& entry, const error& cause, time_point now);
+  void on_result(call& entry, reply answer, std::uint64_t refresh, time_point now);
+  void follow_task(call& entry, const reply& answer, std::uint64_t refresh, time_point now);
+  void conclude(call& entry, reply outcome, std::uint64_t refresh, time_point now);
+  bool pass_on_challenge(call& entry, const json_text& outcome);
+  void hold(call& entry, reply outcome, std::uint64_t refresh, time_point now);
   void ask_for_input(call& entry, const json_text& demand, time_point now);
   void start_clock(call& entry, time_point now);
   void stop_clock(call& entry, time_point now);
@@ -135,6 +169,7 @@ class call_table {
   void pass_on_progress(call& entry);
   void abort(call& entry, error reason);
   void finish(call& entry, reply outcome);
+  static bool is_out_of_time(const call& entry, time_point now);
   error timeout_of(const call& entry, time_point now) const;
   template <class Predicate>
   std::vector<call*> select(Predicate matches);
@@ -149,6 +184,7 @@ class call_table {
   std::unordered_map<request_id, call*> in_flight_;
   std::set<std::pair<time_point, call_key>> deadlines_;
   std::vector<request_id> progressed_;
+  read_cache reads_;
 };
 
 }  // namespace troupe::protocol

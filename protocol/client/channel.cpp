@@ -24,6 +24,15 @@ std::string file_uri(std::string_view path) {
 
 }  // namespace
 
+error error_in(const json_text& text, json_view rpc) {
+  constexpr std::size_t longest_message = 4096;
+  auto message =
+      rpc["message"].string().value_or(std::string{rpc.text().substr(0, longest_message)});
+  message = escape_text(std::string_view{message}.substr(0, longest_message));
+  if (const auto code = rpc["code"].integer()) message += " (error " + std::to_string(*code) + ")";
+  return {errc::server_error, std::move(message), delivery::may_have_run, slice(text, rpc)};
+}
+
 std::int64_t rpc_code_of(const error& failure) {
   return json_view{failure.rpc}["code"].integer().value_or(0);
 }
@@ -37,13 +46,14 @@ void channel::set_modern(bool modern, bool with_logs) {
   if (!modern) return;
   meta_ = members_of(object_writer{}
                          .string(meta_key::protocol_version, modern_revision)
-                         .raw(meta_key::client_capabilities, capabilities())
+                         .raw(meta_key::client_capabilities, capabilities(true))
                          .raw(meta_key::client_info, client_info())
                          .raw(meta_key::log_level, with_logs ? R"("info")" : "")
                          .finish());
 }
 
-request_id channel::request(std::string_view method, members params, bool progress) {
+request_id channel::request(std::string_view method, members params, bool progress,
+                            const header_list& mirrored) {
   const auto id = std::to_string(++last_id_);
   std::size_t size = 0;
   for (const auto piece : params) size += piece.size();
@@ -61,7 +71,7 @@ request_id channel::request(std::string_view method, members params, bool progre
     text += '}';
   }
   text += "}}";
-  out_.send(std::move(text), last_id_);
+  out_.send_mirrored(std::move(text), last_id_, mirrored);
   return last_id_;
 }
 
@@ -94,7 +104,7 @@ request_id channel::initialize(std::string_view revision) {
   set_modern(false);
   return request("initialize", {members_of(object_writer{}
                                                .string("protocolVersion", revision)
-                                               .raw("capabilities", capabilities())
+                                               .raw("capabilities", capabilities(false))
                                                .raw("clientInfo", client_info())
                                                .finish())});
 }
@@ -115,11 +125,12 @@ json_text channel::roots() const {
   return object_writer{}.raw("roots", list.text()).finish();
 }
 
-std::string channel::capabilities() const {
+std::string channel::capabilities(bool modern) const {
   return object_writer{}
       .raw("roots", profile_.roots == roots_source::none ? "" : "{}")
       .raw("elicitation", profile_.elicitation ? R"({"form":{},"url":{}})" : "")
       .raw("sampling", profile_.sampling ? "{}" : "")
+      .raw("extensions", modern ? R"({"io.modelcontextprotocol/tasks":{}})" : "")
       .str();
 }
 

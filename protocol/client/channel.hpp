@@ -8,6 +8,7 @@
 
 #include <troupe/result.hpp>
 
+#include "protocol/http/fields.hpp"
 #include "protocol/time.hpp"
 #include "protocol/wire/rpc.hpp"
 
@@ -44,6 +45,9 @@ struct server_identity {
 /// A request's `result`, or why there is none.
 using reply = result<json_text>;
 
+/// A server's JSON-RPC error object, which lies within `text`, as an error.
+error error_in(const json_text& text, json_view rpc);
+
 /// The JSON-RPC code of an error that a server sent; otherwise 0.
 std::int64_t rpc_code_of(const error& failure);
 
@@ -51,6 +55,10 @@ std::int64_t rpc_code_of(const error& failure);
 class wire {
  public:
   virtual void send(std::string message, request_id id) = 0;
+  /// For a request whose arguments HTTP repeats in headers.
+  virtual void send_mirrored(std::string message, request_id id, const header_list& /*headers*/) {
+    send(std::move(message), id);
+  }
   virtual void withdraw(request_id id) = 0;
 
  protected:
@@ -87,8 +95,11 @@ class channel {
   bool modern() const { return !meta_.empty(); }
 
   /// With `progress`, the request's id is also its progress token.
-  request_id request(std::string_view method, members params = {}, bool progress = false);
+  request_id request(std::string_view method, members params = {}, bool progress = false,
+                     const header_list& mirrored = {});
   void cancel(request_id id, std::string_view reason);
+  /// Gives up on a request without telling the server.
+  void withdraw(request_id id) { out_.withdraw(id); }
   void notify(std::string_view method);
   void answer(json_view id, const reply& outcome);
   void refuse(json_view id, std::string_view method);
@@ -97,11 +108,12 @@ class channel {
 
   /// Whether the host has a handler for this request.
   bool can_ask(std::string_view method) const;
+  bool can_pass_on_challenges() const { return profile_.auth_challenges; }
   /// The result of `roots/list`.
   json_text roots() const;
 
  private:
-  std::string capabilities() const;
+  std::string capabilities(bool modern) const;
   std::string client_info() const;
 
   wire& out_;

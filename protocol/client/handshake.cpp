@@ -97,7 +97,9 @@ void handshake::on_initialized(const reply& answer, time_point now) {
     refusal_ = refusal("offered MCP revision \"" + escape_line(revision.substr(0, longest_shown)) +
                        "\", which Troupe does not speak");
   } else {
-    refusal_ = refusal("refused the handshake: " + answer.error().message, answer.error().rpc);
+    const auto& cause = answer.error();
+    refusal_ =
+        refusal((cause.rpc.empty() ? "" : "refused the handshake: ") + cause.message, cause.rpc);
   }
   if (probes_ == 0 && may_probe()) return send_probe(now);
   decide(now, false);

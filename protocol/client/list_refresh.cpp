@@ -1,5 +1,8 @@
 #include "protocol/client/list_refresh.hpp"
 
+#include <algorithm>
+
+#include "protocol/client/read_cache.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::protocol {
@@ -10,13 +13,16 @@ bool list_refresh::start_if_due(time_point deadline) {
   return true;
 }
 
-std::optional<result<list_items>> list_refresh::on_reply(const reply& answer) {
+std::optional<result<list_items>> list_refresh::on_reply(const reply& answer, time_point now) {
   auto& current = load_.value();
+  if (out_.modern())
+    current.fresh_until = std::min(current.fresh_until, answer ? fresh_until(*answer, now) : now);
   if (answer) return on_page(current, *answer);
   const auto code = rpc_code_of(answer.error());
   if (code == rpc_code::method_not_found && served_ == 0) return finish(list_items{});
   // Pages are no snapshot, so a cursor can go stale.
-  if (code == rpc_code::invalid_params && current.pages > 0 && !current.restarted) {
+  const bool stale_cursor = code == rpc_code::invalid_params && current.pages > 0;
+  if ((stale_cursor || answer.error().code == errc::connection_lost) && !current.restarted) {
     current = load{current.serves, current.deadline, out_.request(terms_.method), true};
     return std::nullopt;
   }
@@ -59,6 +65,7 @@ std::optional<result<list_items>> list_refresh::on_time(time_point now) {
 
 result<list_items> list_refresh::finish(result<list_items> outcome) {
   served_ = load_.value().serves;
+  fresh_until_ = load_.value().fresh_until;
   load_.reset();
   return outcome;
 }

@@ -51,12 +51,16 @@ class list_refresh {
   /// Starts a load if one is wished for and none is in flight.
   bool start_if_due(time_point deadline);
 
+  /// Whether the lifetime that a modern server gave the list has run out by `when`, with no new
+  /// load on its way.
+  bool is_stale(time_point when) const { return served_ == wished_ && when > fresh_until_; }
+
   /// 0 between loads.
   request_id open_request() const { return load_ ? load_->request : 0; }
   time_point deadline() const { return load_ ? load_->deadline : never; }
 
   /// Each gives the outcome if that ended the load.
-  std::optional<result<list_items>> on_reply(const reply& answer);
+  std::optional<result<list_items>> on_reply(const reply& answer, time_point now);
   std::optional<result<list_items>> on_time(time_point now);
 
  private:
@@ -65,6 +69,7 @@ class list_refresh {
     time_point deadline;
     request_id request = 0;
     bool restarted = false;
+    time_point fresh_until = never;
     std::size_t pages = 0, bytes = 0;
     list_items items;
     std::unordered_set<std::string> keys, cursors;
@@ -79,6 +84,7 @@ class list_refresh {
   const limits& limits_;
   std::uint64_t wished_ = 0;
   std::uint64_t served_ = 0;
+  time_point fresh_until_ = never;
   std::optional<load> load_;
 };
 

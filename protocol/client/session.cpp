@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "protocol/text/text.hpp"
-
 namespace troupe::protocol {
 namespace {
 
@@ -11,16 +9,11 @@ constexpr std::size_t most_held_notices = 1000;
 constexpr std::size_t largest_held_notice = 4096;
 constexpr std::size_t most_questions = 64;
 
-error failure_in(const json_text& text, json_view rpc) {
-  constexpr std::size_t longest_message = 4096;
-  auto message =
-      rpc["message"].string().value_or(std::string{rpc.text().substr(0, longest_message)});
-  message = escape_text(std::string_view{message}.substr(0, longest_message));
-  if (const auto code = rpc["code"].integer()) message += " (error " + std::to_string(*code) + ")";
-  return {errc::server_error, std::move(message), delivery::may_have_run, slice(text, rpc)};
-}
-
 error failure_in(const frame& lost) {
+  if (lost.what == frame::kind::refused || lost.what == frame::kind::broken)
+    return {lost.code, lost.detail,
+            lost.what == frame::kind::refused ? delivery::not_sent : delivery::may_have_run,
+            lost.text};
   if (lost.what == frame::kind::over_limit)
     return {errc::limit, "the reply is over the limit of " + lost.detail, delivery::may_have_run};
   return {errc::server_error, "the reply could not be read: " + lost.detail,
@@ -28,7 +21,7 @@ error failure_in(const frame& lost) {
 }
 
 reply reply_in(const json_text& text, const rpc_message& message) {
-  if (!message.error.empty()) return failure_in(text, message.error);
+  if (!message.error.empty()) return error_in(text, message.error);
   if (message.result.is_object()) return slice(text, message.result);
   return error{errc::server_error, "the reply could not be read: it has no result object",
                delivery::may_have_run};
@@ -55,6 +48,7 @@ session::~session() {
 
 void session::receive(const frame& input, time_point now) {
   if (input.what == frame::kind::noise) return with_.listener.on_noise(input.detail);
+  if (input.what == frame::kind::gap) return on_gap(now);
   if (input.what != frame::kind::message) {
     if (input.id == 0) return on_reply_without_id(failure_in(input), now);
     return on_reply(input.id, failure_in(input), now);
@@ -67,7 +61,7 @@ void session::receive(const frame& input, time_point now) {
   // Other errors without an id are how some servers answer a notification.
   const auto code = message.error["code"].integer();
   if (!message.error.empty() && (!established() || code == rpc_code::parse_error))
-    return on_reply_without_id(failure_in(input.text, message.error), now);
+    return on_reply_without_id(error_in(input.text, message.error), now);
   with_.listener.on_noise(input.text.text());
 }
 
@@ -76,11 +70,18 @@ void session::on_reply(request_id id, reply answer, time_point now) {
   if (handshake_.on_reply(id, answer, now)) {
     establish_if_agreed(now);
   } else if (list != lists_.end()) {
-    if (auto items = list->on_reply(answer)) end_list(*list, std::move(*items), now);
+    if (auto items = list->on_reply(answer, now)) end_list(*list, std::move(*items), now);
   } else if (!subscriptions_ || !subscriptions_->on_reply(id, answer, now)) {
     with_.listener.on_reply(id, std::move(answer));
   }
   if (suspects_.erase(id) != 0) blame_suspects(now);
+}
+
+void session::on_gap(time_point now) {
+  if (!subscriptions_) return;
+  subscriptions_->subscribe_again();
+  with_.listener.on_gap();
+  for (const auto& terms : all_lists) refresh(terms.kind, now);
 }
 
 void session::on_reply_without_id(const error& failure, time_point now) {
@@ -208,8 +209,7 @@ void session::on_time(time_point now) {
   establish_if_agreed(now);
   for (auto& list : lists_)
     if (auto items = list.on_time(now)) end_list(list, std::move(*items), now);
-  if (subscriptions_ && subscriptions_->on_time(now))
-    for (const auto& terms : all_lists) refresh(terms.kind, now);
+  if (subscriptions_ && subscriptions_->on_time(now)) on_gap(now);
 }
 
 time_point session::deadline() const {

@@ -19,6 +19,8 @@ namespace troupe::protocol {
 class session_listener {
  public:
   virtual void on_established(const server_identity& identity, era verdict) = 0;
+  /// Changes may have been missed. The lists are loaded again.
+  virtual void on_gap() = 0;
   virtual void on_tools_announced() = 0;
   virtual void on_list_started(list_kind kind) = 0;
   virtual void on_list_ended(list_kind kind, result<list_items> items) = 0;
@@ -80,6 +82,7 @@ class session {
   void on_reply(request_id id, reply answer, time_point now);
   void on_request(const json_text& text, const rpc_message& message);
   void on_notification(const json_text& text, const rpc_message& message, time_point now);
+  void on_gap(time_point now);
   void on_reply_without_id(const error& failure, time_point now);
   void blame_suspects(time_point now);
   void establish_if_agreed(time_point now);

@@ -22,6 +22,13 @@ void subscriptions::follow(std::set<std::string> uris) {
   send_due_requests();
 }
 
+void subscriptions::subscribe_again() {
+  if (out_.modern()) return;
+  for (const auto& uri : uris_) told_.erase(uri);
+  due_.insert(uris_.begin(), uris_.end());
+  send_due_requests();
+}
+
 void subscriptions::send_due_requests() {
   constexpr std::size_t most_open = 16;
   for (auto uri = due_.begin(); uri != due_.end() && open_.size() < most_open;) {
@@ -75,6 +82,8 @@ void subscriptions::on_cancelled(request_id id, time_point now) {
 
 void subscriptions::on_listen_ended(time_point now) {
   listen_ = 0;
+  // One that had lasted was ended by a deployment or a proxy, not refused.
+  if (now - std::exchange(last_ended_, now) > pause_ + 10s) pause_ = 0ms;
   pause_ = std::clamp<std::chrono::milliseconds>(pause_ * 2, 500ms, 1min);
   listen_again_at_ = now + pause_;
 }

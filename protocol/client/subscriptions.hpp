@@ -20,6 +20,9 @@ class subscriptions {
   void follow(std::set<std::string> uris);
   const std::set<std::string>& followed() const { return uris_; }
 
+  /// For when a legacy server may have forgotten them.
+  void subscribe_again();
+
   /// False if `id` is not one of this object's requests.
   bool on_reply(request_id id, const reply& answer, time_point now);
   /// The server cancelled a request, which is one way to end a listen.
@@ -41,6 +44,7 @@ class subscriptions {
   request_id listen_ = 0;
   time_point listen_again_at_ = never;
   std::chrono::milliseconds pause_{0};
+  time_point last_ended_;
 
   /// What the server has been told, the URIs for which that may differ from `uris_`, and the one
   /// request that each URI may have open, so that an undo cannot overtake it.

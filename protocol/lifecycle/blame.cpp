@@ -45,6 +45,8 @@ error attribute(error failure, std::string_view server, std::string_view source)
     text.insert(first_line_end, "\nconfigured in " + escape_line(source));
   if (code == errc::suspended)
     text.insert(first_line_end, "; once it is mended, run: troupe reconnect " + shell_word(name));
+  if (code == errc::needs_auth && text.find("troupe login") == std::string::npos)
+    text.insert(first_line_end, "; run: troupe login " + shell_word(name));
   if (code == errc::untrusted)
     text.insert(first_line_end, "; to see what it would run: troupe trust " + shell_word(name));
   text.insert(0, "server \"" + name + "\": ");

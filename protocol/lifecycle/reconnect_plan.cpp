@@ -6,6 +6,14 @@
 #include "protocol/lifecycle/blame.hpp"
 
 namespace troupe::protocol {
+namespace {
+
+/// Trying again would only be refused again.
+bool is_about_credentials(const error& cause) {
+  return cause.code == errc::needs_auth || cause.code == errc::denied;
+}
+
+}  // namespace
 
 auto reconnect_plan::on_demand(demand kind, std::uint64_t ticket) -> actions {
   actions out;
@@ -28,7 +36,10 @@ auto reconnect_plan::on_demand(demand kind, std::uint64_t ticket) -> actions {
       reset_due_ = reset_due_ || manual;
       break;
     case phase::resting:
-      begin(was_connected_, was_connected_ && kind == demand::connection, manual, out);
+      if (kind == demand::connection && is_about_credentials(last_error_))
+        try_once(false, out);
+      else
+        begin(was_connected_, was_connected_ && kind == demand::connection, manual, out);
       break;
     case phase::lingering:
     case phase::connected:
@@ -66,11 +77,17 @@ auto reconnect_plan::on_attempt(std::uint64_t attempt, attempt_end end, const er
   actions out;
   if (attempt != attempt_) return out;
   if (end != attempt_end::connected) last_error_ = cause;
+  if (end != attempt_end::connected && (quiet_ || is_about_credentials(cause))) {
+    rest(now, out);
+    return out;
+  }
   switch (end) {
     case attempt_end::connected:
       phase_ = phase::connected;
       was_connected_ = true;
       early_losses_ = 0;
+      quiet_ = false;
+      quiet_pause_ = {};
       release(waiting_, std::nullopt, out);
       if (fresh_wanted_) begin(true, false, true, out);
       break;
@@ -99,6 +116,7 @@ auto reconnect_plan::on_attempt(std::uint64_t attempt, attempt_end end, const er
       break;
     case attempt_end::lost:
     case attempt_end::lost_on_retry:
+    case attempt_end::outdated:
       on_loss(end == attempt_end::lost, out);
       break;
   }
@@ -107,7 +125,7 @@ auto reconnect_plan::on_attempt(std::uint64_t attempt, attempt_end end, const er
 
 auto reconnect_plan::on_time(time_point now) -> actions {
   actions out;
-  if (now >= deadline()) ask(false, false, out);
+  if (now >= deadline()) phase_ == phase::resting ? try_once(true, out) : ask(false, false, out);
   return out;
 }
 
@@ -120,10 +138,20 @@ void reconnect_plan::begin(bool with_ladder, bool counted, bool reset, actions& 
 
 void reconnect_plan::ask(bool counted, bool reset, actions& out) {
   phase_ = phase::asking;
+  quiet_ = false;
   fresh_wanted_ = false;
   for (const auto ticket : std::exchange(waiting_for_next_, {})) waiting_.push_back(ticket);
   out.emplace_back(
       plan_action::ask_permit{++attempt_, counted, std::exchange(reset_due_, false) || reset});
+}
+
+void reconnect_plan::try_once(bool quiet, actions& out) {
+  phase_ = phase::attempting;
+  in_ladder_ = without_probe_ = false;
+  quiet_ = quiet;
+  out.emplace_back(plan_action::open{
+      ++attempt_, was_connected_ ? server_status::reconnecting : server_status::connecting, false,
+      quiet});
 }
 
 void reconnect_plan::on_failure(time_point now, actions& out) {
@@ -133,12 +161,22 @@ void reconnect_plan::on_failure(time_point now, actions& out) {
     wake_at_ = std::max(now, now + rules_.ladder[rung_++]);
     return;
   }
+  rest(now, out);
+}
+
+void reconnect_plan::rest(time_point now, actions& out) {
   if (fresh_wanted_) {
     release(waiting_, last_error_, out);
     return begin(was_connected_, false, true, out);
   }
   phase_ = phase::resting;
-  out.emplace_back(plan_action::stand_down{server_status::failed, last_error_});
+  if (std::exchange(quiet_, false) || quiet_pause_.count() == 0)
+    quiet_pause_ = std::max(rules_.retry_base, std::min(quiet_pause_ * 2, rules_.retry_max));
+  const bool retries = keeps_trying_ && rules_.retry_base.count() > 0;
+  wake_at_ = retries && !is_about_credentials(last_error_) ? expiry(now, quiet_pause_) : never;
+  out.emplace_back(plan_action::stand_down{
+      last_error_.code == errc::needs_auth ? server_status::needs_auth : server_status::failed,
+      last_error_});
   release_all(last_error_, out);
 }
 

@@ -30,6 +30,7 @@ enum class attempt_end : std::uint8_t {
   timed_out,
   lost,           ///< Ended after a handshake.
   lost_on_retry,  ///< The same, during a call that was being sent again.
+  outdated,       ///< The same, through no fault of the server.
 };
 
 /// What the plan wants done.
@@ -46,6 +47,8 @@ struct open {
   std::uint64_t attempt = 0;
   server_status status = server_status::connecting;
   bool without_probe = false;
+  /// Nobody is told of the attempt, unless it changes something.
+  bool quiet = false;
 };
 
 /// Stop trying, with this status.
@@ -69,6 +72,9 @@ struct release {
 ///      |                 +---- pausing <--failed, in ladder-+            |
 ///      |                 +---------------------------lost----------------+
 ///      +------------------failed, first attempt or last rung
+///
+/// A remote server that was connected leaves `resting` by itself, for single quiet attempts. Those,
+/// and attempts after a refused login, do not ask the breaker.
 class reconnect_plan {
  public:
   using action = std::variant<plan_action::ask_permit, plan_action::open, plan_action::stand_down,
@@ -85,7 +91,12 @@ class reconnect_plan {
   actions on_attempt(std::uint64_t attempt, attempt_end end, const error& cause, time_point now);
   actions on_time(time_point now);
 
-  time_point deadline() const { return phase_ == phase::pausing ? wake_at_ : never; }
+  /// For a remote server: from now on the ladder is followed by quiet attempts.
+  void keep_trying() { keeps_trying_ = true; }
+
+  time_point deadline() const {
+    return phase_ == phase::pausing || phase_ == phase::resting ? wake_at_ : never;
+  }
 
  private:
   enum class phase : std::uint8_t {
@@ -100,6 +111,8 @@ class reconnect_plan {
 
   void begin(bool with_ladder, bool counted, bool reset, actions& out);
   void ask(bool counted, bool reset, actions& out);
+  void try_once(bool quiet, actions& out);
+  void rest(time_point now, actions& out);
   void on_failure(time_point now, actions& out);
   void on_loss(bool counted, actions& out);
   void suspend(const std::string& reason, actions& out);
@@ -116,7 +129,10 @@ class reconnect_plan {
   std::size_t rung_ = 0;
   /// Losses in a row between the handshake and the first tool list.
   std::size_t early_losses_ = 0;
-  time_point wake_at_;
+  time_point wake_at_ = never;
+  bool keeps_trying_ = false;
+  bool quiet_ = false;
+  milliseconds quiet_pause_{0};
   error last_error_;
   std::vector<std::uint64_t> waiting_;
   bool fresh_wanted_ = false;

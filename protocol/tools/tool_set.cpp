@@ -60,7 +60,11 @@ std::vector<std::string> tool_set::on_listed(std::vector<json_text> definitions,
   for (const auto& definition : definitions) {
     auto name = json_view{definition}["name"].string().value_or("");
     if ((entry.enabled_tools && !enabled.contains(name)) || disabled.contains(name)) continue;
-    if (const auto flaw = flaw_of(definition); !flaw.empty()) {
+    auto mirrored =
+        mirrored_arguments(mirroring_ ? json_view{definition}["inputSchema"] : json_view{});
+    if (const auto flaw =
+            mirrored ? flaw_of(definition) : std::string_view{mirrored.error().message};
+        !flaw.empty()) {
       constexpr std::size_t longest_shown = 128;
       warnings.push_back("dropped the tool \"" + escape_line(name.substr(0, longest_shown)) +
                          "\": " + std::string{flaw});
@@ -70,14 +74,14 @@ std::vector<std::string> tool_set::on_listed(std::vector<json_text> definitions,
     const bool repeatable = hints["readOnlyHint"].is_true() ||
                             (entry.retry_idempotent && hints["idempotentHint"].is_true());
     const auto* known = offer_->find(name);
-    next.tools.push_back(
-        {std::move(name), definition, repeatable, known != nullptr ? known->gate : gate});
+    next.tools.push_back({std::move(name), definition, repeatable,
+                          known != nullptr ? known->gate : gate, std::move(*mirrored)});
   }
   std::ranges::sort(next.tools, {}, &offered_tool::own_name);
   next.raw = std::move(definitions);
 
   if (next.raw == offer_->raw && next.instructions == offer_->instructions &&
-      next.cached == offer_->cached)
+      next.cached == offer_->cached && next.tools == offer_->tools)
     return {};
   offer_ = std::make_shared<const tool_offer>(std::move(next));
   return warnings;

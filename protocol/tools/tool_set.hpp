@@ -8,6 +8,8 @@
 
 #include <troupe/config.hpp>
 
+#include "protocol/http/mirror.hpp"
+
 namespace troupe::protocol {
 
 /// A usable tool that the server's entry lets through.
@@ -18,6 +20,8 @@ struct offered_tool {
   bool repeatable = false;
   /// A scope sees the tool once its grant for the server has reached this. 0 for all scopes.
   std::uint64_t gate = 0;
+  /// Empty unless the server speaks the modern era over HTTP.
+  std::vector<mirrored_argument> mirrored;
 
   bool operator==(const offered_tool&) const = default;
 };
@@ -51,6 +55,9 @@ class tool_set {
   const std::shared_ptr<const tool_offer>& offer() const { return offer_; }
   std::uint64_t grant() const { return provoked_; }
 
+  /// Whether the next lists are for modern HTTP, where `x-mcp-header` counts.
+  void set_mirroring(bool mirroring) { mirroring_ = mirroring; }
+
   void on_announced(bool during_call);
   void on_list_started();
 
@@ -65,6 +72,7 @@ class tool_set {
   /// The latest number when the current list was requested, and when the last good one was.
   std::uint64_t requested_at_;
   std::uint64_t listed_at_;
+  bool mirroring_ = false;
 };
 
 }  // namespace troupe::protocol

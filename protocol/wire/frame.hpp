@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include <troupe/error.hpp>
 #include <troupe/json_text.hpp>
 
 #include "protocol/wire/rpc.hpp"
@@ -16,6 +17,10 @@ struct frame {
     unreadable,  ///< Something that began as a reply but is not JSON; `detail` says why.
     over_limit,  ///< A reply that was dropped at the limit that `detail` names.
     noise,       ///< Anything else; `detail` is its start.
+    // The rest come only over HTTP, where one request can fail alone.
+    refused,  ///< The request did not run. `code` and `detail` say why, and `text` may be an error.
+    broken,   ///< The same, but it may have run.
+    gap,      ///< Notifications may have been missed, and subscriptions forgotten.
   };
 
   kind what = kind::message;
@@ -23,6 +28,7 @@ struct frame {
   std::string detail;
   /// For a reply that was lost: its id, or 0 if even that could not be made out.
   request_id id = 0;
+  errc code = errc::server_error;
 };
 
 }  // namespace troupe::protocol

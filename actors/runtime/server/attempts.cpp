@@ -64,7 +64,9 @@ void server_state::apply(const settings& rules) {
 }
 
 void server_state::want_connection() {
-  if (facts_.status != server_status::idle && facts_.status != server_status::failed) return;
+  if (facts_.status != server_status::idle && facts_.status != server_status::failed &&
+      facts_.status != server_status::needs_auth)
+    return;
   set_status(was_connected_ ? server_status::reconnecting : server_status::connecting,
              facts_.failure);
   send(scheduler_, connection_wanted{});
@@ -75,19 +77,18 @@ void server_state::on(plan::open& order) {
   close_link({errc::connection_lost, "was restarted on request"}, {});
   attempt_ = order.attempt;
   without_probe_ = order.without_probe;
-  first_launch_ = order.status == server_status::connecting;
+  quiet_ = order.quiet;
+  first_launch_ = order.status == server_status::connecting && !is_remote();
   attempt_began_ = now();
   startup_deadline_ = protocol::expiry(now(), startup_timeout_of(rules_));
-  set_status(order.status,
-             facts_.status == server_status::suspended ? std::nullopt : facts_.failure);
-  const bool afresh = order.attempt > 1 && !order.without_probe;
-  send(setup_.credentials, resolve_launch{self(), attempt_, setup_.spec, setup_.rules, afresh});
+  if (!quiet_)
+    set_status(order.status,
+               facts_.status == server_status::suspended ? std::nullopt : facts_.failure);
+  resolve({}, order.attempt > 1 && !order.without_probe, std::nullopt);
 }
 
-void server_state::on(launch_resolved& resolved) {
-  if (resolved.ticket != attempt_) return;
-  if (!resolved.launch) return end_attempt(attempt_end::failed, resolved.launch.error());
-  memory_.add_secrets(resolved.launch->secrets);
+void server_state::open(const result<protocol::launch>& launch) {
+  if (!launch) return end_attempt(attempt_end::failed, launch.error());
   noise_lines_ = 0;
   announced_load_ = 0;
   transports::connection_handlers handlers{
@@ -96,18 +97,24 @@ void server_state::on(launch_resolved& resolved) {
       },
       [me = self(), attempt = attempt_](transports::connection_end end) {
         post(me, connection_ended{attempt, std::move(end)});
+      },
+      [me = self(), attempt = attempt_](transports::credentials_need need) {
+        post(me, credentials_wanted{attempt, std::move(need)});
       }};
+  const bool old_transport = launch->transport == transport_kind::sse;
+  // Over HTTP every request gets some answer, so silence says nothing about the era.
   protocol::handshake_plan opening{setup_.spec->entry.protocol,
-                                   without_probe_ ? era::legacy : memory_.era(),
-                                   rules_.probe_timeout};
-  link_ = std::make_unique<link>(
-      setup_.outside->connector->open(*resolved.launch, rules_, std::move(handlers)),
-      static_cast<inquirer&>(*this), static_cast<session_listener&>(*this), setup_.spec->client,
-      std::move(opening), rules_, now());
+                                   without_probe_ || old_transport ? era::legacy : memory_.era(),
+                                   is_remote() ? milliseconds{0} : rules_.probe_timeout};
+  link_ =
+      std::make_unique<link>(setup_.outside->connector->open(*launch, rules_, std::move(handlers)),
+                             static_cast<inquirer&>(*this), static_cast<session_listener&>(*this),
+                             setup_.spec->client, std::move(opening), rules_, now());
 }
 
 void server_state::on_established(const protocol::server_identity& identity, era verdict) {
   memory_.remember(verdict);
+  tools_.set_mirroring(is_remote() && verdict == era::modern);
   facts_.revision = identity.revision;
   facts_.capabilities = identity.capabilities;
   instructions_ = identity.instructions;
@@ -120,9 +127,10 @@ void server_state::on_first_tools(const result<protocol::list_items>& tools) {
   }
   startup_deadline_ = never;
   was_connected_ = true;
+  quiet_ = false;
   set_status(server_status::connected, std::nullopt);
   log(log_level::info, "connected, with MCP " + facts_.revision);
-  send(scheduler_, attempt_ended{attempt_, attempt_end::connected});
+  send(scheduler_, attempt_ended{attempt_, attempt_end::connected, {}, is_remote()});
   calls_.connect(link_->session().out(), now());
 }
 
@@ -130,14 +138,19 @@ void server_state::on(connection_ended& ended) {
   if (ended.attempt != attempt_) return;
   const auto& session = link_->session();
   auto end = attempt_end::failed;
-  if (session.established())
-    end = attempt_end::lost;
-  else if (ended.end.started && session.opening().probe_is_suspect())
+  const bool was_up = facts_.status == server_status::connected;
+  // A remote server that cannot be reached for its first list has not crashed.
+  if (is_remote() ? was_up : session.established())
+    end = ended.end.blameless ? attempt_end::outdated : attempt_end::lost;
+  else if (!is_remote() && ended.end.started && session.opening().probe_is_suspect())
     end = attempt_end::died_on_probe;
   const std::set unsent(ended.end.unsent.begin(), ended.end.unsent.end());
-  const bool was_up = facts_.status == server_status::connected;
+  // What has taken the server's place may speak the newer era as well.
+  if (ended.end.blameless) memory_.remember(era::unknown);
   end_attempt(
-      end, {was_up ? errc::connection_lost : errc::unreachable, ended.end.cause},
+      end,
+      {ended.end.code.value_or(was_up ? errc::connection_lost : errc::unreachable),
+       ended.end.cause},
       [&](protocol::request_id id) { return id > ended.end.highest_id || unsent.contains(id); });
 }
 
@@ -148,7 +161,7 @@ void server_state::on_startup_timeout() {
                                                          : "an answer to the handshake";
   const error cause{errc::timeout, "timed out after " + protocol::describe(waited) +
                                        " waiting for " + awaited + " (startupTimeoutMs)"};
-  facts_.timed_out = true;
+  facts_.timed_out = !quiet_;
   calls_.cancel_waiting(explain(cause));
   // A first launch may still be downloading itself.
   const auto last_chance = protocol::expiry(attempt_began_, rules_.first_launch_timeout);
@@ -170,6 +183,8 @@ void server_state::end_attempt(attempt_end end, error cause,
   if (end == attempt_end::died_on_probe) {
     memory_.remember(era::unknown);
     log(log_level::debug, "exited on server/discover; starting it again without");
+  } else if (quiet_) {
+    log(log_level::debug, cause.message);
   } else {
     // Whether a failed attempt is the last is for the scheduler to say.
     set_status(end == attempt_end::failed ? facts_.status : server_status::reconnecting, cause);
@@ -185,6 +200,7 @@ bool server_state::close_link(const error& cause, const protocol::unsent_test& i
   attempt_ = 0;
   startup_deadline_ = never;
   doomed_.reset();
+  forget_resolutions();
   if (!link_) return false;
   const bool second_try = calls_.disconnect(cause, is_unsent, now());
   memory_.append_log(link_->connection().diagnostics());
@@ -206,7 +222,8 @@ void server_state::on(plan::stand_down& order) {
   if (postpone(order)) return;
   close_link(order.cause, {});
   if (order.cause.code == errc::connection_lost) order.cause.code = errc::unreachable;
-  set_status(order.status, order.cause);
+  if (!std::exchange(quiet_, false) || order.status != facts_.status)
+    set_status(order.status, order.cause);
   calls_.cancel_waiting(order.cause);
 }
 
@@ -225,6 +242,8 @@ void server_state::settle() {
       end_attempt(attempt_end::failed, opened->error());
     } else if (doomed_) {
       end_attempt(attempt_end::failed, *doomed_);
+    } else if (std::exchange(tool_call_ended_, false)) {
+      reload_tools_if_long_stale();
     }
   }
   send_reports();

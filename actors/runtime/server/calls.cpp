@@ -43,9 +43,27 @@ std::optional<error> server_state::refusal_of(const protocol::call_request& requ
   return std::nullopt;
 }
 
-result<bool> server_state::is_repeatable(const std::string& tool) const {
-  if (const auto* offered = tools_.offer()->find(tool)) return offered->repeatable;
-  return error{errc::unknown_tool, "no longer has the tool \"" + protocol::escape_line(tool) + '"'};
+result<const protocol::offered_tool*> server_state::find_tool(const std::string& name) const {
+  if (const auto* offered = tools_.offer()->find(name)) return offered;
+  return error{errc::unknown_tool, "no longer has the tool \"" + protocol::escape_line(name) + '"'};
+}
+
+std::uint64_t server_state::reload_tools(bool only_if_stale) {
+  auto& session = link_->session();
+  const auto& list = session.list(list_kind::tools);
+  if (only_if_stale ? list.is_stale(now()) : is_remote()) session.refresh(list_kind::tools, now());
+  const bool awaited = list.served() < list.wished() && (!only_if_stale || session.out().modern());
+  return awaited ? list.wished() : 0;
+}
+
+/// Most servers give a lifetime of zero, which would otherwise cost a list for every call. A list
+/// that is made during a call could show every scope what that call has added.
+void server_state::reload_tools_if_long_stale() {
+  constexpr std::chrono::seconds grace{30};
+  auto& session = link_->session();
+  if (session.established() && session.list(list_kind::tools).is_stale(now() - grace) &&
+      !calls_.any_tool_call_running())
+    session.refresh(list_kind::tools, now());
 }
 
 void server_state::on(recall_call& message) {
@@ -76,6 +94,7 @@ void server_state::on_reply(protocol::request_id id, protocol::reply answer) {
 void server_state::on_call_ended(protocol::call_key key, const protocol::call_request& request,
                                  protocol::reply outcome) {
   argument_bytes_.give_back(request.body.text().size());
+  tool_call_ended_ = tool_call_ended_ || request.is_tool_call();
   if (!outcome) outcome = memory_.redact(outcome.error());
   send(callers_.at(key.caller),
        call_ended{key.ticket, std::move(outcome), tools_.offer()->generation,

@@ -26,6 +26,11 @@ class link final : private protocol::wire {
     connection_->send(std::move(message), id);
   }
 
+  void send_mirrored(std::string message, protocol::request_id id,
+                     const protocol::header_list& headers) override {
+    connection_->send_mirrored(std::move(message), id, headers);
+  }
+
   void withdraw(protocol::request_id id) override { connection_->withdraw(id); }
 
   std::unique_ptr<transports::connection> connection_;

@@ -9,7 +9,7 @@ void list_errands::add(std::uint64_t ticket, const std::vector<list_kind>& lists
     const auto& list = session.list(kind);
     const bool retry =
         failures_.at(static_cast<std::size_t>(kind)) && list.served() == list.wished();
-    if (refresh || retry) session.refresh(kind, now);
+    if (refresh || retry || list.is_stale(now)) session.refresh(kind, now);
     added.needs.emplace_back(kind, list.wished());
   }
   waiters_.push_back(std::move(added));

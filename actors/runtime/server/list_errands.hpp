@@ -15,7 +15,8 @@ class list_errands {
  public:
   using finished = std::vector<std::pair<std::uint64_t, std::optional<error>>>;
 
-  /// Waits for loads in flight, and starts new ones if `refresh` or the last one failed.
+  /// Waits for loads in flight, and starts new ones if `refresh`, if the last one failed, or
+  /// if its lifetime has run out.
   void add(std::uint64_t ticket, const std::vector<list_kind>& lists, bool refresh,
            protocol::session& session, protocol::time_point now);
 

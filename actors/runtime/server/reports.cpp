@@ -5,6 +5,10 @@
 
 namespace troupe::actors {
 
+void server_state::on_gap() {
+  calls_.forget_reads();
+}
+
 void server_state::on_tools_announced() {
   tools_.on_announced(calls_.any_tool_call_running());
   announced_load_ = link_->session().list(list_kind::tools).wished() + 1;
@@ -25,14 +29,16 @@ void server_state::on_list_ended(list_kind kind, result<protocol::list_items> it
     if (items) take_tools(std::move(*items), instructions_, false);
     if (items && (first || tools_.offer() != before)) memory_.remember(*tools_.offer());
     if (first) on_first_tools(items);
-    return calls_.release(link_->session().list(kind).served());
+    return calls_.release(link_->session().list(kind).served(), now());
   }
   auto& kept = facts_.lists.at(static_cast<std::size_t>(kind));
   if (items && (kept ? *kept != *items : !items->empty())) {
     kept = std::make_shared<protocol::list_items>(std::move(*items));
     facts_changed_ = true;
   }
-  if (kind == list_kind::resources) follow_resources();
+  if (kind != list_kind::resources) return;
+  calls_.forget_reads();
+  follow_resources();
 }
 
 void server_state::take_tools(protocol::list_items definitions, const std::string& instructions,
@@ -61,6 +67,7 @@ void server_state::follow_resources() {
 }
 
 void server_state::on_notification(std::string method, json_text params) {
+  if (method.starts_with("notifications/resources/")) calls_.forget_reads();
   notices_.emplace_back(notification{{}, std::move(method), std::move(params)});
 }
 
@@ -74,7 +81,7 @@ void server_state::on_noise(std::string_view text) {
   if (++noise_lines_ > lines_logged) return;
   // A word that is cut short could be most of a secret, and would not be recognised.
   if (text.size() > bytes_logged) text = text.substr(0, text.find_last_of(" \"", bytes_logged) + 1);
-  log(log_level::info, "ignored on stdout: " + std::string{text});
+  log(log_level::info, (is_remote() ? "ignored: " : "ignored on stdout: ") + std::string{text});
 }
 
 void server_state::log(log_level level, std::string_view message) {

@@ -14,7 +14,7 @@
 namespace troupe::actors {
 
 /// The server actor. The rules are in `protocol/client/`; this joins them to a connection and to
-/// the other actors, in three parts: `attempts.cpp`, `calls.cpp` and `reports.cpp`.
+/// the other actors, in four parts: `attempts.cpp`, `renewals.cpp`, `calls.cpp` and `reports.cpp`.
 class server_state final : public actor_state<server_actor>,
                            private protocol::session_listener,
                            private protocol::call_listener,
@@ -27,9 +27,6 @@ class server_state final : public actor_state<server_actor>,
   void on(introduce& message);
   void on(memory_recalled& message);
   void on(plan::open& order);
-  void on(launch_resolved& resolved);
-  void on(credentials_wanted&) {}
-  void on(credentials_changed&) {}
   void on(connection_ended& ended);
   void on(plan::stand_down& order);
   void on(retune& change);
@@ -37,6 +34,11 @@ class server_state final : public actor_state<server_actor>,
   void settle();
   time_point deadline() const;
   void on_time();
+
+  // Credentials.
+  void on(launch_resolved& resolved);
+  void on(credentials_wanted& wanted);
+  void on(credentials_changed& news);
 
   // Calls.
   void on(forward_call& message);
@@ -51,6 +53,17 @@ class server_state final : public actor_state<server_actor>,
   void on(plan::release& order);
 
  private:
+  /// What an answer from the credentials actor is for.
+  struct resolution {
+    /// Unset for the launch itself.
+    std::optional<transports::credentials_need> need;
+    bool asked = false;
+  };
+
+  bool is_remote() const {
+    const auto kind = setup_.spec->entry.transport;
+    return kind == transport_kind::http || kind == transport_kind::sse;
+  }
   /// Nothing starts until the scheduler is known and the store has answered.
   bool is_ready() const { return recalled_ && scheduler_; }
   template <class Message>
@@ -61,6 +74,7 @@ class server_state final : public actor_state<server_actor>,
   void begin_if_ready();
   void apply(const settings& rules);
   void want_connection();
+  void open(const result<protocol::launch>& launch);
   void on_startup_timeout();
   void end_attempt(protocol::attempt_end end, error cause,
                    const protocol::unsent_test& is_unsent = {});
@@ -69,8 +83,16 @@ class server_state final : public actor_state<server_actor>,
   void on_established(const protocol::server_identity& identity, protocol::era verdict) override;
   void on_first_tools(const result<protocol::list_items>& tools);
 
+  void resolve(resolution purpose, bool afresh, std::optional<protocol::challenge> refused);
+  void ask_for_wider_login(const transports::credentials_need& need, const error& refusal);
+  void forget_resolutions();
+  void on_challenge(const std::string& www_authenticate) override;
+  bool on_challenge_met() override;
+
   std::optional<error> refusal_of(const protocol::call_request& request);
-  result<bool> is_repeatable(const std::string& tool) const override;
+  result<const protocol::offered_tool*> find_tool(const std::string& name) const override;
+  std::uint64_t reload_tools(bool only_if_stale) override;
+  void reload_tools_if_long_stale();
   void on_call_progress(protocol::call_key key, progress report) override;
   void on_call_ended(protocol::call_key key, const protocol::call_request& request,
                      protocol::reply outcome) override;
@@ -81,6 +103,7 @@ class server_state final : public actor_state<server_actor>,
   std::uint64_t ask(std::string method, json_text params, answer_handler done) override;
   void withdraw_question(std::uint64_t question) override;
 
+  void on_gap() override;
   void on_tools_announced() override;
   void on_list_started(list_kind kind) override;
   void on_list_ended(list_kind kind, result<protocol::list_items> items) override;
@@ -105,6 +128,7 @@ class server_state final : public actor_state<server_actor>,
   /// 0 between attempts, so that nothing from an earlier one counts.
   std::uint64_t attempt_ = 0;
   bool without_probe_ = false;
+  bool quiet_ = false;
   bool first_launch_ = false;
   bool was_connected_ = false;
   time_point attempt_began_;
@@ -113,11 +137,17 @@ class server_state final : public actor_state<server_actor>,
   std::optional<error> doomed_;
   std::string instructions_;
 
+  std::uint64_t last_resolution_ = 0;
+  std::map<std::uint64_t, resolution> resolutions_;
+  /// The open questions about a wider login, by the connection's ticket.
+  std::map<std::uint64_t, std::uint64_t> login_questions_;
+
   server_facts facts_;
   bool facts_changed_ = false;
   protocol::tool_set tools_;
   /// The load of the tool list that the last notice asked for.
   std::uint64_t announced_load_ = 0;
+  bool tool_call_ended_ = false;
   list_errands list_errands_;
   std::vector<event> notices_;
   receipt credit_;

@@ -1,0 +1,57 @@
+#include "protocol/client/followed_task.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "protocol/json/writer.hpp"
+
+namespace troupe::protocol {
+
+using namespace std::chrono_literals;
+
+followed_task::followed_task(json_view created)
+    : naming_(R"("taskId":)" + std::string{created["taskId"].text()}) {}
+
+auto followed_task::on_reply(const reply& answer) -> step {
+  if (!answer) return on_failure(answer.error());
+  failures_ = 0;
+  const json_view task{*answer};
+  const auto status = task["status"];
+  if (status.is("completed") && task["result"].is_object()) return {slice(*answer, task["result"])};
+  if (status.is("failed") && task["error"].is_object()) return {error_in(*answer, task["error"])};
+  if (status.is("cancelled")) return {error{errc::server_error, "cancelled the call's task"}};
+
+  // The result that creates a task has no details, whatever its status.
+  const bool settled = status.is("completed") || status.is("failed");
+  const bool creates = task["resultType"].is("task");
+  if (settled && !creates)
+    return {error{errc::server_error, "ended the call's task without saying how"}};
+  if (const auto given = task["pollIntervalMs"].integer())
+    interval_ =
+        std::clamp<std::chrono::milliseconds>(std::chrono::milliseconds{*given}, 10ms, 1min);
+  step next{std::nullopt, {}, creates && !status.is("working") ? 0ms : interval_};
+  if (status.is("input_required")) next.demand = new_questions(task["inputRequests"]);
+  if (auto message = task["statusMessage"].string(); message && *message != status_message_)
+    next.news = status_message_ = std::move(*message);
+  return next;
+}
+
+/// The task runs on without the connection, so a poll that goes astray is made again.
+auto followed_task::on_failure(const error& cause) -> step {
+  constexpr int most_failures = 5;
+  if (!cause.rpc.empty() || cause.code == errc::needs_auth || cause.code == errc::denied ||
+      cause.code == errc::limit || ++failures_ > most_failures)
+    return {cause};
+  return {std::nullopt, {}, 250ms * (1 << failures_)};
+}
+
+json_text followed_task::new_questions(json_view requests) {
+  object_writer fresh;
+  for (const auto& [name, request] : requests.members())
+    if (const auto key = name.string().value_or(""); asked_.insert(key).second)
+      fresh.raw(key, request.text());
+  const auto text = fresh.str();
+  return text == "{}" ? json_text{} : object_writer{}.raw("inputRequests", text).finish();
+}
+
+}  // namespace troupe::protocol

@@ -1,0 +1,49 @@
+#pragma once
+
+// What an HTTP response means that does not carry the MCP messages it should.
+
+#include <cstdint>
+#include <string>
+
+#include <troupe/error.hpp>
+
+#include "protocol/wire/rpc.hpp"
+
+namespace troupe::protocol {
+
+struct http_answer {
+  int status = 0;
+  std::string media_type;
+  /// Its start is enough.
+  std::string body;
+};
+
+/// What was asked.
+struct http_question {
+  /// 0 unless it was a request.
+  request_id id = 0;
+  bool modern = false;
+  /// `server/discover` or `initialize`.
+  bool opening = false;
+  bool in_session = false;
+};
+
+struct http_refusal {
+  enum class kind : std::uint8_t {
+    rpc_error,        ///< A JSON-RPC error for this very request.
+    session_expired,  ///< Not run; a new session will do.
+    other_era,        ///< Not run: the server has been replaced by one that speaks differently.
+    unavailable,      ///< Whatever is in front of the server cannot reach it.
+    failed,
+  };
+
+  kind what = kind::failed;
+  /// Its message completes "the server ...".
+  error failure;
+  /// Whether an HTTP+SSE server would have answered so.
+  bool suggests_old_transport = false;
+};
+
+http_refusal judge_refusal(const http_question& asked, const http_answer& answer);
+
+}  // namespace troupe::protocol

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <troupe/result.hpp>
+
+#include "protocol/http/fields.hpp"
+
+namespace troupe::transports {
+
+struct response_head {
+  int status = 0;
+  protocol::header_list headers;
+};
+
+/// Beast's parser for one response, behind a header that costs nothing. Skips interim responses.
+class response_parser {
+ public:
+  explicit response_parser(std::size_t max_head_bytes);
+  ~response_parser();
+  response_parser(const response_parser&) = delete;
+  response_parser& operator=(const response_parser&) = delete;
+
+  /// Gives the parts of the body among `bytes`, which last until the next call. An error's message
+  /// completes "the server ...".
+  result<std::vector<std::string_view>> feed(std::string_view bytes);
+
+  /// At the end of the connection, which may be the body's proper end.
+  void finish();
+
+  /// Null until it is complete.
+  const response_head* head() const;
+  bool has_begun() const;
+  bool is_complete() const;
+  /// Whether the connection can carry another request now.
+  bool leaves_connection_usable() const;
+
+ private:
+  struct impl;
+  std::unique_ptr<impl> impl_;
+};
+
+}  // namespace troupe::transports

@@ -1,0 +1,252 @@
+// A remote link's transfers: when each starts, and how it or the whole connection ends.
+
+#include <algorithm>
+#include <utility>
+
+#include "protocol/http/mirror.hpp"
+#include "protocol/wire/revisions.hpp"
+#include "transports/remote/link.hpp"
+
+namespace troupe::transports {
+namespace {
+
+constexpr std::size_t byte_credit = std::size_t{1} << 20;
+
+bool is_farewell(const transfer& job) {
+  return job.method == "notifications/cancelled" || job.method == "tasks/cancel";
+}
+
+}  // namespace
+
+remote_link::remote_link(const std::shared_ptr<http_context>& context,
+                         const protocol::launch& target, const settings& rules,
+                         std::shared_ptr<memory_budget> budget, connection_handlers handlers)
+    : io_(context->io),
+      rules_(rules),
+      handlers_(std::move(handlers)),
+      http_(std::make_shared<http_client>(
+          context,
+          dialer::rules{target.network, rules.connect_timeout, rules.limits.header_bytes})),
+      credentials_(handlers_.on_credentials_wanted),
+      memory_(std::move(budget)),
+      prefers_old_transport_(target.transport == transport_kind::sse) {
+  const auto address = protocol::parse_url(target.url);
+  const auto adopted = credentials_.adopt(target);
+  if (!address)
+    end({errc::config, "its URL " + address.error().message});
+  else if (!adopted)
+    end(adopted.error());
+  else
+    url_ = *address;
+}
+
+void remote_link::send(std::string message, protocol::request_id id,
+                       protocol::header_list mirrored) {
+  if (ended_) return;
+  highest_id_ = std::max(highest_id_, id);
+  const auto body = std::make_shared<const std::string>(std::move(message));
+  const protocol::json_view text{*body};
+  auto method = text["method"].string().value_or("");
+  if (method == "server/discover" || method == "initialize") modern_ = method != "initialize";
+  // Closing its stream has cancelled the request.
+  if (modern_ && method == "notifications/cancelled") return;
+
+  auto& job = add_message(transfer::role::message, body, id, std::move(method));
+  if (modern_) {
+    job.mirrored = std::move(mirrored);
+    job.mirrored.emplace_back("MCP-Protocol-Version", protocol::modern_revision);
+    job.mirrored.emplace_back("Mcp-Method", protocol::encode_header_value(job.method));
+    if (const auto name = protocol::mirrored_name(job.method, text["params"]))
+      job.mirrored.emplace_back("Mcp-Name", protocol::encode_header_value(*name));
+  } else if (job.method == "initialize") {
+    greeting_ = body;
+    greeting_id_ = id;
+    if (prefers_old_transport_) try_old_transport();
+  }
+  offer(job);
+}
+
+void remote_link::withdraw(protocol::request_id id) {
+  if (const auto found = requests_.find(id); found != requests_.end()) remove(*found->second);
+}
+
+transfer& remote_link::add(transfer::role purpose) {
+  ++last_number_;
+  return transfers_.try_emplace(transfers_.end(), last_number_, io_, last_number_, purpose)->second;
+}
+
+transfer& remote_link::add_message(transfer::role purpose, std::shared_ptr<const std::string> body,
+                                   protocol::request_id id, std::string method) {
+  auto& job = add(purpose);
+  job.body = std::move(body);
+  job.id = id;
+  job.method = std::move(method);
+  if (id != 0) requests_[id] = &job;
+  return job;
+}
+
+transfer* remote_link::find(std::uint64_t number) {
+  const auto found = transfers_.find(number);
+  return found != transfers_.end() && found->second.at != transfer::stage::over ? &found->second
+                                                                                : nullptr;
+}
+
+void remote_link::offer(transfer& job) {
+  reset(job);
+  if (may_start(job))
+    start(job);
+  else
+    waiting_.insert(job.number);
+}
+
+void remote_link::offer_after(transfer& job, milliseconds pause) {
+  reset(job);
+  job.pause.set(clock::now() + pause, [this, &job] { offer(job); });
+}
+
+void remote_link::release_waiting() {
+  for (const auto number : std::exchange(waiting_, {}))
+    if (auto* job = find(number)) offer(*job);
+}
+
+bool remote_link::may_start(const transfer& job) {
+  if (!credentials_.admits()) return false;
+  if (awaiting_endpoint_) return job.purpose == transfer::role::old_stream;
+  // A server may ask something, and want the answer, before it lets the session begin.
+  return !opening_session_ || job.purpose == transfer::role::renewal ||
+         (job.is_message() && job.id == 0);
+}
+
+void remote_link::start(transfer& job) {
+  job.at = transfer::stage::running;
+  job.credentials_used = credentials_.generation();
+  job.session_used = session_number_;
+  job.started = clock::now();
+  job.exchange = http_->start(
+      request_for(job),
+      {[this, &job](const response_head& head, bool foreign) { on_head(job, head, foreign); },
+       [this, &job](std::string_view bytes) { on_body(job, bytes); },
+       [this, &job](const std::optional<error>& failure) { on_end(job, failure); }});
+}
+
+http_request remote_link::request_for(const transfer& job) const {
+  http_request made{"GET", url_, job.mirrored, credentials_.headers()};
+  if (job.is_message() && !job.resuming) {
+    made.method = "POST";
+    if (endpoint_) made.target = *endpoint_;
+    made.body = job.body;
+    made.headers.emplace_back("Content-Type", "application/json");
+    made.headers.emplace_back("Accept", "application/json, text/event-stream");
+  } else {
+    made.headers.emplace_back("Accept", "text/event-stream");
+    if (!job.last_event_id.empty()) made.headers.emplace_back("Last-Event-ID", job.last_event_id);
+  }
+  if (!job.is_opening()) add_session_headers(made);
+  return made;
+}
+
+/// Forgets the current HTTP request, and closes its connection if it is still open.
+void remote_link::reset(transfer& job) {
+  job.at = transfer::stage::waiting;
+  job.pause.cancel();
+  job.exchange.reset();
+  job.framer.reset();
+  job.refusal.reset();
+  job.challenge.reset();
+  memory_.give_back(std::exchange(job.held_bytes, 0));
+}
+
+/// Lets the response run out, but not for long.
+void remote_link::retire(transfer& job) {
+  constexpr std::chrono::seconds patience{1};
+  if (!job.exchange || job.exchange->is_over()) return remove(job);
+  requests_.erase(std::exchange(job.id, 0));
+  job.at = transfer::stage::over;
+  job.exchange->ignore_rest([this, &job] { remove(job); });
+  job.pause.set(clock::now() + patience, [this, &job] { remove(job); });
+}
+
+void remote_link::remove(transfer& job) {
+  reset(job);
+  requests_.erase(job.id);
+  waiting_.erase(job.number);
+  transfers_.erase(std::uint64_t{job.number});
+  if (transfers_.empty() && on_closed_) io_.post(std::exchange(on_closed_, {}));
+}
+
+void remote_link::fail(transfer& job, const error& failure) {
+  using kind = protocol::frame::kind;
+  if (job.purpose == transfer::role::renewal) return end(failure, true);
+  if (job.purpose == transfer::role::old_stream)
+    return awaiting_endpoint_ ? give_up_old_transport(job) : end(failure);
+  const bool not_run = failure.delivery == delivery::not_sent && !job.resuming;
+  protocol::frame report{not_run ? kind::refused : kind::broken, failure.rpc, failure.message,
+                         job.id, failure.code};
+  // Some servers refuse this notification, and work all the same.
+  const bool confirms = job.method == "notifications/initialized";
+  remove(job);
+  if (confirms) on_session_ready();
+  if (report.id != 0) emit({std::move(report)});
+}
+
+/// For a request that did not run because the server cannot be used as it is.
+void remote_link::on_trouble(transfer& job, const error& failure, bool blameless) {
+  constexpr std::size_t tries_to_resume = 2;
+  const auto& ladder = rules_.reconnect.ladder;
+  reset(job);
+  if (!job.resuming && !has_calls_in_flight()) return end(failure, blameless);
+  if (job.purpose == transfer::role::stream) return reopen(job);
+  const auto tries = job.resuming ? std::min(tries_to_resume, ladder.size()) : ladder.size();
+  if (job.failed_connects < tries) return offer_after(job, ladder[job.failed_connects++]);
+  if (!job.resuming) return fail(job, failure);
+  fail(job, {errc::connection_lost, "did not finish its answer, and then " + failure.message});
+}
+
+bool remote_link::has_calls_in_flight() const {
+  return std::ranges::any_of(requests_, [](const auto& item) {
+    return !item.second->is_listen() && item.second->may_have_run();
+  });
+}
+
+void remote_link::end(const error& cause, bool blameless) {
+  connection_end report{true, cause.message};
+  for (const auto& [id, job] : requests_)
+    if (!job->may_have_run()) report.unsent.push_back(id);
+  report.highest_id = highest_id_;
+  if (cause.code == errc::needs_auth || cause.code == errc::denied || cause.code == errc::config)
+    report.code = cause.code;
+  report.blameless = blameless || clock::now() < excused_until_;
+  ended_ = true;
+  while (!transfers_.empty()) remove(transfers_.begin()->second);
+  handlers_.on_end(std::move(report));
+}
+
+void remote_link::emit(std::vector<protocol::frame> frames) {
+  if (frames.empty() || ended_) return;
+  std::size_t cost = 0;
+  for (const auto& frame : frames)
+    cost += sizeof frame + frame.text.text().size() + frame.detail.size();
+  outstanding_bytes_ += cost;
+  http_->set_paused(outstanding_bytes_ > byte_credit);
+  handlers_.on_frames(std::move(frames), cost);
+}
+
+void remote_link::acknowledge(std::size_t cost) {
+  outstanding_bytes_ -= std::min(cost, outstanding_bytes_);
+  http_->set_paused(outstanding_bytes_ > byte_credit);
+}
+
+void remote_link::close(std::function<void()> done) {
+  http_->set_paused(false);
+  for (auto next = transfers_.begin(); next != transfers_.end();) {
+    auto& job = (next++)->second;
+    is_farewell(job) ? retire(job) : remove(job);
+  }
+  if (!std::exchange(ended_, true)) end_session();
+  if (transfers_.empty())
+    io_.post(std::move(done));
+  else
+    on_closed_ = std::move(done);
+}
+
+}  // namespace troupe::transports

@@ -1,0 +1,162 @@
+// What lasts longer than one request of a remote link: the legacy session and the event streams.
+
+#include <algorithm>
+#include <utility>
+
+#include "protocol/wire/revisions.hpp"
+#include "transports/remote/link.hpp"
+
+namespace troupe::transports {
+
+using namespace std::chrono_literals;
+
+void remote_link::add_session_headers(http_request& request) const {
+  if (modern_) return;
+  if (!revision_.empty()) request.headers.emplace_back("MCP-Protocol-Version", revision_);
+  // It is as good as a credential.
+  if (!session_id_.empty())
+    protocol::set_header(request.private_headers, "Mcp-Session-Id", session_id_);
+}
+
+void remote_link::on_greeted(const protocol::rpc_message& reply, bool renewal) {
+  const auto revision = reply.result["protocolVersion"].string().value_or("");
+  const auto capabilities = reply.result["capabilities"].text();
+  const bool agreed = protocol::is_legacy_revision(revision);
+  if (renewal && (revision != revision_ || capabilities != capabilities_) &&
+      (!agreed || !has_calls_in_flight()))
+    return end({errc::connection_lost, "was replaced by another version"}, true);
+  if (!agreed) return;
+  revision_ = revision;
+  opening_session_ = true;
+  if (!renewal) {
+    capabilities_ = capabilities;
+    return;
+  }
+  constexpr std::string_view method = "notifications/initialized";
+  offer(add_message(transfer::role::message,
+                    std::make_shared<std::string>(protocol::write_notification(method, {})), 0,
+                    std::string{method}));
+}
+
+void remote_link::on_session_ready() {
+  opening_session_ = false;
+  // First, so that it is open by the time that a call makes the server ask something.
+  if (!endpoint_) open_stream();
+  release_waiting();
+  if (session_number_ > 0) report_gap();
+}
+
+void remote_link::on_session_expired(transfer& job, const error& cause) {
+  constexpr std::size_t most_fruitless = 3;
+  // That session is the stream, which has to be opened again from the start.
+  if (endpoint_) return on_trouble(job, cause, true);
+  const bool news = job.session_used == session_number_ && !opening_session_;
+  reset(job);
+  if (news && ++fruitless_sessions_ > most_fruitless && !has_calls_in_flight()) return end(cause);
+  const auto number = job.number;
+  if (news) renew_session();
+  auto* refused = find(number);
+  if (refused == nullptr) return;
+  if (refused->resuming)
+    fail(*refused, {errc::connection_lost, "lost the session before it had finished its answer"});
+  else if (refused->id == 0 || std::exchange(refused->resent_for_session, true))
+    fail(*refused, cause);
+  else
+    offer(*refused);
+}
+
+void remote_link::renew_session() {
+  ++session_number_;
+  opening_session_ = true;
+  if (auto* stream = find(stream_)) remove(*stream);
+  offer(add_message(transfer::role::renewal, greeting_, greeting_id_, "initialize"));
+}
+
+void remote_link::start_over() {
+  if (!ended_) credentials_.start_over();
+}
+
+/// What the server shows may depend on who has logged in, and a session may belong to one user.
+void remote_link::on_new_login() {
+  if (!modern_ && (revision_.empty() || opening_session_)) return;
+  if (!modern_ && !endpoint_) return renew_session();
+  reopen_streams({errc::connection_lost, "has new credentials"});
+  report_gap();
+}
+
+void remote_link::on_wake() {
+  if (ended_) return;
+  // The network may take a while to come back.
+  excused_until_ = clock::now() + 1min;
+  http_->drop_idle_connections();
+  reopen_streams({errc::connection_lost, "was cut off while this machine slept"});
+}
+
+void remote_link::open_stream() {
+  if (auto* stream = find(stream_)) remove(*stream);
+  auto& job = add(transfer::role::stream);
+  stream_ = job.number;
+  stream_has_worked_ = false;
+  offer(job);
+}
+
+/// The server's `retry` is the least that is waited.
+void remote_link::reopen(transfer& job) {
+  const auto longest = job.resuming ? 2s : 30s;
+  if (job.framer && clock::now() - job.started >= 5s) job.backoff = 0ms;
+  const auto pause = std::max(job.backoff, job.retry.value_or(0ms));
+  job.backoff = std::clamp<milliseconds>(job.backoff * 2, 250ms, longest);
+  offer_after(job, pause);
+}
+
+void remote_link::reopen_streams(const error& cause) {
+  if (endpoint_ && !has_calls_in_flight()) return end(cause, true);
+  for (auto next = transfers_.begin(); next != transfers_.end();) {
+    auto& job = (next++)->second;
+    if (job.at == transfer::stage::running && job.purpose == transfer::role::stream)
+      offer(job);
+    else if (job.at == transfer::stage::running && job.is_listen())
+      fail(job, cause);
+  }
+}
+
+void remote_link::report_gap() {
+  emit({{protocol::frame::kind::gap}});
+}
+
+void remote_link::try_old_transport() {
+  tried_old_transport_ = awaiting_endpoint_ = true;
+  prefers_old_transport_ = false;
+  offer(add(transfer::role::old_stream));
+}
+
+void remote_link::on_endpoint(transfer& job, const std::string& endpoint) {
+  auto target = protocol::resolve_url(url_, endpoint);
+  if (!target || !protocol::same_origin(*target, url_))
+    return end({errc::unreachable, "wants its messages sent to another origin, which is refused"});
+  job.pause.cancel();
+  endpoint_ = std::move(*target);
+  awaiting_endpoint_ = false;
+  release_waiting();
+  take_frames(job);
+}
+
+/// An entry that says `sse` often means Streamable HTTP, which is tried if it has not been yet.
+void remote_link::give_up_old_transport(transfer& job) {
+  remove(job);
+  awaiting_endpoint_ = false;
+  if (const auto greeting = requests_.find(greeting_id_); declined_ && greeting != requests_.end())
+    pass_on(*greeting->second, *declined_);
+  release_waiting();
+}
+
+void remote_link::end_session() {
+  if (session_id_.empty() || modern_) return;
+  http_request request{"DELETE", url_, {}, credentials_.headers()};
+  add_session_headers(request);
+  auto& job = add(transfer::role::message);
+  job.exchange = http_->start(std::move(request), {});
+  retire(job);
+}
+
+}  // namespace troupe::transports

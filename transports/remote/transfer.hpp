@@ -1,0 +1,79 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "protocol/http/body_framer.hpp"
+#include "protocol/http/refusal.hpp"
+#include "transports/http/client.hpp"
+#include "transports/timer.hpp"
+
+namespace troupe::transports {
+
+/// One message or event stream of a remote connection, over all the HTTP requests that it takes.
+struct transfer {
+  enum class role : std::uint8_t {
+    message,
+    renewal,     ///< `initialize` once more, for a new session.
+    stream,      ///< The GET for what a legacy server says unasked.
+    old_stream,  ///< The GET on which an HTTP+SSE server says everything.
+  };
+
+  enum class stage : std::uint8_t {
+    waiting,  ///< For the connection, for credentials or for its timer.
+    running,
+    awaiting,  ///< Its reply will come on the HTTP+SSE stream.
+    over,      ///< The rest of the response is read, so that the socket can be used again.
+  };
+
+  transfer(reactor& io, std::uint64_t place, role kind) : number(place), purpose(kind), pause(io) {}
+
+  bool is_message() const { return purpose == role::message || purpose == role::renewal; }
+  bool is_opening() const { return method == "server/discover" || method == "initialize"; }
+  bool is_listen() const { return method == "subscriptions/listen"; }
+  bool is_call() const {
+    return method == "tools/call" || method == "resources/read" || method == "prompts/get";
+  }
+  bool may_have_run() const {
+    return resuming || at == stage::awaiting || (at == stage::running && exchange->has_left());
+  }
+
+  const std::uint64_t number;
+  const role purpose;
+  stage at = stage::waiting;
+  timer pause;
+
+  std::shared_ptr<const std::string> body;
+  /// 0 unless it is a request.
+  protocol::request_id id = 0;
+  /// Empty for an answer to the server.
+  std::string method;
+  protocol::header_list mirrored;
+
+  /// Whether a GET now fetches the rest of the answer.
+  bool resuming = false;
+  std::string last_event_id;
+  std::optional<std::chrono::milliseconds> retry;
+  /// Grows while streams end as soon as they open.
+  std::chrono::milliseconds backoff{0};
+
+  std::size_t failed_connects = 0;
+  bool resent_for_401 = false, resent_for_403 = false;
+  bool resent_for_session = false, resent_after_loss = false;
+  bool asked_person = false;
+
+  /// What belongs to the current HTTP request.
+  std::shared_ptr<http_exchange> exchange;
+  std::uint64_t credentials_used = 0, session_used = 0;
+  std::chrono::steady_clock::time_point started;
+  std::optional<protocol::body_framer> framer;
+  std::size_t held_bytes = 0;
+  /// Set instead of `framer` if the response is not what was asked for.
+  std::optional<protocol::http_answer> refusal;
+  std::optional<std::string> challenge;
+};
+
+}  // namespace troupe::transports

@@ -1,0 +1,53 @@
+#include "transports/remote/wake_watch.hpp"
+
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <ctime>
+#include <limits>
+#include <system_error>
+#include <utility>
+
+namespace troupe::transports {
+namespace {
+
+/// Only one of these two clocks runs while the machine sleeps.
+std::chrono::seconds time_asleep() {
+  timespec with_sleep{};
+  timespec without{};
+  clock_gettime(CLOCK_BOOTTIME, &with_sleep);
+  clock_gettime(CLOCK_MONOTONIC, &without);
+  return std::chrono::seconds{with_sleep.tv_sec - without.tv_sec};
+}
+
+}  // namespace
+
+wake_watch::wake_watch(reactor& io, std::function<void()> on_wake)
+    : on_wake_(std::move(on_wake)), slept_(time_asleep()) {
+  unique_fd made{timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK)};
+  // The kernel cancels such a timer whenever the wall clock jumps, as it does on waking.
+  const itimerspec far_off{{}, {std::numeric_limits<std::time_t>::max(), 0}};
+  if (!made || timerfd_settime(made.get(), TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &far_off,
+                               nullptr) != 0)
+    return;
+  try {
+    clock_.open(io, std::move(made));
+  } catch (const std::system_error&) {
+    return;
+  }
+  watch();
+}
+
+void wake_watch::watch() {
+  clock_.when(watched_fd::event::readable, [this] {
+    constexpr std::chrono::seconds rounding{1};
+    std::uint64_t count = 0;
+    [[maybe_unused]] const auto cancelled = read(clock_.get(), &count, sizeof count);
+    watch();
+    const auto before = std::exchange(slept_, time_asleep());
+    if (slept_ > before + rounding) on_wake_();
+  });
+}
+
+}  // namespace troupe::transports
