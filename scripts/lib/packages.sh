@@ -24,6 +24,7 @@ tests   librapidcheck-dev  <rapidcheck.h>
 tests   git                git
 tests   dpkg-dev           dpkg-shlibdeps
 tests   file               file
+tests   openssl            openssl
 tests   tinyproxy-bin      tinyproxy
 tests   iproute2           ip
 lint    clang-format       clang-format

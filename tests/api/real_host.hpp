@@ -1,38 +1,17 @@
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <troupe/troupe.hpp>
 
+#include "tests/support/counter.hpp"
 #include "tests/support/process_watch.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "tests/support/test.hpp"
 
 namespace troupe::test {
-
-/// Counts things that happen on other threads.
-class counter {
- public:
-  void add() {
-    const std::lock_guard lock{mutex_};
-    ++count_;
-    changed_.notify_all();
-  }
-
-  bool reaches(int wanted) {
-    std::unique_lock lock{mutex_};
-    return changed_.wait_for(lock, patience, [&] { return count_ >= wanted; });
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  int count_ = 0;
-};
 
 /// A host with real threads, and `faulty-server` as its child processes.
 struct real_host {

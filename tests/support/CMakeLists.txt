@@ -1,4 +1,4 @@
-add_library(troupe_test_tools STATIC process.cpp process_watch.cpp temp_dir.cpp)
+add_library(troupe_test_tools STATIC network.cpp process.cpp process_watch.cpp temp_dir.cpp)
 troupe_expose_folder(troupe_test_tools PUBLIC)
 target_compile_options(troupe_test_tools PRIVATE -O0)
 target_compile_definitions(troupe_test_tools PUBLIC
