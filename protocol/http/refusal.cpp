@@ -108,7 +108,7 @@ http_refusal judge_refusal(const http_question& asked, const http_answer& answer
   } else if (asked.modern) {
     const bool turned_away = status == 400 && !own_reply &&
                              is_among<std::int64_t>(code, {-32000, rpc_code::invalid_request});
-    if (turned_away || (wants_session && !own_reply)) verdict.what = kind::other_era;
+    if (turned_away || wants_session) verdict.what = kind::other_era;
   } else if (wants_session || (status == 404 && asked.in_session && !not_found)) {
     verdict.what = kind::session_expired;
   }

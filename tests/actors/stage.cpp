@@ -107,6 +107,12 @@ fake_server& stage::add(const std::string& name) {
   return server(name);
 }
 
+fake_server& stage::add_remote(const std::string& name) {
+  setup.servers.push_back(
+      {.name = name, .transport = transport_kind::http, .url = "http://localhost/" + name});
+  return server(name);
+}
+
 fake_server& stage::server(const std::string& command) {
   return impl_->servers.try_emplace(command, impl_->wire).first->second;
 }
@@ -118,9 +124,11 @@ server_config& stage::entry(const std::string& name) {
 void stage::start() {
   const auto connector = std::make_shared<fake_connector>();
   connector->opener = [this](const protocol::launch& target, transports::connection_handlers with) {
-    impl_->server_actors[target.command] = impl_->running;
+    const auto name =
+        target.url.empty() ? target.command : target.url.substr(target.url.rfind('/') + 1);
+    impl_->server_actors[name] = impl_->running;
     const auto now = (impl_->scheduler.clock().now() - impl_->began) / 1ms;
-    return server(target.command).open(target, now, std::move(with));
+    return server(name).open(target, now, std::move(with));
   };
   actors::services outside;
   outside.connector = connector;

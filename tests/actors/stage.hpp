@@ -31,6 +31,7 @@ class stage {
 
   /// Adds an entry whose command is its name, and returns the server behind that command.
   fake_server& add(const std::string& name);
+  fake_server& add_remote(const std::string& name);
   fake_server& server(const std::string& command);
   server_config& entry(const std::string& name);
 

@@ -1,0 +1,118 @@
+#include "tests/actors/stage.hpp"
+
+using namespace troupe;
+using namespace troupe::test;
+
+namespace {
+
+struct tasking_server : stage {
+  fake_server& peer = add("peer");
+  json task{{"taskId", "t1"}, {"status", "working"}, {"pollIntervalMs", 5000}};
+
+  tasking_server() {
+    peer.modern = true;
+    peer.on["tasks/get"] = [this](const json& request) { peer.reply(request, task); };
+    peer.on["tasks/update"] = [this](const json& request) { peer.reply(request, json::object()); };
+    peer.on["tools/call"] = [this](const json& request) {
+      auto created = task;
+      created["resultType"] = "task";
+      peer.reply(request, created);
+    };
+  }
+
+  void complete() { task.update({{"status", "completed"}, {"result", text_result("done")}}); }
+};
+
+}  // namespace
+
+CAF_TEST_FIXTURE_SCOPE(task_tests, tasking_server)
+
+CAF_TEST(a task is polled at its pace and outlasts the limit on silence) {
+  start();
+  strings news;
+  const auto running =
+      call("peer", "write",
+           {.on_progress = [&](const progress& step) { news.push_back(step.message); }});
+  task["statusMessage"] = "halfway";
+  advance(2min);
+  CAF_CHECK_EQUAL(peer.count("tasks/get"), 24U);
+  CAF_CHECK_EQUAL(news, strings{"halfway"});
+  complete();
+  advance(5s);
+  CAF_CHECK_EQUAL(get(running)->text(), "done");
+  CAF_CHECK_EQUAL(peer.count("tools/call"), 1U);
+}
+
+CAF_TEST(a task is cancelled by its own method at the limit or on request) {
+  task["pollIntervalMs"] = 55'000;
+  start();
+  const auto endless = call("peer", "write");
+  advance(30min - 1ms);
+  CAF_CHECK_EQUAL(state(endless), "pending");
+  advance(1ms);
+  CAF_CHECK_EQUAL(state(endless), "timeout may_have_run");
+
+  peer.on.erase("tasks/get");
+  const auto unwanted = call("peer", "write");
+  advance(55s);
+  unwanted.cancel();
+  CAF_CHECK_EQUAL(state(unwanted), "cancelled may_have_run");
+  CAF_CHECK_EQUAL(peer.count("tasks/cancel"), 2U);
+  CAF_CHECK_EQUAL(peer.last("tasks/cancel")["params"]["taskId"], "t1");
+  CAF_CHECK_EQUAL(peer.count("notifications/cancelled"), 0U);
+}
+
+CAF_TEST(a task survives reconnects and its call is never repeated) {
+  start();
+  const auto running = call("peer", "write");
+  for (int round = 0; round < 2; ++round) {
+    peer.crash();
+    advance(5s);
+  }
+  complete();
+  advance(5s);
+  CAF_CHECK_EQUAL(get(running)->text(), "done");
+  CAF_CHECK_EQUAL(peer.count("tools/call"), 1U);
+}
+
+CAF_TEST(each question of a task is asked and answered once) {
+  int asked = 0;
+  options.on_elicit = [&](const question&, const responder<json_text>& answer) {
+    ++asked;
+    answer(json_text::from({{"action", "decline"}}));
+  };
+  start();
+  const auto running = call("peer", "write");
+  task.update({{"status", "input_required"},
+               {"inputRequests", {{"sure", {{"method", "elicitation/create"}}}}}});
+  advance(20s);
+  CAF_CHECK_EQUAL(asked, 1);
+  CAF_CHECK_EQUAL(peer.count("tasks/update"), 1U);
+  CAF_CHECK_EQUAL(peer.last("tasks/update")["params"]["inputResponses"]["sure"]["action"],
+                  "decline");
+  complete();
+  advance(5s);
+  CAF_CHECK_EQUAL(state(running), "ok");
+}
+
+CAF_TEST(a task that fails or is cancelled or forgotten fails its call) {
+  start();
+  const json failure{{"code", -32603}, {"message", "disk full"}};
+  for (const auto& [change, words] :
+       {std::pair{json{{"status", "failed"}, {"error", failure}}, "disk full"},
+        {json{{"status", "cancelled"}}, "cancelled"},
+        {json{{"status", "completed"}}, "without saying how"},
+        {json{}, "refused"}}) {
+    task["status"] = "working";
+    const auto running = call("peer", "write");
+    if (change.is_null())
+      peer.on["tasks/get"] = [this](const json& request) { peer.fail(request, -32602); };
+    else
+      task.update(change);
+    advance(5s);
+    CAF_CHECK_EQUAL(state(running), "server_error may_have_run");
+    CHECK_CONTAINS(get(running).error().message, words);
+  }
+}
+
+CAF_TEST_FIXTURE_SCOPE_END()
