@@ -111,8 +111,8 @@ void read_frames(std::string line, std::size_t max_depth, std::vector<frame>& ou
 }
 
 frame lost_frame(frame::kind what, std::string detail, string_view head, string_view tail) {
-  const auto banner = std::min(head.substr(0, lost_frame_context).find("{\""), head.size());
-  const auto start = without_space(head.substr(banner, lost_frame_context));
+  auto start = without_space(head.substr(0, 2 * lost_frame_context));
+  start.erase(0, string_view{start}.substr(0, lost_frame_context).find("{\""));
   const auto end =
       without_space(tail.substr(tail.size() - std::min(tail.size(), lost_frame_context)));
   const auto envelope = string_view{start}.substr(0, start.find_first_of("{[", 1));

@@ -48,7 +48,7 @@ CAF_TEST(events are read with any line ending and in any pieces) {
 }
 
 CAF_TEST(an event over the limit is lost alone) {
-  const auto large = R"(data: {"id":1,"result":")" + std::string(200, 'x') + "\"}\n\n";
+  const auto large = R"(data: { "id": 1, "result": { "a": ")" + std::string(200, 'x') + "\"}}\n\n";
   CAF_CHECK_EQUAL(events_in(large + "data: {\"id\":2,\"result\":{}}\n\n", 7),
                   R"(100 bytes a message|{"id":2,"result":{}}||-|-1)");
 }
