@@ -17,3 +17,4 @@ troupe_add_layer(troupe_api CAF
 target_compile_definitions(troupe_api PRIVATE TROUPE_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(sharing)
+add_subdirectory(gateway)

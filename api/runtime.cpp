@@ -70,6 +70,7 @@ runtime::runtime(caf::actor_system& system, host_options options, std::size_t me
 }
 
 void runtime::spawn_actors(std::optional<actors::tenancy> tenant) {
+  io_ = outside_->reactor;
   const bool named = !options_.client_name.empty();
   protocol::client_profile client{named ? options_.client_name : "troupe",
                                   named ? options_.client_version : std::string{version()},
@@ -161,6 +162,7 @@ void runtime::on_actor_gone() {
 }
 
 void runtime::finish() {
+  close_gateways();
   shutdown();
   shut_down_->join();
   port_->quiesce();

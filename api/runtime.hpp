@@ -109,6 +109,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
   void finish();
 
  private:
+  friend class gateway_link;
   struct listener;
 
   void open(actors::services outside, config configuration, std::optional<actors::tenancy> tenant);
@@ -120,6 +121,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
         [self = shared_from_this()] { self->on_actor_gone(); });
     return spawned;
   }
+  void close_gateways();
   void stop_actors();
   void on_actor_gone();
 
@@ -170,6 +172,9 @@ class runtime : public std::enable_shared_from_this<runtime> {
   std::map<std::uint64_t, scope_record*> scopes_by_id_;
   std::map<std::uint64_t, std::shared_ptr<progress_relay>> progress_;
   std::map<std::uint64_t, std::weak_ptr<listener>> listeners_;
+  /// For gateways, which use the reactor and so must close before the host does.
+  transports::reactor* io_ = nullptr;
+  std::vector<std::weak_ptr<task>> farewells_;
 };
 
 }  // namespace troupe::api

@@ -90,6 +90,15 @@ void runtime::close_scope(scope_record& closed) {
   port_->send(closed.actor, actors::stop{});
 }
 
+void runtime::close_gateways() {
+  std::unique_lock lock{mutex_};
+  io_ = nullptr;
+  const auto farewells = std::exchange(farewells_, {});
+  lock.unlock();
+  for (const auto& farewell : farewells)
+    if (const auto close = farewell.lock()) (*close)();
+}
+
 std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>>
 runtime::sight_of(const scope_record& viewer) {
   const std::lock_guard lock{mutex_};

@@ -38,7 +38,7 @@ class loader {
     auto& target = loaded_.settings;
     if (startup_window_) target.startup_window = *startup_window_;
     if (startup_timeout_) target.startup_timeout = startup_timeout_;
-    if (tool_timeout_) target.tool_timeout = *tool_timeout_;
+    if (tool_timeout_) target.tool_timeout = target.relayed_tool_timeout = *tool_timeout_;
     // A pipe gives its content once. Read again, it would seem to have lost every server.
     if (read_a_stream_) {
       loaded_.files.clear();

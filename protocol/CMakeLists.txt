@@ -41,3 +41,4 @@ troupe_add_layer(troupe_protocol
   PRIVATE OpenSSL::Crypto simdjson::simdjson)
 
 add_subdirectory(serving)
+add_subdirectory(gateway)

@@ -6,6 +6,7 @@ troupe_add_layer(troupe_runtime CAF
     scope.cpp
     server/attempts.cpp
     server/calls.cpp
+    server/clients.cpp
     server/list_errands.cpp
     server/memory.cpp
     server/renewals.cpp

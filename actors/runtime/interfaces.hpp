@@ -59,7 +59,8 @@ using server_actor = caf::typed_actor<
     takes<plan::stand_down>,          // no more attempts
     takes<plan::release>,             // answer these errands, behind the latest report
     takes<errand>,                    // start, load lists or give the log
-    takes<struct question_answered>,  // by the host
+    takes<struct question_answered>,  // by the host, or a gateway's client
+    takes<struct follow_uris>,        // from a gateway
     takes<retune>,
     takes<struct stop>>;
 
@@ -124,12 +125,17 @@ using scope_actor = caf::typed_actor<
     answers<struct call, json_text>,
     takes<struct call_ended>,         // from a server
     takes<struct call_progress>,      // the same
+    takes<struct call_log>,           // the same
+    takes<struct call_question>,      // the same
     takes<struct cancel_call>,        // from the caller
     takes<snapshot_published>,        // from the catalog
     takes<struct approval_given>,     // by the host
     answers<struct select_tools, void>,
     takes<struct narrow_scope>,       // more limits
     takes<stop>>;
+
+/// Whoever relays calls for clients.
+using gateway_actor = caf::typed_actor<takes<call_log>, takes<call_question>>;
 
 /// Delivers events to subscribers, each at its own pace.
 using events_actor = caf::typed_actor<

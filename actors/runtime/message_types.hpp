@@ -8,6 +8,7 @@
   X(stop) X(shut_down) X(call) X(cancel_call) X(forward_call) X(recall_call) X(call_progress) \
   X(call_ended) X(introduce) X(memory_recalled) X(connection_wanted) X(permit) X(attempt_ended) \
   X(frames_arrived) X(connection_ended) X(receipt) X(resolve_launch) X(commands_found) \
+  X(call_log) X(call_question) X(follow_uris) \
   X(credentials_changed) X(credentials_wanted) X(challenge_seen) \
   X(command_ended) X(forget_credentials) X(launch_resolved) X(acquire) X(release) X(retune) \
   X(errand) X(errands_done) X(server_report) X(notices) X(question_asked) X(question_withdrawn) \

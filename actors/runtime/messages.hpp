@@ -11,6 +11,7 @@
 #include "actors/runtime/interfaces.hpp"
 #include "protocol/client/call_table.hpp"
 #include "protocol/client/handshake.hpp"
+#include "protocol/client/relay_terms.hpp"
 #include "protocol/tools/catalog.hpp"
 #include "transports/connection.hpp"
 #include "transports/store/store.hpp"
@@ -32,6 +33,8 @@ struct call {
   milliseconds timeout{0};
   /// The snapshot that the caller has seen.
   std::uint64_t revision = 0;
+  /// Null unless a gateway makes the call for a client.
+  shared<protocol::relay_terms> relay;
 };
 struct cancel_call {
   std::uint64_t ticket = 0;
@@ -39,6 +42,7 @@ struct cancel_call {
 struct forward_call {
   std::uint64_t ticket = 0;
   protocol::call_request request;
+  shared<protocol::relay_terms> relay;
 };
 struct recall_call {
   std::uint64_t ticket = 0;
@@ -47,6 +51,25 @@ struct recall_call {
 struct call_progress {
   std::uint64_t ticket = 0;
   progress report;
+};
+/// These two go only to the gateway of a relayed call.
+struct call_log {
+  /// 0 outside a call.
+  std::uint64_t ticket = 0;
+  std::uint64_t client = 0;
+  json_text params;
+};
+struct call_question {
+  std::uint64_t ticket = 0;
+  std::uint64_t id = 0;
+  server_actor asker;
+  /// Empty if the question is withdrawn.
+  std::string method;
+  json_text params;
+};
+/// The resources that the sender wants to hear of from now on, for as long as it lives.
+struct follow_uris {
+  std::vector<std::string> uris;
 };
 struct call_ended {
   std::uint64_t ticket = 0;

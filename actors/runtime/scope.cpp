@@ -55,6 +55,7 @@ class scope_state : public actor_state<scope_actor> {
                                                   protocol::describe_bytes(setup_.max_bytes) +
                                                   " of open calls a scope (the memory budget)"});
     bytes_ += bytes;
+    if (wish.relay) gateway_ = caf::actor_cast<gateway_actor>(reply.asker());
     const auto deadline = protocol::expiry(now(), wish.timeout);
     const auto added = calls_.emplace_hint(calls_.end(), ++last_ticket_,
                                            open_call{std::move(wish), std::move(reply), deadline});
@@ -77,6 +78,22 @@ class scope_state : public actor_state<scope_actor> {
     if (at == calls_.end()) return;
     update.ticket = at->second.wish.ticket;
     send(caf::actor_cast<host_actor>(at->second.reply.asker()), std::move(update));
+  }
+
+  void on(call_log& log) {
+    const auto at = calls_.find(log.ticket);
+    if (log.ticket == 0 && gateway_) return send(gateway_, std::move(log));
+    if (at == calls_.end()) return;
+    log.ticket = at->second.wish.ticket;
+    send(caf::actor_cast<gateway_actor>(at->second.reply.asker()), std::move(log));
+  }
+
+  /// The server hears of a call's end by itself, so a question that comes too late needs no answer.
+  void on(call_question& asked) {
+    const auto at = calls_.find(asked.ticket);
+    if (at == calls_.end()) return;
+    asked.ticket = at->second.wish.ticket;
+    send(caf::actor_cast<gateway_actor>(at->second.reply.asker()), std::move(asked));
   }
 
   void on(cancel_call& order) {
@@ -196,7 +213,8 @@ class scope_state : public actor_state<scope_actor> {
     const auto& server = open.wish.server;
     const auto& name = open.wish.request.tool;
     const auto* item = server.empty() ? tools.find(name) : tools.find(server, name);
-    if (item == nullptr || !setup_.view.is_granted(tools, *item)) {
+    const bool sees_hidden = open.wish.relay && open.wish.relay->sees_hidden;
+    if (item == nullptr || !(sees_hidden || setup_.view.is_granted(tools, *item))) {
       const auto& owner = server.empty() ? likely_owner(name) : server;
       if (!open.has_listed && !owner.empty()) return forward(at, owner, {});
       return finish(at, protocol::unknown_tool(server, name, tools, setup_.view));
@@ -229,13 +247,15 @@ class scope_state : public actor_state<scope_actor> {
     open.server_name = server;
     open.slot = to->slot;
     open.server = to->server;
-    send(to->server, forward_call{at->first, std::move(request)});
+    send(to->server, forward_call{at->first, std::move(request), open.wish.relay});
   }
 
   /// Reveals what the call has earned, then answers it.
   void conclude(position at, const route* to) {
     auto& open = at->second;
-    if (to != nullptr && open.end.grant > 0) {
+    // What one client has earned is not for the others that share this scope.
+    const bool earns = !open.wish.relay || !open.wish.relay->sees_hidden;
+    if (to != nullptr && earns && open.end.grant > 0) {
       auto& grant = setup_.view.grants[open.slot];
       if (std::exchange(grant, std::max(grant, open.end.grant)) < open.end.grant) announce_view();
     }
@@ -322,6 +342,8 @@ class scope_state : public actor_state<scope_actor> {
 
   scope_setup setup_;
   shared<snapshot> current_;
+  /// Whoever last made a call for a client.
+  gateway_actor gateway_;
   std::uint64_t last_ticket_ = 0;
   std::map<std::uint64_t, open_call> calls_;
   /// The calls that the next snapshot may advance.

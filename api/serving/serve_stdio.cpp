@@ -29,10 +29,11 @@ struct stdio_state {
   /// Written once, before the instance's last flush ends.
   std::string failure;
 
-  void write(const std::vector<std::string>& messages, std::size_t cost) {
+  void write(const std::vector<protocol::outgoing>& messages, std::size_t cost) {
     std::string lines;
     lines.reserve(cost + messages.size());
-    for (const auto& message : messages) lines.append(message) += '\n';
+    for (const auto& message : messages)
+      if (!message.text.empty()) lines.append(message.text) += '\n';
     if (write_error == 0) write_error = streams->write(lines);
     if (write_error != 0) streams->interrupt();
     if (const auto alive = instance.lock()) {
@@ -43,7 +44,7 @@ struct stdio_state {
 };
 
 serving::instance_sink sink_to(const std::shared_ptr<stdio_state>& state) {
-  return {[state](std::vector<std::string> messages, std::size_t cost) {
+  return {[state](std::vector<protocol::outgoing> messages, std::size_t cost) {
             state->writer.post(
                 [state, messages = std::move(messages), cost] { state->write(messages, cost); });
           },

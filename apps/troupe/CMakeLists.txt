@@ -22,6 +22,9 @@ troupe_add_layer(troupe_commands
     commands/prompts.cpp
     commands/reconnect.cpp
     commands/resources.cpp
+    commands/serving/operator_log.cpp
+    commands/serving/serve.cpp
+    commands/serving/token_file.cpp
     commands/shell.cpp
     commands/tools.cpp
     core/command.cpp
@@ -55,7 +58,7 @@ troupe_add_layer(troupe_commands
     terminal/event_loop.cpp
     terminal/style.cpp
   PUBLIC troupe_protocol
-  PRIVATE troupe_api troupe_config troupe_transports
+  PRIVATE troupe_api troupe_config troupe_gateway troupe_transports
           CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog ${EDIT_LIBRARY})
 
 add_executable(troupe_cli main.cpp)

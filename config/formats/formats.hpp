@@ -38,5 +38,6 @@ field_table<oauth_config> oauth_fields();
 field_table<settings> settings_fields();
 field_table<reconnect_settings> reconnect_fields();
 field_table<limits> limits_fields();
+field_table<gateway_settings> gateway_fields();
 
 }  // namespace troupe::configuration

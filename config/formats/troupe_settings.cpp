@@ -26,6 +26,36 @@ constexpr field_rule<limits> limits_rules[] = {
     {"commandOutputBytes", into<&limits::command_output_bytes>},
 };
 
+void read_origins(const field& source, gateway_settings& target) {
+  source.read(target.allowed_origins);
+  for (const auto& origin : target.allowed_origins)
+    if (origin.find("://") == std::string::npos || origin.find('*') != std::string::npos)
+      source.fail(R"(can hold only whole origins, such as "https://app.example.com")");
+}
+
+constexpr field_rule<gateway_settings> gateway_rules[] = {
+    {"maxSessions", into<&gateway_settings::max_sessions>},
+    {"maxConnections", into<&gateway_settings::max_connections>},
+    {"callsPerSecond", into<&gateway_settings::calls_per_second>},
+    {"sessionTimeoutMs", into<&gateway_settings::session_timeout>},
+    {"requestTimeoutMs", into<&gateway_settings::request_timeout>},
+    {"drainTimeoutMs", into<&gateway_settings::drain_timeout>},
+    {"listWaitMs", into<&gateway_settings::list_wait>},
+    {"hideNewTools", into<&gateway_settings::hide_new_tools>},
+    {"allowedHosts", into<&gateway_settings::allowed_hosts>},
+    {"allowedOrigins", read_origins},
+};
+
+void read_gateway(const field& source, settings& target) {
+  read_members(source, gateway_fields(), target.gateway);
+}
+
+/// A gateway's clients get this limit only if somebody has asked for it.
+void read_tool_timeout(const field& source, settings& target) {
+  source.read(target.tool_timeout);
+  target.relayed_tool_timeout = target.tool_timeout;
+}
+
 void read_filters(const field& source, settings& target) {
   source.read(target.filters);
   for (const auto& name : target.filters)
@@ -50,7 +80,7 @@ constexpr field_rule<settings> settings_rules[] = {
     {"firstLaunchTimeoutMs", into<&settings::first_launch_timeout>},
     {"probeTimeoutMs", into<&settings::probe_timeout>},
     {"connectTimeoutMs", into<&settings::connect_timeout>},
-    {"toolTimeoutMs", into<&settings::tool_timeout>},
+    {"toolTimeoutMs", read_tool_timeout},
     {"maxToolTimeoutMs", into<&settings::max_tool_timeout>},
     {"refreshWaitMs", into<&settings::refresh_wait>},
     {"shutdownGraceMs", into<&settings::shutdown_grace>},
@@ -67,7 +97,7 @@ constexpr field_rule<settings> settings_rules[] = {
     {"engines", unsupported},
     {"accounts", unsupported},
     {"nodes", unsupported},
-    {"gateway", unsupported},
+    {"gateway", read_gateway},
 };
 
 }  // namespace
@@ -78,6 +108,10 @@ field_table<settings> settings_fields() {
 
 field_table<reconnect_settings> reconnect_fields() {
   return reconnect_rules;
+}
+
+field_table<gateway_settings> gateway_fields() {
+  return gateway_rules;
 }
 
 field_table<limits> limits_fields() {

@@ -9,7 +9,6 @@
 
 #include <troupe/local_server.hpp>
 #include <troupe/pending.hpp>
-#include <troupe/responder.hpp>
 #include <troupe/scope.hpp>
 #include <troupe/settings.hpp>
 
@@ -43,15 +42,6 @@ struct client_options {
   std::string server;
   /// For `call_record::client`.
   std::string name = "stdio";
-  /// What has already been read from the client.
-  std::string received;
-  /// Serves this scope instead of the gateway's own. It may belong to another host.
-  std::optional<troupe::scope> scope;
-  /// Gets the client's answer to `roots/list`, after its handshake and whenever its roots change,
-  /// and answers with the scope to serve it from then on; an error keeps the one that it has. The
-  /// text is empty for a client that has no roots, or no handshake. Requests wait for the answer.
-  /// Runs on a thread of the gateway.
-  std::function<void(const json_text& roots, responder<troupe::scope>)> on_roots;
 };
 
 /// What an HTTP client sends as `Authorization: Bearer`.
@@ -79,9 +69,9 @@ struct http_access {
 class gateway {
  public:
   /// Offers what the scope may call, on its host's thread, until that host is destroyed.
-  explicit gateway(const scope& served, gateway_options options = {});
+  explicit gateway(const scope& served, const gateway_options& options = {});
   /// Gives each session, and each modern HTTP request, an instance of its own.
-  explicit gateway(const local_server& served, gateway_options options = {});
+  explicit gateway(const local_server& served, const gateway_options& options = {});
   /// Cancels the clients' calls and drops the clients; see `drain`.
   ~gateway();
   gateway(gateway&&) noexcept;
@@ -95,7 +85,8 @@ class gateway {
   result<std::string> listen(const std::string& address, const http_access& access = {});
 
   /// Replaces the tokens and reads the certificate again. A token that is gone or has changed loses
-  /// its sessions and calls. Neither tokens nor HTTPS can be switched on or off this way.
+  /// its sessions and calls, even if the certificate cannot be read and the old one stays. Neither
+  /// tokens nor HTTPS can be switched on or off this way.
   result<void> set_access(const http_access& access);
 
   void set_settings(gateway_settings settings);

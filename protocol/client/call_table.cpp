@@ -25,13 +25,38 @@ bool call_table::any_tool_call_running() const {
   });
 }
 
-void call_table::add(call_key key, call_request request, time_point now) {
+void call_table::add(call_key key, call_request request, time_point now,
+                     std::shared_ptr<const relay_terms> relay) {
   auto& entry = calls_.try_emplace(calls_.end(), key)->second;
   entry.key = key;
   entry.request = std::move(request);
+  entry.relay = std::move(relay);
   entry.arrival = ++arrivals_;
+  history_.on_call(entry.owner());
   if (expiry(now, rules_.max_tool_timeout) != never) entry.allowance = rules_.max_tool_timeout;
   if (!answer_at_once(entry, now)) dispatch(entry, now);
+}
+
+call_cause call_table::cause_of(request_id request) const {
+  using kind = call_cause::kind;
+  const auto of = [](const call& entry) {
+    return entry.relay ? call_cause{kind::client, entry.owner(), entry.key.ticket} : call_cause{};
+  };
+  if (request != 0) {
+    const auto found = in_flight_.find(request);
+    return found != in_flight_.end() ? of(*found->second) : call_cause{};
+  }
+  if (in_flight_.empty()) {
+    const auto only = history_.only_caller().value_or(party{});
+    if (only != party{}) return {kind::client, only};
+    return {history_.lingers_besides({}) ? kind::unclear : kind::no_client};
+  }
+  const call* newest = in_flight_.begin()->second;
+  for (const auto& [id, entry] : in_flight_) {
+    if (entry->owner() != newest->owner()) return {kind::unclear};
+    if (id > newest->id) newest = entry;
+  }
+  return history_.lingers_besides(newest->owner()) ? call_cause{kind::unclear} : of(*newest);
 }
 
 bool call_table::answer_at_once(call& entry, time_point now) {
@@ -41,7 +66,7 @@ bool call_table::answer_at_once(call& entry, time_point now) {
     hold(entry, json_text{}, refresh, now);
     return true;
   }
-  if (entry.request.method != "resources/read") return false;
+  if (entry.request.method != "resources/read" || entry.relay) return false;
   const auto kept = reads_.find(entry.request.body.text(), now);
   if (kept) finish(entry, *kept);
   return kept.has_value();
@@ -61,6 +86,9 @@ void call_table::dispatch(call& entry, time_point now) {
   entry.refresh = 0;
   if (out_ == nullptr) return wait(entry, now);
   if (request.method.empty()) return finish(entry, json_text{});
+  const auto* relay = entry.relay.get();
+  const bool resumes = relay != nullptr && out_->modern() && entry.rounds == 0;
+  const std::string_view answers = resumes ? relay->resumption : entry.answers;
   if (entry.task) {
     entry.repeatable = true;
     entry.id = out_->request(entry.answers.empty() ? "tasks/get" : "tasks/update",
@@ -71,12 +99,12 @@ void call_table::dispatch(call& entry, time_point now) {
     entry.repeatable = (*tool)->repeatable;
     entry.id = out_->request(request.method,
                              {R"("name":)", quoted(request.tool), R"(,"arguments":)",
-                              request.body.empty() ? "{}" : request.body.text(), entry.answers},
-                             true, argument_headers((*tool)->mirrored, request.body));
+                              request.body.empty() ? "{}" : request.body.text(), answers},
+                             true, argument_headers((*tool)->mirrored, request.body), relay);
   } else {
     entry.repeatable = true;
     entry.reads_epoch = reads_.epoch();
-    entry.id = out_->request(request.method, {members_of(request.body), entry.answers}, true);
+    entry.id = out_->request(request.method, {members_of(request.body), answers}, true, {}, relay);
   }
   entry.stage = phase::sent;
   entry.paused = false;
@@ -94,6 +122,7 @@ bool call_table::disconnect(const error& cause, const unsent_test& is_unsent, ti
   bool second_try = false;
   out_ = nullptr;
   in_flight_.clear();
+  history_.on_disconnect();
   reads_.clear();
   release(UINT64_MAX, now);
   // Another process may not know the state that their answers refer to, and start over.
@@ -128,7 +157,14 @@ void call_table::on_progress(request_id id, json_view params, time_point now) {
   stop_clock(entry, now);
   start_clock(entry, now);
   if (!entry.request.wants_progress) return;
-  if (!entry.report) progressed_.push_back(id);
+  if (!entry.report) {
+    progressed_.push_back(id);
+    entry.early_reports = 0;
+  }
+  // A gateway's client sees a few reports that were read together as it would without the gateway.
+  constexpr int most_early_reports = 16;
+  if (entry.relay && entry.report && ++entry.early_reports <= most_early_reports)
+    pass_on_progress(entry);
   entry.report = progress{params["progress"].number().value_or(0), params["total"].number(),
                           params["message"].string().value_or("")};
 }
@@ -154,12 +190,16 @@ void call_table::set_paused(bool paused, time_point now) {
   }
 }
 
+milliseconds call_table::quiet_limit(const call& entry) const {
+  return entry.relay ? rules_.relayed_tool_timeout : rules_.tool_timeout;
+}
+
 void call_table::start_clock(call& entry, time_point now) {
   entry.clock_started = now;
   set_deadline(entry,
                entry.paused
                    ? never
-                   : std::min(expiry(now, rules_.tool_timeout),
+                   : std::min(expiry(now, quiet_limit(entry)),
                               expiry(now, std::chrono::ceil<milliseconds>(entry.allowance))));
 }
 
@@ -199,7 +239,7 @@ error call_table::timeout_of(const call& entry, time_point now) const {
     return {errc::timeout, "timed out after " + describe(rules_.max_tool_timeout) +
                                ", the most that a call may take"};
   return {errc::timeout,
-          "timed out after " + describe(rules_.tool_timeout) + " without progress (toolTimeoutMs)"};
+          "timed out after " + describe(quiet_limit(entry)) + " without progress (toolTimeoutMs)"};
 }
 
 void call_table::cancel(call_key key, const error& reason) {
@@ -225,6 +265,9 @@ void call_table::abort(call& entry, error reason) {
   if (entry.outcome) return finish(entry, std::move(*entry.outcome));
   const bool sent = in_flight_.erase(entry.id) != 0;
   if (sent) entry.task ? out_->withdraw(entry.id) : out_->cancel(entry.id, to_string(reason.code));
+  // The answer to a ping shows when the server has heard. Only a gateway has to know.
+  if (sent && !out_->modern() && history_.has_relayed())
+    history_.on_cancelled(entry.owner(), out_->request("ping"));
   if (entry.task && out_ != nullptr) out_->request("tasks/cancel", {entry.task->naming()});
   reason.delivery = sent || entry.ran_before ? delivery::may_have_run : delivery::not_sent;
   finish(entry, std::move(reason));

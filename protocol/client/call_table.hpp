@@ -13,6 +13,7 @@
 #include <troupe/settings.hpp>
 #include <troupe/tool.hpp>
 
+#include "protocol/client/attribution.hpp"
 #include "protocol/client/followed_task.hpp"
 #include "protocol/client/input_round.hpp"
 #include "protocol/client/read_cache.hpp"
@@ -44,6 +45,20 @@ struct call_request {
   bool is_tool_call() const { return method == "tools/call"; }
 };
 
+/// What a server's question or log is about.
+struct call_cause {
+  enum class kind : std::uint8_t {
+    no_client,  ///< No call of a gateway's client.
+    client,
+    unclear,  ///< It may be a client's, but nobody can say whose.
+  };
+
+  kind what = kind::no_client;
+  party who;
+  /// 0 for a client that has no call in flight.
+  std::uint64_t ticket = 0;
+};
+
 /// Whether the server provably never received a request.
 using unsent_test = std::function<bool(request_id)>;
 
@@ -58,6 +73,9 @@ class call_listener {
   virtual void on_challenge(const std::string& www_authenticate) = 0;
   /// The host has dealt with that. False if the call has to wait for a new connection.
   virtual bool on_challenge_met() = 0;
+  /// Like `inquirer::ask`, for the client of a relayed call.
+  virtual std::uint64_t ask_client(call_key key, std::string method, json_text params,
+                                   inquirer::answer_handler done) = 0;
   virtual void on_call_progress(call_key key, progress report) = 0;
   /// Exactly once for each call.
   virtual void on_call_ended(call_key key, const call_request& request, reply outcome) = 0;
@@ -78,7 +96,11 @@ class call_table {
   bool any_tool_call_running() const;
 
   /// Sends the call, or keeps it for the next connection.
-  void add(call_key key, call_request request, time_point now);
+  void add(call_key key, call_request request, time_point now,
+           std::shared_ptr<const relay_terms> relay = nullptr);
+
+  /// For a message that came with the response to `request`, or with none if that is 0.
+  call_cause cause_of(request_id request) const;
 
   /// Sends what was waiting, in order of arrival.
   void connect(channel& out, time_point now);
@@ -151,6 +173,11 @@ class call_table {
     std::optional<progress> report;
     std::uint64_t refresh = 0;
     std::optional<reply> outcome;
+    std::shared_ptr<const relay_terms> relay;
+    /// The reports that were passed on since the last `flush_progress`.
+    int early_reports = 0;
+
+    party owner() const { return relay ? party{key.caller, relay->client} : party{}; }
   };
 
   void dispatch(call& entry, time_point now);
@@ -163,6 +190,7 @@ class call_table {
   bool pass_on_challenge(call& entry, const json_text& outcome);
   void hold(call& entry, reply outcome, std::uint64_t refresh, time_point now);
   void ask_for_input(call& entry, const json_text& demand, time_point now);
+  milliseconds quiet_limit(const call& entry) const;
   void start_clock(call& entry, time_point now);
   void stop_clock(call& entry, time_point now);
   void set_deadline(call& entry, time_point when);
@@ -185,6 +213,7 @@ class call_table {
   std::set<std::pair<time_point, call_key>> deadlines_;
   std::vector<request_id> progressed_;
   read_cache reads_;
+  call_history history_;
 };
 
 }  // namespace troupe::protocol

@@ -24,6 +24,7 @@ std::string challenge_in(json_view result) {
 }  // namespace
 
 void call_table::on_reply(request_id id, reply answer, std::uint64_t refresh, time_point now) {
+  history_.on_reply(id);
   const auto found = in_flight_.extract(id);
   if (found.empty()) return;
   auto& entry = *found.mapped();
@@ -60,6 +61,8 @@ void call_table::send_again(call& entry, const error& cause, time_point now) {
 void call_table::on_result(call& entry, reply answer, std::uint64_t refresh, time_point now) {
   entry.ran_before = true;
   const auto type = out_->modern() ? json_view{*answer}["resultType"] : json_view{};
+  if (type.is("input_required") && entry.relay && entry.relay->takes_input_requests)
+    return conclude(entry, std::move(answer), refresh, now);
   if (type.is("input_required")) return ask_for_input(entry, *answer, now);
   if (type.is("task") && entry.request.is_tool_call() && json_view{*answer}["taskId"].is_string()) {
     entry.task = std::make_unique<followed_task>(*answer);
@@ -67,7 +70,8 @@ void call_table::on_result(call& entry, reply answer, std::uint64_t refresh, tim
   }
   if (!type.empty() && !type.is("complete"))
     return abort(entry, {errc::server_error, "the reply has an unknown resultType"});
-  if (out_->modern() && entry.request.method == "resources/read" && entry.rounds == 0)
+  if (out_->modern() && entry.request.method == "resources/read" && entry.rounds == 0 &&
+      !entry.relay)
     reads_.keep(entry.request.body.text(), *answer, entry.reads_epoch, now);
   conclude(entry, std::move(answer), refresh, now);
 }
@@ -77,7 +81,9 @@ void call_table::ask_for_input(call& entry, const json_text& demand, time_point 
   if (++entry.rounds > most_rounds)
     return abort(entry, {errc::limit, "it went over the limit of " + std::to_string(most_rounds) +
                                           " rounds of questions a call"});
-  entry.round = std::make_unique<input_round>(host_);
+  input_round::asker client;
+  if (entry.relay) client = std::bind_front(&call_listener::ask_client, &listener_, entry.key);
+  entry.round = std::make_unique<input_round>(host_, std::move(client));
   entry.round->start(demand, *out_, now,
                      [this, &entry](result<std::string> answers, time_point at) {
                        if (!answers) return abort(entry, answers.error());

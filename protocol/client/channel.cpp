@@ -42,32 +42,42 @@ std::string_view members_of(json_view object) {
 }
 
 void channel::set_modern(bool modern, bool with_logs) {
-  meta_.clear();
-  if (!modern) return;
-  meta_ = members_of(object_writer{}
-                         .string(meta_key::protocol_version, modern_revision)
-                         .raw(meta_key::client_capabilities, capabilities(true))
-                         .raw(meta_key::client_info, client_info())
-                         .raw(meta_key::log_level, with_logs ? R"("info")" : "")
-                         .finish());
+  meta_ = modern ? modern_meta(capabilities(true), with_logs ? "info" : "") : "";
+}
+
+std::string channel::modern_meta(std::string_view declared, std::string_view log_level) const {
+  const auto meta = object_writer{}
+                        .string(meta_key::protocol_version, modern_revision)
+                        .raw(meta_key::client_capabilities, declared)
+                        .raw(meta_key::client_info, client_info())
+                        .raw(meta_key::log_level, log_level.empty() ? "" : quoted(log_level))
+                        .str();
+  return std::string{members_of(json_view{meta})};
 }
 
 request_id channel::request(std::string_view method, members params, bool progress,
-                            const header_list& mirrored) {
+                            const header_list& mirrored, const relay_terms* relay) {
   const auto id = std::to_string(++last_id_);
   std::size_t size = 0;
   for (const auto piece : params) size += piece.size();
   constexpr std::size_t envelope_bytes = 128;
   // Written by hand so that large arguments are copied only once.
   std::string text;
-  text.reserve(envelope_bytes + method.size() + size + meta_.size());
+  text.reserve(
+      envelope_bytes + method.size() + size + meta_.size() +
+      (relay != nullptr ? envelope_bytes + relay->capabilities.size() + relay->meta.size() : 0));
   text.append(R"({"jsonrpc":"2.0","id":)").append(id).append(R"(,"method":)");
   append_quoted(text, method);
   text += R"(,"params":{)";
   for (const auto piece : params) text += piece;
   if (progress || modern()) {
-    text.append(size > 0 ? "," : "").append(R"("_meta":{)").append(meta_);
+    text.append(size > 0 ? "," : "").append(R"("_meta":{)");
+    if (relay != nullptr && modern())
+      text += modern_meta(relay->capabilities, relay->log_level);
+    else
+      text += meta_;
     if (progress) text.append(modern() ? "," : "").append(R"("progressToken":)").append(id);
+    if (relay != nullptr) text += relay->meta;
     text += '}';
   }
   text += "}}";

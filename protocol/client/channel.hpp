@@ -8,6 +8,7 @@
 
 #include <troupe/result.hpp>
 
+#include "protocol/client/relay_terms.hpp"
 #include "protocol/http/fields.hpp"
 #include "protocol/time.hpp"
 #include "protocol/wire/rpc.hpp"
@@ -76,6 +77,10 @@ class inquirer {
 
   /// Calls `done` later, unless the returned question is withdrawn first.
   virtual std::uint64_t ask(std::string method, json_text params, answer_handler done) = 0;
+  /// The same for a server's own request, which does not say what call it is about.
+  virtual std::uint64_t ask_unprompted(std::string method, json_text params, answer_handler done) {
+    return ask(std::move(method), std::move(params), std::move(done));
+  }
   virtual void withdraw_question(std::uint64_t question) = 0;
 
  protected:
@@ -96,7 +101,7 @@ class channel {
 
   /// With `progress`, the request's id is also its progress token.
   request_id request(std::string_view method, members params = {}, bool progress = false,
-                     const header_list& mirrored = {});
+                     const header_list& mirrored = {}, const relay_terms* relay = nullptr);
   void cancel(request_id id, std::string_view reason);
   /// Gives up on a request without telling the server.
   void withdraw(request_id id) { out_.withdraw(id); }
@@ -115,6 +120,7 @@ class channel {
  private:
   std::string capabilities(bool modern) const;
   std::string client_info() const;
+  std::string modern_meta(std::string_view declared, std::string_view log_level) const;
 
   wire& out_;
   client_profile profile_;

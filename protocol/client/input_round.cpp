@@ -18,9 +18,10 @@ void input_round::start(const json_text& demand, const channel& out, time_point 
   for (const auto& [name, request] : json_view{demand}["inputRequests"].members()) {
     const auto key = *name.string();
     auto method = request["method"].string().value_or("");
-    if (method == "roots/list" && !out.can_ask(method)) {
+    const bool can_ask = client_ ? is_question(method) : out.can_ask(method);
+    if (method == "roots/list" && !can_ask) {
       responses_.raw(key, out.roots().text());
-    } else if (!out.can_ask(method)) {
+    } else if (!can_ask) {
       return finish(error{errc::server_error, "it asked for \"" +
                                                   escape_line(method.substr(0, longest_shown)) +
                                                   "\", which this host does not offer"},
@@ -30,9 +31,12 @@ void input_round::start(const json_text& demand, const channel& out, time_point 
                                            std::to_string(most_questions) + " questions at once"},
                     now);
     } else {
-      questions_.push_back(host_.ask(
-          std::move(method), slice(demand, request["params"]),
-          [this, key](const reply& answer, time_point then) { on_answer(key, answer, then); }));
+      auto params = slice(demand, request["params"]);
+      const auto take = [this, key](const reply& answer, time_point then) {
+        on_answer(key, answer, then);
+      };
+      questions_.push_back(client_ ? client_(std::move(method), std::move(params), take)
+                                   : host_.ask(std::move(method), std::move(params), take));
     }
   }
   finish_if_answered(now);

@@ -15,8 +15,12 @@ namespace troupe::protocol {
 class input_round {
  public:
   using handler = std::function<void(result<std::string>, time_point now)>;
+  using asker =
+      std::function<std::uint64_t(std::string method, json_text params, inquirer::answer_handler)>;
 
-  explicit input_round(inquirer& host) : host_(host) {}
+  /// With a `client`, every question goes there, and `host` only withdraws them.
+  explicit input_round(inquirer& host, asker client = nullptr)
+      : host_(host), client_(std::move(client)) {}
   ~input_round();
   input_round(const input_round&) = delete;
   input_round& operator=(const input_round&) = delete;
@@ -31,6 +35,7 @@ class input_round {
   void finish_if_answered(time_point now);
 
   inquirer& host_;
+  asker client_;
   handler done_;
   std::vector<std::uint64_t> questions_;
   std::size_t unanswered_ = 0;

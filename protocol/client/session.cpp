@@ -117,11 +117,11 @@ void session::on_request(const json_text& text, const rpc_message& message) {
   if (questions_.size() >= most_questions || questions_.contains(id))
     return channel_.answer(message.id, error{errc::limit, "too many requests are open"});
   with_.listener.on_asking(true);
-  questions_[id] = with_.host.ask(std::move(method), slice(text, message.params),
-                                  [this, id](const reply& answer, time_point) {
-                                    channel_.answer(json_view{id}, answer);
-                                    forget_question(id);
-                                  });
+  questions_[id] = with_.host.ask_unprompted(std::move(method), slice(text, message.params),
+                                             [this, id](const reply& answer, time_point) {
+                                               channel_.answer(json_view{id}, answer);
+                                               forget_question(id);
+                                             });
 }
 
 void session::forget_question(const std::string& id) {

@@ -35,50 +35,79 @@ std::string legacy_content(std::string_view revision, json_view content) {
 
 std::string legacy_messages(std::string_view revision, json_view messages) {
   std::string list = "[]";
-  for (const auto& message : messages.elements())
-    append_element(list, legacy_result(revision, message.value));
+  for (const auto& message : messages.elements()) {
+    object_writer out;
+    for (const auto& [key, value] : message.value.members())
+      out.raw(*key.string(),
+              key.is("content") ? legacy_content(revision, value) : std::string{value.text()});
+    append_element(list, out.str());
+  }
   return list;
 }
 
+/// Writes a result's members straight into its response.
+class response_writer {
+ public:
+  response_writer(std::string_view id, json_view result) {
+    constexpr std::size_t additions = 256;
+    text_.reserve(id.size() + result.text().size() + additions);
+    text_.append(R"({"jsonrpc":"2.0","id":)").append(id).append(R"(,"result":{)");
+  }
+
+  /// Both are JSON text.
+  void add(std::string_view key, std::string_view value) {
+    if (text_.back() != '{') text_ += ',';
+    text_.append(key).append(1, ':').append(value);
+  }
+
+  std::string finish() { return std::move(text_.append("}}")); }
+
+ private:
+  std::string text_;
+};
+
 }  // namespace
 
-std::string modern_result(std::string_view method, json_view result, std::string_view server_info) {
-  object_writer out;
+std::string modern_response(std::string_view id, std::string_view method, json_view result,
+                            std::string_view server_info) {
+  response_writer out{id, result};
   object_writer meta;
-  bool typed = false;
+  json_view type;
   bool timed = false;
   bool scoped = false;
   for (const auto& [key, value] : result.members()) {
-    typed = typed || key.is("resultType");
+    if (key.is("resultType")) type = value;
     timed = timed || key.is("ttlMs");
     scoped = scoped || key.is("cacheScope");
     if (!key.is("_meta")) {
-      out.raw(*key.string(), value.text());
+      out.add(key.text(), value.text());
       continue;
     }
     for (const auto& entry : value.members())
       if (!entry.key.is(meta_key::server_info)) meta.raw(*entry.key.string(), entry.value.text());
   }
-  if (!typed) out.string("resultType", "complete");
-  if (may_be_cached(method) && !timed) out.integer("ttlMs", 0);
-  if (may_be_cached(method) && !scoped) out.string("cacheScope", "private");
-  return out.raw("_meta", meta.raw(meta_key::server_info, server_info).str()).str();
+  if (type.empty()) out.add(R"("resultType")", R"("complete")");
+  const bool cacheable = may_be_cached(method) && !type.is("input_required");
+  if (cacheable && !timed) out.add(R"("ttlMs")", "0");
+  if (cacheable && !scoped) out.add(R"("cacheScope")", R"("private")");
+  out.add(R"("_meta")", meta.raw(meta_key::server_info, server_info).str());
+  return out.finish();
 }
 
-std::string legacy_result(std::string_view revision, json_view result) {
+std::string legacy_response(std::string_view id, std::string_view revision, json_view result) {
   const bool lacks_content = revision < first_with_links;
-  object_writer out;
+  response_writer out{id, result};
   for (const auto& [key, value] : result.members()) {
     if (key.is("resultType") || key.is("ttlMs") || key.is("cacheScope")) continue;
     if (key.is("structuredContent") && !value.is_object()) continue;
     if (lacks_content && key.is("content"))
-      out.raw("content", legacy_content(revision, value));
+      out.add(key.text(), legacy_content(revision, value));
     else if (lacks_content && key.is("messages"))
-      out.raw("messages", legacy_messages(revision, value));
+      out.add(key.text(), legacy_messages(revision, value));
     else
-      out.raw(*key.string(), value.text());
+      out.add(key.text(), value.text());
   }
-  return out.str();
+  return out.finish();
 }
 
 std::string text_block(std::string_view text) {

@@ -52,9 +52,12 @@ void server_session::receive(const frame& input) {
     receive_request(input.text, parts);
   } else if (parts.method.is("notifications/cancelled")) {
     const auto id = parts.params["requestId"];
-    subscriptions_.cancel(id);
-    if (const auto found = requested_.find(token_key(id)); found != requested_.end())
+    const auto found = requested_.find(token_key(id));
+    if (found != requested_.end())
       cancel(found->second);
+    else if (!subscriptions_.cancel(id))
+      return;
+    out_.messages.push_back({{}, token_key(id), true});
   }
 }
 
@@ -65,10 +68,10 @@ void server_session::receive_lost(const frame& input) {
                                   delivery::may_have_run});
   }
   const auto id = input.what == frame::kind::noise ? salvage_id(input.detail) : json_view{};
-  out_.messages.push_back(write_error(
+  out_.messages.push_back({write_error(
       id.text(), rpc_code::parse_error,
       "not a JSON-RPC message of at most " + describe_bytes(setup_.limits.message_bytes) + " and " +
-          std::to_string(setup_.limits.nesting_depth) + " levels of nesting"));
+          std::to_string(setup_.limits.nesting_depth) + " levels of nesting")});
 }
 
 void server_session::receive_request(const json_text& message, const rpc_message& parts) {
@@ -107,13 +110,16 @@ std::optional<refusal> server_session::dispatch(exchange& request, json_view met
 
   for (const auto known : application_methods) {
     if (!method.is(known)) continue;
-    const bool retry = !legacy && !fields["requestState"].empty();
+    const auto state = legacy ? json_view{} : fields["requestState"];
+    const auto foreign = setup_.foreign_state_prefix;
+    const bool retry = !state.empty() && (foreign.empty() || !state.is_string() ||
+                                          !state.text().substr(1).starts_with(foreign));
     return retry ? resume(request, known, fields) : start(request, known, params);
   }
   if (legacy) {
     if (method.is("initialize")) return initialize(request, fields);
     auto refused = configure(method, fields);
-    if (!refused) respond(request, {}, "{}");
+    if (!refused) respond(request, {}, adopt("{}"));
     return refused;
   }
   if (method.is("subscriptions/listen"))
@@ -155,10 +161,10 @@ std::optional<refusal> server_session::configure(json_view method, json_view par
   return {};
 }
 
-std::string server_session::describe_server(object_writer& head) const {
+json_text server_session::describe_server(object_writer& head) const {
   head.raw("capabilities", capabilities);
   if (!setup_.instructions.empty()) head.string("instructions", setup_.instructions);
-  return head.str();
+  return head.finish();
 }
 
 void server_session::respond(const exchange& request, std::string_view method,
@@ -166,19 +172,20 @@ void server_session::respond(const exchange& request, std::string_view method,
   const bool modern = request.terms.modern();
   if (const auto* refused = std::get_if<refusal>(&ending)) {
     const bool renamed = modern && refused->code == rpc_code::resource_not_found;
-    out_.messages.push_back(write_error(request.id,
-                                        renamed ? rpc_code::invalid_params : refused->code,
-                                        refused->message, refused->data));
+    const int code = renamed ? rpc_code::invalid_params : refused->code;
+    out_.messages.push_back({write_error(request.id, code, refused->message, refused->data),
+                             request.key(), true, code});
     return;
   }
-  const json_view content{std::get<std::string>(ending)};
-  auto message = write_result(request.id, modern ? modern_result(method, content, server_info_)
-                                                 : legacy_result(request.terms.revision, content));
+  const json_view content{std::get<json_text>(ending)};
+  auto message = modern ? modern_response(request.id, method, content, server_info_)
+                        : legacy_response(request.id, request.terms.revision, content);
   if (message.size() > setup_.limits.message_bytes)
-    message = write_error(request.id, rpc_code::internal_error,
-                          "the result is past the limit of " +
-                              describe_bytes(setup_.limits.message_bytes) + " a message");
-  out_.messages.push_back(std::move(message));
+    return respond(request, {},
+                   refusal{rpc_code::internal_error,
+                           "the result is past the limit of " +
+                               describe_bytes(setup_.limits.message_bytes) + " a message"});
+  out_.messages.push_back({std::move(message), request.key(), true});
 }
 
 void server_session::close() {
@@ -192,7 +199,7 @@ void server_session::close() {
   }
   for (const auto& id : subscriptions_.close())
     respond({id, {}, {modern_revision}}, {},
-            object_writer{}.raw("_meta", subscription_tag(id)).str());
+            object_writer{}.raw("_meta", subscription_tag(id)).finish());
 }
 
 }  // namespace troupe::protocol

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -16,6 +17,7 @@
 
 #include "protocol/json/writer.hpp"
 #include "protocol/serving/subscriptions.hpp"
+#include "protocol/time.hpp"
 #include "protocol/wire/frame.hpp"
 
 namespace troupe::protocol {
@@ -31,6 +33,7 @@ struct call_started {
   std::string_view method;
   /// Always an object.
   json_text params;
+  client_terms client;
 };
 
 /// The call is over and needs no answer.
@@ -47,8 +50,8 @@ struct question_settled {
 using session_event = std::variant<call_started, call_cancelled, question_settled>;
 
 struct session_output {
-  /// For the client, in order and without line breaks.
-  std::vector<std::string> messages;
+  /// For the client, in order.
+  std::vector<outgoing> messages;
   std::vector<session_event> events;
 };
 
@@ -61,18 +64,34 @@ struct session_setup {
   /// Past either, the oldest is cancelled.
   std::size_t max_parked = 128;
   milliseconds max_parked_time{1'800'000};
+  /// If not empty, a retry whose `requestState` begins with this is the application's to resume,
+  /// and starts a call like any other request.
+  std::string_view foreign_state_prefix;
+};
+
+/// Something to ask the client: `elicitation/create`, `sampling/createMessage` or `roots/list`.
+struct client_question {
+  std::string_view method;
+  json_view params;
+  /// Its name in `inputRequests`. Default: a new one.
+  std::string key;
 };
 
 /// The server's side of MCP towards one client, in either era or both at once. Methods change the
 /// state and add to what `take` returns. Those that name a call that is over do nothing.
 class server_session {
  public:
-  using time_point = std::chrono::steady_clock::time_point;
-
   explicit server_session(session_setup setup);
 
   /// Tells the time, which is to be done before anything else that happens.
   void advance(time_point now);
+  /// When a parked call runs out.
+  time_point deadline() const;
+
+  /// Whether a call's request is waiting for its answer.
+  bool busy() const { return !requested_.empty(); }
+
+  void set_instructions(std::string text) { setup_.instructions = std::move(text); }
 
   void receive(const frame& input);
 
@@ -83,18 +102,31 @@ class server_session {
   void close();
 
   /// Ends a call with an object that is a result of its method in any revision, or with an error.
-  void complete(call_id call, std::string result);
+  void complete(call_id call, std::string result) { complete(call, adopt(std::move(result))); }
+  void complete(call_id call, json_text result);
   void fail(call_id call, refusal reason);
 
   void report(call_id call, const progress& state);
 
-  /// `level` is a position in `log_levels`, and `data` is JSON text.
-  void log(call_id call, std::size_t level, std::string_view data);
+  /// `level` is a position in `log_levels`, and `data` and `logger` are JSON text.
+  void log(call_id call, std::size_t level, std::string_view data, std::string_view logger = {});
+  /// The same outside any call, which only a legacy client can be told.
+  void announce(std::size_t level, std::string_view data, std::string_view logger = {});
 
   /// Asks `elicitation/create`, `sampling/createMessage` or `roots/list`. If the client lacks the
   /// capability, the question fails with `denied`, and for a modern client `error::rpc` is the
   /// error that would tell it so.
-  question_id ask(call_id call, std::string_view method, json_view params);
+  question_id ask(call_id call, std::string_view method, json_view params) {
+    return ask(call, {{method, params}}).front();
+  }
+  /// The same for several, which a modern client gets in one round.
+  std::vector<question_id> ask(call_id call, const std::vector<client_question>& questions);
+
+  /// Settles a question whose answer is no longer wanted.
+  void withdraw(call_id call, question_id question);
+
+  /// See `client_subscriptions::take_uris`.
+  auto take_subscribed_uris() { return subscriptions_.take_uris(); }
 
   void list_changed(served_list list) { subscriptions_.list_changed(list, out_.messages); }
   void resource_updated(const std::string& uri) {
@@ -111,17 +143,25 @@ class server_session {
     /// Of a legacy request, only the revision; the session has the rest.
     client_terms terms;
     std::optional<double> progress_done;
+
+    std::string key() const { return token_key(json_view{id}); }
   };
 
-  using outcome = std::variant<std::string, refusal>;
+  using outcome = std::variant<json_text, refusal>;
+
+  /// A question's key and entry in `inputRequests`. Empty for a legacy client.
+  struct input_entry {
+    std::string key, text;
+  };
 
   struct open_call {
     std::string_view method;
     json_text params;
     /// While the call is parked, the request that was answered with `input_required`.
     exchange request;
-    /// For a modern client, with each one's entry in `inputRequests`.
-    std::map<question_id, std::string> questions;
+    std::map<question_id, input_entry> questions;
+    /// The keys that have been asked under, since an answer sent in advance counts only once.
+    std::set<std::string> asked_keys;
     /// Set while the call is parked.
     std::string request_state;
     time_point parked_at;
@@ -135,18 +175,20 @@ class server_session {
   std::optional<refusal> dispatch(exchange& request, json_view method, const json_text& params);
   std::optional<refusal> initialize(exchange& request, json_view params);
   std::optional<refusal> configure(json_view method, json_view params);
-  std::string describe_server(object_writer& head) const;
+  json_text describe_server(object_writer& head) const;
   void respond(const exchange& request, std::string_view method, const outcome& ending);
 
   // server_session_calls.cpp: calls and their questions.
   std::optional<refusal> start(exchange& request, std::string_view method, json_text params);
   std::optional<refusal> resume(exchange& request, std::string_view method, json_view params);
+  std::optional<error> pose(call_id id, question_id question, const client_question& asked);
   void park(call_id id, open_call& call);
   void finish(call_id id, outcome ending);
   void cancel(call_id id);
   void forget(call_id id);
   void settle(question_id question, result<json_text> answer);
   void drop_questions(open_call& call, std::string_view why);
+  void drop_question(const open_call& call, question_id question, std::string_view why);
   open_call* waiting_request(call_id id);
   const client_terms& terms_of(const open_call& call) const;
 

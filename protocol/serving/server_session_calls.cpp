@@ -13,8 +13,12 @@ namespace {
 
 constexpr std::string_view client_left = "the client can no longer answer";
 
-std::string input_key(question_id question) {
-  return 'q' + std::to_string(question);
+std::string write_log(std::size_t level, std::string_view data, std::string_view logger) {
+  return write_notification("notifications/message", object_writer{}
+                                                         .string("level", log_levels.at(level))
+                                                         .raw("logger", logger)
+                                                         .raw("data", data)
+                                                         .str());
 }
 
 /// Empty, which leaves a member out, for what JSON cannot hold.
@@ -55,9 +59,10 @@ std::optional<refusal> server_session::start(exchange& request, std::string_view
                    "past the limit of " + describe_bytes(bound.queued_bytes) + " in open requests"};
   const auto id = ++last_call_;
   call_bytes_ += params.text().size();
-  requested_.emplace(token_key(json_view{request.id}), id);
-  calls_.emplace(id, open_call{method, params, std::move(request)});
-  out_.events.emplace_back(call_started{id, method, std::move(params)});
+  requested_.emplace(request.key(), id);
+  const auto& call =
+      calls_.emplace(id, open_call{method, params, std::move(request)}).first->second;
+  out_.events.emplace_back(call_started{id, method, std::move(params), terms_of(call)});
   return {};
 }
 
@@ -76,11 +81,11 @@ std::optional<refusal> server_session::resume(exchange& request, std::string_vie
   parked_.erase(parked);
   call.request_state.clear();
   call.request = std::move(request);
-  requested_.emplace(token_key(json_view{call.request.id}), id);
+  requested_.emplace(call.request.key(), id);
   const auto answers = params["inputResponses"];
-  for (const auto& [question, text] : std::exchange(call.questions, {})) {
-    const auto answer = answers[input_key(question)];
-    const json_view asked{text};
+  for (const auto& [question, entry] : std::exchange(call.questions, {})) {
+    const auto answer = answers[entry.key];
+    const json_view asked{entry.text};
     const auto missing = missing_capability(call.request.terms,
                                             asked["method"].string().value_or(""), asked["params"]);
     if (answer.is_object())
@@ -88,7 +93,7 @@ std::optional<refusal> server_session::resume(exchange& request, std::string_vie
     else if (!missing.empty())
       out_.events.emplace_back(question_settled{question, lacks(missing, call.request.terms)});
     else
-      call.questions.emplace(question, text);
+      call.questions.emplace(question, entry);
   }
   if (call.held)
     finish(id, std::move(*call.held));
@@ -99,7 +104,7 @@ std::optional<refusal> server_session::resume(exchange& request, std::string_vie
 
 void server_session::park(call_id id, open_call& call) {
   object_writer questions;
-  for (const auto& [question, text] : call.questions) questions.raw(input_key(question), text);
+  for (const auto& [question, entry] : call.questions) questions.raw(entry.key, entry.text);
   call.request_state = setup_.mint_secret();
   call.parked_at = now_;
   respond(call.request, {},
@@ -107,16 +112,20 @@ void server_session::park(call_id id, open_call& call) {
               .string("resultType", "input_required")
               .raw("inputRequests", questions.str())
               .string("requestState", call.request_state)
-              .str());
-  requested_.erase(token_key(json_view{call.request.id}));
+              .finish());
+  out_.messages.back().request_state = call.request_state;
+  requested_.erase(call.request.key());
   parked_.push_back(id);
   if (input_ended_ || parked_.size() > setup_.max_parked) cancel(parked_.front());
 }
 
 void server_session::advance(time_point now) {
   now_ = now;
-  while (!parked_.empty() && now - calls_.at(parked_.front()).parked_at >= setup_.max_parked_time)
-    cancel(parked_.front());
+  while (!parked_.empty() && deadline() <= now) cancel(parked_.front());
+}
+
+time_point server_session::deadline() const {
+  return parked_.empty() ? never : calls_.at(parked_.front()).parked_at + setup_.max_parked_time;
 }
 
 void server_session::end_input() {
@@ -125,7 +134,7 @@ void server_session::end_input() {
   for (auto& [id, call] : calls_) drop_questions(call, client_left);
 }
 
-void server_session::complete(call_id call, std::string result) {
+void server_session::complete(call_id call, json_text result) {
   finish(call, std::move(result));
 }
 
@@ -157,7 +166,7 @@ void server_session::forget(call_id id) {
   const auto call = std::move(calls_.extract(id).mapped());
   call_bytes_ -= call.params.text().size();
   if (call.request_state.empty())
-    requested_.erase(token_key(json_view{call.request.id}));
+    requested_.erase(call.request.key());
   else
     std::erase(parked_, id);
 }
@@ -172,47 +181,76 @@ void server_session::report(call_id call, const progress& state) {
   params.raw("progressToken", open->request.progress_token).raw("progress", number_text(*done));
   if (state.total) params.raw("total", number_text(*state.total));
   if (!state.message.empty()) params.string("message", state.message);
-  out_.messages.push_back(write_notification("notifications/progress", params.str()));
+  out_.messages.push_back(
+      {write_notification("notifications/progress", params.str()), open->request.key()});
 }
 
-void server_session::log(call_id call, std::size_t level, std::string_view data) {
+void server_session::log(call_id call, std::size_t level, std::string_view data,
+                         std::string_view logger) {
   const auto* open = waiting_request(call);
   if (open == nullptr || level < terms_of(*open).log_level.value_or(log_levels.size())) return;
-  out_.messages.push_back(write_notification(
-      "notifications/message",
-      object_writer{}.string("level", log_levels.at(level)).raw("data", data).str()));
+  out_.messages.push_back({write_log(level, data, logger), open->request.key()});
 }
 
-question_id server_session::ask(call_id call, std::string_view method, json_view params) {
-  const auto question = ++last_question_;
-  const auto refuse = [&](error reason) {
-    out_.events.emplace_back(question_settled{question, std::move(reason)});
-    return question;
-  };
-  const auto found = calls_.find(call);
+void server_session::announce(std::size_t level, std::string_view data, std::string_view logger) {
+  if (level >= legacy_.log_level.value_or(log_levels.size()))
+    out_.messages.push_back({write_log(level, data, logger)});
+}
+
+std::vector<question_id> server_session::ask(call_id call,
+                                             const std::vector<client_question>& questions) {
+  std::vector<question_id> ids;
+  ids.reserve(questions.size());
+  for (const auto& asked : questions) {
+    ids.push_back(++last_question_);
+    if (auto refused = pose(call, ids.back(), asked))
+      out_.events.emplace_back(question_settled{ids.back(), std::move(*refused)});
+  }
+  if (auto* open = waiting_request(call);
+      open && terms_of(*open).modern() && !open->questions.empty())
+    park(call, *open);
+  return ids;
+}
+
+std::optional<error> server_session::pose(call_id id, question_id question,
+                                          const client_question& asked) {
+  const auto found = calls_.find(id);
   if (found == calls_.end() || found->second.held)
-    return refuse({errc::cancelled, "the request has ended"});
+    return error{errc::cancelled, "the request has ended"};
   auto& open = found->second;
-  if (!params.is_object())
-    return refuse({errc::usage, "a question's parameters must be an object"});
+  const auto& [method, params, key] = asked;
+  if (!params.is_object()) return error{errc::usage, "a question's parameters must be an object"};
   const auto& client = terms_of(open);
   if (const auto missing = missing_capability(client, method, params); !missing.empty())
-    return refuse(lacks(missing, client));
+    return lacks(missing, client);
 
   if (client.modern()) {
-    open.questions[question] =
-        object_writer{}.string("method", method).raw("params", params.text()).str();
-    if (open.request_state.empty()) park(call, open);
-    return question;
+    const bool named = !key.empty() && open.asked_keys.insert(key).second;
+    const auto in_advance = named ? json_view{open.params}["inputResponses"][key] : json_view{};
+    if (in_advance.is_object())
+      out_.events.emplace_back(question_settled{question, slice(open.params, in_advance)});
+    else
+      open.questions[question] = {
+          named ? key : 'q' + std::to_string(question),
+          object_writer{}.string("method", method).raw("params", params.text()).str()};
+    return {};
   }
-  if (input_ended_) return refuse({errc::cancelled, std::string{client_left}});
+  if (input_ended_) return error{errc::cancelled, std::string{client_left}};
   open.questions[question];
-  askers_.emplace(question, call);
+  askers_.emplace(question, id);
   const bool needs_id = params["mode"].is("url") && params["elicitationId"].empty();
-  out_.messages.push_back(write_request(
-      question, method,
-      needs_id ? with_elicitation_id(params, setup_.mint_secret()) : std::string{params.text()}));
-  return question;
+  out_.messages.push_back(
+      {write_request(question, method,
+                     needs_id ? with_elicitation_id(params, setup_.mint_secret())
+                              : std::string{params.text()}),
+       open.request.key()});
+  return {};
+}
+
+void server_session::withdraw(call_id call, question_id question) {
+  const auto found = calls_.find(call);
+  if (found != calls_.end() && found->second.questions.erase(question) > 0)
+    drop_question(found->second, question, "the server withdrew the question");
 }
 
 void server_session::settle(question_id question, result<json_text> answer) {
@@ -223,14 +261,20 @@ void server_session::settle(question_id question, result<json_text> answer) {
 }
 
 void server_session::drop_questions(open_call& call, std::string_view why) {
-  for (const auto& [question, text] : std::exchange(call.questions, {})) {
-    if (askers_.erase(question) > 0)
-      out_.messages.push_back(write_notification(
-          "notifications/cancelled",
-          object_writer{}.integer("requestId", question).string("reason", why).str()));
-    out_.events.emplace_back(question_settled{
-        question, error{errc::cancelled, std::string{why}, delivery::may_have_run}});
-  }
+  for (const auto& [question, entry] : std::exchange(call.questions, {}))
+    drop_question(call, question, why);
+}
+
+void server_session::drop_question(const open_call& call, question_id question,
+                                   std::string_view why) {
+  if (askers_.erase(question) > 0)
+    out_.messages.push_back(
+        {write_notification(
+             "notifications/cancelled",
+             object_writer{}.integer("requestId", question).string("reason", why).str()),
+         call.request.key()});
+  out_.events.emplace_back(
+      question_settled{question, error{errc::cancelled, std::string{why}, delivery::may_have_run}});
 }
 
 server_session::open_call* server_session::waiting_request(call_id id) {

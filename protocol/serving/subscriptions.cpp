@@ -38,15 +38,30 @@ void client_subscriptions::begin_session() {
 }
 
 std::optional<refusal> client_subscriptions::subscribe(json_view uri) {
+  uris_changed_ = true;
   return session_.add(uri);
 }
 
 void client_subscriptions::unsubscribe(json_view uri) {
   session_.uris.erase(uri.string().value_or(""));
+  uris_changed_ = true;
+}
+
+bool client_subscriptions::cancel(json_view id) {
+  const auto ended = listens_.extract(token_key(id));
+  uris_changed_ = uris_changed_ || (ended && !ended.mapped().uris.empty());
+  return !ended.empty();
+}
+
+std::optional<std::set<std::string>> client_subscriptions::take_uris() {
+  if (!std::exchange(uris_changed_, false)) return {};
+  auto all = session_.uris;
+  for (const auto& [key, listen] : listens_) all.insert(listen.uris.begin(), listen.uris.end());
+  return all;
 }
 
 std::optional<refusal> client_subscriptions::listen(json_view id, json_view filter,
-                                                    std::vector<std::string>& out) {
+                                                    std::vector<outgoing>& out) {
   if (!filter.is_object())
     return refusal{rpc_code::invalid_params, "\"notifications\" must be an object"};
   if (listens_.size() >= max_listens) return past_limit(max_listens, "open subscriptions");
@@ -61,11 +76,13 @@ std::optional<refusal> client_subscriptions::listen(json_view id, json_view filt
   for (const auto& uri : uris.elements())
     if (auto refused = wanted.add(uri.value)) return refused;
   if (uris.is_array()) accepted.raw("resourceSubscriptions", uris.text());
-  out.push_back(write_notification("notifications/subscriptions/acknowledged",
-                                   object_writer{}
-                                       .raw("notifications", accepted.str())
-                                       .raw("_meta", subscription_tag(wanted.id))
-                                       .str()));
+  out.push_back({write_notification("notifications/subscriptions/acknowledged",
+                                    object_writer{}
+                                        .raw("notifications", accepted.str())
+                                        .raw("_meta", subscription_tag(wanted.id))
+                                        .str()),
+                 token_key(id)});
+  uris_changed_ = uris_changed_ || !wanted.uris.empty();
   listens_.emplace(token_key(id), std::move(wanted));
   return {};
 }
@@ -78,25 +95,28 @@ std::vector<std::string> client_subscriptions::close() {
   return ids;
 }
 
-void client_subscriptions::list_changed(served_list list, std::vector<std::string>& out) const {
+void client_subscriptions::list_changed(served_list list, std::vector<outgoing>& out) const {
   const auto method = lists.at(static_cast<std::size_t>(list)).notification;
-  if (session_.lists.contains(list)) out.push_back(write_notification(method, {}));
+  if (session_.lists.contains(list)) out.push_back({write_notification(method, {})});
   for (const auto& [key, listen] : listens_)
     if (listen.lists.contains(list))
-      out.push_back(write_notification(
-          method, object_writer{}.raw("_meta", subscription_tag(listen.id)).str()));
+      out.push_back({write_notification(
+                         method, object_writer{}.raw("_meta", subscription_tag(listen.id)).str()),
+                     key});
 }
 
 void client_subscriptions::resource_updated(const std::string& uri,
-                                            std::vector<std::string>& out) const {
-  const auto tell = [&](const interest& to) {
+                                            std::vector<outgoing>& out) const {
+  const auto tell = [&](const interest& to, const std::string& key) {
     if (!to.uris.contains(uri)) return;
-    out.push_back(write_notification(
-        "notifications/resources/updated",
-        object_writer{}.string("uri", uri).raw("_meta", subscription_tag(to.id)).str()));
+    out.push_back(
+        {write_notification(
+             "notifications/resources/updated",
+             object_writer{}.string("uri", uri).raw("_meta", subscription_tag(to.id)).str()),
+         key});
   };
-  tell(session_);
-  for (const auto& [key, listen] : listens_) tell(listen);
+  tell(session_, {});
+  for (const auto& [key, listen] : listens_) tell(listen, key);
 }
 
 std::string subscription_tag(std::string_view id) {

@@ -6,9 +6,11 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "protocol/serving/envelope.hpp"
+#include "protocol/serving/outgoing.hpp"
 
 namespace troupe::protocol {
 
@@ -28,15 +30,19 @@ class client_subscriptions {
   void unsubscribe(json_view uri);
 
   /// Opens a listen and acknowledges it.
-  std::optional<refusal> listen(json_view id, json_view filter, std::vector<std::string>& out);
+  std::optional<refusal> listen(json_view id, json_view filter, std::vector<outgoing>& out);
   bool listening(json_view id) const { return listens_.contains(token_key(id)); }
-  void cancel(json_view id) { listens_.erase(token_key(id)); }
+  /// Returns whether there was such a listen.
+  bool cancel(json_view id);
+
+  /// Every resource that is subscribed to, if that may have changed since the last time.
+  std::optional<std::set<std::string>> take_uris();
 
   /// Ends everything, and gives the ids of the listens that were open.
   std::vector<std::string> close();
 
-  void list_changed(served_list list, std::vector<std::string>& out) const;
-  void resource_updated(const std::string& uri, std::vector<std::string>& out) const;
+  void list_changed(served_list list, std::vector<outgoing>& out) const;
+  void resource_updated(const std::string& uri, std::vector<outgoing>& out) const;
 
  private:
   struct interest {
@@ -50,6 +56,7 @@ class client_subscriptions {
 
   interest session_;
   std::map<std::string, interest> listens_;
+  bool uris_changed_ = false;
 };
 
 /// The `_meta` that ties a message to the listen with that id; empty if the id is.

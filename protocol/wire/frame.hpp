@@ -26,7 +26,8 @@ struct frame {
   kind what = kind::message;
   json_text text;
   std::string detail;
-  /// For a reply that was lost: its id, or 0 if even that could not be made out.
+  /// For a reply that was lost: its id, or 0 if even that could not be made out. For a server's
+  /// request or notification over HTTP: that of the request whose response it came in.
   request_id id = 0;
   errc code = errc::server_error;
 };

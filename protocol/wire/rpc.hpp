@@ -34,6 +34,12 @@ struct rpc_message {
   json_view version, id, method, params, result, error;
 };
 
+/// Whether a server may ask this of a client.
+constexpr bool is_question(std::string_view method) {
+  return method == "elicitation/create" || method == "sampling/createMessage" ||
+         method == "roots/list";
+}
+
 /// One of Troupe's ids or progress tokens as a peer returned it, even as a string; otherwise 0.
 request_id own_id(json_view id);
 

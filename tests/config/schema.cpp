@@ -76,6 +76,7 @@ CAF_TEST(the schema and the manual have the fields and types and defaults of the
   const auto root = schema.root();
   compare(root, keys_of(settings_fields()), "{@}");
   compare(root["properties"]["reconnect"], keys_of(reconnect_fields()), R"({"reconnect": {@}})");
+  compare(root["properties"]["gateway"], keys_of(gateway_fields()), R"({"gateway": {@}})");
   compare(root["properties"]["limits"], keys_of(limits_fields()), R"({"limits": {@}})");
   compare(root["definitions"]["server"], keys_of(troupe_entry_fields()),
           R"({"mcpServers": {"s": {"command": "a", @}}})");

@@ -1,5 +1,5 @@
 #include "api/serving/definition/offer.hpp"
-#include "tests/serving/messages.hpp"
+#include "tests/support/messages.hpp"
 #include "tests/support/test.hpp"
 
 using namespace troupe;

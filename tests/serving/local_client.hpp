@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "api/serving/local_connection.hpp"
-#include "tests/serving/messages.hpp"
+#include "tests/support/messages.hpp"
 
 namespace troupe::test {
 

@@ -157,7 +157,7 @@ CAF_TEST(a result that comes between rounds waits for the retry) {
 }
 
 CAF_TEST(a call that is never resumed is cancelled when its time is up) {
-  const protocol::server_session::time_point start{std::chrono::hours{5}};
+  const protocol::time_point start{std::chrono::hours{5}};
   session.advance(start);
   park();
   session.advance(start + std::chrono::minutes{30} - milliseconds{1});

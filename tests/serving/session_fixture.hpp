@@ -4,7 +4,7 @@
 
 #include "protocol/serving/server_session.hpp"
 #include "protocol/wire/read_frames.hpp"
-#include "tests/serving/messages.hpp"
+#include "tests/support/messages.hpp"
 
 namespace troupe::test {
 
@@ -42,7 +42,7 @@ class session_fixture {
  private:
   void collect() {
     const auto out = session.take();
-    for (const auto& message : out.messages) messages_ += message;
+    for (const auto& message : out.messages) messages_ += message.text;
     for (const auto& event : out.events)
       events_ += std::visit([this](const auto& known) { return describe(known); }, event) + ';';
   }

@@ -5,7 +5,7 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "tests/serving/messages.hpp"
+#include "tests/support/messages.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "tests/support/test.hpp"
 #include "transports/unique_fd.hpp"

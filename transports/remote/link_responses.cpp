@@ -103,7 +103,10 @@ void remote_link::take_frames(transfer& job) {
 bool remote_link::note_reply(frame& input, protocol::request_id own) {
   if (input.what == frame::kind::noise) return true;
   const protocol::rpc_message message{input.text};
-  if (input.what == frame::kind::message && !message.is_reply()) return true;
+  if (input.what == frame::kind::message && !message.is_reply()) {
+    input.id = own;
+    return true;
+  }
   auto id = input.what == frame::kind::message ? protocol::own_id(message.id) : input.id;
   const bool anonymous = id == 0 && own != 0 && message.result.empty();
   if (anonymous) id = input.id = own;

@@ -30,6 +30,8 @@ server_state::server_state(pointer actor, server_setup setup)
 
 server_state::~server_state() {
   for (const auto& [id, scope] : callers_) demonitor(scope);
+  for (const auto& [address, wanted] : followers_)
+    if (const auto follower = caf::actor_cast<gateway_actor>(address)) demonitor(follower);
 }
 
 void server_state::on(introduce& message) {
@@ -61,6 +63,7 @@ void server_state::apply(const settings& rules) {
   rules_ = rules;
   if (entry.startup_timeout) rules_.startup_timeout = entry.startup_timeout;
   rules_.tool_timeout = entry.tool_timeout.value_or(rules.tool_timeout);
+  rules_.relayed_tool_timeout = entry.tool_timeout.value_or(rules.relayed_tool_timeout);
 }
 
 void server_state::want_connection() {
@@ -235,6 +238,7 @@ void server_state::on(stop& /*order*/) {
 }
 
 void server_state::settle() {
+  settle_detached_questions();
   if (link_) {
     const auto& opened = link_->session().opening().outcome();
     if (opened && !*opened) {

@@ -21,7 +21,7 @@ void server_state::on(forward_call& message) {
     return send(scope, call_ended{message.ticket, std::move(*refusal)});
   if (callers_.try_emplace(key.caller, scope).second) monitor(scope);
   want_connection();
-  calls_.add(key, std::move(message.request), now());
+  calls_.add(key, std::move(message.request), now(), std::move(message.relay));
 }
 
 std::optional<error> server_state::refusal_of(const protocol::call_request& request) {
@@ -73,12 +73,16 @@ void server_state::on(recall_call& message) {
 void server_state::on_down(const caf::actor_addr& scope, const std::string& /*fault*/) {
   calls_.cancel_all_of(caller_id(scope), {errc::cancelled, "cancelled: its scope was closed"});
   callers_.erase(caller_id(scope));
+  if (followers_.erase(scope) > 0) follow_resources();
 }
 
 void server_state::on(frames_arrived& arrived) {
   if (arrived.attempt != attempt_) return;
   const auto time = now();
-  for (const auto& frame : arrived.frames) link_->session().receive(frame, time);
+  for (const auto& frame : arrived.frames) {
+    frame_origin_ = frame.id;
+    link_->session().receive(frame, time);
+  }
   calls_.flush_progress();
   if (notices_.empty())
     link_->connection().acknowledge(arrived.cost);
@@ -94,6 +98,7 @@ void server_state::on_reply(protocol::request_id id, protocol::reply answer) {
 void server_state::on_call_ended(protocol::call_key key, const protocol::call_request& request,
                                  protocol::reply outcome) {
   argument_bytes_.give_back(request.body.text().size());
+  detach_questions(key);
   tool_call_ended_ = tool_call_ended_ || request.is_tool_call();
   if (!outcome) outcome = memory_.redact(outcome.error());
   send(callers_.at(key.caller),
@@ -125,10 +130,12 @@ std::uint64_t server_state::ask(std::string method, json_text params, answer_han
 }
 
 void server_state::withdraw_question(std::uint64_t question) {
+  if (withdraw_from_client(question)) return;
   if (questions_.erase(question) != 0) send(setup_.supervisor, question_withdrawn{0, question});
 }
 
 void server_state::on(question_answered& answered) {
+  client_questions_.erase(answered.id);
   if (const auto asked = questions_.extract(answered.id)) asked.mapped()(answered.outcome, now());
 }
 

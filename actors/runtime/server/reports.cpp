@@ -58,6 +58,7 @@ void server_state::follow_resources() {
   if (rules_.resource_notifications && listed)
     for (const auto& definition : *listed)
       if (auto uri = protocol::json_view{definition}["uri"].string()) uris.insert(std::move(*uri));
+  for (const auto& [follower, wanted] : followers_) uris.insert(wanted.begin(), wanted.end());
   if (uris == session.followed_resources()) return;
   session.follow_resources(std::move(uris));
   const auto& followed = session.followed_resources();
@@ -68,6 +69,7 @@ void server_state::follow_resources() {
 
 void server_state::on_notification(std::string method, json_text params) {
   if (method.starts_with("notifications/resources/")) calls_.forget_reads();
+  if (method == "notifications/message") pass_on_log(params);
   notices_.emplace_back(notification{{}, std::move(method), std::move(params)});
 }
 

@@ -14,7 +14,8 @@
 namespace troupe::actors {
 
 /// The server actor. The rules are in `protocol/client/`; this joins them to a connection and to
-/// the other actors, in four parts: `attempts.cpp`, `renewals.cpp`, `calls.cpp` and `reports.cpp`.
+/// the other actors, in `attempts.cpp`, `renewals.cpp`, `calls.cpp`, `clients.cpp` and
+/// `reports.cpp`.
 class server_state final : public actor_state<server_actor>,
                            private protocol::session_listener,
                            private protocol::call_listener,
@@ -47,6 +48,9 @@ class server_state final : public actor_state<server_actor>,
   void on(question_answered& answered);
   void on_down(const caf::actor_addr& scope, const std::string& fault);
 
+  // Gateways.
+  void on(follow_uris& wish);
+
   // Reports.
   void on(receipt& returned);
   void on(errand& task);
@@ -58,6 +62,16 @@ class server_state final : public actor_state<server_actor>,
     /// Unset for the launch itself.
     std::optional<transports::credentials_need> need;
     bool asked = false;
+  };
+
+  /// A question that is with a gateway's client, or is yet to be refused.
+  struct client_question {
+    protocol::party who;
+    /// The call that carries it; 0 if that has ended, or there never was one.
+    std::uint64_t ticket = 0;
+    /// Kept for a server's own request, which may go on with another call of the same client.
+    std::string method;
+    json_text params;
   };
 
   bool is_remote() const {
@@ -102,6 +116,14 @@ class server_state final : public actor_state<server_actor>,
   void on_asking(bool asking) override;
   std::uint64_t ask(std::string method, json_text params, answer_handler done) override;
   void withdraw_question(std::uint64_t question) override;
+
+  std::uint64_t ask_client(protocol::call_key key, std::string method, json_text params,
+                           answer_handler done) override;
+  std::uint64_t ask_unprompted(std::string method, json_text params, answer_handler done) override;
+  bool withdraw_from_client(std::uint64_t question);
+  void detach_questions(protocol::call_key key);
+  void settle_detached_questions();
+  void pass_on_log(const json_text& params);
 
   void on_gap() override;
   void on_tools_announced() override;
@@ -157,6 +179,10 @@ class server_state final : public actor_state<server_actor>,
   transports::memory_account argument_bytes_;
   std::uint64_t last_question_ = 0;
   std::map<std::uint64_t, answer_handler> questions_;
+  std::map<std::uint64_t, client_question> client_questions_;
+  /// See `frame::id`, for the frame that is being read.
+  protocol::request_id frame_origin_ = 0;
+  std::map<caf::actor_addr, std::vector<std::string>> followers_;
 
   // These two report to the members above, even while they are being destroyed.
   protocol::call_table calls_;

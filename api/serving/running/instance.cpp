@@ -1,9 +1,8 @@
 #include "api/serving/running/instance.hpp"
 
-#include <random>
-
 #include "api/serving/running/methods.hpp"
 #include "api/serving/running/question.hpp"
+#include "api/serving/secret.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::serving {
@@ -11,14 +10,6 @@ namespace {
 
 /// How much the client may be behind before delivery pauses.
 constexpr std::size_t window_bytes = std::size_t{4} << 20;
-
-std::string mint_secret() {
-  constexpr int digits = 32;
-  std::random_device entropy;
-  std::string secret;
-  for (int i = 0; i < digits; ++i) secret += "0123456789abcdef"[entropy() % 16];
-  return secret;
-}
 
 }  // namespace
 
@@ -63,7 +54,7 @@ void instance::step(const std::function<void()>& change) {
   change();
   auto [messages, events] = session_.take();
   for (auto& message : messages) {
-    outbox_bytes_ += message.size();
+    outbox_bytes_ += message.text.size();
     outbox_.push_back(std::move(message));
   }
   for (auto& event : events) std::visit([this](auto& known) { act(known); }, event);
@@ -168,6 +159,11 @@ void instance::flush_on_pool() {
 void instance::wait_for_flush() {
   std::unique_lock lock{mutex_};
   changed_.wait(lock, [&] { return !flushing_; });
+}
+
+bool instance::busy() {
+  const std::scoped_lock lock{mutex_};
+  return session_.busy();
 }
 
 void instance::wait_for_calls(std::size_t calls, std::chrono::milliseconds limit) {

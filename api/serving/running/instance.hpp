@@ -19,7 +19,7 @@ class question;
 /// Where an instance's messages go. Called one at a time, with no lock held. Must not block.
 struct instance_sink {
   /// Delivery pauses while too many bytes are outstanding: return `cost` through `acknowledge`.
-  std::function<void(std::vector<std::string> messages, std::size_t cost)> on_messages;
+  std::function<void(std::vector<protocol::outgoing> messages, std::size_t cost)> on_messages;
   /// The instance has closed by itself. The cause completes "the server ...".
   std::function<void(std::string cause)> on_failure;
 };
@@ -58,6 +58,9 @@ class instance : public change_listener, public std::enable_shared_from_this<ins
   /// Waits for a flush that another thread is making.
   void wait_for_flush();
 
+  /// Whether a request is waiting for its answer.
+  bool busy();
+
   /// Waits until at most `calls` are unanswered, but no longer than `limit`.
   void wait_for_calls(std::size_t calls, std::chrono::milliseconds limit);
 
@@ -67,8 +70,9 @@ class instance : public change_listener, public std::enable_shared_from_this<ins
   void fail(const call_ticket& call, const std::string& message);
   void report(const call_ticket& call, const progress& state);
   void log(const call_ticket& call, severity level, std::string_view message);
-  void ask(const call_ticket& call, std::string_view method, const json_text& params,
-           std::shared_ptr<question> waiter);
+  /// One waiter for each question.
+  void ask(const call_ticket& call, const std::vector<protocol::client_question>& questions,
+           const std::vector<std::shared_ptr<question>>& waiters);
   void on_cancel(const call_ticket& call, std::function<void()> callback);
 
   /// Runs the host's code here, and fails the call if it throws.
@@ -119,7 +123,7 @@ class instance : public change_listener, public std::enable_shared_from_this<ins
   bool set_up_ = false;
   bool closed_ = false;
 
-  std::vector<std::string> outbox_;
+  std::vector<protocol::outgoing> outbox_;
   std::size_t outbox_bytes_ = 0;
   std::size_t outstanding_bytes_ = 0;
   std::string failure_;

@@ -52,9 +52,12 @@ void instance::log(const call_ticket& call, severity level, std::string_view mes
   });
 }
 
-void instance::ask(const call_ticket& call, std::string_view method, const json_text& params,
-                   std::shared_ptr<question> waiter) {
-  publish([&] { questions_.emplace(session_.ask(call.id, method, params), std::move(waiter)); });
+void instance::ask(const call_ticket& call, const std::vector<protocol::client_question>& questions,
+                   const std::vector<std::shared_ptr<question>>& waiters) {
+  publish([&] {
+    auto waiter = waiters.begin();
+    for (const auto id : session_.ask(call.id, questions)) questions_.emplace(id, *waiter++);
+  });
 }
 
 void instance::on_cancel(const call_ticket& call, std::function<void()> callback) {

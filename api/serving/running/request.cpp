@@ -1,3 +1,5 @@
+#include <stdexcept>
+
 #include <nlohmann/json.hpp>
 
 #include "api/serving/running/question.hpp"
@@ -5,16 +7,6 @@
 #include "api/serving/running/request_impl.hpp"
 
 namespace troupe {
-namespace {
-
-pending<json_text> ask(const request::impl& asker, std::string_view method,
-                       const json_text& params) {
-  const auto waiter = std::make_shared<serving::question>(asker.owner, asker.call);
-  asker.owner->ask(*asker.call, method, params, waiter);
-  return pending<json_text>{waiter};
-}
-
-}  // namespace
 
 request::impl::~impl() {
   if (!answered) owner->fail(*call, "the handler dropped the request without an answer");
@@ -56,15 +48,32 @@ void request::log(severity level, std::string_view message) const {
 }
 
 pending<json_text> request::elicit(const json& params) const {
-  return troupe::ask(*impl_, "elicitation/create", json_text::from(params));
+  return ask({{{}, "elicitation/create", json_text::from(params)}}).front();
 }
 
 pending<json_text> request::sample(const json& params) const {
-  return troupe::ask(*impl_, "sampling/createMessage", json_text::from(params));
+  return ask({{{}, "sampling/createMessage", json_text::from(params)}}).front();
 }
 
 pending<json_text> request::roots() const {
-  return troupe::ask(*impl_, "roots/list", protocol::adopt("{}"));
+  return ask({{{}, "roots/list", protocol::adopt("{}")}}).front();
+}
+
+std::vector<pending<json_text>> request::ask(const std::vector<input_request>& questions) const {
+  std::vector<protocol::client_question> posed;
+  std::vector<std::shared_ptr<serving::question>> waiters;
+  for (const auto& [key, method, params] : questions) {
+    if (!protocol::is_question(method))
+      throw std::invalid_argument("a client cannot be asked " + protocol::quoted(method));
+    posed.push_back(
+        {method, params.empty() ? protocol::json_view{"{}"} : protocol::json_view{params}, key});
+    waiters.push_back(std::make_shared<serving::question>(impl_->owner, impl_->call));
+  }
+  impl_->owner->ask(*impl_->call, posed, waiters);
+  std::vector<pending<json_text>> answers;
+  answers.reserve(waiters.size());
+  for (const auto& waiter : waiters) answers.emplace_back(waiter);
+  return answers;
 }
 
 bool request::cancelled() const {

@@ -26,6 +26,7 @@ command trust();
 command scope();
 command events();
 command complete();
+command serve();
 command shell();
 command demo();
 command demo_server();

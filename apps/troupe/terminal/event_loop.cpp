@@ -23,6 +23,7 @@ std::atomic<int> signal_wake_fd{-1};
 std::atomic<bool> got_interrupt{false};
 std::atomic<bool> got_termination{false};
 std::atomic<bool> got_terminal_change{false};
+std::atomic<bool> got_hangup{false};
 
 bool is_terminal_change(int number) {
   return number == SIGWINCH || number == SIGCONT;
@@ -109,6 +110,19 @@ bool event_loop::interrupted() const {
 
 void event_loop::clear_interrupt() {
   got_interrupt = false;
+}
+
+void event_loop::catch_hangups() {
+  std::signal(SIGHUP, [](int) {
+    const int saved_errno = errno;
+    got_hangup = true;
+    eventfd_write(signal_wake_fd, 1);
+    errno = saved_errno;
+  });
+}
+
+bool event_loop::take_hangup() {
+  return got_hangup.exchange(false);
 }
 
 bool event_loop::take_terminal_change() {

@@ -35,6 +35,10 @@ class event_loop {
   bool interrupted() const;
   void clear_interrupt();
 
+  /// From now on SIGHUP is no interrupt. The second says whether one came since the last call.
+  void catch_hangups();
+  bool take_hangup();
+
   /// Whether the terminal was resized, or the process continued, since the last call.
   bool take_terminal_change();
 

@@ -1,0 +1,229 @@
+// The public `gateway`: what may block happens on the caller's thread, the rest on the reactor's.
+
+#include <troupe/gateway.hpp>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <future>
+#include <mutex>
+
+#include "api/bridge/operation.hpp"
+#include "api/gateway/core.hpp"
+#include "api/gateway/local_backend.hpp"
+#include "api/gateway/relay/hub.hpp"
+
+namespace troupe {
+namespace {
+
+using serving::gateway_core;
+
+error gateway_ended() {
+  return {errc::cancelled, "cancelled: the gateway or its host has been closed"};
+}
+
+bool is_socket(int fd) {
+  struct stat kind {};
+  return fstat(fd, &kind) == 0 && S_ISSOCK(kind.st_mode);
+}
+
+}  // namespace
+
+class gateway::impl : public std::enable_shared_from_this<impl> {
+ public:
+  impl() = default;
+
+  /// Not a constructor, because the host may call back at once.
+  void start(const scope& served, const gateway_options& options) {
+    farewell_ = std::make_shared<api::task>([weak = weak_from_this()] {
+      if (const auto self = weak.lock()) self->close();
+    });
+    const std::lock_guard lock{mutex_};
+    const auto loan = serving::borrow_host(served, farewell_);
+    continuations = loan ? loan->continuations : own_continuations();
+    if (!loan) return;
+    open(loan->io, options,
+         [this, served, on_call = options.on_call](serving::gateway_context& context) {
+           return std::make_unique<serving::hub>(context, served, on_call, pool_);
+         });
+  }
+
+  impl(const local_server& served, const gateway_options& options)
+      : continuations(own_continuations()),
+        limits_tokens_(false),
+        own_io_(std::make_unique<transports::reactor>()),
+        pool_(handler_threads) {
+    open(*own_io_, options, [this, served](serving::gateway_context& context) {
+      return serving::make_local_backend(context, served, pool_);
+    });
+  }
+
+  void finish() {
+    close();
+    pool_.stop();
+  }
+
+  /// False if the gateway has closed.
+  bool post(std::function<void(gateway_core&)> task) {
+    const std::lock_guard lock{mutex_};
+    if (io_ != nullptr) io_->post([this, task = std::move(task)] { task(*core_); });
+    return io_ != nullptr;
+  }
+
+  /// Posts a task, and waits for it.
+  result<void> run(const std::function<result<void>(gateway_core&)>& task) {
+    const auto outcome = std::make_shared<std::promise<result<void>>>();
+    if (!post([&task, outcome](gateway_core& core) { outcome->set_value(task(core)); }))
+      return gateway_ended();
+    return outcome->get_future().get();
+  }
+
+  result<serving::http_keys> read_keys(const http_access& access) const {
+    if (access.tokens && !limits_tokens_ &&
+        std::ranges::any_of(*access.tokens,
+                            [](const auto& token) { return token.allow.has_value(); }))
+      return error{errc::usage, "only a gateway for a scope can limit a token with `allow`"};
+    return serving::read_http_keys(access);
+  }
+
+  std::shared_ptr<api::lane> continuations;
+  std::atomic<std::uint64_t> last_client{0};
+
+  std::mutex listening;
+  /// Once it listens: whether it has tokens, and whether it has a certificate.
+  std::optional<std::pair<bool, bool>> protection;
+
+ private:
+  static constexpr std::size_t handler_threads = 256;
+
+  static std::shared_ptr<api::lane> own_continuations() {
+    return std::make_shared<api::lane>(std::make_shared<api::callback_runner>(nullptr));
+  }
+
+  void open(transports::reactor& io, const gateway_options& options,
+            gateway_core::backend_maker make_backend) {
+    io_ = &io;
+    io.post([this, &io, options, make_backend = std::move(make_backend)] {
+      core_ = std::make_unique<gateway_core>(io, options, make_backend);
+    });
+  }
+
+  /// For the destructor and for the host's, whichever comes first. Both wait.
+  void close() {
+    std::call_once(closed_, [this] {
+      std::unique_lock lock{mutex_};
+      auto* io = std::exchange(io_, nullptr);
+      lock.unlock();
+      if (io == nullptr) return;
+      const auto gone = std::make_shared<std::promise<void>>();
+      const auto awaited = gone->get_future();
+      io->post([this, gone] {
+        core_.reset();
+        gone->set_value();
+      });
+      awaited.wait();
+    });
+  }
+
+  const bool limits_tokens_ = true;
+  const std::unique_ptr<transports::reactor> own_io_;
+  /// For an in-process server's handlers, or else for `on_call`.
+  transports::thread_pool pool_{1};
+  std::shared_ptr<api::task> farewell_;
+  std::once_flag closed_;
+  std::mutex mutex_;
+  transports::reactor* io_ = nullptr;
+  /// Touched only on the reactor's thread.
+  std::unique_ptr<gateway_core> core_;
+};
+
+gateway::gateway(const scope& served, const gateway_options& options)
+    : impl_(std::make_shared<impl>()) {
+  impl_->start(served, options);
+}
+
+gateway::gateway(const local_server& served, const gateway_options& options)
+    : impl_(std::make_shared<impl>(served, options)) {}
+
+gateway::~gateway() {
+  if (impl_) impl_->finish();
+}
+
+gateway::gateway(gateway&&) noexcept = default;
+
+gateway& gateway::operator=(gateway&& other) noexcept {
+  gateway replaced{std::move(other)};
+  std::swap(impl_, replaced.impl_);
+  return *this;
+}
+
+pending<void> gateway::serve(int input, int output, client_options options) {
+  const auto op = std::make_shared<api::operation<void>>(impl_->continuations);
+  auto in = transports::borrow_descriptor(input, O_RDONLY);
+  auto out = input == output && is_socket(input) ? transports::unique_fd{}
+                                                 : transports::borrow_descriptor(output, O_WRONLY);
+  if (!in || !out) {
+    op->complete(in ? out.error() : in.error());
+    return pending<void>{op};
+  }
+  const auto id = ++impl_->last_client;
+  op->on_cancel = [weak = impl_->weak_from_this(), id] {
+    if (const auto self = weak.lock()) self->post([id](gateway_core& core) { core.drop(id); });
+  };
+  const auto ends = std::make_shared<std::pair<transports::unique_fd, transports::unique_fd>>(
+      std::move(*in), std::move(*out));
+  if (!impl_->post([id, ends, options = std::move(options), op](gateway_core& core) {
+        core.serve(id, std::move(ends->first), std::move(ends->second), options,
+                   [op](result<void> outcome) { op->complete(std::move(outcome)); });
+      }))
+    op->complete(gateway_ended());
+  return pending<void>{op};
+}
+
+result<std::string> gateway::listen(const std::string& address, const http_access& access) {
+  const std::lock_guard lock{impl_->listening};
+  if (impl_->protection) return error{errc::usage, "the gateway is already listening"};
+  auto keys = impl_->read_keys(access);
+  if (!keys) return keys.error();
+  auto bound = transports::bind_address(address, !access.tokens);
+  if (!bound) return bound.error();
+  const bool secure = keys->certificate != nullptr;
+  const auto host =
+      bound->host.find(':') == std::string::npos ? bound->host : '[' + bound->host + ']';
+  auto url = (secure ? "https://" : "http://") + host + ':' + std::to_string(bound->port) + "/mcp";
+  const auto opened = impl_->run(
+      [&](gateway_core& core) { return core.listen(std::move(*bound), std::move(*keys)); });
+  if (!opened) return opened.error();
+  impl_->protection = {access.tokens.has_value(), secure};
+  return url;
+}
+
+result<void> gateway::set_access(const http_access& access) {
+  const std::lock_guard lock{impl_->listening};
+  if (!impl_->protection) return error{errc::usage, "the gateway is not listening"};
+  if (impl_->protection != std::pair{access.tokens.has_value(), !access.certificate_file.empty()})
+    return error{errc::usage, "tokens and HTTPS cannot be switched on or off while listening"};
+  auto keys = impl_->read_keys(access);
+  const auto outcome = keys ? result<void>{} : keys.error();
+  // A certificate that cannot be read must not keep a revoked token alive.
+  if (!keys) keys = impl_->read_keys({access.tokens});
+  if (!keys) return keys.error();
+  return impl_->run([&](gateway_core& core) {
+    core.set_keys(std::move(*keys));
+    return outcome;
+  });
+}
+
+void gateway::set_settings(gateway_settings settings) {
+  impl_->post(
+      [settings = std::move(settings)](gateway_core& core) { core.set_settings(settings); });
+}
+
+pending<void> gateway::drain() {
+  const auto op = std::make_shared<api::operation<void>>(impl_->continuations);
+  if (!impl_->post([op](gateway_core& core) { core.drain([op] { op->complete({}); }); }))
+    op->complete({});
+  return pending<void>{op};
+}
+
+}  // namespace troupe

@@ -1,0 +1,102 @@
+#include "api/gateway/http/doorkeeper.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <set>
+
+#include "protocol/text/ascii.hpp"
+#include "protocol/text/digest.hpp"
+
+namespace troupe::serving {
+
+using protocol::header_value;
+using transports::plain_response;
+
+result<http_keys> read_http_keys(const http_access& access) {
+  http_keys keys;
+  if (access.certificate_file.empty() != access.key_file.empty())
+    return error{errc::usage, "HTTPS needs both a certificate and its key"};
+  if (!access.certificate_file.empty()) {
+    auto loaded = transports::load_certificate(access.certificate_file, access.key_file);
+    if (!loaded) return loaded.error();
+    keys.certificate = std::move(*loaded);
+  }
+  if (!access.tokens) return keys;
+  auto& holders = keys.tokens.emplace();
+  std::set<std::string_view> secrets;
+  for (const auto& token : *access.tokens) {
+    if (token.secret.empty() || !secrets.insert(token.secret).second)
+      return error{errc::usage, "a token is empty, or the same as another"};
+    auto digest = protocol::sha256_hex(token.secret);
+    auto name = token.name.empty() ? "token-" + std::to_string(secrets.size()) : token.name;
+    holders.push_back({{std::move(name), token.allow, true}, std::move(digest)});
+  }
+  return keys;
+}
+
+doorkeeper::doorkeeper(const gateway_settings& settings, const transports::binding& bound)
+    : settings_(settings), site_{bound.loopback, {bound.host}} {
+  std::array<char, HOST_NAME_MAX + 1> machine{};
+  if (!bound.loopback && gethostname(machine.data(), machine.size() - 1) == 0)
+    site_.names.push_back(protocol::lower_case(machine.data()));
+}
+
+void doorkeeper::set_tokens(std::optional<std::vector<token_holder>> tokens) {
+  if (!tokens) {
+    if (!anybody_) anybody_ = std::make_shared<token_holder>(token_holder{{"http", {}, true}});
+    return;
+  }
+  const auto before = std::exchange(holders_, {});
+  for (const auto& old : before) old->revoked = true;
+  for (auto& token : *tokens) {
+    const auto kept = std::ranges::find_if(before, [&](const holder& old) {
+      return old->digest == token.digest && old->allow == token.allow;
+    });
+    holders_.push_back(kept != before.end() ? *kept : std::make_shared<token_holder>(token));
+    holders_.back()->name = std::move(token.name);
+    holders_.back()->revoked = false;
+  }
+}
+
+std::optional<transports::outbound_response> doorkeeper::check_site(
+    const protocol::header_list& request, protocol::header_list& response) const {
+  const auto host = header_value(request, "Host");
+  if (!protocol::is_own_host(host, site_, settings_))
+    return plain_response(403, "this Host is not one of the gateway's; see gateway.allowedHosts");
+  auto origin = header_value(request, "Origin");
+  if (origin.empty()) return {};
+  const auto verdict = protocol::judge_origin(origin, host, settings_);
+  if (verdict == protocol::origin_verdict::foreign)
+    return plain_response(403, "this Origin may not use the gateway; see gateway.allowedOrigins");
+  if (verdict == protocol::origin_verdict::listed) {
+    response.emplace_back("Access-Control-Allow-Origin", std::move(origin));
+    response.emplace_back("Access-Control-Expose-Headers", "Mcp-Session-Id, WWW-Authenticate");
+    response.emplace_back("Vary", "Origin");
+  }
+  return {};
+}
+
+doorkeeper::holder doorkeeper::identify(const protocol::header_list& request) const {
+  if (anybody_) return anybody_;
+  const auto digest =
+      protocol::sha256_hex(protocol::bearer_secret(header_value(request, "Authorization")));
+  holder found;
+  for (const auto& known : holders_)
+    if (protocol::same_digest(known->digest, digest)) found = known;
+  return found;
+}
+
+transports::outbound_response doorkeeper::challenge(const protocol::header_list& request) {
+  const bool tried = !header_value(request, "Authorization").empty();
+  auto response = plain_response(
+      401, tried ? "the token is not valid" : "send a token as `Authorization: Bearer TOKEN`");
+  response.headers.emplace_back(
+      "WWW-Authenticate",
+      tried ? R"(Bearer realm="troupe", error="invalid_token")" : R"(Bearer realm="troupe")");
+  return response;
+}
+
+}  // namespace troupe::serving

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <variant>
+
+#include "api/gateway/backend.hpp"
+#include "transports/listener/binding.hpp"
+#include "transports/listener/certificate.hpp"
+#include "transports/listener/http_messages.hpp"
+
+namespace troupe::serving {
+
+/// All who use one token, or everybody where there are none.
+struct token_holder : principal {
+  /// Of the secret, which is not kept.
+  std::string digest;
+  protocol::rate_limit rate;
+  bool revoked = false;
+};
+
+/// An `http_access` that has been checked and read.
+struct http_keys {
+  std::optional<std::vector<token_holder>> tokens;
+  transports::server_certificate certificate;
+};
+
+/// Reads files, so it may block.
+result<http_keys> read_http_keys(const http_access& access);
+
+/// Checks the `Host`, the `Origin` and the token of each request.
+class doorkeeper {
+ public:
+  using holder = std::shared_ptr<token_holder>;
+
+  doorkeeper(const gateway_settings& settings, const transports::binding& bound);
+
+  /// Marks the holders of tokens that are gone or have changed as revoked.
+  void set_tokens(std::optional<std::vector<token_holder>> tokens);
+
+  /// For an origin that is listed, adds the headers that let its page read the response.
+  std::optional<transports::outbound_response> check_site(const protocol::header_list& request,
+                                                          protocol::header_list& response) const;
+
+  /// Null for a token that is missing or unknown.
+  holder identify(const protocol::header_list& request) const;
+  static transports::outbound_response challenge(const protocol::header_list& request);
+
+ private:
+  const gateway_settings& settings_;
+  protocol::site site_;
+  /// Set if no token is needed.
+  holder anybody_;
+  std::vector<holder> holders_;
+};
+
+}  // namespace troupe::serving

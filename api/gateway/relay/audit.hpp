@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+
+#include "api/gateway/backend.hpp"
+#include "transports/thread_pool.hpp"
+#include "transports/timer.hpp"
+
+namespace troupe::serving {
+
+/// Counts the calls that have ended, and hands them to the host in batches, so that no call has to
+/// wake another thread.
+class audit_trail {
+ public:
+  using handler = decltype(gateway_options::on_call);
+
+  /// `on_call` may be empty. `pool` has one thread, which keeps the order.
+  audit_trail(transports::reactor& io, handler on_call, transports::thread_pool& pool);
+  ~audit_trail() { hand_over(); }
+
+  /// `counted_as` is the server for the metrics, whose labels no client may choose.
+  void add(call_record record, const std::string& counted_as);
+  void write_metrics(protocol::metrics_writer& out) const;
+
+ private:
+  struct receiver {
+    handler on_call;
+    std::atomic<std::size_t> backlog{0};
+  };
+
+  void hand_over();
+
+  const std::shared_ptr<receiver> receiver_;
+  transports::thread_pool& pool_;
+  transports::timer timer_;
+  std::vector<call_record> batch_;
+  std::uint64_t dropped_ = 0;
+  protocol::call_statistics statistics_;
+};
+
+}  // namespace troupe::serving

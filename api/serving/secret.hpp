@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace troupe::serving {
+
+/// 128 random bits as hexadecimal digits, for ids that nobody may guess.
+std::string mint_secret();
+
+}  // namespace troupe::serving

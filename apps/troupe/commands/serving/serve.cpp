@@ -1,0 +1,238 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/commands/serving/operator_log.hpp"
+#include "apps/troupe/commands/serving/token_file.hpp"
+#include "apps/troupe/core/logging.hpp"
+#include "apps/troupe/core/session.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli::commands {
+namespace {
+
+constexpr std::array access_file_options{"--token-file", "--cert-file", "--key-file"};
+
+result<void> check_serve_options(const invocation& line) {
+  if (line.has("--stdio") == line.has("--http"))
+    return usage_error("serve takes either --stdio or --http HOST:PORT");
+  if (line.has("--http") && line.has("--server"))
+    return usage_error("--server goes with --stdio; over HTTP, each server is at /mcp/SERVER");
+  for (const std::string option : access_file_options) {
+    if (line.has(option) && line.has("--stdio")) return usage_error(option + " goes with --http");
+    if (line.has(option) && line.value(option).empty())
+      return usage_error(option + " needs a file");
+  }
+  if (line.has("--cert-file") != line.has("--key-file"))
+    return usage_error("HTTPS needs both --cert-file and --key-file");
+  return {};
+}
+
+/// The usual soft limit is for a thousand descriptors, and a client may keep two open.
+void make_room_for(const gateway_settings& rules) {
+  rlimit files{};
+  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = std::clamp<rlim_t>(2 * rules.max_connections, files.rlim_cur, files.rlim_max);
+  setrlimit(RLIMIT_NOFILE, &files);
+}
+
+/// One run of the command, on the main thread.
+class serving_run {
+ public:
+  serving_run(session& current, const invocation& line) : current_(current), line_(line) {}
+
+  ~serving_run() {
+    gateway_.reset();
+    host_.reset();
+    current_.loop.run_posted();
+  }
+
+  result<void> start() {
+    auto loaded = current_.read_configuration();
+    if (!loaded) return loaded.error();
+    auto options = host_options_for(*loaded);
+    if (!options) return options.error();
+    if (line_.has("--audit-log"))
+      if (auto opened = log_.open_audit(line_.value("--audit-log")); !opened) return opened;
+    for (const auto& warning : loaded->warnings) current_.screen.warn(warning);
+    if (loaded->servers.empty())
+      current_.screen.warn("no servers are configured; see `troupe add`");
+
+    const auto rules = loaded->settings;
+    auto& servers = host_.emplace(with_access_files(std::move(*loaded)), std::move(*options));
+    if (line_.value("--log-level") != "off")
+      statuses_ = servers.on_status([this](const server_info& info) { report(info); });
+    gateway_.emplace(servers.main_scope(),
+                     gateway_options{rules.gateway, rules.limits,
+                                     [this](const call_record& call) { log_.audit(call); }});
+    current_.loop.catch_hangups();
+    if (auto opened = line_.has("--http") ? listen(rules.gateway) : serve_stdio(); !opened)
+      return opened;
+    if (!line_.has("--server")) servers.start();
+    return {};
+  }
+
+  /// Serves until a signal, or until the client on stdio has left.
+  result<void> run() {
+    auto& loop = current_.loop;
+    for (loop.run_posted(); !loop.interrupted() && !(client_ && client_->ready());
+         loop.run_posted()) {
+      if (loop.take_hangup()) on_hangup();
+      loop.wait({});
+    }
+    if (client_ && client_->ready()) return client_->get();
+    loop.release_signals();
+    return gateway_->drain().get();
+  }
+
+ private:
+  result<host_options> host_options_for(const troupe::config& first) {
+    auto options = logging_options(line_.value("--log-level"), current_.loop, current_.screen);
+    if (!options) return options;
+    if (options->logger)
+      options->logger = [this](const log_record& record) {
+        log_.note(record.server.empty() ? record.message : record.server + ": " + record.message);
+      };
+    options->autostart = false;
+    refuse_unattributed_questions(*options);
+    // Runs on each reload. A configuration from a pipe cannot be read again, but the tokens can.
+    options->load = [this, first]() -> result<troupe::config> {
+      auto loaded = first.origin ? load_config(*first.origin) : first;
+      current_.loop.post(
+          [this, rules = loaded ? std::optional{loaded->settings.gateway} : std::nullopt] {
+            if (!gateway_) return;
+            if (rules) gateway_->set_settings(*rules);
+            if (line_.has("--http")) reload_access();
+          });
+      if (!loaded) return loaded;
+      return with_access_files(std::move(*loaded));
+    };
+    return options;
+  }
+
+  /// So that the host watches those too.
+  troupe::config with_access_files(troupe::config configuration) const {
+    for (const auto* option : access_file_options)
+      if (line_.has(option))
+        configuration.files.push_back(std::filesystem::absolute(line_.value(option)));
+    return configuration;
+  }
+
+  result<void> serve_stdio() {
+    const auto only = line_.value("--server");
+    if (line_.has("--server")) {
+      const auto known = host_->describe(only).get();
+      if (!known) return known.error();
+      if (!known->config.lazy) host_->connect(only);
+    }
+    client_ = gateway_->serve(STDIN_FILENO, STDOUT_FILENO, {.server = only});
+    client_->then([&loop = current_.loop](const result<void>&) { loop.wake(); });
+    return {};
+  }
+
+  /// Adds what is wrong with the token file to `problems`.
+  result<http_access> read_access(std::vector<std::string>& problems) const {
+    http_access access{{}, line_.value("--cert-file"), line_.value("--key-file")};
+    if (!line_.has("--token-file")) return access;
+    auto file = read_token_file(line_.value("--token-file"));
+    if (!file) return file.error();
+    problems = std::move(file->problems);
+    if (problems.empty() && file->tokens.empty())
+      problems.push_back(protocol::escape_line(line_.value("--token-file")) +
+                         ": there is no token in it");
+    access.tokens = std::move(file->tokens);
+    return access;
+  }
+
+  result<void> listen(const gateway_settings& rules) {
+    std::vector<std::string> problems;
+    const auto access = read_access(problems);
+    if (!access) return access.error();
+    if (!problems.empty()) return error{errc::config, join(problems, "\n")};
+    make_room_for(rules);
+    const auto url = gateway_->listen(line_.value("--http"), *access);
+    if (!url && url.error().code == errc::denied)
+      return usage_error(url.error().message + "; see --token-file");
+    if (!url) return url.error();
+    current_.screen.note("Serving MCP at " + *url + '\n');
+    return {};
+  }
+
+  /// A line that is wrong is left out, so that a typing error never keeps a revoked token alive.
+  void reload_access() {
+    std::vector<std::string> problems;
+    auto access = read_access(problems);
+    for (const auto& problem : problems) log_.note(problem);
+    const auto applied = access ? gateway_->set_access(*access) : access.error();
+    if (!applied)
+      log_.note(applied.error().message + "; keeping the old one");
+    else if (access->tokens)
+      log_.note("reloaded, with " + counted(access->tokens->size(), "token"));
+  }
+
+  void on_hangup() {
+    if (line_.has("--audit-log"))
+      if (const auto opened = log_.open_audit(line_.value("--audit-log")); !opened)
+        log_.note(opened.error().message);
+    host_->reload().then([this](const result<void>& done) {
+      log_.note(done ? "reloaded the configuration"
+                     : done.error().message + "; keeping the old configuration");
+    });
+  }
+
+  void report(const server_info& info) {
+    if (info.status == server_status::connecting || info.status == server_status::disabled) return;
+    log_.note(protocol::escape_line(info.name) + ": " + std::string{to_string(info.status)} +
+              (info.error ? ": " + info.error->message : ""));
+  }
+
+  session& current_;
+  const invocation& line_;
+  operator_log log_;
+  std::optional<host> host_;
+  subscription statuses_;
+  std::optional<gateway> gateway_;
+  std::optional<pending<void>> client_;
+};
+
+result<int> run_serve(session& current, const invocation& line) {
+  if (const auto checked = check_serve_options(line); !checked) return checked.error();
+  serving_run serving{current, line};
+  auto outcome = serving.start();
+  if (outcome) outcome = serving.run();
+  if (!outcome) return outcome.error();
+  return 0;
+}
+
+}  // namespace
+
+command serve() {
+  auto server = server_operand("With --stdio: serve this server alone, with its names unchanged",
+                               arity::optional);
+  server.name = "--server";
+  server.placeholder = "NAME";
+  return {
+      .name = "serve",
+      .summary = "Offer the servers to MCP clients, as one server",
+      .details =
+          "Tools and prompts are named server__name. Over HTTP, /mcp has all servers and "
+          "/mcp/SERVER\n"
+          "has one; /healthz and /metrics are for operators. SIGHUP reloads and SIGTERM drains.",
+      .parameters = {{"--stdio", {}, "Serve one client on stdin and stdout"},
+                     {"--http", "HOST:PORT",
+                      "Serve any number of clients; port 0 picks a free one"},
+                     std::move(server),
+                     {"--token-file", "FILE", "Admit only these tokens; needed beyond loopback"},
+                     {"--cert-file", "FILE", "Use HTTPS, with this certificate chain in PEM"},
+                     {"--key-file", "FILE", "The certificate's key"},
+                     {"--audit-log", "FILE", "Append the line for each call here, not to stderr"}},
+      .only_in = place::command_line,
+      .needs = needs::nothing,
+      .run = run_serve};
+}
+
+}  // namespace troupe::cli::commands

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "protocol/wire/rpc.hpp"
+
+namespace troupe::protocol {
+
+/// On whose behalf a call is made.
+struct party {
+  std::uint64_t caller = 0;
+  /// A gateway's client. For a host's own calls, both numbers are 0.
+  std::uint64_t client = 0;
+
+  bool operator==(const party&) const = default;
+};
+
+/// What earlier calls mean for a question or a log that does not say which call it is about.
+class call_history {
+ public:
+  void on_call(party who) {
+    several_ = several_ || first_.value_or(who) != who;
+    first_ = first_.value_or(who);
+    relayed_ = relayed_ || who != party{};
+  }
+
+  bool has_relayed() const { return relayed_; }
+
+  /// Whoever made every call so far.
+  std::optional<party> only_caller() const { return several_ ? std::nullopt : first_; }
+
+  /// The server may speak for a cancelled call until it answers the request `barrier`, which
+  /// follows the cancellation, or a later one.
+  void on_cancelled(party who, request_id barrier) {
+    if (who != last_canceller_) others_barrier_ = last_barrier_;
+    last_canceller_ = who;
+    last_barrier_ = barrier;
+  }
+
+  void on_reply(request_id id) {
+    if (id >= last_barrier_) last_barrier_ = 0;
+    if (id >= others_barrier_) others_barrier_ = 0;
+  }
+
+  void on_disconnect() { last_barrier_ = others_barrier_ = 0; }
+
+  /// Whether the server may still speak for a cancelled call of anybody else.
+  bool lingers_besides(party who) const {
+    return others_barrier_ != 0 || (last_barrier_ != 0 && who != last_canceller_);
+  }
+
+ private:
+  std::optional<party> first_;
+  bool several_ = false;
+  bool relayed_ = false;
+  party last_canceller_;
+  request_id last_barrier_ = 0;
+  request_id others_barrier_ = 0;
+};
+
+}  // namespace troupe::protocol

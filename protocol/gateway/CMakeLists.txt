@@ -1,0 +1,9 @@
+troupe_add_layer(troupe_protocol_gateway
+  SOURCES
+    access.cpp
+    client_view.cpp
+    metrics.cpp
+    request_headers.cpp
+    resource_map.cpp
+    translate.cpp
+  PUBLIC troupe_protocol_serving)

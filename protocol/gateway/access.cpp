@@ -1,0 +1,88 @@
+#include "protocol/gateway/access.hpp"
+
+#include <algorithm>
+
+#include "protocol/http/address.hpp"
+#include "protocol/http/url.hpp"
+#include "protocol/text/ascii.hpp"
+#include "protocol/text/text.hpp"
+#include "protocol/tools/names.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+bool pattern_allows(std::string_view pattern, std::string_view server, std::string_view name) {
+  constexpr std::string_view joint = "__";
+  auto at = pattern.find(joint);
+  if (at == std::string_view::npos)
+    return matches_pattern(pattern, std::string{server}.append(joint).append(name));
+  for (; at != std::string_view::npos; at = pattern.find(joint, at + 1))
+    if (matches_pattern(pattern.substr(0, at), server) &&
+        matches_pattern(pattern.substr(at + joint.size()), name))
+      return true;
+  return false;
+}
+
+std::string_view without_port(std::string_view authority) {
+  const auto colon = authority.rfind(':');
+  if (colon != std::string_view::npos && std::ranges::all_of(authority.substr(colon + 1), is_digit))
+    authority = authority.substr(0, colon);
+  const bool bracketed = authority.starts_with('[') && authority.ends_with(']');
+  return bracketed ? authority.substr(1, authority.size() - 2) : authority;
+}
+
+}  // namespace
+
+bool allows(const allow_list& patterns, std::string_view server, std::string_view name) {
+  return !patterns || std::ranges::any_of(*patterns, [&](const std::string& pattern) {
+    return pattern_allows(pattern, server, name);
+  });
+}
+
+bool same_digest(std::string_view a, std::string_view b) {
+  if (a.size() != b.size()) return false;
+  volatile int difference = 0;
+  for (std::size_t at = 0; at < a.size(); ++at) difference = difference | (a[at] ^ b[at]);
+  return difference == 0;
+}
+
+std::string_view bearer_secret(std::string_view authorization) {
+  constexpr std::string_view scheme = "Bearer ";
+  if (!equals_ignoring_case(authorization.substr(0, scheme.size()), scheme)) return {};
+  return trim(authorization.substr(scheme.size()));
+}
+
+bool is_own_host(std::string_view header, const site& here, const gateway_settings& rules) {
+  const auto name = lower_case(without_port(header));
+  const auto is_name = [&](const std::string& known) {
+    return equals_ignoring_case(without_port(known), name);
+  };
+  // An address cannot be pointed anywhere else, as a name can.
+  return is_loopback(name) || (!here.loopback && parse_address(name)) ||
+         std::ranges::any_of(here.names, is_name) ||
+         std::ranges::any_of(rules.allowed_hosts, is_name);
+}
+
+origin_verdict judge_origin(std::string_view origin, std::string_view host_header,
+                            const gateway_settings& rules) {
+  const auto is_listed = [&](std::string_view listed) {
+    return equals_ignoring_case(listed.substr(0, listed.size() - (listed.ends_with('/') ? 1 : 0)),
+                                origin);
+  };
+  if (std::ranges::any_of(rules.allowed_origins, is_listed)) return origin_verdict::listed;
+  const auto page = parse_url(origin);
+  return page && equals_ignoring_case(page->authority(), host_header) ? origin_verdict::own
+                                                                      : origin_verdict::foreign;
+}
+
+bool rate_limit::admit(time_point now, std::size_t per_second) {
+  if (per_second == 0) return true;
+  constexpr time_point::duration second = std::chrono::seconds{1};
+  const auto settled =
+      std::max(settled_at_, now) + second / static_cast<time_point::rep>(per_second);
+  if (settled - now > second) return false;
+  settled_at_ = settled;
+  return true;
+}
+
+}  // namespace troupe::protocol

@@ -1,0 +1,55 @@
+#pragma once
+
+// Who may use a gateway, and for what.
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <troupe/settings.hpp>
+
+#include "protocol/time.hpp"
+
+namespace troupe::protocol {
+
+/// Patterns over `server__name`. Unset allows everything.
+using allow_list = std::optional<std::vector<std::string>>;
+
+/// The two halves of a pattern match the two names, so `a__*` says nothing of a server `a__b`. An
+/// empty `name` stands for the whole server.
+bool allows(const allow_list& patterns, std::string_view server, std::string_view name);
+
+/// Takes the same time wherever two digests differ.
+bool same_digest(std::string_view a, std::string_view b);
+
+/// The secret in an `Authorization` header; empty unless its scheme is `Bearer`.
+std::string_view bearer_secret(std::string_view authorization);
+
+/// Where a gateway listens.
+struct site {
+  bool loopback = true;
+  /// The names that it goes by, in lower case.
+  std::vector<std::string> names;
+};
+
+/// Whether a `Host` header means this gateway, and not a name that somebody pointed at it.
+bool is_own_host(std::string_view header, const site& here, const gateway_settings& rules);
+
+enum class origin_verdict : unsigned char { own, listed, foreign };
+origin_verdict judge_origin(std::string_view origin, std::string_view host_header,
+                            const gateway_settings& rules);
+
+/// Lets through a second's worth of calls at once, and then so many a second.
+class rate_limit {
+ public:
+  /// Zero admits everything.
+  bool admit(time_point now, std::size_t per_second);
+
+ private:
+  /// When the calls so far will have been paid off.
+  time_point settled_at_;
+};
+
+}  // namespace troupe::protocol

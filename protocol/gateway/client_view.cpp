@@ -1,0 +1,181 @@
+#include "protocol/gateway/client_view.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "protocol/gateway/translate.hpp"
+#include "protocol/json/writer.hpp"
+#include "protocol/serving/results.hpp"
+#include "protocol/tools/names.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+constexpr std::string_view catalog_prefix = "mcp__";
+
+std::string search_tool_definition(const std::set<std::string_view>& servers) {
+  std::string names;
+  for (const auto server : servers) names.append(names.empty() ? "" : ", ").append(server);
+  return object_writer{}
+      .string("name", search_tool_name)
+      .string("description", "Finds tools that are not in this list, such as those of " + names +
+                                 ". Gives their names and schemas, for " +
+                                 std::string{call_tool_name} + '.')
+      .raw(
+          "inputSchema",
+          R"({"type":"object","properties":{"query":{"type":"string","description":)"
+          R"("A word or two. Each must be in the tool's name or description."}},"required":["query"]})")
+      .raw("annotations", R"({"readOnlyHint":true,"openWorldHint":false})")
+      .str();
+}
+
+std::string call_tool_definition() {
+  return object_writer{}
+      .string("name", call_tool_name)
+      .string("description", "Calls a tool that " + std::string{search_tool_name} + " found.")
+      .raw("inputSchema", R"({"type":"object","properties":{"name":{"type":"string"},)"
+                          R"("arguments":{"type":"object"}},"required":["name"]})")
+      .str();
+}
+
+}  // namespace
+
+std::string catalog_name_of(std::string_view merged_name) {
+  return std::string{catalog_prefix}.append(merged_name);
+}
+
+bool client_view::may_use(std::string_view server, std::string_view name) const {
+  if (!covers(server) || !allows(allow, server, name)) return false;
+  const auto prefixed = catalog_name_of(server);
+  return std::ranges::all_of(scope->filters, [&](const tool_filter& filter) {
+    const auto matches = [&](const std::string& pattern) {
+      return matches_pattern(pattern, prefixed + "__" + std::string{name}) ||
+             matches_pattern(pattern, preferred_name({server, name}));
+    };
+    return (!filter.allow || std::ranges::any_of(*filter.allow, matches)) &&
+           std::ranges::none_of(filter.deny, matches);
+  });
+}
+
+bool client_view::reaches(std::string_view server) const {
+  return may_use(server) || std::ranges::any_of(tools->entries, [&](const catalog::entry& item) {
+           return tools->source_of(item).server == server && may_call(item);
+         });
+}
+
+bool client_view::may_call(const catalog::entry& item) const {
+  const auto& server = tools->source_of(item).server;
+  return covers(server) && allows(allow, server, tools->tool_of(item).own_name) &&
+         scope->is_allowed(*tools, item) && (sees_hidden || scope->is_granted(*tools, item));
+}
+
+bool client_view::is_deferred(const catalog::entry& item) const {
+  return only_server.empty() && tools->source_of(item).deferred &&
+         !scope->selected.contains(item.name);
+}
+
+const catalog::entry* client_view::find_tool(std::string_view name) const {
+  const auto* item =
+      only_server.empty() ? tools->find(catalog_name_of(name)) : tools->find(only_server, name);
+  return item != nullptr && may_call(*item) ? item : nullptr;
+}
+
+bool client_view::has_deferred_tools() const {
+  return std::ranges::any_of(tools->entries,
+                             [&](const auto& item) { return is_deferred(item) && may_call(item); });
+}
+
+std::string client_view::definition_of(const catalog::entry& item) const {
+  const auto& definition = tools->tool_of(item).definition;
+  if (!only_server.empty()) return std::string{definition.text()};
+  return with_member(definition, "name", std::string_view{item.name}.substr(catalog_prefix.size()));
+}
+
+std::string client_view::tools_list() const {
+  std::string listed = "[]";
+  std::set<std::string_view> deferred;
+  for (const auto& item : tools->entries) {
+    if (!may_call(item)) continue;
+    if (is_deferred(item))
+      deferred.insert(tools->source_of(item).server);
+    else
+      append_element(listed, definition_of(item));
+  }
+  if (!deferred.empty()) {
+    append_element(listed, call_tool_definition());
+    append_element(listed, search_tool_definition(deferred));
+  }
+  return object_writer{}.raw("tools", listed).str();
+}
+
+std::string client_view::tool_search(std::string_view query) const {
+  constexpr std::size_t most_shown = 20;
+  auto searcher = *scope;
+  if (sees_hidden)
+    for (const auto& source : tools->sources) searcher.grants[source.slot] = UINT64_MAX;
+  std::string shown = "[]";
+  std::size_t found = 0;
+  for (const auto& match : searcher.search(*tools, query))
+    if (const auto& item = *tools->find(match.name); may_call(item) && ++found <= most_shown)
+      append_element(shown, definition_of(item));
+  const auto answer =
+      object_writer{}.raw("tools", shown).integer("total", static_cast<std::int64_t>(found)).str();
+  return object_writer{}
+      .raw("content", '[' + text_block(answer) + ']')
+      .raw("structuredContent", answer)
+      .str();
+}
+
+/// Names are given out over all servers, so that they are the same whatever a token allows.
+std::vector<client_view::named_prompt> client_view::prompts(const server_lists& lists) const {
+  std::vector<named_prompt> all;
+  for (const auto& [server, kinds] : lists) {
+    const auto& items = kinds.at(static_cast<std::size_t>(list_kind::prompts));
+    if (!items || !covers(server)) continue;
+    for (const auto& item : *items)
+      if (const auto name = json_view{item}["name"].string())
+        all.push_back({*name, {server, *name}, item});
+  }
+  if (only_server.empty()) {
+    std::vector<tool_origin> origins;
+    origins.reserve(all.size());
+    for (const auto& prompt : all) origins.push_back({prompt.origin.server, prompt.origin.name});
+    const auto names = catalog_names(origins);
+    for (std::size_t index = 0; index < all.size(); ++index)
+      all[index].name = names[index].substr(catalog_prefix.size());
+  }
+  std::erase_if(
+      all, [&](const auto& prompt) { return !may_use(prompt.origin.server, prompt.origin.name); });
+  return all;
+}
+
+std::string client_view::prompts_list(const server_lists& lists) const {
+  std::string listed = "[]";
+  for (const auto& prompt : prompts(lists))
+    append_element(listed, with_member(prompt.definition, "name", prompt.name));
+  return object_writer{}.raw("prompts", listed).str();
+}
+
+std::optional<owned_name> client_view::find_prompt(const server_lists& lists,
+                                                   std::string_view name) const {
+  if (!only_server.empty()) {
+    if (!may_use(only_server, name)) return {};
+    return owned_name{std::string{only_server}, std::string{name}};
+  }
+  for (auto& prompt : prompts(lists))
+    if (prompt.name == name) return std::move(prompt.origin);
+  return {};
+}
+
+std::string client_view::instructions() const {
+  std::string text;
+  for (const auto& source : tools->sources) {
+    const auto& own = source.offer->instructions;
+    if (own.empty() || !reaches(source.server)) continue;
+    if (!only_server.empty()) return own;
+    text.append(text.empty() ? "## " : "\n\n## ").append(source.server).append("\n\n").append(own);
+  }
+  return text;
+}
+
+}  // namespace troupe::protocol

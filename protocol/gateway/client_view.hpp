@@ -1,0 +1,79 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <troupe/resource.hpp>
+
+#include "protocol/gateway/access.hpp"
+#include "protocol/tools/catalog.hpp"
+
+namespace troupe::protocol {
+
+/// The tools that a gateway adds for deferred servers. No server's tool can have these names.
+constexpr std::string_view search_tool_name = "search_tools";
+constexpr std::string_view call_tool_name = "call_tool";
+
+/// The definitions that each server has listed, by `list_kind`. Null for none, and for tools.
+using server_lists =
+    std::map<std::string, std::array<std::shared_ptr<const std::vector<json_text>>, 4>,
+             std::less<>>;
+
+/// Something of one server, by that server's own name or URI for it.
+struct owned_name {
+  std::string server, name;
+
+  auto operator<=>(const owned_name&) const = default;
+};
+
+/// What one client of a gateway is offered, at one moment.
+struct client_view {
+  std::shared_ptr<const catalog> tools;
+  std::shared_ptr<const scope_view> scope;
+  const allow_list& allow;
+  /// If not empty, that server alone, with its names unchanged.
+  std::string_view only_server;
+  bool sees_hidden = true;
+
+  /// Whether the token and the scope let it use a prompt or, with no name, all of the server.
+  bool may_use(std::string_view server, std::string_view name = {}) const;
+  /// Whether it may use anything of the server.
+  bool reaches(std::string_view server) const;
+
+  /// By the name that the client knows. Null also for a tool that it may not call.
+  const catalog::entry* find_tool(std::string_view name) const;
+  bool has_deferred_tools() const;
+
+  /// Each gives the result of that request.
+  std::string tools_list() const;
+  std::string tool_search(std::string_view query) const;
+  std::string prompts_list(const server_lists& lists) const;
+
+  std::optional<owned_name> find_prompt(const server_lists& lists, std::string_view name) const;
+  std::string instructions() const;
+
+ private:
+  struct named_prompt {
+    std::string name;
+    owned_name origin;
+    json_text definition;
+  };
+
+  bool covers(std::string_view server) const {
+    return only_server.empty() || server == only_server;
+  }
+  bool may_call(const catalog::entry& item) const;
+  bool is_deferred(const catalog::entry& item) const;
+  std::string definition_of(const catalog::entry& item) const;
+  std::vector<named_prompt> prompts(const server_lists& lists) const;
+};
+
+/// The catalog's name for what a client of all servers calls `server__tool`.
+std::string catalog_name_of(std::string_view merged_name);
+
+}  // namespace troupe::protocol

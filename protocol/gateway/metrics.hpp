@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace troupe::protocol {
+
+/// Writes Prometheus's text format.
+class metrics_writer {
+ public:
+  /// Begins a family, whose name gets the prefix `troupe_`.
+  void family(std::string_view name, std::string_view type, std::string_view help);
+  /// `labels` are made by `label` and joined by commas.
+  void sample(std::string_view labels, std::uint64_t value, std::string_view suffix = {});
+  void sample(std::string_view labels, const std::string& value, std::string_view suffix);
+  void gauge(std::string_view name, std::string_view help, std::uint64_t value);
+
+  static std::string label(std::string_view name, std::string_view value);
+
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string name_, text_;
+};
+
+/// How many calls each server got, how they ended and how long they took.
+class call_statistics {
+ public:
+  void count(const std::string& server, const std::string& outcome, std::chrono::microseconds took);
+  void write(metrics_writer& out) const;
+
+ private:
+  static constexpr std::array<std::int64_t, 8> bucket_ms{1,     10,    100,    500,
+                                                         1'000, 5'000, 30'000, 300'000};
+
+  struct tally {
+    std::map<std::string, std::uint64_t> outcomes;
+    std::array<std::uint64_t, bucket_ms.size()> within{};
+    std::uint64_t calls = 0;
+    std::chrono::microseconds total{0};
+  };
+
+  std::map<std::string, tally> servers_;
+};
+
+}  // namespace troupe::protocol

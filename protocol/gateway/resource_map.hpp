@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/gateway/client_view.hpp"
+#include "protocol/serving/envelope.hpp"
+
+namespace troupe::protocol {
+
+/// The resources and templates of the servers that a client may use, under one set of URIs. A URI
+/// stays as it is unless two servers list it; each is then `troupe://SERVER/URI`.
+class resource_map {
+ public:
+  /// Both must outlive the map.
+  resource_map(const client_view& view, const server_lists& lists);
+
+  /// The result of `resources/list` or `resources/templates/list`.
+  std::string list(list_kind kind) const;
+
+  /// Whose a URI or template may be. More than one means that it has to be qualified.
+  std::vector<owned_name> owners(std::string_view uri) const;
+
+  /// The error for a URI that has not exactly one owner.
+  static refusal unroutable(std::string_view uri, const std::vector<owned_name>& owners);
+
+ private:
+  struct item {
+    std::string_view server;
+    list_kind kind;
+    std::string uri;
+    json_view definition;
+  };
+
+  const client_view& view_;
+  std::vector<item> items_;
+};
+
+}  // namespace troupe::protocol

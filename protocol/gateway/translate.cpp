@@ -1,0 +1,125 @@
+#include "protocol/gateway/translate.hpp"
+
+#include <algorithm>
+
+#include "protocol/json/writer.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+constexpr int url_elicitation_required = -32042;
+
+object_writer& copy_members(object_writer& out, json_view object,
+                            std::initializer_list<std::string_view> dropped,
+                            std::string_view also_dropped = {}) {
+  for (const auto& member : object.members()) {
+    const auto name = member.key.string().value_or("");
+    if (name != also_dropped && std::ranges::find(dropped, name) == dropped.end())
+      out.raw(name, member.value.text());
+  }
+  return out;
+}
+
+/// Tasks are left out, since nothing here would route their later requests.
+std::string relayed_capabilities(json_view declared) {
+  if (!declared.is_object()) return "{}";
+  if (declared.text().find("tasks") == std::string_view::npos) return std::string{declared.text()};
+  object_writer out;
+  object_writer extensions;
+  copy_members(out, declared, {"tasks", "extensions"});
+  copy_members(extensions, declared["extensions"], {"io.modelcontextprotocol/tasks"});
+  return out.raw("extensions", extensions.str()).str();
+}
+
+refusal servers_refusal(json_view rpc, const std::string& message, std::string_view method,
+                        bool modern) {
+  auto code = static_cast<int>(rpc["code"].integer().value_or(rpc_code::internal_error));
+  // These speak of the gateway's request, and would have the client correct its own.
+  if (code == rpc_code::header_mismatch || code == rpc_code::unsupported_version ||
+      code == rpc_code::invalid_request || (modern && code == url_elicitation_required))
+    code = rpc_code::internal_error;
+  if (!modern && code == rpc_code::invalid_params && method == "resources/read" &&
+      rpc["data"]["uri"].is_string())
+    code = rpc_code::resource_not_found;
+  return {code, rpc["message"].string().value_or(message), std::string{rpc["data"].text()}};
+}
+
+}  // namespace
+
+std::string with_member(json_view object, std::string_view key, std::string_view content,
+                        std::initializer_list<std::string_view> dropped) {
+  object_writer out;
+  return copy_members(out.string(key, content), object, dropped, key).str();
+}
+
+json_text forwarded_params(json_view params, std::string_view key, std::string_view content) {
+  return adopt(
+      with_member(params, key, content, {"_meta", "inputResponses", "requestState", "task"}));
+}
+
+json_text forwarded_completion(json_view params, std::string_view key, std::string_view content) {
+  const auto type = key == "uri" ? "ref/resource" : "ref/prompt";
+  return object_writer{}
+      .raw("ref", object_writer{}.string("type", type).string(key, content).str())
+      .raw("argument", params["argument"].text())
+      .raw("context", params["context"].text())
+      .finish();
+}
+
+relay_terms relay_terms_for(const client_terms& client, json_view params) {
+  relay_terms terms;
+  terms.capabilities = relayed_capabilities(json_view{client.capabilities});
+  if (client.log_level) terms.log_level = log_levels.at(*client.log_level);
+  terms.takes_input_requests = client.modern();
+  for (const auto& [key, value] : params.members()) {
+    if (key.is("_meta")) {
+      for (const auto& entry : value.members())
+        if (const auto name = entry.key.string().value_or("");
+            name != "progressToken" && !name.starts_with("io.modelcontextprotocol/"))
+          terms.meta.append(",").append(entry.key.text()).append(":").append(entry.value.text());
+    } else if (client.modern() && key.is("inputResponses")) {
+      terms.resumption.append(R"(,"inputResponses":)").append(value.text());
+    } else if (client.modern() && key.is("requestState") && value.is_string() &&
+               value.text().substr(1).starts_with(server_state_prefix)) {
+      terms.resumption.append(R"(,"requestState":")")
+          .append(value.text().substr(1 + server_state_prefix.size()));
+    }
+  }
+  return terms;
+}
+
+json_text with_marked_state(const json_text& result) {
+  const auto state = json_view{result}["requestState"];
+  if (!state.is_string()) return result;
+  std::string text{result.text()};
+  text.insert(state.text().data() - result.text().data() + 1, server_state_prefix);
+  return adopt(std::move(text));
+}
+
+refusal refusal_for(const error& failure, std::string_view method, bool modern, bool remote) {
+  auto message = failure.message;
+  const auto first_line_end = std::min(message.find('\n'), message.size());
+  if (remote) message.resize(first_line_end);
+  if (failure.code == errc::server_error && json_view{failure.rpc}.is_object())
+    return servers_refusal(failure.rpc, message, method, modern);
+  if (failure.delivery == delivery::may_have_run && method == "tools/call")
+    message.insert(first_line_end, "; the call may have run");
+  const bool misnamed = failure.code == errc::unknown_tool ||
+                        failure.code == errc::unknown_server || failure.code == errc::usage;
+  return {misnamed ? rpc_code::invalid_params : rpc_code::internal_error, std::move(message),
+          object_writer{}
+              .string("code", to_string(failure.code))
+              .string("delivery", to_string(failure.delivery))
+              .str()};
+}
+
+std::vector<std::string> demanded_elicitations(const error& failure) {
+  const json_view rpc{failure.rpc};
+  std::vector<std::string> demands;
+  if (rpc["code"].integer() != url_elicitation_required) return demands;
+  for (const auto& demand : rpc["data"]["elicitations"].elements())
+    demands.push_back(with_member(demand.value, "mode", "url", {"elicitationId"}));
+  return demands;
+}
+
+}  // namespace troupe::protocol

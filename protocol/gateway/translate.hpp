@@ -1,0 +1,43 @@
+#pragma once
+
+// What changes in a request on its way to a server, and in the answer on its way back.
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <troupe/result.hpp>
+
+#include "protocol/client/relay_terms.hpp"
+#include "protocol/serving/envelope.hpp"
+
+namespace troupe::protocol {
+
+/// Marks a `requestState` as a server's own, on its way through a modern client.
+constexpr std::string_view server_state_prefix = "server:";
+
+/// `object` with `key` set to a string, in front, and without the members in `dropped`.
+std::string with_member(json_view object, std::string_view key, std::string_view content,
+                        std::initializer_list<std::string_view> dropped = {});
+
+/// The `params` of a prompt or a read for the server, whose own name for the subject is `content`.
+json_text forwarded_params(json_view params, std::string_view key, std::string_view content);
+
+/// The same for a completion.
+json_text forwarded_completion(json_view params, std::string_view key, std::string_view content);
+
+/// All but `client` and `sees_hidden`.
+relay_terms relay_terms_for(const client_terms& client, json_view params);
+
+/// Prefixes the `requestState` of an `input_required`.
+json_text with_marked_state(const json_text& result);
+
+/// The error for the client. A server's own is passed on; of Troupe's, a client that is `remote`
+/// gets only the first line, without the server's stderr or the path of its configuration.
+refusal refusal_for(const error& failure, std::string_view method, bool modern, bool remote);
+
+/// The `params` of each elicitation that a legacy server's -32042 demands, for a modern client.
+std::vector<std::string> demanded_elicitations(const error& failure);
+
+}  // namespace troupe::protocol

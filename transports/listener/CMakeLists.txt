@@ -1,0 +1,10 @@
+troupe_add_layer(troupe_listener
+  SOURCES
+    binding.cpp
+    certificate.cpp
+    client_stream.cpp
+    http_connection.cpp
+    http_listener.cpp
+    request_reader.cpp
+  PUBLIC troupe_transports
+  PRIVATE Boost::headers OpenSSL::SSL)

@@ -1,0 +1,181 @@
+#include "transports/listener/client_stream.hpp"
+
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+
+namespace troupe::transports {
+namespace {
+
+using event = watched_fd::event;
+
+/// Smaller pieces are joined, so that they share a TLS record.
+constexpr std::size_t small_piece = std::size_t{16} << 10;
+/// So much is written before other clients get their turn.
+constexpr std::size_t bytes_per_turn = std::size_t{1} << 20;
+
+bool has_type(int fd, mode_t type) {
+  struct stat kind {};
+  return fstat(fd, &kind) == 0 && (kind.st_mode & S_IFMT) == type;
+}
+
+}  // namespace
+
+client_stream::client_stream(reactor& io, unique_fd input, unique_fd output,
+                             const stream_bounds& bounds, const server_certificate& certificate)
+    : io_(io),
+      input_is_socket_(!output || has_type(input.get(), S_IFSOCK)),
+      output_is_socket_(!output || has_type(output.get(), S_IFSOCK)),
+      tls_(certificate ? SSL_new(certificate.get()) : nullptr, SSL_free),
+      max_unsent_(bounds.unsent_bytes),
+      stall_limit_(bounds.stall),
+      stall_(io, [this] { overrun(); }),
+      account_(bounds.budget) {
+  if (certificate && (!tls_ || SSL_set_fd(tls_.get(), input.get()) != 1))
+    throw std::system_error(ENOMEM, std::generic_category());
+  if (tls_) SSL_set_accept_state(tls_.get());
+  input_.open(io, std::move(input));
+  if (output) output_.open(io, std::move(output));
+}
+
+void client_stream::start(stream_listener& listener) {
+  listener_ = &listener;
+  resume_reading();
+}
+
+void client_stream::resume_reading() {
+  paused_ = false;
+  if (!std::exchange(reading_, true)) later(&client_stream::read);
+}
+
+void client_stream::later(void (client_stream::*step)()) {
+  io_.post([self = shared_from_this(), step] {
+    if (self->listener_ != nullptr) (*self.*step)();
+  });
+}
+
+client_stream::transfer client_stream::tls_outcome(int code) const {
+  if (code > 0) return {static_cast<std::size_t>(code)};
+  const int reason = SSL_get_error(tls_.get(), code);
+  ERR_clear_error();
+  if (reason == SSL_ERROR_WANT_READ) return {0, event::readable};
+  return {0, reason == SSL_ERROR_WANT_WRITE ? event::writable : event::broken};
+}
+
+client_stream::transfer client_stream::read_some(char* buffer, std::size_t size) {
+  if (tls_) {
+    ERR_clear_error();
+    return tls_outcome(SSL_read(tls_.get(), buffer, static_cast<int>(size)));
+  }
+  const auto count = input_is_socket_ ? recv(input_.get(), buffer, size, MSG_DONTWAIT)
+                                      : ::read(input_.get(), buffer, size);
+  if (count > 0) return {static_cast<std::size_t>(count)};
+  return {0, count < 0 && errno == EAGAIN ? event::readable : event::broken};
+}
+
+void client_stream::read() {
+  reading_ = !paused_;
+  if (paused_) return;
+  const auto self = shared_from_this();
+  std::array<char, std::size_t{64} << 10> buffer;
+  const auto [count, awaited] = read_some(buffer.data(), buffer.size());
+  if (count == 0 && awaited == event::broken) return listener_->on_input_end();
+  if (count == 0) return input_.when(awaited, [this] { read(); });
+  listener_->on_bytes({buffer.data(), count});
+  // Only a plain socket is sure to be empty after a short read.
+  if (input_is_socket_ && !tls_ && count < buffer.size())
+    input_.when(event::readable, [this] { read(); });
+  else
+    later(&client_stream::read);
+}
+
+void client_stream::send(std::string bytes) {
+  if (listener_ == nullptr || overrun_ || bytes.empty()) return;
+  overrun_ = unsent() > max_unsent_ || !account_.take(bytes.size());
+  if (overrun_) return later(&client_stream::overrun);
+  if (!queue_.empty() && queue_.back().size() + bytes.size() <= small_piece)
+    queue_.back() += bytes;
+  else
+    queue_.push_back(std::move(bytes));
+  if (!std::exchange(writing_, true)) later(&client_stream::write);
+}
+
+client_stream::transfer client_stream::write_some() {
+  if (tls_) {
+    ERR_clear_error();
+    const auto size = std::min(queue_.front().size() - offset_, bytes_per_turn);
+    return tls_outcome(
+        SSL_write(tls_.get(), queue_.front().data() + offset_, static_cast<int>(size)));
+  }
+  std::array<iovec, 64> parts;
+  const auto used = std::min(parts.size(), queue_.size());
+  for (std::size_t index = 0; index < used; ++index) {
+    const auto skipped = index == 0 ? offset_ : 0;
+    parts[index] = {queue_[index].data() + skipped, queue_[index].size() - skipped};
+  }
+  const msghdr message{.msg_iov = parts.data(), .msg_iovlen = used};
+  const auto count = output_is_socket_
+                         ? sendmsg(output().get(), &message, MSG_DONTWAIT | MSG_NOSIGNAL)
+                         : writev(output().get(), parts.data(), static_cast<int>(used));
+  if (count > 0) return {static_cast<std::size_t>(count)};
+  return {0, errno == EAGAIN ? event::writable : event::broken};
+}
+
+void client_stream::write() {
+  const auto self = shared_from_this();
+  for (std::size_t written = 0; !queue_.empty();) {
+    if (written >= bytes_per_turn) return later(&client_stream::write);
+    const auto [count, awaited] = write_some();
+    if (count == 0 && awaited == event::broken) return break_off(false);
+    if (count == 0) {
+      if (stall_.due() == protocol::never) stall_.set_in(stall_limit_);
+      return output().when(awaited, [this] { write(); });
+    }
+    stall_.set(protocol::never);
+    written += count;
+    for (offset_ += count; !queue_.empty() && offset_ >= queue_.front().size();
+         queue_.pop_front()) {
+      offset_ -= queue_.front().size();
+      account_.give_back(queue_.front().size());
+    }
+  }
+  writing_ = false;
+  if (!overrun_) listener_->on_flushed();
+}
+
+void client_stream::watch_reader() {
+  if (output_is_socket_ || has_type(output().get(), S_IFIFO))
+    output().when_certain(event::broken, [this] { break_off(false); });
+}
+
+void client_stream::end_output() {
+  if (tls_ && SSL_shutdown(tls_.get()) < 0) ERR_clear_error();
+  shutdown(output().get(), SHUT_WR);
+}
+
+void client_stream::break_off(bool overrun) {
+  const auto self = shared_from_this();
+  auto* told = listener_;
+  close();
+  if (told != nullptr) told->on_broken(overrun);
+}
+
+void client_stream::close() {
+  listener_ = nullptr;
+  stall_.set(protocol::never);
+  input_.close();
+  output_.close();
+  queue_.clear();
+  offset_ = 0;
+  account_.give_back(account_.held());
+}
+
+}  // namespace troupe::transports

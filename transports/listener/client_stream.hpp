@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "transports/listener/certificate.hpp"
+#include "transports/listener/moving_deadline.hpp"
+#include "transports/memory_budget.hpp"
+#include "transports/waiting.hpp"
+
+struct ssl_st;
+
+namespace troupe::transports {
+
+/// Never called from inside a call to the stream.
+class stream_listener {
+ public:
+  virtual void on_bytes(std::string_view bytes) = 0;
+  virtual void on_input_end() = 0;
+  /// All that was sent has left.
+  virtual void on_flushed() = 0;
+  /// The stream has closed: its peer is gone or, if `overrun`, did not read what it was sent.
+  virtual void on_broken(bool overrun) = 0;
+
+ protected:
+  ~stream_listener() = default;
+};
+
+/// What a peer may leave unread.
+struct stream_bounds {
+  std::size_t unsent_bytes = 0;
+  /// Zero means for ever.
+  std::chrono::milliseconds stall{0};
+  std::shared_ptr<memory_budget> budget;
+};
+
+/// Both directions to one client, plain or over TLS. Use it only on the reactor's thread.
+class client_stream : public std::enable_shared_from_this<client_stream> {
+ public:
+  /// Neither descriptor may block; see `borrow_descriptor`. Without `output`, `input` is a socket
+  /// for both. Throws `std::system_error` if they cannot be watched.
+  client_stream(reactor& io, unique_fd input, unique_fd output, const stream_bounds& bounds,
+                const server_certificate& certificate = nullptr);
+
+  /// `listener` must last until `close`.
+  void start(stream_listener& listener);
+  void pause_reading() { paused_ = true; }
+  void resume_reading();
+
+  /// What is sent in one turn of the reactor leaves together.
+  void send(std::string bytes);
+  std::size_t unsent() const { return account_.held() - offset_; }
+
+  /// Once the input has ended, reports through `on_broken` if nobody reads the output either.
+  void watch_reader();
+
+  /// Tells the peer that nothing more will come. Requires a socket, with nothing unsent.
+  void end_output();
+  void close();
+
+ private:
+  /// The outcome of one read or write.
+  struct transfer {
+    std::size_t bytes = 0;
+    /// With no bytes: what to wait for, or `broken` at the end.
+    watched_fd::event awaited = watched_fd::event::broken;
+  };
+
+  watched_fd& output() { return output_ ? output_ : input_; }
+  transfer tls_outcome(int code) const;
+  transfer read_some(char* buffer, std::size_t size);
+  transfer write_some();
+  void later(void (client_stream::*step)());
+  void read();
+  void write();
+  void break_off(bool overrun);
+  void overrun() { break_off(true); }
+
+  reactor& io_;
+  watched_fd input_, output_;
+  bool input_is_socket_, output_is_socket_;
+  std::unique_ptr<ssl_st, void (*)(ssl_st*)> tls_;
+  stream_listener* listener_ = nullptr;
+  bool paused_ = false;
+  bool reading_ = false;
+
+  const std::size_t max_unsent_;
+  const std::chrono::milliseconds stall_limit_;
+  moving_deadline stall_;
+  memory_account account_;
+  std::deque<std::string> queue_;
+  /// How much of the first piece has left.
+  std::size_t offset_ = 0;
+  bool writing_ = false;
+  bool overrun_ = false;
+};
+
+}  // namespace troupe::transports

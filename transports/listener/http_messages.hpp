@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "protocol/http/fields.hpp"
+
+namespace troupe::transports {
+
+struct inbound_request {
+  std::string method;
+  /// Path and query, as they were sent.
+  std::string target;
+  protocol::header_list headers;
+  std::string body;
+};
+
+struct outbound_response {
+  int status = 200;
+  std::string content_type;
+  std::string body;
+  protocol::header_list headers;
+};
+
+/// A refusal, with its cause for a person.
+inline outbound_response plain_response(int status, const std::string& text) {
+  return {status, "text/plain; charset=utf-8", text + '\n'};
+}
+
+}  // namespace troupe::transports
