@@ -97,7 +97,8 @@ void call_table::follow_task(call& entry, const reply& answer, std::uint64_t ref
                              time_point now) {
   auto next = entry.task->on_reply(answer);
   if (next.outcome) {
-    entry.task.reset();
+    // A task that could not be polled may still be running, and is then cancelled.
+    if (answer) entry.task.reset();
     if (!*next.outcome) return abort(entry, next.outcome->error());
     return conclude(entry, std::move(*next.outcome), refresh, now);
   }

@@ -38,11 +38,13 @@ auto followed_task::on_reply(const reply& answer) -> step {
 
 /// The task runs on without the connection, so a poll that goes astray is made again.
 auto followed_task::on_failure(const error& cause) -> step {
-  constexpr int most_failures = 5;
-  if (!cause.rpc.empty() || cause.code == errc::needs_auth || cause.code == errc::denied ||
+  constexpr int most_failures = 8;
+  const auto code = rpc_code_of(cause);
+  const bool unknown = code == rpc_code::invalid_params || code == rpc_code::method_not_found;
+  if (unknown || cause.code == errc::needs_auth || cause.code == errc::denied ||
       cause.code == errc::limit || ++failures_ > most_failures)
     return {cause};
-  return {std::nullopt, {}, 250ms * (1 << failures_)};
+  return {std::nullopt, {}, std::min<std::chrono::milliseconds>(250ms * (1 << failures_), 15s)};
 }
 
 json_text followed_task::new_questions(json_view requests) {

@@ -49,6 +49,8 @@ std::string describe_page(const http_answer& answer) {
 
 std::string describe_answer(const http_answer& answer, json_view rpc) {
   auto words = "answered HTTP " + std::to_string(answer.status);
+  if (!answer.elsewhere.empty())
+    words += " (redirected to " + escape_line(answer.elsewhere) + ", which gets no credentials)";
   if (answer.status == 407) words += " (the proxy wants a name and password in its URL)";
   if (answer.status == 429) words += " (too many requests)";
   if (is_page(answer)) return words + " with " + describe_page(answer);
@@ -90,7 +92,7 @@ http_refusal judge_refusal(const http_question& asked, const http_answer& answer
   const auto status = answer.status;
 
   const bool not_run =
-      is_among(status, {401, 403, 404, 405, 406, 407, 408, 411, 413, 414, 415, 421, 429, 431, 511});
+      is_among(status, {401, 403, 404, 405, 406, 407, 411, 413, 414, 415, 421, 429, 431, 511});
   http_refusal verdict{own_reply ? kind::rpc_error : kind::failed,
                        {errc::server_error, describe_answer(answer, message.error),
                         not_run ? delivery::not_sent : delivery::may_have_run,
@@ -100,16 +102,15 @@ http_refusal judge_refusal(const http_question& asked, const http_answer& answer
   if (asked.opening) return verdict;
 
   const bool wants_session = status == 400 && names_session(answer, own_reply, code);
-  const bool not_found =
-      own_reply &&
-      is_among<std::int64_t>(code, {rpc_code::method_not_found, rpc_code::invalid_params, -32002});
+  const bool lost_session =
+      status == 404 && asked.in_session && (!own_reply || names_session(answer, own_reply, code));
   if (status == 400 && code == rpc_code::unsupported_version) {
     if (!asked.modern || !offers_modern(message.error)) verdict.what = kind::other_era;
   } else if (asked.modern) {
     const bool turned_away = status == 400 && !own_reply &&
                              is_among<std::int64_t>(code, {-32000, rpc_code::invalid_request});
     if (turned_away || wants_session) verdict.what = kind::other_era;
-  } else if (wants_session || (status == 404 && asked.in_session && !not_found)) {
+  } else if (wants_session || lost_session) {
     verdict.what = kind::session_expired;
   }
   if (verdict.what == kind::other_era || verdict.what == kind::session_expired)

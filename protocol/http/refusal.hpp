@@ -16,6 +16,8 @@ struct http_answer {
   std::string media_type;
   /// Its start is enough.
   std::string body;
+  /// Where it came from, if that is another origin.
+  std::string elsewhere;
 };
 
 /// What was asked.

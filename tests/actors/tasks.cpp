@@ -75,6 +75,17 @@ CAF_TEST(a task survives reconnects and its call is never repeated) {
   CAF_CHECK_EQUAL(peer.count("tools/call"), 1U);
 }
 
+CAF_TEST(a task that cannot be polled for a minute is cancelled) {
+  peer.on["tasks/get"] = [this](const json& request) { peer.fail(request, -32603); };
+  start();
+  const auto running = call("peer", "write");
+  advance(1min);
+  CAF_CHECK_EQUAL(state(running), "pending");
+  advance(10s);
+  CAF_CHECK_EQUAL(state(running), "server_error may_have_run");
+  CAF_CHECK_EQUAL(peer.count("tasks/cancel"), 1U);
+}
+
 CAF_TEST(each question of a task is asked and answered once) {
   int asked = 0;
   options.on_elicit = [&](const question&, const responder<json_text>& answer) {

@@ -119,6 +119,8 @@ CAF_TEST(only a refusal that proves that nothing ran leads to a resend) {
   CAF_CHECK(judge(false, 400, "7", -32000, "No valid session ID") == kind::session_expired);
   CAF_CHECK(judge(false, 400, "7", -32602, "Bad session id argument") == kind::rpc_error);
   CAF_CHECK(judge(false, 404, "7", -32601, "No such method") == kind::rpc_error);
+  CAF_CHECK(judge(false, 404, "7", -32603, "No such record") == kind::rpc_error);
+  CAF_CHECK(judge(false, 404, "7", -32001, "Session not found") == kind::session_expired);
   CAF_CHECK(judge(false, 500, "null", -32000, "Session not found") == kind::failed);
   CAF_CHECK(judge(true, 400, R"("server-error")", -32600, "Bad") == kind::other_era);
   CAF_CHECK(judge(true, 400, "7", -32000, "No valid session ID") == kind::other_era);

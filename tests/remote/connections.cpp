@@ -17,6 +17,7 @@ namespace {
 struct bare_connector {
   counter frames, gaps, ends;
   connection_end last_end;
+  settings rules;
   reactor io;
   std::shared_ptr<remote_connector> connector;
   std::unique_ptr<connection> link;
@@ -27,7 +28,7 @@ struct bare_connector {
     connector = make_remote_connector(
         io, [](const auto& task) { task(); }, std::make_shared<memory_budget>(1 << 30),
         std::move(names));
-    link = connector->open({.transport = transport_kind::http, .url = url}, {},
+    link = connector->open({.transport = transport_kind::http, .url = url}, rules,
                            {[this](const std::vector<protocol::frame>& arrived, std::size_t) {
                               for (const auto& one : arrived)
                                 (one.what == protocol::frame::kind::gap ? gaps : frames).add();
@@ -35,7 +36,8 @@ struct bare_connector {
                             [this](connection_end end) {
                               last_end = std::move(end);
                               ends.add();
-                            }});
+                            },
+                            [](const credentials_need&) {}});
     request(1, "initialize");
   }
 
@@ -106,7 +108,7 @@ CAF_TEST(after sleep the pool is dropped and the stream opened again) {
   CAF_REQUIRE(frames.reaches(3));
   connector->on_wake();
   mock.seen("closed GET", 1);
-  CAF_CHECK_NOT_EQUAL(mock.seen("GET", 2)[1]["port"], mock.seen("tools/list")[0]["port"]);
+  CAF_CHECK(mock.seen("GET", 2)[1]["port"] != mock.seen("tools/list")[0]["port"]);
   CAF_CHECK(gaps.reaches(1));
 }
 
@@ -118,6 +120,30 @@ CAF_TEST(a loss just after sleep is not the fault of the server) {
   mock.reset();
   CAF_REQUIRE(ends.reaches(1));
   CAF_CHECK(last_end.blameless);
+}
+
+CAF_TEST(a call that outlasts a login is cancelled in its own session) {
+  mock_server mock;
+  open_session(mock);
+  request(2, "tools/call", R"({"name":"slow","arguments":{}})");
+  const auto first = mock.seen("tools/call", 1)[0]["headers"]["mcp-session-id"];
+  link->start_over();
+  link->renew({1, protocol::launch{}});
+  CAF_CHECK(mock.seen("GET", 2)[1]["headers"]["mcp-session-id"] != first);
+  link->withdraw(2);
+  link->send(protocol::write_notification("notifications/cancelled", R"({"requestId":2})"), 0);
+  CAF_CHECK_EQUAL(mock.seen("notifications/cancelled", 1)[0]["headers"]["mcp-session-id"], first);
+}
+
+CAF_TEST(a renewal that is never answered ends the connection with its calls unsent) {
+  rules.startup_timeout = milliseconds{50};
+  mock_server mock;
+  open_session(mock);
+  mock.fault("initialize", {{"hang", true}});
+  mock.order("forget_sessions");
+  request(2, "tools/call");
+  CAF_REQUIRE(ends.reaches(1));
+  CAF_CHECK_EQUAL(std::ranges::count(last_end.unsent, 2), 1);
 }
 
 CAF_TEST(reading stops while frames are not acknowledged) {

@@ -53,6 +53,7 @@ CAF_TEST(each bad answer fails only its own write and says what came) {
       {{{"status", 502}}, "connection_lost may_have_run", "HTTP 502"},
       {{{"status", 429}}, "server_error not_sent", "too many requests"},
       {{{"status", 413}}, "server_error not_sent", "HTTP 413"},
+      {{{"status", 408}}, "server_error may_have_run", "HTTP 408"},
       {{{"status", 202}}, "server_error may_have_run", "HTTP 202"},
       {{{"status", 200}, {"headers", page}, {"body", "<title>Sign in</title>"}},
        "server_error may_have_run",
@@ -169,6 +170,29 @@ CAF_TEST(a redirect takes credentials only within the origin) {
   CAF_CHECK_EQUAL(call("write"), "hi");
   const auto headers = other.seen("tools/call")[0]["headers"];
   CAF_CHECK(!headers.contains("authorization") && !headers.contains("x-team"));
+}
+
+CAF_TEST(a session that another origin opened is named only there) {
+  entry().headers = {{"X-Team", "blue"}};
+  mock_server other;
+  serve();
+  mock->fault("*", {{"status", 308}, {"headers", {{"location", other.url()}}}, {"times", 100}});
+  CAF_REQUIRE_EQUAL(connect(), "connected");
+  CAF_CHECK_EQUAL(call("write"), "hi");
+  CAF_CHECK_EQUAL(mock->count("tools/call"), 0U);
+  CAF_CHECK(!other.seen("tools/call")[0]["headers"].contains("x-team"));
+}
+
+CAF_TEST(a server that floods pings and takes no answers gets few connections) {
+  start();
+  mock->seen("GET", 1);
+  mock->fault("POST", {{"hang", true}, {"times", 1000}});
+  mock->order("ask", {{"method", "ping"}, {"times", 100}});
+  mock->order("set", {{"more", {"later"}}});
+  mock->order("notify", "notifications/tools/list_changed");
+  CAF_REQUIRE(comes_to_list("later"));
+  CAF_CHECK_EQUAL(call("echo"), "hi");
+  CAF_CHECK_EQUAL(mock->seen("POST", 32).size(), 32U);
 }
 
 CAF_TEST(five redirects are followed and no more and only 307 and 308) {

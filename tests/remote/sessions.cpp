@@ -90,6 +90,49 @@ CAF_TEST(a server that loses every session gets a call twice) {
   CAF_CHECK_EQUAL(mock->count("tools/call"), 2U);
 }
 
+CAF_TEST(a list that is always answered with 404 costs few sessions) {
+  serve({{"capabilities", {{"prompts", json::object()}}}});
+  mock->fault("prompts/list", {{"status", 404}, {"times", 1000}});
+  CAF_REQUIRE_EQUAL(connect(), "connected");
+  mock->seen("initialize", 4);
+  for (int round = 0; round < 5; ++round) CAF_CHECK(!host->prompts("far").get());
+  CAF_CHECK_EQUAL(mock->count("initialize"), 4U);
+  CAF_CHECK_EQUAL(call("write"), "hi");
+}
+
+CAF_TEST(a question is withdrawn with its session and the next session may reuse its id) {
+  counter asked;
+  counter withdrawn;
+  std::vector<responder<json_text>> open;
+  options.on_elicit = [&](const question&, const responder<json_text>& answer) {
+    open.push_back(answer);
+    answer.on_withdrawn([&] { withdrawn.add(); });
+    asked.add();
+  };
+  start();
+  mock->seen("GET", 1);
+  mock->order("ask", {{"method", "elicitation/create"}, {"times", 1}});
+  CAF_REQUIRE(asked.reaches(1));
+  mock->order("forget_sessions");
+  CAF_CHECK_EQUAL(call("write"), "hi");
+  CAF_CHECK(withdrawn.reaches(1));
+  mock->seen("GET", 2);
+  mock->order("ask", {{"method", "elicitation/create"}, {"times", 1}});
+  CAF_CHECK(asked.reaches(2));
+  host.reset();
+}
+
+CAF_TEST(a server that refuses to be listened to is of use all the same) {
+  serve({{"era", "modern"}});
+  mock->fault("subscriptions/listen",
+              {{"status", 400},
+               {"times", 1000},
+               {"body", R"({"id":null,"error":{"code":-32600,"message":"no"}})"}});
+  CAF_REQUIRE_EQUAL(connect(), "connected");
+  mock->seen("subscriptions/listen", 2);
+  CAF_CHECK_EQUAL(mock->count("server/discover"), 1U);
+}
+
 CAF_TEST(a server that changes its era costs a write nothing) {
   setup.settings.reconnect.burst_limit = 1;
   start();

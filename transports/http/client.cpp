@@ -122,7 +122,8 @@ class http_client::exchange final : public http_exchange,
     // First, so that a request that the handlers cause finds the connection free.
     const bool complete = parser_->is_complete();
     if (complete) release_stream();
-    if (!std::exchange(announced_, true) && !ignoring_) handlers_.on_head(*head, foreign_);
+    if (!std::exchange(announced_, true) && !ignoring_)
+      handlers_.on_head(*head, foreign_ ? &request_.target : nullptr);
     for (const auto part : *parts)
       if (!ignoring_) handlers_.on_body(part);
     if (complete) end(std::nullopt);

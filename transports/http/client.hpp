@@ -27,8 +27,8 @@ struct http_request {
 /// Each is called on the reactor's thread, never from inside a call to the client or the exchange,
 /// and may drop the exchange.
 struct http_handlers {
-  /// After any redirects. `foreign` if they led to another origin.
-  std::function<void(const response_head&, bool foreign)> on_head;
+  /// After any redirects. `elsewhere` is null unless they left the origin.
+  std::function<void(const response_head&, const protocol::url* elsewhere)> on_head;
   std::function<void(std::string_view)> on_body;
   /// A failure is `unreachable` and `not_sent` if no server got the request, and `connection_lost`
   /// if the connection broke after that. Its message completes "the server ...".

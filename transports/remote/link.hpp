@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -53,6 +54,7 @@ class remote_link {
   void release_waiting();
   bool may_start(const transfer& job);
   void start(transfer& job);
+  void start_queued_errands();
   http_request request_for(const transfer& job) const;
   void reset(transfer& job);
   void retire(transfer& job);
@@ -64,7 +66,7 @@ class remote_link {
   void emit(std::vector<protocol::frame> frames);
 
   // What comes back.
-  void on_head(transfer& job, const response_head& head, bool foreign);
+  void on_head(transfer& job, const response_head& head, const protocol::url* elsewhere);
   void on_body(transfer& job, std::string_view bytes);
   void on_end(transfer& job, const std::optional<error>& failure);
   void take_frames(transfer& job);
@@ -77,10 +79,15 @@ class remote_link {
   static protocol::frame error_frame(protocol::request_id id, std::string_view rpc_error);
 
   // The legacy session and its streams.
-  void add_session_headers(http_request& request) const;
+  void add_session(http_request& request, const legacy_session& session) const;
+  void bind_to_session(transfer& job, protocol::json_view message);
+  void note_question(const protocol::frame& input, const legacy_session& from,
+                     std::vector<protocol::frame>& out);
+  void withdraw_questions();
   void on_greeted(const protocol::rpc_message& reply, bool renewal);
   void on_session_ready();
   void on_session_expired(transfer& job, const error& cause);
+  bool may_renew_unasked();
   void renew_session();
   void on_new_login();
   void open_stream();
@@ -108,11 +115,15 @@ class remote_link {
   /// `initialize` as it was sent, and what the server made of it.
   std::shared_ptr<const std::string> greeting_;
   protocol::request_id greeting_id_ = 0;
-  std::string revision_, capabilities_, session_id_;
-  std::uint64_t session_number_ = 0;
+  std::string revision_, capabilities_;
+  legacy_session session_;
+  /// The sessions of the server's open questions, by their ids, and of the last request withdrawn.
+  std::map<std::string, legacy_session, std::less<>> questions_;
+  legacy_session withdrawn_from_;
   /// From a new session's `initialize` until `notifications/initialized` has been taken.
   bool opening_session_ = false;
-  std::size_t fruitless_sessions_ = 0;
+  /// When sessions were renewed for something other than a call.
+  std::deque<clock::time_point> unasked_renewals_;
   std::uint64_t stream_ = 0;
   bool stream_has_worked_ = false;
 
@@ -127,6 +138,7 @@ class remote_link {
   std::map<std::uint64_t, transfer> transfers_;
   std::unordered_map<protocol::request_id, transfer*> requests_;
   std::set<std::uint64_t> waiting_;
+  std::set<std::uint64_t> running_errands_, queued_errands_;
   std::function<void()> on_closed_;
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "protocol/http/mirror.hpp"
+#include "protocol/text/text.hpp"
 #include "protocol/wire/revisions.hpp"
 #include "transports/remote/link.hpp"
 
@@ -11,6 +12,9 @@ namespace troupe::transports {
 namespace {
 
 constexpr std::size_t byte_credit = std::size_t{1} << 20;
+/// A server can ask faster than it takes the answers. Beyond both bounds they are dropped.
+constexpr std::size_t most_running_errands = 32;
+constexpr std::size_t most_queued_errands = 4096;
 
 bool is_farewell(const transfer& job) {
   return job.method == "notifications/cancelled" || job.method == "tasks/cancel";
@@ -62,12 +66,17 @@ void remote_link::send(std::string message, protocol::request_id id,
     greeting_ = body;
     greeting_id_ = id;
     if (prefers_old_transport_) try_old_transport();
+  } else {
+    bind_to_session(job, text);
   }
   offer(job);
 }
 
 void remote_link::withdraw(protocol::request_id id) {
-  if (const auto found = requests_.find(id); found != requests_.end()) remove(*found->second);
+  const auto found = requests_.find(id);
+  withdrawn_from_ =
+      found != requests_.end() && found->second->may_have_run() ? found->second->session : session_;
+  if (found != requests_.end()) remove(*found->second);
 }
 
 transfer& remote_link::add(transfer::role purpose) {
@@ -93,10 +102,20 @@ transfer* remote_link::find(std::uint64_t number) {
 
 void remote_link::offer(transfer& job) {
   reset(job);
-  if (may_start(job))
-    start(job);
-  else
+  if (!may_start(job))
     waiting_.insert(job.number);
+  else if (!job.is_errand() || job.confirms_session() ||
+           running_errands_.size() < most_running_errands)
+    start(job);
+  else if (queued_errands_.size() < most_queued_errands)
+    queued_errands_.insert(job.number);
+  else
+    remove(job);
+}
+
+void remote_link::start_queued_errands() {
+  while (!ended_ && !queued_errands_.empty() && running_errands_.size() < most_running_errands)
+    if (auto* job = find(queued_errands_.extract(queued_errands_.begin()).value())) offer(*job);
 }
 
 void remote_link::offer_after(transfer& job, milliseconds pause) {
@@ -120,13 +139,24 @@ bool remote_link::may_start(const transfer& job) {
 void remote_link::start(transfer& job) {
   job.at = transfer::stage::running;
   job.credentials_used = credentials_.generation();
-  job.session_used = session_number_;
+  if (!job.bound) job.session = session_;
   job.started = clock::now();
-  job.exchange = http_->start(
-      request_for(job),
-      {[this, &job](const response_head& head, bool foreign) { on_head(job, head, foreign); },
-       [this, &job](std::string_view bytes) { on_body(job, bytes); },
-       [this, &job](const std::optional<error>& failure) { on_end(job, failure); }});
+  job.exchange =
+      http_->start(request_for(job),
+                   {[this, &job](const response_head& head, const protocol::url* elsewhere) {
+                      on_head(job, head, elsewhere);
+                    },
+                    [this, &job](std::string_view bytes) { on_body(job, bytes); },
+                    [this, &job](const std::optional<error>& failure) { on_end(job, failure); }});
+  if (job.is_errand()) running_errands_.insert(job.number);
+  if (!job.is_errand() && job.purpose != transfer::role::renewal) return;
+  const auto given = rules_.startup_timeout.value_or(milliseconds{0});
+  const auto limit = given.count() > 0 ? given : std::chrono::seconds{30};
+  job.pause.set(job.started + limit, [this, &job, limit] {
+    const error silence{errc::timeout, "did not answer within " + protocol::describe(limit),
+                        delivery::may_have_run};
+    job.is_errand() ? fail(job, silence) : on_trouble(job, silence);
+  });
 }
 
 http_request remote_link::request_for(const transfer& job) const {
@@ -141,7 +171,7 @@ http_request remote_link::request_for(const transfer& job) const {
     made.headers.emplace_back("Accept", "text/event-stream");
     if (!job.last_event_id.empty()) made.headers.emplace_back("Last-Event-ID", job.last_event_id);
   }
-  if (!job.is_opening()) add_session_headers(made);
+  if (!job.is_opening()) add_session(made, job.session);
   return made;
 }
 
@@ -149,6 +179,7 @@ http_request remote_link::request_for(const transfer& job) const {
 void remote_link::reset(transfer& job) {
   job.at = transfer::stage::waiting;
   job.pause.cancel();
+  running_errands_.erase(job.number);
   job.exchange.reset();
   job.framer.reset();
   job.refusal.reset();
@@ -170,7 +201,9 @@ void remote_link::remove(transfer& job) {
   reset(job);
   requests_.erase(job.id);
   waiting_.erase(job.number);
+  queued_errands_.erase(job.number);
   transfers_.erase(std::uint64_t{job.number});
+  start_queued_errands();
   if (transfers_.empty() && on_closed_) io_.post(std::exchange(on_closed_, {}));
 }
 
@@ -183,7 +216,7 @@ void remote_link::fail(transfer& job, const error& failure) {
   protocol::frame report{not_run ? kind::refused : kind::broken, failure.rpc, failure.message,
                          job.id, failure.code};
   // Some servers refuse this notification, and work all the same.
-  const bool confirms = job.method == "notifications/initialized";
+  const bool confirms = job.confirms_session();
   remove(job);
   if (confirms) on_session_ready();
   if (report.id != 0) emit({std::move(report)});
@@ -237,12 +270,13 @@ void remote_link::acknowledge(std::size_t cost) {
 }
 
 void remote_link::close(std::function<void()> done) {
+  const bool was_up = !std::exchange(ended_, true);
   http_->set_paused(false);
   for (auto next = transfers_.begin(); next != transfers_.end();) {
     auto& job = (next++)->second;
     is_farewell(job) ? retire(job) : remove(job);
   }
-  if (!std::exchange(ended_, true)) end_session();
+  if (was_up) end_session();
   if (transfers_.empty())
     io_.post(std::move(done));
   else

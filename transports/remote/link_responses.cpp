@@ -16,7 +16,10 @@ constexpr std::size_t longest_refusal = 65'536;
 
 }  // namespace
 
-void remote_link::on_head(transfer& job, const response_head& head, bool foreign) {
+void remote_link::on_head(transfer& job, const response_head& head,
+                          const protocol::url* elsewhere) {
+  if (elsewhere == nullptr && job.session.elsewhere && !job.is_opening())
+    elsewhere = &*job.session.elsewhere;
   const auto header = [&](std::string_view name) {
     return protocol::header_value(head.headers, name);
   };
@@ -26,7 +29,7 @@ void remote_link::on_head(transfer& job, const response_head& head, bool foreign
   const bool taken = head.status / 100 == 2;
 
   if (taken && posted && job.id == 0) {
-    const bool confirms = job.method == "notifications/initialized";
+    const bool confirms = job.confirms_session();
     retire(job);
     if (confirms) on_session_ready();
     return;
@@ -41,9 +44,9 @@ void remote_link::on_head(transfer& job, const response_head& head, bool foreign
                       delivery::may_have_run});
   if (!taken || head.status == 202 || head.status == 204 || type == "text/html" ||
       (!posted && !events)) {
-    job.refusal = {head.status, type};
+    job.refusal = {head.status, type, {}, elsewhere != nullptr ? elsewhere->shown() : ""};
     // Another origin was sent no credentials, and must not choose where to log in.
-    if (!foreign && (head.status == 401 || head.status == 403))
+    if (elsewhere == nullptr && (head.status == 401 || head.status == 403))
       job.challenge = header("WWW-Authenticate");
     return;
   }
@@ -51,10 +54,12 @@ void remote_link::on_head(transfer& job, const response_head& head, bool foreign
   job.framer.emplace(events, rules_.limits);
   job.failed_connects = 0;
   job.resent_for_401 = job.resent_for_403 = false;
-  if (job.method == "initialize")
-    session_id_ = header("Mcp-Session-Id");
-  else if (job.id != 0)
-    fruitless_sessions_ = 0;
+  job.challenges = 0;
+  if (job.method == "initialize") {
+    session_ = {session_.number, header("Mcp-Session-Id")};
+    if (elsewhere != nullptr && !session_.id.empty()) session_.elsewhere = *elsewhere;
+    job.session = session_;
+  }
   // Any other kind of server may open a stream too, and then say nothing.
   if (job.purpose == transfer::role::old_stream && rules_.connect_timeout.count() > 0)
     job.pause.set(clock::now() + rules_.connect_timeout,
@@ -92,9 +97,12 @@ void remote_link::on_body(transfer& job, std::string_view bytes) {
 void remote_link::take_frames(transfer& job) {
   if (!job.framer) return;
   const auto own = job.id;
+  const auto session = job.session;
   std::vector<frame> passed;
-  for (auto& input : job.framer->take_frames())
+  for (auto& input : job.framer->take_frames()) {
+    if (!session.id.empty()) note_question(input, session, passed);
     if (note_reply(input, own)) passed.push_back(std::move(input));
+  }
   emit(std::move(passed));
 }
 
@@ -145,8 +153,8 @@ void remote_link::on_end(transfer& job, const std::optional<error>& failure) {
 void remote_link::on_stream_lost(transfer& job, const error& cause) {
   if (job.purpose == transfer::role::stream) return reopen(job);
   if (job.purpose == transfer::role::message && !modern_ && !job.is_opening() &&
-      !job.last_event_id.empty() && job.session_used == session_number_) {
-    job.resuming = true;
+      !job.last_event_id.empty()) {
+    job.resuming = job.bound = true;
     return reopen(job);
   }
   // Whether a call may be sent again is for the session to say.
@@ -160,7 +168,7 @@ void remote_link::on_stream_lost(transfer& job, const error& cause) {
 void remote_link::on_refusal(transfer& job, const protocol::http_answer& answer) {
   if (job.challenge) return on_challenge(job, answer.status, std::string{*job.challenge});
   const auto verdict = protocol::judge_refusal(
-      {job.id, modern_, job.is_opening(), !session_id_.empty() || endpoint_}, answer);
+      {job.id, modern_, job.is_opening(), !job.session.id.empty() || endpoint_}, answer);
   const bool busy = verdict.what == refusal_kind::unavailable || answer.status == 429;
   const auto& cause = verdict.failure;
 
@@ -179,7 +187,8 @@ void remote_link::on_refusal(transfer& job, const protocol::http_answer& answer)
   if (job.resuming)
     return fail(job,
                 {errc::connection_lost, "did not finish its answer, and then " + cause.message});
-  if (verdict.what == refusal_kind::other_era) return on_trouble(job, cause, true);
+  if (verdict.what == refusal_kind::other_era && !job.is_listen())
+    return on_trouble(job, cause, true);
   if (job.is_opening() && busy) return end(cause);
   if (job.purpose == transfer::role::message && job.method == "initialize" &&
       verdict.suggests_old_transport && !tried_old_transport_) {
@@ -208,6 +217,11 @@ frame remote_link::error_frame(protocol::request_id id, std::string_view rpc_err
 void remote_link::on_challenge(transfer& job, int status, std::string www_authenticate) {
   const bool repeated =
       std::exchange(status == 401 ? job.resent_for_401 : job.resent_for_403, true);
+  // The credentials actor refuses long before this.
+  constexpr int most_challenges = 6;
+  if (++job.challenges > most_challenges)
+    return on_no_credentials(job, status,
+                             {errc::denied, "keeps answering HTTP " + std::to_string(status)});
   if (job.credentials_used != credentials_.generation()) return offer(job);
   reset(job);
   credentials_.park(job.number, {status, std::move(www_authenticate), {}, repeated},
@@ -235,6 +249,7 @@ void remote_link::renew(const credentials_answer& answer) {
 }
 
 void remote_link::on_no_credentials(transfer& job, int status, const error& cause) {
+  reset(job);
   const bool passing = cause.code != errc::needs_auth && cause.code != errc::denied;
   if (job.purpose == transfer::role::stream)
     return passing || stream_has_worked_ ? reopen(job) : remove(job);

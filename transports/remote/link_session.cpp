@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "protocol/json/writer.hpp"
 #include "protocol/wire/revisions.hpp"
 #include "transports/remote/link.hpp"
 
@@ -10,12 +11,65 @@ namespace troupe::transports {
 
 using namespace std::chrono_literals;
 
-void remote_link::add_session_headers(http_request& request) const {
+namespace {
+
+protocol::frame withdrawal_of(std::string_view question) {
+  return {
+      protocol::frame::kind::message,
+      protocol::adopt(protocol::write_notification(
+          "notifications/cancelled", protocol::object_writer{}.raw("requestId", question).str()))};
+}
+
+}  // namespace
+
+void remote_link::add_session(http_request& request, const legacy_session& session) const {
   if (modern_) return;
   if (!revision_.empty()) request.headers.emplace_back("MCP-Protocol-Version", revision_);
+  if (session.elsewhere) {
+    request.target = *session.elsewhere;
+    request.private_headers.clear();
+  }
   // It is as good as a credential.
-  if (!session_id_.empty())
-    protocol::set_header(request.private_headers, "Mcp-Session-Id", session_id_);
+  if (!session.id.empty())
+    protocol::set_header(request.private_headers, "Mcp-Session-Id", session.id);
+}
+
+/// A call can outlast its session, as when the user logs in meanwhile.
+void remote_link::bind_to_session(transfer& job, protocol::json_view message) {
+  if (job.method == "notifications/cancelled") {
+    job.session = withdrawn_from_;
+    job.bound = true;
+  } else if (job.method.empty()) {
+    const auto question = questions_.find(message["id"].text());
+    if (question == questions_.end()) return;
+    job.session = std::move(questions_.extract(question).mapped());
+    job.bound = true;
+  }
+}
+
+void remote_link::note_question(const protocol::frame& input, const legacy_session& from,
+                                std::vector<protocol::frame>& out) {
+  constexpr std::size_t most_questions = 256;
+  constexpr std::size_t longest_id = 256;
+  const protocol::rpc_message message{input.text};
+  if (message.method.is("notifications/cancelled"))
+    questions_.erase(std::string{message.params["requestId"].text()});
+  const auto id = message.id.text();
+  if (!message.is_request() || id.size() > longest_id) return;
+  // Each session numbers its questions from the start.
+  const auto older = questions_.find(id);
+  if (older != questions_.end() && older->second.number != from.number)
+    out.push_back(withdrawal_of(id));
+  if (older != questions_.end() || questions_.size() < most_questions)
+    questions_.insert_or_assign(std::string{id}, from);
+}
+
+/// In the name of a server that has forgotten them.
+void remote_link::withdraw_questions() {
+  std::vector<protocol::frame> notices;
+  for (const auto& [id, session] : std::exchange(questions_, {}))
+    notices.push_back(withdrawal_of(id));
+  emit(std::move(notices));
 }
 
 void remote_link::on_greeted(const protocol::rpc_message& reply, bool renewal) {
@@ -43,30 +97,45 @@ void remote_link::on_session_ready() {
   // First, so that it is open by the time that a call makes the server ask something.
   if (!endpoint_) open_stream();
   release_waiting();
-  if (session_number_ > 0) report_gap();
+  if (session_.number > 0) report_gap();
 }
 
 void remote_link::on_session_expired(transfer& job, const error& cause) {
-  constexpr std::size_t most_fruitless = 3;
   // That session is the stream, which has to be opened again from the start.
   if (endpoint_) return on_trouble(job, cause, true);
-  const bool news = job.session_used == session_number_ && !opening_session_;
   reset(job);
-  if (news && ++fruitless_sessions_ > most_fruitless && !has_calls_in_flight()) return end(cause);
+  const bool is_stream = job.purpose == transfer::role::stream;
+  if (!is_stream && std::exchange(job.resent_for_session, true) && !job.resuming)
+    return fail(job, cause);
   const auto number = job.number;
-  if (news) renew_session();
+  if (job.session.number == session_.number && !opening_session_) {
+    if (!job.is_call() && !may_renew_unasked()) return is_stream ? reopen(job) : fail(job, cause);
+    withdraw_questions();
+    renew_session();
+  }
   auto* refused = find(number);
   if (refused == nullptr) return;
   if (refused->resuming)
     fail(*refused, {errc::connection_lost, "lost the session before it had finished its answer"});
-  else if (refused->id == 0 || std::exchange(refused->resent_for_session, true))
+  else if (refused->is_errand())
     fail(*refused, cause);
   else
     offer(*refused);
 }
 
+/// A new session brings new lists, so a server that answers one of them with 404 would keep this
+/// going for ever.
+bool remote_link::may_renew_unasked() {
+  constexpr std::size_t most = 3;
+  const auto now = clock::now();
+  std::erase_if(unasked_renewals_, [now](clock::time_point then) { return now - then > 30s; });
+  if (unasked_renewals_.size() == most) return false;
+  unasked_renewals_.push_back(now);
+  return true;
+}
+
 void remote_link::renew_session() {
-  ++session_number_;
+  ++session_.number;
   opening_session_ = true;
   if (auto* stream = find(stream_)) remove(*stream);
   offer(add_message(transfer::role::renewal, greeting_, greeting_id_, "initialize"));
@@ -151,9 +220,9 @@ void remote_link::give_up_old_transport(transfer& job) {
 }
 
 void remote_link::end_session() {
-  if (session_id_.empty() || modern_) return;
+  if (session_.id.empty() || modern_) return;
   http_request request{"DELETE", url_, {}, credentials_.headers()};
-  add_session_headers(request);
+  add_session(request, session_);
   auto& job = add(transfer::role::message);
   job.exchange = http_->start(std::move(request), {});
   retire(job);

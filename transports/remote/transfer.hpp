@@ -13,6 +13,15 @@
 
 namespace troupe::transports {
 
+/// One of the sessions that a legacy server has given a connection.
+struct legacy_session {
+  std::uint64_t number = 0;
+  /// Empty if the server keeps none.
+  std::string id;
+  /// Set if a redirect led to another origin, which then is the only one to know the id.
+  std::optional<protocol::url> elsewhere;
+};
+
 /// One message or event stream of a remote connection, over all the HTTP requests that it takes.
 struct transfer {
   enum class role : std::uint8_t {
@@ -37,6 +46,11 @@ struct transfer {
   bool is_call() const {
     return method == "tools/call" || method == "resources/read" || method == "prompts/get";
   }
+  /// Nobody above waits for it, so nobody else would give up on it.
+  bool is_errand() const {
+    return purpose == role::message && (id == 0 || method == "tasks/cancel");
+  }
+  bool confirms_session() const { return method == "notifications/initialized"; }
   bool may_have_run() const {
     return resuming || at == stage::awaiting || (at == stage::running && exchange->has_left());
   }
@@ -53,6 +67,10 @@ struct transfer {
   std::string method;
   protocol::header_list mirrored;
 
+  legacy_session session;
+  /// Whether it makes sense only in that session, and not in a later one.
+  bool bound = false;
+
   /// Whether a GET now fetches the rest of the answer.
   bool resuming = false;
   std::string last_event_id;
@@ -61,13 +79,14 @@ struct transfer {
   std::chrono::milliseconds backoff{0};
 
   std::size_t failed_connects = 0;
+  int challenges = 0;
   bool resent_for_401 = false, resent_for_403 = false;
   bool resent_for_session = false, resent_after_loss = false;
   bool asked_person = false;
 
   /// What belongs to the current HTTP request.
   std::shared_ptr<http_exchange> exchange;
-  std::uint64_t credentials_used = 0, session_used = 0;
+  std::uint64_t credentials_used = 0;
   std::chrono::steady_clock::time_point started;
   std::optional<protocol::body_framer> framer;
   std::size_t held_bytes = 0;

@@ -54,6 +54,9 @@ const orders = {
   forget_sessions: () => server.forgetSessions(),
   end_streams: () => server.endStreams(),
   notify: (method) => server.broadcast({ method }),
+  ask: ({ method, times }) => {
+    for (let id = 0; id < times; id += 1) server.broadcast({ id, method, params: {} });
+  },
   release: () => server.release(),
 };
 
