@@ -116,12 +116,19 @@ void gateway_core::end_all() {
 /// The allocator would keep what a crowd of clients has left behind.
 void gateway_core::note_departure() {
   constexpr std::size_t crowd = 32;
-  if (++departures_ != crowd) return;
+  if (++departures_ == crowd && !trimming_) trim_later();
+}
+
+/// Goes on until a second has passed in which nobody left.
+void gateway_core::trim_later() {
+  trimming_ = true;
+  departures_ = 0;
   trim_.set(std::chrono::steady_clock::now() + 1s, [this] {
-    departures_ = 0;
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif
+    trimming_ = false;
+    if (departures_ > 0) trim_later();
   });
 }
 

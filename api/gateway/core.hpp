@@ -31,6 +31,7 @@ class gateway_core {
   void go_on_draining();
   void end_all();
   void note_departure();
+  void trim_later();
 
   gateway_context context_;
   std::unique_ptr<backend> backend_;
@@ -44,6 +45,7 @@ class gateway_core {
 
   transports::timer trim_;
   std::size_t departures_ = 0;
+  bool trimming_ = false;
 };
 
 }  // namespace troupe::serving

@@ -26,7 +26,8 @@ relay::relay(hub& owner, std::uint64_t id, client_setup client,
 relay::~relay() {
   for (const auto& [id, call] : calls_)
     if (call.ticket != 0) hub_.link().cancel(caller(), call.ticket);
-  follow({});
+  subscribed_.clear();
+  follow_subscribed();
   if (scope_) scope_->close();
   hub_.leave(id_);
 }
@@ -76,10 +77,7 @@ void relay::pump() {
   const auto sink = sink_.lock();
   for (bool more = true; more;) {
     auto [messages, events] = session_.take();
-    if (auto uris = session_.take_subscribed_uris()) {
-      subscribed_ = std::move(*uris);
-      resubscribe();
-    }
+    if (const auto uris = session_.take_subscribed_uris()) subscribe(*uris);
     more = !messages.empty() || !events.empty();
     for (auto& event : events) std::visit([this](auto& known) { act(known); }, event);
     if (sink)
@@ -135,7 +133,10 @@ void relay::on_news(const server_news& news) {
       // A server that has lost its tools is out of reach, so this goes by the endpoint alone.
       if (!client_.server.empty() && !servers.contains(client_.server)) continue;
       session_.list_changed(list);
-      if (list == protocol::served_list::resources && !subscribed_.empty()) resubscribe();
+      if (list != protocol::served_list::resources) continue;
+      std::set<std::string> uris;
+      for (const auto& [uri, resource] : subscribed_) uris.insert(uri);
+      if (!uris.empty()) route_subscriptions(uris);
     }
     for (const auto& resource : news.updated)
       if (const auto found = followed_.find(resource); found != followed_.end())
@@ -149,23 +150,35 @@ void relay::on_news(const server_news& news) {
   });
 }
 
-void relay::resubscribe() {
-  const auto route = [this] {
+void relay::subscribe(const std::set<std::string>& uris) {
+  std::erase_if(subscribed_, [&](const auto& known) { return !uris.contains(known.first); });
+  std::set<std::string> added;
+  for (const auto& uri : uris)
+    if (subscribed_.try_emplace(uri).second) added.insert(uri);
+  added.empty() ? follow_subscribed() : route_subscriptions(added);
+}
+
+void relay::route_subscriptions(const std::set<std::string>& uris) {
+  const auto route = [this, uris] {
     const auto offer = view();
     const protocol::resource_map resources{offer, hub_.directory().lists()};
-    std::map<protocol::owned_name, std::set<std::string>> wanted;
-    for (const auto& uri : subscribed_)
-      if (const auto owners = resources.owners(uri); owners.size() == 1)
-        wanted[owners.front()].insert(uri);
-    follow(std::move(wanted));
+    for (const auto& uri : uris) {
+      const auto found = subscribed_.find(uri);
+      if (found == subscribed_.end()) continue;
+      const auto owners = resources.owners(uri);
+      found->second = owners.size() == 1 ? std::optional{owners.front()} : std::nullopt;
+    }
+    follow_subscribed();
   };
   // At once, so that a call which follows the subscription finds it in place.
   route();
-  if (client_.server.empty() && !subscribed_.empty())
-    hub_.directory().when_listed({}, later(route));
+  if (client_.server.empty()) hub_.directory().when_listed({}, later(route));
 }
 
-void relay::follow(std::map<protocol::owned_name, std::set<std::string>> wanted) {
+void relay::follow_subscribed() {
+  decltype(followed_) wanted;
+  for (const auto& [uri, resource] : subscribed_)
+    if (resource) wanted[*resource].insert(uri);
   std::set<protocol::owned_name> added;
   std::set<protocol::owned_name> removed;
   for (const auto& [resource, uris] : wanted)

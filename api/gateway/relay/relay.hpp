@@ -69,8 +69,9 @@ class relay final : public conversation, public std::enable_shared_from_this<rel
   bool congested() const;
   protocol::client_view view();
   const scope& caller();
-  void resubscribe();
-  void follow(std::map<protocol::owned_name, std::set<std::string>> wanted);
+  void subscribe(const std::set<std::string>& uris);
+  void route_subscriptions(const std::set<std::string>& uris);
+  void follow_subscribed();
 
   void route(const call_started& request);
   void route_listed(const call_started& request);
@@ -115,7 +116,8 @@ class relay final : public conversation, public std::enable_shared_from_this<rel
 
   std::map<protocol::call_id, open_call> calls_;
   std::map<protocol::question_id, open_question> questions_;
-  std::set<std::string> subscribed_;
+  /// Each with the resource that it means, if that is known.
+  std::map<std::string, std::optional<protocol::owned_name>> subscribed_;
   /// The client's URIs for each resource that it has subscribed to.
   std::map<protocol::owned_name, std::set<std::string>> followed_;
 };
