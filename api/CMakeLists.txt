@@ -9,6 +9,7 @@ troupe_add_layer(troupe_api CAF
     caf.cpp
     host.cpp
     lists.cpp
+    login.cpp
     machine.cpp
     reactor_scheduler.cpp
     runtime.cpp

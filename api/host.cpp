@@ -135,6 +135,18 @@ pending<resolved_server> host::resolve(std::string server, resolve_options optio
       });
 }
 
+pending<void> host::login(std::string server, login_options options) {
+  return impl_->runtime->login(std::move(server), std::move(options));
+}
+
+pending<void> host::paste_redirect(std::string address) {
+  return impl_->runtime->paste_redirect(std::move(address));
+}
+
+pending<void> host::logout(std::string server) {
+  return impl_->runtime->logout(std::move(server));
+}
+
 scope host::main_scope() const {
   return scope{
       std::make_shared<scope::impl>(scope::impl{impl_->runtime, impl_->runtime->main_scope()})};

@@ -115,6 +115,7 @@ actors::services machine::make_services(const config& configuration, const host_
   made.connector = switchboard_ = std::make_shared<switchboard>(*this, made.budget);
   made.reactor = &io_;
   made.offload = [this](std::function<void()> work) { blocking_.post(std::move(work)); };
+  made.offload_oauth = [this](std::function<void()> work) { oauth_.post(std::move(work)); };
   made.with_store = [this](std::function<void()> work) { store_.post(std::move(work)); };
   made.run_command = std::bind_front(&switchboard::run, switchboard_);
   if (options.watch_config) made.watch_files = transports::make_shared_watcher(io_);
@@ -129,6 +130,7 @@ void machine::finish_work() {
   handlers_.stop();
   blocking_.stop();
   store_.stop();
+  oauth_.stop();
   if (switchboard_) switchboard_->forget_local_servers();
 }
 

@@ -37,11 +37,13 @@ class machine {
   class switchboard;
 
   static constexpr std::size_t blocking_threads = 8;
+  static constexpr std::size_t oauth_threads = 32;
   static constexpr std::size_t handler_threads = 64;
 
   transports::reactor io_;
   transports::thread_pool blocking_{blocking_threads};
   transports::thread_pool store_{1};
+  transports::thread_pool oauth_{oauth_threads};
   transports::thread_pool handlers_{handler_threads};
   std::shared_ptr<switchboard> switchboard_;
 };

@@ -40,5 +40,6 @@ troupe_add_layer(troupe_protocol
     wire/rpc.cpp
   PRIVATE OpenSSL::Crypto simdjson::simdjson)
 
+add_subdirectory(oauth)
 add_subdirectory(serving)
 add_subdirectory(gateway)

@@ -1,1 +1,4 @@
-troupe_add_layer(troupe_auth CAF SOURCES credentials.cpp PUBLIC troupe_runtime)
+troupe_add_layer(troupe_auth CAF
+  SOURCES credentials.cpp logins.cpp tokens.cpp
+  PUBLIC troupe_runtime
+  PRIVATE troupe_oauth)

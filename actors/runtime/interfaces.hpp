@@ -64,13 +64,25 @@ using server_actor = caf::typed_actor<
     takes<retune>,
     takes<struct stop>>;
 
-/// Fills in entries, and runs each `!command` once for all who need it.
+/// Fills in entries and keeps their logins. Runs each `!command` and refreshes each token once for
+/// all who need it.
 using credentials_actor = caf::typed_actor<
     takes<struct resolve_launch>,     // from a server or a workspace
     takes<struct challenge_seen>,     // from a server
     takes<struct commands_found>,     // from a pool thread
     takes<struct command_ended>,      // from the command's process
     takes<struct forget_credentials>, // after a reload
+    takes<struct entry_filled>,       // from a pool thread, with the stored token
+    takes<struct token_renewed>,      // from the OAuth pool
+    answers<struct log_in, void>,     // these five from a host
+    answers<struct await_link, std::string>,
+    answers<struct paste_redirect, void>,
+    takes<struct cancel_login>,
+    answers<struct log_out, void>,
+    takes<struct link_ready>,         // these two from the OAuth pool
+    takes<struct login_ended>,
+    takes<struct logins_changed>,     // in some process, says the file watcher
+    takes<struct logins_read>,        // from the store
     takes<stop>>;
 
 /// Whoever asked for an entry to be filled in.

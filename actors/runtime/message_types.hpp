@@ -10,6 +10,8 @@
   X(frames_arrived) X(connection_ended) X(receipt) X(resolve_launch) X(commands_found) \
   X(call_log) X(call_question) X(follow_uris) \
   X(credentials_changed) X(credentials_wanted) X(challenge_seen) \
+  X(entry_filled) X(token_renewed) X(log_in) X(await_link) X(paste_redirect) X(cancel_login) \
+  X(log_out) X(link_ready) X(login_ended) X(logins_changed) X(logins_read) \
   X(command_ended) X(forget_credentials) X(launch_resolved) X(acquire) X(release) X(retune) \
   X(errand) X(errands_done) X(server_report) X(notices) X(question_asked) X(question_withdrawn) \
   X(question_answered) X(configure) X(reload) X(files_changed) X(discovered) \

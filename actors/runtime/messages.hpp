@@ -159,6 +159,53 @@ struct launch_resolved {
   std::uint64_t ticket = 0;
   result<protocol::launch> launch;
 };
+struct entry_filled {
+  resolve_launch request;
+  protocol::launch launch;
+  bool ran_commands = false;
+  /// Unset if OAuth does not apply.
+  std::optional<transports::credential_key> key;
+  protocol::bearer token;
+};
+struct token_renewed {
+  std::string renewal;
+  result<protocol::bearer> token;
+};
+
+// -- logins ---------------------------------------------------------------------------------------
+
+struct log_in {
+  /// For `await_link` and `cancel_login`.
+  std::uint64_t ticket = 0;
+  protocol::launch server;
+  milliseconds timeout{0};
+};
+struct await_link {
+  std::uint64_t ticket = 0;
+};
+struct paste_redirect {
+  std::string address;
+};
+struct cancel_login {
+  std::uint64_t ticket = 0;
+};
+struct log_out {
+  protocol::launch server;
+};
+struct link_ready {
+  std::uint64_t login = 0;
+  std::string link;
+};
+struct login_ended {
+  std::uint64_t login = 0;
+  /// As in `bearer::login`.
+  result<std::string> outcome;
+};
+struct logins_changed {};
+struct logins_read {
+  std::uint64_t changes = 0;
+  std::map<transports::credential_key, std::string> logins;
+};
 
 // -- between workspace and server; the supervisor fills in or translates each `slot`
 // ---------------

@@ -8,7 +8,7 @@ namespace {
 /// "Trpe", in the file's header.
 constexpr std::string_view application_id = "1416786021";
 
-constexpr std::array<const char*, 1> scripts_so_far{R"(
+constexpr std::array<const char*, 2> scripts_so_far{R"(
   CREATE TABLE server_memory (
     server TEXT NOT NULL,
     field TEXT NOT NULL,
@@ -20,6 +20,13 @@ constexpr std::array<const char*, 1> scripts_so_far{R"(
     repository TEXT NOT NULL,
     fingerprint TEXT NOT NULL,
     PRIMARY KEY (repository, fingerprint));
+)",
+                                                    R"(
+  CREATE TABLE credential (
+    url TEXT NOT NULL,
+    slot TEXT NOT NULL,
+    record TEXT NOT NULL,
+    PRIMARY KEY (url, slot));
 )"};
 
 std::size_t usable_version(database& store, std::size_t newest) {

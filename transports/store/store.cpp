@@ -77,6 +77,14 @@ class store::impl {
     });
   }
 
+  /// For what is worth another wait.
+  void stop_avoiding() {
+    const std::lock_guard lock{mutex_};
+    avoid_until_ = {};
+  }
+
+  const std::string& path() const { return path_; }
+
   std::chrono::milliseconds kept_for = std::chrono::days{90};
 
  private:
@@ -159,6 +167,40 @@ result<void> store::trust(const std::string& repository,
         db.run("INSERT OR IGNORE INTO trust VALUES (?, ?)", {repository, fingerprint});
     });
   });
+}
+
+result<std::string> store::credential(const credential_key& key) {
+  std::string record;
+  const auto read = impl_->use(false, [&](database& db) {
+    for (auto& row :
+         db.run("SELECT record FROM credential WHERE url = ? AND slot = ?", {key.url, key.slot}))
+      record = std::move(row[0]);
+  });
+  if (!read) return read.error();
+  return record;
+}
+
+result<void> store::save_credential(const credential_key& key, const std::string& record) {
+  impl_->stop_avoiding();
+  return impl_->use(true, [&](database& db) {
+    // A refresh token that a power cut takes back has been used up all the same.
+    db.run("PRAGMA synchronous = FULL");
+    if (record.empty())
+      db.run("DELETE FROM credential WHERE url = ? AND slot = ?", {key.url, key.slot});
+    else
+      db.run("INSERT OR REPLACE INTO credential VALUES (?, ?, ?)", {key.url, key.slot, record});
+    db.run("PRAGMA synchronous = NORMAL");
+  });
+}
+
+result<void> store::prepare() {
+  // Reading is enough for one that exists, and works even while another process is in the way.
+  std::error_code ignored;
+  return impl_->use(!std::filesystem::exists(path(), ignored), [](database&) {});
+}
+
+const std::string& store::path() const {
+  return impl_->path();
 }
 
 }  // namespace troupe::transports

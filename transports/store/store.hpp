@@ -21,11 +21,22 @@ struct server_memory {
   std::string log;
 };
 
+/// A credential belongs to a URL, never to a server's name. `slot` tells one URL's apart.
+struct credential_key {
+  std::string url;
+  std::string slot;
+
+  friend bool operator==(const credential_key&, const credential_key&) = default;
+  friend bool operator<(const credential_key& a, const credential_key& b) {
+    return a.url != b.url ? a.url < b.url : a.slot < b.slot;
+  }
+};
+
 /// The user's SQLite file, which several processes may use at once. Thread-safe; every call may
 /// block. The file is opened on first use and created on the first write.
 ///
 /// A file that is unreadable, full or of a newer schema is left untouched. That goes to
-/// `on_problem`, once; `recall` then finds nothing, and the two about trust fail.
+/// `on_problem`, once; `recall` then finds nothing, and what gives a result fails.
 class store {
  public:
   store(std::string path, std::function<void(const std::string&)> on_problem);
@@ -43,6 +54,14 @@ class store {
   /// The fingerprints of the entries that are trusted in a repository.
   result<std::set<std::string, std::less<>>> trusted(const std::string& repository);
   result<void> trust(const std::string& repository, const std::vector<std::string>& fingerprints);
+
+  /// Empty if there is none. Saving an empty record erases it; either is on the disk at return.
+  result<std::string> credential(const credential_key& key);
+  result<void> save_credential(const credential_key& key, const std::string& record);
+
+  /// Creates the file and its folder if need be, so that other files can go beside it.
+  result<void> prepare();
+  const std::string& path() const;
 
  private:
   class impl;

@@ -1,0 +1,166 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "actors/runtime/messages.hpp"
+#include "actors/runtime/services.hpp"
+#include "actors/runtime/support/actor.hpp"
+#include "transports/oauth/account.hpp"
+#include "transports/oauth/login.hpp"
+
+namespace troupe::actors {
+
+/// Runs a step on a pool. Whatever it throws becomes its error, so that nobody is left waiting.
+template <class Step>
+auto guarded(errc code, const char* doing, Step step) -> decltype(step()) {
+  try {
+    return step();
+  } catch (const std::exception& failure) {
+    return error{code, std::string{doing} + " failed: " + failure.what()};
+  }
+}
+
+/// The credentials actor, in three parts: `credentials.cpp` fills in entries and runs their
+/// commands, `tokens.cpp` adds OAuth tokens and judges refusals, and `logins.cpp` logs in and out.
+class credentials_state final : public actor_state<credentials_actor> {
+ public:
+  credentials_state(pointer actor, shared<services> outside);
+  ~credentials_state();
+  credentials_state(const credentials_state&) = delete;
+  credentials_state& operator=(const credentials_state&) = delete;
+
+  void on(resolve_launch& request);
+  void on(commands_found& found);
+  void on(command_ended& ended);
+  void on(forget_credentials& /*order*/) { outputs_.clear(); }
+  void on(stop& /*order*/) { quit(); }
+
+  void on(entry_filled& filled);
+  void on(challenge_seen& seen);
+  void on(token_renewed& renewed);
+
+  void on(log_in& order, promise<void> done);
+  void on(await_link& wish, promise<std::string> link);
+  void on(paste_redirect& pasted, promise<void> done);
+  void on(cancel_login& order);
+  void on(log_out& order, promise<void> done);
+  void on(link_ready& ready);
+  void on(login_ended& ended);
+  void on(logins_changed& notice);
+  void on(logins_read& read);
+
+  time_point deadline() const;
+  void on_time();
+  void on_down(const caf::actor_addr& who, const std::string& /*fault*/) { watchers_.erase(who); }
+
+ private:
+  using credential_key = transports::credential_key;
+
+  /// A request that waits for commands.
+  struct resolution {
+    resolve_launch request;
+    std::size_t missing = 0;
+    string_map outputs;
+    bool failed = false;
+  };
+
+  struct command_run {
+    std::string command;
+    std::uint64_t number = 0;
+    milliseconds timeout{0};
+    time_point deadline;
+    services::activity process;
+    std::vector<std::shared_ptr<resolution>> waiting;
+  };
+
+  /// A request that waits for a new token; until `deadline` only, if the old one still works.
+  struct token_waiter {
+    entry_filled filled;
+    time_point deadline;
+  };
+
+  struct login_waiter {
+    promise<void> done;
+    std::optional<promise<std::string>> link;
+    milliseconds timeout;
+    time_point deadline;
+  };
+
+  /// A logout has no channel, and one waiter.
+  struct login_run {
+    credential_key key;
+    std::shared_ptr<oauth::login_channel> channel;
+    std::string link;
+    std::map<std::uint64_t, login_waiter> waiting;
+  };
+
+  struct watcher {
+    credentials_watcher actor;
+    credential_key key;
+    /// The login whose token it was last given.
+    std::string login;
+  };
+
+  /// Blocks, so it runs on a pool.
+  using entry_filler = std::function<void(const resolve_launch&, const string_map& outputs)>;
+  entry_filler make_filler() const;
+  void run(const std::string& key, const std::string& command, const resolve_launch& request);
+  void supply(resolution& job, const std::string& command, const result<std::string>& output);
+  void expire_commands();
+
+  bool has_passed(const std::optional<milliseconds>& moment) const;
+  bool still_works(const entry_filled& filled) const;
+  void renew(entry_filled filled);
+  void answer_with(entry_filled& filled, const protocol::bearer& token);
+  void answer_without_token(entry_filled& filled);
+  void answer_after_failure(entry_filled& filled, const error& failure);
+  void expire_token_waiters();
+
+  /// Runs `work` on the OAuth pool, and posts what `report` makes of its outcome.
+  template <class Work, class Report>
+  void with_account(protocol::launch server, std::shared_ptr<const oauth::flag> cancelled,
+                    Work work, Report report);
+  std::shared_ptr<const oauth::flag> stopping();
+  result<std::uint64_t> start_login(const protocol::launch& server);
+  void leave_login(std::uint64_t ticket, const error& why);
+  void expire_logins();
+  void watch(const entry_filled& filled, const std::string& login);
+  void tell_watchers(const credential_key& key, const std::string& login);
+
+  shared<services> outside_;
+  std::uint64_t last_run_ = 0;
+  std::map<std::string, std::string> outputs_;
+  std::map<std::string, command_run> runs_;
+
+  std::shared_ptr<oauth::vault> vault_;
+  std::shared_ptr<oauth::flag> stopping_;
+  /// By the token that each is to replace.
+  std::map<std::string, std::vector<token_waiter>> renewals_;
+
+  std::map<std::uint64_t, login_run> logins_;
+  std::map<caf::actor_addr, watcher> watchers_;
+  services::activity notices_;
+  /// Counts this actor's own logins and logouts, which make a reading of the store stale.
+  std::uint64_t login_changes_ = 0;
+};
+
+template <class Work, class Report>
+void credentials_state::with_account(protocol::launch server,
+                                     std::shared_ptr<const oauth::flag> cancelled, Work work,
+                                     Report report) {
+  auto task = [me = self(), keeper = vault_, clock = outside_->wall_clock,
+               server = std::move(server), cancelled = std::move(cancelled), work, report] {
+    post(me, report(guarded(errc::unreachable, "OAuth", [&] {
+           oauth::account subject{server, *keeper, clock, *cancelled};
+           return work(subject);
+         })));
+  };
+  // By way of the store's queue, so that it finds the challenges that were seen before it.
+  outside_->with_store(
+      [pool = outside_->offload_oauth ? outside_->offload_oauth : outside_->offload,
+       task = std::move(task)] { pool(task); });
+}
+
+}  // namespace troupe::actors

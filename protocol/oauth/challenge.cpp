@@ -1,0 +1,95 @@
+#include "protocol/oauth/challenge.hpp"
+
+#include "protocol/json/writer.hpp"
+#include "protocol/oauth/form.hpp"
+#include "protocol/text/ascii.hpp"
+
+namespace troupe::oauth {
+namespace {
+
+void skip_any(std::string_view& text, std::string_view characters) {
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(characters)));
+}
+
+std::string_view take_until(std::string_view& text, std::string_view ends) {
+  const auto word = text.substr(0, text.find_first_of(ends));
+  text.remove_prefix(word.size());
+  return word;
+}
+
+std::string take_parameter_value(std::string_view& text) {
+  if (!text.starts_with('"')) return std::string{take_until(text, ", \t")};
+  std::string value;
+  std::size_t at = 1;
+  for (; at < text.size() && text[at] != '"'; ++at)
+    value += text[at] == '\\' && at + 1 < text.size() ? text[++at] : text[at];
+  text.remove_prefix(std::min(text.size(), at + 1));
+  return value;
+}
+
+}  // namespace
+
+bearer_challenge parse_challenge(std::string_view header) {
+  bearer_challenge found;
+  // In a tool's result the scheme is sometimes left out.
+  bool is_bearer = true;
+  for (skip_any(header, ", \t"); !header.empty(); skip_any(header, ", \t")) {
+    const auto name = protocol::lower_case(take_until(header, "=, \t"));
+    skip_any(header, " \t");
+    if (!header.starts_with('=')) {
+      is_bearer = name == "bearer";
+      continue;
+    }
+    skip_any(header, "= \t");
+    auto value = take_parameter_value(header);
+    if (!is_bearer) continue;
+    if (name == "error") found.error = value;
+    if (name == "scope") found.scope = unite_scopes(value, {});
+    if (name == "resource_metadata") found.resource_metadata = std::move(value);
+  }
+  return found;
+}
+
+void demands::add(const bearer_challenge& seen, bool for_one_call) {
+  if (!seen.resource_metadata.empty()) resource_metadata = seen.resource_metadata;
+  if (for_one_call || seen.wants_more_scope())
+    further_scope = unite_scopes(further_scope, seen.scope);
+  else if (!seen.scope.empty())
+    scope = seen.scope;
+}
+
+std::string demands::text() const {
+  if (resource_metadata.empty() && scope.empty() && further_scope.empty()) return {};
+  return protocol::object_writer{}
+      .string("resourceMetadata", resource_metadata)
+      .string("scope", scope)
+      .string("furtherScope", further_scope)
+      .str();
+}
+
+demands demands::from_text(std::string text) {
+  const auto object = read_object(std::move(text));
+  return {text_in(object, "resourceMetadata"), text_in(object, "scope"),
+          text_in(object, "furtherScope")};
+}
+
+bool needs_person(const oauth_config& config) {
+  return config.grant.empty() || config.grant == "authorization_code";
+}
+
+error verdict_on(const protocol::challenge& refused, const protocol::oauth_terms& terms) {
+  const auto seen = parse_challenge(refused.www_authenticate);
+  const auto status = " (HTTP " + std::to_string(refused.status) + ')';
+  const bool login_helps = terms.applies && needs_person(terms.config);
+  if (seen.wants_more_scope())
+    return {login_helps ? errc::needs_auth : errc::denied,
+            (login_helps ? "needs a login with " : "needs credentials with ") +
+                (seen.scope.empty() ? "more access" : "the scope " + excerpt(seen.scope)) + status};
+  const bool sent_none = refused.authorization.empty();
+  if (refused.status == 403 && (!sent_none || seen.resource_metadata.empty()))
+    return {errc::denied, "refused access" + status};
+  if (!login_helps) return {errc::denied, "refused the configured credentials" + status};
+  return {errc::needs_auth, (sent_none ? "needs a login" : "needs a new login") + status};
+}
+
+}  // namespace troupe::oauth

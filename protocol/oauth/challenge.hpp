@@ -1,0 +1,40 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "protocol/launch.hpp"
+
+namespace troupe::oauth {
+
+/// The parameters of the `Bearer` challenge in a `WWW-Authenticate` header. Each may be empty.
+struct bearer_challenge {
+  std::string error;
+  std::string scope;
+  std::string resource_metadata;
+
+  bool wants_more_scope() const { return error == "insufficient_scope"; }
+};
+
+bearer_challenge parse_challenge(std::string_view header);
+
+/// What a server's challenges have said so far, for its next login.
+struct demands {
+  std::string resource_metadata;
+  /// For any access, and what single calls have asked for beyond that.
+  std::string scope;
+  std::string further_scope;
+
+  void add(const bearer_challenge& seen, bool for_one_call);
+
+  std::string text() const;
+  static demands from_text(std::string text);
+};
+
+/// Whether a person has to log in, as opposed to Troupe getting tokens by itself.
+bool needs_person(const oauth_config& config);
+
+/// Why a refusal stands when there are no other credentials to try.
+error verdict_on(const protocol::challenge& refused, const protocol::oauth_terms& terms);
+
+}  // namespace troupe::oauth

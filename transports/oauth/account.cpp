@@ -1,0 +1,219 @@
+// Getting, refreshing and giving up tokens.
+
+#include "transports/oauth/account.hpp"
+
+#include "protocol/oauth/authorization.hpp"
+#include "protocol/oauth/crypto.hpp"
+
+namespace troupe::oauth {
+namespace {
+
+credential_key demands_key(const std::string& url) {
+  return {url, "demands"};
+}
+
+}  // namespace
+
+result<credential_key> login_key(const protocol::launch& server) {
+  const bool is_local = server.transport == transport_kind::stdio;
+  const auto address = protocol::parse_url(is_local ? server.oauth.config.resource : server.url);
+  if (!address)
+    return error{errc::config, (is_local ? "oauth.resource " : "url ") + address.error().message};
+  return credential_key{address->text(), login_slot(server.oauth.config)};
+}
+
+protocol::bearer stored_token(vault& keeper, const credential_key& key, bool renews_itself) {
+  return token_record::from_text(keeper.read(key)).bearer(renews_itself);
+}
+
+account::account(const protocol::launch& server, vault& keeper, wall_clock now,
+                 const flag& cancelled)
+    : server_(server),
+      config_(server.oauth.config),
+      keeper_(keeper),
+      now_(std::move(now)),
+      cancelled_(cancelled),
+      key_(login_key(server).value()),
+      web_(server, cancelled) {}
+
+void account::remember(vault& keeper, const std::string& url, std::string_view www_authenticate,
+                       bool for_one_call) {
+  auto known = demands::from_text(keeper.read(demands_key(url)));
+  known.add(parse_challenge(www_authenticate), for_one_call);
+  keeper.write(demands_key(url), known.text());
+}
+
+result<std::shared_ptr<void>> account::lock() {
+  return keeper_.lock(key_, {cancelled_, std::chrono::seconds{45}});
+}
+
+result<protocol::bearer> account::renew(const std::string& version) {
+  const bool unattended = !needs_person(config_);
+  const auto held = lock();
+  if (!held) return held.error();
+  const auto record = load();
+  const auto present = record.bearer(unattended);
+  const bool is_alive = !record.expires_at || now_() < *record.expires_at;
+  if (!present.token.empty() && present.version != version && is_alive) return present;
+  if (!unattended && record.refresh_token.empty()) return protocol::bearer{};
+
+  auto renewed = unattended ? obtain_unattended() : refresh(record);
+  if (!renewed) return renewed.error();
+  if (!record.login.empty()) renewed->login = record.login;
+  // Without working locks, another process may have used the refresh token first.
+  if (const auto latest = load(); renewed->access_token.empty() && latest.text() != record.text())
+    return latest.bearer(unattended);
+  keeper_.write(key_, renewed->text());
+  return renewed->bearer(unattended);
+}
+
+result<token_record> account::refresh(token_record record) {
+  web_.reach.open(record.innermost);
+  const auto asked_at = now_();
+  const auto answer = post_form(record.token_url,
+                                sign_form({{"grant_type", "refresh_token"},
+                                           {"refresh_token", record.refresh_token},
+                                           {"resource", record.resource}},
+                                          record.client, config_, record.issuer, asked_at),
+                                stakes::login, record.client);
+  if (ends_login(answer.refusal, config_)) {
+    // An issuer that has lost the client would show an error page instead of a login.
+    if (config_.client_id.empty()) keeper_.write(registration_key(record.issuer), {});
+    record.access_token.clear();
+    record.refresh_token.clear();
+    return record;
+  }
+  if (answer.failure)
+    return error{answer.refusal.empty() ? answer.failure->code : errc::needs_auth,
+                 "its token could not be refreshed: " + answer.failure->message};
+  if (const auto usable = check_token_answer(answer.body); !usable) return usable.error();
+  record.adopt(answer.body, asked_at);
+  return record;
+}
+
+result<account::prospect> account::explore() {
+  auto found = discover(web_, server_, protocol::parse_url(key_.url).value(),
+                        demands::from_text(keeper_.read(demands_key(key_.url))));
+  if (!found) return found.error();
+  const auto& issuer = found->issuer;
+  const auto before = load();
+  const bool has_moved = !before.issuer.empty() && !same_issuer(before.issuer, issuer.issuer);
+  if (has_moved && !config_.client_id.empty())
+    return error{errc::denied,
+                 "has moved from the authorization server " + excerpt(before.issuer) + " to " +
+                     excerpt(issuer.issuer) +
+                     "; if oauth.clientId is for the new one, name it in oauth.issuer"};
+  token_record record{random_token(),
+                      issuer.issuer,
+                      found->resource.resource,
+                      issuer.token_url,
+                      issuer.revocation_url,
+                      web_.reach.innermost(),
+                      known_client(config_, issuer).value_or(client{}),
+                      choose_scope(config_, found->demanded, has_moved ? "" : before.scope,
+                                   found->resource, issuer)};
+  return prospect{std::move(*found), std::move(record)};
+}
+
+result<token_record> account::obtain_unattended() {
+  const auto plan = explore();
+  if (!plan) return plan.error();
+  const auto& record = plan->record;
+  form grant{{"resource", record.resource}, {"scope", record.scope}};
+  if (config_.grant == "client_credentials") {
+    grant.emplace_back("grant_type", "client_credentials");
+    return obtain(record, std::move(grant));
+  }
+  auto assertion = config_.grant == "enterprise" ? exchange_identity(record) : config_.assertion;
+  if (!assertion) return assertion.error();
+  grant.emplace_back("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer");
+  grant.emplace_back("assertion", std::move(*assertion));
+  return obtain(record, std::move(grant));
+}
+
+/// Has the identity provider turn the user's ID token into a grant for this one server.
+result<std::string> account::exchange_identity(const token_record& record) {
+  const client at_provider{config_.idp_client_id, config_.idp_client_secret};
+  const auto answer =
+      post_form(config_.idp_token_url,
+                sign_form({{"grant_type", "urn:ietf:params:oauth:grant-type:token-exchange"},
+                           {"requested_token_type", "urn:ietf:params:oauth:token-type:id-jag"},
+                           {"subject_token_type", "urn:ietf:params:oauth:token-type:id_token"},
+                           {"subject_token", config_.assertion},
+                           {"audience", record.issuer},
+                           {"resource", record.resource},
+                           {"scope", record.scope}},
+                          at_provider, {}, {}, now_()),
+                stakes::secrets, at_provider);
+  if (answer.failure) return *answer.failure;
+  if (const auto usable = check_token_answer(answer.body); !usable) return usable.error();
+  return text_in(answer.body, "access_token");
+}
+
+result<token_record> account::obtain(token_record record, form grant) {
+  const auto asked_at = now_();
+  const auto answer =
+      post_form(record.token_url,
+                sign_form(std::move(grant), record.client, config_, record.issuer, asked_at),
+                stakes::secrets, record.client);
+  if (answer.failure)
+    return error{answer.failure->code, "got no token: " + answer.failure->message};
+  if (const auto usable = check_token_answer(answer.body); !usable) return usable.error();
+  record.adopt(answer.body, asked_at);
+  return record;
+}
+
+result<void> account::log_out() {
+  auto held = lock();
+  if (!held) return held.error();
+  const auto record = load();
+  if (auto erased = keeper_.write(key_, {}); !erased) return erased;
+  keeper_.write(demands_key(key_.url), {});
+  keeper_.write(registration_key(record.issuer), {});
+  held->reset();
+  keeper_.give_notice();
+  if (record.access_token.empty() || record.revocation_url.empty()) return {};
+  // A courtesy: the tokens are gone from here whatever the issuer says.
+  const bool refreshes = !record.refresh_token.empty();
+  web_.reach.open(record.innermost);
+  web_.timeout = std::chrono::seconds{5};
+  post_form(record.revocation_url,
+            sign_form({{"token", refreshes ? record.refresh_token : record.access_token},
+                       {"token_type_hint", refreshes ? "refresh_token" : "access_token"}},
+                      record.client, config_, record.issuer, now_()),
+            stakes::secrets, record.client);
+  return {};
+}
+
+issuer_answer account::post(const std::string& endpoint, http_request request, stakes risk,
+                            std::vector<std::string> secrets) {
+  const auto address = protocol::parse_url(endpoint);
+  if (!address)
+    return {.failure = error{errc::config, "the endpoint \"" + excerpt(endpoint) + "\" " +
+                                               address.error().message}};
+  request.method = "POST";
+  request.headers.emplace_back("Accept", "application/json");
+  auto response = web_.fetch(*address, std::move(request), risk);
+  if (!response) return {.failure = response.error()};
+  secrets.insert(secrets.end(), server_.secrets.begin(), server_.secrets.end());
+  auto answer = read_issuer_answer(response->status, std::move(response->body), secrets);
+  if (answer.failure) answer.failure->message.insert(0, excerpt(address->shown()) + ' ');
+  return answer;
+}
+
+issuer_answer account::post_form(const std::string& endpoint,
+                                 const result<signed_form>& signed_fields, stakes risk,
+                                 const client& who) {
+  if (!signed_fields) return {.failure = signed_fields.error()};
+  const auto& [fields, authorization] = *signed_fields;
+  http_request request{.headers = {{"Content-Type", "application/x-www-form-urlencoded"}},
+                       .body = encode_form(fields)};
+  if (!authorization.empty()) request.headers.emplace_back("Authorization", authorization);
+  std::vector secrets{who.secret, authorization};
+  for (const auto* name :
+       {"refresh_token", "code", "code_verifier", "assertion", "client_assertion"})
+    secrets.push_back(form_value(fields, name));
+  return post(endpoint, std::move(request), risk, std::move(secrets));
+}
+
+}  // namespace troupe::oauth

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "protocol/oauth/token.hpp"
+#include "transports/oauth/discovery.hpp"
+#include "transports/oauth/vault.hpp"
+
+namespace troupe::oauth {
+
+class login_channel;
+
+/// Where a server's login is kept. Fails with `config` if there is no URL to keep it under.
+result<credential_key> login_key(const protocol::launch& server);
+
+/// The token under that key, however old.
+protocol::bearer stored_token(vault& keeper, const credential_key& key, bool renews_itself = false);
+
+/// One server's login, for the length of one operation. Every member blocks.
+class account {
+ public:
+  using wall_clock = std::function<std::chrono::milliseconds()>;
+
+  /// Requires that `login_key` succeeds. The references must outlive this object.
+  account(const protocol::launch& server, vault& keeper, wall_clock now, const flag& cancelled);
+
+  /// Keeps what a challenge asks for, for the next login by any process.
+  static void remember(vault& keeper, const std::string& url, std::string_view www_authenticate,
+                       bool for_one_call);
+
+  /// A token other than the one of that `version`: one that somebody else got meanwhile, or a new
+  /// one, which is stored first. Empty if it takes a login to get one.
+  result<protocol::bearer> renew(const std::string& version);
+
+  /// `show` gets the link, unless no person is needed. In `login.cpp`.
+  result<protocol::bearer> log_in(login_channel& channel,
+                                  const std::function<void(std::string)>& show);
+
+  result<void> log_out();
+
+ private:
+  /// A record that lacks only its tokens, and perhaps its client.
+  struct prospect {
+    discovery found;
+    token_record record;
+  };
+
+  token_record load() { return token_record::from_text(keeper_.read(key_)); }
+  result<std::shared_ptr<void>> lock();
+  result<prospect> explore();
+  result<token_record> refresh(token_record record);
+  result<token_record> obtain_unattended();
+  result<std::string> exchange_identity(const token_record& record);
+  result<token_record> obtain(token_record record, form grant);
+  result<protocol::bearer> keep_login(result<token_record> record);
+  result<client> register_client(const prospect& plan, const std::string& redirect_uri);
+
+  /// Each names the endpoint in a failure.
+  issuer_answer post(const std::string& endpoint, http_request request, stakes risk,
+                     std::vector<std::string> secrets);
+  issuer_answer post_form(const std::string& endpoint, const result<signed_form>& signed_fields,
+                          stakes risk, const client& who);
+
+  static credential_key registration_key(const std::string& issuer) { return {issuer, "client"}; }
+
+  const protocol::launch& server_;
+  const oauth_config& config_;
+  vault& keeper_;
+  const wall_clock now_;
+  const flag& cancelled_;
+  const credential_key key_;
+  fetcher web_;
+};
+
+}  // namespace troupe::oauth

@@ -1,0 +1,118 @@
+#include "transports/oauth/discovery.hpp"
+
+#include "protocol/json/writer.hpp"
+#include "protocol/oauth/form.hpp"
+#include "protocol/text/ascii.hpp"
+#include "protocol/wire/revisions.hpp"
+
+namespace troupe::oauth {
+namespace {
+
+/// A request that changes nothing in any revision.
+http_request probe_for(const protocol::launch& server) {
+  http_request request{.head_only = true};
+  for (const auto& [name, value] : server.headers)
+    if (!protocol::equals_ignoring_case(name, "Authorization"))
+      request.headers.emplace_back(name, value);
+  protocol::set_header(request.headers, "Accept", "application/json, text/event-stream");
+  if (server.transport == transport_kind::sse) return request;
+  const auto meta = protocol::object_writer{}
+                        .string(protocol::meta_key::protocol_version, protocol::modern_revision)
+                        .raw(protocol::meta_key::client_capabilities, "{}")
+                        .str();
+  request.method = "POST";
+  request.body = R"({"jsonrpc":"2.0","id":1,"method":"server/discover","params":{"_meta":)" + meta;
+  request.body += "}}";
+  protocol::set_header(request.headers, "Content-Type", "application/json");
+  protocol::set_header(request.headers, "Mcp-Method", "server/discover");
+  protocol::set_header(request.headers, "MCP-Protocol-Version",
+                       std::string{protocol::modern_revision});
+  return request;
+}
+
+/// The first document that has `key`; empty if every candidate clearly has none. A failure that may
+/// pass counts only if no later candidate has one, but then it must not be taken for absence.
+result<json_text> first_document(fetcher& web, const std::vector<protocol::url>& candidates,
+                                 std::string_view key, stakes risk) {
+  result<json_text> nothing;
+  for (const auto& candidate : candidates) {
+    auto answer = web.fetch(candidate, {.headers = {{"Accept", "application/json"}}}, risk);
+    if (!answer) return answer.error();
+    const auto document = read_object(std::move(answer->body));
+    if (answer->status == 200 && !protocol::json_view{document}[key].empty()) return document;
+    if (nothing && (answer->status >= 500 || answer->status == 429))
+      nothing = error{errc::unreachable, excerpt(candidate.shown()) + " answered HTTP " +
+                                             std::to_string(answer->status)};
+  }
+  return nothing;
+}
+
+/// `otherwise` stands in if the issuer has no metadata.
+result<issuer_metadata> describe_issuer(fetcher& web, const std::string& issuer,
+                                        const std::string& metadata_url,
+                                        const std::optional<issuer_metadata>& otherwise) {
+  const auto& named = metadata_url.empty() ? issuer : metadata_url;
+  const auto address = protocol::parse_url(named);
+  if (!address)
+    return error{errc::config,
+                 "the authorization server \"" + excerpt(named) + "\" " + address.error().message};
+  const auto document = first_document(
+      web, metadata_url.empty() ? issuer_metadata_urls(*address) : std::vector{*address},
+      "token_endpoint", stakes::trust);
+  if (!document) return document.error();
+  if (!document->empty()) return read_issuer_metadata(*document, issuer);
+  if (otherwise) return *otherwise;
+  return error{errc::config, "offers no OAuth login: " + excerpt(address->shown()) +
+                                 " has no authorization server metadata"};
+}
+
+result<issuer_metadata> choose_issuer(fetcher& web, const oauth_config& config,
+                                      const std::vector<std::string>& offered,
+                                      const std::optional<issuer_metadata>& otherwise) {
+  constexpr std::size_t most_tried = 4;
+  if (!config.issuer.empty() || !config.issuer_metadata_url.empty())
+    return describe_issuer(web, config.issuer, config.issuer_metadata_url, {});
+  auto first = describe_issuer(web, offered.front(), {}, otherwise);
+  for (std::size_t index = 1; !first && index < std::min(offered.size(), most_tried); ++index)
+    if (auto other = describe_issuer(web, offered[index], {}, {})) return other;
+  return first;
+}
+
+}  // namespace
+
+result<discovery> discover(fetcher& web, const protocol::launch& server,
+                           const protocol::url& address, demands remembered) {
+  const auto& config = server.oauth.config;
+  discovery found{std::move(remembered), assumed_resource_metadata(address)};
+  const auto probed = web.fetch(address, probe_for(server), stakes::none);
+  if (!probed) return probed.error();
+  const bool refused = probed->status == 401 || probed->status == 403;
+  if (refused)
+    found.demanded.add(parse_challenge(protocol::header_value(probed->headers, "WWW-Authenticate")),
+                       false);
+
+  const auto document =
+      first_document(web, resource_metadata_urls(address, found.demanded.resource_metadata),
+                     "resource", stakes::none);
+  if (!document) return document.error();
+  if (!document->empty()) {
+    auto described = read_resource_metadata(*document, address);
+    if (!described) return described.error();
+    found.resource = std::move(*described);
+    const auto is_configured = [&](const auto& each) { return same_issuer(each, config.issuer); };
+    if (!config.issuer.empty() && std::ranges::none_of(found.resource.issuers, is_configured))
+      return error{errc::denied, "uses the authorization server " +
+                                     excerpt(found.resource.issuers.front()) +
+                                     ", not the one in oauth.issuer"};
+  }
+
+  auto issuer =
+      choose_issuer(web, config, found.resource.issuers,
+                    document->empty() && refused ? std::optional{assumed_issuer_metadata(address)}
+                                                 : std::nullopt);
+  if (!issuer) return issuer.error();
+  found.issuer = std::move(*issuer);
+  return found;
+}
+
+}  // namespace troupe::oauth

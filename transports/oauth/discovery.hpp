@@ -1,0 +1,20 @@
+#pragma once
+
+#include "protocol/oauth/challenge.hpp"
+#include "protocol/oauth/metadata.hpp"
+#include "transports/oauth/web/fetcher.hpp"
+
+namespace troupe::oauth {
+
+struct discovery {
+  demands demanded;
+  resource_metadata resource;
+  issuer_metadata issuer;
+};
+
+/// Asks the server at `address`, without a token, what it wants, and reads the metadata that
+/// leads from there to its authorization server. `remembered` is what it has said before.
+result<discovery> discover(fetcher& web, const protocol::launch& server,
+                           const protocol::url& address, demands remembered);
+
+}  // namespace troupe::oauth

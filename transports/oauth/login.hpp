@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "protocol/oauth/crypto.hpp"
+#include "protocol/oauth/form.hpp"
+#include "transports/oauth/web/patience.hpp"
+
+namespace troupe::oauth {
+
+/// How one other thread reaches a login that is under way. Nothing here blocks.
+class login_channel {
+ public:
+  flag cancelled;
+  const std::string state = random_token();
+
+  /// Whether the address answers this login. The first that does counts.
+  bool paste(std::string_view address);
+
+  /// `pasted_fields` may be read once this is raised.
+  const flag& pasted() const { return pasted_; }
+  const form& pasted_fields() const { return pasted_fields_; }
+
+ private:
+  flag pasted_;
+  form pasted_fields_;
+};
+
+}  // namespace troupe::oauth

@@ -1,0 +1,94 @@
+#include "transports/oauth/vault.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "protocol/text/digest.hpp"
+
+namespace troupe::oauth {
+namespace {
+
+transports::unique_fd open_private(const std::string& path, int flags) {
+  return transports::unique_fd{
+      open(path.c_str(), flags | O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)};
+}
+
+/// Each key has one byte of the lock file. The kernel lets go of it when the descriptor closes.
+bool is_held_elsewhere(int file, const credential_key& key) {
+  constexpr std::size_t digits = 7;
+  struct flock range {};
+  range.l_type = F_WRLCK;
+  range.l_start =
+      std::stol(protocol::sha256_hex(key.url + key.slot).substr(0, digits), nullptr, 16);
+  range.l_len = 1;
+  // A file system without locks must not keep everybody from refreshing.
+  return fcntl(file, F_OFD_SETLK, &range) != 0 && (errno == EAGAIN || errno == EACCES);
+}
+
+}  // namespace
+
+result<std::string> vault::stored(const credential_key& key) const {
+  return store_ ? store_->credential(key) : std::string{};
+}
+
+std::string vault::read(const credential_key& key) {
+  const std::lock_guard guard{records_mutex_};
+  const auto found = stored(key);
+  if (const auto mine = unsaved_.find(key); mine != unsaved_.end()) {
+    auto [record, replaced] = mine->second;
+    if (!found || !replaced || *found == *replaced) {
+      if (store_ && found && store_->save_credential(key, record)) unsaved_.erase(mine);
+      return record;
+    }
+    unsaved_.erase(mine);
+  }
+  return found ? *found : std::string{};
+}
+
+result<void> vault::write(const credential_key& key, const std::string& record) {
+  const std::lock_guard guard{records_mutex_};
+  auto before = stored(key);
+  unsaved_.erase(key);
+  if (before && *before == record) return {};
+  auto saved = store_ ? store_->save_credential(key, record) : result<void>{};
+  if (!store_ || !saved) unsaved_.emplace(key, unsaved_record{record, std::move(before)});
+  return saved;
+}
+
+bool vault::try_lock(const credential_key& key, int file) {
+  const std::lock_guard guard{locks_mutex_};
+  if (locked_.contains(key) || is_held_elsewhere(file, key)) return false;
+  locked_.insert(key);
+  return true;
+}
+
+result<std::shared_ptr<void>> vault::lock(const credential_key& key, patience limit) {
+  // A wait inside the kernel could not be cancelled.
+  constexpr std::chrono::milliseconds retry_after{20};
+  const auto file = std::make_shared<transports::unique_fd>(
+      store_ && store_->prepare() ? open_private(store_->path() + "-lock", 0)
+                                  : transports::unique_fd{});
+  while (!try_lock(key, file->get())) {
+    const auto waited = limit.pause(retry_after);
+    if (waited) continue;
+    if (waited.error().code != errc::timeout) return waited.error();
+    return error{errc::unreachable, "another process is renewing the token and has not finished"};
+  }
+  return std::shared_ptr<void>{this, [this, key, file](void*) {
+                                 const std::lock_guard guard{locks_mutex_};
+                                 *file = {};
+                                 locked_.erase(key);
+                               }};
+}
+
+std::string vault::notice_file() const {
+  return store_ ? store_->path() + "-logins" : std::string{};
+}
+
+void vault::give_notice() const {
+  if (store_) open_private(notice_file(), O_TRUNC);
+}
+
+}  // namespace troupe::oauth

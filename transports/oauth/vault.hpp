@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "transports/oauth/web/patience.hpp"
+#include "transports/store/store.hpp"
+
+namespace troupe::oauth {
+
+using transports::credential_key;
+
+/// Keeps credentials in the store, and in memory for as long as there is none or it fails.
+/// Thread-safe; every call may block.
+class vault {
+ public:
+  /// `store` may be null.
+  explicit vault(std::shared_ptr<transports::store> store) : store_(std::move(store)) {}
+
+  /// Empty if there is nothing.
+  std::string read(const credential_key& key);
+
+  /// An empty record erases. After a failure this process still reads what it wrote.
+  result<void> write(const credential_key& key, const std::string& record);
+
+  /// Shuts out other threads and processes until the result is dropped or its process dies.
+  result<std::shared_ptr<void>> lock(const credential_key& key, patience limit);
+
+  /// A file that is written after each login and logout, for other processes to watch; empty
+  /// without a store. Does not block.
+  std::string notice_file() const;
+  void give_notice() const;
+
+ private:
+  struct unsaved_record {
+    std::string record;
+    /// What the store had. If that changes, another process knows better.
+    result<std::string> replaced;
+  };
+
+  result<std::string> stored(const credential_key& key) const;
+  bool try_lock(const credential_key& key, int file);
+
+  const std::shared_ptr<transports::store> store_;
+  std::mutex records_mutex_;
+  std::map<credential_key, unsaved_record> unsaved_;
+  std::mutex locks_mutex_;
+  std::set<credential_key> locked_;
+};
+
+}  // namespace troupe::oauth
