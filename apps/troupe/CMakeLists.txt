@@ -18,6 +18,7 @@ troupe_add_layer(troupe_commands
     commands/in_shell/scope.cpp
     commands/in_shell/status.cpp
     commands/list.cpp
+    commands/login.cpp
     commands/logs.cpp
     commands/prompts.cpp
     commands/reconnect.cpp
@@ -54,6 +55,7 @@ troupe_add_layer(troupe_commands
     shell/line_editor.cpp
     shell/shell.cpp
     shell/words.cpp
+    terminal/browser.cpp
     terminal/console.cpp
     terminal/event_loop.cpp
     terminal/style.cpp

@@ -16,6 +16,8 @@ command prompts();
 command prompt();
 command reconnect();
 command logs();
+command login();
+command logout();
 command add();
 command remove();
 command enable();

@@ -19,15 +19,18 @@ CAF_TEST(an_added_server_runs_with_its_arguments_and_variables) {
 CAF_TEST(add_refuses_what_it_cannot_do_and_leaves_the_file) {
   run("add a -- first");
   const auto before = read("home/mcp.json");
-  for (const auto& [line, cause] :
-       std::map<std::string, std::string>{{"add a -- second", "already"},
-                                          {"add b https://example.com/mcp", "remote"},
-                                          {"add b npx server", "put -- before"},
-                                          {"add b npx -y", "-- COMMAND"},
-                                          {"add b --", "COMMAND is missing"},
-                                          {"add b --env K -- x", "NAME=VALUE"},
-                                          {"add b --to projet -- x", "did you mean"},
-                                          {"add b --to user --config c.json -- x", "give one"}}) {
+  for (const auto& [line, cause] : std::map<std::string, std::string>{
+           {"add a -- second", "already"},
+           {"add b https://example.com:0/mcp", "has a port that"},
+           {"add b https://example.com/mcp more", "nothing may follow"},
+           {"add b https://example.com/mcp --env A=b", "takes --header"},
+           {"add b https://example.com/mcp --header secret", "NAME: VALUE"},
+           {"add b npx server", "put -- before"},
+           {"add b npx -y", "-- COMMAND"},
+           {"add b --", "COMMAND is missing"},
+           {"add b --env K -- x", "NAME=VALUE"},
+           {"add b --to projet -- x", "did you mean"},
+           {"add b --to user --config c.json -- x", "give one"}}) {
     const auto refused = run(line);
     CAF_CHECK_EQUAL(refused.status, 2);
     CHECK_CONTAINS(refused.err, cause);

@@ -7,6 +7,7 @@
 #include "config/edit.hpp"
 #include "config/file/rewrite.hpp"
 #include "config/paths.hpp"
+#include "protocol/http/url.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli::commands {
@@ -38,12 +39,34 @@ result<std::string> file_to_add_to(const load_options& sources, const invocation
   return file;
 }
 
+result<server_config> remote_entry_to_add(const invocation& line) {
+  const auto words = line.values("COMMAND");
+  if (words.size() > 1) return usage_error("nothing may follow the URL");
+  if (line.has("--env")) return usage_error("--env is for a command; a URL takes --header");
+  if (const auto address = protocol::parse_url(words[0]);
+      !address && words[0].find("${") == std::string::npos)
+    return usage_error("the URL " + address.error().message);
+  server_config entry{
+      .name = line.value("NAME"), .transport = transport_kind::http, .url = words[0]};
+  for (const std::string_view header : line.values("--header")) {
+    const auto colon = header.find(':');
+    if (colon == 0 || colon == std::string::npos)
+      return usage_error("--header takes 'NAME: VALUE'");
+    const auto name = header.substr(0, colon);
+    if (!entry.headers.emplace(name, protocol::trim(header.substr(colon + 1))).second)
+      return usage_error("--header sets " + in_quotes(name) + " twice");
+  }
+  return entry;
+}
+
 result<server_config> entry_to_add(const invocation& line) {
   const auto words = line.values("COMMAND");
   if (words.front().starts_with("http://") || words.front().starts_with("https://"))
-    return usage_error("remote servers are not supported yet; `add` takes NAME -- COMMAND...");
+    return remote_entry_to_add(line);
+  if (line.has("--header")) return usage_error("--header is for a URL; a command takes --env");
   // Without it, an option meant for the server could be taken for one of Troupe's.
-  if (!line.options_ended) return usage_error("put -- before the server's command");
+  if (!line.options_ended)
+    return usage_error("put -- before the server's command, or https:// before its URL");
   server_config entry{.name = line.value("NAME"),
                       .command = words.front(),
                       .args = {words.begin() + 1, words.end()}};
@@ -92,20 +115,24 @@ result<int> run_add(session& current, const invocation& line) {
 }  // namespace
 
 command add() {
-  return {.name = "add",
-          .summary = "Add a server to a configuration file",
-          .details =
-              "Edits your own mcp.json, unless --to or --config names another file. An entry that\n"
-              "is already there is never replaced: `remove` it first. For example:\n\n"
-              "  troupe add memory -- npx -y @modelcontextprotocol/server-memory",
-          .parameters = {{"NAME", "", "What to call the server", arity::required},
-                         {"--env", "K=V", "Set a variable for the server", arity::repeated},
-                         {"--to", "WHERE", "user, project (.troupe/mcp.json) or shared (.mcp.json)",
-                          arity::optional, destinations},
-                         {"COMMAND", "", "The program and its arguments", arity::rest}},
-          // The file may not exist yet.
-          .needs = needs::nothing,
-          .run = run_add};
+  return {
+      .name = "add",
+      .summary = "Add a server to a configuration file",
+      .details =
+          "Edits your own mcp.json, unless --to or --config names another file. An entry that\n"
+          "is already there is never replaced: `remove` it first. For example:\n\n"
+          "  troupe add memory -- npx -y @modelcontextprotocol/server-memory\n"
+          "  troupe add tracker https://tracker.example.com/mcp",
+      .parameters = {{"NAME", "", "What to call the server", arity::required},
+                     {"--env", "K=V", "Set a variable for the server", arity::repeated},
+                     {"--header", "'K: V'", "Send a header to a remote server", arity::repeated},
+                     {"--to", "WHERE", "user, project (.troupe/mcp.json) or shared (.mcp.json)",
+                      arity::optional, destinations},
+                     {"COMMAND", "", "The program and its arguments, or a URL without the --",
+                      arity::rest}},
+      // The file may not exist yet.
+      .needs = needs::nothing,
+      .run = run_add};
 }
 
 }  // namespace troupe::cli::commands
