@@ -37,6 +37,11 @@ result<json_text> first_document(fetcher& web, const std::vector<protocol::url>&
   result<json_text> nothing;
   for (const auto& candidate : candidates) {
     auto answer = web.fetch(candidate, {.headers = {{"Accept", "application/json"}}}, risk);
+    // Behind a proxy that ends TLS, a server often names its own metadata with `http`.
+    if (!answer && answer.error().code == errc::denied) {
+      if (nothing) nothing = answer.error();
+      continue;
+    }
     if (!answer) return answer.error();
     const auto document = read_object(std::move(answer->body));
     if (answer->status == 200 && !protocol::json_view{document}[key].empty()) return document;
