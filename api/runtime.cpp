@@ -248,7 +248,8 @@ void runtime::on(actors::question_asked& asked) {
   std::unique_lock lock{mutex_};
   auto handler = asked.method == "elicitation/create" ? options_.on_elicit : options_.on_sample;
   if (asked.method == protocol::auth_challenge_method)
-    handler = as_question_handler(options_.on_auth_challenge);
+    handler =
+        options_.on_auth_challenge ? as_question_handler(options_.on_auth_challenge) : nullptr;
   lock.unlock();
   // A shared server is told of every capability.
   if (!handler) return respond(error{errc::denied, "this client takes no such request"});

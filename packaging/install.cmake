@@ -19,6 +19,9 @@ install(FILES troupe-config.cmake "${CMAKE_CURRENT_BINARY_DIR}/troupe-config-ver
 
 if(TARGET troupe_cli)
   install(TARGETS troupe_cli)
+  install(TARGETS troupe-relay DESTINATION "${TROUPE_KEEPER_DIR}")
+  install(FILES systemd/troupe.service systemd/troupe.socket
+          DESTINATION "${CMAKE_INSTALL_DATADIR}/systemd/user")
   set(completions "${PROJECT_SOURCE_DIR}/apps/troupe/completions")
   install(FILES "${completions}/troupe.bash" RENAME troupe
           DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")

@@ -278,6 +278,8 @@ struct question_asked {
   server_actor asker;
   std::string method;
   question content;
+  /// Whether it belongs to a call that a host made itself, and not for a gateway's client.
+  bool in_own_call = false;
 };
 struct question_withdrawn {
   slot_id slot = 0;

@@ -2,6 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
 find_library(EDIT_LIBRARY edit REQUIRED)
 
+add_subdirectory(daemon)
+
 troupe_add_layer(troupe_commands
   SOURCES
     commands/call.cpp
@@ -12,6 +14,8 @@ troupe_add_layer(troupe_commands
     commands/configuring/edit.cpp
     commands/configuring/reload.cpp
     commands/configuring/trust.cpp
+    commands/daemon/attach.cpp
+    commands/daemon/daemon.cpp
     commands/demo.cpp
     commands/help.cpp
     commands/in_shell/events.cpp
@@ -29,6 +33,8 @@ troupe_add_layer(troupe_commands
     commands/shell.cpp
     commands/tools.cpp
     core/command.cpp
+    core/copies.cpp
+    core/daemon_client.cpp
     core/dispatch.cpp
     core/entries.cpp
     core/help.cpp
@@ -59,11 +65,11 @@ troupe_add_layer(troupe_commands
     terminal/console.cpp
     terminal/event_loop.cpp
     terminal/style.cpp
-  PUBLIC troupe_protocol
-  PRIVATE troupe_api troupe_config troupe_gateway troupe_transports
+  PUBLIC troupe_daemon_socket troupe_protocol
+  PRIVATE troupe_api troupe_config troupe_daemon troupe_gateway troupe_transports
           CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog ${EDIT_LIBRARY})
 
 add_executable(troupe_cli main.cpp)
 set_target_properties(troupe_cli PROPERTIES OUTPUT_NAME troupe)
 target_link_libraries(troupe_cli PRIVATE troupe_commands)
-add_dependencies(troupe_cli troupe-keeper)
+add_dependencies(troupe_cli troupe-keeper troupe-relay)

@@ -7,7 +7,8 @@ source "$(dirname "$0")/common.sh"
 cpack --config "$build/CPackConfig.cmake" -B "$work"
 dpkg-deb --extract troupe_*.deb tree
 
-for file in bin/troupe libexec/troupe/troupe-keeper include/troupe/{troupe,caf}.hpp \
+for file in bin/troupe libexec/troupe/troupe-{keeper,relay} include/troupe/{troupe,caf}.hpp \
+  share/systemd/user/troupe.{service,socket} \
   share/troupe/mcp.schema.json share/bash-completion/completions/troupe \
   share/fish/vendor_completions.d/troupe.fish share/zsh/vendor-completions/_troupe; do
   [[ -s tree/usr/$file ]] || fail "the package lacks /usr/$file"

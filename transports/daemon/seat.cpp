@@ -51,7 +51,10 @@ bool daemon_seat::is_starting(const daemon_folder& folder) {
 }
 
 result<unique_fd> daemon_seat::take(const patience& goes_on) const {
-  return lock("daemon.lock", "the old daemon", goes_on);
+  auto held = lock("daemon.lock", "the old daemon", goes_on);
+  // It has the last daemon's process id, which must not pass for the holder's.
+  if (held && ftruncate(held->get(), 0) != 0) return failure("empty the lock file in");
+  return held;
 }
 
 result<unique_fd> daemon_seat::lock(const char* name, const char* holder,

@@ -9,6 +9,7 @@
 #include <optional>
 #include <system_error>
 
+#include "transports/store/pin.hpp"
 #include "transports/store/schema.hpp"
 #include "transports/unique_fd.hpp"
 
@@ -94,6 +95,8 @@ class store::impl {
       migrate(*database_, migrations());
       return *database_;
     }
+    if (is_pinned_below(path_, migrations().size()))
+      throw database_error("an older Troupe's daemon uses it; run `troupe daemon restart`", false);
     create_private_file(path_);
     database fresh{path_};
     migrate(fresh, migrations());

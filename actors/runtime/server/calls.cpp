@@ -123,9 +123,15 @@ void server_state::on_asking(bool asking) {
 }
 
 std::uint64_t server_state::ask(std::string method, json_text params, answer_handler done) {
+  return ask_host(std::move(method), std::move(params), std::move(done), true);
+}
+
+std::uint64_t server_state::ask_host(std::string method, json_text params, answer_handler done,
+                                     bool in_own_call) {
   questions_.emplace(++last_question_, std::move(done));
   send(setup_.supervisor,
-       question_asked{0, last_question_, self(), std::move(method), {{}, std::move(params)}});
+       question_asked{
+           0, last_question_, self(), std::move(method), {{}, std::move(params)}, in_own_call});
   return last_question_;
 }
 

@@ -20,7 +20,8 @@ std::uint64_t server_state::ask_unprompted(std::string method, json_text params,
   const auto cause = calls_.cause_of(frame_origin_);
   const bool in_call = cause.what == cause_kind::client && cause.ticket != 0;
   if (method == "roots/list" || (!in_call && cause.what != cause_kind::unclear))
-    return ask(std::move(method), std::move(params), std::move(done));
+    return ask_host(std::move(method), std::move(params), std::move(done),
+                    cause.what == cause_kind::no_client && calls_.size() > 0);
   questions_.emplace(++last_question_, std::move(done));
   client_questions_.emplace(last_question_,
                             client_question{cause.who, cause.ticket, method, params});

@@ -115,6 +115,8 @@ class server_state final : public actor_state<server_actor>,
   void list_open_requests(std::vector<protocol::request_id>& out) const override;
   void on_asking(bool asking) override;
   std::uint64_t ask(std::string method, json_text params, answer_handler done) override;
+  std::uint64_t ask_host(std::string method, json_text params, answer_handler done,
+                         bool in_own_call);
   void withdraw_question(std::uint64_t question) override;
 
   std::uint64_t ask_client(protocol::call_key key, std::string method, json_text params,

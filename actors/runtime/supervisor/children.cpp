@@ -110,7 +110,13 @@ void supervisor_state::on(question_asked& asked) {
     running->roots_questions.push_back(std::move(asked));
     return answer_roots(*running);
   }
-  if (running->users.size() == 1) return tell(*running->users.begin(), std::move(asked));
+  // Among the daemon's clients, only commands make calls of their own.
+  std::vector<user> candidates;
+  for (const auto& who : running->users)
+    if (const auto& tenant = workspaces_.at(who.first.address()).tenant;
+        !asked.in_own_call || !tenant || tenant->is_command)
+      candidates.push_back(who);
+  if (candidates.size() == 1) return tell(candidates.front(), std::move(asked));
   send(asked.asker,
        question_answered{asked.id, error{errc::denied, "it is not known which client to ask"}});
 }

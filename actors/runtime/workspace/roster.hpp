@@ -27,6 +27,8 @@ struct member {
   bool reported = false;
   std::size_t starts_pending = 0;
   std::size_t connects_pending = 0;
+  /// For a command: the gate of the newest tool that the server had when it joined.
+  std::uint64_t earlier_gate = 0;
 
   std::string sharing_key() const { return identity + '#' + std::to_string(copy); }
   server_info info() const;

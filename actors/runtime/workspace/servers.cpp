@@ -85,6 +85,7 @@ void workspace_state::on(server_report& report) {
   if (server == nullptr) return;
   if (report.server == announced_[server->entry.name].server)
     keep_unchanged_lists(server->facts, report.facts);
+  if (setup_.tenant && setup_.tenant->is_command) reveal_earlier_tools(*server, report.facts);
   server->facts = std::move(report.facts);
   server->reported = true;
   announced_[server->entry.name].server = std::move(report.server);

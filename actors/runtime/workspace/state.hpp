@@ -122,6 +122,7 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
   void share(server_spec& spec) const;
   std::string key_of(const member& server) const;
   void renew(member& server);
+  static void reveal_earlier_tools(member& server, server_facts& next);
   void report_loss(const member& server);
 
   workspace_setup setup_;

@@ -50,6 +50,17 @@ void workspace_state::renew(member& server) {
   if (in_use && !starts_servers_) start(server);
 }
 
+/// Each command has a new scope, but must see the tools that an earlier command's call has added.
+void workspace_state::reveal_earlier_tools(member& server, server_facts& next) {
+  if (!next.offer || next.offer == server.facts.offer) return;
+  auto offer = *next.offer;
+  for (auto& tool : offer.tools) {
+    if (!server.reported) server.earlier_gate = std::max(server.earlier_gate, tool.gate);
+    if (tool.gate <= server.earlier_gate) tool.gate = 0;
+  }
+  next.offer = std::make_shared<protocol::tool_offer>(std::move(offer));
+}
+
 void workspace_state::on(attend& change) {
   attendance_ += change.arrivals;
   send(setup_.supervisor, change);

@@ -23,9 +23,16 @@ void mention_hidden_entries(session& current) {
 }
 
 result<int> run_list(session& current, const invocation&) {
-  const auto servers = current.start_servers(/*accept_cached=*/false);
-  if (!servers) return servers.error();
-  print_servers(current, *servers);
+  auto servers = current.start_servers(/*accept_cached=*/false);
+  const auto copies = servers ? all_copies(current) : servers.error();
+  if (!copies) return copies.error();
+  // Those that `troupe attach NAME -- COMMAND` defined are in no file.
+  for (const auto& copy : *copies)
+    if (copy.serves(current.project_dir) &&
+        std::ranges::count(*servers, copy.info.name, &server_info::name) == 0)
+      servers->push_back(copy.info);
+  std::ranges::sort(*servers, {}, &server_info::name);
+  print_servers(current, *servers, *copies);
   mention_hidden_entries(current);
   return std::all_of(servers->begin(), servers->end(), is_in_order) ? 0 : 1;
 }
@@ -33,12 +40,14 @@ result<int> run_list(session& current, const invocation&) {
 }  // namespace
 
 command list() {
-  return {.name = "list",
-          .summary = "Start the servers and show how each one is doing",
-          .details =
-              "Waits until each server's first attempt ends or times out. The exit status is 1\n"
-              "if an enabled server is neither connected nor idle.",
-          .run = run_list};
+  return {
+      .name = "list",
+      .summary = "Start the servers and show how each one is doing",
+      .details =
+          "Waits until each server's first attempt ends or times out. The exit status is 1\n"
+          "if an enabled server is neither connected nor idle. With a daemon, it also says why\n"
+          "a server runs more than once.",
+      .run = run_list};
 }
 
 }  // namespace troupe::cli::commands

@@ -1,4 +1,5 @@
 #include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/core/copies.hpp"
 #include "apps/troupe/core/session.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
@@ -6,9 +7,26 @@
 namespace troupe::cli::commands {
 namespace {
 
+/// That of each copy that the project's clients use, or else of the session's own.
+result<std::string> log_of(session& current, const std::string& name) {
+  const auto copies = copies_named(current, name);
+  if (!copies) return copies.error();
+  if (copies->empty())
+    return current.await(current.host().logs(name), [] { return "reading the log"; });
+  std::string log;
+  for (const auto& copy : *copies) {
+    const auto answer = daemon_client::ask(current, request_for("log").add("copy", copy.id));
+    if (!answer) return answer.error();
+    if (!log.empty() && !log.ends_with('\n')) log += '\n';
+    if (copies->size() > 1) log += "-- " + describe(copy) + '\n';
+    log += (*answer)["text"];
+  }
+  return log;
+}
+
 result<int> run_logs(session& current, const invocation& line) {
   const auto name = line.value("SERVER");
-  const auto log = current.await(current.host().logs(name), [] { return "reading the log"; });
+  const auto log = log_of(current, name);
   if (!log) return log.error();
   auto& screen = current.screen;
   if (current.json)

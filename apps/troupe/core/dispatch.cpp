@@ -4,12 +4,14 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 
 #include "apps/troupe/core/help.hpp"
 #include "apps/troupe/core/parser.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/shell/words.hpp"
+#include "config/defaults.hpp"
 #include "protocol/json/writer.hpp"
 
 namespace troupe::cli {
@@ -51,13 +53,23 @@ result<int> execute(session& current, const invocation& line) {
     if (!loaded) return loaded.error();
     if (const auto opened = current.open(std::move(*loaded), line); !opened) return opened.error();
   }
-  return line.command->run(current, line);
+  if (current.where == place::command_line) return line.command->run(current, line);
+  const auto ready = current.daemon.begin_command(current);
+  auto outcome = ready ? line.command->run(current, line) : ready.error();
+  current.daemon.end_command();
+  return outcome;
 }
 
 /// Keeps other files from taking the number of a standard stream that was closed.
 void reserve_standard_streams() {
   for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+}
+
+/// The daemon runs in another folder.
+void anchor_home() {
+  if (const char* home = std::getenv("TROUPE_HOME"); home != nullptr && *home != 0 && *home != '/')
+    setenv("TROUPE_HOME", configuration::absolute_path(home).c_str(), 1);
 }
 
 }  // namespace
@@ -94,6 +106,7 @@ void print_help(session& current, const command* target) {
 
 int run_program(const std::vector<std::string>& arguments) {
   reserve_standard_streams();
+  anchor_home();
   session current{use_utf8_locale()};
   const int status = run_command(current, arguments);
   const int lost = current.screen.out_failure();

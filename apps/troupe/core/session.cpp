@@ -43,11 +43,14 @@ result<void> session::open(config configuration, const invocation& line) {
   if (!configuration.origin) without_files_ = configuration;
   for (const auto& warning : configuration.warnings) screen.warn(warning);
   environment = configuration.environment.value_or(string_map{});
+  project_dir = configuration.project_dir;
+  const bool shares = configuration.origin && sources.files.empty();
   scopes_.emplace(host_.emplace(std::move(configuration), std::move(*options)).main_scope());
-  return {};
+  return shares ? daemon.join(*this, line.command->needs == needs::watching_host) : result<void>{};
 }
 
 void session::close() {
+  daemon.leave();
   scopes_.reset();
   host_.reset();
   loop.run_posted();

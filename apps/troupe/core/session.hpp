@@ -9,6 +9,7 @@
 #include <troupe/host.hpp>
 
 #include "apps/troupe/core/command.hpp"
+#include "apps/troupe/core/daemon_client.hpp"
 #include "apps/troupe/core/scope_set.hpp"
 #include "apps/troupe/questions/interviewer.hpp"
 #include "apps/troupe/terminal/console.hpp"
@@ -44,8 +45,10 @@ class session {
   bool json = false;
   /// Set to end the shell after the current command.
   bool leaving = false;
-  /// That of the configuration, once opened.
+  /// Those of the configuration, once opened.
   string_map environment;
+  std::string project_dir;
+  daemon_client daemon;
   /// What `--project` and `--config` said.
   load_options sources;
   /// Set while the shell runs.
@@ -60,7 +63,8 @@ class session {
   /// Fails if the configuration that was opened has no files, as in the demo.
   result<void> require_files() const;
 
-  /// Creates the host, with no server started, and prints the configuration's warnings.
+  /// Creates the host, with no server started, and prints the configuration's warnings. If a
+  /// daemon runs and no file was named, the host uses the daemon's servers.
   result<void> open(config configuration, const invocation& line);
 
   /// Each requires `open`.

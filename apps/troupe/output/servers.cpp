@@ -60,7 +60,8 @@ std::string news_of(const server_info& server) {
 
 }  // namespace
 
-std::string servers_text(const std::vector<server_info>& servers, const style& look) {
+std::string servers_text(const std::vector<server_info>& servers, const style& look,
+                         const std::vector<daemon_copy>& copies) {
   std::size_t name_width = std::string_view{"SERVER"}.size();
   for (const auto& each : servers)
     name_width = std::max(name_width, display_width(escape_line(each.name)));
@@ -76,11 +77,15 @@ std::string servers_text(const std::vector<server_info>& servers, const style& l
     out += pad(std::to_string(each.tool_count), 7) + pad(to_string(each.transport), 11);
     out += each.protocol_version.empty() ? "-" : escape_line(each.protocol_version);
     out += '\n' + indent(reason(each), "  ", look.columns);
+    for (const auto& copy : copies)
+      if (copy.info.name == each.name && !copy.differences.empty())
+        out += indent("also " + describe(copy), "  ", look.columns);
   }
   return out;
 }
 
-std::string servers_json(const std::vector<server_info>& servers) {
+std::string servers_json(const std::vector<server_info>& servers,
+                         const std::vector<daemon_copy>& copies) {
   std::vector<std::string> items;
   for (const auto& each : servers) {
     protocol::object_writer item;
@@ -90,6 +95,10 @@ std::string servers_json(const std::vector<server_info>& servers) {
         .integer("toolCount", static_cast<std::int64_t>(each.tool_count));
     if (!each.protocol_version.empty()) item.string("protocolVersion", each.protocol_version);
     if (each.error) item.string("error", each.error->message);
+    std::vector<std::string> others;
+    for (const auto& copy : copies)
+      if (copy.info.name == each.name && !copy.differences.empty()) others.push_back(copy.json);
+    if (!others.empty()) item.raw("otherCopies", '[' + join(others, ",") + ']');
     items.push_back(item.str());
   }
   return R"({"servers":[)" + join(items, ",") + "]}";
@@ -107,11 +116,12 @@ std::string status_line(const server_info& server, const style& look) {
   return head + look.dim(": " + detail) + '\n';
 }
 
-void print_servers(session& current, const std::vector<server_info>& servers) {
+void print_servers(session& current, const std::vector<server_info>& servers,
+                   const std::vector<daemon_copy>& copies) {
   if (current.json)
-    current.screen.print_json(servers_json(servers));
+    current.screen.print_json(servers_json(servers, copies));
   else if (!servers.empty())
-    current.screen.print(servers_text(servers, current.screen.out_style()));
+    current.screen.print(servers_text(servers, current.screen.out_style(), copies));
   if (servers.empty()) explain_no_servers(current);
 }
 

@@ -5,21 +5,25 @@
 
 #include <troupe/status.hpp>
 
+#include "apps/troupe/core/copies.hpp"
 #include "apps/troupe/terminal/style.hpp"
 
 namespace troupe::cli {
 
 class session;
 
-/// A table, with the reason under each server that is not connected.
-std::string servers_text(const std::vector<server_info>& servers, const style& look);
-std::string servers_json(const std::vector<server_info>& servers);
+/// A table, with the reason under each server that is not connected, and its other `copies`.
+std::string servers_text(const std::vector<server_info>& servers, const style& look,
+                         const std::vector<daemon_copy>& copies = {});
+std::string servers_json(const std::vector<server_info>& servers,
+                         const std::vector<daemon_copy>& copies = {});
 
 /// A server's new status, with the start of the reason.
 std::string status_line(const server_info& server, const style& look);
 
 /// Prints either form. With no servers, says on stderr how to get some.
-void print_servers(session& current, const std::vector<server_info>& servers);
+void print_servers(session& current, const std::vector<server_info>& servers,
+                   const std::vector<daemon_copy>& copies = {});
 void explain_no_servers(session& current);
 
 /// As `session::start_servers`. Names on stderr the servers without which a list of tools,

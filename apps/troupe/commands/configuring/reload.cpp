@@ -18,12 +18,14 @@ result<void> check_entries(const entries& known) {
 }
 
 result<int> run_reload(session& current, const invocation&) {
-  const bool running = current.where == place::shell;
+  const bool running = current.where == place::shell || current.daemon.is_joined();
   const auto known = entries::read(current);
   if (!known) return known.error();
   const auto done = running ? current.await(current.host().reload(), [] { return "reloading"; })
                             : check_entries(*known);
   if (!done) return done.error();
+  if (const auto told = current.daemon.reload_relays(current, current.project_dir); !told)
+    return told.error();
 
   auto files = known->configuration().files;
   std::erase_if(files, [](const std::string& path) {
@@ -51,7 +53,7 @@ command reload() {
           .summary = "Read the configuration files again",
           .details =
               "Servers whose entry is unchanged keep running, and a broken file changes nothing.\n"
-              "Outside the shell, this only checks the files.",
+              "With neither a daemon nor the shell, this only checks the files.",
           .run = run_reload};
 }
 

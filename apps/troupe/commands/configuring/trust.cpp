@@ -63,6 +63,8 @@ result<int> run_trust(session& current, const invocation& line) {
   if (!chosen->empty()) {
     auto done = get_consent(current, review, chosen->size(), line.has("--yes"));
     if (done) done = current.await(current.host().trust(*chosen), [] { return "saving trust"; });
+    // Trust also covers the repository's other worktrees.
+    if (done) done = current.daemon.reload_relays(current);
     if (!done) return done.error();
   }
   if (current.json)

@@ -1,0 +1,56 @@
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/core/session.hpp"
+#include "config/defaults.hpp"
+#include "transports/stdio_connector.hpp"
+
+namespace troupe::cli::commands {
+namespace {
+
+/// Becomes the relay, so that none of this program's memory stays with it.
+result<int> run_attach(session& current, const invocation& line) {
+  if (line.has("--config"))
+    return usage_error("--config never goes through the daemon; use `troupe serve --stdio`");
+  if (line.has("COMMAND") && !line.options_ended)
+    return usage_error("a server's command comes after --: troupe attach NAME -- COMMAND...");
+  if (line.options_ended && !line.has("COMMAND"))
+    return usage_error("both a name and a command are needed: troupe attach NAME -- COMMAND...");
+  troupe::config here{.project_dir = current.sources.project_dir};
+  configuration::complete(here);
+  std::error_code unknown;
+  std::vector<std::string> words{
+      std::filesystem::path{transports::find_keeper()}.replace_filename("troupe-relay"),
+      std::filesystem::read_symlink("/proc/self/exe", unknown),
+      transports::daemon_folder_of(here.environment.value_or(string_map{}), geteuid()).path,
+      here.project_dir};
+  for (const auto* operand : {"SERVER", "COMMAND"})
+    std::ranges::copy(line.values(operand), std::back_inserter(words));
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  execv(pointers.front(), pointers.data());
+  return error{errc::unreachable, "cannot run " + words.front() + ": " + std::strerror(errno)};
+}
+
+}  // namespace
+
+command attach() {
+  return {
+      .name = "attach",
+      .summary = "Be an MCP server on stdio, for the servers that the daemon shares",
+      .details =
+          "Give this command to an editor or agent. It starts the daemon if none runs.\n\n"
+          "  troupe attach                     all servers, with tools named server__tool\n"
+          "  troupe attach SERVER              one server, with its names unchanged\n"
+          "  troupe attach NAME -- COMMAND...  this command, in this environment and folder",
+      .parameters = {server_operand("Offer this server alone", arity::optional),
+                     {"COMMAND", "", "After --: the program and its arguments", arity::repeated}},
+      .only_in = place::command_line,
+      .needs = needs::nothing,
+      .run = run_attach};
+}
+
+}  // namespace troupe::cli::commands

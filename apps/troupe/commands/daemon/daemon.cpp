@@ -1,0 +1,205 @@
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/commands/serving/operator_log.hpp"
+#include "apps/troupe/core/copies.hpp"
+#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/daemon/log.hpp"
+#include "apps/troupe/daemon/process.hpp"
+#include "config/defaults.hpp"
+#include "protocol/json/writer.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli::commands {
+namespace {
+
+using transports::daemon_seat;
+
+std::vector<std::string> daemon_actions(const completion_context& /*context*/) {
+  return {"start", "stop", "restart", "status"};
+}
+
+string_map own_environment() {
+  troupe::config here;
+  configuration::complete(here);
+  return here.environment.value_or(string_map{});
+}
+
+std::string status_text(const json_text& status, const style& look) {
+  const protocol::json_view view{status};
+  const auto text = [](protocol::json_view value) {
+    return protocol::escape_line(value.string().value_or(std::string{value.text()}));
+  };
+  auto out = "The daemon runs as process " + text(view["pid"]) + ", with Troupe " +
+             text(view["version"]) + ".\nIts log is " + text(view["log"]) + ".\n";
+  if (!view["version"].is(version()))
+    out +=
+        "This is Troupe " + std::string{version()} + "; `troupe daemon restart` switches to it.\n";
+  std::string clients;
+  for (const auto& [key, each] : view["clients"].elements()) {
+    clients += "  client-" + text(each["id"]) + ": " + text(each["kind"]) + ", process " +
+               text(each["pid"]);
+    if (!each["project"].empty()) clients += ", in " + text(each["project"]);
+    clients += each["server"].empty() ? "\n" : ", for " + text(each["server"]) + '\n';
+  }
+  if (!clients.empty()) out += look.dim("CLIENTS") + '\n' + clients;
+  const auto copies = copies_in(status);
+  if (!copies.empty()) out += look.dim("SERVERS") + '\n';
+  for (const auto& copy : copies)
+    out += "  " + look.bold(protocol::escape_line(copy.info.name)) + ", " + describe(copy) + '\n';
+  return out;
+}
+
+/// One `troupe daemon ACTION`.
+class daemon_errand {
+ public:
+  explicit daemon_errand(session& current) : current_(current) {}
+
+  result<int> status() {
+    const auto found = ask_status();
+    if (!found) return found.error();
+    if (found->empty()) return say(*found, "No daemon is running.\n"), 1;
+    return say(*found, status_text(*found, current_.screen.out_style()));
+  }
+
+  /// The turn is held from the stop to the start, so that no relay of another version gets between.
+  result<int> change(bool stops, bool starts) {
+    const auto seat = daemon_seat::open(folder_);
+    auto turn = seat ? seat->await_turn(goes_on()) : seat.error();
+    if (!turn) return turn.error();
+    auto request = request_for(stops ? "stop" : "status");
+    const auto old =
+        ask_daemon(current_.loop, environment_, starts ? request.add("restart", "1") : request);
+    if (!old) return old.error();
+    if (*old && !stops) return announce("The daemon is already running");
+    auto lock = seat->take(goes_on());
+    if (!lock) return lock.error();
+    if (!starts) return say({}, *old ? "Stopped the daemon.\n" : "No daemon is running.\n");
+    // A service manager that holds the socket starts the next daemon itself.
+    if (transports::unique_fd managed{stops ? transports::control::dial(folder_.path.c_str())
+                                            : -1}) {
+      *lock = {};
+    } else if (const auto started = detach(*seat, std::move(*lock)); !started) {
+      return started.error();
+    }
+    *turn = {};
+    return announce(*old ? "Restarted the daemon" : "Started the daemon");
+  }
+
+  result<int> run_in_foreground() {
+    auto given = obtain_mandate();
+    const auto ended =
+        given ? daemon::run(std::move(*given), environment_, audit_line) : given.error();
+    return ended ? result<int>{0} : ended.error();
+  }
+
+ private:
+  result<daemon::mandate> obtain_mandate() {
+    const auto seat = daemon_seat::open(folder_);
+    if (!seat) return seat.error();
+    // Needs no turn, which is likely to be with the very client that the socket woke us for.
+    if (auto activated = daemon::activated_listener(environment_)) {
+      auto lock = seat->take(goes_on());
+      if (!lock) return lock.error();
+      return daemon::mandate{std::move(activated), std::move(*lock), false};
+    }
+    const auto turn = seat->await_turn(goes_on());
+    const auto rival = turn ? ask_status() : turn.error();
+    if (!rival) return rival.error();
+    if (!rival->empty())
+      return usage_error("a daemon is already running; `troupe daemon stop` ends it");
+    auto lock = seat->take(goes_on());
+    auto listener = lock ? seat->listen() : lock.error();
+    if (!listener) return listener.error();
+    return daemon::mandate{std::move(*listener), std::move(*lock)};
+  }
+
+  /// Long enough for a drain, and for the servers to stop after it.
+  daemon_seat::patience goes_on() {
+    const auto loaded = load_config("/");
+    const auto drain = (loaded ? loaded->settings : settings{}).gateway.drain_timeout;
+    const auto end = steady_clock::now() + drain + std::chrono::seconds{30};
+    return [this, drain, end] {
+      return !current_.loop.interrupted() && (drain.count() == 0 || steady_clock::now() < end);
+    };
+  }
+
+  /// Keeps no copy of the socket, so that a daemon that fails to start hangs up on its clients.
+  result<void> detach(const daemon_seat& seat, transports::unique_fd lock) {
+    auto listener = seat.listen();
+    if (!listener) return listener.error();
+    return daemon::detach({std::move(*listener), std::move(lock)}, environment_);
+  }
+
+  /// Empty if no daemon runs.
+  result<json_text> ask_status() {
+    const auto answer = ask_daemon(current_.loop, environment_, request_for("status"));
+    if (!answer) return answer.error();
+    return *answer ? json_text::parse((*answer)->fields["json"]) : json_text{};
+  }
+
+  result<int> announce(const std::string& news) {
+    const auto found = ask_status();
+    if (!found) return found.error();
+    if (const auto log = daemon::log_path(environment_); found->empty())
+      return error{errc::unreachable, "the daemon ended at once; see " + (log ? *log : "its log")};
+    return say(*found, news + ", as process " +
+                           std::string{protocol::json_view{*found}["pid"].text()} + ".\n");
+  }
+
+  int say(const json_text& found, const std::string& for_people) {
+    if (current_.json)
+      current_.screen.print_json(found.empty() ? R"({"running":false})" : found.text());
+    else
+      current_.screen.print(for_people);
+    return 0;
+  }
+
+  session& current_;
+  const string_map environment_ = own_environment();
+  const transports::daemon_folder folder_ = transports::daemon_folder_of(environment_, geteuid());
+};
+
+result<int> run_daemon(session& current, const invocation& line) {
+  const auto action = line.value("ACTION");
+  if (const auto known = require_choice("daemon", action, daemon_actions({})); !known)
+    return known.error();
+  if (line.has("--config")) return usage_error("--config never goes through the daemon");
+  if (line.has("--foreground") && action != "start")
+    return usage_error("--foreground goes with start");
+  daemon_errand errand{current};
+  if (line.has("--foreground")) return errand.run_in_foreground();
+  if (action == "status") return errand.status();
+  return errand.change(action != "start", action != "stop");
+}
+
+result<int> run_daemon_process(session& /*current*/, const invocation& /*line*/) {
+  auto given = daemon::inherited_mandate();
+  const auto ended =
+      given ? daemon::run(std::move(*given), own_environment(), audit_line) : given.error();
+  return ended ? result<int>{0} : ended.error();
+}
+
+}  // namespace
+
+command daemon_control() {
+  return {
+      .name = "daemon",
+      .summary = "Control the daemon, which shares servers between agents and commands",
+      .details =
+          "While it runs, the other commands use its servers, so their state lasts. stop and\n"
+          "restart let running calls end first. status exits with 1 if none runs.",
+      .parameters = {{"ACTION", "", "start, stop, restart or status", arity::required,
+                      daemon_actions},
+                     {.name = "--foreground", .help = "With start: be the daemon, as for systemd"}},
+      .only_in = place::command_line,
+      .needs = needs::nothing,
+      .run = run_daemon};
+}
+
+command daemon_process() {
+  return {.name = daemon::detached_command,
+          .only_in = place::command_line,
+          .needs = needs::nothing,
+          .run = run_daemon_process};
+}
+
+}  // namespace troupe::cli::commands

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <troupe/config.hpp>
+
+#include "apps/troupe/terminal/event_loop.hpp"
+#include "transports/daemon/record.hpp"
+#include "transports/daemon/seat.hpp"
+
+namespace troupe::cli {
+
+class session;
+
+/// A request that begins as the daemon expects.
+transports::record request_for(std::string_view ask);
+
+struct daemon_answer {
+  transports::record fields;
+  /// The connection, and the socket that came with the answer.
+  transports::unique_fd line;
+  transports::unique_fd passed;
+};
+
+/// Nothing if no daemon runs. The daemon's refusal is an error. Unless `is_slow`, so is silence.
+result<std::optional<daemon_answer>> ask_daemon(event_loop& loop, const string_map& environment,
+                                                const transports::record& request,
+                                                bool is_slow = false);
+
+/// A session's use of the daemon's servers in place of its own.
+class daemon_client {
+ public:
+  /// Does nothing if no daemon runs, and warns if one does but cannot be used.
+  result<void> join(session& current, bool is_shell);
+  void leave();
+  bool is_joined() const { return link_ != nullptr; }
+
+  /// Around each command of a shell. If its daemon has ended, the shell joins the next one, or else
+  /// runs the servers itself.
+  result<void> begin_command(session& current);
+  void end_command() const { say_busy(false); }
+
+  /// The daemon's number for this session.
+  const std::string& id() const { return id_; }
+
+  /// Requires `is_joined`.
+  static result<transports::record> ask(session& current, const transports::record& request,
+                                        bool is_slow = false);
+
+  /// Makes the daemon's relays read their files and trust again: those of `project`, or all.
+  result<void> reload_relays(session& current, const std::string& project = {}) const;
+
+ private:
+  void say_busy(bool busy) const;
+
+  transports::unique_fd line_;
+  std::shared_ptr<void> link_;
+  std::string id_;
+};
+
+}  // namespace troupe::cli

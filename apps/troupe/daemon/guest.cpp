@@ -1,0 +1,100 @@
+#include "apps/troupe/daemon/guest.hpp"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <system_error>
+
+#include "api/sharing/sharing.hpp"
+#include "config/defaults.hpp"
+#include "protocol/json/view.hpp"
+#include "protocol/tools/unknown.hpp"
+
+namespace troupe::daemon {
+namespace {
+
+load_options sources_in(const transports::record& hello) {
+  string_map environment;
+  for (const auto& variable : hello.all("env"))
+    if (const auto equals = variable.find('='); equals != std::string::npos && equals > 0)
+      environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
+  return {.project_dir = hello["project"], .environment = std::move(environment)};
+}
+
+/// Of the files, only the settings count, so a broken one must not keep this server from starting.
+config own_server(const transports::record& hello, const std::vector<std::string>& words) {
+  const auto sources = sources_in(hello);
+  config made{.project_dir = sources.project_dir, .environment = sources.environment};
+  if (const auto loaded = load_config(sources)) made.settings = loaded->settings;
+  made.settings.filters.clear();
+  const auto directory = hello["directory"];
+  made.servers.push_back({.name = hello["server"],
+                          .command = words.front(),
+                          .args = {words.begin() + 1, words.end()},
+                          .cwd = directory == made.project_dir ? "" : directory});
+  return made;
+}
+
+result<config> configuration_for(const transports::record& hello) {
+  if (const auto words = hello.all("word"); !words.empty()) return own_server(hello, words);
+  auto loaded = load_config(sources_in(hello));
+  if (!loaded || !hello.has("server")) return loaded;
+  std::vector<std::string> names;
+  for (const auto& entry : loaded->servers) names.push_back(entry.name);
+  if (std::ranges::count(names, hello["server"]) > 0) return loaded;
+  return protocol::unknown_server(hello["server"], names);
+}
+
+}  // namespace
+
+result<std::shared_ptr<guest>> guest::open(const troupe::host& owner, std::uint64_t client,
+                                           const transports::record& hello, const log_sink& log,
+                                           const audit_sink& audit) {
+  auto loaded = configuration_for(hello);
+  if (!loaded) return loaded.error();
+  auto sockets = socket_pair();
+  if (!sockets) return sockets.error();
+
+  const auto name = "client-" + std::to_string(client);
+  const auto own_log = [log, name](log_record record) {
+    record.server = record.server.empty() ? name : name + ' ' + record.server;
+    log(record);
+  };
+  for (const auto& warning : loaded->warnings) own_log({log_level::warning, {}, warning});
+  const auto server = hello["server"];
+  const auto rules = loaded->settings;
+  const auto project = loaded->project_dir;
+  const bool has_files = loaded->origin.has_value();
+  auto made =
+      std::make_shared<guest>(api::open_guest(owner, client, roots_in(hello), std::move(*loaded),
+                                              {.autostart = server.empty(), .logger = own_log}),
+                              project, has_files);
+  made->statuses_ = made->host.on_status([own_log, server](const server_info& info) {
+    if (info.error && (server.empty() || info.name == server))
+      own_log({log_level::warning, info.name,
+               std::string{to_string(info.status)} + ": " + info.error->message});
+  });
+  made->gateway_.emplace(made->host.main_scope(),
+                         gateway_options{rules.gateway, rules.limits, audit});
+  const int near_end = sockets->first.get();
+  made->served = made->gateway_->serve(near_end, near_end, {.server = server, .name = name});
+  made->socket = std::move(sockets->second);
+  return made;
+}
+
+json_text roots_in(const transports::record& fields) {
+  if (!fields.has("roots")) return {};
+  const auto parsed = json_text::parse(fields["roots"]);
+  return parsed && protocol::json_view{*parsed}.is_array() ? *parsed : protocol::adopt("[]");
+}
+
+result<std::pair<transports::unique_fd, transports::unique_fd>> socket_pair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    return error{errc::limit,
+                 "the daemon cannot create a socket: " + std::generic_category().message(errno)};
+  return std::pair{transports::unique_fd{ends[0]}, transports::unique_fd{ends[1]}};
+}
+
+}  // namespace troupe::daemon

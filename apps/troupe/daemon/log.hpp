@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include <troupe/config.hpp>
+#include <troupe/events.hpp>
+
+namespace troupe::daemon {
+
+/// Thread-safe.
+using log_sink = std::function<void(const log_record&)>;
+
+result<std::string> log_path(const string_map& environment);
+
+/// Appends to `path`, and at `max_bytes` moves it aside; three older files are kept.
+result<log_sink> open_log(const std::string& path, std::size_t max_bytes = std::size_t{8} << 20);
+
+}  // namespace troupe::daemon

@@ -1,0 +1,136 @@
+#include "apps/troupe/daemon/process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+
+#include "apps/troupe/daemon/service.hpp"
+
+namespace troupe::daemon {
+namespace {
+
+using transports::unique_fd;
+
+/// The first is also where systemd puts a socket.
+constexpr int listener_fd = 3;
+constexpr int lock_fd = 4;
+
+bool is_listening(int fd) {
+  int listens = 0;
+  socklen_t size = sizeof listens;
+  return getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &size) == 0 && listens != 0;
+}
+
+unique_fd adopt_descriptor(int fd) {
+  fcntl(fd, F_SETFD, FD_CLOEXEC);
+  return unique_fd{fd};
+}
+
+/// Each client takes a few, and the usual limit is 1,024.
+void allow_more_descriptors() {
+  constexpr rlim_t enough = 16'384;
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, enough));
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+result<mandate> inherited_mandate() {
+  if (!is_listening(listener_fd))
+    return error{errc::usage, "this command is run by `troupe daemon start`"};
+  return mandate{adopt_descriptor(listener_fd), adopt_descriptor(lock_fd)};
+}
+
+unique_fd activated_listener(const string_map& environment) {
+  const auto pid = environment.find("LISTEN_PID");
+  const bool given = pid != environment.end() && pid->second == std::to_string(getpid());
+  return given && is_listening(listener_fd) ? adopt_descriptor(listener_fd) : unique_fd{};
+}
+
+result<void> detach(const mandate& given, const string_map& environment) {
+  const auto path = log_path(environment);
+  if (!path) return path.error();
+  // Tried here, where somebody sees the error.
+  if (const auto log = open_log(*path); !log) return log.error();
+  std::error_code unknown;
+  const auto program = std::filesystem::read_symlink("/proc/self/exe", unknown).string();
+  // Above their new numbers, so that neither takes the other's place.
+  const unique_fd listener{fcntl(given.listener.get(), F_DUPFD_CLOEXEC, lock_fd + 1)};
+  const unique_fd lock{fcntl(given.lock.get(), F_DUPFD_CLOEXEC, lock_fd + 1)};
+
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDWR, 0);
+  posix_spawn_file_actions_adddup2(&files, STDIN_FILENO, STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, path->c_str(), O_WRONLY | O_APPEND, 0);
+  posix_spawn_file_actions_adddup2(&files, listener.get(), listener_fd);
+  posix_spawn_file_actions_adddup2(&files, lock.get(), lock_fd);
+  posix_spawn_file_actions_addclosefrom_np(&files, lock_fd + 1);
+  posix_spawn_file_actions_addchdir_np(&files, "/");
+  posix_spawnattr_t traits;
+  posix_spawnattr_init(&traits);
+  posix_spawnattr_setflags(&traits, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+  sigset_t all;
+  sigfillset(&all);
+  posix_spawnattr_setsigdefault(&traits, &all);
+
+  const std::array<const char*, 3> words{program.c_str(), detached_command, nullptr};
+  const int failure = posix_spawn(nullptr, program.c_str(), &files, &traits,
+                                  const_cast<char* const*>(words.data()), environ);
+  posix_spawnattr_destroy(&traits);
+  posix_spawn_file_actions_destroy(&files);
+  if (failure == 0) return {};
+  return error{errc::unreachable,
+               "cannot start " + program + ": " + std::generic_category().message(failure)};
+}
+
+result<void> run(mandate given, const string_map& environment,
+                 std::string (*audit_line)(const call_record&)) {
+  const auto path = log_path(environment);
+  const auto log = path ? open_log(*path) : path.error();
+  if (!log) return log.error();
+  const auto pid = std::to_string(getpid()) + '\n';
+  if (pwrite(given.lock.get(), pid.data(), pid.size(), 0) < 0)
+    (*log)({log_level::warning, {}, "cannot note the process id in the lock file"});
+  // The lock lasts until the process is gone, and the next daemon waits for that.
+  given.lock.release();
+  const auto folder = transports::daemon_folder_of(environment, geteuid()).path;
+  // systemd-tmpfiles leaves a locked folder alone.
+  const unique_fd keep_folder{open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  flock(keep_folder.get(), LOCK_SH | LOCK_NB);
+  allow_more_descriptors();
+
+  constexpr int drained = SIGUSR2;
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGHUP, SIGINT, SIGTERM, drained}) sigaddset(&signals, number);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  const auto audit = [&log, audit_line](const call_record& call) {
+    (*log)({log_level::info, {}, "call " + audit_line(call)});
+  };
+  service running{{std::move(given.listener), folder + '/' + transports::control::socket_name,
+                   given.owns_socket, environment, *path, *log, audit,
+                   [] { kill(getpid(), drained); }}};
+  for (int number = 0; sigwait(&signals, &number) == 0 && number != drained;)
+    number == SIGHUP ? running.reload() : running.stop();
+  return {};
+}
+
+std::string last_pid(const transports::daemon_folder& folder) {
+  std::string pid;
+  std::ifstream{folder.path + "/daemon.lock"} >> pid;
+  return pid;
+}
+
+}  // namespace troupe::daemon

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+
+#include <troupe/config.hpp>
+#include <troupe/gateway.hpp>
+
+#include "transports/daemon/seat.hpp"
+
+namespace troupe::daemon {
+
+/// What makes a process the daemon.
+struct mandate {
+  transports::unique_fd listener;
+  transports::unique_fd lock;
+  bool owns_socket = true;
+};
+
+/// The hidden command that `detach` runs, and the mandate that it finds.
+constexpr const char* detached_command = "daemon-process";
+result<mandate> inherited_mandate();
+
+/// The socket of systemd's socket activation, if this process was given one.
+transports::unique_fd activated_listener(const string_map& environment);
+
+/// Starts the daemon in a session of its own, with none of the caller's files or folder.
+result<void> detach(const mandate& given, const string_map& environment);
+
+/// Is the daemon until it is told to stop. Requires that no other thread takes signals.
+result<void> run(mandate given, const string_map& environment,
+                 std::string (*audit_line)(const call_record&));
+
+/// The process that holds the lock in that folder, or last did; empty if unknown.
+std::string last_pid(const transports::daemon_folder& folder);
+
+}  // namespace troupe::daemon

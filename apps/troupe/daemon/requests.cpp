@@ -1,0 +1,190 @@
+// What clients ask of the daemon: see transports/daemon/control.hpp.
+
+#include <cstdlib>
+
+#include "apps/troupe/daemon/identity.hpp"
+#include "apps/troupe/daemon/service.hpp"
+#include "protocol/json/writer.hpp"
+
+namespace troupe::daemon {
+namespace {
+
+using protocol::object_writer;
+
+std::uint64_t number_in(const std::string& text) {
+  return std::strtoull(text.c_str(), nullptr, 10);
+}
+
+template <class Items, class Spell>
+std::string array_of(const Items& items, Spell spell) {
+  std::string out;
+  for (const auto& item : items)
+    if (const std::string text = spell(item); !text.empty())
+      out.append(out.empty() ? "" : ",").append(text);
+  return '[' + out + ']';
+}
+
+std::string copy_json(const api::running_copy& copy) {
+  const auto quote = [](const std::string& text) { return protocol::quoted(text); };
+  object_writer item;
+  item.string("name", copy.info.name)
+      .integer("copy", static_cast<std::int64_t>(copy.id))
+      .string("transport", to_string(copy.info.transport))
+      .string("status", to_string(copy.info.status))
+      .integer("toolCount", static_cast<std::int64_t>(copy.info.tool_count));
+  if (!copy.info.protocol_version.empty())
+    item.string("protocolVersion", copy.info.protocol_version);
+  if (copy.info.error) item.string("error", copy.info.error->message);
+  item.raw("projects", array_of(copy.projects, quote))
+      .raw("clients", array_of(copy.clients, [](auto id) { return std::to_string(id); }));
+  if (!copy.differences.empty()) item.raw("differsIn", array_of(copy.differences, quote));
+  return item.str();
+}
+
+}  // namespace
+
+auto service::answer() -> record {
+  return greeting().add("pid", std::to_string(getpid()));
+}
+
+void service::refuse(client& to, const error& failure) {
+  const bool users_fault = failure.code == errc::config || failure.code == errc::unknown_server;
+  to.line->write(
+      answer().add("error", failure.message).add("status", users_fault ? "2" : "4").bytes());
+}
+
+void service::on_record(client& from, const record& fields) {
+  if (!std::exchange(from.has_spoken, true)) return on_hello(from, fields);
+  if (from.attached && fields.has("roots"))
+    after(api::set_roots(from.attached->host, roots_in(fields)), from.id,
+          [](client& to, const result<void>&) {
+            to.line->write(record{}.add("ready", "1").bytes());
+          });
+  if (!from.link || !fields.has("busy")) return;
+  from.busy = fields["busy"] == "1";
+  if (draining_ && !from.busy) drop(from.id);
+}
+
+void service::on_hello(client& from, const record& hello) {
+  if (auto problem = incompatibility(hello, store_); !problem.empty())
+    return refuse(from, {errc::unreachable, std::move(problem)});
+  const auto ask = hello["ask"];
+  if (ask == "attach") return attach(from, hello);
+  if (ask == "link") return link(from, hello);
+  if (ask == "reload") return reload_for(from.id, hello["project"]);
+  if (ask == "stop") {
+    from.line->write(answer().bytes());
+    return drain(hello.has("restart"));
+  }
+  if (ask == "status")
+    return after(api::list_copies(*owner_, number_in(hello["client"])), from.id,
+                 [this](client& to, const result<std::vector<api::running_copy>>& copies) {
+                   if (!copies) return refuse(to, copies.error());
+                   to.line->write(answer().add("json", status_json(*copies)).bytes());
+                 });
+  if (ask == "log")
+    return after(api::log_of_copy(*owner_, number_in(hello["copy"])), from.id,
+                 [](client& to, const result<std::string>& text) {
+                   text ? to.line->write(answer().add("text", *text).bytes())
+                        : refuse(to, text.error());
+                 });
+  if (ask == "reconnect")
+    return after(api::reconnect_copy(*owner_, number_in(hello["copy"])), from.id,
+                 [](client& to, const result<void>& done) {
+                   done ? to.line->write(answer().bytes()) : refuse(to, done.error());
+                 });
+  refuse(from, {errc::unreachable, "the daemon is Troupe " + std::string{version()} +
+                                       ", which cannot do that; run `troupe daemon restart`"});
+}
+
+void service::attach(client& from, const record& hello) {
+  from.server = hello["server"];
+  blocking_.post([this, id = from.id, hello] {
+    io_.post(
+        [this, id, opened = guest::open(*owner_, id, hello, setup_.log, setup_.audit)]() mutable {
+          const auto found = clients_.find(id);
+          if (found == clients_.end()) return opened ? retire(std::move(*opened)) : void();
+          if (!opened) return refuse(found->second, opened.error());
+          welcome(found->second, *opened);
+        });
+  });
+}
+
+void service::welcome(client& to, const std::shared_ptr<guest>& opened) {
+  to.attached = opened;
+  log("client-" + std::to_string(to.id) + " attached: process " + std::to_string(to.pid) + " in " +
+      opened->project + (to.server.empty() ? "" : ", for " + to.server));
+  to.line->write(answer().bytes(), std::move(opened->socket));
+  after(*opened->served, to.id, [this](client& done, const result<void>&) { drop(done.id); });
+  if (!to.server.empty()) start_its_server(to);
+}
+
+/// Only if it is idle: one that has failed gets a trial instead, and those are rationed.
+void service::start_its_server(client& relay) {
+  const auto start = [](client& to, const result<server_details>& found) {
+    if (found && found->info.status == server_status::idle &&
+        !(found->config.lazy && found->info.tools_cached))
+      to.attached->host.connect(to.server);
+  };
+  after(relay.attached->host.wait_ready({.server = relay.server}), relay.id,
+        [this, start](client& to, const result<ready_report>&) {
+          after(to.attached->host.describe(to.server), to.id, start);
+        });
+}
+
+void service::link(client& from, const record& hello) {
+  auto sockets = socket_pair();
+  if (!sockets) return refuse(from, sockets.error());
+  from.link = api::lend_servers(*owner_, std::move(sockets->first));
+  from.busy = hello["busy"] == "1";
+  from.line->write(answer().add("client", std::to_string(from.id)).bytes(),
+                   std::move(sockets->second));
+}
+
+/// Without a `project`, for all. A broken file leaves its clients' servers as they are.
+void service::reload_for(std::uint64_t asker, const std::string& project) {
+  log("reloading");
+  const auto missing = std::make_shared<std::size_t>(1);
+  const auto count_down = [this, asker, missing] {
+    if (const auto found = clients_.find(asker); --*missing == 0 && found != clients_.end())
+      found->second.line->write(answer().bytes());
+  };
+  for (const auto& [id, each] : clients_) {
+    const auto& relay = each.attached;
+    if (!relay || !relay->has_files || (!project.empty() && relay->project != project)) continue;
+    ++*missing;
+    relay->host.reload().then([this, count_down, client_id = id](const result<void>& done) {
+      if (!done && done.error().code != errc::cancelled)
+        log("client-" + std::to_string(client_id) +
+                ": keeping the old configuration: " + done.error().message,
+            log_level::warning);
+      io_.post(count_down);
+    });
+  }
+  count_down();
+}
+
+std::string service::status_json(const std::vector<api::running_copy>& copies) const {
+  const auto client_json = [](const auto& item) {
+    const client& each = item.second;
+    if (!each.attached && !each.link) return std::string{};
+    object_writer out;
+    out.integer("id", static_cast<std::int64_t>(each.id))
+        .integer("pid", each.pid)
+        .string("kind", each.attached ? "relay" : "command");
+    if (each.attached) out.string("project", each.attached->project);
+    if (!each.server.empty()) out.string("server", each.server);
+    return out.str();
+  };
+  return object_writer{}
+      .raw("running", "true")
+      .integer("pid", getpid())
+      .string("version", version())
+      .string("socket", setup_.socket_path)
+      .string("log", setup_.log_path)
+      .raw("clients", array_of(clients_, client_json))
+      .raw("servers", array_of(copies, copy_json))
+      .str();
+}
+
+}  // namespace troupe::daemon

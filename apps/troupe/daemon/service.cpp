@@ -1,0 +1,190 @@
+// How clients come and go, and how the daemon ends.
+
+#include "apps/troupe/daemon/service.hpp"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include <future>
+
+#include "config/paths.hpp"
+#include "transports/file_watcher.hpp"
+#include "transports/store/pin.hpp"
+#include "transports/store/schema.hpp"
+
+namespace troupe::daemon {
+namespace {
+
+using std::chrono::steady_clock;
+
+/// Room for the largest environment and command line that a process can have.
+constexpr std::size_t record_bytes = std::size_t{16} << 20;
+constexpr milliseconds accept_pause{100};
+
+std::string store_of(const string_map& environment) {
+  const auto path = configuration::store_path(environment);
+  return path ? *path : "";
+}
+
+/// The user's own, as no project can change them.
+settings settings_of(const string_map& environment) {
+  const auto loaded = load_config(load_options{.project_dir = "/", .environment = environment});
+  return loaded ? loaded->settings : settings{};
+}
+
+ino_t inode_of(const std::string& path) {
+  struct stat found {};
+  return stat(path.c_str(), &found) == 0 ? found.st_ino : 0;
+}
+
+}  // namespace
+
+service::service(service_setup setup)
+    : setup_(std::move(setup)),
+      store_(store_of(setup_.environment)),
+      store_pin_(store_.empty() ? transports::unique_fd{}
+                                : transports::pin_schema(store_, transports::migrations().size())),
+      socket_inode_(inode_of(setup_.socket_path)),
+      owner_(std::in_place,
+             config{.settings = settings_of(setup_.environment),
+                    .project_dir = "/",
+                    .environment = setup_.environment},
+             host_options{.store = store_, .logger = setup_.log}) {
+  fcntl(setup_.listener.get(), F_SETFL, O_NONBLOCK);
+  listener_.open(io_, std::move(setup_.listener));
+  log("Troupe " + std::string{version()} + " listens on " + setup_.socket_path + " as process " +
+      std::to_string(getpid()));
+  io_.post([this] {
+    await_clients();
+    watch_socket();
+  });
+}
+
+service::~service() {
+  std::promise<void> dropped;
+  io_.post([&] {
+    finish();
+    dropped.set_value();
+  });
+  dropped.get_future().wait();
+  blocking_.stop();
+  // Guests that were still being opened end on the way.
+  io_.stop();
+  owner_.reset();
+  log("stopped");
+}
+
+void service::reload() {
+  io_.post([this] { reload_for(0, {}); });
+}
+
+void service::stop() {
+  io_.post([this] { draining_ ? finish() : drain(false); });
+}
+
+void service::await_clients() {
+  listener_.when(transports::watched_fd::event::readable, [this] { accept_clients(); });
+}
+
+void service::accept_clients() {
+  for (int fd = 0; (fd = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;)
+    admit(transports::unique_fd{fd});
+  if (errno == EAGAIN) return await_clients();
+  // Out of descriptors, for example. The clients wait in the socket's queue.
+  timer_.set(steady_clock::now() + accept_pause, [this] { accept_clients(); });
+}
+
+void service::admit(transports::unique_fd socket) {
+  const auto pid = transports::control::peer_of(socket.get());
+  if (pid < 0) return log("refused another user's connection", log_level::warning);
+  const auto id = ++last_client_;
+  const auto on_bytes = [this, id](std::string_view bytes) {
+    const auto length = transports::control::record_length(bytes);
+    if (length > 0) on_record(clients_.at(id), record{bytes.substr(0, length)});
+    return length;
+  };
+  if (auto line = transports::stream::open(io_, std::move(socket), record_bytes,
+                                           {on_bytes, [this, id] { drop(id); }}))
+    clients_.emplace(id, client{id, pid, std::move(line)});
+}
+
+/// A daemon whose socket was deleted could never be reached or stopped again.
+void service::watch_socket() {
+  const auto check = [this] {
+    if (draining_ || socket_is_ours()) return;
+    log("the socket is gone", log_level::warning);
+    drain(false);
+  };
+  if (auto watch = transports::watch_files(io_, {setup_.socket_path}, check))
+    socket_watch_ = std::move(*watch);
+  check();
+}
+
+bool service::socket_is_ours() const {
+  return socket_inode_ != 0 && inode_of(setup_.socket_path) == socket_inode_;
+}
+
+void service::drop(std::uint64_t id) {
+  if (auto left = clients_.extract(id)) {
+    left.mapped().line->close();
+    if (auto& attached = left.mapped().attached) {
+      log("client-" + std::to_string(id) + " left");
+      retire(std::move(attached));
+    }
+  }
+  if (draining_ && clients_.empty()) finish();
+}
+
+void service::retire(std::shared_ptr<guest> left) {
+  ++retiring_;
+  blocking_.post([this, left = std::move(left)]() mutable {
+    left.reset();
+    io_.post([this] {
+      if (--retiring_ == 0) blocking_.post([] { malloc_trim(0); });
+    });
+  });
+}
+
+/// Relays keep new requests for the next daemon and leave once their calls are answered, so no
+/// request can cross the notice on its way.
+void service::drain(bool for_restart) {
+  if (std::exchange(draining_, true)) return;
+  log(for_restart ? "draining for a restart" : "draining");
+  timer_.cancel();
+  listener_.close();
+  if (setup_.owns_socket && socket_is_ours()) unlink(setup_.socket_path.c_str());
+  std::vector<std::uint64_t> idle;
+  for (auto& [id, each] : clients_) {
+    if (each.attached)
+      each.line->write(record{}.add("drain", for_restart ? "restart" : "stop").bytes());
+    if (!each.attached && !each.busy) idle.push_back(id);
+  }
+  for (const auto id : idle) drop(id);
+  if (clients_.empty()) return finish();
+  blocking_.post([this] {
+    io_.post([this, limit = settings_of(setup_.environment).gateway.drain_timeout] {
+      if (!finished_ && limit.count() > 0)
+        timer_.set(steady_clock::now() + limit, [this] { finish(); });
+    });
+  });
+}
+
+void service::finish() {
+  if (std::exchange(finished_, true)) return;
+  draining_ = true;
+  if (!clients_.empty())
+    log("dropping " + std::to_string(clients_.size()) + " busy client(s)", log_level::warning);
+  timer_.cancel();
+  listener_.close();
+  socket_watch_.reset();
+  while (!clients_.empty()) drop(clients_.begin()->first);
+  setup_.on_drained();
+}
+
+void service::log(std::string message, log_level level) const {
+  setup_.log({level, {}, std::move(message)});
+}
+
+}  // namespace troupe::daemon

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "api/sharing/sharing.hpp"
+#include "apps/troupe/daemon/guest.hpp"
+#include "transports/daemon/stream.hpp"
+#include "transports/thread_pool.hpp"
+#include "transports/timer.hpp"
+
+namespace troupe::daemon {
+
+struct service_setup {
+  transports::unique_fd listener;
+  std::string socket_path;
+  /// Whether the socket goes with the daemon, as opposed to belonging to a service manager.
+  bool owns_socket = true;
+  string_map environment;
+  std::string log_path;
+  log_sink log;
+  audit_sink audit;
+  /// Called once the daemon has drained.
+  std::function<void()> on_drained;
+};
+
+/// The daemon's clients, in two parts: `service.cpp` lets them in and out, and `requests.cpp`
+/// answers them. It has a thread of its own, which no message of MCP passes through.
+class service {
+ public:
+  explicit service(service_setup setup);
+  /// Drops the clients, and waits for the servers' processes.
+  ~service();
+
+  /// Both are thread-safe. A second `stop` ends the wait for running calls.
+  void reload();
+  void stop();
+
+ private:
+  using record = transports::record;
+
+  struct client {
+    std::uint64_t id = 0;
+    pid_t pid = 0;
+    std::shared_ptr<transports::stream> line;
+    bool has_spoken = false;
+    /// A relay's.
+    std::shared_ptr<guest> attached;
+    std::string server;
+    /// A command's. A shell is not busy between its commands.
+    api::link_handle link;
+    bool busy = false;
+  };
+
+  void await_clients();
+  void accept_clients();
+  void admit(transports::unique_fd socket);
+  void watch_socket();
+  bool socket_is_ours() const;
+  void drop(std::uint64_t id);
+  void retire(std::shared_ptr<guest> left);
+  void drain(bool for_restart);
+  void finish();
+  void log(std::string message, log_level level = log_level::info) const;
+
+  void on_record(client& from, const record& fields);
+  void on_hello(client& from, const record& hello);
+  void attach(client& from, const record& hello);
+  void welcome(client& to, const std::shared_ptr<guest>& opened);
+  void start_its_server(client& relay);
+  void link(client& from, const record& hello);
+  void reload_for(std::uint64_t asker, const std::string& project);
+  std::string status_json(const std::vector<api::running_copy>& copies) const;
+  static record answer();
+  static void refuse(client& to, const error& failure);
+
+  /// Calls `then(client, outcome)` on this thread, if the client is still there.
+  template <class T, class Then>
+  void after(const pending<T>& operation, std::uint64_t id, Then then) {
+    operation.then([this, id, then](const result<T>& outcome) {
+      io_.post([this, id, then, outcome] {
+        if (const auto found = clients_.find(id); found != clients_.end())
+          then(found->second, outcome);
+      });
+    });
+  }
+
+  service_setup setup_;
+  const std::string store_;
+  const transports::unique_fd store_pin_;
+  ino_t socket_inode_ = 0;
+  transports::reactor io_;
+  std::optional<host> owner_;
+  /// Reads configurations, and waits for guests to end.
+  transports::thread_pool blocking_{4};
+
+  transports::watched_fd listener_;
+  std::shared_ptr<void> socket_watch_;
+  transports::timer timer_{io_};
+  std::map<std::uint64_t, client> clients_;
+  std::uint64_t last_client_ = 0;
+  std::size_t retiring_ = 0;
+  bool draining_ = false;
+  bool finished_ = false;
+};
+
+}  // namespace troupe::daemon
