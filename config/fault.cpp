@@ -101,6 +101,8 @@ std::optional<fault> find_auth_fault(const server_config& entry) {
     if (kind == oauth_value::url && is_bad_url(entry, entry.oauth.*member))
       return fault{"oauth", std::string{"has a value for "} + key + " that " + url_message};
   }
+  if (std::ranges::any_of(entry.oauth.scope, [](unsigned char c) { return c < ' ' || c > '~'; }))
+    return fault{"oauth", "has a scope that must be ASCII words with plain spaces between them"};
   const bool is_local = entry.transport == transport_kind::stdio;
   if (is_local && entry.use_oauth && entry.oauth.resource.empty())
     return fault{"auth", R"(needs "resource" in "oauth": the URL whose token the server gets)"};

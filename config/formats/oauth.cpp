@@ -9,7 +9,8 @@ namespace {
 
 /// Other hosts' spelling of `redirectUri`, which wins if both are given.
 void read_callback_port(const field& source, oauth_config& target) {
-  const auto port = source.value().integer().value_or(0);
+  std::size_t port = 0;
+  source.read(port);
   if (port < 1 || port > UINT16_MAX) return source.fail("must be a port, from 1 to 65535");
   if (target.redirect_uri.empty())
     target.redirect_uri = "http://localhost:" + std::to_string(port) + "/callback";

@@ -71,6 +71,7 @@ CAF_TEST(a wrong OAuth field fails its entry by name) {
             "idpTokenUrl"},
            {R"("oauth": {"clientSecret": "a"})", "needs a \"clientId\""},
            {R"("oauth": {"issuer": "example.com"})", "issuer that must be an http"},
+           {R"("oauth": {"scope": "a\tb"})", "plain spaces"},
            {R"("oauth": {"callbackPort": 70000})", "callbackPort must be a port"},
            {R"("oauth": {"resource": "https://b.example"})", "only for a stdio server"},
            {R"("bearerTokenEnvVar": "Bearer abc")", "must be the name of a variable"}})
@@ -80,7 +81,7 @@ CAF_TEST(a wrong OAuth field fails its entry by name) {
 
 CAF_TEST(the OAuth fields of Claude Code are read) {
   const auto file = dir.write(".mcp.json", R"({"s": {"type": "http", "url": "https://a.example",
-      "oauth": {"clientId": "me", "callbackPort": 8765, "scopes": "read write"}}})");
+      "oauth": {"clientId": "me", "callbackPort": 8765.0, "scopes": "read write"}}})");
   const auto oauth = value_of(load_file(file)).servers.at(0).oauth;
   CAF_CHECK(oauth == (oauth_config{.scope = "read write",
                                    .client_id = "me",

@@ -7,6 +7,7 @@
 #include <troupe/troupe.hpp>
 
 #include "tests/oauth/mock/issuer.hpp"
+#include "tests/support/process_watch.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "tests/support/test.hpp"
 #include "transports/store/database.hpp"
@@ -62,7 +63,7 @@ struct login_fixture {
     auto login =
         host().login("far", {[shown](const std::string& link) { shown->set_value(link); }});
     auto link = shown->get_future();
-    CAF_REQUIRE(link.wait_for(std::chrono::minutes{1}) == std::future_status::ready);
+    CAF_REQUIRE(link.wait_for(patience) == std::future_status::ready);
     return {std::move(login), link.get()};
   }
 

@@ -33,6 +33,16 @@ CAF_TEST(a token is refreshed five minutes before it expires) {
   CAF_CHECK_EQUAL(issuer->last("refresh_token")["resource"], issuer->mcp_url());
 }
 
+CAF_TEST(a live connection takes a new token before the old one is refused) {
+  issuer->change([](conduct& rules) { rules.lifetime = 1; });
+  log_in();
+  const auto first = call();
+  auto latest = first;
+  for (const deadline limit{patience}; latest == first && limit.left_ms() > 0;) latest = call();
+  CHECK_CONTAINS(latest, "Bearer ");
+  CAF_CHECK(latest != first);
+}
+
 CAF_TEST(calls and servers that are refused together share one refresh even with no store) {
   options.store = "";
   setup.servers.push_back(entry());

@@ -135,8 +135,8 @@ CAF_TEST(the PKCE challenge is that of RFC 7636) {
 CAF_TEST(each kind of key signs a JWT that Node verifies) {
   const auto node = [](const std::string& script, const std::string& first,
                        const std::string& second) {
-    return run({{TROUPE_SOURCE_DIR "/.cache/node/bin/node", "-p", script, "--", first, second}})
-        .out;
+    const std::string program = TROUPE_SOURCE_DIR "/.cache/node/bin/node";
+    return run({{program, "-p", script, "--", first, second}}).out;
   };
   for (const auto& [algorithm, kind] : string_map{{"RS256", "rsa"},
                                                   {"EdDSA", "ed25519"},

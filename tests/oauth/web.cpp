@@ -168,6 +168,20 @@ CAF_TEST(answers are bounded and bad ones are named) {
   CHECK_CONTAINS(told(fetch("http://127.0.0.1:" + reserved_port{}.number())), "Connection refused");
 }
 
+CAF_TEST(idle connections to the port of a login do not shut the browser out) {
+  const auto [login, link] = begin_login();
+  const auto redirect = issuer->approve(link);
+  oauth::patience limit{cancelled, patience};
+  const auto addresses = oauth::look_up_host("127.0.0.1", limit).value();
+  std::vector<oauth::wire> idle(17);
+  for (auto& each : idle)
+    each.connect(addresses, protocol::parse_url(redirect)->port, limit).value();
+  std::string nothing;
+  CAF_CHECK(!idle.front().read(nothing, limit).value());
+  CAF_CHECK_EQUAL(mock_issuer::visit(redirect), 200);
+  CAF_CHECK_EQUAL(told(login.get()), "ok");
+}
+
 CAF_TEST(connecting ends at its timeout and when it is cancelled) {
   peer.fill();
   server.oauth.connect_timeout = 20ms;

@@ -1,8 +1,8 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+pkg_check_modules(troupe_httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 
 troupe_add_layer(troupe_oauth
   SOURCES account.cpp discovery.cpp login.cpp redirect_listener.cpp vault.cpp web/exchange.cpp
           web/fetcher.cpp web/patience.cpp web/wire.cpp
   PUBLIC troupe_oauth_rules troupe_transports
-  PRIVATE troupe_http OpenSSL::SSL PkgConfig::httplib)
+  PRIVATE troupe_http OpenSSL::SSL PkgConfig::troupe_httplib)

@@ -1,5 +1,5 @@
 add_executable(conformance-client main.cpp)
-target_link_libraries(conformance-client PRIVATE troupe::troupe PkgConfig::httplib)
+target_link_libraries(conformance-client PRIVATE troupe::troupe PkgConfig::troupe_httplib)
 target_compile_options(conformance-client PRIVATE -O0)
 
 foreach(group 2025-11-25 2026-07-28 sse-retry 2025-03-26)

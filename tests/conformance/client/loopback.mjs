@@ -2,7 +2,6 @@
 
 import { Server } from "node:net";
 
-const listen = Server.prototype.listen;
 Server.prototype.listen = function (port, ...rest) {
   const callbacks = rest.filter((each) => typeof each === "function");
   // Given a host, Node would bind only after a look-up, and the mocks ask for their port at once.
