@@ -97,6 +97,7 @@ CAF_TEST(every setting is read) {
                           .connect_timeout = 24ms,
                           .tool_timeout = 5ms,
                           .max_tool_timeout = 6ms,
+                          .relayed_tool_timeout = 5ms,
                           .refresh_wait = 7ms,
                           .shutdown_grace = 8ms,
                           .watch_debounce = 9ms,
