@@ -204,7 +204,7 @@ result<void> gateway::set_access(const http_access& access) {
   if (impl_->protection != std::pair{access.tokens.has_value(), !access.certificate_file.empty()})
     return error{errc::usage, "tokens and HTTPS cannot be switched on or off while listening"};
   auto keys = impl_->read_keys(access);
-  const auto outcome = keys ? result<void>{} : keys.error();
+  auto outcome = keys ? result<void>{} : keys.error();
   // A certificate that cannot be read must not keep a revoked token alive.
   if (!keys) keys = impl_->read_keys({access.tokens});
   if (!keys) return keys.error();

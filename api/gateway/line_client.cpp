@@ -12,6 +12,7 @@ line_client::line_client(gateway_context& context, transports::unique_fd input,
           context.io, std::move(input), std::move(output),
           transports::stream_bounds{context.limits.queued_bytes, {}, context.budget})),
       framer_(context.limits.message_bytes, context.limits.nesting_depth),
+      batches_(context.limits.message_bytes),
       unfinished_line_(context.budget),
       patience_(context.io, [this] { on_patience_end(); }) {}
 
@@ -36,11 +37,12 @@ void line_client::on_bytes(std::string_view bytes) {
 
 void line_client::receive(const std::vector<protocol::frame>& frames) {
   const auto self = shared_from_this();
+  batches_.expect(frames);
   for (const auto& frame : frames) {
     if (closing_ || !talk_) return;
     if (context_.draining) {
       if (const protocol::rpc_message parts{frame.text}; parts.is_request()) {
-        deliver({draining_response(parts.id.text())});
+        deliver({draining_response(parts.id.text()), protocol::token_key(parts.id), true});
         continue;
       }
     }
@@ -62,8 +64,9 @@ void line_client::on_input_end() {
 }
 
 void line_client::deliver(protocol::outgoing message) {
-  if (!message.text.empty()) stream_->send(std::move(message.text += '\n'));
   if (input_ended_ && message.ends_request) close_if_answered();
+  if (auto text = batches_.pass(std::move(message)); !text.empty())
+    stream_->send(std::move(text += '\n'));
 }
 
 void line_client::close_if_answered() {

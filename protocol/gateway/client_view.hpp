@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include <troupe/resource.hpp>
@@ -28,7 +29,9 @@ using server_lists =
 struct owned_name {
   std::string server, name;
 
-  auto operator<=>(const owned_name&) const = default;
+  bool operator<(const owned_name& other) const {
+    return std::tie(server, name) < std::tie(other.server, other.name);
+  }
 };
 
 /// What one client of a gateway is offered, at one moment.

@@ -18,6 +18,11 @@ struct json_text_access {
     return out;
   }
 
+  /// The text that `part` was cut from.
+  static std::string_view whole(const json_text& part) {
+    return part.owner_ ? std::string_view{*part.owner_} : std::string_view{};
+  }
+
   static json_text share(json_text whole, std::string_view part) {
     whole.text_ = part;
     return whole;

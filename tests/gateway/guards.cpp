@@ -23,6 +23,9 @@ CAF_TEST(a foreign origin or host is refused) {
         "Host: localhost.evil.example", "Host: evil.example\r\nOrigin: http://evil.example",
         "Host: 192.0.2.1"})
     CAF_CHECK_EQUAL(greet(header).status, 403);
+  wire_client probe{port};
+  probe.send("GET /healthz HTTP/1.0\r\n\r\n");
+  CAF_CHECK_EQUAL(probe.read_reply().status, 200);
   for (const char* header : {"Origin: http://localhost", "Host: [::1]:80", "Host: MCP.example:443"})
     CAF_CHECK_EQUAL(greet(header).status, 200);
   CAF_CHECK_EQUAL(greet("Origin: https://app.example").header("Access-Control-Allow-Origin"),

@@ -109,6 +109,19 @@ CAF_TEST(new tools can be hidden from other sessions but not from modern request
   CAF_CHECK(lacks(mcp_client(port, false).ask("tools/list").body, "a__new"));
 }
 
+CAF_TEST(a batch on stdio is answered by one array without what was cancelled) {
+  configure(faulty("a"));
+  serve_stdio();
+  tell(initialize("2025-03-26"));
+  tell('[' + legacy_request("1", "ping") + ',' +
+       legacy_request("2", "tools/call", "'name':'a__hang'") + ',' +
+       legacy_request("3", "tools/call", "'name':'a__fail'") + ']');
+  CAF_CHECK(ask("tools/call", "'name':'a__pid'").starts_with('{'));
+  tell(cancellation("2"));
+  const auto answers = hear("'id':1,");
+  CAF_CHECK_EQUAL(at(answers, "0/id") + at(answers, "1/id") + at(answers, "2/id"), "13");
+}
+
 CAF_TEST(arguments and results pass through as text) {
   configure(faulty("a"));
   serve_stdio();

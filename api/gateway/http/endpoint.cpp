@@ -78,15 +78,19 @@ void http_endpoint::close_clients() {
 
 std::optional<http_endpoint::response> http_endpoint::admit(const request& head, visit& admitted,
                                                             protocol::header_list& added) const {
-  if (auto refusal = door_.check_site(head.headers, added)) return refusal;
   auto path = std::string_view{head.target}.substr(0, head.target.find('?'));
   if (path.ends_with('/')) path.remove_suffix(1);
   const bool reads = head.method == "GET" || head.method == "HEAD";
-  // Neither a probe nor a browser's question about a request carries a token.
-  if (path == "/healthz" || head.method == "OPTIONS") {
-    admitted.to = head.method == "OPTIONS" ? visit::route::preflight : visit::route::health;
-    if (reads || head.method == "OPTIONS") return {};
-    return wrong_method("GET, HEAD");
+  // A probe comes under any name, and learns nothing.
+  if (path == "/healthz") {
+    admitted.to = visit::route::health;
+    return reads ? std::nullopt : std::optional{wrong_method("GET, HEAD")};
+  }
+  if (auto refusal = door_.check_site(head.headers, added)) return refusal;
+  // A browser's question about a request carries no token.
+  if (head.method == "OPTIONS") {
+    admitted.to = visit::route::preflight;
+    return {};
   }
   constexpr std::string_view one_server = "/mcp/";
   if (path != "/mcp" && path != "/metrics" && !path.starts_with(one_server))
