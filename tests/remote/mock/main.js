@@ -11,7 +11,7 @@ import { text } from "node:stream/consumers";
 import { Server } from "./server.js";
 
 const options = { era: "legacy", port: 0, ...JSON.parse(process.argv[2]) };
-const server = new Server(options);
+const server = new Server(options, note);
 const seen = [];
 const faults = [];
 let waiter = null;
@@ -42,6 +42,7 @@ async function handle(request, response) {
 
 const orders = {
   fault: (fault) => faults.push({ times: 1, ...fault }),
+  no_faults: () => faults.splice(0),
   set: (changes) => Object.assign(options, changes),
   seen: ({ what, count }) =>
     new Promise((resolve) => {

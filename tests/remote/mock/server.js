@@ -22,7 +22,8 @@ export class Server {
   held = [];
   resumable = new Map();
 
-  constructor(options) {
+  constructor(options, note) {
+    this.note = note;
     this.options = options;
   }
 
@@ -45,6 +46,7 @@ export class Server {
   keep(response) {
     openStream(response);
     this.streams.add(response);
+    this.note({ what: "stream" });
     response.on("close", () => this.streams.delete(response));
   }
 
