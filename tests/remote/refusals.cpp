@@ -9,12 +9,12 @@ namespace {
 
 struct guarded_host : remote_host {
   /// The token is what the file `token` holds, and each run of the command adds a line to `runs`.
-  void start_with_command() {
+  void start_with_command(const char* era = "modern") {
     entry().syntax = value_syntax::troupe;
     entry().headers = {{"Authorization", "!echo >>runs; cat token"}};
     dir.write("token", "Bearer first");
-    start({{"era", "modern"}, {"tokens", {"Bearer first"}}});
-    mock->seen("subscriptions/listen", 1);
+    start({{"era", era}, {"tokens", {"Bearer first"}}});
+    mock->seen("stream", 1);
   }
 
   void challenge_next_calls(int times) {
@@ -52,6 +52,16 @@ CAF_TEST(a call is sent only twice to a server that refuses every token) {
   CAF_CHECK_EQUAL(outcome_of(refused), "denied not_sent");
   CAF_CHECK_EQUAL(refused.get().error().message.find("first"), std::string::npos);
   CAF_CHECK_EQUAL(mock->count("tools/call"), 2U);
+}
+
+CAF_TEST(a stream comes back after a renewal that failed at first) {
+  start_with_command("legacy");
+  std::filesystem::remove(dir.path() / "token");
+  mock->order("set", {{"tokens", {"Bearer second"}}});
+  mock->order("end_streams");
+  mock->seen("GET", 3);
+  dir.write("token", "Bearer second");
+  CAF_CHECK_EQUAL(mock->seen("stream", 2).size(), 2U);
 }
 
 CAF_TEST(a 403 fails only its own call) {

@@ -53,8 +53,7 @@ void remote_link::on_head(transfer& job, const response_head& head,
 
   job.framer.emplace(events, rules_.limits);
   job.failed_connects = 0;
-  job.resent_for_401 = job.resent_for_403 = false;
-  job.challenges = 0;
+  job.forget_challenges();
   if (job.method == "initialize") {
     session_ = {session_.number, header("Mcp-Session-Id")};
     if (elsewhere != nullptr && !session_.id.empty()) session_.elsewhere = *elsewhere;
@@ -251,6 +250,8 @@ void remote_link::renew(const credentials_answer& answer) {
 void remote_link::on_no_credentials(transfer& job, int status, const error& cause) {
   reset(job);
   const bool passing = cause.code != errc::needs_auth && cause.code != errc::denied;
+  // Nothing new has been tried, so the next refusal is a first one again.
+  if (passing) job.forget_challenges();
   if (job.purpose == transfer::role::stream)
     return passing || stream_has_worked_ ? reopen(job) : remove(job);
   // A 403 is about one request. A server that wants a login only for its notifications is of use

@@ -55,6 +55,11 @@ struct transfer {
     return resuming || at == stage::awaiting || (at == stage::running && exchange->has_left());
   }
 
+  void forget_challenges() {
+    resent_for_401 = resent_for_403 = false;
+    challenges = 0;
+  }
+
   const std::uint64_t number;
   const role purpose;
   stage at = stage::waiting;
