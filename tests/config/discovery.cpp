@@ -86,7 +86,8 @@ CAF_TEST(every setting is read) {
     "watchDebounceMs": 9, "commandTimeoutMs": 10, "toolCacheLifetimeMs": 11, "connectTimeoutMs": 24,
     "enableProjectConfig": false, "resourceNotifications": true, "filters": ["exa"],
     "reconnect": {"ladderMs": [12, 13], "burstLimit": 14, "burstWindowMs": 15, "retryBaseMs": 25,
-                  "retryMaxMs": 26},
+                  "retryMaxMs": 26, "trialIntervalMs": 41, "trialGapMs": 42},
+    "lingerMs": 43,
     "limits": {"messageBytes": 16, "nestingDepth": 17, "listItems": 18, "listPages": 19,
                "pendingCalls": 20, "queuedBytes": 21, "memoryBytes": 22, "commandOutputBytes": 23,
                "headerBytes": 27}})"));
@@ -103,10 +104,11 @@ CAF_TEST(every setting is read) {
                           .watch_debounce = 9ms,
                           .command_timeout = 10ms,
                           .tool_cache_lifetime = 11ms,
+                          .linger = 43ms,
                           .project_config = false,
                           .resource_notifications = true,
                           .filters = {"exa"},
-                          .reconnect = {{12ms, 13ms}, 25ms, 26ms, 14, 15ms},
+                          .reconnect = {{12ms, 13ms}, 25ms, 26ms, 14, 15ms, 41ms, 42ms},
                           .limits = {16, 17, 18, 19, 20, 21, 22, 27, 23}};
   CAF_CHECK(loaded.settings == expected);
 }

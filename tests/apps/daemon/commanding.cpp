@@ -29,8 +29,8 @@ CAF_TEST(state survives between calls while a daemon runs but never with a named
 }
 
 CAF_TEST(list and logs and reconnect show and steer the copy of an agent) {
-  agent client{attach({"hub", "--", TROUPE_BIN_DIR "/faulty-server", "--stderr", "good morning"},
-                      {{"ONLY_THE_AGENT", "1"}})};
+  agent client{
+      attach({"hub", "--", faulty_program, "--stderr", "good morning"}, {{"ONLY_THE_AGENT", "1"}})};
   const auto server = client.call("pid");
   const auto listed = run("list --json").out;
   CAF_CHECK_EQUAL(field(listed, {"servers", "0", "name"}), "hub");

@@ -10,6 +10,9 @@
 
 namespace troupe::test {
 
+constexpr const char* faulty_program = TROUPE_BIN_DIR "/faulty-server";
+constexpr const char* relay_program = TROUPE_BIN_DIR "/troupe-relay";
+
 /// An MCP client of the 2025-11-25 revision on a process's standard streams.
 class agent {
  public:

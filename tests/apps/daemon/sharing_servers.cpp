@@ -35,7 +35,7 @@ CAF_TEST(two projects get their own db and one global server and a reload distur
 }
 
 CAF_TEST(relays that differ in a token get separate copies and those in other terminals do not ) {
-  const word_list wrapped{"hub", "--", TROUPE_BIN_DIR "/faulty-server"};
+  const word_list wrapped{"hub", "--", faulty_program};
   agent work{attach(wrapped, {{"HUB_TOKEN", "work-secret"}, {"TMUX_PANE", "%1"}})};
   work.shake_hands();
   agent play{attach(wrapped, {{"HUB_TOKEN", "play-secret"}, {"TMUX_PANE", "%1"}})};

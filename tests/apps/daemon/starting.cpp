@@ -176,8 +176,7 @@ CAF_TEST(after a thousand clients leave without a word all is as it was) {
       for (int n = 0; n < 25; ++n) {
         // As `troupe attach` would, without loading that program each time.
         auto what = attach();
-        what.argv = {TROUPE_BIN_DIR "/troupe-relay", what.argv[0], file("home"), path(),
-                     n == 0 ? "own" : "db"};
+        what.argv = {relay_program, what.argv[0], file("home"), path(), n == 0 ? "own" : "db"};
         crowd.emplace_back(what);
       }
       for (auto& each : crowd) each.start_call("hang");
