@@ -1,6 +1,6 @@
 #pragma once
 
-// Finds values in JSON without checking it, which is left to the daemon. Any bytes are safe to scan.
+// Finds values in JSON without checking it, which the daemon does. Any bytes are safe to scan.
 
 #include "apps/relay/buffer.hpp"
 
