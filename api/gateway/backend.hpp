@@ -24,7 +24,9 @@ struct gateway_context {
   transports::reactor& io;
   gateway_settings settings;
   const troupe::limits limits;
-  const std::shared_ptr<transports::memory_budget> budget;
+  /// Parts of `limits.memory_bytes`, kept apart so that no flood of requests can cost another
+  /// client a response.
+  const std::shared_ptr<transports::memory_budget> unsent, arriving, open_requests;
   bool draining = false;
   /// Is told whenever something of a client's has been freed.
   std::function<void()> on_departure;

@@ -10,10 +10,10 @@ line_client::line_client(gateway_context& context, transports::unique_fd input,
     : context_(context),
       stream_(std::make_shared<transports::client_stream>(
           context.io, std::move(input), std::move(output),
-          transports::stream_bounds{context.limits.queued_bytes, {}, context.budget})),
+          transports::stream_bounds{context.limits.queued_bytes, {}, context.unsent})),
       framer_(context.limits.message_bytes, context.limits.nesting_depth),
       batches_(context.limits.message_bytes),
-      unfinished_line_(context.budget),
+      unfinished_line_(context.arriving),
       patience_(context.io, [this] { on_patience_end(); }) {}
 
 line_client::~line_client() {

@@ -265,9 +265,10 @@ void call_table::abort(call& entry, error reason) {
   if (entry.outcome) return finish(entry, std::move(*entry.outcome));
   const bool sent = in_flight_.erase(entry.id) != 0;
   if (sent) entry.task ? out_->withdraw(entry.id) : out_->cancel(entry.id, to_string(reason.code));
-  // The answer to a ping shows when the server has heard. Only a gateway has to know.
-  if (sent && !out_->modern() && history_.has_relayed())
-    history_.on_cancelled(entry.owner(), out_->request("ping"));
+  // The answer to a later request shows when the server has heard. Only a gateway has to know.
+  if (sent && history_.has_relayed())
+    history_.on_cancelled(entry.owner(),
+                          out_->request(out_->modern() ? "server/discover" : "ping"));
   if (entry.task && out_ != nullptr) out_->request("tasks/cancel", {entry.task->naming()});
   reason.delivery = sent || entry.ran_before ? delivery::may_have_run : delivery::not_sent;
   finish(entry, std::move(reason));

@@ -39,6 +39,17 @@ bool allows(const allow_list& patterns, std::string_view server, std::string_vie
   });
 }
 
+bool allows_some_of(const allow_list& patterns, std::string_view server) {
+  return !patterns || std::ranges::any_of(*patterns, [&](const std::string& pattern) {
+    auto at = pattern.find("__");
+    if (at == std::string::npos)
+      return server.starts_with(pattern.substr(0, pattern.find_first_of("*?")));
+    for (; at != std::string::npos; at = pattern.find("__", at + 1))
+      if (matches_pattern(pattern.substr(0, at), server)) return true;
+    return false;
+  });
+}
+
 bool same_digest(std::string_view a, std::string_view b) {
   if (a.size() != b.size()) return false;
   volatile int difference = 0;

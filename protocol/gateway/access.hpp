@@ -21,6 +21,9 @@ using allow_list = std::optional<std::vector<std::string>>;
 /// empty `name` stands for the whole server.
 bool allows(const allow_list& patterns, std::string_view server, std::string_view name);
 
+/// Whether any name of that server could be allowed.
+bool allows_some_of(const allow_list& patterns, std::string_view server);
+
 /// Takes the same time wherever two digests differ.
 bool same_digest(std::string_view a, std::string_view b);
 

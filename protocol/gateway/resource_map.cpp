@@ -27,7 +27,9 @@ std::string_view uri_key(list_kind kind) {
 /// no list, so even a shared scheme counts for something.
 int likeness(std::string_view uri, const std::string& listed, bool is_template) {
   if (uri == listed) return 4;
-  if (is_template) {
+  // Matching costs the length of the URI for each template.
+  constexpr std::size_t longest_matched = 8'192;
+  if (is_template && uri.size() <= longest_matched) {
     const auto pattern = uri_template::parse(listed);
     if (pattern ? pattern->match(uri).has_value()
                 : uri.starts_with(listed.substr(0, listed.find('{'))))

@@ -74,6 +74,13 @@ std::optional<std::size_t> read_log_level(json_view name) {
   return {};
 }
 
+std::optional<refusal> check_capabilities(json_view capabilities) {
+  constexpr std::size_t max_bytes = std::size_t{16} << 10;
+  if (capabilities.text().size() <= max_bytes) return {};
+  return refusal{rpc_code::invalid_params,
+                 "the capabilities are past the limit of " + describe_bytes(max_bytes)};
+}
+
 std::optional<refusal> read_modern_terms(json_view meta, client_terms& terms) {
   const auto version = meta[meta_key::protocol_version];
   if (!version.is_string()) {
@@ -89,6 +96,7 @@ std::optional<refusal> read_modern_terms(json_view meta, client_terms& terms) {
                        .str()};
   const auto capabilities = meta[meta_key::client_capabilities];
   if (!capabilities.is_object()) return bad_meta(meta_key::client_capabilities, "an object");
+  if (auto refused = check_capabilities(capabilities)) return refused;
   const auto level = meta[meta_key::log_level];
   terms = {modern_revision, std::string{capabilities.text()}, read_log_level(level)};
   if (!level.empty() && !terms.log_level) return bad_meta(meta_key::log_level, "a log level");

@@ -42,6 +42,9 @@ struct client_terms {
   bool modern() const { return revision == modern_revision; }
 };
 
+/// A client's capabilities are kept, and go with each of its calls, so their size has a limit.
+std::optional<refusal> check_capabilities(json_view capabilities);
+
 /// Fills in `terms` from the `_meta` of a modern request.
 std::optional<refusal> read_modern_terms(json_view meta, client_terms& terms);
 

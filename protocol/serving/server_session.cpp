@@ -136,6 +136,7 @@ std::optional<refusal> server_session::initialize(exchange& request, json_view p
     return refusal{rpc_code::invalid_request, "the session is already initialized"};
   const auto wanted = params["protocolVersion"].string();
   if (!wanted) return refusal{rpc_code::invalid_params, "\"protocolVersion\" must be a string"};
+  if (auto refused = check_capabilities(params["capabilities"])) return refused;
   const auto* known = std::ranges::find(legacy_revisions, *wanted);
   legacy_ = {known == legacy_revisions.end() ? legacy_revisions.front() : *known,
              std::string{params["capabilities"].text()}, default_log_level};

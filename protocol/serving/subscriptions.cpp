@@ -29,6 +29,10 @@ std::optional<refusal> client_subscriptions::interest::add(json_view uri) {
   if (text->size() > max_uri_bytes) return past_limit(max_uri_bytes, "bytes a URI");
   if (uris.size() >= max_uris && !uris.contains(*text))
     return past_limit(max_uris, "subscribed resources");
+  if (uris.contains(*text)) return {};
+  if (uri_bytes + text->size() > max_total_uri_bytes)
+    return past_limit(max_total_uri_bytes, "bytes of subscribed URIs");
+  uri_bytes += text->size();
   uris.insert(std::move(*text));
   return {};
 }
@@ -43,7 +47,8 @@ std::optional<refusal> client_subscriptions::subscribe(json_view uri) {
 }
 
 void client_subscriptions::unsubscribe(json_view uri) {
-  session_.uris.erase(uri.string().value_or(""));
+  const auto text = uri.string().value_or("");
+  session_.uri_bytes -= session_.uris.erase(text) * text.size();
   uris_changed_ = true;
 }
 

@@ -23,6 +23,7 @@ class client_subscriptions {
   static constexpr std::size_t max_listens = 64;
   static constexpr std::size_t max_uris = 10'000;
   static constexpr std::size_t max_uri_bytes = 8'192;
+  static constexpr std::size_t max_total_uri_bytes = std::size_t{1} << 20;
 
   /// A legacy session hears of every list, and of the resources that it subscribes to.
   void begin_session();
@@ -50,6 +51,7 @@ class client_subscriptions {
     std::string id;
     std::set<served_list> lists;
     std::set<std::string> uris;
+    std::size_t uri_bytes = 0;
 
     std::optional<refusal> add(json_view uri);
   };

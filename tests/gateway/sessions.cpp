@@ -93,6 +93,68 @@ CAF_TEST(at the limit of sessions the idlest makes room and busy ones do not ) {
   CHECK_CONTAINS(refused.body, "limit of 2 sessions");
 }
 
+CAF_TEST(a token that holds every session makes room for another) {
+  configure(faulty("a"), ",'maxSessions':2");
+  write("tokens", "many\nfew allow=b__*\n");
+  serve_http({"--token-file", "tokens"});
+  const auto greet = [&](const std::string& token, const std::string& path) {
+    return mcp_client{port, false, path, "Authorization: Bearer " + token + "\r\n"};
+  };
+  for (int count = 0; count < 2; ++count) greet("many", "/mcp");
+  auto few = greet("few", "/mcp");
+  for (int count = 0; count < 3; ++count)
+    CAF_CHECK_EQUAL(greet("many", "/mcp").greeting.status, 200);
+  CAF_CHECK_EQUAL(few.ask("ping").status, 200);
+  CAF_CHECK_EQUAL(greet("few", "/mcp/a").greeting.status, 404);
+}
+
+CAF_TEST(a session outlasts a call that ends after its response was broken off) {
+  configure(faulty("a"), ",'requestTimeoutMs':1000");
+  mcp_client client{serve_http(), false};
+  wire_client{port}.request("POST", "/mcp", client.headers,
+                            legacy_request("7", "tools/call", "'name':'a__hang'"));
+  CAF_REQUIRE(wait_for("a", "'hang'"));
+  client.post(cancellation("7"));
+  // A connection that stays silent is closed after the same time as the call would have been.
+  CAF_CHECK(!wire_client{port}.read_line());
+  CAF_CHECK_EQUAL(client.ask("ping").status, 200);
+}
+
+CAF_TEST(a question that no stream can carry is refused) {
+  configure(faulty("a", ",'--extras'"));
+  mcp_client client{serve_http(), false, "/mcp", {}, "{'elicitation':{}}"};
+  const std::string events = ", text/event-stream";
+  client.headers.erase(client.headers.find(events), events.size());
+  CHECK_CONTAINS(client.call("a__ask", "{'params':{}}").body, "no stream open");
+}
+
+CAF_TEST(thousands of requests that are sent at once are all answered) {
+  configure(faulty("a"));
+  wire_client wire{serve_http()};
+  constexpr int count = 2'500;
+  std::string requests;
+  for (int number = 0; number < count; ++number)
+    requests += "GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n";
+  wire.send(requests);
+  int answered = 0;
+  while (answered < count && wire.read_reply().status == 200) ++answered;
+  CAF_CHECK_EQUAL(answered, count);
+}
+
+CAF_TEST(what a client leaves with the gateway has limits) {
+  configure(faulty("a"), {}, ",'limits':{'memoryBytes':8000000}");
+  mcp_client first{serve_http(), true};
+  CAF_CHECK_EQUAL(mcp_client(port, false, "/mcp", {}, "{'x':'" + std::string(20'000, 'x') + "'}")
+                      .greeting.status,
+                  400);
+  const auto padding = "'padding':'" + std::string(600'000, 'x') + "'";
+  first.start("tools/call", "'name':'a__hang'," + padding);
+  CAF_REQUIRE(wait_for("a", "'hang'"));
+  mcp_client second{port, true};
+  CHECK_CONTAINS(second.ask("tools/list", padding).body, "memory budget");
+  CAF_CHECK_EQUAL(second.ask("tools/list").status, 200);
+}
+
 CAF_TEST(at the limit of connections the idlest makes room and busy ones do not ) {
   configure(faulty("a"), ",'maxConnections':2");
   wire_client silent{serve_http()};

@@ -1,5 +1,7 @@
 #include "transports/listener/http_connection.hpp"
 
+#include <algorithm>
+
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/text/utf8.hpp"
@@ -24,7 +26,7 @@ http_connection::http_connection(http_listener& owner, unique_fd socket)
       stream_(std::make_shared<client_stream>(owner.io_, std::move(socket), unique_fd{},
                                               owner.rules.bounds, owner.rules.certificate)),
       deadline_(owner.io_, [this] { on_deadline(); }),
-      body_(owner.rules.bounds.budget) {}
+      body_(owner.rules.uploads) {}
 
 void http_connection::start(position place) {
   place_ = place;
@@ -69,11 +71,22 @@ void http_connection::on_deadline() {
 // -- the request ----------------------------------------------------------------------------------
 
 void http_connection::on_bytes(std::string_view bytes) {
-  if (phase_ == phase::reading) return read(bytes);
-  if (phase_ != phase::serving) return;
+  if (phase_ == phase::closing) return;
+  const auto self = shared_from_this();
   // Reading goes on during a response, which is how a client's leaving is noticed.
-  unread_ += bytes;
-  if (unread_.size() > owner_.rules.header_bytes) stream_->pause_reading();
+  if (phase_ == phase::reading && !next_is_due_)
+    read(bytes);
+  else
+    unread_ += bytes;
+  pace_reading();
+}
+
+void http_connection::pace_reading() {
+  if (phase_ == phase::closing) unread_.clear();
+  if (unread_.size() > owner_.rules.header_bytes)
+    stream_->pause_reading();
+  else
+    stream_->resume_reading();
 }
 
 void http_connection::read(std::string_view bytes) {
@@ -108,10 +121,11 @@ std::optional<outbound_response> http_connection::advance(std::string_view& byte
   if (!body_.take(added))
     return plain_response(503, "the requests under way are over the memory budget of " +
                                    protocol::describe_bytes(body_.total()));
+  const auto earned = std::chrono::nanoseconds{1s} * static_cast<std::int64_t>(added) /
+                      static_cast<std::int64_t>(slowest_bytes_per_second);
   if (deadline_.due() != protocol::never)
-    deadline_.set(deadline_.due() + std::chrono::nanoseconds{1s} *
-                                        static_cast<std::int64_t>(added) /
-                                        static_cast<std::int64_t>(slowest_bytes_per_second));
+    deadline_.set(std::min(deadline_.due() + earned,
+                           protocol::expiry(std::chrono::steady_clock::now(), rules.bounds.stall)));
   return {};
 }
 
@@ -195,11 +209,14 @@ void http_connection::end_response() {
   }
   phase_ = keeps_alive_ ? phase::reading : phase::closing;
   deadline_.set_in(keeps_alive_ ? std::chrono::milliseconds{keep_alive_time} : linger_time);
-  stream_->resume_reading();
+  pace_reading();
   if (!keeps_alive_ && stream_->unsent() == 0) stream_->end_output();
-  if (keeps_alive_ && !unread_.empty())
+  if (keeps_alive_ && !unread_.empty() && !std::exchange(next_is_due_, true))
     owner_.io_.post([self = shared_from_this()] {
-      if (self->phase_ == phase::reading) self->read({});
+      self->next_is_due_ = false;
+      if (self->phase_ != phase::reading) return;
+      self->read({});
+      self->pace_reading();
     });
 }
 

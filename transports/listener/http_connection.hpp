@@ -38,6 +38,7 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
 
   void read(std::string_view bytes);
   std::optional<outbound_response> advance(std::string_view& bytes);
+  void pace_reading();
   void hand_over();
   void refuse(outbound_response response);
 
@@ -55,6 +56,8 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
 
   /// Bytes that the reader has not taken.
   std::string unread_;
+  /// Whether a task has been posted that reads the next request from them.
+  bool next_is_due_ = false;
   std::optional<request_reader> reader_;
   memory_account body_;
   bool screened_ = false;

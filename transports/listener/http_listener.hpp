@@ -63,6 +63,8 @@ struct listener_rules {
   std::size_t body_bytes = 0;
   /// `stall` is also the time for sending a request, with a second more for each 64 KiB of it.
   stream_bounds bounds;
+  /// For bodies that are still arriving.
+  std::shared_ptr<memory_budget> uploads;
   /// Null for plain HTTP.
   server_certificate certificate;
 };

@@ -32,14 +32,18 @@ void http_client::start(backend& served) {
 }
 
 void http_client::post(const std::vector<protocol::frame>& messages,
-                       const std::vector<std::string>& requests, const exchange_ptr& exchange) {
+                       const std::vector<std::string>& requests, const exchange_ptr& exchange,
+                       const std::shared_ptr<void>& charge) {
   const auto self = shared_from_this();
   if (requests.empty()) {
     exchange->respond({202});
   } else {
     const auto stream = std::make_shared<reply_stream>(
         reply_stream{exchange, requests.size(), requests.size() > 1});
-    for (const auto& request : requests) replies_[request] = stream;
+    for (const auto& request : requests) {
+      replies_[request] = stream;
+      charges_.emplace(request, charge);
+    }
     exchange->on_gone = [weak = weak_from_this(), gone = std::weak_ptr{stream}] {
       const auto client = weak.lock();
       if (const auto broken = gone.lock(); client && broken) client->on_gone(broken);
@@ -64,22 +68,18 @@ void http_client::open_events(const exchange_ptr& exchange) {
 }
 
 void http_client::deliver(protocol::outgoing message) {
+  // A modern request that is parked still holds its message.
+  if (message.ends_request && !modern) charges_.erase(message.request);
   const auto found = replies_.find(message.request);
   if (found == replies_.end()) {
-    if (message.ends_request)
-      orphans_.erase(message.request);
-    else if (message.request.empty() || events_)
-      send_unrelated(std::move(message.text));
+    if (!message.ends_request) return send_aside(std::move(message));
+    if (orphans_.erase(message.request) > 0) note_activity();
     return;
   }
   const auto stream = found->second;
-  if (!message.ends_request) {
-    if (stream->exchange->may_stream)
-      stream->exchange->send_event(std::move(message.text));
-    else if (events_)
-      events_->send_event(std::move(message.text));
-    return;
-  }
+  if (!message.ends_request)
+    return stream->exchange->may_stream ? stream->exchange->send_event(std::move(message.text))
+                                        : send_aside(std::move(message));
   replies_.erase(found);
   auto state = std::move(message.request_state);
   finish_request(*stream, std::move(message));
@@ -95,6 +95,17 @@ void http_client::finish_request(reply_stream& stream, protocol::outgoing messag
                              "application/json", std::move(message.text)});
   if (!message.text.empty()) exchange.send_event(std::move(message.text));
   if (--stream.unanswered == 0) exchange.end_events();
+}
+
+/// For a message that has no response to go with. A question that cannot be put is refused.
+void http_client::send_aside(protocol::outgoing message) {
+  if (message.request.empty() || events_) return send_unrelated(std::move(message.text));
+  const protocol::rpc_message parts{protocol::json_view{message.text}};
+  if (parts.is_request())
+    talk_->receive(
+        {protocol::frame::kind::message,
+         protocol::adopt(protocol::write_error(parts.id.text(), protocol::rpc_code::internal_error,
+                                               "it has no stream open for the question"))});
 }
 
 void http_client::send_unrelated(std::string text) {

@@ -42,9 +42,10 @@ class http_client final : public std::enable_shared_from_this<http_client>,
   void start(backend& served);
   conversation& talk() { return *talk_; }
 
-  /// Takes the messages of one POST. `requests` has the `token_key` of each request among them.
+  /// Takes the messages of one POST. `requests` has the `token_key` of each request among them, and
+  /// `charge` is kept until those are over.
   void post(const std::vector<protocol::frame>& messages, const std::vector<std::string>& requests,
-            const exchange_ptr& exchange);
+            const exchange_ptr& exchange, const std::shared_ptr<void>& charge);
   bool has_open_request(const std::string& request) const {
     return replies_.contains(request) || orphans_.contains(request);
   }
@@ -71,6 +72,7 @@ class http_client final : public std::enable_shared_from_this<http_client>,
   };
 
   void finish_request(reply_stream& stream, protocol::outgoing message);
+  void send_aside(protocol::outgoing message);
   void send_unrelated(std::string text);
   void on_gone(const std::shared_ptr<reply_stream>& stream);
   void note_activity();
@@ -82,6 +84,7 @@ class http_client final : public std::enable_shared_from_this<http_client>,
   bool ended_ = false;
 
   std::map<std::string, std::shared_ptr<reply_stream>> replies_;
+  std::multimap<std::string, std::shared_ptr<void>> charges_;
   exchange_ptr events_;
   /// Unrelated notifications that came while there was no stream for them.
   std::vector<std::string> missed_;

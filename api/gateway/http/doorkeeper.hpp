@@ -15,6 +15,8 @@ struct token_holder : principal {
   std::string digest;
   protocol::rate_limit rate;
   bool revoked = false;
+  /// For the bodies of its open requests, from the first on.
+  std::shared_ptr<transports::memory_account> memory;
 };
 
 /// An `http_access` that has been checked and read.

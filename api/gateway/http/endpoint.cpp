@@ -47,7 +47,8 @@ http_endpoint::http_endpoint(gateway_context& context, backend& served, transpor
       listener_(context.io, std::move(bound.socket),
                 {.header_bytes = context.limits.header_bytes,
                  .body_bytes = context.limits.message_bytes,
-                 .bounds = {context.limits.queued_bytes, {}, context.budget}},
+                 .bounds = {context.limits.queued_bytes, {}, context.unsent},
+                 .uploads = context.arriving},
                 *this) {
   follow_settings();
   set_keys(std::move(keys));
@@ -187,14 +188,22 @@ http_endpoint::client_ptr http_endpoint::find_session(const request& asked, cons
   return session;
 }
 
-/// Only the same token's clients make room, so that one token cannot end another's sessions.
+/// Room is made by the token that holds most, so that no token can lock another out or end its
+/// few sessions.
 bool http_endpoint::make_room(const visit& from) {
   if (by_key_.size() < context_.settings.max_sessions) return true;
+  std::map<token_holder*, std::size_t> held;
+  for (const auto& [key, client] : by_key_) ++held[client->holder.get()];
+  const auto own = held[from.holder.get()];
+  const auto rank = [&](const http_client& client) {
+    return std::pair{SIZE_MAX - held[client.holder.get()], client.idle_since()};
+  };
   http_client* oldest = nullptr;
-  for (const auto& [key, client] : by_key_)
-    if (client->holder == from.holder &&
-        client->idle_since() < (oldest ? oldest->idle_since() : protocol::never))
-      oldest = client;
+  for (const auto& [key, client] : by_key_) {
+    const bool may_go = client->idle_since() != protocol::never &&
+                        (client->holder == from.holder || held[client->holder.get()] > own + 1);
+    if (may_go && (oldest == nullptr || rank(*client) < rank(*oldest))) oldest = client;
+  }
   if (oldest != nullptr) oldest->close();
   return oldest != nullptr;
 }

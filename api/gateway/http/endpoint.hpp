@@ -34,6 +34,8 @@ class http_endpoint final : private transports::http_service, private http_clien
     route to = route::mcp;
     doorkeeper::holder holder;
     std::string server;
+    /// Counts the body against its token for as long as any copy is kept.
+    std::shared_ptr<void> charge;
   };
 
   std::optional<response> screen(const request& head) override;
@@ -54,7 +56,9 @@ class http_endpoint final : private transports::http_service, private http_clien
                           const exchange_ptr& exchange) const;
   bool make_room(const visit& from);
 
-  void post(request& asked, const visit& from, const exchange_ptr& exchange);
+  bool offers(const visit& from) const;
+  bool charge(visit& from, std::size_t bytes) const;
+  void post(request& asked, visit& from, const exchange_ptr& exchange);
   void post_modern(const request& asked, const json_text& body, const protocol::rpc_message& parts,
                    const visit& from, const exchange_ptr& exchange);
   void post_legacy(const request& asked, const std::vector<protocol::frame>& messages,

@@ -59,7 +59,24 @@ transports::outbound_response no_such_server(const std::string& name) {
 
 }  // namespace
 
-void http_endpoint::post(request& asked, const visit& from, const exchange_ptr& exchange) {
+/// A server that the token has no pattern for looks like none.
+bool http_endpoint::offers(const visit& from) const {
+  return from.server.empty() || (backend_.has_server(from.server) &&
+                                 protocol::allows_some_of(from.holder->allow, from.server));
+}
+
+bool http_endpoint::charge(visit& from, std::size_t bytes) const {
+  auto& account = from.holder->memory;
+  if (!account) account = std::make_shared<transports::memory_account>(context_.open_requests);
+  if (!account->take(bytes)) return false;
+  from.charge = {nullptr, [account, bytes](void*) { account->give_back(bytes); }};
+  return true;
+}
+
+void http_endpoint::post(request& asked, visit& from, const exchange_ptr& exchange) {
+  if (!charge(from, asked.body.size()))
+    return exchange->respond(
+        try_later(503, {}, "this client's open requests are over its share of the memory budget"));
   const auto body = read_body(std::move(asked.body), context_.limits.nesting_depth);
   if (!body)
     return exchange->respond(rpc_failure(400, {}, {rpc_code::parse_error, body.error().message}));
@@ -99,8 +116,7 @@ void http_endpoint::post_modern(const request& asked, const json_text& body,
                                 const rpc_message& parts, const visit& from,
                                 const exchange_ptr& exchange) {
   if (!is_well_formed(parts) || parts.is_reply()) return exchange->respond(malformed(parts));
-  if (!from.server.empty() && !backend_.has_server(from.server))
-    return exchange->respond(no_such_server(from.server));
+  if (!offers(from)) return exchange->respond(no_such_server(from.server));
   if (parts.id.empty()) return exchange->respond({202});
   if (const auto refused = protocol::check_modern_headers(asked.headers, parts))
     return exchange->respond(rpc_failure(400, parts.id.text(), *refused));
@@ -121,7 +137,8 @@ void http_endpoint::post_modern(const request& asked, const json_text& body,
   if (resumes) by_key_.erase(std::exchange(client->key, {}));
   // A listen has nothing but its stream.
   exchange->may_stream = exchange->may_stream || parts.method.is("subscriptions/listen");
-  client->post({{protocol::frame::kind::message, body}}, {protocol::token_key(parts.id)}, exchange);
+  client->post({{protocol::frame::kind::message, body}}, {protocol::token_key(parts.id)}, exchange,
+               from.charge);
 }
 
 void http_endpoint::post_legacy(const request& asked, const std::vector<protocol::frame>& messages,
@@ -141,12 +158,13 @@ void http_endpoint::post_legacy(const request& asked, const std::vector<protocol
 
   client_ptr session;
   if (opening) {
-    if (!from.server.empty() && !backend_.has_server(from.server))
-      return exchange->respond(no_such_server(from.server));
+    if (!offers(from)) return exchange->respond(no_such_server(from.server));
     if (!opening->params["protocolVersion"].is_string())
       return exchange->respond(
           rpc_failure(400, opening->id.text(),
                       {rpc_code::invalid_params, "\"protocolVersion\" must be a string"}));
+    if (const auto refused = protocol::check_capabilities(opening->params["capabilities"]))
+      return exchange->respond(rpc_failure(400, opening->id.text(), *refused));
     if (!make_room(from))
       return exchange->respond(try_later(
           503, opening->id.text(),
@@ -164,7 +182,7 @@ void http_endpoint::post_legacy(const request& asked, const std::vector<protocol
   for (const auto& id : requests)
     if (session->has_open_request(id))
       return exchange->respond(invalid_request({}, "a request with this id is still open"));
-  session->post(messages, {requests.begin(), requests.end()}, exchange);
+  session->post(messages, {requests.begin(), requests.end()}, exchange, from.charge);
 }
 
 }  // namespace troupe::serving

@@ -42,6 +42,10 @@ void relay::receive(const protocol::frame& input) {
   if (!attendance_ &&
       (!client_.stateless || method.is("subscriptions/listen") || hub_.is_visit_due()))
     attendance_ = hub_.link().attend();
+  // A burst of these costs one update.
+  if ((method.is("resources/subscribe") || method.is("resources/unsubscribe")) &&
+      !std::exchange(subscribing_, true))
+    hub_.context().io.post(later([this] { subscribing_ = false; }));
   if (!method.is("initialize") && !method.is("server/discover"))
     return step([&] { session_.receive(input); });
   held_.push_back(input);
@@ -77,7 +81,7 @@ void relay::pump() {
   const auto sink = sink_.lock();
   for (bool more = true; more;) {
     auto [messages, events] = session_.take();
-    if (const auto uris = session_.take_subscribed_uris()) subscribe(*uris);
+    if (!subscribing_) update_subscriptions();
     more = !messages.empty() || !events.empty();
     for (auto& event : events) std::visit([this](auto& known) { act(known); }, event);
     if (sink)
@@ -150,7 +154,10 @@ void relay::on_news(const server_news& news) {
   });
 }
 
-void relay::subscribe(const std::set<std::string>& uris) {
+void relay::update_subscriptions() {
+  const auto wanted = session_.take_subscribed_uris();
+  if (!wanted) return;
+  const auto& uris = *wanted;
   std::erase_if(subscribed_, [&](const auto& known) { return !uris.contains(known.first); });
   std::set<std::string> added;
   for (const auto& uri : uris)

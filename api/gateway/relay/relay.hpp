@@ -69,7 +69,7 @@ class relay final : public conversation, public std::enable_shared_from_this<rel
   bool congested() const;
   protocol::client_view view();
   const scope& caller();
-  void subscribe(const std::set<std::string>& uris);
+  void update_subscriptions();
   void route_subscriptions(const std::set<std::string>& uris);
   void follow_subscribed();
 
@@ -113,6 +113,7 @@ class relay final : public conversation, public std::enable_shared_from_this<rel
   bool input_ended_ = false;
   bool closed_ = false;
   bool pumping_ = false;
+  bool subscribing_ = false;
 
   std::map<protocol::call_id, open_call> calls_;
   std::map<protocol::question_id, open_question> questions_;

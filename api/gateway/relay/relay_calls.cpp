@@ -43,6 +43,7 @@ void relay::act(protocol::question_settled& event) {
 
 void relay::forward(const call_started& request, std::string server, protocol::call_request call,
                     const protocol::owned_name& target) {
+  update_subscriptions();
   auto terms = protocol::relay_terms_for(request.client, request.params);
   terms.client = id_;
   terms.sees_hidden = sees_hidden_;
@@ -130,6 +131,10 @@ void relay::on_ended(protocol::call_id call, result<json_text> outcome) {
       if (before->grants != last_view_->grants) session_.list_changed(protocol::served_list::tools);
     }
     if (outcome) {
+      // A shared cache would hand the result to clients whose token does not allow it.
+      if (client_.who->remote && found->second.request.method == "resources/read" &&
+          protocol::json_view{*outcome}["cacheScope"].is("public"))
+        outcome = protocol::adopt(protocol::with_member(*outcome, "cacheScope", "private"));
       calls_.erase(found);
       return session_.complete(call, std::move(*outcome));
     }
