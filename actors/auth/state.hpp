@@ -7,6 +7,7 @@
 #include "actors/runtime/messages.hpp"
 #include "actors/runtime/services.hpp"
 #include "actors/runtime/support/actor.hpp"
+#include "config/redact.hpp"
 #include "transports/oauth/account.hpp"
 #include "transports/oauth/login.hpp"
 
@@ -152,10 +153,15 @@ void credentials_state::with_account(protocol::launch server,
                                      Report report) {
   auto task = [me = self(), keeper = vault_, clock = outside_->wall_clock,
                server = std::move(server), cancelled = std::move(cancelled), work, report] {
-    post(me, report(guarded(errc::unreachable, "OAuth", [&] {
-           oauth::account subject{server, *keeper, clock, *cancelled};
-           return work(subject);
-         })));
+    auto outcome = guarded(errc::unreachable, "OAuth", [&] {
+      oauth::account subject{server, *keeper, clock, *cancelled};
+      return work(subject);
+    });
+    // The path of a URL can hold a key.
+    if (!outcome)
+      outcome = error{outcome.error().code,
+                      configuration::redact(outcome.error().message, server.secrets)};
+    post(me, report(std::move(outcome)));
   };
   // By way of the store's queue, so that it finds the challenges that were seen before it.
   outside_->with_store(

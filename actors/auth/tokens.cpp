@@ -38,7 +38,9 @@ bool credentials_state::still_works(const entry_filled& filled) const {
 void credentials_state::on(entry_filled& filled) {
   const auto& terms = filled.launch.oauth;
   const auto& refused = filled.request.refused;
-  if (!filled.key || (refused && refused->repeated)) return answer_without_token(filled);
+  // Even after a second refusal, another process may have got a newer token meanwhile.
+  if (!filled.key || (refused && refused->repeated && !still_works(filled)))
+    return answer_without_token(filled);
   watch(filled, filled.token.login);
   if (still_works(filled))
     return has_passed(filled.token.times.renew_at) ? renew(std::move(filled))

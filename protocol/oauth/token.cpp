@@ -100,7 +100,7 @@ token_record token_record::from_text(std::string text) {
 
 issuer_answer read_issuer_answer(int status, std::string body,
                                  const std::vector<std::string>& secrets) {
-  issuer_answer answer{read_object(std::move(body))};
+  issuer_answer answer{.body = read_object(std::move(body)), .status = status};
   // Some servers refuse with 200.
   const auto code = text_in(answer.body, "error");
   if (status / 100 == 2 && code.empty() && !answer.body.empty()) return answer;
@@ -128,10 +128,17 @@ result<void> check_token_answer(protocol::json_view answer) {
   return {};
 }
 
-bool ends_login(std::string_view refusal, const oauth_config& config) {
-  // A configured secret can be corrected, and the login is then as good as before.
+bool calls_for_login(const issuer_answer& answer) {
+  const auto status = answer.status;
+  return !answer.refusal.empty() || status == 400 || status == 401 || status == 404 ||
+         status == 410;
+}
+
+bool ends_login(std::string_view refusal, const client& who, const oauth_config& config) {
+  // A configured secret or metadata document can be mended, and the login is then as good as
+  // before.
   if (refusal == "invalid_client" || refusal == "unauthorized_client")
-    return config.client_id.empty();
+    return config.client_id.empty() && who.id != config.client_metadata_url;
   return lists({"invalid_grant", "invalid_token", "access_denied", "bad_refresh_token",
                 "invalid_refresh_token"},
                refusal);

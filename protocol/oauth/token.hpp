@@ -52,6 +52,8 @@ struct issuer_answer {
   std::string refusal;
   /// `denied` with a refusal, otherwise `unreachable`. Follows the name of the endpoint.
   std::optional<error> failure;
+  /// 0 if there was no answer.
+  int status = 0;
 };
 
 /// `secrets` are masked in what the server wrote.
@@ -62,6 +64,9 @@ issuer_answer read_issuer_answer(int status, std::string body,
 result<void> check_token_answer(protocol::json_view answer);
 
 /// Whether that refusal of a refresh means that the login is over.
-bool ends_login(std::string_view refusal, const oauth_config& config);
+bool ends_login(std::string_view refusal, const client& who, const oauth_config& config);
+
+/// Whether a refresh that failed so will not succeed by waiting, though the login is kept.
+bool calls_for_login(const issuer_answer& answer);
 
 }  // namespace troupe::oauth

@@ -71,8 +71,27 @@ CAF_TEST(a failure that may pass keeps the login and shows no token) {
   CHECK_CONTAINS(token(), "HTTP 503 (invalid_grant: for ***)");
   fail_tokens(400, "invalid_request");
   CHECK_CONTAINS(token(), "troupe login far");
+  fail_tokens(404);
+  CHECK_CONTAINS(token(), "troupe login far");
   fail_tokens(0);
   CHECK_CONTAINS(call(), "Bearer ");
+}
+
+CAF_TEST(a token that could not be stored outlives the rejection of its predecessor) {
+  log_in();
+  const auto first = token();
+  age(2h);
+  transports::database other{options.store.value_or("")};
+  other.run(
+      "CREATE TRIGGER no_room BEFORE INSERT ON credential BEGIN SELECT RAISE(FAIL, 'full'); END");
+  const auto second = token();
+  CAF_REQUIRE(second.starts_with("Bearer ") && second != first);
+  other.run(
+      "UPDATE credential SET record = json_set(record, '$.accessToken', '', '$.refreshToken', '')"
+      " WHERE slot LIKE 'login%'");
+  other.run("DROP TRIGGER no_room");
+  restart();
+  CAF_CHECK_EQUAL(token(), second);
 }
 
 CAF_TEST(a definite rejection ends the login and is not asked again) {

@@ -117,6 +117,13 @@ CAF_TEST(a token that could not be a header is refused) {
   CHECK_CONTAINS(oauth::read_issuer_answer(200, "<html>", {}).failure.value().message, "no JSON");
 }
 
+CAF_TEST(a rejected client ends a login only if it cannot be mended) {
+  const oauth_config with_document{.client_metadata_url = "https://app.example/client.json"};
+  CAF_CHECK(oauth::ends_login("invalid_client", {"registered"}, with_document));
+  CAF_CHECK(
+      !oauth::ends_login("invalid_client", {with_document.client_metadata_url}, with_document));
+}
+
 CAF_TEST(assertions about different people never share a token) {
   const auto slot = [](const std::string& claims) {
     return oauth::login_slot({.grant = "enterprise",

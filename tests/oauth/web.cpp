@@ -146,6 +146,44 @@ CAF_TEST(metadata at an address that is refused does not hide that in the usual 
   CAF_CHECK_EQUAL(oauth::discover(web, server, address, {})->issuer.issuer, issuer->url());
 }
 
+CAF_TEST(metadata that cannot be reached does not hide that in the usual place) {
+  const reserved_port dead;
+
+  const auto own = protocol::parse_url("http://127.0.0.1:" + peer.port()).value();
+  const std::jthread answering{[&] {
+    peer.answer(
+        "HTTP/1.1 401 No\r\nWWW-Authenticate: Bearer resource_metadata=\"http://127.0.0.1:" +
+        dead.number() + "\"\r\n\r\n");
+    peer.answer("HTTP/1.1 200 OK\r\n\r\n{\"resource\": \"" + own.text() +
+                R"(", "authorization_servers": [")" + issuer->url() + "\"]}");
+  }};
+  oauth::fetcher web{server, cancelled};
+  CAF_CHECK_EQUAL(oauth::discover(web, server, own, {})->issuer.issuer, issuer->url());
+}
+
+CAF_TEST(the challenge of another origin does not choose the issuer) {
+  const auto own = protocol::parse_url("http://127.0.0.1:" + peer.port()).value();
+  issuer->change([&](conduct& rules) {
+    rules.resource_patch = json{{"resource", own.text()}}.dump();
+  });
+  const std::jthread answering{[&] {
+    peer.answer("HTTP/1.1 307 Moved\r\nLocation: " + issuer->mcp_url() + "\r\n\r\n");
+    for (int candidate = 0; candidate < 3; ++candidate) peer.answer("HTTP/1.1 404 No\r\n\r\n");
+  }};
+  oauth::fetcher web{server, cancelled};
+  CHECK_CONTAINS(told(oauth::discover(web, server, own, {})), "offers no OAuth login");
+}
+
+CAF_TEST(a secret in the path of a URL is kept out of the error of a login) {
+  const reserved_port dead;
+  entry().syntax = value_syntax::troupe;
+  entry().url = "http://127.0.0.1:" + dead.number() + "/${API_KEY}/mcp";
+  setup.environment = string_map{{"API_KEY", "k3y-0123456789"}};
+  const auto message = log_in();
+  CHECK_CONTAINS(message, "could not reach");
+  CAF_CHECK_EQUAL(message.find("k3y-"), std::string::npos);
+}
+
 CAF_TEST(credentials follow no redirect to another origin) {
   const auto moved = "HTTP/1.1 307 Moved\r\nLocation: " + issuer->url() + "/revoke\r\n\r\n";
   CHECK_CONTAINS(told(fetch_answer(moved, "POST")), "which gets no credentials");

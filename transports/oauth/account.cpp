@@ -63,20 +63,37 @@ result<protocol::bearer> account::renew(const std::string& version) {
   // Without working locks, another process may have used the refresh token first.
   if (const auto latest = load(); renewed->access_token.empty() && latest.text() != record.text())
     return latest.bearer(unattended);
-  keeper_.write(key_, renewed->text());
+  keep(*renewed);
   return renewed->bearer(unattended);
+}
+
+/// The old refresh token is spent, so the lock is worth holding through a busy spell of the store.
+void account::keep(const token_record& record) {
+  constexpr int most_tries = 4;
+  for (int tries = 0; tries < most_tries; ++tries)
+    if (keeper_.write(key_, record.text())) return;
+}
+
+/// Since the login, a VPN may have moved both the server and its issuer into a private network.
+bool account::has_moved_inside() {
+  const auto before = web_.reach.innermost();
+  web_.fetch(protocol::parse_url(key_.url).value(), {.head_only = true}, stakes::none);
+  return web_.reach.innermost() != before;
 }
 
 result<token_record> account::refresh(token_record record) {
   web_.reach.open(record.innermost);
   const auto asked_at = now_();
-  const auto answer = post_form(record.token_url,
-                                sign_form({{"grant_type", "refresh_token"},
-                                           {"refresh_token", record.refresh_token},
-                                           {"resource", record.resource}},
-                                          record.client, config_, record.issuer, asked_at),
-                                stakes::login, record.client);
-  if (ends_login(answer.refusal, config_)) {
+  const auto fields = sign_form({{"grant_type", "refresh_token"},
+                                 {"refresh_token", record.refresh_token},
+                                 {"resource", record.resource}},
+                                record.client, config_, record.issuer, asked_at);
+  auto answer = post_form(record.token_url, fields, stakes::login, record.client);
+  const bool not_allowed =
+      answer.failure && answer.failure->code == errc::denied && answer.status == 0;
+  if (not_allowed && has_moved_inside())
+    answer = post_form(record.token_url, fields, stakes::login, record.client);
+  if (ends_login(answer.refusal, record.client, config_)) {
     // An issuer that has lost the client would show an error page instead of a login.
     if (config_.client_id.empty()) keeper_.write(registration_key(record.issuer), {});
     record.access_token.clear();
@@ -84,9 +101,15 @@ result<token_record> account::refresh(token_record record) {
     return record;
   }
   if (answer.failure)
-    return error{answer.refusal.empty() ? answer.failure->code : errc::needs_auth,
+    return error{calls_for_login(answer) ? errc::needs_auth : answer.failure->code,
                  "its token could not be refreshed: " + answer.failure->message};
-  if (const auto usable = check_token_answer(answer.body); !usable) return usable.error();
+  if (const auto usable = check_token_answer(answer.body); !usable) {
+    if (auto rotated = text_in(answer.body, "refresh_token"); !rotated.empty()) {
+      record.refresh_token = std::move(rotated);
+      keep(record);
+    }
+    return usable.error();
+  }
   record.adopt(answer.body, asked_at);
   return record;
 }

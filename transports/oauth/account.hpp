@@ -50,6 +50,8 @@ class account {
   result<std::shared_ptr<void>> lock();
   result<prospect> explore();
   result<token_record> refresh(token_record record);
+  void keep(const token_record& record);
+  bool has_moved_inside();
   result<token_record> obtain_unattended();
   result<std::string> exchange_identity(const token_record& record);
   result<token_record> obtain(token_record record, form grant);

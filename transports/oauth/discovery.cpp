@@ -37,8 +37,10 @@ result<json_text> first_document(fetcher& web, const std::vector<protocol::url>&
   result<json_text> nothing;
   for (const auto& candidate : candidates) {
     auto answer = web.fetch(candidate, {.headers = {{"Accept", "application/json"}}}, risk);
-    // Behind a proxy that ends TLS, a server often names its own metadata with `http`.
-    if (!answer && answer.error().code == errc::denied) {
+    // Behind a proxy that ends TLS, a server often names its own metadata with `http` or an inner
+    // name.
+    if (!answer &&
+        (answer.error().code == errc::denied || answer.error().code == errc::unreachable)) {
       if (nothing) nothing = answer.error();
       continue;
     }
@@ -91,7 +93,8 @@ result<discovery> discover(fetcher& web, const protocol::launch& server,
   discovery found{std::move(remembered), assumed_resource_metadata(address)};
   const auto probed = web.fetch(address, probe_for(server), stakes::none);
   if (!probed) return probed.error();
-  const bool refused = probed->status == 401 || probed->status == 403;
+  // Another origin must not choose where the credentials go.
+  const bool refused = !probed->foreign && (probed->status == 401 || probed->status == 403);
   if (refused)
     found.demanded.add(parse_challenge(protocol::header_value(probed->headers, "WWW-Authenticate")),
                        false);

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "protocol/oauth/token.hpp"
 #include "protocol/text/digest.hpp"
 
 namespace troupe::oauth {
@@ -27,7 +28,23 @@ bool is_held_elsewhere(int file, const credential_key& key) {
   return fcntl(file, F_OFD_SETLK, &range) != 0 && (errno == EAGAIN || errno == EACCES);
 }
 
+/// Another process has tried the refresh token that this one had used, and was rejected.
+bool is_spent_copy(const std::string& stored, const std::string& unsaved) {
+  const auto theirs = token_record::from_text(stored);
+  return !theirs.login.empty() && theirs.access_token.empty() &&
+         theirs.login == token_record::from_text(unsaved).login;
+}
+
 }  // namespace
+
+vault::~vault() {
+  while (store_ && !unsaved_.empty()) {
+    // Reading tries to save.
+    const auto key = unsaved_.begin()->first;
+    read(key);
+    unsaved_.erase(key);
+  }
+}
 
 result<std::string> vault::stored(const credential_key& key) const {
   return store_ ? store_->credential(key) : std::string{};
@@ -38,7 +55,7 @@ std::string vault::read(const credential_key& key) {
   const auto found = stored(key);
   if (const auto mine = unsaved_.find(key); mine != unsaved_.end()) {
     auto [record, replaced] = mine->second;
-    if (!found || !replaced || *found == *replaced) {
+    if (!found || !replaced || *found == *replaced || is_spent_copy(*found, record)) {
       if (store_ && found && store_->save_credential(key, record)) unsaved_.erase(mine);
       return record;
     }

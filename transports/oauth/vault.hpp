@@ -20,6 +20,11 @@ class vault {
   /// `store` may be null.
   explicit vault(std::shared_ptr<transports::store> store) : store_(std::move(store)) {}
 
+  /// Tries once more to save what could not be.
+  ~vault();
+  vault(const vault&) = delete;
+  vault& operator=(const vault&) = delete;
+
   /// Empty if there is nothing.
   std::string read(const credential_key& key);
 

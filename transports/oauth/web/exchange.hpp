@@ -19,6 +19,8 @@ struct http_response {
   int status = 0;
   protocol::header_list headers;
   std::string body;
+  /// Whether a redirect has led to another origin.
+  bool foreign = false;
 };
 
 /// Has cpp-httplib write one request on a wire that is open, and read the answer.

@@ -37,10 +37,12 @@ fetcher::fetcher(const protocol::launch& server, const flag& cancelled)
 }
 
 result<http_response> fetcher::fetch(protocol::url target, http_request request, stakes risk) {
+  bool foreign = false;
   for (int followed = 0;; ++followed) {
     if (const auto allowed = reach.check(target, risk != stakes::none); !allowed)
       return allowed.error();
     auto answer = fetch_once(target, request, risk);
+    if (answer) answer->foreign = foreign;
     if (!answer || !protocol::is_redirect(answer->status)) return answer;
     const auto from = excerpt(target.shown());
     auto next =
@@ -52,6 +54,7 @@ result<http_response> fetcher::fetch(protocol::url target, http_request request,
         return error{errc::unreachable, from + " redirected to another origin, " +
                                             excerpt(next->origin()) +
                                             ", which gets no credentials"};
+      foreign = true;
       request.headers = {{"Accept", protocol::header_value(request.headers, "Accept")},
                          {"Content-Type", "application/json"}};
     }
