@@ -5,6 +5,7 @@
 #include <set>
 
 #include "config/filters.hpp"
+#include "config/resolve.hpp"
 #include "config/trust.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/text/digest.hpp"
@@ -67,8 +68,25 @@ bool is_relative_path(std::string_view path) {
          !path.starts_with("${HOME}");
 }
 
+/// Whether a word, or the value of an option, is `.` or `..` or begins with such a folder.
+bool has_dotted_path(std::string_view words) {
+  constexpr std::string_view breaks = " \t=\"'";
+  while (!words.empty()) {
+    const auto word = words.substr(0, words.find_first_of(breaks));
+    const auto folder = word.substr(0, word.find('/'));
+    if (folder == "." || folder == "..") return true;
+    words.remove_prefix(std::min(words.size(), word.size() + 1));
+  }
+  return false;
+}
+
 bool names_the_project(const server_config& entry, std::string_view text) {
   const auto program = std::string_view{entry.command}.substr(0, entry.command.find(' '));
+  const auto in_value = [](const auto& variable) { return has_dotted_path(variable.second); };
+  if (entry.cwd.empty() &&
+      (has_dotted_path(entry.command) || std::ranges::any_of(entry.args, has_dotted_path) ||
+       std::ranges::any_of(entry.env, in_value)))
+    return true;
   return is_relative_path(entry.cwd) || is_relative_path(entry.env_file) ||
          is_relative_path(entry.ca_file) ||
          (is_relative_path(program) && program.find('/') != std::string_view::npos) ||
@@ -106,12 +124,36 @@ share_mode share_of(const server_config& entry) {
   return stateful ? share_mode::session : share_mode::project;
 }
 
+bool runs_commands(const server_config& entry) {
+  return entry.syntax == value_syntax::troupe &&
+         expandable_text(entry).find("\n!") != std::string::npos;
+}
+
+std::string command_dir_of(const server_config& entry, const std::string& project_dir) {
+  // A user's command must not pick up code from whichever project happens to be open.
+  const auto& file = entry.source;
+  const bool has_own_folder = !entry.from_project && file.starts_with('/') &&
+                              !file.starts_with("/dev/") && !file.starts_with("/proc/");
+  return has_own_folder ? file.substr(0, file.rfind('/') + 1) : project_dir;
+}
+
+string_map env_file_variables(const server_config& entry, const config& around) {
+  const server_config file_only{.name = entry.name,
+                                .command = "env",
+                                .env_file = entry.env_file,
+                                .inherit_env = false,
+                                .syntax = entry.syntax};
+  const auto environment = around.environment.value_or(string_map{});
+  auto launch = resolve(file_only, {around.project_dir, environment}, {});
+  return launch ? std::move(launch->environment) : string_map{};
+}
+
 std::span<const std::string_view> marker_variables() {
   return markers;
 }
 
 std::string sharing_terms::digest() const {
-  auto all = entry + project;
+  auto all = entry + project + '\0' + command_dir;
   for (const auto& [name, value] : variables)
     all.append(1, '\0').append(name).append(1, '=').append(value);
   return protocol::sha256_hex(all);
@@ -123,6 +165,7 @@ sharing_terms terms_of(const server_config& entry, const std::string& project_di
   const auto text = expandable_text(entry);
   sharing_terms terms{content_hash(essence_of(entry, text))};
   if (!global || names_the_project(entry, text)) terms.project = project_dir;
+  if (runs_commands(entry)) terms.command_dir = command_dir_of(entry, project_dir);
   for (const auto& [name, value] : environment)
     if (!(global || std::ranges::binary_search(markers, std::string_view{name})) ||
         mentions(text, name))
@@ -134,7 +177,10 @@ std::vector<std::string> differences(const sharing_terms& one, const sharing_ter
   constexpr std::size_t most_named = 8;
   std::vector<std::string> found;
   if (one.entry != other.entry) found.emplace_back("the entry");
-  if (one.project != other.project) found.emplace_back("the project");
+  if (one.project != other.project)
+    found.emplace_back("the project");
+  else if (one.entry == other.entry && one.command_dir != other.command_dir)
+    found.emplace_back("the folder of its !command");
   std::set<std::string> names;
   for (const auto& [from, to] : {std::pair{&one, &other}, std::pair{&other, &one}})
     for (const auto& [name, value] : from->variables)

@@ -12,6 +12,13 @@ namespace troupe::configuration {
 /// The entry's own, or else the default for its kind of server.
 share_mode share_of(const server_config& entry);
 
+/// Whether the entry may have a `!command`, and the folder in which those run.
+bool runs_commands(const server_config& entry);
+std::string command_dir_of(const server_config& entry, const std::string& project_dir);
+
+/// The variables that the entry's `env_file` sets now; none if it cannot be read. Blocks.
+string_map env_file_variables(const server_config& entry, const config& around);
+
 /// The variables that only mark a terminal, a session or a host, sorted.
 std::span<const std::string_view> marker_variables();
 
@@ -22,13 +29,15 @@ struct sharing_terms {
   /// Empty if it does not count.
   std::string project;
   string_map variables;
+  /// Empty without a `!command`.
+  std::string command_dir;
 
   /// Equal only for equal terms.
   std::string digest() const;
 };
 
 /// A variable that the entry names always counts, and so does the project if the entry has a path
-/// that is relative to it: equal terms mean that the entry resolves to the same.
+/// that is relative to it. What its `env_file` holds is for the caller to compare.
 sharing_terms terms_of(const server_config& entry, const std::string& project_dir,
                        const string_map& environment);
 

@@ -22,14 +22,19 @@ link_handle closing(const std::shared_ptr<actor_link>& link) {
 std::vector<std::string> why_apart(const actors::server_copy& one,
                                    const actors::server_copy& other) {
   const auto terms = [](const actors::server_spec& spec) {
-    return configuration::terms_of(spec.entry, spec.project_dir, *spec.environment);
+    auto made = configuration::terms_of(spec.entry, spec.project_dir, *spec.environment);
+    // The entry no longer knows its file.
+    if (!made.command_dir.empty()) made.command_dir = spec.command_dir;
+    return made;
   };
   auto found = configuration::differences(terms(*one.spec), terms(*other.spec));
   if (configuration::share_of(one.spec->entry) == share_mode::session)
     found.emplace_back("its client (share: session)");
-  else if (found.empty() || (!one.roots.empty() && !other.roots.empty() &&
-                             !configuration::same_roots(one.roots, other.roots)))
+  else if (!one.roots.empty() && !other.roots.empty() &&
+           !configuration::same_roots(one.roots, other.roots))
     found.emplace_back("the roots");
+  else if (found.empty())
+    found.emplace_back(one.spec->entry.env_file.empty() ? "the roots" : "its envFile");
   return found;
 }
 

@@ -3,6 +3,32 @@
 namespace troupe::relay {
 namespace {
 
+/// Beyond this, the client is not read until the daemon has caught up.
+constexpr std::size_t backlog_bytes = std::size_t{1} << 20;
+/// The same while requests are held, since what they wait for may come behind them.
+constexpr std::size_t held_bytes = std::size_t{256} << 20;
+
+bool asks(text message, text id) {
+  const envelope parts{message};
+  return parts.is_request() && parts.id == id;
+}
+
+/// Appends the line without that request, and returns whether it was there.
+bool append_without(buffer& out, text line, text id) {
+  bool found = false;
+  buffer others;
+  text message;
+  for (messages all{line}; all.next(message);) {
+    if (asks(message, id))
+      found = true;
+    else if (all.is_batch())
+      others << (others.empty() ? "[" : ",") << message;
+  }
+  if (!found) out << line << "\n";
+  if (found && !others.empty()) out << others.view() << "]\n";
+  return found;
+}
+
 bool has_request(text line) {
   text message;
   for (messages all{line}; all.next(message);)
@@ -22,11 +48,14 @@ bool conversation::is_holding() const {
          roots_news_ || roots_untaken_ > 0;
 }
 
+bool conversation::has_room() const {
+  const bool needs_client = !waiting_.empty() || !questions_.empty();
+  return waiting_.size() + to_daemon.size() < (needs_client ? held_bytes : backlog_bytes);
+}
+
 void conversation::from_client(text line) {
   if (pass_at_once(envelope{line})) return admit_waiting();
-  if (waiting_.empty() && admit(line)) return;
-  waiting_ << line << "\n";
-  if (has_request(line)) ++waiting_requests_;
+  if (!waiting_.empty() || !admit(line)) hold(line);
 }
 
 /// Takes what must not wait behind new requests, since a call that is under way may depend on it.
@@ -43,10 +72,26 @@ bool conversation::pass_at_once(const envelope& message) {
   }
   if (!message.is("notifications/cancelled")) return false;
   const auto id = member(message.params, "requestId");
-  if (calls_.find(id) == nullptr && listens_.find(id) == nullptr) return false;
+  if (calls_.find(id) == nullptr && listens_.find(id) == nullptr) return withdraw(id);
   note_sent(message);
   if (connected_) to_daemon << message.whole << "\n";
   return true;
+}
+
+/// Takes a request out of those that wait, and returns whether it was there.
+bool conversation::withdraw(text id) {
+  bool found = false;
+  buffer kept;
+  for (text line; waiting_.first_line(line); waiting_.drop(line.size() + 1))
+    found = append_without(kept, line, id) || found;
+  waiting_requests_ = 0;
+  for (text line; kept.first_line(line); kept.drop(line.size() + 1)) hold(line);
+  return found;
+}
+
+void conversation::hold(text line) {
+  waiting_ << line << "\n";
+  if (has_request(line)) ++waiting_requests_;
 }
 
 /// Sends a line, unless it has to wait.

@@ -21,13 +21,15 @@ class conversation {
   /// From now on, new requests wait for the next daemon.
   void on_draining() { draining_ = true; }
   /// Answers every call that the daemon had with an error.
-  void on_lost();
+  void on_lost(text why = "Troupe's daemon ended before it answered, so the request may have run");
   /// Answers the requests that wait for a daemon with an error.
   void refuse_waiting(text why);
 
   /// Whether the daemon owes the client an answer.
   bool has_calls() const { return !calls_.empty(); }
   std::size_t waiting_bytes() const { return waiting_.size(); }
+  /// Whether more may be read from the client.
+  bool has_room() const;
   bool has_waiting_request() const { return waiting_requests_ > 0; }
   /// Why this daemon would not take up the session; empty if it has, or still may.
   text refusal() const { return refusal_.view(); }
@@ -45,6 +47,8 @@ class conversation {
  private:
   bool is_holding() const;
   bool pass_at_once(const envelope& message);
+  bool withdraw(text id);
+  void hold(text line);
   bool admit(text line);
   void admit_waiting();
   void note_sent(const envelope& message);

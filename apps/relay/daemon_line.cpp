@@ -6,7 +6,7 @@
 
 #include <cerrno>
 #include <climits>
-#include <cstring>
+#include <cstdlib>
 
 #include "transports/daemon/control.hpp"
 
@@ -28,16 +28,18 @@ bool daemon_line::open(text roots) {
   // A daemon that begins to drain hangs up on those whom it has not yet answered.
   for (int tries = 0; tries < 3; ++tries) {
     close();
-    int dialled = contract::dial(wanted_.socket_folder);
+    int dialled = contract::dial(wanted_.socket_folder, wanted_.in_public);
     if (contract::is_absent(dialled)) {
       start_daemon();
-      dialled = contract::dial(wanted_.socket_folder);
+      dialled = contract::dial(wanted_.socket_folder, wanted_.in_public);
     }
     if (contract::is_absent(dialled))
       return refuse("Troupe's daemon could not be started; `troupe daemon start` says why");
-    if (dialled == -EPERM)
-      return refuse("another user's program listens on the socket in ", wanted_.socket_folder);
-    if (dialled < 0) return refuse("cannot reach Troupe's daemon: ", std::strerror(-dialled));
+    if (dialled < 0) {
+      buffer why;
+      why << "cannot reach Troupe's daemon in " << wanted_.socket_folder << ": ";
+      return refuse(why.view(), contract::dial_failure(dialled));
+    }
     control_ = dialled;
     errno = 0;
     for (bool alive = say_hello(roots); alive; alive = receive())
@@ -78,7 +80,15 @@ bool daemon_line::say_hello(text roots) {
 }
 
 bool daemon_line::accept(text answer) {
-  if (is_open()) return fcntl(messages_, F_SETFL, O_NONBLOCK) == 0;
+  if (is_open()) {
+    // A NUL follows each value.
+    const auto patience = contract::field(answer, "patience");
+    patience_ = patience.empty() ? 0 : std::strtol(patience.data(), nullptr, 10);
+    silence_.clear();
+    silence_ << "Troupe's daemon does not answer; `kill -9 " << contract::field(answer, "pid")
+             << "` ends it and its servers, and the next request starts another";
+    return fcntl(messages_, F_SETFL, O_NONBLOCK) == 0;
+  }
   const auto why = contract::field(answer, "error");
   const auto status = contract::field(answer, "status");
   const int given = status.size() == 1 ? status.front() - '0' : unreachable_status;
@@ -103,9 +113,9 @@ void daemon_line::close() {
   record_in_use_ = 0;
 }
 
-void daemon_line::send_roots(text roots) const {
+void daemon_line::send(text key, text value) const {
   buffer record;
-  add_field(record, "roots", roots);
+  add_field(record, key, value);
   contract::send_all(control_, (record << field_end).view());
 }
 

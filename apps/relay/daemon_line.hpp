@@ -8,6 +8,8 @@ namespace troupe::relay {
 struct wish {
   const char* program;
   const char* socket_folder;
+  /// Whether another user could have made that folder.
+  bool in_public;
   const char* project;
   /// The server's name and then its command, each optional. Ends with a null pointer.
   char** words;
@@ -32,7 +34,11 @@ class daemon_line {
   /// -1 once the daemon has closed it.
   int control() const { return control_; }
 
-  void send_roots(text roots) const;
+  /// How long this daemon may be silent, in ms, and what to tell the client after that.
+  long patience() const { return patience_; }
+  text silence() const { return silence_.view(); }
+
+  void send(text key, text value) const;
 
   /// Reads from `control` once. False at its end.
   bool receive();
@@ -52,6 +58,8 @@ class daemon_line {
   std::size_t record_in_use_ = 0;
   buffer failure_;
   int status_ = 0;
+  long patience_ = 0;
+  buffer silence_;
 };
 
 }  // namespace troupe::relay

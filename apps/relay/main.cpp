@@ -9,17 +9,21 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <ctime>
 
 #include "apps/relay/conversation.hpp"
 #include "apps/relay/daemon_line.hpp"
 #include "transports/daemon/control.hpp"
+#include "transports/daemon/pulse.hpp"
 
 namespace troupe::relay {
 namespace {
 
+using transports::control::pulse;
+
 constexpr std::size_t read_bytes = std::size_t{64} << 10;
-/// Beyond this, the client is not read until the daemon has caught up.
+/// Without a daemon, so much that needs no answer is kept for the next.
 constexpr std::size_t backlog_bytes = std::size_t{1} << 20;
 /// The daemon enforces the configured limit on a message. This only keeps memory finite.
 constexpr std::size_t line_bytes = std::size_t{1} << 30;
@@ -32,6 +36,14 @@ long now_ms() {
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC, &now);
   return now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
+}
+
+/// For `poll`, until the earlier of two moments, of which 0 is never.
+int time_until(long one, long other) {
+  const long due = one == 0 || (other != 0 && other < one) ? other : one;
+  if (due == 0) return -1;
+  const long left = due - now_ms();
+  return static_cast<int>(left > 0 ? left : 0);
 }
 
 /// Reads once. False at the end.
@@ -64,6 +76,7 @@ class pump {
   bool attach() {
     if (!daemon_.open(talk_.roots())) return false;
     attached_at_ = now_ms();
+    pulse_ = pulse{daemon_.patience()};
     draining_ = was_told_ = stopped_ = false;
     talk_.on_connected();
     read_records();
@@ -109,7 +122,26 @@ class pump {
     if (waits && roots_due_ == 0) roots_due_ = now_ms() + roots_patience_ms;
     if (waits && (input_ended_ || now_ms() >= roots_due_)) talk_.give_up_on_roots();
     if (!talk_.awaits_roots()) roots_due_ = 0;
-    if (talk_.take_roots_news()) daemon_.send_roots(talk_.roots());
+    if (talk_.take_roots_news()) daemon_.send("roots", talk_.roots());
+  }
+
+  /// Returns whether the daemon's time is up.
+  bool check_pulse() {
+    if (!daemon_.is_open() ||
+        !(talk_.has_calls() || talk_.has_waiting_request() || !talk_.to_daemon.empty())) {
+      pulse_.rest();
+      return false;
+    }
+    const auto step = pulse_.check(now_ms());
+    if (step == pulse::step::ping) daemon_.send("ping", "1");
+    return step == pulse::step::give_up;
+  }
+
+  void give_up_on_daemon() {
+    talk_.on_lost(daemon_.silence());
+    talk_.refuse_waiting(daemon_.silence());
+    stopped_ = true;
+    detach();
   }
 
   void write_to_daemon() {
@@ -135,15 +167,19 @@ class pump {
   }
 
   void wait_and_read() {
-    const bool has_room = talk_.waiting_bytes() + talk_.to_daemon.size() < backlog_bytes;
+    const bool overdue = check_pulse();
     const short traffic = talk_.to_daemon.empty() ? POLLIN : POLLIN | POLLOUT;
-    pollfd events[] = {{has_room && !input_ended_ ? STDIN_FILENO : -1, POLLIN, 0},
+    pollfd events[] = {{talk_.has_room() && !input_ended_ ? STDIN_FILENO : -1, POLLIN, 0},
                        {STDOUT_FILENO, 0, 0},
                        {daemon_.control(), POLLIN, 0},
                        {daemon_.messages(), traffic, 0}};
-    const auto left = roots_due_ == 0 ? 0 : roots_due_ - now_ms();
-    poll(events, 4, roots_due_ == 0 ? -1 : static_cast<int>(left > 0 ? left : 0));
+    poll(events, 4, time_until(roots_due_, pulse_.due()));
     if (events[1].revents != 0) _exit(0);
+    // Only after this last look, since it may be this process that was stopped.
+    if (events[2].revents != 0 || events[3].revents != 0)
+      pulse_.rest();
+    else if (overdue)
+      give_up_on_daemon();
     if (events[2].revents != 0) read_control();
     if ((events[3].revents & ~POLLOUT) != 0) read_daemon();
     // Last, so that a request is not sent to a daemon that is known to be gone.
@@ -182,6 +218,7 @@ class pump {
 
   daemon_line daemon_;
   conversation talk_;
+  pulse pulse_;
   buffer from_client_;
   buffer from_daemon_;
   bool input_ended_ = false;
@@ -207,6 +244,8 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   // A fixed threshold makes the memory of every large message go back to the system.
   mallopt(M_MMAP_THRESHOLD, 256 << 10);
-  const troupe::relay::wish wanted{argv[1], argv[2], argv[3], argv + 4};
+  const char* home = std::getenv("TROUPE_HOME");
+  const bool in_public = home == nullptr || *home == '\0';
+  const troupe::relay::wish wanted{argv[1], argv[2], in_public, argv[3], argv + 4};
   troupe::relay::pump{wanted}.run();
 }

@@ -4,14 +4,13 @@
 
 namespace troupe::relay {
 
-void conversation::on_lost() {
+void conversation::on_lost(text why) {
   // An `initialize` that was not answered is simply sent again.
   const auto opening = capabilities_.empty() ? envelope{initialize_.view()}.id : text{};
   for (const auto* call = calls_.first(); call != nullptr; call = call->next) {
     if (call->key == opening) continue;
     standing_.remove(call->value);
-    fail(call->key, "Troupe's daemon ended before it answered, so the request may have run",
-         "may_have_run");
+    fail(call->key, why, "may_have_run");
   }
   for (const auto* asked = questions_.first(); asked != nullptr; asked = asked->next)
     to_client << R"({"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":)"

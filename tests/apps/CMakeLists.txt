@@ -11,8 +11,8 @@ troupe_add_tests(cli
   NEEDS troupe_cli faulty-server)
 
 troupe_add_tests(daemon
-  SOURCES daemon/commanding.cpp daemon/daemon_rules.cpp daemon/relaying.cpp daemon/restarting.cpp
-          daemon/sharing_servers.cpp daemon/starting.cpp
+  SOURCES daemon/commanding.cpp daemon/daemon_rules.cpp daemon/dialling.cpp daemon/relaying.cpp
+          daemon/restarting.cpp daemon/sharing_servers.cpp daemon/starting.cpp
   SUPPORT daemon/fixture.cpp support/sandbox.cpp support/terminal.cpp
   LIBRARIES troupe_commands troupe_config troupe_daemon troupe_relay_rules util
   NEEDS troupe_cli faulty-server)

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -24,6 +25,12 @@ struct parcel {
   alignas(cmsghdr) char room[CMSG_SPACE(sizeof(int))]{};
   msghdr header{};
 };
+
+bool is_private(int folder) {
+  struct stat found {};
+  return fstat(folder, &found) == 0 && S_ISDIR(found.st_mode) && found.st_uid == geteuid() &&
+         (found.st_mode & (S_IRWXG | S_IRWXO)) == 0;
+}
 
 int connect_in(int folder, int socket) {
   const timeval patience{patience_seconds, 0};
@@ -70,15 +77,28 @@ sockaddr_un address_in(int folder) {
   return address;
 }
 
-int dial(const char* folder) {
-  const int place = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+int dial(const char* folder, bool in_public) {
+  const int place = open(folder, O_PATH | O_CLOEXEC | (in_public ? O_NOFOLLOW : O_DIRECTORY));
   if (place < 0) return -errno;
+  // Its owner could lead the socket's name to any other socket of this user's.
+  if (in_public && !is_private(place)) {
+    close(place);
+    return -EACCES;
+  }
   const int made = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   const int failure = made < 0 ? errno : connect_in(place, made);
   close(place);
   if (failure == 0) return made;
   if (made >= 0) close(made);
   return -failure;
+}
+
+const char* dial_failure(int dialled) {
+  if (dialled == -EPERM) return "another user listens there";
+  if (dialled == -EACCES)
+    return "the folder must be yours and closed to others (mode 0700); remove it, or set "
+           "TROUPE_HOME";
+  return std::strerror(-dialled);
 }
 
 bool is_absent(int dialled) {

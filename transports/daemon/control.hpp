@@ -19,6 +19,8 @@
 // After `attach`, the relay may send `roots`, which `ready` confirms. The daemon may send `drain`,
 // with `stop` or `restart`: the relay then leaves as soon as its calls have been answered.
 // After `link`, a shell sends `busy`, with 1 before each command and 0 after it.
+// The answer to either has `patience`, in ms. A client that waits may then send `ping`, and gives
+// up on a daemon that stays silent for so long instead of sending `pong`.
 //
 // `status` and `stop` work whatever the protocol's number, so that any version can replace another.
 
@@ -49,8 +51,12 @@ std::string_view field(std::string_view record, std::string_view key);
 sockaddr_un address_in(int folder);
 
 /// Connects to the daemon whose socket is in `folder`. Gives a blocking socket, or minus the
-/// `errno`, which is `EPERM` if another user listens there.
-int dial(const char* folder);
+/// `errno`, which is `EPERM` if another user listens there. It is `EACCES` if the folder is
+/// `in_public`, where another user could have made it, and is not this user's alone.
+int dial(const char* folder, bool in_public);
+
+/// Why `dial` gave that, as the end of a sentence that names the folder.
+const char* dial_failure(int dialled);
 
 /// Whether that outcome of `dial` just means that no daemon runs.
 bool is_absent(int dialled);

@@ -116,6 +116,10 @@ void supervisor_state::leave(workspace_record& from, slot_id slot, bool may_ling
 }
 
 void supervisor_state::dismiss(child& running) {
+  // The next copy may start hours later, after the user has switched accounts.
+  if (running.status() != server_status::idle &&
+      configuration::runs_commands(running.setup.spec->entry))
+    send(credentials_, forget_credentials{});
   retire(running);
   fail_errands(running, {errc::cancelled, "was stopped"});
   auto at = by_key_.lower_bound(running.key);

@@ -2,6 +2,7 @@
 
 #include "actors/runtime/workspace/state.hpp"
 #include "config/defaults.hpp"
+#include "config/sharing.hpp"
 #include "config/trust.hpp"
 
 namespace troupe::actors {
@@ -30,6 +31,16 @@ discovered with_trust(config loaded, transports::store* store,
   }
   found.configuration = shared<config>{std::make_shared<config>(std::move(loaded))};
   return found;
+}
+
+string_map digest_env_files(const config& loaded, const configuration::fingerprint_set& trusted) {
+  string_map digests;
+  for (const auto& entry : loaded.servers)
+    if (entry.enabled && !entry.env_file.empty() &&
+        (!entry.from_project || trusted.contains(configuration::fingerprint(entry))))
+      digests[configuration::content_hash(entry)] =
+          digest_in({}, configuration::env_file_variables(entry, loaded));
+  return digests;
 }
 
 }  // namespace
@@ -90,11 +101,16 @@ void workspace_state::discover(std::function<result<config>()> load,
                                std::vector<std::string> to_trust,
                                std::function<void(result<void>)> done) {
   on_discovered_ = std::move(done);
+  env_files_found_ = std::make_shared<string_map>();
   setup_.outside->offload([me = self(), store = setup_.outside->store, load = std::move(load),
-                           to_trust = std::move(to_trust)] {
+                           to_trust = std::move(to_trust), trusted = stored_trust_,
+                           env_files = env_files_found_] {
     auto loaded = guarded(load);
-    post(me, loaded ? with_trust(std::move(*loaded), store.get(), to_trust)
-                    : discovered{loaded.error()});
+    auto found =
+        loaded ? with_trust(std::move(*loaded), store.get(), to_trust) : discovered{loaded.error()};
+    if (found.configuration)
+      *env_files = digest_env_files(**found.configuration, found.trusted.value_or(trusted));
+    post(me, std::move(found));
   });
 }
 
@@ -111,6 +127,7 @@ void workspace_state::on(discovered& found) {
     stored_trust_ = std::move(*found.trusted);
   else if (config_ && config_->project_dir != (*found.configuration)->project_dir)
     stored_trust_.clear();
+  env_files_ = std::move(*env_files_found_);
   adopt(*found.configuration);
   done({});
 }
@@ -151,7 +168,7 @@ void workspace_state::select_servers() {
   const auto& key = chosen.exa_api_key;
   if (std::exchange(filtered_key_, key) != key && key && hand_over)
     setup_.outside->offload([hand_over, found = *key] { hand_over("exa", found); });
-  roster_.configure(chosen.servers, config_->project_dir, environment_);
+  roster_.configure(chosen.servers, config_->project_dir, environment_, env_files_);
 }
 
 void workspace_state::watch_files() {

@@ -41,7 +41,9 @@ error member::attribute(error failure) const {
 }
 
 void roster::configure(const std::vector<configuration::selected_server>& servers,
-                       std::string project_dir, shared<string_map> environment) {
+                       std::string project_dir, shared<string_map> environment,
+                       string_map env_files) {
+  env_files_ = std::move(env_files);
   project_dir_ = std::move(project_dir);
   environment_ = std::move(environment);
   configured_.clear();
@@ -101,6 +103,8 @@ void roster::reconcile(const std::string& name) {
 
   member next{wanted->second.entry, wanted->second.trusted, removed != removals_.end()};
   next.identity = configuration::terms_of(next.entry, project_dir_, *environment_).digest();
+  if (const auto file = env_files_.find(content); file != env_files_.end())
+    next.identity += file->second;
   auto& current = members_[name];
   if (current.slot != 0 && current.identity == next.identity && !next.refusal()) {
     current.entry = std::move(next.entry);

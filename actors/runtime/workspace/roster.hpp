@@ -55,8 +55,9 @@ class roster {
 
   explicit roster(listener& owner) : owner_(owner) {}
 
+  /// `env_files` has a digest of each entry's `env_file`, by the entry's content hash.
   void configure(const std::vector<configuration::selected_server>& servers,
-                 std::string project_dir, shared<string_map> environment);
+                 std::string project_dir, shared<string_map> environment, string_map env_files);
   void put(server_config entry);
   void remove(const std::string& name, bool tombstone);
   void revive(const std::string& name);
@@ -81,6 +82,7 @@ class roster {
   listener& owner_;
   std::string project_dir_;
   shared<string_map> environment_;
+  string_map env_files_;
   std::map<std::string, configuration::selected_server> configured_;
   std::map<std::string, configuration::selected_server> own_;
   std::map<std::string, removal> removals_;

@@ -1,6 +1,7 @@
 // The workspace between its servers and its catalog: slots, errands, and what is announced.
 
 #include "actors/runtime/workspace/state.hpp"
+#include "config/sharing.hpp"
 #include "config/trust.hpp"
 #include "protocol/text/digest.hpp"
 #include "protocol/text/text.hpp"
@@ -23,16 +24,14 @@ void keep_unchanged_lists(const server_facts& known, server_facts& next) {
 shared<server_spec> workspace_state::spec_of(const member& server) const {
   server_spec spec{server.entry, config_->project_dir, environment_, setup_.client};
   spec.entry.source.clear();
-  // A user's command must not pick up code from whichever project happens to be open.
-  const auto& file = server.entry.source;
-  const bool has_own_folder = !server.entry.from_project && file.starts_with('/') &&
-                              !file.starts_with("/dev/") && !file.starts_with("/proc/");
-  spec.command_dir = has_own_folder ? file.substr(0, file.rfind('/') + 1) : config_->project_dir;
+  spec.command_dir = configuration::command_dir_of(server.entry, config_->project_dir);
   spec.client.project_dir = config_->project_dir;
   if (setup_.tenant) share(spec);
+  // Copies that run side by side with different tokens must not see each other's tools or log.
+  const auto content = setup_.tenant ? server.identity : configuration::content_hash(server.entry);
   if (server.entry.transport != transport_kind::in_process)
-    spec.memory_key = protocol::sha256_hex(configuration::content_hash(server.entry) +
-                                           server.entry.name + '\0' + config_->project_dir);
+    spec.memory_key =
+        protocol::sha256_hex(content + server.entry.name + '\0' + config_->project_dir);
   return std::make_shared<server_spec>(std::move(spec));
 }
 

@@ -130,6 +130,8 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
   std::deque<std::function<void()>> backlog_;
   /// Set while a configuration is being discovered.
   std::function<void(result<void>)> on_discovered_;
+  /// What that finds in the entries' `env_file`s. It is the pool's until `discovered` arrives.
+  std::shared_ptr<string_map> env_files_found_;
 
   /// How many clients of a gateway are attached.
   std::int64_t attendance_ = 0;
@@ -140,6 +142,7 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
 
   shared<config> config_;
   shared<string_map> environment_;
+  string_map env_files_;
   override_settings overrides_;
   shared<settings> rules_;
   configuration::fingerprint_set stored_trust_;

@@ -1,9 +1,11 @@
 #include "apps/troupe/core/daemon_client.hpp"
 
 #include <poll.h>
+#include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
-#include <cstring>
+#include <cstdlib>
 
 #include "api/sharing/sharing.hpp"
 #include "apps/troupe/core/session.hpp"
@@ -38,6 +40,11 @@ result<std::optional<daemon_answer>> read_answer(event_loop& loop, transports::u
   return std::optional{std::move(answer)};
 }
 
+std::string silence_in(const transports::daemon_folder& folder) {
+  return "the daemon does not answer; `kill -9 " + daemon::last_pid(folder) +
+         "` ends it and its servers, and its clients start another";
+}
+
 }  // namespace
 
 transports::record request_for(std::string_view ask) {
@@ -47,19 +54,17 @@ transports::record request_for(std::string_view ask) {
 result<std::optional<daemon_answer>> ask_daemon(event_loop& loop, const string_map& environment,
                                                 const transports::record& request, bool is_slow) {
   const auto folder = transports::daemon_folder_of(environment, geteuid());
-  const int dialled = control::dial(folder.path.c_str());
+  const int dialled = control::dial(folder.path.c_str(), folder.in_public);
   if (control::is_absent(dialled)) return std::optional<daemon_answer>{};
   if (dialled < 0)
-    return error{errc::unreachable,
-                 "cannot reach the daemon in " + folder.path + ": " +
-                     (dialled == -EPERM ? "another user listens there" : std::strerror(-dialled))};
+    return error{errc::unreachable, "cannot reach the daemon in " + folder.path + ": " +
+                                        control::dial_failure(dialled)};
   transports::unique_fd line{dialled};
   control::send_all(line.get(), request.bytes());
   const auto end = steady_clock::now() + std::chrono::seconds{control::patience_seconds};
   auto answer = read_answer(loop, std::move(line), is_slow ? deadline{} : end);
   if (answer || answer.error().code != errc::timeout) return answer;
-  return error{errc::timeout, "the daemon does not answer; `kill -9 " + daemon::last_pid(folder) +
-                                  "` ends it and its servers, and its clients start another"};
+  return error{errc::timeout, silence_in(folder)};
 }
 
 result<void> daemon_client::join(session& current, bool is_shell) {
@@ -83,6 +88,7 @@ result<void> daemon_client::join(session& current, bool is_shell) {
 
   line_ = std::move((*answer)->line);
   id_ = (*answer)->fields["client"];
+  pulse_ = control::pulse{std::strtol((*answer)->fields["patience"].c_str(), nullptr, 10)};
   auto [link, moved] = api::borrow_servers(current.host(), std::move((*answer)->passed),
                                            std::strtoull(id_.c_str(), nullptr, 10));
   link_ = std::move(link);
@@ -96,13 +102,33 @@ void daemon_client::leave() {
 
 result<void> daemon_client::begin_command(session& current) {
   say_busy(true);
-  if (pollfd state{line_.get(), POLLIN, 0}; !is_joined() || poll(&state, 1, 0) <= 0) return {};
+  if (pollfd state{line_.get(), POLLRDHUP, 0}; !is_joined() || poll(&state, 1, 0) <= 0) return {};
   leave();
   auto joined = join(current, true);
   say_busy(true);
   if (is_joined()) return joined;
   current.screen.note("The daemon has stopped, so this shell now runs its own servers.\n");
   return current.await(api::run_own_servers(current.host()), [] { return "starting"; });
+}
+
+deadline daemon_client::check_pulse(session& current) {
+  if (!link_) return {};
+  const auto now = std::chrono::duration_cast<milliseconds>(steady_clock::now().time_since_epoch());
+  std::array<char, 256> pongs{};
+  if (recv(line_.get(), pongs.data(), pongs.size(), MSG_DONTWAIT) >= 0) pulse_.rest();
+  const auto step = pulse_.check(now.count());
+  if (step == control::pulse::step::ping)
+    control::send_all(line_.get(), transports::record{}.add("ping", "1").bytes());
+  if (step == control::pulse::step::give_up) {
+    current.screen.warn(silence_in(transports::daemon_folder_of(current.environment, geteuid())));
+    link_.reset();
+    // So that a shell's next command looks for a daemon again.
+    shutdown(line_.get(), SHUT_RDWR);
+    pulse_.rest();
+  }
+  if (pulse_.due() == 0) return {};
+  // A pong does not end the wait, and must not seem much newer than it is.
+  return steady_clock::time_point{std::min(milliseconds{pulse_.due()}, now + milliseconds{1000})};
 }
 
 void daemon_client::say_busy(bool busy) const {

@@ -8,6 +8,7 @@
 #include <troupe/config.hpp>
 
 #include "apps/troupe/terminal/event_loop.hpp"
+#include "transports/daemon/pulse.hpp"
 #include "transports/daemon/record.hpp"
 #include "transports/daemon/seat.hpp"
 
@@ -36,12 +37,16 @@ class daemon_client {
   /// Does nothing if no daemon runs, and warns if one does but cannot be used.
   result<void> join(session& current, bool is_shell);
   void leave();
-  bool is_joined() const { return link_ != nullptr; }
+  bool is_joined() const { return static_cast<bool>(line_); }
 
   /// Around each command of a shell. If its daemon has ended, the shell joins the next one, or else
   /// runs the servers itself.
   result<void> begin_command(session& current);
   void end_command() const { say_busy(false); }
+
+  /// For each turn of a wait. Cuts the link to a frozen daemon, which fails whatever waits for it.
+  /// Returns when to call again at the latest.
+  deadline check_pulse(session& current);
 
   /// The daemon's number for this session.
   const std::string& id() const { return id_; }
@@ -59,6 +64,7 @@ class daemon_client {
   transports::unique_fd line_;
   std::shared_ptr<void> link_;
   std::string id_;
+  transports::control::pulse pulse_;
 };
 
 }  // namespace troupe::cli

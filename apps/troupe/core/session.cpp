@@ -87,6 +87,7 @@ result<void> session::wait_until(const std::function<bool()>& done, const activi
                              frame);
       next = std::min(now + frame_length, end.value_or(steady_clock::time_point::max()));
     }
+    if (const auto due = daemon.check_pulse(*this)) next = std::min(*due, next.value_or(*due));
     loop.wait(next);
   }
   screen.clear_activity();

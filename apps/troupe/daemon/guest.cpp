@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <system_error>
 
 #include "api/sharing/sharing.hpp"
+#include "apps/troupe/daemon/identity.hpp"
 #include "config/defaults.hpp"
+#include "config/sharing.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/tools/unknown.hpp"
 
@@ -15,11 +18,24 @@ namespace troupe::daemon {
 namespace {
 
 load_options sources_in(const transports::record& hello) {
-  string_map environment;
-  for (const auto& variable : hello.all("env"))
-    if (const auto equals = variable.find('='); equals != std::string::npos && equals > 0)
-      environment.emplace(variable.substr(0, equals), variable.substr(equals + 1));
-  return {.project_dir = hello["project"], .environment = std::move(environment)};
+  return {.project_dir = hello["project"], .environment = environment_in(hello)};
+}
+
+/// Leaves out what `attach SERVER` does not use, which it would otherwise keep alive. Equal entries
+/// stay, since their order says which copy each name means.
+result<config> narrowed(result<config> loaded, const std::string& server) {
+  if (!loaded || server.empty()) return loaded;
+  const auto essence = [](const server_config& entry) {
+    return configuration::terms_of(entry, {}, {}).entry;
+  };
+  std::set<std::string> wanted;
+  for (const auto& entry : loaded->servers)
+    if (entry.name == server) wanted.insert(essence(entry));
+  std::set<std::string> names;
+  for (const auto& entry : loaded->servers)
+    if (wanted.contains(essence(entry))) names.insert(entry.name);
+  std::erase_if(loaded->servers, [&](const auto& entry) { return !names.contains(entry.name); });
+  return loaded;
 }
 
 /// Of the files, only the settings count, so a broken one must not keep this server from starting.
@@ -42,7 +58,8 @@ result<config> configuration_for(const transports::record& hello) {
   if (!loaded || !hello.has("server")) return loaded;
   std::vector<std::string> names;
   for (const auto& entry : loaded->servers) names.push_back(entry.name);
-  if (std::ranges::count(names, hello["server"]) > 0) return loaded;
+  if (std::ranges::count(names, hello["server"]) > 0)
+    return narrowed(std::move(loaded), hello["server"]);
   return protocol::unknown_server(hello["server"], names);
 }
 
@@ -66,10 +83,12 @@ result<std::shared_ptr<guest>> guest::open(const troupe::host& owner, std::uint6
   const auto rules = loaded->settings;
   const auto project = loaded->project_dir;
   const bool has_files = loaded->origin.has_value();
-  auto made =
-      std::make_shared<guest>(api::open_guest(owner, client, roots_in(hello), std::move(*loaded),
-                                              {.autostart = server.empty(), .logger = own_log}),
-                              project, has_files);
+  host_options options{.autostart = server.empty(), .logger = own_log};
+  if (const auto& origin = loaded->origin)
+    options.load = [sources = *origin, server] { return narrowed(load_config(sources), server); };
+  auto made = std::make_shared<guest>(
+      api::open_guest(owner, client, roots_in(hello), std::move(*loaded), std::move(options)),
+      project, has_files);
   made->statuses_ = made->host.on_status([own_log, server](const server_info& info) {
     if (info.error && (server.empty() || info.name == server))
       own_log({log_level::warning, info.name,

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include <troupe/config.hpp>
+
 #include "transports/daemon/record.hpp"
 
 namespace troupe::daemon {
@@ -12,8 +14,13 @@ transports::record greeting();
 /// Differs between builds, even of one version.
 std::string build_mark();
 
+/// The relay's, from its `attach`.
+string_map environment_in(const transports::record& hello);
+
 /// Why this daemon cannot serve the client that sent `hello`, with the remedy; empty if it can.
-/// A relay needs the same protocol. A command needs the same build and the same `store`.
-std::string incompatibility(const transports::record& hello, const std::string& store);
+/// A relay needs the same protocol, and must not name another `store`. A command needs the same
+/// build and the same `store`. `own` is the daemon's environment.
+std::string incompatibility(const transports::record& hello, const std::string& store,
+                            const string_map& own);
 
 }  // namespace troupe::daemon

@@ -15,6 +15,10 @@ std::uint64_t number_in(const std::string& text) {
   return std::strtoull(text.c_str(), nullptr, 10);
 }
 
+std::string patience_ms() {
+  return std::to_string(transports::control::patience_seconds * 1000);
+}
+
 template <class Items, class Spell>
 std::string array_of(const Items& items, Spell spell) {
   std::string out;
@@ -55,6 +59,11 @@ void service::refuse(client& to, const error& failure) {
 
 void service::on_record(client& from, const record& fields) {
   if (!std::exchange(from.has_spoken, true)) return on_hello(from, fields);
+  // By way of the actors, whose thread is the one that calls depend on.
+  if (fields.has("ping"))
+    after(owner_->servers(), from.id, [](client& to, const result<std::vector<server_info>>&) {
+      to.line->write(record{}.add("pong", "1").bytes());
+    });
   if (from.attached && fields.has("roots"))
     after(api::set_roots(from.attached->host, roots_in(fields)), from.id,
           [](client& to, const result<void>&) {
@@ -66,7 +75,7 @@ void service::on_record(client& from, const record& fields) {
 }
 
 void service::on_hello(client& from, const record& hello) {
-  if (auto problem = incompatibility(hello, store_); !problem.empty())
+  if (auto problem = incompatibility(hello, store_, setup_.environment); !problem.empty())
     return refuse(from, {errc::unreachable, std::move(problem)});
   const auto ask = hello["ask"];
   if (ask == "attach") return attach(from, hello);
@@ -114,7 +123,7 @@ void service::welcome(client& to, const std::shared_ptr<guest>& opened) {
   to.attached = opened;
   log("client-" + std::to_string(to.id) + " attached: process " + std::to_string(to.pid) + " in " +
       opened->project + (to.server.empty() ? "" : ", for " + to.server));
-  to.line->write(answer().bytes(), std::move(opened->socket));
+  to.line->write(answer().add("patience", patience_ms()).bytes(), std::move(opened->socket));
   after(*opened->served, to.id, [this](client& done, const result<void>&) { drop(done.id); });
   if (!to.server.empty()) start_its_server(to);
 }
@@ -137,8 +146,9 @@ void service::link(client& from, const record& hello) {
   if (!sockets) return refuse(from, sockets.error());
   from.link = api::lend_servers(*owner_, std::move(sockets->first));
   from.busy = hello["busy"] == "1";
-  from.line->write(answer().add("client", std::to_string(from.id)).bytes(),
-                   std::move(sockets->second));
+  from.line->write(
+      answer().add("client", std::to_string(from.id)).add("patience", patience_ms()).bytes(),
+      std::move(sockets->second));
 }
 
 /// Without a `project`, for all. A broken file leaves its clients' servers as they are.
@@ -161,7 +171,8 @@ void service::reload_for(std::uint64_t asker, const std::string& project) {
       io_.post(count_down);
     });
   }
-  count_down();
+  // This forgets what each `!command` printed, also if no relay is attached.
+  owner_->reload().then([this, count_down](const result<void>&) { io_.post(count_down); });
 }
 
 std::string service::status_json(const std::vector<api::running_copy>& copies) const {

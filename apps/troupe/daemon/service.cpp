@@ -34,6 +34,11 @@ settings settings_of(const string_map& environment) {
   return loaded ? loaded->settings : settings{};
 }
 
+/// The daemon's own host has no servers.
+config own_configuration(const string_map& environment) {
+  return {.settings = settings_of(environment), .project_dir = "/", .environment = environment};
+}
+
 ino_t inode_of(const std::string& path) {
   struct stat found {};
   return stat(path.c_str(), &found) == 0 ? found.st_ino : 0;
@@ -47,11 +52,10 @@ service::service(service_setup setup)
       store_pin_(store_.empty() ? transports::unique_fd{}
                                 : transports::pin_schema(store_, transports::migrations().size())),
       socket_inode_(inode_of(setup_.socket_path)),
-      owner_(std::in_place,
-             config{.settings = settings_of(setup_.environment),
-                    .project_dir = "/",
-                    .environment = setup_.environment},
-             host_options{.store = store_, .logger = setup_.log}) {
+      owner_(std::in_place, own_configuration(setup_.environment),
+             host_options{.store = store_, .logger = setup_.log, .load = [this] {
+                            return result<config>{own_configuration(setup_.environment)};
+                          }}) {
   fcntl(setup_.listener.get(), F_SETFL, O_NONBLOCK);
   listener_.open(io_, std::move(setup_.listener));
   log("Troupe " + std::string{version()} + " listens on " + setup_.socket_path + " as process " +

@@ -1,9 +1,11 @@
+#include "apps/troupe/daemon/identity.hpp"
 #include "apps/troupe/daemon/log.hpp"
 #include "apps/troupe/terminal/style.hpp"
 #include "config/file/read.hpp"
 #include "config/sharing.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "tests/support/test.hpp"
+#include "transports/daemon/pulse.hpp"
 #include "transports/daemon/seat.hpp"
 #include "transports/store/pin.hpp"
 #include "transports/store/schema.hpp"
@@ -79,6 +81,54 @@ CAF_TEST(for a global server only what its entry resolves with counts) {
   CAF_CHECK_EQUAL(apart(entry, {}, {}, "/b"), "the project");
   CAF_CHECK_EQUAL(apart({.command = "./docs", .share = share_mode::global}, {}, {}, "/b"),
                   "the project");
+}
+
+CAF_TEST(a global server is not shared with a project in which its entry means something else) {
+  server_config entry{
+      .command = "docs", .env = {{"TOKEN", "!cat .token"}}, .share = share_mode::global};
+  entry.syntax = troupe::value_syntax::troupe;
+  entry.source = "/home/mcp.json";
+  CAF_CHECK_EQUAL(apart(entry, {}, {}, "/b"), "");
+  entry.from_project = true;
+  CAF_CHECK_EQUAL(apart(entry, {}, {}, "/b"), "the folder of its !command");
+  const auto with = [](const char* word, const char* cwd = "") {
+    return apart({.command = "node", .args = {word}, .cwd = cwd, .share = share_mode::global}, {},
+                 {}, "/b");
+  };
+  for (const auto* word : {".", "..", "./server.js", "../server.js", "--root=./data"})
+    CAF_CHECK_EQUAL(with(word), "the project");
+  for (const auto* word : {"@scope/docs", "/opt/./server.js", "1.2"})
+    CAF_CHECK_EQUAL(with(word), "");
+  CAF_CHECK_EQUAL(with("./server.js", "/opt"), "");
+  CAF_CHECK_EQUAL(apart({.command = "node ./server.js", .share = share_mode::global}, {}, {}, "/b"),
+                  "the project");
+}
+
+CAF_TEST(a relay that names another store is refused but one with a stripped environment is not ) {
+  const auto verdict = [](const std::vector<std::string>& variables) {
+    auto hello = troupe::daemon::greeting();
+    hello.add("ask", "attach");
+    for (const auto& variable : variables) hello.add("env", variable);
+    return troupe::daemon::incompatibility(hello, "/personal/troupe/store.db",
+                                           {{"HOME", "/me"}, {"XDG_DATA_HOME", "/personal"}});
+  };
+  CHECK_CONTAINS(verdict({"HOME=/me", "XDG_DATA_HOME=/job"}), "set TROUPE_HOME");
+  CHECK_CONTAINS(verdict({"HOME=/other"}), "another store");
+  CAF_CHECK_EQUAL(verdict({"HOME=/other", "XDG_DATA_HOME=/personal"}), "");
+  CAF_CHECK_EQUAL(verdict({"HOME=/me"}), "");
+  CAF_CHECK_EQUAL(verdict({}), "");
+}
+
+CAF_TEST(a daemon is given up on only when a ping has had its whole time) {
+  using troupe::transports::control::pulse;
+  pulse watch{30'000};
+  CAF_CHECK(watch.check(1000) == pulse::step::wait);
+  CAF_CHECK(watch.check(6000) == pulse::step::ping);
+  watch.rest();
+  CAF_CHECK(watch.check(31'000) == pulse::step::wait);
+  CAF_CHECK(watch.check(100'000) == pulse::step::ping);
+  CAF_CHECK(watch.check(124'999) == pulse::step::wait);
+  CAF_CHECK(watch.check(125'000) == pulse::step::give_up);
 }
 
 CAF_TEST(a plain command line is the same server in any file but one with variables is not ) {

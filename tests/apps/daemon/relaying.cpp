@@ -168,4 +168,36 @@ CAF_TEST(a damaged request reaches the daemon as it is) {
   }
 }
 
+CAF_TEST(a call that is cancelled while it is held is never sent) {
+  shake_hands();
+  talk.on_draining();
+  const auto cancel = [&](const std::string& id) {
+    talk.from_client(R"({"method":"notifications/cancelled","params":{"requestId":)" + id + "}}");
+  };
+  talk.from_client(R"({"id":1,"method":"tools/call"})");
+  cancel("1");
+  CAF_CHECK(!talk.has_waiting_request());
+  talk.from_client(R"([{"id":2,"method":"tools/call"}, {"id":3,"method":"tools/call"}])");
+  talk.from_client(R"({"id":4,"method":"tools/call"})");
+  cancel("2");
+  replace_daemon();
+  CAF_CHECK_EQUAL(at_daemon(), R"({"jsonrpc":"2.0","method":"notifications/initialized"}
+[{"id":3,"method":"tools/call"}]
+{"id":4,"method":"tools/call"}
+)");
+  CAF_CHECK(!talk.has_waiting_request());
+}
+
+CAF_TEST(the client is read behind a large request that is held but not behind one that is sent) {
+  shake_hands(R"({"roots":{}})");
+  talk.from_client(R"({"id":1,"method":"tools/call","params":")" + std::string(2 << 20, 'x') +
+                   "\"}");
+  CAF_CHECK(talk.has_room());
+  talk.from_client(R"({"id":"troupe-relay-1","result":{"roots":[]}})");
+  settle_roots();
+  CAF_CHECK(!talk.has_room());
+  at_daemon();
+  CAF_CHECK(talk.has_room());
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -160,4 +160,73 @@ CAF_TEST(a large result passes and the relay gives its memory back) {
 #endif
 }
 
+CAF_TEST(a client that comes after a change to the envFile gets the new token) {
+  write("home/mcp.json", R"({"mcpServers":{"db":)" + entry("db", R"("envFile":".env")") + "}}");
+  const std::string token = R"({"name":"TOKEN"})";
+  write(".env", "TOKEN=old\n");
+  agent early{attach({"db"})};
+  CAF_CHECK_EQUAL(early.call("env", token), "old");
+  write(".env", "TOKEN=new\n");
+  agent late{attach({"db"})};
+  CAF_CHECK_EQUAL(late.call("env", token), "new");
+  CHECK_CONTAINS(status(), R"("differsIn":["its envFile"])");
+  CAF_CHECK_EQUAL(run("reload").status, 0);
+  CAF_CHECK_EQUAL(early.call("pid"), late.call("pid"));
+}
+
+CAF_TEST(what a command printed is forgotten when its server ends) {
+  write("home/mcp.json", R"({"lingerMs":1,"mcpServers":{"db":)" +
+                             entry("db", R"("env":{"TOKEN":"!cat token"})") + "}}");
+  for (const std::string account : {"old", "new"}) {
+    write("home/token", account);
+    CAF_CHECK_EQUAL(agent{attach({"db"})}.call("env", R"({"name":"TOKEN"})"), account);
+    CAF_REQUIRE(eventually([&] { return field(status(), {"servers"}) == "[]"; }));
+  }
+}
+
+CAF_TEST(a reload makes the daemon forget what a command printed although no relay is attached) {
+  const std::string token = R"("env":{"TOKEN":"!cat token"})";
+  write("home/mcp.json",
+        R"({"mcpServers":{"a":)" + entry("a", token) + R"(,"b":)" + entry("b", token) + "}}");
+  run("daemon start");
+  write("home/token", "old");
+  CAF_CHECK_EQUAL(run("call a env name=TOKEN").out, "old\n");
+  write("home/token", "new");
+  run("reload");
+  CAF_CHECK_EQUAL(run("call b env name=TOKEN").out, "new\n");
+}
+
+CAF_TEST(a copy with another token does not get the cached tools of the first) {
+  write("home/mcp.json", R"({"mcpServers":{"db":)" + entry("db", R"("lazy":true)") + "}}");
+  const auto tools_for = [&](const std::string& token) {
+    agent client{attach({"db"}, {{"TOKEN", token}})};
+    return client.answer_to(client.send("tools/list"));
+  };
+  CHECK_CONTAINS(tools_for("first"), "echo");
+  run("daemon stop");
+  CHECK_CONTAINS(tools_for("first"), "echo");
+  CAF_CHECK_EQUAL(count("db", "start "), 1U);
+  CHECK_CONTAINS(tools_for("second"), "echo");
+  CAF_CHECK(wait_for_text(file("db"), "start ", 2));
+}
+
+CAF_TEST(a relay for one server keeps no other alive also after a reload) {
+  configure({{"a", {}}, {"b", {}}}, R"("lingerMs":50,)");
+  agent stays{attach({"a"})};
+  const auto kept = stays.call("pid");
+  for (int round = 0; round < 2; ++round) {
+    const auto left = agent{attach({"b"})}.call("pid");
+    CAF_CHECK(wait_gone(std::stoi(left)));
+    CAF_CHECK_EQUAL(run("reload").status, 0);
+  }
+  CAF_CHECK_EQUAL(stays.call("pid"), kept);
+}
+
+CAF_TEST(two names for an equal entry stay two servers) {
+  write("home/mcp.json", R"({"mcpServers":{"a":)" + entry("j") + R"(,"b":)" + entry("j") + "}}");
+  agent all{attach()};
+  CAF_CHECK_NOT_EQUAL(all.call("a__pid"), all.call("b__pid"));
+  CAF_CHECK_EQUAL(agent{attach({"b"})}.call("pid"), all.call("b__pid"));
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -20,7 +20,7 @@ using troupe::transports::record;
 
 /// What the sandbox's daemon answers to these bytes before it falls silent or hangs up.
 record first_answer(const daemon_sandbox& box, const std::string& bytes) {
-  const troupe::transports::unique_fd line{control::dial(box.file("home").c_str())};
+  const troupe::transports::unique_fd line{control::dial(box.file("home").c_str(), false)};
   control::send_all(line.get(), bytes);
   std::array<char, 4096> buffer{};
   const auto size = recv(line.get(), buffer.data(), buffer.size(), 0);

@@ -74,8 +74,8 @@ class daemon_errand {
     if (!lock) return lock.error();
     if (!starts) return say({}, *old ? "Stopped the daemon.\n" : "No daemon is running.\n");
     // A service manager that holds the socket starts the next daemon itself.
-    if (transports::unique_fd managed{stops ? transports::control::dial(folder_.path.c_str())
-                                            : -1}) {
+    if (transports::unique_fd managed{
+            stops ? transports::control::dial(folder_.path.c_str(), folder_.in_public) : -1}) {
       *lock = {};
     } else if (const auto started = detach(*seat, std::move(*lock)); !started) {
       return started.error();
