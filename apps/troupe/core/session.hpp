@@ -85,6 +85,8 @@ class session {
     operation.then([this](const result<T>&) { loop.wake(); });
     const auto waited = wait_until([&] { return operation.ready(); }, doing, limit);
     if (!waited) operation.cancel();
+    // It is the daemon that confirms the cancellation of a call.
+    while (!operation.wait_for(milliseconds{100})) daemon.check_pulse(*this);
     auto outcome = operation.get();
     // Only now, or the server could take the answer as a reason to go on.
     if (!waited) questions.cancel_all();
