@@ -83,7 +83,7 @@ result<std::shared_ptr<guest>> guest::open(const troupe::host& owner, std::uint6
   const auto rules = loaded->settings;
   const auto project = loaded->project_dir;
   const bool has_files = loaded->origin.has_value();
-  host_options options{.autostart = server.empty(), .logger = own_log};
+  host_options options{.logger = own_log};
   if (const auto& origin = loaded->origin)
     options.load = [sources = *origin, server] { return narrowed(load_config(sources), server); };
   auto made = std::make_shared<guest>(

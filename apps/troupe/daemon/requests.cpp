@@ -125,20 +125,6 @@ void service::welcome(client& to, const std::shared_ptr<guest>& opened) {
       opened->project + (to.server.empty() ? "" : ", for " + to.server));
   to.line->write(answer().add("patience", patience_ms()).bytes(), std::move(opened->socket));
   after(*opened->served, to.id, [this](client& done, const result<void>&) { drop(done.id); });
-  if (!to.server.empty()) start_its_server(to);
-}
-
-/// Only if it is idle: one that has failed gets a trial instead, and those are rationed.
-void service::start_its_server(client& relay) {
-  const auto start = [](client& to, const result<server_details>& found) {
-    if (found && found->info.status == server_status::idle &&
-        !(found->config.lazy && found->info.tools_cached))
-      to.attached->host.connect(to.server);
-  };
-  after(relay.attached->host.wait_ready({.server = relay.server}), relay.id,
-        [this, start](client& to, const result<ready_report>&) {
-          after(to.attached->host.describe(to.server), to.id, start);
-        });
 }
 
 void service::link(client& from, const record& hello) {

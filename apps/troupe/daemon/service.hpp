@@ -70,7 +70,6 @@ class service {
   void on_hello(client& from, const record& hello);
   void attach(client& from, const record& hello);
   void welcome(client& to, const std::shared_ptr<guest>& opened);
-  void start_its_server(client& relay);
   void link(client& from, const record& hello);
   void reload_for(std::uint64_t asker, const std::string& project);
   std::string status_json(const std::vector<api::running_copy>& copies) const;
