@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <optional>
 #include <vector>
 
+#include "protocol/http/url.hpp"
 #include "protocol/text/ascii.hpp"
 
 namespace troupe::configuration {
@@ -73,22 +73,6 @@ bool is_browser_package(std::string_view word, bool is_program) {
   return core != "browser" && std::ranges::count(browser_names, core) > 0;
 }
 
-std::string percent_decoded(std::string_view text) {
-  std::string out;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    unsigned char byte = 0;
-    const char* digits = text.data() + at + 1;
-    if (text[at] == '%' && at + 2 < text.size() &&
-        std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2) {
-      out += static_cast<char>(byte);
-      at += 2;
-    } else {
-      out += text[at];
-    }
-  }
-  return out;
-}
-
 /// The word at `index`, and those after it that commas join to it.
 std::string list_at(const std::vector<std::string_view>& words, std::size_t index) {
   std::string list;
@@ -106,7 +90,7 @@ std::optional<std::string> option(const server_config& entry, std::string_view n
       if (dashed && part == name) return list_at(words, index + 1);
       if (!part.starts_with(name) || !part.substr(name.size()).starts_with('=')) continue;
       const auto value = part.substr(name.size() + 1);
-      return host_of(words[index]).empty() ? std::string{value} : percent_decoded(value);
+      return host_of(words[index]).empty() ? std::string{value} : protocol::percent_decode(value);
     }
   }
   return std::nullopt;
