@@ -95,7 +95,8 @@ CAF_TEST(plain HTTP goes through a proxy) {
   serve();
   entry().url = std::string{"http://"} + proxied_host + ':' + mock->port() + "/mcp";
   CAF_REQUIRE_EQUAL(connect(), "connected");
-  CAF_CHECK_EQUAL(call("write"), "hi");
+  // The proxy closes each connection without saying so, which must not cost the next write.
+  for (int round = 0; round < 100; ++round) CAF_REQUIRE_EQUAL(call("write"), "hi");
   CHECK_CONTAINS(mock->seen("tools/call")[0]["headers"].value("via", ""), "tinyproxy");
 }
 

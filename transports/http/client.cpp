@@ -131,7 +131,9 @@ class http_client::exchange final : public http_exchange,
 
   void release_stream() {
     auto stream = std::move(stream_);
-    if (has_left() && parser_->leaves_connection_usable())
+    // Some proxies close after each response without saying so, and the next request crosses that.
+    const bool relayed = proxy_ && !request_.target.secure;
+    if (!relayed && has_left() && parser_->leaves_connection_usable())
       client_->idle_.put(request_.target.origin(), std::move(stream), parser_->head()->headers);
   }
 
