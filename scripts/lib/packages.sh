@@ -26,7 +26,6 @@ tests   dpkg-dev           dpkg-shlibdeps
 tests   file               file
 tests   openssl            openssl
 tests   tinyproxy-bin      tinyproxy
-tests   iproute2           ip
 lint    clang-format       clang-format
 lint    clang-tidy         clang-tidy
 lint    shellcheck         shellcheck
