@@ -1,9 +1,11 @@
 find_package(rapidcheck REQUIRED)
 
-# troupe_add_tests(NAME SOURCES ... [SUPPORT ...] [LIBRARIES ...] [NEEDS targets...])
-# Builds test-NAME. Each of SOURCES is one suite, and the CTest test NAME.FILE.
+# troupe_add_tests(NAME SOURCES ... [SUPPORT ...] [LIBRARIES ...] [NEEDS targets...]
+#                  [WITH_ENGINES suites...])
+# Builds test-NAME. Each of SOURCES is one suite, and the CTest test NAME.FILE. Those that run a real
+# chat engine get a network of their own and the label `engines`.
 function(troupe_add_tests name)
-  cmake_parse_arguments(arg "" "" "SOURCES;SUPPORT;LIBRARIES;NEEDS" ${ARGN})
+  cmake_parse_arguments(arg "" "" "SOURCES;SUPPORT;LIBRARIES;NEEDS;WITH_ENGINES" ${ARGN})
   set(target test-${name})
   add_executable(${target} ${arg_SOURCES} ${arg_SUPPORT})
   troupe_expose_folder(${target} PRIVATE)
@@ -17,7 +19,14 @@ function(troupe_add_tests name)
   endif()
   foreach(source IN LISTS arg_SOURCES)
     get_filename_component(suite "${source}" NAME_WE)
-    add_test(NAME ${name}.${suite} COMMAND ${target} -n -r 120 -s "^${suite}$")
+    set(run $<TARGET_FILE:${target}> -n -s "^${suite}$")
+    if(suite IN_LIST arg_WITH_ENGINES)
+      add_test(NAME ${name}.${suite}
+               COMMAND "${PROJECT_SOURCE_DIR}/tests/engines/loopback_only.sh" ${run} -r 300)
+      set_tests_properties(${name}.${suite} PROPERTIES LABELS engines)
+    else()
+      add_test(NAME ${name}.${suite} COMMAND ${run} -r 120)
+    endif()
     # CAF reports success for a suite that ran nothing.
     set_tests_properties(${name}.${suite} PROPERTIES
       FAIL_REGULAR_EXPRESSION "checks: +0[^0-9]" TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=20260728")

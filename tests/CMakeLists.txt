@@ -1,5 +1,6 @@
 add_subdirectory(support)
 add_subdirectory(faulty_server)
+add_subdirectory(engines)
 add_subdirectory(protocol)
 add_subdirectory(config)
 add_subdirectory(transports)

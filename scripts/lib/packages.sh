@@ -24,6 +24,7 @@ tests   librapidcheck-dev  <rapidcheck.h>
 tests   git                git
 tests   dpkg-dev           dpkg-shlibdeps
 tests   file               file
+tests   iproute2           ip
 tests   openssl            openssl
 tests   tinyproxy-bin      tinyproxy
 lint    clang-format       clang-format
