@@ -70,12 +70,12 @@ std::string form(const std::optional<T>& value) {
 
 /// Fields that have their default are left out, so that a new field does not make trust lapse.
 std::string canonical(const server_config& entry) {
-  // Stops compiling when a field is added. Give each name a line below.
+  // Stops compiling when a field is added. Give each name that decides what runs a line below.
   const auto& [name, transport, command, args, cwd, env, env_file, inherit_env, literal_env,
                literal_env_keys, url, headers, literal_headers, bearer_token_variable, ca_file,
                use_oauth, oauth, enabled, startup_timeout, tool_timeout, retry_idempotent,
                enabled_tools, disabled_tools, instructions, deferred, lazy, protocol, share, syntax,
-               source, from_project, problem] = entry;
+               source, from_project, problem, imported_from, detects_transport] = entry;
   const server_config usual;
   std::string out;
   const auto add = [&](const char* label, const auto& value, const auto& usual_value) {

@@ -23,6 +23,12 @@ enum class value_syntax : std::uint8_t {
   literal,      ///< Every value stands as written.
   troupe,       ///< `${VAR}`, `${VAR:-default}`, and in `env` a variable's name or `!command`.
   claude_code,  ///< `${VAR}` and `${VAR:-default}`.
+  cursor,       ///< `${env:VAR}`, `${workspaceFolder}` and `${userHome}`.
+  vscode,       ///< The same, and `${input:id}`.
+  windsurf,     ///< `${env:VAR}` and `${file:path}`.
+  cline,        ///< `${env:VAR}`.
+  gemini,       ///< `$VAR`, `${VAR}` and `${VAR:-default}`.
+  opencode,     ///< `{env:VAR}` and `{file:path}`.
 };
 
 /// How Troupe gets a server's OAuth tokens. Most servers need none of this.
@@ -122,6 +128,10 @@ struct server_config {
   bool from_project = false;
   /// What is wrong with the entry, if anything. Such a server is `failed` and never starts.
   std::string problem;
+  /// The host whose file `source` is, such as `cursor`. Empty for the files that Troupe edits.
+  std::string imported_from;
+  /// Whether that host finds out by itself if `url` speaks Streamable HTTP or SSE.
+  bool detects_transport = false;
 
   bool operator==(const server_config&) const = default;
 };
@@ -134,6 +144,11 @@ struct load_options {
   std::vector<std::string> files;
   /// Default: the process's environment.
   std::optional<string_map> environment;
+  /// Takes the place of `settings::imports`.
+  std::optional<std::vector<std::string>> imports;
+  /// The host by whose rules `files` are read. Default: whichever their path or shape points to.
+  /// Without `files`, that host's own files are read, and no others.
+  std::string format;
 
   bool operator==(const load_options&) const = default;
 };

@@ -109,6 +109,8 @@ struct settings {
   bool resource_notifications = false;
   /// Leaves out servers for which the host has its own equivalent: `browser`, `exa`.
   std::vector<std::string> filters;
+  /// The hosts whose servers `load_config` adds, such as `cursor`, or `all`.
+  std::vector<std::string> imports;
   reconnect_settings reconnect;
   troupe::limits limits;
   gateway_settings gateway;
