@@ -43,3 +43,4 @@ troupe_add_layer(troupe_protocol
 add_subdirectory(oauth)
 add_subdirectory(serving)
 add_subdirectory(gateway)
+add_subdirectory(chat)
