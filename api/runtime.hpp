@@ -76,6 +76,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
   const actors::workspace_actor& workspace() const { return workspace_; }
   const actors::supervisor_actor& supervisor() const { return supervisor_; }
   caf::actor_system& system() const { return system_; }
+  const actors::services& outside() const { return *outside_; }
   /// Null on a virtual clock.
   transports::reactor* reactor() const { return outside_->reactor; }
   /// Says that a gateway's client is attached, for as long as the handle lives.

@@ -11,6 +11,7 @@ troupe_add_layer(troupe_config
     file/relaxed_json.cpp
     file/rewrite.cpp
     filters.cpp
+    formats/chat_settings.cpp
     formats/claude_code.cpp
     formats/entries.cpp
     formats/field.cpp

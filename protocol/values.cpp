@@ -10,11 +10,11 @@
 namespace troupe {
 
 std::string_view to_string(errc code) {
-  constexpr std::array names{
-      "server_error",    "limit",          "cancelled",    "usage",
-      "config",          "unknown_server", "unknown_tool", "server_removed",
-      "server_disabled", "untrusted",      "needs_auth",   "denied",
-      "unreachable",     "suspended",      "timeout",      "connection_lost"};
+  constexpr std::array names{"server_error",    "limit",          "cancelled",    "usage",
+                             "config",          "unknown_server", "unknown_tool", "server_removed",
+                             "server_disabled", "untrusted",      "needs_auth",   "denied",
+                             "unreachable",     "suspended",      "timeout",      "connection_lost",
+                             "unknown_chat"};
   return names.at(static_cast<std::size_t>(code));
 }
 

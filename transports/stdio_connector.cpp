@@ -60,12 +60,13 @@ class stdio_connection final : public connection {
 class stdio_connector final : public connector,
                               public std::enable_shared_from_this<stdio_connector> {
  public:
-  stdio_connector(reactor& io, std::string keeper, std::shared_ptr<memory_budget> budget)
-      : io_(io), keeper_(std::move(keeper)), budget_(std::move(budget)) {}
+  stdio_connector(reactor& io, std::string keeper, std::shared_ptr<memory_budget> budget,
+                  protocol::line_reader read)
+      : io_(io), keeper_(std::move(keeper)), budget_(std::move(budget)), read_(read) {}
 
   std::unique_ptr<connection> open(const protocol::launch& target, const settings& rules,
                                    connection_handlers handlers) override {
-    auto link = std::make_shared<stdio_link>(io_, rules, budget_, std::move(handlers),
+    auto link = std::make_shared<stdio_link>(io_, rules, budget_, read_, std::move(handlers),
                                              [self = shared_from_this()] { self->link_gone(); });
     {
       const std::lock_guard lock{mutex_};
@@ -96,6 +97,7 @@ class stdio_connector final : public connector,
   reactor& io_;
   const std::string keeper_;
   const std::shared_ptr<memory_budget> budget_;
+  const protocol::line_reader read_;
   std::mutex mutex_;
   std::size_t links_ = 0;
   std::vector<std::function<void()>> waiting_;
@@ -104,8 +106,9 @@ class stdio_connector final : public connector,
 }  // namespace
 
 std::shared_ptr<connector> make_stdio_connector(reactor& io, std::string keeper,
-                                                std::shared_ptr<memory_budget> budget) {
-  return std::make_shared<stdio_connector>(io, std::move(keeper), std::move(budget));
+                                                std::shared_ptr<memory_budget> budget,
+                                                protocol::line_reader read) {
+  return std::make_shared<stdio_connector>(io, std::move(keeper), std::move(budget), read);
 }
 
 }  // namespace troupe::transports

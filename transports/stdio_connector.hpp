@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "protocol/wire/read_frames.hpp"
 #include "transports/connection.hpp"
 #include "transports/memory_budget.hpp"
 #include "transports/reactor.hpp"
@@ -11,7 +12,8 @@ namespace troupe::transports {
 
 /// Runs each server as a child process under the keeper program at `keeper`.
 std::shared_ptr<connector> make_stdio_connector(reactor& io, std::string keeper,
-                                                std::shared_ptr<memory_budget> budget);
+                                                std::shared_ptr<memory_budget> budget,
+                                                protocol::line_reader read = protocol::read_frames);
 
 /// The path of `troupe-keeper`, found from where this code was loaded.
 std::string find_keeper();

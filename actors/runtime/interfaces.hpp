@@ -97,6 +97,7 @@ using workspace_actor = caf::typed_actor<
     answers<struct trust_entries, void>,
     answers<struct start_servers, void>,
     answers<struct await_ready, ready_report>,
+    answers<struct read_configuration, shared<config>>,
     answers<struct list_servers, std::vector<server_info>>,
     answers<struct describe_server, server_details>,
     answers<struct connect_server, server_info>,

@@ -22,6 +22,7 @@
   X(approval_withdrawn) X(approval_given) X(publish) X(subscribe) X(unsubscribe) \
   X(enrol) X(enrolled) X(attend) X(survey) X(steer) X(move_in) X(declare_roots) \
   X(answer<std::vector<troupe::actors::server_copy>>) \
+  X(read_configuration) X(answer<troupe::actors::shared<troupe::config>>) \
   X(events_arrived) X(events_handled) X(plan::ask_permit) X(plan::open) X(plan::stand_down) \
   X(plan::release) X(answer<void>) X(answer<troupe::json_text>) X(answer<troupe::ready_report>) \
   X(answer<troupe::server_info>) X(answer<troupe::server_details>) X(answer<std::string>) \

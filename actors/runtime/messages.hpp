@@ -325,6 +325,7 @@ struct await_ready {
   std::optional<ready_options> options;
   bool awaits_callbacks = false;
 };
+struct read_configuration {};
 struct list_servers {};
 struct describe_server {
   std::string server;

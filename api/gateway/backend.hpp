@@ -19,6 +19,8 @@
 
 namespace troupe::serving {
 
+class chat_routes;
+
 /// What all parts of one gateway share.
 struct gateway_context {
   transports::reactor& io;
@@ -30,6 +32,8 @@ struct gateway_context {
   bool draining = false;
   /// Is told whenever something of a client's has been freed.
   std::function<void()> on_departure;
+  /// Null unless the gateway offers chats.
+  std::shared_ptr<chat_routes> chats;
 };
 
 /// Who a client is, and what it may use.

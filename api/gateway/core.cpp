@@ -83,6 +83,10 @@ void gateway_core::set_settings(gateway_settings settings) {
   if (http_) http_->follow_settings();
 }
 
+void gateway_core::offer_chats(const chat_routes_maker& make) {
+  if (!context_.chats) context_.chats = make(context_.io);
+}
+
 void gateway_core::drain(std::function<void()> done) {
   on_drained_.push_back(std::move(done));
   if (!std::exchange(context_.draining, true))

@@ -24,6 +24,7 @@ class gateway_core {
   result<void> listen(transports::binding bound, http_keys keys);
   void set_keys(http_keys keys);
   void set_settings(gateway_settings settings);
+  void offer_chats(const chat_routes_maker& make);
 
   void drain(std::function<void()> done);
 

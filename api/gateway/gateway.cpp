@@ -219,6 +219,10 @@ void gateway::set_settings(gateway_settings settings) {
       [settings = std::move(settings)](gateway_core& core) { core.set_settings(settings); });
 }
 
+void gateway_access::add(gateway& served, serving::chat_routes_maker make) {
+  served.impl_->post([make = std::move(make)](gateway_core& core) { core.offer_chats(make); });
+}
+
 pending<void> gateway::drain() {
   const auto op = std::make_shared<api::operation<void>>(impl_->continuations);
   if (!impl_->post([op](gateway_core& core) { core.drain([op] { op->complete({}); }); }))

@@ -32,6 +32,9 @@ inline format_reader reader_for(std::string_view path) {
 void read_oauth(const field& source, entry_draft& entry);
 void read_claude_code_oauth(const field& source, entry_draft& entry);
 
+void read_engines(const field& source, settings& target);
+void read_accounts(const field& source, settings& target);
+
 /// The fields of Troupe's own format.
 field_table<entry_draft> troupe_entry_fields();
 field_table<oauth_config> oauth_fields();
@@ -39,5 +42,7 @@ field_table<settings> settings_fields();
 field_table<reconnect_settings> reconnect_fields();
 field_table<limits> limits_fields();
 field_table<gateway_settings> gateway_fields();
+field_table<engine_settings> engine_fields();
+field_table<account_settings> account_fields();
 
 }  // namespace troupe::configuration

@@ -94,8 +94,8 @@ constexpr field_rule<settings> settings_rules[] = {
     {"reconnect", read_reconnect},
     {"limits", read_limits},
     {"import", unsupported},
-    {"engines", unsupported},
-    {"accounts", unsupported},
+    {"engines", read_engines},
+    {"accounts", read_accounts},
     {"nodes", unsupported},
     {"gateway", read_gateway},
 };

@@ -12,8 +12,6 @@
 
 namespace troupe {
 
-using string_map = std::map<std::string, std::string, std::less<>>;
-
 enum class transport_kind : std::uint8_t { stdio, http, sse, in_process };
 
 std::string_view to_string(transport_kind kind);

@@ -26,6 +26,7 @@ enum class errc : std::uint8_t {
   suspended,        ///< The server crashed too often and waits for a manual reconnect.
   timeout,          ///< A time limit, which the message names.
   connection_lost,  ///< The connection ended before the answer.
+  unknown_chat,     ///< No chat has that id.
 };
 
 /// What is known about a request that failed.

@@ -52,6 +52,8 @@ struct access_token {
   /// Patterns over `server__tool` and `server__prompt`, with `*` and `?`. A server's resources
   /// need one that covers all of it, such as `server__*`. Unset allows everything.
   std::optional<std::vector<std::string>> allow;
+  /// Opens the routes of `chats::offer_on`, through which commands can be run.
+  bool chat = false;
 };
 
 struct http_access {
@@ -98,6 +100,8 @@ class gateway {
   class impl;
 
  private:
+  friend struct gateway_access;
+
   std::shared_ptr<impl> impl_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,7 @@
 namespace troupe {
 
 using std::chrono::milliseconds;
+using string_map = std::map<std::string, std::string, std::less<>>;
 
 /// How a lost connection comes back, and when the breaker gives up on it.
 struct reconnect_settings {
@@ -74,6 +76,37 @@ struct gateway_settings {
   bool operator==(const gateway_settings&) const = default;
 };
 
+/// How one chat engine is run. A timeout of zero means no limit.
+struct engine_settings {
+  /// Default: the engine's name.
+  std::string command;
+  /// Added to Troupe's own.
+  std::vector<std::string> args;
+  /// Added to the environment, by the rules of a server's `env` in Troupe's files.
+  string_map env;
+  /// For chats that name none.
+  std::string model;
+  /// Whether the engine obeys its own settings in the project, which can run commands.
+  bool project_settings = false;
+  milliseconds startup_timeout{120'000};
+  /// How long a cancelled turn may go on before the engine is stopped.
+  milliseconds cancel_timeout{10'000};
+  /// How long the engine is kept after a turn.
+  milliseconds idle_timeout{300'000};
+
+  bool operator==(const engine_settings&) const = default;
+};
+
+/// One login of an engine, with a folder of its own.
+struct account_settings {
+  /// Empty if it is for any engine.
+  std::string engine;
+  /// Added after the engine's.
+  string_map env;
+
+  bool operator==(const account_settings&) const = default;
+};
+
 /// What applies to every server. A timeout of zero means no limit.
 struct settings {
   /// How long `host::wait_started` waits for slow servers.
@@ -114,6 +147,9 @@ struct settings {
   reconnect_settings reconnect;
   troupe::limits limits;
   gateway_settings gateway;
+  /// By name.
+  std::map<std::string, engine_settings> engines;
+  std::map<std::string, account_settings> accounts;
 
   bool operator==(const settings&) const = default;
 };

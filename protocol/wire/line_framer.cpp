@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "protocol/text/text.hpp"
-#include "protocol/wire/read_frames.hpp"
 
 namespace troupe::protocol {
 
@@ -18,7 +17,7 @@ void line_framer::feed(std::string_view bytes, std::vector<frame>& out) {
 }
 
 void line_framer::finish(std::vector<frame>& out) {
-  if (!dropped_.active) return read_frames(std::exchange(line_, {}), max_depth_, out);
+  if (!dropped_.active) return read_(std::exchange(line_, {}), max_depth_, out);
   report_dropped(dropped_.tail, out);
   dropped_ = {};
 }

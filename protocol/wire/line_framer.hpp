@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "protocol/wire/frame.hpp"
+#include "protocol/wire/read_frames.hpp"
 
 namespace troupe::protocol {
 
@@ -13,8 +13,8 @@ namespace troupe::protocol {
 /// break, blank lines, CRLF, batches and invalid UTF-8.
 class line_framer {
  public:
-  line_framer(std::size_t max_bytes, std::size_t max_depth)
-      : max_bytes_(max_bytes), max_depth_(max_depth) {}
+  line_framer(std::size_t max_bytes, std::size_t max_depth, line_reader read = read_frames)
+      : max_bytes_(max_bytes), max_depth_(max_depth), read_(read) {}
 
   /// Appends the frames that `bytes` complete.
   void feed(std::string_view bytes, std::vector<frame>& out);
@@ -43,6 +43,7 @@ class line_framer {
 
   std::size_t max_bytes_;
   std::size_t max_depth_;
+  line_reader read_;
   std::string line_;
   dropped_line dropped_;
 };

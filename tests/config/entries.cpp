@@ -110,7 +110,7 @@ CAF_TEST(what is passed over gets a warning) {
       {R"({"limits": {"listItem": 1}})", R"(did you mean "listItems"?)"},
       {R"({"s": {"command": "a", "node": "n"}})", "s.node is not supported"},
       {"", ":1: the file is empty"},
-      {R"({"engines": {}})", "engines is not supported"},
+      {R"({"engines": {"claude": {"modle": "a"}}})", R"(did you mean "model")"},
       {R"({"s": {"command": "npx -y a"}})", "s.command has spaces"},
       {R"({"s": {"command": "a", "env": {"K": "$K"}}})",
        "s.env uses another host's variable syntax"},

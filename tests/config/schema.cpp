@@ -78,6 +78,10 @@ CAF_TEST(the schema and the manual have the fields and types and defaults of the
   compare(root["properties"]["reconnect"], keys_of(reconnect_fields()), R"({"reconnect": {@}})");
   compare(root["properties"]["gateway"], keys_of(gateway_fields()), R"({"gateway": {@}})");
   compare(root["properties"]["limits"], keys_of(limits_fields()), R"({"limits": {@}})");
+  compare(root["properties"]["engines"]["additionalProperties"], keys_of(engine_fields()),
+          R"({"engines": {"claude": {@}}})");
+  compare(root["properties"]["accounts"]["additionalProperties"], keys_of(account_fields()),
+          R"({"accounts": {"work": {@}}})");
   compare(root["definitions"]["server"], keys_of(troupe_entry_fields()),
           R"({"mcpServers": {"s": {"command": "a", @}}})");
   const auto oauth_keys = keys_of(oauth_fields());

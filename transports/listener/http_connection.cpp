@@ -235,9 +235,11 @@ void served_exchange::begin_events() {
   if (open() && !std::exchange(streaming_, true)) connection_->begin_events();
 }
 
-void served_exchange::send_event(std::string data) {
+void served_exchange::send_event(std::string data, std::string_view id) {
   begin_events();
-  if (open()) connection_->send_chunk("event: message\ndata: ", std::move(data), "\n\n");
+  if (!open()) return;
+  const auto end = id.empty() ? std::string{"\n\n"} : "\nid: " + std::string{id} + "\n\n";
+  connection_->send_chunk("event: message\ndata: ", std::move(data), end);
 }
 
 void served_exchange::end_events() {

@@ -27,8 +27,8 @@ class served_exchange {
   void respond(outbound_response response);
 
   void begin_events();
-  /// Begins the stream if need be. `data` has no line break.
-  void send_event(std::string data);
+  /// Begins the stream if need be. Neither `data` nor `id` has a line break.
+  void send_event(std::string data, std::string_view id = {});
   void end_events();
 
   bool streaming() const { return streaming_; }

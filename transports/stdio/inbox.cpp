@@ -12,8 +12,9 @@ constexpr std::size_t credit = std::size_t{1} << 20;
 
 }  // namespace
 
-inbox::inbox(const limits& bounds, std::shared_ptr<memory_budget> budget)
-    : framer_(bounds.message_bytes, bounds.nesting_depth), account_(std::move(budget)) {}
+inbox::inbox(const limits& bounds, std::shared_ptr<memory_budget> budget,
+             protocol::line_reader read)
+    : framer_(bounds.message_bytes, bounds.nesting_depth, read), account_(std::move(budget)) {}
 
 inbox::batch inbox::feed(std::string_view bytes) {
   batch made;

@@ -20,7 +20,8 @@ class inbox {
     std::size_t cost = 0;
   };
 
-  inbox(const limits& bounds, std::shared_ptr<memory_budget> budget);
+  inbox(const limits& bounds, std::shared_ptr<memory_budget> budget,
+        protocol::line_reader read = protocol::read_frames);
 
   /// The frames that `bytes` complete. Their cost is taken from the credit.
   batch feed(std::string_view bytes);

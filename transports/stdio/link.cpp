@@ -43,13 +43,14 @@ void read_backlog(const watched_fd& pipe, Reader read_once) {
 }  // namespace
 
 stdio_link::stdio_link(reactor& io, const settings& rules, std::shared_ptr<memory_budget> budget,
-                       connection_handlers handlers, std::function<void()> on_gone)
+                       protocol::line_reader read, connection_handlers handlers,
+                       std::function<void()> on_gone)
     : io_(io),
       grace_(rules.shutdown_grace),
       limits_(rules.limits),
       handlers_(std::move(handlers)),
       on_gone_(std::move(on_gone)),
-      inbox_(std::in_place, rules.limits, std::move(budget)) {}
+      inbox_(std::in_place, rules.limits, std::move(budget), read) {}
 
 void stdio_link::start(const std::string& keeper, const protocol::launch& target) {
   if (abandoned_) return release();

@@ -22,7 +22,8 @@ class stdio_link : public std::enable_shared_from_this<stdio_link> {
  public:
   /// May be called on any thread. `on_gone` is called once nothing is left of the server.
   stdio_link(reactor& io, const settings& rules, std::shared_ptr<memory_budget> budget,
-             connection_handlers handlers, std::function<void()> on_gone);
+             protocol::line_reader read, connection_handlers handlers,
+             std::function<void()> on_gone);
 
   void start(const std::string& keeper, const protocol::launch& target);
 

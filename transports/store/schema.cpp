@@ -8,7 +8,7 @@ namespace {
 /// "Trpe", in the file's header.
 constexpr std::string_view application_id = "1416786021";
 
-constexpr std::array<const char*, 2> scripts_so_far{R"(
+constexpr std::array<const char*, 3> scripts_so_far{R"(
   CREATE TABLE server_memory (
     server TEXT NOT NULL,
     field TEXT NOT NULL,
@@ -27,6 +27,33 @@ constexpr std::array<const char*, 2> scripts_so_far{R"(
     slot TEXT NOT NULL,
     record TEXT NOT NULL,
     PRIMARY KEY (url, slot));
+)",
+                                                    R"(
+  CREATE TABLE chat (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    project TEXT NOT NULL,
+    options TEXT NOT NULL,
+    forked_from TEXT NOT NULL,
+    title TEXT NOT NULL,
+    state INTEGER NOT NULL,
+    turns INTEGER NOT NULL,
+    last_sequence INTEGER NOT NULL,
+    updated INTEGER NOT NULL,
+    engine_state TEXT NOT NULL,
+    shares_engine_state INTEGER NOT NULL);
+  CREATE TABLE chat_event (
+    chat INTEGER NOT NULL,
+    sequence INTEGER NOT NULL,
+    turn INTEGER NOT NULL,
+    message TEXT NOT NULL,
+    PRIMARY KEY (chat, sequence));
+  CREATE INDEX chat_event_by_turn ON chat_event (chat, turn, sequence);
+  CREATE TABLE chat_prompt (
+    chat INTEGER NOT NULL,
+    turn INTEGER NOT NULL,
+    message TEXT NOT NULL,
+    PRIMARY KEY (chat, turn));
 )"};
 
 std::size_t usable_version(database& store, std::size_t newest) {

@@ -196,6 +196,11 @@ result<void> store::save_credential(const credential_key& key, const std::string
   });
 }
 
+result<void> store::use(bool writes, const std::function<void(database&)>& work) {
+  impl_->stop_avoiding();
+  return impl_->use(writes, work);
+}
+
 result<void> store::prepare() {
   // Reading is enough for one that exists, and works even while another process is in the way.
   std::error_code ignored;

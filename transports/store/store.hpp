@@ -11,6 +11,8 @@
 
 namespace troupe::transports {
 
+class database;
+
 /// What earlier runs learnt about one server. Each field is empty if nothing is known.
 struct server_memory {
   /// `legacy` or `modern`.
@@ -58,6 +60,10 @@ class store {
   /// Empty if there is none. Saving an empty record erases it; either is on the disk at return.
   result<std::string> credential(const credential_key& key);
   result<void> save_credential(const credential_key& key, const std::string& record);
+
+  /// For tables that have a class of their own. Unless it `writes`, `work` is skipped if there is
+  /// no file yet.
+  result<void> use(bool writes, const std::function<void(database&)>& work);
 
   /// Creates the file and its folder if need be, so that other files can go beside it.
   result<void> prepare();

@@ -103,6 +103,9 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
 
   void serve(start_servers& order, reply_to<void> reply);
   void raise(std::uint64_t barrier_id, bool for_start_up, time_point asked);
+  void serve(read_configuration& /*wish*/, reply_to<shared<config>> reply) {
+    reply->deliver(config_);
+  }
   void serve(list_servers& wish, reply_to<std::vector<server_info>> reply);
   void serve(describe_server& wish, reply_to<server_details> reply);
   void serve(connect_server& order, reply_to<server_info> reply);

@@ -32,7 +32,7 @@ result<http_keys> read_http_keys(const http_access& access) {
       return error{errc::usage, "a token is empty, or the same as another"};
     auto digest = protocol::sha256_hex(token.secret);
     auto name = token.name.empty() ? "token-" + std::to_string(secrets.size()) : token.name;
-    holders.push_back({{std::move(name), token.allow, true}, std::move(digest)});
+    holders.push_back({{std::move(name), token.allow, true}, std::move(digest), token.chat});
   }
   return keys;
 }
@@ -53,7 +53,7 @@ void doorkeeper::set_tokens(std::optional<std::vector<token_holder>> tokens) {
   for (const auto& old : before) old->revoked = true;
   for (auto& token : *tokens) {
     const auto kept = std::ranges::find_if(before, [&](const holder& old) {
-      return old->digest == token.digest && old->allow == token.allow;
+      return old->digest == token.digest && old->allow == token.allow && old->chat == token.chat;
     });
     holders_.push_back(kept != before.end() ? *kept : std::make_shared<token_holder>(token));
     holders_.back()->name = std::move(token.name);

@@ -13,6 +13,7 @@ namespace troupe::serving {
 struct token_holder : principal {
   /// Of the secret, which is not kept.
   std::string digest;
+  bool chat = false;
   protocol::rate_limit rate;
   bool revoked = false;
   /// For the bodies of its open requests, from the first on.

@@ -64,6 +64,7 @@ void http_endpoint::set_keys(http_keys keys) {
   door_.set_tokens(std::move(keys.tokens));
   for (const auto& [address, client] : std::unordered_map{clients_})
     if (client->holder->revoked) client->close();
+  if (context_.chats) context_.chats->end_streams(false);
 }
 
 bool http_endpoint::has_open_calls() const {
@@ -73,6 +74,7 @@ bool http_endpoint::has_open_calls() const {
 
 void http_endpoint::close_clients() {
   for (const auto& [address, client] : std::unordered_map{clients_}) client->close();
+  if (context_.chats) context_.chats->end_streams(true);
 }
 
 // -- routes ---------------------------------------------------------------------------------------
@@ -94,9 +96,16 @@ std::optional<http_endpoint::response> http_endpoint::admit(const request& head,
     return {};
   }
   constexpr std::string_view one_server = "/mcp/";
-  if (path != "/mcp" && path != "/metrics" && !path.starts_with(one_server))
+  const bool chats = context_.chats && (path == "/chats" || path.starts_with("/chats/"));
+  if (!chats && path != "/mcp" && path != "/metrics" && !path.starts_with(one_server))
     return plain_response(404, "the paths are /mcp, /mcp/SERVER, /healthz and /metrics");
   if (!(admitted.holder = door_.identify(head.headers))) return doorkeeper::challenge(head.headers);
+  if (chats) {
+    admitted.to = visit::route::chats;
+    if (!admitted.holder->chat)
+      return plain_response(403, "chats can run commands, so they need a token that has `chat`");
+    return context_.draining ? std::optional{plain_response(503, "draining")} : std::nullopt;
+  }
   if (path == "/metrics") {
     admitted.to = visit::route::metrics;
     if (!reads) return wrong_method("GET, HEAD");
@@ -130,6 +139,7 @@ void http_endpoint::serve(request asked, const exchange_ptr& exchange) {
     return exchange->respond(std::move(*refusal));
   if (from.to == visit::route::preflight) return exchange->respond(preflight(asked.headers));
   if (from.to == visit::route::metrics) return exchange->respond(metrics());
+  if (from.to == visit::route::chats) return context_.chats->serve(asked, exchange, from.holder);
   if (from.to == visit::route::health)
     return exchange->respond(context_.draining ? plain_response(503, "draining")
                                                : plain_response(200, "ok"));

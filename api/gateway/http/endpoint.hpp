@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "api/gateway/http/chat_routes.hpp"
 #include "api/gateway/http/client.hpp"
 #include "protocol/serving/envelope.hpp"
 
@@ -29,7 +30,7 @@ class http_endpoint final : private transports::http_service, private http_clien
 
   /// A request that has been let in.
   struct visit {
-    enum class route : std::uint8_t { health, preflight, metrics, mcp };
+    enum class route : std::uint8_t { health, preflight, metrics, mcp, chats };
 
     route to = route::mcp;
     doorkeeper::holder holder;

@@ -4,11 +4,12 @@
 
 #include "apps/troupe/daemon/identity.hpp"
 #include "apps/troupe/daemon/service.hpp"
-#include "protocol/json/writer.hpp"
+#include "protocol/json/array.hpp"
 
 namespace troupe::daemon {
 namespace {
 
+using protocol::array_of;
 using protocol::object_writer;
 
 std::uint64_t number_in(const std::string& text) {
@@ -19,17 +20,7 @@ std::string patience_ms() {
   return std::to_string(transports::control::patience_seconds * 1000);
 }
 
-template <class Items, class Spell>
-std::string array_of(const Items& items, Spell spell) {
-  std::string out;
-  for (const auto& item : items)
-    if (const std::string text = spell(item); !text.empty())
-      out.append(out.empty() ? "" : ",").append(text);
-  return '[' + out + ']';
-}
-
 std::string copy_json(const api::running_copy& copy) {
-  const auto quote = [](const std::string& text) { return protocol::quoted(text); };
   object_writer item;
   item.string("name", copy.info.name)
       .integer("copy", static_cast<std::int64_t>(copy.id))
@@ -39,9 +30,10 @@ std::string copy_json(const api::running_copy& copy) {
   if (!copy.info.protocol_version.empty())
     item.string("protocolVersion", copy.info.protocol_version);
   if (copy.info.error) item.string("error", copy.info.error->message);
-  item.raw("projects", array_of(copy.projects, quote))
-      .raw("clients", array_of(copy.clients, [](auto id) { return std::to_string(id); }));
-  if (!copy.differences.empty()) item.raw("differsIn", array_of(copy.differences, quote));
+  item.raw("projects", array_of(copy.projects)).raw("clients", array_of(copy.clients, [](auto id) {
+                                                      return std::to_string(id);
+                                                    }));
+  if (!copy.differences.empty()) item.raw("differsIn", array_of(copy.differences));
   return item.str();
 }
 

@@ -15,6 +15,7 @@ int exit_status(errc code) {
     case errc::config:
     case errc::unknown_server:
     case errc::unknown_tool:
+    case errc::unknown_chat:
     case errc::server_removed:
     case errc::server_disabled:
       return 2;

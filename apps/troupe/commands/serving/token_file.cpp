@@ -38,7 +38,9 @@ std::string read_token_line(std::istream& words, access_token& token) {
       if (auto problem = read_patterns(value, token.allow ? *token.allow : token.allow.emplace());
           !problem.empty())
         return problem;
-    } else if (word != "chat") {
+    } else if (word == "chat") {
+      token.chat = true;
+    } else {
       return "after the token can come only name=NAME, allow=GLOB,... and chat";
     }
   }

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "api/gateway/http/doorkeeper.hpp"
+#include "transports/listener/http_listener.hpp"
+
+namespace troupe {
+
+namespace serving {
+
+/// Answers the requests below `/chats` that have been let in. Lives on the reactor's thread.
+class chat_routes {
+ public:
+  virtual ~chat_routes() = default;
+
+  virtual void serve(const transports::inbound_request& asked,
+                     const std::shared_ptr<transports::served_exchange>& exchange,
+                     const doorkeeper::holder& from) = 0;
+
+  /// Ends the event streams of revoked tokens, or all.
+  virtual void end_streams(bool all) = 0;
+};
+
+using chat_routes_maker = std::function<std::unique_ptr<chat_routes>(transports::reactor&)>;
+
+}  // namespace serving
+
+struct gateway_access {
+  /// Only the first call counts.
+  static void add(gateway& served, serving::chat_routes_maker make);
+};
+
+}  // namespace troupe

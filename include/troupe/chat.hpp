@@ -1,0 +1,192 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <troupe/chat_message.hpp>
+#include <troupe/gateway.hpp>
+#include <troupe/pending.hpp>
+#include <troupe/subscription.hpp>
+
+namespace troupe {
+
+class chat_engine;
+class host;
+
+/// An image (`image/*`) or a document (`application/pdf`, `text/plain`).
+struct attachment {
+  std::string media_type;
+  /// The bytes themselves, not base64.
+  std::string data;
+  std::string name;
+};
+
+struct chat_prompt {
+  std::string text;
+  std::vector<attachment> attachments;
+};
+
+/// The answer to a `chat_request`.
+struct chat_answer {
+  bool allow = false;
+  /// Tells the model why not.
+  std::string message;
+  /// For a request with questions: the labels chosen, or free text, for each question in order.
+  std::vector<std::vector<std::string>> answers;
+};
+
+struct chat_options {
+  /// `claude`, `opencode` or one that the host added. Default: the account's, or else `claude`.
+  std::string engine;
+  /// Default: the engine's own choice.
+  std::string model;
+  /// Default: the engine's account named `default`.
+  std::string account;
+  /// The cluster node to run on. Default: here.
+  std::string node;
+  /// Limit the chat's scope, as in `scope_options`. They stay with the chat and its forks.
+  std::optional<std::vector<std::string>> allow;
+  std::vector<std::string> deny;
+};
+
+enum class chat_state : std::uint8_t {
+  idle,
+  running,
+  /// For the answer to a request.
+  waiting,
+};
+
+struct chat_info {
+  std::string id;
+  /// With the defaults filled in, apart from the model.
+  chat_options options;
+  std::string project;
+  /// The beginning of the first prompt.
+  std::string title;
+  /// Empty unless it is a fork.
+  std::string forked_from;
+  chat_state state = chat_state::idle;
+  /// Those that have begun.
+  std::uint64_t turns = 0;
+  /// Prompts that wait for their turn.
+  std::uint64_t queued = 0;
+  std::uint64_t last_sequence = 0;
+  /// Of the last event, since 1970.
+  milliseconds updated{0};
+};
+
+struct chat_event {
+  /// Counts from 1 in each chat.
+  std::uint64_t sequence = 0;
+  /// Also from 1. A turn begins with the prompt, as a user message, and ends with its result.
+  std::uint64_t turn = 0;
+  chat_message message;
+};
+
+struct watch_options {
+  /// Begins with the event after this one.
+  std::uint64_t after = 0;
+  /// Is called last, if the chat is removed or out of reach, or its `chats` are destroyed.
+  std::function<void(const error&)> on_end;
+};
+
+struct model_info {
+  /// For `chat_options::model`.
+  std::string id;
+  std::string name;
+};
+
+/// One conversation. It runs whether or not anybody holds or watches it. Thread-safe.
+class chat {
+ public:
+  const std::string& id() const;
+  pending<chat_info> info() const;
+
+  /// Starts a turn, or queues it behind the one that runs. Gives the turn's number at once.
+  pending<std::uint64_t> send(chat_prompt prompt) const;
+
+  /// Ends when that turn has. A turn that failed or was cancelled is a result with `is_error`.
+  /// Cancelling this ends only the wait.
+  pending<turn_result> wait(std::uint64_t turn) const;
+
+  /// Cancels the running turn and those queued, and ends when they have their results.
+  pending<void> cancel() const;
+
+  /// The first answer counts; a later one fails with `usage`.
+  pending<void> answer(std::string request_id, chat_answer answer) const;
+
+  /// Reports every event once and in order, earlier ones first. A slow callback delays nobody else.
+  subscription watch(std::function<void(const chat_event&)> callback,
+                     watch_options options = {}) const;
+
+  /// A new chat with this one's history. Fails with `usage` during a turn.
+  pending<chat> fork() const;
+
+  class impl;
+  explicit chat(std::shared_ptr<const impl> state) : impl_(std::move(state)) {}
+
+ private:
+  std::shared_ptr<const impl> impl_;
+};
+
+/// How to log an account in: run this in a terminal.
+struct login_command {
+  std::vector<std::string> arguments;
+  /// To add to the environment.
+  string_map env;
+};
+
+struct chats_options {
+  /// Engines of the host's own, by name; see `<troupe/chat_engine.hpp>`.
+  std::map<std::string, std::shared_ptr<chat_engine>> engines;
+  /// Gets each call that an engine makes through Troupe, with `chat-ID` as its client.
+  std::function<void(const call_record&)> on_call;
+};
+
+/// Runs agent chats in a host's project, with its tools. Thread-safe.
+///
+///     troupe::chats chats{host};
+///     auto chat = chats.start({.engine = "opencode"}).get().value();
+///     auto result = chat.wait(chat.send({"Fix the build"}).get().value()).get();
+class chats {
+ public:
+  /// Works until it or the host is destroyed.
+  explicit chats(const host& owner, chats_options options = {});
+  /// Ends the running turns with an error, and waits for the engines' processes.
+  ~chats();
+  chats(chats&&) noexcept;
+  chats& operator=(chats&&) noexcept;
+
+  /// The engine itself starts with the first prompt.
+  pending<chat> start(chat_options options) const;
+
+  /// A chat that runs, or one from the store, which the next prompt resumes. Any beginning of the
+  /// id will do that fits only one chat. Fails with `unknown_chat`.
+  pending<chat> open(std::string id) const;
+
+  /// Those of all projects, the most recently active first.
+  pending<std::vector<chat_info>> list() const;
+
+  /// Stops the chat and deletes its transcript.
+  pending<void> remove(std::string id) const;
+
+  /// The models that `options.engine` offers to `options.account`.
+  pending<std::vector<model_info>> models(chat_options options) const;
+  pending<login_command> login(chat_options options) const;
+
+  /// Adds the `/chats` routes to a gateway, for those of its tokens that have `chat`.
+  void offer_on(gateway& served) const;
+
+  class impl;
+  explicit chats(std::shared_ptr<impl> state);
+
+ private:
+  std::shared_ptr<impl> impl_;
+};
+
+}  // namespace troupe

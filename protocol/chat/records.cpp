@@ -1,0 +1,191 @@
+#include "protocol/chat/records.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "protocol/json/array.hpp"
+#include "protocol/text/base64.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+constexpr std::size_t prompt_bytes = std::size_t{24} << 20;
+
+object_writer& add_options(object_writer& out, const chat_options& options) {
+  out.string("engine", options.engine).string("account", options.account);
+  if (!options.model.empty()) out.string("model", options.model);
+  if (!options.node.empty()) out.string("node", options.node);
+  if (options.allow) out.raw("allow", array_of(*options.allow));
+  if (!options.deny.empty()) out.raw("deny", array_of(options.deny));
+  return out;
+}
+
+// Each returns whether the value fits.
+bool take_field(json_view value, std::string& out) {
+  out = value.string().value_or("");
+  return value.is_string();
+}
+
+bool take_field(json_view value, bool& out) {
+  out = value.is_true();
+  return value.boolean().has_value();
+}
+
+bool take_field(json_view value, attachment& out) {
+  auto bytes = from_base64(value["data"].string().value_or("?"));
+  if (bytes) out.data = std::move(*bytes);
+  take_field(value["name"], out.name);
+  return bytes && take_field(value["mediaType"], out.media_type);
+}
+
+template <class T>
+bool take_field(json_view value, std::vector<T>& out) {
+  for (const auto& element : value.elements())
+    if (!take_field(element.value, out.emplace_back())) return false;
+  return value.is_array();
+}
+
+/// `take` gives nothing for a key that it does not know.
+template <class Record, class Take>
+result<Record> read_record(json_view object, std::string_view shape, Take take) {
+  const auto refusal = [&](const std::string& what) {
+    return error{errc::usage, what + "; the body is " + std::string{shape}};
+  };
+  if (!object.is_object()) return refusal("this is not a JSON object");
+  Record made;
+  for (const auto& [key, value] : object.members()) {
+    if (value.is_null()) continue;
+    const std::optional<bool> fits = take(made, key, value);
+    if (fits != true)
+      return refusal(escape_line(key.text()) + (fits ? " has the wrong form" : " is unknown"));
+  }
+  return made;
+}
+
+json_text block_of(const attachment& file) {
+  const bool is_text = file.media_type == "text/plain";
+  const bool is_image = file.media_type.starts_with("image/");
+  object_writer block;
+  block.string("type", is_image ? "image" : "document")
+      .raw("source", object_writer{}
+                         .string("type", is_text ? "text" : "base64")
+                         .string("media_type", file.media_type)
+                         .string("data", is_text ? file.data : base64(file.data))
+                         .str());
+  if (!is_image && !file.name.empty()) block.string("title", file.name);
+  return block.finish();
+}
+
+}  // namespace
+
+std::string write_chat_options(const chat_options& options) {
+  object_writer out;
+  return add_options(out, options).str();
+}
+
+std::string write_chat_info(const chat_info& info) {
+  object_writer out;
+  add_options(out.string("id", info.id), info.options)
+      .string("project", info.project)
+      .string("title", info.title);
+  if (!info.forked_from.empty()) out.string("forkedFrom", info.forked_from);
+  return out.string("state", name_of(info.state))
+      .raw("turns", std::to_string(info.turns))
+      .raw("queued", std::to_string(info.queued))
+      .raw("lastSequence", std::to_string(info.last_sequence))
+      .integer("updatedMs", info.updated.count())
+      .str();
+}
+
+std::string write_chats(const std::vector<chat_info>& all) {
+  return object_writer{}.raw("chats", array_of(all, write_chat_info)).str();
+}
+
+std::string write_models(const std::vector<model_info>& all) {
+  const auto spell = [](const model_info& model) {
+    return object_writer{}.string("id", model.id).string("name", model.name).str();
+  };
+  return object_writer{}.raw("models", array_of(all, spell)).str();
+}
+
+std::string_view name_of(chat_state state) {
+  constexpr std::array names{"idle", "running", "waiting"};
+  return names.at(static_cast<std::size_t>(state));
+}
+
+result<chat_options> read_chat_options(json_view object) {
+  return read_record<chat_options>(
+      object, R"({"engine", "model", "account", "node", "allow": [...], "deny": [...]})",
+      [](chat_options& made, json_view key, json_view value) -> std::optional<bool> {
+        if (key.is("engine")) return take_field(value, made.engine);
+        if (key.is("model")) return take_field(value, made.model);
+        if (key.is("account")) return take_field(value, made.account);
+        if (key.is("node")) return take_field(value, made.node);
+        if (key.is("allow")) return take_field(value, made.allow.emplace());
+        if (key.is("deny")) return take_field(value, made.deny);
+        return {};
+      });
+}
+
+result<chat_prompt> read_chat_prompt(json_view object) {
+  return read_record<chat_prompt>(
+      object, R"({"text", "attachments": [{"mediaType", "data": BASE64, "name"}]})",
+      [](chat_prompt& made, json_view key, json_view value) -> std::optional<bool> {
+        if (key.is("text")) return take_field(value, made.text);
+        if (key.is("attachments")) return take_field(value, made.attachments);
+        return {};
+      });
+}
+
+result<chat_answer> read_chat_answer(json_view object) {
+  return read_record<chat_answer>(
+      object, R"({"allow": true or false, "message", "answers": [[LABEL, ...], ...]})",
+      [](chat_answer& made, json_view key, json_view value) -> std::optional<bool> {
+        if (key.is("allow")) return take_field(value, made.allow);
+        if (key.is("message")) return take_field(value, made.message);
+        if (key.is("answers")) return take_field(value, made.answers);
+        return {};
+      });
+}
+
+result<void> check_prompt(const chat_prompt& prompt) {
+  constexpr std::array known{"image/png",  "image/jpeg",      "image/gif",
+                             "image/webp", "application/pdf", "text/plain"};
+  if (trim(prompt.text).empty() && prompt.attachments.empty())
+    return error{errc::usage, "the prompt is empty"};
+  auto bytes = prompt.text.size();
+  for (const auto& file : prompt.attachments) {
+    if (std::ranges::count(known, file.media_type) == 0)
+      return error{errc::usage,
+                   "an attachment must be PNG, JPEG, GIF, WebP, PDF or text/plain, "
+                   "not \"" +
+                       escape_line(file.media_type) + '"'};
+    if (file.data.empty()) return error{errc::usage, "an attachment is empty"};
+    bytes += file.data.size() + file.name.size();
+  }
+  if (bytes > prompt_bytes)
+    return error{errc::limit,
+                 "a prompt with its attachments is limited to " + describe_bytes(prompt_bytes)};
+  return {};
+}
+
+user_message message_of(const chat_prompt& prompt) {
+  user_message made;
+  for (const auto& file : prompt.attachments) made.content.emplace_back(block_of(file));
+  if (!trim(prompt.text).empty()) made.content.emplace_back(text_block{prompt.text});
+  return made;
+}
+
+std::string title_of(const chat_prompt& prompt) {
+  constexpr std::size_t most = 80;
+  auto line = trim(prompt.text);
+  line = line.substr(0, line.find_first_of("\r\n"));
+  auto end = std::min(line.size(), most);
+  while (end > 0 && end < line.size() && (line[end] & 0xc0) == 0x80) --end;
+  std::string title{line.substr(0, end)};
+  repair_utf8(title);
+  return title;
+}
+
+}  // namespace troupe::protocol

@@ -1,0 +1,35 @@
+#pragma once
+
+// Chats and prompts as JSON, for the store, the HTTP routes and `--json`.
+
+#include <string>
+#include <string_view>
+
+#include <troupe/chat.hpp>
+
+#include "protocol/json/view.hpp"
+
+namespace troupe::protocol {
+
+std::string write_chat_options(const chat_options& options);
+std::string write_chat_info(const chat_info& info);
+/// `{"chats": [...]}` and `{"models": [...]}`
+std::string write_chats(const std::vector<chat_info>& all);
+std::string write_models(const std::vector<model_info>& all);
+std::string_view name_of(chat_state state);
+
+/// Each takes an object, and fails with `usage` on a field that is unknown or of the wrong type.
+result<chat_options> read_chat_options(json_view object);
+result<chat_prompt> read_chat_prompt(json_view object);
+result<chat_answer> read_chat_answer(json_view object);
+
+/// Fails with `usage` or `limit` if no engine could take it.
+result<void> check_prompt(const chat_prompt& prompt);
+
+/// With its attachments as Anthropic's image and document blocks.
+user_message message_of(const chat_prompt& prompt);
+
+/// The beginning of its first line.
+std::string title_of(const chat_prompt& prompt);
+
+}  // namespace troupe::protocol
