@@ -32,6 +32,7 @@ class claude_normaliser {
 
  private:
   struct turn {
+    bool begun = false;
     bool announced = false;
     /// Then only the state `idle` ends the turn.
     bool reports_state = false;
@@ -40,7 +41,9 @@ class claude_normaliser {
     std::map<std::string, std::string> parents;
     std::map<std::string, std::string> agents;
     std::set<std::string> in_background;
-    std::optional<turn_result> held;
+    /// The results so far, as one.
+    std::optional<chat_message> held;
+    bool is_over = false;
   };
 
   // Each returns whether the message is kept.

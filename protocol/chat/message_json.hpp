@@ -13,6 +13,7 @@ namespace troupe::protocol {
 /// Whether `key` belongs to every message, rather than to a system message's `fields`.
 bool is_envelope_field(json_view key);
 
+std::string write_block(const content_block& block);
 /// An array of Anthropic content blocks.
 std::string write_content(const std::vector<content_block>& content);
 /// Also takes a string, as one text block.

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include <troupe/chat_message.hpp>
 
 #include "protocol/json/view.hpp"
 
 namespace troupe::protocol {
+
+inline constexpr std::string_view default_subagent_type = "general-purpose";
 
 /// Empty for anything but a string.
 inline std::string string_of(json_view value) {

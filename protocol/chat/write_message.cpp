@@ -49,18 +49,18 @@ object_writer typed(std::string_view type) {
   return out;
 }
 
-std::string write_block(const text_block& block) {
+std::string block_json(const text_block& block) {
   return typed("text").string("text", block.text).str();
 }
 
-std::string write_block(const thinking_block& block) {
+std::string block_json(const thinking_block& block) {
   return typed("thinking")
       .string("thinking", block.text)
       .string("signature", block.signature)
       .str();
 }
 
-std::string write_block(const tool_use_block& block) {
+std::string block_json(const tool_use_block& block) {
   return typed("tool_use")
       .string("id", block.id)
       .string("name", block.name)
@@ -68,7 +68,7 @@ std::string write_block(const tool_use_block& block) {
       .str();
 }
 
-std::string write_block(const tool_result_block& block) {
+std::string block_json(const tool_result_block& block) {
   auto out = typed("tool_result");
   out.string("tool_use_id", block.tool_use_id);
   if (block.attachments.empty()) {
@@ -82,7 +82,7 @@ std::string write_block(const tool_result_block& block) {
   return out.raw("is_error", spelled(block.is_error)).str();
 }
 
-std::string write_block(const json_text& block) {
+std::string block_json(const json_text& block) {
   return std::string{object_or_empty(block)};
 }
 
@@ -156,10 +156,12 @@ object_writer write_body(const request_closed& body) {
 
 }  // namespace
 
+std::string write_block(const content_block& block) {
+  return std::visit([](const auto& held) { return block_json(held); }, block);
+}
+
 std::string write_content(const std::vector<content_block>& content) {
-  return write_array(content, [](const content_block& block) {
-    return std::visit([](const auto& held) { return write_block(held); }, block);
-  });
+  return write_array(content, write_block);
 }
 
 std::string write_usage(const token_usage& usage) {
