@@ -1,5 +1,6 @@
 #include "protocol/chat/claude_normaliser.hpp"
 
+#include <charconv>
 #include <type_traits>
 #include <utility>
 
@@ -15,6 +16,21 @@ json_text with_subagent_type(const json_text& input) {
   object_writer out;
   for (const auto& [key, value] : json_view{input}.members()) out.raw(string_of(key), value.text());
   return out.string("subagent_type", default_subagent_type).finish();
+}
+
+/// From `2026-12-25T05:58:33.543Z`; zero if it is anything else.
+std::chrono::milliseconds time_since_1970(json_view stamp) {
+  const auto text = string_of(stamp);
+  if (text.size() != 24) return {};
+  const auto number = [&](std::size_t at, std::size_t length) {
+    int value = 0;
+    std::from_chars(text.data() + at, text.data() + at + length, value);
+    return value;
+  };
+  using namespace std::chrono;
+  return sys_days{year{number(0, 4)} / number(5, 2) / number(8, 2)}.time_since_epoch() +
+         hours{number(11, 2)} + minutes{number(14, 2)} + seconds{number(17, 2)} +
+         std::chrono::milliseconds{number(20, 3)};
 }
 
 /// Stragglers of a turn that has ended must not look like the beginning of the next.
@@ -121,16 +137,20 @@ bool claude_normaliser::adjust(turn_result& body, chat_message& message, json_vi
     if (turn_.needs_login || event["api_error_status"].integer() == 401)
       body.code = errc::needs_auth;
   }
+  const auto written = time_since_1970(event["written_at"]);
   if (turn_.held) {
     const auto& earlier = std::get<turn_result>(turn_.held->body);
     add_usage(body.usage, earlier.usage);
     body.cost_usd += earlier.cost_usd;
+    // Neither result counts the time between them, in which the sub-agents worked.
+    if (turn_.held_at.count() > 0) body.duration = std::max(body.duration, written - turn_.held_at);
     body.duration += earlier.duration;
     body.api_duration += earlier.api_duration;
     body.steps += earlier.steps;
   }
   turn_.is_over = body.is_error || (!turn_.reports_state && turn_.in_background.empty());
   turn_.held = message;
+  turn_.held_at = written;
   return false;
 }
 

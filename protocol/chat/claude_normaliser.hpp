@@ -43,6 +43,7 @@ class claude_normaliser {
     std::set<std::string> in_background;
     /// The results so far, as one.
     std::optional<chat_message> held;
+    std::chrono::milliseconds held_at{0};
     bool is_over = false;
   };
 

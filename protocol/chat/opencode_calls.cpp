@@ -158,6 +158,8 @@ void turn::finish_call(call& made, json_view part) {
   }
   for (auto* message : reply_order_)
     if (message->parent() == made.use.id) message->flush(true);
+  for (const auto& each : std::vector{requests_})
+    if (each.asked.tool_use_id == made.use.id) close_request(each.asked.id);
   made.done = true;
   out_.add(made.within->parent(), user_message{{translate_outcome(made.use.id, part)}});
 }
