@@ -14,8 +14,9 @@ troupe_add_layer(troupe_api CAF
     reactor_scheduler.cpp
     runtime.cpp
     scope.cpp
-  PRIVATE troupe_auth troupe_remote troupe_runtime troupe_serving Boost::headers Threads::Threads)
+  PRIVATE troupe_auth troupe_chat_actors troupe_remote troupe_runtime troupe_serving Boost::headers Threads::Threads)
 target_compile_definitions(troupe_api PRIVATE TROUPE_VERSION="${PROJECT_VERSION}")
 
 add_subdirectory(sharing)
 add_subdirectory(gateway)
+add_subdirectory(chat)

@@ -6,6 +6,7 @@
 
 #include <caf/actor_system_config.hpp>
 
+#include "actors/chat/interfaces.hpp"
 #include "actors/runtime/messages.hpp"
 #include "actors/runtime/support/actor.hpp"
 #include "actors/runtime/support/codec.hpp"
@@ -106,6 +107,7 @@ TROUPE_CAF_MESSAGES(TROUPE_DEFINE_PUBLIC_INSPECT)
 
 void add_message_types(caf::actor_system_config& system_config) {
   actors::add_message_types(system_config);
+  actors::add_chat_message_types(system_config);
   // The runtime's own messages have the names directly below `troupe::`.
 #define TROUPE_ADD_PUBLIC_TYPE(type) system_config.add_message_type<type>("troupe::caf::" #type);
   TROUPE_CAF_MESSAGES(TROUPE_ADD_PUBLIC_TYPE)

@@ -10,6 +10,7 @@
 #include <caf/scheduler/abstract_coordinator.hpp>
 #include <caf/send.hpp>
 
+#include "actors/chat/interfaces.hpp"
 #include "actors/runtime/messages.hpp"
 #include "actors/runtime/support/actor.hpp"
 
@@ -123,6 +124,7 @@ struct reactor_system {
   caf::actor_system_config& configured(transports::reactor& io) {
     config.set("logger.file-verbosity", caf::atom("quiet"));
     actors::add_message_types(config);
+    actors::add_chat_message_types(config);
     config.module_factories.emplace_back(
         [&io](caf::actor_system& owner) { return new reactor_scheduler(owner, io); });
     return config;

@@ -66,6 +66,16 @@ class runtime : public std::enable_shared_from_this<runtime> {
     return pending<T>{std::move(op)};
   }
 
+  /// The same for the runtime's own pools, which may wait.
+  template <class T, class Actor, class Message>
+  result<T> await(const Actor& target, Message message) {
+    const auto op = std::make_shared<operation<T>>(continuations_);
+    port_->request<T>(target, port_->next_ticket(), std::move(message),
+                      [op](result<T> answer) { op->complete(std::move(answer)); });
+    op->join();
+    return op->outcome;
+  }
+
   template <class T>
   pending<T> fail(error failure) {
     auto op = std::make_shared<operation<T>>(continuations_);

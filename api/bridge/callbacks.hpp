@@ -38,6 +38,8 @@ class lane : public std::enable_shared_from_this<lane> {
 
   void post(task callback);
   const callback_runner& runner() const { return *runner_; }
+  /// Another lane of the same runner.
+  std::shared_ptr<lane> beside() const { return std::make_shared<lane>(runner_); }
 
  private:
   void run_queued();

@@ -13,7 +13,6 @@ troupe_add_layer(troupe_serving
     running/reply.cpp
     running/request.cpp
     running/would_deadlock.cpp
-    secret.cpp
     serve_stdio.cpp
     standard_streams.cpp
   PUBLIC troupe_protocol_serving troupe_transports

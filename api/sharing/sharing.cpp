@@ -4,6 +4,7 @@
 #include <map>
 
 #include "api/assembly.hpp"
+#include "api/chat/sharing.hpp"
 #include "api/runtime.hpp"
 #include "api/sharing/actor_link.hpp"
 #include "config/sharing.hpp"
@@ -17,6 +18,20 @@ std::shared_ptr<runtime> runtime_of(const host& running) {
 
 link_handle closing(const std::shared_ptr<actor_link>& link) {
   return {link.get(), [link](void*) { link->close(); }};
+}
+
+link_handle lend(runtime& owner, const caf::strong_actor_ptr& actor, transports::unique_fd socket) {
+  const auto link = std::make_shared<actor_link>(owner.system(), *owner.reactor());
+  link->offer(actor);
+  link->start(std::move(socket));
+  return closing(link);
+}
+
+std::pair<link_handle, caf::strong_actor_ptr> borrow(runtime& user, transports::unique_fd socket) {
+  const auto link = std::make_shared<actor_link>(user.system(), *user.reactor());
+  auto offered = link->offered();
+  link->start(std::move(socket));
+  return {closing(link), std::move(offered)};
 }
 
 std::vector<std::string> why_apart(const actors::server_copy& one,
@@ -81,22 +96,29 @@ subscription attend(const host& served) {
 
 link_handle lend_servers(const host& owner, transports::unique_fd socket) {
   const auto inner = runtime_of(owner);
-  const auto link = std::make_shared<actor_link>(inner->system(), *inner->reactor());
-  link->offer(caf::actor_cast<caf::strong_actor_ptr>(inner->supervisor()));
-  link->start(std::move(socket));
-  return closing(link);
+  return lend(*inner, caf::actor_cast<caf::strong_actor_ptr>(inner->supervisor()),
+              std::move(socket));
 }
 
 std::pair<link_handle, pending<void>> borrow_servers(const host& borrower,
                                                      transports::unique_fd socket,
                                                      std::uint64_t client) {
   const auto inner = runtime_of(borrower);
-  const auto link = std::make_shared<actor_link>(inner->system(), *inner->reactor());
-  auto supervisor = caf::actor_cast<actors::supervisor_actor>(link->offered());
-  link->start(std::move(socket));
-  return {closing(link),
+  auto [link, offered] = borrow(*inner, std::move(socket));
+  auto supervisor = caf::actor_cast<actors::supervisor_actor>(offered);
+  return {std::move(link),
           inner->ask<void>(inner->workspace(),
                            actors::move_in{std::move(supervisor), actors::tenancy{client, true}})};
+}
+
+link_handle lend_chats(const host& owner, const chats& running, transports::unique_fd socket) {
+  return lend(*runtime_of(owner), desk_of(running), std::move(socket));
+}
+
+std::pair<link_handle, chats> borrow_chats(const host& borrower, transports::unique_fd socket,
+                                           std::string project, string_map environment) {
+  auto [link, desk] = borrow(*runtime_of(borrower), std::move(socket));
+  return {std::move(link), chats_at(desk, borrower, std::move(project), std::move(environment))};
 }
 
 pending<void> run_own_servers(const host& borrower) {

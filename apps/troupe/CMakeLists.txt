@@ -15,6 +15,7 @@ troupe_add_layer(troupe_commands
     commands/configuring/reload.cpp
     commands/configuring/trust.cpp
     commands/daemon/attach.cpp
+    commands/daemon/chat_source.cpp
     commands/daemon/daemon.cpp
     commands/demo.cpp
     commands/help.cpp
@@ -66,7 +67,7 @@ troupe_add_layer(troupe_commands
     terminal/event_loop.cpp
     terminal/style.cpp
   PUBLIC troupe_daemon_socket troupe_protocol
-  PRIVATE troupe_api troupe_config troupe_daemon troupe_gateway troupe_transports
+  PRIVATE troupe_api troupe_chats troupe_config troupe_daemon troupe_gateway troupe_transports
           CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog ${EDIT_LIBRARY})
 
 add_executable(troupe_cli main.cpp)

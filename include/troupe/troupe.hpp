@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <troupe/chat.hpp>
+#include <troupe/chat_engine.hpp>
 #include <troupe/config.hpp>
 #include <troupe/gateway.hpp>
 #include <troupe/host.hpp>

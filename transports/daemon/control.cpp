@@ -70,10 +70,9 @@ std::string_view field(std::string_view record, std::string_view key) {
   return value;
 }
 
-sockaddr_un address_in(int folder) {
+sockaddr_un address_in(int folder, const char* name) {
   sockaddr_un address{AF_UNIX, {}};
-  std::snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", folder,
-                socket_name);
+  std::snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/%s", folder, name);
   return address;
 }
 

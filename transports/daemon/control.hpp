@@ -10,6 +10,7 @@
 //   ask        also sends                                        gets
 //   attach     project, directory, env*, server, word*, roots    a socket for MCP
 //   link       build, store, busy                                `client`, a socket for actors
+//   chats      build, store                                      a socket for actors
 //   status     client                                            `json`
 //   log        copy                                              `text`
 //   reconnect  copy
@@ -34,6 +35,8 @@ namespace troupe::transports::control {
 
 constexpr std::string_view protocol_number = "1";
 constexpr const char* socket_name = "daemon.sock";
+/// Beside it, for HTTP.
+constexpr const char* chat_socket_name = "chats.sock";
 
 /// How long a client waits for an answer that needs no server.
 constexpr int patience_seconds = 30;
@@ -48,7 +51,7 @@ bool next_field(std::string_view& record, std::string_view key, std::string_view
 std::string_view field(std::string_view record, std::string_view key);
 
 /// The socket's address in an open folder, however long that folder's path is.
-sockaddr_un address_in(int folder);
+sockaddr_un address_in(int folder, const char* name = socket_name);
 
 /// Connects to the daemon whose socket is in `folder`. Gives a blocking socket, or minus the
 /// `errno`, which is `EPERM` if another user listens there. It is `EACCES` if the folder is

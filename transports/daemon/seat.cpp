@@ -74,14 +74,14 @@ result<unique_fd> daemon_seat::lock(const char* name, const char* holder,
   return file;
 }
 
-result<unique_fd> daemon_seat::listen() const {
+result<unique_fd> daemon_seat::listen(const char* name) const {
   unique_fd listener{socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-  unlinkat(folder_.get(), control::socket_name, 0);
-  const auto address = control::address_in(folder_.get());
+  unlinkat(folder_.get(), name, 0);
+  const auto address = control::address_in(folder_.get(), name);
   // Nobody can connect before `listen`, so the mode comes in time.
   if (!listener ||
       bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-      fchmodat(folder_.get(), control::socket_name, S_IRUSR | S_IWUSR, 0) != 0 ||
+      fchmodat(folder_.get(), name, S_IRUSR | S_IWUSR, 0) != 0 ||
       ::listen(listener.get(), SOMAXCONN) != 0)
     return failure("create the daemon's socket in");
   return listener;

@@ -8,6 +8,7 @@
 
 #include <troupe/config.hpp>
 
+#include "transports/daemon/control.hpp"
 #include "transports/unique_fd.hpp"
 
 namespace troupe::transports {
@@ -42,7 +43,7 @@ class daemon_seat {
   result<unique_fd> take(const patience& goes_on) const;
 
   /// Replaces the socket with one that only this user can open. Requires the lock of `take`.
-  result<unique_fd> listen() const;
+  result<unique_fd> listen(const char* name = control::socket_name) const;
 
  private:
   result<unique_fd> lock(const char* name, const char* holder, const patience& goes_on) const;

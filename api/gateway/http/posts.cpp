@@ -3,11 +3,11 @@
 #include <set>
 
 #include "api/gateway/http/endpoint.hpp"
-#include "api/serving/secret.hpp"
 #include "protocol/gateway/request_headers.hpp"
 #include "protocol/json/validate.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
+#include "transports/secret.hpp"
 
 namespace troupe::serving {
 namespace {
@@ -170,7 +170,7 @@ void http_endpoint::post_legacy(const request& asked, const std::vector<protocol
           503, opening->id.text(),
           "over the limit of " + std::to_string(context_.settings.max_sessions) + " sessions"));
     session = add_client(from, false);
-    session->key = mint_secret();
+    session->key = transports::mint_secret();
     by_key_.emplace(session->key, session.get());
     exchange->headers.emplace_back("Mcp-Session-Id", session->key);
   } else if (!in_session) {

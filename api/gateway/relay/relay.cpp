@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "api/serving/secret.hpp"
 #include "protocol/gateway/resource_map.hpp"
 #include "protocol/gateway/translate.hpp"
+#include "transports/secret.hpp"
 
 namespace troupe::serving {
 
@@ -17,7 +17,7 @@ relay::relay(hub& owner, std::uint64_t id, client_setup client,
       sink_(std::move(sink)),
       session_({.name = client_.server.empty() ? "troupe" : client_.server,
                 .version = std::string{version()},
-                .mint_secret = mint_secret,
+                .mint_secret = transports::mint_secret,
                 .limits = owner.context().limits,
                 .max_parked_time = parked_call_time,
                 .foreign_state_prefix = protocol::server_state_prefix}),

@@ -2,8 +2,8 @@
 
 #include "api/serving/running/methods.hpp"
 #include "api/serving/running/question.hpp"
-#include "api/serving/secret.hpp"
 #include "protocol/text/text.hpp"
+#include "transports/secret.hpp"
 
 namespace troupe::serving {
 namespace {
@@ -20,7 +20,7 @@ instance::instance(const local_server& definition, transports::thread_pool& pool
       sink_(std::move(sink)),
       pool_(&pool),
       session_({definition.spec().name, definition.spec().version, definition.spec().instructions,
-                mint_secret, bounds}) {}
+                transports::mint_secret, bounds}) {}
 
 void instance::start() {
   auto setups = local_server::impl::of(server_).setups();

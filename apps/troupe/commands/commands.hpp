@@ -38,4 +38,7 @@ command demo_server();
 command help();
 command exit();
 
+/// Unless one runs. Prints nothing.
+result<void> start_daemon(session& current);
+
 }  // namespace troupe::cli::commands

@@ -40,6 +40,11 @@ result<std::optional<daemon_answer>> read_answer(event_loop& loop, transports::u
   return std::optional{std::move(answer)};
 }
 
+transports::record link_request(std::string_view ask, const session& current) {
+  const auto store = configuration::store_path(current.environment);
+  return request_for(ask).add("build", daemon::build_mark()).add("store", store ? *store : "");
+}
+
 std::string silence_in(const transports::daemon_folder& folder) {
   return "the daemon does not answer; `kill -9 " + daemon::last_pid(folder) +
          "` ends it and its servers, and its clients start another";
@@ -68,11 +73,7 @@ result<std::optional<daemon_answer>> ask_daemon(event_loop& loop, const string_m
 }
 
 result<void> daemon_client::join(session& current, bool is_shell) {
-  const auto store = configuration::store_path(current.environment);
-  const auto request = request_for("link")
-                           .add("build", daemon::build_mark())
-                           .add("store", store ? *store : "")
-                           .add("busy", is_shell ? "0" : "1");
+  const auto request = link_request("link", current).add("busy", is_shell ? "0" : "1");
   const auto folder = transports::daemon_folder_of(current.environment, geteuid());
   auto answer = ask_daemon(current.loop, current.environment, request);
   // In the middle of a restart. Servers of its own would have none of the state that comes next.
@@ -93,6 +94,20 @@ result<void> daemon_client::join(session& current, bool is_shell) {
                                            std::strtoull(id_.c_str(), nullptr, 10));
   link_ = std::move(link);
   return current.await(moved, [] { return "joining the daemon"; });
+}
+
+result<chats> daemon_client::borrow_chats(session& current) {
+  auto answer = ask_daemon(current.loop, current.environment, link_request("chats", current));
+  if (!answer) return answer.error();
+  if (!*answer) return error{errc::unreachable, "the daemon is stopping"};
+  auto [link, borrowed] = api::borrow_chats(current.host(), std::move((*answer)->passed),
+                                            current.project_dir, current.environment);
+  // One handle, so that giving up on a frozen daemon cuts both links.
+  link_ = std::make_shared<std::tuple<api::link_handle, api::link_handle, transports::unique_fd>>(
+      std::move(link_), std::move(link), std::move((*answer)->line));
+  // A drain waits for the turns, not for those who watch them.
+  say_busy(false);
+  return std::move(borrowed);
 }
 
 void daemon_client::leave() {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include <troupe/chat.hpp>
 #include <troupe/config.hpp>
 
 #include "apps/troupe/terminal/event_loop.hpp"
@@ -47,6 +48,9 @@ class daemon_client {
   /// For each turn of a wait. Cuts the link to a frozen daemon, which fails whatever waits for it.
   /// Returns when to call again at the latest.
   deadline check_pulse(session& current);
+
+  /// The daemon's chats, until `leave`. Requires `is_joined`.
+  result<chats> borrow_chats(session& current);
 
   /// The daemon's number for this session.
   const std::string& id() const { return id_; }

@@ -1,4 +1,4 @@
 troupe_add_layer(troupe_daemon
-  SOURCES guest.cpp identity.cpp log.cpp process.cpp requests.cpp service.cpp
+  SOURCES chatting.cpp guest.cpp identity.cpp log.cpp process.cpp requests.cpp service.cpp
   PUBLIC troupe_sharing
-  PRIVATE troupe_api troupe_config troupe_gateway spdlog::spdlog)
+  PRIVATE troupe_api troupe_chats troupe_config troupe_gateway spdlog::spdlog)

@@ -67,7 +67,7 @@ std::string incompatibility(const transports::record& hello, const std::string& 
     return "the daemon has the logins and trust of another store (" + store +
            ") than this XDG_DATA_HOME or HOME names; set TROUPE_HOME for a daemon of your own, or "
            "run `troupe daemon restart` in this environment";
-  if (ask != "link") return {};
+  if (ask != "link" && ask != "chats") return {};
   if (hello["build"] != build_mark())
     return "the daemon is another build of Troupe (" + std::string{version()} + ')' + remedy;
   if (hello["store"] != store) return "the daemon uses another store (" + store + ')' + remedy;

@@ -72,6 +72,7 @@ void service::on_hello(client& from, const record& hello) {
   const auto ask = hello["ask"];
   if (ask == "attach") return attach(from, hello);
   if (ask == "link") return link(from, hello);
+  if (ask == "chats") return link_chats(from);
   if (ask == "reload") return reload_for(from.id, hello["project"]);
   if (ask == "stop") {
     from.line->write(answer().bytes());

@@ -7,8 +7,10 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <future>
 
+#include "api/chat/daemon.hpp"
 #include "config/paths.hpp"
 #include "transports/file_watcher.hpp"
 #include "transports/store/pin.hpp"
@@ -53,14 +55,17 @@ service::service(service_setup setup)
                                 : transports::pin_schema(store_, transports::migrations().size())),
       socket_inode_(inode_of(setup_.socket_path)),
       owner_(std::in_place, own_configuration(setup_.environment),
-             host_options{.store = store_, .logger = setup_.log, .load = [this] {
-                            return result<config>{own_configuration(setup_.environment)};
-                          }}) {
+             host_options{
+                 .store = store_,
+                 .logger = setup_.log,
+                 .load = [this] { return result<config>{own_configuration(setup_.environment)}; }}),
+      chats_(api::chats_of_any_project(*owner_, {.on_call = setup_.audit})) {
   fcntl(setup_.listener.get(), F_SETFL, O_NONBLOCK);
   listener_.open(io_, std::move(setup_.listener));
   log("Troupe " + std::string{version()} + " listens on " + setup_.socket_path + " as process " +
       std::to_string(getpid()));
   io_.post([this] {
+    open_chat_socket();
     await_clients();
     watch_socket();
   });
@@ -73,6 +78,8 @@ service::~service() {
     dropped.set_value();
   });
   dropped.get_future().wait();
+  chats_.reset();
+  chat_links_.clear();
   blocking_.stop();
   // Guests that were still being opened end on the way.
   io_.stop();
@@ -138,7 +145,12 @@ void service::drop(std::uint64_t id) {
       retire(std::move(attached));
     }
   }
-  if (draining_ && clients_.empty()) finish();
+  finish_if_drained();
+}
+
+void service::finish_if_drained() {
+  const auto only_chats = [](const auto& known) { return known.second.chat_link != nullptr; };
+  if (draining_ && awaited_turns_ == 0 && std::ranges::all_of(clients_, only_chats)) finish();
 }
 
 void service::retire(std::shared_ptr<guest> left) {
@@ -159,14 +171,14 @@ void service::drain(bool for_restart) {
   timer_.cancel();
   listener_.close();
   if (setup_.owns_socket && socket_is_ours()) unlink(setup_.socket_path.c_str());
+  await_turns();
   std::vector<std::uint64_t> idle;
   for (auto& [id, each] : clients_) {
     if (each.attached)
       each.line->write(record{}.add("drain", for_restart ? "restart" : "stop").bytes());
-    if (!each.attached && !each.busy) idle.push_back(id);
+    if (!each.attached && !each.busy && !each.chat_link) idle.push_back(id);
   }
   for (const auto id : idle) drop(id);
-  if (clients_.empty()) return finish();
   blocking_.post([this] {
     io_.post([this, limit = settings_of(setup_.environment).gateway.drain_timeout] {
       if (!finished_ && limit.count() > 0)
@@ -178,6 +190,13 @@ void service::drain(bool for_restart) {
 void service::finish() {
   if (std::exchange(finished_, true)) return;
   draining_ = true;
+  close_chat_socket();
+  std::erase_if(clients_, [this](const auto& known) {
+    if (!known.second.chat_link) return false;
+    chat_links_.push_back(known.second.chat_link);
+    known.second.line->close();
+    return true;
+  });
   if (!clients_.empty())
     log("dropping " + std::to_string(clients_.size()) + " busy client(s)", log_level::warning);
   timer_.cancel();

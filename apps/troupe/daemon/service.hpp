@@ -27,8 +27,9 @@ struct service_setup {
   std::function<void()> on_drained;
 };
 
-/// The daemon's clients, in two parts: `service.cpp` lets them in and out, and `requests.cpp`
-/// answers them. It has a thread of its own, which no message of MCP passes through.
+/// The daemon's clients, in three parts: `service.cpp` lets them in and out, `requests.cpp`
+/// answers them, and `chatting.cpp` offers them chats. It has a thread of its own, which no message
+/// of MCP passes through.
 class service {
  public:
   explicit service(service_setup setup);
@@ -53,6 +54,8 @@ class service {
     /// A command's. A shell is not busy between its commands.
     api::link_handle link;
     bool busy = false;
+    /// It stays during a drain, to hear how the turns end, but does not hold that up.
+    api::link_handle chat_link;
   };
 
   void await_clients();
@@ -63,6 +66,7 @@ class service {
   void drop(std::uint64_t id);
   void retire(std::shared_ptr<guest> left);
   void drain(bool for_restart);
+  void finish_if_drained();
   void finish();
   void log(std::string message, log_level level = log_level::info) const;
 
@@ -75,6 +79,11 @@ class service {
   std::string status_json(const std::vector<api::running_copy>& copies) const;
   static record answer();
   static void refuse(client& to, const error& failure);
+
+  void open_chat_socket();
+  void close_chat_socket();
+  void link_chats(client& from);
+  void await_turns();
 
   /// Calls `then(client, outcome)` on this thread, if the client is still there.
   template <class T, class Then>
@@ -93,6 +102,10 @@ class service {
   ino_t socket_inode_ = 0;
   transports::reactor io_;
   std::optional<host> owner_;
+  std::optional<chats> chats_;
+  /// Those that were open at the end, until the last turns have their results.
+  std::vector<api::link_handle> chat_links_;
+  std::shared_ptr<void> chat_socket_;
   /// Reads configurations, and waits for guests to end.
   transports::thread_pool blocking_{4};
 
@@ -102,6 +115,7 @@ class service {
   std::map<std::uint64_t, client> clients_;
   std::uint64_t last_client_ = 0;
   std::size_t retiring_ = 0;
+  std::size_t awaited_turns_ = 0;
   bool draining_ = false;
   bool finished_ = false;
 };

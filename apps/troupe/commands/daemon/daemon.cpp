@@ -51,7 +51,7 @@ std::string status_text(const json_text& status, const style& look) {
 /// One `troupe daemon ACTION`.
 class daemon_errand {
  public:
-  explicit daemon_errand(session& current) : current_(current) {}
+  explicit daemon_errand(session& current, bool quiet = false) : current_(current), quiet_(quiet) {}
 
   result<int> status() {
     const auto found = ask_status();
@@ -146,6 +146,7 @@ class daemon_errand {
   }
 
   int say(const json_text& found, const std::string& for_people) {
+    if (quiet_) return 0;
     if (current_.json)
       current_.screen.print_json(found.empty() ? R"({"running":false})" : found.text());
     else
@@ -154,6 +155,7 @@ class daemon_errand {
   }
 
   session& current_;
+  const bool quiet_;
   const string_map environment_ = own_environment();
   const transports::daemon_folder folder_ = transports::daemon_folder_of(environment_, geteuid());
 };
@@ -179,6 +181,11 @@ result<int> run_daemon_process(session& /*current*/, const invocation& /*line*/)
 }
 
 }  // namespace
+
+result<void> start_daemon(session& current) {
+  const auto started = daemon_errand{current, true}.change(false, true);
+  return started ? result<void>{} : started.error();
+}
 
 command daemon_control() {
   return {

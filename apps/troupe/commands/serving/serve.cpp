@@ -47,6 +47,7 @@ class serving_run {
 
   ~serving_run() {
     gateway_.reset();
+    chats_.reset();
     host_.reset();
     current_.loop.run_posted();
   }
@@ -154,6 +155,8 @@ class serving_run {
     if (!access) return access.error();
     if (!problems.empty()) return error{errc::config, join(problems, "\n")};
     make_room_for(rules);
+    chats_.emplace(*host_, chats_options{.on_call = [this](const auto& call) { log_.audit(call); }})
+        .offer_on(*gateway_);
     const auto url = gateway_->listen(line_.value("--http"), *access);
     if (!url && url.error().code == errc::denied)
       return usage_error(url.error().message + "; see --token-file");
@@ -195,6 +198,7 @@ class serving_run {
   operator_log log_;
   std::optional<host> host_;
   subscription statuses_;
+  std::optional<chats> chats_;
   std::optional<gateway> gateway_;
   std::optional<pending<void>> client_;
 };

@@ -1,10 +1,10 @@
-#include "api/serving/secret.hpp"
+#include "transports/secret.hpp"
 
 #include <random>
 
 #include "protocol/text/utf8.hpp"
 
-namespace troupe::serving {
+namespace troupe::transports {
 
 std::string mint_secret() {
   std::random_device entropy;
@@ -13,4 +13,4 @@ std::string mint_secret() {
   return secret;
 }
 
-}  // namespace troupe::serving
+}  // namespace troupe::transports

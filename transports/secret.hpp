@@ -2,9 +2,9 @@
 
 #include <string>
 
-namespace troupe::serving {
+namespace troupe::transports {
 
 /// 128 random bits as hexadecimal digits, for ids that nobody may guess.
 std::string mint_secret();
 
-}  // namespace troupe::serving
+}  // namespace troupe::transports

@@ -1,0 +1,103 @@
+#include "actors/chat/interfaces.hpp"
+#include "actors/runtime/support/actor.hpp"
+#include "protocol/lifecycle/breaker.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::actors {
+namespace {
+
+/// A session that fails is replaced at the next prompt, never sooner: a turn is not repeated.
+class engine_keeper : public actor_state<chat_engine_actor> {
+ public:
+  engine_keeper(pointer actor, const std::shared_ptr<chat_services>& outside,
+                chat_stream_actor stream, const std::string& chat)
+      : actor_state(actor),
+        stream_(std::move(stream)),
+        link_(outside->link_engine(chat, [me = self()](std::uint64_t attempt, engine_news news) {
+          post(me, engine_report{attempt, std::move(news)});
+        })) {
+    monitor(stream_);
+  }
+
+  void on(engine_order& order) {
+    if (auto* task = std::get_if<engine_task>(&order.what)) return begin(order.turn, *task);
+    if (order.turn != turn_) return;
+    if (auto* answered = std::get_if<std::pair<chat_request, chat_answer>>(&order.what))
+      return link_->answer(std::move(answered->first), std::move(answered->second));
+    link_->cancel();
+    give_up_at_ = std::min(give_up_at_, protocol::expiry(now(), terms_.cancel_timeout));
+  }
+
+  void on(engine_report& report) {
+    if (report.about != attempt_) return;
+    if (const auto* failure = std::get_if<error>(&report.news)) return count(*failure);
+    if (const auto* terms = std::get_if<engine_terms>(&report.news)) terms_ = *terms;
+    const auto* message = std::get_if<chat_message>(&report.news);
+    const bool ends = message != nullptr && std::holds_alternative<turn_result>(message->body) &&
+                      message->parent_tool_use_id.empty();
+    send(stream_, engine_report{turn_, std::move(report.news)});
+    if (ends) end_turn();
+  }
+
+  void on(close_chat& /*order*/) { quit(); }
+  void on_down(const caf::actor_addr& /*stream*/, const std::string& /*fault*/) { quit(); }
+
+  time_point deadline() const { return give_up_at_; }
+
+  void on_time() {
+    if (give_up_at_ <= now())
+      end_session({errc::cancelled, "cancelled; the engine was stopped, as it went on for " +
+                                        protocol::describe(terms_.cancel_timeout)});
+  }
+
+ private:
+  void begin(std::uint64_t turn, engine_task& task) {
+    if (now() < suspended_until_) return send(stream_, engine_report{turn, suspension_});
+    turn_ = turn;
+    link_->prompt(attempt_, std::move(task));
+  }
+
+  void count(const error& failure) {
+    end_session(failure);
+    const auto& rules = terms_.breaker;
+    if (!breaker_.count_reconnect(now(), rules)) return;
+    breaker_ = {};
+    suspended_until_ = now() + rules.burst_window;
+    suspension_ = {errc::suspended, "the engine keeps failing, so it is left alone for " +
+                                        protocol::describe(rules.burst_window) + ": " +
+                                        failure.message};
+  }
+
+  void end_session(const error& cause) {
+    ++attempt_;
+    link_->end_session();
+    send(stream_, engine_report{turn_, cause});
+    end_turn();
+  }
+
+  void end_turn() {
+    turn_ = 0;
+    give_up_at_ = never;
+  }
+
+  const chat_stream_actor stream_;
+  const std::unique_ptr<engine_link> link_;
+  engine_terms terms_;
+  std::uint64_t attempt_ = 1;
+  /// 0 between turns.
+  std::uint64_t turn_ = 0;
+  time_point give_up_at_ = never;
+  protocol::breaker breaker_;
+  time_point suspended_until_;
+  error suspension_;
+};
+
+}  // namespace
+
+chat_engine_actor spawn_chat_engine(caf::actor_system& system,
+                                    std::shared_ptr<chat_services> outside,
+                                    chat_stream_actor stream, std::string chat) {
+  return spawn_actor<engine_keeper>(system, std::move(outside), std::move(stream), std::move(chat));
+}
+
+}  // namespace troupe::actors

@@ -1,0 +1,106 @@
+#pragma once
+
+// The map of chats: which actor takes which message. Only those between a client and a desk cross
+// processes. They are plain messages with tickets, as CAF never fails a request to a dead peer.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include <caf/allowed_unsafe_message_type.hpp>
+
+#include "actors/chat/services.hpp"
+#include "actors/runtime/support/caf.hpp"
+
+namespace troupe::actors {
+
+// clang-format off
+
+using chat_client_actor = caf::typed_actor<
+    takes<struct chat_reply>>;
+
+/// Knows which chats are open, and sees that each request gets one reply.
+using chat_desk_actor = caf::typed_actor<
+    takes<struct chat_order>,     // from a client, which is its sender
+    takes<chat_reply>,            // from a stream or a pool, on its way to the client
+    takes<struct stream_resting>, // a stream has nothing to do
+    takes<struct close_chat>>;    // shut down
+
+/// Owns one chat's turn, sequence numbers, transcript and waiting subscribers.
+using chat_stream_actor = caf::typed_actor<
+    takes<chat_order>,            // from the desk
+    takes<struct engine_report>,  // from its engine, about a turn
+    takes<struct store_done>,     // from the store's thread
+    takes<close_chat>>;           // from the desk
+
+/// Supervises one chat's engine.
+using chat_engine_actor = caf::typed_actor<
+    takes<struct engine_order>,   // from its stream
+    takes<engine_report>,         // from the link, about an attempt
+    takes<close_chat>>;           // it has been idle for long enough
+
+// clang-format on
+
+struct chat_order {
+  std::uint64_t ticket = 0;
+  chat_wish wish;
+};
+
+struct chat_reply {
+  std::uint64_t ticket = 0;
+  chat_outcome outcome;
+};
+
+struct stream_resting {
+  std::string chat;
+  /// If set, it cannot go on, and this is the answer to whatever is still open.
+  std::optional<error> failure;
+};
+
+struct close_chat {
+  /// For the turns that it cuts off.
+  error cause;
+};
+
+struct engine_order {
+  std::uint64_t turn = 0;
+  std::variant<wish::cancel, engine_task, std::pair<chat_request, chat_answer>> what;
+};
+
+struct engine_report {
+  std::uint64_t about = 0;
+  engine_news news;
+};
+
+struct store_done {
+  /// Runs in the actor that asked.
+  std::function<void()> then;
+};
+
+chat_desk_actor spawn_chat_desk(caf::actor_system& system, std::shared_ptr<chat_services> outside);
+chat_stream_actor spawn_chat_stream(caf::actor_system& system,
+                                    std::shared_ptr<chat_services> outside, chat_desk_actor desk,
+                                    std::string id);
+chat_engine_actor spawn_chat_engine(caf::actor_system& system,
+                                    std::shared_ptr<chat_services> outside,
+                                    chat_stream_actor stream, std::string chat);
+
+/// Lets a system receive orders and replies from other processes.
+void add_chat_message_types(caf::actor_system_config& system_config);
+
+}  // namespace troupe::actors
+
+namespace caf {
+
+error inspect(serializer& sink, troupe::actors::chat_order& value);
+error inspect(deserializer& source, troupe::actors::chat_order& value);
+error inspect(serializer& sink, troupe::actors::chat_reply& value);
+error inspect(deserializer& source, troupe::actors::chat_reply& value);
+
+}  // namespace caf
+
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::stream_resting)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::close_chat)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::engine_order)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::engine_report)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::store_done)

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <variant>
+
+#include "actors/chat/wishes.hpp"
+
+namespace troupe::actors {
+
+/// The limits on an engine, known once its configuration has been read.
+struct engine_terms {
+  milliseconds cancel_timeout = engine_settings{}.cancel_timeout;
+  milliseconds idle_timeout = engine_settings{}.idle_timeout;
+  reconnect_settings breaker;
+};
+
+struct engine_state {
+  std::string saved;
+};
+
+/// An `error` ends the session.
+using engine_news = std::variant<chat_message, engine_state, engine_terms, error>;
+
+struct engine_task {
+  transports::chat_record chat;
+  chat_prompt prompt;
+  string_map environment;
+};
+
+/// One chat's tools and its engine's session, which both go with it. No call blocks.
+class engine_link {
+ public:
+  virtual ~engine_link() = default;
+
+  /// Opens a session if there is none, or if the chat's servers have changed.
+  virtual void prompt(std::uint64_t attempt, engine_task task) = 0;
+  virtual void cancel() = 0;
+  virtual void answer(chat_request request, chat_answer answer) = 0;
+  virtual void end_session() = 0;
+};
+
+/// The chat actors' only way to the outside. Callbacks may come on any thread.
+class chat_services {
+ public:
+  using reply = std::function<void(chat_outcome)>;
+  using news_handler = std::function<void(std::uint64_t attempt, engine_news)>;
+
+  virtual ~chat_services() = default;
+
+  /// Tasks run in order.
+  virtual void with_transcripts(std::function<void(transports::transcripts&)> task) = 0;
+
+  /// Checks the options and fills in their defaults, and gives a `chat_info` without an id.
+  virtual void draft(chat_options options, chat_place from, reply done) = 0;
+  virtual void login(chat_options options, chat_place from, reply done) = 0;
+  /// Dropping the handle stops the engine.
+  virtual std::shared_ptr<void> list_models(chat_options options, chat_place from, reply done) = 0;
+
+  /// The one project whose chats can run here; empty for any. Known to the tasks of
+  /// `with_transcripts`, and to whoever has heard from one.
+  virtual std::string project() const = 0;
+  virtual std::unique_ptr<engine_link> link_engine(const std::string& chat,
+                                                   news_handler on_news) = 0;
+
+  /// The project that a wish is confined to, if any.
+  std::string confinement_of(const chat_wish& wish) const {
+    if (!wish.confined) return {};
+    return wish.from.project.empty() ? project() : wish.from.project;
+  }
+
+  virtual std::string new_id() = 0;
+  /// Since 1970.
+  virtual milliseconds wall_clock() const = 0;
+};
+
+}  // namespace troupe::actors

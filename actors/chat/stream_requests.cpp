@@ -1,0 +1,160 @@
+// What the desk asks of a chat; see `wishes.hpp`.
+
+#include "actors/chat/stream.hpp"
+#include "protocol/chat/records.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::actors {
+namespace {
+
+constexpr std::size_t most_queued_prompts = 64;
+constexpr std::size_t most_queued_bytes = std::size_t{128} << 20;
+
+}  // namespace
+
+void stream_state::on(chat_order& order) {
+  has_said_resting_ = false;
+  if (phase_ == phase::opening) return postponed_.push_back(std::move(order));
+  // The desk answers for it.
+  if (phase_ == phase::failed || closing_) return;
+  auto& wish = order.wish;
+  if (const auto only = outside_->confinement_of(wish);
+      !only.empty() && only != record_.info.project)
+    return reply(order.ticket, transports::no_such_chat(id_));
+  std::visit(
+      [&](auto& what) {
+        if constexpr (requires { this->serve(order.ticket, what); }) serve(order.ticket, what);
+        if constexpr (requires { what.prompt; }) serve(order.ticket, what, wish.from);
+      },
+      wish.what);
+}
+
+void stream_state::reply(ticket asker, chat_outcome outcome) const {
+  send(desk_, chat_reply{asker, std::move(outcome)});
+}
+
+void stream_state::serve(ticket asker, wish::send& what, chat_place& from) {
+  if (const auto own = outside_->project(); !own.empty() && own != record_.info.project)
+    return reply(asker, error{errc::usage, "this chat goes on only in its own project, " +
+                                               protocol::escape_line(record_.info.project)});
+  if (const auto checked = protocol::check_prompt(what.prompt); !checked)
+    return reply(asker, checked.error());
+  auto message = protocol::message_of(what.prompt);
+  auto text = to_json({.session_id = id_, .body = message});
+  auto bytes = text.text().size();
+  for (const auto& waiting : queue_) bytes += waiting.bytes;
+  if (queue_.size() >= most_queued_prompts || bytes > most_queued_bytes)
+    return reply(asker, error{errc::limit, "at most " + std::to_string(most_queued_prompts) +
+                                               " prompts, of " +
+                                               protocol::describe_bytes(most_queued_bytes) +
+                                               " in all, can wait for their turn"});
+  if (record_.info.title.empty()) record_.info.title = protocol::title_of(what.prompt);
+  const bool waits = turn_ || !queue_.empty();
+  queue_.push_back({std::move(message),
+                    {{}, std::move(what.prompt), std::move(from.environment)},
+                    text.text().size()});
+  const std::uint64_t turn = record_.info.turns + queue_.size();
+  if (waits) unsaved_.prompts.push_back({0, turn, std::move(text)});
+  after_save_.emplace_back([this, asker, turn] { reply(asker, chat_value{turn}); });
+}
+
+void stream_state::serve(ticket asker, wish::await& what) {
+  if (what.turn == 0 || what.turn > record_.info.turns + queue_.size())
+    return reply(asker, error{errc::usage, "the chat has no turn " + std::to_string(what.turn)});
+  if (what.turn > stored_results_) return void(waiters_.emplace(asker, what.turn));
+  with_store([chat = record_.number, turn = what.turn](
+                 transports::transcripts& all) { return all.last_message_of(chat, turn); },
+             [this, asker](result<json_text>& found) { reply(asker, chat_value{*found}); });
+}
+
+void stream_state::serve(ticket asker, wish::read& what) {
+  if (what.after > stored_sequence_)
+    return reply(asker, error{errc::usage, "the chat has no event " + std::to_string(what.after)});
+  if (what.after == stored_sequence_) return void(readers_.emplace(asker, what.after));
+  if (recent_.empty() || what.after + 1 < recent_.front().sequence)
+    return with_store([chat = record_.number, after = what.after](
+                          transports::transcripts& all) { return all.read(chat, after); },
+                      [this, asker](result<std::vector<stored_event>>& found) {
+                        reply(asker, chat_value{std::move(*found)});
+                      });
+  std::vector<stored_event> batch;
+  std::size_t bytes = 0;
+  for (auto index = what.after + 1 - recent_.front().sequence;
+       index < recent_.size() && bytes < transports::event_batch_bytes; ++index)
+    bytes += batch.emplace_back(recent_[index]).message.text().size();
+  reply(asker, chat_value{std::move(batch)});
+}
+
+void stream_state::serve(ticket asker, wish::fork& /*what*/) {
+  after_save_.emplace_back([this, asker] {
+    if (turn_ || !queue_.empty() || stored_sequence_ != record_.info.last_sequence)
+      return reply(asker, error{errc::usage, "a chat can be forked only between turns"});
+    auto copy = record_;
+    copy.info.forked_from = std::exchange(copy.info.id, outside_->new_id());
+    copy.info.updated = outside_->wall_clock();
+    copy.info.queued = 0;
+    copy.shares_engine_state = true;
+    with_store(
+        [copy](transports::transcripts& all) { return all.add(copy); },
+        [this, asker, info = copy.info](const result<void>&) { reply(asker, chat_value{info}); });
+  });
+}
+
+void stream_state::serve(ticket asker, wish::answer& what) {
+  const auto* open = turn_ ? turn_->ledger.open_request(what.request) : nullptr;
+  if (open == nullptr)
+    return reply(asker, error{errc::usage, "no request \"" + protocol::escape_line(what.request) +
+                                               "\" waits for an answer"});
+  if (what.answer.allow && what.answer.answers.size() != open->questions.size())
+    return reply(asker,
+                 error{errc::usage, "this request has " + std::to_string(open->questions.size()) +
+                                        " questions, and each needs one list of answers"});
+  send(engine_, engine_order{record_.info.turns, std::pair{*open, std::move(what.answer)}});
+  take({.body = request_closed{what.request}});
+  after_save_.emplace_back([this, asker] { reply(asker); });
+}
+
+void stream_state::serve(ticket asker, wish::cancel& /*what*/) {
+  const error cause{errc::cancelled, "cancelled"};
+  cancellers_.emplace(asker, record_.info.turns + queue_.size());
+  refuse_queued(cause);
+  if (turn_ && !turn_->is_with_engine) cut_off(cause);
+  if (turn_ && !std::exchange(turn_->is_cancelled, true))
+    send(engine_, engine_order{record_.info.turns, wish::cancel{}});
+  answer_waiters();
+}
+
+void stream_state::serve(ticket asker, wish::remove& /*what*/) {
+  dismiss_engine();
+  turn_.reset();
+  // Nothing more is written, and later orders wait for the desk's answer.
+  phase_ = phase::opening;
+  with_store([chat = record_.number](transports::transcripts& all) { return all.remove(chat); },
+             [this, asker](const result<void>&) {
+               reply(asker);
+               fail({errc::unknown_chat, "chat " + id_ + " was removed"});
+             });
+}
+
+void stream_state::serve(ticket asker, wish::withdraw& /*what*/) {
+  if (readers_.erase(asker) + waiters_.erase(asker) + cancellers_.erase(asker) > 0)
+    reply(asker, error{errc::cancelled, "cancelled"});
+}
+
+/// Each that is not due yet goes back on its list.
+void stream_state::answer_waiters() {
+  for (const auto& [asker, after] : std::exchange(readers_, {})) {
+    wish::read again{after};
+    serve(asker, again);
+  }
+  for (const auto& [asker, turn] : std::exchange(waiters_, {})) {
+    wish::await again{turn};
+    serve(asker, again);
+  }
+  std::erase_if(cancellers_, [this](const auto& canceller) {
+    if (canceller.second <= stored_results_) reply(canceller.first);
+    return canceller.second <= stored_results_;
+  });
+}
+
+}  // namespace troupe::actors

@@ -1,0 +1,201 @@
+// A chat's turns, from the queue to the engine, and their events on the way to the store.
+
+#include "actors/chat/stream.hpp"
+#include "protocol/chat/values.hpp"
+#include "protocol/text/text.hpp"
+#include "protocol/text/utf8.hpp"
+
+namespace troupe::actors {
+namespace {
+
+constexpr std::size_t most_recent_bytes = std::size_t{256} << 10;
+constexpr std::size_t most_unsaved_bytes = std::size_t{256} << 20;
+
+}  // namespace
+
+chat_stream_actor spawn_chat_stream(caf::actor_system& system,
+                                    std::shared_ptr<chat_services> outside, chat_desk_actor desk,
+                                    std::string id) {
+  return spawn_actor<stream_state>(system, std::move(outside), std::move(desk), std::move(id));
+}
+
+stream_state::stream_state(pointer actor, std::shared_ptr<chat_services> outside,
+                           chat_desk_actor desk, std::string id)
+    : actor_state(actor), outside_(std::move(outside)), desk_(std::move(desk)), id_(std::move(id)) {
+  monitor(desk_);
+  with_store([chat = id_](transports::transcripts& all) { return all.open(chat); },
+             [this](result<transports::opened_chat>& opened) { adopt(std::move(*opened)); });
+}
+
+/// What a dead process has left is closed, never run: nobody may be expecting it any more.
+void stream_state::adopt(transports::opened_chat opened) {
+  phase_ = phase::open;
+  claim_ = std::move(opened.claim);
+  record_ = std::move(opened.record);
+  stored_sequence_ = record_.info.last_sequence;
+  stored_results_ = record_.info.turns - (opened.unfinished.empty() ? 0 : 1);
+  if (!opened.unfinished.empty()) turn_.emplace(running_turn{now()});
+  for (const auto& event : opened.unfinished)
+    if (auto message = parse_chat_message(event.message)) turn_->ledger.admit(std::move(*message));
+  cut_off({errc::connection_lost, "Troupe ended during this turn", delivery::may_have_run});
+  for (const auto& prompt : opened.prompts)
+    queue_.push_back({std::get<user_message>(parse_chat_message(prompt.message).value().body)});
+  refuse_queued({errc::cancelled, "Troupe ended before this turn began"});
+  for (auto& order : std::exchange(postponed_, {})) on(order);
+}
+
+void stream_state::begin_turn() {
+  auto next = std::move(queue_.front());
+  queue_.pop_front();
+  ++record_.info.turns;
+  turn_.emplace(running_turn{now()});
+  idle_until_ = never;
+  take({.body = std::move(next.message)});
+  if (next.refusal) return cut_off(*next.refusal);
+  after_save_.emplace_back(
+      [this, turn = record_.info.turns, task = std::move(next.task)]() mutable {
+        hand_over(turn, std::move(task));
+      });
+}
+
+void stream_state::hand_over(std::uint64_t turn, engine_task task) {
+  if (!turn_ || turn != record_.info.turns) return;
+  if (!engine_) monitor(engine_ = spawn_chat_engine(system(), outside_, self(), id_));
+  turn_->is_with_engine = true;
+  task.chat = record_;
+  send(engine_, engine_order{turn, std::move(task)});
+}
+
+void stream_state::on(engine_report& report) {
+  if (!engine_ || sender<chat_engine_actor>() != engine_) return;
+  if (const auto* terms = std::get_if<engine_terms>(&report.news))
+    idle_timeout_ = terms->idle_timeout;
+  if (auto* state = std::get_if<engine_state>(&report.news)) {
+    record_.engine_state = std::move(state->saved);
+    record_.shares_engine_state = false;
+    is_changed_ = true;
+  }
+  if (!turn_ || report.about != record_.info.turns) return;
+  if (const auto* failure = std::get_if<error>(&report.news)) cut_off(*failure);
+  if (auto* message = std::get_if<chat_message>(&report.news)) take(std::move(*message));
+  if (unsaved_bytes_ <= most_unsaved_bytes) return;
+  dismiss_engine();
+  cut_off({errc::limit, "the engine is more than " + protocol::describe_bytes(most_unsaved_bytes) +
+                            " ahead of the store"});
+}
+
+void stream_state::take(chat_message message) {
+  if (auto* ended = std::get_if<turn_result>(&message.body)) {
+    if (ended->is_error && turn_->is_cancelled)
+      protocol::mark_failed(*ended, {errc::cancelled, "cancelled"});
+    if (ended->duration.count() == 0)
+      ended->duration = std::chrono::duration_cast<milliseconds>(now() - turn_->began);
+  }
+  publish(turn_->ledger.admit(std::move(message)));
+}
+
+void stream_state::cut_off(const error& cause) {
+  if (turn_)
+    publish(
+        turn_->ledger.close(cause, std::chrono::duration_cast<milliseconds>(now() - turn_->began)));
+}
+
+void stream_state::publish(std::vector<chat_message> messages) {
+  auto& info = record_.info;
+  for (auto& message : messages) {
+    message.session_id = id_;
+    // The chat's id, with the sequence number for its last digits.
+    message.uuid = id_.substr(0, id_.size() - 8);
+    protocol::append_hex(message.uuid, static_cast<char32_t>(info.last_sequence + 1), 8);
+    auto text = to_json(message);
+    unsaved_bytes_ += text.text().size();
+    unsaved_.events.push_back({++info.last_sequence, info.turns, std::move(text)});
+  }
+  is_changed_ = true;
+  info.state = turn_->ledger.open_requests().empty() ? chat_state::running : chat_state::waiting;
+  if (!turn_->ledger.has_ended()) return;
+  info.state = chat_state::idle;
+  turn_.reset();
+  if (engine_) idle_until_ = protocol::expiry(now(), idle_timeout_);
+}
+
+void stream_state::refuse_queued(const error& cause) {
+  for (auto& waiting : queue_)
+    if (!waiting.refusal) waiting.refusal = cause;
+}
+
+void stream_state::dismiss_engine() {
+  idle_until_ = never;
+  if (engine_) send(std::exchange(engine_, nullptr), close_chat{});
+}
+
+void stream_state::on_time() {
+  if (idle_until_ <= now()) dismiss_engine();
+}
+
+void stream_state::on_down(const caf::actor_addr& who, const std::string& fault) {
+  if (who == desk_.address()) return quit();
+  if (who != engine_.address()) return;
+  dismiss_engine();
+  cut_off({errc::server_error, "the engine's actor has failed: " + fault, delivery::may_have_run});
+}
+
+void stream_state::on(close_chat& order) {
+  closing_ = std::move(order.cause);
+  postponed_.clear();
+  dismiss_engine();
+  cut_off(*closing_);
+  refuse_queued(*closing_);
+}
+
+/// Whoever opens the chat next finds it as a crash would have left it.
+void stream_state::fail(const error& cause) {
+  if (std::exchange(phase_, phase::failed) == phase::failed) return;
+  dismiss_engine();
+  turn_.reset();
+  send(desk_, stream_resting{id_, cause});
+}
+
+void stream_state::settle() {
+  if (phase_ == phase::open) {
+    while (!turn_ && !queue_.empty()) begin_turn();
+    if (has_unsaved() && !is_saving_) save();
+  }
+  if (store_jobs_ > 0) return;
+  if (closing_) {
+    claim_ = nullptr;
+    return quit();
+  }
+  const bool rests = phase_ == phase::open && !turn_ && !engine_ && readers_.empty();
+  if (!std::exchange(has_said_resting_, rests) && rests) send(desk_, stream_resting{id_});
+}
+
+/// One write at a time, with all that has come meanwhile.
+void stream_state::save() {
+  if (!unsaved_.events.empty()) record_.info.updated = outside_->wall_clock();
+  unsaved_.record = record_;
+  const auto changes =
+      std::make_shared<transports::transcript_changes>(std::exchange(unsaved_, {}));
+  unsaved_bytes_ = 0;
+  is_changed_ = false;
+  is_saving_ = true;
+  with_store([changes](transports::transcripts& all) { return all.append(*changes); },
+             [this, changes, due = std::exchange(after_save_, {})](const result<void>&) {
+               on_saved(*changes);
+               for (const auto& next : due) next();
+             });
+}
+
+void stream_state::on_saved(const transports::transcript_changes& saved) {
+  const auto& info = saved.record.info;
+  is_saving_ = false;
+  stored_sequence_ = info.last_sequence;
+  stored_results_ = info.turns - (info.state == chat_state::idle ? 0 : 1);
+  for (const auto& event : saved.events)
+    recent_bytes_ += recent_.emplace_back(event).message.text().size();
+  answer_waiters();
+  for (; recent_bytes_ > most_recent_bytes; recent_.pop_front())
+    recent_bytes_ -= recent_.front().message.text().size();
+}
+
+}  // namespace troupe::actors

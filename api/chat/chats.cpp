@@ -1,0 +1,169 @@
+// The public `chats`: starts a desk, or finds another process's, and ends it.
+
+#include "api/chat/chats.hpp"
+
+#include <future>
+
+#include "actors/runtime/support/actor.hpp"
+#include "api/chat/daemon.hpp"
+#include "api/chat/routes.hpp"
+#include "api/chat/sharing.hpp"
+#include "api/chat/workshop.hpp"
+#include "api/gateway/link/runtime_link.hpp"
+#include "api/runtime.hpp"
+
+namespace troupe {
+namespace {
+
+error chats_ended() {
+  return {errc::cancelled, "cancelled: Troupe is shutting down", delivery::may_have_run};
+}
+
+std::string node_in(const actors::chat_wish& wish) {
+  return std::visit(
+      [](const auto& what) {
+        if constexpr (requires { what.options; }) return what.options.node;
+        return std::string{};
+      },
+      wish.what);
+}
+
+/// Sends everything to one desk.
+class single_desk final : public api::chat_switch {
+ public:
+  explicit single_desk(std::shared_ptr<api::chat_client> client)
+      : client_(std::move(client)),
+        continuations_(client_ ? client_->continuations()
+                               : std::make_shared<api::lane>(
+                                     std::make_shared<api::callback_runner>(nullptr))) {}
+
+  api::task ask(actors::chat_wish wish, handler done) override {
+    if (!client_) return done(chats_ended()), [] {};
+    if (!node_in(wish).empty())
+      return done(error{errc::usage, "this host is not in a cluster, so it has no nodes"}), [] {};
+    return [client = client_, ticket = client_->ask(std::move(wish), std::move(done))] {
+      client->withdraw(ticket);
+    };
+  }
+
+  const std::shared_ptr<api::lane>& continuations() const override { return continuations_; }
+
+ private:
+  const std::shared_ptr<api::chat_client> client_;
+  const std::shared_ptr<api::lane> continuations_;
+};
+
+using client_maker = std::function<std::shared_ptr<api::chat_client>(
+    chats::impl&, const std::shared_ptr<api::runtime>&, const serving::host_loan&)>;
+
+std::shared_ptr<chats::impl> open_chats(const host& owner, const client_maker& make_client) {
+  auto made = std::make_shared<chats::impl>();
+  made->farewell = std::make_shared<api::task>([weak = std::weak_ptr{made}] {
+    if (const auto self = weak.lock()) self->close();
+  });
+  const auto main = owner.main_scope();
+  if (const auto loan = serving::borrow_host(main, made->farewell))
+    made->client = make_client(*made, scope::impl::of(main).runtime, *loan);
+  made->line = std::make_shared<single_desk>(made->client);
+  return made;
+}
+
+std::shared_ptr<chats::impl> open_desk(const host& owner, chats_options options, bool any_project) {
+  return open_chats(owner, [&](chats::impl& made, const std::shared_ptr<api::runtime>& runtime,
+                               const serving::host_loan& loan) {
+    made.workshop =
+        std::make_shared<api::chat_workshop>(runtime, loan.io, std::move(options), any_project);
+    return api::chat_client::open(runtime->system(),
+                                  actors::spawn_chat_desk(runtime->system(), made.workshop),
+                                  loan.continuations, {}, chats_ended());
+  });
+}
+
+}  // namespace
+
+void chats::impl::close() {
+  std::call_once(closed_, [this] {
+    if (workshop) {
+      const auto gone = std::make_shared<std::promise<void>>();
+      const auto awaited = gone->get_future();
+      caf::actor_cast<caf::abstract_actor*>(client->desk())->attach_functor([gone] {
+        gone->set_value();
+      });
+      actors::post(client->desk(), actors::close_chat{chats_ended()});
+      awaited.wait();
+      std::exchange(workshop, nullptr)->finish();
+    }
+    if (client) client->close();
+  });
+}
+
+chats::chats(const host& owner, chats_options options)
+    : impl_(open_desk(owner, std::move(options), false)) {}
+chats::chats(std::shared_ptr<impl> state) : impl_(std::move(state)) {}
+chats::chats(chats&&) noexcept = default;
+
+chats::~chats() {
+  if (impl_) impl_->close();
+}
+
+chats& chats::operator=(chats&& other) noexcept {
+  chats replaced{std::move(other)};
+  std::swap(impl_, replaced.impl_);
+  return *this;
+}
+
+pending<chat> chats::start(chat_options options) const {
+  return impl_->line->ask_for<chat, chat_info>(
+      {{}, actors::wish::start{std::move(options)}},
+      [line = impl_->line](const chat_info& made) { return chat::impl::make(line, made.id); });
+}
+
+pending<chat> chats::open(std::string id) const {
+  return impl_->line->ask_for<chat, chat_info>(
+      {std::move(id), actors::wish::describe{}},
+      [line = impl_->line](const chat_info& found) { return chat::impl::make(line, found.id); });
+}
+
+pending<std::vector<chat_info>> chats::list() const {
+  return impl_->line->ask_for<std::vector<chat_info>>({{}, actors::wish::list{}});
+}
+
+pending<void> chats::remove(std::string id) const {
+  return impl_->line->ask_for<void>({std::move(id), actors::wish::remove{}});
+}
+
+pending<std::vector<model_info>> chats::models(chat_options options) const {
+  return impl_->line->ask_for<std::vector<model_info>>(
+      {{}, actors::wish::models{std::move(options)}});
+}
+
+pending<login_command> chats::login(chat_options options) const {
+  return impl_->line->ask_for<login_command>({{}, actors::wish::login{std::move(options)}});
+}
+
+void chats::offer_on(gateway& served) const {
+  gateway_access::add(served, [line = impl_->line](transports::reactor& io) {
+    return api::make_chat_routes(io, line, false);
+  });
+}
+
+chats api::chats_of_any_project(const host& owner, chats_options options) {
+  return chats{open_desk(owner, std::move(options), true)};
+}
+
+caf::strong_actor_ptr api::desk_of(const chats& running) {
+  return caf::actor_cast<caf::strong_actor_ptr>(chats::impl::of(running).client->desk());
+}
+
+chats api::chats_at(const caf::strong_actor_ptr& desk, const host& user, std::string project,
+                    string_map environment) {
+  return chats{open_chats(user, [&](chats::impl&, const std::shared_ptr<runtime>& inner,
+                                    const serving::host_loan& loan) {
+    return chat_client::open(
+        inner->system(), caf::actor_cast<actors::chat_desk_actor>(desk), loan.continuations,
+        {std::move(project), std::move(environment)},
+        {errc::connection_lost, "the daemon has stopped", delivery::may_have_run});
+  })};
+}
+
+}  // namespace troupe

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <mutex>
+
+#include "api/chat/client.hpp"
+
+namespace troupe {
+
+namespace api {
+class chat_workshop;
+}
+
+class chats::impl {
+ public:
+  static const impl& of(const chats& handle) { return *handle.impl_; }
+
+  /// For the destructor and for the host's, whichever comes first. Both wait.
+  void close();
+
+  std::shared_ptr<api::chat_switch> line;
+  /// Null if the host had already ended.
+  std::shared_ptr<api::chat_client> client;
+  /// Null if the desk is another process's.
+  std::shared_ptr<api::chat_workshop> workshop;
+  std::shared_ptr<api::task> farewell;
+
+ private:
+  std::once_flag closed_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,31 @@
+#pragma once
+
+// From a chat's options and the configuration to what an engine is started with. All may block.
+
+#include <string>
+#include <vector>
+
+#include <troupe/chat_engine.hpp>
+#include <troupe/config.hpp>
+
+#include "actors/runtime/services.hpp"
+
+namespace troupe::api {
+
+/// Fails with `usage` on an engine that is not among `engines`, or an account that is another's.
+result<chat_options> with_defaults(chat_options options, const settings& rules,
+                                   const std::vector<std::string>& engines);
+
+/// Creates the account's folder, and fills in all but the chat's own fields and the environment.
+result<engine_setup> account_setup(const chat_options& options, const config& configuration,
+                                   const actors::services& outside);
+
+/// Resolves the variables and `!command`s of `setup`, and gives the secrets among them.
+result<std::vector<std::string>> fill_in(engine_setup& setup, const chat_options& options,
+                                         const config& configuration,
+                                         const actors::services& outside);
+
+/// Empty if the project has none, or the engine reads them itself.
+std::string instructions_for(const engine_setup& setup, const std::string& engine);
+
+}  // namespace troupe::api

@@ -1,0 +1,198 @@
+#include "transports/chat/claude_driver.hpp"
+
+#include "protocol/chat/message_json.hpp"
+#include "protocol/chat/records.hpp"
+#include "protocol/chat/values.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::transports {
+
+using protocol::json_view;
+using protocol::object_writer;
+using protocol::string_of;
+
+namespace {
+
+constexpr milliseconds pulse_interval{20'000};
+constexpr int most_silent_beats = 4;
+
+std::string with_answers(const chat_request& request, const chat_answer& answer) {
+  if (request.questions.empty()) return std::string{request.input.text()};
+  object_writer chosen;
+  for (std::size_t index = 0; index < answer.answers.size(); ++index) {
+    std::string labels;
+    for (const auto& label : answer.answers[index])
+      labels.append(labels.empty() ? "" : ", ").append(label);
+    chosen.string(request.questions.at(index).text, labels);
+  }
+  object_writer input;
+  for (const auto& [key, value] : json_view{request.input}.members())
+    if (!key.is("answers")) input.raw(string_of(key), value.text());
+  return input.raw("answers", chosen.str()).str();
+}
+
+}  // namespace
+
+claude_driver::claude_driver(engine_context context, engine_setup setup,
+                             std::shared_ptr<engine_output> output)
+    : engine_driver({"Claude Code", "@anthropic-ai/claude-code"}, std::move(context),
+                    std::move(setup), std::move(output)),
+      pulse_(context_.io) {}
+
+string_map claude_driver::account_variables(const engine_setup& setup) {
+  return {{"CLAUDE_CONFIG_DIR", setup.account_dir}};
+}
+
+void claude_driver::prepare(protocol::launch& program) {
+  program.args = {"-p",
+                  "--input-format=stream-json",
+                  "--output-format=stream-json",
+                  "--verbose",
+                  "--include-partial-messages",
+                  "--forward-subagent-text",
+                  "--permission-prompt-tool=stdio",
+                  "--permission-mode=default",
+                  "--strict-mcp-config"};
+  auto& args = program.args;
+  if (!setup_.settings.project_settings) args.emplace_back("--setting-sources=user");
+  if (!setup_.model.empty()) args.push_back("--model=" + setup_.model);
+  const auto [session, last_message] = saved();
+  if (!session.empty()) args.push_back("--resume=" + session);
+  if (!session.empty() && setup_.fork) {
+    args.emplace_back("--fork-session");
+    if (!last_message.empty()) args.push_back("--resume-session-at=" + last_message);
+  }
+  for (const auto& [name, value] : account_variables(setup_)) program.environment[name] = value;
+  // Otherwise a turn would seem to end while its sub-agents work.
+  program.environment["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1";
+  // Set if Troupe itself was started from Claude Code.
+  program.environment.erase("CLAUDECODE");
+}
+
+void claude_driver::on_launched() {
+  object_writer fields;
+  if (!setup_.instructions.empty()) fields.string("appendSystemPrompt", setup_.instructions);
+  ask("initialize", std::move(fields), [this](json_view response) {
+    if (!response["subtype"].is("success"))
+      return fail(errc::server_error,
+                  "refused to start: " + protocol::escape_line(string_of(response["error"])));
+    for (const auto& [key, model] : response["response"]["models"].elements())
+      models_.push_back({string_of(model["value"]), string_of(model["displayName"])});
+    add_servers();
+  });
+}
+
+/// Not on the command line, where other users could read the token.
+void claude_driver::add_servers() {
+  if (setup_.servers.empty()) return learn_cost();
+  const auto headers = object_writer{}.string("Authorization", "Bearer " + setup_.token).str();
+  object_writer servers;
+  for (const auto& server : setup_.servers)
+    servers.raw(server.name, object_writer{}
+                                 .string("type", "http")
+                                 .string("url", server.url)
+                                 .raw("headers", headers)
+                                 .str());
+  ask("mcp_set_servers", object_writer{}.raw("servers", servers.str()), [this](json_view response) {
+    if (response["subtype"].is("success")) return learn_cost();
+    fail(errc::server_error,
+         "refused the chat's servers: " + protocol::escape_line(string_of(response["error"])));
+  });
+}
+
+void claude_driver::learn_cost() {
+  if (setup_.state.empty()) return set_ready(true);
+  ask("get_usage", {}, [this](json_view response) {
+    normaliser_ = protocol::claude_normaliser{
+        response["response"]["session"]["total_cost_usd"].number().value_or(0)};
+    set_ready(true);
+  });
+}
+
+void claude_driver::begin_turn(const chat_prompt& prompt) {
+  const auto content = protocol::write_content(protocol::message_of(prompt).content);
+  write_line(
+      object_writer{}
+          .string("type", "user")
+          .raw("message", object_writer{}.string("role", "user").raw("content", content).str())
+          .str());
+  silent_beats_ = 0;
+  pulse_.set(after(pulse_interval), [this] { check_pulse(); });
+}
+
+/// A long tool call is silent too, so only a question tells whether the process is frozen.
+void claude_driver::check_pulse() {
+  if (!in_turn()) return;
+  if (++silent_beats_ > most_silent_beats)
+    return fail(errc::timeout,
+                "has not answered for " + protocol::describe(most_silent_beats * pulse_interval));
+  if (silent_beats_ == 1) ask("mcp_status", {}, nullptr);
+  pulse_.set(after(pulse_interval), [this] { check_pulse(); });
+}
+
+void claude_driver::interrupt() {
+  ask("interrupt", {}, nullptr);
+}
+
+void claude_driver::answer(const chat_request& request, const chat_answer& answer) {
+  object_writer decision;
+  if (answer.allow)
+    decision.string("behavior", "allow").raw("updatedInput", with_answers(request, answer));
+  else
+    decision.string("behavior", "deny").string("message", reason_for_denial(answer));
+  respond(request.id, "success", object_writer{}.raw("response", decision.str()));
+}
+
+void claude_driver::on_line(const protocol::frame& line) {
+  silent_beats_ = 0;
+  if (line.what != protocol::frame::kind::message) {
+    // It may have been the result, or a request that the engine waits on.
+    if (line.what != protocol::frame::kind::noise || line.detail.starts_with('{'))
+      fail(errc::limit, "wrote a message that is too large or is not JSON");
+    return;
+  }
+  const json_view event{line.text};
+  const auto type = event["type"];
+  if (type.is("control_response")) {
+    if (const auto done = asked_.extract(string_of(event["response"]["request_id"])))
+      done.mapped()(event["response"]);
+    return;
+  }
+  if (type.is("control_request") && !(in_turn() && event["request"]["subtype"].is("can_use_tool")))
+    return respond(string_of(event["request_id"]), "error",
+                   object_writer{}.string("error", "Troupe does not take this request"));
+  if (type.is("result") && event["startup_failure_reason"].is("resume_target_not_found"))
+    return fail_forgotten();
+  if (type.is("result") && !event["startup_failure_reason"].empty())
+    return fail(errc::unreachable,
+                "could not start: " + protocol::escape_line(event["errors"].text()));
+  remember(event);
+  publish(normaliser_.on(line.text));
+}
+
+/// Only what has been answered is sure to be in the engine's own transcript.
+void claude_driver::remember(json_view event) {
+  const bool is_reply = event["type"].is("assistant") && !event["parent_tool_use_id"].is_string();
+  const auto session = string_of(event["session_id"]);
+  if (is_reply && std::exchange(last_message_, string_of(event["uuid"])).empty()) save(session, {});
+  if (event["type"].is("result") && !last_message_.empty()) save(session, last_message_);
+}
+
+void claude_driver::ask(const std::string& subtype, object_writer fields, response_handler done) {
+  const auto id = "troupe-" + std::to_string(++last_request_);
+  if (done) asked_.emplace(id, std::move(done));
+  write_line(object_writer{}
+                 .string("type", "control_request")
+                 .string("request_id", id)
+                 .raw("request", fields.string("subtype", subtype).str())
+                 .str());
+}
+
+void claude_driver::respond(std::string_view request_id, const std::string& subtype,
+                            object_writer fields) {
+  fields.string("subtype", subtype).string("request_id", request_id);
+  write_line(
+      object_writer{}.string("type", "control_response").raw("response", fields.str()).str());
+}
+
+}  // namespace troupe::transports

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <map>
+
+#include "protocol/chat/claude_normaliser.hpp"
+#include "protocol/json/writer.hpp"
+#include "transports/chat/engine_driver.hpp"
+
+namespace troupe::transports {
+
+/// One Claude Code process, with one conversation, over its stream-json protocol.
+class claude_driver final : public engine_driver {
+ public:
+  claude_driver(engine_context context, engine_setup setup, std::shared_ptr<engine_output> output);
+
+  static string_map account_variables(const engine_setup& setup);
+
+ private:
+  /// Gets the whole `response`, whether it is a success or an error.
+  using response_handler = std::function<void(protocol::json_view)>;
+
+  void prepare(protocol::launch& program) override;
+  void on_launched() override;
+  void on_line(const protocol::frame& line) override;
+  void begin_turn(const chat_prompt& prompt) override;
+  void interrupt() override;
+  void answer(const chat_request& request, const chat_answer& answer) override;
+  void fetch_models(models_handler done) override { done(models_); }
+
+  void add_servers();
+  void learn_cost();
+  void check_pulse();
+  void remember(protocol::json_view event);
+  void ask(const std::string& subtype, protocol::object_writer fields, response_handler done);
+  void respond(std::string_view request_id, const std::string& subtype,
+               protocol::object_writer fields);
+
+  protocol::claude_normaliser normaliser_;
+  std::map<std::string, response_handler> asked_;
+  std::uint64_t last_request_ = 0;
+  std::vector<model_info> models_;
+  std::string last_message_;
+  timer pulse_;
+  int silent_beats_ = 0;
+};
+
+}  // namespace troupe::transports

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <troupe/chat_engine.hpp>
+
+#include "transports/connection.hpp"
+#include "transports/timer.hpp"
+
+namespace troupe::transports {
+
+struct engine_context {
+  reactor& io;
+  std::shared_ptr<connector> processes;
+};
+
+/// What driving Claude Code and OpenCode have in common: the process, its start-up, and whether a
+/// turn runs. Lives on the reactor's thread.
+class engine_driver : public std::enable_shared_from_this<engine_driver> {
+ public:
+  using models_handler = std::function<void(std::vector<model_info>)>;
+
+  struct product {
+    std::string name;
+    std::string package;
+  };
+
+  engine_driver(product which, engine_context context, engine_setup setup,
+                std::shared_ptr<engine_output> output);
+  virtual ~engine_driver() = default;
+
+  /// As in `engine_session`.
+  void start();
+  void prompt(chat_prompt prompt);
+  void cancel();
+  virtual void answer(const chat_request& request, const chat_answer& answer) = 0;
+  void list_models(models_handler done);
+
+  bool has_failed() const { return failed_; }
+
+ protected:
+  /// Adds the arguments and variables that make the program serve Troupe.
+  virtual void prepare(protocol::launch& program) = 0;
+  virtual void on_launched() {}
+  virtual void on_line(const protocol::frame& line) = 0;
+  virtual void begin_turn(const chat_prompt& prompt) = 0;
+  /// Is repeated until the turn ends, since an engine ignores it before the turn has really begun.
+  virtual void interrupt() = 0;
+  virtual void fetch_models(models_handler done) = 0;
+  /// The last messages of a turn that fails, if more is known than the chat knows itself.
+  virtual std::vector<chat_message> last_words(const error& /*cause*/) { return {}; }
+
+  /// While it is not ready, a prompt waits.
+  void set_ready(bool ready);
+  bool in_turn() const { return in_turn_; }
+  void publish(std::vector<chat_message> messages);
+  void write_line(std::string line) { process_->send(std::move(line), 0); }
+
+  /// `cause` completes "Claude Code ...".
+  void fail(errc code, const std::string& cause);
+  /// For a conversation that the engine no longer has.
+  void fail_forgotten();
+
+  /// `engine_setup::state` is the engine's session and its last message, if a turn has ended.
+  void save(const std::string& session, const std::string& last_message);
+  std::pair<std::string, std::string> saved() const;
+
+  static std::string reason_for_denial(const chat_answer& answer);
+  static timer_queue::time_point after(milliseconds pause);
+
+  const engine_context context_;
+  const engine_setup setup_;
+
+ private:
+  void on_end(const connection_end& how);
+  void keep_interrupting();
+
+  const product product_;
+  const std::shared_ptr<engine_output> output_;
+  std::unique_ptr<connection> process_;
+  timer start_limit_;
+  timer interruptions_;
+  std::optional<chat_prompt> waiting_prompt_;
+  models_handler waiting_models_;
+  bool ready_ = false;
+  bool in_turn_ = false;
+  bool failed_ = false;
+};
+
+}  // namespace troupe::transports

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <memory>
+#include <string>
+
+#include "transports/http/client.hpp"
+#include "transports/timer.hpp"
+
+namespace troupe::transports {
+
+/// Requests to one OpenCode server about one project. Lives on the reactor's thread; nothing is
+/// reported once it is destroyed.
+class opencode_api {
+ public:
+  struct response {
+    /// 0 if there was no answer.
+    int status = 0;
+    /// Empty unless it is JSON.
+    json_text body;
+    /// Completes "OpenCode ...". Empty on success.
+    std::string problem;
+  };
+  using handler = std::function<void(const response&)>;
+
+  opencode_api(reactor& io, protocol::url server, const std::string& password,
+               const std::string& project_dir);
+
+  void get(const std::string& path, handler done) { request("GET", path, {}, std::move(done)); }
+  void post(const std::string& path, std::string body, handler done) {
+    request("POST", path, std::move(body), std::move(done));
+  }
+
+  std::shared_ptr<http_exchange> stream(const std::string& path, http_handlers handlers);
+
+ private:
+  struct open_request {
+    explicit open_request(reactor& io) : limit(io) {}
+
+    std::shared_ptr<http_exchange> exchange;
+    timer limit;
+    int status = 0;
+    std::string body;
+  };
+
+  void request(const std::string& method, const std::string& path, std::string body, handler done);
+  http_request request_for(const std::string& method, const std::string& path) const;
+
+  reactor& io_;
+  const protocol::url server_;
+  const std::string authorization_;
+  const std::string query_;
+  const std::shared_ptr<http_client> client_;
+  std::list<open_request> open_;
+};
+
+}  // namespace troupe::transports

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+
+#include "protocol/chat/opencode_normaliser.hpp"
+#include "protocol/json/view.hpp"
+#include "transports/chat/engine_driver.hpp"
+#include "transports/chat/opencode_feed.hpp"
+
+namespace troupe::transports {
+
+/// One OpenCode server for one chat. A shared one could not keep chats' tools apart: its MCP
+/// servers belong to a directory, and sub-agents do not inherit a session's allowances.
+class opencode_driver final : public engine_driver {
+ public:
+  opencode_driver(engine_context context, engine_setup setup,
+                  std::shared_ptr<engine_output> output);
+
+  static string_map account_variables(const engine_setup& setup);
+
+ private:
+  using body_handler = std::function<void(const json_text&)>;
+
+  /// What is gathered after a lost event stream, while the new one's events wait.
+  struct recovery {
+    protocol::opencode_snapshot snapshot;
+    std::vector<json_text> held;
+  };
+
+  void prepare(protocol::launch& program) override;
+  void on_line(const protocol::frame& line) override;
+  void begin_turn(const chat_prompt& prompt) override;
+  void interrupt() override;
+  void answer(const chat_request& request, const chat_answer& answer) override;
+  void fetch_models(models_handler done) override;
+  std::vector<chat_message> last_words(const error& cause) override;
+
+  void on_connected();
+  void add_servers();
+  void open_session();
+  void fork_session(protocol::json_view messages);
+  void adopt_session(const json_text& session);
+
+  void on_event(const json_text& event);
+  void pass_on(std::vector<chat_message> messages);
+  void recover();
+  void gather_messages(const std::shared_ptr<recovery>& round);
+  void await_request();
+  void request_done();
+
+  /// Any answer but a success ends the session.
+  opencode_api::handler or_fail(body_handler done);
+  std::string session_path() const { return "/session/" + session_; }
+
+  const std::string password_;
+  std::optional<opencode_api> api_;
+  std::optional<opencode_feed> feed_;
+  bool has_connected_ = false;
+  std::string session_;
+  std::string last_message_;
+  std::optional<protocol::opencode_normaliser> normaliser_;
+  std::shared_ptr<recovery> recovery_;
+  /// Requests that must not run into the next turn.
+  std::size_t open_requests_ = 0;
+  timer ending_;
+  bool is_ending_ = false;
+};
+
+}  // namespace troupe::transports

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "protocol/http/sse.hpp"
+#include "transports/chat/opencode_api.hpp"
+
+namespace troupe::transports {
+
+/// OpenCode's event stream, which is opened again when it breaks or falls silent.
+class opencode_feed final : private protocol::sse_parser::sink {
+ public:
+  struct handlers {
+    /// Each time. Events may have been missed before.
+    std::function<void()> on_connected;
+    std::function<void(const json_text&)> on_event;
+    /// For good. The cause completes "OpenCode ...".
+    std::function<void(const std::string& cause)> on_lost;
+  };
+
+  opencode_feed(reactor& io, opencode_api& api, handlers notify);
+
+ private:
+  void connect();
+  void await_sign();
+  void reconnect(const std::string& cause);
+  void on_data(std::string_view piece) override;
+  void on_event(std::string_view type) override;
+
+  opencode_api& api_;
+  const handlers notify_;
+  timer timer_;
+  std::shared_ptr<http_exchange> stream_;
+  protocol::sse_parser parser_;
+  std::string data_;
+  int failures_ = 0;
+};
+
+}  // namespace troupe::transports

@@ -1,0 +1,234 @@
+#include "transports/chat/transcripts.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "protocol/chat/records.hpp"
+#include "protocol/text/text.hpp"
+#include "transports/store/schema.hpp"
+#include "transports/unique_fd.hpp"
+
+namespace troupe::transports {
+namespace {
+
+std::int64_t as_column(std::uint64_t number) {
+  return static_cast<std::int64_t>(number);
+}
+
+std::vector<stored_event> events_in(std::vector<database::row> rows) {
+  std::vector<stored_event> events;
+  events.reserve(rows.size());
+  for (auto& row : rows)
+    events.push_back(
+        {std::stoull(row[0]), std::stoull(row[1]), protocol::adopt(std::move(row[2]))});
+  return events;
+}
+
+chat_record record_in(const database::row& row) {
+  return {std::stoll(row[0]),
+          {.id = row[1],
+           .options = protocol::read_chat_options(protocol::json_view{row[3]}).value(),
+           .project = row[2],
+           .title = row[5],
+           .forked_from = row[4],
+           .state = static_cast<chat_state>(std::stoi(row[6])),
+           .turns = std::stoull(row[7]),
+           .queued = std::stoull(row[12]),
+           .last_sequence = std::stoull(row[8]),
+           .updated = milliseconds{std::stoll(row[9])}},
+          row[10],
+          row[11] == "1"};
+}
+
+/// A chat is claimed by locking the byte with its number, which ends with the process.
+unique_fd open_claims(const store& file) {
+  const auto path = file.path() + "-chats";
+  return unique_fd{::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)};
+}
+
+struct flock claim_on(std::int64_t chat) {
+  return {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = chat, .l_len = 1};
+}
+
+}  // namespace
+
+error no_such_chat(const std::string& id) {
+  return {errc::unknown_chat, "there is no chat \"" + protocol::escape_line(id) + '"'};
+}
+
+transcripts::transcripts(std::shared_ptr<store> file) : file_(std::move(file)) {}
+transcripts::~transcripts() = default;
+
+result<void> transcripts::use(bool writes, const std::function<void(database&)>& work) {
+  if (file_) return file_->use(writes, work);
+  try {
+    if (!memory_) migrate(*(memory_ = std::make_unique<database>(":memory:")), migrations());
+    work(*memory_);
+    return {};
+  } catch (const std::exception& failure) {
+    return error{errc::limit, std::string{"the transcript cannot be kept: "} + failure.what()};
+  }
+}
+
+result<std::vector<chat_record>> transcripts::select(const std::string& condition,
+                                                     const std::string& value,
+                                                     const std::string& project) {
+  std::vector<chat_record> found;
+  const auto done = use(false, [&](database& db) {
+    for (const auto& row : db.run(
+             "SELECT *, (SELECT count(*) FROM chat_prompt WHERE chat = number) FROM chat WHERE " +
+                 condition + " AND ?2 IN ('', project) ORDER BY updated DESC, number DESC",
+             {value, project}))
+      found.push_back(record_in(row));
+  });
+  if (!done) return done.error();
+  return found;
+}
+
+/// A turn whose process has died no longer runs.
+chat_info transcripts::as_seen_now(chat_record record) const {
+  if (!file_ || record.info.state == chat_state::idle) return std::move(record.info);
+  auto claim = claim_on(record.number);
+  if (fcntl(open_claims(*file_).get(), F_OFD_GETLK, &claim) == 0 && claim.l_type == F_UNLCK) {
+    record.info.state = chat_state::idle;
+    record.info.queued = 0;
+  }
+  return std::move(record.info);
+}
+
+result<void> transcripts::add(const chat_record& record) {
+  const auto& info = record.info;
+  const auto options = protocol::write_chat_options(info.options);
+  return use(true, [&](database& db) {
+    db.transact([&] {
+      db.run("INSERT INTO chat VALUES (NULL, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?)",
+             {info.id, info.project, options, info.forked_from, info.title, as_column(info.turns),
+              as_column(info.last_sequence), info.updated.count(), record.engine_state,
+              std::int64_t{record.shares_engine_state}});
+      db.run(
+          "INSERT INTO chat_event SELECT (SELECT number FROM chat WHERE id = ?1), sequence, turn,"
+          " json_set(message, '$.session_id', ?1) FROM chat_event"
+          " WHERE chat = (SELECT number FROM chat WHERE id = ?2) AND sequence <= ?3",
+          {info.id, info.forked_from, as_column(info.last_sequence)});
+    });
+  });
+}
+
+result<chat_info> transcripts::find(const std::string& id_prefix, const std::string& project) {
+  auto found = select("?1 != '' AND substr(id, 1, length(?1)) = ?1", id_prefix, project);
+  if (!found) return found.error();
+  if (found->empty()) return no_such_chat(id_prefix);
+  if (found->size() > 1)
+    return error{errc::usage, "several chats begin with " + protocol::escape_line(id_prefix)};
+  return as_seen_now(std::move(found->front()));
+}
+
+result<std::vector<chat_info>> transcripts::list(const std::string& project) {
+  auto found = select("id != ?1", "", project);
+  if (!found) return found.error();
+  std::vector<chat_info> all;
+  for (auto& record : *found) all.push_back(as_seen_now(std::move(record)));
+  return all;
+}
+
+result<opened_chat> transcripts::open(const std::string& id) {
+  auto found = select("id = ?1", id);
+  opened_chat opened;
+  if (found && !found->empty() && file_) {
+    auto claims = std::make_shared<unique_fd>(open_claims(*file_));
+    auto claim = claim_on(found->front().number);
+    if (!*claims || fcntl(claims->get(), F_OFD_SETLK, &claim) != 0)
+      return error{errc::usage, errno == EAGAIN
+                                    ? "chat " + id + " is open in another process of Troupe"
+                                    : "cannot lock " + file_->path() +
+                                          "-chats: " + std::generic_category().message(errno)};
+    opened.claim = std::move(claims);
+    // Its last owner may have written until just now.
+    found = select("id = ?1", id);
+  }
+  if (!found) return found.error();
+  if (found->empty()) return no_such_chat(id);
+  opened.record = std::move(found->front());
+  const auto& record = opened.record;
+  const auto done = use(false, [&](database& db) {
+    if (record.info.state != chat_state::idle)
+      opened.unfinished = events_in(db.run(
+          "SELECT sequence, turn, message FROM chat_event WHERE chat = ? AND turn = ? ORDER BY 1",
+          {record.number, as_column(record.info.turns)}));
+    opened.prompts = events_in(db.run(
+        "SELECT 0, turn, message FROM chat_prompt WHERE chat = ? ORDER BY 2", {record.number}));
+  });
+  if (!done) return done.error();
+  return opened;
+}
+
+result<void> transcripts::append(const transcript_changes& changes) {
+  const auto& record = changes.record;
+  const auto& info = record.info;
+  return use(true, [&](database& db) {
+    db.transact([&] {
+      for (const auto& event : changes.events)
+        db.run("INSERT INTO chat_event VALUES (?, ?, ?, ?)",
+               {record.number, as_column(event.sequence), as_column(event.turn),
+                event.message.text()});
+      for (const auto& prompt : changes.prompts)
+        db.run("INSERT INTO chat_prompt VALUES (?, ?, ?)",
+               {record.number, as_column(prompt.turn), prompt.message.text()});
+      db.run("DELETE FROM chat_prompt WHERE chat = ? AND turn <= ?",
+             {record.number, as_column(info.turns)});
+      db.run(
+          "UPDATE chat SET title = ?, state = ?, turns = ?, last_sequence = ?, updated = ?,"
+          " engine_state = ?, shares_engine_state = ? WHERE number = ?",
+          {info.title, static_cast<std::int64_t>(info.state), as_column(info.turns),
+           as_column(info.last_sequence), info.updated.count(), record.engine_state,
+           std::int64_t{record.shares_engine_state}, record.number});
+    });
+  });
+}
+
+result<std::vector<stored_event>> transcripts::read(std::int64_t chat, std::uint64_t after) {
+  std::vector<stored_event> events;
+  const auto done = use(false, [&](database& db) {
+    auto last = as_column(after);
+    std::size_t bytes = 0;
+    for (const auto& row : db.run("SELECT sequence, length(message) FROM chat_event"
+                                  " WHERE chat = ? AND sequence > ? ORDER BY 1 LIMIT 512",
+                                  {chat, last})) {
+      last = std::stoll(row[0]);
+      if ((bytes += std::stoull(row[1])) >= event_batch_bytes) break;
+    }
+    events =
+        events_in(db.run("SELECT sequence, turn, message FROM chat_event"
+                         " WHERE chat = ? AND sequence > ? AND sequence <= ? ORDER BY 1",
+                         {chat, as_column(after), last}));
+  });
+  if (!done) return done.error();
+  return events;
+}
+
+result<json_text> transcripts::last_message_of(std::int64_t chat, std::uint64_t turn) {
+  json_text message;
+  const auto done = use(false, [&](database& db) {
+    for (auto& row : db.run("SELECT message FROM chat_event WHERE chat = ? AND turn = ?"
+                            " ORDER BY sequence DESC LIMIT 1",
+                            {chat, as_column(turn)}))
+      message = protocol::adopt(std::move(row[0]));
+  });
+  if (!done) return done.error();
+  return message;
+}
+
+result<void> transcripts::remove(std::int64_t chat) {
+  return use(true, [&](database& db) {
+    db.transact([&] {
+      db.run("DELETE FROM chat_event WHERE chat = ?", {chat});
+      db.run("DELETE FROM chat_prompt WHERE chat = ?", {chat});
+      db.run("DELETE FROM chat WHERE number = ?", {chat});
+    });
+  });
+}
+
+}  // namespace troupe::transports
