@@ -1,3 +1,5 @@
+find_package(tomlplusplus REQUIRED)
+
 troupe_add_layer(troupe_config
   SOURCES
     defaults.cpp
@@ -10,6 +12,7 @@ troupe_add_layer(troupe_config
     file/read.cpp
     file/relaxed_json.cpp
     file/rewrite.cpp
+    file/toml.cpp
     filters.cpp
     formats/chat_settings.cpp
     formats/claude_code.cpp
@@ -18,6 +21,18 @@ troupe_add_layer(troupe_config
     formats/oauth.cpp
     formats/troupe.cpp
     formats/troupe_settings.cpp
+    hosts/claude.cpp
+    hosts/codex.cpp
+    hosts/editors.cpp
+    hosts/gemini.cpp
+    hosts/hosts.cpp
+    hosts/import.cpp
+    hosts/merge.cpp
+    hosts/opencode.cpp
+    hosts/recognise.cpp
+    hosts/relatives.cpp
+    hosts/wrapped.cpp
+    hosts/zed.cpp
     load.cpp
     paths.cpp
     redact.cpp
@@ -28,6 +43,9 @@ troupe_add_layer(troupe_config
     values/command_line.cpp
     values/credentials.cpp
     values/env_file.cpp
+    values/placeholders.cpp
     values/secret_set.cpp
     values/variables.cpp
-  PUBLIC troupe_protocol)
+  PUBLIC troupe_protocol
+  PRIVATE tomlplusplus::tomlplusplus)
+set_source_files_properties(file/toml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

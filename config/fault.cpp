@@ -4,6 +4,7 @@
 
 #include "config/formats/field.hpp"
 #include "config/values/oauth_fields.hpp"
+#include "config/values/placeholders.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
@@ -35,7 +36,8 @@ bool is_http_url(std::string_view url) {
 
 bool is_bad_url(const server_config& entry, std::string_view url) {
   const bool unresolved =
-      entry.syntax != value_syntax::literal && url.find("${") != std::string_view::npos;
+      (entry.syntax != value_syntax::literal && url.find("${") != std::string_view::npos) ||
+      has_placeholder(entry.syntax, url);
   return !url.empty() && !unresolved && !is_http_url(url);
 }
 

@@ -7,6 +7,8 @@
 #include "config/file/descriptor.hpp"
 #include "config/file/read.hpp"
 #include "config/formats/formats.hpp"
+#include "config/hosts/import.hpp"
+#include "config/hosts/wrapped.hpp"
 #include "config/paths.hpp"
 
 namespace troupe::configuration {
@@ -23,7 +25,10 @@ class loader {
     loaded_.project_dir = options.project_dir;
     loaded_.environment = options.environment;
     complete(loaded_);
-    origin_ = {.project_dir = loaded_.project_dir, .environment = loaded_.environment};
+    origin_ = {.project_dir = loaded_.project_dir,
+               .environment = loaded_.environment,
+               .imports = options.imports,
+               .format = options.format};
     for (const auto& path : options.files) origin_.files.push_back(absolute_path(path));
   }
 
@@ -32,8 +37,7 @@ class loader {
     if (!fs::is_directory(loaded_.project_dir, ignored))
       return file_error(loaded_.project_dir, "the project is not a folder that exists");
     if (auto done = read_overrides(); !done) return done.error();
-    if (auto done = origin_.files.empty() ? discover() : read_named_files(); !done)
-      return done.error();
+    if (auto done = read_servers(); !done) return done.error();
 
     auto& target = loaded_.settings;
     if (startup_window_) target.startup_window = *startup_window_;
@@ -69,22 +73,73 @@ class loader {
     return {};
   }
 
-  result<void> read_named_files() {
-    for (const auto& path : origin_.files) {
-      const auto kind = read(path, streams::accept, reader_for(path), loaded_.settings);
-      if (!kind) return kind.error();
-      if (*kind == file_kind::missing) return file_error(path, "there is no such file");
-      read_a_stream_ = read_a_stream_ || *kind == file_kind::stream;
+  result<void> read_servers() {
+    const auto* host = find_host(origin_.format);
+    if (host == nullptr && !origin_.format.empty()) {
+      const auto named = hosts_named({origin_.format});
+      return named ? error{errc::usage, "a format is that of one host"} : named.error();
     }
+    if (!origin_.files.empty()) {
+      for (const auto& path : origin_.files)
+        if (auto done = read_named_file(path, host); !done) return done;
+    } else if (host != nullptr) {
+      loaded_.servers = take(import_host(*host, around()));
+    } else if (auto done = discover(); !done) {
+      return done;
+    }
+    return add_imports();
+  }
+
+  surroundings around() const { return {loaded_.project_dir, environment()}; }
+
+  std::vector<server_config> take(host_servers found) {
+    std::ranges::move(found.warnings, std::back_inserter(loaded_.warnings));
+    std::ranges::move(found.files, std::back_inserter(loaded_.files));
+    return std::move(found.servers);
+  }
+
+  result<void> add_imports() {
+    if (origin_.imports) loaded_.settings.imports = *origin_.imports;
+    const auto hosts = hosts_named(loaded_.settings.imports);
+    if (!hosts) return hosts.error();
+    const auto own_files = loaded_.files;
+    std::vector<server_config> imported;
+    for (const auto* host : *hosts)
+      std::ranges::move(take(import_host(*host, around(), own_files)),
+                        std::back_inserter(imported));
+    merge_imports(std::move(imported), loaded_);
     return {};
+  }
+
+  result<void> read_named_file(const std::string& path, const host_format* host) {
+    loaded_.files.push_back(path);
+    auto content = read_file(path, streams::accept);
+    if (!content) return content.error();
+    if (content->kind == file_kind::missing) return file_error(path, "there is no such file");
+    read_a_stream_ = read_a_stream_ || content->kind == file_kind::stream;
+    const auto named = as_file_of(host, std::move(content->bytes), path);
+    if (!named) return named.error();
+    if (named->host->is_troupe()) return add(named->file, read_troupe_file, loaded_.settings);
+    if (named->host->name == "claude-code" && reader_for(path) == read_claude_code_file)
+      return add(named->file, read_claude_code_file, loaded_.settings);
+    auto found = import_file(*named->host, named->file, around());
+    if (!found) return found.error();
+    std::ranges::move(take(std::move(*found)), std::back_inserter(loaded_.servers));
+    return {};
+  }
+
+  static result<recognised_file> as_file_of(const host_format* host, std::string bytes,
+                                            const std::string& path) {
+    if (host == nullptr) return recognise(std::move(bytes), path);
+    auto file = host->parse(std::move(bytes), path);
+    if (!file) return file.error();
+    return recognised_file{host, std::move(*file)};
   }
 
   result<void> discover() {
     const auto user_file = user_config_path(environment());
-    if (user_file) {
-      const auto kind = read(*user_file, streams::refuse, read_troupe_file, loaded_.settings);
-      if (!kind) return kind.error();
-    }
+    if (user_file)
+      if (auto done = read(*user_file, read_troupe_file, loaded_.settings); !done) return done;
     const std::pair<std::string, format_reader> project_files[] = {
         {shared_project_config_path(loaded_.project_dir), read_claude_code_file},
         {project_config_path(loaded_.project_dir), read_troupe_project_file}};
@@ -103,7 +158,7 @@ class loader {
   result<void> read_project_file(const std::string& path, format_reader reader) {
     settings own{.tool_timeout = not_set};
     const auto first = loaded_.servers.size();
-    if (auto kind = read(path, streams::refuse, reader, own); !kind) return kind.error();
+    if (auto done = read(path, reader, own); !done) return done;
     for (auto& entry : std::span{loaded_.servers}.subspan(first)) {
       entry.from_project = true;
       if (!entry.startup_timeout && !startup_timeout_) entry.startup_timeout = own.startup_timeout;
@@ -113,20 +168,31 @@ class loader {
     return {};
   }
 
-  /// Adds all of a file's servers, or on failure none.
-  result<file_kind> read(const std::string& path, streams policy, format_reader reader,
-                         settings& target) {
+  result<void> read(const std::string& path, format_reader reader, settings& target) {
     loaded_.files.push_back(path);
-    auto content = read_file(path, policy);
+    auto content = read_file(path);
     if (!content) return content.error();
-    if (content->kind == file_kind::missing) return content->kind;
+    if (content->kind == file_kind::missing) return {};
     const auto file = document::parse(std::move(content->bytes), path);
-    if (!file) return file.error();
+    return file ? add(*file, reader, target) : file.error();
+  }
+
+  /// Adds all of a file's servers, or on failure none.
+  result<void> add(const document& file, format_reader reader, settings& target) {
     std::string problem;
-    auto servers = reader(field{*file, problem, loaded_.warnings, file->root()}, target);
+    auto servers = reader(field{file, problem, loaded_.warnings, file.root()}, target);
     if (!problem.empty()) return config_error(problem);
-    std::ranges::move(servers, std::back_inserter(loaded_.servers));
-    return content->kind;
+    for (auto& entry : servers) {
+      unwrap(entry);
+      // Such an entry would read these same files, and so start itself without end.
+      if (!origin_.files.empty() || !offers_troupe(entry)) {
+        loaded_.servers.push_back(std::move(entry));
+      } else if (reader != read_claude_code_file) {
+        loaded_.warnings.push_back(protocol::escape_line(
+            file.path() + ": " + entry.name + " runs Troupe on these same files, and is left out"));
+      }
+    }
+    return {};
   }
 
   config loaded_;

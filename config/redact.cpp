@@ -4,6 +4,7 @@
 
 #include "config/values/credentials.hpp"
 #include "config/values/oauth_fields.hpp"
+#include "config/values/placeholders.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/ascii.hpp"
@@ -12,6 +13,15 @@ namespace troupe::configuration {
 namespace {
 
 constexpr std::string_view mask = "***";
+
+/// The length of the placeholder of another host that `text` starts with, or 0.
+std::size_t foreign_length(std::string_view text) {
+  for (const auto syntax : {value_syntax::windsurf, value_syntax::vscode, value_syntax::opencode})
+    if (const auto found = leading_placeholder(syntax, text);
+        found && found->what != placeholder::kind::private_value)
+      return found->text.size();
+  return 0;
+}
 
 /// Masks all of `text` but its references, and punctuation between them.
 std::string mask_literals(std::string_view text) {
@@ -24,6 +34,12 @@ std::string mask_literals(std::string_view text) {
     out += literal.empty() || punctuation ? literal : mask;
   };
   for (std::size_t at = 0; at < text.size();) {
+    if (const auto length = foreign_length(text.substr(at)); length > 0) {
+      end_literal(at);
+      out += text.substr(at, length);
+      literal_start = at += length;
+      continue;
+    }
     const auto found = leading_reference(text.substr(at));
     if (!found) {
       ++at;
@@ -86,7 +102,8 @@ server_config masked(const server_config& entry) {
   }
   const bool indirect = entry.syntax == value_syntax::troupe;
   for (auto& [name, text] : copy.env)
-    text = mask_value(name, text, indirect && !is_literal_env(entry, name));
+    if (!text.starts_with('$') || !names_a_variable(text.substr(1)))
+      text = mask_value(name, text, indirect && !is_literal_env(entry, name));
   for (auto& [name, text] : copy.headers)
     text = mask_value(name, text, indirect && !entry.literal_headers);
   for (const auto& [key, member, kind] : oauth_values) {

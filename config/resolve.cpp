@@ -5,11 +5,13 @@
 
 #include "config/failure.hpp"
 #include "config/fault.hpp"
+#include "config/file/read.hpp"
 #include "config/redact.hpp"
 #include "config/values/command_line.hpp"
 #include "config/values/credentials.hpp"
 #include "config/values/env_file.hpp"
 #include "config/values/oauth_fields.hpp"
+#include "config/values/placeholders.hpp"
 #include "config/values/secret_set.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/text/ascii.hpp"
@@ -139,7 +141,8 @@ class resolver {
 
   /// Splits before expanding, so that a variable's spaces and quotes stay within one word.
   std::vector<std::string> command_words(const fs::path& cwd) {
-    if (entry_.syntax == value_syntax::literal || !entry_.args.empty() ||
+    const bool is_exact = entry_.syntax == value_syntax::literal && entry_.imported_from.empty();
+    if (is_exact || !entry_.args.empty() ||
         entry_.command.find_first_of(" \t") == std::string::npos ||
         is_path_to_file(path("command", entry_.command), cwd))
       return {entry_.command};
@@ -161,7 +164,8 @@ class resolver {
     } else {
       value = literal ? text : expanded(key, text);
     }
-    if (indirect && value.empty()) return std::nullopt;
+    const bool may_vanish = indirect || (map == "headers" && is_other_hosts(entry_.syntax));
+    if (may_vanish && value.empty()) return std::nullopt;
     secrets_.add_named(name, protocol::trim(value));
     return value;
   }
@@ -183,17 +187,65 @@ class resolver {
   }
 
   std::string path(const std::string& key, const std::string& text) {
-    const bool at_home =
-        entry_.syntax == value_syntax::troupe && (text == "~" || text.starts_with("~/"));
-    return expanded(key, at_home ? "${HOME}" + text.substr(1) : text);
+    if (text == "~" || text.starts_with("~/")) {
+      if (entry_.syntax == value_syntax::troupe) return expanded(key, "${HOME}" + text.substr(1));
+      if (entry_.syntax == value_syntax::vscode)
+        return expanded(key, "${userHome}" + text.substr(1));
+    }
+    return expanded(key, text);
   }
 
   std::string expanded(const std::string& key, std::string_view text) {
     if (entry_.syntax == value_syntax::literal) return std::string{text};
+    if (is_other_hosts(entry_.syntax))
+      return replace_placeholders(entry_.syntax, text,
+                                  [&](const placeholder& found) { return filled(key, found); });
     auto value = expand(text, [this](std::string_view name) { return variable(name); });
     if (value) return std::move(*value);
     fail(key, value.error().message);
     return {};
+  }
+
+  std::string filled(const std::string& key, const placeholder& found) {
+    switch (found.what) {
+      case placeholder::kind::variable:
+        return filled_variable(key, found);
+      case placeholder::kind::file:
+        return file_text(key, file_named(found, entry_, context_.environment));
+      case placeholder::kind::project:
+        return context_.project_dir;
+      case placeholder::kind::project_name:
+        return fs::path{context_.project_dir}.filename();
+      case placeholder::kind::separator:
+        return "/";
+      case placeholder::kind::private_value:
+        break;
+    }
+    fail(key, "has " + protocol::escape_line(found.text) + ", which only its own host can fill in");
+    return {};
+  }
+
+  std::string filled_variable(const std::string& key, const placeholder& found) {
+    if (auto value = variable(found.name)) return std::move(*value);
+    if (found.fallback) return std::string{*found.fallback};
+    const bool is_gemini = entry_.syntax == value_syntax::gemini;
+    if (found.empty_if_unset || (is_gemini && key.starts_with("env."))) return {};
+    // As in `sh -c 'echo $line'`, this may be meant for the program.
+    if (is_gemini && key == "args" && !found.text.ends_with('}')) return std::string{found.text};
+    fail(key, "needs the variable " + protocol::escape_line(found.name) + ", which is not set");
+    return {};
+  }
+
+  std::string file_text(const std::string& key, const std::string& file) {
+    const auto content = read_file(file);
+    if (!content || content->kind == file_kind::missing) {
+      fail(key, "needs the file " + (content ? protocol::escape_line(file) + ", which is missing"
+                                             : content.error().message));
+      return {};
+    }
+    std::string value{protocol::trim(content->bytes)};
+    secrets_.add_output(value);
+    return value;
   }
 
   std::optional<std::string> variable(std::string_view name) {

@@ -7,6 +7,7 @@
 #include "config/filters.hpp"
 #include "config/resolve.hpp"
 #include "config/trust.hpp"
+#include "config/values/placeholders.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/text/digest.hpp"
 #include "protocol/text/text.hpp"
@@ -17,15 +18,20 @@ namespace {
 // clang-format off
 constexpr std::string_view markers[] = {
     "AGENT", "AI_AGENT", "ALACRITTY_WINDOW_ID", "ATUIN_HISTORY_ID", "ATUIN_SESSION", "CLAUDECODE",
-    "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT", "CODEX_THREAD_ID",
-    "COLORFGBG", "COLORTERM", "COLUMNS", "CURSOR_TRACE_ID", "DESKTOP_STARTUP_ID", "GEMINI_CLI",
+    "CLAUDE_CODE_CHILD_NOTES_DIR", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_LAUNCHED_BY_SESSION_IDS",
+    "CLAUDE_CODE_MESSAGING_SOCKET", "CLAUDE_CODE_MESSAGING_TOKEN",
+    "CLAUDE_CODE_PERSONS_COREDUMP_FILTER", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT",
+    "CODEX_THREAD_ID", "COLORFGBG", "COLORTERM", "COLUMNS", "COREPACK_ENABLE_AUTO_PIN",
+    "CURSOR_TRACE_ID", "DESKTOP_STARTUP_ID", "GEMINI_CLI",
     "GNOME_TERMINAL_SCREEN", "GPG_TTY", "INVOCATION_ID", "JOURNAL_STREAM", "KITTY_PID",
     "KITTY_WINDOW_ID", "KONSOLE_DBUS_SESSION", "KONSOLE_DBUS_WINDOW", "LINES", "LS_COLORS",
+    "NoDefaultCurrentDirectoryInExePath",
     "OLDPWD", "OPENCODE", "OPENCODE_PID", "PWD", "SHLVL", "SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY",
     "STARSHIP_SESSION_KEY", "STY", "SYSTEMD_EXEC_PID", "TERM", "TERM_PROGRAM",
     "TERM_PROGRAM_VERSION", "TERM_SESSION_ID", "TMUX", "TMUX_PANE", "VSCODE_IPC_HOOK_CLI",
     "VSCODE_PID", "VTE_VERSION", "WEZTERM_PANE", "WINDOW", "WINDOWID", "WT_SESSION",
-    "XDG_ACTIVATION_TOKEN", "XDG_SESSION_ID", "ZELLIJ_PANE_ID", "_",};
+    "XDG_ACTIVATION_TOKEN", "XDG_SESSION_ID", "ZELLIJ_PANE_ID", "_",
+    "npm_config_user_agent",};
 // clang-format on
 static_assert(std::ranges::is_sorted(markers));
 
@@ -90,14 +96,17 @@ bool names_the_project(const server_config& entry, std::string_view text) {
   return is_relative_path(entry.cwd) || is_relative_path(entry.env_file) ||
          is_relative_path(entry.ca_file) ||
          (is_relative_path(program) && program.find('/') != std::string_view::npos) ||
-         mentions(text, "CLAUDE_PROJECT_DIR");
+         mentions(text, "CLAUDE_PROJECT_DIR") ||
+         has_placeholder(entry.syntax, text, placeholder::kind::project) ||
+         has_placeholder(entry.syntax, text, placeholder::kind::project_name);
 }
 
 /// A plain command line is the same server in any file, and after `troupe attach NAME --`.
 server_config essence_of(server_config entry, std::string_view text) {
   entry.share = share_of(entry);
   if (entry.transport == transport_kind::stdio && entry.env.empty() && !entry.use_oauth &&
-      text.find_first_of("$~") == std::string_view::npos &&
+      text.find_first_of(is_other_hosts(entry.syntax) ? "~" : "$~") == std::string_view::npos &&
+      !has_placeholder(entry.syntax, text) &&
       entry.command.find_first_of(" \t") == std::string::npos) {
     entry.syntax = value_syntax::literal;
     entry.from_project = false;
@@ -166,10 +175,13 @@ sharing_terms terms_of(const server_config& entry, const std::string& project_di
   sharing_terms terms{content_hash(essence_of(entry, text))};
   if (!global || names_the_project(entry, text)) terms.project = project_dir;
   if (runs_commands(entry)) terms.command_dir = command_dir_of(entry, project_dir);
-  for (const auto& [name, value] : environment)
-    if (!(global || std::ranges::binary_search(markers, std::string_view{name})) ||
-        mentions(text, name))
-      terms.variables.emplace(name, value);
+  if (has_placeholder(entry.syntax, text, placeholder::kind::file))
+    terms.command_dir = entry.source;
+  for (const auto& [name, value] : environment) {
+    const bool is_marker = std::ranges::binary_search(markers, std::string_view{name}) ||
+                           (name == "CLAUDE_PROJECT_DIR" && value == project_dir);
+    if (!(global || is_marker) || mentions(text, name)) terms.variables.emplace(name, value);
+  }
   return terms;
 }
 

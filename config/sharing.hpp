@@ -29,7 +29,7 @@ struct sharing_terms {
   /// Empty if it does not count.
   std::string project;
   string_map variables;
-  /// Empty without a `!command`.
+  /// Where its `!command`s run or its `{file:...}`s are looked for; empty if it has neither.
   std::string command_dir;
 
   /// Equal only for equal terms.

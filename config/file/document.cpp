@@ -41,7 +41,21 @@ std::size_t document::offset(protocol::json_view value) const {
   return value.text().data() - strict_.data();
 }
 
+std::size_t document::position(protocol::json_view value) const {
+  if (!is_toml()) return offset(value);
+  const auto& found = mark_at(offset(value));
+  auto at = line_starts_.at(found.line - 1);
+  for (auto left = found.column - 1; left > 0 && at < text().size();)
+    if ((text()[++at] & 0xC0) != 0x80) --left;
+  return at;
+}
+
+const source_mark& document::mark_at(std::size_t offset) const {
+  return *std::prev(std::ranges::upper_bound(marks_, offset, {}, &source_mark::offset));
+}
+
 std::string document::place(std::size_t offset) const {
+  if (is_toml()) return protocol::escape_line(path_) + ":" + std::to_string(mark_at(offset).line);
   const auto block = offset / block_bytes;
   const auto line = block_lines_[block] + count_line_ends(block * block_bytes, offset);
   return protocol::escape_line(path_) + ":" + std::to_string(line);

@@ -12,6 +12,14 @@
 
 namespace troupe::configuration {
 
+/// Where the value at `offset` of a translation stands in the text that it was made from.
+struct source_mark {
+  std::size_t offset = 0;
+  /// From 1. A column is a code point.
+  std::size_t line = 0;
+  std::size_t column = 0;
+};
+
 /// A configuration file in JSON with comments, which knows where each of its values stands.
 /// Views are valid until it is moved.
 class document {
@@ -19,6 +27,10 @@ class document {
   /// A syntax error names `path`, line and column.
   static result<document> parse(std::string bytes, std::string path);
 
+  /// The servers of a file in TOML, seen as JSON.
+  static result<document> parse_toml(std::string bytes, std::string path);
+
+  bool is_toml() const { return !marks_.empty(); }
   const std::string& path() const { return path_; }
   encoding saved_as() const { return source_.saved_as; }
 
@@ -28,13 +40,16 @@ class document {
   /// An object; empty if the file holds only white space and comments.
   protocol::json_view root() const;
 
-  /// Where a value that was reached from `root` starts in `text`.
+  /// Where a value that was reached from `root` starts in the JSON, and where in `text`. The two
+  /// differ only for TOML.
   std::size_t offset(protocol::json_view value) const;
+  std::size_t position(protocol::json_view value) const;
 
   /// `path:line`, for messages.
   std::string place(std::size_t offset) const;
 
  private:
+  const source_mark& mark_at(std::size_t offset) const;
   std::size_t count_line_ends(std::size_t from, std::size_t to) const;
   std::size_t column(std::size_t offset) const;
 
@@ -44,6 +59,9 @@ class document {
   std::string strict_;
   /// The line at every so many bytes, so that `place` takes constant time.
   std::vector<std::size_t> block_lines_;
+  /// For TOML: one for each key and value, in order, and where each line starts.
+  std::vector<source_mark> marks_;
+  std::vector<std::size_t> line_starts_;
 };
 
 /// The member that counts, of several with one key; empty if there is none.

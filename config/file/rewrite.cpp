@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <thread>
+#include <tuple>
 
 #include "config/defaults.hpp"
 #include "config/file/descriptor.hpp"
@@ -21,6 +22,8 @@ namespace fs = std::filesystem;
 
 constexpr int max_links = 40;
 constexpr std::chrono::seconds max_lock_wait{30};
+constexpr int max_rounds = 5;
+constexpr std::string_view temporary_prefix = ".troupe-edit-";
 
 /// Unlike `fs::weakly_canonical`, also follows links to and beyond what does not exist yet.
 fs::path follow_links(fs::path reached, const fs::path& rest, int& links) {
@@ -48,16 +51,36 @@ bool make_folders(const fs::path& folder) {
          (::mkdir(folder.c_str(), 0700) == 0 || errno == EEXIST);
 }
 
-result<void> lock(const descriptor& folder, const std::string& path) {
+/// Gives whether it holds the lock.
+result<bool> lock(const descriptor& folder, const std::string& path) {
   const auto deadline = std::chrono::steady_clock::now() + max_lock_wait;
-  // Any other failure means a file system without such locks, where editing must still work.
-  while (::flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  while (::flock(folder.get(), LOCK_EX | LOCK_NB) != 0) {
+    // A file system without such locks, where editing must still work.
+    if (errno != EWOULDBLOCK) return false;
     if (std::chrono::steady_clock::now() > deadline)
       return file_error(path, "another program has kept its folder locked for " +
                                   protocol::describe(max_lock_wait));
     std::this_thread::sleep_for(std::chrono::milliseconds{2});
   }
-  return {};
+  return true;
+}
+
+/// Those of an edit that was killed, which may hold secrets. Requires the lock.
+void remove_temporaries(const fs::path& folder) {
+  std::error_code failure;
+  for (fs::directory_iterator each{folder, failure}; !failure && each != fs::directory_iterator{};
+       each.increment(failure))
+    if (each->path().filename().string().starts_with(temporary_prefix))
+      ::unlink(each->path().c_str());
+}
+
+/// Changes whenever the file is written or replaced.
+using file_version = std::tuple<ino_t, off_t, time_t, long>;
+
+file_version version_of(const fs::path& file) {
+  struct stat status {};
+  ::stat(file.c_str(), &status);
+  return {status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
 }
 
 bool write_all(const descriptor& file, std::string_view bytes) {
@@ -78,18 +101,21 @@ bool copy_permissions(const fs::path& from, const descriptor& to) {
   return ::fchmod(to.get(), old.st_mode & (same_group ? 07777 : 0707)) == 0;
 }
 
-result<void> replace(const fs::path& target, std::string_view bytes, const std::string& path) {
+/// False, with nothing changed, if the file is no longer that version.
+result<bool> replace(const fs::path& target, const file_version& version, std::string_view bytes,
+                     const std::string& path) {
   // Renaming would get around a file's being read-only.
   if (::access(target.c_str(), W_OK) != 0 && errno != ENOENT)
     return errno_error(path, "cannot be written");
-  std::string temporary = target.parent_path() / ".troupe-edit-XXXXXX";
+  std::string temporary = target.parent_path() / (std::string{temporary_prefix} + "XXXXXX");
   const descriptor file{::mkostemp(temporary.data(), O_CLOEXEC)};
   if (!file) return errno_error(path, "cannot be written");
-  if (copy_permissions(target, file) && write_all(file, bytes) &&
-      ::rename(temporary.c_str(), target.c_str()) == 0)
-    return {};
+  const bool written = copy_permissions(target, file) && write_all(file, bytes);
+  const bool overtaken = written && version_of(target) != version;
+  if (written && !overtaken && ::rename(temporary.c_str(), target.c_str()) == 0) return true;
   auto failure = errno_error(path, "cannot be written");
   ::unlink(temporary.c_str());
+  if (overtaken) return false;
   return failure;
 }
 
@@ -118,19 +144,27 @@ result<void> rewrite_file(const std::string& path, const file_change& change) {
   // The file itself is about to be replaced, so a lock on it would exclude nobody.
   const descriptor folder{::open(target.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
   if (!folder) return errno_error(path, "its folder cannot be opened");
-  if (auto locked = lock(folder, path); !locked) return locked;
+  const auto locked = lock(folder, path);
+  if (!locked) return locked.error();
+  if (*locked) remove_temporaries(target.parent_path());
 
-  const auto before = read_file(target);
-  if (!before) return before.error();
-  const auto after = change(before->bytes);
-  if (!after) return after.error();
-  if (*after == before->bytes) return {};
-  if (after->size() > max_file_bytes)
-    return file_error(path,
-                      "would grow past the limit of " + protocol::describe_bytes(max_file_bytes));
-  auto replaced = replace(target, *after, path);
-  ::fsync(folder.get());
-  return replaced;
+  // Other programs know nothing of the lock, and some write their files all the time.
+  for (int round = 0; round < max_rounds; ++round) {
+    const auto version = version_of(target);
+    const auto before = read_file(target);
+    if (!before) return before.error();
+    const auto after = change(before->bytes);
+    if (!after) return after.error();
+    if (*after == before->bytes) return {};
+    if (after->size() > max_file_bytes)
+      return file_error(path,
+                        "would grow past the limit of " + protocol::describe_bytes(max_file_bytes));
+    const auto replaced = replace(target, version, *after, path);
+    if (!replaced) return replaced.error();
+    ::fsync(folder.get());
+    if (*replaced) return {};
+  }
+  return file_error(path, "another program keeps changing it; close that one and try again");
 }
 
 }  // namespace troupe::configuration

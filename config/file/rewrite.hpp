@@ -7,7 +7,8 @@
 
 namespace troupe::configuration {
 
-/// Gives a file's new bytes for its old ones, which are none if it is missing. May run twice.
+/// Gives a file's new bytes for its old ones, which are none if it is missing. May run again,
+/// as when another program has written the file meanwhile.
 using file_change = std::function<result<std::string>(const std::string& bytes)>;
 
 /// Replaces the file that `path` leads to in one step, keeping its mode and owner, or creates it

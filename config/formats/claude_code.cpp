@@ -14,6 +14,7 @@ void read_timeout(const field& source, entry_draft& entry) {
 }
 
 void finish(const field& source, entry_draft& entry) {
+  detect_transport(source, entry);
   if (entry.transport == transport_kind::stdio || !entry.has_url) return;
   // An empty URL is a placeholder that somebody is meant to fill in.
   if (entry.url.empty()) entry.enabled = false;
@@ -39,11 +40,15 @@ constexpr field_rule<entry_draft> claude_code_rules[] = {
 
 }  // namespace
 
+entry_format claude_code_entries() {
+  return {value_syntax::claude_code, claude_code_rules, finish};
+}
+
 std::vector<server_config> read_claude_code_file(const field& root, settings&) {
-  auto found = read_entries(root, {value_syntax::claude_code, claude_code_rules, finish});
+  auto found = read_entries(root, claude_code_entries());
   for (const auto& member : found.others)
     if (member.key() != "$schema") member.warn_unknown({std::string{servers_key}});
-  return std::move(found.servers);
+  return found.servers();
 }
 
 }  // namespace troupe::configuration

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "config/fault.hpp"
+#include "config/values/placeholders.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
@@ -10,19 +11,35 @@
 namespace troupe::configuration {
 namespace {
 
+std::string_view usual_spelling(value_syntax syntax) {
+  if (syntax == value_syntax::literal) return "nothing is filled in here";
+  if (syntax == value_syntax::opencode) return "write {env:NAME} here";
+  const bool like_a_shell = !is_other_hosts(syntax) || syntax == value_syntax::gemini;
+  return like_a_shell ? "write ${NAME} here" : "write ${env:NAME} here";
+}
+
 void warn_of_foreign_syntax(const field& source, const entry_draft& entry) {
-  const auto examine = [&](std::string_view key, bool foreign) {
-    if (foreign)
-      source.member_or_self(key).warn("uses another host's variable syntax; write ${NAME} here");
+  const auto unfilled = [&](const std::string& text) {
+    return replace_placeholders(entry.syntax, text, [](const placeholder&) { return "*"; });
   };
-  const auto foreign_value = [](const auto& pair) {
-    return !pair.second.starts_with('!') &&
-           (has_foreign_reference(pair.second) || is_shell_variable(pair.second));
+  const auto foreign = [&](const std::string& text) {
+    return has_foreign_reference(unfilled(text));
   };
-  examine("command", has_foreign_reference(entry.command));
-  examine("args", std::ranges::any_of(entry.args, has_foreign_reference));
-  examine("url", has_foreign_reference(entry.url));
-  examine("env", !entry.literal_env && std::ranges::any_of(entry.env, foreign_value));
+  const auto foreign_value = [&](const auto& pair) {
+    const auto rest = unfilled(pair.second);
+    return !rest.starts_with('!') && (has_foreign_reference(rest) || is_shell_variable(rest) ||
+                                      (is_other_hosts(entry.syntax) && leading_reference(rest)));
+  };
+  const auto examine = [&](std::string_view key, bool found) {
+    if (!found) return;
+    source.member_or_self(key).warn("uses another host's variable syntax; " +
+                                    std::string{usual_spelling(entry.syntax)});
+  };
+  examine("command", foreign(entry.command));
+  examine("args", std::ranges::any_of(entry.args, foreign));
+  examine("url", foreign(entry.url));
+  examine(entry.syntax == value_syntax::opencode ? "environment" : "env",
+          !entry.literal_env && std::ranges::any_of(entry.env, foreign_value));
   examine("headers", !entry.literal_headers && std::ranges::any_of(entry.headers, foreign_value));
 }
 
@@ -34,11 +51,14 @@ void warn_of_command_line(const field& source, const entry_draft& entry) {
       "has spaces, and is split into words unless it names a file; put arguments in \"args\"");
 }
 
-server_config read_entry(const field& member, const entry_format& format) {
+}  // namespace
+
+entry_draft read_entry(const field& member, const entry_format& format) {
   entry_draft entry;
   entry.name = member.key();
   entry.syntax = format.syntax;
   entry.source = member.file().path();
+  entry.holder = member.value();
   const field source = member.reporting_to(entry.problem);
   read_members(source, format.fields, entry);
 
@@ -47,13 +67,22 @@ server_config read_entry(const field& member, const entry_format& format) {
   if (!entry.has_type && !entry.url.empty() && !entry.command.empty())
     source.fail(R"(has both "command" and "url"; remove one, or choose with "type")");
   if (format.finish != nullptr) format.finish(source, entry);
+  if (entry.is_partial) return entry;
   if (const auto found = find_fault(entry)) source.member_or_self(found->key).fail(found->what);
   warn_of_foreign_syntax(source, entry);
   warn_of_command_line(source, entry);
-  return std::move(static_cast<server_config&>(entry));
+  return entry;
 }
 
-}  // namespace
+void read_entries_under(const field& parent, std::string_view key, const entry_format& format,
+                        std::vector<entry_draft>& entries) {
+  if (const auto found = parent.find(key))
+    for (const auto& member : found->members()) entries.push_back(read_entry(member, format));
+}
+
+void detect_transport(const field& /*source*/, entry_draft& entry) {
+  entry.detects_transport = !entry.has_type && entry.transport == transport_kind::http;
+}
 
 void read_type(const field& source, entry_draft& entry) {
   std::string type;
@@ -92,12 +121,14 @@ void read_url(const field& source, entry_draft& entry) {
 void read_enabled(const field& source, entry_draft& entry) {
   bool enabled = true;
   source.read(enabled);
+  entry.has_switch = true;
   entry.enabled = entry.enabled && enabled;
 }
 
 void read_disabled(const field& source, entry_draft& entry) {
   bool disabled = false;
   source.read(disabled);
+  entry.has_switch = true;
   entry.enabled = entry.enabled && !disabled;
 }
 
@@ -115,11 +146,11 @@ file_entries read_entries(const field& root, const entry_format& format) {
   for (auto& member : root.members()) {
     if (member.key() == servers_key) {
       if (member.value().is_null()) continue;
-      for (const auto& entry : member.members()) found.servers.push_back(read_entry(entry, format));
+      for (const auto& entry : member.members()) found.drafts.push_back(read_entry(entry, format));
     } else if (!looks_like_entry(member.value())) {
       found.others.push_back(std::move(member));
     } else if (wrappers == 0) {
-      found.servers.push_back(read_entry(member, format));
+      found.drafts.push_back(read_entry(member, format));
     } else {
       member.warn("looks like a server but stands outside \"mcpServers\", and has no effect");
     }

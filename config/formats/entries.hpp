@@ -12,10 +12,20 @@ namespace troupe::configuration {
 
 constexpr std::string_view servers_key = "mcpServers";
 
-/// An entry while it is being read.
+/// An entry while it is being read, with what else its file says about it.
 struct entry_draft : server_config {
   bool has_type = false;
   bool has_url = false;
+  bool has_switch = false;
+  /// Whether it changes an earlier entry of its name, in place of replacing it.
+  bool is_partial = false;
+  /// The project whose record holds it, in a file that has many.
+  std::string project;
+  /// Why its host must start it itself, if it must.
+  std::string obstacle;
+  /// The object that has the command, and under which key. Valid as long as the document.
+  protocol::json_view holder;
+  std::string_view command_key = "command";
 };
 
 /// What sets one host's entries apart.
@@ -34,14 +44,25 @@ void read_url(const field& source, entry_draft& entry);
 void read_enabled(const field& source, entry_draft& entry);
 void read_disabled(const field& source, entry_draft& entry);
 
+/// For `finish`, in a host that tries Streamable HTTP and then SSE unless it is told which.
+void detect_transport(const field& source, entry_draft& entry);
+
 /// Whether a top-level value is a server that was written without `mcpServers` around it.
 bool looks_like_entry(protocol::json_view value);
 
 struct file_entries {
-  std::vector<server_config> servers;
+  std::vector<entry_draft> drafts;
   /// The top-level members that are not servers.
   std::vector<field> others;
+
+  std::vector<server_config> servers() const { return {drafts.begin(), drafts.end()}; }
 };
+
+entry_draft read_entry(const field& member, const entry_format& format);
+
+/// Appends each member of the object that `parent` has under `key`, if it has one.
+void read_entries_under(const field& parent, std::string_view key, const entry_format& format,
+                        std::vector<entry_draft>& entries);
 
 /// Reads the servers of a file. What is wrong with one goes into its `problem`.
 file_entries read_entries(const field& root, const entry_format& format);

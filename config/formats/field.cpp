@@ -81,6 +81,12 @@ field field::member_or_self(std::string_view key) const {
   return last.value.empty() ? *this : child(last);
 }
 
+std::optional<field> field::find(std::string_view key) const {
+  const auto last = last_member(value_, key);
+  if (last.value.empty() || last.value.is_null()) return std::nullopt;
+  return child(last);
+}
+
 std::vector<field> field::elements() const {
   if (!value_.is_array()) fail("must be a list, within [ ]");
   std::vector<field> found;
@@ -122,6 +128,13 @@ void field::read(milliseconds& out) const {
   if (!number)
     return fail("must be a whole number of milliseconds, without quotes, from 0 to a year");
   out = milliseconds{static_cast<milliseconds::rep>(*number)};
+}
+
+void field::read_seconds(std::optional<milliseconds>& out) const {
+  const auto count = std::ceil(value_.number().value_or(-1) * 1000);
+  if (count < 0 || count > static_cast<double>(max_duration.count()))
+    return fail("must be a number of seconds, without quotes, from 0 to a year");
+  out = milliseconds{static_cast<milliseconds::rep>(count)};
 }
 
 void field::read(std::size_t& out) const {

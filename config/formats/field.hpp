@@ -31,6 +31,8 @@ class field {
   protocol::json_view value() const { return value_; }
   const document& file() const { return *file_; }
 
+  /// `what`, after this field's file, line and name.
+  std::string message(std::string_view what) const;
   void fail(std::string_view what) const;
   void warn(std::string_view what) const;
   void warn_unknown(const std::vector<std::string>& known) const;
@@ -40,6 +42,9 @@ class field {
   /// The last member with that key, or else this field.
   field member_or_self(std::string_view key) const;
 
+  /// The last member with that key, unless there is none or it is `null`.
+  std::optional<field> find(std::string_view key) const;
+
   /// Each fails, and leaves `out` alone, if the value does not fit.
   void read(bool& out) const;
   void read(std::string& out) const;
@@ -47,6 +52,8 @@ class field {
   void read(std::size_t& out) const;
   /// Numbers and booleans are taken as written, and `null` is left out.
   void read(string_map& out) const;
+  /// Fractions count.
+  void read_seconds(std::optional<milliseconds>& out) const;
   /// Like `read`, but also takes a number or a boolean as written.
   void read_scalar(std::string& out) const;
 
@@ -65,7 +72,6 @@ class field {
 
  private:
   field child(const protocol::json_child& member) const;
-  std::string message(std::string_view what) const;
   std::optional<double> whole_number(double least, double most) const;
 
   const document* file_;

@@ -35,6 +35,13 @@ void read_claude_code_oauth(const field& source, entry_draft& entry);
 void read_engines(const field& source, settings& target);
 void read_accounts(const field& source, settings& target);
 
+/// The same as Codex, OpenCode 2 and Zed spell it, and rows for yet other spellings.
+void read_snake_case_oauth(const field& source, entry_draft& entry);
+void read_callback_port(const field& source, oauth_config& target);
+void read_scopes(const field& source, oauth_config& target);
+
+entry_format claude_code_entries();
+
 /// The fields of Troupe's own format.
 field_table<entry_draft> troupe_entry_fields();
 field_table<oauth_config> oauth_fields();

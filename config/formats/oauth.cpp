@@ -5,9 +5,8 @@
 #include "config/values/oauth_fields.hpp"
 
 namespace troupe::configuration {
-namespace {
 
-/// Other hosts' spelling of `redirectUri`, which wins if both are given.
+// Other hosts' spelling of `redirectUri`, which wins if both are given.
 void read_callback_port(const field& source, oauth_config& target) {
   std::size_t port = 0;
   source.read(port);
@@ -23,6 +22,8 @@ void read_scopes(const field& source, oauth_config& target) {
   target.scope.clear();
   for (const auto& scope : scopes) target.scope.append(target.scope.empty() ? "" : " ") += scope;
 }
+
+namespace {
 
 template <std::size_t... Index>
 constexpr auto oauth_rules_for(std::index_sequence<Index...> /*rows*/) {
@@ -40,7 +41,20 @@ constexpr field_rule<oauth_config> claude_code_oauth_rules[] = {
     {"authServerMetadataUrl", into<&oauth_config::issuer_metadata_url>},
 };
 
+constexpr field_rule<oauth_config> snake_case_oauth_rules[] = {
+    {"client_id", into<&oauth_config::client_id>},
+    {"client_secret", into<&oauth_config::client_secret>},
+    {"scope", read_scopes},
+    {"callback_port", read_callback_port},
+    {"redirect_uri", into<&oauth_config::redirect_uri>},
+    {"auth_server_metadata_url", into<&oauth_config::issuer_metadata_url>},
+};
+
 }  // namespace
+
+void read_snake_case_oauth(const field& source, entry_draft& entry) {
+  read_members<oauth_config>(source, snake_case_oauth_rules, entry.oauth);
+}
 
 field_table<oauth_config> oauth_fields() {
   return oauth_rules;

@@ -71,7 +71,7 @@ field_table<entry_draft> troupe_entry_fields() {
 std::vector<server_config> read_troupe_file(const field& root, settings& target) {
   auto found = read_entries(root, format);
   for (const auto& member : found.others) read_member(member, settings_fields(), target);
-  return std::move(found.servers);
+  return found.servers();
 }
 
 std::vector<server_config> read_troupe_project_file(const field& root, settings& target) {
@@ -83,7 +83,7 @@ std::vector<server_config> read_troupe_project_file(const field& root, settings&
       read_member(member, settings_fields(), target);
     }
   }
-  return std::move(found.servers);
+  return found.servers();
 }
 
 }  // namespace troupe::configuration

@@ -1,5 +1,6 @@
 #include "config/filters.hpp"
 #include "config/formats/formats.hpp"
+#include "config/hosts/hosts.hpp"
 
 namespace troupe::configuration {
 namespace {
@@ -63,6 +64,12 @@ void read_filters(const field& source, settings& target) {
       source.fail(R"(can hold only "browser" and "exa")");
 }
 
+void read_imports(const field& source, settings& target) {
+  source.read(target.imports);
+  if (const auto found = hosts_named(target.imports); !found)
+    source.fail("has an " + found.error().message);
+}
+
 void read_reconnect(const field& source, settings& target) {
   read_members(source, reconnect_fields(), target.reconnect);
 }
@@ -93,9 +100,9 @@ constexpr field_rule<settings> settings_rules[] = {
     {"filters", read_filters},
     {"reconnect", read_reconnect},
     {"limits", read_limits},
-    {"import", unsupported},
     {"engines", read_engines},
     {"accounts", read_accounts},
+    {"import", read_imports},
     {"nodes", unsupported},
     {"gateway", read_gateway},
 };

@@ -18,6 +18,7 @@ product libedit-dev        <histedit.h>
 product libvalijson-dev    <valijson/validator.hpp>
 product libsqlite3-dev     <sqlite3.h>
 product libcpp-httplib-dev <httplib.h>
+product libtomlplusplus-dev <toml++/toml.h>
 speed   ccache             ccache
 speed   mold               mold
 tests   librapidcheck-dev  <rapidcheck.h>

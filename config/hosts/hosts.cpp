@@ -1,0 +1,203 @@
+#include "config/hosts/hosts.hpp"
+
+#include <filesystem>
+
+#include "config/formats/formats.hpp"
+#include "config/hosts/readers.hpp"
+#include "config/paths.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::configuration {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Collects a host's locations. A folder that is not known is empty, and so is all below it.
+class place_list {
+ public:
+  explicit place_list(const surroundings& around) : around_(around) {}
+
+  std::string variable(std::string_view name, const std::string& otherwise = {}) const {
+    const auto given = around_.environment.find(name);
+    const bool is_set = given != around_.environment.end() && given->second.starts_with('/');
+    return is_set ? given->second : otherwise;
+  }
+
+  static std::string below(const std::string& folder, std::string_view name) {
+    return folder.empty() ? folder : (fs::path{folder} / name).string();
+  }
+
+  std::string home(std::string_view name) const { return below(variable("HOME"), name); }
+
+  std::string settings(std::string_view name) const {
+    return below(variable("XDG_CONFIG_HOME", home(".config")), name);
+  }
+
+  place_list& user(const std::string& path, host_reader reader = nullptr) {
+    if (!path.empty()) found.push_back({path, file_owner::user, reader});
+    return *this;
+  }
+
+  place_list& project(std::string_view name) {
+    found.push_back({below(around_.project_dir, name), file_owner::project});
+    return *this;
+  }
+
+  place_list& system(std::string_view name, bool is_exclusive = false) {
+    found.push_back(
+        {below(around_.system_dir, name), file_owner::administrator, nullptr, is_exclusive});
+    return *this;
+  }
+
+  std::vector<host_location> found;
+
+ private:
+  const surroundings& around_;
+};
+
+template <void (*Fill)(place_list&)>
+std::vector<host_location> locate_with(const surroundings& around) {
+  place_list at{around};
+  Fill(at);
+  return std::move(at.found);
+}
+
+void claude_code_places(place_list& at) {
+  at.user(at.below(at.variable("CLAUDE_CONFIG_DIR", at.variable("HOME")), ".claude.json"));
+  at.project(".mcp.json").system("claude-code/managed-mcp.json", true);
+}
+
+void claude_desktop_places(place_list& at) {
+  at.user(at.settings("Claude/claude_desktop_config.json"));
+}
+
+void cursor_places(place_list& at) {
+  at.user(at.home(".cursor/mcp.json")).project(".cursor/mcp.json");
+}
+
+void vscode_places(place_list& at) {
+  for (const auto* edition : {"Code - Insiders/User", "Code/User"}) {
+    const auto folder = at.settings(edition);
+    std::set<std::string> profiles;
+    std::error_code failure;
+    for (fs::directory_iterator each{at.below(folder, "profiles"), failure};
+         !failure && each != fs::directory_iterator{}; each.increment(failure))
+      profiles.insert(each->path() / "mcp.json");
+    for (const auto& profile : profiles) at.user(profile);
+    at.user(at.below(folder, "settings.json")).user(at.below(folder, "mcp.json"));
+  }
+  at.project(".vscode/settings.json").project(".vscode/mcp.json");
+}
+
+void windsurf_places(place_list& at) {
+  for (const auto* folder : {".codeium", ".codeium/windsurf-next", ".codeium/windsurf"})
+    at.user(at.below(at.home(folder), "mcp_config.json"));
+}
+
+void gemini_places(place_list& at) {
+  at.system("gemini-cli/system-defaults.json").user(at.home(".gemini/settings.json"));
+  at.project(".gemini/settings.json").system("gemini-cli/settings.json");
+  at.user(at.home(".gemini/mcp-server-enablement.json"), read_gemini_switches);
+}
+
+void codex_places(place_list& at) {
+  at.user(at.below(at.variable("CODEX_HOME", at.home(".codex")), "config.toml"));
+  at.project(".codex/config.toml");
+}
+
+void opencode_places(place_list& at) {
+  const auto user_folder = [&](const std::string& folder) {
+    at.user(at.below(folder, "opencode.json")).user(at.below(folder, "opencode.jsonc"));
+  };
+  user_folder(at.settings("opencode"));
+  at.user(at.variable("OPENCODE_CONFIG"));
+  at.project("opencode.json").project("opencode.jsonc");
+  at.project(".opencode/opencode.json").project(".opencode/opencode.jsonc");
+  user_folder(at.variable("OPENCODE_CONFIG_DIR"));
+}
+
+void zed_places(place_list& at) {
+  at.user(at.settings("zed/settings.json")).project(".zed/settings.json");
+}
+
+void cline_places(place_list& at) {
+  constexpr auto file = "settings/cline_mcp_settings.json";
+  const auto own = at.variable("CLINE_DIR", at.home(".cline"));
+  const auto data = at.variable("CLINE_DATA_DIR", at.below(own, "data"));
+  at.user(at.below(at.settings("Code/User/globalStorage/saoudrizwan.claude-dev"), file));
+  at.user(at.variable("CLINE_MCP_SETTINGS_PATH", at.below(data, file)));
+}
+
+void omp_places(place_list& at) {
+  at.user(at.below(at.variable("PI_CODING_AGENT_DIR", at.home(".omp/agent")), "mcp.json"));
+  at.project(".omp/mcp.json");
+}
+
+void kimi_places(place_list& at) {
+  at.user(at.below(at.variable("KIMI_CODE_HOME", at.home(".kimi-code")), "mcp.json"));
+  at.project(".kimi-code/mcp.json");
+}
+
+std::vector<host_location> locate_troupe(const surroundings& around) {
+  const auto own = user_config_path(around.environment);
+  return place_list{around}.user(own ? *own : "").project(".troupe/mcp.json").found;
+}
+
+host_contents read_troupe(const field& root, const std::string& /*project_dir*/) {
+  return {read_entries(root, {value_syntax::troupe, troupe_entry_fields()}).drafts};
+}
+
+constexpr host_format host_table[] = {
+    {"troupe", "Troupe", read_troupe, locate_troupe},
+    {"claude-code", "Claude Code", read_claude_code, locate_with<claude_code_places>},
+    {"claude-desktop", "Claude Desktop", read_claude_desktop, locate_with<claude_desktop_places>},
+    {"cursor", "Cursor", read_cursor, locate_with<cursor_places>},
+    {"vscode", "VS Code", read_vscode, locate_with<vscode_places>},
+    {"windsurf", "Windsurf", read_windsurf, locate_with<windsurf_places>},
+    {"gemini", "Gemini CLI", read_gemini, locate_with<gemini_places>},
+    {"codex", "Codex", read_codex, locate_with<codex_places>},
+    {"opencode", "OpenCode", read_opencode, locate_with<opencode_places>},
+    {"zed", "Zed", read_zed, locate_with<zed_places>},
+    {"cline", "Cline", read_cline, locate_with<cline_places>},
+    {"omp", "oh-my-pi", read_omp, locate_with<omp_places>},
+    {"kimi", "Kimi Code", read_kimi, locate_with<kimi_places>},
+};
+
+error unknown_host(const std::string& name) {
+  std::vector<std::string> known;
+  std::string list;
+  for (const auto& host : host_table) list += known.emplace_back(host.name) + ", ";
+  const auto advice = protocol::suggestion(name, known);
+  return {errc::usage, "unknown host \"" + protocol::escape_line(name.substr(0, 80)) + '"' +
+                           (advice.empty() ? "; choose from " + list + "or all" : advice)};
+}
+
+}  // namespace
+
+result<document> host_format::parse(std::string bytes, const std::string& path) const {
+  return name == "codex" ? document::parse_toml(std::move(bytes), path)
+                         : document::parse(std::move(bytes), path);
+}
+
+std::span<const host_format> all_hosts() {
+  return host_table;
+}
+
+const host_format* find_host(std::string_view name) {
+  const auto* found = std::ranges::find(host_table, name, &host_format::name);
+  return found == std::end(host_table) ? nullptr : found;
+}
+
+result<std::vector<const host_format*>> hosts_named(const std::vector<std::string>& names) {
+  std::vector<const host_format*> chosen;
+  for (const auto& name : names) {
+    if (name != "all" && find_host(name) == nullptr) return unknown_host(name);
+    for (const auto& host : host_table)
+      if ((name == "all" ? !host.is_troupe() : name == host.name) &&
+          std::ranges::count(chosen, &host) == 0)
+        chosen.push_back(&host);
+  }
+  return chosen;
+}
+
+}  // namespace troupe::configuration

@@ -1,0 +1,164 @@
+#include "config/hosts/import.hpp"
+
+#include <filesystem>
+#include <map>
+
+#include "config/failure.hpp"
+#include "config/fault.hpp"
+#include "config/file/read.hpp"
+#include "config/hosts/wrapped.hpp"
+#include "config/values/placeholders.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::configuration {
+namespace {
+
+/// Joins one host's files as that host does, but keeps what the project says apart from what the
+/// user does, since it does not count until it is trusted.
+class host_assembly {
+ public:
+  host_assembly(const host_format& host, const surroundings& around)
+      : host_(host), around_(around) {}
+
+  void add(const host_location& location) {
+    found_.files.push_back(location.path);
+    auto content = read_file(location.path);
+    if (content && content->kind == file_kind::missing) return;
+    const auto file =
+        content ? host_.parse(std::move(content->bytes), location.path) : content.error();
+    const auto added = file ? add(*file, location) : file.error();
+    if (!added) found_.warnings.push_back(added.error().message + " (its servers are left out)");
+  }
+
+  result<void> add(const document& file, const host_location& location) {
+    std::string problem;
+    const auto reader = location.reader != nullptr ? location.reader : host_.read;
+    auto contents = reader(field{file, problem, found_.warnings, file.root()}, around_.project_dir);
+    if (!problem.empty()) return config_error(problem);
+    if (location.is_exclusive) {
+      entries_.clear();
+      positions_.clear();
+      policies_.clear();
+    }
+    const bool from_project = location.owner == file_owner::project;
+    for (auto& draft : contents.entries) {
+      draft.from_project = from_project;
+      if (!host_.is_troupe() && !file.path().ends_with("/.mcp.json"))
+        draft.imported_from = host_.name;
+      keep(draft.is_partial ? completed(draft) : draft);
+    }
+    for (auto& policy : contents.policies) policies_.emplace_back(std::move(policy), location);
+    return {};
+  }
+
+  host_servers finish() && {
+    for (const auto& [policy, location] : policies_) apply(policy, location);
+    std::ranges::stable_partition(entries_, std::not_fn(&server_config::from_project));
+    for (auto& entry : entries_) {
+      unwrap(entry);
+      if (offers_troupe(entry)) continue;
+      if (entry.enabled) warn_of_empty_variables(entry);
+      found_.servers.push_back(std::move(entry));
+    }
+    return std::move(found_);
+  }
+
+ private:
+  const server_config* find(const std::string& name, bool from_project) const {
+    const auto found = positions_.find({name, from_project});
+    return found == positions_.end() ? nullptr : &entries_[found->second];
+  }
+
+  void keep(server_config entry) {
+    const auto [place, fresh] =
+        positions_.emplace(std::pair{entry.name, entry.from_project}, entries_.size());
+    (fresh ? entries_.emplace_back() : entries_[place->second]) = std::move(entry);
+  }
+
+  server_config completed(const entry_draft& change) const {
+    const auto* earlier = find(change.name, change.from_project);
+    if (earlier == nullptr) earlier = find(change.name, false);
+    if (earlier == nullptr || !change.problem.empty()) {
+      server_config alone = change;
+      if (const auto flaw = find_fault(alone); flaw && alone.problem.empty())
+        alone.problem = protocol::escape_line(alone.source + ": " + alone.name) + ' ' + flaw->what;
+      return alone;
+    }
+    // It keeps its `source`, which its `{file:...}`s are relative to.
+    auto whole = *earlier;
+    whole.from_project = change.from_project;
+    if (change.has_switch) whole.enabled = change.enabled;
+    if (!change.cwd.empty()) whole.cwd = change.cwd;
+    if (change.startup_timeout) whole.startup_timeout = change.startup_timeout;
+    for (const auto& [name, value] : change.env) whole.env[name] = value;
+    for (const auto& [name, value] : change.headers) whole.headers[name] = value;
+    return whole;
+  }
+
+  /// A project's policy changes a server of the user's by way of a copy, which awaits trust.
+  void apply(const entry_policy& policy, const host_location& location) {
+    std::vector<server_config> copies;
+    for (auto& entry : entries_) {
+      if (entry.from_project || location.owner != file_owner::project) {
+        policy(entry, found_.warnings);
+      } else if (find(entry.name, true) == nullptr) {
+        auto copy = entry;
+        policy(copy, found_.warnings);
+        if (copy != entry) copies.emplace_back(std::move(copy)).from_project = true;
+      }
+    }
+    for (auto& copy : copies) keep(std::move(copy));
+  }
+
+  void warn_of_empty_variables(const server_config& entry) {
+    const auto syntax = entry.syntax;
+    if (syntax != value_syntax::vscode && syntax != value_syntax::windsurf &&
+        syntax != value_syntax::gemini && syntax != value_syntax::opencode)
+      return;
+    for (const auto& name : unset_variables(entry, around_.environment))
+      found_.warnings.push_back(empty_variable_warning(entry, name));
+  }
+
+  const host_format& host_;
+  const surroundings& around_;
+  host_servers found_;
+  std::vector<server_config> entries_;
+  /// In `entries_`, by name and by whether it is the project's.
+  std::map<std::pair<std::string, bool>, std::size_t> positions_;
+  std::vector<std::pair<entry_policy, host_location>> policies_;
+};
+
+bool is_one_of_files(const std::string& path, const std::vector<std::string>& others) {
+  return std::ranges::any_of(others, [&](const std::string& other) {
+    std::error_code ignored;
+    return std::filesystem::equivalent(path, other, ignored);
+  });
+}
+
+}  // namespace
+
+host_servers import_host(const host_format& host, const surroundings& around,
+                         const std::vector<std::string>& skipped) {
+  host_assembly assembly{host, around};
+  // With the home folder as the project, a file of the user's comes up twice.
+  auto seen = skipped;
+  for (const auto& location : host.locate(around)) {
+    if (!is_one_of_files(location.path, seen)) assembly.add(location);
+    if (location.owner == file_owner::user) seen.push_back(location.path);
+  }
+  return std::move(assembly).finish();
+}
+
+result<host_servers> import_file(const host_format& host, const document& file,
+                                 const surroundings& around) {
+  host_assembly assembly{host, around};
+  if (const auto added = assembly.add(file, {file.path()}); !added) return added.error();
+  return std::move(assembly).finish();
+}
+
+std::string empty_variable_warning(const server_config& entry, const std::string& variable) {
+  return protocol::escape_line(entry.source + ": " + entry.name + " uses the variable " + variable +
+                               ", which is not set");
+}
+
+}  // namespace troupe::configuration

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <troupe/config.hpp>
+
+#include "config/hosts/hosts.hpp"
+
+namespace troupe::configuration {
+
+/// One host's servers, for one project.
+struct host_servers {
+  /// For each name, at most one of the user's, and after it at most one of the project's.
+  std::vector<server_config> servers;
+  /// With the error of each file that could not be read.
+  std::vector<std::string> warnings;
+  /// Where they were looked for.
+  std::vector<std::string> files;
+};
+
+/// Reads all of a host's files but those in `skipped`. A broken one costs only itself.
+host_servers import_host(const host_format& host, const surroundings& around,
+                         const std::vector<std::string>& skipped = {});
+
+/// The servers of a file that the user named. They are trusted.
+result<host_servers> import_file(const host_format& host, const document& file,
+                                 const surroundings& around);
+
+/// Puts `imported`, from any number of hosts, before the servers of `target`. Leaves out those that
+/// another host has too, and warns of those that share a name and nothing else.
+void merge_imports(std::vector<server_config> imported, config& target);
+
+/// What a load says about a variable that is unset and that the entry's host takes as empty.
+std::string empty_variable_warning(const server_config& entry, const std::string& variable);
+
+}  // namespace troupe::configuration

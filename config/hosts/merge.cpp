@@ -1,0 +1,120 @@
+#include <map>
+
+#include "config/hosts/import.hpp"
+#include "config/sharing.hpp"
+#include "config/trust.hpp"
+#include "config/values/placeholders.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::configuration {
+namespace {
+
+/// Equal for entries that come to the same server, however their hosts spell it. Opens no file.
+std::string meaning_of(const server_config& entry, const config& around) {
+  const auto& environment = around.environment.value();
+  const auto stand_in = [&](const placeholder& found) -> std::string {
+    using enum placeholder::kind;
+    if (found.what == project) return around.project_dir;
+    if (found.what == separator) return "/";
+    if (found.what == file) return "\x01" + file_named(found, entry, environment);
+    const auto value = environment.find(found.name);
+    if (found.what == variable && value != environment.end()) return value->second;
+    return found.fallback ? std::string{*found.fallback} : "\x02" + found.name;
+  };
+  server_config plain{.command = entry.command,
+                      .args = entry.args,
+                      .cwd = entry.cwd,
+                      .env = entry.env,
+                      .env_file = entry.env_file,
+                      .inherit_env = entry.inherit_env,
+                      .url = entry.url,
+                      .headers = entry.headers,
+                      .oauth = entry.oauth,
+                      .enabled_tools = entry.enabled_tools,
+                      .disabled_tools = entry.disabled_tools};
+  const auto fill = [&](std::string& text) {
+    text = replace_placeholders(entry.syntax, text, stand_in);
+  };
+  for (auto* text : {&plain.command, &plain.cwd, &plain.env_file, &plain.url}) fill(*text);
+  for (auto& word : plain.args) fill(word);
+  for (auto* values : {&plain.env, &plain.headers})
+    for (auto& [name, text] : *values) fill(text);
+  if (const auto& name = entry.bearer_token_variable; !name.empty())
+    plain.headers["Authorization"] = "Bearer " + stand_in({.name = name});
+  if (plain.cwd == "." || plain.cwd == around.project_dir) plain.cwd.clear();
+  if (runs_commands(entry)) plain.problem = entry.source;
+  return content_hash(plain);
+}
+
+bool can_start(const server_config& entry) {
+  return entry.enabled && entry.problem.empty();
+}
+
+bool has_target(const server_config& entry) {
+  return !entry.command.empty() || !entry.url.empty();
+}
+
+std::string whereabouts(const server_config& entry) {
+  return protocol::escape_line('"' + entry.name + "\" in " + entry.source);
+}
+
+/// Leaves one entry of the user's and one of the project's for each name. The later host wins,
+/// unless only the earlier one's can start.
+std::vector<server_config> settle_names(std::vector<server_config> imported, config& target) {
+  std::ranges::stable_partition(imported, std::not_fn(&server_config::from_project));
+  std::vector<server_config> kept;
+  std::map<std::string, std::size_t> last_of_name;
+  for (auto& entry : imported) {
+    if (const auto found = last_of_name.find(entry.name); found != last_of_name.end()) {
+      auto& rival = kept[found->second];
+      const bool is_equal = meaning_of(entry, target) == meaning_of(rival, target);
+      const bool is_peer = entry.from_project == rival.from_project;
+      const bool loses = (is_equal && entry.enabled == rival.enabled && rival.problem.empty()) ||
+                         (is_peer && can_start(rival) && !can_start(entry));
+      if (!is_equal && entry.imported_from != rival.imported_from && has_target(entry) &&
+          has_target(rival))
+        target.warnings.push_back(whereabouts(loses ? entry : rival) + " differs from " +
+                                  whereabouts(loses ? rival : entry) + ", which is used" +
+                                  (entry.from_project ? " once it is trusted" : ""));
+      if (loses) continue;
+      if (is_peer) {
+        rival = std::move(entry);
+        continue;
+      }
+    }
+    last_of_name[entry.name] = kept.size();
+    kept.push_back(std::move(entry));
+  }
+  return kept;
+}
+
+}  // namespace
+
+void merge_imports(std::vector<server_config> imported, config& target) {
+  if (imported.empty()) return;
+  const auto candidates = settle_names(std::move(imported), target);
+  std::map<std::string_view, std::size_t> name_counts;
+  for (const auto* list : {&candidates, &std::as_const(target.servers)})
+    for (const auto& entry : *list) ++name_counts[entry.name];
+
+  // The same server under another name. One that is not trusted yet stands in for no trusted one.
+  std::map<std::string, const server_config*> by_meaning;
+  for (const auto& entry : target.servers)
+    if (can_start(entry) && !entry.from_project)
+      by_meaning.emplace(meaning_of(entry, target), &entry);
+  std::vector<server_config> merged;
+  for (const auto& entry : candidates) {
+    if (can_start(entry) && name_counts[entry.name] == 1) {
+      const auto* twin = by_meaning.emplace(meaning_of(entry, target), &entry).first->second;
+      if (twin->imported_from != entry.imported_from) {
+        target.warnings.push_back(whereabouts(entry) + " is the same server as " +
+                                  whereabouts(*twin) + ", and goes by that name");
+        continue;
+      }
+    }
+    merged.push_back(entry);
+  }
+  target.servers.insert(target.servers.begin(), merged.begin(), merged.end());
+}
+
+}  // namespace troupe::configuration

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "config/hosts/hosts.hpp"
+
+/// Each is a `host_reader`.
+namespace troupe::configuration {
+
+host_contents read_claude_code(const field& root, const std::string& project_dir);
+host_contents read_claude_desktop(const field& root, const std::string& project_dir);
+host_contents read_cursor(const field& root, const std::string& project_dir);
+host_contents read_vscode(const field& root, const std::string& project_dir);
+host_contents read_windsurf(const field& root, const std::string& project_dir);
+host_contents read_gemini(const field& root, const std::string& project_dir);
+host_contents read_gemini_switches(const field& root, const std::string& project_dir);
+host_contents read_codex(const field& root, const std::string& project_dir);
+host_contents read_opencode(const field& root, const std::string& project_dir);
+host_contents read_zed(const field& root, const std::string& project_dir);
+host_contents read_cline(const field& root, const std::string& project_dir);
+host_contents read_omp(const field& root, const std::string& project_dir);
+host_contents read_kimi(const field& root, const std::string& project_dir);
+
+/// The list that `parent` has under `key`; empty if it has none.
+inline std::set<std::string> names_under(const field& parent, std::string_view key) {
+  std::vector<std::string> names;
+  if (const auto found = parent.find(key)) found->read(names);
+  return {names.begin(), names.end()};
+}
+
+/// Sets `enabled` for the servers of these names.
+inline entry_policy switching(std::set<std::string> names, bool enabled) {
+  return [names = std::move(names), enabled](server_config& entry, std::vector<std::string>&) {
+    if (names.contains(entry.name)) entry.enabled = enabled;
+  };
+}
+
+/// A row for a field that limits a server in a way that Troupe does not.
+constexpr auto dropped = [](const field& source, auto&) {
+  source.warn("is not carried over by Troupe");
+};
+
+}  // namespace troupe::configuration
