@@ -41,6 +41,14 @@ bool needs_no_roots(const envelope& message) {
   return message.is("initialize") || message.is("server/discover") || message.is("ping");
 }
 
+/// Only the older revisions announce changes of roots, so such a client speaks those too.
+bool probes_with_roots(const envelope& message) {
+  const auto declared =
+      member(member(message.params, "_meta"), "io.modelcontextprotocol/clientCapabilities");
+  return message.is_request() && message.is("server/discover") &&
+         member(member(declared, "roots"), "listChanged") == "true";
+}
+
 }  // namespace
 
 bool conversation::is_holding() const {
@@ -98,6 +106,13 @@ void conversation::hold(text line) {
 bool conversation::admit(text line) {
   if (is_holding()) return false;
   const envelope single{line};
+  // Without a handshake it could not be asked for its roots, and an older server would get none.
+  if (roots_.empty() && probes_with_roots(single)) {
+    to_client << R"({"jsonrpc":"2.0","id":)" << single.id
+              << R"(,"error":{"code":-32601,"message":"send initialize, to pass on your roots"}})"
+                 "\n";
+    return true;
+  }
   if (roots_.empty() && !needs_no_roots(single) && has_request(line)) {
     ask_for_roots();
     return false;

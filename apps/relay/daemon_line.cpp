@@ -69,6 +69,7 @@ bool daemon_line::say_hello(text roots) {
   add_field(hello, "version", TROUPE_VERSION);
   add_field(hello, "ask", "attach");
   add_field(hello, "project", wanted_.project);
+  if (wanted_.imports != nullptr) add_field(hello, "import", wanted_.imports);
   if (char directory[PATH_MAX]; getcwd(directory, sizeof directory) != nullptr)
     add_field(hello, "directory", directory);
   for (char** word = wanted_.words; *word != nullptr; ++word)

@@ -13,6 +13,8 @@ struct wish {
   const char* project;
   /// The server's name and then its command, each optional. Ends with a null pointer.
   char** words;
+  /// The value of `--import`; null if there was none.
+  const char* imports;
 };
 
 /// The two sockets to the daemon: see transports/daemon/control.hpp.

@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <ctime>
 
 #include "apps/relay/conversation.hpp"
@@ -246,6 +247,9 @@ int main(int argc, char** argv) {
   mallopt(M_MMAP_THRESHOLD, 256 << 10);
   const char* home = std::getenv("TROUPE_HOME");
   const bool in_public = home == nullptr || *home == '\0';
-  const troupe::relay::wish wanted{argv[1], argv[2], in_public, argv[3], argv + 4};
+  troupe::relay::wish wanted{argv[1], argv[2], in_public, argv[3], argv + 4, nullptr};
+  if (constexpr troupe::relay::text option = "--import=";
+      argc > 4 && std::strncmp(argv[4], option.data(), option.size()) == 0)
+    wanted.imports = *wanted.words++ + option.size();
   troupe::relay::pump{wanted}.run();
 }

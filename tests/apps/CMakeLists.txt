@@ -10,6 +10,14 @@ troupe_add_tests(cli
   LIBRARIES troupe_commands util
   NEEDS troupe_cli faulty-server)
 
+troupe_add_tests(migration
+  SOURCES migration/adopting.cpp migration/diagnosing.cpp migration/real_hosts.cpp
+          migration/samples.cpp migration/wrapping.cpp
+  SUPPORT daemon/fixture.cpp support/sandbox.cpp support/terminal.cpp
+  LIBRARIES troupe_commands troupe_config troupe_migration troupe_offline_engines util
+  NEEDS troupe_cli faulty-server
+  WITH_ENGINES real_hosts)
+
 troupe_add_tests(daemon
   SOURCES daemon/commanding.cpp daemon/daemon_rules.cpp daemon/dialling.cpp daemon/relaying.cpp
           daemon/restarting.cpp daemon/sharing_servers.cpp daemon/starting.cpp

@@ -12,6 +12,7 @@ CAF_TEST(a login lasts from one command to the next until the logout) {
   const auto refused = run("call far whoami");
   CAF_CHECK_EQUAL(refused.status, 3);
   CHECK_CONTAINS(refused.err, "troupe login far");
+  CHECK_CONTAINS(run("doctor").out, "it needs a login\n    fix: run `troupe login far`");
   const auto login = log_in_by_pasting();
   CHECK_CONTAINS(login.err, "no login is waiting for that address");
   CAF_CHECK_EQUAL(field(login.out, {"servers", "0", "status"}), "connected");

@@ -8,7 +8,8 @@
 // `error` and the exit `status`.
 //
 //   ask        also sends                                        gets
-//   attach     project, directory, env*, server, word*, roots    a socket for MCP
+//   attach     project, directory, env*, server, word*, roots,   a socket for MCP
+//              import
 //   link       build, store, busy                                `client`, a socket for actors
 //   chats      build, store                                      a socket for actors
 //   status     client                                            `json`

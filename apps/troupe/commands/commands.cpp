@@ -12,6 +12,7 @@ const std::vector<command>& all_commands() {
                                         commands::remove(),         commands::enable(),
                                         commands::disable(),        commands::reload(),
                                         commands::config(),         commands::trust(),
+                                        commands::adopt(),          commands::doctor(),
                                         commands::login(),          commands::logout(),
                                         commands::scope(),          commands::events(),
                                         commands::complete(),       commands::serve(),

@@ -25,6 +25,9 @@ command disable();
 command reload();
 command config();
 command trust();
+/// These two are in `migration/`.
+command adopt();
+command doctor();
 command scope();
 command events();
 command complete();

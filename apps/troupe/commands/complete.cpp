@@ -13,6 +13,7 @@ std::vector<std::string> configured_names(const std::vector<std::string>& words)
   load_options sources;
   for (std::size_t at = 1; at < words.size(); ++at) {
     if (words[at - 1] == "--project") sources.project_dir = words[at];
+    if (words[at - 1] == "--import") sources.imports = split_at_commas({words[at]});
     if (words[at - 1] != "--config") continue;
     // Reading a pipe or the terminal would freeze the user's shell.
     if (std::error_code ignored; !std::filesystem::is_regular_file(words[at], ignored)) return {};

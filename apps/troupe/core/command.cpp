@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <sstream>
 
 #include "apps/troupe/terminal/style.hpp"
+#include "config/hosts/hosts.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli {
@@ -50,6 +52,8 @@ std::vector<parameter> global_options(place where) {
   if (where == place::shell) return {json, help};
   return {{"--config", "FILE", "Use only this file, and trust it; repeatable", arity::repeated},
           {"--project", "DIR", "The project's folder (default: the current one)"},
+          {"--import", "HOSTS", "Also use these hosts' servers: HOST[,HOST], or all",
+           arity::repeated, host_names},
           json,
           {"--log-level", "LEVEL", "debug, info, warning (default), error or off"},
           {.name = "--version", .help = "Print the version"},
@@ -75,6 +79,22 @@ parameter server_operand(std::string help, arity count) {
           .help = std::move(help),
           .arity = count,
           .complete = [](const completion_context& context) { return context.servers; }};
+}
+
+std::vector<std::string> host_names(const completion_context& /*context*/) {
+  std::vector<std::string> names{"all"};
+  for (const auto& host : configuration::all_hosts()) names.emplace_back(host.name);
+  return names;
+}
+
+std::vector<std::string> split_at_commas(const std::vector<std::string>& values) {
+  std::vector<std::string> parts;
+  for (const auto& value : values) {
+    std::istringstream stream{value};
+    for (std::string part; std::getline(stream, part, ',');)
+      if (const auto word = protocol::trim(part); !word.empty()) parts.emplace_back(word);
+  }
+  return parts;
 }
 
 parameter timeout_option() {

@@ -112,6 +112,12 @@ const parameter* operand_at(const command& target, std::size_t position);
 /// An operand called `SERVER`, with completion.
 parameter server_operand(std::string help, arity count);
 
+/// The hosts whose configuration can be read, and `all`.
+std::vector<std::string> host_names(const completion_context& context);
+
+/// For an option that takes `A,B` and can be repeated.
+std::vector<std::string> split_at_commas(const std::vector<std::string>& values);
+
 /// The `--timeout` of a command that sends one request.
 parameter timeout_option();
 

@@ -48,6 +48,7 @@ result<int> execute(session& current, const invocation& line) {
   }
   if (current.where == place::command_line)
     current.sources = {.project_dir = line.value("--project"), .files = line.values("--config")};
+  if (line.has("--import")) current.sources.imports = split_at_commas(line.values("--import"));
   if (current.where == place::command_line && line.command->needs != needs::nothing) {
     auto loaded = current.read_configuration();
     if (!loaded) return loaded.error();

@@ -12,7 +12,10 @@
 namespace troupe::cli {
 
 result<entries> entries::read(const session& current) {
-  auto loaded = current.read_configuration();
+  return of(current.read_configuration());
+}
+
+result<entries> entries::of(result<config> loaded) {
   if (!loaded) return loaded.error();
   entries found;
   found.config_ = std::move(*loaded);

@@ -25,6 +25,7 @@ struct standing {
 class entries {
  public:
   static result<entries> read(const session& current);
+  static result<entries> of(result<config> loaded);
 
   const config& configuration() const { return config_; }
   standing standing_of(const server_config& entry) const;

@@ -49,7 +49,7 @@ class session {
   string_map environment;
   std::string project_dir;
   daemon_client daemon;
-  /// What `--project` and `--config` said.
+  /// What `--project`, `--config` and `--import` said.
   load_options sources;
   /// Set while the shell runs.
   event_log* events = nullptr;

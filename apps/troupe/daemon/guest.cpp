@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <set>
+#include <sstream>
 #include <system_error>
 
 #include "api/sharing/sharing.hpp"
@@ -18,7 +19,12 @@ namespace troupe::daemon {
 namespace {
 
 load_options sources_in(const transports::record& hello) {
-  return {.project_dir = hello["project"], .environment = environment_in(hello)};
+  load_options sources{.project_dir = hello["project"], .environment = environment_in(hello)};
+  if (!hello.has("import")) return sources;
+  auto& hosts = sources.imports.emplace();
+  std::istringstream list{hello["import"]};
+  for (std::string host; std::getline(list, host, ',');) hosts.push_back(host);
+  return sources;
 }
 
 /// Leaves out what `attach SERVER` does not use, which it would otherwise keep alive. Equal entries
@@ -40,7 +46,8 @@ result<config> narrowed(result<config> loaded, const std::string& server) {
 
 /// Of the files, only the settings count, so a broken one must not keep this server from starting.
 config own_server(const transports::record& hello, const std::vector<std::string>& words) {
-  const auto sources = sources_in(hello);
+  auto sources = sources_in(hello);
+  sources.imports.emplace();
   config made{.project_dir = sources.project_dir, .environment = sources.environment};
   if (const auto loaded = load_config(sources)) made.settings = loaded->settings;
   made.settings.filters.clear();

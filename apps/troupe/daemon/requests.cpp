@@ -44,7 +44,8 @@ auto service::answer() -> record {
 }
 
 void service::refuse(client& to, const error& failure) {
-  const bool users_fault = failure.code == errc::config || failure.code == errc::unknown_server;
+  const bool users_fault = failure.code == errc::config || failure.code == errc::usage ||
+                           failure.code == errc::unknown_server;
   to.line->write(
       answer().add("error", failure.message).add("status", users_fault ? "2" : "4").bytes());
 }

@@ -32,7 +32,8 @@ std::string store_of(const string_map& environment) {
 
 /// The user's own, as no project can change them.
 settings settings_of(const string_map& environment) {
-  const auto loaded = load_config(load_options{.project_dir = "/", .environment = environment});
+  const auto loaded = load_config(load_options{
+      .project_dir = "/", .environment = environment, .imports = std::vector<std::string>{}});
   return loaded ? loaded->settings : settings{};
 }
 

@@ -94,8 +94,9 @@ std::string entry_json(const server_config& entry, const standing& known) {
     if (!value.empty()) item.string(key, value);
   };
   const bool has_target = !entry.command.empty() || !entry.url.empty();
-  item.string("name", entry.name)
-      .string("transport", has_target ? to_string(entry.transport) : "none");
+  auto transport = entry.detects_transport ? "auto" : to_string(entry.transport);
+  if (!has_target && entry.transport == transport_kind::stdio) transport = "none";
+  item.string("name", entry.name).string("transport", transport);
   optional_member("command", entry.command);
   if (!entry.command.empty()) item.raw("args", strings_json(entry.args));
   optional_member("url", entry.url);
@@ -104,12 +105,17 @@ std::string entry_json(const server_config& entry, const standing& known) {
   optional_member("bearerTokenEnvVar", entry.bearer_token_variable);
   optional_member("caFile", entry.ca_file);
   optional_member("auth", entry.use_oauth ? "oauth" : "");
+  if (entry.startup_timeout) item.integer("startupTimeoutMs", entry.startup_timeout->count());
+  if (entry.tool_timeout) item.integer("toolTimeoutMs", entry.tool_timeout->count());
+  if (entry.enabled_tools) item.raw("enabledTools", strings_json(*entry.enabled_tools));
+  if (!entry.disabled_tools.empty()) item.raw("disabledTools", strings_json(entry.disabled_tools));
   item.raw("env", map_json(entry.env))
       .raw("headers", map_json(entry.headers))
       .raw("oauth", map_json(oauth_members(entry)))
-      .raw("enabled", entry.enabled ? "true" : "false")
+      .raw("enabled", entry.enabled && has_target ? "true" : "false")
       .raw("trusted", known.trusted ? "true" : "false");
   optional_member("source", entry.source);
+  optional_member("importedFrom", entry.imported_from);
   optional_member("shadows", known.shadows);
   optional_member("error", entry.problem);
   return item.str();

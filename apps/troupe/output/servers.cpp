@@ -1,8 +1,10 @@
 #include "apps/troupe/output/servers.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "apps/troupe/core/session.hpp"
+#include "config/hosts/import.hpp"
 #include "config/paths.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
@@ -56,6 +58,21 @@ std::string news_of(const server_info& server) {
     return {};
   const auto why = reason(server);
   return why.substr(0, why.find('\n'));
+}
+
+/// A line for each other host that has servers.
+std::string servers_of_other_hosts(const session& current) {
+  std::string lines;
+  for (const auto& host : configuration::all_hosts()) {
+    if (host.is_troupe()) continue;
+    std::set<std::string> names;
+    for (const auto& each : import_host(host, {current.project_dir, current.environment}).servers)
+      if (each.enabled) names.insert(escape_line(each.name));
+    if (names.empty()) continue;
+    const auto line = "  " + pad(host.name, 16) + counted(names.size(), "server") + ": ";
+    lines += fit(line + join(names, ", "), 78) + '\n';
+  }
+  return lines;
 }
 
 }  // namespace
@@ -140,6 +157,17 @@ result<void> start_for_listing(session& current, bool accept_cached) {
 
 void explain_no_servers(session& current) {
   const auto path = configuration::user_config_path(current.environment);
+  const bool looks_around = current.sources.files.empty() && !current.project_dir.empty();
+  if (const auto found = looks_around ? servers_of_other_hosts(current) : ""; !found.empty())
+    return current.screen.note(
+        "No servers are configured for Troupe, but your other hosts have some:\n\n" + found + R"(
+To use them here, run `troupe list --import all`, or name hosts in place of
+`all`. To keep that, put {"import": ["all"]} in
+)" + escape_line(path ? *path : "$TROUPE_HOME/mcp.json") +
+        R"(
+
+To make those hosts share supervised copies, run `troupe adopt`.
+)");
   current.screen.note(
       "No servers are configured. Run `troupe add NAME -- COMMAND...`, or list them\nin " +
       escape_line(path ? *path : "$TROUPE_HOME/mcp.json") + R"(,

@@ -6,6 +6,7 @@
 #include "config/defaults.hpp"
 #include "config/edit.hpp"
 #include "config/file/rewrite.hpp"
+#include "config/hosts/hosts.hpp"
 #include "config/paths.hpp"
 #include "protocol/http/url.hpp"
 #include "protocol/text/text.hpp"
@@ -20,7 +21,11 @@ std::vector<std::string> destinations(const completion_context& = {}) {
 result<std::string> file_to_add_to(const load_options& sources, const invocation& line) {
   if (!sources.files.empty()) {
     if (line.has("--to")) return usage_error("--to and --config each choose the file; give one");
-    return configuration::absolute_path(sources.files.back());
+    auto file = configuration::absolute_path(sources.files.back());
+    if (const auto* host = configuration::foreign_host_of(file))
+      return usage_error(in_quotes(file) + " is in the format of " + std::string{host->title} +
+                         ", which `add` does not write");
+    return file;
   }
   const auto choice = line.has("--to") ? line.value("--to") : "user";
   if (const auto valid = require_choice("--to", choice, destinations()); !valid)

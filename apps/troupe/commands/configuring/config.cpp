@@ -17,7 +17,10 @@ std::vector<std::string> config_actions(const completion_context& = {}) {
 result<int> run_config(session& current, const invocation& line) {
   if (const auto valid = require_choice("config", line.value("ACTION"), config_actions()); !valid)
     return valid.error();
-  const auto known = entries::read(current);
+  auto sources = current.sources;
+  sources.format = line.value("--format");
+  const auto known =
+      line.has("--format") ? entries::of(load_config(sources)) : entries::read(current);
   if (!known) return known.error();
   auto shown = known->in_effect();
   for (const auto& each : known->hidden()) shown.push_back(each);
@@ -42,6 +45,7 @@ result<int> run_config(session& current, const invocation& line) {
   for (const auto& warning : warnings) screen.warn(warning);
   screen.print(join(items, "\n"));
   current.environment = known->configuration().environment.value_or(string_map{});
+  current.project_dir = known->configuration().project_dir;
   if (items.empty()) explain_no_servers(current);
   return 0;
 }
@@ -52,7 +56,11 @@ command config() {
   return {.name = "config",
           .summary = "With `list`, show each server's entry and its file",
           .details = "Starts nothing. Variables stay unexpanded, and secrets are masked.",
-          .parameters = {{"ACTION", "", "list", arity::required, config_actions}},
+          .parameters =
+              {{"ACTION", "", "list", arity::required, config_actions},
+               {"--format", "HOST",
+                "Read --config by this host's rules; without it, show only that host's servers",
+                arity::optional, host_names}},
           .needs = needs::nothing,
           .run = run_config};
 }

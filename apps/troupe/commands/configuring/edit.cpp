@@ -15,6 +15,10 @@ result<entries> editable_entries(const session& current) {
 
 result<server_config> entry_to_edit(const entries& known, const std::string& name) {
   auto entry = known.in_effect(name);
+  if (entry && !entry->imported_from.empty())
+    return usage_error("server " + in_quotes(name) + " is imported from " +
+                       protocol::escape_line(entry->source) + "; change it there, or give " +
+                       in_quotes(name) + R"( the entry {"enabled": false} in Troupe's own file)");
   if (!entry || !entry->from_project) return entry;
   const auto inside =
       configuration::require_within_project(entry->source, known.configuration().project_dir);

@@ -27,6 +27,7 @@ result<int> run_attach(session& current, const invocation& line) {
       std::filesystem::read_symlink("/proc/self/exe", unknown),
       transports::daemon_folder_of(here.environment.value_or(string_map{}), geteuid()).path,
       here.project_dir};
+  if (const auto& hosts = current.sources.imports) words.push_back("--import=" + join(*hosts, ","));
   for (const auto* operand : {"SERVER", "COMMAND"})
     std::ranges::copy(line.values(operand), std::back_inserter(words));
   std::vector<char*> pointers(words.size() + 1);

@@ -1,0 +1,16 @@
+troupe_add_layer(troupe_migration
+  SOURCES
+    adopt/command.cpp
+    adopt/git.cpp
+    adopt/ledger.cpp
+    adopt/obstacles.cpp
+    adopt/plan.cpp
+    adopt/report.cpp
+    adopt/splices.cpp
+    doctor/command.cpp
+    doctor/findings.cpp
+    doctor/schemas.cpp
+    programs.cpp
+  PRIVATE troupe_api troupe_commands troupe_config)
+# Only for the table of commands.
+target_link_libraries(troupe_commands PRIVATE troupe_migration)

@@ -1,0 +1,200 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/migration/adopt/git.hpp"
+#include "apps/troupe/migration/adopt/report.hpp"
+#include "apps/troupe/migration/programs.hpp"
+#include "apps/troupe/output/failure.hpp"
+#include "config/defaults.hpp"
+#include "config/paths.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli::adoption {
+namespace {
+
+namespace fs = std::filesystem;
+using host_list = std::vector<const configuration::host_format*>;
+
+/// Hosts that start from a desktop have a short `PATH`, so they get a whole path. One on the `PATH`
+/// is preferred, since that may be a link that outlasts an upgrade.
+std::string own_program(const std::string& on_path) {
+  std::error_code unknown;
+  const auto running = fs::read_symlink("/proc/self/exe", unknown);
+  return fs::equivalent(on_path, running, unknown) ? on_path : running.string();
+}
+
+file_task task_for(const configuration::host_format& host,
+                   const configuration::host_location& location, const string_map& environment,
+                   bool with_tracked) {
+  const auto on_path = find_program("troupe", environment, "/");
+  file_task task{.host = &host, .path = location.path, .program = own_program(on_path)};
+  if (location.owner == configuration::file_owner::administrator) {
+    task.obstacle = "an administrator manages the file";
+  } else if (access(task.path.c_str(), W_OK) != 0) {
+    task.obstacle = "the file is read-only";
+  } else if (const auto state = tracking_of(task.path, environment); state != tracking::untracked) {
+    task.program = "troupe";
+    if (on_path.empty()) task.obstacle = "Git tracks the file, and `troupe` is not on the PATH";
+    if (!with_tracked)
+      task.obstacle = std::string{state == tracking::tracked ? "Git tracks" : "Git may track"} +
+                      " the file; --tracked includes it";
+  }
+  return task;
+}
+
+std::vector<file_task> tasks_to_adopt(const host_list& hosts,
+                                      const configuration::surroundings& around,
+                                      bool with_tracked) {
+  std::vector<file_task> tasks;
+  std::set<fs::path> seen;
+  for (const auto* host : hosts) {
+    for (const auto& location : host->locate(around)) {
+      std::error_code missing;
+      const auto real = fs::canonical(location.path, missing);
+      if (!missing && location.reader == nullptr && seen.insert(real).second)
+        tasks.push_back(task_for(*host, location, around.environment, with_tracked));
+    }
+  }
+  return tasks;
+}
+
+std::vector<file_task> tasks_to_undo(session& current, const host_list& hosts,
+                                     const ledger& records) {
+  std::vector<file_task> tasks;
+  for (const auto& record : records.all()) {
+    if (!record) {
+      current.screen.warn(record.error().message);
+    } else if (const auto* host = configuration::find_host(record->host);
+               std::ranges::count(hosts, host) > 0) {
+      tasks.push_back({host, record->path, true});
+    }
+  }
+  return tasks;
+}
+
+result<host_list> hosts_to_adopt(const invocation& line) {
+  if (line.has("--config") || line.has("--import"))
+    return usage_error(
+        "adopt finds each host's files itself; name the hosts: troupe adopt HOST...");
+  const auto names = split_at_commas(line.values("HOST"));
+  if (std::ranges::count(names, "troupe") > 0)
+    return usage_error("Troupe's own servers need no adopting");
+  return configuration::hosts_named(names.empty() ? std::vector<std::string>{"all"} : names);
+}
+
+/// Such as `3 servers in 2 files`; empty if nothing changes.
+std::string extent_of(const std::vector<file_plan>& plans) {
+  std::size_t servers = 0;
+  std::size_t files = 0;
+  for (const auto& plan : plans) {
+    if (!plan.has_changes() || !plan.problem.empty()) continue;
+    ++files;
+    for (const auto& step : plan.entries) servers += step.action == action::keep ? 0 : 1;
+  }
+  return files == 0 ? "" : counted(servers, "server") + " in " + counted(files, "file");
+}
+
+void show_plans(session& current, const std::vector<file_plan>& plans, bool asking) {
+  auto& screen = current.screen;
+  // Whoever is asked must see it, wherever stdout goes.
+  for (const auto& plan : plans) {
+    if (plan.entries.empty() && plan.problem.empty()) continue;
+    if (asking) screen.note(plan_text(plan, screen.err_style()));
+    if (!asking && !current.json) screen.print(plan_text(plan, screen.out_style()));
+  }
+}
+
+result<void> ask_for_consent(session& current, const std::string& question) {
+  if (!current.is_interactive())
+    return error{errc::denied, "nothing was changed: with no terminal to ask on, it takes --yes"};
+  if (current.questions.confirm(question)) return {};
+  return error{current.loop.interrupted() ? errc::cancelled : errc::denied, "nothing was changed"};
+}
+
+/// Goes on after a failure, and gives whether there was none.
+bool carry_out_all(session& current, std::vector<file_plan>& plans, const ledger& records) {
+  bool all_done = true;
+  for (auto& plan : plans) {
+    if (!plan.problem.empty() || !(plan.has_changes() || plan.task.undoes)) continue;
+    const auto done = carry_out(plan, records);
+    if (done) continue;
+    all_done = false;
+    plan.problem = done.error().message;
+    current.screen.note(failure_text(done.error(), current.screen.err_style()));
+  }
+  return all_done;
+}
+
+std::string conclusion(const std::string& extent, const invocation& line, const ledger& records) {
+  const bool undoes = line.has("--undo");
+  if (extent.empty()) return undoes ? "Nothing was undone.\n" : "Nothing was adopted.\n";
+  if (line.has("--dry-run")) return "This would change " + extent + ".\n";
+  if (undoes) return "Restored " + extent + ". Restart the hosts that are running.\n";
+  return "Adopted " + extent + ". Restart the hosts that are running.\n" +
+         "`troupe adopt --undo` takes it back. Backups are in " +
+         protocol::escape_line(records.folder()) + '\n';
+}
+
+result<int> run_adopt(session& current, const invocation& line) {
+  const auto hosts = hosts_to_adopt(line);
+  if (!hosts) return hosts.error();
+  troupe::config here{.project_dir = current.sources.project_dir};
+  configuration::complete(here);
+  if (std::error_code ignored; !fs::is_directory(here.project_dir, ignored))
+    return usage_error("the project " + in_quotes(here.project_dir) + " is not a folder");
+  const auto environment = here.environment.value_or(string_map{});
+  const auto state = configuration::state_dir(environment);
+  if (!state) return state.error();
+  const ledger records{*state};
+
+  const bool undoes = line.has("--undo");
+  std::vector<file_plan> plans;
+  for (const auto& task :
+       undoes ? tasks_to_undo(current, *hosts, records)
+              : tasks_to_adopt(*hosts, {here.project_dir, environment}, line.has("--tracked")))
+    plans.push_back(make_plan(task, records));
+
+  const auto extent = extent_of(plans);
+  const bool applies = !line.has("--dry-run");
+  const bool needs_consent = applies && !extent.empty() && !line.has("--yes");
+  show_plans(current, plans, needs_consent && current.is_interactive());
+  if (needs_consent)
+    if (const auto given = ask_for_consent(current, "Change " + extent + '?'); !given)
+      return given.error();
+  bool all_done = !applies || carry_out_all(current, plans, records);
+  // A file that cannot be read may still depend on Troupe.
+  if (undoes) all_done &= std::ranges::all_of(plans, &std::string::empty, &file_plan::problem);
+  if (current.json)
+    current.screen.print_json(plans_json(plans, applies && !extent_of(plans).empty()));
+  else
+    current.screen.print(conclusion(extent_of(plans), line, records));
+  return all_done ? 0 : exit_status(errc::config);
+}
+
+}  // namespace
+}  // namespace troupe::cli::adoption
+
+namespace troupe::cli::commands {
+
+command adopt() {
+  return {.name = "adopt",
+          .summary = "Make your other MCP hosts share supervised copies of their servers",
+          .details =
+              "Shows the changes, asks, and then puts `troupe attach NAME --` before the command\n"
+              "of each local server in the hosts' own files, yours and the project's. Names,\n"
+              "variables, comments and everything else stay as they are.",
+          .parameters = {{"HOST", "", "Only these hosts", arity::repeated, host_names},
+                         {.name = "--dry-run", .help = "Only show the changes"},
+                         {.name = "--yes", .help = "Do not ask"},
+                         {.name = "--tracked", .help = "Also change files that Git tracks"},
+                         {.name = "--undo", .help = "Take back what adopt did, in every project"}},
+          .needs = needs::nothing,
+          .run = adoption::run_adopt};
+}
+
+}  // namespace troupe::cli::commands

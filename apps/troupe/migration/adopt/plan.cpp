@@ -1,0 +1,206 @@
+#include "apps/troupe/migration/adopt/plan.hpp"
+
+#include <unistd.h>
+
+#include "apps/troupe/migration/adopt/obstacles.hpp"
+#include "apps/troupe/migration/adopt/splices.hpp"
+#include "config/file/descriptor.hpp"
+#include "config/file/read.hpp"
+#include "config/file/rewrite.hpp"
+#include "config/hosts/wrapped.hpp"
+#include "config/redact.hpp"
+#include "config/sharing.hpp"
+
+namespace troupe::cli::adoption {
+namespace {
+
+using configuration::document;
+using configuration::entry_draft;
+
+/// Those of every project, for a file that has records of many.
+result<std::vector<entry_draft>> drafts_in(const document& file, const file_task& task) {
+  std::string problem;
+  std::vector<std::string> ignored;
+  auto found = task.host->read(configuration::field{file, problem, ignored, file.root()}, "");
+  if (!problem.empty()) return configuration::config_error(problem);
+  return std::move(found.entries);
+}
+
+server_config without_wrapper(server_config entry) {
+  configuration::unwrap(entry);
+  entry.command = std::string{protocol::trim(entry.command)};
+  // It names a line, and those can move.
+  entry.problem.clear();
+  return entry;
+}
+
+std::vector<std::string> shown_words(const server_config& entry) {
+  auto safe = configuration::masked(without_wrapper(entry));
+  safe.args.insert(safe.args.begin(), safe.command);
+  if (configuration::is_wrapped(entry))
+    safe.args.insert(safe.args.begin(), {entry.command, "attach", entry.args[1], "--"});
+  return std::move(safe.args);
+}
+
+/// The daemon knows a wrapped server only by its name and its command line.
+bool will_be_shared(const server_config& entry) {
+  const auto inner = without_wrapper(entry);
+  return configuration::share_of(
+             {.name = inner.name, .command = inner.command, .args = inner.args}) !=
+         share_mode::session;
+}
+
+class planner {
+ public:
+  planner(const file_task& task, const file_record& record) : task_(task), record_(record) {}
+
+  result<file_plan> run(const std::string& bytes) {
+    file_plan plan{.task = task_, .before = bytes, .after = bytes};
+    const auto file = task_.host->parse(bytes, task_.path);
+    const auto drafts = file ? drafts_in(*file, task_) : file.error();
+    if (!drafts) return drafts.error();
+    for (const auto& entry : *drafts) {
+      auto& step = plan.entries.emplace_back(entry_plan{{entry.project, entry.name}});
+      task_.undoes ? undo(*file, entry, step) : adopt(*file, entry, step);
+    }
+    if (!changes_.empty()) {
+      plan.after = encode(spliced(file->text(), std::move(changes_)), file->saved_as());
+      if (!confirm(*drafts, plan))
+        return configuration::file_error(task_.path,
+                                         "has a layout that `adopt` cannot edit safely");
+    }
+    std::erase_if(plan.entries, [](const entry_plan& step) {
+      return step.action == action::keep && step.reason.empty();
+    });
+    return plan;
+  }
+
+ private:
+  void add(const std::vector<splice>& more) {
+    changes_.insert(changes_.end(), more.begin(), more.end());
+  }
+
+  /// Whether Troupe has moved, or the file must no longer have this machine's path to it.
+  bool is_stale(const std::string& program) const {
+    return program != task_.program && program.starts_with('/') &&
+           (!task_.program.starts_with('/') || access(program.c_str(), X_OK) != 0);
+  }
+
+  void adopt(const document& file, const entry_draft& entry, entry_plan& step) {
+    if (configuration::is_wrapped(entry)) {
+      if (!record_.entries.contains(step.id) || !task_.obstacle.empty() ||
+          !is_stale(entry.command)) {
+        step.reason = "it is adopted already";
+        return;
+      }
+      add({entry_text{file, entry}.replace_program(task_.program)});
+      step.adds_args = record_.entries.at(step.id);
+    } else {
+      step.reason = obstacle_to(entry, task_.program);
+      if (step.reason.empty()) step.reason = task_.obstacle;
+      if (!step.reason.empty()) return;
+      const entry_text text{file, entry};
+      add(text.wrap(task_.program));
+      step.adds_args = text.lacks_args();
+    }
+    step.action = action::wrap;
+    step.is_shared = will_be_shared(entry);
+  }
+
+  void undo(const document& file, const entry_draft& entry, entry_plan& step) {
+    if (!configuration::is_wrapped(entry)) return;
+    const auto recorded = record_.entries.find(step.id);
+    if (recorded == record_.entries.end()) {
+      step.reason = "`adopt` did not wrap an entry of this name";
+      return;
+    }
+    step.action = action::unwrap;
+    add(entry_text{file, entry}.unwrap(recorded->second));
+  }
+
+  /// Reads the result, which must have the same servers, and notes their command lines.
+  bool confirm(const std::vector<entry_draft>& before, file_plan& plan) const {
+    const auto file = task_.host->parse(plan.after, task_.path);
+    const auto after = file ? drafts_in(*file, task_) : file.error();
+    if (!after || after->size() != before.size()) return false;
+    for (std::size_t index = 0; index < before.size(); ++index) {
+      const auto& now = (*after)[index];
+      auto& step = plan.entries[index];
+      if (without_wrapper(now) != without_wrapper(before[index])) return false;
+      if (step.action == action::keep) continue;
+      if (step.action == action::wrap && !configuration::is_wrapped(now)) return false;
+      step.before = shown_words(before[index]);
+      step.after = shown_words(now);
+    }
+    return true;
+  }
+
+  const file_task& task_;
+  const file_record& record_;
+  std::vector<splice> changes_;
+};
+
+/// For an undo, the backup takes the place of the edit where it can.
+result<file_plan> plan_for(const file_task& task, const std::string& bytes, const ledger& records) {
+  const auto record = records.find(task.path);
+  auto plan = record ? planner{task, *record}.run(bytes) : record.error();
+  if (plan && task.undoes)
+    if (auto backup = records.backup_for(*record, bytes)) plan->after = std::move(*backup);
+  return plan;
+}
+
+result<void> save_way_back(const file_plan& plan, const ledger& records) {
+  auto record = records.find(plan.task.path);
+  if (!record) return record.error();
+  auto backup = plan.before;
+  if (!record->entries.empty()) {
+    auto undone = plan_for({plan.task.host, plan.task.path, true}, plan.before, records);
+    if (!undone) return undone.error();
+    backup = std::move(undone->after);
+  }
+  record->path = plan.task.path;
+  record->host = plan.task.host->name;
+  for (const auto& step : plan.entries)
+    if (step.action == action::wrap) record->entries[step.id] = step.adds_args;
+  return records.save(std::move(*record), plan.after, backup);
+}
+
+bool does_the_same(file_plan one, file_plan other) {
+  for (auto* plan : {&one, &other})
+    std::erase_if(plan->entries,
+                  [](const entry_plan& step) { return step.action == action::keep; });
+  return one.entries == other.entries;
+}
+
+}  // namespace
+
+file_plan make_plan(const file_task& task, const ledger& records) {
+  const auto content = configuration::read_file(task.path);
+  if (content && content->kind == configuration::file_kind::missing) {
+    if (!task.undoes) return {task};
+    return {.task = task,
+            .problem = protocol::escape_line(task.path + ": is gone; its backup is " +
+                                             records.backup_path(task.path))};
+  }
+  auto plan = content ? plan_for(task, content->bytes, records) : content.error();
+  return plan ? std::move(*plan) : file_plan{.task = task, .problem = plan.error().message};
+}
+
+result<void> carry_out(const file_plan& plan, const ledger& records) {
+  const auto& task = plan.task;
+  const auto change = [&](const std::string& bytes) -> result<std::string> {
+    const auto now = bytes == plan.before ? plan : plan_for(task, bytes, records);
+    if (!now) return now.error();
+    if (!now->has_changes()) return bytes;
+    if (!does_the_same({.entries = now->entries}, {.entries = plan.entries}))
+      return configuration::file_error(task.path, "its servers changed meanwhile; run this again");
+    if (!task.undoes)
+      if (const auto saved = save_way_back(*now, records); !saved) return saved.error();
+    return now->after;
+  };
+  auto done = configuration::rewrite_file(task.path, change);
+  if (done && task.undoes) records.forget(task.path);
+  return done;
+}
+
+}  // namespace troupe::cli::adoption

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "apps/troupe/migration/adopt/ledger.hpp"
+#include "config/hosts/hosts.hpp"
+
+namespace troupe::cli::adoption {
+
+enum class action : std::uint8_t { keep, wrap, unwrap };
+
+/// What becomes of one entry.
+struct entry_plan {
+  entry_id id;
+  adoption::action action = action::keep;
+  /// Why it is kept as it is.
+  std::string reason;
+  bool is_shared = false;
+  bool adds_args = false;
+  /// The command lines, with secrets masked.
+  std::vector<std::string> before;
+  std::vector<std::string> after;
+
+  bool operator==(const entry_plan&) const = default;
+};
+
+/// One file, and what is to be done with it.
+struct file_task {
+  const configuration::host_format* host = nullptr;
+  std::string path;
+  bool undoes = false;
+  /// How the file is to name Troupe.
+  std::string program;
+  /// Why no entry may be wrapped, if none may.
+  std::string obstacle;
+};
+
+struct file_plan {
+  file_task task;
+  std::vector<entry_plan> entries;
+  /// The file as it is, and as it will be.
+  std::string before;
+  std::string after;
+  /// Why it cannot be read, or could not be written.
+  std::string problem;
+
+  bool has_changes() const { return after != before; }
+};
+
+/// Changes nothing. A missing file gives a plan with no entries.
+file_plan make_plan(const file_task& task, const ledger& records);
+
+/// Saves the way back first, so that being killed at any point loses nothing. If the file has
+/// changed since, the plan is made again, and carried out only if it comes to the same.
+result<void> carry_out(const file_plan& plan, const ledger& records);
+
+}  // namespace troupe::cli::adoption

@@ -1,0 +1,80 @@
+#include "apps/troupe/migration/adopt/report.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "apps/troupe/output/entries.hpp"
+#include "protocol/json/writer.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli::adoption {
+namespace {
+
+std::string command_line_of(std::vector<std::string> words) {
+  for (auto& word : words) {
+    const bool is_plain = !word.empty() && word.find_first_of(" \t\"'") == std::string::npos;
+    word = protocol::escape_line(is_plain ? word : protocol::quoted(word));
+  }
+  return join(words, " ");
+}
+
+std::string verdict_on(const entry_plan& step, const style& look) {
+  if (step.action == action::keep)
+    return look.dim("left alone: " + protocol::escape_line(step.reason));
+  if (step.action == action::unwrap) return "started by its host again";
+  return step.is_shared ? "shared" : "stays per session, since it keeps a conversation's state";
+}
+
+std::string step_json(const entry_plan& step) {
+  protocol::object_writer item;
+  item.string("name", step.id.name);
+  if (!step.id.project.empty()) item.string("project", step.id.project);
+  if (step.action == action::keep)
+    return item.string("action", "keep").string("reason", step.reason).str();
+  item.string("action", step.action == action::wrap ? "wrap" : "unwrap");
+  if (step.action == action::wrap) item.string("share", step.is_shared ? "project" : "session");
+  return item.raw("before", strings_json(step.before)).raw("after", strings_json(step.after)).str();
+}
+
+}  // namespace
+
+std::string plan_text(const file_plan& plan, const style& look) {
+  auto title = std::string{plan.task.host->title};
+  std::error_code unknown;
+  if (const auto real = std::filesystem::canonical(plan.task.path, unknown);
+      !unknown && real != plan.task.path)
+    title += ", leads to " + real.string();
+  auto out = look.bold(protocol::escape_line(plan.task.path)) +
+             look.dim(" (" + protocol::escape_line(title) + ')') + '\n';
+  if (!plan.problem.empty()) out += "  " + look.yellow("left alone: " + plan.problem) + '\n';
+  for (const auto& step : plan.entries) {
+    out.append("  ").append(protocol::escape_line(step.id.name));
+    if (!step.id.project.empty()) out.append(" in ").append(protocol::escape_line(step.id.project));
+    out.append(": ").append(verdict_on(step, look)) += '\n';
+    if (step.action == action::keep) continue;
+    out += look.red("  - " + command_line_of(step.before)) + '\n';
+    out += look.green("  + " + command_line_of(step.after)) + '\n';
+  }
+  return out + '\n';
+}
+
+std::string plans_json(const std::vector<file_plan>& plans, bool applied) {
+  std::vector<std::string> files;
+  files.reserve(plans.size());
+  for (const auto& plan : plans) {
+    std::vector<std::string> steps(plan.entries.size());
+    std::ranges::transform(plan.entries, steps.begin(), step_json);
+    protocol::object_writer item;
+    item.string("file", plan.task.path)
+        .string("host", plan.task.host->name)
+        .raw("servers", '[' + join(steps, ",") + ']');
+    if (!plan.problem.empty()) item.string("error", plan.problem);
+    files.push_back(item.str());
+  }
+  return protocol::object_writer{}
+      .raw("files", '[' + join(files, ",") + ']')
+      .raw("applied", applied ? "true" : "false")
+      .str();
+}
+
+}  // namespace troupe::cli::adoption

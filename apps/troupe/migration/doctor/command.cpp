@@ -1,0 +1,215 @@
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <mutex>
+
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/migration/doctor/findings.hpp"
+#include "apps/troupe/output/entries.hpp"
+#include "apps/troupe/output/servers.hpp"
+#include "config/hosts/import.hpp"
+#include "config/values/placeholders.hpp"
+#include "protocol/json/writer.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli::diagnosis {
+namespace {
+
+using observations = std::map<std::string, observation>;
+
+struct server_report {
+  observation seen;
+  std::vector<finding> findings;
+  std::size_t tokens = 0;
+};
+
+/// Starts copies of its own, since only a start shows how long it takes and what it prints.
+class trial_run {
+ public:
+  trial_run(session& current, const config& configuration)
+      : current_(current), host_(configuration, options()) {}
+
+  result<observations> observe(std::vector<std::string> names) {
+    const auto all = current_.await(host_.servers(), [] { return "loading"; });
+    if (!all) return all.error();
+    if (names.empty())
+      for (const auto& each : *all) names.push_back(each.name);
+    for (const auto& name : names)
+      if (const auto known = host_.describe(name).get(); !known) return known.error();
+    for (const auto& name : names) start(name);
+    const auto waiting = [this] { return "starting " + counted(notes_.starting, "server"); };
+    if (const auto ended = current_.wait_until([this] { return notes_.starting == 0; }, waiting);
+        !ended)
+      return ended.error();
+
+    observations found;
+    for (const auto& name : names) {
+      auto details = host_.describe(name).get();
+      if (!details) return details.error();
+      auto& seen = found[name] = {.details = std::move(*details)};
+      const auto& info = seen.details.info;
+      if (info.transport == transport_kind::stdio && info.status == server_status::failed)
+        if (auto launch = current_.await(host_.resolve(name, {.oauth = false}),
+                                         [&] { return "examining " + name; }))
+          seen.launch = std::move(*launch);
+    }
+    for (auto& each : host_.main_scope().search(""))
+      if (const auto owner = found.find(each.server); owner != found.end())
+        owner->second.tools.push_back(std::move(each));
+    // Only then has the whole log come.
+    if (const auto ended = current_.await(host_.shutdown(), [] { return "stopping"; }); !ended)
+      return ended.error();
+    const std::lock_guard lock{notes_.mutex};
+    for (auto& [name, seen] : found) {
+      seen.start_time = notes_.start_times[name];
+      seen.log = notes_.logs[name];
+    }
+    return found;
+  }
+
+ private:
+  /// Is written on the host's threads.
+  struct notebook {
+    std::atomic<std::size_t> starting = 0;
+    std::mutex mutex;
+    std::map<std::string, std::optional<milliseconds>> start_times;
+    std::map<std::string, std::vector<std::string>> logs;
+  };
+
+  host_options options() {
+    host_options chosen{.autostart = false, .watch_config = false, .log_level = log_level::info};
+    chosen.logger = [this](const log_record& record) {
+      constexpr std::size_t most_kept = 200;
+      const std::lock_guard lock{notes_.mutex};
+      auto& log = notes_.logs[record.server];
+      if (log.size() < most_kept && std::ranges::count(log, record.message) == 0)
+        log.push_back(record.message);
+    };
+    return chosen;
+  }
+
+  void start(const std::string& name) {
+    ++notes_.starting;
+    const auto begun = steady_clock::now();
+    host_.connect(name).then([this, name, begun](const result<server_info>& outcome) {
+      const auto took = std::chrono::duration_cast<milliseconds>(steady_clock::now() - begun);
+      const std::lock_guard lock{notes_.mutex};
+      if (outcome) notes_.start_times[name] = took;
+      --notes_.starting;
+      current_.loop.wake();
+    });
+  }
+
+  session& current_;
+  notebook notes_;
+  /// Last, since its end waits for the callbacks.
+  troupe::host host_;
+};
+
+std::string report_text(const server_report& report, const style& look) {
+  const auto& info = report.seen.details.info;
+  auto out =
+      look.bold(protocol::escape_line(info.name)) + ": " + std::string{to_string(info.status)};
+  if (const auto& took = report.seen.start_time)
+    out += " in " + protocol::describe(*took) + ", " + counted(report.seen.tools.size(), "tool") +
+           ", about " + counted(report.tokens, "token");
+  out += '\n';
+  for (const auto& each : report.findings) {
+    const auto label = each.is_error ? look.red("error:") : look.yellow("warning:");
+    out += indent(label + ' ' + each.what, "  ", look.columns);
+    out += indent("fix: " + each.fix, "    ", look.columns);
+  }
+  return out;
+}
+
+std::string report_json(const server_report& report) {
+  std::vector<std::string> findings;
+  findings.reserve(report.findings.size());
+  for (const auto& each : report.findings)
+    findings.push_back(protocol::object_writer{}
+                           .string("kind", each.kind)
+                           .string("severity", each.is_error ? "error" : "warning")
+                           .string("message", each.what)
+                           .string("fix", each.fix)
+                           .str());
+  const auto& details = report.seen.details;
+  protocol::object_writer item;
+  item.string("name", details.info.name).string("status", to_string(details.info.status));
+  if (!details.config.source.empty()) item.string("source", details.config.source);
+  if (const auto& took = report.seen.start_time)
+    item.integer("startMs", took->count())
+        .integer("toolCount", static_cast<std::int64_t>(report.seen.tools.size()))
+        .integer("tokens", static_cast<std::int64_t>(report.tokens));
+  return item.raw("findings", '[' + join(findings, ",") + ']').str();
+}
+
+/// Without those that a server's findings repeat.
+std::vector<std::string> other_warnings(const config& loaded) {
+  auto warnings = loaded.warnings;
+  const auto environment = loaded.environment.value_or(string_map{});
+  for (const auto& entry : loaded.servers)
+    for (const auto& name : configuration::unset_variables(entry, environment))
+      std::erase(warnings, configuration::empty_variable_warning(entry, name));
+  return warnings;
+}
+
+result<int> run_doctor(session& current, const invocation& line) {
+  const auto loaded = current.read_configuration();
+  if (!loaded) return loaded.error();
+  auto& screen = current.screen;
+  const auto warnings = other_warnings(*loaded);
+  if (!current.json)
+    for (const auto& warning : warnings) screen.warn(warning);
+  auto found = trial_run{current, *loaded}.observe(line.values("SERVER"));
+  if (!found) return found.error();
+
+  std::vector<std::string> items;
+  std::size_t errors = 0;
+  std::size_t lesser = 0;
+  std::size_t tokens = 0;
+  for (auto& [name, seen] : *found) {
+    server_report report{.seen = std::move(seen)};
+    report.findings = examine(report.seen, *loaded);
+    for (const auto& each : report.seen.tools) report.tokens += tokens_of(each);
+    for (const auto& each : report.findings) ++(each.is_error ? errors : lesser);
+    tokens += report.tokens;
+    items.push_back(current.json ? report_json(report) : report_text(report, screen.out_style()));
+  }
+  if (current.json) {
+    screen.print_json(protocol::object_writer{}
+                          .raw("servers", '[' + join(items, ",") + ']')
+                          .integer("tokens", static_cast<std::int64_t>(tokens))
+                          .raw("warnings", strings_json(warnings))
+                          .str());
+  } else if (!items.empty()) {
+    screen.print(join(items, "") + '\n' + counted(errors, "error") + ", " +
+                 counted(lesser, "warning") + ". The tools add about " + counted(tokens, "token") +
+                 " to each request to a model.\n");
+  } else {
+    current.environment = loaded->environment.value_or(string_map{});
+    current.project_dir = loaded->project_dir;
+    explain_no_servers(current);
+  }
+  return errors == 0 ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace troupe::cli::diagnosis
+
+namespace troupe::cli::commands {
+
+command doctor() {
+  return {
+      .name = "doctor",
+      .summary = "Say what is wrong with each server, and how to fix it",
+      .details =
+          "Starts a copy of each server, apart from the daemon's, and calls no tool. Also shows\n"
+          "roughly how many tokens the tools cost, and schemas that model providers refuse.\n"
+          "The exit status is 1 if an enabled server cannot be used.",
+      .parameters = {server_operand("Examine only these", arity::repeated)},
+      .needs = needs::nothing,
+      .run = diagnosis::run_doctor};
+}
+
+}  // namespace troupe::cli::commands

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <troupe/status.hpp>
+#include <troupe/tool.hpp>
+
+namespace troupe::cli::diagnosis {
+
+struct finding {
+  /// A stable word for scripts, such as `command_not_found`.
+  std::string kind;
+  /// Whether the server is of no use until this is fixed.
+  bool is_error = true;
+  /// Both are safe to print.
+  std::string what;
+  std::string fix;
+};
+
+/// What was seen of one server.
+struct observation {
+  server_details details;
+  std::vector<tool> tools;
+  /// Set once it has connected.
+  std::optional<milliseconds> start_time;
+  /// For a local server that failed, if its entry resolves.
+  std::optional<resolved_server> launch;
+  /// What Troupe logged about it.
+  std::vector<std::string> log;
+};
+
+std::vector<finding> examine(const observation& seen, const config& around);
+
+/// What model providers are known to refuse in the tool's definition.
+std::vector<finding> examine_tool(const tool& offered);
+
+/// Roughly what the tool's definition adds to each request to a model.
+std::size_t tokens_of(const tool& offered);
+
+/// A server's name as a word of a shell command.
+std::string shell_word(const std::string& name);
+
+}  // namespace troupe::cli::diagnosis

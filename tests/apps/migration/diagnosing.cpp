@@ -1,0 +1,94 @@
+#include "apps/troupe/migration/doctor/findings.hpp"
+#include "tests/apps/daemon/fixture.hpp"
+#include "tests/support/test.hpp"
+
+using namespace troupe::test;
+namespace diagnosis = troupe::cli::diagnosis;
+
+namespace {
+
+troupe::tool tool_with(const std::string& schema) {
+  return {.name = "mcp__s__t",
+          .own_name = "t",
+          .definition = troupe::json_text::parse(R"({"inputSchema":)" + schema + '}').value()};
+}
+
+}  // namespace
+
+CAF_TEST_FIXTURE_SCOPE(doctor, daemon_sandbox)
+
+CAF_TEST(each fault is named with its fix) {
+  const auto faulty = [](const std::string& flags) {
+    return R"({"command": ")" + std::string{faulty_program} + R"(", "args": [)" + flags + "]}";
+  };
+  std::filesystem::permissions(write(".local/bin/hidden", ""), std::filesystem::perms::owner_all);
+  write("home/mcp.json", R"({"mcpServers": {
+      "absent": {"command": "hidden"},
+      "broken": {"command": 1},
+      "crashing": )" + faulty(R"("--stderr", "no licence", "--exit", "3")") +
+                             R"(,
+      "keyless": {"command": "a", "env": {"KEY": "${NO_SUCH_KEY}"}},
+      "noisy": )" + faulty(R"("--banner", "Welcome!")") +
+                             R"(,
+      "off": {"command": "a", "enabled": false},
+      "slow": )" + faulty(R"("--era", "legacy", "--discover", "silent")") +
+                             "}}");
+  write(".mcp.json", R"({"mcpServers": {"their own": )" + entry("theirs") + "}}");
+
+  const auto ran = run("doctor --json");
+  CAF_CHECK_EQUAL(ran.status, 1);
+  const word_list expected[] = {
+      {"command_not_found", "\"hidden\" is not on the PATH", ".local/bin/hidden"},
+      {"invalid_entry", "mcp.json:3", "correct the entry"},
+      {"failed", "no licence", "troupe logs crashing"},
+      {"unset_variable", "NO_SUCH_KEY is not set", "export NO_SUCH_KEY"},
+      {"stdout_noise", "Welcome!", "stderr"},
+      {"", "", ""},
+      {"slow_start", "to start", ""},
+      {"untrusted", "not trusted", "troupe trust 'their own'"}};
+  int index = 0;
+  for (const auto& each : expected) {
+    const auto finding = field(ran.out, {"servers", std::to_string(index++), "findings"});
+    CAF_CHECK_EQUAL(field(finding, {"0", "kind"}), each[0]);
+    CHECK_CONTAINS(field(finding, {"0", "message"}), each[1]);
+    CHECK_CONTAINS(field(finding, {"0", "fix"}), each[2]);
+  }
+  CAF_CHECK_EQUAL(read("theirs"), "");
+}
+
+CAF_TEST(a working server shows what its tools cost) {
+  configure({{"few", {}}, {"many", {"--tools", "100"}}});
+  const auto both = run("doctor --json").out;
+  const auto tokens = [&](const char* index) {
+    return std::stoi(field(both, {"servers", index, "tokens"}));
+  };
+  // Each has a name, a description and an empty schema, of about 70 bytes in all.
+  CAF_CHECK_GREATER(tokens("1") - tokens("0"), 1500);
+  CAF_CHECK_LESS(tokens("1") - tokens("0"), 2500);
+  std::filesystem::remove(file("many"));
+  const auto one = run("doctor few");
+  CAF_CHECK_EQUAL(one.status, 0);
+  CHECK_CONTAINS(one.out, "about " + std::to_string(tokens("0")) + " tokens");
+  CHECK_CONTAINS(one.out, "the tool \"typed\" has an array without \"items\"");
+  CAF_CHECK_EQUAL(read("many"), "");
+  CAF_CHECK_EQUAL(run("doctor fwe").status, 2);
+}
+
+CAF_TEST(schemas that providers refuse are found and others are not ) {
+  const std::pair<std::string, std::string> cases[] = {
+      {R"({"oneOf": [{}]})", "\"oneOf\" at the top"},
+      {R"({"properties": {"a": {"properties": {"b": {"anyOf": [{"type": ["array"]}]}}}}})",
+       "without \"items\", which OpenAI and Gemini refuse (a.b)"},
+      {R"({"properties": {"ids[]": {}}})", "argument name that Anthropic refuses (ids[])"},
+      {R"({"properties": {"days": {"enum": [1, 7]}}})", "Gemini refuses (days)"}};
+  for (const auto& [schema, message] : cases) {
+    const auto found = diagnosis::examine_tool(tool_with(schema));
+    CAF_REQUIRE_EQUAL(found.size(), 1U);
+    CHECK_CONTAINS(found[0].what, message);
+  }
+  CAF_CHECK(diagnosis::examine_tool(tool_with(R"({"properties": {"type": {"enum": ["array"]},
+      "a": {"anyOf": [{"type": "array", "items": {}}], "default": {"type": "array"}}}})"))
+                .empty());
+}
+
+CAF_TEST_FIXTURE_SCOPE_END()
