@@ -4,11 +4,10 @@
 
 #include <map>
 
-#include <caf/actor_system_config.hpp>
-
 #include "actors/chat/interfaces.hpp"
 #include "actors/runtime/messages.hpp"
 #include "actors/runtime/support/actor.hpp"
+#include "actors/runtime/support/add_type.hpp"
 #include "actors/runtime/support/codec.hpp"
 #include "api/assembly.hpp"
 #include "api/runtime.hpp"
@@ -109,11 +108,13 @@ void add_message_types(caf::actor_system_config& system_config) {
   actors::add_message_types(system_config);
   actors::add_chat_message_types(system_config);
   // The runtime's own messages have the names directly below `troupe::`.
-#define TROUPE_ADD_PUBLIC_TYPE(type) system_config.add_message_type<type>("troupe::caf::" #type);
+#define TROUPE_ADD_PUBLIC_TYPE(type) actors::add_type<type>(system_config, "troupe::caf::" #type);
   TROUPE_CAF_MESSAGES(TROUPE_ADD_PUBLIC_TYPE)
   TROUPE_ADD_PUBLIC_TYPE(list_tools)
   TROUPE_ADD_PUBLIC_TYPE(tools_changed)
   TROUPE_ADD_PUBLIC_TYPE(scope_actor)
+  TROUPE_ADD_PUBLIC_TYPE(cancel_turns)
+  TROUPE_ADD_PUBLIC_TYPE(chat_actor)
 }
 // NOLINTEND(bugprone-macro-parentheses)
 

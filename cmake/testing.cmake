@@ -32,3 +32,13 @@ function(troupe_add_tests name)
       FAIL_REGULAR_EXPRESSION "checks: +0[^0-9]" TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=20260728")
   endforeach()
 endfunction()
+
+# troupe_add_test_helpers(TARGET SOURCES ... [LIBRARIES ...])
+# Code of this folder that the tests of other folders use too.
+function(troupe_add_test_helpers target)
+  cmake_parse_arguments(arg "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_library(${target} STATIC ${arg_SOURCES})
+  troupe_expose_folder(${target} PUBLIC)
+  target_compile_options(${target} PRIVATE -O0)
+  target_link_libraries(${target} PUBLIC troupe_test_tools ${arg_LIBRARIES})
+endfunction()

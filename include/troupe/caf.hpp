@@ -9,6 +9,7 @@
 #include <caf/fwd.hpp>
 #include <caf/replies_to.hpp>
 #include <caf/typed_actor.hpp>
+#include <troupe/chat.hpp>
 #include <troupe/host.hpp>
 
 namespace troupe {
@@ -74,12 +75,36 @@ using listener = caf::typed_actor<caf::reacts_to<Event>>;
 template <class Event>
 subscription send_events(host& source, const listener<Event>& receiver);
 
+// -- chats ----------------------------------------------------------------------------------------
+
+/// Asks for `chat::answer`.
+struct answer_request {
+  std::string request_id;
+  chat_answer answer;
+};
+
+/// Asks for `chat::cancel`.
+struct cancel_turns {};
+
+/// Answers a prompt when its turn has ended.
+using chat_actor = caf::typed_actor<caf::replies_to<chat_prompt>::with<result<turn_result>>,
+                                    caf::reacts_to<answer_request>, caf::reacts_to<cancel_turns>>;
+
+/// Starts an actor that stands for `served`, for as long as it has a handle or an open prompt.
+chat_actor spawn_chat_actor(caf::actor_system& system, const chat& served);
+
+/// Sends `receiver` what `chat::watch` reports, on the same terms as a host's events.
+subscription send_events(const chat& source,
+                         const caf::typed_actor<caf::reacts_to<chat_event>>& receiver,
+                         watch_options options = {});
+
 // -- serialisation --------------------------------------------------------------------------------
 
 // clang-format off
 #define TROUPE_CAF_MESSAGES(X) \
   X(call_tool) X(cancel_call) X(tool_list) X(result<tool_result>) \
-  X(server_info) X(notification) X(list_change) X(resource_update)
+  X(server_info) X(notification) X(list_change) X(resource_update) \
+  X(chat_prompt) X(answer_request) X(result<turn_result>) X(chat_event)
 // clang-format on
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

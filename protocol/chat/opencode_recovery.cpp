@@ -75,6 +75,10 @@ void turn::catch_up_requests(json_view list, bool are_questions) {
     if (is_question(each.asked.id) == are_questions) gone.insert(each.asked.id);
   for (const auto& [_, asked] : list.elements()) {
     gone.erase(string_of(asked["id"]));
+    // OpenCode goes on listing the requests of turns that were aborted.
+    if (const auto message = asked["tool"]["messageID"].string();
+        message && !replies_.contains(*message))
+      continue;
     const auto session = session_of(asked);
     if (session == past_.session_id || children_.contains(session))
       on_request(session, asked, are_questions);

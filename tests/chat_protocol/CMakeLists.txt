@@ -1,4 +1,8 @@
+troupe_add_test_helpers(troupe_chat_outline
+  SOURCES invariants.cpp outline.cpp
+  LIBRARIES troupe_chat_protocol)
+
 troupe_add_tests(chat_protocol
   SOURCES interleavings.cpp ledger.cpp opencode_turns.cpp recordings.cpp translation.cpp
-  SUPPORT invariants.cpp opencode_events.cpp outline.cpp
-  LIBRARIES troupe_chat_protocol)
+  SUPPORT opencode_events.cpp
+  LIBRARIES troupe_chat_outline)

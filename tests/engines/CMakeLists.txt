@@ -1,4 +1,1 @@
-add_library(troupe_offline_engines STATIC offline_engines.cpp)
-troupe_expose_folder(troupe_offline_engines PUBLIC)
-target_compile_options(troupe_offline_engines PRIVATE -O0)
-target_link_libraries(troupe_offline_engines PUBLIC troupe_test_tools)
+troupe_add_test_helpers(troupe_offline_engines SOURCES offline_engines.cpp)

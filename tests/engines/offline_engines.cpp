@@ -46,7 +46,7 @@ std::map<std::string, std::string> offline_engines::environment() const {
   std::map<std::string, std::string> made{
       {"HOME", home.path()},
       {"TROUPE_HOME", home.path() / "troupe"},
-      {"TMPDIR", programs_.path()},
+      {"TMPDIR", scratch_.path()},
       {"PATH", programs_.path().string() + ":/usr/bin:/bin"},
       {"ANTHROPIC_BASE_URL", model_url},
       {"ANTHROPIC_API_KEY", "made-up"},

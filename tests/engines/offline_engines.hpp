@@ -27,6 +27,7 @@ class offline_engines {
 
  private:
   temp_dir programs_;
+  temp_dir scratch_;
   process model_;
   std::string port_;
 };

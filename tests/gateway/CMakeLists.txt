@@ -1,5 +1,9 @@
+troupe_add_test_helpers(troupe_wire_client
+  SOURCES support/wire_client.cpp
+  LIBRARIES troupe_protocol OpenSSL::SSL)
+
 troupe_add_tests(gateway
   SOURCES crowds.cpp embedding.cpp guards.cpp offering.cpp operating.cpp relaying.cpp sessions.cpp
-  SUPPORT support/served.cpp support/wire_client.cpp
-  LIBRARIES troupe_api troupe_gateway troupe_protocol_gateway OpenSSL::SSL
+  SUPPORT support/served.cpp
+  LIBRARIES troupe_api troupe_gateway troupe_protocol_gateway troupe_wire_client
   NEEDS conformance-server faulty-server troupe_cli)

@@ -10,6 +10,7 @@
 #include <caf/scoped_actor.hpp>
 #include <caf/send.hpp>
 #include <troupe/caf.hpp>
+#include <troupe/chat_engine.hpp>
 #include <troupe/troupe.hpp>
 
 #include "tests/support/process_watch.hpp"
@@ -184,6 +185,42 @@ CAF_TEST(every message survives serialisation) {
   CAF_CHECK(sent_over(tools) == tools);
   sent_over(list_tools{});
   sent_over(tools_changed{});
+}
+
+CAF_TEST(a chat has a typed handle and sends its events to an actor) {
+  struct parrot final : chat_engine, engine_session {
+    std::shared_ptr<engine_output> out;
+    std::unique_ptr<engine_session> open(engine_setup, std::shared_ptr<engine_output> to) override {
+      auto session = std::make_unique<parrot>();
+      session->out = std::move(to);
+      return session;
+    }
+    void prompt(const chat_prompt& asked) override {
+      out->emit({.body = chat_request{asked.text}});
+    }
+    void cancel() override { out->emit({.body = turn_result{.text = "cancelled"}}); }
+    void answer(const chat_request& asked, const chat_answer& given) override {
+      out->emit({.body = turn_result{.text = asked.id + given.message}});
+    }
+  };
+  host = start_host(system, {.environment = string_map{{"TROUPE_HOME", dir.path()}}});
+  const chats all{*host, {{{"parrot", std::make_shared<parrot>()}}}};
+  const auto talk = all.start({"parrot"}).get().value();
+  const auto handle = spawn_chat_actor(system, talk);
+  const auto events =
+      send_events(talk, caf::actor_cast<caf::typed_actor<caf::reacts_to<chat_event>>>(self));
+  const auto turn_with = [&](const std::string& text, auto order) {
+    auto request = self->request(handle, test::patience, chat_prompt{text});
+    while (!std::holds_alternative<chat_request>(next_event<chat_event>().message.body)) {
+    }
+    self->send(handle, order);
+    std::string said;
+    request.receive([&](const result<turn_result>& ended) { said = ended->text; },
+                    [](const caf::error&) {});
+    return said;
+  };
+  CAF_CHECK_EQUAL(turn_with("Polly", answer_request{"Polly", {.message = "!"}}), "Polly!");
+  CAF_CHECK_EQUAL(turn_with("Again", cancel_turns{}), "cancelled");
 }
 
 CAF_TEST_FIXTURE_SCOPE_END()

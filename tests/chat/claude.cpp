@@ -1,0 +1,46 @@
+// The real Claude Code, offline.
+
+#include "tests/chat/support/engine_checks.hpp"
+#include "tests/support/messages.hpp"
+#include "tests/support/test.hpp"
+
+using namespace troupe;
+using namespace troupe::test;
+
+CAF_TEST(Claude Code converses and forks and survives a crash) {
+  engine_checks claude{"claude"};
+  claude.check_a_conversation();
+  claude.check_forks_at_once();
+  claude.check_a_crash();
+}
+
+CAF_TEST(Claude Code has models and accounts and says how to log in) {
+  const engine_checks claude{"claude"};
+  CAF_CHECK(std::ranges::count(claude.chats->models({}).get().value(), "opus", &model_info::id) ==
+            1);
+  const auto other = claude.start({.model = "claude-made-up-1", .account = "other"});
+  CAF_CHECK_EQUAL(say(other, scripted(q("[[{'say':'key'}]]"))).text, "key: also-made-up");
+  listener{other}.next(R"("model":"claude-made-up-1")");
+  const auto refused = say(claude.start({.account = "nobody"}), "Hello");
+  CAF_CHECK(refused.code == errc::needs_auth);
+  CHECK_CONTAINS(refused.errors.back(), "`troupe chat login --engine claude --account nobody`");
+}
+
+CAF_TEST(a conversation that Claude Code has lost is reported and begun again) {
+  engine_checks claude{"claude"};
+  const auto id = claude.start().id();
+  say(claude.chats->open(id).get().value(), scripted("[]"));
+  claude.chats.emplace(*claude.host);
+  std::filesystem::remove_all(claude.machine.home.path() / "troupe/accounts");
+  const auto talk = claude.chats->open(id).get().value();
+  CHECK_CONTAINS(say(talk, scripted("[]")).errors.at(0), "no longer has this conversation");
+  CAF_CHECK_EQUAL(say(talk, scripted("[]")).text, "Done.");
+}
+
+CAF_TEST(the example host lends Claude Code its tool) {
+  const offline_engines machine;
+  const auto ran =
+      run(machine.in_project({TROUPE_BIN_DIR "/example-chat_host", "claude",
+                              scripted(q("[[{'tool':'mcp__shop__stock'}],[{'say':'results'}]]"))}));
+  CAF_CHECK_EQUAL(ran.out + ran.err, "calls mcp__shop__stock\nresults: 12 apples\n40 tokens\n");
+}

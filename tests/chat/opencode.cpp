@@ -1,0 +1,75 @@
+// The real OpenCode, offline.
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <fstream>
+#include <iterator>
+#include <set>
+#include <sstream>
+
+#include "tests/chat/support/engine_checks.hpp"
+#include "tests/gateway/support/wire_client.hpp"
+#include "tests/support/test.hpp"
+
+using namespace troupe;
+using namespace troupe::test;
+
+namespace {
+
+/// The port on which one of this test's processes listens.
+int port_of(pid_t pid) {
+  std::ifstream table{"/proc/net/tcp"};
+  std::set<std::string> own;
+  std::error_code gone;
+  for (const auto& fd : std::filesystem::directory_iterator{"/proc/" + std::to_string(pid) + "/fd"})
+    own.insert(std::filesystem::read_symlink(fd, gone));
+  for (std::string line; std::getline(table, line);) {
+    std::istringstream words{line};
+    const std::vector<std::string> column{std::istream_iterator<std::string>{words}, {}};
+    if (column.at(3) == "0A" && own.contains("socket:[" + column.at(9) + ']'))
+      return std::stoi(column[1].substr(column[1].find(':') + 1), nullptr, 16);
+  }
+  throw std::runtime_error{"the engine does not listen"};
+}
+
+/// Breaks this process's connections to that port, and says how many there were.
+int cut_connections_to(int port) {
+  constexpr int most_descriptors = 1024;
+  int count = 0;
+  for (int fd = 0; fd < most_descriptors; ++fd) {
+    sockaddr_in peer{};
+    socklen_t size = sizeof peer;
+    if (getpeername(fd, reinterpret_cast<sockaddr*>(&peer), &size) == 0 &&
+        peer.sin_family == AF_INET && ntohs(peer.sin_port) == port)
+      count += shutdown(fd, SHUT_RDWR) == 0 ? 1 : 0;
+  }
+  return count;
+}
+
+void check_a_lost_event_stream(engine_checks& opencode, int port) {
+  const auto& talk = *opencode.first;
+  listener heard{talk, talk.info().get()->last_sequence};
+  const auto number =
+      talk.send({scripted(q("[[{'text':'Before the gap','hold':'gap'},{'text':'In the gap'}]]"))});
+  heard.next(R"("text":"gap")");
+  CAF_CHECK(cut_connections_to(port) > 0);
+  opencode.machine.release("gap");
+  CHECK_CONTAINS(gist(heard.turn(number.get().value())),
+                 "text \"Before the gap\"\ntext \"In the gap\"\nresult success");
+}
+
+}  // namespace
+
+CAF_TEST(OpenCode converses and forks and survives a lost stream and a crash) {
+  engine_checks opencode{"opencode"};
+  opencode.check_a_conversation();
+  const auto port = port_of(opencode.engine_processes().at(0));
+  wire_client without_password{port};
+  without_password.request("GET", "/session");
+  CAF_CHECK_EQUAL(without_password.read_head().status, 401);
+  opencode.check_forks_at_once();
+  check_a_lost_event_stream(opencode, port);
+  CAF_CHECK_EQUAL(opencode.chats->models({"opencode"}).get()->at(0).id, "mock/m1");
+  opencode.check_a_crash();
+}
