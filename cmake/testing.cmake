@@ -3,7 +3,7 @@ find_package(rapidcheck REQUIRED)
 # troupe_add_tests(NAME SOURCES ... [SUPPORT ...] [LIBRARIES ...] [NEEDS targets...]
 #                  [WITH_ENGINES suites...])
 # Builds test-NAME. Each of SOURCES is one suite, and the CTest test NAME.FILE. Those that run a real
-# chat engine get a network of their own and the label `engines`.
+# chat engine get a network of their own and the label `engines`, and start first.
 function(troupe_add_tests name)
   cmake_parse_arguments(arg "" "" "SOURCES;SUPPORT;LIBRARIES;NEEDS;WITH_ENGINES" ${ARGN})
   set(target test-${name})
@@ -23,7 +23,7 @@ function(troupe_add_tests name)
     if(suite IN_LIST arg_WITH_ENGINES)
       add_test(NAME ${name}.${suite}
                COMMAND "${PROJECT_SOURCE_DIR}/tests/engines/loopback_only.sh" ${run} -r 300)
-      set_tests_properties(${name}.${suite} PROPERTIES LABELS engines)
+      set_tests_properties(${name}.${suite} PROPERTIES LABELS engines COST 100)
     else()
       add_test(NAME ${name}.${suite} COMMAND ${run} -r 120)
     endif()

@@ -17,6 +17,9 @@ if(TROUPE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize=null -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+  add_compile_definitions(TROUPE_SANITIZED)
+  # That check needs the C++ runtime, which the keeper and the relay lack.
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

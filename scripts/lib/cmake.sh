@@ -6,6 +6,9 @@ build_settings=(CMAKE_BUILD_TYPE=Release 'CMAKE_CXX_FLAGS_RELEASE=-O2 -DNDEBUG'
 
 use_sanitizer_build() {
   build_dir=$root/build-sanitize
+  require_packages sanitize
+  # It instruments this code in little more than half the time that g++ takes.
+  export CC=clang CXX=clang++
   # -Og compiles more slowly, and line tables are all that a report needs.
   build_settings=(CMAKE_BUILD_TYPE=Debug 'CMAKE_CXX_FLAGS_DEBUG=-O0 -g1'
     'CMAKE_C_FLAGS_DEBUG=-O0 -g1' TROUPE_SANITIZE=ON)

@@ -28,6 +28,8 @@ tests   file               file
 tests   iproute2           ip
 tests   openssl            openssl
 tests   tinyproxy-bin      tinyproxy
+sanitize clang             clang++
+sanitize libclang-rt-dev   <../lib/clang/14/include/sanitizer/asan_interface.h>
 lint    clang-format       clang-format
 lint    clang-tidy         clang-tidy
 lint    shellcheck         shellcheck

@@ -108,7 +108,7 @@ CAF_TEST(nothing is left of a thousand clients that go without a word) {
   CAF_CHECK_EQUAL(footprint_of(pid).processes, before.processes);
   // The crowd takes over 5 MiB. What stays is pages that the allocator has left partly used, so a
   // second crowd adds little. A sanitizer holds freed memory back, and checks for leaks itself.
-#ifndef __SANITIZE_ADDRESS__
+#ifndef TROUPE_SANITIZED
   CAF_CHECK(eventually([&] { return footprint_of(pid).memory_kib <= before.memory_kib + 1024; }));
   const auto between = footprint_of(pid);
   visit(1000);

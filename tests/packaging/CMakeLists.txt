@@ -11,7 +11,3 @@ foreach(script IN LISTS scripts)
   set_tests_properties(packaging.${script} PROPERTIES
     TIMEOUT 1800 SKIP_RETURN_CODE 77 ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}")
 endforeach()
-if(TEST packaging.fetch_content)
-  # It compiles the whole library, so it starts first.
-  set_tests_properties(packaging.fetch_content PROPERTIES COST 1000 PROCESSORS 2)
-endif()

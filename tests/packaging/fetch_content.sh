@@ -12,9 +12,11 @@ git -C origin init --quiet --initial-branch main
 git -C origin add --all
 git -C origin -c user.name=test -c user.email=test@localhost commit --quiet --message Snapshot
 
+mapfile -t same_flags < <(sed -nE 's/^CMAKE_(BUILD_TYPE|CXX_FLAGS_RELEASE):/-D&/p' "$build/CMakeCache.txt")
 library_dir=lib/x86_64-linux-gnu
 build_consumer -DTROUPE_URL="file://$work/origin" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
-  -DTROUPE_INSTALL=ON -DCMAKE_INSTALL_LIBDIR="$library_dir"
+  -DTROUPE_INSTALL=ON -DCMAKE_INSTALL_LIBDIR="$library_dir" "${same_flags[@]}" \
+  -DCMAKE_CXX_COMPILER_LAUNCHER="$root/tests/packaging/reuse_object.sh;$build"
 fetched=$work/consumer-build/_deps/troupe-build
 expect_keeper "$fetched/bin/troupe-keeper" consumer-build/consumer
 
@@ -23,7 +25,7 @@ expect_output troupe-keeper ls "$fetched/bin"
 
 compilation=$(grep '"command".*consumer\.dir' consumer-build/compile_commands.json)
 expect_output "-I$work/consumer-build/_deps/troupe-src/include" \
-  grep -oP ' \K-(D|I|W|f|isystem)\S*' <<<"$compilation"
+  grep -oP ' \K-(D(?!NDEBUG)|I|W|f|isystem)\S*' <<<"$compilation"
 
 cmake --install consumer-build --prefix "$work/prefix"
 expect_keeper "$work/prefix/libexec/troupe/troupe-keeper" \

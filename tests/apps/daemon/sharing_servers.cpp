@@ -155,7 +155,7 @@ CAF_TEST(a large result passes and the relay gives its memory back) {
   agent client{attach({"db"})};
   CAF_CHECK_EQUAL(client.call("blob", R"({"bytes":8388608})").size(), 8388608U);
   client.call("pid");
-#ifndef __SANITIZE_ADDRESS__
+#ifndef TROUPE_SANITIZED
   CAF_CHECK_LESS(process_figure(client.program.pid(), "RssAnon"), 1024);
 #endif
 }

@@ -197,7 +197,7 @@ CAF_TEST(after a thousand clients leave without a word all is as it was) {
   visit(40);
   CAF_CHECK(eventually(is_at_rest));
   CAF_CHECK(wait_for_text(file("db"), "notifications/cancelled", visitors / 25 * 24));
-#ifndef __SANITIZE_ADDRESS__  // That keeps freed memory, and reports leaks at the end instead.
+#ifndef TROUPE_SANITIZED  // That keeps freed memory, and reports leaks at the end instead.
   CAF_CHECK(eventually([&] { return process_figure(pid, "RssAnon") < memory + 2048; }));
   CAF_MESSAGE("KiB before and after: " << memory << ", " << process_figure(pid, "RssAnon"));
 #endif
