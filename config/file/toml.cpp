@@ -93,8 +93,9 @@ class translation {
 
 /// What toml++ says, up to where it begins to quote the file, which may hold secrets.
 std::string without_quotation(std::string_view description) {
-  for (const std::string_view opening : {", saw ", " '"})
-    description = description.substr(0, description.find(opening));
+  description = description.substr(0, description.find(", saw "));
+  if (description.find(": expected ") == std::string_view::npos)
+    description = description.substr(0, description.find(" '"));
   return protocol::escape_line(description);
 }
 

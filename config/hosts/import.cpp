@@ -13,6 +13,9 @@
 namespace troupe::configuration {
 namespace {
 
+/// Ends the warning about a file that could not be read, which starts with its path.
+constexpr std::string_view broken_file_ending = " (the file is passed over)";
+
 /// Joins one host's files as that host does, but keeps what the project says apart from what the
 /// user does, since it does not count until it is trusted.
 class host_assembly {
@@ -27,7 +30,7 @@ class host_assembly {
     const auto file =
         content ? host_.parse(std::move(content->bytes), location.path) : content.error();
     const auto added = file ? add(*file, location) : file.error();
-    if (!added) found_.warnings.push_back(added.error().message + " (its servers are left out)");
+    if (!added) found_.warnings.push_back(added.error().message + std::string{broken_file_ending});
   }
 
   result<void> add(const document& file, const host_location& location) {
@@ -154,6 +157,23 @@ result<host_servers> import_file(const host_format& host, const document& file,
   host_assembly assembly{host, around};
   if (const auto added = assembly.add(file, {file.path()}); !added) return added.error();
   return std::move(assembly).finish();
+}
+
+void keep_servers_of_broken_files(const config& previous, config& next) {
+  const auto is_broken = [&](const std::string& file) {
+    return std::ranges::any_of(next.warnings, [&](const std::string& warning) {
+      return warning.ends_with(broken_file_ending) &&
+             warning.starts_with(protocol::escape_line(file) + ':');
+    });
+  };
+  for (const auto& entry : previous.servers) {
+    if (entry.imported_from.empty() || !is_broken(entry.source)) continue;
+    // Last among the imports of its kind, since it was the one in use.
+    const auto later = std::ranges::find_if(next.servers, [&](const server_config& other) {
+      return other.imported_from.empty() || (other.from_project && !entry.from_project);
+    });
+    next.servers.insert(later, entry);
+  }
 }
 
 std::string empty_variable_warning(const server_config& entry, const std::string& variable) {

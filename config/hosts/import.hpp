@@ -31,6 +31,9 @@ result<host_servers> import_file(const host_format& host, const document& file,
 /// another host has too, and warns of those that share a name and nothing else.
 void merge_imports(std::vector<server_config> imported, config& target);
 
+/// For a reload: a half-saved file of another host must not stop the servers that it had.
+void keep_servers_of_broken_files(const config& previous, config& next);
+
 /// What a load says about a variable that is unset and that the entry's host takes as empty.
 std::string empty_variable_warning(const server_config& entry, const std::string& variable);
 

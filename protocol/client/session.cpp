@@ -53,6 +53,7 @@ void session::receive(const frame& input, time_point now) {
     if (input.id == 0) return on_reply_without_id(failure_in(input), now);
     return on_reply(input.id, failure_in(input), now);
   }
+  if (!input.detail.empty()) with_.listener.on_noise(input.detail);
   const rpc_message message{input.text};
   if (message.is_request()) return on_request(input.text, message);
   if (message.is_notification()) return on_notification(input.text, message, now);

@@ -13,7 +13,7 @@ namespace troupe::protocol {
 /// One thing that a peer sent.
 struct frame {
   enum class kind : std::uint8_t {
-    message,     ///< A JSON-RPC object, in `text`. Batches are taken apart.
+    message,     ///< A JSON-RPC object in `text`, after the banner in `detail`. No batch.
     unreadable,  ///< Something that began as a reply but is not JSON; `detail` says why.
     over_limit,  ///< A reply that was dropped at the limit that `detail` names.
     noise,       ///< Anything else; `detail` is its start.

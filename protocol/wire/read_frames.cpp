@@ -83,7 +83,10 @@ void search_line(const json_text& line, std::size_t max_depth, std::vector<frame
     const auto rest = text.substr(at);
     const auto [verdict, end] = measure_json(rest, max_depth);
     if (verdict == json_verdict::valid) {
+      const bool is_first = out.size() == before;
       take_messages(line, json_view{rest.substr(0, end)}, out);
+      if (is_first && out.size() > before)
+        out[before].detail = noise(trim(text.substr(0, at))).detail;
     } else if (begins_like_message(rest.substr(0, end))) {
       auto lost = verdict == json_verdict::too_deep
                       ? lost_frame(frame::kind::over_limit,

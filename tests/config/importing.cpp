@@ -219,6 +219,11 @@ CAF_TEST(claude code has records by repository and an administrator displaces al
   dir.write(".claude.json", R"({"projects": {")" + dir.path().string() + R"(": )" +
                                 servers(R"("local": {"command": "a"})") + "}}");
   CAF_CHECK_EQUAL(summary(imported()), "local=a");
+  dir.write(".claude.json",
+            R"({"projects": {")" + project + R"(": {"disabledMcpjsonServers": ["no"]}}})");
+  dir.write("project/.mcp.json", servers(R"("no": {"command": "n"}, "yes": {"command": "y"})"));
+  CAF_CHECK_EQUAL(summary(value_of(load_config({project, {}, environment, {}, "claude-code"}))),
+                  "no=n-? yes=y?");
   dir.write("etc/claude-code/managed-mcp.json", servers(R"("managed": {"command": "m"})"));
   const auto found = import_host(*find_host("claude-code"), {project, environment, at("etc")});
   CAF_CHECK_EQUAL(summary({.servers = found.servers}), "managed=m");

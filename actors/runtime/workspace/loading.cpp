@@ -2,6 +2,7 @@
 
 #include "actors/runtime/workspace/state.hpp"
 #include "config/defaults.hpp"
+#include "config/hosts/import.hpp"
 #include "config/sharing.hpp"
 #include "config/trust.hpp"
 
@@ -90,7 +91,12 @@ void workspace_state::reload_files(std::function<void(result<void>)> done) {
   if (!load && config_->origin) load = [origin = *config_->origin] { return load_config(origin); };
   if (!load) return done(error{errc::usage, "this configuration did not come from files"});
   send(setup_.credentials, forget_credentials{});
-  discover(std::move(load), {}, std::move(done));
+  auto load_and_keep = [load = std::move(load), previous = config_] {
+    auto next = load();
+    if (next) configuration::keep_servers_of_broken_files(*previous, *next);
+    return next;
+  };
+  discover(std::move(load_and_keep), {}, std::move(done));
 }
 
 void workspace_state::on(files_changed& /*notice*/) {

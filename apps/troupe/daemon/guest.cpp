@@ -51,6 +51,9 @@ config own_server(const transports::record& hello, const std::vector<std::string
   config made{.project_dir = sources.project_dir, .environment = sources.environment};
   if (const auto loaded = load_config(sources)) made.settings = loaded->settings;
   made.settings.filters.clear();
+  // Its host would wait for the server itself, and may never ask for the tools again.
+  if (auto& wait = made.settings.gateway.list_wait; wait == gateway_settings{}.list_wait)
+    wait = made.settings.first_launch_timeout;
   const auto directory = hello["directory"];
   made.servers.push_back({.name = hello["server"],
                           .command = words.front(),

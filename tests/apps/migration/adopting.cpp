@@ -4,6 +4,8 @@
 
 #include <csignal>
 
+#include <troupe/settings.hpp>
+
 #include "protocol/json/view.hpp"
 #include "tests/apps/daemon/fixture.hpp"
 #include "tests/apps/migration/host_samples.hpp"
@@ -205,6 +207,29 @@ CAF_TEST(only a client that has roots and knows the handshake is made to use it)
   };
   CAF_CHECK_EQUAL(field(probed(R"({"listChanged":true})"), {"error", "code"}), "-32601");
   CAF_CHECK_EQUAL(field(probed("{}"), {"result", "supportedVersions", "0"}), "2026-07-28");
+}
+
+CAF_TEST(a host waits for a wrapped server that is slower than the gateway would wait) {
+  agent host{attach({"s", "--", faulty_program, "--gate", file("gate")})};
+  CAF_REQUIRE(eventually([this] { return count("home/daemon.log", "attached") == 1; }));
+  host.program.write(R"({"jsonrpc":"2.0","id":"early","method":"tools/list"})"
+                     "\n");
+  // The wait is what is tested, and the daemon has no virtual clock.
+  poll(nullptr, 0, static_cast<int>(troupe::gateway_settings{}.list_wait.count()) + 500);
+  write("gate", "");
+  CHECK_CONTAINS(host.answer_to("early"), "\"echo\"");
+}
+
+CAF_TEST(an undo fails for a file that is broken but not for one that is gone) {
+  write(".cursor/mcp.json", R"({"mcpServers": {"s": {"command": "a"}}})");
+  run("adopt --yes");
+  write(".cursor/mcp.json", "{");
+  CAF_CHECK_EQUAL(run("adopt --undo --yes").status, 2);
+  CAF_CHECK_EQUAL(read(".cursor/mcp.json"), "{");
+  std::filesystem::remove(file(".cursor/mcp.json"));
+  const auto gone = run("adopt --undo --yes");
+  CAF_CHECK_EQUAL(gone.status, 0);
+  CHECK_CONTAINS(gone.out, "mcp.json.backup");
 }
 
 CAF_TEST_FIXTURE_SCOPE_END()

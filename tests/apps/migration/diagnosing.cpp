@@ -24,6 +24,8 @@ CAF_TEST(each fault is named with its fix) {
   std::filesystem::permissions(write(".local/bin/hidden", ""), std::filesystem::perms::owner_all);
   write("home/mcp.json", R"({"mcpServers": {
       "absent": {"command": "hidden"},
+      "bare": )" + faulty(R"("--bare-banner", "Ready...")") +
+                             R"(,
       "broken": {"command": 1},
       "crashing": )" + faulty(R"("--stderr", "no licence", "--exit", "3")") +
                              R"(,
@@ -39,7 +41,8 @@ CAF_TEST(each fault is named with its fix) {
   CAF_CHECK_EQUAL(ran.status, 1);
   const word_list expected[] = {
       {"command_not_found", "\"hidden\" is not on the PATH", ".local/bin/hidden"},
-      {"invalid_entry", "mcp.json:3", "correct the entry"},
+      {"stdout_noise", "Ready...", "stderr"},
+      {"invalid_entry", "mcp.json:4", "correct the entry"},
       {"failed", "no licence", "troupe logs crashing"},
       {"unset_variable", "NO_SUCH_KEY is not set", "export NO_SUCH_KEY"},
       {"stdout_noise", "Welcome!", "stderr"},

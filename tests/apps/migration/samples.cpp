@@ -102,4 +102,23 @@ CAF_TEST(an empty list points to the servers of other hosts and they can be used
   CAF_CHECK_EQUAL(read(".cursor/mcp.json"), text);
 }
 
+CAF_TEST(a server runs on while the file of its host is half saved) {
+  write(".cursor/mcp.json", R"({"mcpServers": {"db": )" + entry("db") + "}}");
+  process shell{troupe({"shell", "--json", "--import", "cursor"})};
+  const auto ask = [&](const std::string& line) {
+    shell.write(line + '\n');
+    return shell.read_line().value();
+  };
+  const auto first = ask("call db pid");
+  CHECK_CONTAINS(first, "content");
+  write(".cursor/mcp.json", R"({"mcpServers": {"db": )");
+  ask("reload");
+  CAF_CHECK_EQUAL(ask("call db pid"), first);
+  write(".cursor/mcp.json", "{}");
+  ask("reload");
+  CHECK_CONTAINS(ask("call db pid"), "error");
+  shell.close_input();
+  shell.wait();
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -168,7 +168,9 @@ result<int> run_adopt(session& current, const invocation& line) {
       return given.error();
   bool all_done = !applies || carry_out_all(current, plans, records);
   // A file that cannot be read may still depend on Troupe.
-  if (undoes) all_done &= std::ranges::all_of(plans, &std::string::empty, &file_plan::problem);
+  for (const auto& plan : plans)
+    if (undoes && !plan.problem.empty() && access(plan.task.path.c_str(), F_OK) == 0)
+      all_done = false;
   if (current.json)
     current.screen.print_json(plans_json(plans, applies && !extent_of(plans).empty()));
   else
