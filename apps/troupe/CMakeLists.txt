@@ -70,6 +70,7 @@ troupe_add_layer(troupe_commands
   PRIVATE troupe_api troupe_chats troupe_config troupe_daemon troupe_gateway troupe_transports
           CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog ${EDIT_LIBRARY})
 
+add_subdirectory(chat)
 add_subdirectory(migration)
 
 add_executable(troupe_cli main.cpp)

@@ -31,6 +31,7 @@ command doctor();
 command scope();
 command events();
 command complete();
+command chat();
 command serve();
 command shell();
 command attach();

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "apps/troupe/chat/dialogue.hpp"
+#include "apps/troupe/chat/feed.hpp"
+#include "apps/troupe/chat/transcript.hpp"
+#include "apps/troupe/core/session.hpp"
+
+namespace troupe::cli {
+
+/// Prints a chat's turns as they happen, has their requests answered, and turns Ctrl-C into a
+/// cancellation. Without a terminal it acts only on the turns that it has sent itself.
+class chat_follower {
+ public:
+  /// `known` is from just before. Turns before `first_turn` are not printed.
+  chat_follower(session& current, const chat& followed, const chat_info& known,
+                std::uint64_t first_turn);
+
+  /// Gives the turn's number. A prompt that `was_typed` is on the screen already.
+  result<std::uint64_t> send(chat_prompt prompt, bool was_typed);
+
+  /// Until that turn and any that has begun since are over. Returns the exit status for it. An
+  /// error means that the chat goes on, if it can, without this process.
+  result<int> follow(std::uint64_t turn);
+
+  /// Requires a terminal. As `chat_dialogue::read_prompt`; empty if the chat has news meanwhile.
+  std::optional<std::string> read_prompt();
+
+ private:
+  struct open_request {
+    std::uint64_t turn;
+    chat_request request;
+  };
+
+  void take(const chat_event& event);
+  result<void> on_signal();
+  result<void> attend_to(const open_request& open);
+  void wait_for_news();
+
+  session& current_;
+  chat chat_;
+  std::uint64_t first_turn_;
+  /// Requests up to here may have been closed by events that are still on their way.
+  std::uint64_t history_end_;
+  transcript transcript_;
+  std::optional<chat_dialogue> dialogue_;
+  chat_feed feed_;
+
+  std::set<std::uint64_t> own_turns_;
+  std::uint64_t typed_turn_ = 0;
+  std::uint64_t sequence_ = 0;
+  std::uint64_t latest_turn_ = 0;
+  std::uint64_t ended_turn_ = 0;
+  std::uint64_t awaited_turn_ = 0;
+  int status_ = 0;
+  std::vector<open_request> requests_;
+  bool cancelling_ = false;
+};
+
+}  // namespace troupe::cli

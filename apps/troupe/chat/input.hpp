@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <troupe/chat.hpp>
+
+namespace troupe::cli {
+
+class session;
+
+/// The whole of a file that the user named, or of stdin for `-`.
+result<std::string> read_input(session& current, const std::string& path);
+
+/// Each file's type is told by its content, not its name.
+result<std::vector<attachment>> read_attachments(session& current,
+                                                 const std::vector<std::string>& paths);
+
+}  // namespace troupe::cli

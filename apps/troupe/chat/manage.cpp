@@ -1,0 +1,167 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+
+#include "apps/troupe/chat/actions.hpp"
+#include "protocol/chat/records.hpp"
+#include "protocol/json/writer.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli::chatting {
+namespace {
+
+using table = std::vector<std::vector<std::string>>;
+
+/// The first row is the heading. Only the last column is cut to fit.
+std::string in_table(table rows, const style& look) {
+  std::vector<std::size_t> widths(rows.front().size());
+  for (auto& row : rows)
+    for (std::size_t at = 0; at < row.size(); ++at) {
+      row[at] = protocol::escape_line(row[at]);
+      widths[at] = std::max(widths[at], display_width(row[at]) + 2);
+    }
+  std::string out;
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t at = 0; at + 1 < row.size(); ++at) line += pad(row[at], widths[at]);
+    const auto used = display_width(line);
+    line += fit(row.back(), std::max(look.columns, used + 10) - used);
+    out.append(out.empty() ? look.bold(line) : line).append("\n");
+  }
+  return out;
+}
+
+std::string age_of(milliseconds moment) {
+  using std::chrono::minutes;
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  const auto age = std::chrono::floor<minutes>(now - moment).count();
+  if (age < 1) return "now";
+  if (age < 60) return std::to_string(age) + " min ago";
+  if (age < 48 * 60) return std::to_string(age / 60) + " h ago";
+  return std::to_string(age / 60 / 24) + " d ago";
+}
+
+/// The beginning that is enough to name it.
+std::string short_id(const std::string& id, const std::vector<chat_info>& all) {
+  const auto start = id.substr(0, 8);
+  const auto alike = [&](const chat_info& each) { return each.id.starts_with(start); };
+  return std::ranges::count_if(all, alike) > 1 ? id : start;
+}
+
+/// Runs `step` on the chat that the operand names.
+template <class Step>
+result<int> with_chat(const order& given, Step step) {
+  const auto all = given.connect();
+  if (!all) return all.error();
+  const auto found = given.open(*all, given.operands.front());
+  return found ? step(*all, *found) : found.error();
+}
+
+}  // namespace
+
+result<int> print_chat(const order& given, const chat& which) {
+  auto& screen = given.current.screen;
+  if (!given.current.json) {
+    screen.print(protocol::escape_line(which.id()) + '\n');
+    return 0;
+  }
+  const auto info = given.await(which.info());
+  if (!info) return info.error();
+  screen.print_json(protocol::write_chat_info(*info));
+  return 0;
+}
+
+result<int> list(const order& given) {
+  const auto all = given.connect();
+  if (!all) return all.error();
+  const auto known = given.await(all->list(), "reading the chats");
+  if (!known) return known.error();
+  auto& screen = given.current.screen;
+  if (given.current.json) {
+    screen.print_json(protocol::write_chats(*known));
+  } else if (known->empty()) {
+    screen.note("There are no chats. `troupe chat` starts one.\n");
+  } else {
+    table rows{{"ID", "STATE", "ENGINE", "TURNS", "ACTIVE", "PROJECT", "TITLE"}};
+    for (const auto& each : *known)
+      rows.push_back({short_id(each.id, *known), std::string{protocol::name_of(each.state)},
+                      each.options.engine, std::to_string(each.turns), age_of(each.updated),
+                      each.project.substr(each.project.rfind('/') + 1), each.title});
+    screen.print(in_table(std::move(rows), screen.out_style()));
+  }
+  return 0;
+}
+
+result<int> cancel(const order& given) {
+  return with_chat(given, [&](const chats&, const chat& which) -> result<int> {
+    const auto before = given.await(which.info());
+    if (!before) return before.error();
+    if (const auto done = given.await(which.cancel(), "cancelling"); !done) return done.error();
+    if (given.current.json) return print_chat(given, which);
+    const bool was_idle = before->state == chat_state::idle && before->queued == 0;
+    given.current.screen.print((was_idle ? "No turn is running in chat " : "Cancelled chat ") +
+                               which.id() + ".\n");
+    return 0;
+  });
+}
+
+result<int> fork(const order& given) {
+  return with_chat(given, [&](const chats&, const chat& which) {
+    const auto copy = given.await(which.fork(), "forking");
+    return copy ? print_chat(given, *copy) : copy.error();
+  });
+}
+
+result<int> remove(const order& given) {
+  return with_chat(given, [&](const chats& all, const chat& which) -> result<int> {
+    if (const auto done = given.await(all.remove(which.id()), "removing"); !done)
+      return done.error();
+    if (given.current.json)
+      given.current.screen.print_json(
+          protocol::object_writer{}.string("removed", which.id()).str());
+    else
+      given.current.screen.print("Removed chat " + which.id() + ".\n");
+    return 0;
+  });
+}
+
+result<int> models(const order& given) {
+  const auto all = given.connect();
+  if (!all) return all.error();
+  const auto known = given.await(all->models(given.options()), "asking the engine");
+  if (!known) return known.error();
+  auto& screen = given.current.screen;
+  table rows{{"MODEL", "NAME"}};
+  for (const auto& each : *known) rows.push_back({each.id, each.name});
+  if (given.current.json)
+    screen.print_json(protocol::write_models(*known));
+  else if (known->empty())
+    screen.note("The engine offers no models. `troupe chat login` may give it some.\n");
+  else
+    screen.print(in_table(std::move(rows), screen.out_style()));
+  return 0;
+}
+
+/// Becomes the engine's own login, which needs the terminal to itself.
+result<int> login(const order& given) {
+  auto command = [&]() -> result<login_command> {
+    const auto all = given.connect();
+    return all ? given.await(all->login(given.options()), "preparing the login") : all.error();
+  }();
+  if (!command) return command.error();
+  given.current.close();
+  auto& words = command->arguments;
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  for (const auto& [name, value] : command->env) setenv(name.c_str(), value.c_str(), 1);
+  std::signal(SIGPIPE, SIG_DFL);
+  execvp(words.at(0).c_str(), pointers.data());
+  return error{errc::unreachable,
+               "cannot run " + in_quotes(words.front()) + ": " + std::strerror(errno)};
+}
+
+}  // namespace troupe::cli::chatting

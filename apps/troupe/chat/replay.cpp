@@ -1,0 +1,66 @@
+#include "protocol/chat/replay.hpp"
+
+#include <algorithm>
+
+#include "apps/troupe/chat/actions.hpp"
+#include "apps/troupe/chat/input.hpp"
+#include "apps/troupe/chat/transcript.hpp"
+#include "apps/troupe/output/failure.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli::chatting {
+namespace {
+
+/// One session after the other, since their text would otherwise run together.
+void show_sessions(console& screen, const std::vector<chat_message>& messages) {
+  std::vector<std::string> sessions;
+  for (const auto& message : messages)
+    if (std::ranges::count(sessions, message.session_id) == 0)
+      sessions.push_back(message.session_id);
+  transcript shown{
+      {.text = [&](std::string_view text) { screen.print(text); },
+       .failure = [&](const error& why) { screen.print(failure_text(why, screen.out_style())); },
+       .look = [&] { return screen.out_style(); }}};
+  for (const auto& id : sessions) {
+    if (sessions.size() > 1)
+      screen.print((id == sessions.front() ? "" : "\n") +
+                   screen.out_style().bold("Session " + protocol::escape_line(id)) + '\n');
+    for (const auto& message : messages)
+      if (message.session_id == id) shown.show(message);
+  }
+}
+
+}  // namespace
+
+result<int> replay(const order& given) {
+  const auto engine = given.line.value("--engine");
+  if (!given.line.has("--engine"))
+    return usage_error("say which engine was recorded: --engine claude or --engine opencode");
+  if (const auto known = require_choice("--engine", engine, {"claude", "opencode"}); !known)
+    return known.error();
+  const auto& path = given.operands.front();
+  const auto text = read_input(given.current, path);
+  if (!text) return text.error();
+  const auto recorded = protocol::read_recording(*text);
+  auto messages = recorded ? protocol::replay(*recorded, {engine, given.line.value("--session"),
+                                                          given.line.values("--server")})
+                           : recorded.error();
+  if (!messages)
+    return usage_error("cannot replay " + in_quotes(path) + ": " + messages.error().message);
+
+  auto& screen = given.current.screen;
+  for (const auto& warning : recorded->warnings) screen.warn(warning);
+  if (messages->empty()) screen.note("The recording has no turns.\n");
+  if (!given.current.json) {
+    show_sessions(screen, *messages);
+    return 0;
+  }
+  std::size_t number = 0;
+  for (auto& message : *messages) {
+    if (message.uuid.empty()) message.uuid = "replay-" + std::to_string(++number);
+    screen.print_json(to_json(message).text());
+  }
+  return 0;
+}
+
+}  // namespace troupe::cli::chatting

@@ -1,0 +1,165 @@
+#include <csignal>
+#include <filesystem>
+
+#include "tests/apps/support/sandbox.hpp"
+#include "tests/apps/support/terminal.hpp"
+#include "tests/engines/offline_engines.hpp"
+#include "tests/support/test.hpp"
+
+using namespace troupe::test;
+
+namespace {
+
+struct chat_project : offline_engines {
+  ~chat_project() { run(in_project({"troupe", "daemon", "stop"})); }
+
+  command chat(word_list words, const std::string& input = "") const {
+    words.insert(words.begin(), {"troupe", "chat"});
+    auto what = in_project(words);
+    what.env.insert({{"TERM", "xterm"},
+                     {"NO_COLOR", "1"},
+                     {"LSAN_OPTIONS", "print_suppressions=0:suppressions=" TROUPE_SOURCE_DIR
+                                      "/tests/apps/support/leaks.supp"}});
+    what.input = input;
+    return what;
+  }
+
+  std::string latest(const std::string& key) const {
+    return field(run(chat({"list", "--json"})).out, {"chats", "0", key});
+  }
+
+  bool has_file(const std::string& name) const {
+    return std::filesystem::exists(project.path() / name);
+  }
+
+  static std::string touching(const std::string& name) {
+    return R"([{"tool":"Bash","input":{"command":"touch )" + name + R"("}}])";
+  }
+};
+
+}  // namespace
+
+CAF_TEST_FIXTURE_SCOPE(chatting, chat_project)
+
+CAF_TEST(a conversation asks and streams and cancels and goes on) {
+  terminal screen{chat({})};
+  screen.await("Ctrl-D leaves.");
+  screen.await("> ");
+  screen.type("Pasted\n" +
+              scripted('[' + touching("a") + R"(,[{"say":"results"},)" + touching("b").substr(1) +
+                           ',' + touching("c") + ']',
+                       "together.") +
+              '\n');
+  screen.await("command: touch a");
+  screen.await("[no]: ");
+  screen.type("no, use b\n");
+  screen.await("results: The user denied this: use b");
+  screen.await("[no]: ");
+  screen.type("always\n");
+  screen.await("tokens in");
+  CAF_CHECK(!has_file("a") && has_file("b") && has_file("c"));
+
+  screen.await("> ");
+  screen.type(scripted(R"([[{"text":"half\u0021","hold":"forever"}]])") + '\n');
+  screen.await("half!");
+  screen.type("\x03");
+  screen.await("Cancelled.");
+
+  screen.await("> ");
+  screen.type(scripted(R"([[{"tool":"AskUserQuestion","input":{"questions":[{"question":"Which?",)"
+                       R"("header":"H","multiSelect":true,"options":[)"
+                       R"({"label":"Red","description":"warm"},)"
+                       R"({"label":"Blue","description":"cool"}]}]}}],[{"say":"results"}]])") +
+              '\n');
+  screen.await("2 Blue: cool");
+  screen.await("own answer: ");
+  screen.type("2, red\n");
+  screen.await("results: ");
+  CHECK_CONTAINS(screen.await("tokens in"), "Blue, Red");
+  screen.await("> ");
+  screen.type("\x04");
+  screen.await("troupe chat --resume ");
+  CAF_CHECK_EQUAL(screen.finish(), 0);
+  CAF_CHECK_EQUAL(latest("turns"), "3");
+}
+
+CAF_TEST(a conversation that is left without a word is not kept) {
+  terminal screen{chat({})};
+  screen.await("> ");
+  screen.type("\x04");
+  CAF_CHECK_EQUAL(screen.finish(), 0);
+  CAF_CHECK_EQUAL(latest("id"), "");
+}
+
+CAF_TEST(without a terminal a request is denied and the status tells how the turn ended) {
+  project.write("picture", "%PDF-1.4\n");
+  const auto denied = run(
+      chat({"--file", "picture"}, scripted('[' + touching("a") + R"(,[{"say":"attachments"}]])")));
+  CAF_CHECK_EQUAL(denied.status, 0);
+  CHECK_CONTAINS(denied.err, "denied Bash, because nobody is at a terminal");
+  CHECK_CONTAINS(denied.out, "attachments: application/pdf");
+  CAF_CHECK(!has_file("a"));
+
+  const auto id = latest("id");
+  const auto failed = run(chat({"--json", "--resume", id, scripted(R"([[{"fail":400}]])")}));
+  CAF_CHECK_EQUAL(failed.status, 1);
+  const auto lines = lines_of(failed.out);
+  CAF_CHECK_EQUAL(field(lines.at(0), {"type"}), "user");
+  CAF_CHECK_EQUAL(field(lines.back(), {"is_error"}), "true");
+  for (const auto& line : lines) CAF_CHECK_EQUAL(field(line, {"session_id"}), id);
+  CHECK_CONTAINS(run(chat({"--resume", id, "--model", "other", "Hi"})).err, "keeps the --model");
+
+  const auto copy = lines_of(run(chat({"fork", id})).out).at(0);
+  CHECK_CONTAINS(run(chat({"attach", copy})).out, "> [document]\n> Go.");
+  CAF_CHECK_EQUAL(run(chat({"remove", copy})).status, 0);
+  CAF_CHECK_EQUAL(lines_of(run(chat({"list"})).out).size(), 2U);
+}
+
+CAF_TEST(a detached chat waits for an answer from any terminal and outlives it) {
+  const auto started = run(
+      chat({"--detach", scripted('[' + touching("a") + R"(,[{"text":"on\u0021","hold":"x"}]])")}));
+  const auto id = lines_of(started.out).at(0);
+  process watcher{chat({"attach", id})};
+  watcher.wait_for_error("waits for an answer about Bash");
+  terminal first{chat({"attach"})};
+  terminal second{chat({"attach", id})};
+  first.await("[no]: ");
+  second.await("[no]: ");
+  second.type("yes\n");
+  first.await("answered elsewhere");
+  first.await("on!");
+  CAF_CHECK(has_file("a"));
+
+  for (auto* screen : {&first, &second}) {
+    kill(screen->pid(), SIGHUP);
+    screen->finish();
+  }
+  CAF_CHECK_EQUAL(latest("state"), "running");
+  CAF_CHECK_EQUAL(run(chat({"cancel", id})).status, 0);
+  const auto watched = watcher.wait();
+  CAF_CHECK_EQUAL(watched.status, 1);
+  CHECK_CONTAINS(watched.out, "on!\nCancelled.\n");
+}
+
+CAF_TEST(a reader that stalls loses nothing of a long reply) {
+  std::string words;
+  for (int number = 0; number < 3000; ++number) words.append(std::to_string(number)).append(" ");
+  process reader{chat({"--json", scripted(R"([[{"text":")" + words + R"("}]])")})};
+  // Its output is not read until the turn is over.
+  for (const deadline limit{patience}; latest("turns") != "1" || latest("state") != "idle";)
+    CAF_REQUIRE(limit.left_ms() > 0);
+  std::size_t results = 0;
+  for (const auto& line : lines_of(reader.wait().out))
+    if (field(line, {"result"}) == words) ++results;
+  CAF_CHECK_EQUAL(results, 1U);
+}
+
+CAF_TEST(a missing engine gives the command that installs it) {
+  auto what = chat({"Hello"});
+  what.env["PATH"] = project.path();
+  const auto failed = run(what);
+  CAF_CHECK_EQUAL(failed.status, 4);
+  CHECK_CONTAINS(failed.err, "npm install");
+}
+
+CAF_TEST_FIXTURE_SCOPE_END()
