@@ -104,10 +104,7 @@ void engine_driver::fail(errc code, const std::string& cause) {
   const auto tail = protocol::trim(
       std::string_view{errors}.substr(errors.size() - std::min(errors.size(), shown_bytes)));
   if (!tail.empty()) failure.message += "\nIt wrote:\n" + protocol::escape_text(tail);
-  // The failure comes before any result, or the next prompt could reach this session.
-  if (in_turn_)
-    for (auto& message : last_words(failure))
-      if (!std::holds_alternative<turn_result>(message.body)) output_->emit(std::move(message));
+  if (in_turn_) publish(last_words(failure));
   in_turn_ = false;
   output_->fail(std::move(failure));
 }

@@ -175,7 +175,10 @@ void opencode_driver::begin_turn(const chat_prompt& prompt) {
 }
 
 void opencode_driver::interrupt() {
-  if (open_requests_ > 0) return;
+  if (open_requests_ == 0) abort_turn();
+}
+
+void opencode_driver::abort_turn() {
   await_request();
   api_->post(session_path() + "/abort", "{}",
              or_fail([this](const json_text&) { request_done(); }));
@@ -222,6 +225,9 @@ void opencode_driver::on_event(const json_text& event) {
 
 void opencode_driver::pass_on(std::vector<chat_message> messages) {
   const bool is_news = !messages.empty();
+  const auto* ended = is_news ? std::get_if<turn_result>(&messages.back().body) : nullptr;
+  // Not every error stops OpenCode, and nobody would see what it did next.
+  if (ended != nullptr && ended->is_error && ended->code != errc::cancelled) abort_turn();
   publish(std::move(messages));
   const bool was_ending = std::exchange(is_ending_, normaliser_->is_waiting());
   if (!is_ending_) ending_.cancel();

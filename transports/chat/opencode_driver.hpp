@@ -45,6 +45,7 @@ class opencode_driver final : public engine_driver {
   void pass_on(std::vector<chat_message> messages);
   void recover();
   void gather_messages(const std::shared_ptr<recovery>& round);
+  void abort_turn();
   void await_request();
   void request_done();
 

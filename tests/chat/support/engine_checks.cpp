@@ -268,11 +268,14 @@ void engine_checks::check_forks_at_once() {
 
 void engine_checks::check_a_crash() {
   listener heard{*first, first->info().get()->last_sequence};
-  const auto number = begin_script(*first, "[[{'text':'Cut off','hold':'never'}]]");
+  const auto number = begin_script(*first, "[[{'tool':'Read','input':{'file_path':'note.txt'}}],[{'text':'Cut off','hold':'never'}]]");
   heard.next(R"("text":"off")");
   for (const auto pid : engine_processes()) kill(pid, SIGKILL);
   const auto turn = heard.turn(number);
-  CAF_CHECK_EQUAL(doings(turn), "Cut off\n");
+  CAF_CHECK(doings(turn).ends_with("\nCut off\n"));
+  CAF_CHECK(ending(turn).usage.input >= 100);
+  // Claude Code tells the cost only with its own result.
+  CAF_CHECK_EQUAL(ending(turn).cost_usd > 0, engine_ == "opencode");
   CHECK_CONTAINS(ending(turn).errors.at(0), "SIGKILL");
 
   const auto resumed = play(*first, "[[{'tool':'mcp__own__who'}],[{'say':'prompts'}]]", "Back.");
