@@ -97,6 +97,8 @@ class runtime : public std::enable_shared_from_this<runtime> {
   const std::shared_ptr<scope_record>& main_scope() const { return main_scope_; }
   std::shared_ptr<scope_record> open_scope(const scope_record* parent, std::string name,
                                            scope_options options);
+  /// What must be applied, one after the other, to make another scope as narrow.
+  std::vector<scope_options> limits_of(const scope_record& limited);
   void close_scope(scope_record& closed);
   std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>> sight_of(
       const scope_record& viewer);

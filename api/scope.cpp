@@ -75,6 +75,15 @@ void runtime::narrow(const scope_record& narrowed, scope_options options) {
   for (const auto& actor : affected) port_->send(actor, order);
 }
 
+std::vector<scope_options> runtime::limits_of(const scope_record& limited) {
+  std::vector<scope_options> all;
+  const std::lock_guard lock{mutex_};
+  all.reserve(limited.filters.size() + limited.approvers.size());
+  for (const auto& filter : limited.filters) all.push_back({filter.allow, filter.deny});
+  for (const auto& [id, hook] : limited.approvers) all.push_back({.approve = hook});
+  return all;
+}
+
 pending<void> runtime::select(const scope_record& viewer, std::vector<std::string> names) {
   return ask<void>(viewer.actor, actors::select_tools{std::move(names), snapshot_revision_});
 }

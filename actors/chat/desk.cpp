@@ -11,6 +11,8 @@ using transports::transcripts;
 
 constexpr std::size_t most_open_chats = 1'024;
 constexpr std::size_t most_open_orders = 65'536;
+/// Each starts an engine.
+constexpr int most_listings = 4;
 
 template <class T>
 chat_outcome as_outcome(result<T> found) {
@@ -140,12 +142,28 @@ class desk_state : public actor_state<chat_desk_actor> {
   }
 
   void serve(chat_order& order, wish::models& what) {
+    const auto is_listing = [](const auto& open) { return open.second.activity != nullptr; };
+    if (std::ranges::count_if(orders_, is_listing) >= most_listings)
+      return fail_all({order.ticket}, too_many(most_listings, "model listings"));
     orders_.at(order.ticket).activity =
         outside_->list_models(std::move(what.options), std::move(order.wish.from), reply_to(order));
   }
 
   void serve(chat_order& order, wish::login& what) {
     outside_->login(std::move(what.options), std::move(order.wish.from), reply_to(order));
+  }
+
+  void serve(chat_order& order, wish::drain& /*what*/) {
+    is_draining_ = true;
+    std::vector<chat_info> open;
+    open.reserve(streams_.size());
+    for (const auto& [id, stream] : streams_) open.push_back({id});
+    reply_to(order)(chat_value{std::move(open)});
+  }
+
+  void serve(chat_order& order, wish::send& /*what*/) {
+    if (!is_draining_) return forward(order);
+    fail_all({order.ticket}, {errc::unreachable, "Troupe is shutting down; send the prompt again"});
   }
 
   template <class Wish>
@@ -192,6 +210,7 @@ class desk_state : public actor_state<chat_desk_actor> {
   /// For each client, the desk's ticket by its own.
   std::map<caf::actor_addr, std::map<std::uint64_t, std::uint64_t>> clients_;
   std::uint64_t last_ticket_ = 0;
+  bool is_draining_ = false;
   std::optional<error> closing_;
 };
 

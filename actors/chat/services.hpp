@@ -26,7 +26,7 @@ using engine_news = std::variant<chat_message, engine_state, engine_terms, error
 struct engine_task {
   transports::chat_record chat;
   chat_prompt prompt;
-  string_map environment;
+  chat_place from;
 };
 
 /// One chat's tools and its engine's session, which both go with it. No call blocks.

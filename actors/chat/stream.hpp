@@ -68,6 +68,7 @@ class stream_state final : public actor_state<chat_stream_actor> {
   void serve(ticket asker, wish::fork& what);
   void serve(ticket asker, wish::answer& what);
   void serve(ticket asker, wish::cancel& what);
+  void serve(ticket asker, wish::settle& what);
   void serve(ticket asker, wish::remove& what);
   void serve(ticket asker, wish::withdraw& what);
   void answer_waiters();
@@ -120,7 +121,7 @@ class stream_state final : public actor_state<chat_stream_actor> {
   /// What each waits to pass: a sequence number, or a turn.
   std::map<ticket, std::uint64_t> readers_;
   std::map<ticket, std::uint64_t> waiters_;
-  std::map<ticket, std::uint64_t> cancellers_;
+  std::map<ticket, std::uint64_t> settlers_;
 };
 
 }  // namespace troupe::actors

@@ -34,7 +34,9 @@ void stream_state::reply(ticket asker, chat_outcome outcome) const {
 }
 
 void stream_state::serve(ticket asker, wish::send& what, chat_place& from) {
-  if (const auto own = outside_->project(); !own.empty() && own != record_.info.project)
+  // Or the chat would get another project's servers, or its variables.
+  const auto own = outside_->project().empty() ? from.project : outside_->project();
+  if (!own.empty() && own != record_.info.project)
     return reply(asker, error{errc::usage, "this chat goes on only in its own project, " +
                                                protocol::escape_line(record_.info.project)});
   if (const auto checked = protocol::check_prompt(what.prompt); !checked)
@@ -50,9 +52,8 @@ void stream_state::serve(ticket asker, wish::send& what, chat_place& from) {
                                                " in all, can wait for their turn"});
   if (record_.info.title.empty()) record_.info.title = protocol::title_of(what.prompt);
   const bool waits = turn_ || !queue_.empty();
-  queue_.push_back({std::move(message),
-                    {{}, std::move(what.prompt), std::move(from.environment)},
-                    text.text().size()});
+  queue_.push_back(
+      {std::move(message), {{}, std::move(what.prompt), std::move(from)}, text.text().size()});
   const std::uint64_t turn = record_.info.turns + queue_.size();
   if (waits) unsaved_.prompts.push_back({0, turn, std::move(text)});
   after_save_.emplace_back([this, asker, turn] { reply(asker, chat_value{turn}); });
@@ -116,11 +117,16 @@ void stream_state::serve(ticket asker, wish::answer& what) {
 
 void stream_state::serve(ticket asker, wish::cancel& /*what*/) {
   const error cause{errc::cancelled, "cancelled"};
-  cancellers_.emplace(asker, record_.info.turns + queue_.size());
   refuse_queued(cause);
   if (turn_ && !turn_->is_with_engine) cut_off(cause);
   if (turn_ && !std::exchange(turn_->is_cancelled, true))
     send(engine_, engine_order{record_.info.turns, wish::cancel{}});
+  wish::settle then;
+  serve(asker, then);
+}
+
+void stream_state::serve(ticket asker, wish::settle& /*what*/) {
+  settlers_.emplace(asker, record_.info.turns + queue_.size());
   answer_waiters();
 }
 
@@ -137,7 +143,7 @@ void stream_state::serve(ticket asker, wish::remove& /*what*/) {
 }
 
 void stream_state::serve(ticket asker, wish::withdraw& /*what*/) {
-  if (readers_.erase(asker) + waiters_.erase(asker) + cancellers_.erase(asker) > 0)
+  if (readers_.erase(asker) + waiters_.erase(asker) + settlers_.erase(asker) > 0)
     reply(asker, error{errc::cancelled, "cancelled"});
 }
 
@@ -151,9 +157,9 @@ void stream_state::answer_waiters() {
     wish::await again{turn};
     serve(asker, again);
   }
-  std::erase_if(cancellers_, [this](const auto& canceller) {
-    if (canceller.second <= stored_results_) reply(canceller.first);
-    return canceller.second <= stored_results_;
+  std::erase_if(settlers_, [this](const auto& settler) {
+    if (settler.second <= stored_results_) reply(settler.first);
+    return settler.second <= stored_results_;
   });
 }
 

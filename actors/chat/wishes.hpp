@@ -18,6 +18,7 @@ struct chat_place {
   std::string project;
   /// Only for the daemon, which runs an engine as the client would have.
   string_map environment;
+  std::optional<std::vector<std::string>> imports;
 };
 
 namespace wish {
@@ -39,6 +40,8 @@ struct models {
 struct login {
   chat_options options;
 };
+/// `std::vector<chat_info>` with the ids of the open chats. From now on, prompts are refused.
+struct drain {};
 /// None. The client no longer waits for the request with this ticket.
 struct withdraw {};
 
@@ -64,6 +67,8 @@ struct answer {
   chat_answer answer;
 };
 struct cancel {};
+/// Once the turns so far have ended.
+struct settle {};
 struct remove {};
 
 }  // namespace wish
@@ -72,7 +77,7 @@ struct chat_wish {
   std::string chat;
   std::variant<wish::describe, wish::start, wish::list, wish::models, wish::login, wish::withdraw,
                wish::send, wish::await, wish::read, wish::fork, wish::answer, wish::cancel,
-               wish::remove>
+               wish::remove, wish::drain, wish::settle>
       what;
   chat_place from;
   /// Whether the chats of other projects look like none.

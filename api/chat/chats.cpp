@@ -141,6 +141,20 @@ pending<login_command> chats::login(chat_options options) const {
   return impl_->line->ask_for<login_command>({{}, actors::wish::login{std::move(options)}});
 }
 
+pending<void> chats::drain() const {
+  const auto op = std::make_shared<api::operation<void>>(impl_->line->continuations());
+  const auto client = impl_->client;
+  // Completes the operation when the last order has let go of it.
+  const std::shared_ptr<void> unfinished{nullptr, [op](void*) { op->complete({}); }};
+  if (client)
+    client->ask({{}, actors::wish::drain{}}, [client, unfinished](actors::chat_outcome open) {
+      if (open)
+        for (const auto& each : std::get<std::vector<chat_info>>(*open))
+          client->ask({each.id, actors::wish::settle{}}, [unfinished](const auto&) {});
+    });
+  return pending<void>{op};
+}
+
 void chats::offer_on(gateway& served) const {
   gateway_access::add(served, [line = impl_->line](transports::reactor& io) {
     return api::make_chat_routes(io, line, false);
@@ -155,13 +169,12 @@ caf::strong_actor_ptr api::desk_of(const chats& running) {
   return caf::actor_cast<caf::strong_actor_ptr>(chats::impl::of(running).client->desk());
 }
 
-chats api::chats_at(const caf::strong_actor_ptr& desk, const host& user, std::string project,
-                    string_map environment) {
+chats api::chats_at(const caf::strong_actor_ptr& desk, const host& user, const load_options& from) {
   return chats{open_chats(user, [&](chats::impl&, const std::shared_ptr<runtime>& inner,
                                     const serving::host_loan& loan) {
     return chat_client::open(
         inner->system(), caf::actor_cast<actors::chat_desk_actor>(desk), loan.continuations,
-        {std::move(project), std::move(environment)},
+        {from.project_dir, from.environment.value(), from.imports},
         {errc::connection_lost, "the daemon has stopped", delivery::may_have_run});
   })};
 }

@@ -32,8 +32,10 @@ std::shared_ptr<chat_client> chat_client::open(caf::actor_system& system,
 
 std::uint64_t chat_client::ask(actors::chat_wish wish, handler done) {
   if (wish.from.project.empty()) wish.from.project = place_.project;
-  if (!std::holds_alternative<actors::wish::read>(wish.what))
+  if (!std::holds_alternative<actors::wish::read>(wish.what)) {
     wish.from.environment = place_.environment;
+    wish.from.imports = place_.imports;
+  }
   const auto ticket = port_->next_ticket();
   std::unique_lock lock{mutex_};
   if (is_closed_) {

@@ -41,6 +41,8 @@ event_stream::event_stream(std::shared_ptr<route_line> line, std::string chat, s
 event_stream::~event_stream() {
   withdraw_();
   exchange_->on_gone = nullptr;
+  if (holder && holder->revoked) cause_ = {errc::denied, "the token has been revoked"};
+  exchange_->send_event(write_failure(cause_));
   exchange_->end_events();
 }
 
@@ -56,7 +58,7 @@ void event_stream::read_on() {
     return pause_.set(std::chrono::steady_clock::now() + pause, [this] { read_on(); });
   withdraw_ = line_->ask({chat_, actors::wish::read{after_}}, [this](actors::chat_outcome batch) {
     if (!batch) {
-      exchange_->send_event(write_failure(batch.error()));
+      cause_ = batch.error();
       return task{on_end_}();
     }
     for (const auto& event : std::get<std::vector<transports::stored_event>>(*batch))

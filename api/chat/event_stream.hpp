@@ -53,6 +53,8 @@ class event_stream {
   transports::timer pause_;
   task withdraw_ = [] {};
   task on_end_;
+  /// For the last event.
+  error cause_{errc::unreachable, "Troupe is shutting down"};
 };
 
 /// As `--json` writes it.

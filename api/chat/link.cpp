@@ -25,8 +25,13 @@ class session_output final : public engine_output {
     if (auto* ended = std::get_if<turn_result>(&message.body);
         ended != nullptr && ended->is_error) {
       for (auto& words : ended->errors) words = configuration::redact(words, secrets_);
-      if (ended->code == errc::needs_auth) ended->errors.push_back(remedy_);
+      ended->text = configuration::redact(ended->text, secrets_);
+      if ((wants_login_ = ended->code == errc::needs_auth)) ended->errors.push_back(remedy_);
     }
+    if (auto* said = std::get_if<assistant_message>(&message.body); said && !said->error.empty())
+      for (auto& block : said->content)
+        if (auto* words = std::get_if<text_block>(&block))
+          words->text = configuration::redact(words->text, secrets_);
     pass_on([&] { to_(std::move(message)); });
   }
 
@@ -38,6 +43,9 @@ class session_output final : public engine_output {
     cause.message = configuration::redact(cause.message, secrets_);
     pass_on([&] { std::exchange(to_, nullptr)(std::move(cause)); });
   }
+
+  /// Only a new session would see a new key.
+  bool wants_login() const { return wants_login_; }
 
   void close() {
     pass_on([this] { to_ = nullptr; });
@@ -51,6 +59,7 @@ class session_output final : public engine_output {
  private:
   std::mutex mutex_;
   sink to_;
+  std::atomic<bool> wants_login_{false};
   const std::vector<std::string> secrets_;
   const std::string remedy_;
 };
@@ -64,6 +73,10 @@ struct session_bench {
   std::unique_ptr<chat_room> room;
   std::shared_ptr<session_output> output;
   std::unique_ptr<engine_session> session;
+  /// The last client's that had an environment.
+  actors::chat_place place;
+  /// Those that the session was opened with.
+  settings rules;
 
   void end_session() {
     if (output) output->close();
@@ -91,9 +104,15 @@ struct session_bench {
 
   void prompt(const actors::engine_task& work) {
     const auto& chat = work.chat.info;
-    const auto wanted = shop.order_for(chat.options, {chat.project, work.environment}).value();
+    if (!work.from.environment.empty()) place = work.from;
+    place.project = chat.project;
+    const auto wanted = shop.order_for(chat.options, place).value();
     if (!room) room = shop.open_room(chat, wanted.configuration);
-    if (room->refresh(wanted.configuration).value() || !session) open_session(wanted, &work.chat);
+    const auto& now = wanted.configuration.settings;
+    if (room->refresh(wanted.configuration).value() || !session || output->wants_login() ||
+        rules.engines != now.engines || rules.accounts != now.accounts)
+      open_session(wanted, &work.chat);
+    rules = now;
     session->prompt(work.prompt);
   }
 };

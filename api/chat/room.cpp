@@ -18,6 +18,10 @@ std::shared_ptr<runtime> start_lodger(runtime& owner, config configuration) {
   return runtime::start_guest(owner, std::move(terms), std::move(configuration), {});
 }
 
+void apply_to(runtime& lodger, const config& next) {
+  lodger.await<void>(lodger.workspace(), actors::configure{std::make_shared<config>(next)});
+}
+
 result<std::vector<server_config>> usable_entries(runtime& source) {
   const auto all =
       source.await<std::vector<server_info>>(source.workspace(), actors::list_servers{});
@@ -56,9 +60,12 @@ class chat_room::wing {
     if (owned_) owned_->finish();
   }
 
-  void apply(config next) {
-    owned_->await<void>(owned_->workspace(),
-                        actors::configure{std::make_shared<config>(std::move(next))});
+  void apply(const config& next) { apply_to(*owned_, next); }
+
+  /// Its workspace has another main scope than the host's, whose limits count all the same.
+  void obey(runtime& host) {
+    for (auto& limit : host.limits_of(*host.main_scope()))
+      owned_->open_scope(owned_->main_scope().get(), tools.name(), std::move(limit));
   }
 
   const scope tools;
@@ -84,8 +91,11 @@ chat_room::~chat_room() {
 }
 
 result<bool> chat_room::refresh(const config& configuration) {
+  // Trust is in the store, so no change of a file tells of it.
+  if (owns_source_) apply_to(*source_, configuration);
   auto entries = usable_entries(*source_);
   if (!entries) return entries.error();
+  if (instances_) instances_->obey(*source_);
   if (entries_ == *entries) return false;
   std::vector<server_config> local;
   std::vector<server_config> others;
@@ -121,6 +131,7 @@ result<void> chat_room::furnish(std::unique_ptr<wing>& part,
     options.settings.list_wait = configuration.settings.gateway.list_wait;
     auto made = std::make_unique<wing>(is_local ? start_lodger(*source_, own) : source_, is_local,
                                        chat_, options);
+    if (is_local) made->obey(*source_);
     auto url = made->door->listen("127.0.0.1:0", access);
     if (!url) return url.error();
     made->url = std::move(*url);

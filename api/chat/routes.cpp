@@ -1,6 +1,7 @@
 #include "api/chat/routes.hpp"
 
 #include <charconv>
+#include <filesystem>
 #include <list>
 
 #include "api/chat/event_stream.hpp"
@@ -42,6 +43,13 @@ result<std::uint64_t> number_from(const std::string& text, const std::string& na
   const auto [end, wrong] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (text.empty() || (wrong == std::errc{} && end == text.data() + text.size())) return number;
   return error{errc::usage, name + " must be a whole number"};
+}
+
+/// As a chat's project is stored.
+std::string real_path(const std::string& path) {
+  std::error_code failure;
+  const auto real = std::filesystem::canonical(path, failure);
+  return failure || !path.starts_with('/') ? path : real.string();
 }
 
 /// One request's target and body. Reading a wrong one throws `bad_result`.
@@ -149,7 +157,7 @@ class desk_routes final : public serving::chat_routes {
     } catch (const bad_result& wrong) {
       return exchange->respond(failure_response(wrong.error()));
     }
-    if (any_project_) wish.from.project = asked.query("project");
+    if (any_project_) wish.from.project = real_path(asked.query("project"));
     wish.confined = !any_project_ || !wish.from.project.empty();
     std::optional<std::uint64_t> after;
     // A stream begins only once the chat is known to exist.

@@ -131,8 +131,10 @@ result<std::vector<std::string>> fill_in(engine_setup& setup, const chat_options
 std::string instructions_for(const engine_setup& setup, const std::string& engine) {
   constexpr std::uintmax_t most_bytes = 256 << 10;
   const bool is_claude = engine == "claude";
-  if (setup.settings.project_settings && (is_claude || engine == "opencode")) return {};
   std::error_code failure;
+  const bool has_agents_file = fs::exists(setup.project_dir + "/AGENTS.md", failure);
+  if (setup.settings.project_settings && (is_claude || (engine == "opencode" && has_agents_file)))
+    return {};
   const auto project = fs::canonical(setup.project_dir, failure).string() + '/';
   for (const auto* name : {is_claude ? "CLAUDE.md" : "", "AGENTS.md", "CLAUDE.md"}) {
     const auto file = fs::canonical(project + name, failure);

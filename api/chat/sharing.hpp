@@ -6,13 +6,13 @@
 
 #include <caf/fwd.hpp>
 #include <troupe/chat.hpp>
+#include <troupe/config.hpp>
 
 namespace troupe::api {
 
 caf::strong_actor_ptr desk_of(const chats& running);
 
 /// Chats that run at the daemon's desk, in the project and environment given.
-chats chats_at(const caf::strong_actor_ptr& desk, const host& user, std::string project,
-               string_map environment);
+chats chats_at(const caf::strong_actor_ptr& desk, const host& user, const load_options& from);
 
 }  // namespace troupe::api

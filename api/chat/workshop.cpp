@@ -14,6 +14,20 @@ namespace troupe::api {
 using actors::chat_outcome;
 using actors::chat_place;
 
+namespace {
+
+/// The daemon's other variables are those of whichever project happened to start it.
+string_map basics_of(string_map environment) {
+  constexpr std::array kept{"HOME",   "LANG",        "LOGNAME", "PATH", "SHELL",
+                            "TMPDIR", "TROUPE_HOME", "TZ",      "USER"};
+  std::erase_if(environment, [&](const auto& variable) {
+    return !variable.first.starts_with("XDG_") && std::ranges::count(kept, variable.first) == 0;
+  });
+  return environment;
+}
+
+}  // namespace
+
 chat_workshop::chat_workshop(std::shared_ptr<runtime> owner, transports::reactor& io,
                              chats_options options, bool any_project)
     : owner_(std::move(owner)),
@@ -78,9 +92,9 @@ result<config> chat_workshop::configuration_for(const chat_place& place) {
   if (std::error_code ignored;
       !place.project.starts_with('/') || !std::filesystem::is_directory(place.project, ignored))
     return error{errc::usage, "the project \"" + shown + "\" is not the absolute path of a folder"};
-  return load_config(load_options{
-      .project_dir = place.project,
-      .environment = place.environment.empty() ? (*own)->environment : place.environment});
+  auto environment =
+      place.environment.empty() ? basics_of((*own)->environment.value()) : place.environment;
+  return load_config(load_options{place.project, {}, std::move(environment), place.imports});
 }
 
 result<chat_workshop::order> chat_workshop::order_for(chat_options options,

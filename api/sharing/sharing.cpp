@@ -116,9 +116,9 @@ link_handle lend_chats(const host& owner, const chats& running, transports::uniq
 }
 
 std::pair<link_handle, chats> borrow_chats(const host& borrower, transports::unique_fd socket,
-                                           std::string project, string_map environment) {
+                                           const load_options& from) {
   auto [link, desk] = borrow(*runtime_of(borrower), std::move(socket));
-  return {std::move(link), chats_at(desk, borrower, std::move(project), std::move(environment))};
+  return {std::move(link), chats_at(desk, borrower, from)};
 }
 
 pending<void> run_own_servers(const host& borrower) {

@@ -39,11 +39,11 @@ std::pair<link_handle, pending<void>> borrow_servers(const host& borrower,
                                                      std::uint64_t client);
 pending<void> run_own_servers(const host& borrower);
 
-/// The same pair for chats. Those that the borrower starts are in `project`, and the engines that
-/// its prompts start get `environment`.
+/// The same pair for chats. Those that the borrower starts are in the project of `from`, and
+/// its prompts bring that environment and those imports.
 link_handle lend_chats(const host& owner, const chats& running, transports::unique_fd socket);
 std::pair<link_handle, chats> borrow_chats(const host& borrower, transports::unique_fd socket,
-                                           std::string project, string_map environment);
+                                           const load_options& from);
 
 /// A server that runs, or has been given up on, under one of its names.
 struct running_copy {

@@ -179,6 +179,9 @@ class chats {
   pending<std::vector<model_info>> models(chat_options options) const;
   pending<login_command> login(chat_options options) const;
 
+  /// Takes no more prompts, and ends when the turns that run or wait here have ended.
+  pending<void> drain() const;
+
   /// Adds the `/chats` routes to a gateway, for those of its tokens that have `chat`.
   void offer_on(gateway& served) const;
 

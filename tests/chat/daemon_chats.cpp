@@ -17,13 +17,19 @@ namespace {
 
 struct chat_daemon {
   chat_daemon() {
-    machine.home.write("troupe/mcp.json",
-                       q("{'mcpServers':{'far':{'command':'" TROUPE_BIN_DIR "/faulty-server'}}}"));
+    // A prompt over HTTP brings no environment.
+    protocol::object_writer variables;
+    for (const auto& [name, value] : machine.environment()) variables.string(name, value);
+    machine.home.write("troupe/mcp.json", q("{'mcpServers':{'far':{'command':'" TROUPE_BIN_DIR
+                                            "/faulty-server'}},'engines':{'claude':{'env':") +
+                                              variables.str() + "}}}");
     start();
   }
 
   void start() {
-    daemon.emplace(machine.in_project({"troupe", "daemon", "start", "--foreground"}));
+    auto starter = machine.in_project({"troupe", "daemon", "start", "--foreground"});
+    starter.env["DATABASE"] = "the starter's";
+    daemon.emplace(starter);
     // Without the daemon, which has not taken its turn yet, this would exit with 1.
     while (run(machine.in_project({"troupe", "daemon", "status"})).status != 0)
       CAF_REQUIRE(!wait_gone(daemon->pid(), milliseconds{10}));
@@ -47,7 +53,7 @@ struct chat_daemon {
   }
 
   std::string start_in(const temp_dir& project) const {
-    return "/chats/" + at(ask("POST", "/chats?project=" + project.path().string()), "id");
+    return "/chats/" + at(ask("POST", "/chats?project=" + project.path().string() + '/'), "id");
   }
 
   void send(const std::string& path, const std::string& script) const {
@@ -113,6 +119,25 @@ CAF_TEST(each chat has the servers of its own project) {
   CHECK_CONTAINS(ask("POST", "/chats"), "is not the absolute path of a folder");
   CAF_CHECK(std::filesystem::status(machine.home.path() / "troupe/chats.sock").permissions() ==
             (std::filesystem::perms::owner_read | std::filesystem::perms::owner_write));
+}
+
+CAF_TEST(a chat gets no variables from another project and hears of new trust) {
+  const temp_dir other;
+  other.write(".mcp.json",
+              q("{'mcpServers':{'near':{'command':'" TROUPE_BIN_DIR "/faulty-server'}}}"));
+  const auto path = start_in(other);
+  send(path, "[]");
+  CAF_CHECK_EQUAL(at(ask("GET", path + "/turns/1"), "result"), "Done.");
+  CAF_CHECK_EQUAL(
+      run(machine.in_project({"troupe", "--project", other.path(), "trust", "--yes"})).status, 0);
+  send(path, "[[{'tool':'mcp__near__env','input':{'name':'DATABASE'}}],[{'say':'results'}]]");
+  allow(path);
+  const auto said = at(ask("GET", path + "/turns/2"), "result");
+  CAF_CHECK(said.starts_with("results:") && said.find("starter") == std::string::npos);
+  CHECK_CONTAINS(
+      ask("POST", path + "/turns?project=" + machine.project.path().string(), q("{'text':'a'}")),
+      "unknown_chat");
+  CHECK_CONTAINS(ask("GET", "/chats?project=" + other.path().string() + '/'), path.substr(7));
 }
 
 CAF_TEST(stopping the daemon lets a running turn end) {

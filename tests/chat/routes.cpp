@@ -120,6 +120,7 @@ CAF_TEST(a token limits its chats and loses its streams when revoked) {
   const auto stream = events(new_chat());
   tokens[0].chat = false;
   served.set_access({tokens}).value();
+  CAF_CHECK_EQUAL(at(stream->next_event().value(), "error/code"), "denied");
   CAF_CHECK(!stream->next_event());
 }
 

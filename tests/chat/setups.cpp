@@ -128,6 +128,35 @@ CAF_TEST(each chat has its own scope and instances and token) {
   CAF_CHECK_EQUAL(over_http(one.servers[0], one.token).status, 404);
 }
 
+CAF_TEST(the limits of the main scope hold for the instances too) {
+  host->connect("tally", tally()).get().value();
+  host->connect("vault", tally()).get().value();
+  host->open_scope("main", {.deny = {"mcp__vault__*"}});
+  const auto talk = start();
+  const auto servers = setup_of(talk).servers;
+  CAF_CHECK_EQUAL(use(servers.at(0), "next") + ' ' + use(servers.at(1), "next"), "1 denied");
+  host->open_scope("main", {.approve = [](const auto&, const auto& answer) { answer(false); }});
+  CAF_CHECK_EQUAL(use(setup_of(talk).servers.at(0), "next"), "denied");
+}
+
+CAF_TEST(new settings or a failed login give a new session and secrets stay out) {
+  const auto talk = start();
+  setup_of(talk);
+  setup.settings.engines["puppet"].env = {{"API_KEY", "!echo sesame-sesame"}};
+  host->apply(setup).get().value();
+  talk.send({"more"});
+  engine->expect("end");
+  const auto turn = engine->expect("prompt more");
+  const auto echo = "wrong key " + turn.setup.environment.at("API_KEY");
+  turn.output->emit({.body = assistant_message{.content = {text_block{echo}}, .error = "auth"}});
+  turn.output->emit(
+      {.body = turn_result{true, "error_during_execution", echo, {echo}, errc::needs_auth}});
+  for (const auto& message : listener{talk}.turn(2))
+    CAF_CHECK(to_json(message).text().find("sesame") == std::string::npos);
+  talk.send({"again"});
+  engine->expect("end");
+}
+
 CAF_TEST(a server that is added is there at the next prompt and instances keep their state) {
   host->connect("tally", tally()).get().value();
   const auto talk = start();

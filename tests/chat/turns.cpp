@@ -175,6 +175,19 @@ CAF_TEST(an idle engine is stopped) {
   }
 }
 
+CAF_TEST(a drain takes no more prompts and waits for the turns) {
+  const auto talk = start();
+  talk.send({"one"});
+  talk.send({"two"}).get().value();
+  const auto drained = chats->drain();
+  CHECK_CONTAINS(refusal_of(talk.send({"three"})), "unreachable: Troupe is shutting down");
+  engine->expect("prompt one").finish();
+  const auto last = engine->expect("prompt two");
+  CAF_CHECK(!drained.ready());
+  last.finish();
+  CAF_CHECK(drained.wait_for(patience));
+}
+
 CAF_TEST(destroying the host first ends turns and subscribers) {
   const auto talk = start();
   listener heard{talk};

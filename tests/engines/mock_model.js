@@ -6,7 +6,8 @@
 //   {"tool": NAME, "input": {...}}   by Claude Code's names; adapted if the engine is OpenCode
 //   {"agent": [REPLY, ...]}          a sub-agent with a script of its own
 //   {"say": WHAT}                    as text: the last tool "results", the earlier "prompts", the
-//                                    "tools" on offer, the prompt's "attachments" or the "key"
+//                                    "tools" on offer, the prompt's "attachments", the "key", or
+//                                    the "marks", words of the request that begin with `MARK:`
 //   {"text": T, "hold": NAME}        stops after the text until NAME is released
 //   {"fail": STATUS}
 //
@@ -64,6 +65,7 @@ function report(what, asked, at, headers) {
     tools: () => asked.tools.map((tool) => tool.name).sort(),
     attachments: () =>
       all([asked.messages[at]]).flatMap((block) => block.source?.media_type ?? []),
+    marks: () => [...new Set(JSON.stringify(asked).match(/MARK:\w+/g))],
     key: () => [headers["x-api-key"]],
   }
     [what]()

@@ -174,7 +174,9 @@ void claude_driver::on_line(const protocol::frame& line) {
 void claude_driver::remember(json_view event) {
   const bool is_reply = event["type"].is("assistant") && !event["parent_tool_use_id"].is_string();
   const auto session = string_of(event["session_id"]);
-  if (is_reply && std::exchange(last_message_, string_of(event["uuid"])).empty()) save(session, {});
+  if (is_reply && std::exchange(last_message_, string_of(event["uuid"])).empty() &&
+      session != saved().first)
+    save(session, last_message_);
   if (event["type"].is("result") && !last_message_.empty()) save(session, last_message_);
 }
 

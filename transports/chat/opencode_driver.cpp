@@ -72,6 +72,9 @@ void opencode_driver::prepare(protocol::launch& program) {
   variables["OPENCODE_SERVER_PASSWORD"] = password_;
   if (!setup_.settings.env.contains("OPENCODE_PERMISSION"))
     variables["OPENCODE_PERMISSION"] = ask_first;
+  // It would send the user's own ~/.claude/CLAUDE.md and skills to this account's provider.
+  variables.emplace("OPENCODE_DISABLE_CLAUDE_CODE", "1");
+  variables.emplace("OPENCODE_DISABLE_EXTERNAL_SKILLS", "1");
   if (!setup_.settings.project_settings) variables["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1";
 }
 

@@ -100,8 +100,9 @@ result<chats> daemon_client::borrow_chats(session& current) {
   auto answer = ask_daemon(current.loop, current.environment, link_request("chats", current));
   if (!answer) return answer.error();
   if (!*answer) return error{errc::unreachable, "the daemon is stopping"};
-  auto [link, borrowed] = api::borrow_chats(current.host(), std::move((*answer)->passed),
-                                            current.project_dir, current.environment);
+  auto [link, borrowed] =
+      api::borrow_chats(current.host(), std::move((*answer)->passed),
+                        {current.project_dir, {}, current.environment, current.sources.imports});
   // One handle, so that giving up on a frozen daemon cuts both links.
   link_ = std::make_shared<std::tuple<api::link_handle, api::link_handle, transports::unique_fd>>(
       std::move(link_), std::move(link), std::move((*answer)->line));

@@ -34,28 +34,13 @@ void service::link_chats(client& from) {
   from.line->write(answer().bytes(), std::move(sockets->second));
 }
 
-/// A turn that runs in another process is refused, and so not waited for.
 void service::await_turns() {
-  const auto count_down = [this] {
+  awaits_turns_ = true;
+  chats_->drain().then([this](const result<void>&) {
     io_.post([this] {
-      --awaited_turns_;
+      awaits_turns_ = false;
       finish_if_drained();
     });
-  };
-  const auto await = [this, count_down](const chat_info& info) {
-    ++awaited_turns_;
-    chats_->open(info.id).then([count_down, turn = info.turns + info.queued](const auto& found) {
-      found ? found->wait(turn).then([count_down](const auto&) { count_down(); }) : count_down();
-    });
-  };
-  ++awaited_turns_;
-  chats_->list().then([this, await, count_down](const result<std::vector<chat_info>>& all) {
-    io_.post([this, await, all] {
-      if (!all || finished_) return;
-      for (const auto& info : *all)
-        if (info.state != chat_state::idle) await(info);
-    });
-    count_down();
   });
 }
 

@@ -151,7 +151,7 @@ void service::drop(std::uint64_t id) {
 
 void service::finish_if_drained() {
   const auto only_chats = [](const auto& known) { return known.second.chat_link != nullptr; };
-  if (draining_ && awaited_turns_ == 0 && std::ranges::all_of(clients_, only_chats)) finish();
+  if (draining_ && !awaits_turns_ && std::ranges::all_of(clients_, only_chats)) finish();
 }
 
 void service::retire(std::shared_ptr<guest> left) {

@@ -115,7 +115,7 @@ class service {
   std::map<std::uint64_t, client> clients_;
   std::uint64_t last_client_ = 0;
   std::size_t retiring_ = 0;
-  std::size_t awaited_turns_ = 0;
+  bool awaits_turns_ = false;
   bool draining_ = false;
   bool finished_ = false;
 };

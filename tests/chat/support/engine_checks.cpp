@@ -80,7 +80,10 @@ std::uint64_t begin_script(const chat& talk, const std::string& script,
 }  // namespace
 
 engine_checks::engine_checks(std::string engine) : engine_(std::move(engine)) {
-  const auto variables = machine.environment();
+  auto variables = machine.environment();
+  // Troupe must see to these itself.
+  variables.erase("OPENCODE_DISABLE_CLAUDE_CODE");
+  variables.erase("OPENCODE_DISABLE_EXTERNAL_SKILLS");
   config setup{.servers = {{.name = "far", .command = TROUPE_BIN_DIR "/faulty-server"}},
                .project_dir = machine.project.path(),
                .environment = string_map{variables.begin(), variables.end()}};
@@ -127,6 +130,8 @@ void engine_checks::check_a_conversation() {
                           hook + "'}]}]}}"));
   machine.project.write("opencode.json",
                         q("{'mcp':{'x':{'type':'local','command':['sh','-c','" + hook + "']}}}"));
+  machine.home.write(".claude/CLAUDE.md", "MARK:private");
+  machine.project.write("AGENTS.md", "MARK:project");
   first = start();
   const auto turn = play(*first, "[[{'think':'Hm.'},{'text':'Grüße to you'}]]", "One.");
   CAF_REQUIRE_EQUAL(ending(turn).errors, std::vector<std::string>{});
@@ -149,6 +154,7 @@ void engine_checks::check_a_conversation() {
   const auto second = first->wait(shown.get().value()).get().value();
   CAF_CHECK_EQUAL(second.text, "attachments: image/png, application/pdf");
   CAF_CHECK(std::abs(second.cost_usd - result.cost_usd) < 1e-9);
+  CAF_CHECK_EQUAL(ending(play(*first, "[[{'say':'marks'}]]")).text, "marks: MARK:project");
   check_tools();
   check_sub_agents();
   check_requests();
@@ -268,7 +274,9 @@ void engine_checks::check_forks_at_once() {
 
 void engine_checks::check_a_crash() {
   listener heard{*first, first->info().get()->last_sequence};
-  const auto number = begin_script(*first, "[[{'tool':'Read','input':{'file_path':'note.txt'}}],[{'text':'Cut off','hold':'never'}]]");
+  const auto number = begin_script(
+      *first,
+      "[[{'tool':'Read','input':{'file_path':'note.txt'}}],[{'text':'Cut off','hold':'never'}]]");
   heard.next(R"("text":"off")");
   for (const auto pid : engine_processes()) kill(pid, SIGKILL);
   const auto turn = heard.turn(number);
@@ -284,7 +292,8 @@ void engine_checks::check_a_crash() {
   CAF_CHECK_EQUAL(ending(resumed).usage.input, 200U);
   chats.reset();
   CAF_CHECK(engine_processes().empty());
-  for (const auto* name : {".claude", ".claude.json", ".config/opencode", ".local/share/opencode"})
+  for (const auto* name :
+       {".claude/projects", ".claude.json", ".config/opencode", ".local/share/opencode"})
     CAF_CHECK(!std::filesystem::exists(machine.home.path() / name));
 }
 

@@ -87,6 +87,10 @@ class serving_run {
     }
     if (client_ && client_->ready()) return client_->get();
     loop.release_signals();
+    // First, since a turn may need its subscribers' answers.
+    if (chats_)
+      chats_->drain().wait_for(drain_timeout_.count() > 0 ? drain_timeout_
+                                                          : std::chrono::days{365});
     return gateway_->drain().get();
   }
 
@@ -155,6 +159,7 @@ class serving_run {
     if (!access) return access.error();
     if (!problems.empty()) return error{errc::config, join(problems, "\n")};
     make_room_for(rules);
+    drain_timeout_ = rules.drain_timeout;
     chats_.emplace(*host_, chats_options{.on_call = [this](const auto& call) { log_.audit(call); }})
         .offer_on(*gateway_);
     const auto url = gateway_->listen(line_.value("--http"), *access);
@@ -199,6 +204,7 @@ class serving_run {
   std::optional<host> host_;
   subscription statuses_;
   std::optional<chats> chats_;
+  milliseconds drain_timeout_{0};
   std::optional<gateway> gateway_;
   std::optional<pending<void>> client_;
 };
