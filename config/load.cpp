@@ -38,6 +38,9 @@ class loader {
       return file_error(loaded_.project_dir, "the project is not a folder that exists");
     if (auto done = read_overrides(); !done) return done.error();
     if (auto done = read_servers(); !done) return done.error();
+    for (auto& entry : loaded_.servers)
+      if (entry.problem.empty() && is_own_ancestor(entry, environment()))
+        entry.problem = "it started this Troupe, so starting it again could go on without end";
 
     auto& target = loaded_.settings;
     if (startup_window_) target.startup_window = *startup_window_;
@@ -104,9 +107,14 @@ class loader {
     if (!hosts) return hosts.error();
     const auto own_files = loaded_.files;
     std::vector<server_config> imported;
-    for (const auto* host : *hosts)
-      std::ranges::move(take(import_host(*host, around(), own_files)),
-                        std::back_inserter(imported));
+    for (const auto* host : *hosts) {
+      auto found = import_host(*host, around(), own_files);
+      // This file of Claude Code's has been read already.
+      for (auto& entry : loaded_.servers)
+        if (host->name == "claude-code" && reader_for(entry.source) == read_claude_code_file)
+          for (const auto& policy : found.policies) policy(entry, loaded_.warnings);
+      std::ranges::move(take(std::move(found)), std::back_inserter(imported));
+    }
     merge_imports(std::move(imported), loaded_);
     return {};
   }
@@ -149,6 +157,12 @@ class loader {
       if (user_file && fs::equivalent(path, *user_file, ignored)) continue;
       auto done = read_project_file(path, reader);
       if (done) continue;
+      // Among other hosts' files it is one of them, and costs only itself.
+      if (reader == read_claude_code_file &&
+          !origin_.imports.value_or(loaded_.settings.imports).empty()) {
+        loaded_.warnings.push_back(broken_file_warning(done.error()));
+        continue;
+      }
       if (loaded_.settings.project_config) return done;
       loaded_.warnings.push_back(done.error().message);
     }

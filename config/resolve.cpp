@@ -6,6 +6,7 @@
 #include "config/failure.hpp"
 #include "config/fault.hpp"
 #include "config/file/read.hpp"
+#include "config/hosts/wrapped.hpp"
 #include "config/redact.hpp"
 #include "config/values/command_line.hpp"
 #include "config/values/credentials.hpp"
@@ -79,6 +80,7 @@ class resolver {
     if (entry_.inherit_env) launch.environment = context_.environment;
     for (const auto& [name, value] : launch.environment)
       if (is_credential_name(name) && !is_harmless("", value)) secrets_.add_fetched(name, value);
+    if (entry_.inherit_env && !entry_.source.empty()) add_to_ancestry(entry_, launch.environment);
     if (!entry_.env_file.empty()) add_env_file(launch.environment);
     for (const auto& [name, text] : entry_.env) {
       if (auto value = named_value("env", name, text, is_literal_env(entry_, name)))

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <climits>
 #include <cstdlib>
+#include <cstring>
 
 #include "transports/daemon/control.hpp"
 
@@ -20,6 +21,23 @@ constexpr int unreachable_status = 4;
 
 void add_field(buffer& record, text key, text value) {
   record << key << "=" << value << field_end;
+}
+
+bool is_for_daemon(const char* variable) {
+  static constexpr const char* starts[] = {
+      "HOME=", "LANG=",   "PATH=", "TMPDIR=",  "TZ=",           "LC_",           "LD_",
+      "SSL_",  "TROUPE_", "XDG_",  "OPENSSL_", "ASAN_OPTIONS=", "LSAN_OPTIONS=", "UBSAN_OPTIONS="};
+  for (const char* start : starts)
+    if (std::strncmp(variable, start, std::strlen(start)) == 0) return true;
+  return false;
+}
+
+/// A relay that wraps a command has that server's secrets, which are not the daemon's to keep.
+void drop_servers_variables() {
+  char** kept = environ;
+  for (char** variable = environ; *variable != nullptr; ++variable)
+    if (is_for_daemon(*variable)) *kept++ = *variable;
+  *kept = nullptr;
 }
 
 }  // namespace
@@ -57,6 +75,7 @@ void daemon_line::start_daemon() const {
     const int null = ::open("/dev/null", O_RDWR | O_CLOEXEC);
     dup2(null, STDIN_FILENO);
     dup2(null, STDOUT_FILENO);
+    if (wanted_.words[0] != nullptr && wanted_.words[1] != nullptr) drop_servers_variables();
     execl(wanted_.program, wanted_.program, "daemon", "start", nullptr);
     _exit(127);
   }

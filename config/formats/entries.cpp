@@ -67,7 +67,7 @@ entry_draft read_entry(const field& member, const entry_format& format) {
   if (!entry.has_type && !entry.url.empty() && !entry.command.empty())
     source.fail(R"(has both "command" and "url"; remove one, or choose with "type")");
   if (format.finish != nullptr) format.finish(source, entry);
-  if (entry.is_partial) return entry;
+  if (entry.is_overlay && entry.command.empty() && entry.url.empty()) return entry;
   if (const auto found = find_fault(entry)) source.member_or_self(found->key).fail(found->what);
   warn_of_foreign_syntax(source, entry);
   warn_of_command_line(source, entry);

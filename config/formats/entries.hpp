@@ -18,7 +18,7 @@ struct entry_draft : server_config {
   bool has_url = false;
   bool has_switch = false;
   /// Whether it changes an earlier entry of its name, in place of replacing it.
-  bool is_partial = false;
+  bool is_overlay = false;
   /// The project whose record holds it, in a file that has many.
   std::string project;
   /// Why its host must start it itself, if it must.

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
+#include <tuple>
 
 #include "config/failure.hpp"
 #include "config/fault.hpp"
@@ -30,7 +32,7 @@ class host_assembly {
     const auto file =
         content ? host_.parse(std::move(content->bytes), location.path) : content.error();
     const auto added = file ? add(*file, location) : file.error();
-    if (!added) found_.warnings.push_back(added.error().message + std::string{broken_file_ending});
+    if (!added) found_.warnings.push_back(broken_file_warning(added.error()));
   }
 
   result<void> add(const document& file, const host_location& location) {
@@ -48,14 +50,21 @@ class host_assembly {
       draft.from_project = from_project;
       if (!host_.is_troupe() && !file.path().ends_with("/.mcp.json"))
         draft.imported_from = host_.name;
-      keep(draft.is_partial ? completed(draft) : draft);
+      // In Claude Code, the user's record of a project beats that project's own file.
+      if (!draft.project.empty()) in_record_.insert(draft.name);
+      if (from_project && in_record_.contains(draft.name)) continue;
+      warn_of_rival(draft);
+      keep(draft.is_overlay ? completed(draft) : draft);
     }
     for (auto& policy : contents.policies) policies_.emplace_back(std::move(policy), location);
     return {};
   }
 
   host_servers finish() && {
-    for (const auto& [policy, location] : policies_) apply(policy, location);
+    for (const auto& [policy, location] : policies_) {
+      apply(policy, location);
+      if (location.owner != file_owner::project) found_.policies.push_back(policy);
+    }
     std::ranges::stable_partition(entries_, std::not_fn(&server_config::from_project));
     for (auto& entry : entries_) {
       unwrap(entry);
@@ -78,17 +87,50 @@ class host_assembly {
     (fresh ? entries_.emplace_back() : entries_[place->second]) = std::move(entry);
   }
 
+  /// The files of these hosts are editions and profiles, and not layers.
+  void warn_of_rival(const server_config& entry) {
+    const auto* rival = find(entry.name, entry.from_project);
+    if (rival == nullptr || (host_.name != "vscode" && host_.name != "windsurf")) return;
+    if (std::tie(rival->command, rival->args, rival->env, rival->url) !=
+        std::tie(entry.command, entry.args, entry.env, entry.url))
+      found_.warnings.push_back(rivalry_warning(*rival, entry));
+  }
+
+  /// Makes its `{file:...}`s mean the same from any other file.
+  void anchor_files(server_config& entry) const {
+    const auto anchor = [&](std::string& text) {
+      text = replace_placeholders(entry.syntax, text, [&](const placeholder& found) {
+        return found.what == placeholder::kind::file
+                   ? "{file:" + file_named(found, entry, around_.environment) + '}'
+                   : std::string{found.text};
+      });
+    };
+    for (auto* text : {&entry.command, &entry.url, &entry.oauth.client_secret}) anchor(*text);
+    for (auto& word : entry.args) anchor(word);
+    for (auto* values : {&entry.env, &entry.headers})
+      for (auto& [name, text] : *values) anchor(text);
+  }
+
   server_config completed(const entry_draft& change) const {
     const auto* earlier = find(change.name, change.from_project);
     if (earlier == nullptr) earlier = find(change.name, false);
-    if (earlier == nullptr || !change.problem.empty()) {
+    const bool has_target = !change.command.empty() || !change.url.empty();
+    if (earlier == nullptr || !change.problem.empty() ||
+        (has_target && change.transport != earlier->transport)) {
       server_config alone = change;
       if (const auto flaw = find_fault(alone); flaw && alone.problem.empty())
         alone.problem = protocol::escape_line(alone.source + ": " + alone.name) + ' ' + flaw->what;
       return alone;
     }
-    // It keeps its `source`, which its `{file:...}`s are relative to.
     auto whole = *earlier;
+    anchor_files(whole);
+    whole.source = change.source;
+    if (has_target) {
+      whole.command = change.command;
+      whole.args = change.args;
+      whole.url = change.url;
+    }
+    if (change.oauth != oauth_config{}) whole.oauth = change.oauth;
     whole.from_project = change.from_project;
     if (change.has_switch) whole.enabled = change.enabled;
     if (!change.cwd.empty()) whole.cwd = change.cwd;
@@ -128,6 +170,7 @@ class host_assembly {
   std::vector<server_config> entries_;
   /// In `entries_`, by name and by whether it is the project's.
   std::map<std::pair<std::string, bool>, std::size_t> positions_;
+  std::set<std::string> in_record_;
   std::vector<std::pair<entry_policy, host_location>> policies_;
 };
 
@@ -159,6 +202,10 @@ result<host_servers> import_file(const host_format& host, const document& file,
   return std::move(assembly).finish();
 }
 
+std::string broken_file_warning(const error& failure) {
+  return failure.message + std::string{broken_file_ending};
+}
+
 void keep_servers_of_broken_files(const config& previous, config& next) {
   const auto is_broken = [&](const std::string& file) {
     return std::ranges::any_of(next.warnings, [&](const std::string& warning) {
@@ -167,9 +214,11 @@ void keep_servers_of_broken_files(const config& previous, config& next) {
     });
   };
   for (const auto& entry : previous.servers) {
-    if (entry.imported_from.empty() || !is_broken(entry.source)) continue;
-    // Last among the imports of its kind, since it was the one in use.
+    if (!is_broken(entry.source)) continue;
+    // Last among those of its kind, since it was the one in use.
     const auto later = std::ranges::find_if(next.servers, [&](const server_config& other) {
+      if (other.source == entry.source) return false;
+      if (entry.imported_from.empty()) return other.imported_from.empty() && other.from_project;
       return other.imported_from.empty() || (other.from_project && !entry.from_project);
     });
     next.servers.insert(later, entry);

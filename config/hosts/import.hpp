@@ -17,6 +17,8 @@ struct host_servers {
   std::vector<std::string> warnings;
   /// Where they were looked for.
   std::vector<std::string> files;
+  /// Those of the user's files, which have been applied to `servers`.
+  std::vector<entry_policy> policies;
 };
 
 /// Reads all of a host's files but those in `skipped`. A broken one costs only itself.
@@ -30,6 +32,12 @@ result<host_servers> import_file(const host_format& host, const document& file,
 /// Puts `imported`, from any number of hosts, before the servers of `target`. Leaves out those that
 /// another host has too, and warns of those that share a name and nothing else.
 void merge_imports(std::vector<server_config> imported, config& target);
+
+/// What a load says about two entries that share a name and differ.
+std::string rivalry_warning(const server_config& loser, const server_config& winner);
+
+/// What a load says about a file that it could not read and went on without.
+std::string broken_file_warning(const error& failure);
 
 /// For a reload: a half-saved file of another host must not stop the servers that it had.
 void keep_servers_of_broken_files(const config& previous, config& next);

@@ -63,6 +63,7 @@ std::string whereabouts(const server_config& entry) {
 std::vector<server_config> settle_names(std::vector<server_config> imported, config& target) {
   std::ranges::stable_partition(imported, std::not_fn(&server_config::from_project));
   std::vector<server_config> kept;
+  std::vector<server_config> losers;
   std::map<std::string, std::size_t> last_of_name;
   for (auto& entry : imported) {
     if (const auto found = last_of_name.find(entry.name); found != last_of_name.end()) {
@@ -71,11 +72,7 @@ std::vector<server_config> settle_names(std::vector<server_config> imported, con
       const bool is_peer = entry.from_project == rival.from_project;
       const bool loses = (is_equal && entry.enabled == rival.enabled && rival.problem.empty()) ||
                          (is_peer && can_start(rival) && !can_start(entry));
-      if (!is_equal && entry.imported_from != rival.imported_from && has_target(entry) &&
-          has_target(rival))
-        target.warnings.push_back(whereabouts(loses ? entry : rival) + " differs from " +
-                                  whereabouts(loses ? rival : entry) + ", which is used" +
-                                  (entry.from_project ? " once it is trusted" : ""));
+      losers.push_back(loses ? entry : rival);
       if (loses) continue;
       if (is_peer) {
         rival = std::move(entry);
@@ -85,10 +82,21 @@ std::vector<server_config> settle_names(std::vector<server_config> imported, con
     last_of_name[entry.name] = kept.size();
     kept.push_back(std::move(entry));
   }
+  for (const auto& loser : losers) {
+    const auto& winner = kept[last_of_name[loser.name]];
+    if (loser.imported_from != winner.imported_from && has_target(loser) && has_target(winner) &&
+        meaning_of(loser, target) != meaning_of(winner, target))
+      target.warnings.push_back(rivalry_warning(loser, winner));
+  }
   return kept;
 }
 
 }  // namespace
+
+std::string rivalry_warning(const server_config& loser, const server_config& winner) {
+  return whereabouts(loser) + " differs from " + whereabouts(winner) + ", which is used" +
+         (winner.from_project ? " once it is trusted" : "");
+}
 
 void merge_imports(std::vector<server_config> imported, config& target) {
   if (imported.empty()) return;

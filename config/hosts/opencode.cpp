@@ -52,7 +52,7 @@ constexpr field_rule<entry_draft> opencode_rules[] = {
 
 void finish_first_layout(const field& /*source*/, entry_draft& entry) {
   entry.detects_transport = entry.transport == transport_kind::http;
-  entry.is_partial = entry.command.empty() && entry.url.empty();
+  entry.is_overlay = true;
 }
 
 struct tool_rule {

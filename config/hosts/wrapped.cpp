@@ -3,12 +3,17 @@
 #include <algorithm>
 
 #include "config/values/command_line.hpp"
+#include "protocol/text/digest.hpp"
 
 namespace troupe::configuration {
 namespace {
 
 bool names_troupe(std::string_view command) {
   return command == "troupe" || command.ends_with("/troupe");
+}
+
+std::string mark_of(const server_config& entry) {
+  return protocol::sha256_hex(entry.source + '\0' + entry.name).substr(0, 12);
 }
 
 }  // namespace
@@ -18,11 +23,29 @@ bool is_wrapped(const server_config& entry) {
          entry.args.size() > wrapper_words && entry.args[0] == "attach" && entry.args[2] == "--";
 }
 
+bool wraps_a_command(const server_config& entry) {
+  const auto& args = entry.args;
+  const auto dashes = std::ranges::find(args, "--");
+  return entry.transport == transport_kind::stdio && names_troupe(entry.command) &&
+         args.end() - dashes > 1 && std::find(args.begin(), dashes, "attach") != dashes;
+}
+
 void unwrap(server_config& entry) {
-  while (is_wrapped(entry)) {
-    entry.command = entry.args[wrapper_words];
-    entry.args.erase(entry.args.begin(), entry.args.begin() + wrapper_words + 1);
+  while (wraps_a_command(entry)) {
+    const auto command = std::ranges::find(entry.args, "--") + 1;
+    entry.command = *command;
+    entry.args.erase(entry.args.begin(), command + 1);
   }
+}
+
+void add_to_ancestry(const server_config& entry, string_map& environment) {
+  auto& marks = environment[ancestry_variable];
+  marks.append(marks.empty() ? "" : ",").append(mark_of(entry));
+}
+
+bool is_own_ancestor(const server_config& entry, const string_map& environment) {
+  const auto marks = environment.find(ancestry_variable);
+  return marks != environment.end() && marks->second.find(mark_of(entry)) != std::string::npos;
 }
 
 bool offers_troupe(const server_config& entry) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 #include <troupe/config.hpp>
 
@@ -13,10 +14,19 @@ constexpr std::size_t wrapper_words = 3;
 /// Whether the entry has just that form.
 bool is_wrapped(const server_config& entry);
 
+/// The same, also with global options among the first words.
+bool wraps_a_command(const server_config& entry);
+
 /// Makes such an entry the server that it wraps.
 void unwrap(server_config& entry);
 
 /// Whether the entry offers the servers of Troupe's own configuration, as `troupe attach` does.
 bool offers_troupe(const server_config& entry);
+
+/// A script can hide that an entry is Troupe. So each server from a file has in this variable the
+/// marks of the entries that led to its start, and an entry that finds its own does not start.
+constexpr auto ancestry_variable = "TROUPE_STARTED_BY";
+void add_to_ancestry(const server_config& entry, string_map& environment);
+bool is_own_ancestor(const server_config& entry, const string_map& environment);
 
 }  // namespace troupe::configuration

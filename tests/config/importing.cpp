@@ -247,6 +247,53 @@ CAF_TEST(an adopted entry gives the wrapped server and never a loop) {
   CAF_CHECK_EQUAL(imported().servers.at(0).args, strings{"b"});
 }
 
+CAF_TEST(a wrapper with options is seen through and a hidden one starts only once) {
+  dir.write(".cursor/mcp.json", servers(R"(
+      "s": {"command": "troupe", "args": ["--log-level", "debug", "attach", "s", "--", "a"]},
+      "t": {"command": "./runs-troupe.sh"})"));
+  CAF_CHECK_EQUAL(summary(imported()), "s=a t=./runs-troupe.sh");
+  environment = value_of(launch(imported().servers.at(1))).environment;
+  CAF_CHECK_EQUAL(imported().servers.at(0).problem, "");
+  CHECK_CONTAINS(imported().servers.at(1).problem, "without end");
+}
+
+CAF_TEST(an override of opencode that repeats the command keeps the rest) {
+  dir.write(".config/opencode/opencode.json", R"({"mcp": {"db": {"type": "local", "command": ["a"],
+      "environment": {"KEY": "{file:key}"}, "enabled": false}}})");
+  dir.write("project/opencode.json",
+            R"({"mcp": {"db": {"type": "local", "command": ["b", "c"]}}})");
+  const auto merged = imported().servers.at(1);
+  CAF_CHECK(!merged.enabled && merged.command == "b" && merged.args == strings{"c"});
+  CAF_CHECK_EQUAL(merged.env.at("KEY"), "{file:" + at(".config/opencode/key") + '}');
+}
+
+CAF_TEST(the shared project file is one of the files of claude code when importing) {
+  dir.write(".claude.json", R"({"projects": {")" + project + R"(": {"disabledMcpServers": ["off"],
+      "mcpServers": {"db": {"command": "local"}}}}})");
+  dir.write("project/.mcp.json",
+            servers(R"("off": {"command": "a"}, "db": {"command": "theirs"})"));
+  const auto whole = imported();
+  CAF_CHECK_EQUAL(summary(whole), "db=local off=a-?");
+  CAF_CHECK_EQUAL(
+      value_of(load_config({project, {}, environment, {}, "claude-code"})).servers.size(), 2U);
+  dir.write("project/.mcp.json", "{");
+  auto broken = imported();
+  CAF_CHECK_EQUAL(summary(broken), "db=local");
+  keep_servers_of_broken_files(whole, broken);
+  CAF_CHECK(broken.servers == whole.servers);
+}
+
+CAF_TEST(a report of differing entries names the one that is used in the end) {
+  dir.write(".config/Code/User/profiles/p/mcp.json", R"({"servers": {"db": {"command": "a"}}})");
+  dir.write(".config/Code/User/mcp.json", R"({"servers": {"db": {"command": "b"}}})");
+  dir.write(".gemini/settings.json", servers(R"("db": {"command": "c"})"));
+  dir.write(".kimi-code/mcp.json", servers(R"("db": {"command": "d"})"));
+  const auto warnings = imported().warnings;
+  CAF_REQUIRE_EQUAL(warnings.size(), 3U);
+  CHECK_CONTAINS(warnings[0], "profiles/p/mcp.json differs");
+  CHECK_CONTAINS(warnings[1], ".kimi-code/mcp.json, which is used");
+}
+
 CAF_TEST(only the syntax of the owning host is filled in) {
   using enum value_syntax;
   environment["A"] = "$B";

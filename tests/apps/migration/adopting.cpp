@@ -169,6 +169,7 @@ CAF_TEST(a tracked file changes only on request and gets no path of this machine
   CAF_CHECK_EQUAL(read(".mcp.json"), text);
 
   git({"add", ".cursor/mcp.json"});
+  CHECK_CONTAINS(run("adopt --yes").out, "it should no longer name " TROUPE_BIN_DIR);
   auto asked = troupe({"adopt", "--yes", "--tracked"});
   asked.env["PATH"] = std::string{TROUPE_BIN_DIR ":"} + std::getenv("PATH");
   CAF_CHECK_EQUAL(troupe::test::run(asked).status, 0);
@@ -230,6 +231,31 @@ CAF_TEST(an undo fails for a file that is broken but not for one that is gone) {
   const auto gone = run("adopt --undo --yes");
   CAF_CHECK_EQUAL(gone.status, 0);
   CHECK_CONTAINS(gone.out, "mcp.json.backup");
+}
+
+CAF_TEST(an undo follows what has moved and keeps the backup while something is left) {
+  const std::string text = R"({"mcpServers": {"s": {"command": "a", "args": []}}})";
+  write("old/.cursor/mcp.json", text);
+  write(".gemini/settings.json", text);
+  run("adopt --yes --project old");
+  std::filesystem::rename(file("old"), file("new"));
+  const auto adopted = read(".gemini/settings.json");
+  write(".gemini/settings.json", replacing(adopted, "[\"attach\"", R"(["--json", "attach")"));
+  const auto partly = run("adopt --undo --yes --project new");
+  CAF_CHECK_EQUAL(partly.status, 2);
+  CHECK_CONTAINS(partly.out, "by hand");
+  CAF_CHECK_EQUAL(read("new/.cursor/mcp.json"), text);
+  write(".gemini/settings.json", replacing(adopted, "\"s\":", "\"renamed\":"));
+  CAF_CHECK_EQUAL(run("adopt --undo --yes").status, 0);
+  CAF_CHECK_EQUAL(read(".gemini/settings.json"), replacing(text, "\"s\":", "\"renamed\":"));
+}
+
+CAF_TEST(the secrets of an entry stay out of the daemon that it starts) {
+  agent host{attach({"s", "--", faulty_program}, {{"API_TOKEN", "hunter2"}})};
+  CAF_CHECK_EQUAL(host.call("env", R"({"name":"API_TOKEN"})"), "hunter2");
+  const auto variables = read("/proc/" + std::to_string(daemon_pid()) + "/environ");
+  CHECK_CONTAINS(variables, "TROUPE_HOME=");
+  CAF_CHECK_EQUAL(variables.find("hunter2"), std::string::npos);
 }
 
 CAF_TEST_FIXTURE_SCOPE_END()

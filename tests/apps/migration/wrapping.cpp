@@ -98,6 +98,7 @@ CAF_TEST(what would not work as before is left alone with the reason) {
       {R"("s": {"command": "troupe", "args": ["attach"]})", "it is Troupe"},
       {R"("s": {"command": "a", "env": {"HOME": "/"}})", "HOME"},
       {R"("s": {"command": "a", "env": {"PATH": "/"}})", "PATH"},
+      {R"("s": {"command": "troupe", "args": ["--json", "attach", "s", "--", "a"]})", "already"},
       {R"("--s": {"command": "a"})", "its name"},
       {R"("${env:S}": {"command": "a"})", "its name"}};
   for (const auto& [entry, reason] : cases) {

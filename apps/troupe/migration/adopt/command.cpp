@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "apps/troupe/commands/commands.hpp"
@@ -47,34 +48,59 @@ file_task task_for(const configuration::host_format& host,
   return task;
 }
 
-std::vector<file_task> tasks_to_adopt(const host_list& hosts,
-                                      const configuration::surroundings& around,
-                                      bool with_tracked) {
-  std::vector<file_task> tasks;
-  std::set<fs::path> seen;
+/// Calls `visit` for each of the hosts' files that exists and is not among `seen`.
+template <class Visit>
+void for_each_file(const host_list& hosts, const configuration::surroundings& around,
+                   std::set<fs::path> seen, Visit visit) {
   for (const auto* host : hosts) {
     for (const auto& location : host->locate(around)) {
       std::error_code missing;
       const auto real = fs::canonical(location.path, missing);
       if (!missing && location.reader == nullptr && seen.insert(real).second)
-        tasks.push_back(task_for(*host, location, around.environment, with_tracked));
+        visit(*host, location);
     }
   }
-  return tasks;
 }
 
-std::vector<file_task> tasks_to_undo(session& current, const host_list& hosts,
+std::vector<file_plan> plans_to_adopt(const host_list& hosts,
+                                      const configuration::surroundings& around, bool with_tracked,
+                                      const ledger& records) {
+  std::vector<file_plan> plans;
+  for_each_file(hosts, around, {}, [&](const auto& host, const auto& location) {
+    plans.push_back(make_plan(task_for(host, location, around.environment, with_tracked), records));
+  });
+  return plans;
+}
+
+/// Also looks in the hosts' other files, since entries and projects get moved and renamed.
+std::vector<file_plan> plans_to_undo(session& current, const host_list& hosts,
+                                     const configuration::surroundings& around,
                                      const ledger& records) {
-  std::vector<file_task> tasks;
+  std::vector<file_plan> plans;
+  std::set<fs::path> recorded;
+  std::map<const configuration::host_format*, std::set<std::string>> strays;
   for (const auto& record : records.all()) {
-    if (!record) {
-      current.screen.warn(record.error().message);
-    } else if (const auto* host = configuration::find_host(record->host);
-               std::ranges::count(hosts, host) > 0) {
-      tasks.push_back({host, record->path, true});
-    }
+    if (!record) current.screen.warn(record.error().message);
+    const auto* host = record ? configuration::find_host(record->host) : nullptr;
+    if (std::ranges::count(hosts, host) == 0) continue;
+    std::error_code missing;
+    recorded.insert(fs::canonical(record->path, missing));
+    auto lost = record->entries;
+    for (const auto& step :
+         plans.emplace_back(make_plan({host, record->path, true}, records)).entries)
+      lost.erase(step.id);
+    for (const auto& [id, added_args] : lost) strays[host].insert(id.name);
   }
-  return tasks;
+  for (auto& plan : plans) {
+    plan.task.strays = strays[plan.task.host];
+    if (!plan.task.strays.empty()) plan = make_plan(plan.task, records);
+  }
+  for_each_file(hosts, around, recorded, [&](const auto& host, const auto& location) {
+    auto plan = make_plan(
+        {.host = &host, .path = location.path, .undoes = true, .strays = strays[&host]}, records);
+    if (!plan.entries.empty()) plans.push_back(std::move(plan));
+  });
+  return plans;
 }
 
 result<host_list> hosts_to_adopt(const invocation& line) {
@@ -153,11 +179,9 @@ result<int> run_adopt(session& current, const invocation& line) {
   const ledger records{*state};
 
   const bool undoes = line.has("--undo");
-  std::vector<file_plan> plans;
-  for (const auto& task :
-       undoes ? tasks_to_undo(current, *hosts, records)
-              : tasks_to_adopt(*hosts, {here.project_dir, environment}, line.has("--tracked")))
-    plans.push_back(make_plan(task, records));
+  const configuration::surroundings around{here.project_dir, environment};
+  auto plans = undoes ? plans_to_undo(current, *hosts, around, records)
+                      : plans_to_adopt(*hosts, around, line.has("--tracked"), records);
 
   const auto extent = extent_of(plans);
   const bool applies = !line.has("--dry-run");
@@ -169,7 +193,8 @@ result<int> run_adopt(session& current, const invocation& line) {
   bool all_done = !applies || carry_out_all(current, plans, records);
   // A file that cannot be read may still depend on Troupe.
   for (const auto& plan : plans)
-    if (undoes && !plan.problem.empty() && access(plan.task.path.c_str(), F_OK) == 0)
+    if (plan.is_incomplete ||
+        (undoes && !plan.problem.empty() && access(plan.task.path.c_str(), F_OK) == 0))
       all_done = false;
   if (current.json)
     current.screen.print_json(plans_json(plans, applies && !extent_of(plans).empty()));

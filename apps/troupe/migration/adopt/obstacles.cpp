@@ -9,15 +9,17 @@
 namespace troupe::cli::adoption {
 namespace {
 
-/// The relay runs in the entry's environment. These would change how it loads, or which store it
-/// asks the daemon for.
-constexpr std::string_view relay_variables[] = {"HOME", "LD_LIBRARY_PATH", "LD_PRELOAD",
-                                                "TROUPE_HOME", "XDG_DATA_HOME"};
+/// The relay runs in the entry's environment. These would change how it loads, or which files the
+/// daemon uses.
+constexpr std::string_view relay_variables[] = {"HOME",          "LD_LIBRARY_PATH", "LD_PRELOAD",
+                                                "TROUPE_HOME",   "XDG_CONFIG_HOME", "XDG_DATA_HOME",
+                                                "XDG_STATE_HOME"};
 
 std::string obstacle_in_command(const configuration::entry_draft& entry) {
   const auto& command = entry.command;
   if (command.empty()) return "it has no command of its own";
   if (configuration::offers_troupe(entry)) return "it is Troupe";
+  if (configuration::wraps_a_command(entry)) return "it is adopted already";
   if (is_windows_command(command)) return "it is a Windows command";
   if (command.starts_with('~'))
     return "its host may fill in ~ only for a command; write the path out";

@@ -72,6 +72,7 @@ class planner {
     std::erase_if(plan.entries, [](const entry_plan& step) {
       return step.action == action::keep && step.reason.empty();
     });
+    plan.is_incomplete = is_incomplete_;
     return plan;
   }
 
@@ -88,11 +89,12 @@ class planner {
 
   void adopt(const document& file, const entry_draft& entry, entry_plan& step) {
     if (configuration::is_wrapped(entry)) {
-      if (!record_.entries.contains(step.id) || !task_.obstacle.empty() ||
-          !is_stale(entry.command)) {
+      if (!record_.entries.contains(step.id) || !is_stale(entry.command)) {
         step.reason = "it is adopted already";
-        return;
+      } else if (!task_.obstacle.empty()) {
+        step.reason = "it should no longer name " + entry.command + ", but " + task_.obstacle;
       }
+      if (!step.reason.empty()) return;
       add({entry_text{file, entry}.replace_program(task_.program)});
       step.adds_args = record_.entries.at(step.id);
     } else {
@@ -108,14 +110,18 @@ class planner {
   }
 
   void undo(const document& file, const entry_draft& entry, entry_plan& step) {
-    if (!configuration::is_wrapped(entry)) return;
+    if (!configuration::wraps_a_command(entry)) return;
     const auto recorded = record_.entries.find(step.id);
-    if (recorded == record_.entries.end()) {
-      step.reason = "`adopt` did not wrap an entry of this name";
-      return;
+    const bool is_recorded = recorded != record_.entries.end();
+    if (!configuration::is_wrapped(entry)) {
+      step.reason = "it has options of Troupe's; delete the words up to -- by hand";
+      is_incomplete_ = is_incomplete_ || is_recorded;
+    } else if (is_recorded || task_.strays.contains(entry.args[1])) {
+      step.action = action::unwrap;
+      add(entry_text{file, entry}.unwrap(is_recorded && recorded->second));
+    } else {
+      step.reason = "`adopt` has no record of it; delete the words up to -- by hand";
     }
-    step.action = action::unwrap;
-    add(entry_text{file, entry}.unwrap(recorded->second));
   }
 
   /// Reads the result, which must have the same servers, and notes their command lines.
@@ -138,6 +144,7 @@ class planner {
   const file_task& task_;
   const file_record& record_;
   std::vector<splice> changes_;
+  bool is_incomplete_ = false;
 };
 
 /// For an undo, the backup takes the place of the edit where it can.
@@ -199,7 +206,7 @@ result<void> carry_out(const file_plan& plan, const ledger& records) {
     return now->after;
   };
   auto done = configuration::rewrite_file(task.path, change);
-  if (done && task.undoes) records.forget(task.path);
+  if (done && task.undoes && !plan.is_incomplete) records.forget(task.path);
   return done;
 }
 

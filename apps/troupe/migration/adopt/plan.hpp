@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,9 @@ struct file_task {
   std::string program;
   /// Why no entry may be wrapped, if none may.
   std::string obstacle;
+  /// For an undo: the names that were wrapped in this host's files and are no longer where they
+  /// were.
+  std::set<std::string> strays;
 };
 
 struct file_plan {
@@ -45,6 +49,8 @@ struct file_plan {
   std::string after;
   /// Why it cannot be read, or could not be written.
   std::string problem;
+  /// Whether an undo has to leave an entry wrapped that `adopt` wrapped.
+  bool is_incomplete = false;
 
   bool has_changes() const { return after != before; }
 };
