@@ -65,7 +65,7 @@ class host_assembly {
       apply(policy, location);
       if (location.owner != file_owner::project) found_.policies.push_back(policy);
     }
-    std::ranges::stable_partition(entries_, std::not_fn(&server_config::from_project));
+    std::ranges::stable_sort(entries_, {}, &server_config::from_project);
     for (auto& entry : entries_) {
       unwrap(entry);
       if (offers_troupe(entry)) continue;

@@ -61,7 +61,7 @@ std::string whereabouts(const server_config& entry) {
 /// Leaves one entry of the user's and one of the project's for each name. The later host wins,
 /// unless only the earlier one's can start.
 std::vector<server_config> settle_names(std::vector<server_config> imported, config& target) {
-  std::ranges::stable_partition(imported, std::not_fn(&server_config::from_project));
+  std::ranges::stable_sort(imported, {}, &server_config::from_project);
   std::vector<server_config> kept;
   std::vector<server_config> losers;
   std::map<std::string, std::size_t> last_of_name;

@@ -15,7 +15,6 @@ struct real_hosts_fixture : daemon_sandbox {
     auto what = engines.in_project(words);
     what.env["TROUPE_HOME"] = file("home");
     what.input = input;
-    what.env["TMPDIR"] = file("tmp");
     what.env["LSAN_OPTIONS"] = troupe({}).env.at("LSAN_OPTIONS");
     const auto ran = troupe::test::run(what);
     if (ran.status != 0) throw std::runtime_error(words.front() + " failed: " + ran.out + ran.err);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <compare>
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include <troupe/result.hpp>
@@ -16,7 +16,10 @@ struct entry_id {
   std::string project;
   std::string name;
 
-  auto operator<=>(const entry_id&) const = default;
+  bool operator==(const entry_id&) const = default;
+  bool operator<(const entry_id& other) const {
+    return std::tie(project, name) < std::tie(other.project, other.name);
+  }
 };
 
 /// What `adopt` has done to one file.
