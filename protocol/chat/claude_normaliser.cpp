@@ -128,7 +128,13 @@ bool claude_normaliser::adjust(user_message& body, chat_message&, json_view even
 
 bool claude_normaliser::adjust(turn_result& body, chat_message& message, json_view event) {
   if (!message.parent_tool_use_id.empty()) return false;
+  const double total_cost = body.cost_usd;
   take_own_figures(body, event);
+  // This is a running total as well, and nothing tells where it stood at a resume.
+  const auto api_total = body.api_duration;
+  if (!api_total_ && total_cost > body.cost_usd + 1e-9) api_total_ = api_total;
+  body.api_duration -= std::min(api_total, api_total_.value_or(std::chrono::milliseconds{0}));
+  api_total_ = api_total;
   if (string_of(event["terminal_reason"]).starts_with("aborted")) {
     mark_failed(body, {errc::cancelled, "Aborted"});
   } else if (body.is_error) {
@@ -161,6 +167,8 @@ bool claude_normaliser::adjust(chat_request& body, chat_message& message, json_v
   else if (const auto agent = turn_.agents.find(string_of(request["agent_id"]));
            agent != turn_.agents.end())
     message.parent_tool_use_id = agent->second;
+  if (const auto path = request["blocked_path"].string(); path && body.reason.empty())
+    body.reason = "path: " + *path;
   if (body.tool_name == "Task") body.tool_name = "Agent";
   return true;
 }

@@ -57,6 +57,7 @@ class claude_normaliser {
   void take_own_figures(turn_result& result, json_view event);
 
   double total_cost_;
+  std::optional<std::chrono::milliseconds> api_total_;
   std::string session_id_;
   turn turn_;
 };

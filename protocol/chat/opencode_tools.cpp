@@ -14,23 +14,25 @@ struct known_tool {
   /// In lower case and without underscores.
   std::string_view spellings;
   std::string_view name;
-  /// `key!` is an empty string if it is missing, and `key<other` is also read from `other`.
+  /// `key<own` has another name in OpenCode, `key|other` falls back on `other`, and `key!` is an
+  /// empty string if it is missing.
   std::string_view inputs;
 };
 
 constexpr std::array<known_tool, 16> known_tools{{
     {"bash", "Bash", "command! timeout description run_in_background workdir"},
-    {"read view", "Read", "file_path! offset limit"},
-    {"write", "Write", "file_path! content!"},
-    {"edit", "Edit", "file_path! old_string! new_string! replace_all"},
+    {"read view", "Read", "file_path<filePath! offset limit"},
+    {"write", "Write", "file_path<filePath! content!"},
+    {"edit", "Edit",
+     "file_path<filePath! old_string<oldString! new_string<newString! replace_all<replaceAll"},
     {"glob", "Glob", "pattern! path"},
     {"grep", "Grep",
      "pattern! path glob<include type output_mode head_limit offset multiline context -i -n -A -B "
      "-C"},
-    {"fetch webfetch", "WebFetch", "url! prompt<format!"},
+    {"fetch webfetch", "WebFetch", "url! prompt|format!"},
     {"websearch", "WebSearch", "query! allowed_domains blocked_domains"},
     {"task", "Agent",
-     "description! prompt! subagent_type<agent model resume<task_id run_in_background<background "
+     "description! prompt! subagent_type|agent model resume<task_id run_in_background<background "
      "max_turns"},
     {"todowrite todoread", "TodoWrite", "todos"},
     {"question", "AskUserQuestion", "questions"},
@@ -65,6 +67,7 @@ std::string snake_case(std::string_view key) {
 }
 
 json_view in_either_case(json_view input, std::string_view key) {
+  if (const auto exact = input[key]; !exact.empty() && !exact.is_null()) return exact;
   for (const auto& member : input.members())
     if (!member.value.is_null() && snake_case(string_of(member.key)) == key) return member.value;
   return {};
@@ -88,9 +91,12 @@ json_text known_input(const known_tool& tool, json_view input) {
   for (auto rule : words_of(tool.inputs)) {
     const bool required = rule.ends_with('!');
     if (required) rule.remove_suffix(1);
-    const auto key = rule.substr(0, rule.find('<'));
-    auto value = in_either_case(input, key);
-    if (value.empty() && key != rule) value = in_either_case(input, rule.substr(key.size() + 1));
+    const auto key = rule.substr(0, rule.find_first_of("<|"));
+    const auto other = key == rule ? key : rule.substr(key.size() + 1);
+    // What OpenCode acts on must not hide behind a key that it ignores.
+    auto value = rule.find('<') != std::string_view::npos ? input[other] : json_view{};
+    if (value.empty()) value = in_either_case(input, key);
+    if (value.empty()) value = in_either_case(input, other);
     if (key == "questions")
       out.raw(key, translate_questions(value));
     else if (key == "subagent_type" && string_of(value).empty())

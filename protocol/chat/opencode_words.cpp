@@ -79,8 +79,13 @@ json_text translate_file(json_view file) {
 }
 
 token_usage translate_tokens(json_view tokens) {
-  return {count_of(tokens["input"]), count_of(tokens["output"]), count_of(tokens["cache"]["write"]),
-          count_of(tokens["cache"]["read"])};
+  token_usage used{count_of(tokens["input"]), count_of(tokens["output"]),
+                   count_of(tokens["cache"]["write"]), count_of(tokens["cache"]["read"])};
+  // Reasoning is output. The total tells whether this version has counted it apart.
+  const auto counted = used.input + used.output + used.cache_write + used.cache_read;
+  const auto reasoning = count_of(tokens["reasoning"]);
+  if (count_of(tokens["total"]) >= counted + reasoning) used.output += reasoning;
+  return used;
 }
 
 std::string translate_finish(json_view reason) {

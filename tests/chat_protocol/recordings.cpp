@@ -97,6 +97,14 @@ CAF_TEST(a turn of Claude Code costs what its total has grown by) {
                   "result success \"\" stop= tokens=0/0/0/0 $0.500000 0ms\n");
 }
 
+CAF_TEST(the time that Claude Code spent on the model is that of the turn or else unknown) {
+  for (const auto& [name, time] :
+       {std::pair{"two_turns", 60}, {"subagent_background", 1148}, {"resume", 0}}) {
+    const auto messages = protocol::replay(recorded(std::string{"claude/"} + name), {"claude"});
+    CAF_CHECK_EQUAL(std::get<turn_result>(messages->back().body).api_duration.count(), time);
+  }
+}
+
 CAF_TEST(a request of a Claude Code sub agent names the call that started it) {
   CAF_CHECK_EQUAL(
       claude_outline({"{'type':'system','subtype':'init'}",

@@ -51,6 +51,8 @@ const translated_call translated_calls[] = {
     {"read_mcp_resource", "{'server':'s','uri':'u'}", "ReadMcpResource"},
     {"apply_patch", "{'patchText':{'innerKey':1.0}}", "apply_patch",
      "{'patch_text':{'innerKey':1.0}}"},
+    {"bash", "{'Command':'ls','command':'rm x'}", "Bash", "{'command':'rm x'}"},
+    {"read", "{'file_path':'shown','filePath':'real'}", "Read", "{'file_path':'real'}"},
     {"odd", "{'aB':1,'a_b':2}", "odd"},
     {"my_add", "{'leftSide':1}", "mcp__my__add"},
     {"my_files_read_all", "{'filePath':'a'}", "mcp__my_files__read_all"},
@@ -69,6 +71,12 @@ CAF_TEST(the tools of OpenCode get the names and inputs of Claude Code) {
         std::string{call.input.text()},
         std::string{loose(row.new_input != nullptr ? row.new_input : row.input).text()});
   }
+}
+
+CAF_TEST(reasoning counts once among the output tokens) {
+  for (const auto* tokens : {"{'total':15,'input':10,'output':2,'reasoning':3}",
+                             "{'total':15,'input':10,'output':5,'reasoning':3}"})
+    CAF_CHECK_EQUAL(protocol::opencode::translate_tokens(loose(tokens)).output, 5U);
 }
 
 CAF_TEST(an error of OpenCode says the most that it knows) {

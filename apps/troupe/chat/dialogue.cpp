@@ -77,15 +77,22 @@ std::string question_text(const chat_question& question, const style& look) {
 
 }  // namespace
 
-std::optional<std::string> chat_dialogue::read_prompt(const condition& is_moot) {
+bool chat_dialogue::has_hung_up() {
+  termios modes{};
+  return tcgetattr(STDIN_FILENO, &modes) != 0;
+}
+
+std::optional<std::string> chat_dialogue::read_prompt(const condition& has_news) {
   std::string text;
+  const auto is_moot = [&] { return text.empty() && editor_.is_empty() && has_news(); };
   for (const auto* sign = ">"; !input_ended_; sign = ":") {
-    auto line = editor_.ask(sign, text.empty() ? is_moot : condition{});
+    auto line = editor_.ask(sign, is_moot);
+    if (!line && has_hung_up()) return std::nullopt;
     if (!line && loop_.interrupted()) {
       loop_.clear_interrupt();
       return loop_.interrupted() ? std::nullopt : std::optional<std::string>{""};
     }
-    if (!line && text.empty() && is_moot()) return "";
+    if (!line && text.empty() && has_news()) return "";
     input_ended_ = !line;
     text += line.value_or("");
     const bool is_continued = text.ends_with('\\');
@@ -103,7 +110,7 @@ std::optional<chat_answer> chat_dialogue::answer(const chat_request& request,
                                                  const condition& is_moot) {
   auto given = request.questions.empty() ? ask_permission(request, is_moot)
                                          : ask_questions(request, is_moot);
-  if (given || loop_.interrupted()) return given;
+  if (given || loop_.interrupted() || has_hung_up()) return given;
   if (!is_moot()) return chat_answer{.message = "The user declined to answer."};
   // Nor is the rest of a half-typed answer meant for whatever reads next.
   tcflush(STDIN_FILENO, TCIFLUSH);
@@ -113,14 +120,21 @@ std::optional<chat_answer> chat_dialogue::answer(const chat_request& request,
 
 std::optional<chat_answer> chat_dialogue::ask_permission(const chat_request& request,
                                                          const condition& is_moot) {
-  // Leave to read a file is not leave to read outside the project.
-  const auto kind = request.tool_name + ' ' + request.reason.substr(0, request.reason.find(':'));
-  if (always_.contains(kind)) return chat_answer{.allow = true};
+  // Being allowed to read a file is not being allowed to read outside the project.
+  const auto& reason = request.reason;
+  const auto kind =
+      request.tool_name + ' ' +
+      (reason.starts_with("external_directory") ? reason : reason.substr(0, reason.find(':')));
+  const auto tool = protocol::escape_line(request.tool_name);
   const auto look = screen_.err_style();
+  if (always_.contains(kind)) {
+    screen_.note(look.dim("Allowed, since you answered always for " + tool + '.') + '\n');
+    return chat_answer{.allow = true};
+  }
   // What was typed before a question appeared is no answer to it.
   tcflush(STDIN_FILENO, TCIFLUSH);
-  screen_.note(look.bold("The agent wants to use " + protocol::escape_line(request.tool_name)) +
-               '\n' + input_in_full(request, look));
+  screen_.note(look.bold("The agent wants to use " + tool) + '\n' + input_in_full(request, look) +
+               look.dim("`always` allows " + tool + " with any input, until you leave.") + '\n');
   while (const auto line = editor_.ask("Allow it? (yes, always, no [REASON]) [no]:", is_moot)) {
     const auto text = protocol::trim(*line);
     const auto first = text.substr(0, text.find_first_of(" ,:"));

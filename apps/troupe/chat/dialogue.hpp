@@ -20,11 +20,14 @@ class chat_dialogue {
       : loop_(loop), screen_(screen), editor_(loop, screen) {}
 
   /// Lines that were pasted together, or that end in a backslash, are one prompt. Empty after
-  /// Ctrl-C and once `is_moot`; none after Ctrl-D or SIGTERM.
-  std::optional<std::string> read_prompt(const condition& is_moot);
+  /// Ctrl-C, and if `has_news` while nothing is typed; none after Ctrl-D or SIGTERM.
+  std::optional<std::string> read_prompt(const condition& has_news);
 
-  /// None after a signal, and once `is_moot`. Ctrl-D declines.
+  /// None after a signal or a hang-up, and once `is_moot`. Ctrl-D declines.
   std::optional<chat_answer> answer(const chat_request& request, const condition& is_moot);
+
+  /// Reading shows this before SIGHUP does, and it looks like Ctrl-D.
+  static bool has_hung_up();
 
  private:
   std::optional<chat_answer> ask_permission(const chat_request& request, const condition& is_moot);

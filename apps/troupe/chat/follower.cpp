@@ -18,22 +18,30 @@ transcript::outlets outlets_of(console& screen) {
 
 }  // namespace
 
+result<std::uint64_t> send_prompt(session& current, const chat& target, chat_prompt prompt) {
+  const auto sending = target.send(std::move(prompt));
+  sending.then([&loop = current.loop](const auto&) { loop.wake(); });
+  const auto waited = current.wait_until([&] { return sending.ready(); }, [] { return "sending"; });
+  if (waited || sending.wait_for(std::chrono::seconds{5})) return sending.get();
+  return error{errc::cancelled, "gave up on sending the prompt", delivery::may_have_run};
+}
+
 chat_follower::chat_follower(session& current, const chat& followed, const chat_info& known,
                              std::uint64_t first_turn)
     : current_(current),
       chat_(followed),
       first_turn_(first_turn),
       history_end_(known.last_sequence),
+      was_busy_(known.state != chat_state::idle),
       transcript_(outlets_of(current.screen)),
       feed_(current.loop, followed, first_turn > known.turns ? known.last_sequence : 0) {
   if (current.is_interactive()) dialogue_.emplace(current.loop, current.screen);
 }
 
-result<std::uint64_t> chat_follower::send(chat_prompt prompt, bool was_typed) {
-  const auto turn = current_.await(chat_.send(std::move(prompt)), [] { return "sending"; });
+result<std::uint64_t> chat_follower::send(chat_prompt prompt) {
+  const auto turn = send_prompt(current_, chat_, std::move(prompt));
   if (!turn) return turn.error();
   own_turns_.insert(*turn);
-  if (was_typed) typed_turn_ = *turn;
   // A script takes the first result that it reads for its own.
   if (!dialogue_) first_turn_ = *turn;
   return *turn;
@@ -62,6 +70,7 @@ result<int> chat_follower::follow(std::uint64_t turn) {
     }
   }
   transcript_.end_line();
+  cancelling_ = false;
   return going ? result<int>{status_} : going.error();
 }
 
@@ -88,15 +97,25 @@ void chat_follower::take(const chat_event& event) {
   if (event.turn < first_turn_) return;
   if (current_.json)
     current_.screen.print_json(to_json(event.message).text());
-  else if (!is_prompt || event.turn != typed_turn_)
+  else if (!is_prompt || !own_turns_.contains(event.turn))
     transcript_.show(event.message);
+}
+
+error chat_follower::left() const {
+  return {errc::cancelled, "left chat " + chat_.id() + " before its turn ended"};
 }
 
 result<void> chat_follower::on_signal() {
   current_.loop.clear_interrupt();
   const bool only_watches = !dialogue_ && own_turns_.empty();
   if (current_.loop.interrupted() || only_watches || std::exchange(cancelling_, true))
-    return error{errc::cancelled, "left chat " + chat_.id() + " before its turn ended"};
+    return left();
+  // Cancelling would end somebody else's turn, which this process does not even show.
+  if (!dialogue_ && was_busy_ && latest_turn_ < first_turn_)
+    return error{
+        errc::cancelled,
+        "the prompt still waits behind another turn; to end both, run: troupe chat cancel " +
+            chat_.id()};
   // The terminal has echoed ^C.
   if (transcript_.is_mid_line())
     transcript_.end_line();
@@ -115,6 +134,7 @@ result<void> chat_follower::attend_to(const open_request& open) {
   if (dialogue_) {
     current_.screen.clear_activity();
     answer = dialogue_->answer(request, [&] { return feed_.will_close(request.id); });
+    if (!answer && chat_dialogue::has_hung_up()) return left();
   } else if (own_turns_.contains(open.turn)) {
     answer = chat_answer{.message = "Denied, because nobody is at a terminal to answer."};
     current_.screen.warn("denied " + request.tool_name +

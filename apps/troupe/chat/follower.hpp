@@ -13,6 +13,9 @@
 
 namespace troupe::cli {
 
+/// Gives the turn's number. A prompt cannot be called back, so a signal stays for the caller.
+result<std::uint64_t> send_prompt(session& current, const chat& target, chat_prompt prompt);
+
 /// Prints a chat's turns as they happen, has their requests answered, and turns Ctrl-C into a
 /// cancellation. Without a terminal it acts only on the turns that it has sent itself.
 class chat_follower {
@@ -21,8 +24,8 @@ class chat_follower {
   chat_follower(session& current, const chat& followed, const chat_info& known,
                 std::uint64_t first_turn);
 
-  /// Gives the turn's number. A prompt that `was_typed` is on the screen already.
-  result<std::uint64_t> send(chat_prompt prompt, bool was_typed);
+  /// Gives the turn's number. The transcript does not repeat the prompt.
+  result<std::uint64_t> send(chat_prompt prompt);
 
   /// Until that turn and any that has begun since are over. Returns the exit status for it. An
   /// error means that the chat goes on, if it can, without this process.
@@ -38,6 +41,7 @@ class chat_follower {
   };
 
   void take(const chat_event& event);
+  error left() const;
   result<void> on_signal();
   result<void> attend_to(const open_request& open);
   void wait_for_news();
@@ -47,12 +51,12 @@ class chat_follower {
   std::uint64_t first_turn_;
   /// Requests up to here may have been closed by events that are still on their way.
   std::uint64_t history_end_;
+  bool was_busy_;
   transcript transcript_;
   std::optional<chat_dialogue> dialogue_;
   chat_feed feed_;
 
   std::set<std::uint64_t> own_turns_;
-  std::uint64_t typed_turn_ = 0;
   std::uint64_t sequence_ = 0;
   std::uint64_t latest_turn_ = 0;
   std::uint64_t ended_turn_ = 0;

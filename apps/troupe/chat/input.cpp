@@ -1,5 +1,6 @@
 #include "apps/troupe/chat/input.hpp"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <array>
@@ -52,6 +53,11 @@ result<std::string> read_input(session& current, const std::string& path) {
   if (file->kind == configuration::file_kind::missing)
     return usage_error("there is no file " + in_quotes(path));
   return std::move(file->bytes);
+}
+
+bool has_unread_input() {
+  int bytes = 0;
+  return isatty(STDIN_FILENO) == 0 && ioctl(STDIN_FILENO, FIONREAD, &bytes) == 0 && bytes > 0;
 }
 
 result<std::vector<attachment>> read_attachments(session& current,

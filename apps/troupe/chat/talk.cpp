@@ -34,11 +34,13 @@ result<int> converse(const order& given, const chat& which, const chat_info& kno
     const auto text = follower.read_prompt();
     if (!text) break;
     if (text->empty()) continue;
-    const auto sent = follower.send({*text, std::exchange(files, {})}, true);
-    if (sent)
-      turn = *sent;
-    else
+    const auto sent = follower.send({*text, files});
+    if (!sent) {
       screen.note(failure_text(sent.error(), screen.err_style()));
+      continue;
+    }
+    turn = *sent;
+    files.clear();
   }
   return given.current.loop.interrupted() ? exit_status(errc::cancelled) : 0;
 }
@@ -47,14 +49,14 @@ result<int> run_turn(const order& given, const chat& which, const chat_info& kno
                      chat_prompt prompt) {
   const bool is_busy = known.state != chat_state::idle;
   chat_follower follower{given.current, which, known, known.turns + (is_busy ? 0 : 1)};
-  const auto turn = follower.send(std::move(prompt), true);
+  const auto turn = follower.send(std::move(prompt));
   if (!turn) return turn.error();
   if (is_busy) given.current.screen.note("The prompt waits for the turn that is running.\n");
   return follower.follow(*turn);
 }
 
 result<int> detach(const order& given, const chat& which, chat_prompt prompt) {
-  if (const auto turn = given.await(which.send(std::move(prompt)), "sending"); !turn)
+  if (const auto turn = send_prompt(given.current, which, std::move(prompt)); !turn)
     return turn.error();
   auto printed = print_chat(given, which);
   if (const auto look = given.current.screen.err_style(); look.terminal)
@@ -113,6 +115,8 @@ result<int> talk(const order& given) {
       return usage_error("a chat keeps the " + std::string{option} + " that it began with" +
                          (value.empty() ? "" : ", here " + in_quotes(value)));
 
+  if (!given.operands.empty() && has_unread_input())
+    given.current.screen.warn("stdin is not part of the prompt; `--file -` attaches it");
   if (detaches) return detach(given, *which, std::move(*prompt));
   auto status = converses ? converse(given, *which, *known, std::move(prompt->attachments))
                           : run_turn(given, *which, *known, std::move(*prompt));

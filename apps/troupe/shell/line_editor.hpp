@@ -31,6 +31,9 @@ class line_editor {
   /// each wake-up of the loop.
   std::optional<std::string> ask(const std::string& prompt, std::function<bool()> is_moot = {});
 
+  /// Whether nothing has been typed on the line that is being read.
+  bool is_empty() const { return el_wline(editor_)->lastchar == el_wline(editor_)->buffer; }
+
   /// Makes a line reachable with the arrow keys and Ctrl-R.
   void remember(const std::string& line);
 

@@ -62,15 +62,18 @@ std::string pad(std::string_view text, std::size_t columns) {
 std::string indent(std::string_view text, std::string_view margin, std::size_t columns) {
   const auto room = columns - std::min(columns, margin.size());
   std::string out;
+  // What is left of the present line, so that a long one is not searched again for each row.
+  std::string_view rest;
   while (!text.empty()) {
-    auto line = text.substr(0, text.find('\n'));
+    if (rest.empty()) rest = text.substr(0, text.find('\n'));
+    auto line = rest;
     if (const auto fitting = measure(line, room).bytes; fitting < line.size()) {
       // A word that is too long, such as a path, stays whole so that it can be copied.
       const auto space = line.rfind(' ', fitting);
       line = line.substr(0, space != std::string_view::npos ? space : line.find(' '));
     }
     out.append(line.empty() ? "" : margin).append(line).append("\n");
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    for (auto* each : {&text, &rest}) each->remove_prefix(std::min(each->size(), line.size() + 1));
   }
   return out;
 }

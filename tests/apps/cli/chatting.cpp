@@ -51,11 +51,13 @@ CAF_TEST(a conversation asks and streams and cancels and goes on) {
                        "together.") +
               '\n');
   screen.await("command: touch a");
+  screen.await("`always` allows Bash with any input");
   screen.await("[no]: ");
   screen.type("no, use b\n");
   screen.await("results: The user denied this: use b");
   screen.await("[no]: ");
   screen.type("always\n");
+  screen.await("Allowed, since you answered always for Bash.");
   screen.await("tokens in");
   CAF_CHECK(!has_file("a") && has_file("b") && has_file("c"));
 
@@ -121,6 +123,20 @@ CAF_TEST(a detached chat waits for an answer from any terminal and outlives it) 
   const auto id = lines_of(started.out).at(0);
   process watcher{chat({"attach", id})};
   watcher.wait_for_error("waits for an answer about Bash");
+  // Under a shell, SIGHUP comes later than the end of input, or never.
+  auto without_sighup = chat({"attach"});
+  without_sighup.argv.insert(without_sighup.argv.begin(), {"/usr/bin/env", "--ignore-signal=HUP"});
+  terminal closed{without_sighup};
+  closed.await("[no]: ");
+  closed.hang_up();
+  closed.finish();
+
+  process queued{chat({"--resume", id, "Next"}, "unread")};
+  CHECK_CONTAINS(queued.wait_for_error("The prompt waits"), "`--file -` attaches it");
+  queued.signal(SIGINT);
+  CHECK_CONTAINS(queued.wait().err, "still waits behind another turn");
+  CAF_CHECK_EQUAL(latest("state"), "waiting");
+
   terminal first{chat({"attach"})};
   terminal second{chat({"attach", id})};
   first.await("[no]: ");
@@ -139,6 +155,19 @@ CAF_TEST(a detached chat waits for an answer from any terminal and outlives it) 
   const auto watched = watcher.wait();
   CAF_CHECK_EQUAL(watched.status, 1);
   CHECK_CONTAINS(watched.out, "on!\nCancelled.\n");
+}
+
+CAF_TEST(a prompt from elsewhere does not take away a half typed one) {
+  const auto id = lines_of(run(chat({"--detach", "First"})).out).at(0);
+  terminal screen{chat({"attach", id})};
+  screen.await("tokens in");
+  screen.await("> ");
+  screen.type("Half");
+  screen.await("Half");
+  CAF_CHECK_EQUAL(run(chat({"--resume", id, "Second"})).status, 0);
+  screen.type(scripted(R"([[{"say":"prompts"}]])", " and whole") + '\n');
+  screen.await("> Second");
+  screen.await("Half and whole\r\n");
 }
 
 CAF_TEST(a reader that stalls loses nothing of a long reply) {

@@ -61,8 +61,12 @@ std::string terminal::await(std::string_view text) {
   return output_.substr(from, at - from);
 }
 
+void terminal::hang_up() {
+  close(std::exchange(fd_, -1));
+}
+
 int terminal::finish() {
-  for (const deadline limit{patience}; read_more(limit);) {
+  for (const deadline limit{patience}; fd_ >= 0 && read_more(limit);) {
   }
   if (!wait_gone(pid_))
     throw std::runtime_error("no end after:\n" + protocol::escape_text(output_));

@@ -23,6 +23,9 @@ class terminal {
   /// Waits for `text` after what earlier waits have passed, and returns what came before it.
   std::string await(std::string_view text);
 
+  /// As closing the window does.
+  void hang_up();
+
   /// Waits for the end, and returns the exit status.
   int finish();
 
