@@ -18,7 +18,9 @@ struct action {
   std::size_t most_operands;
   result<int> (*run)(const order&);
 
-  std::string line() const { return "troupe chat " + name + (name.empty() ? "" : " ") + usage; }
+  std::string line() const {
+    return "troupe chat " + name + (name.empty() || usage.empty() ? "" : " ") + usage;
+  }
 };
 
 const std::vector<action>& actions() {

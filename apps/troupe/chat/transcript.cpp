@@ -149,6 +149,10 @@ void transcript::show_call(const tool_use_block& use, const std::string& parent)
   move_under(parent);
   auto& made = calls_[use.id] = {protocol::escape_line(use.name), subject_of(use), position_};
   made.path.push_back(use.id);
+  // A repeated heading must tell which sub-agent goes on.
+  if (use.name == "Agent")
+    if (const auto number = ++agents_by_subject_[made.subject]; number > 1)
+      made.subject.insert(0, '#' + std::to_string(number) + ' ');
   const auto text = heading(made);
   line(look_.cyan(look_.unicode ? "●" : "*") + ' ' + look_.bold(text.substr(0, made.name.size())) +
        text.substr(made.name.size()));

@@ -66,6 +66,7 @@ class transcript {
   outlets out_;
   style look_;
   std::map<std::string, call> calls_;
+  std::map<std::string, std::size_t> agents_by_subject_;
   /// The calls under which the last line stands.
   std::vector<std::string> position_;
   /// What has been shown of the blocks that are being streamed.

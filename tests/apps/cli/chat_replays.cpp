@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <set>
 
 #include "tests/apps/support/sandbox.hpp"
@@ -42,6 +43,15 @@ CAF_TEST(parallel sub agents stand under their own calls) {
                   "  | ok: done\n"
                   "Both sub-agents are done.\n"
                   "708 tokens in (66 cached), 120 out | $0.0036 | 1.5 s\n");
+}
+
+CAF_TEST(sub agents with one description can be told apart) {
+  const auto replayed = run("chat replay --engine claude -", R"(
+{"type":"assistant","message":{"content":[{"type":"tool_use","id":"a","name":"Agent","input":{"description":"Look"}}]}}
+{"type":"assistant","message":{"content":[{"type":"tool_use","id":"b","name":"Agent","input":{"description":"Look"}}]}}
+{"type":"assistant","parent_tool_use_id":"a","message":{"content":"first"}}
+)");
+  CHECK_CONTAINS(replayed.out, "* Agent(Look)\n* Agent(#2 Look)\n~ Agent(Look)\n  | first\n");
 }
 
 CAF_TEST(failures of calls and of turns are shown once with their reason) {
@@ -122,6 +132,16 @@ CAF_TEST(a mistaken chat command is refused with its cause) {
     CHECK_CONTAINS(refused.err, cause);
   }
   CAF_CHECK_EQUAL(run("chat list --json").out, "{\"chats\":[]}\n");
+}
+
+CAF_TEST(a login runs the engine in the folder of the account) {
+  write("bin/claude", "#!/bin/sh\necho \"$* in $CLAUDE_CONFIG_DIR\"\nexit 7\n");
+  std::filesystem::permissions(file("bin/claude"), std::filesystem::perms::owner_all);
+  auto login = troupe({"chat", "login", "--account", "work"});
+  login.env["PATH"] = file("bin");
+  const auto ran = troupe::test::run(login);
+  CAF_CHECK_EQUAL(ran.status, 7);
+  CHECK_CONTAINS(ran.out, "login in " + file("home/accounts/claude/work"));
 }
 
 CAF_TEST(the actions and engines of chat are completed) {

@@ -183,6 +183,10 @@ CAF_TEST(a reader that stalls loses nothing of a long reply) {
   CAF_CHECK_EQUAL(results, 1U);
 }
 
+CAF_TEST(the models of an engine are listed) {
+  CHECK_CONTAINS(run(chat({"models"})).out, "\nsonnet ");
+}
+
 CAF_TEST(a missing engine gives the command that installs it) {
   auto what = chat({"Hello"});
   what.env["PATH"] = project.path();
