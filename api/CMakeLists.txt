@@ -20,3 +20,4 @@ target_compile_definitions(troupe_api PRIVATE TROUPE_VERSION="${PROJECT_VERSION}
 add_subdirectory(sharing)
 add_subdirectory(gateway)
 add_subdirectory(chat)
+add_subdirectory(cluster)

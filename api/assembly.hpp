@@ -19,6 +19,10 @@ host host_in_system(caf::actor_system& system, config configuration, host_option
 host assemble_host(caf::actor_system& system, actors::services outside, config configuration,
                    host_options options);
 
+/// A host of its own that is part of a cluster.
+host assemble_member(std::shared_ptr<actors::membership> cluster, config configuration,
+                     host_options options);
+
 /// A host that shares the supervisor, store and threads of `owner`, and must end before it. It
 /// offers no in-process servers.
 host assemble_guest(const host& owner, actors::tenancy terms, config configuration,

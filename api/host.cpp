@@ -18,10 +18,14 @@ using protocol::object_writer;
 class host::impl {
  public:
   /// Without a `system`, runs the actors on the reactor's thread.
-  impl(caf::actor_system* system, config configuration, host_options options)
+  impl(caf::actor_system* system, config configuration, host_options options,
+       std::shared_ptr<actors::membership> cluster = nullptr)
       : machine(std::make_unique<api::machine>()),
-        own_system_(system != nullptr ? nullptr : api::make_reactor_system(machine->reactor())) {
+        own_system_(system != nullptr
+                        ? nullptr
+                        : api::make_reactor_system(machine->reactor(), cluster.get())) {
     auto outside = machine->make_services(configuration, options);
+    outside.cluster = std::move(cluster);
     start(system != nullptr ? *system : *own_system_, std::move(outside), std::move(configuration),
           std::move(options));
   }
@@ -82,6 +86,12 @@ host api::assemble_host(caf::actor_system& system, actors::services outside, con
 
 host api::host_in_system(caf::actor_system& system, config configuration, host_options options) {
   return host{std::make_shared<host::impl>(&system, std::move(configuration), std::move(options))};
+}
+
+host api::assemble_member(std::shared_ptr<actors::membership> cluster, config configuration,
+                          host_options options) {
+  return host{std::make_shared<host::impl>(nullptr, std::move(configuration), std::move(options),
+                                           std::move(cluster))};
 }
 
 host api::assemble_guest(const host& owner, actors::tenancy terms, config configuration,

@@ -11,17 +11,6 @@
 #include "transports/stdio_connector.hpp"
 
 namespace troupe::api {
-namespace {
-
-/// Stands in for a connection that could not even be tried.
-class no_connection final : public transports::connection {
-  void send(std::string /*message*/, protocol::request_id /*id*/) override {}
-  void withdraw(protocol::request_id /*id*/) override {}
-  void acknowledge(std::size_t /*cost*/) override {}
-  std::string diagnostics() const override { return {}; }
-};
-
-}  // namespace
 
 /// Opens each connection on its own transport, and counts commands among what must drain.
 class machine::switchboard final : public transports::connector {
@@ -48,7 +37,7 @@ class machine::switchboard final : public transports::connector {
     owner_.io_.post([on_end = std::move(handlers.on_end)] {
       on_end({false, "could not be started: this host has no such in-process server"});
     });
-    return std::make_unique<no_connection>();
+    return std::make_unique<transports::no_connection>();
   }
 
   void when_drained(std::function<void()> done) override {

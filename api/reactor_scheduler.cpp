@@ -11,7 +11,7 @@
 #include <caf/send.hpp>
 
 #include "actors/chat/interfaces.hpp"
-#include "actors/runtime/messages.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "actors/runtime/support/actor.hpp"
 
 namespace troupe::api {
@@ -119,12 +119,14 @@ class reactor_scheduler final : public caf::scheduler::abstract_coordinator,
 };
 
 struct reactor_system {
-  explicit reactor_system(transports::reactor& io) : system(configured(io)) {}
+  reactor_system(transports::reactor& io, const actors::membership* cluster)
+      : system(configured(io, cluster)) {}
 
-  caf::actor_system_config& configured(transports::reactor& io) {
+  caf::actor_system_config& configured(transports::reactor& io, const actors::membership* cluster) {
     config.set("logger.file-verbosity", caf::atom("quiet"));
     actors::add_message_types(config);
     actors::add_chat_message_types(config);
+    if (cluster != nullptr) cluster->prepare(config);
     config.module_factories.emplace_back(
         [&io](caf::actor_system& owner) { return new reactor_scheduler(owner, io); });
     return config;
@@ -136,9 +138,10 @@ struct reactor_system {
 
 }  // namespace
 
-std::shared_ptr<caf::actor_system> make_reactor_system(transports::reactor& io) {
+std::shared_ptr<caf::actor_system> make_reactor_system(transports::reactor& io,
+                                                       const actors::membership* cluster) {
   const actors::logger_release on_return;
-  const auto made = std::make_shared<reactor_system>(io);
+  const auto made = std::make_shared<reactor_system>(io, cluster);
   return {made, &made->system};
 }
 

@@ -15,6 +15,7 @@ std::shared_ptr<runtime> runtime::start(caf::actor_system& system, actors::servi
   outside.lookup_variable = std::move(options.lookup_variable);
   outside.load = std::move(options.load);
   outside.on_filtered_key = std::move(options.on_filtered_key);
+  if (outside.cluster) outside.cluster->equip(outside);
   auto made =
       std::make_shared<runtime>(system, std::move(options), outside.budget->total(), nullptr);
   const std::weak_ptr<runtime> weak = made;
@@ -32,6 +33,7 @@ std::shared_ptr<runtime> runtime::start(caf::actor_system& system, actors::servi
 std::shared_ptr<runtime> runtime::start_guest(runtime& owner, actors::tenancy terms,
                                               config configuration, host_options options) {
   auto outside = *owner.outside_;
+  outside.cluster = nullptr;
   outside.load = std::move(options.load);
   if (!options.watch_config) outside.watch_files = nullptr;
   auto made =
@@ -84,9 +86,13 @@ void runtime::spawn_actors(std::optional<actors::tenancy> tenant) {
   }
   events_ = counted(actors::spawn_events(system_));
   catalog_ = counted(actors::spawn_catalog(system_, events_));
+  actors::workspace_setup setup{outside_, supervisor_,       credentials_,       catalog_,
+                                address_, std::move(client), options_.autostart, std::move(tenant)};
+  cluster_ = outside_->cluster;
   workspace_ = counted(
-      actors::spawn_workspace(system_, {outside_, supervisor_, credentials_, catalog_, address_,
-                                        std::move(client), options_.autostart, std::move(tenant)}));
+      cluster_ ? cluster_->open(system_, std::move(setup), events_,
+                                [this](caf::strong_actor_ptr other) { counted(std::move(other)); })
+               : actors::spawn_workspace(system_, std::move(setup)));
   port_->send(catalog_, actors::watch_catalog{caf::actor_cast<actors::catalog_watcher>(address_)});
   main_scope_ = open_scope(nullptr, "main", {});
   if (options_.logger)
@@ -166,6 +172,7 @@ void runtime::finish() {
   shutdown();
   shut_down_->join();
   port_->quiesce();
+  if (cluster_) cluster_->close();
   if (!is_guest_) runner_->stop();
   // The store and the connections go with the host, not with the last handle.
   outside_ = std::make_shared<const actors::services>();

@@ -83,8 +83,24 @@ class runtime : public std::enable_shared_from_this<runtime> {
     return pending<T>{std::move(op)};
   }
 
+  /// For an operation of several steps. `done` runs on an actor's thread, and must not block.
+  template <class T>
+  std::shared_ptr<operation<T>> new_operation() const {
+    return std::make_shared<operation<T>>(continuations_);
+  }
+  template <class T, class Actor, class Message, class Done>
+  void request(const Actor& target, Message message, Done done) {
+    port_->request<T>(target, port_->next_ticket(), std::move(message), std::move(done));
+  }
+  template <class Actor, class Message>
+  void send(const Actor& target, Message message) {
+    port_->send(target, std::move(message));
+  }
+
   const actors::workspace_actor& workspace() const { return workspace_; }
   const actors::supervisor_actor& supervisor() const { return supervisor_; }
+  /// Null outside a cluster.
+  actors::membership* cluster() const { return cluster_.get(); }
   caf::actor_system& system() const { return system_; }
   const actors::services& outside() const { return *outside_; }
   /// Null on a virtual clock.
@@ -165,6 +181,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
   actors::host_actor address_;
   port* port_ = nullptr;
   actors::shared<actors::services> outside_;
+  std::shared_ptr<actors::membership> cluster_;
   actors::credentials_actor credentials_;
   actors::supervisor_actor supervisor_;
   actors::events_actor events_;

@@ -48,7 +48,8 @@ $1 == "Idle" {
 }
 
 END {
-  print "\nMedians (lowest-highest). Times are in microseconds, and CPU is for each call.\n"
+  print "\nMedians (lowest-highest). Times are in microseconds, and CPU is for each call."
+  print "In the rows of a node, the last column is the coordinator's CPU.\n"
   line = "| %-27s | %22s | %7s | %8s | %25s | %7s | %18s | %7s | %10s |\n"
   printf line, "Run", "p50", "x floor", "p99", "Calls/s", "x floor", "Caller CPU", "x floor",
          "Server CPU"
@@ -57,7 +58,7 @@ END {
     row = rows[r]
     printf line, row, spread(row, "p50", "%.1f"), ratio(row, "p50"),
            sprintf("%.1f", median(row, "p99")), spread(row, "rate", "%.0f"), ratio(row, "rate"),
-           spread(row, "cpu", "%.1f"), ratio(row, "cpu"), sprintf("%.1f", median(row, "server"))
+           spread(row, "cpu", "%.1f"), ratio(row, "cpu"), sprintf("%.2f", median(row, "server"))
   }
   print "\n| Idle    | Seconds | Threads | Context switches | Resident MiB | Keeper's MiB |"
   print "|---|--:|--:|--:|--:|--:|"

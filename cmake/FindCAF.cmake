@@ -1,14 +1,22 @@
-# CAF 0.17 ships no CMake package. Defines CAF::core.
-
+# CAF 0.17 ships no CMake package. Defines CAF::core and, where they are installed, CAF::io and
+# CAF::openssl.
 find_path(CAF_INCLUDE_DIR caf/actor_system.hpp)
-find_library(CAF_CORE_LIBRARY caf_core)
+foreach(caf_part IN ITEMS core io openssl)
+  string(TOUPPER "CAF_${caf_part}_LIBRARY" caf_library)
+  find_library(${caf_library} caf_${caf_part})
+  if(${caf_library} AND CAF_INCLUDE_DIR)
+    set(CAF_${caf_part}_FOUND TRUE)
+    if(NOT TARGET CAF::${caf_part})
+      add_library(CAF::${caf_part} UNKNOWN IMPORTED)
+      set_target_properties(CAF::${caf_part} PROPERTIES
+        IMPORTED_LOCATION "${${caf_library}}"
+        INTERFACE_INCLUDE_DIRECTORIES "${CAF_INCLUDE_DIR}")
+    endif()
+  endif()
+endforeach()
+unset(caf_library)
 
 include(FindPackageHandleStandardArgs)
-find_package_handle_standard_args(CAF REQUIRED_VARS CAF_CORE_LIBRARY CAF_INCLUDE_DIR)
-
-if(CAF_FOUND AND NOT TARGET CAF::core)
-  add_library(CAF::core UNKNOWN IMPORTED)
-  set_target_properties(CAF::core PROPERTIES
-    IMPORTED_LOCATION "${CAF_CORE_LIBRARY}"
-    INTERFACE_INCLUDE_DIRECTORIES "${CAF_INCLUDE_DIR}")
-endif()
+find_package_handle_standard_args(CAF
+  REQUIRED_VARS CAF_CORE_LIBRARY CAF_INCLUDE_DIR
+  HANDLE_COMPONENTS)

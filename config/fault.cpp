@@ -6,6 +6,7 @@
 #include "config/values/oauth_fields.hpp"
 #include "config/values/placeholders.hpp"
 #include "config/values/variables.hpp"
+#include "protocol/cluster/address.hpp"
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/wire/revisions.hpp"
@@ -127,6 +128,8 @@ std::optional<fault> find_fault(const server_config& entry) {
   constexpr auto range_message = "must be from 0 to a year";
   if (!in_range(entry.startup_timeout)) return fault{"startupTimeoutMs", range_message};
   if (!in_range(entry.tool_timeout)) return fault{"toolTimeoutMs", range_message};
+  if (!std::ranges::all_of(entry.node, protocol::is_member_name))
+    return fault{"node", protocol::member_name_rule};
   if (entry.transport == transport_kind::in_process) return std::nullopt;
   const auto found =
       entry.transport == transport_kind::stdio ? find_stdio_fault(entry) : find_remote_fault(entry);

@@ -74,8 +74,8 @@ std::string canonical(const server_config& entry) {
   const auto& [name, transport, command, args, cwd, env, env_file, inherit_env, literal_env,
                literal_env_keys, url, headers, literal_headers, bearer_token_variable, ca_file,
                use_oauth, oauth, enabled, startup_timeout, tool_timeout, retry_idempotent,
-               enabled_tools, disabled_tools, instructions, deferred, lazy, protocol, share, syntax,
-               source, from_project, problem, imported_from, detects_transport] = entry;
+               enabled_tools, disabled_tools, instructions, deferred, lazy, protocol, share, node,
+               syntax, source, from_project, problem, imported_from, detects_transport] = entry;
   const server_config usual;
   std::string out;
   const auto add = [&](const char* label, const auto& value, const auto& usual_value) {
@@ -109,6 +109,7 @@ std::string canonical(const server_config& entry) {
   add("lazy", lazy, usual.lazy);
   add("protocol", protocol, usual.protocol);
   add("share", share, usual.share);
+  add("node", node, usual.node);
   add("syntax", syntax, usual.syntax);
   add("source", source, usual.source);
   add("from_project", from_project, usual.from_project);

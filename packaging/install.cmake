@@ -5,7 +5,7 @@ set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/troupe")
 install(TARGETS troupe_library EXPORT troupe-targets
         INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(TARGETS troupe_caf EXPORT troupe-caf-targets)
-install(TARGETS troupe-keeper DESTINATION "${TROUPE_KEEPER_DIR}")
+install(TARGETS troupe-keeper troupe-network DESTINATION "${TROUPE_KEEPER_DIR}")
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/troupe" TYPE INCLUDE)
 install(FILES "${PROJECT_SOURCE_DIR}/docs/mcp.schema.json"
         DESTINATION "${CMAKE_INSTALL_DATADIR}/troupe")

@@ -55,6 +55,8 @@ struct launch {
   network_policy network;
   token_times token;
   oauth_terms oauth;
+  /// A descriptor that is readable once the child must stop, or -1. The server actor sets it last.
+  int lease = -1;
 };
 
 /// A server's refusal of the credentials that it was sent.

@@ -1,6 +1,7 @@
 troupe_add_layer(troupe_transports
   SOURCES
-    file_watcher.cpp reactor.cpp runtime_thread.cpp secret.cpp stdio_connector.cpp thread_pool.cpp timer.cpp waiting.cpp
+    file_watcher.cpp lease.cpp reactor.cpp runtime_thread.cpp secret.cpp stdio_connector.cpp
+    thread_pool.cpp timer.cpp waiting.cpp
     stdio/find_keeper.cpp stdio/inbox.cpp stdio/kept_process.cpp stdio/link.cpp stdio/outbox.cpp
     stdio/spawn.cpp command.cpp store/database.cpp store/pin.cpp store/schema.cpp store/store.cpp
   PUBLIC troupe_protocol
@@ -22,3 +23,4 @@ add_subdirectory(remote)
 add_subdirectory(listener)
 add_subdirectory(oauth)
 add_subdirectory(chat)
+add_subdirectory(cluster)

@@ -90,6 +90,14 @@ class connection {
   virtual std::string diagnostics() const = 0;
 };
 
+/// Stands in for a connection that could not even be tried.
+class no_connection final : public connection {
+  void send(std::string /*message*/, protocol::request_id /*id*/) override {}
+  void withdraw(protocol::request_id /*id*/) override {}
+  void acknowledge(std::size_t /*cost*/) override {}
+  std::string diagnostics() const override { return {}; }
+};
+
 /// Opens connections. Thread-safe.
 class connector {
  public:

@@ -61,6 +61,7 @@ using server_actor = caf::typed_actor<
     takes<errand>,                    // start, load lists or give the log
     takes<struct question_answered>,  // by the host, or a gateway's client
     takes<struct follow_uris>,        // from a gateway
+    takes<struct wind_down>,          // its node is being drained
     takes<retune>,
     takes<struct stop>>;
 

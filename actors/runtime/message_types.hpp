@@ -8,7 +8,7 @@
   X(stop) X(shut_down) X(call) X(cancel_call) X(forward_call) X(recall_call) X(call_progress) \
   X(call_ended) X(introduce) X(memory_recalled) X(connection_wanted) X(permit) X(attempt_ended) \
   X(frames_arrived) X(connection_ended) X(receipt) X(resolve_launch) X(commands_found) \
-  X(call_log) X(call_question) X(follow_uris) \
+  X(call_log) X(call_question) X(follow_uris) X(wind_down) \
   X(credentials_changed) X(credentials_wanted) X(challenge_seen) \
   X(entry_filled) X(token_renewed) X(log_in) X(await_link) X(paste_redirect) X(cancel_login) \
   X(log_out) X(link_ready) X(login_ended) X(logins_changed) X(logins_read) \
@@ -33,12 +33,11 @@
 namespace caf {
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define TROUPE_DECLARE_INSPECT(type)                 \
+#define TROUPE_DECLARE_MESSAGE(type)                 \
   error inspect(serializer&, troupe::actors::type&); \
   error inspect(deserializer&, troupe::actors::type&);
 // NOLINTEND(bugprone-macro-parentheses)
-TROUPE_RUNTIME_MESSAGES(TROUPE_DECLARE_INSPECT)
-#undef TROUPE_DECLARE_INSPECT
+TROUPE_RUNTIME_MESSAGES(TROUPE_DECLARE_MESSAGE)
 
 }  // namespace caf
 

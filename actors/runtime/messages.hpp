@@ -48,6 +48,9 @@ struct recall_call {
   std::uint64_t ticket = 0;
   error reason;
 };
+/// Finish the calls in hand and quit. Later calls are left for the scopes to send to a successor.
+struct wind_down {};
+
 struct call_progress {
   std::uint64_t ticket = 0;
   progress report;
@@ -216,7 +219,10 @@ struct acquire {
   std::string key;
   shared<server_spec> spec;
   shared<settings> rules;
+  /// What was last known of a server that comes from another node.
+  std::optional<server_facts> inherited;
 };
+
 struct release {
   slot_id slot = 0;
 };
@@ -239,6 +245,7 @@ struct steer {
   bool reconnect = false;
 };
 struct retune {
+  /// 0 once a whole configuration has been applied, which only a coordinator heeds.
   slot_id slot = 0;
   shared<settings> rules;
 };
@@ -364,6 +371,11 @@ struct route {
   std::string source;
   bool deferred = false;
   shared<protocol::tool_offer> offer;
+  std::string node;
+  /// On a member that has joined a cluster: whether the route is the coordinator's, and whether
+  /// that is out of reach, so that no newer `offer` can be waited for.
+  bool borrowed = false;
+  bool stale = false;
 
   bool operator==(const route&) const = default;
 };

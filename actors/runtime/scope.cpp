@@ -32,6 +32,9 @@ struct open_call {
   std::string server_name;
   slot_id slot = 0;
   server_actor server;
+  std::string node;
+  /// What a server of another member has asked the host.
+  std::vector<std::uint64_t> questions;
   std::optional<error> recalled;
   call_ended end;
 };
@@ -92,6 +95,7 @@ class scope_state : public actor_state<scope_actor> {
   void on(call_question& asked) {
     const auto at = calls_.find(asked.ticket);
     if (at == calls_.end()) return;
+    if (!at->second.wish.relay) return ask_host(at->second, std::move(asked));
     asked.ticket = at->second.wish.ticket;
     send(caf::actor_cast<gateway_actor>(at->second.reply.asker()), std::move(asked));
   }
@@ -155,11 +159,12 @@ class scope_state : public actor_state<scope_actor> {
       auto& open = at->second;
       if (!is_at_server(open) || open.server != who) continue;
       if (!fault.empty() && open.stage == phase::forwarded) {
-        open.end = {
-            0,
-            error{errc::connection_lost, "its actor failed: " + protocol::escape_line(fault),
-                  delivery::may_have_run},
-            0, open.wish.request.is_tool_call() ? highest_gate(open.server_name) : 0};
+        open.end = {0,
+                    error{errc::connection_lost,
+                          fault == link_lost ? link_lost_to(open.node)
+                                             : "its actor failed: " + protocol::escape_line(fault),
+                          delivery::may_have_run},
+                    0, open.wish.request.is_tool_call() ? highest_gate(open.server_name) : 0};
         open.stage = phase::ended;
       } else {
         open.stage = phase::stalled;
@@ -197,7 +202,8 @@ class scope_state : public actor_state<scope_actor> {
       const auto* to = route_to(open.server_name);
       const bool same = to != nullptr && to->slot == open.slot;
       const auto generation = same && to->offer ? to->offer->generation : 0;
-      if (same && to->server == open.server && generation < open.end.generation) return wait(at);
+      if (same && to->server == open.server && !to->stale && generation < open.end.generation)
+        return wait(at);
       if (!open.has_listed) return conclude(at, same ? to : nullptr);
       open.stage = phase::stalled;
     }
@@ -247,7 +253,20 @@ class scope_state : public actor_state<scope_actor> {
     open.server_name = server;
     open.slot = to->slot;
     open.server = to->server;
+    open.node = to->node;
+    request.from_afar = to->borrowed;
     send(to->server, forward_call{at->first, std::move(request), open.wish.relay});
+  }
+
+  void ask_host(open_call& open, call_question asked) {
+    if (asked.method.empty()) return send(setup_.host, question_withdrawn{open.slot, asked.id});
+    open.questions.push_back(asked.id);
+    send(setup_.host, question_asked{open.slot,
+                                     asked.id,
+                                     std::move(asked.asker),
+                                     std::move(asked.method),
+                                     {open.server_name, std::move(asked.params)},
+                                     true});
   }
 
   /// Reveals what the call has earned, then answers it.
@@ -288,6 +307,7 @@ class scope_state : public actor_state<scope_actor> {
 
   void finish(position at, result<json_text> outcome) {
     auto& open = at->second;
+    for (const auto id : open.questions) send(setup_.host, question_withdrawn{open.slot, id});
     open.reply.deliver(std::move(outcome));
     bytes_ -= open.wish.request.body.text().size();
     deadlines_.erase({open.deadline, at->first});

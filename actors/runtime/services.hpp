@@ -11,11 +11,14 @@
 #include <troupe/config.hpp>
 
 #include "transports/connection.hpp"
+#include "transports/lease.hpp"
 #include "transports/memory_budget.hpp"
 #include "transports/reactor.hpp"
 #include "transports/store/store.hpp"
 
 namespace troupe::actors {
+
+class membership;
 
 /// The actors' only way to the outside. It belongs to one process and is never sent in a message.
 struct services {
@@ -27,6 +30,9 @@ struct services {
   std::shared_ptr<transports::memory_budget> budget;
   /// Null on a virtual clock.
   transports::reactor* reactor = nullptr;
+  /// Null outside a cluster, and the second except on a node.
+  std::shared_ptr<membership> cluster;
+  std::shared_ptr<transports::lease> lease;
 
   /// The time since 1970.
   std::function<milliseconds()> wall_clock = [] {

@@ -43,6 +43,25 @@ struct workspace_setup {
 };
 workspace_actor spawn_workspace(caf::actor_system& system, workspace_setup setup);
 
+/// What makes a host a member of a cluster.
+class membership {
+ public:
+  virtual ~membership() = default;
+
+  /// Adds its messages to the system that is about to start, and its limits to `outside`.
+  virtual void prepare(caf::actor_system_config& system_config) const = 0;
+  virtual void equip(services& outside) = 0;
+
+  /// Takes the place of `spawn_workspace`. Each other actor that it starts goes to `count`, and
+  /// ends with the workspace.
+  virtual workspace_actor open(caf::actor_system& system, workspace_setup setup,
+                               events_actor events,
+                               const std::function<void(caf::strong_actor_ptr)>& count) = 0;
+
+  /// After the actors have ended, and before their system does.
+  virtual void close() = 0;
+};
+
 struct scope_setup {
   /// The host's number for it.
   std::uint64_t id = 0;

@@ -33,6 +33,18 @@ inline milliseconds startup_timeout_of(const settings& rules) {
 /// Equal only for the same subject in the same environment.
 std::string digest_in(std::string subject, const string_map& environment);
 
+/// The fault with which the stand-ins for another member's actors end when its connection does.
+constexpr std::string_view link_lost = "lost the connection";
+
+/// For messages; `node` is empty for the coordinator.
+inline std::string member_called(const std::string& node) {
+  return node.empty() ? "the coordinator" : "node \"" + node + '"';
+}
+
+inline std::string link_lost_to(const std::string& node) {
+  return std::string{link_lost} + " to " + member_called(node);
+}
+
 /// All that it takes to run a server, anywhere.
 struct server_spec {
   /// Its name is that of the first workspace to use it, and is never shown.
@@ -44,6 +56,8 @@ struct server_spec {
   std::string memory_key;
   /// Where its `!command`s run.
   std::string command_dir;
+  /// On a node: the term of the lease that it runs under, or 0 if it needs none.
+  std::uint64_t lease_term = 0;
 };
 
 /// What makes a workspace one of the daemon's clients, which share servers.
@@ -80,6 +94,10 @@ struct server_facts {
   /// By `list_kind`; null if never loaded, and for tools.
   std::array<shared<protocol::list_items>, protocol::all_lists.size()> lists;
   shared<std::vector<std::string>> subscriptions;
+  /// How many actors have run it before this one.
+  std::uint32_t restarts = 0;
+  /// Set by a coordinator, while it runs on a node.
+  std::string node;
 };
 
 struct tools_changed {};

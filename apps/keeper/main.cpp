@@ -29,19 +29,21 @@ void step_aside() {
   [[maybe_unused]] const int best_effort = chdir("/");
 }
 
-/// Sleeps until the server ends, the library asks for a stop or the host dies.
-void stand_by(descendants& children) {
+/// Sleeps until the server ends, the library asks for a stop, the host dies or the lease runs out.
+void stand_by(descendants& children, bool leased) {
   // The socket alone would stay open in a copy that the host has made of itself with `fork`.
   const auto host = static_cast<int>(syscall(SYS_pidfd_open, getppid(), 0));
-  pollfd events[] = {
-      {contract::control_fd, POLLIN, 0}, {host, POLLIN, 0}, {children.events(), POLLIN, 0}};
+  pollfd events[] = {{contract::control_fd, POLLIN, 0},
+                     {host, POLLIN, 0},
+                     {leased ? contract::lease_fd : -1, POLLIN, 0},
+                     {children.events(), POLLIN, 0}};
   while (children.reap() && !children.should_stop()) {
     poll(events, sizeof events / sizeof *events, -1);
-    if (events[0].revents != 0 || events[1].revents != 0) return;
+    if (events[0].revents != 0 || events[1].revents != 0 || events[2].revents != 0) return;
   }
 }
 
-/// The server's input is closed by now, by the library or by the host's death.
+/// The server's input is closed by now, unless the host is frozen and has lost its lease.
 void stop_everything(descendants& children, container& box, long grace_ms) {
   bool gone = children.wait(grace_ms);
   if (!gone) {
@@ -72,6 +74,7 @@ int run() {
     std::fputs("troupe-keeper is started by Troupe, once for each server.\n", stderr);
     return 2;
   }
+  if (given.leased) fcntl(contract::lease_fd, F_SETFD, FD_CLOEXEC);
   descendants children;
   container box{given};
   const pid_t server = children.events() < 0 ? -1 : launch(given, box.command(), true);
@@ -81,7 +84,7 @@ int run() {
   }
   children.set_server(server);
   step_aside();
-  stand_by(children);
+  stand_by(children, given.leased);
   if (given.spare_daemons && children.server_has_ended()) {
     stop_group(children, server, given.grace_ms);
     box.stop(children, given.grace_ms);

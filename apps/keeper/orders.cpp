@@ -35,6 +35,7 @@ orders read_orders() {
       given.grace_ms = std::strtol(grace, nullptr, 10);
     }
     if (std::strcmp(contract::spare_daemons_order, *entry) == 0) given.spare_daemons = true;
+    if (std::strcmp(contract::lease_order, *entry) == 0) given.leased = true;
     if (const char* cwd = after(contract::cwd_prefix, *entry)) given.cwd = cwd;
     if (const char* word = after(contract::argument_prefix, *entry)) given.command.push(word);
     if (const char* pair = after(contract::variable_prefix, *entry)) given.environment.push(pair);

@@ -30,6 +30,7 @@ class word_list {
 struct orders {
   long grace_ms = 0;
   bool spare_daemons = false;
+  bool leased = false;
   const char* cwd = "";
   word_list command;
   word_list environment;

@@ -7,6 +7,8 @@ add_subdirectory(daemon)
 troupe_add_layer(troupe_commands
   SOURCES
     commands/call.cpp
+    commands/cluster/cluster.cpp
+    commands/cluster/node.cpp
     commands/commands.cpp
     commands/complete.cpp
     commands/configuring/add.cpp
@@ -43,6 +45,8 @@ troupe_add_layer(troupe_commands
     core/parser.cpp
     core/scope_set.cpp
     core/session.cpp
+    demo/cluster_tour.cpp
+    demo/node_process.cpp
     demo/servers.cpp
     demo/stage.cpp
     demo/tour.cpp
@@ -67,7 +71,8 @@ troupe_add_layer(troupe_commands
     terminal/event_loop.cpp
     terminal/style.cpp
   PUBLIC troupe_daemon_socket troupe_protocol
-  PRIVATE troupe_api troupe_chats troupe_config troupe_daemon troupe_gateway troupe_transports
+  PRIVATE troupe_api troupe_chats troupe_cluster troupe_config troupe_daemon troupe_gateway
+          troupe_transports
           CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog ${EDIT_LIBRARY})
 
 add_subdirectory(chat)

@@ -12,6 +12,7 @@
 #include "bench/library/caller.hpp"
 #include "bench/library/idle.hpp"
 #include "bench/library/sharing_host.hpp"
+#include "bench/library/small_cluster.hpp"
 #include "tests/support/process_watch.hpp"
 
 namespace troupe::bench {
@@ -20,26 +21,32 @@ namespace {
 constexpr std::string_view usage = R"(usage: bench-library [options] -- COMMAND...
   --threads MODE     where actors run: on the "reactor" thread (default), or CAF's "sharing" pool
   --wait HOW         "get" (default with one call in flight) or "then"
+  --node             call through a cluster's node; the peer whose CPU counts is the coordinator
   --idle S           instead, report what S seconds of idling cost, from a second after one call
 )";
 
 struct options {
   std::string threads = "reactor";
   std::string wait;
+  bool through_node = false;
   double idle_seconds = 0;
   workload load;
 };
 
 options parse_options(char** argv) {
   options chosen;
-  chosen.load = workload::parse(
-      argv,
-      {{"--threads", &chosen.threads}, {"--wait", &chosen.wait}, {"--idle", &chosen.idle_seconds}});
+  chosen.load = workload::parse(argv, {{"--threads", &chosen.threads},
+                                       {"--wait", &chosen.wait},
+                                       {"--node", &chosen.through_node},
+                                       {"--idle", &chosen.idle_seconds}});
   const bool sequential = chosen.load.in_flight == 1;
   if (chosen.wait.empty()) chosen.wait = sequential ? "get" : "then";
   if (chosen.load.command.empty()) throw std::invalid_argument("give the server's command");
   if (chosen.threads != "reactor" && chosen.threads != "sharing") {
     throw std::invalid_argument("--threads is reactor or sharing");
+  }
+  if (chosen.through_node && (chosen.threads != "reactor" || chosen.idle_seconds > 0)) {
+    throw std::invalid_argument("--node goes with neither --threads nor --idle");
   }
   if (chosen.wait != "then" && (chosen.wait != "get" || !sequential)) {
     throw std::invalid_argument("--wait is then, or get with one call in flight");
@@ -74,7 +81,7 @@ int measure_idling(caller& calls, const options& chosen, pid_t keeper) {
   return 0;
 }
 
-int run_on(host& runtime, const options& chosen, double started) {
+int run_on(host& runtime, const options& chosen, double started, pid_t coordinator = 0) {
   const workload& load = chosen.load;
   const auto view = runtime.open_scope("bench");
   const auto tools = wait_for_tools(runtime, view);
@@ -87,7 +94,7 @@ int run_on(host& runtime, const options& chosen, double started) {
   const auto processes = test::descendants(getpid());
   if (processes.size() < 2) throw std::runtime_error("found no keeper with a server below it");
   const pid_t keeper = processes[0];
-  ready.process = processes[1];
+  ready.process = coordinator != 0 ? coordinator : processes[1];
 
   caller calls{runtime, view, found->name, load};
   if (chosen.idle_seconds > 0) return measure_idling(calls, chosen, keeper);
@@ -100,6 +107,11 @@ int run_on(host& runtime, const options& chosen, double started) {
 int run(const options& chosen) {
   auto body = [&, started = now()](host& runtime) { return run_on(runtime, chosen, started); };
   if (chosen.threads == "sharing") return with_sharing_host(configuration_for(chosen.load), body);
+  if (chosen.through_node) {
+    const small_cluster members{configuration_for(chosen.load)};
+    auto joined = members.join();
+    return run_on(joined, chosen, now(), members.coordinator());
+  }
   host runtime{configuration_for(chosen.load)};
   return body(runtime);
 }

@@ -82,6 +82,7 @@ new_member write_entry(const server_config& entry) {
   add("deferred", &server_config::deferred);
   add("lazy", &server_config::lazy);
   add("protocol", &server_config::protocol);
+  add("node", &server_config::node);
   add_word("share", "project", entry.share == share_mode::project);
   add_word("share", "global", entry.share == share_mode::global);
   add_word("share", "session", entry.share == share_mode::session);

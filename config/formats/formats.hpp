@@ -51,5 +51,6 @@ field_table<limits> limits_fields();
 field_table<gateway_settings> gateway_fields();
 field_table<engine_settings> engine_fields();
 field_table<account_settings> account_fields();
+field_table<cluster_settings> cluster_fields();
 
 }  // namespace troupe::configuration

@@ -16,6 +16,12 @@ void read_share(const field& source, entry_draft& entry) {
   if (!entry.share) source.fail(R"(must be "project", "global" or "session")");
 }
 
+void read_node(const field& source, entry_draft& entry) {
+  if (source.value().is_string()) return source.read(entry.node.emplace_back());
+  if (source.value().is_array()) source.read(entry.node);
+  if (entry.node.empty()) source.fail("must be the name of a node, or a list of names");
+}
+
 constexpr field_rule<entry_draft> entry_rules[] = {
     {"type", read_type},
     {"command", read_command},
@@ -51,7 +57,7 @@ constexpr field_rule<entry_draft> entry_rules[] = {
     {"protocol", into<&server_config::protocol>},
     {"description", annotation},
     {"share", read_share},
-    {"node", unsupported},
+    {"node", read_node},
 };
 
 constexpr entry_format format{value_syntax::troupe, entry_rules};

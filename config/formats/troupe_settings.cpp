@@ -1,6 +1,7 @@
 #include "config/filters.hpp"
 #include "config/formats/formats.hpp"
 #include "config/hosts/hosts.hpp"
+#include "protocol/cluster/address.hpp"
 
 namespace troupe::configuration {
 namespace {
@@ -78,6 +79,36 @@ void read_limits(const field& source, settings& target) {
   read_members(source, limits_fields(), target.limits);
 }
 
+/// A zero would not mean "no limit" here, but that nothing can run.
+template <auto Member>
+void read_positive(const field& source, cluster_settings& target) {
+  source.read(target.*Member);
+  if ((target.*Member).count() == 0) source.fail("must be above 0");
+}
+
+constexpr field_rule<cluster_settings> cluster_rules[] = {
+    {"leaseMs", read_positive<&cluster_settings::lease>},
+    {"peerTimeoutMs", read_positive<&cluster_settings::peer_timeout>},
+    {"drainTimeoutMs", into<&cluster_settings::drain_timeout>},
+};
+
+void read_cluster(const field& source, settings& target) {
+  read_members(source, cluster_fields(), target.cluster);
+}
+
+void read_nodes(const field& source, settings& target) {
+  for (const auto& node : source.members()) {
+    std::string address;
+    node.read(address);
+    const auto parts = protocol::split_address(address);
+    if (!protocol::is_member_name(node.key())) node.fail(protocol::member_name_rule);
+    if (!parts || parts->port == 0) node.fail("must be HOST:PORT, such as 10.0.0.2:7401");
+    for (const auto& [name, taken] : target.nodes)
+      if (taken == address && name != node.key()) node.fail("has the address of another node");
+    target.nodes[node.key()] = address;
+  }
+}
+
 constexpr field_rule<settings> settings_rules[] = {
     {"$schema", annotation},
     // Read with the entries, and listed here to be suggested for a misspelling.
@@ -103,7 +134,8 @@ constexpr field_rule<settings> settings_rules[] = {
     {"engines", read_engines},
     {"accounts", read_accounts},
     {"import", read_imports},
-    {"nodes", unsupported},
+    {"nodes", read_nodes},
+    {"cluster", read_cluster},
     {"gateway", read_gateway},
 };
 
@@ -119,6 +151,10 @@ field_table<reconnect_settings> reconnect_fields() {
 
 field_table<gateway_settings> gateway_fields() {
   return gateway_rules;
+}
+
+field_table<cluster_settings> cluster_fields() {
+  return cluster_rules;
 }
 
 field_table<limits> limits_fields() {

@@ -118,6 +118,8 @@ struct server_config {
   std::string protocol = "auto";
   /// Default: `session` for servers that are known to keep a conversation's state, else `project`.
   std::optional<share_mode> share;
+  /// The nodes of the cluster on one of which it runs. Empty for this host itself.
+  std::vector<std::string> node;
 
   value_syntax syntax = value_syntax::literal;
   /// The file that the entry came from, if any.

@@ -107,6 +107,18 @@ struct account_settings {
   bool operator==(const account_settings&) const = default;
 };
 
+/// How the members of a cluster treat each other.
+struct cluster_settings {
+  /// How long a server with several candidates runs without word from the coordinator.
+  milliseconds lease{3'000};
+  /// How long another member may be silent. Read once, when the host is created.
+  milliseconds peer_timeout{4'000};
+  /// How long running calls get once their node is drained. Zero means no limit.
+  milliseconds drain_timeout{60'000};
+
+  bool operator==(const cluster_settings&) const = default;
+};
+
 /// What applies to every server. A timeout of zero means no limit.
 struct settings {
   /// How long `host::wait_started` waits for slow servers.
@@ -150,6 +162,9 @@ struct settings {
   /// By name.
   std::map<std::string, engine_settings> engines;
   std::map<std::string, account_settings> accounts;
+  /// For a coordinator: each node's name and `HOST:PORT`.
+  string_map nodes;
+  cluster_settings cluster;
 
   bool operator==(const settings&) const = default;
 };

@@ -38,6 +38,8 @@ struct server_info {
   std::string protocol_version;
   /// Why the server is not connected, if something went wrong.
   std::optional<troupe::error> error;
+  /// The node that it runs on; empty if there is none.
+  std::string node;
 };
 
 /// All that is known about one server.

@@ -4,6 +4,7 @@
 
 #include <troupe/chat.hpp>
 #include <troupe/chat_engine.hpp>
+#include <troupe/cluster.hpp>
 #include <troupe/config.hpp>
 #include <troupe/gateway.hpp>
 #include <troupe/host.hpp>

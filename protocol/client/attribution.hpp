@@ -13,6 +13,9 @@ struct party {
   /// A gateway's client. For a host's own calls, both numbers are 0.
   std::uint64_t client = 0;
 
+  /// In place of a client, for the own calls of another member of a cluster.
+  static constexpr std::uint64_t far_host = UINT64_MAX;
+
   bool operator==(const party&) const = default;
 };
 

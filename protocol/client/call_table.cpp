@@ -40,7 +40,8 @@ void call_table::add(call_key key, call_request request, time_point now,
 call_cause call_table::cause_of(request_id request) const {
   using kind = call_cause::kind;
   const auto of = [](const call& entry) {
-    return entry.relay ? call_cause{kind::client, entry.owner(), entry.key.ticket} : call_cause{};
+    const auto who = entry.owner();
+    return who != party{} ? call_cause{kind::client, who, entry.key.ticket} : call_cause{};
   };
   if (request != 0) {
     const auto found = in_flight_.find(request);

@@ -41,6 +41,8 @@ struct call_request {
   /// A tool's arguments, or any other method's `params`.
   json_text body;
   bool wants_progress = false;
+  /// From a host other than the server's own, which its questions must therefore go back to.
+  bool from_afar = false;
 
   bool is_tool_call() const { return method == "tools/call"; }
 };
@@ -177,7 +179,10 @@ class call_table {
     /// The reports that were passed on since the last `flush_progress`.
     int early_reports = 0;
 
-    party owner() const { return relay ? party{key.caller, relay->client} : party{}; }
+    party owner() const {
+      if (relay) return {key.caller, relay->client};
+      return request.from_afar ? party{key.caller, party::far_host} : party{};
+    }
   };
 
   void dispatch(call& entry, time_point now);

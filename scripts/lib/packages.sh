@@ -28,6 +28,7 @@ tests   file               file
 tests   iproute2           ip
 tests   openssl            openssl
 tests   tinyproxy-bin      tinyproxy
+tests   haproxy            /usr/sbin/haproxy
 sanitize clang             clang++
 sanitize libclang-rt-dev   <../lib/clang/14/include/sanitizer/asan_interface.h>
 lint    clang-format       clang-format

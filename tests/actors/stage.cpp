@@ -7,8 +7,9 @@
 #include <caf/scheduler/test_coordinator.hpp>
 #include <caf/send.hpp>
 
-#include "actors/runtime/messages.hpp"
+#include "actors/cluster/messages.hpp"
 #include "api/assembly.hpp"
+#include "tests/actors/far_node.hpp"
 
 namespace troupe::test {
 namespace {
@@ -35,10 +36,19 @@ bool run_one(task_queue& tasks) {
   return true;
 }
 
+std::string fake_name_of(const protocol::launch& target) {
+  return target.url.empty() ? target.command : target.url.substr(target.url.rfind('/') + 1);
+}
+
+std::vector<std::string> usual_node() {
+  return far_node::is_wanted() ? strings{"far"} : strings{};
+}
+
 caf::actor_system_config& for_testing(caf::actor_system_config& system_config) {
   system_config.set("scheduler.policy", caf::atom("testing"));
   system_config.set("logger.file-verbosity", caf::atom("quiet"));
   actors::add_message_types(system_config);
+  actors::add_cluster_message_types(system_config);
   return system_config;
 }
 
@@ -53,6 +63,7 @@ struct stage::impl {
   task_queue wire, blocking, callbacks;
   std::map<std::string, fake_server> servers;
   subscription status_events;
+  std::optional<far_node> far;
 
   /// The actor whose turn it is, and each command's server actor and scheduler.
   caf::actor_addr running;
@@ -103,13 +114,16 @@ stage::~stage() {
 }
 
 fake_server& stage::add(const std::string& name) {
-  setup.servers.push_back({.name = name, .command = name, .source = "/etc/mcp.json"});
+  setup.servers.push_back(
+      {.name = name, .command = name, .node = usual_node(), .source = "/etc/mcp.json"});
   return server(name);
 }
 
 fake_server& stage::add_remote(const std::string& name) {
-  setup.servers.push_back(
-      {.name = name, .transport = transport_kind::http, .url = "http://localhost/" + name});
+  setup.servers.push_back({.name = name,
+                           .transport = transport_kind::http,
+                           .url = "http://localhost/" + name,
+                           .node = usual_node()});
   return server(name);
 }
 
@@ -122,16 +136,29 @@ server_config& stage::entry(const std::string& name) {
 }
 
 void stage::start() {
-  const auto connector = std::make_shared<fake_connector>();
-  connector->opener = [this](const protocol::launch& target, transports::connection_handlers with) {
-    const auto name =
-        target.url.empty() ? target.command : target.url.substr(target.url.rfind('/') + 1);
-    impl_->server_actors[name] = impl_->running;
+  const auto open_fake = [this](const protocol::launch& target,
+                                transports::connection_handlers with) {
     const auto now = (impl_->scheduler.clock().now() - impl_->began) / 1ms;
-    return server(name).open(target, now, std::move(with));
+    return server(fake_name_of(target)).open(target, now, std::move(with));
   };
+  const auto connector = std::make_shared<fake_connector>();
+  connector->opener = [this, open_fake](const protocol::launch& target,
+                                        transports::connection_handlers with) {
+    if (impl_->far) throw std::logic_error("a server has started on the coordinator");
+    impl_->server_actors[fake_name_of(target)] = impl_->running;
+    return open_connection ? open_connection(target, std::move(with))
+                           : open_fake(target, std::move(with));
+  };
+  auto own_options = options;
+  if (far_node::is_wanted()) {
+    cluster = impl_->far.emplace(*this, open_fake).coordinator();
+    other_work = [this] { return impl_->far->step(); };
+    own_options.store.reset();
+  }
+
   actors::services outside;
   outside.connector = connector;
+  outside.cluster = cluster;
   outside.budget = std::make_shared<transports::memory_budget>(setup.settings.limits.memory_bytes);
   outside.offload = outside.with_store = [this](std::function<void()> task) {
     impl_->blocking.push_back(std::move(task));
@@ -144,7 +171,7 @@ void stage::start() {
     files_changed = std::move(on_change);
     return result<std::shared_ptr<void>>{};
   };
-  host = api::assemble_host(impl_->system, std::move(outside), setup, options);
+  host = api::assemble_host(impl_->system, std::move(outside), setup, own_options);
   impl_->status_events = host->on_status([this](const server_info& info) {
     statuses[info.name].emplace_back(to_string(info.status));
   });
@@ -158,13 +185,17 @@ void stage::stop() {
   run();
   impl_->status_events.reset();
   host.reset();
+  impl_->far.reset();
+  other_work = nullptr;
+  cluster = nullptr;
 }
 
 void stage::run() {
   while (true) {
     if (impl_->scheduler.has_job())
       impl_->run_next_actor();
-    else if (!run_one(impl_->wire) && (hold_blocking_work || !run_one(impl_->blocking)) &&
+    else if (!(other_work && other_work()) && !run_one(impl_->wire) &&
+             (hold_blocking_work || !run_one(impl_->blocking)) &&
              (hold_callbacks || !run_one(impl_->callbacks)))
       return;
   }
@@ -173,9 +204,20 @@ void stage::run() {
 void stage::advance(milliseconds duration) {
   auto& clock = impl_->scheduler.clock();
   const auto until = clock.now() + duration;
-  for (run(); has_timers() && clock.schedule().begin()->first <= until; run())
-    clock.trigger_timeout();
+  for (run();; run()) {
+    const auto far = impl_->far ? impl_->far->next_timer() : protocol::never;
+    if (has_timers() && clock.schedule().begin()->first <= std::min(until, far))
+      clock.trigger_timeout();
+    else if (far <= until)
+      clock.current_time = far;
+    else
+      break;
+  }
   clock.current_time = until;
+}
+
+caf::actor_system& stage::system() const {
+  return impl_->system;
 }
 
 bool stage::has_timers() const {
@@ -183,6 +225,7 @@ bool stage::has_timers() const {
 }
 
 void stage::break_server_actor(const std::string& command, bool scheduler) {
+  if (impl_->far) return impl_->far->break_server_actor(command, scheduler), run();
   const auto& actor = impl_->server_actors.at(command);
   caf::anon_send_exit(scheduler ? impl_->schedulers.at(actor) : actor, caf::exit_reason::kill);
   run();

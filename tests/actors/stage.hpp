@@ -12,6 +12,14 @@
 #include "tests/actors/fake_server.hpp"
 #include "tests/support/test.hpp"
 
+namespace caf {
+class actor_system;
+}
+
+namespace troupe::actors {
+class membership;
+}
+
 namespace troupe::test {
 
 using namespace std::chrono_literals;
@@ -19,7 +27,8 @@ using strings = std::vector<std::string>;
 
 /// The real actors behind the public API, on CAF's test scheduler with its virtual clock, and with
 /// fake servers. Nothing happens except in `run` and `advance`. Every message between actors is
-/// also serialised and read back.
+/// also serialised and read back. With `TROUPE_TEST_FAR_NODE` set, the server actors run in
+/// another process: see `far_node`.
 class stage {
  public:
   stage();
@@ -85,6 +94,15 @@ class stage {
   /// Each `!command` that was started, with the function that ends it.
   std::vector<std::pair<std::string, std::function<void(result<std::string>)>>> commands;
   std::function<void()> files_changed;
+
+  /// For the stage of a node, which has other servers than the fake ones. `other_work` runs when no
+  /// actor can, and returns whether there was any.
+  std::shared_ptr<actors::membership> cluster;
+  std::function<std::unique_ptr<transports::connection>(const protocol::launch&,
+                                                        transports::connection_handlers)>
+      open_connection;
+  std::function<bool()> other_work;
+  caf::actor_system& system() const;
 
  private:
   struct impl;

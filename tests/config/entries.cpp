@@ -108,7 +108,6 @@ CAF_TEST(what is passed over gets a warning) {
        R"(:1: s.agrs is an unknown field and has no effect; did you mean "args"?)"},
       {R"({"mcpservers": {}})", R"(did you mean "mcpServers"?)"},
       {R"({"limits": {"listItem": 1}})", R"(did you mean "listItems"?)"},
-      {R"({"s": {"command": "a", "node": "n"}})", "s.node is not supported"},
       {"", ":1: the file is empty"},
       {R"({"engines": {"claude": {"modle": "a"}}})", R"(did you mean "model")"},
       {R"({"s": {"command": "npx -y a"}})", "s.command has spaces"},

@@ -60,7 +60,10 @@ struct schema_fixture : config_fixture {
     for (const auto& [type, json] : samples) {
       const bool accepted =
           complaints(frame, key, json).find(key + " must be") == std::string::npos;
-      CAF_CHECK_EQUAL(accepted, property["type"].is(type) && property["enum"].empty());
+      // A list that the schema gives as an alternative may not be empty.
+      const bool described =
+          property["type"].is(type) || (!property["oneOf"].empty() && type == "string");
+      CAF_CHECK_EQUAL(accepted, described && property["enum"].empty());
     }
   }
 
@@ -77,6 +80,7 @@ CAF_TEST(the schema and the manual have the fields and types and defaults of the
   compare(root, keys_of(settings_fields()), "{@}");
   compare(root["properties"]["reconnect"], keys_of(reconnect_fields()), R"({"reconnect": {@}})");
   compare(root["properties"]["gateway"], keys_of(gateway_fields()), R"({"gateway": {@}})");
+  compare(root["properties"]["cluster"], keys_of(cluster_fields()), R"({"cluster": {@}})");
   compare(root["properties"]["limits"], keys_of(limits_fields()), R"({"limits": {@}})");
   compare(root["properties"]["engines"]["additionalProperties"], keys_of(engine_fields()),
           R"({"engines": {"claude": {@}}})");

@@ -7,7 +7,7 @@ source "$(dirname "$0")/common.sh"
 cpack --config "$build/CPackConfig.cmake" -B "$work"
 dpkg-deb --extract troupe_*.deb tree
 
-for file in bin/troupe libexec/troupe/troupe-{keeper,relay} include/troupe/{troupe,caf}.hpp \
+for file in bin/troupe libexec/troupe/troupe-{keeper,relay,network.so} include/troupe/{troupe,caf}.hpp \
   share/systemd/user/troupe.{service,socket} \
   share/troupe/mcp.schema.json share/bash-completion/completions/troupe \
   share/fish/vendor_completions.d/troupe.fish share/zsh/vendor-completions/_troupe; do
@@ -20,7 +20,7 @@ expect_output "$("$build/bin/troupe" --version)" tree/usr/bin/troupe --version
 
 depends=", $(dpkg-deb --field troupe_*.deb Depends) "
 echo "Depends:${depends#,}"
-needed=$(objdump -p "$library" tree/usr/bin/troupe tree/usr/libexec/troupe/troupe-keeper |
+needed=$(objdump -p "$library" tree/usr/bin/troupe tree/usr/libexec/troupe/troupe-* |
   awk '$1 == "NEEDED" { print $2 }' | sort -u)
 [[ $needed == *libcaf_core* ]] || fail "found no linked libraries"
 for file in $needed nlohmann/json.hpp caf/actor_system.hpp; do

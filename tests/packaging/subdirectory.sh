@@ -7,7 +7,8 @@ cmake -S "$root/tests/packaging/consumer" -B parent -G Ninja -DTROUPE_FOLDER="$r
   -DCAF_SOURCE="$root/apps/examples/caf_application.cpp"
 
 ninja -C parent -t targets all >listed
-expect_output troupe-keeper grep -oP '^troupe/bin/\K[^:]+' listed
+grep -oP '^troupe/bin/\K[^:]+' listed | sort >programs
+expect_output $'troupe-keeper\ntroupe-network.so' cat programs
 
 cmake --install parent --prefix "$work/prefix"
 [[ ! -e prefix ]] || fail "Troupe's files were installed with the parent's"

@@ -13,6 +13,10 @@ namespace troupe::transports::keeper {
 /// A `SOCK_SEQPACKET` socket. Reports go to the library; end of input means "stop the server".
 constexpr int control_fd = 3;
 
+/// Only with `lease_order`: once it is readable, the server is stopped.
+constexpr int lease_fd = 4;
+constexpr const char* lease_order = "TROUPE_LEASE=1";
+
 constexpr const char* grace_prefix = "TROUPE_GRACE_MS=";
 constexpr const char* cwd_prefix = "TROUPE_CWD=";
 /// If the program ends by itself, only its process group is stopped.

@@ -18,7 +18,8 @@
 namespace troupe::transports {
 namespace {
 
-constexpr int first_free_fd = keeper::control_fd + 1;
+constexpr int channel_count = keeper::control_fd + 1;
+constexpr int first_free_fd = keeper::lease_fd + 1;
 
 [[noreturn]] void fail(const std::string& action, int code) {
   if (code == EMFILE || code == ENFILE) {
@@ -65,6 +66,7 @@ std::vector<std::string> write_orders(const protocol::launch& target,
                                   keeper::cwd_prefix + target.cwd,
                                   keeper::argument_prefix + target.command};
   if (policy == daemons::spare) orders.emplace_back(keeper::spare_daemons_order);
+  if (target.lease >= 0) orders.emplace_back(keeper::lease_order);
   for (const auto& word : target.args) orders.push_back(keeper::argument_prefix + word);
   for (const auto& [name, value] : target.environment) {
     orders.emplace_back(keeper::variable_prefix).append(name).append("=").append(value);
@@ -95,12 +97,16 @@ spawned_keeper spawn_keeper(const std::string& keeper, const protocol::launch& t
   posix_spawn_file_actions_t actions;
   check(posix_spawn_file_actions_init(&actions));
   const auto actions_guard = destroy_later(actions, posix_spawn_file_actions_destroy);
-  std::array<channel, first_free_fd> channels;
-  for (int number = 0; number < first_free_fd; ++number) {
+  std::array<channel, channel_count> channels;
+  for (int number = 0; number < channel_count; ++number) {
     channels[number] = make_channel(number);
     check(posix_spawn_file_actions_adddup2(&actions, channels[number].theirs.get(), number));
   }
-  check(posix_spawn_file_actions_addclosefrom_np(&actions, first_free_fd));
+  const bool leased = target.lease >= 0;
+  const unique_fd lease{leased ? fcntl(target.lease, F_DUPFD_CLOEXEC, first_free_fd) : -1};
+  if (leased && !lease) fail("its lease could not be handed over", errno);
+  if (leased) check(posix_spawn_file_actions_adddup2(&actions, lease.get(), keeper::lease_fd));
+  check(posix_spawn_file_actions_addclosefrom_np(&actions, leased ? first_free_fd : channel_count));
 
   posix_spawnattr_t attributes;
   check(posix_spawnattr_init(&attributes));

@@ -22,6 +22,7 @@ server_state::server_state(pointer actor, server_setup setup)
       tools_(facts_.offer, setup_.restarts),
       argument_bytes_(setup_.outside->budget),
       calls_(*this, *this, rules_) {
+  facts_.restarts = setup_.restarts;
   apply(*setup_.rules);
   memory_.recall(rules_.tool_cache_lifetime, [me = self()](transports::server_memory recalled) {
     post(me, memory_recalled{std::move(recalled)});
@@ -50,6 +51,17 @@ void server_state::begin_if_ready() {
   if (!is_ready()) return;
   facts_changed_ = true;
   for (const auto& resume : std::exchange(postponed_, {})) resume();
+}
+
+/// Comes before whatever could write to the server, or pass on its answer.
+bool server_state::quit_without_lease() {
+  const auto term = setup_.spec->lease_term;
+  if (term == 0 || setup_.outside->lease->term() == term) return false;
+  const error cause{errc::connection_lost, "was stopped because the lease of its node ran out"};
+  calls_.cancel_all(cause);
+  close_link(cause, {});
+  quit();
+  return true;
 }
 
 void server_state::on(retune& change) {
@@ -87,11 +99,19 @@ void server_state::on(plan::open& order) {
   if (!quiet_)
     set_status(order.status,
                facts_.status == server_status::suspended ? std::nullopt : facts_.failure);
+  if (!setup_.spec->entry.node.empty())
+    return end_attempt(attempt_end::failed,
+                       {errc::config,
+                        "is to run on a node, but this host is not the coordinator of a "
+                        "cluster (see --join and --tls-dir)"});
   resolve({}, order.attempt > 1 && !order.without_probe, std::nullopt);
 }
 
 void server_state::open(const result<protocol::launch>& launch) {
+  if (quit_without_lease()) return;
   if (!launch) return end_attempt(attempt_end::failed, launch.error());
+  auto target = *launch;
+  if (setup_.spec->lease_term != 0) target.lease = setup_.outside->lease->descriptor();
   noise_lines_ = 0;
   announced_load_ = 0;
   transports::connection_handlers handlers{
@@ -110,7 +130,7 @@ void server_state::open(const result<protocol::launch>& launch) {
                                    without_probe_ || old_transport ? era::legacy : memory_.era(),
                                    is_remote() ? milliseconds{0} : rules_.probe_timeout};
   link_ =
-      std::make_unique<link>(setup_.outside->connector->open(*launch, rules_, std::move(handlers)),
+      std::make_unique<link>(setup_.outside->connector->open(target, rules_, std::move(handlers)),
                              static_cast<inquirer&>(*this), static_cast<session_listener&>(*this),
                              setup_.spec->client, std::move(opening), rules_, now());
 }
@@ -138,7 +158,7 @@ void server_state::on_first_tools(const result<protocol::list_items>& tools) {
 }
 
 void server_state::on(connection_ended& ended) {
-  if (ended.attempt != attempt_) return;
+  if (ended.attempt != attempt_ || quit_without_lease()) return;
   const auto& session = link_->session();
   auto end = attempt_end::failed;
   const bool was_up = facts_.status == server_status::connected;
@@ -230,7 +250,12 @@ void server_state::on(plan::stand_down& order) {
   calls_.cancel_waiting(order.cause);
 }
 
+void server_state::on(wind_down& /*order*/) {
+  if (!left_over_) left_over_.emplace();
+}
+
 void server_state::on(stop& /*order*/) {
+  if (quit_without_lease()) return;
   const error cause{errc::cancelled, "was stopped"};
   calls_.cancel_all(cause);
   close_link(cause, {});
@@ -251,6 +276,7 @@ void server_state::settle() {
     }
   }
   send_reports();
+  if (stop order; left_over_ && calls_.size() == 0) on(order);
 }
 
 time_point server_state::deadline() const {
@@ -259,6 +285,7 @@ time_point server_state::deadline() const {
 }
 
 void server_state::on_time() {
+  if (quit_without_lease()) return;
   if (link_) link_->session().on_time(now());
   if (startup_deadline_ <= now()) on_startup_timeout();
   calls_.on_time(now());

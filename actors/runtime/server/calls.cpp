@@ -17,6 +17,8 @@ std::uint64_t caller_id(const Handle& scope) {
 void server_state::on(forward_call& message) {
   auto scope = sender<scope_actor>();
   const protocol::call_key key{caller_id(scope), message.ticket};
+  if (quit_without_lease()) return;
+  if (left_over_) return static_cast<void>(left_over_->insert(key));
   if (auto refusal = refusal_of(message.request))
     return send(scope, call_ended{message.ticket, std::move(*refusal)});
   if (callers_.try_emplace(key.caller, scope).second) monitor(scope);
@@ -67,7 +69,10 @@ void server_state::reload_tools_if_long_stale() {
 }
 
 void server_state::on(recall_call& message) {
-  calls_.cancel({caller_id(sender<scope_actor>()), message.ticket}, message.reason);
+  const protocol::call_key key{caller_id(sender<scope_actor>()), message.ticket};
+  if (left_over_ && left_over_->erase(key) != 0)
+    return send(sender<scope_actor>(), call_ended{message.ticket, message.reason});
+  calls_.cancel(key, message.reason);
 }
 
 void server_state::on_down(const caf::actor_addr& scope, const std::string& /*fault*/) {
@@ -77,7 +82,7 @@ void server_state::on_down(const caf::actor_addr& scope, const std::string& /*fa
 }
 
 void server_state::on(frames_arrived& arrived) {
-  if (arrived.attempt != attempt_) return;
+  if (arrived.attempt != attempt_ || quit_without_lease()) return;
   const auto time = now();
   for (const auto& frame : arrived.frames) {
     frame_origin_ = frame.id;
@@ -141,6 +146,7 @@ void server_state::withdraw_question(std::uint64_t question) {
 }
 
 void server_state::on(question_answered& answered) {
+  if (quit_without_lease()) return;
   client_questions_.erase(answered.id);
   if (const auto asked = questions_.extract(answered.id)) asked.mapped()(answered.outcome, now());
 }

@@ -70,7 +70,8 @@ void server_state::settle_detached_questions() {
 void server_state::pass_on_log(const json_text& params) {
   const auto cause = calls_.cause_of(frame_origin_);
   const auto scope = callers_.find(cause.who.caller);
-  if (cause.what == cause_kind::client && scope != callers_.end())
+  if (cause.what == cause_kind::client && cause.who.client != protocol::party::far_host &&
+      scope != callers_.end())
     send(scope->second, call_log{cause.ticket, cause.who.client, params});
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "actors/runtime/server/link.hpp"
@@ -32,6 +33,7 @@ class server_state final : public actor_state<server_actor>,
   void on(plan::stand_down& order);
   void on(retune& change);
   void on(stop& order);
+  void on(wind_down& order);
   void settle();
   time_point deadline() const;
   void on_time();
@@ -86,6 +88,7 @@ class server_state final : public actor_state<server_actor>,
     return !is_ready();
   }
   void begin_if_ready();
+  bool quit_without_lease();
   void apply(const settings& rules);
   void want_connection();
   void open(const result<protocol::launch>& launch);
@@ -178,6 +181,8 @@ class server_state final : public actor_state<server_actor>,
   std::size_t noise_lines_ = 0;
 
   std::map<std::uint64_t, scope_actor> callers_;
+  /// Once it winds down: the calls that came too late.
+  std::optional<std::set<protocol::call_key>> left_over_;
   transports::memory_account argument_bytes_;
   std::uint64_t last_question_ = 0;
   std::map<std::uint64_t, answer_handler> questions_;

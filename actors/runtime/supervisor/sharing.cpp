@@ -26,6 +26,10 @@ void supervisor_state::on(acquire& wish) {
     running->id = last_child_;
     running->key = wish.key;
     running->setup = {outside_, self(), credentials_, wish.spec, wish.rules};
+    if (wish.inherited) {
+      running->setup.inherited = *wish.inherited;
+      running->setup.restarts = wish.inherited->restarts + 1;
+    }
     by_key_.emplace(wish.key, running);
     start(*running);
   }

@@ -186,3 +186,14 @@ caf::error load(caf::deserializer& source, T& value) {
 }
 
 }  // namespace troupe::actors
+
+/// In namespace `caf`.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define TROUPE_DEFINE_INSPECT(type)                                  \
+  error inspect(serializer& sink, troupe::actors::type& value) {     \
+    return troupe::actors::save(sink, value);                        \
+  }                                                                  \
+  error inspect(deserializer& source, troupe::actors::type& value) { \
+    return troupe::actors::load(source, value);                      \
+  }
+// NOLINTEND(bugprone-macro-parentheses)

@@ -14,13 +14,6 @@ void add_message_types(caf::actor_system_config& system_config) {
 
 namespace caf {
 
-#define TROUPE_DEFINE_INSPECT(type)                                  \
-  error inspect(serializer& sink, troupe::actors::type& value) {     \
-    return troupe::actors::save(sink, value);                        \
-  }                                                                  \
-  error inspect(deserializer& source, troupe::actors::type& value) { \
-    return troupe::actors::load(source, value);                      \
-  }
 TROUPE_RUNTIME_MESSAGES(TROUPE_DEFINE_INSPECT)
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -175,6 +175,7 @@ void workspace_state::select_servers() {
   if (std::exchange(filtered_key_, key) != key && key && hand_over)
     setup_.outside->offload([hand_over, found = *key] { hand_over("exa", found); });
   roster_.configure(chosen.servers, config_->project_dir, environment_, env_files_);
+  if (setup_.outside->cluster) send(setup_.supervisor, retune{0, rules_});
 }
 
 void workspace_state::watch_files() {

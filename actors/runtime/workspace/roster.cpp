@@ -23,6 +23,7 @@ server_info member::info() const {
     out.tool_count = facts.offer ? facts.offer->tools.size() : 0;
     out.tools_cached = facts.offer && facts.offer->cached;
     out.protocol_version = facts.revision;
+    out.node = facts.node;
     if (facts.failure) out.error = attribute(*facts.failure);
   }
   return out;

@@ -105,10 +105,14 @@ void workspace_state::on_changed(const std::string& name, const member* now) {
 
   std::erase(news_.forgotten, name);
   auto info = now->info();
-  const bool actorless = now->reported && !told.server;
+  // Calls wait for a server that is on its way to another node.
+  const bool actorless =
+      now->reported && !told.server &&
+      (info.status == server_status::failed || info.status == server_status::suspended);
   changes_.routes[name] =
       route{now->slot,         told.server,         actorless ? info.error : now->refusal(),
-            now->entry.source, now->entry.deferred, now->facts.offer};
+            now->entry.source, now->entry.deferred, now->facts.offer,
+            now->facts.node};
   // A replacement is idle only until it hears that it should start.
   if (info.status == server_status::idle && now->starts_pending > 0) return;
   told.transport = info.transport;

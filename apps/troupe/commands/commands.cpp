@@ -33,6 +33,8 @@ const std::vector<command>& all_commands() {
                                         commands::attach(),
                                         commands::daemon_control(),
                                         commands::daemon_process(),
+                                        commands::cluster_control(),
+                                        commands::node(),
                                         commands::shell(),
                                         commands::demo(),
                                         commands::demo_server(),

@@ -33,6 +33,8 @@ command events();
 command complete();
 command chat();
 command serve();
+command cluster_control();
+command node();
 command shell();
 command attach();
 command daemon_control();

@@ -1,5 +1,6 @@
 
 #include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/demo/cluster_tour.hpp"
 #include "apps/troupe/demo/servers.hpp"
 #include "apps/troupe/demo/tour.hpp"
 #include "apps/troupe/output/private_folder.hpp"
@@ -8,13 +9,12 @@
 namespace troupe::cli::commands {
 namespace {
 
-result<int> tour_and_shell(session& current) {
-  const auto toured = run_tour(current);
+result<int> shell_after(const result<void>& toured, session& current, std::string greeting) {
   if (!toured && toured.error().code != errc::cancelled) return toured.error();
   // At a terminal, Ctrl-C only skips the rest of the tour.
   if (current.is_interactive()) current.loop.clear_interrupt();
   if (current.loop.interrupted()) return error{.code = errc::cancelled, .message = "cancelled"};
-  shell_options options{.greeting = invitation(current.screen.err_style())};
+  shell_options options{.greeting = std::move(greeting)};
   if (const auto servers = current.host().servers().get())
     for (const auto& each : *servers)
       if (each.status != server_status::idle) options.already_shown.insert(each.name);
@@ -25,8 +25,16 @@ result<int> run_demo(session& current, const invocation& line) {
   private_folder files;
   const auto folder = files.path();
   if (!folder) return folder.error();
-  if (const auto opened = current.open(demo_config(*folder), line); !opened) return opened.error();
-  auto status = tour_and_shell(current);
+  if (current.membership) return usage_error("the demo has servers of its own; try demo --cluster");
+  demo_cluster nodes;
+  const bool spread = line.has("--cluster");
+  auto bundled = spread ? nodes.start(current, *folder) : demo_config(*folder);
+  if (const auto opened = bundled ? current.open(std::move(*bundled), line) : bundled.error();
+      !opened)
+    return opened.error();
+  const auto look = current.screen.err_style();
+  auto status = spread ? shell_after(nodes.tour(current), current, demo_cluster::invitation(look))
+                       : shell_after(run_tour(current), current, invitation(look));
   // The servers must be gone before their folder is.
   current.close();
   return status;
@@ -41,12 +49,15 @@ result<int> run_demo_server(session& current, const invocation& line) {
 }  // namespace
 
 command demo() {
-  return {.name = "demo",
-          .summary = "Take a short tour on bundled servers, then try the shell",
-          .details = "Needs no network and reads no configuration. Ctrl-C skips the tour.",
-          .only_in = place::command_line,
-          .needs = needs::nothing,
-          .run = run_demo};
+  return {
+      .name = "demo",
+      .summary = "Take a short tour on bundled servers, then try the shell",
+      .details = "Needs no network and reads no configuration. Ctrl-C skips the tour.",
+      .parameters = {{.name = "--cluster",
+                      .help = "Start two nodes on loopback, kill one and watch its servers move"}},
+      .only_in = place::command_line,
+      .needs = needs::nothing,
+      .run = run_demo};
 }
 
 command demo_server() {

@@ -17,8 +17,9 @@ result<int> run_reconnect(session& current, const invocation& line) {
     return 0;
   }
   auto& host = current.host();
-  // Outside the shell there is no earlier connection to replace.
-  const auto attempt = current.where == place::shell ? host.reconnect(name) : host.connect(name);
+  // Outside the shell and a cluster there is no earlier connection to replace.
+  const auto attempt = current.where == place::shell || current.membership ? host.reconnect(name)
+                                                                           : host.connect(name);
   const auto server = current.await(attempt, [&] { return "connecting to " + name; });
   if (!server) return server.error();
   print_servers(current, {*server});

@@ -54,6 +54,8 @@ std::vector<parameter> global_options(place where) {
           {"--project", "DIR", "The project's folder (default: the current one)"},
           {"--import", "HOSTS", "Also use these hosts' servers: HOST[,HOST], or all",
            arity::repeated, host_names},
+          {"--join", "HOST:PORT", "Use the servers of the cluster with this coordinator"},
+          {"--tls-dir", "DIR", "This member's certificates, from `troupe cluster init`"},
           json,
           {"--log-level", "LEVEL", "debug, info, warning (default), error or off"},
           {.name = "--version", .help = "Print the version"},

@@ -32,6 +32,23 @@ void print_version(session& current) {
     current.screen.print("troupe " + std::string{version()} + '\n');
 }
 
+result<void> read_membership(session& current, const invocation& line) {
+  current.joins = line.has("--join");
+  if (current.joins && line.has("--cluster-listen"))
+    return usage_error(
+        "a process either joins a coordinator (--join) or is one (--cluster-listen)");
+  const auto* option = current.joins ? "--join" : "--cluster-listen";
+  if (line.has(option) && line.value(option).empty())
+    return usage_error(std::string{option} + " takes HOST:PORT");
+  if (!line.has(option) && !line.has("--tls-dir")) return {};
+  if (line.command->name == "attach" || line.command->name == "daemon")
+    return usage_error(
+        "the daemon is never part of a cluster; `troupe --join HOST:PORT serve --stdio` gives an "
+        "agent a cluster's servers");
+  current.membership = {line.value("--tls-dir"), line.value(option)};
+  return {};
+}
+
 result<int> execute(session& current, const invocation& line) {
   if (line.has("--version")) {
     print_version(current);
@@ -49,6 +66,8 @@ result<int> execute(session& current, const invocation& line) {
   if (current.where == place::command_line)
     current.sources = {.project_dir = line.value("--project"), .files = line.values("--config")};
   if (line.has("--import")) current.sources.imports = split_at_commas(line.values("--import"));
+  if (current.where == place::command_line)
+    if (const auto read = read_membership(current, line); !read) return read.error();
   if (current.where == place::command_line && line.command->needs != needs::nothing) {
     auto loaded = current.read_configuration();
     if (!loaded) return loaded.error();

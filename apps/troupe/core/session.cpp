@@ -34,6 +34,12 @@ result<void> session::require_files() const {
   return {};
 }
 
+result<host> session::make_host(config configuration, host_options options) const {
+  if (!membership) return troupe::host{std::move(configuration), std::move(options)};
+  return (joins ? join_cluster : start_coordinator)(std::move(configuration), *membership,
+                                                    std::move(options));
+}
+
 result<void> session::open(config configuration, const invocation& line) {
   auto options = logging_options(line.value("--log-level"), loop, screen);
   if (!options) return options.error();
@@ -44,8 +50,10 @@ result<void> session::open(config configuration, const invocation& line) {
   for (const auto& warning : configuration.warnings) screen.warn(warning);
   environment = configuration.environment.value_or(string_map{});
   project_dir = configuration.project_dir;
-  const bool shares = configuration.origin && sources.files.empty();
-  scopes_.emplace(host_.emplace(std::move(configuration), std::move(*options)).main_scope());
+  const bool shares = configuration.origin && sources.files.empty() && !membership;
+  auto made = make_host(std::move(configuration), std::move(*options));
+  if (!made) return made.error();
+  scopes_.emplace(host_.emplace(std::move(*made)).main_scope());
   return shares ? daemon.join(*this, line.command->needs == needs::watching_host) : result<void>{};
 }
 

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <vector>
 
+#include <troupe/cluster.hpp>
 #include <troupe/host.hpp>
 
 #include "apps/troupe/core/command.hpp"
@@ -51,6 +52,9 @@ class session {
   daemon_client daemon;
   /// What `--project`, `--config` and `--import` said.
   load_options sources;
+  /// What `--tls-dir` and `--join` or `--cluster-listen` said; unset outside a cluster.
+  std::optional<cluster_options> membership;
+  bool joins = false;
   /// Set while the shell runs.
   event_log* events = nullptr;
 
@@ -62,6 +66,9 @@ class session {
 
   /// Fails if the configuration that was opened has no files, as in the demo.
   result<void> require_files() const;
+
+  /// A host that is the session's part in its cluster, if it has one.
+  result<troupe::host> make_host(config configuration, host_options options) const;
 
   /// Creates the host, with no server started, and prints the configuration's warnings. If a
   /// daemon runs and no file was named, the host uses the daemon's servers.

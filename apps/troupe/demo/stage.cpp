@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "apps/troupe/core/dispatch.hpp"
-#include "apps/troupe/output/failure.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -34,17 +33,21 @@ void stage::say(std::string_view text) {
   pause(reading_time_per_character * text.size());
 }
 
-int stage::perform(std::string_view line) {
+void stage::perform(std::string_view line, int expected_status) {
   show(look().cyan("troupe>") + ' ');
   for (const char c : line) {
     show({&c, 1});
     pause(typing_time_per_character);
   }
   show("\n");
-  if (session_.loop.interrupted()) return exit_status(errc::cancelled);
+  if (session_.loop.interrupted()) stop("it was skipped");
   const int status = run_line(session_, line);
   pause(beat);
-  return status;
+  if (status != expected_status) stop(in_quotes(line) + " went unexpectedly");
+}
+
+void stage::stop(const std::string& reason) {
+  throw bad_result{{.message = "the tour cannot go on: " + reason}};
 }
 
 void stage::show(std::string_view text) {
@@ -55,6 +58,16 @@ void stage::pause(milliseconds length) {
   if (!look().terminal) return;
   const auto end = steady_clock::now() + length;
   while (!session_.loop.interrupted() && steady_clock::now() < end) session_.loop.wait(end);
+}
+
+result<void> play_scenes(session& current, const std::function<void()>& scenes) {
+  try {
+    scenes();
+  } catch (const bad_result& stopped) {
+    if (!current.loop.interrupted()) return stopped.error();
+  }
+  if (current.loop.interrupted()) return error{.code = errc::cancelled, .message = "cancelled"};
+  return {};
 }
 
 }  // namespace troupe::cli

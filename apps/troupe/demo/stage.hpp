@@ -20,8 +20,12 @@ class stage {
   void heading(std::string_view title);
   void say(std::string_view text);
 
-  /// Types a line at a prompt and runs it as the shell would. Returns its exit status.
-  int perform(std::string_view line);
+  /// Types a line at a prompt and runs it as the shell would. Stops the tour unless it has that
+  /// exit status.
+  void perform(std::string_view line, int expected_status = 0);
+
+  /// Throws `bad_result`.
+  [[noreturn]] static void stop(const std::string& reason);
 
   /// Prints as is.
   void show(std::string_view text);
@@ -33,5 +37,8 @@ class stage {
   session& session_;
   bool was_json_;
 };
+
+/// Gives the error that `scenes` throws, or `cancelled` after a signal.
+result<void> play_scenes(session& current, const std::function<void()>& scenes);
 
 }  // namespace troupe::cli

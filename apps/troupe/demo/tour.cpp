@@ -65,19 +65,20 @@ class tour {
 
   void first_call() {
     stage_.heading("2. Tools are called by name");
-    perform("tools ledger", 0);
-    perform("call ledger pay to=Ada amount=25", 0);
+    stage_.perform("tools ledger");
+    stage_.perform("call ledger pay to=Ada amount=25");
   }
 
   void crash_in_write() {
     stage_.heading("3. A crash never repeats a write");
     stage_.say("This time the ledger records the payment and is killed before it can answer.");
-    perform("call ledger pay to=Grace amount=40 crash=true", exit_status(errc::connection_lost));
+    stage_.perform("call ledger pay to=Grace amount=40 crash=true",
+                   exit_status(errc::connection_lost));
     const auto ledger = next_outcome("restarting ledger").server;
     expect(ledger.status == server_status::connected, ledger);
     stage_.show(status_line(ledger, stage_.look()));
     stage_.say("Troupe has restarted the server, but it did not send the call again.");
-    perform("call ledger payments", 0);
+    stage_.perform("call ledger payments");
     stage_.say("A blind retry would have paid Grace twice.");
   }
 
@@ -87,7 +88,7 @@ class tour {
     const auto most_crashes = 3 * reconnect_settings{}.burst_limit;
     server_info flaky;
     for (std::size_t crash = 1; crash <= most_crashes; ++crash) {
-      if (session_.loop.interrupted()) stop("it was skipped");
+      if (session_.loop.interrupted()) stage::stop("it was skipped");
       const auto start = steady_clock::now();
       const auto call = session_.scope().call(tool_id{"flaky", "crash"}, protocol::adopt("{}"));
       session_.await(call, [] { return "crashing flaky"; });
@@ -102,8 +103,8 @@ class tour {
     }
     expect(flaky.status == server_status::suspended, flaky);
     stage_.say("Troupe stops restarting it. Calls to it fail at once, and the others carry on.");
-    perform("call flaky ping", exit_status(errc::suspended));
-    perform("call clock now", 0);
+    stage_.perform("call flaky ping", exit_status(errc::suspended));
+    stage_.perform("call clock now");
   }
 
   /// Runs on one of the runtime's threads.
@@ -127,16 +128,8 @@ class tour {
     return next;
   }
 
-  void perform(const std::string& line, int expected_status) {
-    if (stage_.perform(line) != expected_status) stop(in_quotes(line) + " went unexpectedly");
-  }
-
   static void expect(bool as_told, const server_info& server) {
-    if (!as_told) stop(status_line(server, {}));
-  }
-
-  [[noreturn]] static void stop(const std::string& reason) {
-    throw bad_result{{.message = "the tour cannot go on: " + reason}};
+    if (!as_told) stage::stop(status_line(server, {}));
   }
 
   session& session_;
@@ -149,13 +142,7 @@ class tour {
 }  // namespace
 
 result<void> run_tour(session& current) {
-  try {
-    tour{current}.play();
-  } catch (const bad_result& stopped) {
-    if (!current.loop.interrupted()) return stopped.error();
-  }
-  if (current.loop.interrupted()) return error{.code = errc::cancelled, .message = "cancelled"};
-  return {};
+  return play_scenes(current, [&] { tour{current}.play(); });
 }
 
 std::string invitation(const style& look) {

@@ -67,6 +67,7 @@ std::string entry_text(const server_config& entry, const standing& known, const 
     row("args", join(words, " "));
   }
   optional_row("url", entry.url);
+  optional_row("node", join(entry.node, ", "));
   const bool needs_review = !entry.command.empty() && !known.trusted;
   optional_row("cwd", entry.cwd.empty() && needs_review ? known.project_dir : entry.cwd);
   for (const auto& [name, text] : entry.env) row("env", verbatim(name) + ": " + verbatim(text));
@@ -101,6 +102,7 @@ std::string entry_json(const server_config& entry, const standing& known) {
   if (!entry.command.empty()) item.raw("args", strings_json(entry.args));
   optional_member("url", entry.url);
   optional_member("cwd", entry.cwd);
+  if (!entry.node.empty()) item.raw("node", strings_json(entry.node));
   optional_member("envFile", entry.env_file);
   optional_member("bearerTokenEnvVar", entry.bearer_token_variable);
   optional_member("caFile", entry.ca_file);

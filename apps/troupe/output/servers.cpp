@@ -51,7 +51,9 @@ std::string reason(const server_info& server) {
 
 /// One line to go with a change of status.
 std::string news_of(const server_info& server) {
-  if (server.status == server_status::connected) return counted(server.tool_count, "tool");
+  if (server.status == server_status::connected)
+    return counted(server.tool_count, "tool") +
+           (server.node.empty() ? "" : ", on " + escape_line(server.node));
   // A manual reconnect still carries the suspension that it ends.
   if (server.status == server_status::reconnecting && server.error &&
       server.error->code == errc::suspended)
@@ -84,15 +86,19 @@ std::string servers_text(const std::vector<server_info>& servers, const style& l
     name_width = std::max(name_width, display_width(escape_line(each.name)));
   name_width += 2;
   constexpr std::size_t status_width = 14;
+  const bool has_nodes =
+      std::ranges::any_of(servers, [](const server_info& each) { return !each.node.empty(); });
 
   auto out = look.dim(pad("SERVER", name_width) + pad("STATUS", status_width) +
-                      "TOOLS  TRANSPORT  PROTOCOL") +
+                      "TOOLS  TRANSPORT  PROTOCOL" + (has_nodes ? "    NODE" : "")) +
              '\n';
   for (const auto& each : servers) {
     out += look.bold(pad(escape_line(each.name), name_width));
     out += in_color_of(each.status, pad(to_string(each.status), status_width), look);
     out += pad(std::to_string(each.tool_count), 7) + pad(to_string(each.transport), 11);
-    out += each.protocol_version.empty() ? "-" : escape_line(each.protocol_version);
+    out += pad(each.protocol_version.empty() ? "-" : escape_line(each.protocol_version),
+               has_nodes ? 12 : 0);
+    if (has_nodes) out += each.node.empty() ? "-" : escape_line(each.node);
     out += '\n' + indent(reason(each), "  ", look.columns);
     for (const auto& copy : copies)
       if (copy.info.name == each.name && !copy.differences.empty())
@@ -111,6 +117,7 @@ std::string servers_json(const std::vector<server_info>& servers,
         .string("status", to_string(each.status))
         .integer("toolCount", static_cast<std::int64_t>(each.tool_count));
     if (!each.protocol_version.empty()) item.string("protocolVersion", each.protocol_version);
+    if (!each.node.empty()) item.string("node", each.node);
     if (each.error) item.string("error", each.error->message);
     std::vector<std::string> others;
     for (const auto& copy : copies)
@@ -156,6 +163,8 @@ result<void> start_for_listing(session& current, bool accept_cached) {
 }
 
 void explain_no_servers(session& current) {
+  if (current.joins)
+    return current.screen.note("The coordinator's configuration has no servers.\n");
   const auto path = configuration::user_config_path(current.environment);
   const bool looks_around = current.sources.files.empty() && !current.project_dir.empty();
   if (const auto found = looks_around ? servers_of_other_hosts(current) : ""; !found.empty())

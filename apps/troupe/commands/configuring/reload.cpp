@@ -17,7 +17,18 @@ result<void> check_entries(const entries& known) {
   return error{.code = errc::config, .message = join(problems, "\n")};
 }
 
+result<int> reload_coordinator(session& current) {
+  const auto done = current.await(current.host().reload(), [] { return "reloading"; });
+  if (!done) return done.error();
+  if (current.json)
+    current.screen.print_json(R"({"reloaded":true})");
+  else
+    current.screen.print("The coordinator has reloaded its files.\n");
+  return 0;
+}
+
 result<int> run_reload(session& current, const invocation&) {
+  if (current.joins) return reload_coordinator(current);
   const bool running = current.where == place::shell || current.daemon.is_joined();
   const auto known = entries::read(current);
   if (!known) return known.error();

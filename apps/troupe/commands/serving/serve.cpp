@@ -5,6 +5,7 @@
 #include <array>
 #include <filesystem>
 
+#include "api/sharing/sharing.hpp"
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/commands/serving/operator_log.hpp"
 #include "apps/troupe/commands/serving/token_file.hpp"
@@ -18,12 +19,13 @@ namespace {
 constexpr std::array access_file_options{"--token-file", "--cert-file", "--key-file"};
 
 result<void> check_serve_options(const invocation& line) {
-  if (line.has("--stdio") == line.has("--http"))
+  if (line.has("--stdio") ? line.has("--http")
+                          : !line.has("--http") && !line.has("--cluster-listen"))
     return usage_error("serve takes either --stdio or --http HOST:PORT");
-  if (line.has("--http") && line.has("--server"))
+  if (!line.has("--stdio") && line.has("--server"))
     return usage_error("--server goes with --stdio; over HTTP, each server is at /mcp/SERVER");
   for (const std::string option : access_file_options) {
-    if (line.has(option) && line.has("--stdio")) return usage_error(option + " goes with --http");
+    if (line.has(option) && !line.has("--http")) return usage_error(option + " goes with --http");
     if (line.has(option) && line.value(option).empty())
       return usage_error(option + " needs a file");
   }
@@ -60,19 +62,22 @@ class serving_run {
     if (line_.has("--audit-log"))
       if (auto opened = log_.open_audit(line_.value("--audit-log")); !opened) return opened;
     for (const auto& warning : loaded->warnings) current_.screen.warn(warning);
-    if (loaded->servers.empty())
+    if (loaded->servers.empty() && !current_.joins)
       current_.screen.warn("no servers are configured; see `troupe add`");
 
     const auto rules = loaded->settings;
-    auto& servers = host_.emplace(with_access_files(std::move(*loaded)), std::move(*options));
+    auto made = current_.make_host(with_access_files(std::move(*loaded)), std::move(*options));
+    if (!made) return made.error();
+    auto& servers = host_.emplace(std::move(*made));
     if (line_.value("--log-level") != "off")
       statuses_ = servers.on_status([this](const server_info& info) { report(info); });
     gateway_.emplace(servers.main_scope(),
                      gateway_options{rules.gateway, rules.limits,
                                      [this](const call_record& call) { log_.audit(call); }});
     current_.loop.catch_hangups();
-    if (auto opened = line_.has("--http") ? listen(rules.gateway) : serve_stdio(); !opened)
-      return opened;
+    if (line_.has("--cluster-listen"))
+      current_.screen.note("Coordinating the cluster at " + cluster{servers}.address() + '\n');
+    if (auto opened = open_doors(rules.gateway); !opened) return opened;
     if (!line_.has("--server")) servers.start();
     return {};
   }
@@ -125,6 +130,18 @@ class serving_run {
       if (line_.has(option))
         configuration.files.push_back(std::filesystem::absolute(line_.value(option)));
     return configuration;
+  }
+
+  result<void> open_doors(const gateway_settings& rules) {
+    // A replica that answered sooner would tell its first clients that there are no tools.
+    if (current_.joins)
+      if (const auto joined = host_->servers().get(); !joined)
+        log_.note(joined.error().message + "; trying again");
+    if (line_.has("--http")) return listen(rules);
+    if (line_.has("--stdio")) return serve_stdio();
+    // Nobody is there to type `reconnect`.
+    attendance_ = api::attend(*host_);
+    return {};
   }
 
   result<void> serve_stdio() {
@@ -195,6 +212,7 @@ class serving_run {
   void report(const server_info& info) {
     if (info.status == server_status::connecting || info.status == server_status::disabled) return;
     log_.note(protocol::escape_line(info.name) + ": " + std::string{to_string(info.status)} +
+              (info.node.empty() ? "" : " on " + info.node) +
               (info.error ? ": " + info.error->message : ""));
   }
 
@@ -205,6 +223,7 @@ class serving_run {
   subscription statuses_;
   std::optional<chats> chats_;
   milliseconds drain_timeout_{0};
+  subscription attendance_;
   std::optional<gateway> gateway_;
   std::optional<pending<void>> client_;
 };
@@ -235,6 +254,8 @@ command serve() {
       .parameters = {{"--stdio", {}, "Serve one client on stdin and stdout"},
                      {"--http", "HOST:PORT",
                       "Serve any number of clients; port 0 picks a free one"},
+                     {"--cluster-listen", "HOST:PORT",
+                      "Be the coordinator of a cluster, with or without clients"},
                      std::move(server),
                      {"--token-file", "FILE", "Admit only these tokens; needed beyond loopback"},
                      {"--cert-file", "FILE", "Use HTTPS, with this certificate chain in PEM"},

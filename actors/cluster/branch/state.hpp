@@ -1,0 +1,140 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "actors/cluster/spawn.hpp"
+#include "actors/runtime/support/actor.hpp"
+
+namespace troupe::actors {
+
+/// The branch, in two parts: `routes.cpp` tells the catalog where calls go, and `requests.cpp`
+/// takes each request of the host to the workspace that it is for.
+class branch_state final : public actor_state<branch_actor> {
+ public:
+  branch_state(pointer actor, branch_setup setup);
+
+  /// Requests wait while the coordinator's catalog is on its way.
+  template <class Request, class T>
+  void on(Request& request, promise<T> duty) {
+    backlog_.emplace_back([this, request = std::move(request),
+                           reply = std::make_shared<promise<T>>(std::move(duty))] {
+      serve(request, [reply](result<T> outcome) { reply->deliver(std::move(outcome)); });
+    });
+  }
+
+  void on(shut_down& order, promise<void> duty);
+  void on(own_workspace& given) { own_ = std::move(given.workspace); }
+  void on(attend& change);
+  void on(flush& wish) { send(setup_.catalog, std::move(wish)); }
+  void on(flushed& done);
+  void on(launch_resolved& resolved);
+  void on(stop& /*order*/) { quit(); }
+
+  void on(catalog_changes& changes);
+  void on(publish& news);
+  void on(catalog_follows& notice) { next_incarnation_ = notice.incarnation; }
+  void on(notices& batch) { send(setup_.catalog, publish{std::move(batch.events)}); }
+  void on(meet& nodes) { send(setup_.peers, std::move(nodes)); }
+  void on(servers_placed& placed);
+  void on(peer_changed& change);
+  void settle();
+  time_point deadline() const;
+  void on_time();
+
+ private:
+  template <class T>
+  using sink = std::function<void(result<T>)>;
+
+  /// How another member stands with this one.
+  struct contact {
+    /// Null while it is out of reach.
+    any_actor actor;
+    std::optional<error> failure;
+    /// Until then, calls wait for it to come back.
+    time_point patience_ends = never;
+    bool is_given_up = false;
+    /// For a node.
+    std::map<std::string, server_actor> servers;
+  };
+
+  /// One of the coordinator's servers.
+  struct borrowed {
+    /// As the coordinator has it.
+    route told;
+    std::uint64_t incarnation = 0;
+    /// This member's number for it, which scopes keep their grants by.
+    slot_id slot = 0;
+    /// Whether `told` is from before the coordinator was last lost.
+    bool is_carried_over = false;
+    std::optional<server_info> info;
+  };
+
+  void serve(const configure& order, const sink<void>& done);
+  void serve(const reload& order, const sink<void>& done) { ask_both(order, done); }
+  void serve(const override_settings& order, const sink<void>& done) { ask_both(order, done); }
+  void serve(const trust_entries& order, const sink<void>& done) { ask_coordinator(order, done); }
+  void serve(const start_servers& order, const sink<void>& done) { ask_both(order, done); }
+  void serve(const await_ready& wish, const sink<ready_report>& done);
+  void serve(const list_servers& wish, const sink<std::vector<server_info>>& done);
+  void serve(const describe_server& wish, const sink<server_details>& done) {
+    ask_owner(wish, done);
+  }
+  void serve(const connect_server& order, const sink<server_info>& done);
+  void serve(const stop_server& order, const sink<void>& done) { ask_owner(order, done); }
+  void serve(const fetch_lists& wish, const sink<std::vector<server_list>>& done);
+  void serve(const read_log& wish, const sink<std::string>& done) { ask_owner(wish, done); }
+  void serve(const resolve_server& wish, const sink<protocol::launch>& done);
+
+  template <class T, class Message>
+  void ask_coordinator(const Message& request, const sink<T>& done);
+  template <class T, class Message>
+  void ask_owner(const Message& request, const sink<T>& done);
+  template <class Message>
+  void ask_both(const Message& request, const sink<void>& done);
+  template <class T, class Actor, class Message>
+  void ask(const Actor& target, Message request, sink<T> done);
+  std::uint64_t await_reply(caf::abstract_actor& target, caf::message request);
+  void after_flush(std::function<void()> then);
+  error coordinator_failure() const;
+
+  void take_routes(catalog_changes& changes);
+  void take_route(const std::string& name, route next, bool after_loss);
+  route usable_route(const std::string& name, const borrowed& server);
+  void reroute(const std::string& name);
+  void reroute_all(const std::string& node);
+  contact& contact_with(const std::string& node);
+  server_info last_known(const std::string& name, const borrowed& server);
+
+  pointer self_;
+  branch_setup setup_;
+  workspace_actor own_;
+  std::set<std::string> own_names_;
+
+  /// Null while the coordinator is out of reach.
+  workspace_actor far_workspace_;
+  herald_actor herald_;
+  /// Whether the coordinator's routes are here, and whether they are expected.
+  bool is_joined_ = false;
+  bool is_joining_;
+  std::uint64_t incarnation_ = 0;
+  std::optional<std::uint64_t> next_incarnation_;
+  std::int64_t attendance_ = 0;
+
+  std::map<std::string, contact> contacts_;
+  std::map<std::string, borrowed> borrowed_;
+  /// Far above those of the member's own workspace.
+  slot_id last_slot_ = slot_id{1} << 32;
+  catalog_changes changes_;
+
+  std::deque<std::function<void()>> backlog_;
+  /// Each gets the reply, or an empty message if there will be none.
+  std::map<std::uint64_t, std::function<void(const caf::message&)>> awaited_;
+  std::uint64_t last_ticket_ = 0;
+  std::map<std::uint64_t, std::function<void()>> flushes_;
+  std::map<std::uint64_t, sink<protocol::launch>> resolutions_;
+};
+
+}  // namespace troupe::actors

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "actors/cluster/link/actor_bridge.hpp"
+
+namespace troupe::actors {
+
+/// A member's bridges to the others. Thread-safe.
+class bridges {
+ public:
+  bridges(caf::actor_system& home, serial_executor run, std::shared_ptr<transports::carrier> lines)
+      : home_(home), run_(std::move(run)), lines_(std::move(lines)) {}
+
+  /// Whoever dials this member gets `actor`.
+  void offer(const caf::strong_actor_ptr& actor);
+
+  /// Gives the actor that the member at `address` offers. Dropping the handle ends the bridge.
+  std::shared_ptr<void> dial(const std::string& address,
+                             const std::function<void(result<caf::strong_actor_ptr>)>& done);
+
+  /// Lets go of `token` once the other members have all that was sent to them.
+  void hold_until_delivered(const std::shared_ptr<void>& token);
+
+  /// Ends each bridge, on the executor, and admits no more.
+  void close();
+
+ private:
+  /// Null once closed.
+  std::shared_ptr<actor_bridge> add(const std::shared_ptr<transports::line>& line);
+  std::vector<std::shared_ptr<actor_bridge>> all();
+
+  caf::actor_system& home_;
+  const serial_executor run_;
+  const std::shared_ptr<transports::carrier> lines_;
+  std::mutex mutex_;
+  bool closed_ = false;
+  std::vector<std::weak_ptr<actor_bridge>> known_;
+};
+
+}  // namespace troupe::actors

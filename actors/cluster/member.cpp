@@ -1,0 +1,135 @@
+#include "actors/cluster/member.hpp"
+
+#include <algorithm>
+#include <future>
+
+#include "actors/runtime/support/actor.hpp"
+#include "protocol/text/text.hpp"
+#include "protocol/tools/names.hpp"
+
+namespace troupe::actors {
+namespace {
+
+constexpr auto not_allowed = "is not among the commands that this node allows";
+
+bool is_allowed(const std::vector<std::string>& patterns, const std::string& program,
+                const std::string& whole_line) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return pattern == program || protocol::matches_pattern(pattern, whole_line);
+  });
+}
+
+class limited_connector final : public transports::connector {
+ public:
+  limited_connector(std::shared_ptr<connector> inner, std::vector<std::string> patterns,
+                    serial_executor run)
+      : inner_(std::move(inner)), patterns_(std::move(patterns)), run_(std::move(run)) {}
+
+  std::unique_ptr<transports::connection> open(const protocol::launch& target,
+                                               const settings& rules,
+                                               transports::connection_handlers handlers) override {
+    auto line = target.command;
+    for (const auto& word : target.args) line.append(1, ' ').append(word);
+    if (target.transport != transport_kind::stdio || is_allowed(patterns_, target.command, line))
+      return inner_->open(target, rules, std::move(handlers));
+    run_([on_end = std::move(handlers.on_end), command = protocol::escape_line(target.command)] {
+      on_end({.started = false,
+              .cause = "could not be started: \"" + command + "\" " + not_allowed,
+              .code = errc::denied});
+    });
+    return std::make_unique<transports::no_connection>();
+  }
+
+  void when_drained(std::function<void()> done) override { inner_->when_drained(std::move(done)); }
+
+ private:
+  const std::shared_ptr<connector> inner_;
+  const std::vector<std::string> patterns_;
+  const serial_executor run_;
+};
+
+}  // namespace
+
+void cluster_member::prepare(caf::actor_system_config& system_config) const {
+  add_cluster_message_types(system_config);
+}
+
+void cluster_member::equip(services& outside) {
+  io_ = outside.reactor;
+  if (!setup_.run)
+    setup_.run = [io = io_](std::function<void()> task) { io->post(std::move(task)); };
+  if (setup_.part == role::node) outside.lease = std::make_shared<transports::lease>();
+  if (!setup_.allowed_commands) return;
+  const auto& patterns = *setup_.allowed_commands;
+  outside.connector = std::make_shared<limited_connector>(outside.connector, patterns, setup_.run);
+  // A `!command` is a shell's line, so its first word says nothing about the rest.
+  outside.run_command = [inner = outside.run_command, patterns](const protocol::launch& command,
+                                                                std::size_t max_bytes, auto done) {
+    const auto& line = command.args.back();
+    if (is_allowed(patterns, line, line)) return inner(command, max_bytes, std::move(done));
+    done(error{errc::denied, not_allowed});
+    return services::activity{};
+  };
+}
+
+template <class Actor>
+Actor cluster_member::keep(Actor spawned, const char* service) {
+  company_.push_back(caf::actor_cast<any_actor>(spawned));
+  if (service != nullptr) post(peers_, offer_service{service, company_.back()});
+  return spawned;
+}
+
+workspace_actor cluster_member::open(caf::actor_system& system, workspace_setup setup,
+                                     events_actor events,
+                                     const std::function<void(caf::strong_actor_ptr)>& count) {
+  links_ = std::make_shared<bridges>(system, setup_.run, setup_.lines);
+  peers_ = keep(spawn_peers(system, {setup_.part, setup_.address, links_, std::move(events),
+                                     rules().cluster.peer_timeout}));
+  auto workspace = setup_.part == role::coordinator ? coordinate(system, std::move(setup))
+                                                    : join(system, std::move(setup));
+  for (const auto& actor : company_) count(caf::actor_cast<caf::strong_actor_ptr>(actor));
+  caf::actor_cast<caf::abstract_actor*>(workspace)->attach_functor(
+      [all = std::exchange(company_, {})] {
+        for (const auto& actor : all) post(actor, stop{});
+      });
+  links_->offer(caf::actor_cast<caf::strong_actor_ptr>(peers_));
+  return workspace;
+}
+
+workspace_actor cluster_member::coordinate(caf::actor_system& system, workspace_setup setup) {
+  const auto herald = keep(spawn_herald(system, setup.catalog), herald_service);
+  const auto dispatcher =
+      keep(spawn_dispatcher(system, {setup.supervisor, peers_, herald}), dispatcher_service);
+  setup.catalog = caf::actor_cast<catalog_actor>(herald);
+  setup.supervisor = caf::actor_cast<supervisor_actor>(dispatcher);
+  auto workspace = spawn_workspace(system, std::move(setup));
+  post(peers_, offer_service{workspace_service, caf::actor_cast<any_actor>(workspace)});
+  return workspace;
+}
+
+workspace_actor cluster_member::join(caf::actor_system& system, workspace_setup setup) {
+  const auto& own = setup_.own;
+  const auto environment = std::make_shared<string_map>(own.environment.value_or(string_map{}));
+  if (setup_.part == role::node)
+    agent_ =
+        keep(spawn_agent(system, {setup.outside, setup.supervisor, own.project_dir, environment}),
+             agent_service);
+  const auto branch = spawn_branch(
+      system, {setup_.part, peers_, setup.catalog, setup.credentials, setup.client, own.project_dir,
+               environment, std::make_shared<settings>(own.settings)});
+  setup.catalog = caf::actor_cast<catalog_actor>(branch);
+  post(branch, own_workspace{keep(spawn_workspace(system, std::move(setup)))});
+  return caf::actor_cast<workspace_actor>(branch);
+}
+
+void cluster_member::close() {
+  links_->close();
+  // The bridges write their last words there.
+  if (std::promise<void> written; io_ != nullptr) {
+    io_->post([&written] { written.set_value(); });
+    written.get_future().wait();
+  }
+  setup_.lines->close();
+}
+
+}  // namespace troupe::actors

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "actors/cluster/spawn.hpp"
+
+namespace troupe::actors {
+
+struct member_setup {
+  role part = role::client;
+  /// Where it listens or, for a client, the coordinator does.
+  std::string address;
+  std::optional<std::vector<std::string>> allowed_commands;
+  std::shared_ptr<transports::carrier> lines;
+  /// With its project and environment filled in.
+  config own;
+  /// Default: the reactor.
+  serial_executor run;
+};
+
+/// Puts a member's actors together around its host's.
+class cluster_member final : public membership {
+ public:
+  explicit cluster_member(member_setup setup) : setup_(std::move(setup)) {}
+
+  role part() const { return setup_.part; }
+  const std::string& address() const { return setup_.address; }
+  const settings& rules() const { return setup_.own.settings; }
+  const peers_actor& peers() const { return peers_; }
+  /// Null except on a node.
+  const agent_actor& agent() const { return agent_; }
+  bridges& links() const { return *links_; }
+
+  void prepare(caf::actor_system_config& system_config) const override;
+  void equip(services& outside) override;
+  workspace_actor open(caf::actor_system& system, workspace_setup setup, events_actor events,
+                       const std::function<void(caf::strong_actor_ptr)>& count) override;
+  void close() override;
+
+ private:
+  workspace_actor coordinate(caf::actor_system& system, workspace_setup setup);
+  workspace_actor join(caf::actor_system& system, workspace_setup setup);
+
+  template <class Actor>
+  Actor keep(Actor spawned, const char* service = nullptr);
+
+  member_setup setup_;
+  transports::reactor* io_ = nullptr;
+  std::shared_ptr<bridges> links_;
+  peers_actor peers_;
+  agent_actor agent_;
+  /// While it opens: the actors that end with the workspace.
+  std::vector<any_actor> company_;
+};
+
+}  // namespace troupe::actors

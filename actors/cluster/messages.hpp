@@ -1,0 +1,158 @@
+#pragma once
+
+#include "actors/cluster/interfaces.hpp"
+#include "transports/lease.hpp"
+
+namespace troupe::actors {
+
+// -- between members ------------------------------------------------------------------------------
+
+enum class role : std::uint8_t { coordinator, node, client };
+
+using service_map = std::map<std::string, any_actor, std::less<>>;
+
+struct meet {
+  string_map addresses;
+};
+
+struct watch_peers {};
+
+struct dial_ended {
+  std::string node;
+  std::uint64_t attempt = 0;
+  result<peers_actor> peer = error{};
+};
+
+/// From the member that has dialled.
+struct greet {
+  role caller = role::client;
+  std::string from;
+  /// This is how a node learns its name.
+  std::string to;
+  service_map services;
+};
+
+struct turned_away {
+  std::string reason;
+};
+
+/// All of the sender's. The first also answers `greet`.
+struct services_offered {
+  service_map services;
+};
+
+struct offer_service {
+  std::string name;
+  any_actor actor;
+};
+
+/// Is answered once every member that it asks about has been tried.
+struct find_service {
+  std::string name;
+  /// Unset for every member that is in reach and offers it.
+  std::optional<std::string> node;
+};
+
+struct count_clients {};
+
+inline error no_coordinator_yet() {
+  return {errc::unreachable, "no coordinator has called this node"};
+}
+
+/// A member has come into reach, or there is a new reason why it is not.
+struct peer_changed {
+  std::string node;
+  result<service_map> services;
+};
+
+// -- between dispatcher and agent; each `slot` is the coordinator's
+// ---------------------------------
+
+struct take_charge {};
+
+struct holdings {
+  /// Those of the servers that still run for an earlier coordinator.
+  std::vector<std::string> keys;
+  bool draining = false;
+};
+
+/// Follows an `acquire` for each of those that is still wanted.
+struct drop_unclaimed {};
+
+struct lease_wanted {
+  agent_actor agent;
+  /// By the node's clock. The lease counts from then, however long the answer takes.
+  transports::lease::instant asked_at{0};
+};
+
+struct lease_granted {
+  transports::lease::instant until{0};
+  milliseconds length{0};
+};
+
+struct vacate {
+  slot_id slot = 0;
+};
+
+/// The server has been told to stop.
+struct vacated {
+  slot_id slot = 0;
+  /// Because the node has no lease.
+  bool lapsed = false;
+};
+
+struct node_leaving {};
+struct list_nodes {};
+
+struct drain_node {
+  std::string node;
+  bool draining = true;
+};
+
+struct leave_cluster {};
+
+// -- towards a branch -----------------------------------------------------------------------------
+
+struct own_workspace {
+  workspace_actor workspace;
+};
+
+struct follow {};
+
+/// The next `catalog_changes` has every route.
+struct catalog_follows {
+  /// Differs from one start of the coordinator to the next.
+  std::uint64_t incarnation = 0;
+};
+
+/// Is answered behind all that the herald has sent.
+struct catch_up {};
+
+/// By name; null for one that is gone. A route cannot hold these, or calls would take its way.
+struct servers_placed {
+  std::map<std::string, server_actor> servers;
+};
+
+/// Lets a system receive the cluster's messages.
+void add_cluster_message_types(caf::actor_system_config& system_config);
+
+/// Troupe's version, and a digest that tells apart builds with different messages.
+std::string wire_version(std::string_view version);
+
+}  // namespace troupe::actors
+
+// clang-format off
+#define TROUPE_CLUSTER_MESSAGES(X) \
+  X(meet) X(watch_peers) X(dial_ended) X(greet) X(turned_away) X(services_offered) \
+  X(offer_service) X(find_service) X(count_clients) X(peer_changed) X(take_charge) X(holdings) \
+  X(drop_unclaimed) X(lease_wanted) X(lease_granted) X(vacate) X(vacated) X(node_leaving) \
+  X(list_nodes) X(drain_node) X(leave_cluster) X(follow) X(catalog_follows) X(catch_up) \
+  X(own_workspace) X(servers_placed) X(answer<std::vector<troupe::actors::provider>>) \
+  X(answer<std::size_t>) X(answer<std::vector<troupe::node_info>>)
+// clang-format on
+
+namespace caf {
+
+TROUPE_CLUSTER_MESSAGES(TROUPE_DECLARE_MESSAGE)
+
+}  // namespace caf

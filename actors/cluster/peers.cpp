@@ -1,0 +1,267 @@
+// A member's lines. The coordinator dials every node, a client the coordinator and every node, and
+// a node those whose names come after its own: two members that dialled each other at once could
+// each take the other's connection for the redundant one.
+
+#include <algorithm>
+
+#include "actors/cluster/spawn.hpp"
+#include "actors/runtime/support/actor.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::actors {
+namespace {
+
+constexpr milliseconds first_redial{100};
+constexpr milliseconds longest_redial{1'000};
+
+struct known_peer {
+  /// Empty if it dials this member.
+  std::string address;
+  std::shared_ptr<void> line;
+  std::uint64_t attempt = 0;
+  peers_actor handle;
+  /// Unset until the first attempt has ended.
+  std::optional<result<service_map>> services;
+  /// When to dial, or to stop expecting it.
+  time_point due = never;
+  milliseconds pause = first_redial;
+
+  bool is_up() const { return services && *services; }
+};
+
+class peers_state : public actor_state<peers_actor> {
+ public:
+  peers_state(pointer actor, peers_setup setup) : actor_state(actor), setup_(std::move(setup)) {
+    own_[peers_service] = caf::actor_cast<any_actor>(self());
+    if (setup_.part == role::coordinator) name_ = "";
+    if (setup_.part == role::client) peers_[""] = {.address = setup_.coordinator};
+  }
+
+  void on(watch_peers& /*wish*/) {
+    watcher_ = sender<peer_watcher>();
+    if (setup_.part == role::client) dial("");
+  }
+
+  void on(meet& nodes) {
+    for (auto next = peers_.begin(); next != peers_.end();) {
+      const auto& [node, peer] = *next++;
+      const auto wanted = nodes.addresses.find(node);
+      if (node.empty() || (wanted != nodes.addresses.end() &&
+                           (peer.address.empty() || peer.address == wanted->second)))
+        continue;
+      send(watcher_,
+           peer_changed{node, error{errc::unreachable,
+                                    member_called(node) + " was taken out of the cluster"}});
+      peers_.erase(std::string{node});
+    }
+    for (const auto& [node, address] : nodes.addresses) {
+      if (node == name_ || peers_.contains(node)) continue;
+      if (setup_.part == role::node && node < name_) {
+        peers_[node].due = now() + setup_.timeout;
+      } else {
+        peers_[node].address = address;
+        dial(node);
+      }
+    }
+    has_met_ = true;
+  }
+
+  void on(dial_ended& ended) {
+    const auto found = peers_.find(ended.node);
+    if (found == peers_.end() || found->second.attempt != ended.attempt) return;
+    if (!ended.peer) return turn_down(ended.node, ended.peer.error().message);
+    monitor(found->second.handle = *ended.peer);
+    send(*ended.peer, greet{setup_.part, name_.value_or(""), ended.node, own_});
+  }
+
+  void on(turned_away& refusal) {
+    if (const auto node = name_of(sender<caf::actor_addr>())) turn_down(*node, refusal.reason);
+  }
+
+  void on(greet& greeting) {
+    const auto caller = sender<peers_actor>();
+    if (const auto reason = objection_to(greeting); !reason.empty())
+      return send(caller, turned_away{reason});
+    monitor(caller);
+    send(caller, services_offered{own_});
+    if (greeting.caller == role::client)
+      return static_cast<void>(clients_.emplace(caller.address(), caller));
+    if (greeting.caller == role::coordinator && std::exchange(name_, greeting.to) != greeting.to) {
+      // Its name decides whom it dials.
+      meet nobody;
+      if (has_met_) on(nobody);
+      send(watcher_, peer_changed{greeting.to, own_});
+    }
+    peers_[greeting.from] = {.handle = caller};
+    bring_up(greeting.from, std::move(greeting.services));
+  }
+
+  void on(services_offered& offer) {
+    if (const auto node = name_of(sender<caf::actor_addr>()))
+      bring_up(*node, std::move(offer.services));
+  }
+
+  void on(offer_service& offer) {
+    own_[offer.name] = std::move(offer.actor);
+    for (const auto& [node, peer] : peers_) send(peer.handle, services_offered{own_});
+    for (const auto& [address, client] : clients_) send(client, services_offered{own_});
+  }
+
+  void on(find_service& wish, promise<std::vector<provider>> duty) {
+    searches_.emplace_back(std::move(wish), std::move(duty));
+  }
+  void on(count_clients& /*wish*/, promise<std::size_t> duty) { duty.deliver(clients_.size()); }
+  void on(stop& /*order*/) { quit(); }
+
+  void on_down(const caf::actor_addr& who, const std::string& /*fault*/) {
+    clients_.erase(who);
+    if (const auto node = name_of(who)) bring_down(*node, link_lost_to(*node));
+  }
+
+  void settle() {
+    for (auto& [wish, duty] : std::exchange(searches_, {}))
+      if (auto found = search(wish))
+        duty.deliver(std::move(*found));
+      else
+        searches_.emplace_back(std::move(wish), std::move(duty));
+  }
+
+  time_point deadline() const {
+    auto next = never;
+    for (const auto& [node, peer] : peers_) next = std::min(next, peer.due);
+    return next;
+  }
+
+  void on_time() {
+    for (auto& [node, peer] : peers_) {
+      if (peer.due > now()) continue;
+      peer.address.empty() ? bring_down(node, member_called(node) + " has not called this one")
+                           : dial(node);
+    }
+  }
+
+ private:
+  void dial(const std::string& node) {
+    auto& peer = peers_.at(node);
+    peer.due = never;
+    peer.attempt = ++last_attempt_;
+    peer.line = setup_.links->dial(peer.address, [me = self(), node, attempt = peer.attempt](
+                                                     const result<caf::strong_actor_ptr>& reached) {
+      post(me, dial_ended{node, attempt,
+                          reached ? result<peers_actor>{caf::actor_cast<peers_actor>(*reached)}
+                                  : reached.error()});
+    });
+  }
+
+  /// Empty if there is none.
+  std::string objection_to(const greet& greeting) const {
+    if (setup_.part == role::coordinator)
+      return greeting.to.empty() ? "" : "it is a coordinator, not a node";
+    if (greeting.to.empty()) return "it is a node; join the coordinator";
+    const auto coordinator = peers_.find("");
+    if (greeting.caller != role::coordinator)
+      return name_.value_or(greeting.to) == greeting.to ? "" : "it is " + member_called(*name_);
+    return coordinator != peers_.end() && coordinator->second.is_up()
+               ? "it has a coordinator already; use that with --join"
+               : "";
+  }
+
+  void bring_up(const std::string& node, service_map services) {
+    auto& peer = peers_.at(node);
+    const bool is_news = !peer.is_up();
+    peer.services = std::move(services);
+    peer.due = never;
+    peer.pause = first_redial;
+    if (!is_news) return;
+    log(log_level::info, "connected to " + member_called(node));
+    send(watcher_, peer_changed{node, *peer.services});
+  }
+
+  void turn_down(const std::string& node, const std::string& reason) {
+    bring_down(node, "cannot reach " + member_called(node) + " at " +
+                         protocol::escape_line(peers_.at(node).address) + ": " + reason);
+  }
+
+  void bring_down(const std::string& node, const std::string& cause) {
+    auto& peer = peers_.at(node);
+    const error failure{errc::unreachable, cause};
+    const bool is_news = !peer.services || peer.is_up() || peer.services->error() != failure;
+    // Whatever a client then asks for fails with the cause.
+    const auto level =
+        peer.is_up() || setup_.part != role::client ? log_level::warning : log_level::info;
+    peer.line = nullptr;
+    peer.handle = nullptr;
+    peer.services = failure;
+    peer.due = peer.address.empty() ? never : now() + peer.pause;
+    peer.pause = std::min(2 * peer.pause, longest_redial);
+    if (!is_news) return;
+    log(level, cause);
+    send(watcher_, peer_changed{node, failure});
+  }
+
+  std::optional<std::string> name_of(const caf::actor_addr& who) const {
+    for (const auto& [node, peer] : peers_)
+      if (peer.handle && peer.handle.address() == who) return node;
+    return std::nullopt;
+  }
+
+  /// No value while that cannot be said yet.
+  std::optional<result<std::vector<provider>>> search(const find_service& wish) const {
+    std::vector<provider> found;
+    const auto look_in = [&](const std::string& node, const service_map& services) {
+      if (const auto offered = services.find(wish.name);
+          offered != services.end() && wish.node.value_or(node) == node)
+        found.push_back({node, offered->second});
+    };
+    const auto coordinator = peers_.find("");
+    const bool will_meet =
+        setup_.part == role::coordinator ||
+        (coordinator != peers_.end() && coordinator->second.services.value_or(service_map{}));
+    if (!has_met_ && will_meet && wish.node != "") return std::nullopt;
+    if (name_) look_in(*name_, own_);
+    for (const auto& [node, peer] : peers_) {
+      if (wish.node.value_or(node) != node) continue;
+      if (!peer.services) return std::nullopt;
+      if (peer.is_up()) look_in(node, **peer.services);
+      if (!peer.is_up() && wish.node) return peer.services->error();
+    }
+    if (wish.node && found.empty()) return why_not(wish);
+    std::ranges::sort(found, {}, &provider::node);
+    return found;
+  }
+
+  error why_not(const find_service& wish) const {
+    const auto& node = wish.node.value();
+    if (node == name_ || peers_.contains(node))
+      return {errc::unreachable, member_called(node) + " does not offer " + wish.name};
+    if (!has_met_)
+      return peers_.contains("") ? peers_.at("").services.value().error() : no_coordinator_yet();
+    std::vector<std::string> names{name_.value_or("")};
+    for (const auto& [other, peer] : peers_) names.push_back(other);
+    return {errc::usage, "there is no " + protocol::escape_line(member_called(node)) +
+                             protocol::suggestion(node, names)};
+  }
+
+  void log(log_level level, const std::string& message) {
+    send(setup_.events, publish{{log_record{level, {}, protocol::escape_line(message)}}});
+  }
+
+  peers_setup setup_;
+  peer_watcher watcher_;
+  /// Unset for a client, and for a node that no coordinator has called.
+  std::optional<std::string> name_;
+  service_map own_;
+  bool has_met_ = false;
+  std::map<std::string, known_peer> peers_;
+  std::map<caf::actor_addr, peers_actor> clients_;
+  std::uint64_t last_attempt_ = 0;
+  std::vector<std::pair<find_service, promise<std::vector<provider>>>> searches_;
+};
+
+}  // namespace
+
+peers_actor spawn_peers(caf::actor_system& system, peers_setup setup) {
+  return spawn_actor<peers_state>(system, std::move(setup));
+}
+
+}  // namespace troupe::actors

@@ -1,0 +1,137 @@
+#include <troupe/cluster.hpp>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/output/entries.hpp"
+#include "protocol/json/writer.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli::commands {
+namespace {
+
+std::vector<std::string> cluster_actions(const completion_context& /*context*/) {
+  return {"init", "status", "drain", "resume"};
+}
+
+std::string state_of(const node_info& node) {
+  if (!node.up) return "down";
+  return node.draining ? "draining" : "up";
+}
+
+std::string nodes_json(const cluster_status& status) {
+  std::vector<std::string> items;
+  for (const auto& node : status.nodes) {
+    protocol::object_writer item;
+    item.string("name", node.name)
+        .string("address", node.address)
+        .string("status", state_of(node))
+        .raw("servers", strings_json(node.servers));
+    if (node.error) item.string("error", node.error->message);
+    items.push_back(item.str());
+  }
+  return protocol::object_writer{}
+      .raw("nodes", '[' + join(items, ",") + ']')
+      .integer("clients", static_cast<std::int64_t>(status.clients))
+      .str();
+}
+
+std::string nodes_text(const cluster_status& status, const style& look) {
+  if (status.nodes.empty()) return "The coordinator's configuration has no \"nodes\".\n";
+  std::size_t name_width = std::string_view{"NODE"}.size();
+  std::size_t address_width = std::string_view{"ADDRESS"}.size();
+  for (const auto& node : status.nodes) {
+    name_width = std::max(name_width, node.name.size());
+    address_width = std::max(address_width, node.address.size());
+  }
+  constexpr std::size_t status_width = 10;
+  auto out = look.dim(pad("NODE", name_width + 2) + pad("ADDRESS", address_width + 2) +
+                      pad("STATUS", status_width) + "SERVERS") +
+             '\n';
+  for (const auto& node : status.nodes) {
+    const auto state = pad(state_of(node), status_width);
+    out += look.bold(pad(node.name, name_width + 2)) + pad(node.address, address_width + 2);
+    out += !node.up ? look.red(state) : node.draining ? look.yellow(state) : look.green(state);
+    out += (node.servers.empty() ? "-" : protocol::escape_line(join(node.servers, ", "))) + '\n';
+    if (node.error) out += indent(protocol::escape_text(node.error->message), "  ", look.columns);
+  }
+  return out;
+}
+
+result<int> init_members(session& current, const std::vector<std::string>& words) {
+  if (words.size() < 2) return usage_error("usage: troupe cluster init DIR NAME...");
+  const std::vector names(words.begin() + 1, words.end());
+  if (const auto made = init_cluster(words.front(), names); !made) return made.error();
+  std::vector<std::string> folders;
+  folders.reserve(names.size());
+  for (const auto& name : names) folders.push_back(std::filesystem::path{words.front()} / name);
+  if (current.json)
+    current.screen.print_json(
+        protocol::object_writer{}.raw("members", strings_json(folders)).str());
+  else
+    current.screen.print("Wrote " + protocol::escape_line(join(folders, ", ")) +
+                         ".\nGive each member its own folder, for --tls-dir. Keep ca-key.pem to "
+                         "yourself: it admits new members.\n");
+  return 0;
+}
+
+/// The shell has its host already.
+result<void> reach_cluster(session& current, const invocation& line) {
+  if (current.where == place::shell) return {};
+  if (!current.joins) return usage_error("name the coordinator with --join HOST:PORT");
+  auto loaded = current.read_configuration();
+  return loaded ? current.open(std::move(*loaded), line) : loaded.error();
+}
+
+result<int> run_cluster(session& current, const invocation& line) {
+  const auto action = line.value("ACTION");
+  const auto words = line.values("NAME");
+  if (const auto known = require_choice("cluster", action, cluster_actions({})); !known)
+    return known.error();
+  if (action == "init") return init_members(current, words);
+  const bool only_looks = action == "status";
+  if (words.size() != (only_looks ? 0 : 1))
+    return usage_error("usage: troupe cluster " + action + (only_looks ? "" : " NODE"));
+  if (const auto reached = reach_cluster(current, line); !reached) return reached.error();
+
+  const cluster whole{current.host()};
+  if (!only_looks) {
+    const auto done =
+        current.await(action == "drain" ? whole.drain(words[0]) : whole.resume(words[0]),
+                      [&] { return "waiting for the servers of " + words[0]; });
+    if (!done) return done.error();
+  }
+  const auto status = current.await(whole.status(), [] { return "asking the coordinator"; });
+  if (!status) return status.error();
+  if (current.json)
+    current.screen.print_json(nodes_json(*status));
+  else
+    current.screen.print(nodes_text(*status, current.screen.out_style()));
+  for (const auto& node : status->nodes)
+    if (action == "drain" && node.name == words[0] && !node.servers.empty())
+      current.screen.warn("with no other candidate in reach, these stay: " +
+                          protocol::escape_line(join(node.servers, ", ")));
+  return only_looks && !std::ranges::all_of(status->nodes, &node_info::up) ? 1 : 0;
+}
+
+}  // namespace
+
+command cluster_control() {
+  return {
+      .name = "cluster",
+      .summary = "Set up a cluster, see its nodes, or drain one",
+      .details =
+          "init DIR NAME... writes each member's certificates to DIR/NAME. status exits with 1 if\n"
+          "a node is down. drain NODE lets its calls finish and moves its servers, until resume "
+          "NODE.",
+      .parameters = {{"ACTION", "", "init, status, drain or resume", arity::required,
+                      cluster_actions},
+                     {"NAME", "", "For init, the folder and then the members; otherwise the node",
+                      arity::repeated}},
+      .needs = needs::nothing,
+      .run = run_cluster};
+}
+
+}  // namespace troupe::cli::commands

@@ -1,0 +1,57 @@
+#include <troupe/cluster.hpp>
+
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/commands/serving/operator_log.hpp"
+#include "apps/troupe/core/logging.hpp"
+#include "apps/troupe/core/session.hpp"
+
+namespace troupe::cli::commands {
+namespace {
+
+result<int> run_node(session& current, const invocation& line) {
+  if (!line.has("--listen")) return usage_error("node takes --listen HOST:PORT");
+  if (current.joins)
+    current.screen.warn(
+        "--join has no effect on a node: the coordinator calls each of its \"nodes\"");
+  auto loaded = current.read_configuration();
+  if (!loaded) return loaded.error();
+  for (const auto& warning : loaded->warnings) current.screen.warn(warning);
+  auto options = logging_options(line.has("--log-level") ? line.value("--log-level") : "info",
+                                 current.loop, current.screen);
+  if (!options) return options.error();
+  operator_log log;
+  if (options->logger)
+    options->logger = [&log](const log_record& record) { log.note(record.message); };
+  options->watch_config = false;
+
+  cluster_options where{line.value("--tls-dir"), line.value("--listen")};
+  if (line.has("--allow")) where.allowed_commands = line.values("--allow");
+  const auto running = start_node(std::move(*loaded), where, std::move(*options));
+  if (!running) return running.error();
+  const cluster part{*running};
+  current.screen.note("Node listening at " + part.address() + '\n');
+  while (!current.loop.interrupted()) current.loop.wait({});
+  current.loop.release_signals();
+  const auto left = part.leave().get();
+  return left ? result<int>{0} : left.error();
+}
+
+}  // namespace
+
+command node() {
+  return {.name = "node",
+          .summary = "Run the servers that a cluster's coordinator places here",
+          .details =
+              "Commands, variables and credentials are this machine's. SIGTERM lets running calls\n"
+              "finish and gives the servers up.",
+          .parameters = {{"--listen", "HOST:PORT",
+                          "The address that the coordinator's \"nodes\" has for it"},
+                         {"--allow", "COMMAND",
+                          "Run only this program, or lines that match this pattern; repeatable",
+                          arity::repeated}},
+          .only_in = place::command_line,
+          .needs = needs::nothing,
+          .run = run_node};
+}
+
+}  // namespace troupe::cli::commands

@@ -1,0 +1,96 @@
+#include "apps/troupe/demo/cluster_tour.hpp"
+
+#include "apps/troupe/demo/servers.hpp"
+#include "apps/troupe/demo/stage.hpp"
+#include "apps/troupe/output/servers.hpp"
+
+namespace troupe::cli {
+namespace {
+
+/// Each scene throws `bad_result` rather than tell of something that did not happen.
+class cluster_scenes {
+ public:
+  cluster_scenes(session& current, std::map<std::string, node_process>& nodes)
+      : session_(current), stage_(current), nodes_(nodes) {}
+
+  void play() {
+    stage_.say("This process is the " + stage_.look().bold("coordinator") +
+               " of a cluster, and two others are its nodes.\nThey speak mutual TLS on loopback, "
+               "with certificates made just now.");
+    stage_.heading("1. Servers are placed on nodes");
+    stage_.say(
+        "Each may run on either. First the coordinator waits out any lease of an earlier one.");
+    stage_.perform("list");
+    stage_.perform("call ledger pay to=Ada amount=25");
+
+    stage_.heading("2. A node is killed");
+    const auto first = ledger().node;
+    const auto killed = steady_clock::now();
+    stage_.say("The ledger is on " + first + ", which is process " +
+               std::to_string(nodes_.at(first).pid()) + ". It gets SIGKILL.");
+    nodes_.at(first).end(true);
+    await_ledger([](const server_info& now) { return now.status != server_status::connected; });
+    stage_.perform("cluster status", 1);
+
+    stage_.heading("3. Its servers move");
+    stage_.say("The node might only be cut off, so nothing moves until its lease has run out.");
+    const auto moved = await_ledger(
+        [](const server_info& now) { return now.status != server_status::reconnecting; });
+    if (moved.status != server_status::connected || moved.node == first)
+      stage::stop(status_line(moved, {}));
+    stage_.show(status_line(moved, stage_.look()));
+    stage_.say("That was " + std::to_string((changed_at_ - killed) / milliseconds{1}) +
+               " ms after the kill. Callers change nothing.");
+    stage_.perform("call ledger pay to=Grace amount=40");
+    stage_.perform("call ledger payments");
+    stage_.perform("list");
+  }
+
+ private:
+  server_info ledger() { return session_.host().describe("ledger").get().value().info; }
+
+  server_info await_ledger(bool (*is_awaited)(const server_info&)) {
+    const auto watch =
+        session_.host().on_status([this](const server_info&) { session_.loop.wake(); });
+    server_info now;
+    session_
+        .wait_until([&] { return is_awaited(now = ledger()); }, [] { return "waiting for ledger"; })
+        .value();
+    changed_at_ = steady_clock::now();
+    return now;
+  }
+
+  session& session_;
+  stage stage_;
+  std::map<std::string, node_process>& nodes_;
+  steady_clock::time_point changed_at_;
+};
+
+}  // namespace
+
+result<config> demo_cluster::start(session& current, const std::string& folder) try {
+  init_cluster(folder, {"coordinator", "east", "west"}).value();
+  auto demo = demo_config(folder);
+  for (const std::string name : {"east", "west"}) {
+    demo.settings.nodes[name] = nodes_.try_emplace(name, folder, name).first->second.address();
+    for (auto& entry : demo.servers) entry.node.push_back(name);
+  }
+  // The bundled servers stop at once, so a move need not wait for that as long as usual.
+  demo.settings.shutdown_grace = milliseconds{200};
+  current.membership = {folder + "/coordinator"};
+  current.joins = false;
+  return demo;
+} catch (const bad_result& failure) {
+  return failure.error();
+}
+
+result<void> demo_cluster::tour(session& current) {
+  return play_scenes(current, [&] { cluster_scenes{current, nodes_}.play(); });
+}
+
+std::string demo_cluster::invitation(const style& look) {
+  return '\n' + look.bold("Your turn.") + " Try " + look.cyan("cluster status") + " or " +
+         look.cyan("help") + ". Ctrl-D leaves.\n\n";
+}
+
+}  // namespace troupe::cli

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <troupe/host.hpp>
+
+namespace troupe {
+
+/// Writes a folder `dir/NAME` with the certificates of each member. The first call also makes the
+/// cluster's authority, whose key stays in `dir`.
+result<void> init_cluster(const std::string& dir, const std::vector<std::string>& names);
+
+struct cluster_options {
+  /// This member's folder from `init_cluster`.
+  std::string tls_dir;
+  /// `HOST:PORT`: where a coordinator or a node listens, with port 0 for a free one, or the
+  /// coordinator to join. A coordinator that nobody joins needs none.
+  std::string address;
+  /// For a node: the only commands and `!command`s that it runs. Each is a program as an entry
+  /// names it, or a pattern with `*` and `?` for the whole command line. Default: any.
+  std::optional<std::vector<std::string>> allowed_commands;
+};
+
+/// Each of these gives an ordinary host without waiting for other members, or fails with `config`
+/// for want of valid certificates and with `usage` for an address that it cannot use.
+///
+/// The coordinator runs the configuration, and places the entries that have a `node`.
+result<host> start_coordinator(config configuration, const cluster_options& where,
+                               host_options options = {});
+
+/// The host's servers are the coordinator's, not those of `configuration`; any that it is given
+/// later with `connect` or `apply` run here and are its alone. `wait_ready` fails with
+/// `unreachable` while the coordinator is out of reach, and the host goes on trying.
+result<host> join_cluster(config configuration, const cluster_options& where,
+                          host_options options = {});
+
+/// Runs what a coordinator places here, in the project and environment of `configuration`. The
+/// host is joined as above once that coordinator has called.
+result<host> start_node(config configuration, const cluster_options& where,
+                        host_options options = {});
+
+struct node_info {
+  std::string name;
+  std::string address;
+  /// Whether the coordinator is in touch with it.
+  bool up = false;
+  bool draining = false;
+  /// Sorted.
+  std::vector<std::string> servers;
+  /// Why it is not up, once that is known.
+  std::optional<troupe::error> error;
+};
+
+struct cluster_status {
+  /// Sorted by name.
+  std::vector<node_info> nodes;
+  /// The hosts and gateway replicas that have joined, apart from nodes.
+  std::size_t clients = 0;
+};
+
+/// The cluster that a host is a member of. Thread-safe. For any other host, each operation fails
+/// with `usage`.
+class cluster {
+ public:
+  explicit cluster(const host& member);
+
+  /// Where this member listens, with the port that was chosen; empty if it does not.
+  std::string address() const;
+
+  pending<cluster_status> status() const;
+
+  /// Lets the calls on a node finish, and ends when its servers have moved. One that has no other
+  /// candidate to go to stays until it has. Lasts until `resume`, or until the node restarts.
+  pending<void> drain(std::string node) const;
+  pending<void> resume(std::string node) const;
+
+  /// For a node that is about to shut down: lets all calls finish and gives up all servers.
+  pending<void> leave() const;
+
+  class impl;
+
+ private:
+  std::shared_ptr<impl> impl_;
+};
+
+}  // namespace troupe

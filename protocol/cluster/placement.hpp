@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <troupe/settings.hpp>
+
+#include "protocol/time.hpp"
+
+namespace troupe::protocol {
+
+/// Which node each server runs on, and when it may run on another.
+///
+/// A server with several candidates runs under its node's lease. Wherever it may still be alive, it
+/// is fenced off from all other nodes until that lease has run out and its keeper has had the time
+/// to stop it. A coordinator that has just started assumes that of every such server.
+class placement {
+ public:
+  using candidates = std::vector<std::string>;
+
+  enum class intake : std::uint8_t {
+    open,
+    draining,  ///< Takes only the servers that have nowhere else to go.
+    closed,    ///< Down, or about to be.
+  };
+
+  explicit placement(time_point started) : started_(started) {}
+
+  void set_rules(const settings& rules);
+
+  void set_intake(const std::string& node, intake next) { nodes_[node].takes = next; }
+  intake intake_of(const std::string& node) const;
+
+  /// The node has been granted a lease. Returns whether it had none.
+  bool on_lease(const std::string& node, time_point now);
+  void on_lapse(const std::string& node) { nodes_[node].has_lease = false; }
+
+  /// Takes every server off the node.
+  void on_loss(const std::string& node);
+
+  /// The least loaded that may take the server now, and of equals the first; empty if none may.
+  std::string choose(const std::string& server, const candidates& among, time_point now) const;
+
+  /// When a fence no longer stands in the way of `choose`; `never` if none does.
+  time_point fenced_until(const std::string& server, const candidates& among, time_point now) const;
+
+  /// Whether any of the nodes has at least this intake.
+  bool any_takes(const candidates& among, intake least) const;
+
+  void place(const std::string& server, const candidates& among, const std::string& node);
+
+  /// The node has been told to stop the server, or has said that it is doing so.
+  void on_released(const std::string& server);
+  void on_vacated(const std::string& server, time_point now);
+
+ private:
+  struct node_record {
+    intake takes = intake::closed;
+    bool has_lease = false;
+    /// The latest that a lease from this coordinator can end.
+    time_point lease_ends;
+    std::size_t load = 0;
+  };
+
+  struct seat {
+    std::string node;
+    bool leased = false;
+  };
+
+  struct fence {
+    /// The node that it does not apply to, if there is one.
+    std::string except;
+    time_point until;
+  };
+
+  void unseat(const std::string& server, time_point stop_begins_by, bool may_return);
+  time_point lease_end(const std::string& node) const;
+
+  time_point started_;
+  milliseconds lease_{0};
+  milliseconds stop_time_{0};
+  std::map<std::string, node_record> nodes_;
+  std::map<std::string, seat> seats_;
+  std::map<std::string, fence> fences_;
+};
+
+}  // namespace troupe::protocol

@@ -1,0 +1,13 @@
+troupe_add_tests(cluster
+  SOURCES admission.cpp commands.cpp failures.cpp members.cpp moving.cpp restarts.cpp rules.cpp
+  SUPPORT networks.cpp site.cpp
+  LIBRARIES troupe_cluster troupe_cluster_protocol troupe_serving
+  NEEDS faulty-server troupe_cli)
+
+foreach(case IN ITEMS partition throttled)
+  add_test(NAME cluster.networks.${case}
+           COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/own_network.sh" $<TARGET_FILE:test-cluster>
+                   -n -r 240 -s "^networks$" -t ".*${case}.*")
+  set_tests_properties(cluster.networks.${case} PROPERTIES
+    FAIL_REGULAR_EXPRESSION "checks: +0[^0-9]" SKIP_RETURN_CODE 77 TIMEOUT 600)
+endforeach()

@@ -1,0 +1,71 @@
+// Nodes that die or freeze, as real processes.
+
+#include <csignal>
+
+#include "tests/cluster/site.hpp"
+
+using namespace troupe;
+using namespace troupe::test;
+
+namespace {
+
+/// The server outlasts the end of its input and SIGTERM, and so takes the longest time to stop.
+struct replicated : site {
+  replicated() {
+    run_node("a");
+    run_node("b");
+    add("mobile", {"a", "b"}, {"--stubborn"});
+    setup.settings.shutdown_grace = milliseconds{300};
+    run_coordinator();
+  }
+
+  host& guest = open_guest();
+};
+
+std::string other_than(const std::string& node) {
+  return node == "a" ? "b" : "a";
+}
+
+}  // namespace
+
+CAF_TEST_FIXTURE_SCOPE(failure_tests, replicated)
+
+CAF_TEST(the calls on a killed node may have run and its server moves with its tools) {
+  CAF_REQUIRE(comes_to(guest, "mobile", server_status::connected));
+  const auto first = where_is(guest, "mobile");
+  writer writes{*this, guest, "mobile"};
+  CAF_CHECK(writes.makes_progress());
+  const auto caught = hanging_write(*this, guest, "mobile", "caught");
+  running(first).signal(SIGKILL);
+  CAF_CHECK_EQUAL(text_of(caught), "connection_lost may_have_run");
+  CHECK_CONTAINS(caught.get().error().message, "lost the connection to node \"" + first + '"');
+  CAF_CHECK(!guest.main_scope().tools().empty());
+  CAF_CHECK_EQUAL(where_is(guest, "mobile"), other_than(first));
+  CAF_CHECK(writes.makes_progress());
+  writes.check();
+  CAF_CHECK(!wait_for_text(dir.path() / "written", "caught", 2, milliseconds{0}));
+}
+
+CAF_TEST(the keeper stops the server of a frozen node before it starts elsewhere) {
+  CAF_REQUIRE(comes_to(guest, "mobile", server_status::connected));
+  const auto first = where_is(guest, "mobile");
+  const auto old_server = std::stoi(pid_of(guest, "mobile"));
+  writer writes{*this, guest, "mobile"};
+  CAF_CHECK(writes.makes_progress());
+  running(first).signal(SIGSTOP);
+  CAF_REQUIRE(comes_to(guest, "mobile", server_status::connected, other_than(first)));
+  CAF_CHECK(wait_gone(old_server, milliseconds{0}));
+  CAF_CHECK(writes.makes_progress());
+
+  // It wakes with calls in its socket, and must run none of them.
+  running(first).signal(SIGCONT);
+  running(first).wait_for_error("lost the connection to the coordinator");
+  while (!std::ranges::all_of(cluster{guest}.status().get()->nodes, &node_info::up))
+    CAF_REQUIRE(writes.makes_progress());
+  CAF_CHECK_EQUAL(where_is(guest, "mobile"), other_than(first));
+  CAF_CHECK(descendants(running(first).pid()).empty());
+  writes.check();
+  CAF_CHECK_GREATER(writes.failures(), 0);
+}
+
+CAF_TEST_FIXTURE_SCOPE_END()

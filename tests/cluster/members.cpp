@@ -1,0 +1,165 @@
+// A whole cluster inside this process, over real TLS.
+
+#include <troupe/local_server.hpp>
+
+#include "tests/cluster/site.hpp"
+
+using namespace troupe;
+using namespace troupe::test;
+
+namespace {
+
+struct small_cluster : site {
+  host& node_a = open_node("a");
+
+  /// Has the server `far` on that node, and `near` on the coordinator.
+  host& join(host_options options = {}) {
+    add("far", {"a"}, {"--extras"});
+    add("near", {}, {"--extras", "--era", "modern"});
+    hub = &open_coordinator();
+    auto& guest = open_guest(std::move(options));
+    guest.wait_ready().get().value();
+    return guest;
+  }
+
+  static bool sees(const scope& viewer, const std::string& tool) {
+    return std::ranges::count(viewer.tools(), tool, &troupe::tool::name) > 0;
+  }
+
+  host* hub = nullptr;
+};
+
+}  // namespace
+
+CAF_TEST_FIXTURE_SCOPE(member_tests, small_cluster)
+
+CAF_TEST(every member has the same servers and each runs with its own machines variables) {
+  auto& placed = add("filled", {"a"});
+  placed.syntax = value_syntax::troupe;
+  placed.env = {{"EXPANDED", "${WHERE}"}, {"PRINTED", "!echo from $WHERE"}};
+  auto& guest = join();
+  node_a.wait_ready().get().value();
+  for (const auto* member : {hub, &guest, &node_a}) {
+    CAF_CHECK(member->main_scope().tools() == hub->main_scope().tools());
+    CAF_CHECK_EQUAL(where_is(*member, "far") + where_is(*member, "near"), "ahub");
+    CAF_CHECK_EQUAL(pid_of(*member, "far"), pid_of(*hub, "far"));
+    CAF_CHECK_EQUAL(member->servers().get()->at(0).node, "a");
+    CAF_CHECK_EQUAL(member->servers().get()->at(2).node, "");
+  }
+  CAF_CHECK_EQUAL(text_of(begin_call(guest, "filled", "env", "{'name':'EXPANDED'}")), "a");
+  CAF_CHECK_EQUAL(text_of(begin_call(guest, "filled", "env", "{'name':'PRINTED'}")), "from a");
+  CAF_CHECK_EQUAL(guest.resolve("filled").get()->environment.at("PRINTED"), "from guest");
+}
+
+CAF_TEST(a joined host has scopes of its own and progress and lists and events) {
+  auto& guest = join();
+  const auto other = guest.open_scope("other");
+  begin_call(guest, "far", "add_tool", "{'name':'new'}").get().value();
+  CAF_CHECK(sees(guest.main_scope(), "mcp__far__new"));
+  CAF_CHECK(!sees(other, "mcp__far__new") && !sees(hub->main_scope(), "mcp__far__new"));
+
+  counter reports, heard;
+  const auto listening = guest.on_notification([&](const notification& said) {
+    if (said.server == "far" && said.method == "notifications/message") heard.add();
+  });
+  guest.main_scope()
+      .call("mcp__far__progress", json_text::parse(R"({"steps":1})").value(),
+            {.on_progress = [&](const progress&) { reports.add(); }})
+      .get()
+      .value();
+  CAF_CHECK_EQUAL(reports.count(), 1);
+  begin_call(guest, "far", "flood", "{'count':20000}").get().value();
+  CAF_CHECK(heard.reaches(20'000));
+  CAF_CHECK_EQUAL(guest.prompts().get()->size(), 2U);
+  CHECK_CONTAINS(guest.read("far", "note://bytes").get()->text(), "AAEC");
+
+  const auto stuck = hanging_write(*this, guest, "far", "stuck");
+  stuck.cancel();
+  CAF_CHECK_EQUAL(text_of(stuck), "cancelled may_have_run");
+}
+
+CAF_TEST(what a joined host does to a server it does for all) {
+  auto& guest = join();
+  const auto first = pid_of(guest, "far");
+  guest.reconnect("far").get().value();
+  CAF_CHECK_NOT_EQUAL(pid_of(*hub, "far"), first);
+  CAF_CHECK_EQUAL(text_of(begin_call(guest, "far", "crash")), "connection_lost may_have_run");
+  CHECK_CONTAINS(guest.logs("far").get().value(), "crashing");
+  guest.remove("far").get().value();
+  CAF_CHECK(!sees(guest.main_scope(), "mcp__far__echo") &&
+            !sees(hub->main_scope(), "mcp__far__echo"));
+  CAF_CHECK_EQUAL(where_is(guest, "far"), "server_removed not_sent");
+  guest.connect("far").get().value();
+  CAF_CHECK_EQUAL(where_is(guest, "far"), "a");
+  CAF_CHECK(guest.describe("fra").get().error().code == errc::unknown_server);
+}
+
+CAF_TEST(a question goes to the host whose call has caused it) {
+  host_options answering;
+  answering.on_elicit = [](const question& asked, const responder<json_text>& answer) {
+    answer(json_text::parse(R"({"action":"accept","content":{"of":")" + asked.server + "\"}}")
+               .value());
+  };
+  auto& guest = join(answering);
+  for (const std::string server : {"far", "near"})
+    CHECK_JSON(text_of(begin_call(guest, server, "ask", "{'params':{'message':'?'}}")),
+               "'of':'" + server + '\'');
+  CHECK_CONTAINS(text_of(begin_call(*hub, "far", "ask", "{'params':{'message':'?'}}")),
+                 "takes no such request");
+}
+
+CAF_TEST(an in process server of a joined host is its own and shadows the clusters) {
+  auto& guest = join();
+  local_server own{{.name = "own"}};
+  own.add_tool({.name = "env"}, [](const request&) { return "inside"; });
+  guest.connect("far", own).get().value();
+  CAF_CHECK_EQUAL(where_is(guest, "far") + where_is(*hub, "far"), "insidea");
+  CAF_CHECK_EQUAL(guest.servers().get()->size(), 2U);
+  guest.remove("far", {.tombstone = false}).get().value();
+  CAF_CHECK_EQUAL(where_is(guest, "far"), "a");
+}
+
+CAF_TEST(a node runs only the commands that it allows) {
+  open_node("b", words{TROUPE_BIN_DIR "/faulty-server", "echo y*"});
+  add("shell", {"b"});
+  for (const std::string word : {"yes", "no"})
+    setup.servers.push_back({.name = word,
+                             .command = TROUPE_BIN_DIR "/faulty-server",
+                             .env = {{"WHERE", "!echo " + word}},
+                             .node = {"b"},
+                             .syntax = value_syntax::troupe});
+  auto& guest = join();
+  CAF_CHECK_EQUAL(where_is(guest, "yes"), "yes");
+  for (const auto* server : {"no", "shell"})
+    CHECK_CONTAINS(begin_call(guest, server, "pid").get().error().message,
+                   "not among the commands that this node allows");
+}
+
+CAF_TEST(a server without its node fails with the reason and starts when the node does) {
+  add("late", {"b"});
+  add("lost", {"c"});
+  auto& guest = join();
+  CAF_CHECK_EQUAL(guest.wait_ready().get()->failed, (words{"late", "lost"}));
+  CHECK_CONTAINS(begin_call(guest, "late", "pid").get().error().message,
+                 "cannot reach node \"b\" at " + addresses.at("b") + ": Connection refused");
+  CAF_CHECK_EQUAL(where_is(guest, "lost"), "config not_sent");
+  open_node("b");
+  CAF_REQUIRE(comes_to(guest, "late", server_status::connected, "b"));
+  CAF_CHECK_EQUAL(where_is(guest, "late"), "b");
+  CAF_CHECK_EQUAL(where_is(node_a, "late"), "b");
+
+  const host alone{setup};
+  CHECK_CONTAINS(begin_call(alone, "late", "pid").get().error().message, "is to run on a node");
+  CAF_CHECK(cluster{alone}.status().get().error().code == errc::usage);
+}
+
+CAF_TEST(a node serves one coordinator and cannot be joined) {
+  join();
+  const auto rival = start_coordinator(setup, {tls("guest")}).value();
+  CHECK_CONTAINS(begin_call(rival, "far", "pid").get().error().message,
+                 "it has a coordinator already");
+  const auto astray = join_cluster({}, {tls("guest"), addresses.at("a")}).value();
+  CHECK_CONTAINS(astray.wait_ready().get().error().message, "it is a node; join the coordinator");
+}
+
+CAF_TEST_FIXTURE_SCOPE_END()

@@ -1,0 +1,36 @@
+#include "transports/cluster/network.hpp"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+
+#include "protocol/text/text.hpp"
+#include "transports/listener/binding.hpp"
+#include "transports/stdio_connector.hpp"
+
+namespace troupe::transports {
+
+result<opened_network> open_network(const network_options& options) {
+  auto identity = member_identity::load(options.tls_dir);
+  if (!identity) return identity.error();
+  auto bound = options.listen.empty() ? binding{} : bind_address(options.listen, false);
+  if (!bound) return bound.error();
+
+  // It stays loaded, since what it has made may outlive any host.
+  const auto file = std::filesystem::path{find_keeper()}.replace_filename("troupe-network.so");
+  void* module = dlopen(file.c_str(), RTLD_NOW);
+  void* entry = module != nullptr ? dlsym(module, "troupe_make_carrier_1") : nullptr;
+  if (entry == nullptr)
+    return error{errc::config, "Troupe's network module could not be loaded: " +
+                                   protocol::escape_line(dlerror())};
+
+  opened_network opened;
+  if (bound->socket)
+    opened.address =
+        options.listen.substr(0, options.listen.rfind(':') + 1) + std::to_string(bound->port);
+  carrier_setup setup{options, std::move(*identity), std::move(bound->socket), bound->port};
+  reinterpret_cast<decltype(&troupe_make_carrier_1)>(entry)(setup, opened.lines);
+  return opened;
+}
+
+}  // namespace troupe::transports

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "transports/cluster/certificates.hpp"
+#include "transports/cluster/line.hpp"
+
+namespace troupe::transports {
+
+struct network_options {
+  std::string tls_dir;
+  /// `HOST:PORT`; empty for a member that only dials.
+  std::string listen;
+  /// Members refuse each other unless theirs are equal.
+  std::string version;
+  std::chrono::milliseconds peer_timeout{0};
+};
+
+struct opened_network {
+  std::shared_ptr<carrier> lines;
+  /// `listen`, with the port that was chosen.
+  std::string address;
+};
+
+/// Checks the certificates, listens, and loads `troupe-network.so` from beside the keeper. That is
+/// a file of its own because merely linking CAF's network libraries costs every host 1.4 MiB.
+result<opened_network> open_network(const network_options& options);
+
+/// What that module is given.
+struct carrier_setup {
+  network_options options;
+  member_identity identity;
+  /// Closed for a member that only dials.
+  unique_fd listener;
+  std::uint16_t port = 0;
+};
+
+}  // namespace troupe::transports
+
+/// The module's one function. The number goes up when what it takes or gives changes.
+extern "C" void troupe_make_carrier_1(troupe::transports::carrier_setup& setup,
+                                      std::shared_ptr<troupe::transports::carrier>& made);
