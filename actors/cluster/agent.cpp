@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <deque>
 
 #include "actors/cluster/spawn.hpp"
 #include "actors/runtime/support/actor.hpp"
@@ -18,6 +19,8 @@ struct holding {
   std::optional<server_report> last_report;
   /// Set while it winds down.
   std::optional<time_point> vacate_by;
+  /// The latest that went to the coordinator. Their answers do not pass here.
+  std::deque<std::uint64_t> questions;
 
   server_actor server() const { return last_report ? last_report->server : server_actor{}; }
 };
@@ -29,8 +32,7 @@ class agent_state : public actor_state<agent_actor> {
   void on(take_charge& /*order*/) {
     lose_coordinator();
     monitor(coordinator_ = sender<dispatcher_actor>());
-    if (leaving_) return;
-    holdings found{{}, draining_};
+    holdings found{{}, draining_, leaving_};
     for (const auto& [slot, held] : held_) found.keys.push_back(held.key);
     send(coordinator_, std::move(found));
   }
@@ -65,6 +67,7 @@ class agent_state : public actor_state<agent_actor> {
   }
 
   void on(retune& change) {
+    if (change.slot == 0) return send(setup_.credentials, forget_credentials{});
     if (const auto slot = own_slot(change.slot)) {
       held_.at(slot).drain_timeout = change.rules->cluster.drain_timeout;
       send(setup_.supervisor, retune{slot, change.rules});
@@ -113,10 +116,11 @@ class agent_state : public actor_state<agent_actor> {
     auto& held = found->second;
     const bool is_new = held.server() != report.server;
     if (is_new) by_server_.erase(held.server().address());
+    if (is_new) held.questions.clear();
     held.last_report = report;
     if (is_new && report.server) by_server_[report.server.address()] = report.slot;
     if (is_new && report.server) monitor(report.server);
-    if (is_new) announce(held.name, report.server);
+    if (is_new) announce(held, report.server);
     tell_coordinator(found->first, std::move(report));
     if (is_new && held.vacate_by) wind_up(found->first);
   }
@@ -144,9 +148,13 @@ class agent_state : public actor_state<agent_actor> {
   }
 
   void on(question_asked& asked) {
-    if (const auto slot = asked.slot; is_claimed(slot))
-      return tell_coordinator(slot, std::move(asked));
-    send(asked.asker, question_answered{asked.id, error{errc::denied, "there is nobody to ask"}});
+    constexpr std::size_t most_remembered = 256;
+    const auto slot = asked.slot;
+    if (!is_claimed(slot)) return refuse(asked.asker, asked.id);
+    auto& open = held_.at(slot).questions;
+    if (open.size() == most_remembered) open.pop_front();
+    open.push_back(asked.id);
+    tell_coordinator(slot, std::move(asked));
   }
 
   void on(question_withdrawn& withdrawn) { tell_coordinator(withdrawn.slot, withdrawn); }
@@ -155,7 +163,7 @@ class agent_state : public actor_state<agent_actor> {
     const auto branch = sender<branch_actor>();
     monitor(followers_[branch.address()] = branch);
     servers_placed all;
-    for (const auto& [slot, held] : held_) all.servers[held.name] = held.server();
+    for (const auto& [slot, held] : held_) all.servers[held.name] = {held.key, held.server()};
     send(branch, std::move(all));
   }
 
@@ -227,7 +235,7 @@ class agent_state : public actor_state<agent_actor> {
     by_key_.erase(held.key);
     by_server_.erase(held.server().address());
     std::erase_if(tickets_, [slot](const auto& open) { return open.second.first == slot; });
-    announce(held.name, {});
+    announce(held, {});
   }
 
   template <class Predicate>
@@ -241,13 +249,21 @@ class agent_state : public actor_state<agent_actor> {
     renew_at_ = never;
     tickets_.clear();
     by_far_slot_.clear();
-    for (auto& [slot, held] : held_) held.far_slot = 0;
+    for (auto& [slot, held] : held_) {
+      held.far_slot = 0;
+      for (const auto id : std::exchange(held.questions, {})) refuse(held.server(), id);
+    }
     for (const auto& [number, credit] : std::exchange(loans_, {})) send(credit.lender, credit);
     send(setup_.supervisor, attend{-std::exchange(attendance_, 0)});
   }
 
-  void announce(const std::string& name, const server_actor& server) {
-    for (const auto& [address, branch] : followers_) send(branch, servers_placed{{{name, server}}});
+  void refuse(const server_actor& asker, std::uint64_t question) {
+    send(asker, question_answered{question, error{errc::denied, "there is nobody to ask"}});
+  }
+
+  void announce(const holding& held, const server_actor& server) {
+    for (const auto& [address, branch] : followers_)
+      send(branch, servers_placed{{{held.name, {held.key, server}}}});
   }
 
   template <class Message>

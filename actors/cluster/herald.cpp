@@ -56,6 +56,16 @@ class herald_state : public actor_state<herald_actor> {
     tell_all(nodes);
   }
 
+  void on(server_keys& changes) {
+    for (const auto& [name, key] : changes.keys) {
+      if (key.empty())
+        keys_.keys.erase(name);
+      else
+        keys_.keys[name] = key;
+    }
+    tell_all(changes);
+  }
+
   void on(follow& /*wish*/) {
     const auto branch = sender<branch_actor>();
     monitor(branch);
@@ -86,6 +96,7 @@ class herald_state : public actor_state<herald_actor> {
 
   void bring_up_to_date(const follower& late) {
     send(late.branch, nodes_);
+    send(late.branch, keys_);
     send(late.branch, catalog_follows{incarnation_});
     send(late.branch, all_);
     publish news;
@@ -110,6 +121,7 @@ class herald_state : public actor_state<herald_actor> {
   const std::uint64_t incarnation_ = new_incarnation();
   bool is_configured_ = false;
   meet nodes_;
+  server_keys keys_;
   catalog_changes all_;
   std::map<std::string, server_info> statuses_;
   std::map<std::string, prompts_changed> prompts_;

@@ -83,7 +83,8 @@ using herald_actor = caf::typed_actor<
     takes<catalog_changes>,
     takes<publish>,
     takes<flush>,
-    takes<meet>,                      // from the dispatcher
+    takes<meet>,                      // these two from the dispatcher
+    takes<struct server_keys>,
     takes<follow>,                    // these three from a branch
     takes<attend>,
     answers<struct catch_up, void>,
@@ -113,7 +114,8 @@ using branch_actor = caf::typed_actor<
     takes<flush>,
     takes<flushed>,
     takes<launch_resolved>,
-    takes<struct catalog_follows>,    // these three from the herald
+    takes<struct catalog_follows>,    // these four from the herald
+    takes<server_keys>,
     takes<notices>,
     takes<meet>,
     takes<struct servers_placed>,     // from an agent

@@ -111,9 +111,9 @@ workspace_actor cluster_member::join(caf::actor_system& system, workspace_setup 
   const auto& own = setup_.own;
   const auto environment = std::make_shared<string_map>(own.environment.value_or(string_map{}));
   if (setup_.part == role::node)
-    agent_ =
-        keep(spawn_agent(system, {setup.outside, setup.supervisor, own.project_dir, environment}),
-             agent_service);
+    agent_ = keep(spawn_agent(system, {setup.outside, setup.supervisor, setup.credentials,
+                                       own.project_dir, environment}),
+                  agent_service);
   const auto branch = spawn_branch(
       system, {setup_.part, peers_, setup.catalog, setup.credentials, setup.client, own.project_dir,
                environment, std::make_shared<settings>(own.settings)});

@@ -33,7 +33,8 @@ struct greet {
 };
 
 struct turned_away {
-  std::string reason;
+  /// `denied` from a node that has another coordinator.
+  error reason;
 };
 
 /// All of the sender's. The first also answers `greet`.
@@ -74,6 +75,7 @@ struct holdings {
   /// Those of the servers that still run for an earlier coordinator.
   std::vector<std::string> keys;
   bool draining = false;
+  bool leaving = false;
 };
 
 /// Follows an `acquire` for each of those that is still wanted.
@@ -128,9 +130,21 @@ struct catalog_follows {
 /// Is answered behind all that the herald has sent.
 struct catch_up {};
 
-/// By name; null for one that is gone. A route cannot hold these, or calls would take its way.
+/// By name, which entry each placed server is; empty for one that is gone. A node may come to run
+/// another coordinator's server of the same name.
+struct server_keys {
+  string_map keys;
+};
+
+struct placed_server {
+  std::string key;
+  /// Null if it is gone.
+  server_actor actor;
+};
+
+/// By name. A route cannot hold these, or calls would take its way.
 struct servers_placed {
-  std::map<std::string, server_actor> servers;
+  std::map<std::string, placed_server> servers;
 };
 
 /// Lets a system receive the cluster's messages.
@@ -148,7 +162,7 @@ std::string wire_version(std::string_view version);
   X(drop_unclaimed) X(lease_wanted) X(lease_granted) X(vacate) X(vacated) X(node_leaving) \
   X(list_nodes) X(drain_node) X(leave_cluster) X(follow) X(catalog_follows) X(catch_up) \
   X(own_workspace) X(servers_placed) X(answer<std::vector<troupe::actors::provider>>) \
-  X(answer<std::size_t>) X(answer<std::vector<troupe::node_info>>)
+  X(server_keys) X(answer<std::size_t>) X(answer<std::vector<troupe::node_info>>)
 // clang-format on
 
 namespace caf {

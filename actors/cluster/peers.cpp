@@ -69,7 +69,7 @@ class peers_state : public actor_state<peers_actor> {
   void on(dial_ended& ended) {
     const auto found = peers_.find(ended.node);
     if (found == peers_.end() || found->second.attempt != ended.attempt) return;
-    if (!ended.peer) return turn_down(ended.node, ended.peer.error().message);
+    if (!ended.peer) return turn_down(ended.node, ended.peer.error());
     monitor(found->second.handle = *ended.peer);
     send(*ended.peer, greet{setup_.part, name_.value_or(""), ended.node, own_});
   }
@@ -81,7 +81,10 @@ class peers_state : public actor_state<peers_actor> {
   void on(greet& greeting) {
     const auto caller = sender<peers_actor>();
     if (const auto reason = objection_to(greeting); !reason.empty())
-      return send(caller, turned_away{reason});
+      return send(caller, turned_away{{errc::unreachable, reason}});
+    if (greeting.caller == role::coordinator && peers_.contains("") && peers_.at("").is_up())
+      return send(caller, turned_away{{errc::denied,
+                                       "it has a coordinator already; use that with --join"}});
     monitor(caller);
     send(caller, services_offered{own_});
     if (greeting.caller == role::client)
@@ -158,12 +161,9 @@ class peers_state : public actor_state<peers_actor> {
     if (setup_.part == role::coordinator)
       return greeting.to.empty() ? "" : "it is a coordinator, not a node";
     if (greeting.to.empty()) return "it is a node; join the coordinator";
-    const auto coordinator = peers_.find("");
-    if (greeting.caller != role::coordinator)
-      return name_.value_or(greeting.to) == greeting.to ? "" : "it is " + member_called(*name_);
-    return coordinator != peers_.end() && coordinator->second.is_up()
-               ? "it has a coordinator already; use that with --join"
-               : "";
+    const bool is_meant =
+        greeting.caller == role::coordinator || name_.value_or(greeting.to) == greeting.to;
+    return is_meant ? "" : "it is " + member_called(name_.value());
   }
 
   void bring_up(const std::string& node, service_map services) {
@@ -177,14 +177,17 @@ class peers_state : public actor_state<peers_actor> {
     send(watcher_, peer_changed{node, *peer.services});
   }
 
-  void turn_down(const std::string& node, const std::string& reason) {
-    bring_down(node, "cannot reach " + member_called(node) + " at " +
-                         protocol::escape_line(peers_.at(node).address) + ": " + reason);
+  void turn_down(const std::string& node, const error& reason) {
+    bring_down(node,
+               "cannot reach " + member_called(node) + " at " +
+                   protocol::escape_line(peers_.at(node).address) + ": " + reason.message,
+               reason.code);
   }
 
-  void bring_down(const std::string& node, const std::string& cause) {
+  void bring_down(const std::string& node, const std::string& cause,
+                  errc code = errc::unreachable) {
     auto& peer = peers_.at(node);
-    const error failure{errc::unreachable, cause};
+    const error failure{code, cause};
     const bool is_news = !peer.services || peer.is_up() || peer.services->error() != failure;
     // Whatever a client then asks for fails with the cause.
     const auto level =

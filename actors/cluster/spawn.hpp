@@ -32,6 +32,7 @@ dispatcher_actor spawn_dispatcher(caf::actor_system& system, dispatcher_setup se
 struct agent_setup {
   shared<services> outside;
   supervisor_actor supervisor;
+  credentials_actor credentials;
   std::string project_dir;
   shared<string_map> environment;
 };

@@ -9,7 +9,8 @@ void placement::set_rules(const settings& rules) {
   // For SIGKILL to take effect, and for clocks that run at slightly different rates.
   constexpr milliseconds margin{100};
   lease_ = rules.cluster.lease;
-  stop_time_ = 2 * rules.shutdown_grace + margin;
+  // A keeper goes by the grace that it was started with.
+  stop_time_ = std::max(stop_time_, 2 * rules.shutdown_grace + margin);
 }
 
 auto placement::intake_of(const std::string& node) const -> intake {
@@ -34,8 +35,20 @@ void placement::on_loss(const std::string& node) {
       unseat(server, lease_end(node), false);
 }
 
+void placement::set_foreign(const std::string& node, bool foreign, time_point now) {
+  auto& record = nodes_[node];
+  if (std::exchange(record.is_foreign, foreign)) record.foreign_lease_ends = now + lease_;
+}
+
+bool placement::is_contested(const candidates& among) const {
+  return among.size() > 1 && std::ranges::any_of(among, [this](const std::string& node) {
+           return nodes_.contains(node) && nodes_.at(node).is_foreign;
+         });
+}
+
 std::string placement::choose(const std::string& server, const candidates& among,
                               time_point now) const {
+  if (is_contested(among)) return {};
   const bool leased = among.size() > 1;
   const auto wanted = any_takes(among, intake::open) ? intake::open : intake::draining;
   const bool is_fenced = fenced_until(server, among, now) != never;
@@ -54,6 +67,9 @@ std::string placement::choose(const std::string& server, const candidates& among
 time_point placement::fenced_until(const std::string& server, const candidates& among,
                                    time_point now) const {
   auto until = among.size() > 1 ? started_ + lease_ + stop_time_ : now;
+  for (const auto& name : among)
+    if (const auto node = nodes_.find(name); among.size() > 1 && node != nodes_.end())
+      until = std::max(until, node->second.foreign_lease_ends + stop_time_);
   if (const auto wall = fences_.find(server); wall != fences_.end())
     until = std::max(until, wall->second.until);
   return until > now ? until : never;
@@ -69,10 +85,10 @@ void placement::place(const std::string& server, const candidates& among, const 
   ++nodes_[node].load;
 }
 
-void placement::on_released(const std::string& server) {
+void placement::on_released(const std::string& server, time_point now) {
   // No later lease can reach the node before the order does.
   if (const auto taken = seats_.find(server); taken != seats_.end())
-    unseat(server, lease_end(taken->second.node), true);
+    unseat(server, taken->second.leased ? lease_end(taken->second.node) : now, true);
 }
 
 void placement::on_vacated(const std::string& server, time_point now) {
@@ -84,7 +100,7 @@ void placement::unseat(const std::string& server, time_point stop_begins_by, boo
   if (!taken) return;
   const auto& [node, leased] = taken.mapped();
   --nodes_[node].load;
-  if (!leased) return;
+  if (!leased && !may_return) return;
   auto& wall = fences_[server];
   wall = {may_return ? node : "", std::max(wall.until, stop_begins_by + stop_time_)};
 }

@@ -15,7 +15,8 @@ namespace troupe::protocol {
 ///
 /// A server with several candidates runs under its node's lease. Wherever it may still be alive, it
 /// is fenced off from all other nodes until that lease has run out and its keeper has had the time
-/// to stop it. A coordinator that has just started assumes that of every such server.
+/// to stop it. A coordinator that has just started assumes that of every such server. One without
+/// a lease is fenced off only while it stops.
 class placement {
  public:
   using candidates = std::vector<std::string>;
@@ -40,6 +41,10 @@ class placement {
   /// Takes every server off the node.
   void on_loss(const std::string& node);
 
+  /// Whether the node answers to another coordinator, whose leases it may then hold.
+  void set_foreign(const std::string& node, bool foreign, time_point now);
+  bool is_contested(const candidates& among) const;
+
   /// The least loaded that may take the server now, and of equals the first; empty if none may.
   std::string choose(const std::string& server, const candidates& among, time_point now) const;
 
@@ -52,7 +57,7 @@ class placement {
   void place(const std::string& server, const candidates& among, const std::string& node);
 
   /// The node has been told to stop the server, or has said that it is doing so.
-  void on_released(const std::string& server);
+  void on_released(const std::string& server, time_point now);
   void on_vacated(const std::string& server, time_point now);
 
  private:
@@ -61,6 +66,8 @@ class placement {
     bool has_lease = false;
     /// The latest that a lease from this coordinator can end.
     time_point lease_ends;
+    bool is_foreign = false;
+    time_point foreign_lease_ends;
     std::size_t load = 0;
   };
 

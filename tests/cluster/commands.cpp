@@ -62,6 +62,7 @@ CAF_TEST(a mistake on the command line is named) {
       {{"node", "--listen", addresses.at("a")}, "Address already in use"},
       {{"--join", "hub", "list"}, "\"hub\" is not HOST:PORT"},
       {{"--join", addresses.at("hub"), "serve", "--cluster-listen", "127.0.0.1:0"}, "either joins"},
+      {{"--join", addresses.at("hub"), "doctor"}, "only this machine's own servers"},
       {{"--join", addresses.at("hub"), "attach"}, "never part of a cluster"}};
   for (const auto& [line, complaint] : cases) {
     const auto refused = run(troupe("guest", line));

@@ -57,7 +57,6 @@ CAF_TEST(the keeper stops the server of a frozen node before it starts elsewhere
   CAF_CHECK(wait_gone(old_server, milliseconds{0}));
   CAF_CHECK(writes.makes_progress());
 
-  // It wakes with calls in its socket, and must run none of them.
   running(first).signal(SIGCONT);
   running(first).wait_for_error("lost the connection to the coordinator");
   while (!std::ranges::all_of(cluster{guest}.status().get()->nodes, &node_info::up))
@@ -69,3 +68,21 @@ CAF_TEST(the keeper stops the server of a frozen node before it starts elsewhere
 }
 
 CAF_TEST_FIXTURE_SCOPE_END()
+
+CAF_TEST(a node that wakes after its lease sends nothing to a server that is still alive) {
+  site cluster;
+  auto& node = cluster.run_node("a");
+  cluster.add("mobile", {"a", "b"}, {"--stubborn", "--journal", cluster.dir.path() / "journal"});
+  cluster.setup.settings.shutdown_grace = milliseconds{1'000};
+  cluster.setup.settings.cluster.lease = milliseconds{1'500};
+  auto& hub = cluster.open_coordinator();
+  const auto old_server = std::stoi(pid_of(hub, "mobile"));
+  node.signal(SIGSTOP);
+  CAF_CHECK(!wait_gone(old_server, milliseconds{1'600}));
+  const auto queued = begin_call(hub, "mobile", "echo", "{'text':'queued'}");
+  CAF_CHECK(!queued.wait_for(milliseconds{50}));
+  node.signal(SIGCONT);
+  CAF_CHECK_EQUAL(text_of(queued), "queued");
+  const auto journal = cluster.dir.read("journal");
+  CAF_CHECK_GREATER(journal.find("queued"), journal.rfind("start "));
+}

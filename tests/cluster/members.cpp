@@ -49,6 +49,31 @@ CAF_TEST(every member has the same servers and each runs with its own machines v
   CAF_CHECK_EQUAL(text_of(begin_call(guest, "filled", "env", "{'name':'EXPANDED'}")), "a");
   CAF_CHECK_EQUAL(text_of(begin_call(guest, "filled", "env", "{'name':'PRINTED'}")), "from a");
   CAF_CHECK_EQUAL(guest.resolve("filled").get()->environment.at("PRINTED"), "from guest");
+  CHECK_CONTAINS(guest.logout("near").get().error().message, "on the coordinator's machine");
+}
+
+CAF_TEST(a changed configuration reaches the nodes and their commands run again) {
+  auto& placed = add("filled", {"a"});
+  placed.syntax = value_syntax::troupe;
+  placed.env = {{"WHERE", "!cat word"}};
+  dir.write("word", "old");
+  auto& guest = join();
+  CAF_CHECK_EQUAL(where_is(guest, "filled"), "old");
+  const auto untouched = pid_of(guest, "far");
+  dir.write("word", "new");
+  hub->apply(setup).get().value();
+  guest.disconnect("filled").get().value();
+  CAF_CHECK_EQUAL(where_is(guest, "filled"), "new");
+  CAF_CHECK_EQUAL(pid_of(guest, "far"), untouched);
+
+  setup.settings.nodes["c"] = addresses.at("b");
+  setup.settings.nodes.erase("b");
+  setup.servers.at(1).node = {"c"};
+  open_node("b");
+  hub->apply(setup).get().value();
+  CAF_REQUIRE(comes_to(guest, "far", server_status::connected, "c"));
+  CAF_CHECK_EQUAL(where_is(guest, "far"), "b");
+  CAF_CHECK(wait_gone(std::stoi(untouched)));
 }
 
 CAF_TEST(a joined host has scopes of its own and progress and lists and events) {
@@ -153,9 +178,57 @@ CAF_TEST(a server without its node fails with the reason and starts when the nod
   CAF_CHECK(cluster{alone}.status().get().error().code == errc::usage);
 }
 
+CAF_TEST(a server that is given another place ends before it starts there) {
+  add("moved", {"a"}, {"--stubborn"});
+  open_node("b");
+  join();
+  CAF_CHECK_EQUAL(where_is(*hub, "moved"), "a");
+  setup.servers.front().node = {"b"};
+  hub->apply(setup).get().value();
+  CAF_CHECK_EQUAL(where_is(*hub, "moved"), "b");
+  setup.servers.front().node.clear();
+  hub->apply(setup).get().value();
+  CAF_CHECK_EQUAL(where_is(*hub, "moved"), "hub");
+  CAF_CHECK_EQUAL(dir.read("overlaps"), "");
+
+  const auto orphan = std::stoi(pid_of(*hub, "far"));
+  setup.settings.nodes.erase("a");
+  hub->apply(setup).get().value();
+  CAF_CHECK(wait_gone(orphan));
+}
+
+CAF_TEST(a client never reaches the server of another coordinator by its name) {
+  auto& guest = join();
+  const auto before = pid_of(guest, "far");
+  close("hub");
+  setup.servers.front().args.emplace_back("--crlf");
+  auto successor = start_coordinator(setup, {tls("hub")}).value();
+  CAF_REQUIRE(comes_to(successor, "far", server_status::connected));
+  CAF_CHECK_NOT_EQUAL(pid_of(successor, "far"), before);
+  CAF_CHECK_EQUAL(pid_of(guest, "far"), "unreachable not_sent");
+}
+
+CAF_TEST(a question that the coordinator takes with it is refused) {
+  add("asking", {"a"}, {"--extras", "--journal", dir.path() / "journal"});
+  counter asked;
+  std::optional<responder<json_text>> unanswered;
+  const auto& coordinator =
+      open_coordinator({.on_elicit = [&](const question&, const responder<json_text>& answer) {
+        unanswered = answer;
+        asked.add();
+      }});
+  begin_call(coordinator, "asking", "ask", "{'params':{'message':'?'}}");
+  CAF_REQUIRE(asked.reaches(1));
+  close("hub");
+  CAF_CHECK(wait_for_text(dir.path() / "journal", "there is nobody to ask"));
+}
+
 CAF_TEST(a node serves one coordinator and cannot be joined) {
   join();
+  open_node("b");
+  add("mobile", {"b", "a"});
   const auto rival = start_coordinator(setup, {tls("guest")}).value();
+  CAF_CHECK_EQUAL(where_is(rival, "mobile"), "unreachable not_sent");
   CHECK_CONTAINS(begin_call(rival, "far", "pid").get().error().message,
                  "it has a coordinator already");
   const auto astray = join_cluster({}, {tls("guest"), addresses.at("a")}).value();

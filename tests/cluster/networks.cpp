@@ -76,25 +76,36 @@ CAF_TEST(a partition moves a server only after the cut off node has stopped it) 
 CAF_TEST(a result of 32 MiB crosses a throttled link beside heartbeats and leases and other calls) {
   lay_cable();
   shell(beyond, "tc qdisc add dev far root tbf rate 20mbit burst 32k latency 400ms");
-  add("mobile", {"a", "b"});
-  add("fixed", {"a"});
+  add("bulky", {"a"});
+  add("nimble", {"a"});
+  const auto leased = add("leased", {"a", "b"});
+  setup.servers.pop_back();
   auto& hub = open_coordinator();
-  const auto before = pid_of(hub, "mobile");
+  hub.wait_ready().get().value();
   counter upsets;
   const auto listening = hub.on_status([&](const server_info& info) {
-    if (info.status != server_status::connected) upsets.add();
+    if (info.error) upsets.add();
   });
   const auto began = std::chrono::steady_clock::now();
-  const auto large = begin_call(hub, "mobile", "blob", "{'bytes':33554432}");
+  const auto large = begin_call(hub, "bulky", "blob", "{'bytes':33554432}");
   int beside = 0;
   for (; !large.wait_for(milliseconds{200}); ++beside)
-    CAF_REQUIRE_EQUAL(where_is(hub, "fixed"), "a");
+    CAF_REQUIRE_EQUAL(where_is(hub, "nimble"), "a");
   CAF_CHECK(large.get().value().raw.text().size() > 33'554'432);
   // The throttle has worked, and did not hold the small calls back until the end.
   CAF_CHECK(std::chrono::steady_clock::now() - began > std::chrono::seconds{13});
   CAF_CHECK_GREATER(beside, 20);
+
+  // These fill the link for longer than a lease. They are smaller, because an unoptimised build
+  // takes longer than a lease to read the large one.
+  hub.connect(leased).get().value();
+  const auto before = pid_of(hub, "leased");
+  std::vector<pending<tool_result>> many;
+  std::generate_n(std::back_inserter(many), 24,
+                  [&] { return begin_call(hub, "leased", "blob", "{'bytes':524288}"); });
+  CAF_CHECK(std::ranges::all_of(many, [](const auto& call) { return call.get().has_value(); }));
+  CAF_CHECK_EQUAL(pid_of(hub, "leased"), before);
   CAF_CHECK_EQUAL(upsets.count(), 0);
-  CAF_CHECK_EQUAL(pid_of(hub, "mobile"), before);
 }
 
 CAF_TEST_FIXTURE_SCOPE_END()

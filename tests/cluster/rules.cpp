@@ -131,10 +131,30 @@ CAF_TEST(the server of a lost node waits out the last lease and a stop even if t
 CAF_TEST(a changed entry starts at once only where its old one stops) {
   place("s", 10s);
   plan.place("other", {"a"}, "a");
-  plan.on_released("s");
+  plan.on_released("s", start + 10s);
   CAF_CHECK_EQUAL(plan.choose("s", {"b"}, start + 15'099ms), "");
   CAF_CHECK_EQUAL(plan.choose("s", {"b"}, start + 15'100ms), "b");
   CAF_CHECK_EQUAL(place("s", 10s), "a");
+}
+
+CAF_TEST(a server without a lease starts elsewhere once it has had the longest time to stop) {
+  settings rules;
+  rules.shutdown_grace = 10ms;
+  plan.set_rules(rules);
+  plan.place("s", {"a"}, "a");
+  plan.on_released("s", start + 10s);
+  CAF_CHECK_EQUAL(plan.choose("s", {"b"}, start + 12'099ms), "");
+  CAF_CHECK_EQUAL(plan.choose("s", {"b"}, start + 12'100ms), "b");
+}
+
+CAF_TEST(no lease is given out while another coordinator may hold one on a candidate) {
+  plan.on_loss("a");
+  plan.set_foreign("a", true, start);
+  CAF_CHECK_EQUAL(place("s", 1h), "");
+  CAF_CHECK_EQUAL(plan.choose("fixed", {"b"}, start + 1h), "b");
+  plan.set_foreign("a", false, start + 1h);
+  CAF_CHECK_EQUAL(place("s", 1h + 5'099ms), "");
+  CAF_CHECK_EQUAL(place("s", 1h + 5'100ms), "b");
 }
 
 CAF_TEST(a draining node or one without a lease is passed over unless it is the only one) {

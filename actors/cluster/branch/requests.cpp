@@ -177,6 +177,11 @@ void branch_state::serve(const resolve_server& wish, const sink<protocol::launch
           return done(found != borrowed_.end() && found->second.told.refusal
                           ? *found->second.told.refusal
                           : error{errc::denied, "cannot be used"});
+        if (known->config.node.empty())
+          return done(protocol::attribute(
+              {errc::usage,
+               "has its variables and logins on the coordinator's machine; do this there"},
+              wish.server, {}));
         resolutions_[++last_ticket_] =
             [done, name = wish.server](const result<protocol::launch>& launch) {
               done(launch ? launch : protocol::attribute(launch.error(), name, {}));

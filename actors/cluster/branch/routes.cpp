@@ -39,12 +39,22 @@ void branch_state::on(peer_changed& change) {
   reroute_all(change.node);
 }
 
+void branch_state::on(server_keys& changes) {
+  for (auto& [name, key] : changes.keys) {
+    if (key.empty())
+      keys_.erase(name);
+    else
+      keys_[name] = std::move(key);
+    if (borrowed_.contains(name)) reroute(name);
+  }
+}
+
 void branch_state::on(servers_placed& placed) {
   const auto from = sender<caf::actor_addr>();
   for (auto& [node, other] : contacts_) {
     if (!other.actor || other.actor.address() != from) continue;
     for (auto& [name, server] : placed.servers) {
-      if (server)
+      if (server.actor)
         other.servers[name] = std::move(server);
       else
         other.servers.erase(name);
@@ -134,8 +144,9 @@ route branch_state::usable_route(const std::string& name, const borrowed& server
   to.stale = !is_joined_ || server.is_carried_over;
   if (to.refusal) return to;
   const auto& home = contact_with(to.node);
-  if (const auto found = home.servers.find(name); found != home.servers.end())
-    to.server = found->second;
+  const auto found = home.servers.find(name);
+  if (found != home.servers.end() && keys_.contains(name) && keys_.at(name) == found->second.key)
+    to.server = found->second.actor;
   if (to.node.empty() && !is_joined_) to.server = nullptr;
   const auto& missed = home.is_given_up ? home : contact_with("");
   if (!to.server && missed.is_given_up)

@@ -38,6 +38,7 @@ class branch_state final : public actor_state<branch_actor> {
   void on(catalog_follows& notice) { next_incarnation_ = notice.incarnation; }
   void on(notices& batch) { send(setup_.catalog, publish{std::move(batch.events)}); }
   void on(meet& nodes) { send(setup_.peers, std::move(nodes)); }
+  void on(server_keys& changes);
   void on(servers_placed& placed);
   void on(peer_changed& change);
   void settle();
@@ -57,7 +58,7 @@ class branch_state final : public actor_state<branch_actor> {
     time_point patience_ends = never;
     bool is_given_up = false;
     /// For a node.
-    std::map<std::string, server_actor> servers;
+    std::map<std::string, placed_server> servers;
   };
 
   /// One of the coordinator's servers.
@@ -125,6 +126,7 @@ class branch_state final : public actor_state<branch_actor> {
 
   std::map<std::string, contact> contacts_;
   std::map<std::string, borrowed> borrowed_;
+  string_map keys_;
   /// Far above those of the member's own workspace.
   slot_id last_slot_ = slot_id{1} << 32;
   catalog_changes changes_;

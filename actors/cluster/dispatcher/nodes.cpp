@@ -15,6 +15,18 @@ void dispatcher_state::adopt_rules(const shared<settings>& rules) {
   if (before && before->nodes == rules->nodes) return;
   for (const auto& [name, address] : rules->nodes)
     if (auto& node = nodes_[name]; !before || !before->nodes.contains(name)) node.failure.reset();
+  for (auto& [slot, server] : guests_) {
+    if (server.node.empty() ||
+        (rules->nodes.contains(server.node) && before->nodes.contains(server.node) &&
+         rules->nodes.at(server.node) == before->nodes.at(server.node)))
+      continue;
+    // The line is about to be dropped, and the server would go on without it.
+    send(agent_of(server), release{slot});
+    placement_.on_released(server.name(), now());
+    placement_.set_intake(server.node, intake::closed);
+    unplace(server,
+            {errc::connection_lost, member_called(server.node) + " was taken out of the cluster"});
+  }
   send(setup_.peers, meet{rules->nodes});
   send(setup_.herald, meet{rules->nodes});
 }
@@ -29,6 +41,8 @@ void dispatcher_state::on(attend& change) {
 void dispatcher_state::on(peer_changed& change) {
   auto& node = nodes_[change.node];
   must_review_ = true;
+  placement_.set_foreign(change.node,
+                         !change.services && change.services.error().code == errc::denied, now());
   if (change.services) {
     node = {caf::actor_cast<agent_actor>((*change.services)[agent_service])};
     return send(node.agent, take_charge{});
@@ -45,7 +59,9 @@ void dispatcher_state::on(holdings& found) {
   if (name.empty()) return;
   auto& node = nodes_.at(name);
   node.up = true;
-  placement_.set_intake(name, found.draining ? intake::draining : intake::open);
+  placement_.set_intake(name, found.leaving    ? intake::closed
+                              : found.draining ? intake::draining
+                                               : intake::open);
   const std::set keys(found.keys.begin(), found.keys.end());
   for (const auto slot : std::set{waiting_})
     if (auto& server = guests_.at(slot);

@@ -17,6 +17,13 @@ dispatcher_state::dispatcher_state(pointer actor, dispatcher_setup setup)
   send(setup_.peers, watch_peers{});
 }
 
+template <class Message>
+void dispatcher_state::run_here(const Message& message) {
+  const auto held = homecomings_.find(message.slot);
+  if (held == homecomings_.end()) return send(setup_.supervisor, message);
+  held->second.orders.emplace_back([this, message] { send(setup_.supervisor, message); });
+}
+
 void dispatcher_state::on(acquire& wish) {
   workspace_ = sender<workspace_actor>();
   adopt_rules(wish.rules);
@@ -29,32 +36,44 @@ void dispatcher_state::on(acquire& wish) {
     spec.environment = nullptr;
   }
   wish.spec = std::make_shared<server_spec>(std::move(spec));
-  if (wish.spec->entry.node.empty()) return send(setup_.supervisor, std::move(wish));
+  const auto& name = wish.spec->entry.name;
+  if (wish.spec->entry.node.empty()) {
+    if (const auto until = placement_.fenced_until(name, {}, now()); until != never) {
+      homecomings_[wish.slot].fenced_until = until;
+      must_review_ = true;
+    }
+    return run_here(wish);
+  }
+  send(setup_.herald, server_keys{{{name, wish.key}}});
   waiting_.insert(wish.slot);
   try_to_place(guests_[wish.slot] = {.wish = wish, .waits_since = now()});
 }
 
 void dispatcher_state::on(release& notice) {
   const auto gone = guests_.extract(notice.slot);
+  homecomings_.erase(notice.slot);
   if (!gone) return send(setup_.supervisor, notice);
+  send(setup_.herald, server_keys{{{gone.mapped().name(), ""}}});
   waiting_.erase(notice.slot);
   if (gone.mapped().node.empty()) return;
   send(agent_of(gone.mapped()), notice);
-  placement_.on_released(gone.mapped().name());
+  placement_.on_released(gone.mapped().name(), now());
 }
 
 void dispatcher_state::on(retune& change) {
   workspace_ = sender<workspace_actor>();
   adopt_rules(change.rules);
+  if (change.slot == 0)
+    for (const auto& [name, node] : nodes_) send(node.agent, change);
   const auto found = guests_.find(change.slot);
-  if (found == guests_.end()) return send(setup_.supervisor, std::move(change));
+  if (found == guests_.end()) return run_here(change);
   found->second.wish.rules = change.rules;
   if (!found->second.node.empty()) send(agent_of(found->second), std::move(change));
 }
 
 void dispatcher_state::on(errand& task) {
   const auto found = guests_.find(task.slot);
-  if (found == guests_.end()) return send(setup_.supervisor, std::move(task));
+  if (found == guests_.end()) return run_here(task);
   auto& server = found->second;
   server.wanted =
       server.wanted || task.kind == errand_kind::start || task.kind == errand_kind::connect;
@@ -118,6 +137,15 @@ void dispatcher_state::settle() {
     review_at_ = never;
     for (const auto slot : std::set{waiting_}) try_to_place(guests_.at(slot));
     move_drained_servers();
+    std::erase_if(homecomings_, [this](const auto& item) {
+      const auto& [until, orders] = item.second;
+      if (until > now()) {
+        review_at_ = std::min(review_at_, until);
+        return false;
+      }
+      for (const auto& order : orders) order();
+      return true;
+    });
   }
   answer_waiters();
 }
@@ -132,7 +160,9 @@ void dispatcher_state::try_to_place(guest& server) {
       server.waits_since + std::accumulate(ladder.begin(), ladder.end(), milliseconds{0});
   if (const auto node = placement_.choose(server.name(), among, now()); !node.empty())
     return place(server, node);
-  if (placement_.any_takes(among, intake::draining))
+  if (placement_.is_contested(among))
+    give_up(server);
+  else if (placement_.any_takes(among, intake::draining))
     review_at_ = std::min(review_at_, placement_.fenced_until(server.name(), among, now()));
   else if (all_tried && (server.last_node.empty() || patience_ends <= now()))
     give_up(server);
@@ -180,13 +210,14 @@ void dispatcher_state::unplace(guest& server, const error& cause) {
 void dispatcher_state::give_up(guest& server) {
   error cause{errc::config, {}};
   for (const auto& name : server.candidates()) {
+    if (placement_.intake_of(name) != intake::closed) continue;
     if (!cause.message.empty()) cause.message += '\n';
     if (!rules_->nodes.contains(name)) {
       cause.message += member_called(name) + " is not among the configuration's \"nodes\"";
       continue;
     }
     const auto& failure = nodes_.at(name).failure;
-    cause.message += failure ? failure->message : member_called(name) + " is shutting down";
+    cause.message += failure ? failure->message : member_called(name) + " is starting or stopping";
     cause.code = errc::unreachable;
   }
   if (std::exchange(server.refusal, cause) == cause) return;

@@ -71,12 +71,20 @@ class dispatcher_state final : public actor_state<dispatcher_actor> {
     std::optional<error> failure;
   };
 
+  /// A server that is to run on the coordinator, while it may still be alive on a node.
+  struct homecoming {
+    time_point fenced_until;
+    std::vector<std::function<void()>> orders;
+  };
+
   struct drain_wait {
     std::set<slot_id> moving;
     promise<void> duty;
   };
 
   void adopt_rules(const shared<settings>& rules);
+  template <class Message>
+  void run_here(const Message& message);
   void try_to_place(guest& server);
   void place(guest& server, const std::string& node);
   void unplace(guest& server, const error& cause);
@@ -98,6 +106,7 @@ class dispatcher_state final : public actor_state<dispatcher_actor> {
   std::map<std::string, node_record> nodes_;
   std::map<slot_id, guest> guests_;
   std::set<slot_id> waiting_;
+  std::map<slot_id, homecoming> homecomings_;
   /// Whether something has happened that may let a server be placed or moved.
   bool must_review_ = false;
   time_point review_at_ = never;

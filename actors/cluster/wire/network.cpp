@@ -204,7 +204,7 @@ class network final : public transports::carrier {
     });
   }
 
-  static constexpr std::size_t dialer_threads = 16;
+  static constexpr std::size_t dialer_threads = 64;
 
   const transports::network_options options_;
   const transports::member_identity identity_;

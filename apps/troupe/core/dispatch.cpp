@@ -45,6 +45,10 @@ result<void> read_membership(session& current, const invocation& line) {
     return usage_error(
         "the daemon is never part of a cluster; `troupe --join HOST:PORT serve --stdio` gives an "
         "agent a cluster's servers");
+  if (line.command->name == "doctor")
+    return usage_error(
+        "doctor examines only this machine's own servers; for a cluster's, use `list` and `cluster "
+        "status`");
   current.membership = {line.value("--tls-dir"), line.value(option)};
   return {};
 }
