@@ -5,6 +5,7 @@
 #include <future>
 
 #include "actors/runtime/support/actor.hpp"
+#include "api/chat/cluster_desks.hpp"
 #include "api/chat/daemon.hpp"
 #include "api/chat/routes.hpp"
 #include "api/chat/sharing.hpp"
@@ -19,15 +20,6 @@ error chats_ended() {
   return {errc::cancelled, "cancelled: Troupe is shutting down", delivery::may_have_run};
 }
 
-std::string node_in(const actors::chat_wish& wish) {
-  return std::visit(
-      [](const auto& what) {
-        if constexpr (requires { what.options; }) return what.options.node;
-        return std::string{};
-      },
-      wish.what);
-}
-
 /// Sends everything to one desk.
 class single_desk final : public api::chat_switch {
  public:
@@ -39,7 +31,7 @@ class single_desk final : public api::chat_switch {
 
   api::task ask(actors::chat_wish wish, handler done) override {
     if (!client_) return done(chats_ended()), [] {};
-    if (!node_in(wish).empty())
+    if (!api::node_of(wish).empty())
       return done(error{errc::usage, "this host is not in a cluster, so it has no nodes"}), [] {};
     return [client = client_, ticket = client_->ask(std::move(wish), std::move(done))] {
       client->withdraw(ticket);
@@ -47,6 +39,10 @@ class single_desk final : public api::chat_switch {
   }
 
   const std::shared_ptr<api::lane>& continuations() const override { return continuations_; }
+
+  void close() override {
+    if (client_) client_->close();
+  }
 
  private:
   const std::shared_ptr<api::chat_client> client_;
@@ -62,9 +58,13 @@ std::shared_ptr<chats::impl> open_chats(const host& owner, const client_maker& m
     if (const auto self = weak.lock()) self->close();
   });
   const auto main = owner.main_scope();
+  const auto& runtime = scope::impl::of(main).runtime;
   if (const auto loan = serving::borrow_host(main, made->farewell))
-    made->client = make_client(*made, scope::impl::of(main).runtime, *loan);
-  made->line = std::make_shared<single_desk>(made->client);
+    made->client = make_client(*made, runtime, *loan);
+  if (made->client && runtime->cluster() != nullptr)
+    made->line = std::make_shared<api::cluster_desks>(runtime, made->client);
+  else
+    made->line = std::make_shared<single_desk>(made->client);
   return made;
 }
 
@@ -93,7 +93,7 @@ void chats::impl::close() {
       awaited.wait();
       std::exchange(workshop, nullptr)->finish();
     }
-    if (client) client->close();
+    line->close();
   });
 }
 

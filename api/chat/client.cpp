@@ -5,6 +5,15 @@
 
 namespace troupe::api {
 
+std::string node_of(const actors::chat_wish& wish) {
+  return std::visit(
+      [](const auto& what) {
+        if constexpr (requires { what.options; }) return what.options.node;
+        return std::string{};
+      },
+      wish.what);
+}
+
 std::shared_ptr<chat_client> chat_client::open(caf::actor_system& system,
                                                actors::chat_desk_actor desk,
                                                std::shared_ptr<lane> continuations,

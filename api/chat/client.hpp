@@ -52,6 +52,9 @@ class chat_client : public std::enable_shared_from_this<chat_client> {
   std::map<std::uint64_t, handler> open_;
 };
 
+/// The node that its options name, if any.
+std::string node_of(const actors::chat_wish& wish);
+
 /// Where orders go. Thread-safe.
 class chat_switch {
  public:
@@ -62,6 +65,8 @@ class chat_switch {
   /// Calling the result withdraws the order.
   virtual task ask(actors::chat_wish wish, handler done) = 0;
   virtual const std::shared_ptr<lane>& continuations() const = 0;
+  /// As in `chat_client`.
+  virtual void close() = 0;
 
   /// `convert` turns the desk's `Answer` into a `result<T>`.
   template <class T, class Answer = T, class Convert = std::identity>

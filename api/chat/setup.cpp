@@ -36,6 +36,14 @@ bool make_own_folder(const fs::path& folder) {
          (mkdir(folder.c_str(), S_IRWXU) == 0 || fs::is_directory(folder, failure));
 }
 
+result<fs::path> folder_of(const chat_options& options, const config& configuration,
+                           const actors::services& outside) {
+  const auto store = outside.store ? outside.store->path()
+                                   : configuration::store_path(configuration.environment.value());
+  if (!store) return store.error();
+  return fs::absolute(*store).parent_path() / "accounts" / options.engine / options.account;
+}
+
 /// Runs in the account's folder, where no project can supply its code.
 result<std::string> output_of(const std::string& command, const engine_setup& setup,
                               const config& configuration, const actors::services& outside) {
@@ -76,6 +84,16 @@ result<chat_options> with_defaults(chat_options options, const settings& rules,
   return options;
 }
 
+result<void> check_account(const chat_options& options, const config& configuration,
+                           const actors::services& outside) {
+  const auto& name = options.account;
+  if (name == "default" || configuration.settings.accounts.contains(name)) return {};
+  if (const auto folder = folder_of(options, configuration, outside); folder && fs::exists(*folder))
+    return {};
+  return error{errc::usage, "there is no account \"" + name + "\"; `troupe chat login --engine " +
+                                options.engine + " --account " + name + "` creates it"};
+}
+
 result<engine_setup> account_setup(const chat_options& options, const config& configuration,
                                    const actors::services& outside) {
   const auto& rules = configuration.settings;
@@ -87,14 +105,11 @@ result<engine_setup> account_setup(const chat_options& options, const config& co
   for (const auto& [name, value] : entry_of(rules.accounts, options.account).env)
     setup.settings.env[name] = value;
 
-  const auto store = outside.store ? outside.store->path()
-                                   : configuration::store_path(configuration.environment.value());
-  if (!store) return store.error();
-  const auto folder =
-      fs::absolute(*store).parent_path() / "accounts" / options.engine / options.account;
-  if (!make_own_folder(folder))
-    return error{errc::config, "cannot create the account's folder " + folder.string()};
-  setup.account_dir = folder;
+  const auto folder = folder_of(options, configuration, outside);
+  if (!folder) return folder.error();
+  if (!make_own_folder(*folder))
+    return error{errc::config, "cannot create the account's folder " + folder->string()};
+  setup.account_dir = *folder;
   return setup;
 }
 

@@ -16,6 +16,10 @@ namespace troupe::api {
 result<chat_options> with_defaults(chat_options options, const settings& rules,
                                    const std::vector<std::string>& engines);
 
+/// Fails with `usage` unless the account is `default`, is configured or has a folder.
+result<void> check_account(const chat_options& options, const config& configuration,
+                           const actors::services& outside);
+
 /// Creates the account's folder, and fills in all but the chat's own fields and the environment.
 result<engine_setup> account_setup(const chat_options& options, const config& configuration,
                                    const actors::services& outside);

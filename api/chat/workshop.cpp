@@ -119,6 +119,9 @@ void chat_workshop::draft(chat_options options, chat_place from, reply done) {
   offload(std::move(done), [this, options = std::move(options), from = std::move(from)] {
     const auto found = order_for(options, from);
     if (!found) return chat_outcome{found.error()};
+    // A mistyped one would run on whatever key the environment has.
+    const auto known = check_account(found->options, found->configuration, owner_->outside());
+    if (!known) return chat_outcome{known.error()};
     return chat_outcome{
         chat_info{.options = found->options, .project = found->configuration.project_dir}};
   });

@@ -148,7 +148,8 @@ struct chats_options {
   std::function<void(const call_record&)> on_call;
 };
 
-/// Runs agent chats in a host's project, with its tools. Thread-safe.
+/// Runs agent chats in a host's project, with its tools. Thread-safe. In a cluster it also reaches
+/// the chats of the other members, and on a node or the coordinator it runs chats for them.
 ///
 ///     troupe::chats chats{host};
 ///     auto chat = chats.start({.engine = "opencode"}).get().value();

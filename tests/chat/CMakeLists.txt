@@ -1,8 +1,12 @@
+troupe_add_test_helpers(troupe_chat_puppet
+  SOURCES support/listener.cpp support/puppet.cpp
+  LIBRARIES troupe_chat_outline troupe_chats)
+
 troupe_add_tests(chat
   SOURCES
     claude.cpp daemon_chats.cpp opencode.cpp routes.cpp setups.cpp transcripts.cpp turns.cpp
-  SUPPORT support/engine_checks.cpp support/listener.cpp support/puppet.cpp
-  LIBRARIES troupe_api troupe_chat_outline troupe_chats troupe_offline_engines troupe_transports
+  SUPPORT support/engine_checks.cpp
+  LIBRARIES troupe_chat_puppet troupe_offline_engines troupe_transports
             troupe_wire_client
   NEEDS example-chat_host faulty-server troupe_cli
   WITH_ENGINES claude daemon_chats opencode)

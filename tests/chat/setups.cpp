@@ -72,6 +72,7 @@ CAF_TEST(wrong options and variables are named) {
   CHECK_CONTAINS(refusal_of(chats->start({.engine = "nope"})), "claude, opencode, puppet");
   CHECK_CONTAINS(refusal_of(chats->start({.account = "../up"})), "an account's name is");
   CHECK_CONTAINS(refusal_of(chats->start({"claude", {}, "work"})), "is for the engine puppet");
+  CHECK_CONTAINS(refusal_of(chats->start({.account = "wrok"})), "there is no account");
   CHECK_CONTAINS(refusal_of(chats->start({.node = "far"})), "not in a cluster");
   CHECK_CONTAINS(refusal_of(chats->login({.engine = "puppet"})), "has no login");
   CHECK_CONTAINS(say(start({.account = "work"}), "go").errors.at(0), "exited with status 3");

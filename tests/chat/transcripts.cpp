@@ -11,6 +11,7 @@ using namespace troupe::test;
 CAF_TEST_FIXTURE_SCOPE(stored_chats, puppet_show)
 
 CAF_TEST(a chat goes on after a restart) {
+  std::filesystem::create_directories(home.path() / "accounts/puppet/work");
   const auto id = start({.model = "glove", .account = "work"}).id();
   chats->open(id).get()->send({"one"});
   const auto first = engine->expect("prompt one");

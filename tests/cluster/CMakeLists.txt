@@ -1,7 +1,7 @@
 troupe_add_tests(cluster
-  SOURCES admission.cpp commands.cpp failures.cpp members.cpp moving.cpp restarts.cpp rules.cpp
+  SOURCES admission.cpp chats.cpp commands.cpp failures.cpp members.cpp moving.cpp restarts.cpp rules.cpp
   SUPPORT networks.cpp site.cpp
-  LIBRARIES troupe_cluster troupe_cluster_protocol troupe_serving
+  LIBRARIES troupe_chat_puppet troupe_cluster troupe_cluster_protocol troupe_serving
   NEEDS faulty-server troupe_cli)
 
 foreach(case IN ITEMS partition throttled)

@@ -47,7 +47,9 @@ site::~site() {
 
 config site::config_of(const std::string& member) const {
   return {.project_dir = dir.path(),
-          .environment = string_map{{"PATH", "/usr/bin:/bin"}, {"WHERE", member}}};
+          .environment = string_map{{"PATH", "/usr/bin:/bin"},
+                                    {"WHERE", member},
+                                    {"TROUPE_HOME", dir.path() / ("home-" + member)}}};
 }
 
 server_config& site::add(const std::string& name, words nodes, const words& flags) {

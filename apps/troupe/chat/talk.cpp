@@ -99,6 +99,9 @@ result<int> talk(const order& given) {
   const bool converses = given.operands.empty() && !detaches && given.current.is_interactive();
   auto prompt = first_prompt(given, converses);
   if (!prompt) return prompt.error();
+  const auto needs_node = usage_error("in a cluster, only a chat on a --node can be detached");
+  const bool leaves_cluster = detaches && given.current.membership;
+  if (leaves_cluster && !resumes && !given.line.has("--node")) return needs_node;
   const auto all = given.connect(detaches);
   if (!all) return all.error();
   const auto which = resumes ? given.open(*all, given.line.value("--resume"))
@@ -107,6 +110,7 @@ result<int> talk(const order& given) {
   const auto known = given.await(which->info());
   if (!known) return known.error();
   const auto& kept = known->options;
+  if (leaves_cluster && kept.node.empty()) return needs_node;
   for (const auto& [option, value] : {std::pair{"--engine", kept.engine},
                                       {"--model", kept.model},
                                       {"--account", kept.account},

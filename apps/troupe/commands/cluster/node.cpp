@@ -1,6 +1,7 @@
 #include <troupe/cluster.hpp>
 
 #include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/commands/serving/chat_drain.hpp"
 #include "apps/troupe/commands/serving/operator_log.hpp"
 #include "apps/troupe/core/logging.hpp"
 #include "apps/troupe/core/session.hpp"
@@ -24,14 +25,20 @@ result<int> run_node(session& current, const invocation& line) {
     options->logger = [&log](const log_record& record) { log.note(record.message); };
   options->watch_config = false;
 
+  const auto drain_timeout = loaded->settings.gateway.drain_timeout;
   cluster_options where{line.value("--tls-dir"), line.value("--listen")};
   if (line.has("--allow")) where.allowed_commands = line.values("--allow");
   const auto running = start_node(std::move(*loaded), where, std::move(*options));
   if (!running) return running.error();
+  // A chat can run any command.
+  std::optional<chats> for_members;
+  if (!line.has("--allow")) for_members.emplace(*running);
   const cluster part{*running};
   current.screen.note("Node listening at " + part.address() + '\n');
   while (!current.loop.interrupted()) current.loop.wait({});
   current.loop.release_signals();
+  if (for_members) drain_chats(*for_members, drain_timeout);
+  for_members.reset();
   const auto left = part.leave().get();
   return left ? result<int>{0} : left.error();
 }
@@ -40,7 +47,7 @@ result<int> run_node(session& current, const invocation& line) {
 
 command node() {
   return {.name = "node",
-          .summary = "Run the servers that a cluster's coordinator places here",
+          .summary = "Run the servers and chats that a cluster places here",
           .details =
               "Commands, variables and credentials are this machine's. SIGTERM lets running calls\n"
               "finish and gives the servers up.",

@@ -6,7 +6,8 @@
 namespace troupe::cli {
 
 result<chats> open_chats(session& current, bool need_daemon) {
-  if (need_daemon && !current.daemon.is_joined()) {
+  // The daemon is never part of a cluster.
+  if (need_daemon && !current.daemon.is_joined() && !current.membership) {
     if (!current.sources.files.empty())
       return usage_error("a detached chat runs in the daemon, and --config never goes through it");
     auto joined = commands::start_daemon(current);

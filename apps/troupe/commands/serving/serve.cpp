@@ -7,6 +7,7 @@
 
 #include "api/sharing/sharing.hpp"
 #include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/commands/serving/chat_drain.hpp"
 #include "apps/troupe/commands/serving/operator_log.hpp"
 #include "apps/troupe/commands/serving/token_file.hpp"
 #include "apps/troupe/core/logging.hpp"
@@ -93,9 +94,7 @@ class serving_run {
     if (client_ && client_->ready()) return client_->get();
     loop.release_signals();
     // First, since a turn may need its subscribers' answers.
-    if (chats_)
-      chats_->drain().wait_for(drain_timeout_.count() > 0 ? drain_timeout_
-                                                          : std::chrono::days{365});
+    if (chats_) drain_chats(*chats_, drain_timeout_);
     return gateway_->drain().get();
   }
 
