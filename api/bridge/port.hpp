@@ -42,11 +42,10 @@ class port final : public caf::monitorable_actor {
         caf::detail::tl_contains<typename Actor::signatures, actors::answers<Message, T>>::value);
     const bool registered = await(
         ticket, static_cast<bool>(target), [done = std::move(done)](caf::type_erased_tuple* reply) {
-          if (reply != nullptr && reply->match_elements<actors::answer<T>>())
-            done(std::move(reply->get_mutable_as<actors::answer<T>>(0).outcome));
-          else
-            done(result<T>{
-                error{errc::cancelled, "cancelled: the scope or its host has been closed"}});
+          done(reply != nullptr && reply->match_elements<actors::answer<T>>()
+                   ? std::move(reply->get_mutable_as<actors::answer<T>>(0).outcome)
+                   : result<T>{error{errc::cancelled,
+                                     "cancelled: the scope or its host has been closed"}});
         });
     if (registered) deliver(target, caf::make_message_id(ticket), std::move(message));
   }
