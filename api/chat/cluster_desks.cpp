@@ -161,10 +161,6 @@ void cluster_desks::reach(const std::string& node, const client_handler& done) {
       *member_, chat_service, node,
       [self = shared_from_this(), node, done](const providers& found) {
         if (!found) return done(found.error());
-        if (found->empty())
-          return done(
-              error{errc::denied, "node \"" + protocol::escape_line(node) +
-                                      "\" runs no chats; one that limits its commands never does"});
         done(self->client_of(node, caf::actor_cast<actors::chat_desk_actor>(found->front().actor)));
       });
 }

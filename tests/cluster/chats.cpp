@@ -19,7 +19,7 @@ CAF_TEST(a chat runs on its node with the tools of the cluster and any member ca
   open_node("b");
   const chats on_hub{open_coordinator()};
   const chats on_guest{open_guest()};
-  node.wait_ready().get().value();
+  on_hub.list().get().value();
 
   const auto talk = on_guest.start({.engine = "puppet", .node = "a"}).get().value();
   // Larger than any one message between members, and with the next prompt right behind it.
@@ -68,8 +68,8 @@ CAF_TEST(a turn on a node that is killed fails at once and is not run again) {
   running("a").signal(SIGKILL);
   CHECK_CONTAINS(refusal_of(ended), "connection_lost: the line to node \"a\" was lost");
   CAF_CHECK(heard.end().code == errc::connection_lost);
-  CHECK_CONTAINS(refusal_of(talk.send({"more"})), "unreachable");
   CAF_REQUIRE(comes_to(hub, "far", server_status::reconnecting));
+  CHECK_CONTAINS(refusal_of(talk.send({"more"})), "unreachable");
 
   run_node("a");
   CAF_REQUIRE(comes_to(hub, "far", server_status::connected));

@@ -21,7 +21,7 @@ fetched=$work/consumer-build/_deps/troupe-build
 expect_keeper "$fetched/bin/troupe-keeper" consumer-build/consumer
 
 # No command, tests or examples.
-expect_output troupe-keeper ls "$fetched/bin"
+expect_output $'troupe-keeper\ntroupe-network.so' env LC_ALL=C ls "$fetched/bin"
 
 compilation=$(grep '"command".*consumer\.dir' consumer-build/compile_commands.json)
 expect_output "-I$work/consumer-build/_deps/troupe-src/include" \
