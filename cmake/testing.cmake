@@ -19,7 +19,8 @@ function(troupe_add_tests name)
   endif()
   foreach(source IN LISTS arg_SOURCES)
     get_filename_component(suite "${source}" NAME_WE)
-    set(run $<TARGET_FILE:${target}> -n -s "^${suite}$")
+    set(run "${PROJECT_SOURCE_DIR}/tests/support/run_suite.sh" $<TARGET_FILE:${target}>
+            -s "^${suite}$")
     if(suite IN_LIST arg_WITH_ENGINES)
       add_test(NAME ${name}.${suite}
                COMMAND "${PROJECT_SOURCE_DIR}/tests/engines/loopback_only.sh" ${run} -r 300)
