@@ -33,7 +33,8 @@ CAF_TEST(a chat runs on its node with the tools of the cluster and any member ca
 
   const auto same = on_hub.open(talk.id().substr(0, 8)).get().value();
   listener heard{same};
-  turn.output->emit({.body = chat_request{"r1", "Bash"}});
+  turn.write(tool_use_block{"t1", "Bash", protocol::adopt("{}")});
+  turn.output->emit({.body = chat_request{"r1", "Bash", "t1"}});
   same.answer(heard.next_request().id, {.allow = true}).get().value();
   engine->expect("allow r1").finish();
   CAF_CHECK(heard.turn(1) == listener{talk}.turn(1));
