@@ -198,7 +198,8 @@ CAF_TEST(answers are bounded and bad ones are named) {
   CAF_CHECK_EQUAL(answer->body, "{}");
   CAF_CHECK_EQUAL(protocol::header_value(answer->headers, "x"), "a%20b");
   CHECK_CONTAINS(told(fetch_answer(ok + std::string(70'000, 'h'))), "limit of 64 KiB");
-  CHECK_CONTAINS(told(fetch_answer(ok + "\r\n" + std::string(1'100'000, 'b'))), "limit of 1 MiB");
+  CHECK_CONTAINS(told(fetch_answer(ok + "\r\n" + std::string((1 << 20) + 1, 'b'))),
+                 "limit of 1 MiB");
   CHECK_CONTAINS(told(fetch_answer("HTTP/1.1 200 " + std::string(60'000, 's') + "\r\n\r\n")),
                  "not HTTP");
   CHECK_CONTAINS(told(fetch_answer(ok + "Content-Length: 9\r\n\r\n{}")), "cut short");

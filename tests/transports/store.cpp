@@ -118,6 +118,20 @@ CAF_TEST(a store that cannot grow is reported and keeps what it had) {
   CAF_CHECK_EQUAL(open_store().trusted("/repo")->size(), 1U);
 }
 
+CAF_TEST(a store can be read with no room at all) {
+  open_store().trust("/repo", {"a"}).value();
+  CAF_CHECK(held(in_child([&] {
+    std::signal(SIGXFSZ, SIG_IGN);
+    const rlimit tiny{100, 100};
+    setrlimit(RLIMIT_FSIZE, &tiny);
+    auto full = open_store();
+    const auto known = full.trusted("/repo");
+    return known && known->size() == 1 && full.is_read_only() && !full.trust("/repo", {"b"}) &&
+           problems.at(0).ends_with("the disk is full");
+  })));
+  CAF_CHECK_EQUAL(open_store().trusted("/repo")->size(), 1U);
+}
+
 CAF_TEST(a migration keeps the data and happens whole or not at all) {
   open_store().trust("/repo", {"a"}).value();
   database file{path};

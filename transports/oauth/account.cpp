@@ -56,6 +56,9 @@ result<protocol::bearer> account::renew(const std::string& version) {
   const bool is_alive = !record.expires_at || now_() < *record.expires_at;
   if (!present.token.empty() && present.version != version && is_alive) return present;
   if (!unattended && record.refresh_token.empty()) return protocol::bearer{};
+  // Refreshing would spend the stored token, and the new one would end with this process.
+  if (!unattended && keeper_.is_read_only())
+    return error{errc::unreachable, "the disk is full, so a renewed login could not be saved"};
 
   auto renewed = unattended ? obtain_unattended() : refresh(record);
   if (!renewed) return renewed.error();

@@ -39,6 +39,8 @@ class vault {
   std::string notice_file() const;
   void give_notice() const;
 
+  bool is_read_only() const { return store_ && store_->is_read_only(); }
+
  private:
   struct unsaved_record {
     std::string record;

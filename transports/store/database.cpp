@@ -3,6 +3,15 @@
 #include <sqlite3.h>
 
 namespace troupe::transports {
+namespace {
+
+/// Lets go of its locks, and of the caller's text.
+int rewind_statement(sqlite3_stmt* used) {
+  sqlite3_reset(used);
+  return sqlite3_clear_bindings(used);
+}
+
+}  // namespace
 
 database::database(const std::string& path) : connection_(nullptr, sqlite3_close_v2) {
   constexpr int busy_timeout_ms = 5000;
@@ -15,10 +24,10 @@ database::database(const std::string& path) : connection_(nullptr, sqlite3_close
 
 std::vector<database::row> database::run(std::string_view sql,
                                          std::initializer_list<parameter> parameters) {
-  sqlite3_stmt* raw = nullptr;
-  check(sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &raw,
-                           nullptr));
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement{raw, sqlite3_finalize};
+  // Some pragmas take effect when they are prepared.
+  const auto in_use =
+      sql.starts_with("PRAGMA") ? prepare(sql) : statement{prepared(sql), rewind_statement};
+  auto* const raw = in_use.get();
   for (int index = 1; const auto& value : parameters) {
     if (const auto* text = std::get_if<std::string_view>(&value))
       check(sqlite3_bind_text64(raw, index++, text->empty() ? "" : text->data(), text->size(),
@@ -43,9 +52,23 @@ void database::run_script(const char* sql) {
   check(sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr));
 }
 
+auto database::prepare(std::string_view sql) const -> statement {
+  sqlite3_stmt* raw = nullptr;
+  check(sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &raw,
+                           nullptr));
+  return {raw, sqlite3_finalize};
+}
+
+sqlite3_stmt* database::prepared(std::string_view sql) {
+  auto known = statements_.find(sql);
+  if (known == statements_.end()) known = statements_.emplace(sql, prepare(sql)).first;
+  return known->second.get();
+}
+
 void database::check(int status) const {
-  if (status != SQLITE_OK && status != SQLITE_DONE)
-    throw database_error(sqlite3_errmsg(connection_.get()), status == SQLITE_BUSY);
+  if (status == SQLITE_OK || status == SQLITE_DONE) return;
+  if (sqlite3_extended_errcode(connection_.get()) == SQLITE_IOERR_SHMSIZE) throw no_room_to_share{};
+  throw database_error(sqlite3_errmsg(connection_.get()), status == SQLITE_BUSY);
 }
 
 void database::roll_back() noexcept {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -10,6 +11,7 @@
 #include <vector>
 
 struct sqlite3;
+struct sqlite3_stmt;
 
 namespace troupe::transports {
 
@@ -21,6 +23,11 @@ struct database_error : std::runtime_error {
   bool busy;
 };
 
+/// The disk has no room for the index that the processes share.
+struct no_room_to_share : database_error {
+  no_room_to_share() : database_error("the disk is full", false) {}
+};
+
 /// One SQLite connection. Every member throws `database_error`.
 class database {
  public:
@@ -30,7 +37,7 @@ class database {
   /// The file must exist.
   explicit database(const std::string& path);
 
-  /// Runs one statement.
+  /// Runs one statement, and keeps it prepared: values belong in `parameters`.
   std::vector<row> run(std::string_view sql, std::initializer_list<parameter> parameters = {});
   void run_script(const char* sql);
 
@@ -48,10 +55,15 @@ class database {
   }
 
  private:
+  using statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+
+  statement prepare(std::string_view sql) const;
+  sqlite3_stmt* prepared(std::string_view sql);
   void check(int status) const;
   void roll_back() noexcept;
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  std::map<std::string, statement, std::less<>> statements_;
 };
 
 }  // namespace troupe::transports

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <atomic>
 #include <cerrno>
 #include <filesystem>
 #include <mutex>
@@ -53,7 +54,7 @@ class store::impl {
       return error{errc::config, problem_};
     try {
       if (!database_ && !writes && !std::filesystem::exists(path_)) return {};
-      work(opened());
+      run(writes, work);
       return {};
     } catch (const std::exception& failure) {
       const auto* refusal = dynamic_cast<const database_error*>(&failure);
@@ -87,12 +88,29 @@ class store::impl {
   const std::string& path() const { return path_; }
 
   std::chrono::milliseconds kept_for = std::chrono::days{90};
+  std::atomic<bool> read_only = false;
 
  private:
+  void run(bool writes, const std::function<void(database&)>& work) {
+    try {
+      work(opened());
+      read_only = false;
+    } catch (const no_room_to_share&) {
+      read_only = true;
+      if (writes || database_) throw;
+      // Trust and logins must outlast a full disk, and a lone reader needs no shared index.
+      database alone{path_};
+      alone.run("PRAGMA locking_mode = EXCLUSIVE");
+      migrate(alone, migrations());
+      work(alone);
+    }
+  }
+
   database& opened() {
     if (database_) {
       // A newer Troupe can migrate the file while this one has it open.
-      migrate(*database_, migrations());
+      if (database_->run("PRAGMA user_version").at(0).at(0) != std::to_string(migrations().size()))
+        migrate(*database_, migrations());
       return *database_;
     }
     if (is_pinned_below(path_, migrations().size()))
@@ -205,6 +223,10 @@ result<void> store::prepare() {
   // Reading is enough for one that exists, and works even while another process is in the way.
   std::error_code ignored;
   return impl_->use(!std::filesystem::exists(path(), ignored), [](database&) {});
+}
+
+bool store::is_read_only() const {
+  return impl_->read_only;
 }
 
 const std::string& store::path() const {

@@ -67,6 +67,8 @@ class store {
 
   /// Creates the file and its folder if need be, so that other files can go beside it.
   result<void> prepare();
+  /// Whether the last use found the disk too full for anything but reading.
+  bool is_read_only() const;
   const std::string& path() const;
 
  private:

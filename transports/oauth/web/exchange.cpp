@@ -70,6 +70,7 @@ class bounded_stream final : public httplib::Stream {
       // It also decodes every header as if it were a URL.
       for (const char c : head) arrived_.append(1, c).append(c == '%' ? "25" : "");
       arrived_.append(bytes, start);
+      body_bytes_ = bytes.size() - start;
       return {};
     }
   }
