@@ -10,6 +10,7 @@
 #include "config/defaults.hpp"
 #include "config/paths.hpp"
 #include "protocol/json/writer.hpp"
+#include "transports/descriptor_limit.hpp"
 
 namespace troupe {
 
@@ -20,7 +21,7 @@ class host::impl {
   /// Without a `system`, runs the actors on the reactor's thread.
   impl(caf::actor_system* system, config configuration, host_options options,
        std::shared_ptr<actors::membership> cluster = nullptr)
-      : machine(std::make_unique<api::machine>()),
+      : machine(machine_for(configuration)),
         own_system_(system != nullptr
                         ? nullptr
                         : api::make_reactor_system(machine->reactor(), cluster.get())) {
@@ -65,6 +66,11 @@ class host::impl {
   std::shared_ptr<api::runtime> runtime;
 
  private:
+  static std::unique_ptr<api::machine> machine_for(const config& configuration) {
+    transports::reserve_descriptors_for(configuration.servers.size());
+    return std::make_unique<api::machine>();
+  }
+
   void start(caf::actor_system& system, actors::services outside, config configuration,
              host_options options) {
     configuration::complete(configuration);

@@ -151,8 +151,10 @@ void runtime::stop_actors() {
   for (const auto& [name, record] : scopes) port_->send(record->actor, actors::stop{});
   port_->send(workspace_, actors::stop{});
   if (!is_guest_) port_->send(credentials_, actors::stop{});
+  // The catalog passes on the events that it holds as it stops.
+  catalog_->attach_functor(
+      [self = shared_from_this()] { self->port_->send(self->events_, actors::stop{}); });
   port_->send(catalog_, actors::stop{});
-  port_->send(events_, actors::stop{});
 }
 
 void runtime::on_actor_gone() {

@@ -27,7 +27,7 @@ troupe_add_layer(troupe_protocol
     lifecycle/breaker.cpp
     lifecycle/reconnect_plan.cpp
     text/base64.cpp
-    text/digest.cpp
+    text/digest.cpp text/large_text.cpp
     text/text.cpp
     text/utf8.cpp
     tools/catalog.cpp

@@ -1,9 +1,10 @@
 troupe_add_layer(troupe_transports
   SOURCES
     file_watcher.cpp lease.cpp reactor.cpp runtime_thread.cpp secret.cpp stdio_connector.cpp
-    thread_pool.cpp timer.cpp waiting.cpp
+    descriptor_limit.cpp thread_pool.cpp timer.cpp waiting.cpp
     stdio/find_keeper.cpp stdio/inbox.cpp stdio/kept_process.cpp stdio/link.cpp stdio/outbox.cpp
-    stdio/spawn.cpp command.cpp store/database.cpp store/pin.cpp store/schema.cpp store/store.cpp
+    stdio/own_table.cpp stdio/spawn.cpp command.cpp
+    store/database.cpp store/pin.cpp store/schema.cpp store/store.cpp
   PUBLIC troupe_protocol
   PRIVATE Boost::headers SQLite::SQLite3 Threads::Threads ${CMAKE_DL_LIBS})
 set_property(SOURCE stdio/find_keeper.cpp PROPERTY COMPILE_DEFINITIONS

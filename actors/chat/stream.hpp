@@ -17,6 +17,7 @@ class stream_state final : public actor_state<chat_stream_actor> {
  public:
   stream_state(pointer actor, std::shared_ptr<chat_services> outside, chat_desk_actor desk,
                std::string id);
+  ~stream_state() { demonitor(desk_); }
 
   void on(chat_order& order);
   void on(engine_report& report);

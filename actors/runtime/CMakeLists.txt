@@ -14,6 +14,7 @@ troupe_add_layer(troupe_runtime CAF
     supervisor/children.cpp
     supervisor/sharing.cpp
     supervisor/trials.cpp
+    support/crowd_monitor.cpp
     support/serialize.cpp
     values.cpp
     workspace/loading.cpp

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <functional>
 #include <map>
 #include <vector>
@@ -7,6 +8,12 @@
 
 namespace troupe::actors {
 namespace {
+
+/// A snapshot costs as much as the whole catalog, so one for each of many servers would cost the
+/// square. After each, the catalog rests for so many times as long as it took, and gathers changes.
+constexpr int rest_factor = 8;
+constexpr int rest_factor_if_awaited = 1;
+constexpr std::chrono::milliseconds longest_rest{100};
 
 class catalog_state : public actor_state<catalog_actor> {
  public:
@@ -24,17 +31,16 @@ class catalog_state : public actor_state<catalog_actor> {
   }
 
   void on(rebuild& /*due*/) {
-    rebuild_due_ = false;
-    const bool merges = !current_ || tools_changed_;
-    current_ = std::make_shared<snapshot>(snapshot{current_ ? current_->revision + 1 : 1,
-                                                   merges ? merged() : current_->tools, routes_});
-    for (const auto& [address, watcher] : watchers_) send(watcher, snapshot_published{current_});
-    if (std::exchange(tools_changed_, false)) send(events_, publish{{tools_changed{}}});
-    for (const auto& pass_on : std::exchange(held_, {})) pass_on();
+    resting_ = true;
+    on_time();
   }
 
   void on(publish& message) { behind_snapshot(std::move(message)); }
-  void on(flush& message) { behind_snapshot(std::move(message)); }
+
+  void on(flush& message) {
+    awaited_ = rebuild_due_;
+    behind_snapshot(std::move(message));
+  }
 
   void on(watch_catalog& wish) {
     monitor(wish.watcher);
@@ -42,10 +48,37 @@ class catalog_state : public actor_state<catalog_actor> {
     watchers_.emplace(wish.watcher.address(), wish.watcher);
   }
 
-  void on(stop& /*order*/) { quit(); }
+  void on(stop& /*order*/) {
+    if (resting_) publish_snapshot();
+    quit();
+  }
+
   void on_down(const caf::actor_addr& who, const std::string& /*fault*/) { watchers_.erase(who); }
 
+  time_point deadline() const {
+    if (!resting_) return never;
+    const auto rest = last_cost_ * (awaited_ ? rest_factor_if_awaited : rest_factor);
+    return published_at_ + std::min<time_point::duration>(rest, longest_rest);
+  }
+
+  void on_time() {
+    if (deadline() <= now()) publish_snapshot();
+  }
+
  private:
+  void publish_snapshot() {
+    const auto began = now();
+    rebuild_due_ = resting_ = awaited_ = false;
+    const bool merges = !current_ || tools_changed_;
+    current_ = std::make_shared<snapshot>(snapshot{current_ ? current_->revision + 1 : 1,
+                                                   merges ? merged() : current_->tools, routes_});
+    for (const auto& [address, watcher] : watchers_) send(watcher, snapshot_published{current_});
+    published_at_ = now();
+    last_cost_ = published_at_ - began;
+    if (std::exchange(tools_changed_, false)) send(events_, publish{{tools_changed{}}});
+    for (const auto& pass_on : std::exchange(held_, {})) pass_on();
+  }
+
   /// Returns whether anything changed.
   bool update(const std::string& name, std::optional<route> next) {
     const auto found = routes_.find(name);
@@ -78,6 +111,11 @@ class catalog_state : public actor_state<catalog_actor> {
   std::map<std::string, route, std::less<>> routes_;
   shared<snapshot> current_;
   bool rebuild_due_ = false;
+  /// Whether a due snapshot waits only for the rest to end, and whether a flush waits for it.
+  bool resting_ = false;
+  bool awaited_ = false;
+  time_point published_at_;
+  time_point::duration last_cost_{0};
   bool tools_changed_ = false;
   std::vector<std::function<void()>> held_;
   std::map<caf::actor_addr, catalog_watcher> watchers_;

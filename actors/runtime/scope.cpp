@@ -4,6 +4,7 @@
 
 #include "actors/runtime/spawn.hpp"
 #include "actors/runtime/support/actor.hpp"
+#include "actors/runtime/support/crowd_monitor.hpp"
 #include "protocol/lifecycle/blame.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/tools/names.hpp"
@@ -27,6 +28,7 @@ struct open_call {
   phase stage = phase::stalled;
   /// The tool that the host was asked about, which a catalog name need not mean for ever.
   std::pair<slot_id, std::string> asked_about;
+  /// Whether the last thing that it sent was a wish for the tool list, and that was met.
   bool has_listed = false;
   /// Once it has been sent somewhere.
   std::string server_name;
@@ -41,14 +43,15 @@ struct open_call {
 
 class scope_state : public actor_state<scope_actor> {
  public:
-  scope_state(pointer actor, scope_setup setup) : actor_state(actor), setup_(std::move(setup)) {
+  scope_state(pointer actor, scope_setup setup)
+      : actor_state(actor), address_(actor->address()), setup_(std::move(setup)) {
     send(setup_.catalog, watch_catalog{self()});
   }
 
   ~scope_state() {
     while (!calls_.empty())
       give_up(calls_.begin(), {errc::cancelled, "cancelled: the scope was closed"});
-    for (const auto& server : monitored_) demonitor(server);
+    for (const auto& server : monitored_) leave_monitors(server.address(), address_);
   }
 
   void on(call& wish, promise<json_text> reply) {
@@ -152,7 +155,7 @@ class scope_state : public actor_state<scope_actor> {
 
   /// A server that was stopped has answered all that it saw, so the rest can go to its successor.
   void on_down(const caf::actor_addr& who, const std::string& fault) {
-    std::erase_if(monitored_, [&](const server_actor& server) { return server == who; });
+    monitored_.erase(caf::actor_cast<server_actor>(who));
     stopped_.insert(who);
     for (auto next = calls_.begin(); next != calls_.end();) {
       const auto at = next++;
@@ -247,9 +250,10 @@ class scope_state : public actor_state<scope_actor> {
     }
     if (to->refusal) return finish(at, *to->refusal);
     if (!to->server || stopped_.contains(to->server.address())) return wait(at);
-    if (monitored_.insert(to->server).second) monitor(to->server);
+    if (monitored_.insert(to->server).second) join_monitors(to->server.address(), address_);
     auto& open = at->second;
     open.stage = request.method.empty() ? phase::connecting : phase::forwarded;
+    open.has_listed = false;
     open.server_name = server;
     open.slot = to->slot;
     open.server = to->server;
@@ -360,6 +364,7 @@ class scope_state : public actor_state<scope_actor> {
     send(setup_.events, publish{{tools_changed{}}});
   }
 
+  const caf::actor_addr address_;
   scope_setup setup_;
   shared<snapshot> current_;
   /// Whoever last made a call for a client.

@@ -96,6 +96,8 @@ class backend {
   /// Whether `server` can be served alone.
   virtual bool has_server(std::string_view server) const = 0;
   virtual void write_metrics(protocol::metrics_writer& /*out*/) const {}
+  /// To the host's log, if there is a host.
+  virtual void warn(const std::string& /*text*/) {}
 };
 
 /// The error for a request that comes while the gateway drains.

@@ -4,6 +4,12 @@
 #include "protocol/text/text.hpp"
 
 namespace troupe::serving {
+namespace {
+
+/// With few, the server and the client work on one part of a burst while the gateway has the next.
+constexpr std::size_t requests_per_turn = 16;
+
+}  // namespace
 
 line_client::line_client(gateway_context& context, transports::unique_fd input,
                          transports::unique_fd output)
@@ -11,6 +17,7 @@ line_client::line_client(gateway_context& context, transports::unique_fd input,
       stream_(std::make_shared<transports::client_stream>(
           context.io, std::move(input), std::move(output),
           transports::stream_bounds{context.limits.queued_bytes, {}, context.unsent})),
+      pace_(transports::client_stream::full_read, requests_per_turn),
       framer_(context.limits.message_bytes, context.limits.nesting_depth),
       batches_(context.limits.message_bytes),
       unfinished_line_(context.arriving),
@@ -30,6 +37,8 @@ void line_client::start(backend& served, client_setup setup,
 void line_client::on_bytes(std::string_view bytes) {
   std::vector<protocol::frame> frames;
   framer_.feed(bytes, frames);
+  pace_.note(bytes.size(), frames.size());
+  stream_->read_at_most(pace_.size());
   unfinished_line_.give_back(unfinished_line_.held());
   if (!unfinished_line_.take(framer_.buffered())) framer_.drop_line("the memory budget", frames);
   receive(frames);

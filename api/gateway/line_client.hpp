@@ -4,6 +4,7 @@
 #include "protocol/gateway/batch_replies.hpp"
 #include "protocol/wire/line_framer.hpp"
 #include "transports/listener/client_stream.hpp"
+#include "transports/read_pace.hpp"
 
 namespace troupe::serving {
 
@@ -41,6 +42,7 @@ class line_client final : public std::enable_shared_from_this<line_client>,
 
   gateway_context& context_;
   std::shared_ptr<transports::client_stream> stream_;
+  transports::read_pace pace_;
   protocol::line_framer framer_;
   protocol::batch_replies batches_;
   transports::memory_account unfinished_line_;

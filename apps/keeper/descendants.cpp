@@ -15,6 +15,7 @@
 #include <cstring>
 #include <ctime>
 
+#include "apps/keeper/family_tree.hpp"
 #include "apps/keeper/orders.hpp"
 
 namespace troupe::keeper {
@@ -59,6 +60,13 @@ bool descends_from(pid_t ancestor, pid_t pid) {
     current = parent < 0 ? pid : parent;
   }
   return false;
+}
+
+void signal_descendant(pid_t pid, int number) {
+  // Killing the whole group also catches a process that outruns the search by forking. Only
+  // descendants can be in it, since groups do not span sessions.
+  const pid_t group = number == SIGKILL ? getpgid(pid) : 0;
+  kill(group > 1 && group != getpgrp() ? -group : pid, number);
 }
 
 }  // namespace
@@ -115,6 +123,10 @@ void descendants::kill_all() {
 }
 
 void descendants::signal_each(int number) const {
+  if (family_tree family; family.read()) {
+    for (const pid_t pid : family) signal_descendant(pid, number);
+    return;
+  }
   DIR* table = opendir("/proc");
   if (table == nullptr) {
     if (server_ > 0) kill(-server_, number);
@@ -123,11 +135,7 @@ void descendants::signal_each(int number) const {
   const pid_t keeper = getpid();
   while (const dirent* entry = readdir(table)) {
     const auto pid = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
-    if (pid <= 1 || !descends_from(keeper, pid)) continue;
-    // Killing the whole group also catches a process that outruns this scan by forking. Only
-    // descendants can be in it, since groups do not span sessions.
-    const pid_t group = number == SIGKILL ? getpgid(pid) : 0;
-    kill(group > 1 && group != getpgrp() ? -group : pid, number);
+    if (pid > 1 && descends_from(keeper, pid)) signal_descendant(pid, number);
   }
   closedir(table);
 }

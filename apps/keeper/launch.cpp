@@ -1,6 +1,7 @@
 #include "apps/keeper/launch.hpp"
 
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -32,6 +33,13 @@ void reset_signals() {
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
+}
+
+void limit_descriptors(rlim_t most) {
+  rlimit limits{};
+  if (most == 0 || getrlimit(RLIMIT_NOFILE, &limits) != 0) return;
+  limits.rlim_cur = most;
+  setrlimit(RLIMIT_NOFILE, &limits);
 }
 
 /// Returns only if `file` is no program; true if it exists all the same.
@@ -81,6 +89,7 @@ pid_t launch(const orders& given, const word_list& command, bool is_server) {
     close(contract::control_fd);
   }
   reset_signals();
+  limit_descriptors(given.descriptors);
   if (*given.cwd != '\0' && chdir(given.cwd) != 0 && is_server) fail(report_kind::chdir_failed);
   environ = given.environment.data();
   exec(command, given.variable("PATH=", default_path));

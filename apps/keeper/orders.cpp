@@ -34,6 +34,9 @@ orders read_orders() {
     if (const char* grace = after(contract::grace_prefix, *entry)) {
       given.grace_ms = std::strtol(grace, nullptr, 10);
     }
+    if (const char* limit = after(contract::descriptors_prefix, *entry)) {
+      given.descriptors = std::strtoul(limit, nullptr, 10);
+    }
     if (std::strcmp(contract::spare_daemons_order, *entry) == 0) given.spare_daemons = true;
     if (std::strcmp(contract::lease_order, *entry) == 0) given.leased = true;
     if (const char* cwd = after(contract::cwd_prefix, *entry)) given.cwd = cwd;

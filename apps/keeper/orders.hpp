@@ -29,6 +29,8 @@ class word_list {
 /// What the library asks for.
 struct orders {
   long grace_ms = 0;
+  /// 0 to leave the limit as it is.
+  unsigned long descriptors = 0;
   bool spare_daemons = false;
   bool leased = false;
   const char* cwd = "";

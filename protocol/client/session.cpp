@@ -115,8 +115,12 @@ void session::on_request(const json_text& text, const rpc_message& message) {
     return channel_.answer(message.id, channel_.roots());
   if (!channel_.can_ask(method)) return channel_.refuse(message.id, method);
   const std::string id{message.id.text()};
-  if (questions_.size() >= most_questions || questions_.contains(id))
-    return channel_.answer(message.id, error{errc::limit, "too many requests are open"});
+  if (questions_.contains(id))
+    return channel_.answer(message.id, error{errc::limit, "a request with this id is open"});
+  if (questions_.size() >= most_questions)
+    return channel_.answer(
+        message.id, error{errc::limit, "over the limit of " + std::to_string(most_questions) +
+                                           " open requests"});
   with_.listener.on_asking(true);
   questions_[id] = with_.host.ask_unprompted(std::move(method), slice(text, message.params),
                                              [this, id](const reply& answer, time_point) {

@@ -1,7 +1,6 @@
 #include "protocol/json/validate.hpp"
 
 #include <cctype>
-#include <cstring>
 
 namespace troupe::protocol {
 namespace {
@@ -93,18 +92,29 @@ class grammar {
     return digits();
   }
 
-  /// Skips eight bytes at a time while none is a quote, a backslash or a control character.
-  void skip_plain_words() {
-    constexpr std::uint64_t ones = 0x0101010101010101;
-    const auto has_below = [](std::uint64_t word, std::uint64_t bound) {
-      return (word - ones * bound) & ~word & (ones * 0x80);
-    };
-    for (std::uint64_t word = 0; text_.size() - at_ >= sizeof word; at_ += sizeof word) {
-      std::memcpy(&word, text_.data() + at_, sizeof word);
-      if ((has_below(word, 0x20) | has_below(word ^ (ones * '"'), 1) |
-           has_below(word ^ (ones * '\\'), 1)) != 0)
-        return;
+  /// Whether the next bytes have no quote, backslash or control character. The loop has no branch,
+  /// so that the compiler vectorises it.
+  template <std::size_t Size>
+  bool is_plain_block(std::size_t at) const {
+    if (text_.size() - at < Size) return false;
+    std::uint8_t special = 0;
+    for (std::size_t index = 0; index < Size; ++index) {
+      const auto byte = static_cast<std::uint8_t>(text_[at + index]);
+      special |= static_cast<std::uint8_t>((byte < 0x20 ? 1 : 0) | (byte == '"' ? 1 : 0) |
+                                           (byte == '\\' ? 1 : 0));
     }
+    return special == 0;
+  }
+
+  /// A short block comes first, since keys and text full of escapes end within it.
+  void skip_plain_blocks() {
+    constexpr std::size_t short_block = 16;
+    constexpr std::size_t long_block = 128;
+    auto at = at_;
+    if (!is_plain_block<short_block>(at)) return;
+    while (is_plain_block<long_block>(at)) at += long_block;
+    while (is_plain_block<short_block>(at)) at += short_block;
+    at_ = at;
   }
 
   bool escape() {
@@ -119,7 +129,7 @@ class grammar {
   bool string() {
     if (!take('"')) return false;
     while (true) {
-      skip_plain_words();
+      skip_plain_blocks();
       while (static_cast<unsigned char>(peek()) >= 0x20 && peek() != '"' && peek() != '\\') ++at_;
       if (take('"')) return true;
       if (!take('\\') || !escape()) return false;

@@ -86,8 +86,7 @@ std::optional<Number> whole_number(string_view text) {
 
 }  // namespace
 
-bool json_view::is(string_view content) const {
-  if (!is_string() || text_.size() < content.size() + 2) return false;
+bool json_view::spells(string_view content) const {
   const auto inner = text_.substr(1, text_.size() - 2);
   return std::ranges::find(inner, '\\') == inner.end() ? inner == content : string() == content;
 }

@@ -30,7 +30,11 @@ class json_view {
   bool is_true() const { return text_ == "true"; }
 
   /// Whether this is a string with that content.
-  bool is(std::string_view content) const;
+  bool is(std::string_view content) const {
+    if (!is_string() || text_.size() < content.size() + 2) return false;
+    // Most comparisons are of keys, and end at the first letter.
+    return (content.empty() || text_[1] == content[0] || text_[1] == '\\') && spells(content);
+  }
 
   /// Unescaped; a lone surrogate becomes U+FFFD.
   std::optional<std::string> string() const;
@@ -46,6 +50,8 @@ class json_view {
   json_children elements() const;
 
  private:
+  bool spells(std::string_view content) const;
+
   std::string_view text_;
 };
 

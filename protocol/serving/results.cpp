@@ -1,6 +1,7 @@
 #include "protocol/serving/results.hpp"
 
 #include "protocol/json/writer.hpp"
+#include "protocol/text/large_text.hpp"
 #include "protocol/wire/revisions.hpp"
 
 namespace troupe::protocol {
@@ -50,7 +51,7 @@ class response_writer {
  public:
   response_writer(std::string_view id, json_view result) {
     constexpr std::size_t additions = 256;
-    text_.reserve(id.size() + result.text().size() + additions);
+    reserve_large(text_, id.size() + result.text().size() + additions);
     text_.append(R"({"jsonrpc":"2.0","id":)").append(id).append(R"(,"result":{)");
   }
 

@@ -15,7 +15,12 @@ constexpr std::size_t hash_digits = 8;
 constexpr std::size_t longest_stem = longest_name - hash_digits - 1;
 
 std::string written(const tool_origin& tool) {
-  return std::string{"mcp__"}.append(tool.server).append("__").append(tool.own_name);
+  constexpr std::string_view prefix = "mcp__";
+  constexpr std::string_view separator = "__";
+  std::string name;
+  name.reserve(prefix.size() + tool.server.size() + separator.size() + tool.own_name.size());
+  name.append(prefix).append(tool.server).append(separator).append(tool.own_name);
+  return name;
 }
 
 std::string sanitised(std::string name) {
@@ -43,11 +48,15 @@ std::string preferred_name(const tool_origin& tool) {
 
 std::vector<std::string> catalog_names(const std::vector<tool_origin>& tools) {
   std::vector<std::string> names;
-  std::vector<bool> altered;
-  for (const auto& tool : tools) {
-    names.push_back(preferred_name(tool));
-    altered.push_back(names.back() != written(tool));
-  }
+  names.reserve(tools.size());
+  for (const auto& tool : tools) names.push_back(preferred_name(tool));
+  if (std::unordered_set<std::string_view>(names.begin(), names.end(), names.size()).size() ==
+      names.size())
+    return names;
+
+  std::vector<bool> altered(tools.size());
+  for (std::size_t index = 0; index < tools.size(); ++index)
+    altered[index] = names[index] != written(tools[index]);
   std::vector<std::size_t> by_claim(tools.size());
   std::iota(by_claim.begin(), by_claim.end(), 0);
   std::ranges::sort(by_claim, {}, [&](std::size_t index) {

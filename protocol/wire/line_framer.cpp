@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "protocol/text/large_text.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::protocol {
@@ -37,6 +38,7 @@ void line_framer::append(std::string_view part, std::vector<frame>& out) {
     // With this slack simdjson reads the line in place.
     constexpr std::size_t padding = 64;
     if (line_.empty() && !part.empty()) line_.reserve(part.size() + padding);
+    make_room(line_, part.size(), max_bytes_);
     line_.append(part);
     return;
   }

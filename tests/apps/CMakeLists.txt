@@ -26,3 +26,7 @@ troupe_add_tests(daemon
   SUPPORT daemon/fixture.cpp support/sandbox.cpp support/terminal.cpp
   LIBRARIES troupe_commands troupe_config troupe_daemon troupe_relay_rules util
   NEEDS troupe_cli faulty-server)
+
+add_test(NAME cli.descriptor_limit
+         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/descriptor_limit.sh" $<TARGET_FILE:troupe_cli>
+                 $<TARGET_FILE:faulty-server>)

@@ -164,7 +164,9 @@ CAF_TEST(at the limit of connections the idlest makes room and busy ones do not 
   second.start("tools/call", "'name':'a__hang'");
   CAF_REQUIRE(wait_for("a", "'hang'", 2));
   CAF_CHECK(!silent.read_line());
-  CAF_CHECK_EQUAL(wire_client{port}.read_head().status, 503);
+  wire_client late{port};
+  CAF_CHECK_EQUAL(late.read_head().status, 503);
+  CHECK_CONTAINS(late.read_line().value_or(""), "limit of 2 connections");
 }
 
 CAF_TEST(the headers of a modern request must agree with its body) {

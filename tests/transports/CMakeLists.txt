@@ -8,3 +8,14 @@ troupe_add_tests(transports
   SUPPORT stdio_fixture.cpp
   LIBRARIES troupe_transports
   NEEDS faulty-server stdio-host)
+
+if(TROUPE_SANITIZE_THREADS)
+  # The one suite of the HTTP client that needs no actors, without the rest of its program.
+  troupe_add_tests(connections
+    SOURCES ../remote/connections.cpp
+    SUPPORT ../remote/mock_server.cpp
+    LIBRARIES troupe_remote)
+  target_include_directories(test-connections PRIVATE "${PROJECT_BINARY_DIR}/layers/test-remote")
+  get_directory_property(suites TESTS)
+  set_tests_properties(${suites} PROPERTIES LABELS no_actors)
+endif()

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <fstream>
 #include <string>
+#include <vector>
 
 #include "tests/support/process.hpp"
 #include "tests/support/test.hpp"
@@ -55,6 +56,22 @@ CAF_TEST(loader variables act on the server alone) {
 CAF_TEST(the server inherits no stray descriptor) {
   const transports::unique_fd stray{fcntl(STDERR_FILENO, F_DUPFD, 40)};
   CAF_CHECK_EQUAL(shell("ls -m /proc/$$/fd; exit").next_line(), "0, 1, 2");
+}
+
+CAF_TEST(a host with many descriptors starts and stops a server as any other) {
+  std::vector<transports::unique_fd> crowd;
+  while (crowd.size() < 600) crowd.emplace_back(dup(STDERR_FILENO));
+  const auto descriptors = open_descriptors();
+  auto server = shell("ls -m /proc/$$/fd; read line; echo $line; echo oops >&2; exit 3");
+  CAF_CHECK_EQUAL(server.next_line(), "0, 1, 2");
+  server->send("ping", 0);
+  CAF_CHECK_EQUAL(server.next_line(), "ping");
+  CAF_CHECK_EQUAL(server.end().cause, "exited with status 3");
+  CAF_CHECK_EQUAL(server->diagnostics(), "oops\n");
+  server.close();
+  drain();
+  CAF_CHECK_EQUAL(test::descendants(getpid()).size(), 0U);
+  CAF_CHECK_EQUAL(open_descriptors(), descriptors);
 }
 
 CAF_TEST(a server that heeds end of input is not signalled or waited for longer) {

@@ -24,6 +24,7 @@ peer::peer(transports::connector& connector, const protocol::launch& target,
     if (seen->end) std::terminate();
     for (auto& frame : frames) seen->frames.push_back(std::move(frame));
     seen->cost += cost;
+    ++seen->batches;
     seen->changed.notify_all();
   };
   const auto on_end = [seen = seen_](transports::connection_end end) {
@@ -70,6 +71,11 @@ transports::connection_end peer::end() {
 bool peer::has_ended() const {
   const std::lock_guard lock{seen_->mutex};
   return seen_->end.has_value();
+}
+
+std::size_t peer::batches() const {
+  const std::lock_guard lock{seen_->mutex};
+  return seen_->batches;
 }
 
 std::size_t peer::frames_waiting() const {

@@ -38,6 +38,8 @@ class peer {
   transports::connection_end end();
   bool has_ended() const;
   std::size_t frames_waiting() const;
+  /// How often frames have been delivered.
+  std::size_t batches() const;
 
  private:
   struct record {
@@ -46,6 +48,7 @@ class peer {
     std::vector<protocol::frame> frames;
     std::size_t taken = 0;
     std::size_t cost = 0;
+    std::size_t batches = 0;
     std::optional<transports::connection_end> end;
   };
 

@@ -110,6 +110,13 @@ CAF_TEST(reading pauses without credit and resumes with nothing lost) {
   CAF_CHECK_EQUAL(in_order, count);
 }
 
+CAF_TEST(a flood of small messages is read a few at a time so that others get their turn) {
+  constexpr std::size_t count = 20'000;
+  auto fast = shell(R"(seq -f '{"jsonrpc":"2.0","method":"m%.0f"}' 20000 >all; cat all -)");
+  for (std::size_t taken = 0; taken < count; ++taken) fast.next();
+  CAF_CHECK_GREATER(fast.batches(), count / 100);
+}
+
 CAF_TEST(a reply over the size limit fails alone) {
   rules.limits.message_bytes = mib;
   auto server = faulty_server();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "transports/http/request_head.hpp"
+#include "transports/read_pace.hpp"
 
 namespace troupe::transports {
 
@@ -57,6 +58,7 @@ class http_client::exchange final : public http_exchange,
 
  private:
   using state = byte_stream::state;
+  static constexpr std::size_t read_size = 65'536;
 
   void send_on(std::unique_ptr<byte_stream> stream) {
     // One write, and so one packet, unless copying the body would cost more.
@@ -95,17 +97,20 @@ class http_client::exchange final : public http_exchange,
 
   void read() {
     constexpr int reads_per_turn = 16;
-    std::array<char, 65'536> buffer;  // NOLINT(*-member-init): filling it would cost every call.
+    std::array<char, read_size> buffer;  // NOLINT(*-member-init): filling it would cost each call.
     for (int count = 0; stream_; ++count) {
       if (client_->paused_) {
         if (!std::exchange(stalled_, true)) client_->stalled_.push_back(weak_from_this());
         return;
       }
-      if (count == reads_per_turn) return later(&exchange::pump);
-      const auto step = stream_->read(buffer);
+      if (count == reads_per_turn || (count > 0 && pace_.is_slowed()))
+        return later(&exchange::pump);
+      const auto step = stream_->read({buffer.data(), pace_.size()});
       if (step.outcome == state::blocked && !write_failed_) return;
       if (step.outcome != state::done) return on_closed(step.outcome == state::closed);
+      const auto counted = client_->messages_;
       take({buffer.data(), step.bytes});
+      pace_.note(step.bytes, client_->messages_ - counted);
     }
   }
 
@@ -198,6 +203,7 @@ class http_client::exchange final : public http_exchange,
   std::size_t written_ = 0;
   bool write_failed_ = false;
   std::unique_ptr<response_parser> parser_;
+  read_pace pace_{read_size};
   bool announced_ = false;
   bool stalled_ = false;
 };

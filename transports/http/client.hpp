@@ -58,6 +58,9 @@ class http_client : public std::enable_shared_from_this<http_client> {
 
   /// While paused, no response is read.
   void set_paused(bool paused);
+  /// From `on_body`: so many messages were found. A response that is dense with them is read in
+  /// small pieces.
+  void count_messages(std::size_t count) { messages_ += count; }
   void drop_idle_connections() { idle_.clear(); }
 
  private:
@@ -68,6 +71,7 @@ class http_client : public std::enable_shared_from_this<http_client> {
   std::shared_ptr<dialer> dialer_;
   idle_pool idle_;
   bool paused_ = false;
+  std::size_t messages_ = 0;
   std::vector<std::weak_ptr<exchange>> stalled_;
 };
 

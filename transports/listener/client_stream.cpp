@@ -85,13 +85,13 @@ void client_stream::read() {
   reading_ = !paused_;
   if (paused_) return;
   const auto self = shared_from_this();
-  std::array<char, std::size_t{64} << 10> buffer;
-  const auto [count, awaited] = read_some(buffer.data(), buffer.size());
+  std::array<char, full_read> buffer;
+  const auto [count, awaited] = read_some(buffer.data(), read_size_);
   if (count == 0 && awaited == event::broken) return listener_->on_input_end();
   if (count == 0) return input_.when(awaited, [this] { read(); });
   listener_->on_bytes({buffer.data(), count});
-  // Only a plain socket is sure to be empty after a short read.
-  if (input_is_socket_ && !tls_ && count < buffer.size())
+  // Only a plain socket is sure to be empty after a short read. TLS may hold bytes of its own.
+  if (!tls_ && (read_size_ < full_read || (input_is_socket_ && count < full_read)))
     input_.when(event::readable, [this] { read(); });
   else
     later(&client_stream::read);

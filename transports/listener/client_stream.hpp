@@ -45,10 +45,14 @@ class client_stream : public std::enable_shared_from_this<client_stream> {
   client_stream(reactor& io, unique_fd input, unique_fd output, const stream_bounds& bounds,
                 const server_certificate& certificate = nullptr);
 
+  static constexpr std::size_t full_read = std::size_t{64} << 10;
+
   /// `listener` must last until `close`.
   void start(stream_listener& listener);
   void pause_reading() { paused_ = true; }
   void resume_reading();
+  /// Below `full_read`, the reactor also finishes its work between two reads.
+  void read_at_most(std::size_t bytes) { read_size_ = bytes; }
 
   /// What is sent in one turn of the reactor leaves together.
   void send(std::string bytes);
@@ -86,6 +90,7 @@ class client_stream : public std::enable_shared_from_this<client_stream> {
   stream_listener* listener_ = nullptr;
   bool paused_ = false;
   bool reading_ = false;
+  std::size_t read_size_ = full_read;
 
   const std::size_t max_unsent_;
   const std::chrono::milliseconds stall_limit_;

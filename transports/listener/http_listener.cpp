@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
+#include "transports/descriptor_limit.hpp"
 #include "transports/listener/http_connection.hpp"
 
 namespace troupe::transports {
@@ -42,18 +44,19 @@ bool http_listener::busy() const {
 void http_listener::accept() {
   constexpr int connections_per_turn = 16;
   for (int count = 0; socket_ && count < connections_per_turn; ++count) {
+    // Those that have just come get a turn to be read, or they would count as idle.
+    if (count > 0 && is_full()) break;
     unique_fd accepted{accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
     if (!accepted && (errno == EAGAIN || errno == ECONNABORTED)) break;
     // Out of descriptors or memory: the socket stays ready, so waiting for it would spin.
-    if (!accepted)
+    if (!accepted) {
+      if (!std::exchange(starved_, true)) service_.on_trouble(why_clients_wait(errno));
       return pause_.set(std::chrono::steady_clock::now() + std::chrono::milliseconds{100},
                         [this] { accept(); });
+    }
+    starved_ = false;
     if (!make_room()) {
-      constexpr std::string_view full =
-          "HTTP/1.1 503 Too Many Connections\r\nRetry-After: 1\r\nContent-Length: 0\r\n"
-          "Connection: close\r\n\r\n";
-      if (!rules.certificate) send(accepted.get(), full.data(), full.size(), MSG_NOSIGNAL);
-      service_.on_response(503);
+      turn_away(accepted);
       continue;
     }
     try {
@@ -66,9 +69,20 @@ void http_listener::accept() {
   socket_.when(watched_fd::event::readable, [this] { accept(); });
 }
 
+void http_listener::turn_away(const unique_fd& socket) {
+  const auto why = "over the limit of " + std::to_string(capacity()) + " connections" +
+                   (descriptor_room_ < rules.max_connections ? " that `ulimit -n` allows\n" : "\n");
+  const auto response =
+      "HTTP/1.1 503 Too Many Connections\r\nRetry-After: 1\r\nConnection: close\r\n"
+      "Content-Type: text/plain\r\nContent-Length: " +
+      std::to_string(why.size()) + "\r\n\r\n" + why;
+  if (!rules.certificate) send(socket.get(), response.data(), response.size(), MSG_NOSIGNAL);
+  service_.on_response(503);
+}
+
 /// Connections that are idle or still sending a request cannot keep others out.
 bool http_listener::make_room() {
-  if (connections_.size() < std::min(rules.max_connections, descriptor_room_)) return true;
+  if (!is_full()) return true;
   const auto idle = std::ranges::find_if_not(connections_, &http_connection::busy);
   if (idle == connections_.end()) return false;
   (*idle)->close();

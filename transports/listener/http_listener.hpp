@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <list>
@@ -51,6 +52,8 @@ class http_service {
   /// Hears of each response, the listener's own refusals included.
   virtual void on_response(int status) = 0;
   virtual void on_connection_closed() = 0;
+  /// For the operator.
+  virtual void on_trouble(const std::string& /*what*/) {}
 
  protected:
   ~http_service() = default;
@@ -88,12 +91,16 @@ class http_listener {
   friend class http_connection;
 
   void accept();
+  std::size_t capacity() const { return std::min(rules.max_connections, descriptor_room_); }
+  bool is_full() const { return connections_.size() >= capacity(); }
   bool make_room();
+  void turn_away(const unique_fd& socket);
 
   reactor& io_;
   http_service& service_;
   watched_fd socket_;
   timer pause_;
+  bool starved_ = false;
   /// What the process's limit on descriptors leaves for connections.
   std::size_t descriptor_room_;
   /// The one that has gone longest without a request is first.

@@ -260,6 +260,7 @@ void remote_link::emit(std::vector<protocol::frame> frames) {
   for (const auto& frame : frames)
     cost += sizeof frame + frame.text.text().size() + frame.detail.size();
   outstanding_bytes_ += cost;
+  http_->count_messages(frames.size());
   http_->set_paused(outstanding_bytes_ > byte_credit);
   handlers_.on_frames(std::move(frames), cost);
 }

@@ -19,6 +19,8 @@ constexpr const char* lease_order = "TROUPE_LEASE=1";
 
 constexpr const char* grace_prefix = "TROUPE_GRACE_MS=";
 constexpr const char* cwd_prefix = "TROUPE_CWD=";
+/// The soft limit on descriptors, if the host has raised its own.
+constexpr const char* descriptors_prefix = "TROUPE_DESCRIPTORS=";
 /// If the program ends by itself, only its process group is stopped.
 constexpr const char* spare_daemons_order = "TROUPE_SPARE_DAEMONS=1";
 /// One for each word of the command line, and for each `NAME=value` of the server, in order.

@@ -22,9 +22,9 @@ constexpr milliseconds exit_status_wait{300};
 constexpr int exit_status_rounds = 10;
 
 /// Reads once, into a buffer that the thread's connections share. Closes `pipe` at its end.
-std::string_view read_some(watched_fd& pipe) {
+std::string_view read_some(watched_fd& pipe, std::size_t most = read_size) {
   thread_local std::vector<char> buffer(read_size);
-  const auto size = read(pipe.get(), buffer.data(), buffer.size());
+  const auto size = read(pipe.get(), buffer.data(), most);
   if (size > 0) return {buffer.data(), static_cast<std::size_t>(size)};
   if (size == 0 || errno != EAGAIN) pipe.close();
   return {};
@@ -50,7 +50,8 @@ stdio_link::stdio_link(reactor& io, const settings& rules, std::shared_ptr<memor
       limits_(rules.limits),
       handlers_(std::move(handlers)),
       on_gone_(std::move(on_gone)),
-      inbox_(std::in_place, rules.limits, std::move(budget), read) {}
+      inbox_(std::in_place, rules.limits, std::move(budget), read),
+      pace_(read_size) {}
 
 void stdio_link::start(const std::string& keeper, const protocol::launch& target) {
   if (abandoned_) return release();
@@ -133,8 +134,11 @@ void stdio_link::await_output() {
 }
 
 std::size_t stdio_link::read_output() {
-  const auto bytes = read_some(output_);
-  if (inbox_ && !bytes.empty()) deliver(inbox_->feed(bytes));
+  const auto bytes = read_some(output_, pace_.size());
+  if (!inbox_ || bytes.empty()) return bytes.size();
+  auto batch = inbox_->feed(bytes);
+  pace_.note(bytes.size(), batch.frames.size());
+  deliver(std::move(batch));
   return bytes.size();
 }
 

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "transports/connection.hpp"
+#include "transports/read_pace.hpp"
 #include "transports/stdio/inbox.hpp"
 #include "transports/stdio/kept_process.hpp"
 #include "transports/stdio/outbox.hpp"
@@ -78,6 +79,7 @@ class stdio_link : public std::enable_shared_from_this<stdio_link> {
 
   watched_fd output_;
   std::optional<inbox> inbox_;
+  read_pace pace_;
   bool awaiting_output_ = false;
 
   watched_fd errors_;

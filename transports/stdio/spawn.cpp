@@ -13,13 +13,18 @@
 #include <vector>
 
 #include "protocol/text/text.hpp"
+#include "transports/descriptor_limit.hpp"
 #include "transports/stdio/keeper_contract.hpp"
+#include "transports/stdio/own_table.hpp"
 
 namespace troupe::transports {
 namespace {
 
 constexpr int channel_count = keeper::control_fd + 1;
 constexpr int first_free_fd = keeper::lease_fd + 1;
+static_assert(keeper::lease_fd == channel_count);
+/// From here on, a thread costs less than a copy of the table.
+constexpr int many_descriptors = 512;
 
 [[noreturn]] void fail(const std::string& action, int code) {
   if (code == EMFILE || code == ENFILE) {
@@ -67,6 +72,9 @@ std::vector<std::string> write_orders(const protocol::launch& target,
                                   keeper::argument_prefix + target.command};
   if (policy == daemons::spare) orders.emplace_back(keeper::spare_daemons_order);
   if (target.lease >= 0) orders.emplace_back(keeper::lease_order);
+  if (const auto limit = original_descriptor_limit()) {
+    orders.push_back(keeper::descriptors_prefix + std::to_string(*limit));
+  }
   for (const auto& word : target.args) orders.push_back(keeper::argument_prefix + word);
   for (const auto& [name, value] : target.environment) {
     orders.emplace_back(keeper::variable_prefix).append(name).append("=").append(value);
@@ -84,29 +92,17 @@ auto destroy_later(T& object, int (*destroy)(T*)) {
   return std::unique_ptr<T, int (*)(T*)>{&object, destroy};
 }
 
-}  // namespace
-
-spawned_keeper spawn_keeper(const std::string& keeper, const protocol::launch& target,
-                            std::chrono::milliseconds grace, daemons policy) {
-  auto orders = write_orders(target, grace, policy);
-  std::vector<char*> environment;
-  environment.reserve(orders.size() + 1);
-  for (auto& order : orders) environment.push_back(order.data());
-  environment.push_back(nullptr);
-
+/// `descriptors` become the keeper's, from 0 on. Each must be above its new number.
+pid_t run_keeper(const std::string& keeper, const std::vector<char*>& environment,
+                 const std::vector<int>& descriptors) {
   posix_spawn_file_actions_t actions;
   check(posix_spawn_file_actions_init(&actions));
   const auto actions_guard = destroy_later(actions, posix_spawn_file_actions_destroy);
-  std::array<channel, channel_count> channels;
-  for (int number = 0; number < channel_count; ++number) {
-    channels[number] = make_channel(number);
-    check(posix_spawn_file_actions_adddup2(&actions, channels[number].theirs.get(), number));
+  int number = 0;
+  for (const int descriptor : descriptors) {
+    check(posix_spawn_file_actions_adddup2(&actions, descriptor, number++));
   }
-  const bool leased = target.lease >= 0;
-  const unique_fd lease{leased ? fcntl(target.lease, F_DUPFD_CLOEXEC, first_free_fd) : -1};
-  if (leased && !lease) fail("its lease could not be handed over", errno);
-  if (leased) check(posix_spawn_file_actions_adddup2(&actions, lease.get(), keeper::lease_fd));
-  check(posix_spawn_file_actions_addclosefrom_np(&actions, leased ? first_free_fd : channel_count));
+  check(posix_spawn_file_actions_addclosefrom_np(&actions, number));
 
   posix_spawnattr_t attributes;
   check(posix_spawnattr_init(&attributes));
@@ -127,6 +123,35 @@ spawned_keeper spawn_keeper(const std::string& keeper, const protocol::launch& t
     fail("Troupe's keeper program \"" + protocol::escape_line(keeper) + "\" could not be run",
          code);
   }
+  return pid;
+}
+
+}  // namespace
+
+spawned_keeper spawn_keeper(const std::string& keeper, const protocol::launch& target,
+                            std::chrono::milliseconds grace, daemons policy) {
+  auto orders = write_orders(target, grace, policy);
+  std::vector<char*> environment;
+  environment.reserve(orders.size() + 1);
+  for (auto& order : orders) environment.push_back(order.data());
+  environment.push_back(nullptr);
+
+  std::array<channel, channel_count> channels;
+  std::vector<int> theirs;
+  for (int number = 0; number < channel_count; ++number) {
+    channels[number] = make_channel(number);
+    theirs.push_back(channels[number].theirs.get());
+  }
+  const bool leased = target.lease >= 0;
+  const unique_fd lease{leased ? fcntl(target.lease, F_DUPFD_CLOEXEC, first_free_fd) : -1};
+  if (leased && !lease) fail("its lease could not be handed over", errno);
+  if (leased) theirs.push_back(lease.get());
+
+  pid_t pid = 0;
+  const auto run = [&](const std::vector<int>& descriptors) {
+    pid = run_keeper(keeper, environment, descriptors);
+  };
+  if (theirs.back() < many_descriptors || !run_with_own_table(theirs, run)) run(theirs);
   return {pid, std::move(channels[STDIN_FILENO].ours), std::move(channels[STDOUT_FILENO].ours),
           std::move(channels[STDERR_FILENO].ours), std::move(channels[keeper::control_fd].ours)};
 }

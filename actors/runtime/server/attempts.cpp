@@ -1,6 +1,7 @@
 // The server actor's connections: opening one, and what each way of ending means.
 
 #include "actors/runtime/server/state.hpp"
+#include "actors/runtime/support/crowd_monitor.hpp"
 #include "protocol/lifecycle/blame.hpp"
 #include "protocol/text/text.hpp"
 
@@ -15,6 +16,7 @@ server_actor spawn_server(caf::actor_system& system, server_setup setup) {
 
 server_state::server_state(pointer actor, server_setup setup)
     : actor_state(actor),
+      address_(actor->address()),
       setup_(std::move(setup)),
       memory_(setup_.outside, setup_.spec->memory_key),
       was_connected_(setup_.restarts > 0),
@@ -30,7 +32,7 @@ server_state::server_state(pointer actor, server_setup setup)
 }
 
 server_state::~server_state() {
-  for (const auto& [id, scope] : callers_) demonitor(scope);
+  for (const auto& [id, scope] : callers_) leave_monitors(scope.address(), address_);
   for (const auto& [address, wanted] : followers_)
     if (const auto follower = caf::actor_cast<gateway_actor>(address)) demonitor(follower);
 }

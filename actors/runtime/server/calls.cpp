@@ -1,6 +1,7 @@
 // The server actor's part of a call: from a scope to the connection, and back.
 
 #include "actors/runtime/server/state.hpp"
+#include "actors/runtime/support/crowd_monitor.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::actors {
@@ -21,7 +22,7 @@ void server_state::on(forward_call& message) {
   if (left_over_) return static_cast<void>(left_over_->insert(key));
   if (auto refusal = refusal_of(message.request))
     return send(scope, call_ended{message.ticket, std::move(*refusal)});
-  if (callers_.try_emplace(key.caller, scope).second) monitor(scope);
+  if (callers_.try_emplace(key.caller, scope).second) join_monitors(scope.address(), address_);
   want_connection();
   calls_.add(key, std::move(message.request), now(), std::move(message.relay));
 }

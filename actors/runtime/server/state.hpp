@@ -144,6 +144,7 @@ class server_state final : public actor_state<server_actor>,
   void log(log_level level, std::string_view message);
   void send_reports();
 
+  const caf::actor_addr address_;
   server_setup setup_;
   /// With the entry's own timeouts in place.
   settings rules_;

@@ -19,6 +19,7 @@ void supervisor_state::on(retune& change) {
   auto* running = used_by_sender(change.slot);
   if (running == nullptr) return;
   running->setup.rules = change.rules;
+  reschedule(*running);
   send(running->server, change);
   send(running->scheduler, change);
 }
@@ -134,6 +135,7 @@ void supervisor_state::on(shut_down& /*order*/, promise<void> done) {
   for (auto& [address, workspace] : workspaces_) workspace.slots.clear();
   children_.clear();
   by_key_.clear();
+  timetable_.clear();
   shutdown_.emplace(std::move(done));
 }
 
@@ -157,20 +159,25 @@ void supervisor_state::settle() {
 }
 
 time_point supervisor_state::deadline() const {
-  auto next = never;
-  for (const auto& [id, running] : children_)
-    next = std::min({next, running.stop_at, next_trial(running)});
-  return next;
+  return timetable_.empty() ? never : timetable_.begin()->first;
 }
 
 void supervisor_state::on_time() {
-  for (auto next = children_.begin(); next != children_.end();) {
-    auto& running = (next++)->second;
+  const std::vector due(timetable_.begin(), timetable_.upper_bound({now(), UINT64_MAX}));
+  for (const auto& [when, id] : due) {
+    auto& running = children_.at(id);
     if (running.stop_at <= now())
       dismiss(running);
-    else if (next_trial(running) <= now())
+    else
       offer_trial(running);
   }
+}
+
+/// Must follow every change to `stop_at`, or to what `next_trial` reads.
+void supervisor_state::reschedule(child& running) {
+  timetable_.erase({running.due, running.id});
+  running.due = std::min(running.stop_at, next_trial(running));
+  if (running.due != never) timetable_.emplace(running.due, running.id);
 }
 
 void supervisor_state::start(child& running) {
@@ -219,6 +226,7 @@ void supervisor_state::restart(child& running, const std::string& fault) {
 void supervisor_state::publish_report(child& running, server_report report) {
   if (running.status() != report.facts.status) running.given_up_at = now();
   running.last_report = std::move(report);
+  reschedule(running);
   for (const auto& who : running.users) tell_status(running, who);
 }
 

@@ -43,6 +43,7 @@ void supervisor_state::on(acquire& wish) {
   if (workspace.tenant) claim(*running, *workspace.tenant);
   if (workspace.attendance > 0) offer_trial(*running);
   tell_status(*running, *running->users.emplace(workspace.handle, wish.slot).first);
+  reschedule(*running);
 }
 
 void supervisor_state::on(release& notice) {
@@ -109,14 +110,14 @@ void supervisor_state::leave(workspace_record& from, slot_id slot, bool may_ling
   if (used.empty()) return;
   auto& running = *used.mapped();
   running.users.erase({from.handle, slot});
-  if (!running.users.empty()) return;
+  if (!running.users.empty()) return reschedule(running);
   const bool can_be_rejoined =
       from.tenant && (from.tenant->is_command ||
                       configuration::share_of(running.setup.spec->entry) != share_mode::session);
-  if (may_linger && can_be_rejoined && running.status() != server_status::idle)
-    running.stop_at = now() + running.setup.rules->linger;
-  else
-    dismiss(running);
+  if (!may_linger || !can_be_rejoined || running.status() == server_status::idle)
+    return dismiss(running);
+  running.stop_at = now() + running.setup.rules->linger;
+  reschedule(running);
 }
 
 void supervisor_state::dismiss(child& running) {
@@ -129,6 +130,7 @@ void supervisor_state::dismiss(child& running) {
   auto at = by_key_.lower_bound(running.key);
   while (at->second != &running) ++at;
   by_key_.erase(at);
+  timetable_.erase({running.due, running.id});
   children_.erase(children_.find(running.id));
 }
 

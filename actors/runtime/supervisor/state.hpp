@@ -71,6 +71,8 @@ class supervisor_state final : public actor_state<supervisor_actor> {
     bool on_trial = false;
     time_point given_up_at;
     std::optional<time_point> last_trial;
+    /// Its place in the timetable.
+    time_point due = never;
 
     server_status status() const {
       return last_report ? last_report->facts.status : server_status::idle;
@@ -90,6 +92,7 @@ class supervisor_state final : public actor_state<supervisor_actor> {
   void retire(child& running);
   void restart(child& running, const std::string& fault);
   void run_errand(child& running, errand task, errand_sink done);
+  void reschedule(child& running);
   void fail_errands(child& running, const error& cause);
   void publish_report(child& running, server_report report);
   void tell_status(const child& running, const user& who);
@@ -120,6 +123,8 @@ class supervisor_state final : public actor_state<supervisor_actor> {
   std::multimap<std::string, child*> by_key_;
   std::map<caf::actor_addr, child*> by_actor_;
   std::map<caf::actor_addr, workspace_record> workspaces_;
+  /// When which child is to be stopped or tried, so that no message costs a look at all of them.
+  std::set<std::pair<time_point, std::uint64_t>> timetable_;
   std::size_t live_actors_ = 0;
   std::uint64_t last_child_ = 0;
   std::uint64_t last_ticket_ = 0;

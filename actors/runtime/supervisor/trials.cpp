@@ -16,7 +16,10 @@ bool is_given_up(server_status status) {
 
 void supervisor_state::on(attend& change) {
   auto& workspace = sending_workspace();
+  const bool was_attended = workspace.attendance > 0;
   workspace.attendance += change.arrivals;
+  if (was_attended != (workspace.attendance > 0))
+    for (const auto& [slot, running] : workspace.slots) reschedule(*running);
   if (change.arrivals <= 0) return;
   for (const auto& [slot, running] : workspace.slots) offer_trial(*running);
 }
@@ -28,6 +31,7 @@ void supervisor_state::offer_trial(child& running) {
   running.last_trial = now();
   const auto announce = [this, &running](bool on_trial) {
     running.on_trial = on_trial;
+    reschedule(running);
     for (const auto& who : running.users) tell_status(running, who);
   };
   // A child's errands end before it does.

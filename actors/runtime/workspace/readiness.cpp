@@ -24,9 +24,20 @@ bool is_awaited(const member& server, const ready_options& options) {
   return server.connects_pending > 0 || is_under_way(facts.status);
 }
 
-bool is_awaited(const roster& servers, const ready_options& options) {
-  return std::ranges::any_of(servers.members(),
-                             [&](const auto& item) { return is_awaited(item.second, options); });
+bool is_awaited(const roster& servers, const ready_options& options, std::string& straggler) {
+  const auto& members = servers.members();
+  if (!options.server.empty()) {
+    const auto only = members.find(options.server);
+    return only != members.end() && is_awaited(only->second, options);
+  }
+  auto at = members.lower_bound(straggler);
+  for (auto left = members.size(); left > 0; --left, ++at) {
+    if (at == members.end()) at = members.begin();
+    if (!is_awaited(at->second, options)) continue;
+    straggler = at->first;
+    return true;
+  }
+  return false;
 }
 
 milliseconds barrier_timeout(const roster& servers, const ready_options& options,

@@ -6,9 +6,12 @@
 
 namespace troupe::actors {
 
-/// Whether a barrier with these options still waits for the member, or for any that it covers.
+/// Whether a barrier with these options still waits for the member.
 bool is_awaited(const member& server, const ready_options& options);
-bool is_awaited(const roster& servers, const ready_options& options);
+
+/// Whether it waits for any. The search begins at `straggler` and leaves there the name that it
+/// finds, so that asking after every report does not pass the same settled members again and again.
+bool is_awaited(const roster& servers, const ready_options& options, std::string& straggler);
 
 /// How long such a barrier waits; zero for no limit.
 milliseconds barrier_timeout(const roster& servers, const ready_options& options,

@@ -162,10 +162,11 @@ void workspace_state::raise(std::uint64_t barrier_id, bool for_start_up, time_po
 }
 
 void workspace_state::check_barriers() {
-  if (!load_ended_ && config_ && !is_awaited(roster_, {})) load_ended_ = now();
+  if (!load_ended_ && config_ && !is_awaited(roster_, {}, load_straggler_)) load_ended_ = now();
   for (auto& [id, waiting] : barriers_) {
     const bool out_of_time = waiting.deadline <= now();
-    if (!out_of_time && (waiting.held || is_awaited(roster_, waiting.options))) continue;
+    if (!out_of_time && (waiting.held || is_awaited(roster_, waiting.options, waiting.straggler)))
+      continue;
     if (out_of_time) waiting.deadline = never;
     waiting.held = true;
     after_flush([this, barrier_id = id] { lift(barrier_id); },

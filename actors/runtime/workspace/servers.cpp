@@ -50,11 +50,9 @@ void workspace_state::on_released(const member& gone) {
   send(setup_.supervisor, release{gone.slot});
   send(setup_.host, question_withdrawn{gone.slot});
   announced_[gone.entry.name].server = nullptr;
-  std::erase_if(errands_, [&](const auto& item) {
-    if (item.second.slot != gone.slot) return false;
-    item.second.done(nullptr, gone.attribute({errc::cancelled, "was stopped"}));
-    return true;
-  });
+  for (auto at = errands_.lower_bound({gone.slot, 0});
+       at != errands_.end() && at->first.first == gone.slot; at = errands_.erase(at))
+    at->second.done(nullptr, gone.attribute({errc::cancelled, "was stopped"}));
 }
 
 void workspace_state::run_errand(member& server, errand task, errand_handler done) {
@@ -62,7 +60,7 @@ void workspace_state::run_errand(member& server, errand task, errand_handler don
   task.ticket = ++last_ticket_;
   if (task.kind == errand_kind::start) ++server.starts_pending;
   if (task.kind == errand_kind::connect) ++server.connects_pending;
-  errands_.emplace(task.ticket, open_errand{task.slot, task.kind, std::move(done)});
+  errands_.emplace(std::pair{task.slot, task.ticket}, open_errand{task.kind, std::move(done)});
   if (supervisor_lost_) send(self(), errands_done{task.slot, {task.ticket}, *supervisor_lost_});
   send(setup_.supervisor, std::move(task));
 }
@@ -70,7 +68,7 @@ void workspace_state::run_errand(member& server, errand task, errand_handler don
 void workspace_state::on(errands_done& done) {
   auto* server = roster_.find(done.slot);
   for (const auto ticket : done.tickets) {
-    const auto open = errands_.extract(ticket);
+    const auto open = errands_.extract({done.slot, ticket});
     if (open.empty() || server == nullptr) continue;
     if (open.mapped().kind == errand_kind::start) --server->starts_pending;
     if (open.mapped().kind == errand_kind::connect) --server->connects_pending;

@@ -54,7 +54,6 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
   using errand_handler = std::function<void(member*, result<std::string>)>;
 
   struct open_errand {
-    slot_id slot;
     errand_kind kind;
     errand_handler done;
   };
@@ -66,6 +65,7 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
     std::shared_ptr<promise<ready_report>> reply;
     /// Until the requests before it have been served, and once the last events are on their way.
     bool held = true;
+    std::string straggler;
   };
 
   /// What the subscribers have been told about one name.
@@ -163,13 +163,15 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
   publish news_;
 
   std::uint64_t last_ticket_ = 0;
-  std::map<std::uint64_t, open_errand> errands_;
+  /// By slot and ticket.
+  std::map<std::pair<slot_id, std::uint64_t>, open_errand> errands_;
   std::map<std::uint64_t, std::function<void()>> flushes_;
   std::map<std::uint64_t, std::function<void(result<protocol::launch>)>> resolutions_;
   std::map<std::uint64_t, barrier> barriers_;
   time_point load_began_;
   /// Unset while servers of the last load are still under way.
   std::optional<time_point> load_ended_;
+  std::string load_straggler_;
 };
 
 }  // namespace troupe::actors

@@ -87,8 +87,8 @@ void workspace_state::on_down(const caf::actor_addr& who, const std::string& fau
   supervisor_lost_ = cause;
   for (const auto& [name, server] : roster_.members())
     if (server.slot != 0) report_loss(server);
-  for (const auto& [ticket, open] : errands_)
-    send(self(), errands_done{open.slot, {ticket}, cause});
+  for (const auto& [key, open] : errands_)
+    send(self(), errands_done{key.first, {key.second}, cause});
   for (const auto& then : std::exchange(enrolments_, {})) then();
 }
 

@@ -43,6 +43,7 @@ class http_endpoint final : private transports::http_service, private http_clien
   void serve(request asked, const exchange_ptr& exchange) override;
   void on_response(int status) override { ++responses_[status]; }
   void on_connection_closed() override { context_.on_departure(); }
+  void on_trouble(const std::string& what) override { backend_.warn(what); }
 
   void on_parked(http_client& client, std::string state) override;
   void on_ending(http_client& client) override;

@@ -76,7 +76,9 @@ bool http_endpoint::charge(visit& from, std::size_t bytes) const {
 void http_endpoint::post(request& asked, visit& from, const exchange_ptr& exchange) {
   if (!charge(from, asked.body.size()))
     return exchange->respond(
-        try_later(503, {}, "this client's open requests are over its share of the memory budget"));
+        try_later(503, {},
+                  "this client's open requests are over its share of the memory budget, at most " +
+                      protocol::describe_bytes(context_.open_requests->total() / 2)));
   const auto body = read_body(std::move(asked.body), context_.limits.nesting_depth);
   if (!body)
     return exchange->respond(rpc_failure(400, {}, {rpc_code::parse_error, body.error().message}));

@@ -43,6 +43,10 @@ class gateway_link final : public serving::runtime_link {
   subscription attend() override { return host_->attend(); }
   std::uint64_t next_number() override { return host_->port_->next_ticket(); }
 
+  void warn(const std::string& text) override {
+    port_->send(host_->events_, actors::publish{{log_record{log_level::warning, {}, text}}});
+  }
+
   std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>> sight_of(
       const scope& viewer) override {
     return host_->sight_of(*scope::impl::of(viewer).record);

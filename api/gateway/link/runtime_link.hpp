@@ -77,6 +77,8 @@ class runtime_link {
   /// Says that a client is attached, so that servers which have failed get their trials.
   virtual subscription attend() = 0;
 
+  virtual void warn(const std::string& text) = 0;
+
   /// Unique in the host; for clients and tickets.
   virtual std::uint64_t next_number() = 0;
 

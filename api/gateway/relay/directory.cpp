@@ -19,7 +19,7 @@ void server_directory::barrier::pass() {
 
 bool server_directory::on_status(const server_info& info) {
   if (info.status == server_status::removed) {
-    servers_.erase(info.name);
+    if (const auto gone = servers_.extract(info.name)) end_load(gone.mapped());
     lists_.erase(info.name);
     release_readers();
     return false;
@@ -105,11 +105,12 @@ void server_directory::when_listed(const std::string& server, task then) {
 void server_directory::load(const std::string& name, known_server& server) {
   server.stale = false;
   server.loading = true;
+  loads_.insert(server.patience);
   link_.fetch_lists(name, [this, name](const result<std::vector<actors::server_list>>& fetched) {
     const auto found = servers_.find(name);
     if (found == servers_.end()) return;
     auto& known = found->second;
-    known.loading = false;
+    end_load(known);
     if (fetched)
       for (const auto& list : *fetched)
         lists_[name].at(static_cast<std::size_t>(list.kind)) = list.items;
@@ -119,15 +120,24 @@ void server_directory::load(const std::string& name, known_server& server) {
   });
 }
 
+void server_directory::end_load(known_server& server) {
+  if (std::exchange(server.loading, false)) loads_.erase(loads_.find(server.patience));
+}
+
+/// Until when a reader waits; long past if nothing is loading for it.
+protocol::time_point server_directory::patience_for(const std::string& server) const {
+  if (server.empty()) return loads_.empty() ? protocol::time_point{} : *loads_.rbegin();
+  const auto found = servers_.find(server);
+  return found != servers_.end() && found->second.loading ? found->second.patience
+                                                          : protocol::time_point{};
+}
+
 void server_directory::release_readers() {
   const auto now = std::chrono::steady_clock::now();
   auto next = protocol::never;
   for (auto& [server, then] : std::exchange(readers_, {})) {
-    auto until = now;
-    for (const auto& [name, known] : servers_)
-      if (known.loading && (server.empty() || name == server))
-        until = std::max(until, known.patience);
-    if (until == now) {
+    const auto until = patience_for(server);
+    if (until <= now) {
       then();
       continue;
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "api/gateway/backend.hpp"
 #include "api/gateway/link/runtime_link.hpp"
 #include "protocol/gateway/client_view.hpp"
@@ -57,6 +59,8 @@ class server_directory {
 
   void await_start(const std::string& server, bool may_connect);
   void load(const std::string& name, known_server& server);
+  void end_load(known_server& server);
+  protocol::time_point patience_for(const std::string& server) const;
   void release_readers();
 
   gateway_context& context_;
@@ -69,6 +73,8 @@ class server_directory {
   std::map<std::string, barrier> started_;
   /// When the wait for servers that are starting ends.
   std::optional<protocol::time_point> start_deadline_;
+  /// The `patience` of each server that is loading.
+  std::multiset<protocol::time_point> loads_;
   std::vector<std::pair<std::string, task>> readers_;
   transports::timer timer_;
 };

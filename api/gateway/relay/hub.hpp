@@ -24,6 +24,8 @@ class hub final : public backend, private link_listener {
   void write_metrics(protocol::metrics_writer& out) const override;
 
   gateway_context& context() { return context_; }
+  void warn(const std::string& text) override { link_->warn(text); }
+
   runtime_link& link() { return *link_; }
   server_directory& directory() { return directory_; }
   const scope& served() const { return served_; }

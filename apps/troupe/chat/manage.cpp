@@ -10,6 +10,7 @@
 #include "protocol/chat/records.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
+#include "transports/descriptor_limit.hpp"
 
 namespace troupe::cli::chatting {
 namespace {
@@ -159,6 +160,7 @@ result<int> login(const order& given) {
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
   for (const auto& [name, value] : command->env) setenv(name.c_str(), value.c_str(), 1);
   std::signal(SIGPIPE, SIG_DFL);
+  transports::give_original_limit_to(0);
   execvp(words.at(0).c_str(), pointers.data());
   return error{errc::unreachable,
                "cannot run " + in_quotes(words.front()) + ": " + std::strerror(errno)};

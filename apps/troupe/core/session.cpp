@@ -6,6 +6,7 @@
 
 #include "apps/troupe/core/logging.hpp"
 #include "protocol/text/text.hpp"
+#include "transports/descriptor_limit.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -35,6 +36,7 @@ result<void> session::require_files() const {
 }
 
 result<host> session::make_host(config configuration, host_options options) const {
+  transports::raise_descriptor_limit();
   if (!membership) return troupe::host{std::move(configuration), std::move(options)};
   return (joins ? join_cluster : start_coordinator)(std::move(configuration), *membership,
                                                     std::move(options));

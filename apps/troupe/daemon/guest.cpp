@@ -108,6 +108,7 @@ result<std::shared_ptr<guest>> guest::open(const troupe::host& owner, std::uint6
                          gateway_options{rules.gateway, rules.limits, audit});
   const int near_end = sockets->first.get();
   made->served = made->gateway_->serve(near_end, near_end, {.server = server, .name = name});
+  if (made->served->ready() && !made->served->get()) return made->served->get().error();
   made->socket = std::move(sockets->second);
   return made;
 }

@@ -3,10 +3,8 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 
-#include <algorithm>
 #include <array>
 #include <csignal>
 #include <filesystem>
@@ -14,6 +12,7 @@
 #include <system_error>
 
 #include "apps/troupe/daemon/service.hpp"
+#include "transports/descriptor_limit.hpp"
 
 namespace troupe::daemon {
 namespace {
@@ -33,15 +32,6 @@ bool is_listening(int fd) {
 unique_fd adopt_descriptor(int fd) {
   fcntl(fd, F_SETFD, FD_CLOEXEC);
   return unique_fd{fd};
-}
-
-/// Each client takes a few, and the usual limit is 1,024.
-void allow_more_descriptors() {
-  constexpr rlim_t enough = 16'384;
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, enough));
-  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace
@@ -86,6 +76,7 @@ result<void> detach(const mandate& given, const string_map& environment) {
   posix_spawnattr_setsigdefault(&traits, &all);
 
   const std::array<const char*, 3> words{program.c_str(), detached_command, nullptr};
+  const transports::original_limit_scope for_the_daemon;
   const int failure = posix_spawn(nullptr, program.c_str(), &files, &traits,
                                   const_cast<char* const*>(words.data()), environ);
   posix_spawnattr_destroy(&traits);
@@ -109,7 +100,7 @@ result<void> run(mandate given, const string_map& environment,
   // systemd-tmpfiles leaves a locked folder alone.
   const unique_fd keep_folder{open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
   flock(keep_folder.get(), LOCK_SH | LOCK_NB);
-  allow_more_descriptors();
+  transports::raise_descriptor_limit();
 
   constexpr int drained = SIGUSR2;
   sigset_t signals;

@@ -12,6 +12,7 @@
 
 #include "api/chat/daemon.hpp"
 #include "config/paths.hpp"
+#include "transports/descriptor_limit.hpp"
 #include "transports/file_watcher.hpp"
 #include "transports/store/pin.hpp"
 #include "transports/store/schema.hpp"
@@ -103,8 +104,10 @@ void service::await_clients() {
 void service::accept_clients() {
   for (int fd = 0; (fd = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;)
     admit(transports::unique_fd{fd});
-  if (errno == EAGAIN) return await_clients();
-  // Out of descriptors, for example. The clients wait in the socket's queue.
+  const int failure = errno;
+  const bool was_starved = std::exchange(starved_, failure != EAGAIN);
+  if (!starved_) return await_clients();
+  if (!was_starved) log(transports::why_clients_wait(failure), log_level::warning);
   timer_.set(steady_clock::now() + accept_pause, [this] { accept_clients(); });
 }
 

@@ -112,6 +112,8 @@ class service {
   transports::watched_fd listener_;
   std::shared_ptr<void> socket_watch_;
   transports::timer timer_{io_};
+  /// Whether clients wait in the socket's queue, because `accept` fails.
+  bool starved_ = false;
   std::map<std::uint64_t, client> clients_;
   std::uint64_t last_client_ = 0;
   std::size_t retiring_ = 0;

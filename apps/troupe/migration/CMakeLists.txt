@@ -11,6 +11,6 @@ troupe_add_layer(troupe_migration
     doctor/findings.cpp
     doctor/schemas.cpp
     programs.cpp
-  PRIVATE troupe_api troupe_commands troupe_config)
+  PRIVATE troupe_api troupe_commands troupe_config troupe_transports)
 # Only for the table of commands.
 target_link_libraries(troupe_commands PRIVATE troupe_migration)

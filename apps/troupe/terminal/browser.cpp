@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "config/values/command_line.hpp"
+#include "transports/descriptor_limit.hpp"
 #include "transports/runtime_thread.hpp"
 
 namespace troupe::cli {
@@ -57,6 +58,7 @@ bool open_in_browser(const std::string& link, const string_map& environment) {
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (failure != 0) return false;
+  transports::give_original_limit_to(child);
   transports::start_runtime_thread("troupe-browser", [child] {
     waitpid(child, nullptr, 0);
   }).detach();

@@ -107,9 +107,11 @@ int console::write_all(int fd, std::string_view text) const {
 }
 
 std::string escape_json(std::string_view text) {
+  const auto is_plain = [](unsigned char byte) { return byte < 0x7f; };
   std::string out;
   out.reserve(text.size() + 1);
-  for (std::size_t at = 0; at < text.size();) {
+  out.append(text.begin(), std::ranges::find_if_not(text, is_plain));
+  for (std::size_t at = out.size(); at < text.size();) {
     const unsigned lead = static_cast<unsigned char>(text[at]);
     // Every character that needs an escape starts with one of these bytes.
     const std::size_t length = lead == 0xe2 ? 3 : lead == 0xc2 ? 2 : 1;

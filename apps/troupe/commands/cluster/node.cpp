@@ -5,6 +5,7 @@
 #include "apps/troupe/commands/serving/operator_log.hpp"
 #include "apps/troupe/core/logging.hpp"
 #include "apps/troupe/core/session.hpp"
+#include "transports/descriptor_limit.hpp"
 
 namespace troupe::cli::commands {
 namespace {
@@ -28,6 +29,7 @@ result<int> run_node(session& current, const invocation& line) {
   const auto drain_timeout = loaded->settings.gateway.drain_timeout;
   cluster_options where{line.value("--tls-dir"), line.value("--listen")};
   if (line.has("--allow")) where.allowed_commands = line.values("--allow");
+  transports::raise_descriptor_limit();
   const auto running = start_node(std::move(*loaded), where, std::move(*options));
   if (!running) return running.error();
   // A chat can run any command.

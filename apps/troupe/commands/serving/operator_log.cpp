@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <cerrno>
@@ -9,6 +10,7 @@
 #include <cstdio>
 #include <ctime>
 #include <system_error>
+#include <utility>
 
 #include "apps/troupe/terminal/console.hpp"
 #include "protocol/json/writer.hpp"
@@ -23,13 +25,23 @@ std::string thousandths(std::int64_t count) {
 }
 
 std::string utc_now() {
+  thread_local std::time_t last_second = -1;
+  thread_local std::array<char, 32> up_to_seconds{};
   timespec now{};
   clock_gettime(CLOCK_REALTIME, &now);
-  tm parts{};
-  gmtime_r(&now.tv_sec, &parts);
-  std::array<char, 32> text{};
-  const auto size = std::strftime(text.data(), text.size(), "%FT%T", &parts);
-  return std::string{text.data(), size} + thousandths(now.tv_nsec / 1'000'000).substr(1) + 'Z';
+  if (std::exchange(last_second, now.tv_sec) != now.tv_sec) {
+    tm parts{};
+    std::strftime(up_to_seconds.data(), up_to_seconds.size(), "%FT%T",
+                  gmtime_r(&now.tv_sec, &parts));
+  }
+  return up_to_seconds.data() + thousandths(now.tv_nsec / 1'000'000).substr(1) + 'Z';
+}
+
+/// Whether writing waits for somebody else, as it does not for a file or `/dev/null`.
+bool has_reader(int descriptor) {
+  struct stat kind {};
+  return fstat(descriptor, &kind) != 0 || S_ISFIFO(kind.st_mode) || S_ISSOCK(kind.st_mode) ||
+         isatty(descriptor) == 1;
 }
 
 }  // namespace
@@ -56,7 +68,8 @@ result<void> operator_log::open_audit(const std::string& path) {
     return error{errc::config, "cannot open " + protocol::escape_line(path) + ": " +
                                    std::generic_category().message(errno)};
   const std::lock_guard lock{mutex_};
-  audit_.file = std::move(file);
+  if (!audit_.send(audit_.unfinished)) ++audit_.lost;
+  audit_ = {std::move(file), audit_.lost};
   return {};
 }
 
@@ -73,23 +86,32 @@ void operator_log::audit(const call_record& call) {
 }
 
 void operator_log::channel::write(std::string line) {
-  constexpr int patience_ms = 1000;
+  if (!send(unfinished)) {
+    ++lost;
+    return;
+  }
   line += '\n';
   if (lost > 0) line.insert(0, R"({"lostLines":)" + std::to_string(lost) + "}\n");
-  // A pipe that is ready takes this much without blocking.
-  for (std::string_view rest = line; !rest.empty();) {
-    pollfd out{file ? file.get() : STDERR_FILENO, POLLOUT, 0};
-    const auto written =
-        poll(&out, 1, lost > 0 ? 0 : patience_ms) == 1
-            ? ::write(out.fd, rest.data(), std::min<std::size_t>(rest.size(), PIPE_BUF))
-            : -1;
-    if (written <= 0) {
-      ++lost;
-      return;
-    }
-    rest.remove_prefix(written);
+  const auto whole = line.size();
+  send(line);
+  lost = line.size() == whole ? lost + 1 : 0;
+  if (lost == 0) unfinished = std::move(line);
+}
+
+bool operator_log::channel::send(std::string& text) {
+  constexpr int patience_ms = 1000;
+  const int out = file ? file.get() : STDERR_FILENO;
+  if (!may_stall) may_stall = has_reader(out);
+  while (!text.empty()) {
+    pollfd room{out, POLLOUT, 0};
+    const bool is_behind = lost > 0 || !unfinished.empty();
+    if (*may_stall && poll(&room, 1, is_behind ? 0 : patience_ms) != 1) return false;
+    // A pipe that is ready takes this much without blocking.
+    const auto written = ::write(out, text.data(), std::min<std::size_t>(text.size(), PIPE_BUF));
+    if (written <= 0) return false;
+    text.erase(0, written);
   }
-  lost = 0;
+  return true;
 }
 
 }  // namespace troupe::cli

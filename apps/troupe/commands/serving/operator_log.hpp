@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -27,8 +28,13 @@ class operator_log {
     /// Stderr if it is not open.
     transports::unique_fd file;
     std::size_t lost = 0;
+    /// The rest of a line that was cut off, which goes before any other.
+    std::string unfinished;
+    std::optional<bool> may_stall;
 
     void write(std::string line);
+    /// Removes what has been written from `text`, and says whether that was all.
+    bool send(std::string& text);
   };
 
   std::mutex mutex_;

@@ -1,7 +1,5 @@
-#include <sys/resource.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <filesystem>
 
@@ -33,14 +31,6 @@ result<void> check_serve_options(const invocation& line) {
   if (line.has("--cert-file") != line.has("--key-file"))
     return usage_error("HTTPS needs both --cert-file and --key-file");
   return {};
-}
-
-/// The usual soft limit is for a thousand descriptors, and a client may keep two open.
-void make_room_for(const gateway_settings& rules) {
-  rlimit files{};
-  if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
-  files.rlim_cur = std::clamp<rlim_t>(2 * rules.max_connections, files.rlim_cur, files.rlim_max);
-  setrlimit(RLIMIT_NOFILE, &files);
 }
 
 /// One run of the command, on the main thread.
@@ -174,7 +164,6 @@ class serving_run {
     const auto access = read_access(problems);
     if (!access) return access.error();
     if (!problems.empty()) return error{errc::config, join(problems, "\n")};
-    make_room_for(rules);
     drain_timeout_ = rules.drain_timeout;
     chats_.emplace(*host_, chats_options{.on_call = [this](const auto& call) { log_.audit(call); }})
         .offer_on(*gateway_);

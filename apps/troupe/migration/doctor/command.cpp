@@ -12,6 +12,7 @@
 #include "config/values/placeholders.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
+#include "transports/descriptor_limit.hpp"
 
 namespace troupe::cli::diagnosis {
 namespace {
@@ -161,6 +162,7 @@ result<int> run_doctor(session& current, const invocation& line) {
   const auto warnings = other_warnings(*loaded);
   if (!current.json)
     for (const auto& warning : warnings) screen.warn(warning);
+  transports::raise_descriptor_limit();
   auto found = trial_run{current, *loaded}.observe(line.values("SERVER"));
   if (!found) return found.error();
 
