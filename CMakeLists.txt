@@ -7,6 +7,8 @@ option(TROUPE_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_I
 option(TROUPE_INSTALL "Add Troupe's files to the installation" ${PROJECT_IS_TOP_LEVEL})
 option(TROUPE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 option(TROUPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(TROUPE_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
+option(TROUPE_FUZZ "Build the libFuzzer targets, with Clang" OFF)
 
 list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(toolchain)

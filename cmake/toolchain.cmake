@@ -24,6 +24,17 @@ if(TROUPE_SANITIZE)
   add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 endif()
 
+if(TROUPE_SANITIZE_THREADS)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+endif()
+
+if(TROUPE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  # A view that is read past its end mostly stays within its string, where ASan sees nothing.
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   find_program(TROUPE_CCACHE ccache)

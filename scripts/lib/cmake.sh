@@ -4,14 +4,28 @@ build_dir=${root:?}/build
 build_settings=(CMAKE_BUILD_TYPE=Release 'CMAKE_CXX_FLAGS_RELEASE=-O2 -DNDEBUG'
   'CMAKE_C_FLAGS_RELEASE=-O2 -DNDEBUG' TROUPE_SANITIZE=OFF)
 
-use_sanitizer_build() {
-  build_dir=$root/build-sanitize
+# use_instrumented_build FOLDER OPTIMISATION SETTING...
+use_instrumented_build() {
+  build_dir=$root/$1
   require_packages sanitize
   # It instruments this code in little more than half the time that g++ takes.
   export CC=clang CXX=clang++
-  # -Og compiles more slowly, and line tables are all that a report needs.
-  build_settings=(CMAKE_BUILD_TYPE=Debug 'CMAKE_CXX_FLAGS_DEBUG=-O0 -g1'
-    'CMAKE_C_FLAGS_DEBUG=-O0 -g1' TROUPE_SANITIZE=ON)
+  # Line tables are all that a report needs.
+  build_settings=(CMAKE_BUILD_TYPE=Debug "CMAKE_CXX_FLAGS_DEBUG=$2 -g1"
+    "CMAKE_C_FLAGS_DEBUG=$2 -g1" "${@:3}")
+}
+
+use_sanitizer_build() {
+  # -Og compiles more slowly.
+  use_instrumented_build build-sanitize -O0 TROUPE_SANITIZE=ON
+}
+
+use_thread_sanitizer_build() {
+  use_instrumented_build build-threads -O0 TROUPE_SANITIZE_THREADS=ON
+}
+
+use_fuzzer_build() {
+  use_instrumented_build build-fuzz -O1 TROUPE_SANITIZE=ON TROUPE_FUZZ=ON
 }
 
 # Whether the build folder's cache has every NAME=VALUE given.

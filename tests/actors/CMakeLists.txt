@@ -1,13 +1,18 @@
+troupe_add_test_helpers(troupe_stage
+  SOURCES fake_server.cpp far_node.cpp stage.cpp stepper.cpp
+  LIBRARIES troupe_api troupe_cluster troupe_cluster_protocol troupe_runtime CAF::core)
+
 troupe_add_tests(actors
   SOURCES calls.cpp credentials.cpp lifecycle.cpp lifetimes.cpp notifications.cpp questions.cpp
           reconnects.cpp remote_reconnects.cpp scope_model.cpp scopes.cpp tasks.cpp tenants.cpp
           tool_lists.cpp
-  SUPPORT fake_server.cpp far_node.cpp stage.cpp
-  LIBRARIES troupe_api troupe_cluster troupe_cluster_protocol troupe_runtime troupe_sharing rapidcheck)
+  LIBRARIES troupe_stage troupe_sharing rapidcheck)
 
 # The same tests, with the server actors in another process.
 foreach(suite IN ITEMS reconnects remote_reconnects scopes tool_lists)
-  add_test(NAME actors.${suite}.on_a_node COMMAND test-actors -n -r 120 -s "^${suite}$")
+  add_test(NAME actors.${suite}.on_a_node
+           COMMAND "${PROJECT_SOURCE_DIR}/tests/support/run_suite.sh" $<TARGET_FILE:test-actors>
+                   -r 120 -s "^${suite}$")
   set_tests_properties(actors.${suite}.on_a_node PROPERTIES
     FAIL_REGULAR_EXPRESSION "checks: +0[^0-9]" TIMEOUT 600 ENVIRONMENT TROUPE_TEST_FAR_NODE=1)
 endforeach()

@@ -6,6 +6,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <iostream>
 
 #include <caf/binary_deserializer.hpp>
 #include <caf/binary_serializer.hpp>
@@ -241,7 +242,10 @@ far_node::~far_node() {
   impl_->socket = {};
   int status = 0;
   waitpid(impl_->child, &status, 0);
-  CAF_CHECK_EQUAL(status, 0);
+  if (status == 0) return;
+  // Not a check of CAF's, so that a program with its own `main` can have a stage.
+  std::cerr << "the far node ended with wait status " << status << '\n';
+  std::abort();
 }
 
 std::shared_ptr<actors::membership> far_node::coordinator() const {

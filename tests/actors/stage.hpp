@@ -105,7 +105,11 @@ class stage {
   caf::actor_system& system() const;
 
  private:
+  friend class stepper;
   struct impl;
+
+  void assemble();
+
   std::unique_ptr<impl> impl_;
 };
 
