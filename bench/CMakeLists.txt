@@ -9,10 +9,16 @@ add_executable(bench-driver
 target_link_libraries(bench-driver PRIVATE bench_common)
 
 add_executable(bench-library
-  library/caller.cpp library/idle.cpp library/main.cpp library/sharing_host.cpp
+  library/caller.cpp library/main.cpp library/sharing_host.cpp
   library/small_cluster.cpp)
 target_link_libraries(bench-library PRIVATE bench_common troupe_cluster troupe_test_tools CAF::core)
 add_dependencies(bench-library troupe-keeper troupe_cli)
+
+add_executable(bench-upstream soak/upstream.cpp)
+target_link_libraries(bench-upstream PRIVATE bench_common)
+
+add_executable(bench-blocked-listener EXCLUDE_FROM_ALL soak/blocked_listener.cpp)
+target_link_libraries(bench-blocked-listener PRIVATE troupe_api troupe_config troupe_gateway)
 
 # add_smoke_test(NAME TARGET [OPTION...])
 function(add_smoke_test name target)
@@ -26,3 +32,4 @@ add_smoke_test(driver_verifies_replies bench-driver -c 8)
 add_smoke_test(library_verifies_awaited_replies bench-library --threads reactor --wait get)
 add_smoke_test(library_verifies_replies_in_callbacks bench-library --threads sharing -c 8)
 add_smoke_test(library_verifies_replies_through_a_node bench-library --node)
+add_subdirectory(scale)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <fstream>
 #include <iostream>
 #include <stdexcept>
 
@@ -18,6 +19,15 @@ std::string quotable(std::string text) {
   std::ranges::replace_if(
       text, [](char c) { return c == '"' || c == '\\' || c < ' ' || c > '~'; }, '\'');
   return text;
+}
+
+/// The most that a process has had resident; zero if there is no such process.
+long peak_kib(pid_t process) {
+  constexpr std::string_view label = "VmHWM:";
+  std::ifstream status{"/proc/" + std::to_string(process) + "/status"};
+  for (std::string line; std::getline(status, line);)
+    if (line.starts_with(label)) return std::stol(line.substr(label.size()));
+  return 0;
 }
 
 }  // namespace
@@ -43,11 +53,12 @@ int measure(const workload& load, const ready_server& server, const call_loop& m
   auto per_call_us = [&](double seconds) { return count ? seconds * 1e6 / calls : 0; };
   std::printf(R"({"calls":%zu,"in_flight":%ld,"bytes":%ld,"calls_per_s":%.1f,"p50_us":%.1f,)"
               R"("p99_us":%.1f,"errors":%ld,"first_list_ms":%.1f,"tools":%ld,)"
-              R"("peer_cpu_us":%.2f,"self_cpu_us":%.2f,"first_error":"%s"})"
+              R"("peer_cpu_us":%.2f,"self_cpu_us":%.2f,"peer_peak_kib":%ld,"first_error":"%s"})"
               "\n",
               count, load.in_flight, load.bytes, calls / wall, percentile_us(50), percentile_us(99),
               score.errors(), server.startup_seconds * 1e3, server.tools, per_call_us(peer_cpu),
-              per_call_us(self_cpu), quotable(score.first_error()).c_str());
+              per_call_us(self_cpu), peak_kib(server.process),
+              quotable(score.first_error()).c_str());
   return score.errors() == 0 ? 0 : 1;
 }
 

@@ -1,0 +1,168 @@
+// From runs, by group and contender, to Markdown.
+
+import { median as middleOf } from "../harness/site.mjs";
+import { tenfoldSizes } from "./footprint.mjs";
+
+export const median = (runs, field) => middleOf(runs.map((run) => run[field]));
+
+export const number = (value) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
+
+export function table([head, ...rows], alignment = "--:") {
+  const line = (cells) => `| ${cells.join(" | ")} |`;
+  return [line(head), `|---|${`${alignment}|`.repeat(head.length - 1)}`, ...rows.map(line)].join(
+    "\n",
+  );
+}
+
+const middle =
+  (field, unit = 1) =>
+  (runs) =>
+    number(median(runs, field) / unit);
+
+const spread =
+  (field, unit = 1) =>
+  (runs) => {
+    const values = runs.map((run) => run[field] / unit);
+    const [lowest, highest] = [Math.min(...values), Math.max(...values)].map(number);
+    return `${middle(field, unit)(runs)} (${lowest}-${highest})`;
+  };
+
+const cpu = { "CPU a call, µs": middle("cpu_us") };
+const rate = { "Calls a second": spread("calls_per_s"), ...cpu };
+const layouts = {
+  sequential: [
+    "One call at a time",
+    { "Median, µs": spread("p50_us"), "p99, µs": middle("p99_us"), ...cpu },
+  ],
+  pipelined: ["64 calls in flight", rate],
+  tls: ["64 in flight to a modern upstream over TLS", rate],
+  large: [
+    "A 32 MiB result",
+    { "Median, ms": spread("p50_us", 1000), "Peak, MiB": middle("peer_peak_kib", 1024) },
+  ],
+  listing: [
+    "100 servers, 2,000 tools",
+    { "From start to all listed, ms": spread("first_list_ms") },
+  ],
+  idle: [
+    "Idle with 10 servers",
+    {
+      "Resident, MiB": spread("mib"),
+      "Private, MiB": middle("private_mib"),
+      "Wake-ups in 5 s": spread("wake_ups"),
+    },
+  ],
+  attach: ["A relay under load", { "Private, MiB": spread("mib") }],
+  tenfold: [
+    "Ten times as many",
+    {
+      "Time, ms": spread("ms"),
+      "Memory, MiB": middle("kib", 1024),
+      "A call, µs": spread("call_us"),
+    },
+  ],
+};
+
+function groupTable(group, contenders) {
+  const [title, columns] = layouts[group];
+  const cells = (runs) => Object.values(columns).map((column) => column(runs));
+  const rows = Object.entries(contenders).map(([name, runs]) => [name, ...cells(runs)]);
+  return table([[title, ...Object.keys(columns)], ...rows]);
+}
+
+/** Each is what is compared, its value, and the least or the most that it may be. */
+function targets(results) {
+  const of = (group, name, field) => median(results[group]?.[name] ?? [], field);
+  const ratio = (group, name, other, field) => of(group, name, field) / of(group, other, field);
+  const peers = ["mcp-hub", "supergateway", "mcp-proxy"];
+  const toPeers = (group, field) =>
+    peers.map((peer) => ratio(group, "Troupe, HTTP", `${peer}, HTTP`, field));
+  const toSdk = (group, field) => ratio(group, "Troupe, library", "TypeScript SDK", field);
+  const doors = ["Troupe, stdio", "Troupe, HTTP"];
+  const tenfold = (field) =>
+    Object.entries(tenfoldSizes).map(([kind, size]) =>
+      ratio("tenfold", `${kind} ${10 * size}`, `${kind} ${size}`, field),
+    );
+  return [
+    [
+      "HTTP gateway, 64 in flight: times the best peer's rate",
+      Math.min(...toPeers("pipelined", "calls_per_s")),
+      { least: 8 },
+    ],
+    [
+      "HTTP gateway, sequential: share of the best peer's median",
+      Math.max(...toPeers("sequential", "p50_us")),
+      { most: 1 / 3 },
+    ],
+    [
+      "stdio gateway, sequential: times the floor's median",
+      ratio("sequential", "Troupe, stdio", "floor", "p50_us"),
+      { most: 5 },
+    ],
+    [
+      "stdio gateway, 64 in flight: share of the floor's rate",
+      ratio("pipelined", "Troupe, stdio", "floor", "calls_per_s"),
+      { least: 0.25 },
+    ],
+    [
+      "Library, 64 in flight: times the SDK's rate",
+      toSdk("pipelined", "calls_per_s"),
+      { least: 3 },
+    ],
+    ["Library, sequential: share of the SDK's median", toSdk("sequential", "p50_us"), { most: 1 }],
+    [
+      "Library over TLS, 64 in flight: times the SDK's rate",
+      toSdk("tls", "calls_per_s"),
+      { least: 3 },
+    ],
+    [
+      "Through a node, sequential: times the local median",
+      ratio("sequential", "Troupe, library through a node", "Troupe, library", "p50_us"),
+      { most: 3 },
+    ],
+    [
+      "Through a node, 64 in flight: the coordinator's CPU a call, µs",
+      of("pipelined", "Troupe, library through a node", "peer_cpu_us"),
+      { most: 0.1 },
+    ],
+    [
+      "32 MiB, the slower gateway: times the floor's time",
+      Math.max(...doors.map((door) => ratio("large", door, "floor", "p50_us"))),
+      { most: 2.5 },
+    ],
+    [
+      "32 MiB: peak memory, in times its size",
+      Math.max(...doors.map((door) => of("large", door, "peer_peak_kib") / (32 << 10))),
+      { most: 4 },
+    ],
+    ["Idle gateway with its keepers, MiB", of("idle", "Troupe", "mib"), { most: 15 }],
+    ["Idle gateway: wake-ups", of("idle", "Troupe", "wake_ups"), { most: 0 }],
+    ["`troupe attach`: private MiB", of("attach", "troupe attach", "mib"), { most: 2 }],
+    [
+      "100 servers listed: share of mcp-hub's time",
+      ratio("listing", "Troupe", "mcp-hub", "first_list_ms"),
+      { most: 1 / 3 },
+    ],
+    ["Ten times as many, the worst kind: times the time", Math.max(...tenfold("ms")), { most: 12 }],
+    [
+      "Ten times as many, the worst kind: times the memory",
+      Math.max(...tenfold("kib")),
+      { most: 12 },
+    ],
+  ].filter(([, value]) => value !== undefined && !Number.isNaN(value));
+}
+
+function targetRow([what, value, { least, most }]) {
+  const wanted = least === undefined ? `at most ${number(most)}` : `at least ${number(least)}`;
+  return [what, number(value), wanted, value >= least || value <= most ? "yes" : "**no**"];
+}
+
+export function report(results) {
+  const groups = Object.entries(results).map(([group, contenders]) =>
+    groupTable(group, contenders),
+  );
+  return [
+    ...groups,
+    table([["Target", "Measured", "Wanted", "Met"], ...targets(results).map(targetRow)]),
+  ].join("\n\n");
+}
