@@ -70,7 +70,7 @@ class chat_switch {
 
   /// `convert` turns the desk's `Answer` into a `result<T>`.
   template <class T, class Answer = T, class Convert = std::identity>
-  pending<T> ask_for(actors::chat_wish wish, Convert convert = {}) {
+  pending<T> ask_for(actors::chat_wish&& wish, Convert convert = {}) {
     const auto op = std::make_shared<operation<T>>(continuations());
     auto withdraw = ask(std::move(wish), [op, convert](actors::chat_outcome outcome) {
       if (!outcome) return op->complete(outcome.error());

@@ -30,9 +30,9 @@ small_cluster::small_cluster(const config& configuration) {
                       .raw("mcpServers", object_writer{}.raw(entry.name, server).str())
                       .raw("nodes", object_writer{}.string("node", on_loopback(node_port_)).str())
                       .str());
+  constexpr auto program = TROUPE_BIN_DIR "/troupe";
   const auto member = [&](const std::string& name, std::vector<std::string> words) {
-    words.insert(words.begin(),
-                 {TROUPE_BIN_DIR "/troupe", "--config", file, "--tls-dir", dir_.path() / name});
+    words.insert(words.begin(), {program, "--config", file, "--tls-dir", dir_.path() / name});
     return test::command{std::move(words), {{"TROUPE_HOME", dir_.path() / name}}};
   };
   node_.emplace(member("node", {"node", "--listen", on_loopback(node_port_)}))

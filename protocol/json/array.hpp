@@ -12,7 +12,7 @@ template <class Items, class Spell>
 std::string array_of(const Items& items, Spell spell) {
   std::string out;
   for (const auto& item : items)
-    if (const std::string text = spell(item); !text.empty())
+    if (const std::string& text = spell(item); !text.empty())
       out.append(out.empty() ? "" : ",").append(text);
   return '[' + out + ']';
 }

@@ -53,7 +53,7 @@ function toolUse(name, input, offered) {
 function report(what, asked, at, headers) {
   const all = (messages) => messages.flatMap((message) => blocksOf(message.content));
   const lastReply = asked.messages.findLastIndex((message) => message.role === "assistant");
-  return {
+  const facts = {
     results: () =>
       all(asked.messages.slice(lastReply + 1))
         .filter((block) => block.type === "tool_result")
@@ -67,9 +67,8 @@ function report(what, asked, at, headers) {
       all([asked.messages[at]]).flatMap((block) => block.source?.media_type ?? []),
     marks: () => [...new Set(JSON.stringify(asked).match(/MARK:\w+/g))],
     key: () => [headers["x-api-key"]],
-  }
-    [what]()
-    .join(", ");
+  };
+  return facts[what]().join(", ");
 }
 
 function replyTo(asked, headers) {

@@ -104,8 +104,8 @@ key_ptr parse_key(const std::string& text, const fs::path& file, const X509& cer
 
 /// Without an issuer, makes an authority.
 certified_key make_certificate(const std::string& name, const certified_key* issuer) {
-  const certified_key made{{X509_new(), X509_free},
-                           {EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), EVP_PKEY_free}};
+  certified_key made{{X509_new(), X509_free},
+                     {EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), EVP_PKEY_free}};
   const auto& signer = issuer != nullptr ? *issuer : made;
   auto* certificate = made.certificate.get();
   std::uint64_t serial = 0;

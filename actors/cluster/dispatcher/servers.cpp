@@ -160,9 +160,8 @@ void dispatcher_state::try_to_place(guest& server) {
       server.waits_since + std::accumulate(ladder.begin(), ladder.end(), milliseconds{0});
   if (const auto node = placement_.choose(server.name(), among, now()); !node.empty())
     return place(server, node);
-  if (placement_.is_contested(among))
-    give_up(server);
-  else if (placement_.any_takes(among, intake::draining))
+  if (placement_.is_contested(among)) return give_up(server);
+  if (placement_.any_takes(among, intake::draining))
     review_at_ = std::min(review_at_, placement_.fenced_until(server.name(), among, now()));
   else if (all_tried && (server.last_node.empty() || patience_ends <= now()))
     give_up(server);
