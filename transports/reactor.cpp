@@ -108,6 +108,10 @@ void reactor::post(std::function<void()> task) {
   impl_->ready.push_back(std::move(task));
 }
 
+void reactor::post_after_io(std::function<void()> task) {
+  asio::post(*impl_->context, std::move(task));
+}
+
 bool reactor::on_own_thread() const {
   return current_reactor == impl_.get();
 }

@@ -25,6 +25,9 @@ class reactor {
   /// Runs `task` on the reactor's thread, later and in order. Tasks must not block or throw.
   void post(std::function<void()> task);
 
+  /// On the reactor's thread only. Runs `task` once the descriptors that are ready have had a turn.
+  void post_after_io(std::function<void()> task);
+
   bool on_own_thread() const;
 
   /// On the reactor's thread only. Sets the one alarm, replacing the last; `time_point::max()`

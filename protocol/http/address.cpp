@@ -12,6 +12,7 @@ std::optional<ip_address> parse_address(std::string_view text) {
       (text.find(':') == std::string_view::npos ? "::ffff:" : "") + std::string{text};
   ip_address address{};
   if (text.find_first_of(".:") == std::string_view::npos ||
+      text.find('\0') != std::string_view::npos ||
       inet_pton(AF_INET6, as_v6.c_str(), address.data()) != 1)
     return std::nullopt;
   return address;

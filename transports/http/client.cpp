@@ -38,6 +38,12 @@ class http_client::exchange final : public http_exchange,
     });
   }
 
+  void after_others() {
+    client_->io_.post_after_io([weak = weak_from_this()] {
+      if (const auto self = weak.lock(); self && !self->abandoned_) self->pump();
+    });
+  }
+
   void begin() {
     const auto proxy = protocol::proxy_for(request_.target, client_->rules_.network);
     if (!proxy) return end(proxy.error());
@@ -103,8 +109,7 @@ class http_client::exchange final : public http_exchange,
         if (!std::exchange(stalled_, true)) client_->stalled_.push_back(weak_from_this());
         return;
       }
-      if (count == reads_per_turn || (count > 0 && pace_.is_slowed()))
-        return later(&exchange::pump);
+      if (count == reads_per_turn || (count > 0 && pace_.is_slowed())) return after_others();
       const auto step = stream_->read({buffer.data(), pace_.size()});
       if (step.outcome == state::blocked && !write_failed_) return;
       if (step.outcome != state::done) return on_closed(step.outcome == state::closed);

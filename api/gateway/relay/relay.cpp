@@ -21,7 +21,8 @@ relay::relay(hub& owner, std::uint64_t id, client_setup client,
                 .limits = owner.context().limits,
                 .max_parked_time = parked_call_time,
                 .foreign_state_prefix = protocol::server_state_prefix}),
-      parked_timer_(owner.context().io) {}
+      parked_timer_(owner.context().io),
+      news_timer_(owner.context().io) {}
 
 relay::~relay() {
   for (const auto& [id, call] : calls_)
@@ -129,7 +130,28 @@ json_text relay::input_schema(const std::string& tool) {
 
 // -- what servers say outside a call --------------------------------------------------------------
 
+/// A client that is behind hears of each thing once a second, so that a flood cannot fill its
+/// queue.
 void relay::on_news(const server_news& news) {
+  constexpr std::chrono::seconds pause{1};
+  if (!congested()) return tell(news);
+  const auto now = std::chrono::steady_clock::now();
+  if (now >= quiet_until_) {
+    quiet_until_ = now + pause;
+    return tell(news);
+  }
+  if (!gathered_) {
+    gathered_.emplace();
+    news_timer_.set(quiet_until_, [this] { tell(*std::exchange(gathered_, {})); });
+  }
+  gathered_->restarted.insert(news.restarted.begin(), news.restarted.end());
+  for (const auto& [list, servers] : news.changed)
+    gathered_->changed[list].insert(servers.begin(), servers.end());
+  for (const auto& resource : news.updated)
+    if (followed_.contains(resource)) gathered_->updated.insert(resource);
+}
+
+void relay::tell(const server_news& news) {
   if (closed_) return;
   step([&] {
     const auto offer = view();

@@ -67,6 +67,7 @@ class relay final : public conversation, public std::enable_shared_from_this<rel
   /// A task that makes a step, if this object is still there.
   server_directory::task later(std::function<void()> change);
   bool congested() const;
+  void tell(const server_news& news);
   protocol::client_view view();
   const scope& caller();
   void update_subscriptions();
@@ -103,6 +104,10 @@ class relay final : public conversation, public std::enable_shared_from_this<rel
   std::weak_ptr<conversation_sink> sink_;
   protocol::server_session session_;
   transports::timer parked_timer_;
+  /// News that waits for `quiet_until_`.
+  std::optional<server_news> gathered_;
+  protocol::time_point quiet_until_;
+  transports::timer news_timer_;
   std::optional<subscription> attendance_;
   /// A session's own, once it needs one.
   std::optional<scope> scope_;
