@@ -7,6 +7,11 @@
 #include "protocol/text/text.hpp"
 
 namespace troupe::protocol {
+namespace {
+
+constexpr std::size_t head_size = 2 * lost_frame_context;
+
+}  // namespace
 
 void line_framer::feed(std::string_view bytes, std::vector<frame>& out) {
   for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;) {
@@ -26,7 +31,7 @@ void line_framer::finish(std::vector<frame>& out) {
 void line_framer::drop_line(std::string limit, std::vector<frame>& out) {
   if (line_.empty()) return;
   const auto line = std::exchange(line_, {});
-  dropped_ = {std::move(limit), line.substr(0, 2 * lost_frame_context), {}, 0, true};
+  dropped_ = {std::move(limit), line.substr(0, head_size), {}, 0, true};
   if (lost_frame(frame::kind::over_limit, {}, dropped_.head, {}).id != 0) report_dropped({}, out);
   skip(line, out);
 }
@@ -42,7 +47,7 @@ void line_framer::append(std::string_view part, std::vector<frame>& out) {
     line_.append(part);
     return;
   }
-  const auto kept = part.substr(0, line_.size() < lost_frame_context ? lost_frame_context : 0);
+  const auto kept = part.substr(0, head_size - std::min(line_.size(), head_size));
   line_.append(kept);
   drop_line(describe_bytes(max_bytes_) + " a message", out);
   skip(part.substr(kept.size()), out);

@@ -7,6 +7,7 @@
 
 #include <boost/beast/http/basic_parser.hpp>
 
+#include "protocol/http/last_chunk.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::transports {
@@ -84,6 +85,7 @@ result<std::vector<std::string_view>> response_parser::feed(std::string_view byt
   }
   while (!bytes.empty() && !state.parser->is_done()) {
     const bool in_head = !state.parser->is_header_done();
+    if (!in_head && state.parser->chunked() && protocol::is_start_of_last_chunk(bytes)) break;
     beast::error_code failure;
     const auto used = state.parser->put(boost::asio::buffer(bytes.data(), bytes.size()), failure);
     bytes.remove_prefix(used);

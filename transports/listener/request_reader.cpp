@@ -7,6 +7,7 @@
 #include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/status.hpp>
 
+#include "protocol/http/last_chunk.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::transports {
@@ -74,6 +75,7 @@ std::optional<outbound_response> request_reader::feed(std::string_view& bytes) {
   };
   while (!bytes.empty() && !complete()) {
     const bool in_head = !has_head();
+    if (!in_head && parser_->chunked() && protocol::is_start_of_last_chunk(bytes)) return {};
     // Beast never sees more than may still be a head.
     const auto offered =
         in_head ? std::min(bytes.size(), header_bytes_ - head_read_) : bytes.size();
