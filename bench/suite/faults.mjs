@@ -55,7 +55,9 @@ class Session {
       );
     };
     if (!(await eventually(connects, patience / 2))) throw new Error("no handshake");
-    const listed = async () => (this.tools = (await this.client.listTools()).tools).length > 0;
+    const listed = async () =>
+      this.client.getServerCapabilities().tools &&
+      (this.tools = (await this.client.listTools()).tools).length > 0;
     if (!(await eventually(listed, 2 * patience))) throw new Error("no tools");
   }
 
