@@ -31,6 +31,9 @@ class inbox {
 
   void acknowledge(std::size_t cost);
 
+  /// The size of the unfinished line.
+  std::size_t buffered() const { return framer_.buffered(); }
+
   /// Whether more should be read.
   bool has_credit() const;
 

@@ -138,6 +138,7 @@ std::size_t stdio_link::read_output() {
   if (!inbox_ || bytes.empty()) return bytes.size();
   auto batch = inbox_->feed(bytes);
   pace_.note(bytes.size(), batch.frames.size());
+  width_.follow(output_.get(), inbox_->buffered());
   deliver(std::move(batch));
   return bytes.size();
 }

@@ -13,6 +13,7 @@
 #include "transports/stdio/inbox.hpp"
 #include "transports/stdio/kept_process.hpp"
 #include "transports/stdio/outbox.hpp"
+#include "transports/stdio/pipe_width.hpp"
 #include "transports/timer.hpp"
 
 namespace troupe::transports {
@@ -80,6 +81,7 @@ class stdio_link : public std::enable_shared_from_this<stdio_link> {
   watched_fd output_;
   std::optional<inbox> inbox_;
   read_pace pace_;
+  pipe_width width_;
   bool awaiting_output_ = false;
 
   watched_fd errors_;
