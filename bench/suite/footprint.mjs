@@ -29,7 +29,6 @@ function idleGateway(name) {
     await sleep(idleMs);
     return {
       mib: keepers.reduce((sum, keeper) => sum + privateMib(keeper), residentMib(pid)),
-      private_mib: [pid, ...keepers].reduce((sum, each) => sum + privateMib(each), 0),
       wake_ups: wakeUps(before, switches([pid, ...keepers])),
     };
   };

@@ -48,7 +48,6 @@ const layouts = {
     "Idle with 10 servers",
     {
       "Resident, MiB": spread("mib"),
-      "Private, MiB": middle("private_mib"),
       "Wake-ups in 5 s": spread("wake_ups"),
     },
   ],
