@@ -61,6 +61,19 @@ CAF_TEST(a resource that two servers list is never read from the wrong one) {
   CAF_CHECK(lacks(read("a"), "resources/read"));
 }
 
+CAF_TEST(a client that asks before the gateway is up gets a whole first list) {
+  // The request races the start, so one round would prove little.
+  constexpr int rounds = 100;
+  for (int round = 0; round < rounds; ++round) {
+    // A new name each time, so that no tools are cached.
+    const auto name = 's' + std::to_string(round);
+    configure(faulty(name));
+    serve_stdio();
+    tell(initialize());
+    CHECK_CONTAINS(ask("tools/list"), name + "__echo");
+  }
+}
+
 CAF_TEST(a server that hangs delays only the first list) {
   configure(faulty("a") + ',' + faulty("stuck", ",'--never-answer'"), ",'listWaitMs':200",
             ",'startupTimeoutMs':0");

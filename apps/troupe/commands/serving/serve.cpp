@@ -68,9 +68,7 @@ class serving_run {
     current_.loop.catch_hangups();
     if (line_.has("--cluster-listen"))
       current_.screen.note("Coordinating the cluster at " + cluster{servers}.address() + '\n');
-    if (auto opened = open_doors(rules.gateway); !opened) return opened;
-    if (!line_.has("--server")) servers.start();
-    return {};
+    return open_doors(rules.gateway);
   }
 
   /// Serves until a signal, or until the client on stdio has left.
@@ -121,6 +119,7 @@ class serving_run {
     return configuration;
   }
 
+  /// The servers start before a client can ask, since a first list waits for no idle server.
   result<void> open_doors(const gateway_settings& rules) {
     // A replica that answered sooner would tell its first clients that there are no tools.
     if (current_.joins)
@@ -128,6 +127,7 @@ class serving_run {
         log_.note(joined.error().message + "; trying again");
     if (line_.has("--http")) return listen(rules);
     if (line_.has("--stdio")) return serve_stdio();
+    host_->start();
     // Nobody is there to type `reconnect`.
     attendance_ = api::attend(*host_);
     return {};
@@ -139,6 +139,8 @@ class serving_run {
       const auto known = host_->describe(only).get();
       if (!known) return known.error();
       if (!known->config.lazy) host_->connect(only);
+    } else {
+      host_->start();
     }
     client_ = gateway_->serve(STDIN_FILENO, STDOUT_FILENO, {.server = only});
     client_->then([&loop = current_.loop](const result<void>&) { loop.wake(); });
@@ -167,6 +169,7 @@ class serving_run {
     drain_timeout_ = rules.drain_timeout;
     chats_.emplace(*host_, chats_options{.on_call = [this](const auto& call) { log_.audit(call); }})
         .offer_on(*gateway_);
+    host_->start();
     const auto url = gateway_->listen(line_.value("--http"), *access);
     if (!url && url.error().code == errc::denied)
       return usage_error(url.error().message + "; see --token-file");
