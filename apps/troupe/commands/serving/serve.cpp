@@ -119,15 +119,19 @@ class serving_run {
     return configuration;
   }
 
-  /// The servers start before a client can ask, since a first list waits for no idle server.
   result<void> open_doors(const gateway_settings& rules) {
+    std::vector<std::string> problems;
+    const auto access = read_access(problems);
+    if (!access) return access.error();
+    if (!problems.empty()) return error{errc::config, join(problems, "\n")};
     // A replica that answered sooner would tell its first clients that there are no tools.
     if (current_.joins)
       if (const auto joined = host_->servers().get(); !joined)
         log_.note(joined.error().message + "; trying again");
-    if (line_.has("--http")) return listen(rules);
+    // Before a client can ask, since a first list waits for no idle server.
+    if (!line_.has("--server")) host_->start();
+    if (line_.has("--http")) return listen(rules, *access);
     if (line_.has("--stdio")) return serve_stdio();
-    host_->start();
     // Nobody is there to type `reconnect`.
     attendance_ = api::attend(*host_);
     return {};
@@ -139,8 +143,6 @@ class serving_run {
       const auto known = host_->describe(only).get();
       if (!known) return known.error();
       if (!known->config.lazy) host_->connect(only);
-    } else {
-      host_->start();
     }
     client_ = gateway_->serve(STDIN_FILENO, STDOUT_FILENO, {.server = only});
     client_->then([&loop = current_.loop](const result<void>&) { loop.wake(); });
@@ -161,16 +163,11 @@ class serving_run {
     return access;
   }
 
-  result<void> listen(const gateway_settings& rules) {
-    std::vector<std::string> problems;
-    const auto access = read_access(problems);
-    if (!access) return access.error();
-    if (!problems.empty()) return error{errc::config, join(problems, "\n")};
+  result<void> listen(const gateway_settings& rules, const http_access& access) {
     drain_timeout_ = rules.drain_timeout;
     chats_.emplace(*host_, chats_options{.on_call = [this](const auto& call) { log_.audit(call); }})
         .offer_on(*gateway_);
-    host_->start();
-    const auto url = gateway_->listen(line_.value("--http"), *access);
+    const auto url = gateway_->listen(line_.value("--http"), access);
     if (!url && url.error().code == errc::denied)
       return usage_error(url.error().message + "; see --token-file");
     if (!url) return url.error();
