@@ -1,6 +1,6 @@
 #pragma once
 
-// The map of the runtime: which actor takes which message. `messages.hpp` has their fields.
+// The map of the runtime: which actor takes which message. `messages/` has their fields.
 
 #include <string>
 #include <vector>

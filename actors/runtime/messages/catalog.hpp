@@ -1,0 +1,85 @@
+#pragma once
+
+// Snapshots of the tools, and what each scope makes of them.
+
+#include <map>
+#include <optional>
+
+#include <troupe/host.hpp>
+
+#include "actors/runtime/interfaces.hpp"
+#include "protocol/tools/catalog.hpp"
+
+namespace troupe::actors {
+
+/// Where calls to one name go.
+struct route {
+  slot_id slot = 0;
+  /// Null while the server is being set up, and if there is a `refusal`.
+  server_actor server;
+  std::optional<error> refusal;
+  std::string source;
+  bool deferred = false;
+  shared<protocol::tool_offer> offer;
+  std::string node;
+  /// On a member that has joined a cluster: whether the route is the coordinator's, and whether
+  /// that is out of reach, so that no newer `offer` can be waited for.
+  bool borrowed = false;
+  bool stale = false;
+
+  bool operator==(const route&) const = default;
+};
+struct snapshot {
+  std::uint64_t revision = 0;
+  shared<protocol::catalog> tools;
+  std::map<std::string, route, std::less<>> routes;
+};
+struct catalog_changes {
+  /// No route removes the name.
+  std::map<std::string, std::optional<route>> routes;
+};
+struct rebuild {};
+struct watch_catalog {
+  catalog_watcher watcher;
+};
+struct snapshot_published {
+  shared<snapshot> current;
+};
+struct flush {
+  workspace_actor asker;
+  std::uint64_t ticket = 0;
+  bool await_callbacks = false;
+};
+struct flushed {
+  std::uint64_t ticket = 0;
+};
+
+struct select_tools {
+  std::vector<std::string> names;
+  /// As in `call`.
+  std::uint64_t revision = 0;
+};
+struct narrow_scope {
+  std::optional<protocol::tool_filter> filter;
+  bool needs_approval = false;
+};
+struct view_changed {
+  std::uint64_t scope = 0;
+  protocol::scope_view view;
+};
+struct approval_wanted {
+  std::uint64_t scope = 0;
+  std::uint64_t ticket = 0;
+  troupe::tool tool;
+  json_text arguments;
+};
+struct approval_withdrawn {
+  std::uint64_t scope = 0;
+  std::uint64_t ticket = 0;
+};
+struct approval_given {
+  std::uint64_t ticket = 0;
+  result<bool> verdict;
+};
+
+}  // namespace troupe::actors

@@ -1,0 +1,53 @@
+#pragma once
+
+// Between a server, its scheduler and its connection.
+
+#include <optional>
+
+#include "actors/runtime/interfaces.hpp"
+#include "protocol/client/handshake.hpp"
+#include "transports/connection.hpp"
+#include "transports/store/store.hpp"
+
+namespace troupe::actors {
+
+struct introduce {
+  scheduler_actor scheduler;
+};
+struct memory_recalled {
+  transports::server_memory memory;
+};
+struct connection_wanted {
+  protocol::demand kind = protocol::demand::connection;
+  std::uint64_t ticket = 0;
+};
+struct permit {
+  std::uint64_t attempt = 0;
+  std::optional<std::string> refusal;
+};
+struct attempt_ended {
+  std::uint64_t attempt = 0;
+  protocol::attempt_end end = protocol::attempt_end::failed;
+  error cause;
+  bool remote = false;
+};
+struct frames_arrived {
+  std::uint64_t attempt = 0;
+  std::vector<protocol::frame> frames;
+  std::uint64_t cost = 0;
+};
+struct connection_ended {
+  std::uint64_t attempt = 0;
+  transports::connection_end end;
+};
+/// Travels with a server's events, and returns their bytes to the connection's credit.
+struct receipt {
+  server_actor server;
+  std::uint64_t attempt = 0;
+  std::uint64_t cost = 0;
+  /// If set, it goes back through the supervisor, which returns it if a workspace ends with it.
+  supervisor_actor lender;
+  std::uint64_t loan = 0;
+};
+
+}  // namespace troupe::actors

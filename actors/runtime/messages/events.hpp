@@ -1,0 +1,36 @@
+#pragma once
+
+// Events on their way to subscribers.
+
+#include <troupe/host.hpp>
+
+#include "actors/runtime/interfaces.hpp"
+#include "actors/runtime/messages/connections.hpp"
+
+namespace troupe::actors {
+
+struct publish {
+  std::vector<event> events;
+  receipt credit;
+  /// Servers of which late subscribers need no longer hear.
+  std::vector<std::string> forgotten;
+};
+struct subscribe {
+  std::uint64_t id = 0;
+  std::uint8_t topic = 0;
+  host_actor subscriber;
+  /// For the log.
+  log_level level = log_level::debug;
+};
+struct unsubscribe {
+  std::uint64_t id = 0;
+};
+struct events_arrived {
+  std::uint64_t id = 0;
+  std::vector<event> events;
+};
+struct events_handled {
+  std::uint64_t id = 0;
+};
+
+}  // namespace troupe::actors

@@ -1,0 +1,100 @@
+#pragma once
+
+// Between workspace and server. The supervisor fills in or translates each `slot`.
+
+#include <optional>
+
+#include <troupe/host.hpp>
+
+#include "actors/runtime/interfaces.hpp"
+#include "actors/runtime/messages/connections.hpp"
+#include "protocol/client/call_table.hpp"
+
+namespace troupe::actors {
+
+struct acquire {
+  slot_id slot = 0;
+  /// Equal keys mean one running server.
+  std::string key;
+  shared<server_spec> spec;
+  shared<settings> rules;
+  /// What was last known of a server that comes from another node.
+  std::optional<server_facts> inherited;
+};
+
+struct release {
+  slot_id slot = 0;
+};
+/// Comes before any `acquire`, and again when the roots change.
+struct enrol {
+  tenancy terms;
+};
+struct enrolled {
+  /// The slots whose servers have other roots, and which the supervisor has therefore released.
+  std::vector<slot_id> misplaced;
+};
+struct attend {
+  std::int64_t arrivals = 0;
+};
+struct survey {};
+/// An errand for a server of `survey`.
+struct steer {
+  std::uint64_t copy = 0;
+  /// Otherwise reads its log.
+  bool reconnect = false;
+};
+struct retune {
+  /// 0 once a whole configuration has been applied, which only a coordinator heeds.
+  slot_id slot = 0;
+  shared<settings> rules;
+};
+enum class errand_kind : std::uint8_t {
+  start,          ///< Leave `idle`, unless lazy.
+  connect,        ///< Meet `demand`.
+  await_lists,    ///< Wait for `lists`, and retry those that failed.
+  refresh_lists,  ///< Load `lists` again.
+  read_log,
+};
+struct errand {
+  slot_id slot = 0;
+  std::uint64_t ticket = 0;
+  errand_kind kind = errand_kind::start;
+  protocol::demand demand = protocol::demand::connection;
+  std::vector<list_kind> lists;
+};
+struct errands_done {
+  slot_id slot = 0;
+  std::vector<std::uint64_t> tickets;
+  result<std::string> outcome;
+};
+struct server_report {
+  slot_id slot = 0;
+  /// Null if the breaker has kept a failed actor from being replaced.
+  server_actor server;
+  server_facts facts;
+};
+struct notices {
+  slot_id slot = 0;
+  std::vector<event> events;
+  receipt credit;
+};
+struct question_asked {
+  slot_id slot = 0;
+  std::uint64_t id = 0;
+  server_actor asker;
+  std::string method;
+  question content;
+  /// Whether it belongs to a call that a host made itself, and not for a gateway's client.
+  bool in_own_call = false;
+};
+struct question_withdrawn {
+  slot_id slot = 0;
+  /// 0 for all of the server's.
+  std::uint64_t id = 0;
+};
+struct question_answered {
+  std::uint64_t id = 0;
+  protocol::reply outcome;
+};
+
+}  // namespace troupe::actors

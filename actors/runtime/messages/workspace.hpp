@@ -1,0 +1,74 @@
+#pragma once
+
+// What a workspace is asked and told.
+
+#include <optional>
+#include <set>
+
+#include <troupe/host.hpp>
+
+#include "actors/runtime/interfaces.hpp"
+
+namespace troupe::actors {
+
+struct configure {
+  shared<config> configuration;
+};
+/// Gets every server from this supervisor from now on.
+struct move_in {
+  supervisor_actor supervisor;
+  std::optional<tenancy> terms;
+};
+struct declare_roots {
+  json_text roots;
+};
+struct reload {};
+struct files_changed {};
+struct discovered {
+  result<shared<config>> configuration;
+  /// Unset if the store was not asked, or could not say.
+  std::optional<std::set<std::string, std::less<>>> trusted;
+};
+struct override_settings {
+  std::optional<bool> project_config;
+  std::optional<std::vector<std::string>> filters;
+  std::optional<bool> resource_notifications;
+};
+struct trust_entries {
+  std::vector<server_config> entries;
+};
+struct start_servers {};
+struct await_ready {
+  /// Unset to wait for the start-up window.
+  std::optional<ready_options> options;
+  bool awaits_callbacks = false;
+};
+struct read_configuration {};
+struct list_servers {};
+struct describe_server {
+  std::string server;
+};
+struct connect_server {
+  std::string server;
+  protocol::demand demand = protocol::demand::connection;
+  std::optional<server_config> entry;
+};
+struct stop_server {
+  std::string server;
+  /// Unset to leave it idle.
+  std::optional<remove_options> removal;
+};
+struct fetch_lists {
+  std::string server;
+  std::vector<list_kind> lists;
+  bool refresh = false;
+};
+struct read_log {
+  std::string server;
+};
+struct resolve_server {
+  std::string server;
+  bool with_token = true;
+};
+
+}  // namespace troupe::actors
