@@ -1,5 +1,3 @@
-add_subdirectory(wire)
-
 troupe_add_layer(troupe_cluster_actors CAF
   SOURCES
     agent.cpp

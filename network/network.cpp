@@ -17,13 +17,13 @@
 #include <caf/openssl/manager.hpp>
 #include <caf/send.hpp>
 
-#include "actors/cluster/wire/actor_line.hpp"
-#include "actors/cluster/wire/secure_socket.hpp"
+#include "network/actor_line.hpp"
+#include "network/secure_socket.hpp"
 #include "protocol/text/text.hpp"
 #include "transports/runtime_thread.hpp"
 #include "transports/thread_pool.hpp"
 
-namespace troupe::actors {
+namespace troupe::network {
 namespace {
 
 using namespace std::chrono_literals;
@@ -55,9 +55,9 @@ void on_passing_thread(std::function<void()> work) {
   transports::start_runtime_thread("troupe-cluster", std::move(work)).join();
 }
 
-class network final : public transports::carrier {
+class caf_carrier final : public transports::carrier {
  public:
-  explicit network(transports::carrier_setup setup)
+  explicit caf_carrier(transports::carrier_setup setup)
       : options_(std::move(setup.options)),
         identity_(std::move(setup.identity)),
         listener_(std::move(setup.listener)) {
@@ -89,7 +89,7 @@ class network final : public transports::carrier {
     });
   }
 
-  ~network() override { shut(); }
+  ~caf_carrier() override { shut(); }
 
   void accept_with(std::function<void(std::shared_ptr<transports::line>)> take) override {
     const std::lock_guard lock{mutex_};
@@ -224,9 +224,9 @@ class network final : public transports::carrier {
 };
 
 }  // namespace
-}  // namespace troupe::actors
+}  // namespace troupe::network
 
 void troupe_make_carrier_1(troupe::transports::carrier_setup& setup,
                            std::shared_ptr<troupe::transports::carrier>& made) {
-  made = std::make_shared<troupe::actors::network>(std::move(setup));
+  made = std::make_shared<troupe::network::caf_carrier>(std::move(setup));
 }

@@ -16,7 +16,7 @@
 
 #include "protocol/cluster/address.hpp"
 
-namespace troupe::actors {
+namespace troupe::network {
 
 struct socket_terms {
   caf::actor_system& system;
@@ -32,4 +32,4 @@ result<caf::io::scribe_ptr> dial_securely(const socket_terms& terms,
 void admit_securely(const socket_terms& terms, int listener,
                     const std::function<void(caf::io::scribe_ptr)>& take);
 
-}  // namespace troupe::actors
+}  // namespace troupe::network

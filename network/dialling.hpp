@@ -7,7 +7,7 @@
 #include "protocol/cluster/address.hpp"
 #include "transports/unique_fd.hpp"
 
-namespace troupe::actors {
+namespace troupe::network {
 
 /// Waits that together last no longer than `limit`, and end once `cancelled` is readable.
 class bounded_wait {
@@ -29,4 +29,4 @@ class bounded_wait {
 result<transports::unique_fd> connect_within(const protocol::host_and_port& address,
                                              std::chrono::milliseconds limit, int cancelled);
 
-}  // namespace troupe::actors
+}  // namespace troupe::network

@@ -1,4 +1,4 @@
-#include "actors/cluster/wire/secure_socket.hpp"
+#include "network/secure_socket.hpp"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -16,9 +16,9 @@
 #include <caf/io/network/stream_impl.hpp>
 #include <caf/openssl/session.hpp>
 
-#include "actors/cluster/wire/dialling.hpp"
+#include "network/dialling.hpp"
 
-namespace troupe::actors {
+namespace troupe::network {
 namespace {
 
 using caf::io::network::rw_state;
@@ -163,4 +163,4 @@ void admit_securely(const socket_terms& terms, int listener,
   }
 }
 
-}  // namespace troupe::actors
+}  // namespace troupe::network

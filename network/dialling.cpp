@@ -1,4 +1,4 @@
-#include "actors/cluster/wire/dialling.hpp"
+#include "network/dialling.hpp"
 
 #include <netdb.h>
 #include <poll.h>
@@ -11,7 +11,7 @@
 
 #include "protocol/text/text.hpp"
 
-namespace troupe::actors {
+namespace troupe::network {
 namespace {
 
 result<transports::unique_fd> connect_to(const addrinfo& address, const bounded_wait& wait) {
@@ -53,4 +53,4 @@ result<transports::unique_fd> connect_within(const protocol::host_and_port& addr
       return made;
 }
 
-}  // namespace troupe::actors
+}  // namespace troupe::network

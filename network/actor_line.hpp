@@ -11,7 +11,7 @@
 
 #include "transports/cluster/line.hpp"
 
-namespace troupe::actors {
+namespace troupe::network {
 
 /// An actor without a mailbox: what it gets is handled on the thread that has read it.
 class inline_actor final : public caf::monitorable_actor {
@@ -136,4 +136,4 @@ class actor_line final : public transports::line, public std::enable_shared_from
   handlers notify_;
 };
 
-}  // namespace troupe::actors
+}  // namespace troupe::network
