@@ -22,7 +22,7 @@ bool is_allowed(const std::vector<std::string>& patterns, const std::string& pro
 class limited_connector final : public transports::connector {
  public:
   limited_connector(std::shared_ptr<connector> inner, std::vector<std::string> patterns,
-                    serial_executor run)
+                    transports::serial_executor run)
       : inner_(std::move(inner)), patterns_(std::move(patterns)), run_(std::move(run)) {}
 
   std::unique_ptr<transports::connection> open(const protocol::launch& target,
@@ -45,7 +45,7 @@ class limited_connector final : public transports::connector {
  private:
   const std::shared_ptr<connector> inner_;
   const std::vector<std::string> patterns_;
-  const serial_executor run_;
+  const transports::serial_executor run_;
 };
 
 }  // namespace
@@ -123,12 +123,10 @@ workspace_actor cluster_member::join(caf::actor_system& system, workspace_setup 
 }
 
 void cluster_member::close() {
-  links_->close();
-  // The bridges write their last words there.
-  if (std::promise<void> written; io_ != nullptr) {
-    io_->post([&written] { written.set_value(); });
-    written.get_future().wait();
-  }
+  auto token = std::make_shared<std::promise<void>>();
+  const auto released = token->get_future();
+  links_->close(std::move(token));
+  if (io_ != nullptr) released.wait();
   setup_.lines->close();
 }
 

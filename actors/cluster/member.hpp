@@ -18,7 +18,7 @@ struct member_setup {
   /// With its project and environment filled in.
   config own;
   /// Default: the reactor.
-  serial_executor run;
+  transports::serial_executor run;
 };
 
 /// Puts a member's actors together around its host's.

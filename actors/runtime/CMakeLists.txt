@@ -15,6 +15,7 @@ troupe_add_layer(troupe_runtime CAF
     supervisor/sharing.cpp
     supervisor/trials.cpp
     support/crowd_monitor.cpp
+    support/proxy_directory.cpp
     support/serialize.cpp
     values.cpp
     workspace/loading.cpp

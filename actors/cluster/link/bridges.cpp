@@ -37,32 +37,27 @@ std::shared_ptr<void> bridges::dial(
 }
 
 void bridges::hold_until_delivered(const std::shared_ptr<void>& token) {
-  for (const auto& bridge : all()) bridge->hold_until_delivered(token);
+  gate_.post([self = shared_from_this(), token] {
+    for (const auto& known : self->known_)
+      if (const auto bridge = known.lock()) bridge->hold_until_delivered(token);
+  });
 }
 
-void bridges::close() {
-  {
-    const std::lock_guard lock{mutex_};
-    closed_ = true;
-  }
-  for (const auto& bridge : all()) bridge->close();
+void bridges::close(std::shared_ptr<void> token) {
+  gate_.close([self = shared_from_this(), token = std::move(token)] {
+    for (const auto& known : self->known_)
+      if (const auto bridge = known.lock()) bridge->close();
+    self->run_([token] {});
+  });
 }
 
 std::shared_ptr<actor_bridge> bridges::add(const std::shared_ptr<transports::line>& line) {
-  const std::lock_guard lock{mutex_};
-  if (closed_) return nullptr;
   auto made = std::make_shared<actor_bridge>(home_, run_, line);
-  std::erase_if(known_, [](const auto& bridge) { return bridge.expired(); });
-  known_.push_back(made);
-  return made;
-}
-
-std::vector<std::shared_ptr<actor_bridge>> bridges::all() {
-  const std::lock_guard lock{mutex_};
-  std::vector<std::shared_ptr<actor_bridge>> alive;
-  for (const auto& known : known_)
-    if (auto bridge = known.lock()) alive.push_back(std::move(bridge));
-  return alive;
+  const bool is_open = gate_.post([self = shared_from_this(), made] {
+    std::erase_if(self->known_, [](const auto& bridge) { return bridge.expired(); });
+    self->known_.push_back(made);
+  });
+  return is_open ? made : nullptr;
 }
 
 }  // namespace troupe::actors

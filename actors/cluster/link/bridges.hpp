@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -10,10 +9,11 @@
 namespace troupe::actors {
 
 /// A member's bridges to the others. Thread-safe.
-class bridges {
+class bridges : public std::enable_shared_from_this<bridges> {
  public:
-  bridges(caf::actor_system& home, serial_executor run, std::shared_ptr<transports::carrier> lines)
-      : home_(home), run_(std::move(run)), lines_(std::move(lines)) {}
+  bridges(caf::actor_system& home, transports::serial_executor run,
+          std::shared_ptr<transports::carrier> lines)
+      : home_(home), run_(std::move(run)), lines_(std::move(lines)), gate_(run_) {}
 
   /// Whoever dials this member gets `actor`.
   void offer(const caf::strong_actor_ptr& actor);
@@ -25,19 +25,18 @@ class bridges {
   /// Lets go of `token` once the other members have all that was sent to them.
   void hold_until_delivered(const std::shared_ptr<void>& token);
 
-  /// Ends each bridge, on the executor, and admits no more.
-  void close();
+  /// Admits no more bridges, ends each, and lets go of `token` when their last words are written.
+  void close(std::shared_ptr<void> token);
 
  private:
   /// Null once closed.
   std::shared_ptr<actor_bridge> add(const std::shared_ptr<transports::line>& line);
-  std::vector<std::shared_ptr<actor_bridge>> all();
 
   caf::actor_system& home_;
-  const serial_executor run_;
+  const transports::serial_executor run_;
   const std::shared_ptr<transports::carrier> lines_;
-  std::mutex mutex_;
-  bool closed_ = false;
+  transports::task_gate gate_;
+  /// For the executor.
   std::vector<std::weak_ptr<actor_bridge>> known_;
 };
 
