@@ -74,8 +74,10 @@ void line_client::on_input_end() {
 
 void line_client::deliver(protocol::outgoing message) {
   if (input_ended_ && message.ends_request) close_if_answered();
-  if (auto text = batches_.pass(std::move(message)); !text.empty())
-    stream_->send(std::move(text += '\n'));
+  auto text = batches_.pass(std::move(message));
+  if (text.empty()) return;
+  text.last() += '\n';
+  stream_->send(std::move(text));
 }
 
 void line_client::close_if_answered() {

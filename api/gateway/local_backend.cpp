@@ -78,7 +78,7 @@ class local_conversation final : public conversation,
 
   static bool is_expendable(const protocol::outgoing& message) {
     if (message.ends_request) return false;
-    const auto method = protocol::json_view{message.text}["method"];
+    const auto method = protocol::json_view{message.text.before}["method"];
     return method.is("notifications/progress") || method.is("notifications/message");
   }
 

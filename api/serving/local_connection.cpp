@@ -12,7 +12,7 @@ instance_sink sink_to(const std::weak_ptr<transports::connection_handlers>& hand
   return {[handlers, max_depth](std::vector<protocol::outgoing> messages, std::size_t cost) {
             std::vector<protocol::frame> frames;
             for (auto& message : messages)
-              protocol::read_frames(std::move(message.text), max_depth, frames);
+              protocol::read_frames(std::move(message.text).joined(), max_depth, frames);
             if (const auto alive = handlers.lock()) alive->on_frames(std::move(frames), cost);
           },
           [handlers](std::string cause) {

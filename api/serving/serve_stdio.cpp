@@ -33,7 +33,7 @@ struct stdio_state {
     std::string lines;
     lines.reserve(cost + messages.size());
     for (const auto& message : messages)
-      if (!message.text.empty()) lines.append(message.text) += '\n';
+      if (!message.text.empty()) message.text.append_to(lines) += '\n';
     if (write_error == 0) write_error = streams->write(lines);
     if (write_error != 0) streams->interrupt();
     if (const auto alive = instance.lock()) {

@@ -24,11 +24,11 @@ void batch_replies::expect(const std::vector<frame>& frames) {
   }
 }
 
-std::string batch_replies::pass(outgoing message) {
+spliced_text batch_replies::pass(outgoing message) {
   const auto found = message.ends_request ? batches_.find(message.request) : batches_.end();
   if (found == batches_.end()) return std::move(message.text);
   const auto open = std::move(batches_.extract(found).mapped());
-  if (!message.text.empty()) append_element(open->responses, message.text);
+  if (!message.text.empty()) append_element(open->responses, std::move(message.text).joined());
   const bool due = --open->missing == 0 || open->responses.size() >= max_bytes_;
   return due && open->responses != "[]" ? std::exchange(open->responses, "[]") : std::string{};
 }

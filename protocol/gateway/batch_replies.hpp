@@ -21,7 +21,7 @@ class batch_replies {
   void expect(const std::vector<frame>& frames);
 
   /// What to send in place of `message`; empty for nothing.
-  std::string pass(outgoing message);
+  spliced_text pass(outgoing message);
 
  private:
   struct batch {

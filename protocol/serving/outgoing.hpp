@@ -2,12 +2,15 @@
 
 #include <string>
 
+#include "protocol/text/spliced_text.hpp"
+
 namespace troupe::protocol {
 
 /// A message for a client, with what a transport needs to know to put it on the right stream.
 struct outgoing {
-  /// Without line breaks. Empty if all there is to tell is that a request was cancelled.
-  std::string text;
+  /// Without line breaks. Empty if all there is to tell is that a request was cancelled. Only a
+  /// result is ever in more than one part.
+  spliced_text text;
   /// The `token_key` of the id of the request that it belongs to, if any.
   std::string request;
   bool ends_request = false;

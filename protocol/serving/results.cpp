@@ -1,5 +1,8 @@
 #include "protocol/serving/results.hpp"
 
+#include <algorithm>
+
+#include "protocol/json/access.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/large_text.hpp"
 #include "protocol/wire/revisions.hpp"
@@ -49,39 +52,57 @@ std::string legacy_messages(std::string_view revision, json_view messages) {
 /// Writes a result's members straight into its response.
 class response_writer {
  public:
-  response_writer(std::string_view id, json_view result) {
-    constexpr std::size_t additions = 256;
-    reserve_large(text_, id.size() + result.text().size() + additions);
-    text_.append(R"({"jsonrpc":"2.0","id":)").append(id).append(R"(,"result":{)");
+  response_writer(std::string_view id, const json_text& result) : result_(result) {
+    text_.before.reserve(id.size() + std::min(result.text().size(), large) + additions);
+    text_.before.append(R"({"jsonrpc":"2.0","id":)").append(id).append(R"(,"result":{)");
   }
 
   /// Both are JSON text.
   void add(std::string_view key, std::string_view value) {
-    if (text_.back() != '{') text_ += ',';
-    text_.append(key).append(1, ':').append(value);
+    auto& out = text_.last();
+    if (value.size() >= large) reserve_large(out, out.size() + result_.text().size() + additions);
+    if (!out.ends_with('{')) out += ',';
+    out.append(key).append(1, ':').append(value);
   }
 
-  std::string finish() { return std::move(text_.append("}}")); }
+  /// A member of the result, unchanged.
+  void keep(json_view key, json_view value) {
+    // Sharing keeps the whole line alive, while a client's queue counts only what it will send.
+    const auto size = value.text().size();
+    if (size < large || 2 * size <= json_text_access::whole(result_).size())
+      return add(key.text(), value.text());
+    add(key.text(), {});
+    text_.shared = slice(result_, value);
+  }
+
+  spliced_text finish() {
+    text_.last().append("}}");
+    return std::move(text_);
+  }
 
  private:
-  std::string text_;
+  static constexpr std::size_t large = std::size_t{1} << 20;
+  static constexpr std::size_t additions = 256;
+
+  const json_text& result_;
+  spliced_text text_;
 };
 
 }  // namespace
 
-std::string modern_response(std::string_view id, std::string_view method, json_view result,
-                            std::string_view server_info) {
+spliced_text modern_response(std::string_view id, std::string_view method, const json_text& result,
+                             std::string_view server_info) {
   response_writer out{id, result};
   object_writer meta;
   json_view type;
   bool timed = false;
   bool scoped = false;
-  for (const auto& [key, value] : result.members()) {
+  for (const auto& [key, value] : json_view{result}.members()) {
     if (key.is("resultType")) type = value;
     timed = timed || key.is("ttlMs");
     scoped = scoped || key.is("cacheScope");
     if (!key.is("_meta")) {
-      out.add(key.text(), value.text());
+      out.keep(key, value);
       continue;
     }
     for (const auto& entry : value.members())
@@ -95,10 +116,11 @@ std::string modern_response(std::string_view id, std::string_view method, json_v
   return out.finish();
 }
 
-std::string legacy_response(std::string_view id, std::string_view revision, json_view result) {
+spliced_text legacy_response(std::string_view id, std::string_view revision,
+                             const json_text& result) {
   const bool lacks_content = revision < first_with_links;
   response_writer out{id, result};
-  for (const auto& [key, value] : result.members()) {
+  for (const auto& [key, value] : json_view{result}.members()) {
     if (key.is("resultType") || key.is("ttlMs") || key.is("cacheScope")) continue;
     if (key.is("structuredContent") && !value.is_object()) continue;
     if (lacks_content && key.is("content"))
@@ -106,7 +128,7 @@ std::string legacy_response(std::string_view id, std::string_view revision, json
     else if (lacks_content && key.is("messages"))
       out.add(key.text(), legacy_messages(revision, value));
     else
-      out.add(key.text(), value.text());
+      out.keep(key, value);
   }
   return out.finish();
 }

@@ -4,17 +4,19 @@
 #include <string_view>
 
 #include "protocol/json/view.hpp"
+#include "protocol/text/spliced_text.hpp"
 
 namespace troupe::protocol {
 
 /// The whole response with a result of `method`, written for any revision, as a modern client needs
 /// it: with `resultType`, the server's identity and, where it may be cached, `ttlMs` and
-/// `cacheScope`. Values that are already there stay. The result is copied once.
-std::string modern_response(std::string_view id, std::string_view method, json_view result,
-                            std::string_view server_info);
+/// `cacheScope`. Values that are already there stay.
+spliced_text modern_response(std::string_view id, std::string_view method, const json_text& result,
+                             std::string_view server_info);
 
 /// The same for a legacy client. Content that its revision lacks is described in text.
-std::string legacy_response(std::string_view id, std::string_view revision, json_view result);
+spliced_text legacy_response(std::string_view id, std::string_view revision,
+                             const json_text& result);
 
 /// A `text` content block.
 std::string text_block(std::string_view text);

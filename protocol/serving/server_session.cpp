@@ -178,7 +178,7 @@ void server_session::respond(const exchange& request, std::string_view method,
                              request.key(), true, code});
     return;
   }
-  const json_view content{std::get<json_text>(ending)};
+  const auto& content = std::get<json_text>(ending);
   auto message = modern ? modern_response(request.id, method, content, server_info_)
                         : legacy_response(request.id, request.terms.revision, content);
   if (message.size() > setup_.limits.message_bytes)

@@ -79,9 +79,15 @@ CAF_TEST(a result of 32 MiB passes over HTTP and stdio) {
   };
   configure(faulty("a"));
   CAF_CHECK(is_whole(mcp_client(serve_http(), true).ask("tools/call", call).body));
+  const auto events =
+      mcp_client(port, false).post('[' + legacy_request("1", "tools/call", call) + ']').body;
+  const auto start = events.find('{');
+  CAF_CHECK(is_whole(events.substr(start, events.find('\n', start) - start)));
   serve_stdio();
   tell(initialize());
   CAF_CHECK(is_whole(ask("tools/call", call)));
+  tell('[' + legacy_request("'batched'", "tools/call", call) + ']');
+  CAF_CHECK(is_whole(at(hear("'id':'batched'"), "0")));
 }
 
 CAF_TEST(nothing is left of a thousand clients that go without a word) {

@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include "protocol/serving/results.hpp"
+#include "protocol/wire/revisions.hpp"
 #include "tests/serving/session_fixture.hpp"
 #include "tests/support/test.hpp"
 
@@ -112,6 +114,26 @@ CAF_TEST(a result past the message limit becomes an error) {
   client.send(modern_request("1", "tools/call"));
   client.session.complete(1, q("{'x':'" + std::string(500, 'x') + "'}"));
   CHECK_CONTAINS(client.said(), "500 bytes a message");
+}
+
+CAF_TEST(a large value is shared only if it is most of its line and reads the same either way) {
+  const auto large = q("'" + std::string(std::size_t{2} << 20, 'x') + "'");
+  const std::vector<std::pair<std::string, bool>> members_and_sharing{
+      {q("'a':") + large, true},
+      {q("'a':1,'b':") + large + q(",'c':{}"), true},
+      {q("'a':") + large + q(",'b':") + large, false}};
+  for (const auto& [members, is_shared] : members_and_sharing) {
+    const auto result = protocol::adopt('{' + members + '}');
+    const auto start = q("{'jsonrpc':'2.0','id':1,'result':{") + members;
+    auto legacy = protocol::legacy_response("1", "2025-11-25", result);
+    auto modern = protocol::modern_response("1", "tools/call", result, "{}");
+    CAF_CHECK_EQUAL(!legacy.shared.empty(), is_shared);
+    CAF_CHECK_EQUAL(!modern.shared.empty(), is_shared);
+    CAF_CHECK(std::move(legacy).joined() == start + "}}");
+    CAF_CHECK(std::move(modern).joined() == start + q(",'resultType':'complete','_meta':{'") +
+                                                std::string{protocol::meta_key::server_info} +
+                                                q("':{}}}}"));
+  }
 }
 
 CAF_TEST_FIXTURE_SCOPE(session_tests, session_fixture)

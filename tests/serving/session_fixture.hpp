@@ -42,7 +42,7 @@ class session_fixture {
  private:
   void collect() {
     const auto out = session.take();
-    for (const auto& message : out.messages) messages_ += message.text;
+    for (const auto& message : out.messages) message.text.append_to(messages_);
     for (const auto& event : out.events)
       events_ += std::visit([this](const auto& known) { return describe(known); }, event) + ';';
   }

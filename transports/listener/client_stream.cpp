@@ -97,29 +97,36 @@ void client_stream::read() {
     later(&client_stream::read);
 }
 
-void client_stream::send(std::string bytes) {
+void client_stream::send(protocol::spliced_text bytes) {
   if (listener_ == nullptr || overrun_ || bytes.empty()) return;
   overrun_ = unsent() > max_unsent_ || !account_.take(bytes.size());
   if (overrun_) return later(&client_stream::overrun);
-  if (!queue_.empty() && queue_.back().size() + bytes.size() <= small_piece)
-    queue_.back() += bytes;
-  else
-    queue_.push_back(std::move(bytes));
+  enqueue(std::move(bytes.before));
+  if (!bytes.shared.empty()) queue_.push_back({{}, std::move(bytes.shared)});
+  enqueue(std::move(bytes.after));
   if (!std::exchange(writing_, true)) later(&client_stream::write);
+}
+
+void client_stream::enqueue(std::string bytes) {
+  if (bytes.empty()) return;
+  if (!queue_.empty() && queue_.back().shared.empty() &&
+      queue_.back().own.size() + bytes.size() <= small_piece)
+    queue_.back().own += bytes;
+  else
+    queue_.push_back({std::move(bytes), {}});
 }
 
 client_stream::transfer client_stream::write_some() {
   if (tls_) {
     ERR_clear_error();
-    const auto size = std::min(queue_.front().size() - offset_, bytes_per_turn);
-    return tls_outcome(
-        SSL_write(tls_.get(), queue_.front().data() + offset_, static_cast<int>(size)));
+    const auto next = queue_.front().text().substr(offset_, bytes_per_turn);
+    return tls_outcome(SSL_write(tls_.get(), next.data(), static_cast<int>(next.size())));
   }
   std::array<iovec, 64> parts;
   const auto used = std::min(parts.size(), queue_.size());
   for (std::size_t index = 0; index < used; ++index) {
-    const auto skipped = index == 0 ? offset_ : 0;
-    parts[index] = {queue_[index].data() + skipped, queue_[index].size() - skipped};
+    const auto part = queue_[index].text().substr(index == 0 ? offset_ : 0);
+    parts[index] = {const_cast<char*>(part.data()), part.size()};
   }
   const msghdr message{.msg_iov = parts.data(), .msg_iovlen = used};
   const auto count = output_is_socket_
@@ -141,10 +148,10 @@ void client_stream::write() {
     }
     stall_.set(protocol::never);
     written += count;
-    for (offset_ += count; !queue_.empty() && offset_ >= queue_.front().size();
+    for (offset_ += count; !queue_.empty() && offset_ >= queue_.front().text().size();
          queue_.pop_front()) {
-      offset_ -= queue_.front().size();
-      account_.give_back(queue_.front().size());
+      offset_ -= queue_.front().text().size();
+      account_.give_back(queue_.front().text().size());
     }
   }
   writing_ = false;

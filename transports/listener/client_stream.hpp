@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "protocol/text/spliced_text.hpp"
 #include "transports/listener/certificate.hpp"
 #include "transports/listener/moving_deadline.hpp"
 #include "transports/memory_budget.hpp"
@@ -55,7 +56,7 @@ class client_stream : public std::enable_shared_from_this<client_stream> {
   void read_at_most(std::size_t bytes) { read_size_ = bytes; }
 
   /// What is sent in one turn of the reactor leaves together.
-  void send(std::string bytes);
+  void send(protocol::spliced_text bytes);
   std::size_t unsent() const { return account_.held() - offset_; }
 
   /// Once the input has ended, reports through `on_broken` if nobody reads the output either.
@@ -73,6 +74,15 @@ class client_stream : public std::enable_shared_from_this<client_stream> {
     watched_fd::event awaited = watched_fd::event::broken;
   };
 
+  /// Holds one of the two.
+  struct piece {
+    std::string own;
+    json_text shared;
+
+    std::string_view text() const { return shared.empty() ? std::string_view{own} : shared.text(); }
+  };
+
+  void enqueue(std::string bytes);
   watched_fd& output() { return output_ ? output_ : input_; }
   transfer tls_outcome(int code) const;
   transfer read_some(char* buffer, std::size_t size);
@@ -96,7 +106,7 @@ class client_stream : public std::enable_shared_from_this<client_stream> {
   const std::chrono::milliseconds stall_limit_;
   moving_deadline stall_;
   memory_account account_;
-  std::deque<std::string> queue_;
+  std::deque<piece> queue_;
   /// How much of the first piece has left.
   std::size_t offset_ = 0;
   bool writing_ = false;

@@ -189,7 +189,7 @@ void http_connection::begin_events() {
   send_head(200, {}, fields);
 }
 
-void http_connection::send_chunk(std::string_view before, std::string data,
+void http_connection::send_chunk(std::string_view before, protocol::spliced_text data,
                                  std::string_view after) {
   std::string size;
   if (takes_chunks_) {
@@ -235,7 +235,7 @@ void served_exchange::begin_events() {
   if (open() && !std::exchange(streaming_, true)) connection_->begin_events();
 }
 
-void served_exchange::send_event(std::string data, std::string_view id) {
+void served_exchange::send_event(protocol::spliced_text data, std::string_view id) {
   begin_events();
   if (!open()) return;
   const auto end = id.empty() ? std::string{"\n\n"} : "\nid: " + std::string{id} + "\n\n";

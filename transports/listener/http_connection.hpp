@@ -45,7 +45,7 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
   void send_head(int status, const protocol::header_list& more, std::string_view fields);
   void send_response(outbound_response response);
   void begin_events();
-  void send_chunk(std::string_view before, std::string data, std::string_view after);
+  void send_chunk(std::string_view before, protocol::spliced_text data, std::string_view after);
   void end_response();
 
   http_listener& owner_;

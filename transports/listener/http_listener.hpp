@@ -29,7 +29,7 @@ class served_exchange {
 
   void begin_events();
   /// Begins the stream if need be. Neither `data` nor `id` has a line break.
-  void send_event(std::string data, std::string_view id = {});
+  void send_event(protocol::spliced_text data, std::string_view id = {});
   void end_events();
 
   bool streaming() const { return streaming_; }

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "protocol/http/fields.hpp"
+#include "protocol/text/spliced_text.hpp"
 
 namespace troupe::transports {
 
@@ -17,7 +18,7 @@ struct inbound_request {
 struct outbound_response {
   int status = 200;
   std::string content_type;
-  std::string body;
+  protocol::spliced_text body;
   protocol::header_list headers;
 };
 

@@ -99,8 +99,9 @@ void http_client::finish_request(reply_stream& stream, protocol::outgoing messag
 
 /// For a message that has no response to go with. A question that cannot be put is refused.
 void http_client::send_aside(protocol::outgoing message) {
-  if (message.request.empty() || events_) return send_unrelated(std::move(message.text));
-  const protocol::rpc_message parts{protocol::json_view{message.text}};
+  auto text = std::move(message.text).joined();
+  if (message.request.empty() || events_) return send_unrelated(std::move(text));
+  const protocol::rpc_message parts{protocol::json_view{text}};
   if (parts.is_request())
     talk_->receive(
         {protocol::frame::kind::message,

@@ -54,8 +54,8 @@ class echoing_server {
   void react() {
     for (auto out = session_.take(); !out.messages.empty() || !out.events.empty();
          out = session_.take()) {
-      for (const auto& message : out.messages) {
-        MUST(message.text.empty() || is_json_line(message.text));
+      for (auto& message : out.messages) {
+        MUST(message.text.empty() || is_json_line(std::move(message.text).joined()));
         if (message.ends_request) MUST(open_requests_-- > 0);
       }
       for (const auto& event : out.events) {
