@@ -181,20 +181,28 @@ pending<void> gateway::serve(int input, int output, client_options options) {
 }
 
 result<std::string> gateway::listen(const std::string& address, const http_access& access) {
-  const std::lock_guard lock{impl_->listening};
-  if (impl_->protection) return error{errc::usage, "the gateway is already listening"};
-  auto keys = impl_->read_keys(access);
+  return gateway_access::listen(*this, address, access, [] {});
+}
+
+result<std::string> gateway_access::listen(gateway& served, const std::string& address,
+                                           const http_access& access,
+                                           const std::function<void()>& on_bound) {
+  auto& self = *served.impl_;
+  const std::lock_guard lock{self.listening};
+  if (self.protection) return error{errc::usage, "the gateway is already listening"};
+  auto keys = self.read_keys(access);
   if (!keys) return keys.error();
   auto bound = transports::bind_address(address, !access.tokens);
   if (!bound) return bound.error();
+  on_bound();
   const bool secure = keys->certificate != nullptr;
   const auto host =
       bound->host.find(':') == std::string::npos ? bound->host : '[' + bound->host + ']';
   auto url = (secure ? "https://" : "http://") + host + ':' + std::to_string(bound->port) + "/mcp";
-  const auto opened = impl_->run(
+  const auto opened = self.run(
       [&](gateway_core& core) { return core.listen(std::move(*bound), std::move(*keys)); });
   if (!opened) return opened.error();
-  impl_->protection = {access.tokens.has_value(), secure};
+  self.protection = {access.tokens.has_value(), secure};
   return url;
 }
 

@@ -9,6 +9,7 @@
 #include <troupe/gateway.hpp>
 #include <troupe/host.hpp>
 
+#include "api/gateway/access.hpp"
 #include "tests/gateway/support/served.hpp"
 
 using namespace troupe::test;
@@ -61,6 +62,20 @@ const troupe::gateway_options patient{
 }  // namespace
 
 CAF_TEST_FIXTURE_SCOPE(embedding_tests, temp_dir)
+
+CAF_TEST(what must precede the first client is done only once the address is had) {
+  troupe::gateway first{troupe::local_server{{.name = "first"}}};
+  troupe::gateway second{troupe::local_server{{.name = "second"}}};
+  int bound = 0;
+  const auto listen = [&](troupe::gateway& gateway, const std::string& address) {
+    return troupe::gateway_access::listen(gateway, address, {}, [&] { ++bound; });
+  };
+  const auto taken = port_in(listen(first, "127.0.0.1:0").value());
+  CAF_CHECK_EQUAL(bound, 1);
+  CAF_CHECK(!listen(second, "8080"));
+  CAF_CHECK(!listen(second, "127.0.0.1:" + std::to_string(taken)));
+  CAF_CHECK_EQUAL(bound, 1);
+}
 
 CAF_TEST(a client gets only what the scope allows and each call is recorded) {
   troupe::host host{with_faulty_server(*this)};

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 
+#include "api/gateway/access.hpp"
 #include "api/gateway/http/doorkeeper.hpp"
 #include "transports/listener/http_listener.hpp"
 
-namespace troupe {
-
-namespace serving {
+namespace troupe::serving {
 
 /// Answers the requests below `/chats` that have been let in. Lives on the reactor's thread.
 class chat_routes {
@@ -23,13 +21,4 @@ class chat_routes {
   virtual void end_streams(bool all) = 0;
 };
 
-using chat_routes_maker = std::function<std::unique_ptr<chat_routes>(transports::reactor&)>;
-
-}  // namespace serving
-
-struct gateway_access {
-  /// Only the first call counts.
-  static void add(gateway& served, serving::chat_routes_maker make);
-};
-
-}  // namespace troupe
+}  // namespace troupe::serving

@@ -3,6 +3,7 @@
 #include <array>
 #include <filesystem>
 
+#include "api/gateway/access.hpp"
 #include "api/sharing/sharing.hpp"
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/commands/serving/chat_drain.hpp"
@@ -119,18 +120,14 @@ class serving_run {
     return configuration;
   }
 
+  /// The servers start before a client can ask, since a first list waits for no idle server.
   result<void> open_doors(const gateway_settings& rules) {
-    std::vector<std::string> problems;
-    const auto access = read_access(problems);
-    if (!access) return access.error();
-    if (!problems.empty()) return error{errc::config, join(problems, "\n")};
     // A replica that answered sooner would tell its first clients that there are no tools.
     if (current_.joins)
       if (const auto joined = host_->servers().get(); !joined)
         log_.note(joined.error().message + "; trying again");
-    // Before a client can ask, since a first list waits for no idle server.
+    if (line_.has("--http")) return listen(rules);
     if (!line_.has("--server")) host_->start();
-    if (line_.has("--http")) return listen(rules, *access);
     if (line_.has("--stdio")) return serve_stdio();
     // Nobody is there to type `reconnect`.
     attendance_ = api::attend(*host_);
@@ -163,11 +160,16 @@ class serving_run {
     return access;
   }
 
-  result<void> listen(const gateway_settings& rules, const http_access& access) {
+  result<void> listen(const gateway_settings& rules) {
+    std::vector<std::string> problems;
+    const auto access = read_access(problems);
+    if (!access) return access.error();
+    if (!problems.empty()) return error{errc::config, join(problems, "\n")};
     drain_timeout_ = rules.drain_timeout;
     chats_.emplace(*host_, chats_options{.on_call = [this](const auto& call) { log_.audit(call); }})
         .offer_on(*gateway_);
-    const auto url = gateway_->listen(line_.value("--http"), access);
+    const auto url = gateway_access::listen(*gateway_, line_.value("--http"), *access,
+                                            [this] { host_->start(); });
     if (!url && url.error().code == errc::denied)
       return usage_error(url.error().message + "; see --token-file");
     if (!url) return url.error();

@@ -1,0 +1,32 @@
+#pragma once
+
+// What the chats and the `troupe` command need of a gateway. Not part of the public API.
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include <troupe/gateway.hpp>
+
+namespace troupe {
+
+namespace transports {
+class reactor;
+}  // namespace transports
+
+namespace serving {
+class chat_routes;
+using chat_routes_maker = std::function<std::unique_ptr<chat_routes>(transports::reactor&)>;
+}  // namespace serving
+
+struct gateway_access {
+  /// Only the first call counts.
+  static void add(gateway& served, serving::chat_routes_maker make);
+
+  /// As `gateway::listen`. Calls `on_bound` once it has the address, before any client is let in.
+  static result<std::string> listen(gateway& served, const std::string& address,
+                                    const http_access& access,
+                                    const std::function<void()>& on_bound);
+};
+
+}  // namespace troupe
