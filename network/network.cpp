@@ -55,6 +55,13 @@ void on_passing_thread(std::function<void()> work) {
   transports::start_runtime_thread("troupe-cluster", std::move(work)).join();
 }
 
+/// CAF leaves a broker's mailbox open when it ends, and a late heartbeat from the broker itself
+/// would then keep it, and every other sender, in memory for good.
+void close_mailbox_at_end(const caf::actor& broker) {
+  auto* const owner = caf::actor_cast<caf::scheduled_actor*>(broker);
+  owner->attach_functor([owner] { owner->caf::scheduled_actor::cleanup({}, nullptr); });
+}
+
 class caf_carrier final : public transports::carrier {
  public:
   explicit caf_carrier(transports::carrier_setup setup)
@@ -78,6 +85,7 @@ class caf_carrier final : public transports::carrier {
     on_passing_thread([this] {
       system_.emplace(config_);
       broker_ = system_->middleman().named_broker<caf::io::basp_broker>(caf::atom("BASP"));
+      close_mailbox_at_end(broker_);
       door_ = inline_actor::make(*system_, [this](caf::mailbox_element& mail) { admit(mail); });
     });
     if (!listener_) return;

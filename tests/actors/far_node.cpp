@@ -238,7 +238,9 @@ far_node::far_node(stage& near, opener open) : impl_(new impl{near, std::move(op
 }
 
 far_node::~far_node() {
-  impl_->network->run_posted();
+  // Closing takes several tasks, and one left in the queue would keep the network alive.
+  while (impl_->network->run_posted()) {
+  }
   impl_->socket = {};
   int status = 0;
   waitpid(impl_->child, &status, 0);

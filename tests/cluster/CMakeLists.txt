@@ -1,5 +1,6 @@
 troupe_add_tests(cluster
-  SOURCES admission.cpp chats.cpp commands.cpp failures.cpp members.cpp moving.cpp restarts.cpp rules.cpp
+  SOURCES admission.cpp chats.cpp commands.cpp failures.cpp lines.cpp members.cpp moving.cpp
+          restarts.cpp rules.cpp
   SUPPORT networks.cpp site.cpp
   LIBRARIES troupe_chat_puppet troupe_cluster troupe_cluster_protocol troupe_serving
   NEEDS faulty-server troupe_cli)

@@ -34,16 +34,3 @@ result<opened_network> open_network(const network_options& options) {
 }
 
 }  // namespace troupe::transports
-
-#ifdef TROUPE_SANITIZED
-/// CAF can lose the helper that it starts for a new peer, 4 KiB, if the system stops at that
-/// moment. Troupe's own actors are typed, so this names none of them.
-extern "C" const char* __lsan_default_suppressions() {
-  return "leak:spawn_implINS_17event_based_actor\n";
-}
-
-/// Or each of those would be reported on stderr.
-extern "C" const char* __lsan_default_options() {
-  return "print_suppressions=0";
-}
-#endif
