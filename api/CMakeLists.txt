@@ -2,6 +2,7 @@ add_subdirectory(serving)
 
 troupe_add_layer(troupe_api CAF
   SOURCES
+    assembly.cpp
     bridge/auth_challenges.cpp
     bridge/callbacks.cpp
     bridge/port.cpp
@@ -9,10 +10,13 @@ troupe_add_layer(troupe_api CAF
     caf.cpp
     host.cpp
     lists.cpp
-    login.cpp
     machine.cpp
     reactor_scheduler.cpp
-    runtime.cpp
+    runtime/calls.cpp
+    runtime/events.cpp
+    runtime/logins.cpp
+    runtime/runtime.cpp
+    runtime/scopes.cpp
     scope.cpp
   PRIVATE troupe_auth troupe_chat_actors troupe_remote troupe_runtime troupe_serving Boost::headers Threads::Threads)
 target_compile_definitions(troupe_api PRIVATE TROUPE_VERSION="${PROJECT_VERSION}")

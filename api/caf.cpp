@@ -10,7 +10,7 @@
 #include "actors/runtime/support/add_type.hpp"
 #include "actors/runtime/support/codec.hpp"
 #include "api/assembly.hpp"
-#include "api/runtime.hpp"
+#include "api/runtime/runtime.hpp"
 
 namespace troupe::api {
 
@@ -102,14 +102,14 @@ namespace troupe {
   caf::error inspect(caf::deserializer& source, type& value) { \
     return actors::load(source, value);                        \
   }
-TROUPE_CAF_MESSAGES(TROUPE_DEFINE_PUBLIC_INSPECT)
+TROUPE_DETAIL_MESSAGES(TROUPE_DEFINE_PUBLIC_INSPECT)
 
 void add_message_types(caf::actor_system_config& system_config) {
   actors::add_message_types(system_config);
   actors::add_chat_message_types(system_config);
   // The runtime's own messages have the names directly below `troupe::`.
 #define TROUPE_ADD_PUBLIC_TYPE(type) actors::add_type<type>(system_config, "troupe::caf::" #type);
-  TROUPE_CAF_MESSAGES(TROUPE_ADD_PUBLIC_TYPE)
+  TROUPE_DETAIL_MESSAGES(TROUPE_ADD_PUBLIC_TYPE)
   TROUPE_ADD_PUBLIC_TYPE(list_tools)
   TROUPE_ADD_PUBLIC_TYPE(tools_changed)
   TROUPE_ADD_PUBLIC_TYPE(scope_actor)
@@ -130,7 +130,7 @@ scope_actor spawn_scope_actor(caf::actor_system& system, const scope& served) {
 }
 
 template <class Event>
-subscription send_events(host& source, const listener<Event>& receiver) {
+subscription send_events(const host& source, const listener<Event>& receiver) {
   const auto send = [receiver](const Event& happened = {}) { caf::anon_send(receiver, happened); };
   if constexpr (std::is_same_v<Event, server_info>) return source.on_status(send);
   if constexpr (std::is_same_v<Event, tools_changed>) return source.on_tools_changed(send);
@@ -139,10 +139,10 @@ subscription send_events(host& source, const listener<Event>& receiver) {
   if constexpr (std::is_same_v<Event, resource_update>) return source.on_resource_updated(send);
 }
 
-template subscription send_events<server_info>(host&, const listener<server_info>&);
-template subscription send_events<tools_changed>(host&, const listener<tools_changed>&);
-template subscription send_events<notification>(host&, const listener<notification>&);
-template subscription send_events<list_change>(host&, const listener<list_change>&);
-template subscription send_events<resource_update>(host&, const listener<resource_update>&);
+template subscription send_events<server_info>(const host&, const listener<server_info>&);
+template subscription send_events<tools_changed>(const host&, const listener<tools_changed>&);
+template subscription send_events<notification>(const host&, const listener<notification>&);
+template subscription send_events<list_change>(const host&, const listener<list_change>&);
+template subscription send_events<resource_update>(const host&, const listener<resource_update>&);
 
 }  // namespace troupe

@@ -2,111 +2,13 @@
 
 #include <troupe/local_server.hpp>
 
-#include "api/assembly.hpp"
+#include "api/host_impl.hpp"
 #include "api/lists.hpp"
-#include "api/machine.hpp"
-#include "api/reactor_scheduler.hpp"
-#include "api/runtime.hpp"
-#include "config/defaults.hpp"
-#include "config/paths.hpp"
 #include "protocol/json/writer.hpp"
-#include "transports/descriptor_limit.hpp"
 
 namespace troupe {
 
 using protocol::object_writer;
-
-class host::impl {
- public:
-  /// Without a `system`, runs the actors on the reactor's thread.
-  impl(caf::actor_system* system, config configuration, host_options options,
-       std::shared_ptr<actors::membership> cluster = nullptr)
-      : machine(machine_for(configuration)),
-        own_system_(system != nullptr
-                        ? nullptr
-                        : api::make_reactor_system(machine->reactor(), cluster.get())) {
-    auto outside = machine->make_services(configuration, options);
-    outside.cluster = std::move(cluster);
-    start(system != nullptr ? *system : *own_system_, std::move(outside), std::move(configuration),
-          std::move(options));
-  }
-
-  impl(caf::actor_system& system, actors::services outside, config configuration,
-       host_options options) {
-    start(system, std::move(outside), std::move(configuration), std::move(options));
-  }
-
-  explicit impl(std::shared_ptr<api::runtime> guest) : runtime(std::move(guest)) {}
-
-  ~impl() {
-    runtime->finish();
-    if (machine) machine->finish_work();
-  }
-
-  template <class T, class Answer = T, class Message, class... Convert>
-  pending<T> ask(Message message, Convert... convert) const {
-    return runtime->ask<T, Answer>(runtime->workspace(), std::move(message), convert...);
-  }
-
-  pending<json_text> request(std::string server, std::string method, json_text params,
-                             call_options options) const {
-    return runtime->call<json_text>(*runtime->main_scope(), std::move(server),
-                                    {std::move(method), {}, std::move(params)}, std::move(options));
-  }
-
-  template <class Event, class Callback>
-  subscription listen(Callback callback) const {
-    return runtime->subscribe(actors::topic_of<Event>(),
-                              [callback = std::move(callback)](const actors::event& happened) {
-                                callback(std::get<Event>(happened));
-                              });
-  }
-
-  const std::unique_ptr<api::machine> machine;
-  std::shared_ptr<api::runtime> runtime;
-
- private:
-  static std::unique_ptr<api::machine> machine_for(const config& configuration) {
-    transports::reserve_descriptors_for(configuration.servers.size());
-    return std::make_unique<api::machine>();
-  }
-
-  void start(caf::actor_system& system, actors::services outside, config configuration,
-             host_options options) {
-    configuration::complete(configuration);
-    if (!options.store && configuration.origin && configuration.environment)
-      if (auto path = configuration::store_path(*configuration.environment)) options.store = *path;
-    const auto store = options.store.value_or("");
-    runtime = api::runtime::start(system, std::move(outside), store, std::move(configuration),
-                                  std::move(options));
-  }
-
-  const std::shared_ptr<caf::actor_system> own_system_;
-};
-
-host api::assemble_host(caf::actor_system& system, actors::services outside, config configuration,
-                        host_options options) {
-  return host{std::make_shared<host::impl>(system, std::move(outside), std::move(configuration),
-                                           std::move(options))};
-}
-
-host api::host_in_system(caf::actor_system& system, config configuration, host_options options) {
-  return host{std::make_shared<host::impl>(&system, std::move(configuration), std::move(options))};
-}
-
-host api::assemble_member(std::shared_ptr<actors::membership> cluster, config configuration,
-                          host_options options) {
-  return host{std::make_shared<host::impl>(nullptr, std::move(configuration), std::move(options),
-                                           std::move(cluster))};
-}
-
-host api::assemble_guest(const host& owner, actors::tenancy terms, config configuration,
-                         host_options options) {
-  configuration::complete(configuration);
-  return host{std::make_shared<host::impl>(
-      runtime::start_guest(*scope::impl::of(owner.main_scope()).runtime, std::move(terms),
-                           std::move(configuration), std::move(options)))};
-}
 
 std::string_view version() {
   return TROUPE_VERSION;
@@ -119,8 +21,8 @@ host::~host() = default;
 host::host(host&&) noexcept = default;
 host& host::operator=(host&&) noexcept = default;
 
-void host::start() {
-  impl_->ask<void>(actors::start_servers{});
+pending<void> host::start() {
+  return impl_->ask<void>(actors::start_servers{});
 }
 
 pending<ready_report> host::wait_started() const {
@@ -164,11 +66,10 @@ pending<void> host::logout(std::string server) {
 }
 
 scope host::main_scope() const {
-  return scope{
-      std::make_shared<scope::impl>(scope::impl{impl_->runtime, impl_->runtime->main_scope()})};
+  return scope::impl::make(impl_->runtime, impl_->runtime->main_scope());
 }
 
-scope host::open_scope(std::string name, scope_options options) {
+scope host::open_scope(std::string name, scope_options options) const {
   return main_scope().open_child(std::move(name), std::move(options));
 }
 
@@ -217,7 +118,7 @@ pending<json_text> host::complete(const completion_request& request) const {
           ? object_writer{}.string("type", "ref/resource").string("uri", request.uri_template).str()
           : object_writer{}.string("type", "ref/prompt").string("name", request.prompt).str();
   const auto argument =
-      object_writer{}.string("name", request.argument).string("value", request.prefix).str();
+      object_writer{}.string("name", request.argument).string("value", request.typed).str();
   return impl_->request(request.server, "completion/complete",
                         object_writer{}.raw("ref", reference).raw("argument", argument).finish(),
                         {});
@@ -275,29 +176,29 @@ pending<void> host::set_resource_notifications(bool enabled) {
   return impl_->ask<void>(actors::override_settings{.resource_notifications = enabled});
 }
 
-subscription host::on_status(std::function<void(const server_info&)> callback) {
+subscription host::on_status(std::function<void(const server_info&)> callback) const {
   return impl_->listen<server_info>(std::move(callback));
 }
 
-subscription host::on_tools_changed(std::function<void()> callback) {
+subscription host::on_tools_changed(std::function<void()> callback) const {
   return impl_->listen<actors::tools_changed>(
       [callback = std::move(callback)](actors::tools_changed) { callback(); });
 }
 
-subscription host::on_notification(std::function<void(const notification&)> callback) {
+subscription host::on_notification(std::function<void(const notification&)> callback) const {
   return impl_->listen<notification>(std::move(callback));
 }
 
-subscription host::on_list_changed(std::function<void(const list_change&)> callback) {
+subscription host::on_list_changed(std::function<void(const list_change&)> callback) const {
   return impl_->listen<list_change>(std::move(callback));
 }
 
-subscription host::on_resource_updated(std::function<void(const resource_update&)> callback) {
+subscription host::on_resource_updated(std::function<void(const resource_update&)> callback) const {
   return impl_->listen<resource_update>(std::move(callback));
 }
 
 subscription host::on_prompts(
-    std::function<void(const std::string&, const std::vector<prompt>&)> callback) {
+    std::function<void(const std::string&, const std::vector<prompt>&)> callback) const {
   return impl_->listen<actors::prompts_changed>(
       [callback = std::move(callback)](const actors::prompts_changed& changed) {
         callback(changed.server,

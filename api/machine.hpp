@@ -7,6 +7,7 @@
 #include <troupe/host_options.hpp>
 
 #include "actors/runtime/services.hpp"
+#include "api/serving/handler_threads.hpp"
 #include "transports/reactor.hpp"
 #include "transports/thread_pool.hpp"
 
@@ -44,7 +45,7 @@ class machine {
   transports::thread_pool blocking_{blocking_threads};
   transports::thread_pool store_{1};
   transports::thread_pool oauth_{oauth_threads};
-  transports::thread_pool handlers_{handler_threads};
+  transports::thread_pool handlers_{handler_threads, serving::max_waiting_handlers};
   std::shared_ptr<switchboard> switchboard_;
 };
 

@@ -51,4 +51,15 @@ std::string tool_result::text() const {
   return joined;
 }
 
+std::vector<json_text> tool_result::content() const {
+  std::vector<json_text> blocks;
+  for (const auto& block : protocol::json_view{raw}["content"].elements())
+    blocks.push_back(protocol::slice(raw, block.value));
+  return blocks;
+}
+
+json_text tool_result::structured() const {
+  return protocol::slice(raw, protocol::json_view{raw}["structuredContent"]);
+}
+
 }  // namespace troupe

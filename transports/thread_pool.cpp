@@ -16,12 +16,13 @@ namespace {
 
 constexpr std::size_t urgent_threads = 4;
 
-thread_local const void* current_pool = nullptr;
-
 }  // namespace
 
 struct thread_pool::impl {
+  static thread_local impl* current_pool;
+
   std::size_t max_threads = 1;
+  std::size_t permits_left = 0;
   std::mutex mutex;
   std::condition_variable work_arrived;
   std::condition_variable task_ended;
@@ -82,7 +83,11 @@ struct thread_pool::impl {
   }
 };
 
-thread_pool::thread_pool(std::size_t max_threads) : impl_(std::make_shared<impl>()) {
+thread_local thread_pool::impl* thread_pool::impl::current_pool = nullptr;
+
+thread_pool::thread_pool(std::size_t max_threads, std::size_t max_waiting)
+    : impl_(std::make_shared<impl>()) {
+  impl_->permits_left = max_waiting;
   impl_->max_threads = std::max<std::size_t>(max_threads, 1);
 }
 
@@ -115,7 +120,7 @@ bool thread_pool::add(std::function<void()>&& task, bool urgent) {
 
 void thread_pool::stop() {
   const auto pool = impl_;
-  const bool inside = current_pool == pool.get();
+  const bool inside = impl::current_pool == pool.get();
   std::unique_lock lock{pool->mutex};
   if (inside && pool->stopped) return;
   if (inside) {
@@ -135,6 +140,21 @@ void thread_pool::stop() {
       thread.join();
     }
   }
+}
+
+wait_permit::wait_permit() {
+  auto* const pool = thread_pool::impl::current_pool;
+  if (pool == nullptr) return;
+  const std::lock_guard lock{pool->mutex};
+  if (pool->permits_left == 0) return;
+  --pool->permits_left;
+  counted_in_ = pool;
+}
+
+wait_permit::~wait_permit() {
+  if (counted_in_ == nullptr) return;
+  const std::lock_guard lock{counted_in_->mutex};
+  ++counted_in_->permits_left;
 }
 
 }  // namespace troupe::transports

@@ -11,7 +11,8 @@ namespace troupe::transports {
 /// finds none idle, and idle threads make no wake-ups. Thread-safe.
 class thread_pool {
  public:
-  explicit thread_pool(std::size_t max_threads);
+  /// So many of its tasks as `max_waiting` may hold a `wait_permit` at once.
+  explicit thread_pool(std::size_t max_threads, std::size_t max_waiting = 0);
   /// Calls `stop`.
   ~thread_pool();
   thread_pool(const thread_pool&) = delete;
@@ -30,6 +31,8 @@ class thread_pool {
   void stop();
 
  private:
+  friend class wait_permit;
+
   bool add(std::function<void()>&& task, bool urgent);
 
   struct impl;
@@ -38,5 +41,20 @@ class thread_pool {
 
 /// Whether the calling thread belongs to any reactor or pool.
 bool on_runtime_thread();
+
+/// Leave for the calling thread to wait for the runtime. A thread that is not the runtime's always
+/// has it, and a pool's while enough others stay free for what it may be waiting for.
+class wait_permit {
+ public:
+  wait_permit();
+  ~wait_permit();
+  wait_permit(const wait_permit&) = delete;
+  wait_permit& operator=(const wait_permit&) = delete;
+
+  explicit operator bool() const { return counted_in_ != nullptr || !on_runtime_thread(); }
+
+ private:
+  thread_pool::impl* counted_in_ = nullptr;
+};
 
 }  // namespace troupe::transports

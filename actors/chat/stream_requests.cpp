@@ -19,7 +19,7 @@ void stream_state::on(chat_order& order) {
   if (phase_ == phase::failed || closing_) return;
   auto& wish = order.wish;
   if (const auto only = outside_->confinement_of(wish);
-      !only.empty() && only != record_.info.project)
+      !only.empty() && only != record_.info.project_dir)
     return reply(order.ticket, transports::no_such_chat(id_));
   std::visit(
       [&](auto& what) {
@@ -36,9 +36,9 @@ void stream_state::reply(ticket asker, chat_outcome outcome) const {
 void stream_state::serve(ticket asker, wish::send& what, chat_place& from) {
   // Or the chat would get another project's servers, or its variables.
   const auto own = outside_->project().empty() ? from.project : outside_->project();
-  if (!own.empty() && own != record_.info.project)
+  if (!own.empty() && own != record_.info.project_dir)
     return reply(asker, error{errc::usage, "this chat goes on only in its own project, " +
-                                               protocol::escape_line(record_.info.project)});
+                                               protocol::escape_line(record_.info.project_dir)});
   if (const auto checked = protocol::check_prompt(what.prompt); !checked)
     return reply(asker, checked.error());
   auto message = protocol::message_of(what.prompt);

@@ -2,15 +2,19 @@
 
 #include <utility>
 
+#include "api/serving/running/instance.hpp"
+
 namespace troupe::api {
 namespace {
 
 thread_local bool in_callback = false;
+/// That of the runner whose task this thread is in.
+thread_local const exception_report* current_report = nullptr;
 
 }  // namespace
 
-bool must_not_wait() {
-  return in_callback || transports::on_runtime_thread();
+bool is_in_callback() {
+  return in_callback;
 }
 
 void call_host(const task& callback) noexcept {
@@ -18,13 +22,17 @@ void call_host(const task& callback) noexcept {
   try {
     callback();
   } catch (...) {
-    // There is nobody to tell: the callback was the host's way of being told.
+    if (current_report != nullptr) (*current_report)(serving::current_exception_message());
   }
   in_callback = outer;
 }
 
 void callback_runner::post(task callback) {
-  task guarded = [callback = std::move(callback)] { call_host(callback); };
+  task guarded = [callback = std::move(callback), report = report_] {
+    const auto* const outer = std::exchange(current_report, report.get());
+    call_host(callback);
+    current_report = outer;
+  };
   if (executor_) return executor_(std::move(guarded));
   // NOLINTNEXTLINE(bugprone-use-after-move): a pool that refuses a task leaves it alone.
   if (!pool_.post(std::move(guarded))) guarded();

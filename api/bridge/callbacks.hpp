@@ -4,17 +4,24 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <string>
 
 #include "transports/thread_pool.hpp"
 
 namespace troupe::api {
 
 using task = std::function<void()>;
+using exception_report = std::function<void(const std::string& message)>;
 
 /// Runs a host's callbacks, on its own executor or on a pool. An exception ends only its callback.
 class callback_runner {
  public:
   explicit callback_runner(std::function<void(task)> executor) : executor_(std::move(executor)) {}
+
+  /// Tells `report` what callbacks throw. Call it before the first `post`.
+  void on_exception(exception_report report) {
+    report_ = std::make_shared<const exception_report>(std::move(report));
+  }
 
   /// After `stop`, runs `callback` here and now.
   void post(task callback);
@@ -28,6 +35,7 @@ class callback_runner {
   static constexpr std::size_t max_threads = 64;
 
   const std::function<void(task)> executor_;
+  std::shared_ptr<const exception_report> report_;
   transports::thread_pool pool_{max_threads};
 };
 
@@ -50,8 +58,8 @@ class lane : public std::enable_shared_from_this<lane> {
   bool scheduled_ = false;
 };
 
-/// Whether blocking the calling thread could hold up what it waits for.
-bool must_not_wait();
+/// Blocking the calling thread could then hold up what it waits for.
+bool is_in_callback();
 
 /// Calls a host's function, which may throw.
 void call_host(const task& callback) noexcept;

@@ -42,7 +42,9 @@ class operation final : public detail::operation_of<T> {
   bool ready() const override { return ready_; }
 
   bool wait(std::chrono::nanoseconds limit) override {
-    if (ready_ || must_not_wait()) return ready_;
+    if (ready_ || is_in_callback()) return ready_;
+    const transports::wait_permit permit;
+    if (!permit) return ready_;
     if (on_block) std::call_once(blocked_, on_block);
     if (limit > std::chrono::years{100}) return join(), true;
     std::unique_lock lock{mutex_};

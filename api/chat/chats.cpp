@@ -11,7 +11,7 @@
 #include "api/chat/sharing.hpp"
 #include "api/chat/workshop.hpp"
 #include "api/gateway/link/runtime_link.hpp"
-#include "api/runtime.hpp"
+#include "api/runtime/runtime.hpp"
 
 namespace troupe {
 namespace {
@@ -162,7 +162,7 @@ void chats::offer_on(gateway& served) const {
 }
 
 chats api::chats_of_any_project(const host& owner, chats_options options) {
-  return chats{open_desk(owner, std::move(options), true)};
+  return chats::impl::make(open_desk(owner, std::move(options), true));
 }
 
 caf::strong_actor_ptr api::desk_of(const chats& running) {
@@ -170,13 +170,13 @@ caf::strong_actor_ptr api::desk_of(const chats& running) {
 }
 
 chats api::chats_at(const caf::strong_actor_ptr& desk, const host& user, const load_options& from) {
-  return chats{open_chats(user, [&](chats::impl&, const std::shared_ptr<runtime>& inner,
-                                    const serving::host_loan& loan) {
+  return chats::impl::make(open_chats(user, [&](chats::impl&, const std::shared_ptr<runtime>& inner,
+                                                const serving::host_loan& loan) {
     return chat_client::open(
         inner->system(), caf::actor_cast<actors::chat_desk_actor>(desk), loan.continuations,
         {from.project_dir, from.environment.value(), from.imports},
         {errc::connection_lost, "the daemon has stopped", delivery::may_have_run});
-  })};
+  }));
 }
 
 }  // namespace troupe

@@ -12,6 +12,7 @@ class chat_workshop;
 
 class chats::impl {
  public:
+  static chats make(std::shared_ptr<impl> state) { return chats{std::move(state)}; }
   static const impl& of(const chats& handle) { return *handle.impl_; }
 
   /// For the destructor and for the host's, whichever comes first. Both wait.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "api/cluster/services.hpp"
-#include "api/runtime.hpp"
+#include "api/runtime/runtime.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::api {

@@ -1,7 +1,7 @@
 #include "api/chat/link.hpp"
 
 #include "api/chat/setup.hpp"
-#include "api/runtime.hpp"
+#include "api/runtime/runtime.hpp"
 #include "config/redact.hpp"
 #include "protocol/text/text.hpp"
 
@@ -105,7 +105,7 @@ struct session_bench {
   void prompt(const actors::engine_task& work) {
     const auto& chat = work.chat.info;
     if (!work.from.environment.empty()) place = work.from;
-    place.project = chat.project;
+    place.project = chat.project_dir;
     const auto wanted = shop.order_for(chat.options, place).value();
     if (!room) room = shop.open_room(chat, wanted.configuration);
     const auto& now = wanted.configuration.settings;

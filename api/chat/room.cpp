@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "api/runtime.hpp"
+#include "api/runtime/runtime.hpp"
 #include "protocol/client/channel.hpp"
 #include "protocol/http/url.hpp"
 #include "transports/secret.hpp"
@@ -48,9 +48,9 @@ class chat_room::wing {
  public:
   wing(const std::shared_ptr<runtime>& workspace, bool owns, const chat_info& chat,
        const gateway_options& options)
-      : tools(std::make_shared<scope::impl>(scope::impl{
+      : tools(scope::impl::make(
             workspace, workspace->open_scope(workspace->main_scope().get(), "chat-" + chat.id,
-                                             {chat.options.allow, chat.options.deny})})),
+                                             {chat.options.allow, chat.options.deny}))),
         door(std::in_place, tools, options),
         owned_(owns ? workspace : nullptr) {}
 
@@ -120,7 +120,7 @@ result<void> chat_room::furnish(std::unique_ptr<wing>& part,
   if (part && is_local) part->apply(own);
   if (entries.empty() && !part) return {};
   access_token key{token_, "chat-" + chat_.id, std::vector<std::string>{}};
-  for (const auto& entry : entries) key.allow->push_back(entry.name + "__*");
+  for (const auto& entry : entries) key.allow.push_back(entry.name + "__*");
   const http_access access{std::vector{std::move(key)}};
   if (part) {
     if (auto changed = part->door->set_access(access); !changed) return changed;

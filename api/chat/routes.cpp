@@ -8,6 +8,7 @@
 #include "protocol/chat/records.hpp"
 #include "protocol/http/url.hpp"
 #include "protocol/json/writer.hpp"
+#include "protocol/tools/names.hpp"
 
 namespace troupe::api {
 namespace {
@@ -107,10 +108,10 @@ class route_request {
 /// A token's patterns limit the chats that it starts.
 chat_options limited(chat_options options, const serving::doorkeeper::holder& from) {
   if (!from || !from->allow) return options;
-  if (options.allow)
+  if (protocol::as_limit(options.allow))
     throw bad_result{{errc::denied, "this token has its own `allow`; use `deny` to narrow it"}};
-  options.allow.emplace();
-  for (const auto& pattern : *from->allow) options.allow->push_back("mcp__" + pattern);
+  options.allow.clear();
+  for (const auto& pattern : *from->allow) options.allow.push_back("mcp__" + pattern);
   return options;
 }
 

@@ -5,7 +5,7 @@
 
 #include "api/chat/link.hpp"
 #include "api/chat/setup.hpp"
-#include "api/runtime.hpp"
+#include "api/runtime/runtime.hpp"
 #include "protocol/text/text.hpp"
 #include "transports/secret.hpp"
 
@@ -123,7 +123,7 @@ void chat_workshop::draft(chat_options options, chat_place from, reply done) {
     const auto known = check_account(found->options, found->configuration, owner_->outside());
     if (!known) return chat_outcome{known.error()};
     return chat_outcome{
-        chat_info{.options = found->options, .project = found->configuration.project_dir}};
+        chat_info{.options = found->options, .project_dir = found->configuration.project_dir}};
   });
 }
 

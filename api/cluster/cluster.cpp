@@ -3,10 +3,11 @@
 #include "actors/cluster/member.hpp"
 #include "api/assembly.hpp"
 #include "api/cluster/services.hpp"
-#include "api/runtime.hpp"
+#include "api/runtime/runtime.hpp"
 #include "config/defaults.hpp"
 #include "protocol/cluster/address.hpp"
 #include "protocol/text/text.hpp"
+#include "protocol/tools/names.hpp"
 #include "transports/cluster/certificates.hpp"
 #include "transports/cluster/network.hpp"
 
@@ -35,7 +36,8 @@ result<host> start_member(role part, config configuration, const cluster_options
     return error{
         errc::config,
         "a member of a cluster needs its certificates; see `troupe cluster init` and --tls-dir"};
-  if (part != role::node && where.allowed_commands)
+  auto allowed_commands = protocol::as_limit(where.allowed_commands);
+  if (part != role::node && allowed_commands)
     return error{errc::usage, "only a node can limit its commands"};
   const auto parts = protocol::split_address(where.address);
   if (part == role::client ? !parts || parts->port == 0
@@ -51,7 +53,7 @@ result<host> start_member(role part, config configuration, const cluster_options
   auto member = std::make_shared<actors::cluster_member>(actors::member_setup{
       part,
       part == role::client ? where.address : network->address,
-      where.allowed_commands,
+      std::move(allowed_commands),
       network->lines,
       {{}, configuration.settings, configuration.project_dir, configuration.environment}});
   return api::assemble_member(std::move(member), std::move(configuration), std::move(options));

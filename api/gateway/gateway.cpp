@@ -12,6 +12,8 @@
 #include "api/gateway/core.hpp"
 #include "api/gateway/local_backend.hpp"
 #include "api/gateway/relay/hub.hpp"
+#include "api/serving/handler_threads.hpp"
+#include "protocol/tools/names.hpp"
 
 namespace troupe {
 namespace {
@@ -52,7 +54,7 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
       : continuations(own_continuations()),
         limits_tokens_(false),
         own_io_(std::make_unique<transports::reactor>()),
-        pool_(handler_threads) {
+        pool_(handler_threads, serving::max_waiting_handlers) {
     open(*own_io_, options, [this, served](serving::gateway_context& context) {
       return serving::make_local_backend(context, served, pool_);
     });
@@ -80,8 +82,9 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
 
   result<serving::http_keys> read_keys(const http_access& access) const {
     if (access.tokens && !limits_tokens_ &&
-        std::ranges::any_of(*access.tokens,
-                            [](const auto& token) { return token.allow.has_value(); }))
+        std::ranges::any_of(*access.tokens, [](const auto& token) {
+          return protocol::as_limit(token.allow).has_value();
+        }))
       return error{errc::usage, "only a gateway for a scope can limit a token with `allow`"};
     return serving::read_http_keys(access);
   }

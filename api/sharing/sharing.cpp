@@ -5,7 +5,7 @@
 
 #include "api/assembly.hpp"
 #include "api/chat/sharing.hpp"
-#include "api/runtime.hpp"
+#include "api/runtime/runtime.hpp"
 #include "api/sharing/actor_link.hpp"
 #include "config/sharing.hpp"
 

@@ -42,10 +42,12 @@ struct cancel_call {
 /// Asks for `scope::tools`.
 struct list_tools {};
 
+/// The answer to `list_tools`.
 struct tool_list {
   std::vector<tool> tools;
 };
 
+/// A `scope` as an actor.
 using scope_actor =
     caf::typed_actor<caf::replies_to<call_tool>::with<result<tool_result>>,
                      caf::replies_to<list_tools>::with<tool_list>, caf::reacts_to<cancel_call>>;
@@ -60,6 +62,7 @@ scope_actor spawn_scope_actor(caf::actor_system& system, const scope& served);
 /// The event of `host::on_tools_changed`.
 struct tools_changed {};
 
+/// What `send_events` can send.
 template <class T>
 concept event_message = std::same_as<T, server_info> || std::same_as<T, tools_changed> ||
     std::same_as<T, notification> || std::same_as<T, list_change> ||
@@ -73,7 +76,7 @@ using listener = caf::typed_actor<caf::reacts_to<Event>>;
 /// `send_events<server_info>(host, receiver)`. Events wait in its mailbox, which has no bound. The
 /// subscription holds a handle to it, so end the subscription before the system.
 template <class Event>
-subscription send_events(host& source, const listener<Event>& receiver);
+subscription send_events(const host& source, const listener<Event>& receiver);
 
 // -- chats ----------------------------------------------------------------------------------------
 
@@ -100,8 +103,9 @@ subscription send_events(const chat& source,
 
 // -- serialisation --------------------------------------------------------------------------------
 
+// Every message above has `inspect` for both directions.
 // clang-format off
-#define TROUPE_CAF_MESSAGES(X) \
+#define TROUPE_DETAIL_MESSAGES(X) \
   X(call_tool) X(cancel_call) X(tool_list) X(result<tool_result>) \
   X(server_info) X(notification) X(list_change) X(resource_update) \
   X(chat_prompt) X(answer_request) X(result<turn_result>) X(chat_event)
@@ -112,7 +116,7 @@ subscription send_events(const chat& source,
   caf::error inspect(caf::serializer&, type&); \
   caf::error inspect(caf::deserializer&, type&);
 // NOLINTEND(bugprone-macro-parentheses)
-TROUPE_CAF_MESSAGES(TROUPE_DECLARE_INSPECT)
+TROUPE_DETAIL_MESSAGES(TROUPE_DECLARE_INSPECT)
 #undef TROUPE_DECLARE_INSPECT
 
 }  // namespace troupe

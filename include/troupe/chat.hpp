@@ -4,7 +4,6 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,12 +19,13 @@ class host;
 
 /// An image (`image/*`) or a document (`application/pdf`, `text/plain`).
 struct attachment {
-  std::string media_type;
+  std::string mime_type;
   /// The bytes themselves, not base64.
   std::string data;
   std::string name;
 };
 
+/// What the user says in one turn. At most 24 MiB.
 struct chat_prompt {
   std::string text;
   std::vector<attachment> attachments;
@@ -40,6 +40,7 @@ struct chat_answer {
   std::vector<std::vector<std::string>> answers;
 };
 
+/// How a chat runs. They are fixed when it starts.
 struct chat_options {
   /// `claude`, `opencode` or one that the host added. Default: the account's, or else `claude`.
   std::string engine;
@@ -50,22 +51,23 @@ struct chat_options {
   /// The cluster node to run on. Default: here.
   std::string node;
   /// Limit the chat's scope, as in `scope_options`. They stay with the chat and its forks.
-  std::optional<std::vector<std::string>> allow;
+  std::vector<std::string> allow{"*"};
   std::vector<std::string> deny;
 };
 
+/// What a chat is doing.
 enum class chat_state : std::uint8_t {
-  idle,
-  running,
-  /// For the answer to a request.
-  waiting,
+  idle,     ///< No turn runs.
+  running,  ///< A turn runs.
+  waiting,  ///< A turn waits for the answer to a request.
 };
 
+/// One chat at one moment.
 struct chat_info {
   std::string id;
   /// With the defaults filled in, apart from the model.
   chat_options options;
-  std::string project;
+  std::string project_dir;
   /// The beginning of the first prompt.
   std::string title;
   /// Empty unless it is a fork.
@@ -80,6 +82,7 @@ struct chat_info {
   milliseconds updated{0};
 };
 
+/// A message, and its place in the chat.
 struct chat_event {
   /// Counts from 1 in each chat.
   std::uint64_t sequence = 0;
@@ -88,6 +91,7 @@ struct chat_event {
   chat_message message;
 };
 
+/// For `chat::watch`.
 struct watch_options {
   /// Begins with the event after this one.
   std::uint64_t after = 0;
@@ -95,6 +99,7 @@ struct watch_options {
   std::function<void(const error&)> on_end;
 };
 
+/// A model that an engine offers.
 struct model_info {
   /// For `chat_options::model`.
   std::string id;
@@ -104,7 +109,10 @@ struct model_info {
 /// One conversation. It runs whether or not anybody holds or watches it. Thread-safe.
 class chat {
  public:
+  /// The whole id, however the chat was opened.
   const std::string& id() const;
+
+  /// Fails with `unknown_chat` once the chat is removed.
   pending<chat_info> info() const;
 
   /// Starts a turn, or queues it behind the one that runs. Gives the turn's number at once.
@@ -128,9 +136,10 @@ class chat {
   pending<chat> fork() const;
 
   class impl;
-  explicit chat(std::shared_ptr<const impl> state) : impl_(std::move(state)) {}
 
  private:
+  explicit chat(std::shared_ptr<const impl> state) : impl_(std::move(state)) {}
+
   std::shared_ptr<const impl> impl_;
 };
 
@@ -141,6 +150,7 @@ struct login_command {
   string_map env;
 };
 
+/// What a host brings to its `chats`.
 struct chats_options {
   /// Engines of the host's own, by name; see `<troupe/chat_engine.hpp>`.
   std::map<std::string, std::shared_ptr<chat_engine>> engines;
@@ -178,6 +188,8 @@ class chats {
 
   /// The models that `options.engine` offers to `options.account`.
   pending<std::vector<model_info>> models(chat_options options) const;
+
+  /// Says how to log that account in. Runs nothing.
   pending<login_command> login(chat_options options) const;
 
   /// Takes no more prompts, and ends when the turns that run or wait here have ended.
@@ -187,9 +199,10 @@ class chats {
   void offer_on(gateway& served) const;
 
   class impl;
-  explicit chats(std::shared_ptr<impl> state);
 
  private:
+  explicit chats(std::shared_ptr<impl> state);
+
   std::shared_ptr<impl> impl_;
 };
 

@@ -19,6 +19,7 @@ struct chat_server {
   std::string url;
 };
 
+/// All that an `engine_session` needs to begin.
 struct engine_setup {
   /// Empty for a session that only lists models.
   std::string chat_id;
@@ -74,6 +75,7 @@ class engine_session {
   /// For a `chat_request` that this session emitted.
   virtual void answer(const chat_request& /*request*/, const chat_answer& /*answer*/) {}
 
+  /// Calls `done` once, now or later, or else `engine_output::fail`.
   virtual void list_models(const std::function<void(std::vector<model_info>)>& done) { done({}); }
 };
 
@@ -82,6 +84,8 @@ class chat_engine {
  public:
   virtual ~chat_engine() = default;
 
+  /// Begins a session, which may keep `output` for as long as it likes. An exception fails the
+  /// turn.
   virtual std::unique_ptr<engine_session> open(engine_setup setup,
                                                std::shared_ptr<engine_output> output) = 0;
 

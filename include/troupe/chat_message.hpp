@@ -11,6 +11,7 @@
 
 namespace troupe {
 
+/// Counts of tokens.
 struct token_usage {
   /// Without those that were written to the cache or read from it.
   std::uint64_t input = 0;
@@ -21,12 +22,14 @@ struct token_usage {
   bool operator==(const token_usage&) const = default;
 };
 
+/// What the user or the model said.
 struct text_block {
   std::string text;
 
   bool operator==(const text_block&) const = default;
 };
 
+/// The model's reasoning, with the provider's signature if it gave one.
 struct thinking_block {
   std::string text;
   std::string signature;
@@ -34,6 +37,7 @@ struct thinking_block {
   bool operator==(const thinking_block&) const = default;
 };
 
+/// A call. It comes once, with its whole input, and gets exactly one `tool_result_block`.
 struct tool_use_block {
   std::string id;
   /// As Claude Code names it: `Bash`, `Agent`, `mcp__server__tool`.
@@ -43,6 +47,7 @@ struct tool_use_block {
   bool operator==(const tool_use_block&) const = default;
 };
 
+/// How a call ended. One that was aborted has `is_error`.
 struct tool_result_block {
   std::string tool_use_id;
   std::string text;
@@ -57,6 +62,7 @@ struct tool_result_block {
 using content_block =
     std::variant<text_block, thinking_block, tool_use_block, tool_result_block, json_text>;
 
+/// What the engine says about itself.
 struct system_message {
   /// Such as `init` or `api_retry`.
   std::string subtype;
@@ -88,6 +94,7 @@ struct user_message {
   bool operator==(const user_message&) const = default;
 };
 
+/// What a `stream_event` adds to.
 enum class stream_kind : std::uint8_t { text, thinking, other };
 
 /// A preview of an assistant message, which follows in full.
@@ -124,6 +131,7 @@ struct turn_result {
   bool operator==(const turn_result&) const = default;
 };
 
+/// One answer that a question offers.
 struct chat_choice {
   std::string label;
   std::string description;
@@ -131,10 +139,13 @@ struct chat_choice {
   bool operator==(const chat_choice&) const = default;
 };
 
+/// A question for the user.
 struct chat_question {
   std::string text;
+  /// A word or two to show above it.
   std::string header;
   std::vector<chat_choice> choices;
+  /// Whether several choices may be taken.
   bool multiple = false;
 
   bool operator==(const chat_question&) const = default;
@@ -162,6 +173,8 @@ struct request_closed {
   bool operator==(const request_closed&) const = default;
 };
 
+/// One message of the Claude Agent SDK, whichever the engine. `body` may gain alternatives, so give
+/// a visitor a generic case.
 struct chat_message {
   /// The top-level session, also in a sub-agent's messages.
   std::string session_id;

@@ -14,6 +14,7 @@ namespace troupe {
 /// cluster's authority, whose key stays in `dir`.
 result<void> init_cluster(const std::string& dir, const std::vector<std::string>& names);
 
+/// Who a member is, and where.
 struct cluster_options {
   /// This member's folder from `init_cluster`.
   std::string tls_dir;
@@ -21,8 +22,8 @@ struct cluster_options {
   /// coordinator to join. A coordinator that nobody joins needs none.
   std::string address;
   /// For a node: the only commands and `!command`s that it runs. Each is a program as an entry
-  /// names it, or a pattern with `*` and `?` for the whole command line. Default: any.
-  std::optional<std::vector<std::string>> allowed_commands;
+  /// names it, or a pattern with `*` and `?` for the whole command line.
+  std::vector<std::string> allowed_commands{"*"};
 };
 
 /// Each of these gives an ordinary host without waiting for other members, or fails with `config`
@@ -43,11 +44,13 @@ result<host> join_cluster(config configuration, const cluster_options& where,
 result<host> start_node(config configuration, const cluster_options& where,
                         host_options options = {});
 
+/// A node as the coordinator sees it.
 struct node_info {
   std::string name;
   std::string address;
   /// Whether the coordinator is in touch with it.
   bool up = false;
+  /// Whether it takes no servers; see `cluster::drain`.
   bool draining = false;
   /// Sorted.
   std::vector<std::string> servers;
@@ -55,6 +58,7 @@ struct node_info {
   std::optional<troupe::error> error;
 };
 
+/// The whole cluster as the coordinator sees it.
 struct cluster_status {
   /// Sorted by name.
   std::vector<node_info> nodes;
@@ -66,16 +70,20 @@ struct cluster_status {
 /// with `usage`.
 class cluster {
  public:
+  /// May outlive `member`.
   explicit cluster(const host& member);
 
   /// Where this member listens, with the port that was chosen; empty if it does not.
   std::string address() const;
 
+  /// Asks the coordinator. Fails with `unreachable` while that is out of reach.
   pending<cluster_status> status() const;
 
   /// Lets the calls on a node finish, and ends when its servers have moved. One that has no other
   /// candidate to go to stays until it has. Lasts until `resume`, or until the node restarts.
   pending<void> drain(std::string node) const;
+
+  /// Lets a drained node take servers again.
   pending<void> resume(std::string node) const;
 
   /// For a node that is about to shut down: lets all calls finish and gives up all servers.

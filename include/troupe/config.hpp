@@ -12,8 +12,10 @@
 
 namespace troupe {
 
+/// How a server is reached. `http` is Streamable HTTP, and `sse` the older HTTP+SSE.
 enum class transport_kind : std::uint8_t { stdio, http, sse, in_process };
 
+/// As in JSON output.
 std::string_view to_string(transport_kind kind);
 
 /// Whose rules turn an entry's text into values.
@@ -72,20 +74,26 @@ enum class share_mode : std::uint8_t {
 
 /// One server as configured, with variables unexpanded.
 struct server_config {
+  /// What the host and the catalog call the server.
   std::string name;
   transport_kind transport = transport_kind::stdio;
 
+  /// For `stdio`: the program, which is looked for on the `PATH` that it gets. No shell is used.
   std::string command;
   std::vector<std::string> args;
   /// Relative to the project, which is also the default.
   std::string cwd;
+  /// Added to what `env_file` and the inherited environment give.
   string_map env;
+  /// A file of `KEY=VALUE` lines.
   std::string env_file;
+  /// Whether the server gets the configuration's environment.
   bool inherit_env = true;
   /// Takes all `env` values, or those of the named keys, as written.
   bool literal_env = false;
   std::vector<std::string> literal_env_keys;
 
+  /// For `http` and `sse`.
   std::string url;
   string_map headers;
   /// Takes `headers` values as written.
@@ -99,6 +107,7 @@ struct server_config {
   bool use_oauth = false;
   oauth_config oauth;
 
+  /// A server that is not enabled never starts.
   bool enabled = true;
   /// Override the `settings` of the same name.
   std::optional<milliseconds> startup_timeout;
@@ -121,6 +130,7 @@ struct server_config {
   /// The nodes of the cluster on one of which it runs. Empty for this host itself.
   std::vector<std::string> node;
 
+  /// An entry that is filled in by hand stands as written, unless this says otherwise.
   value_syntax syntax = value_syntax::literal;
   /// The file that the entry came from, if any.
   std::string source;
@@ -173,6 +183,7 @@ struct config {
 /// Reads the user's and the project's configuration. Starts nothing. A bad entry costs only that
 /// entry (see `server_config::problem`); a file that cannot be read fails with `config`.
 result<config> load_config(const std::string& project_dir);
+/// The same, from elsewhere.
 result<config> load_config(const load_options& options);
 
 }  // namespace troupe

@@ -35,10 +35,13 @@ enum class delivery : std::uint8_t {
   may_have_run,  ///< The server may have acted on it.
 };
 
+/// What took the place of a result.
 struct error {
+  /// What a program should decide by.
   errc code = errc::server_error;
   /// For people; may have several lines. Control characters from a server are escaped.
   std::string message;
+  /// Whether the request is safe to repeat.
   troupe::delivery delivery = delivery::not_sent;
   /// The server's own JSON-RPC error object, if it sent one.
   json_text rpc;
@@ -46,6 +49,7 @@ struct error {
   bool operator==(const error&) const = default;
 };
 
+/// The enumerator's name, as in JSON output.
 std::string_view to_string(errc code);
 std::string_view to_string(delivery value);
 

@@ -11,7 +11,9 @@ namespace troupe {
 /// Anything that a server announced. Its log arrives as `notifications/message`.
 struct notification {
   std::string server;
+  /// Such as `notifications/tools/list_changed`.
   std::string method;
+  /// Empty if it had none.
   json_text params;
 };
 
@@ -27,6 +29,7 @@ struct resource_update {
   std::string uri;
 };
 
+/// The levels of Troupe's own log.
 enum class log_level : std::uint8_t { debug, info, warning, error };
 
 /// A line of Troupe's own log. Control characters are escaped.

@@ -27,6 +27,7 @@ struct call_record {
   std::chrono::microseconds duration{0};
 };
 
+/// A gateway does not take these from its host's configuration; pass them on from there.
 struct gateway_options {
   gateway_settings settings;
   /// `message_bytes`, `nesting_depth`, `pending_calls`, `queued_bytes` and `header_bytes` apply to
@@ -50,12 +51,13 @@ struct access_token {
   /// For `call_record::client`.
   std::string name;
   /// Patterns over `server__tool` and `server__prompt`, with `*` and `?`. A server's resources
-  /// need one that covers all of it, such as `server__*`. Unset allows everything.
-  std::optional<std::vector<std::string>> allow;
+  /// need one that covers all of it, such as `server__*`.
+  std::vector<std::string> allow{"*"};
   /// Opens the routes of `chats::offer_on`, through which commands can be run.
   bool chat = false;
 };
 
+/// Who may use a gateway over HTTP, and with what protection.
 struct http_access {
   /// Unset admits anybody, and is allowed only on a loopback address. Empty admits nobody.
   std::optional<std::vector<access_token>> tokens;
@@ -91,6 +93,7 @@ class gateway {
   /// tokens nor HTTPS can be switched on or off this way.
   result<void> set_access(const http_access& access);
 
+  /// Takes the place of `gateway_options::settings` from now on.
   void set_settings(gateway_settings settings);
 
   /// Takes no more clients or requests, gives running calls `drain_timeout` to end, and then closes

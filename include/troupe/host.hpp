@@ -24,6 +24,7 @@ std::string_view version();
 
 class local_server;
 
+/// For `host::wait_ready`.
 struct ready_options {
   /// Waits for this server alone.
   std::string server;
@@ -35,21 +36,25 @@ struct ready_options {
   bool accept_cached = false;
 };
 
+/// For `host::reconnect`.
 struct reconnect_options {
   /// Instead of sharing an attempt that is under way, makes a new one after it.
   bool fresh = false;
 };
 
+/// For `host::remove`.
 struct remove_options {
   /// Keeps the server listed as `removed`, so that `connect` can revive it.
   bool tombstone = true;
 };
 
+/// For `host::resolve`.
 struct resolve_options {
   /// Whether to add the server's OAuth token, which is refreshed first if that is due.
   bool oauth = true;
 };
 
+/// For `host::login`.
 struct login_options {
   /// Shows the person where to log in. The link is HTTPS, or HTTP on this machine. Is not called
   /// for a grant that needs no person.
@@ -68,8 +73,8 @@ class host {
   host(host&&) noexcept;
   host& operator=(host&&) noexcept;
 
-  /// Starts every idle server, and from now on those that are added.
-  void start();
+  /// Starts every idle server, and from now on those that are added. Does not wait for them.
+  pending<void> start();
 
   /// Ends when all servers have settled or the start-up window has passed.
   pending<ready_report> wait_started() const;
@@ -83,6 +88,8 @@ class host {
 
   /// Every server as it stands now, sorted by name.
   pending<std::vector<server_info>> servers() const;
+
+  /// Starts nothing.
   pending<server_details> describe(std::string server) const;
 
   /// What the server last wrote to stderr, up to 64 KiB, earlier runs included. Secrets are
@@ -107,7 +114,7 @@ class host {
   scope main_scope() const;
 
   /// Opens a child of the main scope; see `scope::open_child`.
-  scope open_scope(std::string name, scope_options options = {});
+  scope open_scope(std::string name, scope_options options = {}) const;
 
   /// Grows whenever the tools or instructions of any scope may have changed.
   std::uint64_t revision() const;
@@ -143,6 +150,8 @@ class host {
 
   /// Stops a server and cancels its calls. It is then idle and offers no tools.
   pending<void> disconnect(std::string server);
+
+  /// The same, and no call starts it again. Edits no file.
   pending<void> remove(std::string server, remove_options options = {});
 
   /// Switches to another configuration. Servers whose entry is unchanged are left alone.
@@ -162,31 +171,35 @@ class host {
 
   /// Reports the status of each server that is not idle, then each change, in order. Callbacks run
   /// on the runtime's threads, one at a time for each subscription.
-  subscription on_status(std::function<void(const server_info&)> callback);
+  subscription on_status(std::function<void(const server_info&)> callback) const;
 
   /// Reports that `revision` grew. Changes during the callback cause one more call.
-  subscription on_tools_changed(std::function<void()> callback);
+  subscription on_tools_changed(std::function<void()> callback) const;
 
   /// Reports every notification, after any refresh that it caused. While there is no listener,
   /// the newest 100 are kept for the first.
-  subscription on_notification(std::function<void(const notification&)> callback);
+  subscription on_notification(std::function<void(const notification&)> callback) const;
 
-  subscription on_list_changed(std::function<void(const list_change&)> callback);
-  subscription on_resource_updated(std::function<void(const resource_update&)> callback);
+  /// Reports each change of a server's list, once the new one can be read.
+  subscription on_list_changed(std::function<void(const list_change&)> callback) const;
+
+  /// Reports changes of the resources that `settings::resource_notifications` subscribed to.
+  subscription on_resource_updated(std::function<void(const resource_update&)> callback) const;
 
   /// Reports a server's prompts whenever they change, beginning with those already loaded. An
   /// empty list means that they are gone.
   subscription on_prompts(
-      std::function<void(const std::string& server, const std::vector<prompt>&)> callback);
+      std::function<void(const std::string& server, const std::vector<prompt>&)> callback) const;
 
   /// Cancels every pending operation and stops the servers. Ends when their processes are gone.
   /// May be repeated.
   pending<void> shutdown();
 
   class impl;
-  explicit host(std::shared_ptr<impl> state);
 
  private:
+  explicit host(std::shared_ptr<impl> state);
+
   std::shared_ptr<impl> impl_;
 };
 

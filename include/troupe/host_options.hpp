@@ -28,6 +28,7 @@ struct auth_challenge {
   std::string www_authenticate;
 };
 
+/// What a host brings besides its configuration. Everything is optional.
 struct host_options {
   /// If false, servers stay idle until `host::start`, or until a call or `connect` needs one.
   bool autostart = true;

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -20,6 +21,16 @@ class json_text {
  public:
   /// No value at all, which is not the same as `null`.
   json_text() = default;
+  json_text(const json_text&) = default;
+  json_text& operator=(const json_text&) = default;
+  /// These leave `other` empty.
+  json_text(json_text&& other) noexcept
+      : owner_(std::move(other.owner_)), text_(std::exchange(other.text_, {})) {}
+  json_text& operator=(json_text&& other) noexcept {
+    owner_ = std::move(other.owner_);
+    text_ = std::exchange(other.text_, {});
+    return *this;
+  }
 
   /// Checks `text`. Fails with `usage` if it is not JSON, and with `limit` beyond 256 levels.
   static result<json_text> parse(std::string text);
@@ -27,6 +38,7 @@ class json_text {
   /// Writes `value` out. Invalid UTF-8 becomes U+FFFD.
   static json_text from(const json& value);
 
+  /// Whether there is no value at all.
   bool empty() const noexcept { return text_.empty(); }
 
   /// Valid for as long as any copy of this object.
@@ -36,6 +48,7 @@ class json_text {
   /// for 64 bits is rounded.
   json value() const;
 
+  /// Compares the text, so spacing and the order of keys count.
   friend bool operator==(const json_text& a, const json_text& b) { return a.text_ == b.text_; }
 
  private:

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <troupe/pending.hpp>
+#include <troupe/resource.hpp>
 #include <troupe/settings.hpp>
 #include <troupe/tool.hpp>
 
@@ -23,6 +24,7 @@ class local_server;
 /// from the user, in the form that the client's revision of MCP knows.
 class reply {
  public:
+  /// Plain text.
   reply(std::string text);
   reply(const char* text) : reply(std::string{text}) {}
 
@@ -37,6 +39,10 @@ class reply {
   /// For a tool, a result with `isError`, which a model can read. Otherwise a protocol error.
   static reply failure(std::string message);
 
+  /// What was asked for does not exist. For a resource or prompt, the error that MCP has for that;
+  /// for a tool, a `failure`.
+  static reply not_found(std::string message);
+
   /// The whole MCP result, such as `{"content": [...]}`, for whatever the others cannot say.
   static reply raw(const json& result) { return raw_text(json_text::from(result)); }
   template <std::same_as<json_text> Text>
@@ -46,7 +52,7 @@ class reply {
 
  private:
   friend struct reply_access;
-  enum class kind : std::uint8_t { text, value, binary, failure, raw };
+  enum class kind : std::uint8_t { text, value, binary, failure, not_found, raw };
 
   reply(kind what, std::string content, std::string mime_type = {});
   static reply of_value(const json_text& value);
@@ -88,11 +94,13 @@ class request {
 
   /// Always an object: a tool's checked arguments, a prompt's, or a template's variables.
   json arguments() const;
+  /// The same, as the client wrote them.
   const json_text& raw_arguments() const;
 
   /// This client's own instance of the server; see `local_server::for_each_client`.
   local_server server() const;
 
+  /// Ends the request. The first answer counts.
   void answer(const reply& outcome) const;
 
   /// Sent if the client asked for progress and `done` has risen.
@@ -121,14 +129,16 @@ class request {
   void on_cancel(std::function<void()> callback) const;
 
   class impl;
-  explicit request(std::shared_ptr<impl> state) : impl_(std::move(state)) {}
 
  private:
+  explicit request(std::shared_ptr<impl> state) : impl_(std::move(state)) {}
+
   std::shared_ptr<impl> impl_;
 };
 
 /// A function of a `request`. It returns its `reply`, or returns nothing and calls `answer`, then
-/// or later. It may block, and may run on several threads at once. An exception is a `failure`.
+/// or later. It may block, also on a `pending`, and may run on several threads at once. An
+/// exception is a `failure`. One that outlasts the caller's `tool_timeout` must `report` progress.
 class handler {
  public:
   template <std::invocable<request> Function>
@@ -141,6 +151,7 @@ class handler {
           }
         }) {}
 
+  /// Runs the function on this thread.
   void operator()(const request& asked) const { run_(asked); }
 
  private:
@@ -158,18 +169,23 @@ struct completion_query {
 /// Gives the suggestions, best first.
 using completer = std::function<std::vector<std::string>(const completion_query&)>;
 
+/// A tool of a `local_server`.
 struct tool_spec {
   std::string name;
   std::string description;
-  /// JSON Schemas, as text. Arguments that do not fit never reach the handler. A `$ref` may only
-  /// point into its own schema; `format` and the `unevaluated` keywords are not checked.
+  /// JSON Schemas, as text: 2020-12, or draft 7 if `$schema` says so. Arguments that do not fit
+  /// never reach the handler. A `$ref` may only point into its own schema; `format` is not checked.
   std::string input_schema = R"({"type":"object"})";
   std::string output_schema;
   std::string title;
   /// MCP's annotations. A client may send a call to a read-only tool again.
-  std::optional<bool> read_only, destructive, idempotent, open_world;
+  std::optional<bool> read_only;
+  std::optional<bool> destructive;
+  std::optional<bool> idempotent;
+  std::optional<bool> open_world;
 };
 
+/// A resource of a `local_server`.
 struct resource_spec {
   std::string uri;
   /// Default: the URI.
@@ -179,6 +195,7 @@ struct resource_spec {
   std::string title;
 };
 
+/// The resources of a `local_server` whose URIs fit a pattern.
 struct resource_template_spec {
   /// With `{name}` for text within a path segment, and `{+name}` for any text. The handler
   /// gets them percent-decoded, so either may hold a slash.
@@ -191,12 +208,7 @@ struct resource_template_spec {
   completer complete;
 };
 
-struct prompt_argument {
-  std::string name;
-  std::string description;
-  bool required = false;
-};
-
+/// A prompt of a `local_server`. One that lacks a required argument never reaches the handler.
 struct prompt_spec {
   std::string name;
   std::string description;
@@ -205,6 +217,7 @@ struct prompt_spec {
   completer complete;
 };
 
+/// How a `local_server` introduces itself.
 struct server_spec {
   std::string name;
   std::string version = "0";
@@ -221,8 +234,10 @@ struct server_spec {
 ///     troupe::serve_stdio(server);
 class local_server {
  public:
+  /// Begins with nothing on offer.
   explicit local_server(server_spec spec);
 
+  /// As given.
   const server_spec& spec() const;
 
   /// Each replaces what has the same name or URI, and throws `std::invalid_argument` if the
@@ -254,6 +269,7 @@ class local_server {
   std::shared_ptr<impl> impl_;
 };
 
+/// For `serve_stdio`.
 struct serve_options {
   /// How long requests may go on after end of input, before they are cancelled. Zero means no
   /// limit.

@@ -39,22 +39,32 @@ error would_deadlock();
 template <class T>
 class pending {
  public:
+  /// Not for hosts.
   explicit pending(std::shared_ptr<detail::operation_of<T>> operation)
       : operation_(std::move(operation)) {}
 
+  /// Whether `get` would return at once.
   bool ready() const { return operation_->ready(); }
 
-  /// Waits for the outcome. Inside a callback it fails with `usage` instead of waiting.
+  /// Waits for the outcome. Inside a callback it fails with `usage` instead, and the operation goes
+  /// on. So it does in a `local_server`'s handler while 32 others wait. Do not wait on the thread
+  /// of an `executor` for a call that needs one of the host's hooks.
   result<T> get() const {
     if (!operation_->wait(std::chrono::nanoseconds::max())) return detail::would_deadlock();
     return operation_->outcome;
   }
 
-  /// Waits at most `limit`, and not at all inside a callback. Returns `ready()`.
-  bool wait_for(std::chrono::nanoseconds limit) const { return operation_->wait(limit); }
+  /// Waits at most `limit`, and not at all where `get` would not. Returns `ready()`.
+  template <class Rep, class Period>
+  bool wait_for(std::chrono::duration<Rep, Period> limit) const {
+    using std::chrono::nanoseconds;
+    if (limit <= limit.zero()) return operation_->wait(nanoseconds::zero());
+    const bool fits = std::chrono::duration<double>{limit} < std::chrono::years{100};
+    return operation_->wait(fits ? std::chrono::ceil<nanoseconds>(limit) : nanoseconds::max());
+  }
 
-  /// Calls `callback` with the outcome. A host runs these callbacks one at a time, never inside
-  /// the call that registered them.
+  /// Calls `callback` with the outcome; there may be several. A host runs these callbacks one at a
+  /// time and, until it is destroyed, never inside the call that registered them.
   void then(std::function<void(const result<T>&)> callback) const {
     operation_->when_ready(
         [operation = operation_, callback = std::move(callback)] { callback(operation->outcome); });

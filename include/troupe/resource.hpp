@@ -23,22 +23,25 @@ struct resource {
   json_text definition;
 };
 
+/// By server, and then in that server's order.
 struct resource_list {
   std::vector<resource> resources;
   std::vector<resource> templates;
 };
 
-struct prompt {
-  struct argument {
-    std::string name;
-    std::string description;
-    bool required = false;
-  };
+/// A value that a prompt takes, always as text.
+struct prompt_argument {
+  std::string name;
+  std::string description;
+  bool required = false;
+};
 
+/// A prompt that a server offers; see `host::get_prompt`.
+struct prompt {
   std::string server;
   std::string name;
   std::string description;
-  std::vector<argument> arguments;
+  std::vector<prompt_argument> arguments;
   /// The whole definition as the server sent it.
   json_text definition;
 };
@@ -51,7 +54,7 @@ struct completion_request {
   std::string uri_template;
   std::string argument;
   /// What has been typed so far.
-  std::string prefix;
+  std::string typed;
 };
 
 }  // namespace troupe

@@ -26,14 +26,16 @@ class response {
 template <class T>
 class responder {
  public:
+  /// Not for hosts.
   explicit responder(std::shared_ptr<detail::response<T>> state) : state_(std::move(state)) {}
 
+  /// Gives the answer, or refuses with an error. Does not block.
   void operator()(result<T> answer) const { state_->send(std::move(answer)); }
 
   /// Whether the answer is no longer wanted, because its call or connection has ended.
   bool withdrawn() const { return state_->withdrawn(); }
 
-  /// Calls `callback` if that happens before the answer is given.
+  /// Calls `callback`, like any other of the host's, if that happens before the answer is given.
   void on_withdrawn(std::function<void()> callback) const {
     state_->on_withdrawn(std::move(callback));
   }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <concepts>
 #include <optional>
 #include <stdexcept>
+#include <type_traits>
 #include <utility>
 #include <variant>
 
@@ -9,12 +11,20 @@
 
 namespace troupe {
 
-/// Thrown only by `result::value()`.
+namespace detail {
+
+template <class Other, class T>
+concept mistakable_for = std::same_as<T, bool> && std::is_scalar_v<Other>;
+
+}  // namespace detail
+
+/// Thrown on taking the value of a failure.
 class bad_result : public std::runtime_error {
  public:
   explicit bad_result(troupe::error cause)
       : std::runtime_error(cause.message), cause_(std::move(cause)) {}
 
+  /// The failure that had no value.
   const troupe::error& error() const noexcept { return cause_; }
 
  private:
@@ -28,6 +38,9 @@ class result {
   result() = default;
   result(T value) : state_(std::in_place_index<0>, std::move(value)) {}
   result(troupe::error failure) : state_(std::in_place_index<1>, std::move(failure)) {}
+  /// Or else a reason such as `"too risky"` would be `true`.
+  template <detail::mistakable_for<T> Other>
+  result(Other) = delete;
 
   bool has_value() const noexcept { return state_.index() == 0; }
   explicit operator bool() const noexcept { return has_value(); }
@@ -37,11 +50,15 @@ class result {
   const T& value() const& { return checked(*this); }
   T value() && { return std::move(checked(*this)); }
 
+  /// These are checked too.
   T& operator*() & { return value(); }
   const T& operator*() const& { return value(); }
   T operator*() && { return std::move(value()); }
   T* operator->() { return &value(); }
   const T* operator->() const { return &value(); }
+
+  /// The value, or else `fallback`.
+  T value_or(T fallback) const { return has_value() ? value() : std::move(fallback); }
 
   /// Requires that there is no value.
   const troupe::error& error() const { return std::get<1>(state_); }

@@ -3,7 +3,6 @@
 #include <concepts>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,9 +15,10 @@
 
 namespace troupe {
 
+/// For one call, read or prompt.
 struct call_options {
-  /// Bounds the whole call, waiting for a connection included. Zero leaves only the configured
-  /// timeouts.
+  /// Bounds the whole call, waiting for a connection included. Zero adds no bound. The configured
+  /// timeouts apply in any case.
   milliseconds timeout{0};
   /// Reports coalesce while one is being handled. None comes after the outcome.
   std::function<void(const progress&)> on_progress;
@@ -26,6 +26,7 @@ struct call_options {
 
 /// A call that waits for the host's permission.
 struct approval_request {
+  /// The name of the scope that calls, which may be a descendant of the one that has the hook.
   std::string scope;
   troupe::tool tool;
   json_text arguments;
@@ -33,12 +34,13 @@ struct approval_request {
 
 /// A scope keeps its parent's limits and approval hooks; these can only add to them.
 struct scope_options {
-  /// Patterns over catalog names, in which `*` matches anything and `?` one character. Unset
-  /// allows all; `deny` wins.
-  std::optional<std::vector<std::string>> allow;
+  /// Patterns over catalog names, in which `*` matches anything and `?` one character. The
+  /// leading `mcp__` may be left out, and a shortened name also matches by its full form. A tool
+  /// needs a pattern in `allow`, and none in `deny`.
+  std::vector<std::string> allow{"*"};
   std::vector<std::string> deny;
   /// Asked before each call, after the parent's hook has agreed. Anything but `true` fails the
-  /// call with `denied`.
+  /// call with `denied`, and an `error`'s message is passed on. May run on several threads at once.
   std::function<void(const approval_request&, responder<bool>)> approve;
 };
 
@@ -48,7 +50,11 @@ struct scope_options {
 /// Thread-safe. Copies share the scope, which stays open until `close` or its host's shutdown.
 class scope {
  public:
+  /// As given when it was opened.
   const std::string& name() const;
+
+  /// A scope that is not open has no tools, and its calls fail with `cancelled`.
+  bool is_open() const;
 
   /// The tools on offer now, sorted bytewise by name. The same servers give the same list in
   /// whatever order they connected. A deferred server's tools are left out until selected.
@@ -92,17 +98,21 @@ class scope {
   /// Opens a scope that starts with what this one sees. Names are shared by the whole host. If this
   /// scope's child of that name is open, returns it with its own view: patterns in `options` then
   /// narrow it and its descendants, and a hook replaces its own. The main scope can reopen any
-  /// scope; for another, a name that is taken elsewhere gives a closed scope.
+  /// scope; for another, a name that is taken elsewhere gives one that is not open.
   scope open_child(std::string name, scope_options options = {}) const;
 
   /// Cancels the scope's calls and frees it. Its children stay open, and so does the main scope.
   /// May be repeated.
   void close() const;
 
+  /// The same for this scope and all that descend from it.
+  void close_tree() const;
+
   class impl;
-  explicit scope(std::shared_ptr<impl> state) : impl_(std::move(state)) {}
 
  private:
+  explicit scope(std::shared_ptr<impl> state) : impl_(std::move(state)) {}
+
   pending<tool_result> start_call(tool_id tool, json_text arguments, call_options options) const;
 
   std::shared_ptr<impl> impl_;

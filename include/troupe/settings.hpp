@@ -10,6 +10,7 @@
 namespace troupe {
 
 using std::chrono::milliseconds;
+/// Sorted, and searchable with a `std::string_view`.
 using string_map = std::map<std::string, std::string, std::less<>>;
 
 /// How a lost connection comes back, and when the breaker gives up on it.
@@ -34,8 +35,10 @@ struct reconnect_settings {
 
 /// Going past a limit fails with `errc::limit` and a message that names it.
 struct limits {
+  /// For one JSON-RPC message.
   std::size_t message_bytes = std::size_t{64} << 20;
   std::size_t nesting_depth = 256;
+  /// For each of a server's lists.
   std::size_t list_items = 10'000;
   std::size_t list_pages = 1'000;
   /// For each server.
@@ -93,6 +96,8 @@ struct engine_settings {
   milliseconds cancel_timeout{10'000};
   /// How long the engine is kept after a turn.
   milliseconds idle_timeout{300'000};
+  /// About how long an engine may give no sign of life before it counts as frozen.
+  milliseconds silence_timeout{100'000};
 
   bool operator==(const engine_settings&) const = default;
 };

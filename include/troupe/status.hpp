@@ -11,6 +11,7 @@
 
 namespace troupe {
 
+/// Where a server is in its life.
 enum class server_status : std::uint8_t {
   disabled,      ///< Switched off in its entry.
   untrusted,     ///< From a project file that has not been trusted.
@@ -24,8 +25,10 @@ enum class server_status : std::uint8_t {
   removed,       ///< Removed; `host::connect` revives it.
 };
 
+/// As in JSON output: the enumerator's name, but `needs-auth`.
 std::string_view to_string(server_status status);
 
+/// One server at one moment.
 struct server_info {
   std::string name;
   transport_kind transport = transport_kind::stdio;
@@ -47,6 +50,7 @@ struct server_details {
   server_info info;
   /// With variables unexpanded.
   server_config config;
+  /// As the server declared them; empty before the first handshake.
   json_text capabilities;
   /// The URIs of the resources that Troupe is subscribed to.
   std::vector<std::string> subscriptions;

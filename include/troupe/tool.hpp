@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <troupe/json_text.hpp>
 
@@ -15,6 +16,7 @@ struct tool {
   /// The name that the server uses.
   std::string own_name;
   std::string description;
+  /// The JSON Schema of its arguments, always an object.
   json_text input_schema;
   /// The whole definition as the server sent it.
   json_text definition;
@@ -37,10 +39,16 @@ struct tool_result {
   bool is_error() const;
   /// The text blocks, joined by line breaks.
   std::string text() const;
+  /// Every block of `content`: text, images, resources and so on.
+  std::vector<json_text> content() const;
+  /// The result's `structuredContent`; empty if it has none.
+  json_text structured() const;
 };
 
+/// How far a call has come, in units that its server chose.
 struct progress {
   double done = 0;
+  /// Unset if the server does not know.
   std::optional<double> total;
   std::string message;
 };

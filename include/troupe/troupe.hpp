@@ -1,5 +1,16 @@
 #pragma once
 
+// The whole API, apart from `<troupe/caf.hpp>`. What holds for all of it:
+//
+// - A program that compiles against one release compiles and works against every later one.
+//   Structs gain fields, at the end, and enums gain values: do not take them apart with structured
+//   bindings, and give a `switch` a default. `detail` and the `impl` classes are not API.
+// - An expected failure is an `error` in a `result`. Only where a contract says so is one thrown.
+// - An operation on a server that does not exist fails with `unknown_server`, and any operation
+//   after its host's shutdown with `cancelled`.
+// - A callback may call anything, but cannot wait; see `pending::get`. What it throws is logged.
+// - An object that was moved from may only be assigned to or destroyed.
+
 #include <nlohmann/json.hpp>
 
 #include <troupe/chat.hpp>

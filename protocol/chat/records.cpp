@@ -6,6 +6,7 @@
 #include "protocol/json/array.hpp"
 #include "protocol/text/base64.hpp"
 #include "protocol/text/text.hpp"
+#include "protocol/tools/names.hpp"
 
 namespace troupe::protocol {
 namespace {
@@ -16,7 +17,7 @@ object_writer& add_options(object_writer& out, const chat_options& options) {
   out.string("engine", options.engine).string("account", options.account);
   if (!options.model.empty()) out.string("model", options.model);
   if (!options.node.empty()) out.string("node", options.node);
-  if (options.allow) out.raw("allow", array_of(*options.allow));
+  if (as_limit(options.allow)) out.raw("allow", array_of(options.allow));
   if (!options.deny.empty()) out.raw("deny", array_of(options.deny));
   return out;
 }
@@ -36,11 +37,12 @@ bool take_field(json_view value, attachment& out) {
   auto bytes = from_base64(value["data"].string().value_or("?"));
   if (bytes) out.data = std::move(*bytes);
   take_field(value["name"], out.name);
-  return bytes && take_field(value["mediaType"], out.media_type);
+  return bytes && take_field(value["mimeType"], out.mime_type);
 }
 
 template <class T>
 bool take_field(json_view value, std::vector<T>& out) {
+  out.clear();
   for (const auto& element : value.elements())
     if (!take_field(element.value, out.emplace_back())) return false;
   return value.is_array();
@@ -64,13 +66,13 @@ result<Record> read_record(json_view object, std::string_view shape, Take take) 
 }
 
 json_text block_of(const attachment& file) {
-  const bool is_text = file.media_type == "text/plain";
-  const bool is_image = file.media_type.starts_with("image/");
+  const bool is_text = file.mime_type == "text/plain";
+  const bool is_image = file.mime_type.starts_with("image/");
   object_writer block;
   block.string("type", is_image ? "image" : "document")
       .raw("source", object_writer{}
                          .string("type", is_text ? "text" : "base64")
-                         .string("media_type", file.media_type)
+                         .string("media_type", file.mime_type)
                          .string("data", is_text ? file.data : base64(file.data))
                          .str());
   if (!is_image && !file.name.empty()) block.string("title", file.name);
@@ -87,7 +89,7 @@ std::string write_chat_options(const chat_options& options) {
 std::string write_chat_info(const chat_info& info) {
   object_writer out;
   add_options(out.string("id", info.id), info.options)
-      .string("project", info.project)
+      .string("project", info.project_dir)
       .string("title", info.title);
   if (!info.forked_from.empty()) out.string("forkedFrom", info.forked_from);
   return out.string("state", name_of(info.state))
@@ -122,7 +124,7 @@ result<chat_options> read_chat_options(json_view object) {
         if (key.is("model")) return take_field(value, made.model);
         if (key.is("account")) return take_field(value, made.account);
         if (key.is("node")) return take_field(value, made.node);
-        if (key.is("allow")) return take_field(value, made.allow.emplace());
+        if (key.is("allow")) return take_field(value, made.allow);
         if (key.is("deny")) return take_field(value, made.deny);
         return {};
       });
@@ -130,7 +132,7 @@ result<chat_options> read_chat_options(json_view object) {
 
 result<chat_prompt> read_chat_prompt(json_view object) {
   return read_record<chat_prompt>(
-      object, R"({"text", "attachments": [{"mediaType", "data": BASE64, "name"}]})",
+      object, R"({"text", "attachments": [{"mimeType", "data": BASE64, "name"}]})",
       [](chat_prompt& made, json_view key, json_view value) -> std::optional<bool> {
         if (key.is("text")) return take_field(value, made.text);
         if (key.is("attachments")) return take_field(value, made.attachments);
@@ -156,11 +158,11 @@ result<void> check_prompt(const chat_prompt& prompt) {
     return error{errc::usage, "the prompt is empty"};
   auto bytes = prompt.text.size();
   for (const auto& file : prompt.attachments) {
-    if (std::ranges::count(known, file.media_type) == 0)
+    if (std::ranges::count(known, file.mime_type) == 0)
       return error{errc::usage,
                    "an attachment must be PNG, JPEG, GIF, WebP, PDF or text/plain, "
                    "not \"" +
-                       escape_line(file.media_type) + '"'};
+                       escape_line(file.mime_type) + '"'};
     if (file.data.empty()) return error{errc::usage, "an attachment is empty"};
     bytes += file.data.size() + file.name.size();
   }

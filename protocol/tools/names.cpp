@@ -99,4 +99,16 @@ bool matches_pattern(std::string_view pattern, std::string_view text) {
   return pattern.find_first_not_of('*', at) == std::string_view::npos;
 }
 
+std::optional<std::vector<std::string>> as_limit(std::vector<std::string> allowed) {
+  if (allowed.size() == 1 && allowed.front() == "*") return std::nullopt;
+  return allowed;
+}
+
+std::string as_catalog_pattern(std::string pattern) {
+  constexpr std::string_view prefix = "mcp__";
+  const auto head = std::string_view{pattern}.substr(0, pattern.find_first_of("*?"));
+  if (!prefix.starts_with(head) && !head.starts_with(prefix)) pattern.insert(0, prefix);
+  return pattern;
+}
+
 }  // namespace troupe::protocol

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,5 +26,11 @@ std::size_t name_affinity(std::string_view name, std::string_view server);
 
 /// `*` matches anything and `?` one byte.
 bool matches_pattern(std::string_view pattern, std::string_view text);
+
+/// Nothing for the API's default, `{"*"}`, which sets no limit.
+std::optional<std::vector<std::string>> as_limit(std::vector<std::string> allowed);
+
+/// Adds the catalog's prefix to a pattern that could match no name without it.
+std::string as_catalog_pattern(std::string pattern);
 
 }  // namespace troupe::protocol

@@ -22,6 +22,9 @@ product libtomlplusplus-dev <toml++/toml.h>
 speed   ccache             ccache
 speed   mold               mold
 tests   librapidcheck-dev  <rapidcheck.h>
+tests   curl               curl
+tests   man-db             man
+tests   jq                 jq
 tests   git                git
 tests   dpkg-dev           dpkg-shlibdeps
 tests   file               file

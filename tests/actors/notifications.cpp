@@ -187,7 +187,7 @@ CAF_TEST(a host can read and get prompts and complete arguments) {
   CAF_CHECK(get(host->get_prompt("peer", "review", {{"code", "x"}}))->text() ==
             R"({"name":"review","arguments":{"code":"x"}})");
   CAF_CHECK(
-      get(host->complete({.server = "peer", .prompt = "review", .argument = "code", .prefix = "a"}))
+      get(host->complete({.server = "peer", .prompt = "review", .argument = "code", .typed = "a"}))
           ->text() ==
       R"({"ref":{"type":"ref/prompt","name":"review"},"argument":{"name":"code","value":"a"}})");
 }

@@ -151,14 +151,35 @@ CAF_TEST(deferred tools are callable and searchable but listed only once selecte
 
 CAF_TEST(a child can only narrow the limits of its parent) {
   const auto parent =
-      host->open_scope("parent", {.allow = {{"*__e*", "*__r*", "*write"}}, .deny = {"*write"}});
-  const auto child = parent.open_child("child", {.allow = {{"*"}}, .deny = {"*__read"}});
+      host->open_scope("parent", {.allow = {"*__e*", "*__r*", "*write"}, .deny = {"*write"}});
+  const auto child = parent.open_child("child", {.allow = {"*"}, .deny = {"*__read"}});
   CAF_CHECK_EQUAL(tools(parent), (strings{"echo", "read"}));
   CAF_CHECK_EQUAL(tools(child), strings{"echo"});
   CAF_CHECK_EQUAL(state(child.call(tool_id{"peer", "write"}, {})), "denied not_sent");
   CAF_CHECK(tools(host->open_scope("child", {.deny = {"*echo"}})).empty());
   CAF_CHECK_EQUAL(state(child.call("mcp__peer__echo", {})), "denied not_sent");
   CAF_CHECK_EQUAL(peer.count("tools/call"), 0U);
+}
+
+CAF_TEST(an empty allow list allows nothing and a pattern may leave out the prefix) {
+  CAF_CHECK(tools(host->open_scope("none", {.allow = {}})).empty());
+  const auto brief =
+      host->open_scope("brief", {.allow = {"peer__e*", "peer__read"}, .deny = {"peer__read"}});
+  CAF_CHECK_EQUAL(tools(brief), strings{"echo"});
+}
+
+CAF_TEST(closing a tree cancels the calls of all descendants and of nobody else) {
+  const auto child = a.open_child("child");
+  const auto grandchild = child.open_child("grandchild");
+  const auto lost = grandchild.call("mcp__peer__write", {});
+  const auto kept = b.call("mcp__peer__write", {});
+  run();
+  child.close();
+  CAF_CHECK(grandchild.is_open());
+  a.close_tree();
+  CAF_CHECK_EQUAL(state(lost), "cancelled may_have_run");
+  CAF_CHECK_EQUAL(state(kept), "pending");
+  CAF_CHECK(!a.is_open() && !grandchild.is_open() && b.is_open());
 }
 
 CAF_TEST(every approval hook up the line must agree and time does not decide for it) {
@@ -209,6 +230,9 @@ CAF_TEST(closing a scope cancels its calls and frees its name) {
 CAF_TEST(a name gives no way out of the limits of a scope) {
   const auto child = a.open_child("child");
   for (const auto* taken : {"main", "b", "a"}) CAF_CHECK(tools(a.open_child(taken)).empty());
+  CAF_CHECK(!a.open_child("b").is_open());
+  CHECK_CONTAINS(get(a.open_child("b").call("mcp__peer__echo", {})).error().message,
+                 "another has its name");
   CAF_CHECK_EQUAL(tools(a.open_child("child")).size(), 4U);
   peer.add_tool("do.it");
   host->open_scope("a", {.deny = {"mcp__peer__do_it"}});

@@ -79,6 +79,47 @@ CAF_TEST(waiting inside a callback fails instead of blocking) {
   CAF_CHECK(code == errc::usage);
 }
 
+CAF_TEST(handlers may wait for calls but never all at once) {
+  constexpr int handlers = 40;
+  constexpr int may_wait = 32;
+  counter refused;
+  const auto hanging = begin("peer", "hang");
+  local_server inner{{.name = "inner"}};
+  inner.add_tool({.name = "wait"}, [&](const request&) {
+    const auto code = hanging.get().error().code;
+    if (code == errc::usage) refused.add();
+    return std::string{to_string(code)};
+  });
+  inner.add_tool({.name = "relay"}, [&](const request&) { return echo("peer"); });
+  host->connect("inner", inner).get().value();
+  CAF_CHECK_EQUAL(call("inner", "relay")->text(), "hi");
+  std::vector<pending<tool_result>> waiting;
+  waiting.reserve(handlers);
+  for (int each = 0; each < handlers; ++each) waiting.push_back(begin("inner", "wait"));
+  CAF_CHECK(refused.reaches(handlers - may_wait));
+  hanging.cancel();
+  const auto waited = [](const auto& each) { return each.get()->text() == "cancelled"; };
+  CAF_CHECK_EQUAL(std::ranges::count_if(waiting, waited), may_wait);
+}
+
+CAF_TEST(the longest limit of any duration waits) {
+  CAF_CHECK(begin("peer", "pid").wait_for(std::chrono::hours::max()));
+  CAF_CHECK(!begin("peer", "hang").wait_for(std::chrono::hours::min()));
+}
+
+CAF_TEST(what a callback throws is logged even to a logger that throws) {
+  options.logger = [&](const log_record& record) {
+    if (record.message == "a callback threw an exception: oops") done.add();
+    throw std::runtime_error{"oops"};
+  };
+  start();
+  host->servers().then([](const auto&) { throw std::runtime_error{"oops"}; });
+  CAF_CHECK(done.reaches(1));
+  CAF_CHECK_EQUAL(echo("peer"), "hi");
+  host.reset();
+  CAF_CHECK_EQUAL(done.count(), 1);
+}
+
 CAF_TEST(progress ends before the result) {
   double last = 0;
   const call_options watching{.on_progress = [&](const progress& report) { last = report.done; }};

@@ -40,9 +40,8 @@ struct routes_fixture : puppet_show {
     return wire;
   }
 
-  std::vector<access_token> tokens{{.secret = "full", .chat = true},
-                                   {.secret = "tools"},
-                                   {"narrow", {}, std::vector<std::string>{"db__*"}, true}};
+  std::vector<access_token> tokens{
+      {.secret = "full", .chat = true}, {.secret = "tools"}, {"narrow", {}, {"db__*"}, true}};
   gateway served{host->main_scope()};
   int port = 0;
 };
@@ -85,7 +84,7 @@ CAF_TEST(a front end can attach and answer and cancel and fork and remove) {
   const auto path = new_chat();
   listener heard{chats->open(path.substr(7)).get().value()};
   ask("POST", path + "/turns",
-      "{'text':'go','attachments':[{'mediaType':'image/png','data':'AAE='}]}");
+      "{'text':'go','attachments':[{'mimeType':'image/png','data':'AAE='}]}");
   heard.next(R"("media_type":"image/png","data":"AAE=")");
   engine->expect("prompt go").output->emit({.body = chat_request{"r 1", "Bash"}});
   heard.next_request();
@@ -116,7 +115,9 @@ CAF_TEST(a wrong request is told what is wrong) {
 
 CAF_TEST(a token limits its chats and loses its streams when revoked) {
   CAF_CHECK_EQUAL(at(ask("POST", "/chats", "{}", "narrow").body, "allow/0"), "mcp__db__*");
-  CAF_CHECK_EQUAL(ask("POST", "/chats", "{'allow':['*']}", "narrow").status, 403);
+  CAF_CHECK_EQUAL(ask("POST", "/chats", "{'allow':['mcp__*']}", "narrow").status, 403);
+  CHECK_CONTAINS(ask("POST", "/chats", "{'allow':['*']}", "narrow").body,
+                 R"("allow":["mcp__db__*"])");
   const auto stream = events(new_chat());
   tokens[0].chat = false;
   served.set_access({tokens}).value();

@@ -80,7 +80,7 @@ CAF_TEST(what must precede the first client is done only once the address is had
 CAF_TEST(a client gets only what the scope allows and each call is recorded) {
   troupe::host host{with_faulty_server(*this)};
   const auto scope =
-      host.open_scope("narrow", {.allow = {{"mcp__a__echo", "mcp__a__pid"}},
+      host.open_scope("narrow", {.allow = {"mcp__a__echo", "mcp__a__pid"},
                                  .approve = [](const auto& asked, const auto& respond) {
                                    respond(asked.tool.own_name == "echo");
                                  }});
@@ -155,7 +155,7 @@ CAF_TEST(each client of a server that is served alone has an instance of its own
                       });
   });
   troupe::gateway gateway{server};
-  const troupe::http_access limited{{{{"secret", "", {{"a__*"}}}}}};
+  const troupe::http_access limited{{{{"secret", "", {"a__*"}}}}};
   CAF_CHECK(!gateway.listen("127.0.0.1:0", limited));
   const int port = port_in(gateway.listen("localhost:0").value());
   CAF_CHECK(!gateway.listen("127.0.0.1:0"));

@@ -29,9 +29,9 @@ std::string prompt_body(const chat_prompt& prompt, const engine_setup& setup) {
     parts.push_back(
         object_writer{}
             .string("type", "file")
-            .string("mime", file.media_type)
+            .string("mime", file.mime_type)
             .string("filename", file.name.empty() ? "attachment" : file.name)
-            .string("url", "data:" + file.media_type + ";base64," + protocol::base64(file.data))
+            .string("url", "data:" + file.mime_type + ";base64," + protocol::base64(file.data))
             .str());
   if (!prompt.text.empty())
     parts.push_back(object_writer{}.string("type", "text").string("text", prompt.text).str());

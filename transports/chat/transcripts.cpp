@@ -31,7 +31,7 @@ chat_record record_in(const database::row& row) {
   return {std::stoll(row[0]),
           {.id = row[1],
            .options = protocol::read_chat_options(protocol::json_view{row[3]}).value(),
-           .project = row[2],
+           .project_dir = row[2],
            .title = row[5],
            .forked_from = row[4],
            .state = static_cast<chat_state>(std::stoi(row[6])),
@@ -105,9 +105,9 @@ result<void> transcripts::add(const chat_record& record) {
   return use(true, [&](database& db) {
     db.transact([&] {
       db.run("INSERT INTO chat VALUES (NULL, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?)",
-             {info.id, info.project, options, info.forked_from, info.title, as_column(info.turns),
-              as_column(info.last_sequence), info.updated.count(), record.engine_state,
-              std::int64_t{record.shares_engine_state}});
+             {info.id, info.project_dir, options, info.forked_from, info.title,
+              as_column(info.turns), as_column(info.last_sequence), info.updated.count(),
+              record.engine_state, std::int64_t{record.shares_engine_state}});
       db.run(
           "INSERT INTO chat_event SELECT (SELECT number FROM chat WHERE id = ?1), sequence, turn,"
           " json_set(message, '$.session_id', ?1) FROM chat_event"

@@ -9,6 +9,7 @@
 
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/digest.hpp"
+#include "protocol/tools/names.hpp"
 
 namespace troupe::serving {
 
@@ -32,7 +33,8 @@ result<http_keys> read_http_keys(const http_access& access) {
       return error{errc::usage, "a token is empty, or the same as another"};
     auto digest = protocol::sha256_hex(token.secret);
     auto name = token.name.empty() ? "token-" + std::to_string(secrets.size()) : token.name;
-    holders.push_back({{std::move(name), token.allow, true}, std::move(digest), token.chat});
+    holders.push_back(
+        {{std::move(name), protocol::as_limit(token.allow), true}, std::move(digest), token.chat});
   }
   return keys;
 }

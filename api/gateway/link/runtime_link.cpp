@@ -1,7 +1,7 @@
 #include "api/gateway/link/runtime_link.hpp"
 
 #include "actors/runtime/support/actor.hpp"
-#include "api/runtime.hpp"
+#include "api/runtime/runtime.hpp"
 
 namespace troupe::api {
 

@@ -41,8 +41,8 @@ struct method_run {
   }
 
   void hand_over(const offer_ptr& target, std::string name, json_text arguments) const {
-    const request asked{std::shared_ptr<request::impl>{
-        new request::impl{owner, call, target, std::move(name), std::move(arguments)}}};
+    const auto asked = request::impl::make(std::shared_ptr<request::impl>{
+        new request::impl{owner, call, target, std::move(name), std::move(arguments)}});
     // Guarded while the handle lives, so that the exception is reported and not the drop.
     owner->guard(*call, [&] { target->run(asked); });
   }

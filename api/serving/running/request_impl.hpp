@@ -7,6 +7,8 @@ namespace troupe {
 /// What the copies of a `request` share.
 class request::impl {
  public:
+  static request make(std::shared_ptr<impl> state) { return request{std::move(state)}; }
+
   /// Fails the call if it has not ended.
   ~impl();
 

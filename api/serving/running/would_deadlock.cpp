@@ -5,7 +5,9 @@
 namespace troupe::detail {
 
 error would_deadlock() {
-  return {errc::usage, "cannot wait inside a callback; use then or co_await",
+  return {errc::usage,
+          "cannot wait inside a callback, or while so many handlers wait; the operation goes on, "
+          "so use then or co_await",
           delivery::may_have_run};
 }
 

@@ -91,7 +91,7 @@ result<int> list(const order& given) {
     for (const auto& each : *known)
       rows.push_back({short_id(each.id, *known), std::string{protocol::name_of(each.state)},
                       each.options.engine, std::to_string(each.turns), age_of(each.updated),
-                      each.project.substr(each.project.rfind('/') + 1), each.title});
+                      each.project_dir.substr(each.project_dir.rfind('/') + 1), each.title});
     screen.print(in_table(std::move(rows), screen.out_style()));
   }
   return 0;

@@ -85,7 +85,7 @@ void check_files(std::string_view input) {
     for (const auto& token : file->tokens) {
       MUST(!token.secret.empty() && is_visible(token.secret) &&
            secrets.insert(token.secret).second);
-      MUST(!token.allow || !token.allow->empty());
+      MUST(!token.allow.empty());
     }
     for (const auto& problem : file->problems) MUST(is_printable(problem));
   }

@@ -30,20 +30,20 @@ std::string read_token_line(std::istream& words, access_token& token) {
     return "the token comes first";
   if (!std::ranges::all_of(token.secret, [](char c) { return c > ' ' && c < 0x7f; }))
     return "a token can have only visible ASCII characters";
+  std::vector<std::string> patterns;
   for (std::string word; words >> word && !word.starts_with('#');) {
     const auto value = word.substr(word.find('=') + 1);
     if (word.starts_with("name=") && !value.empty()) {
       token.name = value;
     } else if (word.starts_with("allow=")) {
-      if (auto problem = read_patterns(value, token.allow ? *token.allow : token.allow.emplace());
-          !problem.empty())
-        return problem;
+      if (auto problem = read_patterns(value, patterns); !problem.empty()) return problem;
     } else if (word == "chat") {
       token.chat = true;
     } else {
       return "after the token can come only name=NAME, allow=GLOB,... and chat";
     }
   }
+  if (!patterns.empty()) token.allow = std::move(patterns);
   return {};
 }
 

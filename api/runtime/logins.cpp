@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "api/runtime.hpp"
+#include "api/runtime/runtime.hpp"
 #include "protocol/lifecycle/blame.hpp"
 
 namespace troupe::api {

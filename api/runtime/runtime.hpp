@@ -27,6 +27,8 @@ struct scope_record {
   std::vector<std::uint64_t> ancestors;
   /// Null if it was closed from the start.
   actors::scope_actor actor;
+  /// Whether that was for its name or its parent.
+  bool is_refused = false;
 
   // Guarded by the runtime's mutex.
   actors::shared<protocol::scope_view> view;
@@ -109,28 +111,32 @@ class runtime : public std::enable_shared_from_this<runtime> {
   subscription attend();
   pending<ready_report> wait_ready(const ready_options& options);
 
-  // Scopes and calls: `scope.cpp`.
+  // Scopes: `scopes.cpp`.
   const std::shared_ptr<scope_record>& main_scope() const { return main_scope_; }
   std::shared_ptr<scope_record> open_scope(const scope_record* parent, std::string name,
                                            scope_options options);
   /// What must be applied, one after the other, to make another scope as narrow.
   std::vector<scope_options> limits_of(const scope_record& limited);
   void close_scope(scope_record& closed);
+  void close_tree(scope_record& root);
+  bool is_open(const scope_record& asked);
   std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>> sight_of(
       const scope_record& viewer);
   std::uint64_t revision() const { return revision_; }
   pending<void> select(const scope_record& viewer, std::vector<std::string> names);
+
+  // Calls: `calls.cpp`.
   /// For `tool_result` and `json_text`.
   template <class T>
   pending<T> call(const scope_record& caller, std::string server, protocol::call_request request,
                   call_options options);
 
-  // Logins: `login.cpp`.
+  // Logins: `logins.cpp`.
   pending<void> login(std::string server, login_options options);
   pending<void> paste_redirect(std::string address);
   pending<void> logout(std::string server);
 
-  // Events.
+  // Events: `events.cpp`.
   subscription subscribe(std::uint8_t topic, std::function<void(const actors::event&)> callback);
 
   pending<void> shutdown();
@@ -163,7 +169,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
   void on(actors::events_arrived& arrived);
   void on(actors::question_asked& asked);
   void on(actors::question_withdrawn& withdrawn);
-  void narrow(const scope_record& narrowed, scope_options options);
+  void narrow(const scope_record& narrowed, const scope_options& options);
   void seek_approval(actors::shared<std::vector<approver>> hooks, std::size_t next,
                      actors::shared<approval_request> request, open_responses<bool>::key asked,
                      const actors::scope_actor& asker);
@@ -213,6 +219,10 @@ namespace troupe {
 
 class scope::impl {
  public:
+  static scope make(std::shared_ptr<api::runtime> runtime,
+                    std::shared_ptr<api::scope_record> record) {
+    return scope{std::make_shared<impl>(impl{std::move(runtime), std::move(record)})};
+  }
   static const impl& of(const scope& handle) { return *handle.impl_; }
 
   std::shared_ptr<api::runtime> runtime;

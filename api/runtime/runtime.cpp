@@ -1,10 +1,9 @@
-// Starts a host's actors, hands their events and questions to it, and ends them in order.
+// Starts a host's actors, and ends them in order.
 
-#include "api/runtime.hpp"
+#include "api/runtime/runtime.hpp"
 
 #include "actors/auth/credentials.hpp"
 #include "actors/runtime/spawn.hpp"
-#include "api/bridge/auth_challenges.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::api {
@@ -18,14 +17,15 @@ std::shared_ptr<runtime> runtime::start(caf::actor_system& system, actors::servi
   if (outside.cluster) outside.cluster->equip(outside);
   auto made =
       std::make_shared<runtime>(system, std::move(options), outside.budget->total(), nullptr);
-  const std::weak_ptr<runtime> weak = made;
-  if (!store_path.empty())
-    outside.store = std::make_shared<transports::store>(store_path, [weak](const auto& problem) {
-      if (const auto self = weak.lock())
-        self->port_->send(
-            self->events_,
-            actors::publish{{log_record{log_level::warning, {}, protocol::escape_line(problem)}}});
-    });
+  const auto warn = [weak = std::weak_ptr{made}](const std::string& problem) {
+    if (const auto self = weak.lock())
+      self->port_->send(
+          self->events_,
+          actors::publish{{log_record{log_level::warning, {}, protocol::escape_line(problem)}}});
+  };
+  if (!store_path.empty()) outside.store = std::make_shared<transports::store>(store_path, warn);
+  made->runner_->on_exception(
+      [warn](const std::string& message) { warn("a callback threw an exception: " + message); });
   made->open(std::move(outside), std::move(configuration), std::nullopt);
   return made;
 }
@@ -98,7 +98,11 @@ void runtime::spawn_actors(std::optional<actors::tenancy> tenant) {
   if (options_.logger)
     logger_ = subscribe(actors::topic_of<log_record>(),
                         [logger = std::move(options_.logger)](const actors::event& happened) {
-                          logger(std::get<log_record>(happened));
+                          try {
+                            logger(std::get<log_record>(happened));
+                          } catch (...) {
+                            // Logging this would only call the logger again.
+                          }
                         });
 }
 
@@ -169,6 +173,15 @@ void runtime::on_actor_gone() {
   outside_->connector->when_drained([done = shut_down_] { done->complete({}); });
 }
 
+void runtime::close_gateways() {
+  std::unique_lock lock{mutex_};
+  io_ = nullptr;
+  const auto farewells = std::exchange(farewells_, {});
+  lock.unlock();
+  for (const auto& farewell : farewells)
+    if (const auto close = farewell.lock()) (*close)();
+}
+
 void runtime::finish() {
   close_gateways();
   shutdown();
@@ -197,80 +210,6 @@ void runtime::receive(caf::type_erased_tuple& message) {
   [&]<class... Signatures>(caf::detail::type_list<Signatures...>) {
     static_cast<void>((handle(std::type_identity<Signatures>{}) || ...));
   }(actors::host_actor::signatures{});
-}
-
-// -- events and questions -------------------------------------------------------------------------
-
-struct runtime::listener {
-  std::shared_ptr<lane> callbacks;
-  /// Held while the callback runs, which may end its own subscription.
-  std::recursive_mutex mutex;
-  std::shared_ptr<std::function<void(const actors::event&)>> callback;
-};
-
-subscription runtime::subscribe(std::uint8_t topic,
-                                std::function<void(const actors::event&)> callback) {
-  const auto id = port_->next_ticket();
-  const auto added = std::make_shared<listener>();
-  added->callbacks = std::make_shared<lane>(runner_);
-  added->callback = std::make_shared<decltype(callback)>(std::move(callback));
-  std::unique_lock lock{mutex_};
-  listeners_.emplace(id, added);
-  const auto level = options_.log_level;
-  lock.unlock();
-  port_->send(events_, actors::subscribe{id, topic, address_, level});
-  return subscription{
-      std::shared_ptr<void>{added.get(), [weak = weak_from_this(), added, id](void*) {
-                              if (const auto self = weak.lock()) {
-                                self->port_->send(self->events_, actors::unsubscribe{id});
-                                const std::lock_guard forgetting{self->mutex_};
-                                self->listeners_.erase(id);
-                              }
-                              const std::lock_guard ending{added->mutex};
-                              added->callback = nullptr;
-                            }}};
-}
-
-void runtime::on(actors::events_arrived& arrived) {
-  std::unique_lock lock{mutex_};
-  const auto found = listeners_.find(arrived.id);
-  const auto target = found != listeners_.end() ? found->second.lock() : nullptr;
-  lock.unlock();
-  if (!target) return;
-  target->callbacks->post([self = shared_from_this(), target, batch = std::move(arrived)] {
-    for (const auto& happened : batch.events) {
-      const std::lock_guard running{target->mutex};
-      if (const auto callback = target->callback) call_host([&] { (*callback)(happened); });
-    }
-    self->port_->send(self->events_, actors::events_handled{batch.id});
-  });
-}
-
-void runtime::on(actors::question_asked& asked) {
-  auto respond = questions_->open(
-      {asked.slot, asked.id},
-      [self = shared_from_this(), asker = asked.asker, id = asked.id](result<json_text> answer) {
-        if (answer && !protocol::json_view{*answer}.is_object())
-          answer = error{errc::usage, "the host's answer is not a JSON object"};
-        self->port_->send(asker, actors::question_answered{id, std::move(answer)});
-      });
-  std::unique_lock lock{mutex_};
-  auto handler = asked.method == "elicitation/create" ? options_.on_elicit : options_.on_sample;
-  if (asked.method == protocol::auth_challenge_method)
-    handler =
-        options_.on_auth_challenge ? as_question_handler(options_.on_auth_challenge) : nullptr;
-  lock.unlock();
-  // A shared server is told of every capability.
-  if (!handler) return respond(error{errc::denied, "this client takes no such request"});
-  runner_->post([handler = std::move(handler), content = std::move(asked.content),
-                 respond = std::move(respond)] {
-    if (!respond.withdrawn()) handler(content, respond);
-  });
-}
-
-void runtime::on(actors::question_withdrawn& withdrawn) {
-  questions_->withdraw({withdrawn.slot, withdrawn.id},
-                       {withdrawn.slot, withdrawn.id != 0 ? withdrawn.id : UINT64_MAX});
 }
 
 }  // namespace troupe::api
