@@ -7,7 +7,7 @@
 #include "api/runtime/runtime.hpp"
 #include "config/defaults.hpp"
 #include "config/paths.hpp"
-#include "transports/descriptor_limit.hpp"
+#include "transports/io/descriptor_limit.hpp"
 
 namespace troupe {
 

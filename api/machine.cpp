@@ -5,10 +5,11 @@
 #include <optional>
 
 #include "api/serving/local_connection.hpp"
-#include "transports/command.hpp"
-#include "transports/file_watcher.hpp"
+#include "transports/io/file_watcher.hpp"
+#include "transports/process/command.hpp"
+#include "transports/process/find_keeper.hpp"
 #include "transports/remote/connector.hpp"
-#include "transports/stdio_connector.hpp"
+#include "transports/stdio/connector.hpp"
 
 namespace troupe::api {
 

@@ -8,8 +8,8 @@
 
 #include "actors/runtime/services.hpp"
 #include "api/serving/handler_threads.hpp"
-#include "transports/reactor.hpp"
-#include "transports/thread_pool.hpp"
+#include "transports/io/reactor.hpp"
+#include "transports/threads/thread_pool.hpp"
 
 namespace troupe {
 class local_server;

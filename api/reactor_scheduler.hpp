@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "transports/reactor.hpp"
+#include "transports/io/reactor.hpp"
 
 namespace caf {
 class actor_system;

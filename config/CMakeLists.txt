@@ -13,38 +13,38 @@ troupe_add_layer(troupe_config
     file/relaxed_json.cpp
     file/rewrite.cpp
     file/toml.cpp
-    filters.cpp
-    formats/chat_settings.cpp
     formats/claude_code.cpp
     formats/entries.cpp
     formats/field.cpp
     formats/oauth.cpp
-    formats/troupe.cpp
-    formats/troupe_settings.cpp
-    hosts/claude.cpp
-    hosts/codex.cpp
-    hosts/editors.cpp
-    hosts/gemini.cpp
     hosts/hosts.cpp
     hosts/import.cpp
     hosts/merge.cpp
-    hosts/opencode.cpp
+    hosts/readers/claude.cpp
+    hosts/readers/codex.cpp
+    hosts/readers/editors.cpp
+    hosts/readers/gemini.cpp
+    hosts/readers/opencode.cpp
+    hosts/readers/relatives.cpp
+    hosts/readers/zed.cpp
     hosts/recognise.cpp
-    hosts/relatives.cpp
+    hosts/troupe/chat_settings.cpp
+    hosts/troupe/entries.cpp
+    hosts/troupe/settings.cpp
     hosts/wrapped.cpp
-    hosts/zed.cpp
     load.cpp
     paths.cpp
-    redact.cpp
+    policy/filters.cpp
+    policy/select.cpp
+    policy/sharing.cpp
+    policy/trust.cpp
     resolve.cpp
-    select.cpp
-    sharing.cpp
-    trust.cpp
+    secrets/credentials.cpp
+    secrets/redact.cpp
+    secrets/secret_set.cpp
     values/command_line.cpp
-    values/credentials.cpp
     values/env_file.cpp
     values/placeholders.cpp
-    values/secret_set.cpp
     values/variables.cpp
   PUBLIC troupe_protocol
   PRIVATE tomlplusplus::tomlplusplus)

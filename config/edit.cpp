@@ -5,7 +5,7 @@
 #include "config/failure.hpp"
 #include "config/fault.hpp"
 #include "config/file/rewrite.hpp"
-#include "config/formats/formats.hpp"
+#include "config/hosts/troupe/format.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::configuration {

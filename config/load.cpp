@@ -6,8 +6,8 @@
 #include "config/defaults.hpp"
 #include "config/file/descriptor.hpp"
 #include "config/file/read.hpp"
-#include "config/formats/formats.hpp"
 #include "config/hosts/import.hpp"
+#include "config/hosts/troupe/format.hpp"
 #include "config/hosts/wrapped.hpp"
 #include "config/paths.hpp"
 

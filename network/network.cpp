@@ -20,8 +20,8 @@
 #include "network/actor_line.hpp"
 #include "network/secure_socket.hpp"
 #include "protocol/text/text.hpp"
-#include "transports/runtime_thread.hpp"
-#include "transports/thread_pool.hpp"
+#include "transports/threads/runtime_thread.hpp"
+#include "transports/threads/thread_pool.hpp"
 
 namespace troupe::network {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <limits>
 #include <memory>
@@ -15,6 +16,12 @@
 #include "protocol/wire/frame.hpp"
 
 namespace troupe::transports {
+
+enum class process_end : std::uint8_t {
+  other,
+  succeeded,    ///< It exited with status 0.
+  bad_command,  ///< Its program is missing or cannot be run.
+};
 
 /// How a connection ended by itself.
 struct connection_end {
@@ -31,6 +38,7 @@ struct connection_end {
   std::optional<errc> code;
   /// Not the server's fault: it has been replaced by another version, or the machine has slept.
   bool blameless = false;
+  process_end process = process_end::other;
 };
 
 /// A remote connection's wish for credentials.

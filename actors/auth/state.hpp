@@ -7,7 +7,7 @@
 #include "actors/runtime/messages.hpp"
 #include "actors/runtime/services.hpp"
 #include "actors/runtime/support/actor.hpp"
-#include "config/redact.hpp"
+#include "config/secrets/redact.hpp"
 #include "transports/oauth/account.hpp"
 #include "transports/oauth/login.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "actors/cluster/interfaces.hpp"
-#include "transports/lease.hpp"
+#include "transports/process/lease.hpp"
 
 namespace troupe::actors {
 

@@ -11,9 +11,9 @@
 #include <troupe/config.hpp>
 
 #include "transports/connection.hpp"
-#include "transports/lease.hpp"
+#include "transports/io/reactor.hpp"
 #include "transports/memory_budget.hpp"
-#include "transports/reactor.hpp"
+#include "transports/process/lease.hpp"
 #include "transports/store/store.hpp"
 
 namespace troupe::actors {

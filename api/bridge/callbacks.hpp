@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "transports/thread_pool.hpp"
+#include "transports/threads/thread_pool.hpp"
 
 namespace troupe::api {
 

@@ -1,6 +1,16 @@
 troupe_add_layer(troupe_chats CAF
   SOURCES
-    caf.cpp chat.cpp chats.cpp client.cpp cluster_desks.cpp event_stream.cpp link.cpp room.cpp routes.cpp setup.cpp
-    socket.cpp workshop.cpp
+    caf.cpp
+    chat.cpp
+    chats.cpp
+    client.cpp
+    cluster_desks.cpp
+    engines/link.cpp
+    engines/room.cpp
+    engines/setup.cpp
+    engines/workshop.cpp
+    http/event_stream.cpp
+    http/routes.cpp
+    socket.cpp
   PRIVATE troupe_api troupe_cluster troupe_chat_actors troupe_gateway troupe_gateway_link troupe_listener
           troupe_protocol_gateway Boost::headers)

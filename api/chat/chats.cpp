@@ -7,9 +7,9 @@
 #include "actors/runtime/support/actor.hpp"
 #include "api/chat/cluster_desks.hpp"
 #include "api/chat/daemon.hpp"
-#include "api/chat/routes.hpp"
+#include "api/chat/engines/workshop.hpp"
+#include "api/chat/http/routes.hpp"
 #include "api/chat/sharing.hpp"
-#include "api/chat/workshop.hpp"
 #include "api/gateway/link/runtime_link.hpp"
 #include "api/runtime/runtime.hpp"
 

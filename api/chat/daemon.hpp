@@ -6,7 +6,7 @@
 
 #include <troupe/chat.hpp>
 
-#include "transports/reactor.hpp"
+#include "transports/io/reactor.hpp"
 #include "transports/unique_fd.hpp"
 
 namespace troupe::api {

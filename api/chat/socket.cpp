@@ -4,7 +4,7 @@
 
 #include "api/chat/chats.hpp"
 #include "api/chat/daemon.hpp"
-#include "api/chat/routes.hpp"
+#include "api/chat/http/routes.hpp"
 
 namespace troupe::api {
 namespace {

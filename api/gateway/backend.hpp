@@ -14,8 +14,8 @@
 #include "protocol/gateway/metrics.hpp"
 #include "protocol/serving/outgoing.hpp"
 #include "protocol/wire/frame.hpp"
+#include "transports/io/reactor.hpp"
 #include "transports/memory_budget.hpp"
-#include "transports/reactor.hpp"
 
 namespace troupe::serving {
 

@@ -3,8 +3,8 @@
 #include "api/gateway/backend.hpp"
 #include "protocol/gateway/batch_replies.hpp"
 #include "protocol/wire/line_framer.hpp"
+#include "transports/io/read_pace.hpp"
 #include "transports/listener/client_stream.hpp"
-#include "transports/read_pace.hpp"
 
 namespace troupe::serving {
 

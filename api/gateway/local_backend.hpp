@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/gateway/backend.hpp"
-#include "transports/thread_pool.hpp"
+#include "transports/threads/thread_pool.hpp"
 
 namespace troupe::serving {
 

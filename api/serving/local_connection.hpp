@@ -5,7 +5,7 @@
 #include <troupe/local_server.hpp>
 
 #include "transports/connection.hpp"
-#include "transports/thread_pool.hpp"
+#include "transports/threads/thread_pool.hpp"
 
 namespace troupe::serving {
 

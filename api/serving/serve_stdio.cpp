@@ -6,7 +6,7 @@
 #include "api/serving/running/instance.hpp"
 #include "api/serving/standard_streams.hpp"
 #include "protocol/wire/line_framer.hpp"
-#include "transports/runtime_thread.hpp"
+#include "transports/threads/runtime_thread.hpp"
 
 namespace troupe {
 namespace {

@@ -7,7 +7,7 @@
 #include "api/chat/sharing.hpp"
 #include "api/runtime/runtime.hpp"
 #include "api/sharing/actor_link.hpp"
-#include "config/sharing.hpp"
+#include "config/policy/sharing.hpp"
 
 namespace troupe::api {
 namespace {

@@ -1,5 +1,5 @@
 // troupe-keeper runs one server for the library and sees to it that nothing the server started
-// outlives it or the host. transports/stdio/keeper_contract.hpp says how the two talk.
+// outlives it or the host. transports/process/keeper_contract.hpp says how the two talk.
 
 #include <fcntl.h>
 #include <poll.h>

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "transports/stdio/keeper_contract.hpp"
+#include "transports/process/keeper_contract.hpp"
 
 namespace troupe::keeper {
 

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "config/formats/formats.hpp"
-#include "config/hosts/readers.hpp"
+#include "config/hosts/readers/readers.hpp"
+#include "config/hosts/troupe/format.hpp"
 #include "config/paths.hpp"
 #include "protocol/text/text.hpp"
 

@@ -1,8 +1,8 @@
 #include <map>
 
 #include "config/hosts/import.hpp"
-#include "config/sharing.hpp"
-#include "config/trust.hpp"
+#include "config/policy/sharing.hpp"
+#include "config/policy/trust.hpp"
 #include "config/values/placeholders.hpp"
 #include "protocol/text/text.hpp"
 

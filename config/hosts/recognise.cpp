@@ -1,6 +1,6 @@
 #include "config/file/read.hpp"
-#include "config/formats/formats.hpp"
 #include "config/hosts/hosts.hpp"
+#include "config/hosts/troupe/format.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::configuration {

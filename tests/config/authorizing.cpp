@@ -1,7 +1,7 @@
 #include "config/edit.hpp"
-#include "config/redact.hpp"
+#include "config/policy/trust.hpp"
 #include "config/resolve.hpp"
-#include "config/trust.hpp"
+#include "config/secrets/redact.hpp"
 #include "config/values/oauth_fields.hpp"
 #include "tests/config/fixture.hpp"
 

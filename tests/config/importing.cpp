@@ -3,11 +3,11 @@
 #include "config/file/read.hpp"
 #include "config/file/rewrite.hpp"
 #include "config/hosts/import.hpp"
-#include "config/redact.hpp"
+#include "config/policy/select.hpp"
+#include "config/policy/sharing.hpp"
+#include "config/policy/trust.hpp"
 #include "config/resolve.hpp"
-#include "config/select.hpp"
-#include "config/sharing.hpp"
-#include "config/trust.hpp"
+#include "config/secrets/redact.hpp"
 #include "tests/config/fixture.hpp"
 
 using namespace troupe;

@@ -1,4 +1,4 @@
-#include "config/redact.hpp"
+#include "config/secrets/redact.hpp"
 
 #include "tests/config/fixture.hpp"
 

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "config/file/read.hpp"
-#include "config/formats/formats.hpp"
+#include "config/hosts/troupe/format.hpp"
 #include "tests/config/fixture.hpp"
 
 using namespace troupe;

@@ -1,5 +1,5 @@
-#include "config/select.hpp"
-#include "config/trust.hpp"
+#include "config/policy/select.hpp"
+#include "config/policy/trust.hpp"
 #include "tests/config/fixture.hpp"
 
 using namespace troupe;

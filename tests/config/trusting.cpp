@@ -1,4 +1,4 @@
-#include "config/trust.hpp"
+#include "config/policy/trust.hpp"
 
 #include <set>
 

@@ -4,7 +4,7 @@ target_link_libraries(stdio-host PRIVATE troupe_transports)
 troupe_add_tests(transports
   SOURCES
     commands.cpp containers.cpp file_watcher.cpp hosts.cpp keeper.cpp outbox.cpp reactor.cpp
-    stdio_ends.cpp stdio_traffic.cpp store.cpp task_gate.cpp thread_pool.cpp waiting.cpp
+    stdio_ends.cpp stdio_traffic.cpp store.cpp task_gate.cpp thread_pool.cpp watched_fd.cpp
   SUPPORT stdio_fixture.cpp
   LIBRARIES troupe_transports
   NEEDS faulty-server stdio-host)

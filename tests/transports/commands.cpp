@@ -5,7 +5,8 @@
 #include "tests/support/process_watch.hpp"
 #include "tests/support/test.hpp"
 #include "tests/transports/stdio_fixture.hpp"
-#include "transports/command.hpp"
+#include "transports/process/command.hpp"
+#include "transports/process/find_keeper.hpp"
 
 using namespace troupe;
 

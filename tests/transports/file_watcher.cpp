@@ -1,4 +1,4 @@
-#include "transports/file_watcher.hpp"
+#include "transports/io/file_watcher.hpp"
 
 #include <atomic>
 #include <filesystem>

@@ -1,4 +1,4 @@
-#include "transports/reactor.hpp"
+#include "transports/io/reactor.hpp"
 
 #include <csignal>
 #include <future>
@@ -7,7 +7,7 @@
 
 #include "tests/support/test.hpp"
 #include "tests/transports/stdio_fixture.hpp"
-#include "transports/thread_pool.hpp"
+#include "transports/threads/thread_pool.hpp"
 
 using namespace troupe;
 using test::run_on;

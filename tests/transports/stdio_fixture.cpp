@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "tests/support/process_watch.hpp"
+#include "transports/process/find_keeper.hpp"
 
 namespace troupe::test {
 

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "tests/support/temp_dir.hpp"
-#include "transports/stdio_connector.hpp"
+#include "transports/stdio/connector.hpp"
 
 namespace troupe::test {
 

@@ -11,7 +11,8 @@
 #include <string>
 #include <string_view>
 
-#include "transports/stdio_connector.hpp"
+#include "transports/process/find_keeper.hpp"
+#include "transports/stdio/connector.hpp"
 
 using namespace troupe;
 

@@ -3,6 +3,7 @@
 
 #include "tests/support/test.hpp"
 #include "tests/transports/stdio_fixture.hpp"
+#include "transports/process/find_keeper.hpp"
 
 using namespace troupe;
 using test::call;

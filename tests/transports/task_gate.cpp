@@ -1,4 +1,4 @@
-#include "transports/task_gate.hpp"
+#include "transports/threads/task_gate.hpp"
 
 #include <string>
 #include <vector>

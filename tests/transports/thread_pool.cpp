@@ -1,4 +1,4 @@
-#include "transports/thread_pool.hpp"
+#include "transports/threads/thread_pool.hpp"
 
 #include <atomic>
 #include <future>

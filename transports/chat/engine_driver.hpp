@@ -9,7 +9,7 @@
 #include <troupe/chat_engine.hpp>
 
 #include "transports/connection.hpp"
-#include "transports/timer.hpp"
+#include "transports/io/timer.hpp"
 
 namespace troupe::transports {
 

@@ -3,7 +3,8 @@
 #include "protocol/text/text.hpp"
 #include "transports/chat/claude_driver.hpp"
 #include "transports/chat/opencode_driver.hpp"
-#include "transports/stdio_connector.hpp"
+#include "transports/process/find_keeper.hpp"
+#include "transports/stdio/connector.hpp"
 
 namespace troupe::transports {
 namespace {

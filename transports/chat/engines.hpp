@@ -8,8 +8,8 @@
 #include <troupe/chat_engine.hpp>
 
 #include "transports/connection.hpp"
+#include "transports/io/reactor.hpp"
 #include "transports/memory_budget.hpp"
-#include "transports/reactor.hpp"
 
 namespace troupe::transports {
 

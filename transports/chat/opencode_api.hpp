@@ -6,7 +6,7 @@
 #include <string>
 
 #include "transports/http/client.hpp"
-#include "transports/timer.hpp"
+#include "transports/io/timer.hpp"
 
 namespace troupe::transports {
 

@@ -6,7 +6,7 @@
 
 #include "protocol/text/text.hpp"
 #include "transports/listener/binding.hpp"
-#include "transports/stdio_connector.hpp"
+#include "transports/process/find_keeper.hpp"
 
 namespace troupe::transports {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "transports/waiting.hpp"
+#include "transports/io/watched_fd.hpp"
 
 namespace troupe::transports {
 

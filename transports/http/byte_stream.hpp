@@ -10,7 +10,7 @@
 
 #include "protocol/http/address.hpp"
 #include "transports/http/tls.hpp"
-#include "transports/waiting.hpp"
+#include "transports/io/watched_fd.hpp"
 
 namespace troupe::transports {
 

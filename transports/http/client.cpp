@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "transports/http/request_head.hpp"
-#include "transports/read_pace.hpp"
+#include "transports/io/read_pace.hpp"
 
 namespace troupe::transports {
 

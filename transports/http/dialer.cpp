@@ -8,7 +8,7 @@
 #include "protocol/time.hpp"
 #include "transports/http/request_head.hpp"
 #include "transports/http/response_parser.hpp"
-#include "transports/timer.hpp"
+#include "transports/io/timer.hpp"
 
 namespace troupe::transports {
 

@@ -7,7 +7,7 @@
 
 #include "protocol/http/fields.hpp"
 #include "transports/http/byte_stream.hpp"
-#include "transports/timer.hpp"
+#include "transports/io/timer.hpp"
 
 namespace troupe::transports {
 

@@ -10,7 +10,7 @@
 #include <system_error>
 
 #include "protocol/http/url.hpp"
-#include "transports/runtime_thread.hpp"
+#include "transports/threads/runtime_thread.hpp"
 
 namespace troupe::transports {
 namespace {

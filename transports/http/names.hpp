@@ -9,7 +9,7 @@
 #include <troupe/result.hpp>
 
 #include "protocol/http/address.hpp"
-#include "transports/reactor.hpp"
+#include "transports/io/reactor.hpp"
 
 namespace troupe::transports {
 

@@ -7,10 +7,10 @@
 #include <string_view>
 
 #include "protocol/text/spliced_text.hpp"
+#include "transports/io/watched_fd.hpp"
 #include "transports/listener/certificate.hpp"
 #include "transports/listener/moving_deadline.hpp"
 #include "transports/memory_budget.hpp"
-#include "transports/waiting.hpp"
 
 struct ssl_st;
 

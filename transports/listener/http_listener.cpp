@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-#include "transports/descriptor_limit.hpp"
+#include "transports/io/descriptor_limit.hpp"
 #include "transports/listener/http_connection.hpp"
 
 namespace troupe::transports {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "protocol/time.hpp"
-#include "transports/timer.hpp"
+#include "transports/io/timer.hpp"
 
 namespace troupe::transports {
 

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <functional>
 
-#include "transports/waiting.hpp"
+#include "transports/io/watched_fd.hpp"
 
 namespace troupe::transports {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "protocol/text/text.hpp"
-#include "transports/stdio/spawn.hpp"
+#include "transports/process/spawn.hpp"
 
 namespace troupe::transports {
 namespace {

@@ -9,12 +9,12 @@
 #include <string_view>
 
 #include "transports/connection.hpp"
-#include "transports/read_pace.hpp"
+#include "transports/io/read_pace.hpp"
+#include "transports/io/timer.hpp"
+#include "transports/process/kept_process.hpp"
 #include "transports/stdio/inbox.hpp"
-#include "transports/stdio/kept_process.hpp"
 #include "transports/stdio/outbox.hpp"
 #include "transports/stdio/pipe_width.hpp"
-#include "transports/timer.hpp"
 
 namespace troupe::transports {
 

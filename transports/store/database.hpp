@@ -41,6 +41,9 @@ class database {
   std::vector<row> run(std::string_view sql, std::initializer_list<parameter> parameters = {});
   void run_script(const char* sql);
 
+  /// Whether the path no longer leads to the file that was opened.
+  bool has_moved() const;
+
   /// Runs `work` as one write transaction.
   template <class Work>
   void transact(Work work) {

@@ -38,7 +38,8 @@ struct credential_key {
 /// block. The file is opened on first use and created on the first write.
 ///
 /// A file that is unreadable, full or of a newer schema is left untouched. That goes to
-/// `on_problem`, once; `recall` then finds nothing, and what gives a result fails.
+/// `on_problem`, once; `recall` then finds nothing, and what gives a result fails. One that is
+/// removed or replaced is let go of.
 class store {
  public:
   store(std::string path, std::function<void(const std::string&)> on_problem);
@@ -62,7 +63,7 @@ class store {
   result<void> save_credential(const credential_key& key, const std::string& record);
 
   /// For tables that have a class of their own. Unless it `writes`, `work` is skipped if there is
-  /// no file yet.
+  /// no file yet. Fails once the file that it used is gone, since row numbers were that file's.
   result<void> use(bool writes, const std::function<void(database&)>& work);
 
   /// Creates the file and its folder if need be, so that other files can go beside it.

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "actors/cluster/dispatcher/state.hpp"
-#include "config/trust.hpp"
+#include "config/policy/trust.hpp"
 
 namespace troupe::actors {
 

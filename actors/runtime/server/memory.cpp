@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "config/redact.hpp"
+#include "config/secrets/redact.hpp"
 
 namespace troupe::actors {
 namespace {

@@ -4,7 +4,7 @@
 // handshake, which needs the server. Until then it borrows any copy, or starts one whose roots are
 // undecided, and it makes no calls.
 
-#include "config/sharing.hpp"
+#include "config/policy/sharing.hpp"
 
 #include "actors/runtime/supervisor/state.hpp"
 #include "protocol/json/writer.hpp"

@@ -183,6 +183,8 @@ class driver {
 
   void settle() {
     state_.settle();
+    // CAF keeps an actor that has quit for as long as it awaits a timeout.
+    if (self_->getf(caf::abstract_actor::is_shutting_down_flag)) return;
     alarm_.set(state_.deadline(), self_->clock().now());
   }
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "actors/runtime/support/codec.hpp"
-#include "transports/task_gate.hpp"
+#include "transports/threads/task_gate.hpp"
 
 namespace troupe::actors {
 

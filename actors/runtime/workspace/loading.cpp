@@ -3,8 +3,8 @@
 #include "actors/runtime/workspace/state.hpp"
 #include "config/defaults.hpp"
 #include "config/hosts/import.hpp"
-#include "config/sharing.hpp"
-#include "config/trust.hpp"
+#include "config/policy/sharing.hpp"
+#include "config/policy/trust.hpp"
 
 namespace troupe::actors {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "config/sharing.hpp"
-#include "config/trust.hpp"
+#include "config/policy/sharing.hpp"
+#include "config/policy/trust.hpp"
 #include "protocol/lifecycle/blame.hpp"
 #include "protocol/tools/unknown.hpp"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "actors/runtime/values.hpp"
-#include "config/select.hpp"
+#include "config/policy/select.hpp"
 
 namespace troupe::actors {
 

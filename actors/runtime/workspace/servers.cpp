@@ -1,8 +1,8 @@
 // The workspace between its servers and its catalog: slots, errands, and what is announced.
 
 #include "actors/runtime/workspace/state.hpp"
-#include "config/sharing.hpp"
-#include "config/trust.hpp"
+#include "config/policy/sharing.hpp"
+#include "config/policy/trust.hpp"
 #include "protocol/text/digest.hpp"
 #include "protocol/text/text.hpp"
 

@@ -1,7 +1,7 @@
 // The workspace as one of many clients of a supervisor, which may be in another process.
 
 #include "actors/runtime/workspace/state.hpp"
-#include "config/sharing.hpp"
+#include "config/policy/sharing.hpp"
 
 namespace troupe::actors {
 

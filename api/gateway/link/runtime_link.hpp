@@ -16,7 +16,7 @@
 #include "protocol/client/call_table.hpp"
 #include "protocol/client/relay_terms.hpp"
 #include "protocol/tools/catalog.hpp"
-#include "transports/reactor.hpp"
+#include "transports/io/reactor.hpp"
 
 namespace troupe::api {
 class lane;

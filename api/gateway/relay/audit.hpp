@@ -3,8 +3,8 @@
 #include <atomic>
 
 #include "api/gateway/backend.hpp"
-#include "transports/thread_pool.hpp"
-#include "transports/timer.hpp"
+#include "transports/io/timer.hpp"
+#include "transports/threads/thread_pool.hpp"
 
 namespace troupe::serving {
 

@@ -5,7 +5,7 @@
 #include "api/gateway/backend.hpp"
 #include "api/gateway/link/runtime_link.hpp"
 #include "protocol/gateway/client_view.hpp"
-#include "transports/timer.hpp"
+#include "transports/io/timer.hpp"
 
 namespace troupe::serving {
 

@@ -10,7 +10,7 @@
 
 #include "api/serving/definition/local_server_impl.hpp"
 #include "protocol/serving/server_session.hpp"
-#include "transports/thread_pool.hpp"
+#include "transports/threads/thread_pool.hpp"
 
 namespace troupe::serving {
 

@@ -5,7 +5,7 @@
 
 #include "apps/troupe/core/session.hpp"
 #include "config/paths.hpp"
-#include "config/trust.hpp"
+#include "config/policy/trust.hpp"
 #include "protocol/tools/unknown.hpp"
 #include "transports/store/store.hpp"
 

@@ -5,7 +5,7 @@
 
 #include <troupe/config.hpp>
 
-#include "config/select.hpp"
+#include "config/policy/select.hpp"
 
 namespace troupe::cli {
 

@@ -6,7 +6,7 @@
 
 #include "apps/troupe/core/logging.hpp"
 #include "protocol/text/text.hpp"
-#include "transports/descriptor_limit.hpp"
+#include "transports/io/descriptor_limit.hpp"
 
 namespace troupe::cli {
 namespace {

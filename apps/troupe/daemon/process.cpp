@@ -12,7 +12,7 @@
 #include <system_error>
 
 #include "apps/troupe/daemon/service.hpp"
-#include "transports/descriptor_limit.hpp"
+#include "transports/io/descriptor_limit.hpp"
 
 namespace troupe::daemon {
 namespace {

@@ -12,8 +12,8 @@
 
 #include "api/chat/daemon.hpp"
 #include "config/paths.hpp"
-#include "transports/descriptor_limit.hpp"
-#include "transports/file_watcher.hpp"
+#include "transports/io/descriptor_limit.hpp"
+#include "transports/io/file_watcher.hpp"
 #include "transports/store/pin.hpp"
 #include "transports/store/schema.hpp"
 

@@ -9,8 +9,8 @@
 #include "api/sharing/sharing.hpp"
 #include "apps/troupe/daemon/guest.hpp"
 #include "transports/daemon/stream.hpp"
-#include "transports/thread_pool.hpp"
-#include "transports/timer.hpp"
+#include "transports/io/timer.hpp"
+#include "transports/threads/thread_pool.hpp"
 
 namespace troupe::daemon {
 

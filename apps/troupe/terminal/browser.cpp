@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "config/values/command_line.hpp"
-#include "transports/descriptor_limit.hpp"
-#include "transports/runtime_thread.hpp"
+#include "transports/io/descriptor_limit.hpp"
+#include "transports/threads/runtime_thread.hpp"
 
 namespace troupe::cli {
 namespace {

@@ -2,7 +2,7 @@
 #include "apps/troupe/daemon/log.hpp"
 #include "apps/troupe/terminal/style.hpp"
 #include "config/file/read.hpp"
-#include "config/sharing.hpp"
+#include "config/policy/sharing.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "tests/support/test.hpp"
 #include "transports/daemon/pulse.hpp"

@@ -5,9 +5,9 @@
 
 #include "config/editing/splice.hpp"
 #include "config/file/encoding.hpp"
-#include "config/formats/formats.hpp"
 #include "config/hosts/import.hpp"
-#include "config/redact.hpp"
+#include "config/hosts/troupe/format.hpp"
+#include "config/secrets/redact.hpp"
 #include "protocol/json/validate.hpp"
 #include "tests/fuzz/support/tools.hpp"
 #include "tests/fuzz/targets.hpp"

@@ -7,9 +7,9 @@
 
 #include "apps/troupe/commands/serving/token_file.hpp"
 #include "apps/troupe/shell/words.hpp"
-#include "config/redact.hpp"
+#include "config/secrets/credentials.hpp"
+#include "config/secrets/redact.hpp"
 #include "config/values/command_line.hpp"
-#include "config/values/credentials.hpp"
 #include "config/values/env_file.hpp"
 #include "config/values/placeholders.hpp"
 #include "config/values/variables.hpp"

@@ -14,7 +14,7 @@
 #include "protocol/http/url.hpp"
 #include "transports/http/names.hpp"
 #include "transports/http/tls.hpp"
-#include "transports/runtime_thread.hpp"
+#include "transports/threads/runtime_thread.hpp"
 
 namespace troupe::oauth {
 namespace {

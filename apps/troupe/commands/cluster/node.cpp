@@ -5,7 +5,7 @@
 #include "apps/troupe/commands/serving/operator_log.hpp"
 #include "apps/troupe/core/logging.hpp"
 #include "apps/troupe/core/session.hpp"
-#include "transports/descriptor_limit.hpp"
+#include "transports/io/descriptor_limit.hpp"
 
 namespace troupe::cli::commands {
 namespace {

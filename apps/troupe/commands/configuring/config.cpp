@@ -4,7 +4,7 @@
 #include "apps/troupe/core/session.hpp"
 #include "apps/troupe/output/entries.hpp"
 #include "apps/troupe/output/servers.hpp"
-#include "config/redact.hpp"
+#include "config/secrets/redact.hpp"
 #include "protocol/json/writer.hpp"
 
 namespace troupe::cli::commands {

@@ -6,7 +6,7 @@
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/core/session.hpp"
 #include "config/defaults.hpp"
-#include "transports/stdio_connector.hpp"
+#include "transports/process/find_keeper.hpp"
 
 namespace troupe::cli::commands {
 namespace {

@@ -8,8 +8,8 @@
 #include "config/file/read.hpp"
 #include "config/file/rewrite.hpp"
 #include "config/hosts/wrapped.hpp"
-#include "config/redact.hpp"
-#include "config/sharing.hpp"
+#include "config/policy/sharing.hpp"
+#include "config/secrets/redact.hpp"
 
 namespace troupe::cli::adoption {
 namespace {

@@ -12,7 +12,7 @@
 #include "config/values/placeholders.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
-#include "transports/descriptor_limit.hpp"
+#include "transports/io/descriptor_limit.hpp"
 
 namespace troupe::cli::diagnosis {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "apps/troupe/core/command.hpp"
 #include "apps/troupe/migration/programs.hpp"
-#include "config/redact.hpp"
+#include "config/secrets/redact.hpp"
 #include "config/values/placeholders.hpp"
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"

@@ -1,0 +1,163 @@
+#include "api/chat/engines/setup.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <future>
+
+#include "config/file/read.hpp"
+#include "config/paths.hpp"
+#include "config/resolve.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::api {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <class Map>
+typename Map::mapped_type entry_of(const Map& entries, const std::string& name) {
+  const auto found = entries.find(name);
+  return found != entries.end() ? found->second : typename Map::mapped_type{};
+}
+
+bool can_name_folder(const std::string& name) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.' || c == '@';
+  };
+  return name.size() <= 64 && !name.starts_with('.') && std::ranges::all_of(name, is_plain);
+}
+
+bool make_own_folder(const fs::path& folder) {
+  std::error_code failure;
+  if (fs::is_directory(folder, failure)) return true;
+  return make_own_folder(folder.parent_path()) &&
+         (mkdir(folder.c_str(), S_IRWXU) == 0 || fs::is_directory(folder, failure));
+}
+
+result<fs::path> folder_of(const chat_options& options, const config& configuration,
+                           const actors::services& outside) {
+  const auto store = outside.store ? outside.store->path()
+                                   : configuration::store_path(configuration.environment.value());
+  if (!store) return store.error();
+  return fs::absolute(*store).parent_path() / "accounts" / options.engine / options.account;
+}
+
+/// Runs in the account's folder, where no project can supply its code.
+result<std::string> output_of(const std::string& command, const engine_setup& setup,
+                              const config& configuration, const actors::services& outside) {
+  const auto printed = std::make_shared<std::promise<result<std::string>>>();
+  auto awaited = printed->get_future();
+  const auto& rules = configuration.settings;
+  const auto running = outside.run_command(
+      {.command = "/bin/sh",
+       .args = {"-c", command},
+       .cwd = setup.account_dir,
+       .environment = configuration.environment.value()},
+      rules.limits.command_output_bytes,
+      [printed](result<std::string> outcome) { printed->set_value(std::move(outcome)); });
+  if (rules.command_timeout.count() > 0 &&
+      awaited.wait_for(rules.command_timeout) == std::future_status::timeout)
+    return error{errc::config, "took longer than " + protocol::describe(rules.command_timeout)};
+  return awaited.get();
+}
+
+}  // namespace
+
+result<chat_options> with_defaults(chat_options options, const settings& rules,
+                                   const std::vector<std::string>& engines) {
+  if (options.account.empty()) options.account = "default";
+  if (!can_name_folder(options.account))
+    return error{errc::usage, "an account's name is up to 64 letters, digits and -_.@"};
+  const auto bound_to = entry_of(rules.accounts, options.account).engine;
+  if (options.engine.empty()) options.engine = bound_to.empty() ? "claude" : bound_to;
+  if (std::ranges::count(engines, options.engine) == 0) {
+    std::string known;
+    for (const auto& name : engines) known.append(known.empty() ? "" : ", ").append(name);
+    return error{errc::usage, "there is no engine \"" + protocol::escape_line(options.engine) +
+                                  "\"; the engines are " + known};
+  }
+  if (!bound_to.empty() && bound_to != options.engine)
+    return error{errc::usage, "the account \"" + options.account + "\" is for the engine " +
+                                  protocol::escape_line(bound_to)};
+  return options;
+}
+
+result<void> check_account(const chat_options& options, const config& configuration,
+                           const actors::services& outside) {
+  const auto& name = options.account;
+  if (name == "default" || configuration.settings.accounts.contains(name)) return {};
+  if (const auto folder = folder_of(options, configuration, outside); folder && fs::exists(*folder))
+    return {};
+  return error{errc::usage, "there is no account \"" + name + "\"; `troupe chat login --engine " +
+                                options.engine + " --account " + name + "` creates it"};
+}
+
+result<engine_setup> account_setup(const chat_options& options, const config& configuration,
+                                   const actors::services& outside) {
+  const auto& rules = configuration.settings;
+  engine_setup setup{.project_dir = configuration.project_dir,
+                     .model = options.model,
+                     .settings = entry_of(rules.engines, options.engine)};
+  if (setup.model.empty()) setup.model = setup.settings.model;
+  if (setup.settings.command.empty()) setup.settings.command = options.engine;
+  for (const auto& [name, value] : entry_of(rules.accounts, options.account).env)
+    setup.settings.env[name] = value;
+
+  const auto folder = folder_of(options, configuration, outside);
+  if (!folder) return folder.error();
+  if (!make_own_folder(*folder))
+    return error{errc::config, "cannot create the account's folder " + folder->string()};
+  setup.account_dir = *folder;
+  return setup;
+}
+
+result<std::vector<std::string>> fill_in(engine_setup& setup, const chat_options& options,
+                                         const config& configuration,
+                                         const actors::services& outside) {
+  const auto refusal = [&](const std::string& cause) {
+    return error{errc::config, "the engine " + options.engine + " with the account " +
+                                   options.account + ": " + cause};
+  };
+  const server_config entry{.name = options.engine,
+                            .command = setup.settings.command,
+                            .args = setup.settings.args,
+                            .env = setup.settings.env,
+                            .syntax = value_syntax::troupe};
+  const configuration::resolve_context context{setup.project_dir, configuration.environment.value(),
+                                               outside.lookup_variable};
+  const auto commands = configuration::commands_needed(entry, context);
+  if (!commands) return refusal(commands.error().message);
+  string_map outputs;
+  for (const auto& command : *commands) {
+    auto printed = output_of(command, setup, configuration, outside);
+    if (!printed) return refusal("a !command in its env " + printed.error().message);
+    outputs.emplace(command, std::move(*printed));
+  }
+  auto filled = configuration::resolve(entry, context, outputs);
+  if (!filled) return refusal(filled.error().message);
+  setup.settings.command = std::move(filled->command);
+  setup.settings.args = std::move(filled->args);
+  setup.environment = std::move(filled->environment);
+  return std::move(filled->secrets);
+}
+
+std::string instructions_for(const engine_setup& setup, const std::string& engine) {
+  constexpr std::uintmax_t most_bytes = 256 << 10;
+  const bool is_claude = engine == "claude";
+  std::error_code failure;
+  const bool has_agents_file = fs::exists(setup.project_dir + "/AGENTS.md", failure);
+  if (setup.settings.project_settings && (is_claude || (engine == "opencode" && has_agents_file)))
+    return {};
+  const auto project = fs::canonical(setup.project_dir, failure).string() + '/';
+  for (const auto* name : {is_claude ? "CLAUDE.md" : "", "AGENTS.md", "CLAUDE.md"}) {
+    const auto file = fs::canonical(project + name, failure);
+    // A link could send any of the user's files to the model.
+    if (!file.string().starts_with(project) || fs::file_size(file, failure) > most_bytes) continue;
+    if (auto content = configuration::read_file(file)) return std::move(content->bytes);
+  }
+  return {};
+}
+
+}  // namespace troupe::api

@@ -1,0 +1,95 @@
+#include "config/hosts/troupe/format.hpp"
+
+namespace troupe::configuration {
+namespace {
+
+/// Whether a policy field has the one value that it can have.
+bool read_policy(const field& source, const std::string& value) {
+  if (!source.value().is(value)) source.fail("must be \"" + value + "\" or be left out");
+  return source.value().is(value);
+}
+
+void read_share(const field& source, entry_draft& entry) {
+  if (source.value().is("project")) entry.share = share_mode::project;
+  if (source.value().is("global")) entry.share = share_mode::global;
+  if (source.value().is("session")) entry.share = share_mode::session;
+  if (!entry.share) source.fail(R"(must be "project", "global" or "session")");
+}
+
+void read_node(const field& source, entry_draft& entry) {
+  if (source.value().is_string()) return source.read(entry.node.emplace_back());
+  if (source.value().is_array()) source.read(entry.node);
+  if (entry.node.empty()) source.fail("must be the name of a node, or a list of names");
+}
+
+constexpr field_rule<entry_draft> entry_rules[] = {
+    {"type", read_type},
+    {"command", read_command},
+    {"args", read_args},
+    {"cwd", into<&server_config::cwd>},
+    {"env", into<&server_config::env>},
+    {"envFile", into<&server_config::env_file>},
+    {"inheritEnv", into<&server_config::inherit_env>},
+    {"envPolicy", [](const field& source,
+                     entry_draft& entry) { entry.literal_env = read_policy(source, "literal"); }},
+    {"envLiteralKeys", into<&server_config::literal_env_keys>},
+    {"url", read_url},
+    {"headers", into<&server_config::headers>},
+    {"headerPolicy",
+     [](const field& source, entry_draft& entry) {
+       entry.literal_headers = read_policy(source, "origin-locked");
+     }},
+    {"bearerTokenEnvVar", into<&server_config::bearer_token_variable>},
+    {"caFile", into<&server_config::ca_file>},
+    {"auth", [](const field& source,
+                entry_draft& entry) { entry.use_oauth = read_policy(source, "oauth"); }},
+    {"oauth", read_oauth},
+    {"enabled", read_enabled},
+    {"disabled", read_disabled},
+    {"startupTimeoutMs", into<&server_config::startup_timeout>},
+    {"toolTimeoutMs", into<&server_config::tool_timeout>},
+    {"retryIdempotent", into<&server_config::retry_idempotent>},
+    {"enabledTools", into<&server_config::enabled_tools>},
+    {"disabledTools", into<&server_config::disabled_tools>},
+    {"instructions", into<&server_config::instructions>},
+    {"deferred", into<&server_config::deferred>},
+    {"lazy", into<&server_config::lazy>},
+    {"protocol", into<&server_config::protocol>},
+    {"description", annotation},
+    {"share", read_share},
+    {"node", read_node},
+};
+
+constexpr entry_format format{value_syntax::troupe, entry_rules};
+
+bool is_closed_to_projects(const std::string& key) {
+  const auto rules = settings_fields();
+  return key != "startupTimeoutMs" && key != "toolTimeoutMs" && key != "$schema" &&
+         std::ranges::find(rules, key, &field_rule<settings>::key) != rules.end();
+}
+
+}  // namespace
+
+field_table<entry_draft> troupe_entry_fields() {
+  return entry_rules;
+}
+
+std::vector<server_config> read_troupe_file(const field& root, settings& target) {
+  auto found = read_entries(root, format);
+  for (const auto& member : found.others) read_member(member, settings_fields(), target);
+  return found.servers();
+}
+
+std::vector<server_config> read_troupe_project_file(const field& root, settings& target) {
+  auto found = read_entries(root, format);
+  for (const auto& member : found.others) {
+    if (is_closed_to_projects(member.key())) {
+      member.warn("cannot be set by a project's file and has no effect");
+    } else {
+      read_member(member, settings_fields(), target);
+    }
+  }
+  return found.servers();
+}
+
+}  // namespace troupe::configuration

@@ -1,0 +1,164 @@
+#include "config/hosts/hosts.hpp"
+#include "config/hosts/troupe/format.hpp"
+#include "config/policy/filters.hpp"
+#include "protocol/cluster/address.hpp"
+
+namespace troupe::configuration {
+namespace {
+
+constexpr field_rule<reconnect_settings> reconnect_rules[] = {
+    {"ladderMs", into<&reconnect_settings::ladder>},
+    {"burstLimit", into<&reconnect_settings::burst_limit>},
+    {"burstWindowMs", into<&reconnect_settings::burst_window>},
+    {"retryBaseMs", into<&reconnect_settings::retry_base>},
+    {"retryMaxMs", into<&reconnect_settings::retry_max>},
+    {"trialIntervalMs", into<&reconnect_settings::trial_interval>},
+    {"trialGapMs", into<&reconnect_settings::trial_gap>},
+};
+
+constexpr field_rule<limits> limits_rules[] = {
+    {"messageBytes", into<&limits::message_bytes>},
+    {"nestingDepth", into<&limits::nesting_depth>},
+    {"listItems", into<&limits::list_items>},
+    {"listPages", into<&limits::list_pages>},
+    {"pendingCalls", into<&limits::pending_calls>},
+    {"queuedBytes", into<&limits::queued_bytes>},
+    {"memoryBytes", into<&limits::memory_bytes>},
+    {"headerBytes", into<&limits::header_bytes>},
+    {"commandOutputBytes", into<&limits::command_output_bytes>},
+};
+
+void read_origins(const field& source, gateway_settings& target) {
+  source.read(target.allowed_origins);
+  for (const auto& origin : target.allowed_origins)
+    if (origin.find("://") == std::string::npos || origin.find('*') != std::string::npos)
+      source.fail(R"(can hold only whole origins, such as "https://app.example.com")");
+}
+
+constexpr field_rule<gateway_settings> gateway_rules[] = {
+    {"maxSessions", into<&gateway_settings::max_sessions>},
+    {"maxConnections", into<&gateway_settings::max_connections>},
+    {"callsPerSecond", into<&gateway_settings::calls_per_second>},
+    {"sessionTimeoutMs", into<&gateway_settings::session_timeout>},
+    {"requestTimeoutMs", into<&gateway_settings::request_timeout>},
+    {"drainTimeoutMs", into<&gateway_settings::drain_timeout>},
+    {"listWaitMs", into<&gateway_settings::list_wait>},
+    {"hideNewTools", into<&gateway_settings::hide_new_tools>},
+    {"allowedHosts", into<&gateway_settings::allowed_hosts>},
+    {"allowedOrigins", read_origins},
+};
+
+void read_gateway(const field& source, settings& target) {
+  read_members(source, gateway_fields(), target.gateway);
+}
+
+/// A gateway's clients get this limit only if somebody has asked for it.
+void read_tool_timeout(const field& source, settings& target) {
+  source.read(target.tool_timeout);
+  target.relayed_tool_timeout = target.tool_timeout;
+}
+
+void read_filters(const field& source, settings& target) {
+  source.read(target.filters);
+  for (const auto& name : target.filters)
+    if (name != browser_filter && name != exa_filter)
+      source.fail(R"(can hold only "browser" and "exa")");
+}
+
+void read_imports(const field& source, settings& target) {
+  source.read(target.imports);
+  if (const auto found = hosts_named(target.imports); !found)
+    source.fail("has an " + found.error().message);
+}
+
+void read_reconnect(const field& source, settings& target) {
+  read_members(source, reconnect_fields(), target.reconnect);
+}
+
+void read_limits(const field& source, settings& target) {
+  read_members(source, limits_fields(), target.limits);
+}
+
+/// A zero would not mean "no limit" here, but that nothing can run.
+template <auto Member>
+void read_positive(const field& source, cluster_settings& target) {
+  source.read(target.*Member);
+  if ((target.*Member).count() == 0) source.fail("must be above 0");
+}
+
+constexpr field_rule<cluster_settings> cluster_rules[] = {
+    {"leaseMs", read_positive<&cluster_settings::lease>},
+    {"peerTimeoutMs", read_positive<&cluster_settings::peer_timeout>},
+    {"drainTimeoutMs", into<&cluster_settings::drain_timeout>},
+};
+
+void read_cluster(const field& source, settings& target) {
+  read_members(source, cluster_fields(), target.cluster);
+}
+
+void read_nodes(const field& source, settings& target) {
+  for (const auto& node : source.members()) {
+    std::string address;
+    node.read(address);
+    const auto parts = protocol::split_address(address);
+    if (!protocol::is_member_name(node.key())) node.fail(protocol::member_name_rule);
+    if (!parts || parts->port == 0) node.fail("must be HOST:PORT, such as 10.0.0.2:7401");
+    for (const auto& [name, taken] : target.nodes)
+      if (taken == address && name != node.key()) node.fail("has the address of another node");
+    target.nodes[node.key()] = address;
+  }
+}
+
+constexpr field_rule<settings> settings_rules[] = {
+    {"$schema", annotation},
+    // Read with the entries, and listed here to be suggested for a misspelling.
+    {servers_key, annotation},
+    {"startupWindowMs", into<&settings::startup_window>},
+    {"startupTimeoutMs", into<&settings::startup_timeout>},
+    {"firstLaunchTimeoutMs", into<&settings::first_launch_timeout>},
+    {"probeTimeoutMs", into<&settings::probe_timeout>},
+    {"connectTimeoutMs", into<&settings::connect_timeout>},
+    {"toolTimeoutMs", read_tool_timeout},
+    {"maxToolTimeoutMs", into<&settings::max_tool_timeout>},
+    {"refreshWaitMs", into<&settings::refresh_wait>},
+    {"shutdownGraceMs", into<&settings::shutdown_grace>},
+    {"watchDebounceMs", into<&settings::watch_debounce>},
+    {"commandTimeoutMs", into<&settings::command_timeout>},
+    {"toolCacheLifetimeMs", into<&settings::tool_cache_lifetime>},
+    {"lingerMs", into<&settings::linger>},
+    {"enableProjectConfig", into<&settings::project_config>},
+    {"resourceNotifications", into<&settings::resource_notifications>},
+    {"filters", read_filters},
+    {"reconnect", read_reconnect},
+    {"limits", read_limits},
+    {"engines", read_engines},
+    {"accounts", read_accounts},
+    {"import", read_imports},
+    {"nodes", read_nodes},
+    {"cluster", read_cluster},
+    {"gateway", read_gateway},
+};
+
+}  // namespace
+
+field_table<settings> settings_fields() {
+  return settings_rules;
+}
+
+field_table<reconnect_settings> reconnect_fields() {
+  return reconnect_rules;
+}
+
+field_table<gateway_settings> gateway_fields() {
+  return gateway_rules;
+}
+
+field_table<cluster_settings> cluster_fields() {
+  return cluster_rules;
+}
+
+field_table<limits> limits_fields() {
+  return limits_rules;
+}
+
+}  // namespace troupe::configuration

@@ -1,0 +1,112 @@
+#include "transports/process/command.hpp"
+
+#include <array>
+#include <cerrno>
+#include <stdexcept>
+#include <utility>
+
+#include "protocol/text/text.hpp"
+#include "transports/process/kept_process.hpp"
+#include "transports/process/spawn.hpp"
+
+namespace troupe::transports {
+namespace {
+
+/// Lives on the reactor's thread until its processes are gone.
+class command_run : public std::enable_shared_from_this<command_run> {
+ public:
+  command_run(std::size_t max_bytes, command_handlers handlers)
+      : max_bytes_(max_bytes), handlers_(std::move(handlers)) {}
+
+  void start(reactor& io, const std::string& keeper, const protocol::launch& program) {
+    constexpr std::chrono::milliseconds grace{200};
+    const auto self = shared_from_this();
+    try {
+      // Such as the gpg-agent that `pass` starts, which remembers the passphrase.
+      auto spawned = spawn_keeper(keeper, program, grace, daemons::spare);
+      const auto process = std::make_shared<kept_process>(
+          spawned.pid, program,
+          kept_process::handlers{[self](const connection_end& how) { self->on_exit(how); },
+                                 [self] { self->on_gone(); }});
+      process_ = process;
+      process->watch(io, std::move(spawned.control));
+      if (!handlers_.on_done) return;
+      output_.open(io, std::move(spawned.output));
+      errors_.open(io, std::move(spawned.errors));
+    } catch (const std::runtime_error& failure) {
+      finish(error{errc::config, std::string{"could not be started: "} + failure.what()});
+      if (process_.expired()) on_gone();
+      return;
+    }
+    follow(output_);
+    follow(errors_);
+  }
+
+  void stop() {
+    handlers_.on_done = nullptr;
+    // First, or a death by SIGPIPE could pass for the command's own exit.
+    if (const auto process = process_.lock()) process->stop();
+    output_.close();
+    errors_.close();
+  }
+
+ private:
+  void follow(watched_fd& pipe) {
+    pipe.when(watched_fd::event::readable, [self = shared_from_this(), &pipe] {
+      self->read_from(pipe);
+      if (pipe) self->follow(pipe);
+    });
+  }
+
+  /// Returns whether there was anything.
+  bool read_from(watched_fd& pipe) {
+    std::array<char, 16384> buffer{};
+    const auto size = read(pipe.get(), buffer.data(), buffer.size());
+    if (size == 0 || (size < 0 && errno != EAGAIN)) pipe.close();
+    if (size > 0 && &pipe == &output_) printed_.append(buffer.data(), size);
+    if (printed_.size() > max_bytes_)
+      finish(error{errc::limit,
+                   "printed more than the limit of " + protocol::describe_bytes(max_bytes_)});
+    return size > 0;
+  }
+
+  void on_exit(const connection_end& how) {
+    while (output_ && read_from(output_)) {
+    }
+    if (how.cause == "exited with status 0")
+      finish(std::move(printed_));
+    else
+      finish(error{errc::config, how.cause});
+  }
+
+  void finish(result<std::string> outcome) {
+    const auto on_done = std::move(handlers_.on_done);
+    stop();
+    if (on_done) on_done(std::move(outcome));
+  }
+
+  void on_gone() {
+    stop();
+    if (const auto notify = std::exchange(handlers_.on_gone, nullptr)) notify();
+  }
+
+  const std::size_t max_bytes_;
+  command_handlers handlers_;
+  std::weak_ptr<kept_process> process_;
+  watched_fd output_;
+  watched_fd errors_;
+  std::string printed_;
+};
+
+}  // namespace
+
+std::shared_ptr<void> run_command(reactor& io, std::string keeper, protocol::launch program,
+                                  std::size_t max_bytes, command_handlers handlers) {
+  const auto run = std::make_shared<command_run>(max_bytes, std::move(handlers));
+  io.post([run, &io, keeper = std::move(keeper), program = std::move(program)] {
+    run->start(io, keeper, program);
+  });
+  return {run.get(), [run, &io](void*) { io.post([run] { run->stop(); }); }};
+}
+
+}  // namespace troupe::transports

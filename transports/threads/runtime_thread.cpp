@@ -1,0 +1,47 @@
+#include "transports/threads/runtime_thread.hpp"
+
+#include <pthread.h>
+
+#include <csignal>
+#include <utility>
+
+#include "transports/threads/thread_pool.hpp"
+
+namespace troupe::transports {
+namespace {
+
+thread_local bool is_runtime_thread = false;
+
+class signals_blocked {
+ public:
+  signals_blocked() {
+    sigset_t all;
+    sigfillset(&all);
+    // A fault kills the process even when blocked, but then without the host's crash report.
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
+    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  }
+  ~signals_blocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  signals_blocked(const signals_blocked&) = delete;
+  signals_blocked& operator=(const signals_blocked&) = delete;
+
+ private:
+  sigset_t before_{};
+};
+
+}  // namespace
+
+std::thread start_runtime_thread(const char* name, std::function<void()> body) {
+  const signals_blocked inherited_by_the_thread;
+  return std::thread{[name, body = std::move(body)] {
+    is_runtime_thread = true;
+    pthread_setname_np(pthread_self(), name);
+    body();
+  }};
+}
+
+bool on_runtime_thread() {
+  return is_runtime_thread;
+}
+
+}  // namespace troupe::transports
