@@ -6,7 +6,10 @@ add_subdirectory(daemon)
 
 troupe_add_layer(troupe_commands
   SOURCES
-    commands/call.cpp
+    commands/calling/call.cpp
+    commands/calling/prompts.cpp
+    commands/calling/resources.cpp
+    commands/calling/tools.cpp
     commands/cluster/cluster.cpp
     commands/cluster/node.cpp
     commands/commands.cpp
@@ -17,39 +20,29 @@ troupe_add_layer(troupe_commands
     commands/configuring/reload.cpp
     commands/configuring/trust.cpp
     commands/daemon/attach.cpp
-    commands/daemon/chat_source.cpp
     commands/daemon/daemon.cpp
     commands/demo.cpp
     commands/help.cpp
     commands/in_shell/events.cpp
     commands/in_shell/scope.cpp
     commands/in_shell/status.cpp
-    commands/list.cpp
-    commands/login.cpp
-    commands/logs.cpp
-    commands/prompts.cpp
-    commands/reconnect.cpp
-    commands/resources.cpp
+    commands/servers/list.cpp
+    commands/servers/login.cpp
+    commands/servers/logs.cpp
+    commands/servers/reconnect.cpp
     commands/serving/operator_log.cpp
     commands/serving/serve.cpp
     commands/serving/token_file.cpp
     commands/shell.cpp
-    commands/tools.cpp
-    core/command.cpp
-    core/copies.cpp
-    core/daemon_client.cpp
-    core/dispatch.cpp
-    core/entries.cpp
-    core/help.cpp
-    core/logging.cpp
-    core/parser.cpp
-    core/scope_set.cpp
-    core/session.cpp
     demo/cluster_tour.cpp
     demo/node_process.cpp
     demo/servers.cpp
     demo/stage.cpp
     demo/tour.cpp
+    dispatch.cpp
+    editing/completion.cpp
+    editing/history_file.cpp
+    editing/line_editor.cpp
     output/content.cpp
     output/entries.cpp
     output/failure.cpp
@@ -60,12 +53,18 @@ troupe_add_layer(troupe_commands
     questions/interviewer.cpp
     schema/arguments.cpp
     schema/schema.cpp
-    shell/completion.cpp
+    session/copies.cpp
+    session/daemon_client.cpp
+    session/entries.cpp
+    session/logging.cpp
+    session/scope_set.cpp
+    session/session.cpp
     shell/event_log.cpp
-    shell/history_file.cpp
-    shell/line_editor.cpp
     shell/shell.cpp
-    shell/words.cpp
+    syntax/command.cpp
+    syntax/help.cpp
+    syntax/parser.cpp
+    syntax/words.cpp
     terminal/browser.cpp
     terminal/console.cpp
     terminal/event_loop.cpp

@@ -1,7 +1,7 @@
 #include <cstdio>
 #include <exception>
 
-#include "apps/troupe/core/dispatch.hpp"
+#include "apps/troupe/dispatch.hpp"
 
 int main(int argc, char** argv) {
   try {

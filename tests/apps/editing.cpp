@@ -1,5 +1,5 @@
-#include "apps/troupe/shell/completion.hpp"
-#include "apps/troupe/shell/history_file.hpp"
+#include "apps/troupe/editing/completion.hpp"
+#include "apps/troupe/editing/history_file.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "tests/support/test.hpp"
 

@@ -1,8 +1,8 @@
 #include <rapidcheck.h>
 
-#include "apps/troupe/core/help.hpp"
-#include "apps/troupe/core/parser.hpp"
-#include "apps/troupe/shell/words.hpp"
+#include "apps/troupe/syntax/help.hpp"
+#include "apps/troupe/syntax/parser.hpp"
+#include "apps/troupe/syntax/words.hpp"
 #include "tests/support/test.hpp"
 
 using namespace troupe;

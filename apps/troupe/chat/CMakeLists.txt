@@ -2,15 +2,16 @@
 troupe_add_layer(troupe_chat_command
   SOURCES
     command.cpp
-    dialogue.cpp
-    feed.cpp
-    follower.cpp
     input.cpp
     manage.cpp
     replay.cpp
+    source.cpp
     talk.cpp
-    transcript.cpp
-    wording.cpp
+    watching/dialogue.cpp
+    watching/feed.cpp
+    watching/follower.cpp
+    watching/transcript.cpp
+    watching/wording.cpp
   PUBLIC troupe_commands
   PRIVATE troupe_chat_protocol troupe_chats troupe_config)
 target_link_libraries(troupe_commands PRIVATE troupe_chat_command)

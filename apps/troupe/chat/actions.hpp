@@ -5,7 +5,7 @@
 
 #include <troupe/chat.hpp>
 
-#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/session/session.hpp"
 
 /// The forms of `troupe chat`.
 namespace troupe::cli::chatting {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "apps/troupe/chat/actions.hpp"
+#include "apps/troupe/chat/source.hpp"
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/commands/daemon/chat_source.hpp"
 
 namespace troupe::cli {
 namespace chatting {

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/session/session.hpp"
 #include "config/file/read.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/text/utf8.hpp"

@@ -4,7 +4,7 @@
 
 #include "apps/troupe/chat/actions.hpp"
 #include "apps/troupe/chat/input.hpp"
-#include "apps/troupe/chat/transcript.hpp"
+#include "apps/troupe/chat/watching/transcript.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "protocol/text/text.hpp"
 

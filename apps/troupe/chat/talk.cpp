@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "apps/troupe/chat/actions.hpp"
-#include "apps/troupe/chat/follower.hpp"
 #include "apps/troupe/chat/input.hpp"
+#include "apps/troupe/chat/watching/follower.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "protocol/chat/records.hpp"
 #include "protocol/text/text.hpp"

@@ -1,23 +1,26 @@
 #pragma once
 
-#include "apps/troupe/core/command.hpp"
+#include "apps/troupe/syntax/command.hpp"
 
 /// A new command is a file here, a line below and a line in `all_commands`.
 namespace troupe::cli::commands {
 
+// servers/
 command list();
-command status();
-command wait();
+command reconnect();
+command logs();
+command login();
+command logout();
+
+// calling/
 command tools();
 command call();
 command resources();
 command read();
 command prompts();
 command prompt();
-command reconnect();
-command logs();
-command login();
-command logout();
+
+// configuring/
 command add();
 command remove();
 command enable();
@@ -25,24 +28,33 @@ command disable();
 command reload();
 command config();
 command trust();
-/// These two are in `migration/`.
-command adopt();
-command doctor();
+
+// in_shell/
+command status();
+command wait();
 command scope();
 command events();
-command complete();
-command chat();
+
+// serving/, daemon/ and cluster/
 command serve();
-command cluster_control();
-command node();
-command shell();
 command attach();
 command daemon_control();
 command daemon_process();
+command cluster_control();
+command node();
+
+// This folder
+command shell();
+command exit();
 command demo();
 command demo_server();
 command help();
-command exit();
+command complete();
+
+// ../migration/ and ../chat/
+command adopt();
+command doctor();
+command chat();
 
 /// Unless one runs. Prints nothing.
 result<void> start_daemon(session& current);

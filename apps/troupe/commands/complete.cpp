@@ -1,9 +1,9 @@
 #include <filesystem>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/core/session.hpp"
-#include "apps/troupe/shell/completion.hpp"
-#include "apps/troupe/shell/words.hpp"
+#include "apps/troupe/editing/completion.hpp"
+#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/syntax/words.hpp"
 
 namespace troupe::cli::commands {
 namespace {

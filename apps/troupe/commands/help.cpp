@@ -1,7 +1,7 @@
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/core/dispatch.hpp"
-#include "apps/troupe/core/parser.hpp"
+#include "apps/troupe/dispatch.hpp"
+#include "apps/troupe/syntax/parser.hpp"
 
 namespace troupe::cli::commands {
 namespace {

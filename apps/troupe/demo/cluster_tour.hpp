@@ -3,8 +3,8 @@
 #include <map>
 #include <string>
 
-#include "apps/troupe/core/session.hpp"
 #include "apps/troupe/demo/node_process.hpp"
+#include "apps/troupe/session/session.hpp"
 
 namespace troupe::cli {
 

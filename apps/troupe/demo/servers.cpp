@@ -12,7 +12,7 @@
 
 #include <troupe/local_server.hpp>
 
-#include "apps/troupe/core/command.hpp"
+#include "apps/troupe/syntax/command.hpp"
 #include "protocol/json/view.hpp"
 
 namespace troupe::cli {

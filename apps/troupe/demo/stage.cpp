@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "apps/troupe/core/dispatch.hpp"
+#include "apps/troupe/dispatch.hpp"
 
 namespace troupe::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/session/session.hpp"
 
 namespace troupe::cli {
 

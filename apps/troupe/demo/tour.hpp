@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/session/session.hpp"
 
 namespace troupe::cli {
 

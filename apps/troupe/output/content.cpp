@@ -8,7 +8,7 @@
 
 #include <openssl/evp.h>
 
-#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/session/session.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/text/text.hpp"
 

@@ -1,6 +1,6 @@
 #include "apps/troupe/output/entries.hpp"
 
-#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/session/session.hpp"
 #include "config/values/oauth_fields.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/json/writer.hpp"

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "apps/troupe/core/entries.hpp"
+#include "apps/troupe/session/entries.hpp"
 #include "apps/troupe/terminal/style.hpp"
 
 namespace troupe::cli {

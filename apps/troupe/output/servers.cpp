@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/session/session.hpp"
 #include "config/hosts/import.hpp"
 #include "config/paths.hpp"
 #include "protocol/json/writer.hpp"

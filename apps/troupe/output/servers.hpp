@@ -5,7 +5,7 @@
 
 #include <troupe/status.hpp>
 
-#include "apps/troupe/core/copies.hpp"
+#include "apps/troupe/session/copies.hpp"
 #include "apps/troupe/terminal/style.hpp"
 
 namespace troupe::cli {

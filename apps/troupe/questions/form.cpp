@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <sstream>
 
-#include "apps/troupe/core/command.hpp"
 #include "apps/troupe/schema/arguments.hpp"
+#include "apps/troupe/syntax/command.hpp"
 #include "apps/troupe/terminal/style.hpp"
 #include "protocol/text/text.hpp"
 

@@ -3,8 +3,8 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "apps/troupe/editing/line_editor.hpp"
 #include "apps/troupe/questions/form.hpp"
-#include "apps/troupe/shell/line_editor.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 

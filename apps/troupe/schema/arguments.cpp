@@ -9,7 +9,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "apps/troupe/core/command.hpp"
+#include "apps/troupe/syntax/command.hpp"
 #include "apps/troupe/terminal/style.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"

@@ -6,11 +6,11 @@
 #include <cerrno>
 #include <utility>
 
-#include "apps/troupe/core/dispatch.hpp"
+#include "apps/troupe/dispatch.hpp"
+#include "apps/troupe/editing/line_editor.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/shell/event_log.hpp"
-#include "apps/troupe/shell/line_editor.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli {

@@ -4,8 +4,8 @@
 #include <set>
 #include <string>
 
-#include "apps/troupe/core/session.hpp"
-#include "apps/troupe/shell/history_file.hpp"
+#include "apps/troupe/editing/history_file.hpp"
+#include "apps/troupe/session/session.hpp"
 
 namespace troupe::cli {
 

@@ -5,7 +5,7 @@
 #include <troupe/result.hpp>
 
 #include "apps/troupe/schema/schema.hpp"
-#include "apps/troupe/shell/words.hpp"
+#include "apps/troupe/syntax/words.hpp"
 #include "apps/troupe/terminal/style.hpp"
 #include "protocol/json/writer.hpp"
 

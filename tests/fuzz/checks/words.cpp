@@ -6,7 +6,7 @@
 #include <set>
 
 #include "apps/troupe/commands/serving/token_file.hpp"
-#include "apps/troupe/shell/words.hpp"
+#include "apps/troupe/syntax/words.hpp"
 #include "config/secrets/credentials.hpp"
 #include "config/secrets/redact.hpp"
 #include "config/values/command_line.hpp"

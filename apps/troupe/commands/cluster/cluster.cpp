@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/core/session.hpp"
 #include "apps/troupe/output/entries.hpp"
+#include "apps/troupe/session/session.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 

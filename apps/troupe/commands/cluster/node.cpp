@@ -3,8 +3,8 @@
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/commands/serving/chat_drain.hpp"
 #include "apps/troupe/commands/serving/operator_log.hpp"
-#include "apps/troupe/core/logging.hpp"
-#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/session/logging.hpp"
+#include "apps/troupe/session/session.hpp"
 #include "transports/io/descriptor_limit.hpp"
 
 namespace troupe::cli::commands {

@@ -1,8 +1,8 @@
 #include <filesystem>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/core/session.hpp"
 #include "apps/troupe/output/entries.hpp"
+#include "apps/troupe/session/session.hpp"
 #include "config/defaults.hpp"
 #include "config/edit.hpp"
 #include "config/file/rewrite.hpp"

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/core/session.hpp"
 #include "apps/troupe/output/entries.hpp"
 #include "apps/troupe/output/servers.hpp"
+#include "apps/troupe/session/session.hpp"
 #include "config/secrets/redact.hpp"
 #include "protocol/json/writer.hpp"
 

@@ -1,7 +1,7 @@
 #include "config/edit.hpp"
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/core/session.hpp"
 #include "apps/troupe/output/entries.hpp"
+#include "apps/troupe/session/session.hpp"
 #include "config/file/rewrite.hpp"
 #include "protocol/text/text.hpp"
 

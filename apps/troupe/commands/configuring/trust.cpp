@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/core/session.hpp"
 #include "apps/troupe/output/entries.hpp"
+#include "apps/troupe/session/session.hpp"
 
 namespace troupe::cli::commands {
 namespace {

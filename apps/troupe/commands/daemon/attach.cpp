@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/session/session.hpp"
 #include "config/defaults.hpp"
 #include "transports/process/find_keeper.hpp"
 

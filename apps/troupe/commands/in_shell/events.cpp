@@ -1,5 +1,5 @@
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/session/session.hpp"
 #include "apps/troupe/shell/event_log.hpp"
 #include "protocol/json/writer.hpp"
 

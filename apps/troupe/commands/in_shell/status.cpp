@@ -1,7 +1,7 @@
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/core/session.hpp"
 #include "apps/troupe/output/servers.hpp"
+#include "apps/troupe/session/session.hpp"
 
 namespace troupe::cli::commands {
 namespace {

@@ -9,8 +9,8 @@
 #include "apps/troupe/commands/serving/chat_drain.hpp"
 #include "apps/troupe/commands/serving/operator_log.hpp"
 #include "apps/troupe/commands/serving/token_file.hpp"
-#include "apps/troupe/core/logging.hpp"
-#include "apps/troupe/core/session.hpp"
+#include "apps/troupe/session/logging.hpp"
+#include "apps/troupe/session/session.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli::commands {

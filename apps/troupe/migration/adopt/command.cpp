@@ -6,11 +6,11 @@
 #include <set>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/core/session.hpp"
 #include "apps/troupe/migration/adopt/git.hpp"
 #include "apps/troupe/migration/adopt/report.hpp"
 #include "apps/troupe/migration/programs.hpp"
 #include "apps/troupe/output/failure.hpp"
+#include "apps/troupe/session/session.hpp"
 #include "config/defaults.hpp"
 #include "config/paths.hpp"
 #include "protocol/text/text.hpp"

@@ -4,10 +4,10 @@
 #include <mutex>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/core/session.hpp"
 #include "apps/troupe/migration/doctor/findings.hpp"
 #include "apps/troupe/output/entries.hpp"
 #include "apps/troupe/output/servers.hpp"
+#include "apps/troupe/session/session.hpp"
 #include "config/hosts/import.hpp"
 #include "config/values/placeholders.hpp"
 #include "protocol/json/writer.hpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "apps/troupe/core/command.hpp"
 #include "apps/troupe/migration/programs.hpp"
+#include "apps/troupe/syntax/command.hpp"
 #include "config/secrets/redact.hpp"
 #include "config/values/placeholders.hpp"
 #include "protocol/text/ascii.hpp"

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <map>
 
-#include "apps/troupe/core/command.hpp"
 #include "apps/troupe/migration/doctor/findings.hpp"
+#include "apps/troupe/syntax/command.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+
+#include <troupe/chat.hpp>
+
+#include "apps/troupe/editing/line_editor.hpp"
+
+namespace troupe::cli {
+
+/// Everything that a chat asks of the person at the terminal.
+class chat_dialogue {
+ public:
+  using condition = std::function<bool()>;
+
+  chat_dialogue(event_loop& loop, console& screen)
+      : loop_(loop), screen_(screen), editor_(loop, screen) {}
+
+  /// Lines that were pasted together, or that end in a backslash, are one prompt. Empty after
+  /// Ctrl-C, and if `has_news` while nothing is typed; none after Ctrl-D or SIGTERM.
+  std::optional<std::string> read_prompt(const condition& has_news);
+
+  /// None after a signal or a hang-up, and once `is_moot`. Ctrl-D declines.
+  std::optional<chat_answer> answer(const chat_request& request, const condition& is_moot);
+
+  /// Reading shows this before SIGHUP does, and it looks like Ctrl-D.
+  static bool has_hung_up();
+
+ private:
+  std::optional<chat_answer> ask_permission(const chat_request& request, const condition& is_moot);
+  std::optional<chat_answer> ask_questions(const chat_request& request, const condition& is_moot);
+
+  event_loop& loop_;
+  console& screen_;
+  line_editor editor_;
+  /// The tools, each with the kind of permission, for which the answer was `always`.
+  std::set<std::string> always_;
+  bool input_ended_ = false;
+};
+
+}  // namespace troupe::cli

@@ -1,0 +1,171 @@
+#include "apps/troupe/chat/watching/follower.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "apps/troupe/output/failure.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::cli {
+namespace {
+
+transcript::outlets outlets_of(console& screen) {
+  return {.text = [&screen](std::string_view text) { screen.print(text); },
+          .failure =
+              [&screen](const error& why) { screen.note(failure_text(why, screen.err_style())); },
+          .look = [&screen] { return screen.out_style(); }};
+}
+
+}  // namespace
+
+result<std::uint64_t> send_prompt(session& current, const chat& target, chat_prompt prompt) {
+  const auto sending = target.send(std::move(prompt));
+  sending.then([&loop = current.loop](const auto&) { loop.wake(); });
+  const auto waited = current.wait_until([&] { return sending.ready(); }, [] { return "sending"; });
+  if (waited || sending.wait_for(std::chrono::seconds{5})) return sending.get();
+  return error{errc::cancelled, "gave up on sending the prompt", delivery::may_have_run};
+}
+
+chat_follower::chat_follower(session& current, const chat& followed, const chat_info& known,
+                             std::uint64_t first_turn)
+    : current_(current),
+      chat_(followed),
+      first_turn_(first_turn),
+      history_end_(known.last_sequence),
+      was_busy_(known.state != chat_state::idle),
+      transcript_(outlets_of(current.screen)),
+      feed_(current.loop, followed, first_turn > known.turns ? known.last_sequence : 0) {
+  if (current.is_interactive()) dialogue_.emplace(current.loop, current.screen);
+}
+
+result<std::uint64_t> chat_follower::send(chat_prompt prompt) {
+  const auto turn = send_prompt(current_, chat_, std::move(prompt));
+  if (!turn) return turn.error();
+  own_turns_.insert(*turn);
+  // A script takes the first result that it reads for its own.
+  if (!dialogue_) first_turn_ = *turn;
+  return *turn;
+}
+
+result<int> chat_follower::follow(std::uint64_t turn) {
+  awaited_turn_ = turn;
+  const auto is_over = [&] {
+    return ended_turn_ >= turn && (!dialogue_ || ended_turn_ >= latest_turn_);
+  };
+  result<void> going;
+  for (bool has_looked = false; going && !(has_looked && is_over()); has_looked = true) {
+    if (current_.screen.out_failure() != 0) return 1;
+    if (current_.loop.interrupted()) {
+      going = on_signal();
+    } else if (const auto event = feed_.take()) {
+      take(*event);
+    } else if (const auto end = feed_.end()) {
+      going = *end;
+    } else if (!requests_.empty() && sequence_ >= history_end_ && !cancelling_) {
+      const auto open = requests_.front();
+      requests_.erase(requests_.begin());
+      going = attend_to(open);
+    } else if (!is_over()) {
+      wait_for_news();
+    }
+  }
+  transcript_.end_line();
+  cancelling_ = false;
+  return going ? result<int>{status_} : going.error();
+}
+
+std::optional<std::string> chat_follower::read_prompt() {
+  if (!dialogue_) return std::nullopt;
+  if (feed_.has_news()) return "";
+  return dialogue_->read_prompt([this] { return feed_.has_news(); });
+}
+
+void chat_follower::take(const chat_event& event) {
+  const auto& body = event.message.body;
+  const bool is_prompt = event.turn > latest_turn_ && std::holds_alternative<user_message>(body);
+  sequence_ = event.sequence;
+  latest_turn_ = event.turn;
+  if (const auto* asked = std::get_if<chat_request>(&body)) {
+    requests_.push_back({event.turn, *asked});
+  } else if (const auto* closed = std::get_if<request_closed>(&body)) {
+    std::erase_if(requests_, [&](const auto& open) { return open.request.id == closed->id; });
+  } else if (const auto* result = std::get_if<turn_result>(&body)) {
+    ended_turn_ = event.turn;
+    if (event.turn >= awaited_turn_) cancelling_ = false;
+    if (event.turn == awaited_turn_) status_ = result->is_error ? exit_status(result->code) : 0;
+  }
+  if (event.turn < first_turn_) return;
+  if (current_.json)
+    current_.screen.print_json(to_json(event.message).text());
+  else if (!is_prompt || !own_turns_.contains(event.turn))
+    transcript_.show(event.message);
+}
+
+error chat_follower::left() const {
+  return {errc::cancelled, "left chat " + chat_.id() + " before its turn ended"};
+}
+
+result<void> chat_follower::on_signal() {
+  current_.loop.clear_interrupt();
+  const bool only_watches = !dialogue_ && own_turns_.empty();
+  if (current_.loop.interrupted() || only_watches || std::exchange(cancelling_, true))
+    return left();
+  // Cancelling would end somebody else's turn, which this process does not even show.
+  if (!dialogue_ && was_busy_ && latest_turn_ < first_turn_)
+    return error{
+        errc::cancelled,
+        "the prompt still waits behind another turn; to end both, run: troupe chat cancel " +
+            chat_.id()};
+  // The terminal has echoed ^C.
+  if (transcript_.is_mid_line())
+    transcript_.end_line();
+  else if (current_.screen.err_style().redraw)
+    current_.screen.note("\r\x1b[K");
+  // Its outcome is the turn's result.
+  chat_.cancel();
+  current_.questions.cancel_all();
+  return {};
+}
+
+result<void> chat_follower::attend_to(const open_request& open) {
+  const auto& request = open.request;
+  transcript_.end_line();
+  std::optional<chat_answer> answer;
+  if (dialogue_) {
+    current_.screen.clear_activity();
+    answer = dialogue_->answer(request, [&] { return feed_.will_close(request.id); });
+    if (!answer && chat_dialogue::has_hung_up()) return left();
+  } else if (own_turns_.contains(open.turn)) {
+    answer = chat_answer{.message = "Denied, because nobody is at a terminal to answer."};
+    current_.screen.warn("denied " + request.tool_name +
+                         ", because nobody is at a terminal to answer; with --detach a chat waits "
+                         "for `troupe chat attach`");
+  } else {
+    current_.screen.note("The chat waits for an answer about " +
+                         protocol::escape_line(request.tool_name) +
+                         ". In a terminal, run: troupe chat attach " + chat_.id() + '\n');
+  }
+  if (!answer) return {};
+  const auto sent =
+      current_.await(chat_.answer(request.id, std::move(*answer)), [] { return "answering"; });
+  if (sent || sent.error().code == errc::cancelled) return {};
+  // Somebody else was quicker.
+  if (sent.error().code != errc::usage) return sent.error();
+  current_.screen.warn(sent.error().message);
+  return {};
+}
+
+void chat_follower::wait_for_news() {
+  // A spinner or a log line would tear the text apart.
+  if (transcript_.is_mid_line()) {
+    current_.loop.wait(current_.daemon.check_pulse(current_));
+    return;
+  }
+  current_.wait_until([this] { return feed_.has_news(); },
+                      [this]() -> std::string {
+                        if (cancelling_) return "cancelling; Ctrl-C again leaves";
+                        return current_.json ? "running the turn" : transcript_.activity();
+                      });
+}
+
+}  // namespace troupe::cli

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "apps/troupe/chat/watching/dialogue.hpp"
+#include "apps/troupe/chat/watching/feed.hpp"
+#include "apps/troupe/chat/watching/transcript.hpp"
+#include "apps/troupe/session/session.hpp"
+
+namespace troupe::cli {
+
+/// Gives the turn's number. A prompt cannot be called back, so a signal stays for the caller.
+result<std::uint64_t> send_prompt(session& current, const chat& target, chat_prompt prompt);
+
+/// Prints a chat's turns as they happen, has their requests answered, and turns Ctrl-C into a
+/// cancellation. Without a terminal it acts only on the turns that it has sent itself.
+class chat_follower {
+ public:
+  /// `known` is from just before. Turns before `first_turn` are not printed.
+  chat_follower(session& current, const chat& followed, const chat_info& known,
+                std::uint64_t first_turn);
+
+  /// Gives the turn's number. The transcript does not repeat the prompt.
+  result<std::uint64_t> send(chat_prompt prompt);
+
+  /// Until that turn and any that has begun since are over. Returns the exit status for it. An
+  /// error means that the chat goes on, if it can, without this process.
+  result<int> follow(std::uint64_t turn);
+
+  /// Requires a terminal. As `chat_dialogue::read_prompt`; empty if the chat has news meanwhile.
+  std::optional<std::string> read_prompt();
+
+ private:
+  struct open_request {
+    std::uint64_t turn;
+    chat_request request;
+  };
+
+  void take(const chat_event& event);
+  error left() const;
+  result<void> on_signal();
+  result<void> attend_to(const open_request& open);
+  void wait_for_news();
+
+  session& current_;
+  chat chat_;
+  std::uint64_t first_turn_;
+  /// Requests up to here may have been closed by events that are still on their way.
+  std::uint64_t history_end_;
+  bool was_busy_;
+  transcript transcript_;
+  std::optional<chat_dialogue> dialogue_;
+  chat_feed feed_;
+
+  std::set<std::uint64_t> own_turns_;
+  std::uint64_t sequence_ = 0;
+  std::uint64_t latest_turn_ = 0;
+  std::uint64_t ended_turn_ = 0;
+  std::uint64_t awaited_turn_ = 0;
+  int status_ = 0;
+  std::vector<open_request> requests_;
+  bool cancelling_ = false;
+};
+
+}  // namespace troupe::cli

@@ -1,0 +1,53 @@
+#include <algorithm>
+
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/output/servers.hpp"
+#include "apps/troupe/session/entries.hpp"
+#include "apps/troupe/session/session.hpp"
+
+namespace troupe::cli::commands {
+namespace {
+
+bool is_in_order(const server_info& server) {
+  return server.status == server_status::connected || server.status == server_status::idle ||
+         server.status == server_status::disabled || server.status == server_status::removed;
+}
+
+/// These are in no list of servers, since the name means another entry until they are trusted.
+void mention_hidden_entries(session& current) {
+  const auto known = entries::read(current);
+  if (!known) return;
+  for (const auto& each : known->hidden())
+    current.screen.note("The project has another " + in_quotes(each.name) +
+                        ", which is not trusted; `troupe trust` shows it.\n");
+}
+
+result<int> run_list(session& current, const invocation&) {
+  auto servers = current.start_servers(/*accept_cached=*/false);
+  const auto copies = servers ? all_copies(current) : servers.error();
+  if (!copies) return copies.error();
+  // Those that `troupe attach NAME -- COMMAND` defined are in no file.
+  for (const auto& copy : *copies)
+    if (copy.serves(current.project_dir) &&
+        std::ranges::count(*servers, copy.info.name, &server_info::name) == 0)
+      servers->push_back(copy.info);
+  std::ranges::sort(*servers, {}, &server_info::name);
+  print_servers(current, *servers, *copies);
+  mention_hidden_entries(current);
+  return std::all_of(servers->begin(), servers->end(), is_in_order) ? 0 : 1;
+}
+
+}  // namespace
+
+command list() {
+  return {
+      .name = "list",
+      .summary = "Start the servers and show how each one is doing",
+      .details =
+          "Waits until each server's first attempt ends or times out. The exit status is 1\n"
+          "if an enabled server is neither connected nor idle. With a daemon, it also says why\n"
+          "a server runs more than once.",
+      .run = run_list};
+}
+
+}  // namespace troupe::cli::commands

@@ -1,0 +1,146 @@
+#include "apps/troupe/dispatch.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+
+#include "apps/troupe/output/failure.hpp"
+#include "apps/troupe/syntax/help.hpp"
+#include "apps/troupe/syntax/parser.hpp"
+#include "apps/troupe/syntax/words.hpp"
+#include "config/defaults.hpp"
+#include "protocol/json/writer.hpp"
+
+namespace troupe::cli {
+namespace {
+
+int report(session& current, const error& failure) {
+  if (current.json)
+    current.screen.print_json(failure_json(failure));
+  else
+    current.screen.note(failure_text(failure, current.screen.err_style()));
+  return exit_status(failure.code);
+}
+
+void print_version(session& current) {
+  if (current.json)
+    current.screen.print_json(protocol::object_writer{}.string("version", version()).str());
+  else
+    current.screen.print("troupe " + std::string{version()} + '\n');
+}
+
+result<void> read_membership(session& current, const invocation& line) {
+  current.joins = line.has("--join");
+  if (current.joins && line.has("--cluster-listen"))
+    return usage_error(
+        "a process either joins a coordinator (--join) or is one (--cluster-listen)");
+  const auto* option = current.joins ? "--join" : "--cluster-listen";
+  if (line.has(option) && line.value(option).empty())
+    return usage_error(std::string{option} + " takes HOST:PORT");
+  if (!line.has(option) && !line.has("--tls-dir")) return {};
+  if (line.command->name == "attach" || line.command->name == "daemon")
+    return usage_error(
+        "the daemon is never part of a cluster; `troupe --join HOST:PORT serve --stdio` gives an "
+        "agent a cluster's servers");
+  if (line.command->name == "doctor")
+    return usage_error(
+        "doctor examines only this machine's own servers; for a cluster's, use `list` and `cluster "
+        "status`");
+  current.membership = {line.value("--tls-dir"), line.value(option)};
+  return {};
+}
+
+result<int> execute(session& current, const invocation& line) {
+  if (line.has("--version")) {
+    print_version(current);
+    return 0;
+  }
+  if (line.has("--help")) {
+    print_help(current, line.command);
+    return 0;
+  }
+  if (line.command == nullptr) {
+    if (current.json) return usage_error("no command given");
+    current.screen.note(help_text(nullptr, current.where, current.screen.err_style()));
+    return exit_status(errc::usage);
+  }
+  if (current.where == place::command_line)
+    current.sources = {.project_dir = line.value("--project"), .files = line.values("--config")};
+  if (line.has("--import")) current.sources.imports = split_at_commas(line.values("--import"));
+  if (current.where == place::command_line)
+    if (const auto read = read_membership(current, line); !read) return read.error();
+  if (current.where == place::command_line && line.command->needs != needs::nothing) {
+    auto loaded = current.read_configuration();
+    if (!loaded) return loaded.error();
+    if (const auto opened = current.open(std::move(*loaded), line); !opened) return opened.error();
+  }
+  if (current.where == place::command_line) return line.command->run(current, line);
+  const auto ready = current.daemon.begin_command(current);
+  auto outcome = ready ? line.command->run(current, line) : ready.error();
+  current.daemon.end_command();
+  return outcome;
+}
+
+/// Keeps other files from taking the number of a standard stream that was closed.
+void reserve_standard_streams() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+}
+
+/// The daemon runs in another folder.
+void anchor_home() {
+  if (const char* home = std::getenv("TROUPE_HOME"); home != nullptr && *home != 0 && *home != '/')
+    setenv("TROUPE_HOME", configuration::absolute_path(home).c_str(), 1);
+}
+
+}  // namespace
+
+int run_command(session& current, const std::vector<std::string>& words) {
+  const auto line = parse(words, current.where);
+  const bool was_json = current.json;
+  current.json = was_json || (line ? line->has("--json") : asks_for_json(words));
+  const auto outcome = line ? execute(current, *line) : line.error();
+  const int status = outcome ? *outcome : report(current, outcome.error());
+  current.json = was_json;
+  return status;
+}
+
+int run_line(session& current, std::string_view line) {
+  auto split = split_words(line);
+  if (split.open_quote != 0)
+    return report(current,
+                  usage_error(std::string{"the line ends before the closing "} + split.open_quote));
+  if (split.open_escape) return report(current, usage_error("the line ends in a backslash"));
+  // Messages give their remedies as whole command lines, and people type those here too.
+  if (split.words.size() > 1 && split.words.front() == "troupe")
+    split.words.erase(split.words.begin());
+  return split.words.empty() ? 0 : run_command(current, split.words);
+}
+
+void print_help(session& current, const command* target) {
+  if (current.json)
+    current.screen.print_json(
+        protocol::object_writer{}.string("help", help_text(target, current.where, {})).str());
+  else
+    current.screen.print(help_text(target, current.where, current.screen.out_style()));
+}
+
+int run_program(const std::vector<std::string>& arguments) {
+  reserve_standard_streams();
+  anchor_home();
+  session current{use_utf8_locale()};
+  const int status = run_command(current, arguments);
+  const int lost = current.screen.out_failure();
+  if (lost == 0) return status;
+  // A reader that has seen enough, such as `head`, is no news to the user.
+  if (lost != EPIPE)
+    current.screen.note(
+        failure_text({.message = std::string{"cannot write the output: "} + std::strerror(lost)},
+                     current.screen.err_style()));
+  return status != 0 ? status : 1;
+}
+
+}  // namespace troupe::cli

@@ -1,0 +1,161 @@
+#include "apps/troupe/session/session.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "apps/troupe/session/logging.hpp"
+#include "protocol/text/text.hpp"
+#include "transports/io/descriptor_limit.hpp"
+
+namespace troupe::cli {
+namespace {
+
+constexpr milliseconds frame_length{80};
+/// A quick answer shows no spinner.
+constexpr std::size_t first_frame = 2;
+
+}  // namespace
+
+session::~session() {
+  loop.release_signals();
+  close();
+}
+
+bool session::is_interactive() const {
+  return isatty(STDIN_FILENO) == 1 && screen.err_style().terminal;
+}
+
+result<config> session::read_configuration() const {
+  return without_files_ ? *without_files_ : load_config(sources);
+}
+
+result<void> session::require_files() const {
+  if (without_files_) return usage_error("these servers do not come from a configuration file");
+  return {};
+}
+
+result<host> session::make_host(config configuration, host_options options) const {
+  transports::raise_descriptor_limit();
+  if (!membership) return troupe::host{std::move(configuration), std::move(options)};
+  return (joins ? join_cluster : start_coordinator)(std::move(configuration), *membership,
+                                                    std::move(options));
+}
+
+result<void> session::open(config configuration, const invocation& line) {
+  auto options = logging_options(line.value("--log-level"), loop, screen);
+  if (!options) return options.error();
+  options->autostart = false;
+  options->watch_config = line.command->needs == needs::watching_host;
+  if (is_interactive()) options->on_elicit = questions.handler();
+  if (!configuration.origin) without_files_ = configuration;
+  for (const auto& warning : configuration.warnings) screen.warn(warning);
+  environment = configuration.environment.value_or(string_map{});
+  project_dir = configuration.project_dir;
+  const bool shares = configuration.origin && sources.files.empty() && !membership;
+  auto made = make_host(std::move(configuration), std::move(*options));
+  if (!made) return made.error();
+  scopes_.emplace(host_.emplace(std::move(*made)).main_scope());
+  return shares ? daemon.join(*this, line.command->needs == needs::watching_host) : result<void>{};
+}
+
+void session::close() {
+  daemon.leave();
+  scopes_.reset();
+  host_.reset();
+  loop.run_posted();
+  questions.cancel_all();
+}
+
+result<void> session::wait_until(const std::function<bool()>& done, const activity& doing,
+                                 time_limit limit) {
+  const auto started = steady_clock::now();
+  auto end = limit.end();
+  result<void> outcome;
+  for (loop.run_posted(); !done(); loop.run_posted()) {
+    const auto now = steady_clock::now();
+    if (loop.interrupted()) {
+      outcome = error{.code = errc::cancelled, .message = "cancelled"};
+      break;
+    }
+    if (questions.ask_next()) {
+      if (end) *end += steady_clock::now() - now;
+      continue;
+    }
+    if (end && now >= *end) {
+      outcome = error{.code = errc::timeout,
+                      .message = "timed out after " + protocol::describe(limit.length) +
+                                 " (--timeout) while " + protocol::escape_line(doing())};
+      break;
+    }
+    auto next = end;
+    if (screen.err_style().redraw) {
+      const std::size_t frame = (now - started) / frame_length;
+      const auto seconds = (now - started) / std::chrono::seconds{1};
+      if (frame >= first_frame)
+        screen.show_activity(doing() + (seconds < 2 ? "" : " (" + std::to_string(seconds) + " s)"),
+                             frame);
+      next = std::min(now + frame_length, end.value_or(steady_clock::time_point::max()));
+    }
+    if (const auto due = daemon.check_pulse(*this)) next = std::min(*due, next.value_or(*due));
+    loop.wait(next);
+  }
+  screen.clear_activity();
+  return outcome;
+}
+
+result<ready_report> session::wait_for_servers(const ready_options& options) {
+  const auto starting = [this, only = options.server] {
+    std::vector<std::string> names;
+    if (const auto servers = host().servers().get())
+      for (const auto& each : *servers)
+        if (each.status == server_status::connecting || each.status == server_status::reconnecting)
+          names.push_back(each.name);
+    return "waiting for " + (only.empty() ? join(names, ", ") : only);
+  };
+  return await(host().wait_ready(options), starting);
+}
+
+result<std::vector<server_info>> session::start_servers(bool accept_cached) {
+  host().start();
+  if (const auto ready =
+          wait_for_servers({.wait_for_retries = false, .accept_cached = accept_cached});
+      !ready)
+    return ready.error();
+  return host().servers().get();
+}
+
+result<void> session::require_server(const std::string& server, bool accept_cached,
+                                     time_limit limit) {
+  const auto details = host().describe(server).get();
+  if (!details) return details.error();
+  const auto& info = details->info;
+  if (info.status == server_status::removed)
+    return error{.code = errc::server_removed,
+                 .message = "server " + in_quotes(server) + " was removed"};
+  if (info.status != server_status::connected && (!accept_cached || info.tool_count == 0)) {
+    if (info.status == server_status::suspended && info.error) return *info.error;
+    const auto starting = [&] { return "starting " + server; };
+    const auto attempt = host().connect(server);
+    if (accept_cached) {
+      const auto ready = await(
+          host().wait_ready({.server = server, .wait_for_retries = false, .accept_cached = true}),
+          starting, limit);
+      if (!ready) return ready.error();
+      const auto now = host().describe(server).get();
+      if (now && now->info.tools_cached && !now->info.error) return {};
+    }
+    if (const auto started = await(attempt, starting, limit); !started) return started.error();
+  }
+  return {};
+}
+
+result<std::vector<tool>> session::tools_of(const std::string& server, bool accept_cached,
+                                            time_limit limit) {
+  if (const auto ready = require_server(server, accept_cached, limit); !ready) return ready.error();
+  auto tools = callable_tools();
+  std::erase_if(tools, [&](const tool& each) { return each.server != server; });
+  return tools;
+}
+
+}  // namespace troupe::cli

@@ -1,0 +1,141 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include <troupe/cluster.hpp>
+#include <troupe/host.hpp>
+
+#include "apps/troupe/questions/interviewer.hpp"
+#include "apps/troupe/session/daemon_client.hpp"
+#include "apps/troupe/session/scope_set.hpp"
+#include "apps/troupe/syntax/command.hpp"
+#include "apps/troupe/terminal/console.hpp"
+#include "apps/troupe/terminal/event_loop.hpp"
+
+namespace troupe::cli {
+
+class event_log;
+
+/// A bound on a whole command, shared by the waits within it. It stands still during a question.
+struct time_limit {
+  /// Zero means none.
+  milliseconds length{0};
+  steady_clock::time_point start = steady_clock::now();
+
+  deadline end() const { return length.count() > 0 ? deadline{start + length} : std::nullopt; }
+};
+
+/// Says what is being waited for. Asked for each frame of the spinner, on a terminal only.
+using activity = std::function<std::string()>;
+
+/// What commands work with: the terminal and, once opened, the host. For the main thread only.
+class session {
+ public:
+  explicit session(bool unicode) : screen(loop, unicode), questions(loop, screen) {}
+  /// Shuts the host down and prints the rest of its log.
+  ~session();
+
+  event_loop loop;
+  console screen;
+  interviewer questions;
+  place where = place::command_line;
+  bool json = false;
+  /// Set to end the shell after the current command.
+  bool leaving = false;
+  /// Those of the configuration, once opened.
+  string_map environment;
+  std::string project_dir;
+  daemon_client daemon;
+  /// What `--project`, `--config` and `--import` said.
+  load_options sources;
+  /// What `--tls-dir` and `--join` or `--cluster-listen` said; unset outside a cluster.
+  std::optional<cluster_options> membership;
+  bool joins = false;
+  /// Set while the shell runs.
+  event_log* events = nullptr;
+
+  /// Whether a person is typing, as opposed to a script being read.
+  bool is_interactive() const;
+
+  /// The configuration as its files stand now, or the one that was opened if it has no files.
+  result<config> read_configuration() const;
+
+  /// Fails if the configuration that was opened has no files, as in the demo.
+  result<void> require_files() const;
+
+  /// A host that is the session's part in its cluster, if it has one.
+  result<troupe::host> make_host(config configuration, host_options options) const;
+
+  /// Creates the host, with no server started, and prints the configuration's warnings. If a
+  /// daemon runs and no file was named, the host uses the daemon's servers.
+  result<void> open(config configuration, const invocation& line);
+
+  /// Each requires `open`.
+  troupe::host& host() { return host_.value(); }
+  scope_set& scopes() { return scopes_.value(); }
+  const troupe::scope& scope() { return scopes().current(); }
+
+  /// What the current scope can call, deferred tools included.
+  std::vector<tool> callable_tools() { return scope().search(""); }
+
+  /// Stops the servers and waits for their processes.
+  void close();
+
+  /// Waits for an operation, showing progress, notices and questions meanwhile. A signal cancels
+  /// it, and so does the limit, which gives `timeout`.
+  template <class T>
+  result<T> await(const pending<T>& operation, const activity& doing, time_limit limit = {}) {
+    operation.then([this](const result<T>&) { loop.wake(); });
+    const auto waited = wait_until([&] { return operation.ready(); }, doing, limit);
+    if (!waited) operation.cancel();
+    // It is the daemon that confirms the cancellation of a call.
+    while (!operation.wait_for(milliseconds{100})) daemon.check_pulse(*this);
+    auto outcome = operation.get();
+    // Only now, or the server could take the answer as a reason to go on.
+    if (!waited) questions.cancel_all();
+    if (outcome) return outcome;
+    auto failure =
+        !waited && outcome.error().code == errc::cancelled ? waited.error() : outcome.error();
+    // Whatever became of a start or a wait, no request of the user's has gone out.
+    constexpr bool is_request = std::is_same_v<T, tool_result> || std::is_same_v<T, json_text>;
+    failure.delivery = is_request ? outcome.error().delivery : delivery::not_sent;
+    return failure;
+  }
+
+  /// The outcome if it comes too soon for a person to mind the wait, otherwise an empty value.
+  template <class T>
+  static T at_once(const pending<T>& operation) {
+    if (!operation.wait_for(milliseconds{200})) operation.cancel();
+    auto outcome = operation.get();
+    return outcome ? std::move(*outcome) : T{};
+  }
+
+  /// Like `await`, for a condition that a posted job or a wake-up makes true.
+  result<void> wait_until(const std::function<bool()>& done, const activity& doing,
+                          time_limit limit = {});
+
+  /// Waits as `host::wait_ready` does, naming the servers that are still starting.
+  result<ready_report> wait_for_servers(const ready_options& options);
+
+  /// Starts all servers and waits for each one's first attempt, or only for its cached tools.
+  result<std::vector<server_info>> start_servers(bool accept_cached);
+
+  /// Waits until one server is connected or, with `accept_cached`, offers any tools. Never revives
+  /// a server that is suspended or removed.
+  result<void> require_server(const std::string& server, bool accept_cached, time_limit limit = {});
+
+  /// That server's tools, after the same wait.
+  result<std::vector<tool>> tools_of(const std::string& server, bool accept_cached,
+                                     time_limit limit = {});
+
+ private:
+  std::optional<troupe::host> host_;
+  std::optional<scope_set> scopes_;
+  std::optional<config> without_files_;
+};
+
+}  // namespace troupe::cli
