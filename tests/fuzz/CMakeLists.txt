@@ -37,7 +37,7 @@ troupe_take_parsers(troupe_stream_parsers
           transports/listener/request_reader.cpp)
 troupe_take_parsers(troupe_word_parsers
   FROM troupe_commands troupe_config
-  SOURCES apps/troupe/commands/serving/token_file.cpp apps/troupe/shell/words.cpp)
+  SOURCES apps/troupe/commands/serving/token_file.cpp apps/troupe/syntax/words.cpp)
 # The codec is only headers.
 add_library(troupe_codec INTERFACE)
 target_include_directories(troupe_codec INTERFACE "${PROJECT_BINARY_DIR}/layers/troupe_runtime")
