@@ -85,7 +85,7 @@ result<chat_prompt> first_prompt(const order& given, bool converses) {
 result<std::string> latest_here(const order& given, const chats& all) {
   const auto known = given.await(all.list(), "reading the chats");
   if (!known) return known.error();
-  const auto found = std::ranges::find(*known, given.current.project_dir, &chat_info::project);
+  const auto found = std::ranges::find(*known, given.current.project_dir, &chat_info::project_dir);
   if (found == known->end())
     return error{errc::unknown_chat, "this project has no chat; `troupe chat list` shows all"};
   return found->id;
