@@ -1,6 +1,8 @@
 #include "transports/io/watched_fd.hpp"
 
+#include <fcntl.h>
 #include <sys/eventfd.h>
+#include <sys/socket.h>
 
 #include <array>
 #include <future>
@@ -40,4 +42,21 @@ CAF_TEST(an event for a closed descriptor reaches neither it nor its successor) 
   CAF_CHECK(had_data.get_future().get());
   io.stop();
   CAF_CHECK_EQUAL(first_calls, 1);
+}
+
+CAF_TEST(watching a copy of a socket leaves the original blocking) {
+  std::array<int, 2> ends{};
+  CAF_REQUIRE_EQUAL(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), 0);
+  const unique_fd original{ends[0]};
+  const unique_fd other_end{ends[1]};
+  transports::reactor io;
+  watched_fd copy;
+  std::promise<void> writable;
+  test::run_on(io, [&] {
+    copy.open(io, unique_fd{fcntl(original.get(), F_DUPFD_CLOEXEC, 0)});
+    copy.when(watched_fd::event::writable, [&] { writable.set_value(); });
+  });
+  writable.get_future().wait();
+  io.stop();
+  CAF_CHECK_EQUAL(fcntl(original.get(), F_GETFL) & O_NONBLOCK, 0);
 }

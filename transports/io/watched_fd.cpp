@@ -1,5 +1,6 @@
 #include "transports/io/watched_fd.hpp"
 
+#include <fcntl.h>
 #include <poll.h>
 
 #include <system_error>
@@ -26,6 +27,12 @@ void watched_fd::open(reactor& io, unique_fd fd) {
   opened->assign(fd.get(), failure);
   if (failure) throw std::system_error(failure.value(), std::generic_category());
   fd.release();
+  // Asio's first wait would make it non-blocking for all who share it, such as a parent's stdin.
+  // It does that only once.
+  if (const int flags = fcntl(opened->native_handle(), F_GETFL); (flags & O_NONBLOCK) == 0) {
+    opened->native_non_blocking(true, failure);
+    fcntl(opened->native_handle(), F_SETFL, flags);
+  }
   impl_ = std::move(opened);
 }
 
