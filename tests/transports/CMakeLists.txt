@@ -4,9 +4,9 @@ target_link_libraries(stdio-host PRIVATE troupe_transports)
 troupe_add_tests(transports
   SOURCES
     commands.cpp containers.cpp file_watcher.cpp hosts.cpp keeper.cpp outbox.cpp reactor.cpp
-    stdio_ends.cpp stdio_traffic.cpp store.cpp task_gate.cpp thread_pool.cpp watched_fd.cpp
+    stdio_ends.cpp stdio_traffic.cpp store.cpp task_gate.cpp thread_pool.cpp tls.cpp watched_fd.cpp
   SUPPORT stdio_fixture.cpp
-  LIBRARIES troupe_transports
+  LIBRARIES troupe_http OpenSSL::SSL
   NEEDS faulty-server stdio-host)
 
 if(TROUPE_SANITIZE_THREADS)

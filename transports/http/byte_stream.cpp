@@ -44,6 +44,12 @@ int begin_connecting(int socket, const protocol::ip_address& address, std::uint1
   return ::connect(socket, reinterpret_cast<const sockaddr*>(&to), sizeof to);
 }
 
+/// What a call of OpenSSL's leaves in either place counts only if both were empty before.
+void forget_errors() {
+  ERR_clear_error();
+  errno = 0;
+}
+
 int tls_size(std::size_t bytes) {
   return static_cast<int>(std::min<std::size_t>(bytes, 1 << 30));
 }
@@ -89,7 +95,7 @@ auto byte_stream::secure(const tls_trust& trust, const std::string& host) -> sta
     SSL_set_read_ahead(tls_, 1);
     expect_host(tls_, host);
   }
-  ERR_clear_error();
+  forget_errors();
   const auto outcome = after_tls_call(SSL_connect(tls_)).outcome;
   if (outcome == state::done || outcome == state::blocked) return outcome;
   if (const auto verdict = SSL_get_verify_result(tls_); verdict != X509_V_OK)
@@ -103,7 +109,7 @@ auto byte_stream::read(std::span<char> into) -> step {
   if (tls_ == nullptr)
     return after_system_call(recv(socket_.get(), into.data(), into.size(), 0),
                              watched_fd::event::readable);
-  ERR_clear_error();
+  forget_errors();
   return after_tls_call(SSL_read(tls_, into.data(), tls_size(into.size())));
 }
 
@@ -111,7 +117,7 @@ auto byte_stream::write(std::string_view bytes) -> step {
   if (tls_ == nullptr)
     return after_system_call(send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL),
                              watched_fd::event::writable);
-  ERR_clear_error();
+  forget_errors();
   return after_tls_call(SSL_write(tls_, bytes.data(), tls_size(bytes.size())));
 }
 

@@ -32,14 +32,10 @@ class loaded_trust final : public tls_trust {
     if (auto added = add("caFile", policy.ca_file); !added) return added;
     // So that a private intermediate, or the server's own certificate, is enough.
     X509_STORE_set_flags(store_.get(), X509_V_FLAG_PARTIAL_CHAIN);
-    apply_to(context_.get());
+    SSL_CTX_set1_cert_store(context_.get(), store_.get());
+    SSL_CTX_set_verify(context_.get(), SSL_VERIFY_PEER, nullptr);
+    SSL_CTX_set_min_proto_version(context_.get(), TLS1_2_VERSION);
     return {};
-  }
-
-  void apply_to(SSL_CTX* context) const override {
-    SSL_CTX_set1_cert_store(context, store_.get());
-    SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
-    SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   }
 
   SSL_CTX* context() const override { return context_.get(); }
@@ -73,12 +69,10 @@ std::string identity_of(const protocol::network_policy& policy) {
   return identity;
 }
 
-void require_host(X509_VERIFY_PARAM* rules, const std::string& host) {
-  X509_VERIFY_PARAM_set_hostflags(rules, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-  if (protocol::parse_address(host))
-    X509_VERIFY_PARAM_set1_ip_asc(rules, host.c_str());
-  else
-    X509_VERIFY_PARAM_set1_host(rules, host.data(), host.size() - (host.ends_with('.') ? 1 : 0));
+/// For a connection whose host could not be set, which OpenSSL would take as any host.
+int refuse_certificate(int /*is_valid*/, X509_STORE_CTX* check) {
+  X509_STORE_CTX_set_error(check, X509_V_ERR_HOSTNAME_MISMATCH);
+  return 0;
 }
 
 }  // namespace
@@ -98,13 +92,16 @@ result<std::shared_ptr<tls_trust>> tls_trust::load(const protocol::network_polic
   return std::shared_ptr<tls_trust>{made};
 }
 
-void expect_host(SSL_CTX* context, const std::string& host) {
-  require_host(SSL_CTX_get0_param(context), host);
-}
-
 void expect_host(SSL* connection, const std::string& host) {
-  require_host(SSL_get0_param(connection), host);
-  if (!protocol::parse_address(host)) SSL_set_tlsext_host_name(connection, host.c_str());
+  auto* const rules = SSL_get0_param(connection);
+  X509_VERIFY_PARAM_set_hostflags(rules, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+  // Neither a certificate nor the name sent to the server may have the root's dot.
+  const auto name = host.substr(0, host.size() - (host.ends_with('.') ? 1 : 0));
+  const bool is_set = protocol::parse_address(host)
+                          ? X509_VERIFY_PARAM_set1_ip_asc(rules, host.c_str()) == 1
+                          : X509_VERIFY_PARAM_set1_host(rules, name.data(), name.size()) == 1 &&
+                                SSL_set_tlsext_host_name(connection, name.c_str()) == 1;
+  if (!is_set) SSL_set_verify(connection, SSL_VERIFY_PEER, refuse_certificate);
 }
 
 std::string describe_certificate_fault(long code, const std::string& host) {

@@ -23,16 +23,12 @@ class tls_trust {
 
   virtual ~tls_trust() = default;
 
-  /// Makes a context trust these, verify every peer and refuse anything before TLS 1.2.
-  virtual void apply_to(ssl_ctx_st* context) const = 0;
-
-  /// A context that has had that done.
+  /// Trusts these, verifies every peer and refuses anything before TLS 1.2.
   virtual ssl_ctx_st* context() const = 0;
 };
 
 /// Makes a handshake fail unless the certificate is for `host`, a name or an address.
-void expect_host(ssl_ctx_st* context, const std::string& host);
-/// The same for one connection, which also names the host to the server.
+/// Also tells the server the name.
 void expect_host(ssl_st* connection, const std::string& host);
 
 /// An `X509_V_ERR_*` code in a user's words: `its certificate has expired`.
