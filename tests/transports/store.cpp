@@ -56,6 +56,32 @@ CAF_TEST(the store is private and made only by a write) {
   CAF_CHECK(problems.empty());
 }
 
+CAF_TEST(a store that is removed while in use is let go of) {
+  auto daemon = open_store();
+  CAF_REQUIRE(daemon.trust("/repo", {"old"}).has_value());
+  std::filesystem::remove_all(home.path() / "data");
+  CAF_CHECK(daemon.trusted("/repo")->empty());
+  CAF_REQUIRE(open_store().trust("/repo", {"new"}).has_value());
+  CAF_CHECK(daemon.trusted("/repo")->contains("new"));
+  CAF_CHECK(daemon.trust("/repo", {"newer"}).has_value());
+  CAF_CHECK_EQUAL(open_store().trusted("/repo")->size(), 2U);
+  CAF_CHECK(daemon.use(true, [](database&) {}).has_value());
+  CAF_CHECK(problems.empty());
+}
+
+CAF_TEST(row numbers of a removed store are not used on its successor) {
+  auto daemon = open_store();
+  int uses = 0;
+  const auto count = [&](database&) { ++uses; };
+  CAF_REQUIRE(daemon.use(true, count).has_value());
+  std::filesystem::remove_all(home.path() / "data");
+  CAF_CHECK(daemon.trust("/repo", {"new"}).has_value());
+  const auto refused = daemon.use(true, count);
+  CAF_REQUIRE(!refused.has_value());
+  CHECK_CONTAINS(refused.error().message, "was removed or replaced");
+  CAF_CHECK_EQUAL(uses, 1);
+}
+
 CAF_TEST(cached tools expire and the log does not ) {
   open_store().save_tools("key", "[1]", "use it");
   open_store().save_log("key", std::string{"a\0b", 3});

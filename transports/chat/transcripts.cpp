@@ -194,7 +194,7 @@ result<std::vector<stored_event>> transcripts::read(std::int64_t chat, std::uint
   const auto done = use(false, [&](database& db) {
     auto last = as_column(after);
     std::size_t bytes = 0;
-    for (const auto& row : db.run("SELECT sequence, length(message) FROM chat_event"
+    for (const auto& row : db.run("SELECT sequence, length(CAST(message AS BLOB)) FROM chat_event"
                                   " WHERE chat = ? AND sequence > ? ORDER BY 1 LIMIT 512",
                                   {chat, last})) {
       last = std::stoll(row[0]);

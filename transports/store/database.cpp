@@ -52,6 +52,12 @@ void database::run_script(const char* sql) {
   check(sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr));
 }
 
+bool database::has_moved() const {
+  int moved = 0;
+  sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+  return moved != 0;
+}
+
 auto database::prepare(std::string_view sql) const -> statement {
   sqlite3_stmt* raw = nullptr;
   check(sqlite3_prepare_v2(connection_.get(), sql.data(), static_cast<int>(sql.size()), &raw,

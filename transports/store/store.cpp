@@ -47,14 +47,25 @@ class store::impl {
       : path_(std::move(path)), on_problem_(std::move(on_problem)) {}
 
   /// Reading a store that does not exist finds nothing, and is no problem.
-  result<void> use(bool writes, const std::function<void(database&)>& work) {
+  result<void> use(bool writes, const std::function<void(database&)>& work,
+                   bool keeps_row_numbers = false) {
     const std::lock_guard lock{mutex_};
+    // SQLite would go on with the old file, which nobody else sees.
+    if (database_ && database_->has_moved()) {
+      database_.reset();
+      row_numbers_lost_ = row_numbers_kept_;
+    }
+    if (keeps_row_numbers && row_numbers_lost_)
+      return error{errc::config, "the store " + path_ +
+                                     " was removed or replaced while in use; restart this program, "
+                                     "or run `troupe daemon restart`"};
     // After one wait in vain, servers should not each pay for another.
     if ((writes || !database_) && std::chrono::steady_clock::now() < avoid_until_)
       return error{errc::config, problem_};
     try {
       if (!database_ && !writes && !std::filesystem::exists(path_)) return {};
       run(writes, work);
+      row_numbers_kept_ = row_numbers_kept_ || keeps_row_numbers;
       return {};
     } catch (const std::exception& failure) {
       const auto* refusal = dynamic_cast<const database_error*>(&failure);
@@ -132,6 +143,8 @@ class store::impl {
   const std::function<void(const std::string&)> on_problem_;
   std::mutex mutex_;
   std::optional<database> database_;
+  bool row_numbers_kept_ = false;
+  bool row_numbers_lost_ = false;
   std::string problem_;
   std::chrono::steady_clock::time_point avoid_until_;
 };
@@ -216,7 +229,7 @@ result<void> store::save_credential(const credential_key& key, const std::string
 
 result<void> store::use(bool writes, const std::function<void(database&)>& work) {
   impl_->stop_avoiding();
-  return impl_->use(writes, work);
+  return impl_->use(writes, work, true);
 }
 
 result<void> store::prepare() {
