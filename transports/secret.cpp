@@ -1,15 +1,22 @@
 #include "transports/secret.hpp"
 
-#include <random>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <system_error>
 
 #include "protocol/text/utf8.hpp"
 
 namespace troupe::transports {
 
 std::string mint_secret() {
-  std::random_device entropy;
+  // `std::random_device` would trust the processor's generator alone.
+  std::array<unsigned char, 16> bytes{};
+  if (getentropy(bytes.data(), bytes.size()) != 0)
+    throw std::system_error(errno, std::generic_category(), "getentropy");
   std::string secret;
-  for (int word = 0; word < 4; ++word) protocol::append_hex(secret, entropy(), 8);
+  for (const auto byte : bytes) protocol::append_hex(secret, byte, 2);
   return secret;
 }
 
