@@ -22,6 +22,15 @@ std::string start_failure(test::peer server) {
 
 CAF_TEST_FIXTURE_SCOPE(stdio_ends_tests, test::stdio_fixture)
 
+CAF_TEST(an end says whether the command succeeded or is at fault) {
+  using transports::process_end;
+  CAF_CHECK(open("true").end().process == process_end::succeeded);
+  CAF_CHECK(open("false").end().process == process_end::other);
+  CAF_CHECK(open("absent").end().process == process_end::bad_command);
+  test::peer homeless{*connector, {.command = "cat", .cwd = "/no/such/command"}, rules};
+  CAF_CHECK(homeless.end().process == process_end::other);
+}
+
 CAF_TEST(each way not to start has its own cause) {
   folder.write("plain", "");
   write_program("orphan", "#!/no/such/interpreter\n");

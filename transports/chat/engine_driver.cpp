@@ -4,6 +4,7 @@
 
 #include "protocol/chat/values.hpp"
 #include "protocol/text/text.hpp"
+#include "protocol/time.hpp"
 
 namespace troupe::transports {
 
@@ -46,7 +47,7 @@ void engine_driver::start() {
 void engine_driver::on_end(const connection_end& how) {
   if (how.started)
     return fail(ready_ || in_turn_ ? errc::connection_lost : errc::unreachable, how.cause);
-  const bool missing = how.cause.find("command") != std::string::npos;
+  const bool missing = how.process == process_end::bad_command;
   fail(errc::unreachable,
        how.cause + (missing ? "; install it with `npm install -g " + product_.package + '`' : ""));
 }
@@ -129,7 +130,7 @@ std::string engine_driver::reason_for_denial(const chat_answer& answer) {
 }
 
 timer_queue::time_point engine_driver::after(milliseconds pause) {
-  return std::chrono::steady_clock::now() + pause;
+  return protocol::expiry(std::chrono::steady_clock::now(), std::max(pause, milliseconds{1}));
 }
 
 }  // namespace troupe::transports

@@ -73,7 +73,7 @@ class command_run : public std::enable_shared_from_this<command_run> {
   void on_exit(const connection_end& how) {
     while (output_ && read_from(output_)) {
     }
-    if (how.cause == "exited with status 0")
+    if (how.process == process_end::succeeded)
       finish(std::move(printed_));
     else
       finish(error{errc::config, how.cause});

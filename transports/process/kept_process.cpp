@@ -95,9 +95,13 @@ void kept_process::handle(keeper::report report) {
   } else if (report.what == report_kind::exited) {
     const int status = report.value;
     const bool by_signal = WIFSIGNALED(status);
-    announce(true, describe_exit(by_signal, by_signal ? WTERMSIG(status) : WEXITSTATUS(status)));
+    announce(true, describe_exit(by_signal, by_signal ? WTERMSIG(status) : WEXITSTATUS(status)),
+             status == 0 ? process_end::succeeded : process_end::other);
   } else {
-    announce(false, "could not be started: " + explain_start_failure(report));
+    const bool before_exec =
+        report.what == report_kind::fork_failed || report.what == report_kind::chdir_failed;
+    announce(false, "could not be started: " + explain_start_failure(report),
+             before_exec ? process_end::other : process_end::bad_command);
   }
 }
 
@@ -121,9 +125,9 @@ std::string kept_process::explain_start_failure(keeper::report report) const {
   }
 }
 
-void kept_process::announce(bool started, std::string cause) {
+void kept_process::announce(bool started, std::string cause, process_end how) {
   if (const auto on_exit = std::exchange(notify_.on_exit, nullptr)) {
-    on_exit({started, std::move(cause)});
+    on_exit({.started = started, .cause = std::move(cause), .process = how});
   }
 }
 

@@ -42,7 +42,7 @@ class kept_process : public std::enable_shared_from_this<kept_process> {
   void await_reports();
   void handle(keeper::report report);
   std::string explain_start_failure(keeper::report report) const;
-  void announce(bool started, std::string cause);
+  void announce(bool started, std::string cause, process_end how = process_end::other);
   void reap();
 
   pid_t keeper_;
