@@ -13,7 +13,6 @@ using protocol::string_of;
 
 namespace {
 
-constexpr milliseconds pulse_interval{20'000};
 constexpr int most_silent_beats = 4;
 
 std::string with_answers(const chat_request& request, const chat_answer& answer) {
@@ -117,17 +116,23 @@ void claude_driver::begin_turn(const chat_prompt& prompt) {
           .raw("message", object_writer{}.string("role", "user").raw("content", content).str())
           .str());
   silent_beats_ = 0;
-  pulse_.set(after(pulse_interval), [this] { check_pulse(); });
+  await_pulse();
+}
+
+void claude_driver::await_pulse() {
+  if (const auto limit = setup_.settings.silence_timeout; limit.count() > 0)
+    pulse_.set(after(limit / (most_silent_beats + 1)), [this] { check_pulse(); });
 }
 
 /// A long tool call is silent too, so only a question tells whether the process is frozen.
 void claude_driver::check_pulse() {
   if (!in_turn()) return;
   if (++silent_beats_ > most_silent_beats)
-    return fail(errc::timeout,
-                "has not answered for " + protocol::describe(most_silent_beats * pulse_interval));
+    return fail(errc::timeout, "has not answered for " +
+                                   protocol::describe(setup_.settings.silence_timeout) +
+                                   " (silenceTimeoutMs)");
   if (silent_beats_ == 1) ask("mcp_status", {}, nullptr);
-  pulse_.set(after(pulse_interval), [this] { check_pulse(); });
+  await_pulse();
 }
 
 void claude_driver::interrupt() {

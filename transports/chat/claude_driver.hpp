@@ -29,6 +29,7 @@ class claude_driver final : public engine_driver {
 
   void add_servers();
   void learn_cost();
+  void await_pulse();
   void check_pulse();
   void remember(protocol::json_view event);
   void ask(const std::string& subtype, protocol::object_writer fields, response_handler done);

@@ -88,7 +88,7 @@ void opencode_driver::on_line(const protocol::frame& line) {
     return fail(errc::server_error, "does not listen on loopback");
   api_.emplace(context_.io, std::move(*address), password_, setup_.project_dir);
   if (setup_.chat_id.empty()) return set_ready(true);
-  feed_.emplace(context_.io, *api_,
+  feed_.emplace(context_.io, *api_, setup_.settings.silence_timeout,
                 opencode_feed::handlers{
                     [this] { on_connected(); }, [this](const json_text& event) { on_event(event); },
                     [this](const std::string& cause) { fail(errc::connection_lost, cause); }});

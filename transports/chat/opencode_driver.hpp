@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "protocol/chat/opencode_normaliser.hpp"
+#include "protocol/chat/opencode/normaliser.hpp"
 #include "protocol/json/view.hpp"
 #include "transports/chat/engine_driver.hpp"
 #include "transports/chat/opencode_feed.hpp"

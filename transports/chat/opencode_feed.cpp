@@ -2,20 +2,23 @@
 
 #include "protocol/json/view.hpp"
 #include "protocol/text/text.hpp"
+#include "protocol/time.hpp"
 
 namespace troupe::transports {
 namespace {
 
-/// OpenCode sends a heartbeat every 10 s.
-constexpr milliseconds longest_silence{35'000};
 /// Also lets the news of a dead process, which says more, come first.
 constexpr milliseconds reconnect_pause{250};
 constexpr int most_failures = 3;
 
 }  // namespace
 
-opencode_feed::opencode_feed(reactor& io, opencode_api& api, handlers notify)
-    : api_(api), notify_(std::move(notify)), timer_(io) {
+opencode_feed::opencode_feed(reactor& io, opencode_api& api, milliseconds silence_timeout,
+                             handlers notify)
+    : api_(api),
+      notify_(std::move(notify)),
+      longest_silence_(silence_timeout / most_failures),
+      timer_(io) {
   connect();
 }
 
@@ -36,8 +39,8 @@ void opencode_feed::connect() {
 }
 
 void opencode_feed::await_sign() {
-  timer_.set(std::chrono::steady_clock::now() + longest_silence,
-             [this] { reconnect("was silent for " + protocol::describe(longest_silence)); });
+  timer_.set(protocol::expiry(std::chrono::steady_clock::now(), longest_silence_),
+             [this] { reconnect("was silent for " + protocol::describe(longest_silence_)); });
 }
 
 void opencode_feed::reconnect(const std::string& cause) {

@@ -20,7 +20,9 @@ class opencode_feed final : private protocol::sse_parser::sink {
     std::function<void(const std::string& cause)> on_lost;
   };
 
-  opencode_feed(reactor& io, opencode_api& api, handlers notify);
+  /// `silence_timeout` is for all tries together, and 0 for none. OpenCode sends a heartbeat every
+  /// 10 s.
+  opencode_feed(reactor& io, opencode_api& api, milliseconds silence_timeout, handlers notify);
 
  private:
   void connect();
@@ -31,6 +33,7 @@ class opencode_feed final : private protocol::sse_parser::sink {
 
   opencode_api& api_;
   const handlers notify_;
+  const milliseconds longest_silence_;
   timer timer_;
   std::shared_ptr<http_exchange> stream_;
   protocol::sse_parser parser_;

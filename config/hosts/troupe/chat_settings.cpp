@@ -12,6 +12,7 @@ constexpr field_rule<engine_settings> engine_rules[] = {
     {"startupTimeoutMs", into<&engine_settings::startup_timeout>},
     {"cancelTimeoutMs", into<&engine_settings::cancel_timeout>},
     {"idleTimeoutMs", into<&engine_settings::idle_timeout>},
+    {"silenceTimeoutMs", into<&engine_settings::silence_timeout>},
 };
 
 constexpr field_rule<account_settings> account_rules[] = {
