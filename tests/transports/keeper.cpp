@@ -128,6 +128,24 @@ CAF_TEST(descendants born during the shutdown are stopped too) {
   CAF_CHECK_EQUAL(survivors, 0);
 }
 
+CAF_TEST(a family too large for the keepers list is found among all processes) {
+  test::process bystander{{.argv = {"sleep", "600"}}};
+  rules.shutdown_grace = std::chrono::seconds{2};
+  // In /proc/PID/stat, this name looks like the end of a name and then a parent of 1.
+  write_program(
+      "a) S 1 (b",
+      "#!/bin/sh\ntrap 'echo term >> log; exit' TERM; echo up\nwhile :; do sleep 600 & wait; done");
+  auto server =
+      shell(R"sh(for n in $(seq 1030); do sleep 600 & done; setsid "a) S 1 (b" & wait)sh");
+  CAF_REQUIRE_EQUAL(server.next_line(), "up");
+  const auto tree = test::descendants(getpid());
+  CAF_REQUIRE_GREATER(tree.size(), 1030U);
+  server.close();
+  drain();
+  CAF_CHECK_EQUAL(folder.read("log"), "term\n");
+  for (const pid_t pid : tree) CAF_CHECK_EQUAL(is_gone(pid), pid != bystander.pid());
+}
+
 CAF_TEST(the keeper is out of the terminals reach and sleeps while the server works) {
   auto server = shell("echo $PPID; exec cat");
   const pid_t keeper = server.next_pid();
