@@ -54,7 +54,7 @@ std::vector<std::string> why_apart(const actors::server_copy& one,
 }
 
 std::vector<running_copy> by_name(const std::vector<actors::server_copy>& copies,
-                                  std::uint64_t viewer) {
+                                  std::uint64_t viewer, const std::string& viewers_project) {
   std::map<std::string, std::vector<const actors::server_copy*>> groups;
   for (const auto& copy : copies)
     for (const auto& [project, name] : copy.known_as)
@@ -63,8 +63,13 @@ std::vector<running_copy> by_name(const std::vector<actors::server_copy>& copies
 
   std::vector<running_copy> all;
   for (const auto& [name, group] : groups) {
-    const auto own = std::ranges::find_if(
+    auto own = std::ranges::find_if(
         group, [&](const auto* copy) { return std::ranges::count(copy->clients, viewer) > 0; });
+    if (own == group.end())
+      own = std::ranges::find_if(group,
+                                 [wanted = std::pair{viewers_project, name}](const auto* copy) {
+                                   return std::ranges::count(copy->known_as, wanted) > 0;
+                                 });
     const auto* reference = own != group.end() ? *own : group.front();
     for (const auto* copy : group) {
       auto& added = all.emplace_back(running_copy{copy->id, copy->info, {}, copy->clients});
@@ -126,11 +131,14 @@ pending<void> run_own_servers(const host& borrower) {
   return inner->ask<void>(inner->workspace(), actors::move_in{inner->supervisor()});
 }
 
-pending<std::vector<running_copy>> list_copies(const host& owner, std::uint64_t viewer) {
+pending<std::vector<running_copy>> list_copies(const host& owner, std::uint64_t viewer,
+                                               const std::string& project) {
   const auto inner = runtime_of(owner);
   return inner->ask<std::vector<running_copy>, std::vector<actors::server_copy>>(
       inner->supervisor(), actors::survey{},
-      [viewer](const std::vector<actors::server_copy>& copies) { return by_name(copies, viewer); });
+      [viewer, project](const std::vector<actors::server_copy>& copies) {
+        return by_name(copies, viewer, project);
+      });
 }
 
 pending<std::string> log_of_copy(const host& owner, std::uint64_t copy) {

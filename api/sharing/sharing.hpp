@@ -52,12 +52,14 @@ struct running_copy {
   /// Those in which it has that name.
   std::vector<std::string> projects;
   std::vector<std::uint64_t> clients;
-  /// How it differs from the copy of that name that `viewer` uses, or else from the oldest.
+  /// How it differs from the copy of that name that `viewer` uses, or else from the oldest in
+  /// `project`, or else from the oldest.
   std::vector<std::string> differences;
 };
 
 /// Sorted by name, then oldest first.
-pending<std::vector<running_copy>> list_copies(const host& owner, std::uint64_t viewer);
+pending<std::vector<running_copy>> list_copies(const host& owner, std::uint64_t viewer,
+                                               const std::string& project = {});
 pending<std::string> log_of_copy(const host& owner, std::uint64_t copy);
 pending<void> reconnect_copy(const host& owner, std::uint64_t copy);
 

@@ -12,7 +12,7 @@
 //              import
 //   link       build, store, busy                                `client`, a socket for actors
 //   chats      build, store                                      a socket for actors
-//   status     client                                            `json`
+//   status     client, project                                   `json`
 //   log        copy                                              `text`
 //   reconnect  copy
 //   reload     project
