@@ -9,8 +9,8 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "The troupe command, and the C++ library with its headers and CMake package.")
-# What the headers include. The libraries that are linked are found by dpkg-shlibdeps.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcaf-dev (>= 0.17), nlohmann-json3-dev (>= 3.11)")
+# What HTTPS trusts, and what the headers include. dpkg-shlibdeps finds the linked libraries.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, libcaf-dev (>= 0.17), nlohmann-json3-dev (>= 3.11)")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 include(CPack)

@@ -10,15 +10,19 @@ install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/troupe" TYPE INCLUDE)
 install(FILES "${PROJECT_SOURCE_DIR}/docs/mcp.schema.json"
         DESTINATION "${CMAKE_INSTALL_DATADIR}/troupe")
 
+# Under the name that Debian looks for.
+install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" RENAME copyright TYPE DOC)
+
 install(EXPORT troupe-targets NAMESPACE troupe:: DESTINATION "${package_dir}")
 install(EXPORT troupe-caf-targets NAMESPACE troupe:: DESTINATION "${package_dir}")
-write_basic_package_version_file(troupe-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(troupe-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES troupe-config.cmake "${CMAKE_CURRENT_BINARY_DIR}/troupe-config-version.cmake"
               "${PROJECT_SOURCE_DIR}/cmake/FindCAF.cmake"
         DESTINATION "${package_dir}")
 
 if(TARGET troupe_cli)
   install(TARGETS troupe_cli)
+  install(FILES "${PROJECT_SOURCE_DIR}/docs/troupe.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
   install(TARGETS troupe-relay DESTINATION "${TROUPE_KEEPER_DIR}")
   install(FILES systemd/troupe.service systemd/troupe.socket
           DESTINATION "${CMAKE_INSTALL_DATADIR}/systemd/user")

@@ -1,7 +1,8 @@
 # Installs Debian 12's packages; on other systems, names what is missing.
 
 # Use, Debian package, and the command or <header> that shows it is there. The `speed` packages
-# only shorten builds, so they come with the product's first installation and are never demanded.
+# only shorten builds, and the `runtime` ones matter only to some users, so both come with the
+# product's first installation and are never demanded.
 package_table='
 product g++                g++
 product cmake              cmake
@@ -19,6 +20,7 @@ product libvalijson-dev    <valijson/validator.hpp>
 product libsqlite3-dev     <sqlite3.h>
 product libcpp-httplib-dev <httplib.h>
 product libtomlplusplus-dev <toml++/toml.h>
+runtime ca-certificates    /usr/sbin/update-ca-certificates
 speed   ccache             ccache
 speed   mold               mold
 tests   librapidcheck-dev  <rapidcheck.h>
@@ -26,8 +28,8 @@ tests   curl               curl
 tests   man-db             man
 tests   jq                 jq
 tests   git                git
-tests   dpkg-dev           dpkg-shlibdeps
-tests   file               file
+package dpkg-dev           dpkg-shlibdeps
+package file               file
 tests   iproute2           ip
 tests   openssl            openssl
 tests   tinyproxy-bin      tinyproxy
@@ -98,7 +100,7 @@ require_packages() {
     while read -r package probe; do
       # Not every architecture has them.
       if apt-cache show "$package" &>/dev/null; then packages+=("$package"); fi
-    done < <(missing_packages speed)
+    done < <(missing_packages runtime speed)
   fi
   say "Installing ${packages[*]}"
   apt_get install --yes --no-install-recommends "${packages[@]}" ||

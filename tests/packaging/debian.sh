@@ -8,7 +8,7 @@ cpack --config "$build/CPackConfig.cmake" -B "$work"
 dpkg-deb --extract troupe_*.deb tree
 
 for file in bin/troupe libexec/troupe/troupe-{keeper,relay,network.so} include/troupe/{troupe,caf}.hpp \
-  share/systemd/user/troupe.{service,socket} \
+  share/systemd/user/troupe.{service,socket} share/doc/troupe/copyright share/man/man1/troupe.1 \
   share/troupe/mcp.schema.json share/bash-completion/completions/troupe \
   share/fish/vendor_completions.d/troupe.fish share/zsh/vendor-completions/_troupe; do
   [[ -s tree/usr/$file ]] || fail "the package lacks /usr/$file"
@@ -23,7 +23,7 @@ echo "Depends:${depends#,}"
 needed=$(objdump -p "$library" tree/usr/bin/troupe tree/usr/libexec/troupe/troupe-* |
   awk '$1 == "NEEDED" { print $2 }' | sort -u)
 [[ $needed == *libcaf_core* ]] || fail "found no linked libraries"
-for file in $needed nlohmann/json.hpp caf/actor_system.hpp; do
+for file in $needed nlohmann/json.hpp caf/actor_system.hpp sbin/update-ca-certificates; do
   provided=
   mapfile -t owners < <(dpkg-query --search "*/$file" | grep -oP '^[^: ]+(?=:)')
   ((${#owners[@]})) || fail "no package has $file"
