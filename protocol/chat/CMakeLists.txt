@@ -1,13 +1,13 @@
 troupe_add_layer(troupe_chat_protocol
   SOURCES
     claude_normaliser.cpp
-    opencode_calls.cpp
-    opencode_normaliser.cpp
-    opencode_recovery.cpp
-    opencode_reply.cpp
-    opencode_tools.cpp
-    opencode_turn.cpp
-    opencode_words.cpp
+    opencode/calls.cpp
+    opencode/normaliser.cpp
+    opencode/recovery.cpp
+    opencode/reply.cpp
+    opencode/tools.cpp
+    opencode/turn.cpp
+    opencode/words.cpp
     read_message.cpp
     recording.cpp
     records.cpp

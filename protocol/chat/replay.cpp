@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "protocol/chat/claude_normaliser.hpp"
-#include "protocol/chat/opencode_normaliser.hpp"
-#include "protocol/chat/opencode_turn.hpp"
+#include "protocol/chat/opencode/normaliser.hpp"
+#include "protocol/chat/opencode/turn.hpp"
 #include "protocol/chat/turn_ledger.hpp"
 #include "protocol/chat/values.hpp"
 #include "protocol/text/text.hpp"

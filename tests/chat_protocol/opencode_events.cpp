@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "protocol/chat/opencode_turn.hpp"
+#include "protocol/chat/opencode/turn.hpp"
 #include "protocol/chat/values.hpp"
 #include "protocol/json/writer.hpp"
 

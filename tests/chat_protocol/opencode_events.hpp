@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/chat/opencode_normaliser.hpp"
+#include "protocol/chat/opencode/normaliser.hpp"
 #include "tests/chat_protocol/outline.hpp"
 
 namespace troupe::test {

@@ -1,4 +1,4 @@
-#include "protocol/chat/opencode_words.hpp"
+#include "protocol/chat/opencode/words.hpp"
 #include "tests/chat_protocol/opencode_events.hpp"
 #include "tests/support/test.hpp"
 

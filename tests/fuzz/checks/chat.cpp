@@ -7,7 +7,7 @@
 
 #include "actors/runtime/support/codec.hpp"
 #include "protocol/chat/claude_normaliser.hpp"
-#include "protocol/chat/opencode_normaliser.hpp"
+#include "protocol/chat/opencode/normaliser.hpp"
 #include "protocol/chat/records.hpp"
 #include "protocol/chat/replay.hpp"
 #include "protocol/chat/turn_ledger.hpp"

@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "protocol/chat/message_json.hpp"
-#include "protocol/chat/opencode_turn.hpp"
-#include "protocol/chat/opencode_words.hpp"
+#include "protocol/chat/opencode/turn.hpp"
+#include "protocol/chat/opencode/words.hpp"
 #include "protocol/chat/values.hpp"
 
 namespace troupe::protocol::opencode {

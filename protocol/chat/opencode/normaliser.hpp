@@ -32,8 +32,6 @@ class opencode_normaliser {
   opencode_normaliser(opencode_normaliser&&) noexcept;
   opencode_normaliser& operator=(opencode_normaliser&&) noexcept;
 
-  void set_mcp_servers(std::vector<std::string> names);
-
   /// Call before the prompt is sent. `now` is since 1970: `recover` takes older messages for
   /// history. Forgets a turn that has not ended.
   void begin_turn(std::chrono::milliseconds now);

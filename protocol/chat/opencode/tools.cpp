@@ -2,7 +2,7 @@
 #include <array>
 #include <set>
 
-#include "protocol/chat/opencode_words.hpp"
+#include "protocol/chat/opencode/words.hpp"
 #include "protocol/chat/values.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/ascii.hpp"

@@ -1,9 +1,9 @@
-#include "protocol/chat/opencode_turn.hpp"
+#include "protocol/chat/opencode/turn.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "protocol/chat/opencode_words.hpp"
+#include "protocol/chat/opencode/words.hpp"
 #include "protocol/chat/values.hpp"
 #include "protocol/json/writer.hpp"
 

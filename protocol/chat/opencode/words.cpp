@@ -1,4 +1,4 @@
-#include "protocol/chat/opencode_words.hpp"
+#include "protocol/chat/opencode/words.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,9 +1,9 @@
-#include "protocol/chat/opencode_normaliser.hpp"
+#include "protocol/chat/opencode/normaliser.hpp"
 
 #include <optional>
 #include <utility>
 
-#include "protocol/chat/opencode_turn.hpp"
+#include "protocol/chat/opencode/turn.hpp"
 
 namespace troupe::protocol {
 
@@ -30,10 +30,6 @@ opencode_normaliser::opencode_normaliser(std::string session_id,
 opencode_normaliser::~opencode_normaliser() = default;
 opencode_normaliser::opencode_normaliser(opencode_normaliser&&) noexcept = default;
 opencode_normaliser& opencode_normaliser::operator=(opencode_normaliser&&) noexcept = default;
-
-void opencode_normaliser::set_mcp_servers(std::vector<std::string> names) {
-  state_->past.mcp_servers = std::move(names);
-}
 
 void opencode_normaliser::begin_turn(std::chrono::milliseconds now) {
   // Ending it marks its messages as history.

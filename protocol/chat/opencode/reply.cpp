@@ -1,9 +1,9 @@
-#include "protocol/chat/opencode_reply.hpp"
+#include "protocol/chat/opencode/reply.hpp"
 
 #include <utility>
 
 #include "protocol/chat/message_json.hpp"
-#include "protocol/chat/opencode_words.hpp"
+#include "protocol/chat/opencode/words.hpp"
 #include "protocol/chat/values.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "protocol/chat/opencode_normaliser.hpp"
-#include "protocol/chat/opencode_reply.hpp"
+#include "protocol/chat/opencode/normaliser.hpp"
+#include "protocol/chat/opencode/reply.hpp"
 
 namespace troupe::protocol::opencode {
 
@@ -25,8 +25,8 @@ struct history {
 };
 
 /// One turn of a session and its descendants. Messages and the turn's end are in
-/// opencode_turn.cpp; tool calls, child sessions and requests in opencode_calls.cpp; and catching
-/// up in opencode_recovery.cpp.
+/// turn.cpp; tool calls, child sessions and requests in calls.cpp; and catching
+/// up in recovery.cpp.
 class turn {
  public:
   explicit turn(history& past) : past_(past), out_{past.session_id} {}

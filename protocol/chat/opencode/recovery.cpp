@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "protocol/chat/opencode_turn.hpp"
+#include "protocol/chat/opencode/turn.hpp"
 #include "protocol/chat/values.hpp"
 
 namespace troupe::protocol::opencode {
