@@ -61,9 +61,10 @@ void call_table::send_again(call& entry, const error& cause, time_point now) {
 void call_table::on_result(call& entry, reply answer, std::uint64_t refresh, time_point now) {
   entry.ran_before = true;
   const auto type = out_->modern() ? json_view{*answer}["resultType"] : json_view{};
-  if (type.is("input_required") && entry.relay && entry.relay->takes_input_requests)
+  const bool asks = type.is("input_required") && entry.request.method != "completion/complete";
+  if (asks && entry.relay && entry.relay->takes_input_requests)
     return conclude(entry, std::move(answer), refresh, now);
-  if (type.is("input_required")) return ask_for_input(entry, *answer, now);
+  if (asks) return ask_for_input(entry, *answer, now);
   if (type.is("task") && entry.request.is_tool_call() && json_view{*answer}["taskId"].is_string()) {
     entry.task = std::make_unique<followed_task>(*answer);
     return follow_task(entry, answer, refresh, now);

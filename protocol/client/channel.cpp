@@ -1,10 +1,12 @@
 #include "protocol/client/channel.hpp"
 
 #include <cctype>
+#include <utility>
 
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/text/utf8.hpp"
+#include "protocol/wire/cancellation.hpp"
 #include "protocol/wire/revisions.hpp"
 
 namespace troupe::protocol {
@@ -20,6 +22,15 @@ std::string file_uri(std::string_view path) {
       append_hex(uri += '%', byte, 2);
   }
   return uri;
+}
+
+/// The code that a refusal came with, such as that of a gateway's client, unless it is one that
+/// means something else to each side.
+int code_for_server(const error& failure) {
+  const auto code = rpc_code_of(failure);
+  const bool is_local = code >= -32099 && code <= -32000;
+  return code == 0 || is_local || !std::in_range<int>(code) ? rpc_code::internal_error
+                                                            : static_cast<int>(code);
 }
 
 }  // namespace
@@ -87,10 +98,7 @@ request_id channel::request(std::string_view method, members params, bool progre
 
 void channel::cancel(request_id id, std::string_view reason) {
   out_.withdraw(id);
-  out_.send(
-      write_notification("notifications/cancelled",
-                         object_writer{}.integer("requestId", id).string("reason", reason).str()),
-      0);
+  out_.send(write_cancellation(std::to_string(id), reason), 0);
 }
 
 void channel::notify(std::string_view method) {
@@ -98,8 +106,9 @@ void channel::notify(std::string_view method) {
 }
 
 void channel::answer(json_view id, const reply& outcome) {
-  out_.send(outcome ? write_result(id.text(), outcome->text())
-                    : write_error(id.text(), rpc_code::internal_error, outcome.error().message),
+  out_.send(outcome
+                ? write_result(id.text(), outcome->text())
+                : write_error(id.text(), code_for_server(outcome.error()), outcome.error().message),
             0);
 }
 

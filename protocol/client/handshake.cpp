@@ -24,6 +24,23 @@ error refusal(const std::string& message, json_text rpc = {}) {
   return {errc::unreachable, message, delivery::not_sent, std::move(rpc)};
 }
 
+/// What to say of a server that has answered the probe with nothing but revisions unknown here.
+std::optional<error> no_shared_revision(const reply& answer) {
+  constexpr std::size_t longest_shown = 200;
+  if (!answer && rpc_code_of(answer.error()) != rpc_code::unsupported_version) return {};
+  const auto versions = answer ? json_view{*answer}["supportedVersions"]
+                               : json_view{answer.error().rpc}["data"]["supported"];
+  std::string names;
+  for (const auto& version : versions.elements()) {
+    const auto name = version.value.string().value_or("");
+    if (name == modern_revision || is_legacy_revision(name)) return {};
+    names.append(names.empty() ? "" : ", ").append(name);
+  }
+  if (names.empty()) return {};
+  return refusal("speaks only MCP " + escape_line(names.substr(0, longest_shown)) +
+                 ", which Troupe does not");
+}
+
 }  // namespace
 
 handshake::handshake(channel& out, handshake_plan plan, time_point now)
@@ -69,6 +86,8 @@ bool handshake::on_reply(request_id id, const reply& answer, time_point now) {
 
 void handshake::on_discovered(const reply& answer, time_point now) {
   open_probe_ = 0;
+  // `initialize` is still tried, since servers of both eras list only their modern revisions.
+  if (auto unknown = no_shared_revision(answer)) refusal_ = std::move(unknown);
   if (answer && lists_modern_revision(json_view{*answer}["supportedVersions"])) {
     discovered_ = identity_in(*answer, std::string{modern_revision});
   } else if (!answer && rpc_code_of(answer.error()) == rpc_code::unsupported_version &&
@@ -96,7 +115,7 @@ void handshake::on_initialized(const reply& answer, time_point now) {
     constexpr std::size_t longest_shown = 40;
     refusal_ = refusal("offered MCP revision \"" + escape_line(revision.substr(0, longest_shown)) +
                        "\", which Troupe does not speak");
-  } else {
+  } else if (!refusal_) {
     const auto& cause = answer.error();
     refusal_ =
         refusal((cause.rpc.empty() ? "" : "refused the handshake: ") + cause.message, cause.rpc);

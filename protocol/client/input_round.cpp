@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "protocol/text/text.hpp"
+#include "protocol/wire/sampling.hpp"
 
 namespace troupe::protocol {
 
@@ -25,6 +26,10 @@ void input_round::start(const json_text& demand, const channel& out, time_point 
       return finish(error{errc::server_error, "it asked for \"" +
                                                   escape_line(method.substr(0, longest_shown)) +
                                                   "\", which this host does not offer"},
+                    now);
+    } else if (!client_ && samples_with_tools(method, request["params"])) {
+      return finish(error{errc::server_error,
+                          "it asked for sampling with tools, which this host does not offer"},
                     now);
     } else if (++unanswered_ > most_questions) {
       return finish(error{errc::limit, "it went over the limit of " +

@@ -32,6 +32,10 @@ std::optional<result<list_items>> list_refresh::on_reply(const reply& answer, ti
 }
 
 std::optional<result<list_items>> list_refresh::on_page(load& current, const json_text& page) {
+  const auto type = out_.modern() ? json_view{page}["resultType"] : json_view{};
+  if (!type.empty() && !type.is("complete"))
+    return finish(error{errc::server_error, "its answer to " + std::string{terms_.method} +
+                                                " has an invalid resultType"});
   const auto items = json_view{page}[terms_.member];
   if (!items.is_array() && !items.is_null())
     return finish(error{errc::server_error, "its answer to " + std::string{terms_.method} +

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "protocol/json/writer.hpp"
+#include "protocol/wire/sampling.hpp"
+
 namespace troupe::protocol {
 namespace {
 
@@ -18,6 +21,18 @@ error failure_in(const frame& lost) {
     return {errc::limit, "the reply is over the limit of " + lost.detail, delivery::may_have_run};
   return {errc::server_error, "the reply could not be read: " + lost.detail,
           delivery::may_have_run};
+}
+
+error with_code(error failure, int code) {
+  failure.rpc = object_writer{}.integer("code", code).finish();
+  return failure;
+}
+
+/// MCP has a code for a request to sample that was turned down.
+reply sampling_answer(const reply& answer) {
+  constexpr int rejected = -1;
+  return !answer && answer.error().code == errc::denied ? with_code(answer.error(), rejected)
+                                                        : answer;
 }
 
 reply reply_in(const json_text& text, const rpc_message& message) {
@@ -114,6 +129,10 @@ void session::on_request(const json_text& text, const rpc_message& message) {
   if (method == "roots/list" && !channel_.can_ask(method))
     return channel_.answer(message.id, channel_.roots());
   if (!channel_.can_ask(method)) return channel_.refuse(message.id, method);
+  if (samples_with_tools(method, message.params))
+    return channel_.answer(message.id,
+                           with_code({errc::denied, "sampling with tools was not declared"},
+                                     rpc_code::invalid_params));
   const std::string id{message.id.text()};
   if (questions_.contains(id))
     return channel_.answer(message.id, error{errc::limit, "a request with this id is open"});
@@ -122,11 +141,13 @@ void session::on_request(const json_text& text, const rpc_message& message) {
         message.id, error{errc::limit, "over the limit of " + std::to_string(most_questions) +
                                            " open requests"});
   with_.listener.on_asking(true);
-  questions_[id] = with_.host.ask_unprompted(std::move(method), slice(text, message.params),
-                                             [this, id](const reply& answer, time_point) {
-                                               channel_.answer(json_view{id}, answer);
-                                               forget_question(id);
-                                             });
+  const bool samples = method == sampling_method;
+  questions_[id] = with_.host.ask_unprompted(
+      std::move(method), slice(text, message.params),
+      [this, id, samples](const reply& answer, time_point) {
+        channel_.answer(json_view{id}, samples ? sampling_answer(answer) : answer);
+        forget_question(id);
+      });
 }
 
 void session::forget_question(const std::string& id) {

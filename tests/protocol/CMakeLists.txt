@@ -1,3 +1,3 @@
 troupe_add_tests(protocol
-  SOURCES eras.cpp framing.cpp http.cpp json.cpp ladder.cpp naming.cpp
+  SOURCES asking.cpp eras.cpp framing.cpp http.cpp json.cpp ladder.cpp naming.cpp
   LIBRARIES troupe_protocol rapidcheck)

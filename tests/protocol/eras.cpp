@@ -13,6 +13,8 @@ namespace {
 /// Plays a server's steps to a handshake, and sums up what was sent and how it ended.
 class handshake_script final : wire {
  public:
+  std::string failure;
+
   std::string play(const std::string& pinned, era expected, const std::vector<std::string>& steps) {
     channel out{*this, {}};
     time_point now;
@@ -25,6 +27,7 @@ class handshake_script final : wire {
     }
     const auto& outcome = opening.outcome();
     if (!outcome) return sent_ + " open";
+    if (!*outcome) failure = outcome->error().message;
     if (!*outcome) return sent_ + " failed";
     return sent_ + ' ' + (*outcome)->revision +
            (opening.verdict() == era::unknown ? " unclear" : "");
@@ -73,6 +76,7 @@ CAF_TEST(the era is found whatever the server does with the probe) {
       {{"d empty", "i 2025-03-26"}, "din 2025-03-26"},
       {{"d -32022 2024-11-05", "i 2024-11-05"}, "din 2024-11-05"},
       {{"d -32022 2026-07-28", "d modern"}, "dd 2026-07-28"},
+      {{"d -32022 2099-01-01", "i 2025-11-25"}, "din 2025-11-25"},
       {{"d -32022 2026-07-28", "d -32022 2026-07-28", "d -32022 2026-07-28", "i -32601"},
        "dddi failed"},
       {{"d -32601", "i 2099-01-01"}, "di failed"},
@@ -94,4 +98,14 @@ CAF_TEST(the era is found whatever the server does with the probe) {
   };
   for (const auto& [steps, summary, expected, pinned] : cases)
     CAF_CHECK_EQUAL(handshake_script{}.play(pinned, expected, steps), summary);
+}
+
+CAF_TEST(a server that shares no revision is told by those that it has) {
+  for (const auto& [expected, steps] : std::vector<std::pair<era, std::vector<std::string>>>{
+           {era::unknown, {"d -32022 2099-01-01", "i -32601"}},
+           {era::legacy, {"i -32601", "d -32022 2099-01-01"}}}) {
+    handshake_script script;
+    script.play("auto", expected, steps);
+    CHECK_CONTAINS(script.failure, "speaks only MCP 2099-01-01");
+  }
 }

@@ -3,24 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "protocol/json/writer.hpp"
+#include "protocol/wire/cancellation.hpp"
 #include "protocol/wire/revisions.hpp"
 #include "transports/remote/link.hpp"
 
 namespace troupe::transports {
 
 using namespace std::chrono_literals;
-
-namespace {
-
-protocol::frame withdrawal_of(std::string_view question) {
-  return {
-      protocol::frame::kind::message,
-      protocol::adopt(protocol::write_notification(
-          "notifications/cancelled", protocol::object_writer{}.raw("requestId", question).str()))};
-}
-
-}  // namespace
 
 void remote_link::add_session(http_request& request, const legacy_session& session) const {
   if (modern_) return;
@@ -59,7 +48,7 @@ void remote_link::note_question(const protocol::frame& input, const legacy_sessi
   // Each session numbers its questions from the start.
   const auto older = questions_.find(id);
   if (older != questions_.end() && older->second.number != from.number)
-    out.push_back(withdrawal_of(id));
+    out.push_back(protocol::cancellation_frame(id));
   if (older != questions_.end() || questions_.size() < most_questions)
     questions_.insert_or_assign(std::string{id}, from);
 }
@@ -68,7 +57,7 @@ void remote_link::note_question(const protocol::frame& input, const legacy_sessi
 void remote_link::withdraw_questions() {
   std::vector<protocol::frame> notices;
   for (const auto& [id, session] : std::exchange(questions_, {}))
-    notices.push_back(withdrawal_of(id));
+    notices.push_back(protocol::cancellation_frame(id));
   emit(std::move(notices));
 }
 
