@@ -44,6 +44,7 @@ troupe_add_layer(troupe_config
     secrets/secret_set.cpp
     values/command_line.cpp
     values/env_file.cpp
+    values/filler.cpp
     values/placeholders.cpp
     values/variables.cpp
   PUBLIC troupe_protocol

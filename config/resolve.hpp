@@ -1,25 +1,14 @@
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <troupe/config.hpp>
 
+#include "config/values/context.hpp"
 #include "protocol/launch.hpp"
 
 namespace troupe::configuration {
-
-struct resolve_context {
-  /// Absolute.
-  std::string project_dir;
-  /// What the child inherits, and where variables are looked up.
-  const string_map& environment;
-  /// If set, is asked for a variable before `environment`.
-  std::function<std::optional<std::string>(std::string_view)> lookup;
-};
 
 /// The shell commands, without their `!`, whose output `resolve` needs for this entry.
 result<std::vector<std::string>> commands_needed(const server_config& entry,

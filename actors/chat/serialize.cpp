@@ -9,20 +9,7 @@ void troupe::actors::add_chat_message_types(caf::actor_system_config& system_con
 
 namespace caf {
 
-error inspect(serializer& sink, troupe::actors::chat_order& value) {
-  return troupe::actors::save(sink, value);
-}
-
-error inspect(deserializer& source, troupe::actors::chat_order& value) {
-  return troupe::actors::load(source, value);
-}
-
-error inspect(serializer& sink, troupe::actors::chat_reply& value) {
-  return troupe::actors::save(sink, value);
-}
-
-error inspect(deserializer& source, troupe::actors::chat_reply& value) {
-  return troupe::actors::load(source, value);
-}
+TROUPE_DEFINE_INSPECT(chat_order)
+TROUPE_DEFINE_INSPECT(chat_reply)
 
 }  // namespace caf

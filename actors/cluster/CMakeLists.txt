@@ -1,6 +1,7 @@
 troupe_add_layer(troupe_cluster_actors CAF
   SOURCES
-    agent.cpp
+    agent/coordinator.cpp
+    agent/servers.cpp
     branch/requests.cpp
     branch/routes.cpp
     dispatcher/nodes.cpp

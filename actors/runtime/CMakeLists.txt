@@ -3,7 +3,9 @@ troupe_add_layer(troupe_runtime CAF
     catalog.cpp
     events.cpp
     scheduler.cpp
-    scope.cpp
+    scope/calls.cpp
+    scope/routing.cpp
+    scope/view.cpp
     server/attempts.cpp
     server/calls.cpp
     server/clients.cpp

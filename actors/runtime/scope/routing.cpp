@@ -1,0 +1,104 @@
+// From a tool's name to its server, past the scope's limits and the host's approval.
+
+#include <algorithm>
+
+#include "actors/runtime/scope/state.hpp"
+#include "actors/runtime/support/crowd_monitor.hpp"
+#include "protocol/tools/names.hpp"
+#include "protocol/tools/unknown.hpp"
+
+namespace troupe::actors {
+
+void scope_state::on(approval_given& given) {
+  const auto at = calls_.find(given.ticket);
+  if (at == calls_.end() || at->second.stage != phase::approving) return;
+  at->second.stage = phase::stalled;
+  if (given.verdict && *given.verdict) return advance(at);
+  finish(at, error{errc::denied, "the call was not approved" +
+                                     (given.verdict ? "" : ": " + given.verdict.error().message)});
+}
+
+/// Takes a call that is stalled or has ended as far as the current snapshot allows.
+void scope_state::advance(position at) {
+  auto& open = at->second;
+  if (open.stage == phase::ended) {
+    const auto* to = route_to(open.server_name);
+    const bool same = to != nullptr && to->slot == open.slot;
+    const auto generation = same && to->offer ? to->offer->generation : 0;
+    if (same && to->server == open.server && !to->stale && generation < open.end.generation)
+      return wait(at);
+    if (!open.has_listed) return conclude(at, same ? to : nullptr);
+    open.stage = phase::stalled;
+  }
+  if (open.recalled) return finish(at, *open.recalled);
+  if (!has_seen(open.wish.revision)) return wait(at);
+  if (open.wish.request.is_tool_call()) return route_tool_call(at);
+  forward(at, open.wish.server, open.wish.request);
+}
+
+void scope_state::route_tool_call(position at) {
+  auto& open = at->second;
+  const auto& tools = *current_->tools;
+  const auto& server = open.wish.server;
+  const auto& name = open.wish.request.tool;
+  const auto* item = server.empty() ? tools.find(name) : tools.find(server, name);
+  const bool sees_hidden = open.wish.relay && open.wish.relay->sees_hidden;
+  if (item == nullptr || !(sees_hidden || setup_.view.is_granted(tools, *item))) {
+    const auto& owner = server.empty() ? likely_owner(name) : server;
+    if (!open.has_listed && !owner.empty()) return forward(at, owner, {});
+    return finish(at, protocol::unknown_tool(server, name, tools, setup_.view));
+  }
+  if (!setup_.view.is_allowed(tools, *item))
+    return finish(at, error{errc::denied, "this scope may not call " + item->name});
+  if (setup_.needs_approval &&
+      !note_approval(open, {tools.source_of(*item).slot, tools.tool_of(*item).own_name})) {
+    open.stage = phase::approving;
+    return send(setup_.host, approval_wanted{setup_.id, at->first, tools.describe(*item),
+                                             open.wish.request.body});
+  }
+  const auto& request = open.wish.request;
+  forward(at, tools.source_of(*item).server,
+          {request.method, tools.tool_of(*item).own_name, request.body, request.wants_progress});
+}
+
+void scope_state::forward(position at, const std::string& server, protocol::call_request request) {
+  const auto* to = route_to(server);
+  if (to == nullptr) {
+    std::vector<std::string> names;
+    for (const auto& [name, other] : current_->routes) names.push_back(name);
+    return finish(at, protocol::unknown_server(server, names));
+  }
+  if (to->refusal) return finish(at, *to->refusal);
+  if (!to->server || stopped_.contains(to->server.address())) return wait(at);
+  if (monitored_.insert(to->server).second) join_monitors(to->server.address(), address_);
+  auto& open = at->second;
+  open.stage = request.method.empty() ? phase::connecting : phase::forwarded;
+  open.has_listed = false;
+  open.server_name = server;
+  open.slot = to->slot;
+  open.server = to->server;
+  open.node = to->node;
+  request.from_afar = to->borrowed;
+  send(to->server, forward_call{at->first, std::move(request), open.wish.relay});
+}
+
+const route* scope_state::route_to(const std::string& server) const {
+  const auto found = current_->routes.find(server);
+  return found != current_->routes.end() ? &found->second : nullptr;
+}
+
+/// Stands in for the grant of a server that can no longer give one.
+std::uint64_t scope_state::highest_gate(const std::string& server) const {
+  const auto* to = route_to(server);
+  if (to == nullptr || !to->offer || to->offer->tools.empty()) return 0;
+  return std::ranges::max_element(to->offer->tools, {}, &protocol::offered_tool::gate)->gate;
+}
+
+const std::string& scope_state::likely_owner(const std::string& tool) const {
+  static const std::string nobody;
+  const auto affinity = [&](const auto& item) { return protocol::name_affinity(tool, item.first); };
+  const auto best = std::ranges::max_element(current_->routes, {}, affinity);
+  return best != current_->routes.end() && affinity(*best) > 0 ? best->first : nobody;
+}
+
+}  // namespace troupe::actors

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "actors/runtime/spawn.hpp"
+#include "actors/runtime/support/actor.hpp"
+
+namespace troupe::actors {
+
+/// The scope actor, in three parts: `calls.cpp` follows each call to its end, `routing.cpp` finds
+/// its server, and `view.cpp` keeps what the scope may see.
+class scope_state final : public actor_state<scope_actor> {
+ public:
+  scope_state(pointer actor, scope_setup setup);
+  ~scope_state();
+
+  void on(call& wish, promise<json_text> reply);
+  void on(call_ended& ended);
+  void on(call_progress& update);
+  void on(call_log& log);
+  void on(call_question& asked);
+  void on(cancel_call& order);
+  void on(snapshot_published& published);
+  void on(approval_given& given);
+  void on(select_tools& wish, promise<void> done);
+  void on(narrow_scope& order);
+  void on(stop& /*order*/) { quit(); }
+  void on_down(const caf::actor_addr& who, const std::string& fault);
+  time_point deadline() const { return deadlines_.empty() ? never : deadlines_.begin()->first; }
+  void on_time();
+
+ private:
+  struct open_call {
+    enum class phase : std::uint8_t {
+      stalled,     ///< Waits for a snapshot with a route.
+      approving,   ///< Waits for the host.
+      connecting,  ///< The tool is unknown, so its server is asked to connect and list first.
+      forwarded,
+      ended,  ///< Waits for a snapshot with the tools that its outcome goes with.
+    };
+
+    call wish;
+    promise<json_text> reply;
+    time_point deadline;
+    phase stage = phase::stalled;
+    /// The tool that the host was asked about, which a catalog name need not mean for ever.
+    std::pair<slot_id, std::string> asked_about;
+    /// Whether the last thing that it sent was a wish for the tool list, and that was met.
+    bool has_listed = false;
+    /// Once it has been sent somewhere.
+    std::string server_name;
+    slot_id slot = 0;
+    server_actor server;
+    std::string node;
+    /// What a server of another member has asked the host.
+    std::vector<std::uint64_t> questions;
+    std::optional<error> recalled;
+    call_ended end;
+  };
+
+  using phase = open_call::phase;
+  using position = std::map<std::uint64_t, open_call>::iterator;
+
+  /// Whether the host has agreed to this tool; if not, it is about to be asked.
+  static bool note_approval(open_call& open, const std::pair<slot_id, std::string>& tool) {
+    return std::exchange(open.asked_about, tool) == tool;
+  }
+
+  static bool is_at_server(const open_call& open) {
+    return open.stage == phase::connecting || open.stage == phase::forwarded;
+  }
+
+  void advance(position at);
+  void route_tool_call(position at);
+  void forward(position at, const std::string& server, protocol::call_request request);
+  void ask_host(open_call& open, call_question asked);
+  void conclude(position at, const route* to);
+  void recall(position at, error reason);
+  void give_up(position at, error reason);
+  void finish(position at, result<json_text> outcome);
+  bool has_seen(std::uint64_t revision) const { return current_ && current_->revision >= revision; }
+  void wait(position at) { waiting_.insert(at->first); }
+  const route* route_to(const std::string& server) const;
+  std::uint64_t highest_gate(const std::string& server) const;
+  const std::string& likely_owner(const std::string& tool) const;
+  void forget_departed_servers();
+  void announce_view();
+
+  const caf::actor_addr address_;
+  scope_setup setup_;
+  shared<snapshot> current_;
+  /// Whoever last made a call for a client.
+  gateway_actor gateway_;
+  std::uint64_t last_ticket_ = 0;
+  std::map<std::uint64_t, open_call> calls_;
+  /// The calls that the next snapshot may advance.
+  std::set<std::uint64_t> waiting_;
+  std::set<std::pair<time_point, std::uint64_t>> deadlines_;
+  std::size_t bytes_ = 0;
+  /// These too wait for a snapshot.
+  std::vector<std::pair<select_tools, promise<void>>> selections_;
+  std::set<server_actor> monitored_;
+  /// Servers that have ended but are still in the snapshot.
+  std::set<caf::actor_addr> stopped_;
+};
+
+}  // namespace troupe::actors
