@@ -1,10 +1,7 @@
-find_package(valijson REQUIRED)
-
 troupe_add_layer(troupe_serving
   SOURCES
     definition/local_server.cpp
     definition/offer.cpp
-    definition/schema.cpp
     local_connection.cpp
     running/instance.cpp
     running/instance_calls.cpp
@@ -16,4 +13,4 @@ troupe_add_layer(troupe_serving
     serve_stdio.cpp
     standard_streams.cpp
   PUBLIC troupe_protocol_serving troupe_transports
-  PRIVATE valijson Threads::Threads)
+  PRIVATE Threads::Threads)

@@ -1,6 +1,10 @@
 #include "protocol/gateway/request_headers.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "protocol/http/mirror.hpp"
+#include "protocol/text/ascii.hpp"
 
 namespace troupe::protocol {
 namespace {
@@ -10,6 +14,26 @@ constexpr std::string_view version_header = "MCP-Protocol-Version";
 refusal mismatch(std::string_view header) {
   return {rpc_code::header_mismatch,
           "the header " + std::string{header} + " is missing, malformed or unlike the body"};
+}
+
+bool has_header(const header_list& headers, std::string_view name) {
+  return std::ranges::any_of(
+      headers, [&](const auto& field) { return equals_ignoring_case(field.first, name); });
+}
+
+/// No value if it is missing, or has what only the wrapper may hold.
+std::optional<std::string> mirrored_value(const header_list& headers, std::string_view name) {
+  const auto text = header_value(headers, name);
+  const auto is_allowed = [](char c) { return (c >= ' ' && c < 0x7f) || c == '\t'; };
+  if (!has_header(headers, name) || !std::ranges::all_of(text, is_allowed)) return {};
+  return decode_header_value(text);
+}
+
+/// Such as 42 and `42.0`.
+bool is_same_number(json_view value, const std::string& text) {
+  constexpr double inexact_from = 0x1p53;
+  const auto number = value.number();
+  return number && std::abs(*number) < inexact_from && number == json_view{text}.number();
 }
 
 }  // namespace
@@ -32,8 +56,7 @@ std::optional<refusal> check_modern_headers(const header_list& headers,
   const auto method = header_value(headers, "Mcp-Method");
   if (!request.method.is(method)) return mismatch("Mcp-Method");
   const auto name = mirrored_name(method, request.params);
-  if (name && name != decode_header_value(header_value(headers, "Mcp-Name")))
-    return mismatch("Mcp-Name");
+  if (name && name != mirrored_value(headers, "Mcp-Name")) return mismatch("Mcp-Name");
   return {};
 }
 
@@ -42,10 +65,14 @@ std::optional<refusal> check_argument_headers(const header_list& headers, json_v
   const auto mirrored = mirrored_arguments(input_schema);
   if (!mirrored) return {};
   const auto expected = argument_headers(*mirrored, arguments);
-  for (const auto& argument : *mirrored)
-    if (decode_header_value(header_value(headers, argument.header)) !=
-        decode_header_value(header_value(expected, argument.header)))
-      return mismatch(argument.header);
+  for (const auto& [path, header] : *mirrored) {
+    if (!has_header(headers, header) && !has_header(expected, header)) continue;
+    auto value = arguments;
+    for (const auto& key : path) value = value[key];
+    const auto given = mirrored_value(headers, header);
+    if (!given || (given != mirrored_value(expected, header) && !is_same_number(value, *given)))
+      return mismatch(header);
+  }
   return {};
 }
 

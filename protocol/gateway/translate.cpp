@@ -1,6 +1,7 @@
 #include "protocol/gateway/translate.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "protocol/json/writer.hpp"
 
@@ -31,13 +32,22 @@ std::string relayed_capabilities(json_view declared) {
   return out.raw("extensions", extensions.str()).str();
 }
 
-refusal servers_refusal(json_view rpc, const std::string& message, std::string_view method,
-                        bool modern) {
-  auto code = static_cast<int>(rpc["code"].integer().value_or(rpc_code::internal_error));
+/// Whether a server's error code would tell the client something that is not so.
+bool misleads(std::int64_t code, json_view data, bool modern) {
   // These speak of the gateway's request, and would have the client correct its own.
   if (code == rpc_code::header_mismatch || code == rpc_code::unsupported_version ||
-      code == rpc_code::invalid_request || (modern && code == url_elicitation_required))
-    code = rpc_code::internal_error;
+      code == rpc_code::invalid_request)
+    return true;
+  // Since 2026-07-28 MCP has this range to itself, and a legacy server may have used it.
+  if (!modern || code < -32099 || code > -32020) return !std::in_range<int>(code);
+  return code != rpc_code::missing_capability || !data["requiredCapabilities"].is_object();
+}
+
+refusal servers_refusal(json_view rpc, const std::string& message, std::string_view method,
+                        bool modern) {
+  const auto given = rpc["code"].integer().value_or(rpc_code::internal_error);
+  auto code =
+      misleads(given, rpc["data"], modern) ? rpc_code::internal_error : static_cast<int>(given);
   if (!modern && code == rpc_code::invalid_params && method == "resources/read" &&
       rpc["data"]["uri"].is_string())
     code = rpc_code::resource_not_found;

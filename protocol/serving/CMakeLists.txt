@@ -1,7 +1,12 @@
 troupe_add_layer(troupe_protocol_serving
   SOURCES
     envelope.cpp
+    listings.cpp
     results.cpp
+    schema/check.cpp
+    schema/pattern.cpp
+    schema/read.cpp
+    schema/values.cpp
     server_session.cpp
     server_session_calls.cpp
     subscriptions.cpp

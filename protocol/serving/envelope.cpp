@@ -6,6 +6,7 @@
 #include "protocol/json/validate.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
+#include "protocol/wire/sampling.hpp"
 
 namespace troupe::protocol {
 namespace {
@@ -26,7 +27,7 @@ std::string_view missing_for_elicitation(const client_terms& client, json_view p
 
 std::string_view missing_for_sampling(const client_terms& client, json_view params) {
   const auto declared = json_view{client.capabilities}["sampling"];
-  if (!params["tools"].empty() || !params["toolChoice"].empty())
+  if (samples_with_tools(sampling_method, params))
     return declared["tools"].is_object() ? "" : R"({"sampling":{"tools":{}}})";
   return declared.is_object() ? "" : R"({"sampling":{}})";
 }
@@ -106,7 +107,7 @@ std::optional<refusal> read_modern_terms(json_view meta, client_terms& terms) {
 std::string_view missing_capability(const client_terms& client, std::string_view method,
                                     json_view params) {
   if (method == "elicitation/create") return missing_for_elicitation(client, params);
-  if (method == "sampling/createMessage") return missing_for_sampling(client, params);
+  if (method == sampling_method) return missing_for_sampling(client, params);
   return json_view{client.capabilities}["roots"].is_object() ? "" : R"({"roots":{}})";
 }
 

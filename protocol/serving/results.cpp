@@ -18,6 +18,19 @@ bool may_be_cached(std::string_view method) {
   return method.ends_with("/list") || method == "resources/read" || method == "server/discover";
 }
 
+bool is_wrong_hint(json_view key, json_view value) {
+  if (key.is("ttlMs")) return value.integer().value_or(-1) < 0;
+  return key.is("cacheScope") && !value.is("public") && !value.is("private");
+}
+
+/// In place of `content`, if that is empty and the client will not get or know the rest.
+std::string structured_as_text(json_view result, json_view content, bool knows_structure) {
+  if (!content.is_array() || content.elements() != json_children::end()) return {};
+  const auto structured = result["structuredContent"];
+  if (structured.empty() || (knows_structure && structured.is_object())) return {};
+  return '[' + text_block(structured.text()) + ']';
+}
+
 std::string legacy_block(std::string_view revision, json_view block) {
   const auto type = block["type"];
   if (type.is("audio") && revision < first_with_audio)
@@ -98,6 +111,7 @@ spliced_text modern_response(std::string_view id, std::string_view method, const
   bool timed = false;
   bool scoped = false;
   for (const auto& [key, value] : json_view{result}.members()) {
+    if (may_be_cached(method) && is_wrong_hint(key, value)) continue;
     if (key.is("resultType")) type = value;
     timed = timed || key.is("ttlMs");
     scoped = scoped || key.is("cacheScope");
@@ -123,7 +137,11 @@ spliced_text legacy_response(std::string_view id, std::string_view revision,
   for (const auto& [key, value] : json_view{result}.members()) {
     if (key.is("resultType") || key.is("ttlMs") || key.is("cacheScope")) continue;
     if (key.is("structuredContent") && !value.is_object()) continue;
-    if (lacks_content && key.is("content"))
+    const auto substitute =
+        key.is("content") ? structured_as_text(result, value, !lacks_content) : "";
+    if (!substitute.empty())
+      out.add(key.text(), substitute);
+    else if (lacks_content && key.is("content"))
       out.add(key.text(), legacy_content(revision, value));
     else if (lacks_content && key.is("messages"))
       out.add(key.text(), legacy_messages(revision, value));

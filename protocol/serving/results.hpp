@@ -10,7 +10,7 @@ namespace troupe::protocol {
 
 /// The whole response with a result of `method`, written for any revision, as a modern client needs
 /// it: with `resultType`, the server's identity and, where it may be cached, `ttlMs` and
-/// `cacheScope`. Values that are already there stay.
+/// `cacheScope`. Valid values that are already there stay.
 spliced_text modern_response(std::string_view id, std::string_view method, const json_text& result,
                              std::string_view server_info);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "protocol/json/validate.hpp"
+#include "protocol/serving/listings.hpp"
 #include "protocol/serving/results.hpp"
 #include "protocol/text/text.hpp"
 
@@ -23,6 +25,13 @@ refusal unknown_method(json_view method) {
   constexpr std::size_t shown = 128;
   return {rpc_code::method_not_found,
           "unknown method " + quoted(method.string()->substr(0, shown))};
+}
+
+/// Only the start of a long line is kept, so that counts as unreadable.
+bool is_whole_json(const frame& lost) {
+  const auto text = trim(lost.detail);
+  const auto [verdict, end] = measure_json(text, limits{}.nesting_depth);
+  return lost.what == frame::kind::noise && verdict == json_verdict::valid && end == text.size();
 }
 
 result<json_text> read_answer(const json_text& message, const rpc_message& reply) {
@@ -69,7 +78,7 @@ void server_session::receive_lost(const frame& input) {
   }
   const auto id = input.what == frame::kind::noise ? salvage_id(input.detail) : json_view{};
   out_.messages.push_back({write_error(
-      id.text(), rpc_code::parse_error,
+      id.text(), is_whole_json(input) ? rpc_code::invalid_request : rpc_code::parse_error,
       "not a JSON-RPC message of at most " + describe_bytes(setup_.limits.message_bytes) + " and " +
           std::to_string(setup_.limits.nesting_depth) + " levels of nesting")});
 }
@@ -178,7 +187,8 @@ void server_session::respond(const exchange& request, std::string_view method,
                              request.key(), true, code});
     return;
   }
-  const auto& content = std::get<json_text>(ending);
+  const auto& given = std::get<json_text>(ending);
+  const auto content = method.ends_with("/list") ? conforming_list(given, modern) : given;
   auto message = modern ? modern_response(request.id, method, content, server_info_)
                         : legacy_response(request.id, request.terms.revision, content);
   if (message.size() > setup_.limits.message_bytes)

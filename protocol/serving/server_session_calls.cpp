@@ -7,6 +7,7 @@
 
 #include "protocol/serving/server_session.hpp"
 #include "protocol/text/text.hpp"
+#include "protocol/wire/cancellation.hpp"
 
 namespace troupe::protocol {
 namespace {
@@ -269,10 +270,7 @@ void server_session::drop_question(const open_call& call, question_id question,
                                    std::string_view why) {
   if (askers_.erase(question) > 0)
     out_.messages.push_back(
-        {write_notification(
-             "notifications/cancelled",
-             object_writer{}.integer("requestId", question).string("reason", why).str()),
-         call.request.key()});
+        {write_cancellation(std::to_string(question), why), call.request.key()});
   out_.events.emplace_back(
       question_settled{question, error{errc::cancelled, std::string{why}, delivery::may_have_run}});
 }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
+#include "protocol/http/url.hpp"
 #include "protocol/json/writer.hpp"
 
 namespace troupe::protocol {
@@ -13,19 +13,6 @@ bool is_variable_name(std::string_view name) {
   return !name.empty() && name.front() != '.' && std::ranges::all_of(name, [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || c == '.';
   });
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string out;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto digits = text.substr(at + 1, 2);
-    unsigned char byte = 0;
-    const bool escape = text[at] == '%' && digits.size() == 2 &&
-                        std::from_chars(digits.begin(), digits.end(), byte, 16).ptr == digits.end();
-    out += escape ? static_cast<char>(byte) : text[at];
-    if (escape) at += 2;
-  }
-  return out;
 }
 
 }  // namespace
@@ -73,7 +60,7 @@ std::optional<json_text> uri_template::match(std::string_view uri) const {
     }
     const auto start = at++;
     while (fits[i][at]) ++at;
-    variables.string(parts_[i].text, percent_decoded(uri.substr(start, at - start)));
+    variables.string(parts_[i].text, percent_decode(uri.substr(start, at - start)));
   }
   return variables.finish();
 }

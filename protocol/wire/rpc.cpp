@@ -57,10 +57,11 @@ std::string write_result(std::string_view id, std::string_view result) {
   return write_message(id, {}, "result", result);
 }
 
+/// An id that is not known is left out: MCP, unlike JSON-RPC, has no null for it.
 std::string write_error(std::string_view id, int code, std::string_view message,
                         std::string_view data) {
   return write_message(
-      id.empty() ? "null" : id, {}, "error",
+      id, {}, "error",
       object_writer{}.integer("code", code).string("message", message).raw("data", data).str());
 }
 

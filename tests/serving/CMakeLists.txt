@@ -3,5 +3,6 @@ target_link_libraries(test-stdio-server PRIVATE troupe_serving)
 
 troupe_add_tests(serving
   SOURCES definitions.cpp handlers.cpp offers.cpp questions.cpp session.cpp stdio.cpp
-  LIBRARIES troupe_serving
+          translation.cpp
+  LIBRARIES troupe_protocol_gateway troupe_serving
   NEEDS test-stdio-server)

@@ -8,7 +8,7 @@ using test::q;
 namespace {
 
 std::string faults(const std::string& schema, const std::string& value) {
-  return serving::schema{protocol::json_view{q(schema)}}.faults(protocol::json_view{q(value)});
+  return protocol::schema{protocol::json_view{q(schema)}}.faults(protocol::json_view{q(value)});
 }
 
 std::string rejection(const tool_spec& spec) {
@@ -26,13 +26,15 @@ CAF_TEST(a schema tells values that fit from those that do not ) {
   struct row {
     std::string schema, good, bad;
   };
+  const std::string draft_7 = "{'$schema':'http://json-schema.org/draft-07/schema#',";
   const std::string long_text = '\'' + std::string(200'000, 'a');
   for (const auto& [schema, good, bad] : std::vector<row>{
            {"{'type':'integer'}", "2.0", "'2'"},
            {"{'type':'number','maximum':1}", "-1e999", "123456789012345678901234567890"},
            {"{'type':'string','format':'date-time'}", "'\\ud800'", "null"},
            {"{'pattern':'^(a|b)+$'}", long_text + '\'', long_text + "c'"},
-           {"{'patternProperties':{'^(a|b)+$':{}}}", "{'a':1}", '{' + long_text + "':1}"},
+           {"{'patternProperties':{'^(a|b)+$':{'type':'null'}}}", "{'ab':null,'c':1}", "{'ab':1}"},
+           {"{'pattern':'^[a-z\\\\u00e9]{2}$'}", "'a\u00e9'", "'\u00e8'"},
            {"{'properties':{'pattern':{'type':'null'},'id':{}}}", "{'pattern':null}",
             "{'pattern':1}"},
            {"{'$defs':{'n':{'type':'number'}},'$ref':'#/$defs/n','minimum':3}", "3", "2"},
@@ -51,6 +53,34 @@ CAF_TEST(a schema tells values that fit from those that do not ) {
            {"{'minimum':5,'maxLength':1}", "'1'", "4"},
            {"{'multipleOf':2}", "4", "4.5"},
            {"{'multipleOf':0.01}", "19.99", "19.995"},
+           {"{'exclusiveMinimum':0,'exclusiveMaximum':1}", "0.5", "1e-999"},
+           {"{'minLength':2,'maxLength':2}", "'\u00e9\\ud83d\\ude00'", "'\u00e9'"},
+           {"{'uniqueItems':true}", "[1,'1',[1]]", "[{'a':1,'b':2},{'b':2.0,'a':1}]"},
+           {"{'maxLength':2}", "'a\\u0000'", "'a\\u0000b'"},
+           {"{'minItems':1,'maxItems':1}", "[1]", "[1,2]"},
+           {"{'contains':{'const':1},'minContains':2}", "[1,2,1]", "[1,2]"},
+           {"{'contains':{'const':1},'maxContains':1}", "[1,2]", "[1,1]"},
+           {"{'minProperties':2}", "{'a':1,'b':1}", "{'a':1,'a':1}"},
+           {"{'properties':{'a':{'maximum':1}}}", "{'a':1}", "{'a':1,'a':2}"},
+           {"{'propertyNames':{'maxLength':1}}", "{'a':1}", "{'ab':1}"},
+           {"{'oneOf':[{'minimum':1},{'maximum':2}]}", "3", "2"},
+           {"{'not':{'type':'null'}}", "1", "null"},
+           {"{'if':{'minimum':5},'then':{'multipleOf':5},'else':{'const':1}}", "10", "2"},
+           {"{'allOf':[{'properties':{'a':{}}}],'unevaluatedProperties':false}", "{'a':1}",
+            "{'a':1,'b':1}"},
+           {"{'anyOf':[{'properties':{'a':{'const':1}}},true],'unevaluatedProperties':false}",
+            "{'a':1}", "{'a':2}"},
+           {"{'prefixItems':[true],'contains':{'const':1},'unevaluatedItems':false}", "[0,1]",
+            "[0,1,2]"},
+           {"{'$defs':{'a/b%':{'type':'null'}},'$ref':'#/$defs/a~1b%25'}", "null", "1"},
+           {"{'$defs':{'n':{'$anchor':'x','type':'null'}},'$ref':'#x'}", "null", "1"},
+           {"{'$dynamicAnchor':'x','type':'array','items':{'$dynamicRef':'#x'}}", "[[]]", "[1]"},
+           {"{'$defs':{'n':{'$id':'n','type':'array','items':{'$ref':'#'}}},'$ref':'n'}", "[[]]",
+            "[1]"},
+           {draft_7 + "'items':[{'type':'null'}],'additionalItems':false}", "[null]", "[null,1]"},
+           {draft_7 + "'definitions':{'n':{'type':'number'}},'$ref':'#/definitions/n','minimum':3}",
+            "2", "'2'"},
+           {draft_7 + "'dependencies':{'a':['b']}}", "{'b':1}", "{'a':1}"},
        }) {
     CAF_CHECK_EQUAL(schema + faults(schema, good), schema);
     CAF_CHECK_NOT_EQUAL(schema + faults(schema, bad), schema);
@@ -61,6 +91,18 @@ CAF_TEST(a fault names its place) {
   CAF_CHECK_EQUAL(faults("{'properties':{'a':{'items':{'pattern':'^x'}}}}", "{'a':['x','y']}"),
                   "[a][1]: Must match the pattern ^x");
   CAF_CHECK_EQUAL(faults("{'type':['string','null']}", "1"), "Must be of type string or null");
+  CAF_CHECK_EQUAL(faults("{'anyOf':[{'enum':['a','b']},{'minimum':2}]}", "1"),
+                  q("Fits none of its alternatives, for these reasons\nMust be one of "
+                    "['a','b']\nMust be at least 2"));
+}
+
+CAF_TEST(a schema that refers to itself twice does not double its work at each level) {
+  const auto twice = "{'type':'array','anyOf':[{'items':{'$ref':'#'}},{'items':{'$ref':'#'}}]}";
+  const auto nested = [](const std::string& core) {
+    return std::string(200, '[') + core + std::string(200, ']');
+  };
+  CAF_CHECK_EQUAL(faults(twice, nested("")), "");
+  CAF_CHECK_EQUAL(std::ranges::count(faults(twice, nested("1")), '\n'), 7);
 }
 
 CAF_TEST(a wrong definition is refused with its cause) {
@@ -68,6 +110,19 @@ CAF_TEST(a wrong definition is refused with its cause) {
            {"{", "not valid JSON"},
            {"{'type':'object','not':{'type':'int'}}", "unknown type"},
            {"{'type':'string'}", "must have"},
+           {"{'type':'object','$schema':'http://json-schema.org/draft-04/schema#'}",
+            "draft-04/schema# is not supported"},
+           {R"({'type':'object','not':{'pattern':'[\\p{L}]'}})", "is not supported"},
+           {"{'type':'object','required':true}", "required must be of type array"},
+           {"{'type':'object','properties':{'a':'string'}}", "must be an object or a boolean"},
+           {"{'type':'object','not':{'items':[{}]}}", "use prefixItems"},
+           {"{'type':'object','not':{'multipleOf':0}}", "more than 0"},
+           {"{'type':'object','not':{'minLength':-1}}", "not be negative"},
+           {"{'type':'object','$dynamicAnchor':'x','items':{'$id':'i','$dynamicAnchor':'x','items':"
+            "{'$dynamicRef':'#x'}}}",
+            "several schemas"},
+           {"{'type':'object','properties':{'a':{'type':'number','x-mcp-header':'A'}}}",
+            "x-mcp-header is not on"},
            {"{'type':'object','not':{'$ref':'other.json#/a'}}", "does not point into"},
            {"{'type':'object','not':{'$ref':'#/$defs/none'}}", "does not point into"},
            {"{'type':'object','allOf':[{'$ref':'#'}]}", "leads back to itself"},

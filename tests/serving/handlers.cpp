@@ -189,7 +189,7 @@ CAF_TEST(a question can be given up) {
   local_client client{server};
   const auto call = start(client);
   const auto roots = call.roots();
-  CAF_CHECK(!roots.wait_for({}));
+  CAF_CHECK(!roots.wait_for(milliseconds{0}));
   roots.cancel();
   CAF_CHECK(roots.get().error().code == errc::cancelled);
 }

@@ -76,6 +76,26 @@ CAF_TEST(a result must fit the output schema) {
   CHECK_JSON(client.call("t", "{'n':1}"), "'structuredContent':{'n':1}");
 }
 
+CAF_TEST(an output schema may describe any value) {
+  server.add_tool({.name = "t", .output_schema = q("{'type':'array'}")},
+                  constant(json::array({1})));
+  CHECK_JSON(local_client{server}.call("t"), "'structuredContent':[1]");
+}
+
+CAF_TEST(a handler can say that what was asked for does not exist) {
+  const auto none = constant(reply::not_found("gone"));
+  server.add_resource_template({.uri_template = "a:{x}"}, none)
+      .add_prompt({.name = "p"}, none)
+      .add_tool({.name = "t"}, none);
+  local_client client{server};
+  CHECK_JSON(client.ask("resources/read", "'uri':'a:b'"),
+             "{'code':-32602,'message':'gone','data':{'uri':'a:b'}}");
+  CHECK_JSON(client.ask("prompts/get", "'name':'p'"), "{'code':-32602,'message':'gone'}");
+  CHECK_JSON(client.call("t"), "'text':'gone'}],'isError':true");
+  client.exchange(initialize());
+  CHECK_JSON(client.exchange(legacy_request("1", "resources/read", "'uri':'a:b'")), "-32002");
+}
+
 CAF_TEST(a resource is read by its URI or else through the most exact template) {
   server.add_resource({.uri = "a://x/y", .mime_type = "text/plain"}, constant("fixed"))
       .add_resource({.uri = "a://bad"}, constant(reply::failure("locked")))
@@ -128,6 +148,9 @@ CAF_TEST(completion gives at most a hundred values and says that there are more)
   CHECK_JSON(many.dump(), "'total':101,'hasMore':true");
   CHECK_JSON(complete("{'type':'ref/prompt','name':'plain'}", "1"), "'values':[]");
   CHECK_JSON(complete("{'type':'ref/prompt','name':'p'}", "throws"), "-32603");
+  server.add_resource({.uri = "b:c"}, echo);
+  CHECK_JSON(complete("{'type':'ref/resource','uri':'b:c'}", "1"), "'values':[]");
+  CHECK_JSON(complete("{'type':'ref/tool','name':'p'}", "1"), "-32602");
 }
 
 CAF_TEST(changes reach clients of both eras) {

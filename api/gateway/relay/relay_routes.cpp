@@ -85,6 +85,9 @@ void relay::route_listed(const call_started& request) {
   if (method == "resources/read") return route_resource(request, params["uri"]);
   if (method == "completion/complete") {
     const auto ref = params["ref"];
+    if (!ref["type"].is("ref/resource") && !ref["type"].is("ref/prompt"))
+      return refuse(request.call,
+                    bad_params("the type of \"ref\" must be ref/prompt or ref/resource"));
     return ref["type"].is("ref/resource") ? route_resource(request, ref["uri"])
                                           : route_prompt(request, ref["name"]);
   }

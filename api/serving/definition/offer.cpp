@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "protocol/http/mirror.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/serving/results.hpp"
 
@@ -34,14 +35,23 @@ object_writer describe(const Spec& spec, const std::string& key) {
   return out;
 }
 
-schema add_schema(const std::string& tool, const std::string& field, const std::string& text,
-                  object_writer& definition) {
+/// Only a tool's arguments have to be an object, and a client over HTTP drops a tool whose marks
+/// for headers are wrong.
+void check_input_schema(protocol::json_view text) {
+  if (!text["type"].is("object")) throw std::invalid_argument(R"(it must have "type":"object")");
+  if (const auto mirrored = protocol::mirrored_arguments(text); !mirrored)
+    throw std::invalid_argument(mirrored.error().message);
+}
+
+protocol::schema add_schema(const std::string& tool, const std::string& field,
+                            const std::string& text, object_writer& definition) {
   try {
     const auto parsed = json_text::parse(text).value();
-    if (!protocol::json_view{parsed}["type"].is("object"))
-      throw std::invalid_argument(R"(it must have "type":"object")");
+    if (!protocol::json_view{parsed}.is_object())
+      throw std::invalid_argument("it must be an object");
+    if (field == "inputSchema") check_input_schema(parsed);
     definition.raw(field, parsed.text());
-    return schema{parsed};
+    return protocol::schema{parsed};
   } catch (const std::exception& wrong) {
     reject(tool, field + ": " + wrong.what());
   }

@@ -7,7 +7,7 @@
 
 #include <troupe/local_server.hpp>
 
-#include "api/serving/definition/schema.hpp"
+#include "protocol/serving/schema/schema.hpp"
 #include "protocol/serving/uri_template.hpp"
 
 namespace troupe::serving {
@@ -23,7 +23,7 @@ struct offer {
   /// As it appears in a list.
   std::string definition;
 
-  std::optional<schema> input, output;
+  std::optional<protocol::schema> input, output;
   std::vector<prompt_argument> arguments;
   std::string mime_type;
   std::optional<protocol::uri_template> pattern;

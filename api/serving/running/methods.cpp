@@ -96,9 +96,8 @@ struct method_run {
       variables = *matched;
     }
     if (best) return hand_over(best, *uri, variables);
-    owner->refuse(*call, {protocol::rpc_code::resource_not_found,
-                          "unknown resource " + protocol::quoted(*uri),
-                          object_writer{}.string("uri", *uri).str()});
+    owner->refuse(
+        *call, missing(offer_kind::resource, *uri, "unknown resource " + protocol::quoted(*uri)));
   }
 
   static std::size_t captured(json_view variables) {
@@ -107,11 +106,19 @@ struct method_run {
     return bytes;
   }
 
+  /// A plain resource may be named too, though it has nothing to complete.
+  offer_ptr find_referred(json_view ref) const {
+    if (ref["type"].is("ref/prompt")) return find(offer_kind::prompt, "prompt", ref["name"]);
+    if (!ref["type"].is("ref/resource")) {
+      reject("the type of \"ref\" must be ref/prompt or ref/resource");
+      return nullptr;
+    }
+    auto plain = offers.find(offer_kind::resource, ref["uri"].string().value_or(""));
+    return plain ? plain : find(offer_kind::resource_template, "resource template", ref["uri"]);
+  }
+
   void complete() const {
-    const auto ref = param("ref");
-    const auto target = ref["type"].is("ref/resource")
-                            ? find(offer_kind::resource_template, "resource template", ref["uri"])
-                            : find(offer_kind::prompt, "prompt", ref["name"]);
+    const auto target = find_referred(param("ref"));
     if (!target) return;
     const auto name = param("argument")["name"].string();
     const auto typed = param("argument")["value"].string();
@@ -134,6 +141,12 @@ struct method_run {
 };
 
 }  // namespace
+
+protocol::refusal missing(offer_kind kind, const std::string& name, std::string message) {
+  if (kind == offer_kind::prompt) return {protocol::rpc_code::invalid_params, std::move(message)};
+  return {protocol::rpc_code::resource_not_found, std::move(message),
+          object_writer{}.string("uri", name).str()};
+}
 
 void run_method(const std::shared_ptr<instance>& owner, const ticket_ptr& call,
                 std::string_view method, const json_text& params) {

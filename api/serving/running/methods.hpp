@@ -8,4 +8,7 @@ namespace troupe::serving {
 void run_method(const std::shared_ptr<instance>& owner, const ticket_ptr& call,
                 std::string_view method, const json_text& params);
 
+/// The error for a prompt or resource of that name or URI that does not exist.
+protocol::refusal missing(offer_kind kind, const std::string& name, std::string message);
+
 }  // namespace troupe::serving

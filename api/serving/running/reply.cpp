@@ -1,6 +1,7 @@
 #include "api/serving/running/reply_access.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/serving/results.hpp"
+#include "protocol/text/base64.hpp"
 
 namespace troupe {
 
@@ -9,22 +10,6 @@ using protocol::object_writer;
 using serving::offer_kind;
 
 namespace {
-
-std::string base64(std::string_view bytes) {
-  constexpr std::string_view digits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string out;
-  out.reserve((bytes.size() + 2) / 3 * 4);
-  for (std::size_t at = 0; at < bytes.size(); at += 3) {
-    const auto group = bytes.substr(at, 3);
-    std::uint32_t bits = 0;
-    for (std::size_t i = 0; i < 3; ++i)
-      bits = bits << 8 | (i < group.size() ? static_cast<unsigned char>(group[i]) : 0U);
-    for (std::size_t i = 0; i < 4; ++i)
-      out += i <= group.size() ? digits[bits >> (18 - 6 * i) & 63] : '=';
-  }
-  return out;
-}
 
 /// The list that a result must have.
 std::string_view list_key(offer_kind kind) {
@@ -51,11 +36,15 @@ reply reply::of_value(const json_text& value) {
 }
 
 reply reply::binary(std::string_view bytes, std::string mime_type) {
-  return {kind::binary, base64(bytes), std::move(mime_type)};
+  return {kind::binary, protocol::base64(bytes), std::move(mime_type)};
 }
 
 reply reply::failure(std::string message) {
   return {kind::failure, std::move(message)};
+}
+
+reply reply::not_found(std::string message) {
+  return {kind::not_found, std::move(message)};
 }
 
 reply reply::raw_text(const json_text& result) {
@@ -105,7 +94,8 @@ std::string reply_access::wrap(const reply& outcome, const serving::offer& sourc
 
 result<std::string> reply_access::to_result(const reply& outcome, const serving::offer& source,
                                             const std::string& uri) {
-  if (outcome.kind_ == reply::kind::failure) return error{errc::server_error, outcome.content_};
+  if (outcome.kind_ == reply::kind::failure || is_not_found(outcome))
+    return error{errc::server_error, outcome.content_};
   auto text = wrap(outcome, source, uri);
   const auto key = list_key(source.kind);
   if (outcome.kind_ == reply::kind::raw && !json_view{text}[key].is_array())

@@ -12,6 +12,8 @@ struct reply_access {
   static result<std::string> to_result(const reply& outcome, const serving::offer& source,
                                        const std::string& uri);
 
+  static bool is_not_found(const reply& outcome) { return outcome.kind_ == reply::kind::not_found; }
+
  private:
   static std::string content_block(const reply& outcome);
   static std::string resource_contents(const reply& outcome, const std::string& uri,

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/serving/running/methods.hpp"
 #include "api/serving/running/question.hpp"
 #include "api/serving/running/reply_access.hpp"
 #include "api/serving/running/request_impl.hpp"
@@ -35,6 +36,9 @@ void request::answer(const reply& outcome) const {
   if (self->answered.exchange(true)) return;
   if (result)
     self->owner->complete(*self->call, std::move(*result));
+  else if (reply_access::is_not_found(outcome) && !self->call->is_tool)
+    self->owner->refuse(*self->call,
+                        serving::missing(self->target->kind, self->name, result.error().message));
   else
     self->owner->fail(*self->call, result.error().message);
 }

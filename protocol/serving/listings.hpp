@@ -1,0 +1,12 @@
+#pragma once
+
+#include "protocol/json/view.hpp"
+
+namespace troupe::protocol {
+
+/// The result of a `*/list` method, with its definitions in the form that the client's era demands.
+/// The official clients refuse a whole list for one that is not, and a gateway's lists hold those
+/// of many servers. What MCP does not define stays as it is.
+json_text conforming_list(json_view result, bool modern);
+
+}  // namespace troupe::protocol

@@ -1,0 +1,48 @@
+#include "protocol/serving/schema/pattern.hpp"
+
+#include <stdexcept>
+
+#include "protocol/text/utf8.hpp"
+
+namespace troupe::protocol {
+namespace {
+
+std::wstring characters_of(std::string_view text) {
+  std::wstring characters;
+  while (!text.empty()) {
+    const auto [code, length] = decode_utf8(text);
+    characters += static_cast<wchar_t>(code == invalid_sequence ? replacement_character : code);
+    text.remove_prefix(length);
+  }
+  return characters;
+}
+
+/// Within brackets, the library would take `\p{L}` for four characters.
+bool has_unicode_class(std::string_view source) {
+  for (std::size_t at = 0; (at = source.find('\\', at)) != std::string_view::npos; at += 2)
+    if (const auto rest = source.substr(at + 1); rest.starts_with("p{") || rest.starts_with("P{"))
+      return true;
+  return false;
+}
+
+}  // namespace
+
+schema_pattern::schema_pattern(std::string source) : source_(std::move(source)) {
+  if (has_unicode_class(source_))
+    throw std::invalid_argument("pattern " + source_ + ": \\p{...} is not supported");
+  auto flags = std::wregex::ECMAScript;
+#ifdef __GLIBCXX__
+  flags |= std::regex_constants::__polynomial;  // Matches without recursion or backtracking.
+#endif
+  try {
+    regex_.assign(characters_of(source_), flags);
+  } catch (const std::regex_error& wrong) {
+    throw std::invalid_argument("pattern " + source_ + ": " + wrong.what());
+  }
+}
+
+bool schema_pattern::is_found_in(std::string_view text) const {
+  return std::regex_search(characters_of(text), regex_);
+}
+
+}  // namespace troupe::protocol
