@@ -2,6 +2,7 @@
 
 // What the chats and the `troupe` command need of a gateway. Not part of the public API.
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <string>
@@ -22,6 +23,10 @@ using chat_routes_maker = std::function<std::unique_ptr<chat_routes>(transports:
 struct gateway_access {
   /// Only the first call counts.
   static void add(gateway& served, serving::chat_routes_maker make);
+
+  /// Adds a count that the writer of the audit keeps to `troupe_audit_dropped_total`.
+  static void count_lost_audit_lines(gateway& served,
+                                     std::shared_ptr<const std::atomic<std::uint64_t>> lost);
 
   /// As `gateway::listen`. Calls `on_bound` once it has the address, before any client is let in.
   static result<std::string> listen(gateway& served, const std::string& address,

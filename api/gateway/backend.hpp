@@ -2,6 +2,7 @@
 
 // Between a gateway's transports and what it serves. All of it runs on the reactor's thread.
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <string>
@@ -34,6 +35,8 @@ struct gateway_context {
   std::function<void()> on_departure;
   /// Null unless the gateway offers chats.
   std::shared_ptr<chat_routes> chats;
+  /// Audit lines that the writer behind `on_call` has lost; null if it does not count them.
+  std::shared_ptr<const std::atomic<std::uint64_t>> lost_audit_lines;
 };
 
 /// Who a client is, and what it may use.

@@ -234,6 +234,12 @@ void gateway_access::add(gateway& served, serving::chat_routes_maker make) {
   served.impl_->post([make = std::move(make)](gateway_core& core) { core.offer_chats(make); });
 }
 
+void gateway_access::count_lost_audit_lines(
+    gateway& served, std::shared_ptr<const std::atomic<std::uint64_t>> lost) {
+  served.impl_->post(
+      [lost = std::move(lost)](gateway_core& core) { core.count_lost_audit_lines(lost); });
+}
+
 pending<void> gateway::drain() {
   const auto op = std::make_shared<api::operation<void>>(impl_->continuations);
   if (!impl_->post([op](gateway_core& core) { core.drain([op] { op->complete({}); }); }))

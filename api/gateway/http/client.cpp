@@ -4,16 +4,15 @@
 
 #include "protocol/gateway/request_headers.hpp"
 #include "protocol/json/writer.hpp"
+#include "protocol/wire/cancellation.hpp"
 
 namespace troupe::serving {
 namespace {
 
 /// From a `token_key` back to the id.
 protocol::frame cancellation_of(const std::string& request) {
-  const auto id = request.starts_with('"') ? protocol::quoted(request.substr(1)) : request;
-  return {protocol::frame::kind::message,
-          protocol::adopt(protocol::write_notification(
-              "notifications/cancelled", protocol::object_writer{}.raw("requestId", id).str()))};
+  return protocol::cancellation_frame(request.starts_with('"') ? protocol::quoted(request.substr(1))
+                                                               : request);
 }
 
 }  // namespace

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "protocol/gateway/request_headers.hpp"
+#include "protocol/http/failure.hpp"
 #include "protocol/http/url.hpp"
+#include "protocol/text/text.hpp"
 
 namespace troupe::serving {
 namespace {
@@ -23,6 +26,15 @@ transports::outbound_response preflight(const protocol::header_list& request) {
       {},
       {{"Access-Control-Allow-Methods", "GET, POST, DELETE"},
        {"Access-Control-Allow-Headers", header_value(request, "Access-Control-Request-Headers")}}};
+}
+
+/// A refusal at the door, in the form that every other failure below `/chats` has.
+void restate_for_chats(transports::outbound_response& refusal) {
+  const auto code = refusal.status == 503   ? errc::cancelled
+                    : refusal.status == 413 ? errc::usage
+                                            : errc::denied;
+  refusal.content_type = "application/json";
+  refusal.body = protocol::write_failure({code, std::string{protocol::trim(refusal.body.before)}});
 }
 
 bool takes_events(const protocol::header_list& request) {
@@ -89,6 +101,8 @@ std::optional<http_endpoint::response> http_endpoint::admit(const request& head,
     admitted.to = visit::route::health;
     return reads ? std::nullopt : std::optional{wrong_method("GET, HEAD")};
   }
+  const bool chats = context_.chats && (path == "/chats" || path.starts_with("/chats/"));
+  if (chats) admitted.to = visit::route::chats;
   if (auto refusal = door_.check_site(head.headers, added)) return refusal;
   // A browser's question about a request carries no token.
   if (head.method == "OPTIONS") {
@@ -96,12 +110,11 @@ std::optional<http_endpoint::response> http_endpoint::admit(const request& head,
     return {};
   }
   constexpr std::string_view one_server = "/mcp/";
-  const bool chats = context_.chats && (path == "/chats" || path.starts_with("/chats/"));
   if (!chats && path != "/mcp" && path != "/metrics" && !path.starts_with(one_server))
-    return plain_response(404, "the paths are /mcp, /mcp/SERVER, /healthz and /metrics");
+    return plain_response(404, std::string{"the paths are /mcp, /mcp/SERVER, "} +
+                                   (context_.chats ? "/chats, " : "") + "/healthz and /metrics");
   if (!(admitted.holder = door_.identify(head.headers))) return doorkeeper::challenge(head.headers);
   if (chats) {
-    admitted.to = visit::route::chats;
     if (!admitted.holder->chat)
       return plain_response(403, "chats can run commands, so they need a token that has `chat`");
     return context_.draining ? std::optional{plain_response(503, "draining")} : std::nullopt;
@@ -129,14 +142,17 @@ std::optional<http_endpoint::response> http_endpoint::screen(const request& head
   auto refusal = admit(head, admitted, added);
   if (!refusal && head.method != "POST")
     refusal = plain_response(413, "only a POST can have a body");
+  if (refusal && admitted.to == visit::route::chats) restate_for_chats(*refusal);
   if (refusal) refusal->headers.insert(refusal->headers.end(), added.begin(), added.end());
   return refusal;
 }
 
 void http_endpoint::serve(request asked, const exchange_ptr& exchange) {
   visit from;
-  if (auto refusal = admit(asked, from, exchange->headers))
+  if (auto refusal = admit(asked, from, exchange->headers)) {
+    if (from.to == visit::route::chats) restate_for_chats(*refusal);
     return exchange->respond(std::move(*refusal));
+  }
   if (from.to == visit::route::preflight) return exchange->respond(preflight(asked.headers));
   if (from.to == visit::route::metrics) return exchange->respond(metrics());
   if (from.to == visit::route::chats) return context_.chats->serve(asked, exchange, from.holder);
@@ -189,6 +205,12 @@ http_endpoint::client_ptr http_endpoint::find_client(const std::string& key, con
 
 http_endpoint::client_ptr http_endpoint::find_session(const request& asked, const visit& from,
                                                       const exchange_ptr& exchange) const {
+  if (protocol::is_modern_request(asked.headers, {})) {
+    exchange->respond(rpc_failure(400, {},
+                                  {protocol::rpc_code::invalid_request,
+                                   "MCP-Protocol-Version names no revision that has sessions"}));
+    return nullptr;
+  }
   auto session = find_client(header_value(asked.headers, "Mcp-Session-Id"), from, false);
   if (!session)
     exchange->respond(

@@ -5,7 +5,6 @@
 #include "api/gateway/http/endpoint.hpp"
 #include "protocol/gateway/request_headers.hpp"
 #include "protocol/json/validate.hpp"
-#include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 #include "transports/secret.hpp"
 

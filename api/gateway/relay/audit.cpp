@@ -35,11 +35,11 @@ void audit_trail::hand_over() {
   });
 }
 
-void audit_trail::write_metrics(protocol::metrics_writer& out) const {
+void audit_trail::write_metrics(protocol::metrics_writer& out, std::uint64_t lost_later) const {
   statistics_.write(out);
   out.family("audit_dropped_total", "counter",
-             "Audit records that were lost because their reader was too slow.");
-  out.sample({}, dropped_);
+             "Audit records that were lost to a slow reader or a full disk.");
+  out.sample({}, dropped_ + lost_later);
 }
 
 }  // namespace troupe::serving

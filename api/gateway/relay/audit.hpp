@@ -20,7 +20,8 @@ class audit_trail {
 
   /// `counted_as` is the server for the metrics, whose labels no client may choose.
   void add(call_record record, const std::string& counted_as);
-  void write_metrics(protocol::metrics_writer& out) const;
+  /// `lost_later` counts the records that were handed over and still never written.
+  void write_metrics(protocol::metrics_writer& out, std::uint64_t lost_later) const;
 
  private:
   struct receiver {

@@ -55,7 +55,7 @@ bool hub::has_server(std::string_view server) const {
 
 void hub::write_metrics(protocol::metrics_writer& out) const {
   out.gauge("calls_in_flight", "Calls that are with a server.", calls_.size());
-  audit_.write_metrics(out);
+  audit_.write_metrics(out, context_.lost_audit_lines ? context_.lost_audit_lines->load() : 0);
   directory_.write_metrics(out);
 }
 
