@@ -43,6 +43,7 @@ troupe_add_layer(troupe_commands
     editing/completion.cpp
     editing/history_file.cpp
     editing/line_editor.cpp
+    output/advice.cpp
     output/content.cpp
     output/entries.cpp
     output/failure.cpp
@@ -72,7 +73,7 @@ troupe_add_layer(troupe_commands
   PUBLIC troupe_daemon_socket troupe_protocol
   PRIVATE troupe_api troupe_chats troupe_cluster troupe_config troupe_daemon troupe_gateway
           troupe_transports
-          CLI11::CLI11 OpenSSL::Crypto spdlog::spdlog ${EDIT_LIBRARY})
+          CLI11::CLI11 spdlog::spdlog ${EDIT_LIBRARY})
 
 add_subdirectory(chat)
 add_subdirectory(migration)

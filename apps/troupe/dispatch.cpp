@@ -7,7 +7,9 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "apps/troupe/output/advice.hpp"
 #include "apps/troupe/output/failure.hpp"
+#include "apps/troupe/session/logging.hpp"
 #include "apps/troupe/syntax/help.hpp"
 #include "apps/troupe/syntax/parser.hpp"
 #include "apps/troupe/syntax/words.hpp"
@@ -53,6 +55,39 @@ result<void> read_membership(session& current, const invocation& line) {
   return {};
 }
 
+/// For every command, so that a wrong value is refused even where it would have no effect.
+result<void> read_global_options(session& current, const invocation& line) {
+  current.sources = {.project_dir = line.value("--project"), .files = line.values("--config")};
+  if (line.has("--import")) current.sources.imports = split_at_commas(line.values("--import"));
+  config here{.project_dir = current.sources.project_dir};
+  configuration::complete(here);
+  current.project_dir = here.project_dir;
+  current.environment = here.environment.value_or(string_map{});
+  if (line.has("--log-level")) {
+    const auto level = log_level_named(line.value("--log-level"));
+    if (!level) return level.error();
+    current.logs_from = *level;
+  }
+  return read_membership(current, line);
+}
+
+result<int> run_outside_shell(session& current, const invocation& line) {
+  if (const auto read = read_global_options(current, line); !read) return read.error();
+  if (line.command->needs != needs::nothing) {
+    auto loaded = current.read_configuration();
+    if (!loaded) return loaded.error();
+    if (const auto opened = current.open(std::move(*loaded), line); !opened) return opened.error();
+  }
+  return line.command->run(current, line);
+}
+
+result<int> run_in_shell(session& current, const invocation& line) {
+  const auto ready = current.daemon.begin_command(current);
+  auto outcome = ready ? line.command->run(current, line) : ready.error();
+  current.daemon.end_command();
+  return outcome;
+}
+
 result<int> execute(session& current, const invocation& line) {
   if (line.has("--version")) {
     print_version(current);
@@ -67,21 +102,9 @@ result<int> execute(session& current, const invocation& line) {
     current.screen.note(help_text(nullptr, current.where, current.screen.err_style()));
     return exit_status(errc::usage);
   }
-  if (current.where == place::command_line)
-    current.sources = {.project_dir = line.value("--project"), .files = line.values("--config")};
-  if (line.has("--import")) current.sources.imports = split_at_commas(line.values("--import"));
-  if (current.where == place::command_line)
-    if (const auto read = read_membership(current, line); !read) return read.error();
-  if (current.where == place::command_line && line.command->needs != needs::nothing) {
-    auto loaded = current.read_configuration();
-    if (!loaded) return loaded.error();
-    if (const auto opened = current.open(std::move(*loaded), line); !opened) return opened.error();
-  }
-  if (current.where == place::command_line) return line.command->run(current, line);
-  const auto ready = current.daemon.begin_command(current);
-  auto outcome = ready ? line.command->run(current, line) : ready.error();
-  current.daemon.end_command();
-  return outcome;
+  auto outcome = (current.where == place::shell ? run_in_shell : run_outside_shell)(current, line);
+  if (outcome || outcome.error().code != errc::unknown_server) return outcome;
+  return with_import_advice(current, outcome.error(), line.values("SERVER"));
 }
 
 /// Keeps other files from taking the number of a standard stream that was closed.

@@ -78,6 +78,7 @@ CAF_TEST(a_mistyped_command_or_option_suggests_the_nearest) {
 }
 
 CAF_TEST(a_wrong_line_says_what_is_wrong) {
+  CHECK_CONTAINS(complaint("daemon"), "ACTION is missing: start, stop, restart or status");
   CHECK_CONTAINS(complaint("call s"), "TOOL is missing\nusage: troupe call SERVER TOOL");
   CHECK_CONTAINS(complaint("list extra"), R"(unexpected "extra")");
   CHECK_CONTAINS(complaint("list --config"), "--config");

@@ -57,7 +57,7 @@ CAF_TEST(a mistake on the command line is named) {
   const std::pair<words, std::string> cases[] = {
       {{"cluster", "status"}, "name the coordinator with --join"},
       {{"cluster", "drain"}, "usage: troupe cluster drain NODE"},
-      {{"node"}, "node takes --listen"},
+      {{"node"}, "--listen is missing"},
       {{"node", "--listen", "7401"}, "an address is HOST:PORT"},
       {{"node", "--listen", addresses.at("a")}, "Address already in use"},
       {{"--join", "hub", "list"}, "\"hub\" is not HOST:PORT"},

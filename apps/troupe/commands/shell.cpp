@@ -1,7 +1,7 @@
 
 #include "apps/troupe/shell/shell.hpp"
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/output/servers.hpp"
+#include "apps/troupe/output/advice.hpp"
 #include "config/paths.hpp"
 
 namespace troupe::cli::commands {

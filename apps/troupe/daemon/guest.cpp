@@ -10,7 +10,6 @@
 
 #include "api/sharing/sharing.hpp"
 #include "apps/troupe/daemon/identity.hpp"
-#include "config/defaults.hpp"
 #include "config/policy/sharing.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/tools/unknown.hpp"

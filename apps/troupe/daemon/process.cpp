@@ -11,6 +11,7 @@
 #include <fstream>
 #include <system_error>
 
+#include <utility>
 #include "apps/troupe/daemon/service.hpp"
 #include "transports/io/descriptor_limit.hpp"
 
@@ -86,6 +87,18 @@ result<void> detach(const mandate& given, const string_map& environment) {
                "cannot start " + program + ": " + std::generic_category().message(failure)};
 }
 
+bool is_under_keeper() {
+  for (auto pid = std::to_string(getppid()); pid != "0" && !pid.empty();) {
+    std::ifstream status{"/proc/" + std::exchange(pid, {}) + "/status"};
+    for (std::string line; pid.empty() && std::getline(status, line);) {
+      if (line == "Name:\ttroupe-keeper") return true;
+      if (constexpr std::string_view key = "PPid:\t"; line.starts_with(key))
+        pid = line.substr(key.size());
+    }
+  }
+  return false;
+}
+
 result<void> run(mandate given, const string_map& environment,
                  std::string (*audit_line)(const call_record&)) {
   const auto path = log_path(environment);
@@ -94,6 +107,7 @@ result<void> run(mandate given, const string_map& environment,
   const auto pid = std::to_string(getpid()) + '\n';
   if (pwrite(given.lock.get(), pid.data(), pid.size(), 0) < 0)
     (*log)({log_level::warning, {}, "cannot note the process id in the lock file"});
+  if (is_under_keeper()) (*log)({log_level::warning, {}, under_keeper_warning});
   // The lock lasts until the process is gone, and the next daemon waits for that.
   given.lock.release();
   const auto folder = transports::daemon_folder_of(environment, geteuid()).path;

@@ -26,6 +26,13 @@ transports::unique_fd activated_listener(const string_map& environment);
 /// Starts the daemon in a session of its own, with none of the caller's files or folder.
 result<void> detach(const mandate& given, const string_map& environment);
 
+/// Whether this process descends from a server or an engine that Troupe runs. No process can leave
+/// such a family, and its keeper ends it whole.
+bool is_under_keeper();
+constexpr const char* under_keeper_warning =
+    "the daemon was started inside a server or a chat that Troupe runs, and will end with that; "
+    "run `troupe daemon restart` outside it";
+
 /// Is the daemon until it is told to stop. Requires that no other thread takes signals.
 result<void> run(mandate given, const string_map& environment,
                  std::string (*audit_line)(const call_record&));

@@ -80,7 +80,7 @@ void service::on_hello(client& from, const record& hello) {
     return drain(hello.has("restart"));
   }
   if (ask == "status")
-    return after(api::list_copies(*owner_, number_in(hello["client"])), from.id,
+    return after(api::list_copies(*owner_, number_in(hello["client"]), hello["project"]), from.id,
                  [this](client& to, const result<std::vector<api::running_copy>>& copies) {
                    if (!copies) return refuse(to, copies.error());
                    to.line->write(answer().add("json", status_json(*copies)).bytes());

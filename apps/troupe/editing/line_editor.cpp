@@ -122,9 +122,12 @@ int line_editor::read_character(wchar_t& character) {
     if (count <= 0) return 0;
     // A Ctrl-D typed during a command arrives as NUL, which libedit takes for "quote the next key".
     if (byte == '\0') continue;
-    const auto length = std::mbrtowc(&character, &byte, 1, &state);
+    constexpr auto invalid = static_cast<std::size_t>(-1);
+    auto length = std::mbrtowc(&character, &byte, 1, &state);
+    // What cuts a broken sequence short may be a key of its own.
+    if (length == invalid) length = std::mbrtowc(&character, &byte, 1, &(state = {}));
     if (length <= 1) return 1;
-    if (length == static_cast<std::size_t>(-1)) state = {};
+    if (length == invalid) state = {};
   }
   errno = EINTR;
   return -1;

@@ -6,10 +6,9 @@
 #include <cstring>
 #include <fstream>
 
-#include <openssl/evp.h>
-
 #include "apps/troupe/session/session.hpp"
 #include "protocol/json/view.hpp"
+#include "protocol/text/base64.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli {
@@ -17,19 +16,12 @@ namespace {
 
 using protocol::json_view;
 
+/// Servers also send it in lines, or without its padding.
 std::optional<std::string> decode_base64(std::string text) {
   std::erase_if(text, [](char c) { return c == '\n' || c == '\r'; });
   while (text.ends_with('=')) text.pop_back();
-  if (text.size() % 4 == 1 || text.find_first_of("= \t") != std::string::npos) return {};
-  const auto length = text.size() * 3 / 4;
   text.resize((text.size() + 3) / 4 * 4, '=');
-  std::string bytes(text.size(), 0);
-  const int decoded = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                                      reinterpret_cast<const unsigned char*>(text.data()),
-                                      static_cast<int>(text.size()));
-  if (decoded < static_cast<int>(length)) return {};
-  bytes.resize(length);
-  return bytes;
+  return protocol::from_base64(text);
 }
 
 /// From a fixed list, so that a server has no say in a file's name.

@@ -1,8 +1,8 @@
 #include "apps/troupe/output/entries.hpp"
 
-#include "apps/troupe/session/session.hpp"
 #include "config/values/oauth_fields.hpp"
 #include "config/values/variables.hpp"
+#include "protocol/json/array.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 
@@ -43,12 +43,6 @@ string_map oauth_members(const server_config& entry) {
 }
 
 }  // namespace
-
-std::string strings_json(const std::vector<std::string>& words) {
-  auto items = words;
-  for (auto& item : items) item = protocol::quoted(item);
-  return '[' + join(items, ",") + ']';
-}
 
 std::string entry_text(const server_config& entry, const standing& known, const style& look) {
   auto out = look.bold(protocol::escape_line(entry.name));
@@ -99,18 +93,19 @@ std::string entry_json(const server_config& entry, const standing& known) {
   if (!has_target && entry.transport == transport_kind::stdio) transport = "none";
   item.string("name", entry.name).string("transport", transport);
   optional_member("command", entry.command);
-  if (!entry.command.empty()) item.raw("args", strings_json(entry.args));
+  if (!entry.command.empty()) item.raw("args", protocol::array_of(entry.args));
   optional_member("url", entry.url);
   optional_member("cwd", entry.cwd);
-  if (!entry.node.empty()) item.raw("node", strings_json(entry.node));
+  if (!entry.node.empty()) item.raw("node", protocol::array_of(entry.node));
   optional_member("envFile", entry.env_file);
   optional_member("bearerTokenEnvVar", entry.bearer_token_variable);
   optional_member("caFile", entry.ca_file);
   optional_member("auth", entry.use_oauth ? "oauth" : "");
   if (entry.startup_timeout) item.integer("startupTimeoutMs", entry.startup_timeout->count());
   if (entry.tool_timeout) item.integer("toolTimeoutMs", entry.tool_timeout->count());
-  if (entry.enabled_tools) item.raw("enabledTools", strings_json(*entry.enabled_tools));
-  if (!entry.disabled_tools.empty()) item.raw("disabledTools", strings_json(entry.disabled_tools));
+  if (entry.enabled_tools) item.raw("enabledTools", protocol::array_of(*entry.enabled_tools));
+  if (!entry.disabled_tools.empty())
+    item.raw("disabledTools", protocol::array_of(entry.disabled_tools));
   item.raw("env", map_json(entry.env))
       .raw("headers", map_json(entry.headers))
       .raw("oauth", map_json(oauth_members(entry)))
@@ -121,19 +116,6 @@ std::string entry_json(const server_config& entry, const standing& known) {
   optional_member("shadows", known.shadows);
   optional_member("error", entry.problem);
   return item.str();
-}
-
-void conclude_edit(session& current, const std::string& server, std::string_view verb,
-                   const std::string& file) {
-  auto& screen = current.screen;
-  if (current.json)
-    screen.print_json(protocol::object_writer{}.string(verb, server).string("file", file).str());
-  else
-    screen.print(protocol::escape_line(file) + ": " + std::string{verb} + ' ' + in_quotes(server) +
-                 '\n');
-  if (current.where != place::shell) return;
-  const auto followed = current.await(current.host().reload(), [] { return "reloading"; });
-  if (!followed) screen.warn("the running servers are unchanged: " + followed.error().message);
 }
 
 }  // namespace troupe::cli

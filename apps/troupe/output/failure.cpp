@@ -1,5 +1,6 @@
 #include "apps/troupe/output/failure.hpp"
 
+#include "apps/troupe/syntax/command.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 
@@ -30,6 +31,11 @@ int exit_status(errc code) {
       return 4;
   }
   return 1;
+}
+
+std::string without_subject(const error& failure, const std::string& server) {
+  const auto subject = "server " + in_quotes(server) + ": ";
+  return failure.message.substr(failure.message.starts_with(subject) ? subject.size() : 0);
 }
 
 std::string failure_text(const error& failure, const style& look) {

@@ -1,11 +1,10 @@
 #include "apps/troupe/output/servers.hpp"
 
 #include <algorithm>
-#include <set>
 
+#include "apps/troupe/output/advice.hpp"
+#include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/session/session.hpp"
-#include "config/hosts/import.hpp"
-#include "config/paths.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 
@@ -38,12 +37,7 @@ std::string in_color_of(server_status status, std::string_view text, const style
 std::string reason(const server_info& server) {
   if (server.status == server_status::untrusted)
     return "it comes from the project; `troupe trust` shows what it would run";
-  if (server.error) {
-    // The name stands next to it already.
-    const auto subject = "server " + in_quotes(server.name) + ": ";
-    const auto text = protocol::escape_text(server.error->message);
-    return text.substr(text.starts_with(subject) ? subject.size() : 0);
-  }
+  if (server.error) return protocol::escape_text(without_subject(*server.error, server.name));
   if (server.status == server_status::connecting) return "it has not answered yet";
   if (server.status == server_status::disabled) return "its entry switches it off";
   return {};
@@ -60,21 +54,6 @@ std::string news_of(const server_info& server) {
     return {};
   const auto why = reason(server);
   return why.substr(0, why.find('\n'));
-}
-
-/// A line for each other host that has servers.
-std::string servers_of_other_hosts(const session& current) {
-  std::string lines;
-  for (const auto& host : configuration::all_hosts()) {
-    if (host.is_troupe()) continue;
-    std::set<std::string> names;
-    for (const auto& each : import_host(host, {current.project_dir, current.environment}).servers)
-      if (each.enabled) names.insert(escape_line(each.name));
-    if (names.empty()) continue;
-    const auto line = "  " + pad(host.name, 16) + counted(names.size(), "server") + ": ";
-    lines += fit(line + join(names, ", "), 78) + '\n';
-  }
-  return lines;
 }
 
 }  // namespace
@@ -160,36 +139,6 @@ result<void> start_for_listing(session& current, bool accept_cached) {
     if (each.error || !covered) current.screen.note(status_line(each, current.screen.err_style()));
   }
   return {};
-}
-
-void explain_no_servers(session& current) {
-  if (current.joins)
-    return current.screen.note("The coordinator's configuration has no servers.\n");
-  const auto path = configuration::user_config_path(current.environment);
-  const bool looks_around = current.sources.files.empty() && !current.project_dir.empty();
-  if (const auto found = looks_around ? servers_of_other_hosts(current) : ""; !found.empty())
-    return current.screen.note(
-        "No servers are configured for Troupe, but your other hosts have some:\n\n" + found + R"(
-To use them here, run `troupe list --import all`, or name hosts in place of
-`all`. To keep that, put {"import": ["all"]} in
-)" + escape_line(path ? *path : "$TROUPE_HOME/mcp.json") +
-        R"(
-
-To make those hosts share supervised copies, run `troupe adopt`.
-)");
-  current.screen.note(
-      "No servers are configured. Run `troupe add NAME -- COMMAND...`, or list them\nin " +
-      escape_line(path ? *path : "$TROUPE_HOME/mcp.json") + R"(,
-or in a file that you name with --config:
-
-  {
-    "mcpServers": {
-      "memory": { "command": "npx", "args": ["-y", "@modelcontextprotocol/server-memory"] }
-    }
-  }
-
-To see Troupe at work with no set-up, run `troupe demo`.
-)");
 }
 
 }  // namespace troupe::cli

@@ -24,7 +24,6 @@ std::string status_line(const server_info& server, const style& look);
 /// Prints either form. With no servers, says on stderr how to get some.
 void print_servers(session& current, const std::vector<server_info>& servers,
                    const std::vector<daemon_copy>& copies = {});
-void explain_no_servers(session& current);
 
 /// As `session::start_servers`. Names on stderr the servers without which a list of tools,
 /// resources or prompts would look complete.

@@ -49,8 +49,9 @@ std::vector<daemon_copy> copies_in(const json_text& status) {
 
 result<std::vector<daemon_copy>> all_copies(session& current) {
   if (!current.daemon.is_joined()) return std::vector<daemon_copy>{};
-  const auto answer =
-      daemon_client::ask(current, request_for("status").add("client", current.daemon.id()));
+  const auto answer = daemon_client::ask(
+      current,
+      request_for("status").add("client", current.daemon.id()).add("project", current.project_dir));
   const auto status = answer ? json_text::parse((*answer)["json"]) : answer.error();
   if (!status) return status.error();
   return copies_in(*status);

@@ -8,16 +8,15 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/base_sink.h>
 
+#include "apps/troupe/daemon/log_format.hpp"
 #include "apps/troupe/syntax/command.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli {
 namespace {
 
-/// Both in the order of `log_level`.
+/// In the order of `log_level`.
 constexpr std::array level_names{"debug", "info", "warning", "error"};
-constexpr std::array spdlog_levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
-                                   spdlog::level::err};
 
 class console_sink final : public spdlog::sinks::base_sink<std::mutex> {
  public:
@@ -37,26 +36,27 @@ class console_sink final : public spdlog::sinks::base_sink<std::mutex> {
 
 }  // namespace
 
-result<host_options> logging_options(const std::string& level, event_loop& loop, console& screen) {
+result<std::optional<log_level>> log_level_named(const std::string& name) {
+  if (name == "off") return std::optional<log_level>{};
+  const auto* found = std::find(level_names.begin(), level_names.end(), name);
+  if (found == level_names.end())
+    return usage_error("--log-level takes " + join(level_names, ", ") + " or off, not " +
+                       in_quotes(name) +
+                       protocol::suggestion(name, {level_names.begin(), level_names.end()}));
+  return std::optional{static_cast<log_level>(found - level_names.begin())};
+}
+
+host_options logging_options(std::optional<log_level> level, event_loop& loop, console& screen) {
   host_options options;
-  if (level == "off") return options;
-  if (!level.empty()) {
-    const auto* found = std::find(level_names.begin(), level_names.end(), level);
-    if (found == level_names.end())
-      return usage_error("--log-level takes " + join(level_names, ", ") + " or off, not " +
-                         in_quotes(level) +
-                         protocol::suggestion(level, {level_names.begin(), level_names.end()}));
-    options.log_level = static_cast<log_level>(found - level_names.begin());
-  }
+  if (!level) return options;
+  options.log_level = *level;
   auto logger =
       std::make_shared<spdlog::logger>("troupe", std::make_shared<console_sink>(loop, screen));
   logger->set_level(spdlog::level::debug);
   logger->set_pattern("%H:%M:%S.%e %l: %v");
   options.logger = [logger](const log_record& record) {
-    const auto text =
-        record.server.empty() ? record.message : record.server + ": " + record.message;
-    logger->log(spdlog_levels.at(static_cast<std::size_t>(record.level)),
-                spdlog::string_view_t{text});
+    logger->log(daemon::spdlog_level(record.level),
+                spdlog::string_view_t{daemon::log_text(record)});
   };
   return options;
 }

@@ -4,12 +4,16 @@
 
 #include <troupe/host.hpp>
 
+#include <optional>
 #include "apps/troupe/terminal/console.hpp"
 
 namespace troupe::cli {
 
-/// Host options that log to stderr from the named level upwards; `warning` if it is empty. Records
-/// pass through `loop`, so they never land in the middle of a prompt or a spinner.
-result<host_options> logging_options(const std::string& level, event_loop& loop, console& screen);
+/// The value of `--log-level`; unset for `off`.
+result<std::optional<log_level>> log_level_named(const std::string& name);
+
+/// Host options that log to stderr from `level` upwards. Records pass through `loop`, so they never
+/// land in the middle of a prompt or a spinner.
+host_options logging_options(std::optional<log_level> level, event_loop& loop, console& screen);
 
 }  // namespace troupe::cli

@@ -35,6 +35,11 @@ result<void> session::require_files() const {
   return {};
 }
 
+void session::warn_about(const std::vector<std::string>& warnings) {
+  if (!logs_from || *logs_from > log_level::warning) return;
+  for (const auto& warning : warnings) screen.warn(warning);
+}
+
 result<host> session::make_host(config configuration, host_options options) const {
   transports::raise_descriptor_limit();
   if (!membership) return troupe::host{std::move(configuration), std::move(options)};
@@ -43,17 +48,16 @@ result<host> session::make_host(config configuration, host_options options) cons
 }
 
 result<void> session::open(config configuration, const invocation& line) {
-  auto options = logging_options(line.value("--log-level"), loop, screen);
-  if (!options) return options.error();
-  options->autostart = false;
-  options->watch_config = line.command->needs == needs::watching_host;
-  if (is_interactive()) options->on_elicit = questions.handler();
+  auto options = logging_options(logs_from, loop, screen);
+  options.autostart = false;
+  options.watch_config = line.command->needs == needs::watching_host;
+  if (is_interactive()) options.on_elicit = questions.handler();
   if (!configuration.origin) without_files_ = configuration;
-  for (const auto& warning : configuration.warnings) screen.warn(warning);
+  warn_about(configuration.warnings);
   environment = configuration.environment.value_or(string_map{});
   project_dir = configuration.project_dir;
   const bool shares = configuration.origin && sources.files.empty() && !membership;
-  auto made = make_host(std::move(configuration), std::move(*options));
+  auto made = make_host(std::move(configuration), std::move(options));
   if (!made) return made.error();
   scopes_.emplace(host_.emplace(std::move(*made)).main_scope());
   return shares ? daemon.join(*this, line.command->needs == needs::watching_host) : result<void>{};

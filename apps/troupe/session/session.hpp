@@ -46,7 +46,9 @@ class session {
   bool json = false;
   /// Set to end the shell after the current command.
   bool leaving = false;
-  /// Those of the configuration, once opened.
+  /// What `--log-level` said; unset for `off`.
+  std::optional<log_level> logs_from = log_level::warning;
+  /// Those of the process and `--project`, and once a configuration is opened, its own.
   string_map environment;
   std::string project_dir;
   daemon_client daemon;
@@ -66,6 +68,9 @@ class session {
 
   /// Fails if the configuration that was opened has no files, as in the demo.
   result<void> require_files() const;
+
+  /// Prints a configuration's warnings, unless `--log-level` is above them.
+  void warn_about(const std::vector<std::string>& warnings);
 
   /// A host that is the session's part in its cluster, if it has one.
   result<troupe::host> make_host(config configuration, host_options options) const;

@@ -50,12 +50,12 @@ event_log::event event_of(const list_change& change) {
   static constexpr std::array names{"tools", "resources", "resourceTemplates", "prompts"};
   const std::string list = names.at(static_cast<std::size_t>(change.list));
   return {event_line(change.server, list + " changed"),
-          event_about(change.server, "listChanged").string("list", list).str()};
+          event_about(change.server, "list_changed").string("list", list).str()};
 }
 
 event_log::event event_of(const resource_update& update) {
   return {event_line(update.server, update.uri + " updated"),
-          event_about(update.server, "resourceUpdated").string("uri", update.uri).str()};
+          event_about(update.server, "resource_updated").string("uri", update.uri).str()};
 }
 
 }  // namespace

@@ -77,7 +77,9 @@ result<void> read_operands(const word_list& words, place where, invocation& into
   }
   if (into.has("--help") || into.has("--version")) return {};
   for (const auto& each : target.parameters)
-    if (each.is_required() && !into.has(each.name)) return with_usage(each.name + " is missing");
+    if (each.is_required() && !into.has(each.name))
+      return with_usage(each.name + " is missing" +
+                        (each.name == "ACTION" ? ": " + each.help : ""));
   return {};
 }
 

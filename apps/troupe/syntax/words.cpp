@@ -1,11 +1,11 @@
 #include "apps/troupe/syntax/words.hpp"
 
+#include "protocol/text/ascii.hpp"
+
 namespace troupe::cli {
 namespace {
 
-bool is_one_of(char c, std::string_view set) {
-  return set.find(c) != std::string_view::npos;
-}
+using protocol::is_one_of;
 
 constexpr std::string_view blanks = " \t\r\n";
 

@@ -166,4 +166,13 @@ CAF_TEST(ctrl_c_skips_the_tour_and_a_call_shows_its_progress) {
   CAF_CHECK_EQUAL(demo.finish(), 0);
 }
 
+CAF_TEST(a byte that is no character does not swallow the next key) {
+  terminal shell{plain({"shell"})};
+  await_start(shell);
+  CHECK_CONTAINS(enter(shell,
+                       "call files echo text=a\xc3"
+                       "b --json"),
+                 R"("ab")");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -61,6 +61,35 @@ CAF_TEST(warnings_and_logs_go_to_stderr) {
   CHECK_CONTAINS(run("list --log-level warn1ng").err, R"(did you mean "warning")");
 }
 
+CAF_TEST(the_log_level_hides_warnings_and_is_checked_by_every_command) {
+  configure({}, R"("toolTimeoutMz": 5,)");
+  for (const std::string line : {"list", "config list", "doctor", "serve --stdio"}) {
+    CHECK_CONTAINS(run(line).err, "toolTimeoutMz");
+    CAF_CHECK_EQUAL(run(line + " --log-level error").err.find("toolTimeoutMz"), std::string::npos);
+  }
+  for (const std::string line : {"doctor", "daemon status", "adopt --dry-run"})
+    CHECK_CONTAINS(run(line + " --log-level loud").err, "--log-level takes");
+}
+
+CAF_TEST(servers_that_only_another_host_has_are_pointed_out) {
+  write(".cursor/mcp.json", R"({"mcpServers": {"db": {"command": "x"}}})");
+  write("project/.mcp.json", R"({"mcpServers": {"p": {"command": "x"}}})");
+  const auto said = [&](const std::string& line) { return run(line + " --project project").err; };
+  for (const auto* line : {"list", "doctor"}) CHECK_CONTAINS(said(line), "1 server: db");
+  for (const auto* line : {"call db echo", "logs db", "doctor db"})
+    CHECK_CONTAINS(said(line), "Cursor has one of that name, which `--import cursor` adds");
+  CAF_CHECK_EQUAL(said("logs nobody").find("--import"), std::string::npos);
+  CAF_CHECK_EQUAL(said("doctor --import codex"), "");
+  configure({{"own", {}}});
+  CAF_CHECK_EQUAL(said("list"), "");
+}
+
+CAF_TEST(each_record_of_a_gateway_is_one_line) {
+  configure({{"a", {"--stderr", "last words", "--exit", "3"}}});
+  process gateway{troupe({"serve", "--stdio"})};
+  CHECK_CONTAINS(lines_of(gateway.wait_for_error("last words")).back(), "Z a: failed: exited");
+}
+
 CAF_TEST(usage_and_configuration_errors_are_json_lines_too) {
   write("broken.json", "{");
   for (const auto& [line, code] :

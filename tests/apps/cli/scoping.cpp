@@ -62,7 +62,7 @@ CAF_TEST(events_are_reported_once_and_bounded) {
   };
   events_until("wait", R"({"type":"status","server":"s","status":"connected"})");
   const auto later = events_until("call s add_tool name=x",
-                                  R"({"type":"listChanged","server":"s","list":"tools"})");
+                                  R"({"type":"list_changed","server":"s","list":"tools"})");
   CAF_CHECK_EQUAL(later.find("connected"), std::string::npos);
   events_until("call s flood count=1", R"("params":{"level":"info","data":0})");
   for (int round = 0; round < 2; ++round) {

@@ -59,11 +59,23 @@ CAF_TEST(each fault is named with its fix) {
   CAF_CHECK_EQUAL(read("theirs"), "");
 }
 
+CAF_TEST(each faulty server has its file named once and a fix that fits) {
+  write("home/mcp.json", R"({"mcpServers": {"absent": {"command": "no-such-program"},
+      "down": {"url": "http://127.0.0.1:1/mcp"}, "placed": {"command": "a", "node": "east"}},
+      "nodes": {"east": "127.0.0.1:1"}})");
+  const auto report = run("doctor").out;
+  write("report", report);
+  CAF_CHECK_EQUAL(count("report", "configured in " + file("home/mcp.json")), 3U);
+  CHECK_CONTAINS(report, "fix: check that the server is running");
+  CHECK_CONTAINS(report, "fix: look at it with `troupe --join");
+  CAF_CHECK(report.ends_with("3 errors, 0 warnings.\n"));
+}
+
 CAF_TEST(a working server shows what its tools cost) {
   configure({{"few", {}}, {"many", {"--tools", "100"}}});
   const auto both = run("doctor --json").out;
   const auto tokens = [&](const char* index) {
-    return std::stoi(field(both, {"servers", index, "tokens"}));
+    return std::stoi(field(both, {"servers", index, "tokenCount"}));
   };
   // Each has a name, a description and an empty schema, of about 70 bytes in all.
   CAF_CHECK_GREATER(tokens("1") - tokens("0"), 1500);

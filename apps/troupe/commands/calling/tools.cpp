@@ -1,18 +1,13 @@
 #include <algorithm>
-#include <cctype>
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/output/tools.hpp"
 #include "apps/troupe/session/session.hpp"
+#include "protocol/text/ascii.hpp"
 
 namespace troupe::cli::commands {
 namespace {
-
-std::string lower_case(std::string text) {
-  for (auto& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
-}
 
 result<std::vector<tool>> all_tools(session& current, bool with_deferred) {
   if (const auto started = start_for_listing(current, /*accept_cached=*/true); !started)
@@ -30,9 +25,10 @@ result<int> run_tools(session& current, const invocation& line) {
   auto found = line.has("SERVER") ? current.tools_of(line.value("SERVER"), /*accept_cached=*/true)
                                   : all_tools(current, line.has("--search"));
   if (!found) return found.error();
-  const auto wanted = lower_case(line.value("--search"));
+  const auto wanted = protocol::lower_case(line.value("--search"));
   std::erase_if(*found, [&](const tool& each) {
-    const auto text = lower_case(each.server + '\n' + each.own_name + '\n' + each.description);
+    const auto text =
+        protocol::lower_case(each.server + '\n' + each.own_name + '\n' + each.description);
     return text.find(wanted) == std::string::npos;
   });
 

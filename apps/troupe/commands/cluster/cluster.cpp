@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/output/entries.hpp"
 #include "apps/troupe/session/session.hpp"
+#include "protocol/json/array.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 
@@ -28,13 +28,13 @@ std::string nodes_json(const cluster_status& status) {
     item.string("name", node.name)
         .string("address", node.address)
         .string("status", state_of(node))
-        .raw("servers", strings_json(node.servers));
+        .raw("servers", protocol::array_of(node.servers));
     if (node.error) item.string("error", node.error->message);
     items.push_back(item.str());
   }
   return protocol::object_writer{}
       .raw("nodes", '[' + join(items, ",") + ']')
-      .integer("clients", static_cast<std::int64_t>(status.clients))
+      .integer("clientCount", static_cast<std::int64_t>(status.clients))
       .str();
 }
 
@@ -69,7 +69,7 @@ result<int> init_members(session& current, const std::vector<std::string>& words
   for (const auto& name : names) folders.push_back(std::filesystem::path{words.front()} / name);
   if (current.json)
     current.screen.print_json(
-        protocol::object_writer{}.raw("members", strings_json(folders)).str());
+        protocol::object_writer{}.raw("members", protocol::array_of(folders)).str());
   else
     current.screen.print("Wrote " + protocol::escape_line(join(folders, ", ")) +
                          ".\nGive each member its own folder, for --tls-dir. Keep ca-key.pem to "

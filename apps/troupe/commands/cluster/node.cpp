@@ -3,7 +3,6 @@
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/commands/serving/chat_drain.hpp"
 #include "apps/troupe/commands/serving/operator_log.hpp"
-#include "apps/troupe/session/logging.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "transports/io/descriptor_limit.hpp"
 
@@ -11,26 +10,21 @@ namespace troupe::cli::commands {
 namespace {
 
 result<int> run_node(session& current, const invocation& line) {
-  if (!line.has("--listen")) return usage_error("node takes --listen HOST:PORT");
   if (current.joins)
     current.screen.warn(
         "--join has no effect on a node: the coordinator calls each of its \"nodes\"");
   auto loaded = current.read_configuration();
   if (!loaded) return loaded.error();
-  for (const auto& warning : loaded->warnings) current.screen.warn(warning);
-  auto options = logging_options(line.has("--log-level") ? line.value("--log-level") : "info",
-                                 current.loop, current.screen);
-  if (!options) return options.error();
+  current.warn_about(loaded->warnings);
   operator_log log;
-  if (options->logger)
-    options->logger = [&log](const log_record& record) { log.note(record.message); };
-  options->watch_config = false;
+  auto options = log.for_host(line.has("--log-level") ? current.logs_from : log_level::info);
+  options.watch_config = false;
 
   const auto drain_timeout = loaded->settings.gateway.drain_timeout;
   cluster_options where{line.value("--tls-dir"), line.value("--listen")};
   if (line.has("--allow")) where.allowed_commands = line.values("--allow");
   transports::raise_descriptor_limit();
-  const auto running = start_node(std::move(*loaded), where, std::move(*options));
+  const auto running = start_node(std::move(*loaded), where, std::move(options));
   if (!running) return running.error();
   // A chat can run any command.
   std::optional<chats> for_members;
@@ -48,19 +42,20 @@ result<int> run_node(session& current, const invocation& line) {
 }  // namespace
 
 command node() {
-  return {.name = "node",
-          .summary = "Run the servers and chats that a cluster places here",
-          .details =
-              "Commands, variables and credentials are this machine's. SIGTERM lets running calls\n"
-              "finish and gives the servers up.",
-          .parameters = {{"--listen", "HOST:PORT",
-                          "The address that the coordinator's \"nodes\" has for it"},
-                         {"--allow", "COMMAND",
-                          "Run only this program, or lines that match this pattern; repeatable",
-                          arity::repeated}},
-          .only_in = place::command_line,
-          .needs = needs::nothing,
-          .run = run_node};
+  return {
+      .name = "node",
+      .summary = "Run the servers and chats that a cluster places here",
+      .details =
+          "Commands, variables and credentials are this machine's. SIGTERM lets running calls\n"
+          "finish and gives the servers up.",
+      .parameters = {{"--listen", "HOST:PORT",
+                      "The address that the coordinator's \"nodes\" has for it", arity::required},
+                     {"--allow", "COMMAND",
+                      "Run only this program, or lines that match this pattern; repeatable",
+                      arity::repeated}},
+      .only_in = place::command_line,
+      .needs = needs::nothing,
+      .run = run_node};
 }
 
 }  // namespace troupe::cli::commands

@@ -1,7 +1,8 @@
 #include <filesystem>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/output/entries.hpp"
+#include "apps/troupe/commands/configuring/edit.hpp"
+#include "apps/troupe/session/entries.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "config/defaults.hpp"
 #include "config/edit.hpp"
@@ -18,8 +19,8 @@ std::vector<std::string> destinations(const completion_context& = {}) {
   return {"user", "project", "shared"};
 }
 
-result<std::string> file_to_add_to(const load_options& sources, const invocation& line) {
-  if (!sources.files.empty()) {
+result<std::string> file_to_add_to(const session& current, const invocation& line) {
+  if (const auto& sources = current.sources; !sources.files.empty()) {
     if (line.has("--to")) return usage_error("--to and --config each choose the file; give one");
     auto file = configuration::absolute_path(sources.files.back());
     if (const auto* host = configuration::foreign_host_of(file))
@@ -30,16 +31,12 @@ result<std::string> file_to_add_to(const load_options& sources, const invocation
   const auto choice = line.has("--to") ? line.value("--to") : "user";
   if (const auto valid = require_choice("--to", choice, destinations()); !valid)
     return valid.error();
-  troupe::config defaults{.project_dir = sources.project_dir};
-  configuration::complete(defaults);
-  if (choice == "user")
-    return configuration::user_config_path(defaults.environment.value_or(string_map{}));
-  if (std::error_code ignored; !std::filesystem::is_directory(defaults.project_dir, ignored))
-    return usage_error("the project " + in_quotes(defaults.project_dir) + " is not a folder");
-  auto file = choice == "project" ? configuration::project_config_path(defaults.project_dir)
-                                  : configuration::shared_project_config_path(defaults.project_dir);
-  if (const auto inside = configuration::require_within_project(file, defaults.project_dir);
-      !inside)
+  if (choice == "user") return configuration::user_config_path(current.environment);
+  if (std::error_code ignored; !std::filesystem::is_directory(current.project_dir, ignored))
+    return usage_error("the project " + in_quotes(current.project_dir) + " is not a folder");
+  auto file = choice == "project" ? configuration::project_config_path(current.project_dir)
+                                  : configuration::shared_project_config_path(current.project_dir);
+  if (const auto inside = configuration::require_within_project(file, current.project_dir); !inside)
     return inside.error();
   return file;
 }
@@ -103,7 +100,7 @@ result<int> run_add(session& current, const invocation& line) {
   if (const auto editable = current.require_files(); !editable) return editable.error();
   auto entry = entry_to_add(line);
   if (!entry) return entry.error();
-  const auto file = file_to_add_to(current.sources, line);
+  const auto file = file_to_add_to(current, line);
   if (!file) return file.error();
   // The user's file serves every project, and a relative path would work in only this one.
   const bool for_user =

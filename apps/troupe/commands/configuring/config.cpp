@@ -1,10 +1,11 @@
 #include <algorithm>
 
 #include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/output/advice.hpp"
 #include "apps/troupe/output/entries.hpp"
-#include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "config/secrets/redact.hpp"
+#include "protocol/json/array.hpp"
 #include "protocol/json/writer.hpp"
 
 namespace troupe::cli::commands {
@@ -38,14 +39,13 @@ result<int> run_config(session& current, const invocation& line) {
   if (current.json) {
     screen.print_json(protocol::object_writer{}
                           .raw("servers", '[' + join(items, ",") + ']')
-                          .raw("warnings", strings_json(warnings))
+                          .raw("warnings", protocol::array_of(warnings))
                           .str());
     return 0;
   }
-  for (const auto& warning : warnings) screen.warn(warning);
+  current.warn_about(warnings);
   screen.print(join(items, "\n"));
-  current.environment = known->configuration().environment.value_or(string_map{});
-  current.project_dir = known->configuration().project_dir;
+
   if (items.empty()) explain_no_servers(current);
   return 0;
 }

@@ -1,8 +1,11 @@
-#include "config/edit.hpp"
+#include "apps/troupe/commands/configuring/edit.hpp"
+
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/output/entries.hpp"
+#include "apps/troupe/session/entries.hpp"
 #include "apps/troupe/session/session.hpp"
+#include "config/edit.hpp"
 #include "config/file/rewrite.hpp"
+#include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli::commands {
@@ -68,6 +71,19 @@ command editing(std::string name, std::string summary, decltype(command::run) ru
 }
 
 }  // namespace
+
+void conclude_edit(session& current, const std::string& server, std::string_view verb,
+                   const std::string& file) {
+  auto& screen = current.screen;
+  if (current.json)
+    screen.print_json(protocol::object_writer{}.string(verb, server).string("file", file).str());
+  else
+    screen.print(protocol::escape_line(file) + ": " + std::string{verb} + ' ' + in_quotes(server) +
+                 '\n');
+  if (current.where != place::shell) return;
+  const auto followed = current.await(current.host().reload(), [] { return "reloading"; });
+  if (!followed) screen.warn("the running servers are unchanged: " + followed.error().message);
+}
 
 command remove() {
   return editing("remove", "Remove a server from its file", run_remove);

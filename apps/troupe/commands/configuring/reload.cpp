@@ -1,8 +1,9 @@
 #include <filesystem>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/output/entries.hpp"
+#include "apps/troupe/session/entries.hpp"
 #include "apps/troupe/session/session.hpp"
+#include "protocol/json/array.hpp"
 #include "protocol/json/writer.hpp"
 
 namespace troupe::cli::commands {
@@ -48,7 +49,7 @@ result<int> run_reload(session& current, const invocation&) {
   if (current.json)
     current.screen.print_json(protocol::object_writer{}
                                   .raw("reloaded", running ? "true" : "false")
-                                  .raw("files", strings_json(files))
+                                  .raw("files", protocol::array_of(files))
                                   .str());
   else if (running)
     current.screen.print("Reloaded " + extent + ".\n");

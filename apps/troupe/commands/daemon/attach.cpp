@@ -5,7 +5,6 @@
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/session/session.hpp"
-#include "config/defaults.hpp"
 #include "transports/process/find_keeper.hpp"
 
 namespace troupe::cli::commands {
@@ -19,14 +18,12 @@ result<int> run_attach(session& current, const invocation& line) {
     return usage_error("a server's command comes after --: troupe attach NAME -- COMMAND...");
   if (line.options_ended && !line.has("COMMAND"))
     return usage_error("both a name and a command are needed: troupe attach NAME -- COMMAND...");
-  troupe::config here{.project_dir = current.sources.project_dir};
-  configuration::complete(here);
+
   std::error_code unknown;
   std::vector<std::string> words{
       std::filesystem::path{transports::find_keeper()}.replace_filename("troupe-relay"),
       std::filesystem::read_symlink("/proc/self/exe", unknown),
-      transports::daemon_folder_of(here.environment.value_or(string_map{}), geteuid()).path,
-      here.project_dir};
+      transports::daemon_folder_of(current.environment, geteuid()).path, current.project_dir};
   if (const auto& hosts = current.sources.imports) words.push_back("--import=" + join(*hosts, ","));
   for (const auto* operand : {"SERVER", "COMMAND"})
     std::ranges::copy(line.values(operand), std::back_inserter(words));

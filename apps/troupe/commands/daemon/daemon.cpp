@@ -4,8 +4,7 @@
 #include "apps/troupe/daemon/process.hpp"
 #include "apps/troupe/session/copies.hpp"
 #include "apps/troupe/session/session.hpp"
-#include "config/defaults.hpp"
-#include "protocol/json/writer.hpp"
+#include "protocol/json/view.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli::commands {
@@ -15,12 +14,6 @@ using transports::daemon_seat;
 
 std::vector<std::string> daemon_actions(const completion_context& /*context*/) {
   return {"start", "stop", "restart", "status"};
-}
-
-string_map own_environment() {
-  troupe::config here;
-  configuration::complete(here);
-  return here.environment.value_or(string_map{});
 }
 
 std::string status_text(const json_text& status, const style& look) {
@@ -126,6 +119,7 @@ class daemon_errand {
   result<void> detach(const daemon_seat& seat, transports::unique_fd lock) {
     auto listener = seat.listen();
     if (!listener) return listener.error();
+    if (daemon::is_under_keeper()) current_.screen.warn(daemon::under_keeper_warning);
     return daemon::detach({std::move(*listener), std::move(lock)}, environment_);
   }
 
@@ -156,7 +150,7 @@ class daemon_errand {
 
   session& current_;
   const bool quiet_;
-  const string_map environment_ = own_environment();
+  const string_map environment_ = current_.environment;
   const transports::daemon_folder folder_ = transports::daemon_folder_of(environment_, geteuid());
 };
 
@@ -173,10 +167,10 @@ result<int> run_daemon(session& current, const invocation& line) {
   return errand.change(action != "start", action != "stop");
 }
 
-result<int> run_daemon_process(session& /*current*/, const invocation& /*line*/) {
+result<int> run_daemon_process(session& current, const invocation& /*line*/) {
   auto given = daemon::inherited_mandate();
   const auto ended =
-      given ? daemon::run(std::move(*given), own_environment(), audit_line) : given.error();
+      given ? daemon::run(std::move(*given), current.environment, audit_line) : given.error();
   return ended ? result<int>{0} : ended.error();
 }
 

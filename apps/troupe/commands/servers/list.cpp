@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/output/advice.hpp"
 #include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/session/entries.hpp"
 #include "apps/troupe/session/session.hpp"
@@ -13,13 +14,17 @@ bool is_in_order(const server_info& server) {
          server.status == server_status::disabled || server.status == server_status::removed;
 }
 
-/// These are in no list of servers, since the name means another entry until they are trusted.
-void mention_hidden_entries(session& current) {
+void mention_what_is_left_out(session& current) {
   const auto known = entries::read(current);
   if (!known) return;
+  // The name means another entry until these are trusted.
   for (const auto& each : known->hidden())
     current.screen.note("The project has another " + in_quotes(each.name) +
                         ", which is not trusted; `troupe trust` shows it.\n");
+  // Whoever has servers of their own has chosen, and is not told each time.
+  if (const auto& loaded = known->configuration();
+      !loaded.servers.empty() && std::ranges::all_of(loaded.servers, &server_config::from_project))
+    mention_other_hosts(current, loaded);
 }
 
 result<int> run_list(session& current, const invocation&) {
@@ -33,7 +38,7 @@ result<int> run_list(session& current, const invocation&) {
       servers->push_back(copy.info);
   std::ranges::sort(*servers, {}, &server_info::name);
   print_servers(current, *servers, *copies);
-  mention_hidden_entries(current);
+  mention_what_is_left_out(current);
   return std::all_of(servers->begin(), servers->end(), is_in_order) ? 0 : 1;
 }
 

@@ -12,6 +12,7 @@
 #include <system_error>
 #include <utility>
 
+#include "apps/troupe/daemon/log_format.hpp"
 #include "apps/troupe/terminal/console.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
@@ -55,12 +56,6 @@ std::string audit_line(const call_record& call) {
   return escape_json(line.str());
 }
 
-void refuse_unattributed_questions(host_options& options) {
-  options.on_elicit = options.on_sample = [](const question&, const responder<json_text>& respond) {
-    respond(error{errc::denied, "the gateway cannot tell which client this request is for"});
-  };
-}
-
 result<void> operator_log::open_audit(const std::string& path) {
   transports::unique_fd file{
       open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600)};
@@ -74,21 +69,29 @@ result<void> operator_log::open_audit(const std::string& path) {
 }
 
 void operator_log::note(std::string_view text) {
-  auto line = utc_now().append(" ").append(text);
+  auto line = utc_now().append(" ").append(protocol::escape_line(text));
   const std::lock_guard lock{mutex_};
   errors_.write(std::move(line));
+}
+
+host_options operator_log::for_host(std::optional<log_level> level) {
+  if (!level) return {};
+  host_options options{
+      .logger = [this](const log_record& record) { note(daemon::log_text(record)); }};
+  options.log_level = *level;
+  return options;
 }
 
 void operator_log::audit(const call_record& call) {
   auto line = audit_line(call);
   const std::lock_guard lock{mutex_};
-  (audit_.file ? audit_ : errors_).write(std::move(line));
+  if (!(audit_.file ? audit_ : errors_).write(std::move(line))) ++*lost_audit_lines;
 }
 
-void operator_log::channel::write(std::string line) {
+bool operator_log::channel::write(std::string line) {
   if (!send(unfinished)) {
     ++lost;
-    return;
+    return false;
   }
   line += '\n';
   if (lost > 0) line.insert(0, R"({"lostLines":)" + std::to_string(lost) + "}\n");
@@ -96,6 +99,7 @@ void operator_log::channel::write(std::string line) {
   send(line);
   lost = line.size() == whole ? lost + 1 : 0;
   if (lost == 0) unfinished = std::move(line);
+  return lost == 0;
 }
 
 bool operator_log::channel::send(std::string& text) {

@@ -8,6 +8,9 @@
 #include <troupe/gateway.hpp>
 #include <troupe/host_options.hpp>
 
+#include <atomic>
+#include <cstdint>
+#include <memory>
 #include "transports/unique_fd.hpp"
 
 namespace troupe::cli {
@@ -19,9 +22,15 @@ class operator_log {
   /// Sends the audit to the end of a file instead of stderr, or opens that again.
   result<void> open_audit(const std::string& path);
 
-  /// A line on stderr, after the time.
+  /// Options for a host that logs here from `level` upwards, and must end before this object.
+  host_options for_host(std::optional<log_level> level);
+
+  /// One line on stderr, after the time.
   void note(std::string_view text);
   void audit(const call_record& call);
+
+  const std::shared_ptr<std::atomic<std::uint64_t>> lost_audit_lines =
+      std::make_shared<std::atomic<std::uint64_t>>(0);
 
  private:
   struct channel {
@@ -32,7 +41,8 @@ class operator_log {
     std::string unfinished;
     std::optional<bool> may_stall;
 
-    void write(std::string line);
+    /// False if the line is lost.
+    bool write(std::string line);
     /// Removes what has been written from `text`, and says whether that was all.
     bool send(std::string& text);
   };
@@ -43,9 +53,5 @@ class operator_log {
 
 /// One line of JSON, without the line break.
 std::string audit_line(const call_record& call);
-
-/// Has legacy servers told of elicitation and sampling. A question that belongs to a client's call
-/// goes to that client; these handlers refuse the rest.
-void refuse_unattributed_questions(host_options& options);
 
 }  // namespace troupe::cli

@@ -9,7 +9,7 @@
 #include "apps/troupe/commands/serving/chat_drain.hpp"
 #include "apps/troupe/commands/serving/operator_log.hpp"
 #include "apps/troupe/commands/serving/token_file.hpp"
-#include "apps/troupe/session/logging.hpp"
+#include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "protocol/text/text.hpp"
 
@@ -19,9 +19,10 @@ namespace {
 constexpr std::array access_file_options{"--token-file", "--cert-file", "--key-file"};
 
 result<void> check_serve_options(const invocation& line) {
-  if (line.has("--stdio") ? line.has("--http")
-                          : !line.has("--http") && !line.has("--cluster-listen"))
+  if (line.has("--stdio") && line.has("--http"))
     return usage_error("serve takes either --stdio or --http HOST:PORT");
+  if (!line.has("--stdio") && !line.has("--http") && !line.has("--cluster-listen"))
+    return usage_error("serve takes --stdio, --http HOST:PORT or --cluster-listen HOST:PORT");
   if (!line.has("--stdio") && line.has("--server"))
     return usage_error("--server goes with --stdio; over HTTP, each server is at /mcp/SERVER");
   for (const std::string option : access_file_options) {
@@ -32,6 +33,14 @@ result<void> check_serve_options(const invocation& line) {
   if (line.has("--cert-file") != line.has("--key-file"))
     return usage_error("HTTPS needs both --cert-file and --key-file");
   return {};
+}
+
+/// Has legacy servers told of elicitation and sampling. A question that belongs to a client's call
+/// goes to that client; these handlers refuse the rest.
+void refuse_unattributed_questions(host_options& options) {
+  options.on_elicit = options.on_sample = [](const question&, const responder<json_text>& respond) {
+    respond(error{errc::denied, "the gateway cannot tell which client this request is for"});
+  };
 }
 
 /// One run of the command, on the main thread.
@@ -50,22 +59,22 @@ class serving_run {
     auto loaded = current_.read_configuration();
     if (!loaded) return loaded.error();
     auto options = host_options_for(*loaded);
-    if (!options) return options.error();
     if (line_.has("--audit-log"))
       if (auto opened = log_.open_audit(line_.value("--audit-log")); !opened) return opened;
-    for (const auto& warning : loaded->warnings) current_.screen.warn(warning);
+    current_.warn_about(loaded->warnings);
     if (loaded->servers.empty() && !current_.joins)
       current_.screen.warn("no servers are configured; see `troupe add`");
 
     const auto rules = loaded->settings;
-    auto made = current_.make_host(with_access_files(std::move(*loaded)), std::move(*options));
+    auto made = current_.make_host(with_access_files(std::move(*loaded)), std::move(options));
     if (!made) return made.error();
     auto& servers = host_.emplace(std::move(*made));
-    if (line_.value("--log-level") != "off")
+    if (current_.logs_from)
       statuses_ = servers.on_status([this](const server_info& info) { report(info); });
     gateway_.emplace(servers.main_scope(),
                      gateway_options{rules.gateway, rules.limits,
                                      [this](const call_record& call) { log_.audit(call); }});
+    gateway_access::count_lost_audit_lines(*gateway_, log_.lost_audit_lines);
     current_.loop.catch_hangups();
     if (line_.has("--cluster-listen"))
       current_.screen.note("Coordinating the cluster at " + cluster{servers}.address() + '\n');
@@ -88,17 +97,12 @@ class serving_run {
   }
 
  private:
-  result<host_options> host_options_for(const troupe::config& first) {
-    auto options = logging_options(line_.value("--log-level"), current_.loop, current_.screen);
-    if (!options) return options;
-    if (options->logger)
-      options->logger = [this](const log_record& record) {
-        log_.note(record.server.empty() ? record.message : record.server + ": " + record.message);
-      };
-    options->autostart = false;
-    refuse_unattributed_questions(*options);
+  host_options host_options_for(const troupe::config& first) {
+    auto options = log_.for_host(current_.logs_from);
+    options.autostart = false;
+    refuse_unattributed_questions(options);
     // Runs on each reload. A configuration from a pipe cannot be read again, but the tokens can.
-    options->load = [this, first]() -> result<troupe::config> {
+    options.load = [this, first]() -> result<troupe::config> {
       auto loaded = first.origin ? load_config(*first.origin) : first;
       current_.loop.post(
           [this, rules = loaded ? std::optional{loaded->settings.gateway} : std::nullopt] {
@@ -203,7 +207,7 @@ class serving_run {
     if (info.status == server_status::connecting || info.status == server_status::disabled) return;
     log_.note(protocol::escape_line(info.name) + ": " + std::string{to_string(info.status)} +
               (info.node.empty() ? "" : " on " + info.node) +
-              (info.error ? ": " + info.error->message : ""));
+              (info.error ? ": " + without_subject(*info.error, info.name) : ""));
   }
 
   session& current_;

@@ -11,7 +11,6 @@
 #include "apps/troupe/migration/programs.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/session/session.hpp"
-#include "config/defaults.hpp"
 #include "config/paths.hpp"
 #include "protocol/text/text.hpp"
 
@@ -169,17 +168,16 @@ std::string conclusion(const std::string& extent, const invocation& line, const 
 result<int> run_adopt(session& current, const invocation& line) {
   const auto hosts = hosts_to_adopt(line);
   if (!hosts) return hosts.error();
-  troupe::config here{.project_dir = current.sources.project_dir};
-  configuration::complete(here);
-  if (std::error_code ignored; !fs::is_directory(here.project_dir, ignored))
-    return usage_error("the project " + in_quotes(here.project_dir) + " is not a folder");
-  const auto environment = here.environment.value_or(string_map{});
-  const auto state = configuration::state_dir(environment);
+
+  if (std::error_code ignored; !fs::is_directory(current.project_dir, ignored))
+    return usage_error("the project " + in_quotes(current.project_dir) + " is not a folder");
+
+  const auto state = configuration::state_dir(current.environment);
   if (!state) return state.error();
   const ledger records{*state};
 
   const bool undoes = line.has("--undo");
-  const configuration::surroundings around{here.project_dir, environment};
+  const configuration::surroundings around{current.project_dir, current.environment};
   auto plans = undoes ? plans_to_undo(current, *hosts, around, records)
                       : plans_to_adopt(*hosts, around, line.has("--tracked"), records);
 

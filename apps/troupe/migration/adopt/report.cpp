@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "apps/troupe/output/entries.hpp"
+#include "protocol/json/array.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 
@@ -33,7 +33,9 @@ std::string step_json(const entry_plan& step) {
     return item.string("action", "keep").string("reason", step.reason).str();
   item.string("action", step.action == action::wrap ? "wrap" : "unwrap");
   if (step.action == action::wrap) item.string("share", step.is_shared ? "project" : "session");
-  return item.raw("before", strings_json(step.before)).raw("after", strings_json(step.after)).str();
+  return item.raw("before", protocol::array_of(step.before))
+      .raw("after", protocol::array_of(step.after))
+      .str();
 }
 
 }  // namespace

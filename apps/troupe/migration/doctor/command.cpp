@@ -5,11 +5,11 @@
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/migration/doctor/findings.hpp"
-#include "apps/troupe/output/entries.hpp"
-#include "apps/troupe/output/servers.hpp"
+#include "apps/troupe/output/advice.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "config/hosts/import.hpp"
 #include "config/values/placeholders.hpp"
+#include "protocol/json/array.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 #include "transports/io/descriptor_limit.hpp"
@@ -121,6 +121,9 @@ std::string report_text(const server_report& report, const style& look) {
     out += indent(label + ' ' + each.what, "  ", look.columns);
     out += indent("fix: " + each.fix, "    ", look.columns);
   }
+  if (const auto& source = report.seen.details.config.source;
+      !report.findings.empty() && !source.empty())
+    out += "  " + look.dim("configured in " + protocol::escape_line(source)) + '\n';
   return out;
 }
 
@@ -141,7 +144,7 @@ std::string report_json(const server_report& report) {
   if (const auto& took = report.seen.start_time)
     item.integer("startMs", took->count())
         .integer("toolCount", static_cast<std::int64_t>(report.seen.tools.size()))
-        .integer("tokens", static_cast<std::int64_t>(report.tokens));
+        .integer("tokenCount", static_cast<std::int64_t>(report.tokens));
   return item.raw("findings", '[' + join(findings, ",") + ']').str();
 }
 
@@ -160,8 +163,7 @@ result<int> run_doctor(session& current, const invocation& line) {
   if (!loaded) return loaded.error();
   auto& screen = current.screen;
   const auto warnings = other_warnings(*loaded);
-  if (!current.json)
-    for (const auto& warning : warnings) screen.warn(warning);
+  if (!current.json) current.warn_about(warnings);
   transports::raise_descriptor_limit();
   auto found = trial_run{current, *loaded}.observe(line.values("SERVER"));
   if (!found) return found.error();
@@ -181,16 +183,16 @@ result<int> run_doctor(session& current, const invocation& line) {
   if (current.json) {
     screen.print_json(protocol::object_writer{}
                           .raw("servers", '[' + join(items, ",") + ']')
-                          .integer("tokens", static_cast<std::int64_t>(tokens))
-                          .raw("warnings", strings_json(warnings))
+                          .integer("tokenCount", static_cast<std::int64_t>(tokens))
+                          .raw("warnings", protocol::array_of(warnings))
                           .str());
   } else if (!items.empty()) {
+    const auto cost =
+        " The tools add about " + counted(tokens, "token") + " to each request to a model.";
     screen.print(join(items, "") + '\n' + counted(errors, "error") + ", " +
-                 counted(lesser, "warning") + ". The tools add about " + counted(tokens, "token") +
-                 " to each request to a model.\n");
+                 counted(lesser, "warning") + '.' + (tokens > 0 ? cost : "") + '\n');
+    if (!line.has("SERVER")) mention_other_hosts(current, *loaded);
   } else {
-    current.environment = loaded->environment.value_or(string_map{});
-    current.project_dir = loaded->project_dir;
     explain_no_servers(current);
   }
   return errors == 0 ? 0 : 1;

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "apps/troupe/migration/programs.hpp"
+#include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/syntax/command.hpp"
 #include "config/secrets/redact.hpp"
 #include "config/values/placeholders.hpp"
@@ -59,10 +60,12 @@ class examination {
   }
 
   std::string failure() const {
-    const auto subject = "server " + in_quotes(entry_.name) + ": ";
-    const auto text = info_.error ? protocol::escape_text(info_.error->message) : "";
-    if (text.empty()) return "it has not answered";
-    return text.substr(text.starts_with(subject) ? subject.size() : 0);
+    if (!info_.error || info_.error->message.empty()) return "it has not answered";
+    auto text = without_subject(*info_.error, entry_.name);
+    // The report names the file once, whatever was found.
+    const auto origin = "\nconfigured in " + escape_line(entry_.source);
+    if (const auto at = text.find(origin); at != std::string::npos) text.erase(at, origin.size());
+    return protocol::escape_text(text);
   }
 
   void check_variables() {
@@ -83,7 +86,7 @@ class examination {
       add("untrusted", true, "it comes from the project and is not trusted, so it was not started",
           "review it with " + advice("trust"));
     } else if (info_.status == server_status::needs_auth) {
-      add("login_needed", true, "it needs a login", "run " + advice("login"));
+      add("needs_auth", true, "it needs a login", "run " + advice("login"));
     } else if (info_.status != server_status::connected && !is_explained_) {
       check_failure();
     }
@@ -92,7 +95,10 @@ class examination {
   void check_failure() {
     const auto& launch = seen_.launch;
     std::error_code ignored;
-    if (launch && !std::filesystem::is_directory(launch->cwd, ignored)) {
+    if (!entry_.node.empty()) {
+      add("failed", true, "it runs on a node of a cluster, where `doctor` cannot start it",
+          "look at it with `troupe --join HOST:PORT --tls-dir DIR list`");
+    } else if (launch && !std::filesystem::is_directory(launch->cwd, ignored)) {
       add("failed", true, failure(), "create its working directory, or correct \"cwd\"");
     } else if (launch && find_program(launch->command, launch->environment, launch->cwd).empty()) {
       const bool is_path = launch->command.find('/') != std::string::npos;
@@ -105,6 +111,9 @@ class examination {
           "check that it speaks MCP; if it is only slow, raise \"startupTimeoutMs\"");
     } else if (entry_.transport == transport_kind::stdio) {
       add("failed", true, failure(), "check its entry; " + advice("logs") + " shows its stderr");
+    } else if (info_.error->code == errc::unreachable) {
+      add("failed", true, failure(),
+          "check that the server is running, and that its \"url\" is right");
     } else {
       add("failed", true, failure(), "check its \"url\" and its credentials");
     }
