@@ -1,0 +1,3 @@
+after_shared_by_agents() {
+  prints Connected claude mcp get troupe
+}

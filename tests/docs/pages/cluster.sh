@@ -1,0 +1,3 @@
+before_gateway_replicas() {
+  openssl rand -hex 16 >tokens
+}

@@ -1,0 +1,3 @@
+after_configuration() {
+  prints read_text_file troupe tools files
+}
