@@ -5,11 +5,11 @@ troupe_add_tests(apps
 troupe_add_tests(cli
   SOURCES cli/calling.cpp cli/completing.cpp cli/configuring.cpp cli/eliciting.cpp
           cli/interactive.cpp cli/listing.cpp cli/reading.cpp cli/scoping.cpp cli/scripts.cpp
-          cli/trusting.cpp
+          cli/trusting.cpp cli/release_1_0.cpp cli/sharing.cpp
           cli/chat_replays.cpp cli/chatting.cpp
   WITH_ENGINES chatting
-  SUPPORT support/sandbox.cpp support/terminal.cpp
-  LIBRARIES troupe_commands troupe_offline_engines util
+  SUPPORT daemon/fixture.cpp support/sandbox.cpp support/terminal.cpp support/transcript.cpp
+  LIBRARIES troupe_commands troupe_config troupe_daemon troupe_offline_engines util
   NEEDS troupe_cli faulty-server)
 
 troupe_add_tests(migration
