@@ -3,13 +3,14 @@ troupe_add_test_helpers(troupe_stage
   LIBRARIES troupe_api troupe_cluster troupe_cluster_protocol troupe_runtime CAF::core)
 
 troupe_add_tests(actors
-  SOURCES calls.cpp credentials.cpp lifecycle.cpp lifetimes.cpp notifications.cpp questions.cpp
-          reconnects.cpp remote_reconnects.cpp scope_model.cpp scopes.cpp tasks.cpp tenants.cpp
+  SOURCES alarms.cpp calls.cpp costs.cpp credentials.cpp handshakes.cpp lifecycle.cpp lifetimes.cpp
+          monitors.cpp notifications.cpp questions.cpp reconnects.cpp remote_reconnects.cpp
+          scope_model.cpp scopes.cpp snapshots.cpp tasks.cpp tenants.cpp tool_cache.cpp
           tool_lists.cpp
   LIBRARIES troupe_stage troupe_sharing rapidcheck)
 
 # The same tests, with the server actors in another process.
-foreach(suite IN ITEMS reconnects remote_reconnects scopes tool_lists)
+foreach(suite IN ITEMS calls lifetimes reconnects remote_reconnects scopes tasks tool_lists)
   add_test(NAME actors.${suite}.on_a_node
            COMMAND "${PROJECT_SOURCE_DIR}/tests/support/run_suite.sh" $<TARGET_FILE:test-actors>
                    -r 120 -s "^${suite}$")

@@ -213,4 +213,19 @@ CAF_TEST(modern requests carry their envelope) {
   CAF_CHECK_EQUAL(state(odd), "server_error may_have_run");
 }
 
+CAF_TEST(reads and prompts ask for progress too and time out without it) {
+  start();
+  const auto reading = host->read("peer", "file:///a");
+  const auto prompting = host->get_prompt("peer", "review");
+  advance(59s);
+  for (const auto* method : {"resources/read", "prompts/get"})
+    peer.notify("notifications/progress",
+                {{"progressToken", peer.last(method)["params"]["_meta"]["progressToken"]}});
+  advance(59s);
+  CAF_CHECK_EQUAL(state(reading) + ' ' + state(prompting), "pending pending");
+  advance(1s);
+  CAF_CHECK_EQUAL(state(reading), "timeout may_have_run");
+  CAF_CHECK_EQUAL(state(prompting), "timeout may_have_run");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -192,4 +192,38 @@ CAF_TEST(a store that fails later stops no trusted server) {
   stop();
 }
 
+CAF_TEST(the failure of a command is not kept for the next caller) {
+  add_with("peer", "!print-token");
+  start();
+  commands.at(0).second(error{errc::config, "exited with status 1"});
+  run();
+  const auto resolving = host->resolve("peer");
+  run();
+  CAF_REQUIRE_EQUAL(commands.size(), 2U);
+  print("unlocked");
+  CAF_CHECK_EQUAL(get(resolving)->environment.at("TOKEN"), "unlocked");
+}
+
+CAF_TEST(switching project files on again brings their entries back without new trust) {
+  auto& users = add("db");
+  const auto project = add_project_entry("db", "from-project");
+  start();
+  get(host->trust({project}));
+  hold_blocking_work = true;
+  host->apply(setup);
+  host->set_project_config(false);
+  const auto last = host->set_project_config(true);
+  CAF_CHECK_EQUAL(state(last), "pending");
+  hold_blocking_work = false;
+  CAF_CHECK_EQUAL(state(last), "ok");
+  CAF_CHECK_EQUAL(users.connections(), 0);
+  CAF_CHECK_EQUAL(server("from-project").connections(), 1);
+}
+
+CAF_TEST(nothing is filtered unless the host asks for it) {
+  for (const auto* name : {"exa", "playwright"}) add(name);
+  start();
+  CAF_CHECK_EQUAL(get(host->wait_ready())->connected, (strings{"exa", "playwright"}));
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -203,4 +203,68 @@ CAF_TEST(a late prompt listener hears of loaded prompts and of their removal) {
   CAF_CHECK_EQUAL(heard, (strings{"peer:1", "peer:0"}));
 }
 
+CAF_TEST(a burst of notices costs each list that they name one load in flight and one after it) {
+  start();
+  std::multiset<list_kind> changed;
+  const auto listens =
+      host->on_list_changed([&](const list_change& change) { changed.insert(change.list); });
+  peer.templates.push_back({{"uriTemplate", "note://{x}"}});
+  peer.prompts.push_back({{"name", "new"}});
+  for (int count = 0; count < 20; ++count) {
+    peer.notify("notifications/resources/list_changed");
+    peer.notify("notifications/prompts/list_changed");
+  }
+  run();
+  for (const auto* method : {"resources/list", "resources/templates/list", "prompts/list"})
+    CAF_CHECK_EQUAL(peer.count(method), 3U);
+  CAF_CHECK_EQUAL(peer.count("tools/list"), 1U);
+  CAF_CHECK(changed == (std::multiset{list_kind::resource_templates, list_kind::prompts}));
+  CAF_CHECK_EQUAL(get(host->resources())->templates.size(), 2U);
+  CAF_CHECK_EQUAL(get(host->prompts())->size(), 2U);
+}
+
+CAF_TEST(lists that fail cost neither the connection nor the lists of another server) {
+  auto& broken = add("broken");
+  broken.capabilities = peer.capabilities;
+  for (const auto* method : {"resources/list", "prompts/list"})
+    broken.on[method] = [&](const json& request) { broken.fail(request, -32603); };
+  start();
+  CAF_CHECK_EQUAL(state(call("broken", "echo")), "ok");
+  CAF_CHECK_EQUAL(get(host->resources())->resources.size(), 1U);
+  CAF_CHECK_EQUAL(get(host->prompts())->size(), 1U);
+  CHECK_CONTAINS(get(host->prompts("broken")).error().message, "prompts/list failed");
+}
+
+CAF_TEST(each list can be refreshed for one server or for all) {
+  auto& other = add("other");
+  other.capabilities = peer.capabilities;
+  start();
+  for (const auto& [list, method] : {std::pair{list_kind::tools, "tools/list"},
+                                     {list_kind::resources, "resources/list"},
+                                     {list_kind::resource_templates, "resources/templates/list"},
+                                     {list_kind::prompts, "prompts/list"}}) {
+    const auto before = peer.count(method);
+    CAF_CHECK_EQUAL(state(host->refresh(list, "other")), "ok");
+    CAF_CHECK_EQUAL(state(host->refresh(list)), "ok");
+    CAF_CHECK_EQUAL(peer.count(method), before + 1);
+    CAF_CHECK_EQUAL(other.count(method), before + 2);
+  }
+}
+
+CAF_TEST(resources and templates and prompts follow cursors and drop duplicates) {
+  const auto paginate = [this](const char* method, const char* member, const char* key) {
+    peer.on[method] = [this, member, key](const json& request) {
+      const json item{{key, request["params"].value("cursor", "first")}};
+      peer.reply(request, {{member, {item, {{key, "same"}}}}, {"nextCursor", "second"}});
+    };
+  };
+  paginate("resources/list", "resources", "uri");
+  paginate("resources/templates/list", "resourceTemplates", "uriTemplate");
+  paginate("prompts/list", "prompts", "name");
+  start();
+  CAF_CHECK_EQUAL(get(host->resources())->resources.size(), 3U);
+  CAF_CHECK_EQUAL(get(host->resources())->templates.size(), 3U);
+  CAF_CHECK_EQUAL(get(host->prompts())->size(), 3U);
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -156,4 +156,43 @@ CAF_TEST(a write is not repeated for an empty demand or on another process) {
   CAF_CHECK_EQUAL(peer.count("tools/call"), 2U);
 }
 
+CAF_TEST(sampling is answered by its own handler in either era and only it is declared) {
+  const json sampled{{"role", "assistant"}, {"model", "m"}};
+  options.on_sample = [&](const question&, const responder<json_text>& answer) {
+    answer(json_text::from(sampled));
+  };
+  start();
+  CAF_CHECK(ask("sampling/createMessage")["result"] == sampled);
+
+  peer.modern = true;
+  get(host->reconnect("peer")).value();
+  call("peer", "write");
+  const auto declared =
+      peer.last("tools/call")["params"]["_meta"]["io.modelcontextprotocol/clientCapabilities"];
+  CAF_CHECK(declared.contains("sampling") && !declared.contains("elicitation"));
+  demand_input({{"model", {{"method", "sampling/createMessage"}, {"params", {{"n", 1}}}}}});
+  CAF_CHECK(peer.last("tools/call")["params"]["inputResponses"]["model"] == sampled);
+}
+
+CAF_TEST(a local server that challenges a call is restarted after the login and gets it once more) {
+  std::vector<responder<void>> logins;
+  options.on_auth_challenge = [&](const auth_challenge&, const responder<void>& done) {
+    logins.push_back(done);
+  };
+  auto challenge = text_result("log in");
+  challenge.update({{"isError", true}, {"_meta", {{"mcp/www_authenticate", "Bearer"}}}});
+  start();
+  const auto running = call("peer", "write");
+  peer.reply(peer.last("tools/call"), challenge);
+  advance(2h);
+  CAF_CHECK_EQUAL(state(running), "pending");
+  logins.at(0)({});
+  run();
+  CAF_CHECK_EQUAL(peer.launches.size(), 2U);
+  CAF_CHECK_EQUAL(peer.count("tools/call"), 2U);
+  peer.reply(peer.last("tools/call"), challenge);
+  CAF_CHECK_EQUAL(get(running)->text(), "log in");
+  CAF_CHECK_EQUAL(logins.size(), 1U);
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

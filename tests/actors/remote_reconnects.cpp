@@ -136,4 +136,23 @@ CAF_TEST(silence over HTTP is not taken for the legacy era) {
   CAF_CHECK_EQUAL(far.count("initialize"), 0U);
 }
 
+CAF_TEST(quiet attempts end with a suspension) {
+  setup.settings.reconnect.ladder.clear();
+  go_down();
+  for (int round = 0; round < 6; ++round) call("far", "echo");
+  CAF_REQUIRE_EQUAL(status("far"), "suspended");
+  far.launches.clear();
+  advance(1h);
+  CAF_CHECK_EQUAL(far.launches.size(), 0U);
+}
+
+CAF_TEST(quiet attempts end with a changed entry) {
+  go_down();
+  entry("far").url = "http://localhost/moved";
+  get(host->apply(setup));
+  advance(1h);
+  CAF_CHECK_EQUAL(far.launches.size(), 0U);
+  CAF_CHECK_EQUAL(status("far"), "connected");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -260,4 +260,47 @@ CAF_TEST(a scope can select as soon as it is open) {
   CAF_CHECK_EQUAL(state(host->open_scope("fresh").select({"mcp__peer__echo"})), "ok");
 }
 
+CAF_TEST(a call that ends in an error or a timeout or a loss reveals too) {
+  const std::vector<std::function<void()>> endings{
+      [this] { peer.fail(peer.last("tools/call"), -32603); }, [this] { advance(60s); },
+      [this] { peer.crash(); }};
+  for (const auto& end : endings) {
+    const auto name = "new" + std::to_string(peer.tools.size());
+    const auto running = write(a);
+    peer.add_tool(name);
+    CAF_CHECK(!sees(a, name));
+    end();
+    CAF_CHECK(!get(running));
+    CAF_CHECK(sees(a, name) && !sees(b, name));
+  }
+}
+
+CAF_TEST(a call to another server neither hides nor reveals) {
+  auto& other = add("other");
+  get(host->apply(setup));
+  unlock(a, "hidden");
+  const auto elsewhere = b.call("mcp__other__write", {});
+  run();
+  peer.add_tool("public");
+  CAF_CHECK(sees(a, "public") && sees(b, "public"));
+  other.add_tool("earned");
+  other.reply(other.last("tools/call"), text_result(""));
+  CAF_CHECK_EQUAL(state(elsewhere), "ok");
+  CAF_CHECK(sees(b, "earned") && !sees(b, "hidden"));
+}
+
+CAF_TEST(the revision grows with a selection and with narrower limits but not with a plain call) {
+  entry("peer").deferred = true;
+  get(host->apply(setup));
+  const auto at_first = host->revision();
+  get(a.call("mcp__peer__echo", {})).value();
+  CAF_CHECK_EQUAL(host->revision(), at_first);
+  get(a.select({"mcp__peer__echo"})).value();
+  const auto selected = host->revision();
+  CAF_CHECK_GREATER(selected, at_first);
+  host->open_scope("a", {.deny = {"*echo"}});
+  run();
+  CAF_CHECK_GREATER(host->revision(), selected);
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -3,6 +3,7 @@
 #include <caf/send.hpp>
 
 #include "api/assembly.hpp"
+#include "tests/actors/probe.hpp"
 #include "tests/actors/stage_impl.hpp"
 
 namespace troupe::test {
@@ -160,7 +161,7 @@ void stage::advance(milliseconds duration) {
     else
       break;
   }
-  clock.current_time = until;
+  clock.current_time = std::max(clock.current_time, until);
 }
 
 caf::actor_system& stage::system() const {
@@ -175,6 +176,20 @@ void stage::break_server_actor(const std::string& command, bool scheduler) {
   if (impl_->far) return impl_->far->break_server_actor(command, scheduler), run();
   const auto& actor = impl_->server_actors.at(command);
   caf::anon_send_exit(scheduler ? impl_->schedulers.at(actor) : actor, caf::exit_reason::kill);
+  run();
+}
+
+/// The catalog hands a snapshot to its watchers within the time that it measures.
+void stage::slow_down_snapshots(milliseconds cost) {
+  // A late snapshot can name an actor that has ended, which CAF reads back as none.
+  impl_->checks_serialisation = false;
+  impl_->snapshot_probe = probe::make(impl_->system, [this, cost](const caf::type_erased_tuple&) {
+    impl_->scheduler.clock().current_time += cost;
+    ++snapshots;
+  });
+  caf::anon_send(
+      caf::actor_cast<actors::catalog_actor>(impl_->catalog),
+      actors::watch_catalog{caf::actor_cast<actors::catalog_watcher>(impl_->snapshot_probe)});
   run();
 }
 

@@ -57,6 +57,11 @@ class stage {
   /// Ends the actor that runs the server, or its scheduler, with an error.
   void break_server_actor(const std::string& command, bool scheduler = false);
 
+  /// After `start`: from now on each of the catalog's snapshots takes that long on the virtual
+  /// clock, and is counted in `snapshots`.
+  void slow_down_snapshots(milliseconds cost);
+  int snapshots = 0;
+
   template <class T>
   result<T> get(const pending<T>& operation) {
     run();

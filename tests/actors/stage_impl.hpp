@@ -38,6 +38,8 @@ struct stage::impl {
   caf::actor_addr running;
   std::map<std::string, caf::actor_addr> server_actors;
   std::map<caf::actor_addr, caf::actor_addr> schedulers;
+  caf::actor_addr catalog;
+  caf::strong_actor_ptr snapshot_probe;
 
   void run_next_actor() {
     if (auto* actor = dynamic_cast<caf::scheduled_actor*>(scheduler.jobs.front())) {
@@ -50,6 +52,7 @@ struct stage::impl {
   void inspect_mail(caf::mailbox_element& mail) {
     if (mail.content().match_elements<actors::introduce>())
       schedulers[running] = caf::actor_cast<caf::actor_addr>(mail.sender);
+    if (mail.content().match_elements<actors::watch_catalog>()) catalog = running;
     if (!checks_serialisation || mail.content().size() != 1 || mail.content().type_nr(0) != 0)
       return;
     const auto bytes = serialised(mail.copy_content_to_message());

@@ -146,4 +146,16 @@ CAF_TEST(a client that leaves with events undelivered or none at all does not st
   CAF_CHECK_EQUAL(db.unacknowledged, 0U);
 }
 
+CAF_TEST(a trial that succeeds gives the server a new breaker) {
+  const auto crash_times = [this](int count) {
+    for (int crashes = 0; crashes < count; ++crashes, run()) db.crash();
+  };
+  join(1);
+  crash_times(6);
+  CAF_REQUIRE_EQUAL(status_for(1), "suspended");
+  join(2);
+  crash_times(5);
+  CAF_CHECK_EQUAL(status_for(1), "connected");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()
