@@ -175,4 +175,17 @@ CAF_TEST(the command of a user runs beside its file and not in the project) {
   CAF_CHECK_EQUAL(call("peer", "env", {{"name", "WHERE"}})->text(), (dir.path() / "home").string());
 }
 
+CAF_TEST(a slow close delays no error) {
+  setup.settings.shutdown_grace = std::chrono::hours{1};
+  add("stubborn", {"--stubborn"});
+  start();
+  const auto old = pid_of("stubborn");
+  const auto hanging = begin("stubborn", "hang");
+  CAF_REQUIRE(wait_for_text(dir.path() / "stubborn", "\"hang\""));
+  host->disconnect("stubborn");
+  CAF_CHECK(hanging.wait_for(patience));
+  CAF_CHECK_EQUAL(kill(old, SIGKILL), 0);
+  CAF_CHECK(hanging.get().error().delivery == delivery::may_have_run);
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -4,7 +4,8 @@ troupe_add_test_helpers(troupe_chat_puppet
 
 troupe_add_tests(chat
   SOURCES
-    claude.cpp daemon_chats.cpp opencode.cpp routes.cpp setups.cpp transcripts.cpp turns.cpp
+    claude.cpp daemon_chats.cpp freezing.cpp opencode.cpp routes.cpp setups.cpp transcripts.cpp
+    turns.cpp
   SUPPORT support/engine_checks.cpp
   LIBRARIES troupe_chat_puppet troupe_offline_engines troupe_transports
             troupe_wire_client

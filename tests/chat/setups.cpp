@@ -36,13 +36,8 @@ struct setup_fixture : puppet_show {
     return reply ? reply->text() : std::string{to_string(reply.error().code)};
   }
 
-  /// A stand-in for an engine's program.
   turn_result run_as(const std::string& name, const std::string& script) {
-    auto& entry = setup.settings.engines[name];
-    entry.command = home.write(name, "#!/bin/sh\n" + script);
-    std::filesystem::permissions(entry.command, std::filesystem::perms::owner_all);
-    restart();
-    return say(start({.engine = name}), "go");
+    return say(start_as(name, script), "go");
   }
 };
 
@@ -167,6 +162,17 @@ CAF_TEST(a server that is added is there at the next prompt and instances keep t
   engine->expect("end");
   const auto servers = engine->expect("prompt more").setup.servers;
   CAF_CHECK_EQUAL(use(servers.at(0), "next") + use(servers.at(1), "next"), "12");
+}
+
+CAF_TEST(each launch of OpenCode gets a password of its own) {
+  const auto password = [this] {
+    run_as("opencode", "printf %s \"$OPENCODE_SERVER_PASSWORD\" >password; exit 1");
+    return project.read("password");
+  };
+  setup.environment.value()["OPENCODE_SERVER_PASSWORD"] = "the user's own, which is long too";
+  const auto first = password();
+  CAF_CHECK_GREATER_OR_EQUAL(first.size(), 22U);
+  CAF_CHECK_NOT_EQUAL(password(), first);
 }
 
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -147,4 +147,10 @@ CAF_TEST(members of different versions refuse each other by name) {
   CHECK_CONTAINS(refused.err, "it runs Troupe 0.0.1 and this is " + std::string{version()});
 }
 
+CAF_TEST(the manual says what a certificate entitles to) {
+  std::ostringstream manual;
+  manual << std::ifstream{TROUPE_SOURCE_DIR "/docs/cluster.md"}.rdbuf();
+  CHECK_CONTAINS(manual.str(), "fully trusted");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

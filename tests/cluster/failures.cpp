@@ -52,7 +52,12 @@ CAF_TEST(the keeper stops the server of a frozen node before it starts elsewhere
   const auto old_server = std::stoi(pid_of(guest, "mobile"));
   writer writes{*this, guest, "mobile"};
   CAF_CHECK(writes.makes_progress());
+  const auto caught = hanging_write(*this, guest, "mobile", "caught");
   running(first).signal(SIGSTOP);
+  // Five seconds in short waits, which a busy machine stretches along with everything else.
+  for (int waits = 0; waits < 500 && !caught.wait_for(milliseconds{10}); ++waits) continue;
+  CAF_CHECK(caught.ready());
+  CAF_CHECK_EQUAL(text_of(caught), "connection_lost may_have_run");
   CAF_REQUIRE(comes_to(guest, "mobile", server_status::connected, other_than(first)));
   CAF_CHECK(wait_gone(old_server, milliseconds{0}));
   CAF_CHECK(writes.makes_progress());

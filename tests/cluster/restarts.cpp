@@ -115,4 +115,13 @@ CAF_TEST(calls stop waiting for a node or a coordinator that stays away) {
   CAF_CHECK_EQUAL(where_is(guest, "near"), "unreachable not_sent");
 }
 
+CAF_TEST(a dead node is noticed without waiting for its silence) {
+  run_node("a");
+  add("fixed", {"a"});
+  setup.settings.cluster.peer_timeout = std::chrono::hours{1};
+  const auto caught = hanging_write(*this, open_coordinator(), "fixed", "caught");
+  kill_and_wait(running("a"));
+  CAF_CHECK_EQUAL(text_of(caught), "connection_lost may_have_run");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

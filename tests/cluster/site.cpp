@@ -117,7 +117,7 @@ host& site::keep(const std::string& member, result<host> opened) {
   return hosts_.insert_or_assign(member, std::move(opened).value()).first->second;
 }
 
-host& site::open_node(const std::string& name, std::optional<words> allowed) {
+host& site::open_node(const std::string& name, words allowed) {
   return keep(name,
               start_node(config_of(name), {tls(name), addresses.at(name), std::move(allowed)}));
 }

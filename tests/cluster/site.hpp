@@ -45,7 +45,7 @@ class site {
   command troupe(const std::string& member, const words& arguments) const;
   outcome as_guest(words arguments) const;
 
-  host& open_node(const std::string& name, std::optional<words> allowed = {});
+  host& open_node(const std::string& name, words allowed = {"*"});
   host& open_coordinator(host_options options = {});
   host& open_guest(host_options options = {});
   void close(const std::string& member) { hosts_.erase(member); }

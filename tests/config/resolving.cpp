@@ -187,4 +187,26 @@ CAF_TEST(the working directory of the shell is no secret) {
   CAF_CHECK_EQUAL(value_of(run()).secrets, strings{});
 }
 
+CAF_TEST(a header is an output or else a variable or else itself and is left out if empty) {
+  entry.transport = transport_kind::http;
+  entry.url = "https://a.example";
+  entry.headers = {{"A", "!key"},  {"B", "WHO"},     {"C", "OTHER"},
+                   {"D", "EMPTY"}, {"E", "!silent"}, {"F", "${NONE:-for} ${WHO}"}};
+  CAF_CHECK_EQUAL(value_of(run({{"key", "k\n"}, {"silent", "\n"}})).headers,
+                  (string_map{{"A", "k"}, {"B", "ann"}, {"C", "OTHER"}, {"F", "for ann"}}));
+}
+
+CAF_TEST(variables expand in the names of files and in an address) {
+  dir.write("project/ann.env", "A=1");
+  entry.env_file = "${WHO}.env";
+  CAF_CHECK_EQUAL(value_of(run()).environment.at("A"), "1");
+  entry = {.name = "s",
+           .transport = transport_kind::http,
+           .url = "https://${WHO}.example/${NONE:-mcp}",
+           .ca_file = "${WHO}.pem",
+           .syntax = value_syntax::troupe};
+  CAF_CHECK_EQUAL(value_of(run()).url, "https://ann.example/mcp");
+  CAF_CHECK_EQUAL(value_of(run()).network.ca_file, project + "/ann.pem");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

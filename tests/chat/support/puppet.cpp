@@ -61,6 +61,14 @@ void puppet_show::restart() {
   chats.emplace(*host, chats_options{{{"puppet", engine}}});
 }
 
+chat puppet_show::start_as(const std::string& name, const std::string& script) {
+  auto& program = setup.settings.engines[name].command;
+  program = home.write(name, "#!/bin/sh\n" + script);
+  std::filesystem::permissions(program, std::filesystem::perms::owner_all);
+  restart();
+  return start({.engine = name});
+}
+
 chat puppet_show::start(chat_options options) {
   if (options.engine.empty()) options.engine = "puppet";
   return chats->start(std::move(options)).get().value();

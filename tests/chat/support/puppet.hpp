@@ -53,6 +53,8 @@ struct puppet_show {
   /// As another process would, on the same store.
   void restart();
   chat start(chat_options options = {});
+  /// Restarts with a shell script in place of that engine's program.
+  chat start_as(const std::string& name, const std::string& script);
 
   temp_dir home;
   temp_dir project;
