@@ -5,6 +5,7 @@ set -o pipefail
 shopt -s expand_aliases
 stty columns 100 rows 50
 
+# The descriptor of each background process's output, by its id.
 services=()
 
 # in_background COMMAND: starts a gateway, coordinator or node, and waits until it listens.
@@ -12,8 +13,8 @@ in_background() {
   local said line pipe=$HOME/.service-${#services[@]}
   mkfifo "$pipe"
   eval "$1 >\"\$pipe\" 2>&1 </dev/null &"
-  services+=($!)
   exec {said}<"$pipe"
+  services[$!]=$said
   while IFS= read -ru "$said" line; do
     echo "$line"
     [[ $line =~ ^(Serving|Coordinating|Node\ listening) ]] && return
@@ -33,8 +34,10 @@ open_links() {
 # Fails unless all that the page has left running ends cleanly.
 stop_everything() {
   local service status=0
-  for service in "${services[@]}"; do
-    kill "$service" && wait "$service" || status=1
+  for service in "${!services[@]}"; do
+    kill "$service"
+    cat <&"${services[service]}"
+    wait "$service" || status=$?
   done
   services=()
   [[ ! -S $TROUPE_HOME/daemon.sock ]] || command troupe daemon stop || status=1
