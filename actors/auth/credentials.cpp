@@ -28,6 +28,13 @@ bool runs_commands_again(const resolve_launch& request) {
   return request.afresh || request.spec->entry.oauth.assertion.starts_with('!');
 }
 
+/// Whether only a stored token could help. A remote server that has not refused may want none.
+bool hangs_on_login(const entry_filled& filled) {
+  const auto& refused = filled.request.refused;
+  if (filled.launch.transport == transport_kind::stdio) return true;
+  return refused && (refused->repeated || !filled.ran_commands);
+}
+
 }  // namespace
 
 credentials_actor spawn_credentials(caf::actor_system& system, shared<services> outside) {
@@ -65,7 +72,11 @@ credentials_state::entry_filler credentials_state::make_filler() const {
       if (request.refused)
         oauth::account::remember(*keeper, key->url, request.refused->www_authenticate, false);
       filled.key = *key;
-      filled.token = oauth::stored_token(*keeper, *key, !oauth::needs_person(terms.config));
+      const auto token = oauth::stored_token(*keeper, *key, !oauth::needs_person(terms.config));
+      if (token)
+        filled.token = *token;
+      else if (hangs_on_login(filled))
+        return post(request.asker, launch_resolved{request.ticket, token.error()});
     } else if (!request.refused) {
       return post(request.asker, launch_resolved{request.ticket, std::move(launch)});
     }

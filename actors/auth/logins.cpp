@@ -155,7 +155,8 @@ void credentials_state::on(logins_changed& /*notice*/) {
   for (const auto& [address, each] : watchers_) keys.insert(each.key);
   outside_->with_store([me = self(), keeper = vault_, keys, changes = login_changes_] {
     logins_read read{changes};
-    for (const auto& key : keys) read.logins[key] = oauth::stored_token(*keeper, key).login;
+    for (const auto& key : keys)
+      if (const auto token = oauth::stored_token(*keeper, key)) read.logins[key] = token->login;
     post(me, std::move(read));
   });
 }

@@ -67,6 +67,15 @@ CAF_TEST(five processes with an expired token make one refresh between them) {
   CAF_CHECK_EQUAL(issuer.count("refresh_token"), 1);
 }
 
+CAF_TEST(a refresh token is not spent on a disk too full to keep the next) {
+  auto cramped = calling;
+  cramped.argv.insert(cramped.argv.begin(),
+                      {"/bin/sh", "-c", R"(trap '' XFSZ; ulimit -f 1; exec "$@")", "sh"});
+  CHECK_CONTAINS(process{cramped}.wait().err, "a renewed login could not be saved");
+  CAF_CHECK_EQUAL(issuer.count("refresh_token"), 0);
+  CHECK_CONTAINS(run("call far whoami").out, "Bearer ");
+}
+
 CAF_TEST(a holder of the lock that is killed blocks nobody) {
   issuer.hold("refresh_token");
   process holder{calling};

@@ -94,6 +94,40 @@ CAF_TEST(a token that could not be stored outlives the rejection of its predeces
   CAF_CHECK_EQUAL(token(), second);
 }
 
+CAF_TEST(a store that cannot be read for a while is not taken for one without a login) {
+  setup.settings.reconnect.ladder = {10ms};
+  log_in();
+  const auto first = call();
+  transports::database other{options.store.value_or("")};
+  other.run("ALTER TABLE credential RENAME TO away");
+  CAF_CHECK_EQUAL(token(), first);
+  // Its refresh token may have been spent by another process.
+  issuer->drop_access_tokens();
+  CHECK_CONTAINS(call(), "its login could not be read");
+  restart();
+  CHECK_CONTAINS(call(), "unreachable: server \"far\": its login could not be read: the store");
+  CAF_CHECK_EQUAL(refreshes(), 0);
+  other.run("ALTER TABLE away RENAME TO credential");
+  CHECK_CONTAINS(call(), "Bearer ");
+}
+
+CAF_TEST(the secret of a login goes to no issuer that the store cannot vouch for) {
+  entry().oauth = {.client_id = "app", .client_secret = "s3cret-of-app"};
+  CAF_CHECK_EQUAL(log_in(), "ok");
+  transports::database{options.store.value_or("")}.run("DROP TABLE credential");
+  CHECK_CONTAINS(log_in(), "its login could not be read");
+  CAF_CHECK_EQUAL(issuer->count("authorization_code"), 1);
+}
+
+CAF_TEST(client credentials work without a store that can be read) {
+  log_in();
+  transports::database{options.store.value_or("")}.run("DROP TABLE credential");
+  entry().oauth = {
+      .grant = "client_credentials", .client_id = "app", .client_secret = "s3cret-of-app"};
+  restart();
+  CHECK_CONTAINS(call(), "Bearer ");
+}
+
 CAF_TEST(a definite rejection ends the login and is not asked again) {
   log_in();
   call();

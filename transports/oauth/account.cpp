@@ -22,8 +22,11 @@ result<credential_key> login_key(const protocol::launch& server) {
   return credential_key{address->text(), login_slot(server.oauth.config)};
 }
 
-protocol::bearer stored_token(vault& keeper, const credential_key& key, bool renews_itself) {
-  return token_record::from_text(keeper.read(key)).bearer(renews_itself);
+result<protocol::bearer> stored_token(vault& keeper, const credential_key& key,
+                                      bool renews_itself) {
+  const auto kept = keeper.read_or_recall(key);
+  if (!kept && !renews_itself) return kept.error();
+  return token_record::from_text(kept.value_or("")).bearer(renews_itself);
 }
 
 account::account(const protocol::launch& server, vault& keeper, wall_clock now,
@@ -38,9 +41,16 @@ account::account(const protocol::launch& server, vault& keeper, wall_clock now,
 
 void account::remember(vault& keeper, const std::string& url, std::string_view www_authenticate,
                        bool for_one_call) {
-  auto known = demands::from_text(keeper.read(demands_key(url)));
+  auto known = demands::from_text(keeper.read_or_recall(demands_key(url)).value_or(""));
   known.add(parse_challenge(www_authenticate), for_one_call);
   keeper.write(demands_key(url), known.text());
+}
+
+/// A grant that needs no person can do without the store, since another token costs nothing.
+result<token_record> account::load() {
+  const auto kept = needs_person(config_) ? keeper_.read(key_) : keeper_.read_or_recall(key_);
+  if (!kept && needs_person(config_)) return kept.error();
+  return token_record::from_text(kept.value_or(""));
 }
 
 result<std::shared_ptr<void>> account::lock() {
@@ -51,7 +61,9 @@ result<protocol::bearer> account::renew(const std::string& version) {
   const bool unattended = !needs_person(config_);
   const auto held = lock();
   if (!held) return held.error();
-  const auto record = load();
+  const auto loaded = load();
+  if (!loaded) return loaded.error();
+  const auto& record = *loaded;
   const auto present = record.bearer(unattended);
   const bool is_alive = !record.expires_at || now_() < *record.expires_at;
   if (!present.token.empty() && present.version != version && is_alive) return present;
@@ -64,8 +76,11 @@ result<protocol::bearer> account::renew(const std::string& version) {
   if (!renewed) return renewed.error();
   if (!record.login.empty()) renewed->login = record.login;
   // Without working locks, another process may have used the refresh token first.
-  if (const auto latest = load(); renewed->access_token.empty() && latest.text() != record.text())
-    return latest.bearer(unattended);
+  if (renewed->access_token.empty()) {
+    const auto latest = load();
+    if (!latest) return latest.error();
+    if (latest->text() != record.text()) return latest->bearer(unattended);
+  }
   keep(*renewed);
   return renewed->bearer(unattended);
 }
@@ -118,11 +133,16 @@ result<token_record> account::refresh(token_record record) {
 }
 
 result<account::prospect> account::explore() {
-  auto found = discover(web_, server_, protocol::parse_url(key_.url).value(),
-                        demands::from_text(keeper_.read(demands_key(key_.url))));
+  const auto loaded = load();
+  // Only the store could say which authorization server a configured client is for.
+  if (!loaded && !config_.client_id.empty() && config_.issuer.empty()) return loaded.error();
+  const auto before = loaded.value_or({});
+  auto found =
+      discover(web_, server_, protocol::parse_url(key_.url).value(),
+               demands::from_text(keeper_.read_or_recall(demands_key(key_.url)).value_or("")));
   if (!found) return found.error();
   const auto& issuer = found->issuer;
-  const auto before = load();
+
   const bool has_moved = !before.issuer.empty() && !same_issuer(before.issuer, issuer.issuer);
   if (has_moved && !config_.client_id.empty())
     return error{errc::denied,
@@ -192,7 +212,9 @@ result<token_record> account::obtain(token_record record, form grant) {
 result<void> account::log_out() {
   auto held = lock();
   if (!held) return held.error();
-  const auto record = load();
+  const auto loaded = load();
+  if (!loaded) return loaded.error();
+  const auto& record = *loaded;
   if (auto erased = keeper_.write(key_, {}); !erased) return erased;
   keeper_.write(demands_key(key_.url), {});
   keeper_.write(registration_key(record.issuer), {});

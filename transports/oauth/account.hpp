@@ -15,7 +15,8 @@ class login_channel;
 result<credential_key> login_key(const protocol::launch& server);
 
 /// The token under that key, however old.
-protocol::bearer stored_token(vault& keeper, const credential_key& key, bool renews_itself = false);
+result<protocol::bearer> stored_token(vault& keeper, const credential_key& key,
+                                      bool renews_itself = false);
 
 /// One server's login, for the length of one operation. Every member blocks.
 class account {
@@ -46,7 +47,7 @@ class account {
     token_record record;
   };
 
-  token_record load() { return token_record::from_text(keeper_.read(key_)); }
+  result<token_record> load();
   result<std::shared_ptr<void>> lock();
   result<prospect> explore();
   result<token_record> refresh(token_record record);

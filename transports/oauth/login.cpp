@@ -62,8 +62,8 @@ result<protocol::bearer> account::log_in(login_channel& channel,
   if (!endpoint) return endpoint.error();
 
   const bool registers = record.client.id.empty();
-  auto own =
-      registration::from_text(registers ? keeper_.read(registration_key(record.issuer)) : "");
+  auto own = registration::from_text(
+      registers ? keeper_.read(registration_key(record.issuer)).value_or("") : "");
   const bool tries_old_port = config_.redirect_uri.empty() && own.redirect_uri.starts_with("http:");
   auto listener = redirect_listener::open(tries_old_port ? own.redirect_uri : config_.redirect_uri);
   if (!listener && tries_old_port) listener = redirect_listener::open({});

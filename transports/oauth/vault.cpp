@@ -50,7 +50,7 @@ result<std::string> vault::stored(const credential_key& key) const {
   return store_ ? store_->credential(key) : std::string{};
 }
 
-std::string vault::read(const credential_key& key) {
+result<std::string> vault::read(const credential_key& key) {
   const std::lock_guard guard{records_mutex_};
   const auto found = stored(key);
   if (const auto mine = unsaved_.find(key); mine != unsaved_.end()) {
@@ -61,12 +61,22 @@ std::string vault::read(const credential_key& key) {
     }
     unsaved_.erase(mine);
   }
-  return found ? *found : std::string{};
+  if (!found)
+    return error{errc::unreachable, "its login could not be read: " + found.error().message};
+  return last_known_[key] = *found;
+}
+
+result<std::string> vault::read_or_recall(const credential_key& key) {
+  auto found = read(key);
+  const std::lock_guard guard{records_mutex_};
+  const auto known = last_known_.find(key);
+  return found || known == last_known_.end() ? found : known->second;
 }
 
 result<void> vault::write(const credential_key& key, const std::string& record) {
   const std::lock_guard guard{records_mutex_};
   auto before = stored(key);
+  last_known_[key] = record;
   unsaved_.erase(key);
   if (before && *before == record) return {};
   auto saved = store_ ? store_->save_credential(key, record) : result<void>{};

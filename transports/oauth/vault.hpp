@@ -25,8 +25,12 @@ class vault {
   vault(const vault&) = delete;
   vault& operator=(const vault&) = delete;
 
-  /// Empty if there is nothing.
-  std::string read(const credential_key& key);
+  /// Empty if there is nothing. Fails if the store cannot say, as when it is busy.
+  result<std::string> read(const credential_key& key);
+
+  /// The same, except that what was last read or written stands in when the store cannot say. That
+  /// may have been replaced since, so its refresh token must not be spent.
+  result<std::string> read_or_recall(const credential_key& key);
 
   /// An empty record erases. After a failure this process still reads what it wrote.
   result<void> write(const credential_key& key, const std::string& record);
@@ -54,6 +58,7 @@ class vault {
   const std::shared_ptr<transports::store> store_;
   std::mutex records_mutex_;
   std::map<credential_key, unsaved_record> unsaved_;
+  std::map<credential_key, std::string> last_known_;
   std::mutex locks_mutex_;
   std::set<credential_key> locked_;
 };

@@ -1,7 +1,7 @@
 #include "transports/oauth/web/fetcher.hpp"
 
 #include "protocol/oauth/form.hpp"
-#include "protocol/text/base64.hpp"
+#include "transports/http/request_head.hpp"
 #include "transports/http/tls.hpp"
 
 namespace troupe::oauth {
@@ -10,14 +10,12 @@ namespace {
 void add_proxy_login(http_request& request, const protocol::url& proxy) {
   if (!proxy.user_info.empty())
     protocol::set_header(request.headers, "Proxy-Authorization",
-                         "Basic " + protocol::base64(proxy.user_info));
+                         transports::basic_authorization(proxy));
 }
 
 result<void> open_tunnel(wire& line, const protocol::url& target, const protocol::url& proxy,
                          std::size_t header_bytes, patience& limit) {
-  const bool is_v6 = target.host.find(':') != std::string::npos;
-  const auto place =
-      (is_v6 ? '[' + target.host + ']' : target.host) + ':' + std::to_string(target.port);
+  const auto place = transports::host_and_port(target);
   http_request request{"CONNECT", {{"Host", place}}};
   add_proxy_login(request, proxy);
   const auto answer = exchange(line, place, request, header_bytes, limit);
