@@ -1,6 +1,6 @@
 #include "api/chat/http/event_stream.hpp"
 
-#include "protocol/json/writer.hpp"
+#include "protocol/http/failure.hpp"
 
 namespace troupe::api {
 
@@ -42,7 +42,7 @@ event_stream::~event_stream() {
   withdraw_();
   exchange_->on_gone = nullptr;
   if (holder && holder->revoked) cause_ = {errc::denied, "the token has been revoked"};
-  exchange_->send_event(write_failure(cause_));
+  exchange_->send_event(protocol::write_failure(cause_));
   exchange_->end_events();
 }
 
@@ -66,16 +66,6 @@ void event_stream::read_on() {
                             std::to_string(after_ = event.sequence));
     read_on();
   });
-}
-
-std::string write_failure(const error& failure) {
-  return protocol::object_writer{}
-      .raw("error", protocol::object_writer{}
-                        .string("code", to_string(failure.code))
-                        .string("message", failure.message)
-                        .string("delivery", to_string(failure.delivery))
-                        .str())
-      .str();
 }
 
 }  // namespace troupe::api

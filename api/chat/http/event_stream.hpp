@@ -57,7 +57,4 @@ class event_stream {
   error cause_{errc::unreachable, "Troupe is shutting down"};
 };
 
-/// As `--json` writes it.
-std::string write_failure(const error& failure);
-
 }  // namespace troupe::api

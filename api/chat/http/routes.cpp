@@ -6,6 +6,7 @@
 
 #include "api/chat/http/event_stream.hpp"
 #include "protocol/chat/records.hpp"
+#include "protocol/http/failure.hpp"
 #include "protocol/http/url.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/tools/names.hpp"
@@ -24,7 +25,7 @@ transports::outbound_response failure_response(const error& failure) {
                                      {errc::limit, 429}};
   const auto known = statuses.find(failure.code);
   return {known != statuses.end() ? known->second : 503, "application/json",
-          write_failure(failure)};
+          protocol::write_failure(failure)};
 }
 
 std::string body_of(const actors::chat_value& value) {
@@ -133,7 +134,7 @@ any_wish wish_in(const route_request& asked, const serving::doorkeeper::holder& 
     return wish::answer{asked.segment(3), asked.body(protocol::read_chat_answer)};
   if (asked.is("POST", {"chats", "*", "cancel"})) return wish::cancel{};
   if (asked.is("POST", {"chats", "*", "fork"})) return wish::fork{};
-  throw bad_result{{errc::unknown_chat,
+  throw bad_result{{errc::usage,
                     "the routes are GET and POST /chats, GET /chats/models, GET and DELETE "
                     "/chats/ID, and below that GET events, POST turns, GET turns/N, POST "
                     "requests/ID, POST cancel and POST fork"}};
