@@ -54,6 +54,9 @@ CAF_TEST(the routes need a token with chat even on loopback) {
   CAF_CHECK_EQUAL(ask("GET", "/chats", {}, "wrong").status, 401);
   CAF_CHECK_EQUAL(ask("GET", "/chats", {}, "tools").status, 403);
   CAF_CHECK_EQUAL(ask("GET", "/chats").body, R"({"chats":[]})");
+  for (const auto* token : {"wrong", "tools"})
+    CAF_CHECK_EQUAL(at(ask("POST", "/chats", "{}", token).body, "error/code"), "denied");
+  CAF_CHECK_EQUAL(at(ask("GET", "/chats", {}, "tools").body, "error/code"), "denied");
   gateway open_to_all{host->main_scope()};
   port = listen(open_to_all, {});
   CAF_CHECK_EQUAL(ask("GET", "/chats").status, 403);

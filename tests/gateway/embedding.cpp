@@ -171,4 +171,41 @@ CAF_TEST(each client of a server that is served alone has an instance of its own
   CAF_CHECK(gateway.drain().get());
 }
 
+CAF_TEST(a client that is behind hears of a flood once a second and misses nothing) {
+  troupe::host host{with_faulty_server(*this)};
+  troupe::gateway gateway{host.main_scope(), patient};
+  socket_client client{gateway};
+  socket_client unburdened{gateway};
+  client.ask("tools/list");
+  unburdened.ask("tools/list");
+  // More than a client may leave unread before it counts as behind.
+  client.start("tools/call", "'name':'a__blob','arguments':{'bytes':6000000}");
+  CAF_REQUIRE(client.wire.skip_to("xxxx"));
+
+  const auto began = std::chrono::steady_clock::now();
+  for (int number = 0; number < 40; ++number)
+    host.main_scope()
+        .call("mcp__a__add_tool",
+              troupe::json_text::parse(q("{'name':'new" + std::to_string(number) + "'}")).value())
+        .get()
+        .value();
+  // The last news is of another kind, to show that what was gathered is told in the end.
+  host.reconnect("a").get().value();
+  host.servers().get().value();
+  const auto seconds = (std::chrono::steady_clock::now() - began) / std::chrono::seconds{1};
+
+  const auto notices_of = [](socket_client& reader) {
+    long count = 0;
+    for (std::string line; lacks(line, "was restarted");) {
+      line = reader.wire.read_line().value();
+      count += lacks(line, "tools/list_changed") ? 0 : 1;
+    }
+    return count;
+  };
+  const auto gathered = notices_of(client);
+  CAF_CHECK_GREATER(gathered, 0);
+  CAF_CHECK_LESS_OR_EQUAL(gathered, seconds + 3);
+  CAF_CHECK_GREATER(notices_of(unburdened), 30);
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -25,6 +25,7 @@ CAF_TEST(all servers are merged under prefixed names) {
   CHECK_JSON(ask("completion/complete", typed + "'b__test_prompt_with_arguments'}"),
              "['paris','park','party']");
   CHECK_JSON(ask("completion/complete", typed + "'a__greet'}"), "'values':[]");
+  CHECK_JSON(ask("completion/complete", "'ref':{'type':'ref/tool','name':'a__greet'}"), "-32602");
   CHECK_JSON(ask("tools/call", "'name':'a__nope'"), "'code':-32602");
   CHECK_JSON(ask("resources/read", "'uri':'other://x'"), "'code':-32002");
   CHECK_JSON(ask("resources/read", "'uri':'test://missing'"), "'code':-32002");
@@ -148,6 +149,20 @@ CAF_TEST(arguments and results pass through as text) {
       "tools/call",
       R"('name':'a__raw_reply','arguments':{'text':'{\'jsonrpc\':\'2.0\',\'id\':$ID,\'result\':{\'z\':1.50,\'a\':1e999}}'})");
   CHECK_JSON(reply, "'result':{'z':1.50,'a':1e999}");
+}
+
+CAF_TEST(the first list does not wait for a server whose tools are cached) {
+  const auto gate = write("gate", "");
+  configure(faulty("a", ",'--gate','" + gate.string() + "'"), ",'listWaitMs':600000",
+            ",'startupTimeoutMs':0,'shutdownGraceMs':10");
+  for (int round = 0; round < 2; ++round) {
+    serve_stdio();
+    tell(initialize());
+    CHECK_JSON(ask("tools/list"), "'name':'a__echo'");
+    program->close_input();
+    CAF_CHECK_EQUAL(program->wait().status, 0);
+    std::filesystem::remove(gate);
+  }
 }
 
 CAF_TEST_FIXTURE_SCOPE_END()

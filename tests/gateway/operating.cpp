@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "protocol/gateway/metrics.hpp"
 #include "tests/support/network.hpp"
 
 #include "tests/gateway/support/served.hpp"
@@ -123,6 +124,22 @@ CAF_TEST(a call that outlasts the drain gets an error) {
   program->signal(SIGTERM);
   CHECK_CONTAINS(client.wire.read_reply().body, "stopped before it had an answer");
   CAF_CHECK_EQUAL(program->wait().status, 0);
+}
+
+CAF_TEST(no text can break out of the label of a metric) {
+  CAF_CHECK_EQUAL(troupe::protocol::metrics_writer::label("server", "a\"} 1\nb\\\x1b"),
+                  R"(server="a\"} 1\\nb\\\\x1b")");
+  configure(R"('a\"b':{'command':'/nowhere'})");
+  serve_http();
+  CAF_CHECK(eventually(
+      [&] { return metric(R"(troupe_server_status{server='a\"b',status='failed'})") == "1"; }));
+}
+
+CAF_TEST(an audit line that cannot be written counts as dropped) {
+  configure(faulty("a"));
+  std::filesystem::create_symlink("/dev/full", path() / "audit");
+  mcp_client(serve_http(), true).call("a__pid");
+  CAF_CHECK(eventually([&] { return metric("troupe_audit_dropped_total") == "1"; }));
 }
 
 CAF_TEST_FIXTURE_SCOPE_END()

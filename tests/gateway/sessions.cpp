@@ -182,4 +182,16 @@ CAF_TEST(the headers of a modern request must agree with its body) {
   CHECK_CONTAINS(client.call("test_header_argument", "{'region':'north'}").body, "Mcp-Name");
 }
 
+CAF_TEST(every request of a session is refused under a revision that has none) {
+  configure(faulty("a"));
+  mcp_client client{serve_http(), false};
+  for (const std::string method : {"GET", "DELETE", "POST"}) {
+    wire_client wire{port};
+    wire.request(method, "/mcp", client.headers + "MCP-Protocol-Version: 1999\r\n",
+                 method == "POST" ? '[' + legacy_request("1", "ping") + ']' : "");
+    CAF_CHECK_EQUAL(wire.read_head().status, 400);
+  }
+  CAF_CHECK_EQUAL(client.ask("ping").status, 200);
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

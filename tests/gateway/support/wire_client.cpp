@@ -95,6 +95,13 @@ bool wire_client::fill() {
   return count > 0;
 }
 
+bool wire_client::skip_to(std::string_view text) {
+  while (buffer_.find(text) == std::string::npos)
+    if (!fill()) return false;
+  buffer_.erase(0, buffer_.find(text) + text.size());
+  return true;
+}
+
 bool wire_client::has_input(int wait_ms) const {
   pollfd input{socket_, POLLIN, 0};
   return !buffer_.empty() || poll(&input, 1, wait_ms) == 1;

@@ -44,6 +44,8 @@ class wire_client {
   http_reply read_reply();
 
   std::optional<std::string> read_line();
+  /// Reads until `text` has come, and hardly further. False if the connection ends first.
+  bool skip_to(std::string_view text);
   bool has_input(int wait_ms) const;
 
  private:
