@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "apps/troupe/chat/actions.hpp"
+#include "apps/troupe/terminal/argv.hpp"
 #include "protocol/chat/records.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
@@ -156,8 +157,7 @@ result<int> login(const order& given) {
   if (!command) return command.error();
   given.current.close();
   auto& words = command->arguments;
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  const auto pointers = argv_of(words);
   for (const auto& [name, value] : command->env) setenv(name.c_str(), value.c_str(), 1);
   std::signal(SIGPIPE, SIG_DFL);
   transports::give_original_limit_to(0);

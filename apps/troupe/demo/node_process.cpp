@@ -12,6 +12,7 @@
 #include <vector>
 
 #include <troupe/result.hpp>
+#include "apps/troupe/terminal/argv.hpp"
 
 namespace troupe::cli {
 
@@ -30,10 +31,7 @@ node_process::node_process(const std::string& folder, const std::string& name) {
                                  settings_file,
                                  "--log-level",
                                  "off"};
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (auto& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  const auto arguments = argv_of(words);
   auto home = "TROUPE_HOME=" + folder;
   std::vector<char*> environment{home.data()};
   for (char** next = environ; *next != nullptr; ++next)

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <vector>
 
+#include "apps/troupe/terminal/argv.hpp"
 #include "config/values/command_line.hpp"
 #include "transports/io/descriptor_limit.hpp"
 #include "transports/threads/runtime_thread.hpp"
@@ -37,8 +38,7 @@ std::vector<std::string> browser_command(const std::string& link, const string_m
 bool open_in_browser(const std::string& link, const string_map& environment) {
   auto words = browser_command(link, environment);
   if (words.empty()) return false;
-  std::vector<char*> arguments(words.size() + 1);
-  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  const auto arguments = argv_of(words);
 
   // It must neither write over the prompt nor end with a Ctrl-C that is meant for the login.
   posix_spawn_file_actions_t files;

@@ -5,6 +5,7 @@
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/session/session.hpp"
+#include "apps/troupe/terminal/argv.hpp"
 #include "transports/process/find_keeper.hpp"
 
 namespace troupe::cli::commands {
@@ -27,8 +28,7 @@ result<int> run_attach(session& current, const invocation& line) {
   if (const auto& hosts = current.sources.imports) words.push_back("--import=" + join(*hosts, ","));
   for (const auto* operand : {"SERVER", "COMMAND"})
     std::ranges::copy(line.values(operand), std::back_inserter(words));
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  const auto pointers = argv_of(words);
   execv(pointers.front(), pointers.data());
   return error{errc::unreachable, "cannot run " + words.front() + ": " + std::strerror(errno)};
 }

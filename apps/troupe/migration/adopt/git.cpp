@@ -11,15 +11,10 @@
 #include <vector>
 
 #include "apps/troupe/migration/programs.hpp"
+#include "apps/troupe/terminal/argv.hpp"
 
 namespace troupe::cli::adoption {
 namespace {
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
-}
 
 /// The exit status, or -1.
 int run_quietly(std::vector<std::string> words, std::vector<std::string> variables) {
@@ -29,7 +24,7 @@ int run_quietly(std::vector<std::string> words, std::vector<std::string> variabl
     posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
   pid_t child = 0;
   const int failure = posix_spawn(&child, words.front().c_str(), &files, nullptr,
-                                  pointers_to(words).data(), pointers_to(variables).data());
+                                  argv_of(words).data(), argv_of(variables).data());
   posix_spawn_file_actions_destroy(&files);
   if (failure != 0) return -1;
   int status = 0;
