@@ -16,7 +16,6 @@ product libssl-dev         <openssl/ssl.h>
 product libspdlog-dev      <spdlog/spdlog.h>
 product libcli11-dev       <CLI/CLI.hpp>
 product libedit-dev        <histedit.h>
-product libvalijson-dev    <valijson/validator.hpp>
 product libsqlite3-dev     <sqlite3.h>
 product libcpp-httplib-dev <httplib.h>
 product libtomlplusplus-dev <toml++/toml.h>
