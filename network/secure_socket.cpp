@@ -66,13 +66,31 @@ class secure_scribe final : public caf::io::scribe {
   std::vector<char>& rd_buf() override { return stream_.rd_buf(); }
   void flush() override { stream_.flush(this); }
   void add_to_loop() override { stream_.activate(this); }
-  void remove_from_loop() override { stream_.passivate(); }
+  void remove_from_loop() override {
+    stream_.passivate();
+    // Runs after this turn, or is dropped when the loop ends.
+    const std::shared_ptr<void> on_next_turn{
+        nullptr,
+        [self = caf::intrusive_ptr<secure_scribe>{this}](void*) { self->release_stream(); }};
+    stream_.backend().post([on_next_turn] {});
+  }
 
   // Nothing asks for these.
   std::string addr() const override { return {}; }
   std::uint16_t port() const override { return 0; }
 
  private:
+  /// The stream holds this object until the loop says that it has left. If it joins and leaves in
+  /// one turn, CAF never says so, and the socket would stay open for good.
+  void release_stream() {
+    namespace loop = caf::io::network;
+    if (!detached()) return;
+    if ((stream_.eventbf() & loop::input_mask) == 0)
+      stream_.removed_from_loop(loop::operation::read);
+    if ((stream_.eventbf() & loop::output_mask) == 0)
+      stream_.removed_from_loop(loop::operation::write);
+  }
+
   /// Descriptors are reused before the broker has forgotten them.
   static inline std::atomic<std::int64_t> last_handle{0};
 

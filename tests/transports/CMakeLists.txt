@@ -1,12 +1,19 @@
 add_executable(stdio-host stdio_host.cpp)
 target_link_libraries(stdio-host PRIVATE troupe_transports)
 
+if(NOT TROUPE_SANITIZE_THREADS)
+  # ThreadSanitizer gives false reports on CAF.
+  set(network_suite network.cpp)
+  set(network_layer troupe_cluster_transports)
+endif()
+
 troupe_add_tests(transports
   SOURCES
     commands.cpp containers.cpp file_watcher.cpp hosts.cpp keeper.cpp outbox.cpp reactor.cpp
     stdio_ends.cpp stdio_traffic.cpp store.cpp task_gate.cpp thread_pool.cpp tls.cpp watched_fd.cpp
+    ${network_suite}
   SUPPORT stdio_fixture.cpp
-  LIBRARIES troupe_http OpenSSL::SSL
+  LIBRARIES troupe_http ${network_layer} OpenSSL::SSL
   NEEDS faulty-server stdio-host)
 
 if(TROUPE_SANITIZE_THREADS)
