@@ -39,12 +39,12 @@ troupe_add_layer(troupe_config
     policy/sharing.cpp
     policy/trust.cpp
     resolve.cpp
+    resolving/filler.cpp
     secrets/credentials.cpp
     secrets/redact.cpp
     secrets/secret_set.cpp
     values/command_line.cpp
     values/env_file.cpp
-    values/filler.cpp
     values/placeholders.cpp
     values/variables.cpp
   PUBLIC troupe_protocol

@@ -1,4 +1,4 @@
-#include "config/values/filler.hpp"
+#include "config/resolving/filler.hpp"
 
 #include <filesystem>
 
