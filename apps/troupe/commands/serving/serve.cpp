@@ -22,7 +22,7 @@ result<void> check_serve_options(const invocation& line) {
   if (line.has("--stdio") && line.has("--http"))
     return usage_error("serve takes either --stdio or --http HOST:PORT");
   if (!line.has("--stdio") && !line.has("--http") && !line.has("--cluster-listen"))
-    return usage_error("serve takes --stdio, --http HOST:PORT or --cluster-listen HOST:PORT");
+    return usage_error("serve takes either --stdio or --http HOST:PORT, or else --cluster-listen");
   if (!line.has("--stdio") && line.has("--server"))
     return usage_error("--server goes with --stdio; over HTTP, each server is at /mcp/SERVER");
   for (const std::string option : access_file_options) {
