@@ -9,6 +9,7 @@ troupe_add_layer(troupe_runtime CAF
     server/attempts.cpp
     server/calls.cpp
     server/clients.cpp
+    server/life.cpp
     server/list_errands.cpp
     server/memory.cpp
     server/renewals.cpp

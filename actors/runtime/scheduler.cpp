@@ -22,7 +22,8 @@ class scheduler_state : public actor_state<scheduler_actor> {
   void on(retune& change) { rules_ = change.rules->reconnect; }
 
   void on(attempt_ended& ended) {
-    if (ended.remote && ended.end == protocol::attempt_end::connected) plan_.keep_trying();
+    // Set only for a server that has answered at some time.
+    if (ended.remote) plan_.keep_trying();
     perform(plan_.on_attempt(ended.attempt, ended.end, ended.cause, now()));
   }
 

@@ -1,7 +1,6 @@
 // The server actor's connections: opening one, and what each way of ending means.
 
 #include "actors/runtime/server/state.hpp"
-#include "actors/runtime/support/crowd_monitor.hpp"
 #include "protocol/lifecycle/blame.hpp"
 #include "protocol/text/text.hpp"
 
@@ -9,76 +8,6 @@ namespace troupe::actors {
 
 using protocol::attempt_end;
 using protocol::era;
-
-server_actor spawn_server(caf::actor_system& system, server_setup setup) {
-  return spawn_actor<server_state>(system, std::move(setup));
-}
-
-server_state::server_state(pointer actor, server_setup setup)
-    : actor_state(actor),
-      address_(actor->address()),
-      setup_(std::move(setup)),
-      memory_(setup_.outside, setup_.spec->memory_key),
-      was_connected_(setup_.restarts > 0),
-      facts_(setup_.inherited),
-      tools_(facts_.offer, setup_.restarts),
-      argument_bytes_(setup_.outside->budget),
-      calls_(*this, *this, rules_) {
-  facts_.restarts = setup_.restarts;
-  apply(*setup_.rules);
-  memory_.recall(rules_.tool_cache_lifetime, [me = self()](transports::server_memory recalled) {
-    post(me, memory_recalled{std::move(recalled)});
-  });
-}
-
-server_state::~server_state() {
-  for (const auto& [id, scope] : callers_) leave_monitors(scope.address(), address_);
-  for (const auto& [address, wanted] : followers_)
-    if (const auto follower = caf::actor_cast<gateway_actor>(address)) demonitor(follower);
-}
-
-void server_state::on(introduce& message) {
-  scheduler_ = std::move(message.scheduler);
-  begin_if_ready();
-}
-
-void server_state::on(memory_recalled& message) {
-  recalled_ = true;
-  auto cached = memory_.adopt(message.memory);
-  if (cached && !facts_.offer) take_tools(std::move(*cached), message.memory.instructions, true);
-  begin_if_ready();
-}
-
-void server_state::begin_if_ready() {
-  if (!is_ready()) return;
-  facts_changed_ = true;
-  for (const auto& resume : std::exchange(postponed_, {})) resume();
-}
-
-/// Comes before whatever could write to the server, or pass on its answer.
-bool server_state::quit_without_lease() {
-  const auto term = setup_.spec->lease_term;
-  if (term == 0 || setup_.outside->lease->term() == term) return false;
-  const error cause{errc::connection_lost, "was stopped because the lease of its node ran out"};
-  calls_.cancel_all(cause);
-  close_link(cause, {});
-  quit();
-  return true;
-}
-
-void server_state::on(retune& change) {
-  setup_.rules = change.rules;
-  apply(*change.rules);
-  follow_resources();
-}
-
-void server_state::apply(const settings& rules) {
-  const auto& entry = setup_.spec->entry;
-  rules_ = rules;
-  if (entry.startup_timeout) rules_.startup_timeout = entry.startup_timeout;
-  rules_.tool_timeout = entry.tool_timeout.value_or(rules.tool_timeout);
-  rules_.relayed_tool_timeout = entry.tool_timeout.value_or(rules.relayed_tool_timeout);
-}
 
 void server_state::want_connection() {
   if (facts_.status != server_status::idle && facts_.status != server_status::failed &&
@@ -106,7 +35,9 @@ void server_state::on(plan::open& order) {
                        {errc::config,
                         "is to run on a node, but this host is not the coordinator of a "
                         "cluster (see --join and --tls-dir)"});
-  resolve({}, order.attempt > 1 && !order.without_probe, std::nullopt);
+  // The scheduler of an actor that has taken over counts from 1 again.
+  const bool is_first = order.attempt == 1 && setup_.restarts == 0;
+  resolve({}, !is_first && !order.without_probe, std::nullopt);
 }
 
 void server_state::open(const result<protocol::launch>& launch) {
@@ -217,7 +148,9 @@ void server_state::end_attempt(attempt_end end, error cause,
   }
   // After the status, so that a caller who hears of the loss and then waits finds it changed.
   if (close_link(cause, is_unsent) && end == attempt_end::lost) end = attempt_end::lost_on_retry;
-  send(scheduler_, attempt_ended{attempt, end, std::move(cause)});
+  // An actor that has taken over knows from the revision whether the server ever answered.
+  const bool has_answered = was_connected_ && !facts_.revision.empty();
+  send(scheduler_, attempt_ended{attempt, end, std::move(cause), is_remote() && has_answered});
 }
 
 /// Returns whether a call was on its second try.
@@ -250,47 +183,6 @@ void server_state::on(plan::stand_down& order) {
   if (!std::exchange(quiet_, false) || order.status != facts_.status)
     set_status(order.status, order.cause);
   calls_.cancel_waiting(order.cause);
-}
-
-void server_state::on(wind_down& /*order*/) {
-  if (!left_over_) left_over_.emplace();
-}
-
-void server_state::on(stop& /*order*/) {
-  if (quit_without_lease()) return;
-  const error cause{errc::cancelled, "was stopped"};
-  calls_.cancel_all(cause);
-  close_link(cause, {});
-  quit();
-}
-
-void server_state::settle() {
-  settle_detached_questions();
-  if (link_) {
-    const auto& opened = link_->session().opening().outcome();
-    if (opened && !*opened) {
-      memory_.remember(era::unknown);
-      end_attempt(attempt_end::failed, opened->error());
-    } else if (doomed_) {
-      end_attempt(attempt_end::failed, *doomed_);
-    } else if (std::exchange(tool_call_ended_, false)) {
-      reload_tools_if_long_stale();
-    }
-  }
-  send_reports();
-  if (stop order; left_over_ && calls_.size() == 0) on(order);
-}
-
-time_point server_state::deadline() const {
-  return std::min(
-      {startup_deadline_, calls_.deadline(), link_ ? link_->session().deadline() : never});
-}
-
-void server_state::on_time() {
-  if (quit_without_lease()) return;
-  if (link_) link_->session().on_time(now());
-  if (startup_deadline_ <= now()) on_startup_timeout();
-  calls_.on_time(now());
 }
 
 }  // namespace troupe::actors

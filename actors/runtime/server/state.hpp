@@ -15,7 +15,7 @@
 namespace troupe::actors {
 
 /// The server actor. The rules are in `protocol/client/`; this joins them to a connection and to
-/// the other actors, in `attempts.cpp`, `renewals.cpp`, `calls.cpp`, `clients.cpp` and
+/// the other actors, in `life.cpp`, `attempts.cpp`, `renewals.cpp`, `calls.cpp`, `clients.cpp` and
 /// `reports.cpp`.
 class server_state final : public actor_state<server_actor>,
                            private protocol::session_listener,
@@ -25,18 +25,20 @@ class server_state final : public actor_state<server_actor>,
   server_state(pointer actor, server_setup setup);
   ~server_state();
 
-  // Attempts.
+  // Life.
   void on(introduce& message);
   void on(memory_recalled& message);
-  void on(plan::open& order);
-  void on(connection_ended& ended);
-  void on(plan::stand_down& order);
   void on(retune& change);
   void on(stop& order);
   void on(wind_down& order);
   void settle();
   time_point deadline() const;
   void on_time();
+
+  // Attempts.
+  void on(plan::open& order);
+  void on(connection_ended& ended);
+  void on(plan::stand_down& order);
 
   // Credentials.
   void on(launch_resolved& resolved);
