@@ -23,7 +23,7 @@ class scheduler_state : public actor_state<scheduler_actor> {
 
   void on(attempt_ended& ended) {
     // Set only for a server that has answered at some time.
-    if (ended.remote) plan_.keep_trying();
+    if (ended.keep_trying) plan_.keep_trying();
     perform(plan_.on_attempt(ended.attempt, ended.end, ended.cause, now()));
   }
 

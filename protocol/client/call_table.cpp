@@ -218,16 +218,19 @@ void call_table::set_deadline(call& entry, time_point when) {
   if (when != never) deadlines_.emplace_hint(deadlines_.end(), when, entry.key);
 }
 
-void call_table::on_time(time_point now) {
+bool call_table::on_time(time_point now) {
+  bool lacks_connection = false;
   while (deadline() <= now) {
     auto& entry = calls_.at(deadlines_.begin()->second);
     if (entry.stage == phase::resting && !is_out_of_time(entry, now)) {
       stop_clock(entry, now);
+      lacks_connection = out_ == nullptr;
       dispatch(entry, now);
     } else {
       abort(entry, timeout_of(entry, now));
     }
   }
+  return lacks_connection;
 }
 
 bool call_table::is_out_of_time(const call& entry, time_point now) {

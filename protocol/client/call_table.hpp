@@ -126,7 +126,8 @@ class call_table {
   /// Stops the clocks of the calls now in flight while a person is being asked, or restarts them.
   void set_paused(bool paused, time_point now);
 
-  void on_time(time_point now);
+  /// Returns whether a task has come due for a poll, and waits for a connection.
+  bool on_time(time_point now);
   time_point deadline() const { return deadlines_.empty() ? never : deadlines_.begin()->first; }
 
   /// Each fills in the error's `delivery`, and tells the server if the call is in flight.

@@ -75,6 +75,23 @@ CAF_TEST(a task survives reconnects and its call is never repeated) {
   CAF_CHECK_EQUAL(peer.count("tools/call"), 1U);
 }
 
+CAF_TEST(a poll that falls due after the ladder asks for a connection as a call does) {
+  task["pollIntervalMs"] = 20'000;
+  start();
+  for (const bool comes_back : {true, false}) {
+    task["status"] = "working";
+    const auto running = call("peer", "write");
+    peer.missing = true;
+    peer.crash();
+    advance(15s);
+    peer.missing = !comes_back;
+    complete();
+    advance(15s);
+    CAF_CHECK_EQUAL(state(running), comes_back ? "ok" : "unreachable may_have_run");
+  }
+  CAF_CHECK_EQUAL(peer.count("tools/call"), 2U);
+}
+
 CAF_TEST(a task that cannot be polled for a minute is cancelled) {
   peer.on["tasks/get"] = [this](const json& request) { peer.fail(request, -32603); };
   start();

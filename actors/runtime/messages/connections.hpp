@@ -29,7 +29,8 @@ struct attempt_ended {
   std::uint64_t attempt = 0;
   protocol::attempt_end end = protocol::attempt_end::failed;
   error cause;
-  bool remote = false;
+  /// For a remote server that has answered before.
+  bool keep_trying = false;
 };
 struct frames_arrived {
   std::uint64_t attempt = 0;

@@ -118,7 +118,7 @@ void server_state::on_time() {
   if (quit_without_lease()) return;
   if (link_) link_->session().on_time(now());
   if (startup_deadline_ <= now()) on_startup_timeout();
-  calls_.on_time(now());
+  if (calls_.on_time(now())) want_connection();
 }
 
 }  // namespace troupe::actors
