@@ -6,7 +6,6 @@
 #include "protocol/text/text.hpp"
 
 namespace troupe::protocol {
-namespace {
 
 std::string shell_word(const std::string& name) {
   const bool plain = std::ranges::all_of(name, [](unsigned char c) {
@@ -17,8 +16,6 @@ std::string shell_word(const std::string& name) {
   for (const char c : name) word += c == '\'' ? std::string{"'\\''"} : std::string{c};
   return word + "'";
 }
-
-}  // namespace
 
 std::string with_stderr(std::string message, std::string_view diagnostics) {
   constexpr std::size_t shown = 4096;

@@ -8,7 +8,7 @@
 #include "apps/troupe/syntax/command.hpp"
 #include "config/secrets/redact.hpp"
 #include "config/values/placeholders.hpp"
-#include "protocol/text/ascii.hpp"
+#include "protocol/lifecycle/blame.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/wire/revisions.hpp"
 
@@ -56,7 +56,7 @@ class examination {
   }
 
   std::string advice(const std::string& verb) const {
-    return "`troupe " + verb + ' ' + shell_word(entry_.name) + '`';
+    return "`troupe " + verb + ' ' + protocol::shell_word(escape_line(entry_.name)) + '`';
   }
 
   std::string failure() const {
@@ -175,15 +175,6 @@ class examination {
 
 std::vector<finding> examine(const observation& seen, const config& around) {
   return examination{seen, around}.run();
-}
-
-std::string shell_word(const std::string& name) {
-  const bool is_plain = std::ranges::all_of(
-      name, [](char c) { return protocol::is_alphanumeric(c) || protocol::is_one_of(c, "_-./"); });
-  if (is_plain) return name;
-  std::string word = "'";
-  for (const char c : escape_line(name)) word += c == '\'' ? R"('\'')" : std::string(1, c);
-  return word + '\'';
 }
 
 }  // namespace troupe::cli::diagnosis

@@ -40,7 +40,4 @@ std::vector<finding> examine_tool(const tool& offered);
 /// Roughly what the tool's definition adds to each request to a model.
 std::size_t tokens_of(const tool& offered);
 
-/// A server's name as a word of a shell command.
-std::string shell_word(const std::string& name);
-
 }  // namespace troupe::cli::diagnosis
