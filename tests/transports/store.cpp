@@ -69,6 +69,22 @@ CAF_TEST(a store that is removed while in use is let go of) {
   CAF_CHECK(problems.empty());
 }
 
+CAF_TEST(a backup that is moved over the store stays whole) {
+  const auto backup = home.path() / "backup.db";
+  for (const bool is_used_again : {true, false}) {
+    const auto ignore = [](const std::string&) {};
+    CAF_REQUIRE(store(backup, ignore).trust("/repo", {"saved"}).has_value());
+    {
+      auto daemon = open_store();
+      CAF_REQUIRE(daemon.trust("/repo", {"lost"}).has_value());
+      std::filesystem::rename(backup, daemon.path());
+      if (is_used_again) CAF_CHECK(daemon.trusted("/repo")->contains("saved"));
+    }
+    const auto trusted = open_store().trusted("/repo").value();
+    CAF_CHECK(trusted.size() == 1 && trusted.contains("saved"));
+  }
+}
+
 CAF_TEST(row numbers of a removed store are not used on its successor) {
   auto daemon = open_store();
   int uses = 0;

@@ -45,16 +45,13 @@ class store::impl {
  public:
   impl(std::string path, std::function<void(const std::string&)> on_problem)
       : path_(std::move(path)), on_problem_(std::move(on_problem)) {}
+  ~impl() { let_go_if_moved(); }
 
   /// Reading a store that does not exist finds nothing, and is no problem.
   result<void> use(bool writes, const std::function<void(database&)>& work,
                    bool keeps_row_numbers = false) {
     const std::lock_guard lock{mutex_};
-    // SQLite would go on with the old file, which nobody else sees.
-    if (database_ && database_->has_moved()) {
-      database_.reset();
-      row_numbers_lost_ = row_numbers_kept_;
-    }
+    let_go_if_moved();
     if (keeps_row_numbers && row_numbers_lost_)
       return error{errc::config, "the store " + path_ +
                                      " was removed or replaced while in use; restart this program, "
@@ -102,6 +99,19 @@ class store::impl {
   std::atomic<bool> read_only = false;
 
  private:
+  /// SQLite would go on with the old file, which nobody else sees.
+  void let_go_if_moved() {
+    if (!database_ || !database_->has_moved()) return;
+    try {
+      // Its log still has the store's name, and would be applied to the new file.
+      database_->run("PRAGMA wal_checkpoint(TRUNCATE)");
+    } catch (const database_error&) {
+      // The old file is of no more use either way.
+    }
+    database_.reset();
+    row_numbers_lost_ = row_numbers_kept_;
+  }
+
   void run(bool writes, const std::function<void(database&)>& work) {
     try {
       work(opened());
