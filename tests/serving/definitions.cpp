@@ -33,6 +33,8 @@ CAF_TEST(a schema tells values that fit from those that do not ) {
            {"{'type':'number','maximum':1}", "-1e999", "123456789012345678901234567890"},
            {"{'type':'string','format':'date-time'}", "'\\ud800'", "null"},
            {"{'pattern':'^(a|b)+$'}", long_text + '\'', long_text + "c'"},
+           {"{'pattern':'a+b'}", long_text + "b!'", long_text + '\''},
+           {"{'pattern':'^x|y$'}", "'\\ny'", "'ax'"},
            {"{'patternProperties':{'^(a|b)+$':{'type':'null'}}}", "{'ab':null,'c':1}", "{'ab':1}"},
            {"{'pattern':'^[a-z\\\\u00e9]{2}$'}", "'a\u00e9'", "'\u00e8'"},
            {"{'properties':{'pattern':{'type':'null'},'id':{}}}", "{'pattern':null}",

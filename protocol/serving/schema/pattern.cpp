@@ -35,14 +35,17 @@ schema_pattern::schema_pattern(std::string source) : source_(std::move(source)) 
   flags |= std::regex_constants::__polynomial;  // Matches without recursion or backtracking.
 #endif
   try {
+    // Alone first, since brackets around it could make a wrong pattern right.
     regex_.assign(characters_of(source_), flags);
+    // A search starts over at every character, which is quadratic.
+    regex_.assign(L"[\\s\\S]*(?:" + characters_of(source_) + L")", flags);
   } catch (const std::regex_error& wrong) {
     throw std::invalid_argument("pattern " + source_ + ": " + wrong.what());
   }
 }
 
 bool schema_pattern::is_found_in(std::string_view text) const {
-  return std::regex_search(characters_of(text), regex_);
+  return std::regex_search(characters_of(text), regex_, std::regex_constants::match_continuous);
 }
 
 }  // namespace troupe::protocol
