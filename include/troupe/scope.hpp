@@ -34,9 +34,9 @@ struct approval_request {
 
 /// A scope keeps its parent's limits and approval hooks; these can only add to them.
 struct scope_options {
-  /// Patterns over catalog names, in which `*` matches anything and `?` one character. The
-  /// leading `mcp__` may be left out, and a shortened name also matches by its full form. A tool
-  /// needs a pattern in `allow`, and none in `deny`.
+  /// Patterns over catalog names, in which `*` matches anything and `?` one character. One that
+  /// begins with neither `mcp__` nor `*` gets `mcp__` put in front. A shortened name also matches
+  /// by its full form. A tool needs a pattern in `allow`, and none in `deny`.
   std::vector<std::string> allow{"*"};
   std::vector<std::string> deny;
   /// Asked before each call, after the parent's hook has agreed. Anything but `true` fails the

@@ -106,8 +106,7 @@ std::optional<std::vector<std::string>> as_limit(std::vector<std::string> allowe
 
 std::string as_catalog_pattern(std::string pattern) {
   constexpr std::string_view prefix = "mcp__";
-  const auto head = std::string_view{pattern}.substr(0, pattern.find_first_of("*?"));
-  if (!prefix.starts_with(head) && !head.starts_with(prefix)) pattern.insert(0, prefix);
+  if (!pattern.starts_with(prefix) && !pattern.starts_with('*')) pattern.insert(0, prefix);
   return pattern;
 }
 

@@ -30,7 +30,7 @@ bool matches_pattern(std::string_view pattern, std::string_view text);
 /// Nothing for the API's default, `{"*"}`, which sets no limit.
 std::optional<std::vector<std::string>> as_limit(std::vector<std::string> allowed);
 
-/// Adds the catalog's prefix to a pattern that could match no name without it.
+/// Adds the catalog's prefix to a pattern that begins with neither it nor `*`.
 std::string as_catalog_pattern(std::string pattern);
 
 }  // namespace troupe::protocol

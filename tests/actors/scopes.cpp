@@ -166,6 +166,8 @@ CAF_TEST(an empty allow list allows nothing and a pattern may leave out the pref
   const auto brief =
       host->open_scope("brief", {.allow = {"peer__e*", "peer__read"}, .deny = {"peer__read"}});
   CAF_CHECK_EQUAL(tools(brief), strings{"echo"});
+  CAF_CHECK(tools(host->open_scope("other server", {.allow = {"m*"}})).empty());
+  CAF_CHECK(tools(host->open_scope("wild", {.deny = {"?eer__*"}})).empty());
 }
 
 CAF_TEST(closing a tree cancels the calls of all descendants and of nobody else) {
