@@ -39,13 +39,12 @@ class machine {
 
   static constexpr std::size_t blocking_threads = 8;
   static constexpr std::size_t oauth_threads = 32;
-  static constexpr std::size_t handler_threads = 64;
 
   transports::reactor io_;
   transports::thread_pool blocking_{blocking_threads};
   transports::thread_pool store_{1};
   transports::thread_pool oauth_{oauth_threads};
-  transports::thread_pool handlers_{handler_threads, serving::max_waiting_handlers};
+  transports::thread_pool handlers_{serving::max_handler_threads, serving::max_waiting_handlers};
   std::shared_ptr<switchboard> switchboard_;
 };
 

@@ -11,6 +11,12 @@ thread_local bool in_callback = false;
 /// That of the runner whose task this thread is in.
 thread_local const exception_report* current_report = nullptr;
 
+void call_reporting(const task& callback, const exception_report* report) {
+  const auto* const outer = std::exchange(current_report, report);
+  call_host(callback);
+  current_report = outer;
+}
+
 }  // namespace
 
 bool is_in_callback() {
@@ -27,11 +33,13 @@ void call_host(const task& callback) noexcept {
   in_callback = outer;
 }
 
+void callback_runner::run_here(const task& callback) const {
+  call_reporting(callback, report_.get());
+}
+
 void callback_runner::post(task callback) {
   task guarded = [callback = std::move(callback), report = report_] {
-    const auto* const outer = std::exchange(current_report, report.get());
-    call_host(callback);
-    current_report = outer;
+    call_reporting(callback, report.get());
   };
   if (executor_) return executor_(std::move(guarded));
   // NOLINTNEXTLINE(bugprone-use-after-move): a pool that refuses a task leaves it alone.

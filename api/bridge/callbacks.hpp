@@ -25,6 +25,8 @@ class callback_runner {
 
   /// After `stop`, runs `callback` here and now.
   void post(task callback);
+  /// For a callback that has a thread of its own.
+  void run_here(const task& callback) const;
   bool uses_executor() const { return static_cast<bool>(executor_); }
 
   /// Waits for the pool's callbacks, except the one that calls this.

@@ -44,17 +44,21 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
     const auto loan = serving::borrow_host(served, farewell_);
     continuations = loan ? loan->continuations : own_continuations();
     if (!loan) return;
-    open(loan->io, options,
-         [this, served, on_call = options.on_call](serving::gateway_context& context) {
-           return std::make_unique<serving::hub>(context, served, on_call, pool_);
-         });
+    auto on_call = options.on_call;
+    if (on_call)
+      on_call = [on_call, lane = continuations](const call_record& record) {
+        lane->runner().run_here([&] { on_call(record); });
+      };
+    open(loan->io, options, [this, served, on_call](serving::gateway_context& context) {
+      return std::make_unique<serving::hub>(context, served, on_call, pool_);
+    });
   }
 
   impl(const local_server& served, const gateway_options& options)
       : continuations(own_continuations()),
         limits_tokens_(false),
         own_io_(std::make_unique<transports::reactor>()),
-        pool_(handler_threads, serving::max_waiting_handlers) {
+        pool_(serving::max_handler_threads, serving::max_waiting_handlers) {
     open(*own_io_, options, [this, served](serving::gateway_context& context) {
       return serving::make_local_backend(context, served, pool_);
     });
@@ -97,8 +101,6 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
   std::optional<std::pair<bool, bool>> protection;
 
  private:
-  static constexpr std::size_t handler_threads = 256;
-
   static std::shared_ptr<api::lane> own_continuations() {
     return std::make_shared<api::lane>(std::make_shared<api::callback_runner>(nullptr));
   }

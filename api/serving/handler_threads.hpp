@@ -4,8 +4,10 @@
 
 namespace troupe::serving {
 
-/// So many handlers may wait for a `pending` at once. What they wait for may be another handler, so
-/// each pool of handlers has at least twice as many threads.
-constexpr std::size_t max_waiting_handlers = 32;
+/// For the handlers of one host, gateway or `serve_stdio`.
+constexpr std::size_t max_handler_threads = 256;
+
+/// What a handler waits for may be another handler, so they must not all wait.
+constexpr std::size_t max_waiting_handlers = max_handler_threads / 2;
 
 }  // namespace troupe::serving

@@ -11,8 +11,6 @@
 namespace troupe {
 namespace {
 
-constexpr std::size_t max_handler_threads = 256;
-
 /// How long cancelled handlers get to return, and a burst of requests to thin out.
 constexpr milliseconds grace{1'000};
 

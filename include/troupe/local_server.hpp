@@ -137,8 +137,9 @@ class request {
 };
 
 /// A function of a `request`. It returns its `reply`, or returns nothing and calls `answer`, then
-/// or later. It may block, also on a `pending`, and may run on several threads at once. An
-/// exception is a `failure`. One that outlasts the caller's `tool_timeout` must `report` progress.
+/// or later. It may block, and may run on up to 256 threads at once, of which 128 may wait for a
+/// `pending`; beyond that, use `then`. An exception is a `failure`. One that outlasts the caller's
+/// `tool_timeout` must `report` progress.
 class handler {
  public:
   template <std::invocable<request> Function>

@@ -8,7 +8,8 @@
 // - An expected failure is an `error` in a `result`. Only where a contract says so is one thrown.
 // - An operation on a server that does not exist fails with `unknown_server`, and any operation
 //   after its host's shutdown with `cancelled`.
-// - A callback may call anything, but cannot wait; see `pending::get`. What it throws is logged.
+// - A callback may call anything, but cannot wait; see `pending::get`. What it throws goes to its
+//   host's log, if it has a host.
 // - An object that was moved from may only be assigned to or destroyed.
 
 #include <nlohmann/json.hpp>

@@ -80,8 +80,8 @@ CAF_TEST(waiting inside a callback fails instead of blocking) {
 }
 
 CAF_TEST(handlers may wait for calls but never all at once) {
-  constexpr int handlers = 40;
-  constexpr int may_wait = 32;
+  constexpr int handlers = 136;
+  constexpr int may_wait = 128;
   counter refused;
   const auto hanging = begin("peer", "hang");
   local_server inner{{.name = "inner"}};

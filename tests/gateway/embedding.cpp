@@ -11,6 +11,7 @@
 
 #include "api/gateway/access.hpp"
 #include "tests/gateway/support/served.hpp"
+#include "tests/support/counter.hpp"
 
 using namespace troupe::test;
 
@@ -100,6 +101,18 @@ CAF_TEST(a client gets only what the scope allows and each call is recorded) {
     CHECK_CONTAINS(client.ask("tools/call", "'name':'a__cwd'"), "may not call");
   }
   CAF_CHECK_EQUAL(records, "mine echo ok;mine pid denied;mine cwd denied;");
+}
+
+CAF_TEST(what the receiver of the records throws is logged) {
+  troupe::test::counter logged;
+  troupe::host host{with_faulty_server(*this), {.logger = [&](const troupe::log_record& record) {
+                      if (record.message.ends_with("no room")) logged.add();
+                    }}};
+  auto options = patient;
+  options.on_call = [](const troupe::call_record&) { throw std::runtime_error{"no room"}; };
+  troupe::gateway gateway{host.main_scope(), options};
+  socket_client{gateway}.ask("tools/call", "'name':'a__pid'");
+  CAF_CHECK(logged.reaches(1));
 }
 
 CAF_TEST(a relayed call has no limit on silence unless one is set) {
