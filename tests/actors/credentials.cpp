@@ -226,4 +226,14 @@ CAF_TEST(nothing is filtered unless the host asks for it) {
   CAF_CHECK_EQUAL(get(host->wait_ready())->connected, (strings{"exa", "playwright"}));
 }
 
+CAF_TEST(the reconnect after a failed actor runs its commands again) {
+  auto& peer = add_with("peer", "!print-token");
+  start();
+  print("old");
+  break_server_actor("peer");
+  CAF_REQUIRE_EQUAL(commands.size(), 2U);
+  print("new");
+  CAF_CHECK_EQUAL(peer.last_launch.environment.at("TOKEN"), "new");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

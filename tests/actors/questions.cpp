@@ -33,6 +33,9 @@ struct asking_server : stage {
   }
 };
 
+const json challenge{{"content", text_result("log in")["content"]},
+                     {"isError", true},
+                     {"_meta", {{"mcp/www_authenticate", "Bearer"}}}};
 const json elicitation{{"method", "elicitation/create"}, {"params", {{"n", 1}}}};
 
 }  // namespace
@@ -179,8 +182,6 @@ CAF_TEST(a local server that challenges a call is restarted after the login and 
   options.on_auth_challenge = [&](const auth_challenge&, const responder<void>& done) {
     logins.push_back(done);
   };
-  auto challenge = text_result("log in");
-  challenge.update({{"isError", true}, {"_meta", {{"mcp/www_authenticate", "Bearer"}}}});
   start();
   const auto running = call("peer", "write");
   peer.reply(peer.last("tools/call"), challenge);
@@ -193,6 +194,20 @@ CAF_TEST(a local server that challenges a call is restarted after the login and 
   peer.reply(peer.last("tools/call"), challenge);
   CAF_CHECK_EQUAL(get(running)->text(), "log in");
   CAF_CHECK_EQUAL(logins.size(), 1U);
+}
+
+CAF_TEST(a challenged call fails at once if its server is suspended by the time of the login) {
+  std::optional<responder<void>> login;
+  options.on_auth_challenge = [&](const auth_challenge&, const responder<void>& done) {
+    login = done;
+  };
+  start();
+  const auto running = call("peer", "write");
+  peer.reply(peer.last("tools/call"), challenge);
+  for (int round = 0; round < 6; ++round, run()) peer.crash();
+  CAF_REQUIRE_EQUAL(status("peer"), "suspended");
+  login.value()({});
+  CAF_CHECK_EQUAL(state(running), "suspended may_have_run");
 }
 
 CAF_TEST_FIXTURE_SCOPE_END()

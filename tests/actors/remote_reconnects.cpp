@@ -155,4 +155,15 @@ CAF_TEST(quiet attempts end with a changed entry) {
   CAF_CHECK_EQUAL(status("far"), "connected");
 }
 
+CAF_TEST(quiet attempts also follow the ladder after a failed actor) {
+  start();
+  far.missing = true;
+  break_server_actor("far");
+  advance(7500ms);
+  CAF_REQUIRE_EQUAL(status("far"), "failed");
+  far.missing = false;
+  advance(15s);
+  CAF_CHECK_EQUAL(status("far"), "connected");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

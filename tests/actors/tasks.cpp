@@ -143,4 +143,12 @@ CAF_TEST(a task that fails or is cancelled or forgotten fails its call) {
   }
 }
 
+CAF_TEST(a task fails at its next poll if its server has been suspended) {
+  start();
+  const auto running = call("peer", "write");
+  for (int round = 0; round < 6; ++round, run()) peer.crash();
+  advance(5s);
+  CAF_CHECK_EQUAL(state(running), "suspended may_have_run");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -114,6 +114,7 @@ CAF_TEST(a wrong request is told what is wrong) {
   CHECK_CONTAINS(ask("POST", path + "/requests/r", "{'allow':'no'}").body, "has the wrong form");
   CAF_CHECK_EQUAL(ask("POST", path + "/turns", "{").status, 400);
   CHECK_CONTAINS(ask("PUT", path).body, "the routes are");
+  CAF_CHECK_EQUAL(ask("PUT", path).status, 400);
 }
 
 CAF_TEST(a token limits its chats and loses its streams when revoked) {
