@@ -21,7 +21,7 @@ constexpr milliseconds no_limit = std::chrono::years{100};
 struct stdio_state {
   std::shared_ptr<serving::standard_streams> streams;
   std::weak_ptr<serving::instance> instance;
-  transports::thread_pool handlers{max_handler_threads, serving::max_waiting_handlers};
+  transports::thread_pool handlers{serving::max_handler_threads, serving::max_waiting_handlers};
   /// Its thread may block, and has SIGPIPE blocked.
   transports::thread_pool writer{1};
   std::atomic<int> write_error{0};
