@@ -13,7 +13,7 @@ namespace troupe::transports {
 namespace {
 
 /// Only one of these two clocks runs while the machine sleeps.
-std::chrono::seconds time_asleep() {
+std::chrono::seconds machine_time_asleep() {
   timespec with_sleep{};
   timespec without{};
   clock_gettime(CLOCK_BOOTTIME, &with_sleep);
@@ -23,16 +23,23 @@ std::chrono::seconds time_asleep() {
 
 }  // namespace
 
-wake_watch::wake_watch(reactor& io, std::function<void()> on_wake)
-    : on_wake_(std::move(on_wake)), slept_(time_asleep()) {
+sleep_signs sleep_signs::of_machine() {
   unique_fd made{timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK)};
   // The kernel cancels such a timer whenever the wall clock jumps, as it does on waking.
   const itimerspec far_off{{}, {std::numeric_limits<std::time_t>::max(), 0}};
   if (!made || timerfd_settime(made.get(), TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &far_off,
                                nullptr) != 0)
-    return;
+    made = {};
+  return {std::move(made), machine_time_asleep};
+}
+
+wake_watch::wake_watch(reactor& io, std::function<void()> on_wake, sleep_signs signs)
+    : on_wake_(std::move(on_wake)),
+      time_asleep_(std::move(signs.time_asleep)),
+      slept_(time_asleep_()) {
+  if (!signs.clock_jumps) return;
   try {
-    clock_.open(io, std::move(made));
+    clock_.open(io, std::move(signs.clock_jumps));
   } catch (const std::system_error&) {
     return;
   }
@@ -45,7 +52,7 @@ void wake_watch::watch() {
     std::uint64_t count = 0;
     [[maybe_unused]] const auto cancelled = read(clock_.get(), &count, sizeof count);
     watch();
-    const auto before = std::exchange(slept_, time_asleep());
+    const auto before = std::exchange(slept_, time_asleep_());
     if (slept_ > before + rounding) on_wake_();
   });
 }
