@@ -35,11 +35,11 @@ CAF_TEST(a connection that a heartbeat aborts as it begins is closed) {
     CAF_REQUIRE(held.get_future().wait_for(test::patience) == std::future_status::ready);
     caller.lines->dial(callee.address,
                        [&](const auto& made) { connected.set_value(made.has_value()); });
-    auto outcome = connected.get_future();
+    auto arrival = connected.get_future();
     // CAF's own clock times the heartbeats, twice a second.
-    CAF_CHECK(outcome.wait_for(milliseconds{600}) == std::future_status::timeout);
+    CAF_CHECK(arrival.wait_for(milliseconds{600}) == std::future_status::timeout);
     let_go.set_value();
-    CAF_CHECK(outcome.get());
+    CAF_CHECK(arrival.get());
   }
   CAF_CHECK_EQUAL(count_descriptors(), before);
 }
