@@ -24,7 +24,7 @@ configures() {
   cmake --fresh -S consumer -B other-build -G Ninja -DCMAKE_PREFIX_PATH="$prefix" "$@" &>log
 }
 configures -DCMAKE_DISABLE_FIND_PACKAGE_CAF=ON || fail "troupe::troupe needs CAF: $(cat log)"
-sed -i 's/troupe 0\.1 /troupe 99 /' consumer/CMakeLists.txt
+sed -i 's/troupe 1\.0 /troupe 99 /' consumer/CMakeLists.txt
 if configures || ! grep -q 'requested version "99"' log; then
   fail "the version is not checked: $(cat log)"
 fi
