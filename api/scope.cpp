@@ -47,6 +47,17 @@ pending<tool_result> scope::start_call(tool_id tool, json_text arguments,
       {"tools/call", std::move(tool.own_name), std::move(arguments)}, std::move(options));
 }
 
+pending<tool_result> scope::start_call_with_tree(tool_id tool, const json& arguments,
+                                                 call_options options) const {
+  json_text text;
+  try {
+    text = json_text::from(arguments);
+  } catch (const bad_result& refusal) {
+    return impl_->runtime->fail<tool_result>(refusal.error());
+  }
+  return start_call(std::move(tool), std::move(text), std::move(options));
+}
+
 scope scope::open_child(std::string name, scope_options options) const {
   auto record =
       impl_->runtime->open_scope(impl_->record.get(), std::move(name), std::move(options));

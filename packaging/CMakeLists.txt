@@ -20,6 +20,10 @@ target_link_libraries(troupe_library PUBLIC nlohmann_json::nlohmann_json PRIVATE
 target_link_options(troupe_library PRIVATE "LINKER:--version-script=${exports}")
 target_include_directories(troupe_library INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+math(EXPR json_version "${nlohmann_json_VERSION_MAJOR} * 10000
+                        + ${nlohmann_json_VERSION_MINOR} * 100 + ${nlohmann_json_VERSION_PATCH}")
+target_compile_definitions(troupe_library INTERFACE
+  "$<INSTALL_INTERFACE:TROUPE_NLOHMANN_JSON_VERSION=${json_version}>")
 target_compile_features(troupe_library INTERFACE cxx_std_20)
 
 add_library(troupe_caf INTERFACE)

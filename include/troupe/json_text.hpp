@@ -7,6 +7,14 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+// Its version is part of the name of its types, so the linker would only report unknown functions.
+#if defined(TROUPE_NLOHMANN_JSON_VERSION) &&                                \
+    TROUPE_NLOHMANN_JSON_VERSION != NLOHMANN_JSON_VERSION_MAJOR * 10000 +   \
+                                        NLOHMANN_JSON_VERSION_MINOR * 100 + \
+                                        NLOHMANN_JSON_VERSION_PATCH
+#error "Troupe was built with another release of nlohmann_json: use that one, or rebuild Troupe"
+#endif
+
 namespace troupe {
 
 template <class T>
@@ -35,7 +43,8 @@ class json_text {
   /// Checks `text`. Fails with `usage` if it is not JSON, and with `limit` beyond 256 levels.
   static result<json_text> parse(std::string text);
 
-  /// Writes `value` out. Invalid UTF-8 becomes U+FFFD.
+  /// Writes `value` out. Invalid UTF-8 becomes U+FFFD. Throws `bad_result` with `usage` if any
+  /// part is discarded, which is what `json::parse` gives for bad text when told not to throw.
   static json_text from(const json& value);
 
   /// Whether there is no value at all.

@@ -71,15 +71,17 @@ class scope {
   std::vector<server_instructions> instructions() const;
 
   /// Calls a tool by its catalog name. The call waits for a connection if there is none. It is
-  /// sent again only if it provably never ran or the tool is read-only; see `error::delivery`.
+  /// sent again only if it provably never ran, or the tool is read-only or, where the entry has
+  /// `retry_idempotent`, idempotent; see `error::delivery`. Arguments that are neither an object
+  /// nor `null`, or that have a discarded part, fail with `usage`.
   pending<tool_result> call(std::string tool, const json& arguments,
                             call_options options = {}) const {
-    return start_call({{}, std::move(tool)}, json_text::from(arguments), std::move(options));
+    return start_call_with_tree({{}, std::move(tool)}, arguments, std::move(options));
   }
 
   /// Calls a tool by its server, which is started if it is idle.
   pending<tool_result> call(tool_id tool, const json& arguments, call_options options = {}) const {
-    return start_call(std::move(tool), json_text::from(arguments), std::move(options));
+    return start_call_with_tree(std::move(tool), arguments, std::move(options));
   }
 
   /// The same two, with arguments that are passed on as written. Templates, so that a braced list
@@ -114,6 +116,8 @@ class scope {
   explicit scope(std::shared_ptr<impl> state) : impl_(std::move(state)) {}
 
   pending<tool_result> start_call(tool_id tool, json_text arguments, call_options options) const;
+  pending<tool_result> start_call_with_tree(tool_id tool, const json& arguments,
+                                            call_options options) const;
 
   std::shared_ptr<impl> impl_;
 };

@@ -34,6 +34,11 @@ json tolerant_tree(protocol::json_view value) {
   return value.text().starts_with('-') ? -largest : largest;
 }
 
+bool has_discarded_part(const json& value) {
+  return value.is_structured() ? std::any_of(value.begin(), value.end(), has_discarded_part)
+                               : value.is_discarded();
+}
+
 }  // namespace
 
 result<json_text> json_text::parse(std::string text) {
@@ -58,7 +63,8 @@ result<json_text> json_text::parse(std::string text) {
 }
 
 json_text json_text::from(const json& value) {
-  if (value.is_discarded()) return {};
+  if (has_discarded_part(value))
+    throw bad_result{{errc::usage, "not valid JSON: it holds the outcome of a failed parse"}};
   return protocol::adopt(value.dump(-1, ' ', false, json::error_handler_t::replace));
 }
 

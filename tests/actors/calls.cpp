@@ -59,6 +59,18 @@ CAF_TEST(wrong names and arguments are refused with a suggestion) {
   CAF_CHECK_EQUAL(peer.count("tools/call"), 0U);
 }
 
+CAF_TEST(arguments from a failed parse are refused and not sent as none) {
+  auto& peer = add("peer");
+  start();
+  const auto broken = json::parse("{\"path\":", nullptr, false);
+  for (const auto& arguments : {broken, json{{"paths", json::array({broken})}}}) {
+    CAF_CHECK_EQUAL(state(host->main_scope().call("mcp__peer__echo", arguments)), "usage not_sent");
+    CAF_CHECK_EQUAL(state(host->main_scope().call(tool_id{"peer", "echo"}, arguments)),
+                    "usage not_sent");
+  }
+  CAF_CHECK_EQUAL(peer.count("tools/call"), 0U);
+}
+
 CAF_TEST(an error from the server keeps its own object) {
   start();
   const auto write = call("peer", "write");

@@ -24,6 +24,14 @@ configures() {
   cmake --fresh -S consumer -B other-build -G Ninja -DCMAKE_PREFIX_PATH="$prefix" "$@" &>log
 }
 configures -DCMAKE_DISABLE_FIND_PACKAGE_CAF=ON || fail "troupe::troupe needs CAF: $(cat log)"
+mkdir other-json
+cp -r /usr/include/nlohmann other-json
+grep -rl NLOHMANN_JSON_VERSION_PATCH other-json |
+  xargs sed -i -E 's/(NLOHMANN_JSON_VERSION_PATCH (!= )?)[0-9]+/\199/'
+configures -DCMAKE_CXX_FLAGS="-I$work/other-json"
+if cmake --build other-build &>log || ! grep -q 'another release of nlohmann_json' log; then
+  fail "another nlohmann_json is not named as the cause: $(cat log)"
+fi
 sed -i 's/troupe 1\.0 /troupe 99 /' consumer/CMakeLists.txt
 if configures || ! grep -q 'requested version "99"' log; then
   fail "the version is not checked: $(cat log)"
