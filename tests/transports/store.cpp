@@ -69,6 +69,25 @@ CAF_TEST(a store that is removed while in use is let go of) {
   CAF_CHECK(problems.empty());
 }
 
+CAF_TEST(holders of a removed file leave the writes to its successor alone) {
+  for (const bool newcomer_is_first : {true, false}) {
+    auto daemon = open_store();
+    auto shell = open_store();
+    CAF_REQUIRE(daemon.trust("/old", {"a"}).has_value());
+    CAF_REQUIRE(shell.trust("/old", {"b"}).has_value());
+    std::filesystem::remove(path);
+    auto newcomer = open_store();
+    auto& first = newcomer_is_first ? newcomer : daemon;
+    CAF_REQUIRE(first.trust("/new", {"c"}).has_value());
+    CAF_CHECK(shell.trust("/new", {"d"}).has_value());
+    for (auto* const reader : {&daemon, &shell, &newcomer}) {
+      CAF_CHECK_EQUAL(reader->trusted("/new").value().size(), 2U);
+      CAF_CHECK(reader->trusted("/old").value().empty());
+    }
+  }
+  CAF_CHECK(problems.empty());
+}
+
 CAF_TEST(a backup that is moved over the store stays whole) {
   const auto backup = home.path() / "backup.db";
   for (const bool is_used_again : {true, false}) {

@@ -10,6 +10,7 @@
 #include <optional>
 #include <system_error>
 
+#include "transports/store/log_files.hpp"
 #include "transports/store/pin.hpp"
 #include "transports/store/schema.hpp"
 #include "transports/unique_fd.hpp"
@@ -33,7 +34,11 @@ void create_private_file(const std::filesystem::path& path) {
   // Closing a descriptor would drop the locks that SQLite holds on the file for this process.
   static std::mutex one_at_a_time;
   const std::lock_guard lock{one_at_a_time};
+  // Noted first, so that they cannot be those of a store that another process has just made.
+  log_files orphans{path};
+  orphans.note();
   if (std::filesystem::exists(path)) return;
+  orphans.remove();
   make_private_folder(path.parent_path());
   if (!unique_fd{open(path.c_str(), O_CREAT | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR)})
     throw std::system_error(errno, std::generic_category());
@@ -103,18 +108,20 @@ class store::impl {
   void let_go_if_moved() {
     if (!database_ || !database_->has_moved()) return;
     try {
-      // Its log still has the store's name, and would be applied to the new file.
+      // Leaves the old file whole, in case it was only renamed.
       database_->run("PRAGMA wal_checkpoint(TRUNCATE)");
     } catch (const database_error&) {
       // The old file is of no more use either way.
     }
     database_.reset();
+    log_files_.remove();
     row_numbers_lost_ = row_numbers_kept_;
   }
 
   void run(bool writes, const std::function<void(database&)>& work) {
     try {
       work(opened());
+      log_files_.note();
       read_only = false;
     } catch (const no_room_to_share&) {
       read_only = true;
@@ -153,6 +160,7 @@ class store::impl {
   const std::function<void(const std::string&)> on_problem_;
   std::mutex mutex_;
   std::optional<database> database_;
+  log_files log_files_{path_};
   bool row_numbers_kept_ = false;
   bool row_numbers_lost_ = false;
   std::string problem_;
