@@ -16,6 +16,12 @@ std::vector<call_table::call*> call_table::select(Predicate matches) {
   return found;
 }
 
+bool call_table::any_waiting_for_connection() const {
+  return out_ == nullptr && std::ranges::any_of(calls_, [](const auto& keyed) {
+           return keyed.second.stage == phase::waiting;
+         });
+}
+
 bool call_table::any_tool_call_running() const {
   return std::ranges::any_of(calls_, [](const auto& item) {
     const call& entry = item.second;

@@ -96,6 +96,7 @@ class call_table {
 
   std::size_t size() const { return calls_.size(); }
   bool any_tool_call_running() const;
+  bool any_waiting_for_connection() const;
 
   /// Sends the call, or keeps it for the next connection.
   void add(call_key key, call_request request, time_point now,

@@ -92,6 +92,30 @@ CAF_TEST(a poll that falls due after the ladder asks for a connection as a call 
   CAF_CHECK_EQUAL(peer.count("tools/call"), 2U);
 }
 
+CAF_TEST(an answer that comes after the ladder asks for a connection as a call does) {
+  std::optional<responder<json_text>> person;
+  options.on_elicit = [&](const question&, responder<json_text> answer) {
+    person = std::move(answer);
+  };
+  start();
+  const auto running = call("peer", "write");
+  task.update({{"status", "input_required"},
+               {"inputRequests", {{"sure", {{"method", "elicitation/create"}}}}}});
+  advance(10s);
+  CAF_REQUIRE(person.has_value());
+  peer.missing = true;
+  peer.crash();
+  advance(15s);
+  CAF_REQUIRE_EQUAL(status("peer"), "failed");
+  peer.missing = false;
+  complete();
+  (*person)(json_text::from({{"action", "decline"}}));
+  advance(15s);
+  CAF_CHECK_EQUAL(state(running), "ok");
+  CAF_CHECK_EQUAL(peer.count("tasks/update"), 1U);
+  CAF_CHECK_EQUAL(peer.count("tools/call"), 1U);
+}
+
 CAF_TEST(a task that cannot be polled for a minute is cancelled) {
   peer.on["tasks/get"] = [this](const json& request) { peer.fail(request, -32603); };
   start();

@@ -150,6 +150,8 @@ void server_state::on(question_answered& answered) {
   if (quit_without_lease()) return;
   client_questions_.erase(answered.id);
   if (const auto asked = questions_.extract(answered.id)) asked.mapped()(answered.outcome, now());
+  // A task outlasts its connection, also while its question is open.
+  if (calls_.any_waiting_for_connection()) want_connection();
 }
 
 }  // namespace troupe::actors
