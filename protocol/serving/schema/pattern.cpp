@@ -25,6 +25,38 @@ bool has_unicode_class(std::string_view source) {
   return false;
 }
 
+/// Throws for what the library would get wrong there: within a look-ahead, it takes the text to
+/// begin where the look-ahead does.
+bool has_look_ahead(std::string_view source) {
+  bool found = false;
+  bool in_brackets = false;
+  bool at_start = true;
+  std::size_t depth = 0;  // Of groups, from the outermost look-ahead inwards.
+  for (std::size_t at = 0; at < source.size(); at += source[at] == '\\' ? 2 : 1) {
+    const auto rest = source.substr(at);
+    if (in_brackets || rest.front() == '[') {
+      in_brackets = rest.front() != ']';
+      at_start = at_start && depth > 0;
+    } else if (rest.starts_with("(?=") || rest.starts_with("(?!")) {
+      found = true;
+      at_start = at_start && depth == 0;
+      ++depth;
+    } else if (depth == 0) {
+      at_start = at_start && rest.front() == '^';
+    } else if (rest.starts_with("\\b") || rest.starts_with("\\B") ||
+               (rest.front() == '^' && !at_start)) {
+      throw std::invalid_argument(
+          "pattern " + std::string{source} +
+          ": a look-ahead cannot have \\b or \\B, nor ^ unless it begins the pattern");
+    } else if (rest.front() == '(') {
+      ++depth;
+    } else if (rest.front() == ')') {
+      --depth;
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 schema_pattern::schema_pattern(std::string source) : source_(std::move(source)) {
@@ -37,7 +69,9 @@ schema_pattern::schema_pattern(std::string source) : source_(std::move(source)) 
   try {
     // Alone first, since brackets around it could make a wrong pattern right.
     regex_.assign(characters_of(source_), flags);
+    if (has_look_ahead(source_)) return;
     // A search starts over at every character, which is quadratic.
+    search_flags_ = std::regex_constants::match_continuous;
     regex_.assign(L"[\\s\\S]*(?:" + characters_of(source_) + L")", flags);
   } catch (const std::regex_error& wrong) {
     throw std::invalid_argument("pattern " + source_ + ": " + wrong.what());
@@ -45,7 +79,7 @@ schema_pattern::schema_pattern(std::string source) : source_(std::move(source)) 
 }
 
 bool schema_pattern::is_found_in(std::string_view text) const {
-  return std::regex_search(characters_of(text), regex_, std::regex_constants::match_continuous);
+  return std::regex_search(characters_of(text), regex_, search_flags_);
 }
 
 }  // namespace troupe::protocol

@@ -18,6 +18,7 @@ class schema_pattern {
  private:
   std::string source_;
   std::wregex regex_;
+  std::regex_constants::match_flag_type search_flags_ = std::regex_constants::match_default;
 };
 
 }  // namespace troupe::protocol
