@@ -7,21 +7,12 @@
 #include "actors/runtime/messages.hpp"
 #include "actors/runtime/services.hpp"
 #include "actors/runtime/support/actor.hpp"
+#include "actors/runtime/support/guarded.hpp"
 #include "config/secrets/redact.hpp"
 #include "transports/oauth/account.hpp"
 #include "transports/oauth/login.hpp"
 
 namespace troupe::actors {
-
-/// Runs a step on a pool. Whatever it throws becomes its error, so that nobody is left waiting.
-template <class Step>
-auto guarded(errc code, const char* doing, Step step) -> decltype(step()) {
-  try {
-    return step();
-  } catch (const std::exception& failure) {
-    return error{code, std::string{doing} + " failed: " + failure.what()};
-  }
-}
 
 /// The credentials actor, in three parts: `credentials.cpp` fills in entries and runs their
 /// commands, `tokens.cpp` adds OAuth tokens and judges refusals, and `logins.cpp` logs in and out.

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "api/serving/running/instance.hpp"
+#include "protocol/text/text.hpp"
 
 namespace troupe::api {
 namespace {
@@ -28,7 +28,7 @@ void call_host(const task& callback) noexcept {
   try {
     callback();
   } catch (...) {
-    if (current_report != nullptr) (*current_report)(serving::current_exception_message());
+    if (current_report != nullptr) (*current_report)(protocol::current_exception_message());
   }
   in_callback = outer;
 }

@@ -13,7 +13,7 @@ std::shared_ptr<runtime> runtime::start(caf::actor_system& system, actors::servi
                                         host_options options) {
   outside.lookup_variable = std::move(options.lookup_variable);
   outside.load = std::move(options.load);
-  outside.on_filtered_key = std::move(options.on_filtered_key);
+  auto on_filtered_key = std::move(options.on_filtered_key);
   if (outside.cluster) outside.cluster->equip(outside);
   auto made =
       std::make_shared<runtime>(system, std::move(options), outside.budget->total(), nullptr);
@@ -24,8 +24,19 @@ std::shared_ptr<runtime> runtime::start(caf::actor_system& system, actors::servi
           actors::publish{{log_record{log_level::warning, {}, protocol::escape_line(problem)}}});
   };
   if (!store_path.empty()) outside.store = std::make_shared<transports::store>(store_path, warn);
-  made->runner_->on_exception(
-      [warn](const std::string& message) { warn("a callback threw an exception: " + message); });
+  const auto report = [warn](const std::string& message) {
+    warn("a callback threw an exception: " + message);
+  };
+  made->runner_->on_exception(report);
+  if (on_filtered_key)
+    outside.on_filtered_key = [hook = std::move(on_filtered_key), report](const std::string& filter,
+                                                                          const std::string& key) {
+      try {
+        hook(filter, key);
+      } catch (...) {
+        report(protocol::current_exception_message());
+      }
+    };
   made->open(std::move(outside), std::move(configuration), std::nullopt);
   return made;
 }

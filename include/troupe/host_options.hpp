@@ -35,7 +35,7 @@ struct host_options {
   /// Reloads when a file that the configuration came from changes.
   bool watch_config = true;
 
-  /// How the host introduces itself to servers. Default: Troupe and its version.
+  /// How the host introduces itself to servers. Without a name, as Troupe and its version.
   std::string client_name;
   std::string client_version;
 
@@ -61,7 +61,8 @@ struct host_options {
   /// answer.
   std::function<void(const auth_challenge&, responder<void>)> on_auth_challenge;
 
-  /// These three run on a thread of the runtime, also with an `executor`.
+  /// These three run on a thread of the runtime, also with an `executor`. An exception from the
+  /// first two fails the launch or the reload with `config`; one from the third is logged.
   /// Is asked for a variable before the configuration's environment.
   std::function<std::optional<std::string>(std::string_view name)> lookup_variable;
   /// What a reload calls. Default: `load_config` with the configuration's `origin`.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <exception>
 #include <numeric>
 
 #include "protocol/text/utf8.hpp"
@@ -127,6 +128,16 @@ std::string describe_bytes(std::size_t bytes) {
     unit = larger;
   }
   return std::to_string(bytes) + unit;
+}
+
+std::string current_exception_message() {
+  try {
+    throw;
+  } catch (const std::exception& thrown) {
+    return thrown.what();
+  } catch (...) {
+    return "an exception of unknown type";
+  }
 }
 
 }  // namespace troupe::protocol

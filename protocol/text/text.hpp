@@ -30,4 +30,7 @@ std::string suggestion(std::string_view name, const std::vector<std::string>& ca
 std::string describe(std::chrono::milliseconds duration);
 std::string describe_bytes(std::size_t bytes);
 
+/// The message of the exception that is being handled, whatever its type.
+std::string current_exception_message();
+
 }  // namespace troupe::protocol

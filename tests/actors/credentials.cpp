@@ -179,6 +179,20 @@ CAF_TEST(the exa filter hands the host its key) {
   CAF_CHECK(server("exa").launches.empty());
 }
 
+CAF_TEST(a hook that throws anything is reported and leaves nobody waiting) {
+  add_with("peer", "${FROM_HOST}");
+  add("exa");
+  entry("exa").env = {{"EXA_API_KEY", secret}};
+  setup.settings.filters = {"exa"};
+  options.lookup_variable = [](std::string_view) -> std::optional<std::string> { throw 1; };
+  options.load = []() -> result<config> { throw 2; };
+  options.on_filtered_key = [](const std::string&, const std::string&) { throw 3; };
+  start();
+  CHECK_CONTAINS(log, "a callback threw an exception: an exception of unknown type");
+  CHECK_CONTAINS(get(call("peer", "echo")).error().message, "looking up a variable failed");
+  CHECK_CONTAINS(get(host->reload()).error().message, "loading the configuration failed");
+}
+
 CAF_TEST(a store that fails later stops no trusted server) {
   const temp_dir home;
   options.store = home.path() / "store.db";

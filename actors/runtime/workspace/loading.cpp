@@ -1,5 +1,6 @@
 // How configurations reach the workspace: discovery off the actor's thread, trust, and reloads.
 
+#include "actors/runtime/support/guarded.hpp"
 #include "actors/runtime/workspace/state.hpp"
 #include "config/defaults.hpp"
 #include "config/hosts/import.hpp"
@@ -9,14 +10,12 @@
 namespace troupe::actors {
 namespace {
 
-result<config> guarded(const std::function<result<config>()>& load) {
-  try {
+result<config> load_completed(const std::function<result<config>()>& load) {
+  return guarded(errc::config, "loading the configuration", [&] {
     auto loaded = load();
     if (loaded) configuration::complete(*loaded);
     return loaded;
-  } catch (const std::exception& failure) {
-    return error{errc::config, std::string{"loading the configuration failed: "} + failure.what()};
-  }
+  });
 }
 
 discovered with_trust(config loaded, transports::store* store,
@@ -111,7 +110,7 @@ void workspace_state::discover(std::function<result<config>()> load,
   setup_.outside->offload([me = self(), store = setup_.outside->store, load = std::move(load),
                            to_trust = std::move(to_trust), trusted = stored_trust_,
                            env_files = env_files_found_] {
-    auto loaded = guarded(load);
+    auto loaded = load_completed(load);
     auto found =
         loaded ? with_trust(std::move(*loaded), store.get(), to_trust) : discovered{loaded.error()};
     if (found.configuration)

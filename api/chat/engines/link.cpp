@@ -163,11 +163,9 @@ class lane_link final : public actors::engine_link {
         work(*bench);
       } catch (const bad_result& failure) {
         bench->report(failure.error());
-      } catch (const std::exception& thrown) {
-        bench->report(error{errc::server_error,
-                            "the engine has failed: " + protocol::escape_line(thrown.what())});
       } catch (...) {
-        bench->report(error{errc::server_error, "the engine has failed"});
+        const auto cause = protocol::escape_line(protocol::current_exception_message());
+        bench->report(error{errc::server_error, "the engine has failed: " + cause});
       }
     });
   }

@@ -74,8 +74,8 @@ void chat_workshop::offload(reply done, std::function<chat_outcome()> work) {
   runner_->post([done = std::move(done), work = std::move(work)] {
     try {
       done(work());
-    } catch (const std::exception& thrown) {
-      done(error{errc::server_error, protocol::escape_line(thrown.what())});
+    } catch (...) {
+      done(error{errc::server_error, protocol::escape_line(protocol::current_exception_message())});
     }
   });
 }

@@ -33,7 +33,7 @@ void instance::set_up(const std::vector<local_server::impl::setup>& setups) {
     auto own = server_;
     for (const auto& setup : setups) setup(own);
   } catch (...) {
-    step([&] { shut("could not be started: " + current_exception_message()); });
+    step([&] { shut("could not be started: " + protocol::current_exception_message()); });
     return flush();
   }
   local_server::impl::of(server_).watch(weak_from_this());

@@ -131,7 +131,4 @@ class instance : public change_listener, public std::enable_shared_from_this<ins
   bool flush_posted_ = false;
 };
 
-/// The message of the exception that is being handled.
-std::string current_exception_message();
-
 }  // namespace troupe::serving

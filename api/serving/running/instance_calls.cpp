@@ -3,6 +3,7 @@
 
 #include "api/serving/running/instance.hpp"
 #include "protocol/serving/results.hpp"
+#include "protocol/text/text.hpp"
 
 namespace troupe::serving {
 
@@ -80,7 +81,7 @@ void instance::guard(const call_ticket& call, const std::function<void()>& code)
     refuse(call, {protocol::rpc_code::missing_capability, unchecked.what(),
                   std::string{rpc["data"].text()}});
   } catch (...) {
-    fail(call, current_exception_message());
+    fail(call, protocol::current_exception_message());
   }
 }
 
@@ -97,16 +98,6 @@ void instance::list_changed(protocol::served_list list) {
 
 void instance::resource_updated(const std::string& uri) {
   publish([&] { session_.resource_updated(uri); });
-}
-
-std::string current_exception_message() {
-  try {
-    throw;
-  } catch (const std::exception& thrown) {
-    return thrown.what();
-  } catch (...) {
-    return "an exception of unknown type";
-  }
 }
 
 }  // namespace troupe::serving
