@@ -1,8 +1,7 @@
 # `cpack` in the build folder makes one Debian package of all that is installed.
 
 set(CPACK_GENERATOR DEB)
-set(CPACK_PACKAGE_CONTACT
-    "The Troupe authors <maintainers@users.noreply.troupe.example>")
+set(CPACK_PACKAGE_CONTACT "The Troupe authors" CACHE STRING "The package's maintainer")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

@@ -10,6 +10,7 @@ install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/troupe" TYPE INCLUDE)
 install(FILES "${PROJECT_SOURCE_DIR}/docs/mcp.schema.json"
         DESTINATION "${CMAKE_INSTALL_DATADIR}/troupe")
 
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" TYPE DOC FILES_MATCHING PATTERN "*.md")
 # Under the name that Debian looks for.
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" RENAME copyright TYPE DOC)
 
