@@ -1,5 +1,8 @@
 #pragma once
 
+// For applications on CAF 0.17. Its types are in these declarations, so they are kept for as long
+// as Troupe is built on that version.
+
 #include <concepts>
 #include <cstdint>
 #include <string>

@@ -28,7 +28,8 @@ class local_server;
 struct ready_options {
   /// Waits for this server alone.
   std::string server;
-  /// Default: the longest start-up timeout of the servers waited for. Zero means no limit.
+  /// Default: the longest start-up timeout of the servers waited for; without `wait_for_retries`,
+  /// twice that plus the probe timeout. Zero means no limit.
   std::optional<milliseconds> timeout;
   /// If false, a server is no longer waited for once its own start-up timeout has passed.
   bool wait_for_retries = true;
@@ -93,7 +94,8 @@ class host {
   pending<server_details> describe(std::string server) const;
 
   /// What the server last wrote to stderr, up to 64 KiB, earlier runs included. Secrets are
-  /// masked; control characters are not escaped.
+  /// masked; control characters are not escaped. Fails for a server that is disabled, removed,
+  /// untrusted or invalid.
   pending<std::string> logs(std::string server) const;
 
   /// Fills in the server's entry as a launch would, running its `!command`s.
@@ -170,7 +172,8 @@ class host {
   pending<void> set_resource_notifications(bool enabled);
 
   /// Reports the status of each server that is not idle, then each change, in order. Callbacks run
-  /// on the runtime's threads, one at a time for each subscription.
+  /// on the runtime's threads, one at a time for each subscription. Here and below, a listener
+  /// that falls more than 16 MiB behind loses its oldest events.
   subscription on_status(std::function<void(const server_info&)> callback) const;
 
   /// Reports that `revision` grew. Changes during the callback cause one more call.
@@ -191,8 +194,8 @@ class host {
   subscription on_prompts(
       std::function<void(const std::string& server, const std::vector<prompt>&)> callback) const;
 
-  /// Cancels every pending operation and stops the servers. Ends when their processes are gone.
-  /// May be repeated.
+  /// Cancels the pending operations of the host and its scopes, and stops the servers. Ends when
+  /// their processes are gone. May be repeated. Chats and gateways go on until they are destroyed.
   pending<void> shutdown();
 
   class impl;

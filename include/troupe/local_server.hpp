@@ -117,7 +117,8 @@ class request {
   pending<json_text> sample(const json& params) const;
   pending<json_text> roots() const;
 
-  /// The same for several questions, which a modern client gets in one round.
+  /// The same for several questions, which a modern client gets in one round. Throws
+  /// `std::invalid_argument` for a method other than those three.
   std::vector<pending<json_text>> ask(const std::vector<input_request>& questions) const;
 
   /// Whether the client gave up on this request, or left.

@@ -35,7 +35,8 @@ error would_deadlock();
 
 /// The outcome of an operation that is under way: wait for it, continue it with a callback,
 /// `co_await` it or cancel it. Copies share the operation, which goes on if all are dropped.
-/// Every operation ends exactly once, at the latest when its host shuts down.
+/// Every operation ends exactly once, at the latest when its host shuts down or, for one of a chat
+/// or a gateway, when its `chats` or `gateway` is destroyed.
 template <class T>
 class pending {
  public:
@@ -71,7 +72,9 @@ class pending {
         [operation = operation_, callback = std::move(callback)] { callback(operation->outcome); });
   }
 
-  /// Ends the operation with `cancelled`, unless it ends otherwise first.
+  /// Ends the operation with `cancelled`, unless it ends otherwise first. A call, a login and
+  /// `gateway::serve` are stopped. Of other operations only the wait ends, unless their contract
+  /// says more, and a shutdown cannot be cancelled.
   void cancel() const { operation_->cancel(); }
 
   /// A coroutine resumes where `then` would call back.

@@ -56,8 +56,9 @@ struct limits {
 
 /// How a `gateway` treats its clients. A timeout or rate of zero means no limit.
 struct gateway_settings {
-  /// Over HTTP. At either limit, the one that has been idle longest makes room.
+  /// Over HTTP. At the limit, the idlest session of the token that holds the most makes room.
   std::size_t max_sessions = 4'096;
+  /// At the limit, the connection that has been idle longest makes room.
   std::size_t max_connections = 4'096;
   /// Over HTTP, for each token: tool calls, resource reads, prompts and completions.
   std::size_t calls_per_second = 0;

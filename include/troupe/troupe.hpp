@@ -6,8 +6,8 @@
 //   Structs gain fields, at the end, and enums gain values: do not take them apart with structured
 //   bindings, and give a `switch` a default. `detail` and the `impl` classes are not API.
 // - An expected failure is an `error` in a `result`. Only where a contract says so is one thrown.
-// - An operation on a server that does not exist fails with `unknown_server`, and any operation
-//   after its host's shutdown with `cancelled`.
+// - An operation on a server that does not exist fails with `unknown_server`, and one of a host or
+//   a scope after that host's shutdown with `cancelled`.
 // - A callback may call anything, but cannot wait; see `pending::get`. What it throws goes to its
 //   host's log, if it has a host.
 // - An object that was moved from may only be assigned to or destroyed.
