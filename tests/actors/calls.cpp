@@ -60,7 +60,6 @@ CAF_TEST(wrong names and arguments are refused with a suggestion) {
 }
 
 CAF_TEST(arguments from a failed parse are refused and not sent as none) {
-  auto& peer = add("peer");
   start();
   const auto broken = json::parse("{\"path\":", nullptr, false);
   for (const auto& arguments : {broken, json{{"paths", json::array({broken})}}}) {
