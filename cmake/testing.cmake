@@ -23,14 +23,16 @@ function(troupe_add_tests name)
             -s "^${suite}$")
     if(suite IN_LIST arg_WITH_ENGINES)
       add_test(NAME ${name}.${suite}
-               COMMAND "${PROJECT_SOURCE_DIR}/tests/engines/loopback_only.sh" ${run} -r 300)
-      set_tests_properties(${name}.${suite} PROPERTIES LABELS engines COST 100)
+               COMMAND "${PROJECT_SOURCE_DIR}/tests/engines/loopback_only.sh" ${run})
+      set_tests_properties(${name}.${suite} PROPERTIES
+        LABELS engines COST 100 ENVIRONMENT TROUPE_TEST_SECONDS=300)
     else()
-      add_test(NAME ${name}.${suite} COMMAND ${run} -r 120)
+      add_test(NAME ${name}.${suite} COMMAND ${run})
     endif()
     # CAF reports success for a suite that ran nothing.
     set_tests_properties(${name}.${suite} PROPERTIES
-      FAIL_REGULAR_EXPRESSION "checks: +0[^0-9]" TIMEOUT 600 ENVIRONMENT "RC_PARAMS=seed=20260728")
+      FAIL_REGULAR_EXPRESSION "checks: +0[^0-9]" TIMEOUT 600)
+    set_property(TEST ${name}.${suite} APPEND PROPERTY ENVIRONMENT "RC_PARAMS=seed=20260728")
   endforeach()
 endfunction()
 

@@ -13,7 +13,7 @@ troupe_add_tests(actors
 foreach(suite IN ITEMS calls lifetimes reconnects remote_reconnects scopes tasks tool_lists)
   add_test(NAME actors.${suite}.on_a_node
            COMMAND "${PROJECT_SOURCE_DIR}/tests/support/run_suite.sh" $<TARGET_FILE:test-actors>
-                   -r 120 -s "^${suite}$")
+                   -s "^${suite}$")
   set_tests_properties(actors.${suite}.on_a_node PROPERTIES
     FAIL_REGULAR_EXPRESSION "checks: +0[^0-9]" TIMEOUT 600 ENVIRONMENT TROUPE_TEST_FAR_NODE=1)
 endforeach()

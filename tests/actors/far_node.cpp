@@ -1,10 +1,8 @@
 #include "tests/actors/far_node.hpp"
 
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include <csignal>
 #include <cstdlib>
 #include <iostream>
 
@@ -15,6 +13,7 @@
 #include "actors/cluster/member.hpp"
 #include "tests/actors/stage.hpp"
 #include "tests/actors/watched_network.hpp"
+#include "tests/support/fork.hpp"
 #include "tests/support/process_watch.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "transports/cluster/network.hpp"
@@ -225,8 +224,7 @@ far_node::far_node(stage& near, opener open) : impl_(new impl{near, std::move(op
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
   impl_->socket = transports::unique_fd{ends[0]};
   const transports::unique_fd other_end{ends[1]};
-  if ((impl_->child = fork()) == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if ((impl_->child = fork_alone()) == 0) {
     impl_->socket = {};
     unsetenv("TROUPE_TEST_FAR_NODE");
     [&]() noexcept { far_side{ends[1]}.run(near, dir / "far"); }();

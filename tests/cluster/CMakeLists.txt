@@ -9,7 +9,8 @@ foreach(case IN ITEMS partition throttled)
   add_test(NAME cluster.networks.${case}
            COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/own_network.sh"
                    "${PROJECT_SOURCE_DIR}/tests/support/run_suite.sh" $<TARGET_FILE:test-cluster>
-                   -r 240 -s "^networks$" -t ".*${case}.*")
+                   -s "^networks$" -t ".*${case}.*")
   set_tests_properties(cluster.networks.${case} PROPERTIES
-    FAIL_REGULAR_EXPRESSION "checks: +0[^0-9]" SKIP_RETURN_CODE 77 TIMEOUT 600)
+    FAIL_REGULAR_EXPRESSION "checks: +0[^0-9]" SKIP_RETURN_CODE 77 TIMEOUT 600
+    ENVIRONMENT TROUPE_TEST_SECONDS=240)
 endforeach()

@@ -1,4 +1,5 @@
-add_library(troupe_test_tools STATIC network.cpp process.cpp process_watch.cpp temp_dir.cpp)
+add_library(troupe_test_tools STATIC
+  fork.cpp network.cpp process.cpp process_watch.cpp temp_dir.cpp watchdog.cpp)
 troupe_expose_folder(troupe_test_tools PUBLIC)
 target_compile_options(troupe_test_tools PRIVATE -O0)
 target_compile_definitions(troupe_test_tools PUBLIC
@@ -8,3 +9,5 @@ add_library(troupe_test_support STATIC main.cpp)
 target_compile_options(troupe_test_support PRIVATE -O0)
 target_link_libraries(troupe_test_support
   PUBLIC troupe_test_tools troupe_headers CAF::core Threads::Threads)
+
+troupe_add_tests(support SOURCES harness.cpp)

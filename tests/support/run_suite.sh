@@ -2,4 +2,4 @@
 # Runs a test program. CAF names a failed check only when it also prints those that pass.
 
 set -o pipefail
-"$@" --no-colors --console-verbosity=4 2>&1 | grep -av '^\*\* '
+"$@" --no-colors --console-verbosity=4 2>&1 | grep --line-buffered -av '^\*\* '

@@ -5,6 +5,8 @@
 
 #include <caf/test/unit_test.hpp>
 
+#include "tests/support/watchdog.hpp"
+
 namespace troupe::test {
 
 inline std::string suite_of(std::string_view file) {
@@ -21,16 +23,20 @@ T kept(T value) {
   return value;
 }
 
-/// An exception fails its own test instead of ending the program.
+/// Runs a test under a watchdog. An exception fails that test instead of ending the program.
 template <class Test>
-void run_guarded(Test& test) {
-  try {
-    test.body();
-  } catch (const std::exception& thrown) {
-    using caf::term;
-    CAF_ERROR("exception: " << thrown.what());
+struct guarded {
+  void run_test_impl() {
+    const watchdog timer;
+    Test test;
+    try {
+      test.body();
+    } catch (const std::exception& thrown) {
+      using caf::term;
+      CAF_ERROR("exception: " << thrown.what());
+    }
   }
-}
+};
 
 }  // namespace troupe::test
 
@@ -42,11 +48,10 @@ void run_guarded(Test& test) {
 #define TROUPE_NUMBERED_TEST(name, type)                                                  \
   namespace {                                                                             \
   struct type : caf_test_case_auto_fixture {                                              \
-    void run_test_impl() { ::troupe::test::run_guarded(*this); }                          \
     void body();                                                                          \
   };                                                                                      \
-  const ::caf::test::detail::adder<::caf::test::test_impl<type>> CAF_PASTE(type, _adder){ \
-      ::troupe::test::suite_of(__FILE__).c_str(), name, false};                           \
+  const ::caf::test::detail::adder<::caf::test::test_impl<::troupe::test::guarded<type>>> \
+      CAF_PASTE(type, _adder){::troupe::test::suite_of(__FILE__).c_str(), name, false};   \
   }                                                                                       \
   void type::body()
 // NOLINTEND(bugprone-macro-parentheses)

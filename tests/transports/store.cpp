@@ -7,6 +7,7 @@
 #include <array>
 #include <csignal>
 
+#include "tests/support/fork.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "tests/support/test.hpp"
 #include "transports/store/schema.hpp"
@@ -29,7 +30,7 @@ struct store_fixture {
   /// Runs `work` in a child process, whose exit status says whether it held.
   template <class Work>
   static pid_t in_child(Work work) {
-    const auto pid = fork();
+    const auto pid = test::fork_alone();
     if (pid == 0) _exit(work() ? 0 : 1);
     return pid;
   }
