@@ -1,3 +1,4 @@
+add_subdirectory(caf)
 add_subdirectory(runtime)
 add_subdirectory(auth)
 add_subdirectory(chat)

@@ -18,7 +18,7 @@ add_executable(bench-upstream soak/upstream.cpp)
 target_link_libraries(bench-upstream PRIVATE bench_common)
 
 add_executable(bench-blocked-listener EXCLUDE_FROM_ALL soak/blocked_listener.cpp)
-target_link_libraries(bench-blocked-listener PRIVATE troupe_api troupe_config troupe_gateway)
+target_link_libraries(bench-blocked-listener PRIVATE troupe_host troupe_config troupe_gateway)
 
 # add_smoke_test(NAME TARGET [OPTION...])
 function(add_smoke_test name target)

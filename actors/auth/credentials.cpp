@@ -16,7 +16,7 @@ namespace {
 
 /// Runs a step of resolution, which may call the host's own look-up.
 template <class Step>
-auto in_context(const services& outside, const server_spec& spec, Step step) {
+auto in_context(const io_services& outside, const server_spec& spec, Step step) {
   return guarded(errc::config, "looking up a variable", [&] {
     configuration::resolve_context context{spec.project_dir, *spec.environment,
                                            outside.lookup_variable, spec.policy};
@@ -63,11 +63,11 @@ bool hangs_on_login(const entry_filled& filled) {
 
 }  // namespace
 
-credentials_actor spawn_credentials(caf::actor_system& system, shared<services> outside) {
+credentials_actor spawn_credentials(caf::actor_system& system, shared<io_services> outside) {
   return spawn_actor<credentials_state>(system, std::move(outside));
 }
 
-credentials_state::credentials_state(pointer actor, shared<services> outside)
+credentials_state::credentials_state(pointer actor, shared<io_services> outside)
     : actor_state(actor),
       outside_(std::move(outside)),
       vault_(std::make_shared<oauth::vault>(outside_->store)) {}

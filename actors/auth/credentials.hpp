@@ -1,10 +1,10 @@
 #pragma once
 
 #include "actors/runtime/interfaces.hpp"
-#include "actors/runtime/services.hpp"
+#include "actors/runtime/io_services.hpp"
 
 namespace troupe::actors {
 
-credentials_actor spawn_credentials(caf::actor_system& system, shared<services> outside);
+credentials_actor spawn_credentials(caf::actor_system& system, shared<io_services> outside);
 
 }  // namespace troupe::actors

@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "actors/runtime/messages.hpp"
-#include "actors/runtime/services.hpp"
-#include "actors/runtime/support/actor.hpp"
-#include "actors/runtime/support/guarded.hpp"
+#include "actors/runtime/io_services.hpp"
+#include "actors/caf/actor.hpp"
+#include "actors/caf/guarded.hpp"
 #include "config/secrets/redact.hpp"
 #include "transports/oauth/account.hpp"
 #include "transports/oauth/login.hpp"
@@ -18,7 +18,7 @@ namespace troupe::actors {
 /// commands, `tokens.cpp` adds OAuth tokens and judges refusals, and `logins.cpp` logs in and out.
 class credentials_state final : public actor_state<credentials_actor> {
  public:
-  credentials_state(pointer actor, shared<services> outside);
+  credentials_state(pointer actor, shared<io_services> outside);
   ~credentials_state();
   credentials_state(const credentials_state&) = delete;
   credentials_state& operator=(const credentials_state&) = delete;
@@ -63,7 +63,7 @@ class credentials_state final : public actor_state<credentials_actor> {
     std::uint64_t number = 0;
     milliseconds timeout{0};
     time_point deadline;
-    services::activity process;
+    io_services::activity process;
     std::vector<std::shared_ptr<resolution>> waiting;
   };
 
@@ -121,7 +121,7 @@ class credentials_state final : public actor_state<credentials_actor> {
   void watch(const entry_filled& filled, const std::string& login);
   void tell_watchers(const credential_key& key, const std::string& login);
 
-  shared<services> outside_;
+  shared<io_services> outside_;
   std::uint64_t last_run_ = 0;
   std::map<std::string, std::string> outputs_;
   std::map<std::string, command_run> runs_;
@@ -133,7 +133,7 @@ class credentials_state final : public actor_state<credentials_actor> {
 
   std::map<std::uint64_t, login_run> logins_;
   std::map<caf::actor_addr, watcher> watchers_;
-  services::activity notices_;
+  io_services::activity notices_;
   /// Counts this actor's own logins and logouts, which make a reading of the store stale.
   std::uint64_t login_changes_ = 0;
 };

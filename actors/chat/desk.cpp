@@ -2,7 +2,7 @@
 #include <set>
 
 #include "actors/chat/interfaces.hpp"
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 
 namespace troupe::actors {
 namespace {

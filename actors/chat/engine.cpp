@@ -1,5 +1,5 @@
 #include "actors/chat/interfaces.hpp"
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 #include "protocol/lifecycle/breaker.hpp"
 #include "protocol/text/text.hpp"
 

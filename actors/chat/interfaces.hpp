@@ -10,7 +10,7 @@
 #include <caf/allowed_unsafe_message_type.hpp>
 
 #include "actors/chat/services.hpp"
-#include "actors/runtime/support/caf.hpp"
+#include "actors/caf/caf.hpp"
 
 namespace troupe::actors {
 

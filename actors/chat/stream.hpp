@@ -6,7 +6,7 @@
 #include <set>
 
 #include "actors/chat/interfaces.hpp"
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 #include "protocol/chat/turn_ledger.hpp"
 
 namespace troupe::actors {

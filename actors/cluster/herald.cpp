@@ -2,7 +2,7 @@
 #include <random>
 
 #include "actors/cluster/spawn.hpp"
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 
 namespace troupe::actors {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <future>
 
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/tools/names.hpp"
 
@@ -54,7 +54,7 @@ void cluster_member::prepare(caf::actor_system_config& system_config) const {
   add_cluster_message_types(system_config);
 }
 
-void cluster_member::equip(services& outside) {
+void cluster_member::equip(io_services& outside) {
   io_ = outside.reactor;
   if (!setup_.run)
     setup_.run = [io = io_](std::function<void()> task) { io->post(std::move(task)); };
@@ -68,7 +68,7 @@ void cluster_member::equip(services& outside) {
     const auto& line = command.args.back();
     if (is_allowed(patterns, line, line)) return inner(command, max_bytes, std::move(done));
     done(error{errc::denied, not_allowed});
-    return services::activity{};
+    return io_services::activity{};
   };
 }
 

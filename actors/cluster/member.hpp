@@ -35,7 +35,7 @@ class cluster_member final : public membership {
   bridges& links() const { return *links_; }
 
   void prepare(caf::actor_system_config& system_config) const override;
-  void equip(services& outside) override;
+  void equip(io_services& outside) override;
   workspace_actor open(caf::actor_system& system, workspace_setup setup, events_actor events,
                        const std::function<void(caf::strong_actor_ptr)>& count) override;
   void close() override;

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "actors/cluster/spawn.hpp"
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::actors {

@@ -30,7 +30,7 @@ struct dispatcher_setup {
 dispatcher_actor spawn_dispatcher(caf::actor_system& system, dispatcher_setup setup);
 
 struct agent_setup {
-  shared<services> outside;
+  shared<io_services> outside;
   supervisor_actor supervisor;
   credentials_actor credentials;
   std::string project_dir;

@@ -3,6 +3,7 @@ troupe_add_layer(troupe_runtime CAF
     catalog.cpp
     events.cpp
     scheduler.cpp
+    serialize.cpp
     scope/access.cpp
     scope/calls.cpp
     scope/routing.cpp
@@ -22,9 +23,6 @@ troupe_add_layer(troupe_runtime CAF
     supervisor/roots.cpp
     supervisor/sharing.cpp
     supervisor/trials.cpp
-    support/crowd_monitor.cpp
-    support/proxy_directory.cpp
-    support/serialize.cpp
     values.cpp
     workspace/access.cpp
     workspace/credentials.cpp
@@ -36,5 +34,5 @@ troupe_add_layer(troupe_runtime CAF
     workspace/roster.cpp
     workspace/servers.cpp
     workspace/tenancy.cpp
-  PUBLIC troupe_config troupe_transports
+  PUBLIC troupe_actor_support troupe_config troupe_transports
   PRIVATE Boost::headers)

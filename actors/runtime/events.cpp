@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "actors/runtime/spawn.hpp"
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 
 namespace troupe::actors {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "actors/runtime/support/caf.hpp"
+#include "actors/caf/caf.hpp"
 #include "actors/runtime/values.hpp"
 #include "protocol/launch.hpp"
 #include "protocol/lifecycle/reconnect_plan.hpp"

@@ -1,5 +1,5 @@
 #include "actors/runtime/spawn.hpp"
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 
 namespace troupe::actors {
 namespace {

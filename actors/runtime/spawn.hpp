@@ -5,15 +5,15 @@
 #include <cstdint>
 
 #include "actors/runtime/messages.hpp"
-#include "actors/runtime/services.hpp"
+#include "actors/runtime/io_services.hpp"
 
 namespace troupe::actors {
 
-supervisor_actor spawn_supervisor(caf::actor_system& system, shared<services> outside,
+supervisor_actor spawn_supervisor(caf::actor_system& system, shared<io_services> outside,
                                   credentials_actor credentials);
 
 struct server_setup {
-  shared<services> outside;
+  shared<io_services> outside;
   supervisor_actor supervisor;
   credentials_actor credentials;
   shared<server_spec> spec;
@@ -38,7 +38,7 @@ catalog_actor spawn_catalog(caf::actor_system& system, events_actor events,
                             std::uint64_t workspace = 0);
 
 struct workspace_setup {
-  shared<services> outside;
+  shared<io_services> outside;
   supervisor_actor supervisor;
   credentials_actor credentials;
   catalog_actor catalog;
@@ -63,7 +63,7 @@ class membership {
 
   /// Adds its messages to the system that is about to start, and its limits to `outside`.
   virtual void prepare(caf::actor_system_config& system_config) const = 0;
-  virtual void equip(services& outside) = 0;
+  virtual void equip(io_services& outside) = 0;
 
   /// Takes the place of `spawn_workspace`. Each other actor that it starts goes to `count`, and
   /// ends with the workspace.

@@ -75,7 +75,7 @@ troupe_add_layer(troupe_commands
     terminal/event_loop.cpp
     terminal/style.cpp
   PUBLIC troupe_daemon_socket troupe_protocol
-  PRIVATE troupe_api troupe_chats troupe_cluster troupe_config troupe_daemon troupe_gateway
+  PRIVATE troupe_host troupe_chats troupe_cluster troupe_config troupe_daemon troupe_gateway
           troupe_protocol_gateway troupe_transports
           CLI11::CLI11 spdlog::spdlog ${EDIT_LIBRARY})
 

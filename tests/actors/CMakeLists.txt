@@ -1,6 +1,6 @@
 troupe_add_test_helpers(troupe_stage
   SOURCES fake_server.cpp far_node.cpp stage.cpp stepper.cpp
-  LIBRARIES troupe_api troupe_cluster troupe_cluster_protocol troupe_runtime CAF::core)
+  LIBRARIES troupe_host troupe_cluster troupe_cluster_protocol troupe_runtime CAF::core)
 
 troupe_add_tests(actors
   SOURCES alarms.cpp calls.cpp costs.cpp credentials.cpp handshakes.cpp lifecycle.cpp lifetimes.cpp

@@ -2,7 +2,7 @@
 
 #include "actors/runtime/interfaces.hpp"
 #include "actors/runtime/messages.hpp"
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 #include "tests/actors/stage.hpp"
 
 using namespace troupe;

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "actors/runtime/services.hpp"
+#include "actors/runtime/io_services.hpp"
 
 namespace troupe::test {
 

@@ -3,7 +3,7 @@
 #include <caf/default_attachable.hpp>
 #include <caf/system_messages.hpp>
 
-#include "actors/runtime/support/crowd_monitor.hpp"
+#include "actors/caf/crowd_monitor.hpp"
 #include "tests/actors/probe.hpp"
 #include "tests/actors/stage.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <caf/send.hpp>
 
-#include "api/assembly.hpp"
+#include "services/host/assembly.hpp"
 #include "tests/actors/probe.hpp"
 #include "tests/actors/stage_impl.hpp"
 
@@ -105,7 +105,7 @@ void stage::assemble() {
     own_options.store.reset();
   }
 
-  actors::services outside;
+  actors::io_services outside;
   outside.connector = connector;
   outside.cluster = cluster;
   outside.budget = std::make_shared<transports::memory_budget>(setup.settings.limits.memory_bytes);
@@ -120,7 +120,7 @@ void stage::assemble() {
     files_changed = std::move(on_change);
     return result<std::shared_ptr<void>>{};
   };
-  host = api::assemble_host(impl_->system, std::move(outside), setup, own_options);
+  host = services::assemble_host(impl_->system, std::move(outside), setup, own_options);
   impl_->status_events = host->on_status([this](const server_info& info) {
     statuses[info.name].emplace_back(to_string(info.status));
   });

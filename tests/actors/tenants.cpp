@@ -1,4 +1,4 @@
-#include "api/sharing/sharing.hpp"
+#include "services/daemon/sharing.hpp"
 #include "tests/actors/stage.hpp"
 
 using namespace troupe;
@@ -19,12 +19,12 @@ struct daemon_stage : stage {
 
   troupe::host& join(int client, const std::string& roots = "[]") {
     auto& joined = clients
-                       .emplace(client, api::open_guest(host.value(),
+                       .emplace(client, services::open_guest(host.value(),
                                                         {static_cast<std::uint64_t>(client),
                                                          std::to_string(client), as_json(roots)},
                                                         setup, {}))
                        .first->second;
-    attendance[client] = api::attend(joined);
+    attendance[client] = services::attend(joined);
     run();
     return joined;
   }
@@ -112,7 +112,7 @@ CAF_TEST(a suspended server gets one trial every five minutes but only while a c
   advance(1h);
   CAF_CHECK_EQUAL(db.launches.size(), 2U);
   db.missing = false;
-  attendance[1] = api::attend(clients.at(1));
+  attendance[1] = services::attend(clients.at(1));
   run();
   CAF_CHECK_EQUAL(status_for(1), "connected");
 }
@@ -121,11 +121,11 @@ CAF_TEST(a server hears the roots of its client once they are known and no other
   auto& client = join(1, "");
   ask_for_roots();
   CAF_CHECK_EQUAL(last_answer(), "null");
-  get(api::set_roots(client, as_json(R"([{"uri":"file:///a"}])"))).value();
+  get(services::set_roots(client, as_json(R"([{"uri":"file:///a"}])"))).value();
   CAF_CHECK_EQUAL(last_answer(), R"({"roots":[{"uri":"file:///a"}]})");
   CAF_CHECK_EQUAL(db.launches.size(), 1U);
 
-  get(api::set_roots(join(2, ""), as_json("[]"))).value();
+  get(services::set_roots(join(2, ""), as_json("[]"))).value();
   get(clients.at(2).connect("db")).value();
   CAF_CHECK_EQUAL(db.connections(), 2);
   ask_for_roots();

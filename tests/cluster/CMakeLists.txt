@@ -2,7 +2,7 @@ troupe_add_tests(cluster
   SOURCES admission.cpp chats.cpp commands.cpp failures.cpp lines.cpp members.cpp moving.cpp
           restarts.cpp rules.cpp
   SUPPORT networks.cpp site.cpp
-  LIBRARIES troupe_chat_puppet troupe_cluster troupe_cluster_protocol troupe_serving
+  LIBRARIES troupe_chat_puppet troupe_cluster troupe_cluster_protocol troupe_server
   NEEDS faulty-server troupe_cli)
 
 foreach(case IN ITEMS partition throttled)

@@ -32,9 +32,9 @@ function(troupe_take_parsers target)
 endfunction()
 
 troupe_take_parsers(troupe_stream_parsers
-  FROM troupe_daemon_socket troupe_http troupe_listener
-  SOURCES transports/daemon/control.cpp transports/http/response_parser.cpp
-          transports/listener/request_reader.cpp)
+  FROM troupe_daemon_socket troupe_http_client troupe_http_server
+  SOURCES transports/daemon/control.cpp transports/http/client/response_parser.cpp
+          transports/http/server/request_reader.cpp)
 troupe_take_parsers(troupe_word_parsers
   FROM troupe_commands troupe_config
   SOURCES apps/troupe/commands/serving/token_file.cpp apps/troupe/syntax/words.cpp)

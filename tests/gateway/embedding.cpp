@@ -9,7 +9,7 @@
 #include <troupe/gateway.hpp>
 #include <troupe/host.hpp>
 
-#include "api/gateway/access.hpp"
+#include "services/gateway/access.hpp"
 #include "tests/gateway/support/served.hpp"
 #include "tests/support/counter.hpp"
 

@@ -2,4 +2,4 @@ troupe_add_tests(remote
   SOURCES connections.cpp faults.cpp forbidden.cpp load.cpp refusals.cpp sessions.cpp tls.cpp
           waking.cpp
   SUPPORT mock_server.cpp
-  LIBRARIES troupe_api troupe_mock_issuer troupe_remote)
+  LIBRARIES troupe_host troupe_mock_issuer troupe_remote)

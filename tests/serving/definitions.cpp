@@ -1,4 +1,4 @@
-#include "api/serving/definition/offer.hpp"
+#include "services/server/definition/offer.hpp"
 #include "tests/support/messages.hpp"
 #include "tests/support/test.hpp"
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include "api/serving/local_connection.hpp"
+#include "services/server/local_connection.hpp"
 #include "tests/support/messages.hpp"
 
 namespace troupe::test {

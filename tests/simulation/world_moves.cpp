@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/gateway/link/runtime_link.hpp"
+#include "services/gateway/link/runtime_link.hpp"
 #include "tests/simulation/world.hpp"
 
 namespace troupe::simulation {

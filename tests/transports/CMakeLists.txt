@@ -13,7 +13,7 @@ troupe_add_tests(transports
     stdio_ends.cpp stdio_traffic.cpp store.cpp task_gate.cpp thread_pool.cpp tls.cpp watched_fd.cpp
     ${network_suite}
   SUPPORT stdio_fixture.cpp
-  LIBRARIES troupe_http ${network_layer} OpenSSL::SSL
+  LIBRARIES troupe_http_client ${network_layer} OpenSSL::SSL
   NEEDS faulty-server stdio-host)
 
 if(TROUPE_SANITIZE_THREADS)

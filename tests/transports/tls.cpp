@@ -1,4 +1,4 @@
-#include "transports/http/tls.hpp"
+#include "transports/http/client/tls.hpp"
 
 #include <openssl/ssl.h>
 

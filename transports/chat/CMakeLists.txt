@@ -4,4 +4,4 @@ troupe_add_layer(troupe_chat_transports
     opencode_driver.cpp opencode_feed.cpp opencode_shell.cpp transcript_removal.cpp transcripts.cpp
     user_variables.cpp
   PUBLIC troupe_chat_protocol troupe_transports
-  PRIVATE troupe_http)
+  PRIVATE troupe_http_client)

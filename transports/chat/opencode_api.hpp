@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "transports/http/client.hpp"
+#include "transports/http/client/client.hpp"
 #include "transports/io/timer.hpp"
 
 namespace troupe::transports {

@@ -1,5 +1,5 @@
 troupe_add_layer(troupe_cluster_transports
   SOURCES certificates.cpp network.cpp
   PUBLIC troupe_transports
-  PRIVATE troupe_listener OpenSSL::Crypto ${CMAKE_DL_LIBS})
+  PRIVATE troupe_http_server OpenSSL::Crypto ${CMAKE_DL_LIBS})
 add_dependencies(troupe_cluster_transports troupe-network)

@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "protocol/text/text.hpp"
-#include "transports/listener/binding.hpp"
+#include "transports/http/server/binding.hpp"
 #include "transports/process/find_keeper.hpp"
 
 namespace troupe::transports {

@@ -5,4 +5,4 @@ troupe_add_layer(troupe_oauth
   SOURCES account.cpp discovery.cpp login.cpp redirect_listener.cpp vault.cpp web/exchange.cpp
           web/fetcher.cpp web/patience.cpp web/wire.cpp
   PUBLIC troupe_oauth_rules troupe_transports
-  PRIVATE troupe_http OpenSSL::SSL PkgConfig::troupe_httplib)
+  PRIVATE troupe_http_client OpenSSL::SSL PkgConfig::troupe_httplib)

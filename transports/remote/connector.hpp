@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "transports/connection.hpp"
-#include "transports/http/names.hpp"
+#include "transports/http/client/names.hpp"
 #include "transports/memory_budget.hpp"
 
 namespace troupe::transports {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "protocol/text/text.hpp"
-#include "transports/http/request_head.hpp"
+#include "transports/http/client/request_head.hpp"
 
 namespace troupe::transports {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "protocol/http/body_framer.hpp"
 #include "protocol/http/refusal.hpp"
-#include "transports/http/client.hpp"
+#include "transports/http/client/client.hpp"
 #include "transports/io/timer.hpp"
 
 namespace troupe::transports {

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "actors/cluster/spawn.hpp"
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 
 namespace troupe::actors {
 

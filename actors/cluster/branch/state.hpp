@@ -6,7 +6,7 @@
 #include <set>
 
 #include "actors/cluster/spawn.hpp"
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 
 namespace troupe::actors {
 

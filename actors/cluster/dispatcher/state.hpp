@@ -4,7 +4,7 @@
 #include <set>
 
 #include "actors/cluster/spawn.hpp"
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 #include "protocol/cluster/placement.hpp"
 
 namespace troupe::actors {

@@ -4,7 +4,7 @@
 #include <caf/binary_serializer.hpp>
 
 #include "actors/runtime/messages.hpp"
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 
 namespace troupe::actors {
 namespace {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "actors/runtime/support/proxy_directory.hpp"
+#include "actors/caf/proxy_directory.hpp"
 #include "protocol/cluster/parcels.hpp"
 #include "transports/cluster/line.hpp"
 

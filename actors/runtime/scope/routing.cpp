@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "actors/runtime/scope/state.hpp"
-#include "actors/runtime/support/crowd_monitor.hpp"
+#include "actors/caf/crowd_monitor.hpp"
 #include "protocol/tools/names.hpp"
 #include "protocol/tools/unknown.hpp"
 

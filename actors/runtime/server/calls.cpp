@@ -1,7 +1,7 @@
 // The server actor's part of a call: from a scope to the connection, and back.
 
 #include "actors/runtime/server/state.hpp"
-#include "actors/runtime/support/crowd_monitor.hpp"
+#include "actors/caf/crowd_monitor.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::actors {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "actors/runtime/server/state.hpp"
-#include "actors/runtime/support/crowd_monitor.hpp"
+#include "actors/caf/crowd_monitor.hpp"
 #include "config/policy/sharing.hpp"
 
 namespace troupe::actors {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "actors/runtime/services.hpp"
+#include "actors/runtime/io_services.hpp"
 #include "actors/runtime/values.hpp"
 #include "protocol/client/handshake.hpp"
 
@@ -17,7 +17,7 @@ namespace troupe::actors {
 /// the end of its stderr. Also knows the secrets that must be kept out of all that.
 class memory {
  public:
-  memory(shared<services> outside, std::string key)
+  memory(shared<io_services> outside, std::string key)
       : outside_(std::move(outside)), key_(std::move(key)) {}
 
   /// Calls `done`, on any thread, with what the store has.
@@ -49,7 +49,7 @@ class memory {
   bool is_stored() const { return outside_->store && !key_.empty(); }
   void in_store(std::function<void(transports::store&, const std::string& key)> task) const;
 
-  shared<services> outside_;
+  shared<io_services> outside_;
   std::string key_;
   protocol::era era_ = protocol::era::unknown;
   std::string log_;

@@ -10,7 +10,7 @@
 #include "actors/runtime/server/list_errands.hpp"
 #include "actors/runtime/server/memory.hpp"
 #include "actors/runtime/spawn.hpp"
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 #include "protocol/lifecycle/liveness.hpp"
 #include "protocol/sharing/write_ledger.hpp"
 

@@ -8,7 +8,7 @@
 
 namespace troupe::actors {
 
-supervisor_actor spawn_supervisor(caf::actor_system& system, shared<services> outside,
+supervisor_actor spawn_supervisor(caf::actor_system& system, shared<io_services> outside,
                                   credentials_actor credentials) {
   return spawn_actor<supervisor_state>(system, std::move(outside), std::move(credentials));
 }

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "actors/runtime/spawn.hpp"
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 #include "protocol/lifecycle/breaker.hpp"
 
 namespace troupe::actors {
@@ -19,7 +19,7 @@ constexpr std::chrono::hours returning_client_time{8};
 /// servers that were given up on.
 class supervisor_state final : public actor_state<supervisor_actor> {
  public:
-  supervisor_state(pointer actor, shared<services> outside, credentials_actor credentials)
+  supervisor_state(pointer actor, shared<io_services> outside, credentials_actor credentials)
       : actor_state(actor), outside_(std::move(outside)), credentials_(std::move(credentials)) {}
   ~supervisor_state();
 
@@ -207,7 +207,7 @@ class supervisor_state final : public actor_state<supervisor_actor> {
   void offer_trial(child& running);
   time_point next_trial(const child& running) const;
 
-  shared<services> outside_;
+  shared<io_services> outside_;
   credentials_actor credentials_;
   /// By id, so oldest first.
   std::map<std::uint64_t, child> children_;

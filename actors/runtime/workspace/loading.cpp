@@ -1,6 +1,6 @@
 // How configurations reach the workspace: discovery off the actor's thread, trust, and reloads.
 
-#include "actors/runtime/support/guarded.hpp"
+#include "actors/caf/guarded.hpp"
 #include "actors/runtime/workspace/probe.hpp"
 #include "actors/runtime/workspace/state.hpp"
 #include "config/defaults.hpp"

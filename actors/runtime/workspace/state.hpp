@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "actors/runtime/spawn.hpp"
-#include "actors/runtime/support/actor.hpp"
+#include "actors/caf/actor.hpp"
 #include "actors/runtime/workspace/roster.hpp"
 #include "config/hosts/reloading.hpp"
 
@@ -180,7 +180,7 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
   /// Stands in for the store if there is none, by project.
   std::map<std::string, configuration::fingerprint_set> granted_trust_;
   std::optional<std::string> filtered_key_;
-  services::activity watcher_;
+  io_services::activity watcher_;
   time_point reload_at_ = never;
   /// When a file that has gone is no longer expected back.
   time_point missing_until_ = never;

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "api/chat/daemon.hpp"
+#include "services/chat/daemon.hpp"
 #include "apps/troupe/daemon/service.hpp"
 #include "transports/daemon/seat.hpp"
 
@@ -16,7 +16,7 @@ void service::open_chat_socket() {
     fcntl(listener->get(), F_SETFL, O_NONBLOCK);
     chat_socket_file_.emplace(folder.path + '/' + transports::control::chat_socket_name);
   }
-  auto served = listener ? api::serve_chat_socket(*chats_, io_, std::move(*listener), budgets_)
+  auto served = listener ? services::serve_chat_socket(*chats_, io_, std::move(*listener), budgets_)
                          : listener.error();
   if (!served)
     return log("chats are not offered over HTTP: " + served.error().message, log_level::warning);
@@ -32,7 +32,7 @@ void service::close_chat_socket() {
 void service::link_chats(client& from) {
   auto sockets = socket_pair();
   if (!sockets) return refuse(from, sockets.error());
-  from.chat_link = api::lend_chats(*owner_, *chats_, std::move(sockets->first));
+  from.chat_link = services::lend_chats(*owner_, *chats_, std::move(sockets->first));
   from.line->write(answer().bytes(), std::move(sockets->second));
 }
 

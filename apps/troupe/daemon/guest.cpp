@@ -8,8 +8,8 @@
 #include <sstream>
 #include <system_error>
 
-#include "api/gateway/access.hpp"
-#include "api/sharing/sharing.hpp"
+#include "services/gateway/access.hpp"
+#include "services/daemon/sharing.hpp"
 #include "apps/troupe/daemon/identity.hpp"
 #include "config/policy/sharing.hpp"
 #include "protocol/json/view.hpp"
@@ -97,14 +97,14 @@ result<std::shared_ptr<guest>> guest::open(const troupe::host& owner, std::uint6
   const auto rules = loaded->settings;
   const auto project = loaded->project_dir;
   const bool has_files = loaded->origin.has_value();
-  api::guest_terms terms{client,
+  services::guest_terms terms{client,
                          hello.has("session") ? hello["session"] : transports::mint_secret(),
                          roots_in(hello), configuration::share_mode_named(hello["share"])};
   host_options options{.logger = own_log};
   if (const auto& origin = loaded->origin)
     options.load = [sources = *origin, server] { return narrowed(load_config(sources), server); };
   auto made = std::make_shared<guest>(
-      api::open_guest(owner, std::move(terms), std::move(*loaded), std::move(options)), project,
+      services::open_guest(owner, std::move(terms), std::move(*loaded), std::move(options)), project,
       has_files);
   made->statuses_ = made->host.on_status([own_log, server](const server_info& info) {
     if (info.error && (server.empty() || info.name == server))

@@ -9,7 +9,7 @@
 
 #include "apps/troupe/daemon/log.hpp"
 #include "transports/daemon/record.hpp"
-#include "transports/listener/unsent_budget.hpp"
+#include "transports/http/server/unsent_budget.hpp"
 #include "transports/unique_fd.hpp"
 
 namespace troupe::daemon {

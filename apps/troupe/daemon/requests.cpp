@@ -20,7 +20,7 @@ std::string patience_ms() {
   return std::to_string(transports::control::patience_seconds * 1000);
 }
 
-std::string copy_json(const api::running_copy& copy) {
+std::string copy_json(const services::running_copy& copy) {
   object_writer item;
   item.string("name", copy.info.name)
       .integer("copy", static_cast<std::int64_t>(copy.id))
@@ -58,7 +58,7 @@ void service::on_record(client& from, const record& fields) {
       to.line->write(record{}.add("pong", "1").bytes());
     });
   if (from.attached && fields.has("roots"))
-    after(api::set_roots(from.attached->host, roots_in(fields)), from.id,
+    after(services::set_roots(from.attached->host, roots_in(fields)), from.id,
           [](client& to, const result<void>&) {
             to.line->write(record{}.add("ready", "1").bytes());
           });
@@ -80,19 +80,19 @@ void service::on_hello(client& from, const record& hello) {
     return drain(hello.has("restart"));
   }
   if (ask == "status")
-    return after(api::list_copies(*owner_, number_in(hello["client"]), hello["project"]), from.id,
-                 [this](client& to, const result<std::vector<api::running_copy>>& copies) {
+    return after(services::list_copies(*owner_, number_in(hello["client"]), hello["project"]), from.id,
+                 [this](client& to, const result<std::vector<services::running_copy>>& copies) {
                    if (!copies) return refuse(to, copies.error());
                    to.line->write(answer().add("json", status_json(*copies)).bytes());
                  });
   if (ask == "log")
-    return after(api::log_of_copy(*owner_, number_in(hello["copy"])), from.id,
+    return after(services::log_of_copy(*owner_, number_in(hello["copy"])), from.id,
                  [](client& to, const result<std::string>& text) {
                    text ? to.line->write(answer().add("text", *text).bytes())
                         : refuse(to, text.error());
                  });
   if (ask == "reconnect")
-    return after(api::reconnect_copy(*owner_, number_in(hello["copy"])), from.id,
+    return after(services::reconnect_copy(*owner_, number_in(hello["copy"])), from.id,
                  [](client& to, const result<void>& done) {
                    done ? to.line->write(answer().bytes()) : refuse(to, done.error());
                  });
@@ -131,7 +131,7 @@ void service::welcome(client& to, const std::shared_ptr<guest>& opened) {
 void service::link(client& from, const record& hello) {
   auto sockets = socket_pair();
   if (!sockets) return refuse(from, sockets.error());
-  from.link = api::lend_servers(*owner_, std::move(sockets->first));
+  from.link = services::lend_servers(*owner_, std::move(sockets->first));
   from.busy = hello["busy"] == "1";
   from.line->write(
       answer().add("client", std::to_string(from.id)).add("patience", patience_ms()).bytes(),
@@ -162,7 +162,7 @@ void service::reload_for(std::uint64_t asker, const std::string& project) {
   owner_->reload().then([this, count_down](const result<void>&) { io_.post(count_down); });
 }
 
-std::string service::status_json(const std::vector<api::running_copy>& copies) const {
+std::string service::status_json(const std::vector<services::running_copy>& copies) const {
   const auto client_json = [](const auto& item) {
     const client& each = item.second;
     if (!each.attached && !each.link) return std::string{};

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <future>
 
-#include "api/chat/daemon.hpp"
+#include "services/chat/daemon.hpp"
 #include "config/paths.hpp"
 #include "transports/io/descriptor_limit.hpp"
 #include "transports/io/file_watcher.hpp"
@@ -57,7 +57,7 @@ service::service(service_setup setup)
                  .store = store_,
                  .logger = setup_.log,
                  .load = [this] { return result<config>{own_configuration(setup_.environment)}; }}),
-      chats_(api::chats_of_any_project(*owner_, {.on_call = setup_.audit})) {
+      chats_(services::chats_of_any_project(*owner_, {.on_call = setup_.audit})) {
   fcntl(setup_.listener.get(), F_SETFL, O_NONBLOCK);
   listener_.open(io_, std::move(setup_.listener));
   log("Troupe " + std::string{version()} + " listens on " + setup_.socket_path + " as process " +

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "api/sharing/sharing.hpp"
+#include "services/daemon/sharing.hpp"
 #include "apps/troupe/daemon/guest.hpp"
 #include "protocol/time.hpp"
 #include "transports/daemon/seat.hpp"
@@ -54,10 +54,10 @@ class service {
     std::shared_ptr<guest> attached;
     std::string server;
     /// A command's. A shell is not busy between its commands.
-    api::link_handle link;
+    services::link_handle link;
     bool busy = false;
     /// It stays during a drain, to hear how the turns end, but does not hold that up.
-    api::link_handle chat_link;
+    services::link_handle chat_link;
   };
 
   void await_clients();
@@ -78,7 +78,7 @@ class service {
   void welcome(client& to, const std::shared_ptr<guest>& opened);
   void link(client& from, const record& hello);
   void reload_for(std::uint64_t asker, const std::string& project);
-  std::string status_json(const std::vector<api::running_copy>& copies) const;
+  std::string status_json(const std::vector<services::running_copy>& copies) const;
   static record answer();
   static void refuse(client& to, const error& failure);
 
@@ -109,7 +109,7 @@ class service {
   std::optional<host> owner_;
   std::optional<chats> chats_;
   /// Those that were open at the end, until the last turns have their results.
-  std::vector<api::link_handle> chat_links_;
+  std::vector<services::link_handle> chat_links_;
   std::shared_ptr<void> chat_socket_;
   std::optional<transports::socket_file> chat_socket_file_;
   /// Reads configurations, and waits for guests to end.

@@ -13,6 +13,6 @@ troupe_add_layer(troupe_migration
     doctor/schemas.cpp
     doctor/sharing_notes.cpp
     programs.cpp
-  PRIVATE troupe_api troupe_commands troupe_config troupe_transports)
+  PRIVATE troupe_host troupe_commands troupe_config troupe_transports)
 # Only for the table of commands.
 target_link_libraries(troupe_commands PRIVATE troupe_migration)

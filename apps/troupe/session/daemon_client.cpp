@@ -7,7 +7,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "api/sharing/sharing.hpp"
+#include "services/daemon/sharing.hpp"
 #include "apps/troupe/daemon/identity.hpp"
 #include "apps/troupe/daemon/process.hpp"
 #include "apps/troupe/session/session.hpp"
@@ -86,14 +86,14 @@ result<void> daemon_client::join(session& current, bool is_shell) {
   if (!answer && answer.error().code != errc::unreachable) return answer.error();
   if (!answer) current.screen.warn("this command runs its own servers: " + answer.error().message);
   if (!answer || !*answer) {
-    api::act_as_command(current.host());
+    services::act_as_command(current.host());
     return {};
   }
 
   line_ = std::move((*answer)->line);
   id_ = (*answer)->fields["client"];
   pulse_ = control::pulse{std::strtol((*answer)->fields["patience"].c_str(), nullptr, 10)};
-  auto [link, moved] = api::borrow_servers(current.host(), std::move((*answer)->passed),
+  auto [link, moved] = services::borrow_servers(current.host(), std::move((*answer)->passed),
                                            std::strtoull(id_.c_str(), nullptr, 10));
   link_ = std::move(link);
   return current.await(moved, [] { return "joining the daemon"; });
@@ -104,10 +104,10 @@ result<chats> daemon_client::borrow_chats(session& current) {
   if (!answer) return answer.error();
   if (!*answer) return error{errc::unreachable, "the daemon is stopping"};
   auto [link, borrowed] =
-      api::borrow_chats(current.host(), std::move((*answer)->passed),
+      services::borrow_chats(current.host(), std::move((*answer)->passed),
                         {current.project_dir, {}, current.environment, current.sources.imports});
   // One handle, so that giving up on a frozen daemon cuts both links.
-  link_ = std::make_shared<std::tuple<api::link_handle, api::link_handle, transports::unique_fd>>(
+  link_ = std::make_shared<std::tuple<services::link_handle, services::link_handle, transports::unique_fd>>(
       std::move(link_), std::move(link), std::move((*answer)->line));
   // A drain waits for the turns, not for those who watch them.
   say_busy(false);
@@ -127,7 +127,7 @@ result<void> daemon_client::begin_command(session& current) {
   say_busy(true);
   if (is_joined()) return joined;
   current.screen.note("The daemon has stopped, so this shell now runs its own servers.\n");
-  return current.await(api::run_own_servers(current.host()), [] { return "starting"; });
+  return current.await(services::run_own_servers(current.host()), [] { return "starting"; });
 }
 
 deadline daemon_client::check_pulse(session& current) {

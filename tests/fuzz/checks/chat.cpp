@@ -5,7 +5,7 @@
 #include <caf/binary_deserializer.hpp>
 #include <caf/binary_serializer.hpp>
 
-#include "actors/runtime/support/codec.hpp"
+#include "actors/caf/codec.hpp"
 #include "protocol/chat/claude_normaliser.hpp"
 #include "protocol/chat/opencode/normaliser.hpp"
 #include "protocol/chat/records.hpp"

@@ -5,8 +5,8 @@
 
 #include "tests/fuzz/support/tools.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "transports/http/response_parser.hpp"
-#include "transports/listener/request_reader.hpp"
+#include "transports/http/client/response_parser.hpp"
+#include "transports/http/server/request_reader.hpp"
 
 namespace troupe::fuzz {
 namespace {

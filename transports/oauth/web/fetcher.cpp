@@ -1,8 +1,8 @@
 #include "transports/oauth/web/fetcher.hpp"
 
 #include "protocol/oauth/form.hpp"
-#include "transports/http/request_head.hpp"
-#include "transports/http/tls.hpp"
+#include "transports/http/client/request_head.hpp"
+#include "transports/http/client/tls.hpp"
 
 namespace troupe::oauth {
 namespace {

@@ -12,8 +12,8 @@
 #include <system_error>
 
 #include "protocol/http/url.hpp"
-#include "transports/http/names.hpp"
-#include "transports/http/tls.hpp"
+#include "transports/http/client/names.hpp"
+#include "transports/http/client/tls.hpp"
 #include "transports/threads/runtime_thread.hpp"
 
 namespace troupe::oauth {

@@ -4,8 +4,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "api/gateway/access.hpp"
-#include "api/sharing/sharing.hpp"
+#include "services/gateway/access.hpp"
+#include "services/daemon/sharing.hpp"
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/commands/serving/chat_drain.hpp"
 #include "apps/troupe/commands/serving/operator_log.hpp"
@@ -140,7 +140,7 @@ class serving_run {
     if (!line_.has("--server")) host_->start();
     if (line_.has("--stdio")) return serve_stdio();
     // Nobody is there to type `reconnect`.
-    attendance_ = api::attend(*host_);
+    attendance_ = services::attend(*host_);
     return {};
   }
 

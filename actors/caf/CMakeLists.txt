@@ -1,0 +1,8 @@
+troupe_add_layer(troupe_actor_support CAF
+  SOURCES
+    crowd_monitor.cpp
+    proxy_directory.cpp
+  PUBLIC troupe_transports
+  PRIVATE Boost::headers)
+
+add_subdirectory(network)

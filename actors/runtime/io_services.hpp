@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <troupe/config.hpp>
+
+#include "transports/connection.hpp"
+#include "transports/io/reactor.hpp"
+#include "transports/memory_budget.hpp"
+#include "transports/process/lease.hpp"
+#include "transports/store/store.hpp"
+
+namespace troupe::actors {
+
+class membership;
+
+/// The actors' only way to the outside. It belongs to one process and is never sent in a message.
+struct io_services {
+  using task = std::function<void()>;
+  /// Dropping it ends the activity.
+  using activity = std::shared_ptr<void>;
+
+  std::shared_ptr<transports::connector> connector;
+  std::shared_ptr<transports::memory_budget> budget;
+  /// Null on a virtual clock.
+  transports::reactor* reactor = nullptr;
+  /// Null outside a cluster, and the second except on a node.
+  std::shared_ptr<membership> cluster;
+  std::shared_ptr<transports::lease> lease;
+
+  /// The time since 1970.
+  std::function<milliseconds()> wall_clock = [] {
+    return std::chrono::duration_cast<milliseconds>(
+        std::chrono::system_clock::now().time_since_epoch());
+  };
+
+  /// Runs a task that may block.
+  std::function<void(task)> offload;
+  /// The same for OAuth requests and logins, which can take long. May be empty.
+  std::function<void(task)> offload_oauth;
+
+  /// May be null. Use it only in `with_store`, whose tasks run in order.
+  std::shared_ptr<transports::store> store;
+  std::function<void(task)> with_store;
+
+  /// Runs a program and gives what it printed, or why that failed.
+  std::function<activity(const protocol::launch& command, std::size_t max_bytes,
+                         std::function<void(result<std::string>)> done)>
+      run_command;
+
+  /// May be empty.
+  std::function<result<activity>(std::vector<std::string> files, task on_change)> watch_files;
+
+  /// The host's own functions. Each may be empty, and may block.
+  std::function<std::optional<std::string>(std::string_view)> lookup_variable;
+  std::function<result<config>()> load;
+  std::function<void(const std::string& filter, const std::string& key)> on_filtered_key;
+};
+
+}  // namespace troupe::actors

@@ -1,4 +1,0 @@
-troupe_add_layer(troupe_cluster CAF
-  SOURCES cluster.cpp
-  PUBLIC troupe_cluster_actors
-  PRIVATE troupe_api Boost::headers)

@@ -1,4 +1,0 @@
-troupe_add_layer(troupe_sharing CAF
-  SOURCES actor_link.cpp sharing.cpp
-  PUBLIC troupe_daemon_socket
-  PRIVATE troupe_api troupe_chats troupe_runtime Boost::headers)

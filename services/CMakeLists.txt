@@ -1,0 +1,6 @@
+add_subdirectory(server)
+add_subdirectory(host)
+add_subdirectory(daemon)
+add_subdirectory(gateway)
+add_subdirectory(chat)
+add_subdirectory(cluster)

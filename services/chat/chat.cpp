@@ -1,0 +1,119 @@
+// The public `chat`.
+
+#include "services/chat/client.hpp"
+
+namespace troupe {
+namespace {
+
+namespace wish = actors::wish;
+
+/// Asks for the next events only once the callback has had the last.
+class chat_watcher : public std::enable_shared_from_this<chat_watcher> {
+ public:
+  using event_handler = std::function<void(const chat_event&)>;
+
+  chat_watcher(chat::impl watched, event_handler callback, watch_options options)
+      : chat_(std::move(watched)),
+        lane_(chat_.line->continuations()->beside()),
+        after_(options.after),
+        handlers_(
+            std::make_shared<handlers>(handlers{std::move(callback), std::move(options.on_end)})) {}
+
+  void read_on() {
+    const std::lock_guard lock{mutex_};
+    if (!handlers_) return;
+    withdraw_ = chat_.line->ask(
+        {chat_.id, wish::read{after_}}, [self = shared_from_this()](actors::chat_outcome batch) {
+          self->lane_->post([self, batch = std::move(batch)] { self->deliver(batch); });
+        });
+  }
+
+  void stop() {
+    const std::lock_guard lock{mutex_};
+    handlers_ = nullptr;
+    if (const auto withdraw = std::exchange(withdraw_, nullptr)) withdraw();
+  }
+
+ private:
+  struct handlers {
+    event_handler on_event;
+    std::function<void(const error&)> on_end;
+  };
+
+  void deliver(const actors::chat_outcome& batch) {
+    if (!batch)
+      return call([&](const handlers& host) {
+        if (host.on_end) host.on_end(batch.error());
+      });
+    for (const auto& event : std::get<std::vector<transports::stored_event>>(*batch)) {
+      after_ = event.sequence;
+      if (auto message = parse_chat_message(event.message))
+        call([&](const handlers& host) {
+          host.on_event({event.sequence, event.turn, std::move(*message)});
+        });
+    }
+    read_on();
+  }
+
+  void call(const std::function<void(const handlers&)>& action) {
+    const std::lock_guard lock{mutex_};
+    if (const auto kept = handlers_) services::call_host([&] { action(*kept); });
+  }
+
+  const chat::impl chat_;
+  const std::shared_ptr<services::lane> lane_;
+  std::uint64_t after_;
+  /// Held while a callback runs, which may end its own subscription.
+  std::recursive_mutex mutex_;
+  std::shared_ptr<handlers> handlers_;
+  services::task withdraw_;
+};
+
+result<turn_result> result_in(const json_text& text) {
+  auto message = parse_chat_message(text);
+  auto* ended = message ? std::get_if<turn_result>(&message->body) : nullptr;
+  if (ended == nullptr) return error{errc::config, "the transcript has no result for this turn"};
+  return std::move(*ended);
+}
+
+}  // namespace
+
+const std::string& chat::id() const {
+  return impl_->id;
+}
+
+pending<chat_info> chat::info() const {
+  return impl_->line->ask_for<chat_info>({id(), wish::describe{}});
+}
+
+pending<std::uint64_t> chat::send(chat_prompt prompt) const {
+  return impl_->line->ask_for<std::uint64_t>({id(), wish::send{std::move(prompt)}});
+}
+
+pending<turn_result> chat::wait(std::uint64_t turn) const {
+  return impl_->line->ask_for<turn_result, json_text>({id(), wish::await{turn}}, result_in);
+}
+
+pending<void> chat::cancel() const {
+  return impl_->line->ask_for<void>({id(), wish::cancel{}});
+}
+
+pending<void> chat::answer(std::string request_id, chat_answer answer) const {
+  return impl_->line->ask_for<void>({id(), wish::answer{std::move(request_id), std::move(answer)}});
+}
+
+subscription chat::watch(std::function<void(const chat_event&)> callback,
+                         watch_options options) const {
+  const auto watcher =
+      std::make_shared<chat_watcher>(*impl_, std::move(callback), std::move(options));
+  watcher->read_on();
+  return subscription{std::shared_ptr<void>{watcher.get(), [watcher](void*) { watcher->stop(); }}};
+}
+
+pending<chat> chat::fork() const {
+  return impl_->line->ask_for<chat, chat_info>(
+      {id(), wish::fork{}},
+      [line = impl_->line](const chat_info& made) { return impl::make(line, made.id); });
+}
+
+}  // namespace troupe

@@ -1,0 +1,60 @@
+// The chat routes on the daemon's own socket.
+
+#include <system_error>
+
+#include "services/chat/chats.hpp"
+#include "services/chat/daemon.hpp"
+#include "services/chat/http/routes.hpp"
+
+namespace troupe::services {
+namespace {
+
+transports::listener_rules socket_rules(const transports::client_budgets& budgets) {
+  const gateway_settings usual;
+  const limits bounds;
+  return {usual.max_connections,
+          bounds.header_bytes,
+          bounds.message_bytes,
+          {bounds.queued_bytes, usual.request_timeout, budgets.unsent},
+          budgets.arriving};
+}
+
+class chat_socket final : private transports::http_service {
+ public:
+  chat_socket(transports::reactor& io, transports::unique_fd socket,
+              std::shared_ptr<chat_switch> line, const transports::client_budgets& budgets)
+      : routes_(make_chat_routes(io, std::move(line), true)),
+        listener_(io, std::move(socket), socket_rules(budgets), *this) {}
+
+ private:
+  std::optional<transports::outbound_response> screen(
+      const transports::inbound_request& /*head*/) override {
+    return {};
+  }
+
+  void serve(transports::inbound_request request,
+             const std::shared_ptr<transports::served_exchange>& exchange) override {
+    routes_->serve(request, exchange, nullptr);
+  }
+
+  void on_response(int /*status*/) override {}
+  void on_connection_closed() override {}
+
+  const std::unique_ptr<serving::chat_routes> routes_;
+  transports::http_listener listener_;
+};
+
+}  // namespace
+
+result<std::shared_ptr<void>> serve_chat_socket(const chats& served, transports::reactor& io,
+                                                transports::unique_fd listener,
+                                                const transports::client_budgets& budgets) {
+  try {
+    return std::shared_ptr<void>{std::make_shared<chat_socket>(
+        io, std::move(listener), chats::impl::of(served).line, budgets)};
+  } catch (const std::system_error& failure) {
+    return error{errc::limit, "cannot listen: " + failure.code().message()};
+  }
+}
+
+}  // namespace troupe::services

@@ -1,0 +1,179 @@
+#include <troupe/cluster.hpp>
+
+#include "actors/cluster/member.hpp"
+#include "services/host/assembly.hpp"
+#include "services/cluster/services.hpp"
+#include "services/host/runtime/runtime.hpp"
+#include "config/defaults.hpp"
+#include "protocol/cluster/address.hpp"
+#include "protocol/text/text.hpp"
+#include "protocol/tools/names.hpp"
+#include "transports/cluster/certificates.hpp"
+#include "transports/cluster/network.hpp"
+
+namespace troupe {
+namespace {
+
+using actors::role;
+
+/// A member's files may be the coordinator's own, whose servers must not run a second time.
+void leave_out_servers(config& configuration, host_options& options) {
+  configuration.servers.clear();
+  auto load = std::move(options.load);
+  if (!load && configuration.origin)
+    load = [origin = *configuration.origin] { return load_config(origin); };
+  if (!load) return;
+  options.load = [load] {
+    auto loaded = load();
+    if (loaded) loaded->servers.clear();
+    return loaded;
+  };
+}
+
+result<host> start_member(role part, config configuration, const cluster_options& where,
+                          host_options options) {
+  if (where.tls_dir.empty())
+    return error{
+        errc::config,
+        "a member of a cluster needs its certificates; see `troupe cluster init` and --tls-dir"};
+  auto allowed_commands = protocol::as_limit(where.allowed_commands);
+  if (part != role::node && allowed_commands)
+    return error{errc::usage, "only a node can limit its commands"};
+  const auto parts = protocol::split_address(where.address);
+  if (part == role::client ? !parts || parts->port == 0
+                           : part == role::node && where.address.empty())
+    return error{errc::usage, '"' + protocol::escape_line(where.address) +
+                                  "\" is not HOST:PORT, such as 10.0.0.1:7400"};
+  configuration::complete(configuration);
+  if (part != role::coordinator) leave_out_servers(configuration, options);
+  auto network = transports::open_network({where.tls_dir, part == role::client ? "" : where.address,
+                                           actors::wire_version(version()),
+                                           configuration.settings.cluster.peer_timeout});
+  if (!network) return network.error();
+  auto member = std::make_shared<actors::cluster_member>(actors::member_setup{
+      part,
+      part == role::client ? where.address : network->address,
+      std::move(allowed_commands),
+      network->lines,
+      {{}, configuration.settings, configuration.project_dir, configuration.environment}});
+  return services::assemble_member(std::move(member), std::move(configuration), std::move(options));
+}
+
+actors::cluster_member* membership_of(const services::runtime& running) {
+  return dynamic_cast<actors::cluster_member*>(running.cluster());
+}
+
+}  // namespace
+
+void services::offer_service(runtime& member, std::string name, actors::any_actor actor) {
+  if (const auto* part = membership_of(member); part != nullptr && part->part() != role::client)
+    member.send(part->peers(), actors::offer_service{std::move(name), std::move(actor)});
+}
+
+void services::find_service(runtime& member, std::string name, std::optional<std::string> node,
+                       std::function<void(result<std::vector<actors::provider>>)> done) {
+  const auto* part = membership_of(member);
+  if (part == nullptr) return done(error{errc::usage, "this host is not a member of a cluster"});
+  member.request<std::vector<actors::provider>>(
+      part->peers(), actors::find_service{std::move(name), std::move(node)}, std::move(done));
+}
+
+result<void> init_cluster(const std::string& dir, const std::vector<std::string>& names) {
+  return transports::issue_certificates(dir, names);
+}
+
+result<host> start_coordinator(config configuration, const cluster_options& where,
+                               host_options options) {
+  return start_member(role::coordinator, std::move(configuration), where, std::move(options));
+}
+
+result<host> join_cluster(config configuration, const cluster_options& where,
+                          host_options options) {
+  return start_member(role::client, std::move(configuration), where, std::move(options));
+}
+
+result<host> start_node(config configuration, const cluster_options& where, host_options options) {
+  return start_member(role::node, std::move(configuration), where, std::move(options));
+}
+
+class cluster::impl : public std::enable_shared_from_this<impl> {
+ public:
+  explicit impl(std::shared_ptr<services::runtime> running)
+      : runtime(std::move(running)), member(membership_of(*runtime)) {}
+
+  /// Asks one of the coordinator's services.
+  template <class T, class Actor, class Message>
+  void ask_coordinator(const char* service, Message message, std::function<void(result<T>)> done) {
+    services::find_service(
+        *runtime, service, "",
+        [self = shared_from_this(), message,
+         done](const result<std::vector<actors::provider>>& found) {
+          if (!found) return done(found.error());
+          self->runtime->request<T>(
+              caf::actor_cast<Actor>(found->front().actor), message,
+              [done](const result<T>& outcome) {
+                const bool is_lost = !outcome && outcome.error().code == errc::cancelled;
+                done(is_lost ? error{errc::unreachable, actors::link_lost_to("")} : outcome);
+              });
+        });
+  }
+
+  pending<void> set_draining(std::string node, bool draining) {
+    auto op = runtime->new_operation<void>();
+    ask_coordinator<void, actors::dispatcher_actor>(
+        actors::dispatcher_service, actors::drain_node{std::move(node), draining},
+        [op](result<void> outcome) { op->complete(std::move(outcome)); });
+    return pending<void>{std::move(op)};
+  }
+
+  const std::shared_ptr<services::runtime> runtime;
+  /// Null outside a cluster.
+  actors::cluster_member* const member;
+};
+
+cluster::cluster(const host& member)
+    : impl_(std::make_shared<impl>(scope::impl::of(member.main_scope()).runtime)) {}
+
+std::string cluster::address() const {
+  const auto* member = impl_->member;
+  return member != nullptr && member->part() != role::client ? member->address() : "";
+}
+
+pending<cluster_status> cluster::status() const {
+  auto op = impl_->runtime->new_operation<cluster_status>();
+  impl_->ask_coordinator<std::vector<node_info>, actors::dispatcher_actor>(
+      actors::dispatcher_service, actors::list_nodes{},
+      [self = impl_, op](const result<std::vector<node_info>>& nodes) {
+        if (!nodes) return op->complete(nodes.error());
+        self->ask_coordinator<std::size_t, actors::peers_actor>(
+            actors::peers_service, actors::count_clients{},
+            [op, nodes](const result<std::size_t>& clients) {
+              op->complete(clients ? result<cluster_status>{{*nodes, *clients}} : clients.error());
+            });
+      });
+  return pending<cluster_status>{std::move(op)};
+}
+
+pending<void> cluster::drain(std::string node) const {
+  return impl_->set_draining(std::move(node), true);
+}
+
+pending<void> cluster::resume(std::string node) const {
+  return impl_->set_draining(std::move(node), false);
+}
+
+pending<void> cluster::leave() const {
+  if (impl_->member == nullptr || impl_->member->part() != role::node)
+    return impl_->runtime->fail<void>({errc::usage, "this host is not a node"});
+  auto op = impl_->runtime->new_operation<void>();
+  impl_->runtime->request<void>(
+      impl_->member->agent(), actors::leave_cluster{},
+      [self = impl_, op](const result<void>& outcome) {
+        if (!outcome) return op->complete(outcome);
+        // The last results may still be on their way.
+        self->member->links().hold_until_delivered({op.get(), [op](void*) { op->complete({}); }});
+      });
+  return pending<void>{std::move(op)};
+}
+
+}  // namespace troupe

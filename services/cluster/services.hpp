@@ -1,0 +1,29 @@
+#pragma once
+
+// How a feature reaches its own actors on the other members. Not part of the public API.
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "actors/cluster/interfaces.hpp"
+
+namespace troupe::services {
+
+class runtime;
+
+/// Offers an actor to the other members under a name, if this one is a coordinator or a node. Its
+/// messages must be known to `make_reactor_system`.
+void offer_service(runtime& member, std::string name, actors::any_actor actor);
+
+/// Finds the actor on one node, with "" for the coordinator, or else on every member that is in
+/// reach, this one included. Messages and requests to it go directly. It ends with the fault
+/// `link_lost` when the line does, and is then to be found again.
+///
+/// `done` must not block. It gets `usage` outside a cluster or for an unknown node, and
+/// `unreachable` for a named node that is down.
+void find_service(runtime& member, std::string name, std::optional<std::string> node,
+                  std::function<void(result<std::vector<actors::provider>>)> done);
+
+}  // namespace troupe::services

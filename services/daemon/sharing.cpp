@@ -1,0 +1,168 @@
+#include "services/daemon/sharing.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "services/host/assembly.hpp"
+#include "services/chat/sharing.hpp"
+#include "services/host/runtime/runtime.hpp"
+#include "services/daemon/actor_link.hpp"
+#include "config/policy/launch_terms.hpp"
+#include "config/policy/sharing.hpp"
+
+namespace troupe::services {
+namespace {
+
+std::shared_ptr<runtime> runtime_of(const host& running) {
+  return scope::impl::of(running.main_scope()).runtime;
+}
+
+link_handle closing(const std::shared_ptr<actor_link>& link) {
+  return {link.get(), [link](void*) { link->close(); }};
+}
+
+link_handle lend(runtime& owner, const caf::strong_actor_ptr& actor, transports::unique_fd socket) {
+  const auto link = std::make_shared<actor_link>(owner.system(), *owner.reactor());
+  link->offer(actor);
+  link->start(std::move(socket));
+  return closing(link);
+}
+
+std::pair<link_handle, caf::strong_actor_ptr> borrow(runtime& user, transports::unique_fd socket) {
+  const auto link = std::make_shared<actor_link>(user.system(), *user.reactor());
+  auto offered = link->offered();
+  link->start(std::move(socket));
+  return {closing(link), std::move(offered)};
+}
+
+std::vector<std::string> why_apart(const actors::server_copy& one,
+                                   const actors::server_copy& other) {
+  const auto terms = [](const actors::server_spec& spec) {
+    auto made =
+        configuration::terms_under(spec.policy, spec.entry, spec.project_dir, *spec.environment);
+    // The entry no longer knows its file.
+    if (!made.command_dir.empty()) made.command_dir = spec.command_dir;
+    return made;
+  };
+  auto found = configuration::differences(terms(*one.spec), terms(*other.spec));
+  if (!one.roots.empty() && !other.roots.empty() &&
+      !configuration::same_roots(one.roots, other.roots))
+    found.emplace_back("the roots");
+  if (found.empty() && !one.credentials_digest.empty() && !other.credentials_digest.empty() &&
+      one.credentials_digest != other.credentials_digest)
+    found.emplace_back("what its !command printed");
+  if (configuration::share_of(one.spec->entry) == share_mode::session)
+    found.emplace_back("its client (share: session)");
+  else if (found.empty() && (one.is_owned || other.is_owned))
+    found.emplace_back("the client that has written to it");
+  else if (found.empty())
+    found.emplace_back(one.spec->entry.env_file.empty() ? "the roots or its folder"
+                                                        : "its envFile");
+  return found;
+}
+
+std::vector<running_copy> by_name(const std::vector<actors::server_copy>& copies,
+                                  std::uint64_t viewer, const std::string& viewers_project) {
+  std::map<std::string, std::vector<const actors::server_copy*>> groups;
+  for (const auto& copy : copies)
+    for (const auto& [project, name] : copy.known_as)
+      if (auto& group = groups[name]; group.empty() || group.back() != &copy)
+        group.push_back(&copy);
+
+  std::vector<running_copy> all;
+  for (const auto& [name, group] : groups) {
+    auto own = std::ranges::find_if(
+        group, [&](const auto* copy) { return std::ranges::count(copy->clients, viewer) > 0; });
+    if (own == group.end())
+      own = std::ranges::find_if(group,
+                                 [wanted = std::pair{viewers_project, name}](const auto* copy) {
+                                   return std::ranges::count(copy->known_as, wanted) > 0;
+                                 });
+    const auto* reference = own != group.end() ? *own : group.front();
+    for (const auto* copy : group) {
+      auto& added = all.emplace_back(running_copy{copy->id, copy->info, {}, copy->clients});
+      added.info.name = name;
+      for (const auto& [project, known] : copy->known_as)
+        if (known == name) added.projects.push_back(project);
+      if (copy != reference) added.differences = why_apart(*copy, *reference);
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+host open_guest(const host& owner, guest_terms terms, config configuration, host_options options) {
+  const auto identity = actors::client_named(actors::client_kind::relay, terms.session);
+  return assemble_guest(owner, {terms.client, identity, std::move(terms.roots), terms.share},
+                        std::move(configuration), std::move(options));
+}
+
+pending<void> set_roots(const host& guest, json_text roots) {
+  const auto inner = runtime_of(guest);
+  return inner->ask<void>(inner->workspace(), actors::declare_roots{std::move(roots)});
+}
+
+subscription attend(const host& served) {
+  const auto inner = runtime_of(served);
+  return inner->attend(inner->workspace());
+}
+
+void act_as_command(const host& running) {
+  const auto inner = runtime_of(running);
+  inner->send(inner->workspace(), actors::act_as_command{});
+}
+
+link_handle lend_servers(const host& owner, transports::unique_fd socket) {
+  const auto inner = runtime_of(owner);
+  return lend(*inner, caf::actor_cast<caf::strong_actor_ptr>(inner->supervisor()),
+              std::move(socket));
+}
+
+std::pair<link_handle, pending<void>> borrow_servers(const host& borrower,
+                                                     transports::unique_fd socket,
+                                                     std::uint64_t client) {
+  const auto inner = runtime_of(borrower);
+  auto [link, offered] = borrow(*inner, std::move(socket));
+  auto supervisor = caf::actor_cast<actors::supervisor_actor>(offered);
+  return {std::move(link),
+          inner->ask<void>(inner->workspace(),
+                           actors::move_in{std::move(supervisor), actors::tenancy{client}})};
+}
+
+link_handle lend_chats(const host& owner, const chats& running, transports::unique_fd socket) {
+  return lend(*runtime_of(owner), desk_of(running), std::move(socket));
+}
+
+std::pair<link_handle, chats> borrow_chats(const host& borrower, transports::unique_fd socket,
+                                           const load_options& from) {
+  auto [link, desk] = borrow(*runtime_of(borrower), std::move(socket));
+  return {std::move(link), chats_at(desk, borrower, from)};
+}
+
+pending<void> run_own_servers(const host& borrower) {
+  const auto inner = runtime_of(borrower);
+  return inner->ask<void>(inner->workspace(), actors::move_in{inner->supervisor()});
+}
+
+pending<std::vector<running_copy>> list_copies(const host& owner, std::uint64_t viewer,
+                                               const std::string& project) {
+  const auto inner = runtime_of(owner);
+  return inner->ask<std::vector<running_copy>, std::vector<actors::server_copy>>(
+      inner->supervisor(), actors::survey{},
+      [viewer, project](const std::vector<actors::server_copy>& copies) {
+        return by_name(copies, viewer, project);
+      });
+}
+
+pending<std::string> log_of_copy(const host& owner, std::uint64_t copy) {
+  const auto inner = runtime_of(owner);
+  return inner->ask<std::string>(inner->supervisor(), actors::steer{copy, false});
+}
+
+pending<void> reconnect_copy(const host& owner, std::uint64_t copy) {
+  const auto inner = runtime_of(owner);
+  return inner->ask<void, std::string>(inner->supervisor(), actors::steer{copy, true});
+}
+
+}  // namespace troupe::services

@@ -1,0 +1,111 @@
+#pragma once
+
+// Between a gateway's transports and what it serves. All of it runs on the reactor's thread.
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <troupe/gateway.hpp>
+
+#include "protocol/gateway/access.hpp"
+#include "protocol/gateway/metrics.hpp"
+#include "protocol/serving/outgoing.hpp"
+#include "protocol/wire/frame.hpp"
+#include "transports/io/reactor.hpp"
+#include "transports/http/server/unsent_budget.hpp"
+
+namespace troupe::serving {
+
+class chat_routes;
+
+/// What all parts of one gateway share.
+struct gateway_context {
+  transports::reactor& io;
+  gateway_settings settings;
+  const troupe::limits limits;
+  transports::client_budgets budgets;
+  bool draining = false;
+  /// Is told whenever something of a client's has been freed.
+  std::function<void()> on_departure;
+  /// Null unless the gateway offers chats.
+  std::shared_ptr<chat_routes> chats;
+  /// Audit lines that the writer behind `on_call` has lost; null if it does not count them.
+  std::shared_ptr<const std::atomic<std::uint64_t>> lost_audit_lines;
+  /// See `gateway_access::serve_as_host`.
+  bool serves_host_itself = false;
+};
+
+/// Who a client is, and what it may use.
+struct principal {
+  std::string name;
+  protocol::allow_list allow;
+  /// Whether it came over HTTP.
+  bool remote = false;
+  /// If so, `name` is the token's, and stands for one person.
+  bool has_token = false;
+};
+
+struct client_setup {
+  std::shared_ptr<const principal> who;
+  /// If not empty, that server alone.
+  std::string server;
+  /// Whether it is one modern request, with its retries, and not a session.
+  bool stateless = false;
+};
+
+/// Where a conversation's messages go. May be called from inside a call to the conversation.
+class conversation_sink {
+ public:
+  virtual void deliver(protocol::outgoing message) = 0;
+  /// Whether the client is so far behind that progress and logs are better left out.
+  virtual bool congested() const = 0;
+  /// After `close`, or if the conversation failed. Nothing follows.
+  virtual void on_closed() = 0;
+
+ protected:
+  ~conversation_sink() = default;
+};
+
+constexpr std::size_t congestion_bytes = std::size_t{4} << 20;
+
+/// How long a call waits for a modern client to come back with input.
+constexpr std::chrono::minutes parked_call_time{10};
+
+/// The MCP side of one client. Destroying it cancels its calls.
+class conversation {
+ public:
+  virtual ~conversation() = default;
+
+  virtual void receive(const protocol::frame& input) = 0;
+  virtual void end_input() = 0;
+  /// Answers what is open with errors, and then calls `on_closed`.
+  virtual void close() = 0;
+
+  /// Whether a request other than a listen is waiting for its answer.
+  virtual bool busy() const = 0;
+  /// Empty for a tool that the client is not offered.
+  virtual json_text input_schema(const std::string& tool) = 0;
+};
+
+/// A scope or an in-process server. Must outlive its conversations.
+class backend {
+ public:
+  virtual ~backend() = default;
+
+  virtual std::shared_ptr<conversation> open(client_setup client,
+                                             std::weak_ptr<conversation_sink> sink) = 0;
+  /// Whether `server` can be served alone.
+  virtual bool has_server(std::string_view server) const = 0;
+  virtual void write_metrics(protocol::metrics_writer& /*out*/) const {}
+  /// To the host's log, if there is a host.
+  virtual void warn(const std::string& /*text*/) {}
+};
+
+/// The error for a request that comes while the gateway drains.
+std::string draining_response(std::string_view id);
+
+}  // namespace troupe::serving

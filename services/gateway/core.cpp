@@ -1,0 +1,139 @@
+#include "services/gateway/core.hpp"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "protocol/gateway/translate.hpp"
+
+namespace troupe::serving {
+namespace {
+
+using namespace std::chrono_literals;
+
+error is_draining() {
+  return {errc::cancelled, "the gateway is shutting down"};
+}
+
+}  // namespace
+
+std::string draining_response(std::string_view id) {
+  const auto refused = protocol::refusal_for(is_draining(), {}, false, false);
+  return protocol::write_error(id, refused.code, refused.message, refused.data);
+}
+
+gateway_core::gateway_core(transports::reactor& io, const gateway_options& options,
+                           const backend_maker& make_backend)
+    : context_{io,
+               options.settings,
+               options.limits,
+               transports::client_budgets::dividing(options.limits.memory_bytes),
+               false,
+               [this] { note_departure(); }},
+      backend_(make_backend(context_)),
+      drain_poll_(io),
+      trim_(io) {}
+
+gateway_core::~gateway_core() {
+  end_all();
+}
+
+void gateway_core::serve(std::uint64_t id, transports::unique_fd input,
+                         transports::unique_fd output, const client_options& options,
+                         const outcome_handler& done) {
+  if (context_.draining) return done(is_draining());
+  try {
+    lines_[id] = std::make_shared<line_client>(context_, std::move(input), std::move(output));
+  } catch (const std::system_error& failure) {
+    return done(error{errc::limit, "cannot serve another client: " + failure.code().message()});
+  }
+  lines_[id]->start(*backend_,
+                    {std::make_shared<principal>(principal{options.name}), options.server},
+                    [this, id, done](result<void> outcome) {
+                      lines_.erase(id);
+                      note_departure();
+                      done(std::move(outcome));
+                    });
+}
+
+void gateway_core::drop(std::uint64_t id) {
+  if (const auto found = lines_.find(id); found != lines_.end())
+    found->second->finish(error{errc::cancelled, "cancelled"});
+}
+
+result<void> gateway_core::listen(transports::binding bound, http_keys keys) {
+  if (context_.draining) return is_draining();
+  try {
+    http_ = std::make_unique<http_endpoint>(context_, *backend_, std::move(bound), std::move(keys));
+  } catch (const std::system_error& failure) {
+    return error{errc::limit, "cannot listen: " + failure.code().message()};
+  }
+  return {};
+}
+
+void gateway_core::set_keys(http_keys keys) {
+  if (http_) http_->set_keys(std::move(keys));
+}
+
+void gateway_core::set_settings(gateway_settings settings) {
+  context_.settings = std::move(settings);
+  if (http_) http_->follow_settings();
+}
+
+void gateway_core::offer_chats(const chat_routes_maker& make) {
+  if (!context_.chats) context_.chats = make(context_.io);
+}
+
+void gateway_core::drain(std::function<void()> done) {
+  on_drained_.push_back(std::move(done));
+  if (!std::exchange(context_.draining, true))
+    drain_deadline_ =
+        protocol::expiry(std::chrono::steady_clock::now(), context_.settings.drain_timeout);
+  if (http_) http_->stop_accepting();
+  go_on_draining();
+}
+
+/// Looks again and again, which spares every call the cost of reporting its end.
+void gateway_core::go_on_draining() {
+  const auto now = std::chrono::steady_clock::now();
+  const bool busy =
+      (http_ && http_->has_open_calls()) ||
+      std::ranges::any_of(lines_, [](const auto& line) { return line.second->busy(); });
+  if (!calls_closed_ && (!busy || now >= drain_deadline_)) {
+    calls_closed_ = true;
+    drain_deadline_ = std::max(drain_deadline_, now + 1s);
+    for (const auto& [id, line] : std::map{lines_}) line->close();
+    if (http_) http_->close_clients();
+  }
+  const bool all_told = lines_.empty() && !(http_ && http_->has_unsent_responses());
+  if (calls_closed_ && (all_told || now >= drain_deadline_)) return end_all();
+  drain_poll_.set(now + 10ms, [this] { go_on_draining(); });
+}
+
+void gateway_core::end_all() {
+  http_.reset();
+  while (!lines_.empty()) drop(lines_.begin()->first);
+  for (const auto& done : std::exchange(on_drained_, {})) done();
+}
+
+/// The allocator would keep what a crowd of clients has left behind.
+void gateway_core::note_departure() {
+  constexpr std::size_t crowd = 32;
+  if (++departures_ == crowd && !trimming_) trim_later();
+}
+
+/// Goes on until a second has passed in which nobody left.
+void gateway_core::trim_later() {
+  trimming_ = true;
+  departures_ = 0;
+  trim_.set(std::chrono::steady_clock::now() + 1s, [this] {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+    trimming_ = false;
+    if (departures_ > 0) trim_later();
+  });
+}
+
+}  // namespace troupe::serving

@@ -1,0 +1,269 @@
+// The public `gateway`: what may block happens on the caller's thread, the rest on the reactor's.
+
+#include <troupe/gateway.hpp>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <future>
+#include <mutex>
+
+#include "services/host/bridge/operation.hpp"
+#include "services/gateway/core.hpp"
+#include "services/gateway/link/runtime_link.hpp"
+#include "services/gateway/local_backend.hpp"
+#include "services/gateway/relay/scope_backend.hpp"
+#include "services/server/handler_threads.hpp"
+#include "protocol/tools/names.hpp"
+
+namespace troupe {
+namespace {
+
+using serving::gateway_core;
+
+error gateway_ended() {
+  return {errc::cancelled, "cancelled: the gateway or its host has been closed"};
+}
+
+/// Empty if any address will do.
+std::string reason_for_loopback(const http_access& access) {
+  if (!access.tokens) return "without tokens";
+  if (!access.certificate_file.empty() || access.plain_http) return {};
+  return "tokens would cross the network in the clear: without a certificate or consent to plain "
+         "HTTP";
+}
+
+bool is_socket(int fd) {
+  struct stat kind {};
+  return fstat(fd, &kind) == 0 && S_ISSOCK(kind.st_mode);
+}
+
+}  // namespace
+
+class gateway::impl : public std::enable_shared_from_this<impl> {
+ public:
+  impl() = default;
+
+  /// Not a constructor, because the host may call back at once.
+  void start(const scope& served, const gateway_options& options) {
+    farewell_ = std::make_shared<services::task>([weak = weak_from_this()] {
+      if (const auto self = weak.lock()) self->close();
+    });
+    const std::lock_guard lock{mutex_};
+    const auto loan = serving::borrow_host(served, farewell_);
+    continuations = loan ? loan->continuations : own_continuations();
+    if (!loan) return;
+    auto on_call = options.on_call;
+    if (on_call)
+      on_call = [on_call, lane = continuations](const call_record& record) {
+        lane->runner().run_here([&] { on_call(record); });
+      };
+    open(loan->io, options, [this, served, on_call](serving::gateway_context& context) {
+      return serving::make_scope_backend(context, served, on_call, pool_);
+    });
+  }
+
+  impl(const local_server& served, const gateway_options& options)
+      : continuations(own_continuations()),
+        limits_tokens_(false),
+        own_io_(std::make_unique<transports::reactor>()),
+        pool_(serving::max_handler_threads, serving::max_waiting_handlers) {
+    open(*own_io_, options, [this, served](serving::gateway_context& context) {
+      return serving::make_local_backend(context, served, pool_);
+    });
+  }
+
+  void finish() {
+    close();
+    pool_.stop();
+  }
+
+  /// False if the gateway has closed.
+  bool post(std::function<void(gateway_core&)> task) {
+    const std::lock_guard lock{mutex_};
+    if (io_ != nullptr) io_->post([this, task = std::move(task)] { task(*core_); });
+    return io_ != nullptr;
+  }
+
+  /// Posts a task, and waits for it.
+  result<void> run(const std::function<result<void>(gateway_core&)>& task) {
+    const auto outcome = std::make_shared<std::promise<result<void>>>();
+    if (!post([&task, outcome](gateway_core& core) { outcome->set_value(task(core)); }))
+      return gateway_ended();
+    return outcome->get_future().get();
+  }
+
+  result<serving::http_keys> read_keys(const http_access& access) const {
+    if (access.tokens && !limits_tokens_ &&
+        std::ranges::any_of(*access.tokens, [](const auto& token) {
+          return protocol::as_limit(token.allow).has_value();
+        }))
+      return error{errc::usage, "only a gateway for a scope can limit a token with `allow`"};
+    return serving::read_http_keys(access);
+  }
+
+  std::shared_ptr<services::lane> continuations;
+  std::atomic<std::uint64_t> last_client{0};
+
+  std::mutex listening;
+  /// Once it listens: whether it has tokens, and whether it has a certificate.
+  std::optional<std::pair<bool, bool>> protection;
+
+ private:
+  static std::shared_ptr<services::lane> own_continuations() {
+    return std::make_shared<services::lane>(std::make_shared<services::callback_runner>(nullptr));
+  }
+
+  void open(transports::reactor& io, const gateway_options& options,
+            gateway_core::backend_maker make_backend) {
+    io_ = &io;
+    io.post([this, &io, options, make_backend = std::move(make_backend)] {
+      core_ = std::make_unique<gateway_core>(io, options, make_backend);
+    });
+  }
+
+  /// For the destructor and for the host's, whichever comes first. Both wait.
+  void close() {
+    std::call_once(closed_, [this] {
+      std::unique_lock lock{mutex_};
+      auto* io = std::exchange(io_, nullptr);
+      lock.unlock();
+      if (io == nullptr) return;
+      const auto gone = std::make_shared<std::promise<void>>();
+      const auto awaited = gone->get_future();
+      io->post([this, gone] {
+        core_.reset();
+        gone->set_value();
+      });
+      awaited.wait();
+    });
+  }
+
+  const bool limits_tokens_ = true;
+  const std::unique_ptr<transports::reactor> own_io_;
+  /// For an in-process server's handlers, or else for `on_call`.
+  transports::thread_pool pool_{1};
+  std::shared_ptr<services::task> farewell_;
+  std::once_flag closed_;
+  std::mutex mutex_;
+  transports::reactor* io_ = nullptr;
+  /// Touched only on the reactor's thread.
+  std::unique_ptr<gateway_core> core_;
+};
+
+gateway::gateway(const scope& served, const gateway_options& options)
+    : impl_(std::make_shared<impl>()) {
+  impl_->start(served, options);
+}
+
+gateway::gateway(const local_server& served, const gateway_options& options)
+    : impl_(std::make_shared<impl>(served, options)) {}
+
+gateway::~gateway() {
+  if (impl_) impl_->finish();
+}
+
+gateway::gateway(gateway&&) noexcept = default;
+
+gateway& gateway::operator=(gateway&& other) noexcept {
+  gateway replaced{std::move(other)};
+  std::swap(impl_, replaced.impl_);
+  return *this;
+}
+
+pending<void> gateway::serve(int input, int output, client_options options) {
+  const auto op = std::make_shared<services::operation<void>>(impl_->continuations);
+  auto in = transports::borrow_descriptor(input, O_RDONLY);
+  auto out = input == output && is_socket(input) ? transports::unique_fd{}
+                                                 : transports::borrow_descriptor(output, O_WRONLY);
+  if (!in || !out) {
+    op->complete(in ? out.error() : in.error());
+    return pending<void>{op};
+  }
+  const auto id = ++impl_->last_client;
+  op->on_cancel = [weak = impl_->weak_from_this(), id] {
+    if (const auto self = weak.lock()) self->post([id](gateway_core& core) { core.drop(id); });
+  };
+  const auto ends = std::make_shared<std::pair<transports::unique_fd, transports::unique_fd>>(
+      std::move(*in), std::move(*out));
+  if (!impl_->post([id, ends, options = std::move(options), op](gateway_core& core) {
+        core.serve(id, std::move(ends->first), std::move(ends->second), options,
+                   [op](result<void> outcome) { op->complete(std::move(outcome)); });
+      }))
+    op->complete(gateway_ended());
+  return pending<void>{op};
+}
+
+result<std::string> gateway::listen(const std::string& address, const http_access& access) {
+  return gateway_access::listen(*this, address, access, [] {});
+}
+
+result<std::string> gateway_access::listen(gateway& served, const std::string& address,
+                                           const http_access& access,
+                                           const std::function<void()>& on_bound) {
+  auto& self = *served.impl_;
+  const std::lock_guard lock{self.listening};
+  if (self.protection) return error{errc::usage, "the gateway is already listening"};
+  auto keys = self.read_keys(access);
+  if (!keys) return keys.error();
+  const bool secure = keys->certificate != nullptr;
+  auto bound = transports::bind_address(address, reason_for_loopback(access));
+  if (!bound) return bound.error();
+  on_bound();
+  const auto host =
+      bound->host.find(':') == std::string::npos ? bound->host : '[' + bound->host + ']';
+  auto url = (secure ? "https://" : "http://") + host + ':' + std::to_string(bound->port) + "/mcp";
+  const auto opened = self.run(
+      [&](gateway_core& core) { return core.listen(std::move(*bound), std::move(*keys)); });
+  if (!opened) return opened.error();
+  self.protection = {access.tokens.has_value(), secure};
+  return url;
+}
+
+result<void> gateway::set_access(const http_access& access) {
+  const std::lock_guard lock{impl_->listening};
+  if (!impl_->protection) return error{errc::usage, "the gateway is not listening"};
+  if (impl_->protection != std::pair{access.tokens.has_value(), !access.certificate_file.empty()})
+    return error{errc::usage, "tokens and HTTPS cannot be switched on or off while listening"};
+  auto keys = impl_->read_keys(access);
+  auto outcome = keys ? result<void>{} : keys.error();
+  // A certificate that cannot be read must not keep a revoked token alive.
+  if (!keys) keys = impl_->read_keys({access.tokens});
+  if (!keys) return keys.error();
+  return impl_->run([&](gateway_core& core) {
+    core.set_keys(std::move(*keys));
+    return outcome;
+  });
+}
+
+void gateway::set_settings(gateway_settings settings) {
+  impl_->post(
+      [settings = std::move(settings)](gateway_core& core) { core.set_settings(settings); });
+}
+
+void gateway_access::add(gateway& served, serving::chat_routes_maker make) {
+  served.impl_->post([make = std::move(make)](gateway_core& core) { core.offer_chats(make); });
+}
+
+void gateway_access::share_budgets(gateway& served, const transports::client_budgets& shared) {
+  served.impl_->post([shared](gateway_core& core) { core.share_budgets(shared); });
+}
+
+void gateway_access::count_lost_audit_lines(
+    gateway& served, std::shared_ptr<const std::atomic<std::uint64_t>> lost) {
+  served.impl_->post(
+      [lost = std::move(lost)](gateway_core& core) { core.count_lost_audit_lines(lost); });
+}
+
+void gateway_access::serve_as_host(gateway& served) {
+  served.impl_->post([](gateway_core& core) { core.serve_as_host(); });
+}
+
+pending<void> gateway::drain() {
+  const auto op = std::make_shared<services::operation<void>>(impl_->continuations);
+  if (!impl_->post([op](gateway_core& core) { core.drain([op] { op->complete({}); }); }))
+    op->complete({});
+  return pending<void>{op};
+}
+
+}  // namespace troupe

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "services/gateway/backend.hpp"
+#include "protocol/gateway/batch_replies.hpp"
+#include "protocol/wire/line_framer.hpp"
+#include "transports/io/read_pace.hpp"
+#include "transports/http/server/client_stream.hpp"
+
+namespace troupe::serving {
+
+/// A client that sends and reads a message a line, as on stdio.
+class line_client final : public std::enable_shared_from_this<line_client>,
+                          public conversation_sink,
+                          private transports::stream_listener {
+ public:
+  /// Without `output`, `input` is a socket. Throws `std::system_error` if they cannot be watched.
+  line_client(gateway_context& context, transports::unique_fd input, transports::unique_fd output);
+  ~line_client();
+
+  /// `done` is called once, and may drop this object.
+  void start(backend& served, client_setup setup, std::function<void(result<void>)> done);
+
+  bool busy() const { return talk_ && talk_->busy(); }
+  /// Cancels the calls, and ends when the client has been told.
+  void close();
+  /// Ends at once.
+  void finish(result<void> outcome);
+
+  void deliver(protocol::outgoing message) override;
+  bool congested() const override { return stream_->unsent() > congestion_bytes; }
+  void on_closed() override;
+
+ private:
+  void on_bytes(std::string_view bytes) override;
+  void on_input_end() override;
+  void on_flushed() override;
+  void on_broken(const std::string& overrun) override;
+
+  void receive(const std::vector<protocol::frame>& frames);
+  void close_if_answered();
+  void on_patience_end();
+
+  gateway_context& context_;
+  std::shared_ptr<transports::client_stream> stream_;
+  transports::read_pace pace_;
+  protocol::line_framer framer_;
+  protocol::batch_replies batches_;
+  transports::memory_account unfinished_line_;
+  transports::moving_deadline patience_;
+  std::shared_ptr<conversation> talk_;
+  std::function<void(result<void>)> done_;
+  bool input_ended_ = false;
+  bool closing_ = false;
+  bool closed_ = false;
+  std::size_t last_unsent_ = 0;
+};
+
+}  // namespace troupe::serving

@@ -1,0 +1,118 @@
+#include "services/gateway/local_backend.hpp"
+
+#include "services/server/running/instance.hpp"
+
+namespace troupe::serving {
+namespace {
+
+class local_conversation final : public conversation,
+                                 public std::enable_shared_from_this<local_conversation> {
+ public:
+  local_conversation(gateway_context& context, std::weak_ptr<conversation_sink> sink)
+      : context_(context), sink_(std::move(sink)) {}
+
+  ~local_conversation() override { stop(); }
+
+  void start(const local_server& server, transports::thread_pool& pool) {
+    auto& io = context_.io;
+    const auto weak = weak_from_this();
+    instance_ = std::make_shared<instance>(
+        server, pool, context_.limits,
+        instance_sink{[&io, weak](std::vector<protocol::outgoing> messages, std::size_t cost) {
+                        io.post([weak, messages = std::move(messages), cost]() mutable {
+                          if (const auto self = weak.lock()) self->pass_on(messages, cost);
+                        });
+                      },
+                      [&io, weak](const std::string& /*cause*/) {
+                        io.post([weak] {
+                          if (const auto self = weak.lock()) self->close();
+                        });
+                      }});
+    instance_->start();
+  }
+
+  void receive(const protocol::frame& input) override {
+    instance_->receive({input});
+    instance_->flush();
+  }
+
+  void end_input() override {
+    instance_->end_input();
+    instance_->flush();
+  }
+
+  void close() override {
+    stop();
+    context_.io.post([weak = weak_from_this()] {
+      if (const auto self = weak.lock())
+        if (const auto sink = std::exchange(self->sink_, {}).lock()) sink->on_closed();
+    });
+  }
+
+  bool busy() const override { return instance_->busy(); }
+
+  json_text input_schema(const std::string& tool) override {
+    const auto found = local_server::impl::of(instance_->server()).find(offer_kind::tool, tool);
+    if (!found) return {};
+    return protocol::adopt(
+        std::string{protocol::json_view{found->definition}["inputSchema"].text()});
+  }
+
+ private:
+  /// The wait is short, since a flush only posts.
+  void stop() {
+    if (std::exchange(stopped_, true)) return;
+    instance_->close();
+    instance_->flush();
+    instance_->wait_for_flush();
+  }
+
+  void pass_on(std::vector<protocol::outgoing>& messages, std::size_t cost) {
+    const auto sink = sink_.lock();
+    if (!sink) return;
+    for (auto& message : messages)
+      if (!is_expendable(message) || !sink->congested()) sink->deliver(std::move(message));
+    instance_->acknowledge(cost);
+    instance_->flush();
+  }
+
+  static bool is_expendable(const protocol::outgoing& message) {
+    if (message.ends_request) return false;
+    const auto method = protocol::json_view{message.text.before}["method"];
+    return method.is("notifications/progress") || method.is("notifications/message");
+  }
+
+  gateway_context& context_;
+  std::weak_ptr<conversation_sink> sink_;
+  std::shared_ptr<instance> instance_;
+  bool stopped_ = false;
+};
+
+class local_backend final : public backend {
+ public:
+  local_backend(gateway_context& context, local_server server, transports::thread_pool& pool)
+      : context_(context), server_(std::move(server)), pool_(pool) {}
+
+  std::shared_ptr<conversation> open(client_setup /*client*/,
+                                     std::weak_ptr<conversation_sink> sink) override {
+    auto made = std::make_shared<local_conversation>(context_, std::move(sink));
+    made->start(server_, pool_);
+    return made;
+  }
+
+  bool has_server(std::string_view server) const override { return server == server_.spec().name; }
+
+ private:
+  gateway_context& context_;
+  const local_server server_;
+  transports::thread_pool& pool_;
+};
+
+}  // namespace
+
+std::unique_ptr<backend> make_local_backend(gateway_context& context, const local_server& server,
+                                            transports::thread_pool& pool) {
+  return std::make_unique<local_backend>(context, server, pool);
+}
+
+}  // namespace troupe::serving

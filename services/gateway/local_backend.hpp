@@ -1,0 +1,12 @@
+#pragma once
+
+#include "services/gateway/backend.hpp"
+#include "transports/threads/thread_pool.hpp"
+
+namespace troupe::serving {
+
+/// Gives each client an instance of `server`, whose handlers run on `pool`.
+std::unique_ptr<backend> make_local_backend(gateway_context& context, const local_server& server,
+                                            transports::thread_pool& pool);
+
+}  // namespace troupe::serving

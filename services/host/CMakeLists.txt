@@ -1,0 +1,20 @@
+troupe_add_layer(troupe_host CAF
+  SOURCES
+    assembly.cpp
+    bridge/auth_challenges.cpp
+    bridge/callbacks.cpp
+    bridge/port.cpp
+    bridge/progress_relay.cpp
+    caf.cpp
+    host.cpp
+    lists.cpp
+    machine.cpp
+    reactor_scheduler.cpp
+    runtime/calls.cpp
+    runtime/events.cpp
+    runtime/logins.cpp
+    runtime/runtime.cpp
+    runtime/scopes.cpp
+    scope.cpp
+  PRIVATE troupe_auth troupe_chat_actors troupe_remote troupe_runtime troupe_server Boost::headers Threads::Threads)
+target_compile_definitions(troupe_host PRIVATE TROUPE_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,40 @@
+#include "services/host/bridge/port.hpp"
+
+#include <caf/actor_system.hpp>
+#include <caf/make_actor.hpp>
+
+namespace troupe::services {
+
+std::pair<actors::host_actor, port*> port::open(caf::actor_system& system, receiver on_message) {
+  caf::actor_config setup;
+  const auto made = caf::make_actor<port, caf::strong_actor_ptr>(
+      system.next_actor_id(), system.node(), &system, setup, std::move(on_message));
+  return {caf::actor_cast<actors::host_actor>(made), static_cast<port*>(made->get())};
+}
+
+bool port::await(std::uint64_t ticket, bool reachable, reply_handler handler) {
+  std::unique_lock lock{awaited_mutex_};
+  if (reachable && !closed_) return awaited_.emplace(ticket, std::move(handler)).second;
+  lock.unlock();
+  handler(nullptr);
+  return false;
+}
+
+void port::enqueue(caf::mailbox_element_ptr mail, caf::execution_unit* /*context*/) {
+  if (!mail->mid.is_response()) return on_message_(mail->content());
+  std::unique_lock lock{awaited_mutex_};
+  const auto waiting = awaited_.extract(mail->mid.request_id().integer_value());
+  lock.unlock();
+  if (waiting) waiting.mapped()(&mail->content());
+}
+
+void port::close() {
+  std::unique_lock lock{awaited_mutex_};
+  closed_ = true;
+  const auto unanswered = std::exchange(awaited_, {});
+  lock.unlock();
+  for (const auto& [ticket, handler] : unanswered) handler(nullptr);
+  cleanup({}, nullptr);
+}
+
+}  // namespace troupe::services

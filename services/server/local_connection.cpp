@@ -1,0 +1,71 @@
+#include "services/server/local_connection.hpp"
+
+#include "services/server/running/instance.hpp"
+#include "protocol/wire/read_frames.hpp"
+
+namespace troupe::serving {
+namespace {
+
+/// Calls `handlers` for as long as somebody else keeps them.
+instance_sink sink_to(const std::weak_ptr<transports::connection_handlers>& handlers,
+                      std::size_t max_depth) {
+  return {[handlers, max_depth](std::vector<protocol::outgoing> messages, std::size_t cost) {
+            std::vector<protocol::frame> frames;
+            for (auto& message : messages)
+              protocol::read_frames(std::move(message.text).joined(), max_depth, frames);
+            if (const auto alive = handlers.lock()) alive->on_frames(std::move(frames), cost);
+          },
+          [handlers](std::string cause) {
+            if (const auto alive = handlers.lock()) alive->on_end({.cause = std::move(cause)});
+          }};
+}
+
+class local_connection final : public transports::connection {
+ public:
+  local_connection(const local_server& server, transports::thread_pool& pool,
+                   transports::connection_handlers handlers, const limits& bounds)
+      : max_depth_(bounds.nesting_depth),
+        handlers_(std::make_shared<transports::connection_handlers>(std::move(handlers))),
+        instance_(
+            std::make_shared<instance>(server, pool, bounds, sink_to(handlers_, max_depth_))) {
+    instance_->start();
+  }
+
+  ~local_connection() override {
+    handlers_.reset();
+    instance_->close();
+  }
+
+  void send(std::string message, protocol::request_id /*id*/) override {
+    std::vector<protocol::frame> frames;
+    protocol::read_frames(std::move(message), max_depth_, frames);
+    instance_->receive(frames);
+    instance_->flush_on_pool();
+  }
+
+  /// Every message has left by the time `send` returns.
+  void withdraw(protocol::request_id /*id*/) override {}
+
+  void acknowledge(std::size_t cost) override {
+    instance_->acknowledge(cost);
+    instance_->flush_on_pool();
+  }
+
+  std::string diagnostics() const override { return {}; }
+
+ private:
+  std::size_t max_depth_;
+  std::shared_ptr<transports::connection_handlers> handlers_;
+  std::shared_ptr<instance> instance_;
+};
+
+}  // namespace
+
+std::unique_ptr<transports::connection> open_local(const local_server& server,
+                                                   transports::thread_pool& pool,
+                                                   transports::connection_handlers handlers,
+                                                   const limits& bounds) {
+  return std::make_unique<local_connection>(server, pool, std::move(handlers), bounds);
+}
+
+}  // namespace troupe::serving

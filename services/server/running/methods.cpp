@@ -1,0 +1,165 @@
+#include "services/server/running/methods.hpp"
+
+#include <algorithm>
+
+#include "services/server/running/request_impl.hpp"
+#include "protocol/serving/results.hpp"
+
+namespace troupe::serving {
+namespace {
+
+using protocol::json_view;
+using protocol::object_writer;
+
+/// One call on its way to an answer.
+struct method_run {
+  const std::shared_ptr<instance>& owner;
+  const ticket_ptr& call;
+  const json_text& params;
+  local_server::impl& offers = local_server::impl::of(owner->server());
+
+  json_view param(std::string_view key) const { return json_view{params}[key]; }
+
+  void reject(std::string message) const {
+    owner->refuse(*call, {protocol::rpc_code::invalid_params, std::move(message)});
+  }
+
+  /// Rejects the call and gives null if there is no such offer.
+  offer_ptr find(offer_kind kind, const std::string& noun, json_view key) const {
+    const auto name = key.string();
+    auto found = name ? offers.find(kind, *name) : nullptr;
+    if (!found)
+      reject(name ? "unknown " + noun + ' ' + protocol::quoted(*name)
+                  : "the request names no " + noun);
+    return found;
+  }
+
+  /// An absent object counts as an empty one. Empty for any other type.
+  json_text object(json_view value) const {
+    if (value.is_object()) return protocol::slice(params, value);
+    return value.empty() || value.is_null() ? protocol::adopt("{}") : json_text{};
+  }
+
+  void hand_over(const offer_ptr& target, std::string name, json_text arguments) const {
+    const auto asked = request::impl::make(std::shared_ptr<request::impl>{
+        new request::impl{owner, call, target, std::move(name), std::move(arguments)}});
+    // Guarded while the handle lives, so that the exception is reported and not the drop.
+    owner->guard(*call, [&] { target->run(asked); });
+  }
+
+  void list(offer_kind kind, std::string_view key) const {
+    // Every list is one page, so no cursor was ever given out.
+    if (const auto cursor = param("cursor"); !cursor.empty() && !cursor.is_null())
+      return reject("unknown cursor");
+    std::string all = "[]";
+    for (const auto& [name, entry] : offers.list(kind))
+      protocol::append_element(all, entry->definition);
+    owner->complete(*call, object_writer{}.raw(key, all).str());
+  }
+
+  void call_tool() const {
+    const auto tool = find(offer_kind::tool, "tool", param("name"));
+    if (!tool) return;
+    auto arguments = object(param("arguments"));
+    if (arguments.empty()) return reject("\"arguments\" must be an object");
+    if (const auto faults = tool->input.value().faults(arguments); !faults.empty())
+      return owner->fail(*call, "Invalid arguments for " + tool->key + ":\n" + faults);
+    hand_over(tool, tool->key, std::move(arguments));
+  }
+
+  void get_prompt() const {
+    const auto prompt = find(offer_kind::prompt, "prompt", param("name"));
+    if (!prompt) return;
+    auto arguments = object(param("arguments"));
+    if (arguments.empty()) return reject("\"arguments\" must be an object");
+    for (const auto& [key, value] : json_view{arguments}.members())
+      if (!value.is_string())
+        return reject("the argument " + std::string{key.text()} + " must be a string");
+    for (const auto& wanted : prompt->arguments)
+      if (wanted.required && json_view{arguments}[wanted.name].empty())
+        return reject("the argument " + protocol::quoted(wanted.name) + " is required");
+    hand_over(prompt, prompt->key, std::move(arguments));
+  }
+
+  void read_resource() const {
+    const auto uri = param("uri").string();
+    if (!uri) return reject("\"uri\" must be a string");
+    if (const auto resource = offers.find(offer_kind::resource, *uri))
+      return hand_over(resource, *uri, protocol::adopt("{}"));
+    // Of several templates that match, the one that leaves least to its variables is most exact.
+    offer_ptr best;
+    json_text variables;
+    for (const auto& [key, candidate] : offers.list(offer_kind::resource_template)) {
+      const auto matched = candidate->pattern.value().match(*uri);
+      if (!matched || (best && captured(*matched) >= captured(variables))) continue;
+      best = candidate;
+      variables = *matched;
+    }
+    if (best) return hand_over(best, *uri, variables);
+    owner->refuse(
+        *call, missing(offer_kind::resource, *uri, "unknown resource " + protocol::quoted(*uri)));
+  }
+
+  static std::size_t captured(json_view variables) {
+    std::size_t bytes = 0;
+    for (const auto& variable : variables.members()) bytes += variable.value.string()->size();
+    return bytes;
+  }
+
+  /// A plain resource may be named too, though it has nothing to complete.
+  offer_ptr find_referred(json_view ref) const {
+    if (ref["type"].is("ref/prompt")) return find(offer_kind::prompt, "prompt", ref["name"]);
+    if (!ref["type"].is("ref/resource")) {
+      reject("the type of \"ref\" must be ref/prompt or ref/resource");
+      return nullptr;
+    }
+    auto plain = offers.find(offer_kind::resource, ref["uri"].string().value_or(""));
+    return plain ? plain : find(offer_kind::resource_template, "resource template", ref["uri"]);
+  }
+
+  void complete() const {
+    const auto target = find_referred(param("ref"));
+    if (!target) return;
+    const auto name = param("argument")["name"].string();
+    const auto typed = param("argument")["value"].string();
+    const auto known = object(param("context")["arguments"]);
+    if (!name || !typed || known.empty())
+      return reject("\"argument\" needs a name and a value, and a context's arguments an object");
+    const auto values =
+        target->complete ? target->complete({*name, *typed, known}) : std::vector<std::string>{};
+    constexpr std::size_t max_values = 100;
+    std::string shown = "[]";
+    for (std::size_t i = 0; i < std::min(values.size(), max_values); ++i)
+      protocol::append_element(shown, protocol::quoted(values[i]));
+    const auto completion = object_writer{}
+                                .raw("values", shown)
+                                .integer("total", std::ssize(values))
+                                .raw("hasMore", values.size() > max_values ? "true" : "false")
+                                .str();
+    owner->complete(*call, object_writer{}.raw("completion", completion).str());
+  }
+};
+
+}  // namespace
+
+protocol::refusal missing(offer_kind kind, const std::string& name, std::string message) {
+  if (kind == offer_kind::prompt) return {protocol::rpc_code::invalid_params, std::move(message)};
+  return {protocol::rpc_code::resource_not_found, std::move(message),
+          object_writer{}.string("uri", name).str()};
+}
+
+void run_method(const std::shared_ptr<instance>& owner, const ticket_ptr& call,
+                std::string_view method, const json_text& params) {
+  const method_run run{owner, call, params};
+  if (method == "tools/call") return run.call_tool();
+  if (method == "prompts/get") return run.get_prompt();
+  if (method == "resources/read") return run.read_resource();
+  if (method == "tools/list") return run.list(offer_kind::tool, "tools");
+  if (method == "prompts/list") return run.list(offer_kind::prompt, "prompts");
+  if (method == "resources/list") return run.list(offer_kind::resource, "resources");
+  if (method == "resources/templates/list")
+    return run.list(offer_kind::resource_template, "resourceTemplates");
+  run.complete();
+}
+
+}  // namespace troupe::serving

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "transports/http/client/dialer.hpp"
+#include "transports/http/client/idle_pool.hpp"
+#include "transports/http/client/response_parser.hpp"
+
+namespace troupe::transports {
+
+struct http_request {
+  std::string method;
+  protocol::url target;
+  protocol::header_list headers;
+  /// Left out after a redirect to another origin. `headers` beat them.
+  protocol::header_list private_headers;
+  /// May be null.
+  std::shared_ptr<const std::string> body;
+};
+
+/// Each is called on the reactor's thread, never from inside a call to the client or the exchange,
+/// and may drop the exchange.
+struct http_handlers {
+  /// After any redirects. `elsewhere` is null unless they left the origin.
+  std::function<void(const response_head&, const protocol::url* elsewhere)> on_head;
+  std::function<void(std::string_view)> on_body;
+  /// A failure is `unreachable` and `not_sent` if no server got the request, and `connection_lost`
+  /// if the connection broke after that. Its message completes "the server ...".
+  std::function<void(const std::optional<error>& failure)> on_end;
+};
+
+/// One request and its response. Dropping it closes the connection, unless the response is over.
+class http_exchange {
+ public:
+  virtual ~http_exchange() = default;
+
+  /// Whether the whole request has been written.
+  virtual bool has_left() const = 0;
+  /// Whether there is nothing more to read, though handlers may still be due.
+  virtual bool is_over() const = 0;
+  /// Takes the place of the handlers: the response is read and dropped.
+  virtual void ignore_rest(std::function<void()> on_end) = 0;
+};
+
+/// HTTP/1.1 with a connection for each open request, so that none waits for another. Use it only on
+/// the reactor's thread.
+class http_client : public std::enable_shared_from_this<http_client> {
+ public:
+  http_client(const std::shared_ptr<http_context>& context, const dialer::rules& rules);
+
+  std::shared_ptr<http_exchange> start(http_request request, http_handlers handlers);
+
+  /// While paused, no response is read.
+  void set_paused(bool paused);
+  /// From `on_body`: so many messages were found. A response that is dense with them is read in
+  /// small pieces.
+  void count_messages(std::size_t count) { messages_ += count; }
+  void drop_idle_connections() { idle_.clear(); }
+
+ private:
+  class exchange;
+
+  reactor& io_;
+  dialer::rules rules_;
+  std::shared_ptr<dialer> dialer_;
+  idle_pool idle_;
+  bool paused_ = false;
+  std::size_t messages_ = 0;
+  std::vector<std::weak_ptr<exchange>> stalled_;
+};
+
+}  // namespace troupe::transports

@@ -1,0 +1,187 @@
+#include "transports/http/client/dialer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <list>
+
+#include "protocol/text/text.hpp"
+#include "protocol/time.hpp"
+#include "transports/http/client/request_head.hpp"
+#include "transports/http/client/response_parser.hpp"
+#include "transports/io/timer.hpp"
+
+namespace troupe::transports {
+
+class dialer::attempt : public std::enable_shared_from_this<attempt> {
+ public:
+  attempt(std::shared_ptr<dialer> owner, protocol::url target, std::optional<protocol::url> proxy,
+          handler done)
+      : owner_(std::move(owner)),
+        target_(std::move(target)),
+        proxy_(std::move(proxy)),
+        done_(std::move(done)),
+        limit_(owner_->context_->io),
+        stagger_(owner_->context_->io),
+        tunnel_answer_(owner_->rules_.max_head_bytes) {}
+
+  void start() {
+    const auto timeout = owner_->rules_.timeout;
+    if (const auto end = protocol::expiry(clock::now(), timeout); end != protocol::never)
+      limit_.set(end, [this, timeout] {
+        fail("timed out after " + protocol::describe(timeout) + ' ' + activity_);
+      });
+    if (!target_.secure || owner_->trust_) return look_up();
+    owner_->load_trust([weak = weak_from_this()](const auto& trust) {
+      const auto self = weak.lock();
+      if (self && self->done_) trust ? self->look_up() : self->finish(trust.error());
+    });
+  }
+
+ private:
+  using clock = std::chrono::steady_clock;
+  using state = byte_stream::state;
+
+  const protocol::url& first_hop() const { return proxy_ ? *proxy_ : target_; }
+
+  void look_up() {
+    activity_ = "looking up the name";
+    owner_->context_->names.find(first_hop().host, [weak = weak_from_this()](const auto& found) {
+      if (const auto self = weak.lock(); self && self->done_) self->on_found(found);
+    });
+  }
+
+  void on_found(const result<address_list>& found) {
+    if (!found || found->empty())
+      return fail("the name " + protocol::escape_line(first_hop().host) + " was not found" +
+                  (found ? "" : " (" + found.error().message + ')'));
+    activity_ = "connecting";
+    addresses_ = *found;
+    // If one family has no route, the second try is in the other.
+    const auto other =
+        std::ranges::find(addresses_, !protocol::is_ipv4(addresses_.front()), protocol::is_ipv4);
+    if (other != addresses_.end()) std::rotate(addresses_.begin() + 1, other, other + 1);
+    try_next_address();
+  }
+
+  void try_next_address() {
+    constexpr std::chrono::milliseconds head_start{250};
+    while (tried_ < addresses_.size()) {
+      const auto at = racing_.insert(racing_.end(), std::make_unique<byte_stream>());
+      if ((*at)->connect(owner_->context_->io, addresses_[tried_++], first_hop().port) ==
+          state::failed) {
+        drop(at);
+        continue;
+      }
+      (*at)->on_ready([this, at] { on_connecting(at); });
+      if (tried_ < addresses_.size())
+        stagger_.set(clock::now() + head_start, [this] { try_next_address(); });
+      return;
+    }
+    if (racing_.empty()) fail(first_fault_);
+  }
+
+  void on_connecting(std::list<std::unique_ptr<byte_stream>>::iterator at) {
+    const auto outcome = (*at)->go_on_connecting();
+    if (outcome == state::blocked) return;
+    if (outcome != state::done) {
+      drop(at);
+      return try_next_address();
+    }
+    stream_ = std::move(*at);
+    racing_.clear();
+    stagger_.cancel();
+    if (proxy_ && target_.secure) tunnel_request_ = write_connect_head(target_, *proxy_);
+    stream_->on_ready([this] { go_on(); });
+    go_on();
+  }
+
+  void drop(std::list<std::unique_ptr<byte_stream>>::iterator at) {
+    if (first_fault_.empty()) first_fault_ = (*at)->fault();
+    racing_.erase(at);
+  }
+
+  void go_on() {
+    if (!target_.secure) return finish(std::move(stream_));
+    activity_ = "waiting for the proxy";
+    auto outcome = proxy_ ? open_tunnel() : state::done;
+    if (outcome == state::done) {
+      activity_ = "in the TLS handshake";
+      outcome = stream_->secure(*owner_->trust_, target_.host);
+    }
+    if (outcome == state::done) return finish(std::move(stream_));
+    if (outcome != state::blocked) fail(tunnel_fault_.empty() ? stream_->fault() : tunnel_fault_);
+  }
+
+  state open_tunnel() {
+    while (!tunnel_request_.empty()) {
+      const auto step = stream_->write(tunnel_request_);
+      if (step.outcome != state::done) return step.outcome;
+      tunnel_request_.erase(0, step.bytes);
+    }
+    // Nothing follows the answer until the handshake has been begun.
+    for (std::array<char, 1024> buffer{}; tunnel_answer_.head() == nullptr;) {
+      const auto step = stream_->read(buffer);
+      if (step.outcome != state::done) return step.outcome;
+      if (const auto fed = tunnel_answer_.feed({buffer.data(), step.bytes}); !fed) {
+        tunnel_fault_ = "the proxy " + fed.error().message;
+        return state::failed;
+      }
+    }
+    const auto status = tunnel_answer_.head()->status;
+    if (status / 100 == 2) return state::done;
+    tunnel_fault_ = "the proxy answered HTTP " + std::to_string(status) +
+                    (status == 407 ? ": it wants a name and password in its URL" : "");
+    return state::failed;
+  }
+
+  void fail(const std::string& why) {
+    finish(error{errc::unreachable,
+                 "could not be reached at " + protocol::escape_line(host_and_port(target_)) +
+                     (proxy_ ? " through the proxy " + host_and_port(*proxy_) : "") + ": " + why});
+  }
+
+  /// The handler may destroy this object.
+  void finish(result<std::unique_ptr<byte_stream>> outcome) {
+    limit_.cancel();
+    stagger_.cancel();
+    racing_.clear();
+    stream_.reset();
+    std::exchange(done_, {})(std::move(outcome));
+  }
+
+  std::shared_ptr<dialer> owner_;
+  protocol::url target_;
+  std::optional<protocol::url> proxy_;
+  handler done_;
+  const char* activity_ = "reading the trusted certificates";
+  timer limit_, stagger_;
+  address_list addresses_;
+  std::size_t tried_ = 0;
+  std::list<std::unique_ptr<byte_stream>> racing_;
+  std::string first_fault_;
+  std::unique_ptr<byte_stream> stream_;
+  std::string tunnel_request_, tunnel_fault_;
+  response_parser tunnel_answer_;
+};
+
+std::shared_ptr<void> dialer::dial(const protocol::url& target,
+                                   const std::optional<protocol::url>& proxy, handler done) {
+  auto made = std::make_shared<attempt>(shared_from_this(), target, proxy, std::move(done));
+  made->start();
+  return made;
+}
+
+void dialer::load_trust(trust_handler done) {
+  awaiting_trust_.push_back(std::move(done));
+  if (awaiting_trust_.size() > 1) return;
+  context_->offload([weak = weak_from_this(), &io = context_->io, policy = rules_.network] {
+    io.post([weak, loaded = tls_trust::load(policy)] {
+      const auto self = weak.lock();
+      if (!self) return;
+      if (loaded) self->trust_ = *loaded;
+      for (const auto& waiting : std::exchange(self->awaiting_trust_, {})) waiting(loaded);
+    });
+  });
+}
+
+}  // namespace troupe::transports

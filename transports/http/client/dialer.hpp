@@ -1,0 +1,55 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "protocol/http/network.hpp"
+#include "transports/http/client/byte_stream.hpp"
+#include "transports/http/client/names.hpp"
+
+namespace troupe::transports {
+
+/// What all the HTTP clients of a runtime share.
+struct http_context {
+  reactor& io;
+  /// Runs a task that reads files.
+  std::function<void(std::function<void()>)> offload;
+  name_lookup names;
+};
+
+/// Makes connections: finds the addresses, tries them a moment apart, passes a proxy and shakes
+/// hands. Use it only on the reactor's thread.
+class dialer : public std::enable_shared_from_this<dialer> {
+ public:
+  struct rules {
+    protocol::network_policy network;
+    std::chrono::milliseconds timeout{0};
+    std::size_t max_head_bytes = 0;
+  };
+
+  /// An error's message completes "the server ...".
+  using handler = std::function<void(result<std::unique_ptr<byte_stream>>)>;
+
+  dialer(std::shared_ptr<http_context> context, rules with)
+      : context_(std::move(context)), rules_(std::move(with)) {}
+
+  /// Calls `done` later, unless the result is dropped first.
+  std::shared_ptr<void> dial(const protocol::url& target, const std::optional<protocol::url>& proxy,
+                             handler done);
+
+ private:
+  class attempt;
+  using trust_handler = std::function<void(const result<std::shared_ptr<tls_trust>>&)>;
+
+  void load_trust(trust_handler done);
+
+  std::shared_ptr<http_context> context_;
+  rules rules_;
+  std::shared_ptr<tls_trust> trust_;
+  std::vector<trust_handler> awaiting_trust_;
+};
+
+}  // namespace troupe::transports

@@ -1,0 +1,126 @@
+#include "transports/http/client/response_parser.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include <boost/beast/http/basic_parser.hpp>
+
+#include "protocol/http/last_chunk.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::transports {
+
+namespace beast = boost::beast;
+
+class collecting_parser final : public beast::http::basic_parser<false> {
+ public:
+  explicit collecting_parser(std::size_t max_head_bytes) {
+    header_limit(static_cast<std::uint32_t>(std::min<std::size_t>(max_head_bytes, 1 << 30)));
+    body_limit(std::numeric_limits<std::uint64_t>::max());
+  }
+
+  response_head head;
+  std::vector<std::string_view> parts;
+
+ private:
+  using text = beast::string_view;
+  using failure = beast::error_code;
+
+  void on_response_impl(int code, text /*reason*/, int /*version*/, failure& /*out*/) override {
+    head.status = code;
+  }
+
+  void on_field_impl(beast::http::field /*known*/, text name, text value,
+                     failure& /*out*/) override {
+    if (!is_header_done()) head.headers.emplace_back(std::string{name}, std::string{value});
+  }
+
+  std::size_t on_body_impl(text body, failure& /*out*/) override {
+    parts.emplace_back(body.data(), body.size());
+    return body.size();
+  }
+
+  std::size_t on_chunk_body_impl(std::uint64_t /*remaining*/, text body, failure& out) override {
+    return on_body_impl(body, out);
+  }
+
+  void on_request_impl(beast::http::verb /*verb*/, text /*method*/, text /*target*/,
+                       int /*version*/, failure& /*out*/) override {}
+  void on_header_impl(failure& /*out*/) override {}
+  void on_body_init_impl(const boost::optional<std::uint64_t>& /*size*/,
+                         failure& /*out*/) override {}
+  void on_chunk_header_impl(std::uint64_t /*size*/, text /*extensions*/,
+                            failure& /*out*/) override {}
+  void on_finish_impl(failure& /*out*/) override {}
+};
+
+struct response_parser::impl {
+  std::size_t max_head_bytes = 0;
+  std::unique_ptr<collecting_parser> parser;
+  /// What the parser could not use yet, and the same as it was last offered.
+  std::string unused, offered;
+  /// Of interim responses too. Beast counts each part of a head on its own.
+  std::size_t head_bytes = 0;
+  bool begun = false;
+
+  error head_too_large() const {
+    return {errc::limit,
+            "sent HTTP headers over the limit of " + protocol::describe_bytes(max_head_bytes)};
+  }
+};
+
+response_parser::response_parser(std::size_t max_head_bytes)
+    : impl_(new impl{max_head_bytes, std::make_unique<collecting_parser>(max_head_bytes)}) {}
+
+response_parser::~response_parser() = default;
+
+result<std::vector<std::string_view>> response_parser::feed(std::string_view bytes) {
+  auto& state = *impl_;
+  state.begun = true;
+  if (!state.unused.empty()) {
+    state.offered = std::exchange(state.unused, {});
+    bytes = state.offered.append(bytes);
+  }
+  while (!bytes.empty() && !state.parser->is_done()) {
+    const bool in_head = !state.parser->is_header_done();
+    if (!in_head && state.parser->chunked() && protocol::is_start_of_last_chunk(bytes)) break;
+    beast::error_code failure;
+    const auto used = state.parser->put(boost::asio::buffer(bytes.data(), bytes.size()), failure);
+    bytes.remove_prefix(used);
+    if (in_head) state.head_bytes += used;
+    if (failure == beast::http::error::header_limit || state.head_bytes > state.max_head_bytes)
+      return state.head_too_large();
+    if (failure == beast::http::error::need_more) break;
+    if (failure) return error{errc::server_error, "did not answer in HTTP: " + failure.message()};
+    if (state.parser->is_header_done() && state.parser->head.status < 200)
+      state.parser = std::make_unique<collecting_parser>(state.max_head_bytes);
+  }
+  if (bytes.size() > state.max_head_bytes && !is_complete()) return state.head_too_large();
+  state.unused = bytes;
+  return std::exchange(state.parser->parts, {});
+}
+
+void response_parser::finish() {
+  beast::error_code cut_short;
+  if (head() != nullptr && impl_->parser->need_eof()) impl_->parser->put_eof(cut_short);
+}
+
+const response_head* response_parser::head() const {
+  return impl_->parser->is_header_done() ? &impl_->parser->head : nullptr;
+}
+
+bool response_parser::has_begun() const {
+  return impl_->begun;
+}
+
+bool response_parser::is_complete() const {
+  return impl_->parser->is_done();
+}
+
+bool response_parser::leaves_connection_usable() const {
+  return is_complete() && impl_->parser->keep_alive() && impl_->unused.empty();
+}
+
+}  // namespace troupe::transports

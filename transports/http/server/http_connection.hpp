@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "transports/http/server/http_listener.hpp"
+#include "transports/http/server/request_reader.hpp"
+
+namespace troupe::transports {
+
+/// One client's connection to a listener, which owns it: a request, its response, and the next.
+class http_connection final : public std::enable_shared_from_this<http_connection>,
+                              private stream_listener {
+ public:
+  using position = std::list<std::shared_ptr<http_connection>>::iterator;
+
+  http_connection(http_listener& owner, unique_fd socket);
+
+  void start(position place);
+  bool busy() const { return exchange_ || stream_->unsent() > 0; }
+  void close();
+  /// Closes without telling anybody.
+  void abandon();
+
+ private:
+  friend class served_exchange;
+
+  enum class phase : std::uint8_t { reading, serving, closing, closed };
+
+  void on_bytes(std::string_view bytes) override;
+  void on_input_end() override { close(); }
+  void on_flushed() override;
+  void on_broken(const std::string& overrun) override;
+  void on_deadline();
+
+  void read(std::string_view bytes);
+  std::optional<outbound_response> advance(std::string_view& bytes);
+  void pace_reading();
+  void hand_over();
+  void refuse(outbound_response response);
+
+  void send_head(int status, const protocol::header_list& more, std::string_view fields);
+  void send_response(outbound_response response);
+  void begin_events();
+  void send_chunk(std::string_view before, protocol::spliced_text data, std::string_view after);
+  void end_response();
+
+  http_listener& owner_;
+  /// Before `stream_`, which takes the socket.
+  const bool from_own_user_;
+  position place_;
+  std::shared_ptr<client_stream> stream_;
+  moving_deadline deadline_;
+  phase phase_ = phase::reading;
+
+  /// Bytes that the reader has not taken.
+  std::string unread_;
+  /// Whether a task has been posted that reads the next request from them.
+  bool next_is_due_ = false;
+  std::optional<request_reader> reader_;
+  memory_account body_;
+  bool screened_ = false;
+
+  std::shared_ptr<served_exchange> exchange_;
+  bool keeps_alive_ = false, takes_chunks_ = false, wants_body_ = true;
+};
+
+}  // namespace troupe::transports
