@@ -41,14 +41,14 @@ troupe_add_layer(troupe_config
     launchers/guard.cpp
     launchers/launchers.cpp
     launchers/project_folder.cpp
-    launchers/survey.cpp
+    launchers/project_scan.cpp
     load.cpp
     paths.cpp
     policy/engine_code.cpp
     policy/filters.cpp
     policy/folder_trust.cpp
     policy/inheritance.cpp
-    policy/launch_terms.cpp
+    policy/effective_criteria.cpp
     policy/folders.cpp
     policy/select.cpp
     policy/shared_variables.cpp

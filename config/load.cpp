@@ -95,7 +95,7 @@ class loader {
     return add_imports();
   }
 
-  surroundings around() const { return {loaded_.project_dir, environment()}; }
+  discovery_context around() const { return {loaded_.project_dir, environment()}; }
 
   std::vector<server_config> take(host_servers found) {
     std::ranges::move(found.warnings, std::back_inserter(loaded_.warnings));

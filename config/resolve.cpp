@@ -102,9 +102,9 @@ class resolver {
     from_project_ =
         keep_project_code_out(launch, cwd.empty() ? project : project.entering(cwd), context_);
     if (!from_project_.path.empty())
-      launch.omissions += "\nit was kept from the project's code, such as \"" +
-                          protocol::escape_line(from_project_.path) +
-                          "\"; if it needs that, run: troupe trust --folder";
+      launch.withheld_note += "\nit was kept from the project's code, such as \"" +
+                              protocol::escape_line(from_project_.path) +
+                              "\"; if it needs that, run: troupe trust --folder";
   }
 
   void inherit_variables(protocol::launch& launch) {
@@ -119,8 +119,8 @@ class resolver {
     for (const auto& name : invalidated_variables(entry_, withheld))
       launch.environment[name] = invalid_secret;
     if (!withheld.empty())
-      launch.omissions += "\nit was not given " + describe_variables(withheld) +
-                          "; to pass one on, " + way_to_pass_on(entry_, withheld.front());
+      launch.withheld_note += "\nit was not given " + describe_variables(withheld) +
+                              "; to pass one on, " + way_to_pass_on(entry_, withheld.front());
     if (!entry_.source.empty()) add_to_ancestry(entry_, launch.environment);
   }
 

@@ -2,13 +2,13 @@ troupe_add_layer(troupe_protocol
   SOURCES
     client/call_table.cpp
     client/call_table_replies.cpp
-    client/channel.cpp
+    client/rpc_writer.cpp
     client/followed_task.cpp
     client/handshake.cpp
     client/input_round.cpp
     client/list_refresh.cpp
     client/read_cache.cpp
-    client/roots_handover.cpp
+    client/roots_barrier.cpp
     client/session.cpp
     client/subscriptions.cpp
     http/address.cpp
@@ -24,12 +24,12 @@ troupe_add_layer(troupe_protocol
     json/validate.cpp
     json/view.cpp
     json/writer.cpp
-    lifecycle/blame.cpp
+    lifecycle/error_context.cpp
     lifecycle/breaker.cpp
     lifecycle/liveness.cpp
     lifecycle/reconnect_plan.cpp
     sharing/ownership.cpp
-    sharing/write_ledger.cpp
+    sharing/write_tracker.cpp
     text/base64.cpp
     text/digest.cpp text/large_text.cpp
     text/text.cpp

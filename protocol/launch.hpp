@@ -19,7 +19,7 @@ struct token_times {
 };
 
 /// What it takes to get a server's token. Transports have no use for it.
-struct oauth_terms {
+struct oauth_parameters {
   /// False if the server has credentials of another kind.
   bool applies = false;
   oauth_config config;
@@ -53,12 +53,12 @@ struct launch {
   /// Values that must not appear in any message or log.
   std::vector<std::string> secrets;
   /// What the child was not given, in lines to add to the message if it fails to start.
-  std::string omissions;
+  std::string withheld_note;
   /// Equal for the processes that take each other's place. The server actor sets it.
   std::string lineage;
   network_policy network;
   token_times token;
-  oauth_terms oauth;
+  oauth_parameters oauth;
   /// A descriptor that is readable once the child must stop, or -1. The server actor sets it last.
   int lease = -1;
   /// Absolute paths and URIs, for a server whose roots are not a client's.

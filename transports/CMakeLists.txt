@@ -1,27 +1,33 @@
 troupe_add_layer(troupe_transports
   SOURCES
-    io/descriptor_limit.cpp
-    io/file_watcher.cpp
+    io/buffered_stream.cpp
+    io/byte_stream.cpp
+    io/listening_socket.cpp
     io/reactor.cpp
     io/timer.cpp
+    io/tls_client.cpp
+    io/tls_server.cpp
+    io/unsent_budget.cpp
     io/watched_fd.cpp
-    peer_user.cpp
-    process/attributes.cpp
+    os/descriptor_limit.cpp
+    os/file_watcher.cpp
+    os/peer_user.cpp
+    os/private_fd_table.cpp
+    os/process_attributes.cpp
+    os/random_secret.cpp
     process/command.cpp
     process/find_keeper.cpp
-    process/kept_process.cpp
+    process/keeper_process.cpp
     process/lease.cpp
-    process/own_table.cpp
     process/spawn.cpp
-    secret.cpp
     stdio/connector.cpp
-    stdio/inbox.cpp
-    stdio/link.cpp
-    stdio/outbox.cpp
-    stdio/succession.cpp
+    stdio/frame_reader.cpp
+    stdio/transport.cpp
+    stdio/write_queue.cpp
+    stdio/predecessor_tracker.cpp
     store/backup.cpp
     store/database.cpp
-    store/open_store.cpp
+    store/store_connection.cpp
     store/pin.cpp
     store/schema.cpp
     store/space.cpp
@@ -30,7 +36,7 @@ troupe_add_layer(troupe_transports
     threads/runtime_thread.cpp
     threads/thread_pool.cpp
   PUBLIC troupe_protocol
-  PRIVATE Boost::headers SQLite::SQLite3 Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE Boost::headers OpenSSL::SSL SQLite::SQLite3 Threads::Threads ${CMAKE_DL_LIBS})
 set_property(SOURCE process/find_keeper.cpp PROPERTY COMPILE_DEFINITIONS
   TROUPE_BUILT_KEEPER="$<TARGET_FILE:troupe-keeper>"
   TROUPE_KEEPER_FROM_BINDIR="${TROUPE_KEEPER_FROM_BINDIR}"
@@ -43,7 +49,6 @@ add_library(troupe_keeper_contract INTERFACE)
 troupe_expose_folder(troupe_keeper_contract INTERFACE)
 
 add_subdirectory(http/client)
-add_subdirectory(daemon)
 add_subdirectory(remote)
 add_subdirectory(http/server)
 add_subdirectory(oauth)

@@ -45,7 +45,7 @@ struct connection_end {
 };
 
 /// A remote connection's wish for credentials.
-struct credentials_need {
+struct credentials_request {
   std::uint64_t ticket = 0;
   /// Unset if they are only due for renewal.
   std::optional<protocol::challenge> refused;
@@ -55,7 +55,7 @@ struct credentials_need {
   bool may_ask = false;
 };
 
-struct credentials_answer {
+struct credentials_response {
   std::uint64_t ticket = 0;
   result<protocol::launch> launch;
   bool asked = false;
@@ -68,7 +68,7 @@ struct connection_handlers {
   /// At most once, and after the last frames.
   std::function<void(connection_end)> on_end;
   /// Each is answered through `renew`.
-  std::function<void(credentials_need)> on_credentials_wanted;
+  std::function<void(credentials_request)> on_credentials_wanted;
 };
 
 /// A link to one MCP server. No call blocks. Destroying it stops the server in the background;
@@ -91,11 +91,11 @@ class connection {
 
   virtual void acknowledge(std::size_t cost) = 0;
 
-  virtual void renew(const credentials_answer& /*answer*/) {}
+  virtual void renew(const credentials_response& /*answer*/) {}
 
   /// After a login or a logout: goes on with new credentials in a new session, without harming the
   /// requests in flight. Only a remote connection can.
-  virtual void start_over() {}
+  virtual void restart_session() {}
 
   /// The connection will be destroyed once its running calls have ended.
   virtual void announce_end() {}

@@ -8,7 +8,7 @@
 #include "config/policy/sharing.hpp"
 #include "config/resolve.hpp"
 #include "protocol/text/text.hpp"
-#include "transports/process/attributes.hpp"
+#include "transports/os/process_attributes.hpp"
 #include "transports/process/find_keeper.hpp"
 
 namespace troupe::actors {
@@ -16,16 +16,15 @@ namespace {
 
 /// Runs a step of resolution, which may call the host's own look-up.
 template <class Step>
-auto in_context(const io_services& outside, const server_spec& spec, Step step) {
-  return guarded(errc::config, "looking up a variable", [&] {
-    configuration::resolve_context context{spec.project_dir, *spec.environment,
-                                           outside.lookup_variable, spec.policy};
+auto in_context(const io_services& io, const server_spec& spec, Step step) {
+  return catch_as_error(errc::config, "looking up a variable", [&] {
+    configuration::resolve_context context{spec.project_dir, *spec.environment, io.lookup_variable,
+                                           spec.policy};
     if (spec.policy.distrusts_folder) context.script_shell = transports::find_keeper();
     auto outcome = step(context);
-    if (outcome || outcome.error().code != errc::untrusted || !outside.store) return outcome;
+    if (outcome || outcome.error().code != errc::untrusted || !io.store) return outcome;
     // The folder may have been trusted since this server was first asked for.
-    const auto now =
-        configuration::trusted_folder(*outside.store, spec.project_dir, *spec.environment);
+    const auto now = configuration::trusted_folder(*io.store, spec.project_dir, *spec.environment);
     context.policy.distrusts_folder = !now || now->empty();
     return step(context);
   });
@@ -55,7 +54,7 @@ bool runs_commands_again(const resolve_launch& request) {
 }
 
 /// Whether only a stored token could help. A remote server that has not refused may want none.
-bool hangs_on_login(const entry_filled& filled) {
+bool needs_stored_token(const entry_filled& filled) {
   const auto& refused = filled.request.refused;
   if (filled.launch.transport == transport_kind::stdio) return true;
   return refused && (refused->repeated || !filled.ran_commands);
@@ -63,67 +62,71 @@ bool hangs_on_login(const entry_filled& filled) {
 
 }  // namespace
 
-credentials_actor spawn_credentials(caf::actor_system& system, shared<io_services> outside) {
-  return spawn_actor<credentials_state>(system, std::move(outside));
+credentials_actor spawn_credentials(caf::actor_system& system, shared<io_services> io) {
+  return spawn_actor<credentials_state>(system, std::move(io));
 }
 
-credentials_state::credentials_state(pointer actor, shared<io_services> outside)
+credentials_state::credentials_state(pointer actor, shared<io_services> io)
     : actor_state(actor),
-      outside_(std::move(outside)),
-      vault_(std::make_shared<oauth::vault>(outside_->store)) {}
+      io_(std::move(io)),
+      tokens_(std::make_shared<oauth::credential_store>(io_->store)) {}
 
 credentials_state::~credentials_state() {
   if (stopping_) stopping_->raise();
   for (const auto& [number, login] : logins_)
-    if (login.channel) login.channel->cancelled.raise();
+    if (login.control) login.control->cancelled.raise();
   for (const auto& [address, each] : watchers_) demonitor(each.actor);
 }
 
 credentials_state::entry_filler credentials_state::make_filler() const {
-  return [me = self(), outside = outside_, keeper = vault_](const resolve_launch& request,
-                                                            const string_map& outputs) {
+  return [me = self(), io = io_, tokens = tokens_](const resolve_launch& request,
+                                                   const string_map& outputs) {
     auto launch =
-        in_context(*outside, *request.spec, [&](const configuration::resolve_context& context) {
+        in_context(*io, *request.spec, [&](const configuration::resolve_context& context) {
           return fill_in(*request.spec, context, outputs);
         });
-    if (!launch) return post(request.asker, launch_resolved{request.ticket, launch.error()});
+    if (!launch)
+      return send_anonymously(request.asker, launch_resolved{request.ticket, launch.error()});
     if (launch->transport == transport_kind::stdio)
       transports::pass_process_attributes(*request.spec->environment, launch->environment);
-    auto& terms = launch->oauth;
-    terms.client_name = request.spec->client.name;
-    terms.connect_timeout = request.rules->connect_timeout;
-    terms.header_bytes = request.rules->limits.header_bytes;
+    auto& parameters = launch->oauth;
+    parameters.client_name = request.spec->client.name;
+    parameters.connect_timeout = request.rules->connect_timeout;
+    parameters.header_bytes = request.rules->limits.header_bytes;
     entry_filled filled{request, *launch, !outputs.empty()};
-    if (terms.applies && request.with_token) {
+    if (parameters.applies && request.with_token) {
       const auto key = oauth::login_key(*launch);
-      if (!key) return post(request.asker, launch_resolved{request.ticket, key.error()});
+      if (!key)
+        return send_anonymously(request.asker, launch_resolved{request.ticket, key.error()});
       if (request.refused)
-        oauth::account::remember(*keeper, key->url, request.refused->www_authenticate, false);
+        oauth::token_client::save_challenge(*tokens, key->url, request.refused->www_authenticate,
+                                            false);
       filled.key = *key;
-      const auto token = oauth::stored_token(*keeper, *key, !oauth::needs_person(terms.config));
+      const auto token =
+          oauth::stored_token(*tokens, *key, !oauth::is_interactive(parameters.config));
       if (token)
         filled.token = *token;
-      else if (hangs_on_login(filled))
-        return post(request.asker, launch_resolved{request.ticket, token.error()});
+      else if (needs_stored_token(filled))
+        return send_anonymously(request.asker, launch_resolved{request.ticket, token.error()});
     } else if (!request.refused) {
-      return post(request.asker, launch_resolved{request.ticket, std::move(launch)});
+      return send_anonymously(request.asker, launch_resolved{request.ticket, std::move(launch)});
     }
-    post(me, std::move(filled));
+    send_anonymously(me, std::move(filled));
   };
 }
 
 void credentials_state::on(resolve_launch& request) {
-  outside_->offload([me = self(), outside = outside_, fill = make_filler(), request] {
+  io_->offload([me = self(), io = io_, fill = make_filler(), request] {
     auto commands =
-        in_context(*outside, *request.spec, [&](const configuration::resolve_context& context) {
+        in_context(*io, *request.spec, [&](const configuration::resolve_context& context) {
           return configuration::commands_needed(request.spec->entry, context);
         });
     if (!commands)
-      post(request.asker, launch_resolved{request.ticket, commands.error()});
+      send_anonymously(request.asker, launch_resolved{request.ticket, commands.error()});
     else if (commands->empty())
       fill(request, {});
     else
-      post(me, commands_found{request, std::move(*commands)});
+      send_anonymously(me, commands_found{request, std::move(*commands)});
   });
 }
 
@@ -155,15 +158,15 @@ void credentials_state::run(const std::string& key, const std::string& command,
   auto& running = runs_[key] = {command, ++last_run_, rules.command_timeout,
                                 protocol::expiry(now(), rules.command_timeout)};
   running.process =
-      outside_->run_command({transport_kind::stdio,
-                             "/bin/sh",
-                             {"-c", command},
-                             request.spec->command_dir,
-                             *request.spec->environment},
-                            rules.limits.command_output_bytes,
-                            [me = self(), key, number = last_run_](result<std::string> output) {
-                              post(me, command_ended{key, number, std::move(output)});
-                            });
+      io_->run_command({transport_kind::stdio,
+                        "/bin/sh",
+                        {"-c", command},
+                        request.spec->command_dir,
+                        *request.spec->environment},
+                       rules.limits.command_output_bytes,
+                       [me = self(), key, number = last_run_](result<std::string> output) {
+                         send_anonymously(me, command_ended{key, number, std::move(output)});
+                       });
 }
 
 void credentials_state::supply(resolution& job, const std::string& command,
@@ -182,7 +185,7 @@ void credentials_state::supply(resolution& job, const std::string& command,
   }
   job.outputs[command] = *output;
   if (--job.missing > 0) return;
-  outside_->offload([fill = make_filler(), request = job.request, outputs = job.outputs] {
+  io_->offload([fill = make_filler(), request = job.request, outputs = job.outputs] {
     fill(request, outputs);
   });
 }
@@ -207,7 +210,7 @@ time_point credentials_state::deadline() const {
   return next;
 }
 
-void credentials_state::on_time() {
+void credentials_state::on_deadline() {
   expire_commands();
   expire_token_waiters();
   expire_logins();

@@ -5,6 +5,6 @@
 
 namespace troupe::actors {
 
-credentials_actor spawn_credentials(caf::actor_system& system, shared<io_services> outside);
+credentials_actor spawn_credentials(caf::actor_system& system, shared<io_services> io);
 
 }  // namespace troupe::actors

@@ -23,7 +23,7 @@ result<transports::credential_key> key_for_login(const protocol::launch& server)
 }  // namespace
 
 void credentials_state::on(log_in& order, promise<void> done) {
-  const auto number = guarded(errc::limit, "the login", [&] { return start_login(order); });
+  const auto number = catch_as_error(errc::limit, "the login", [&] { return start_login(order); });
   if (!number) return done.deliver(number.error());
   logins_.at(*number).waiting.emplace(
       order.ticket,
@@ -35,20 +35,20 @@ result<std::uint64_t> credentials_state::start_login(const log_in& order) {
   const auto key = key_for_login(server);
   if (!key) return key.error();
   for (const auto& [number, login] : logins_)
-    if (login.key == *key && login.channel && !login.waiting.empty() &&
-        login.channel->confirmed_issuer == order.confirmed_issuer)
+    if (login.key == *key && login.control && !login.waiting.empty() &&
+        login.control->confirmed_issuer == order.confirmed_issuer)
       return number;
   if (logins_.size() >= most_logins)
     return error{errc::limit,
                  "over the limit of " + std::to_string(most_logins) + " logins at once"};
-  const auto channel = std::make_shared<oauth::login_channel>(order.confirmed_issuer);
+  const auto control = std::make_shared<oauth::login_control>(order.confirmed_issuer);
   const auto number = ++last_run_;
-  logins_.emplace(number, login_run{*key, channel});
-  with_account(
-      server, {channel, &channel->cancelled},
-      [me = self(), number, channel](oauth::account& subject) {
-        return subject.log_in(*channel, [&](std::string link) {
-          post(me, link_ready{number, std::move(link)});
+  logins_.emplace(number, login_run{*key, control});
+  with_token_client(
+      server, {control, &control->cancelled},
+      [me = self(), number, control](oauth::token_client& subject) {
+        return subject.log_in(*control, [&](std::string link) {
+          send_anonymously(me, link_ready{number, std::move(link)});
         });
       },
       [number](const result<protocol::bearer>& token) {
@@ -57,9 +57,9 @@ result<std::uint64_t> credentials_state::start_login(const log_in& order) {
   return number;
 }
 
-void credentials_state::on(await_link& wish, promise<std::string> link) {
+void credentials_state::on(await_link& request, promise<std::string> link) {
   for (auto& [number, login] : logins_) {
-    const auto found = login.waiting.find(wish.ticket);
+    const auto found = login.waiting.find(request.ticket);
     if (found == login.waiting.end()) continue;
     if (!login.link.empty()) return link.deliver(login.link);
     found->second.link.emplace(std::move(link));
@@ -76,7 +76,7 @@ void credentials_state::on(link_ready& ready) {
 
 void credentials_state::on(paste_redirect& pasted, promise<void> done) {
   for (const auto& [number, login] : logins_)
-    if (login.channel && !login.waiting.empty() && login.channel->paste(pasted.address))
+    if (login.control && !login.waiting.empty() && login.control->paste(pasted.address))
       return done.deliver({});
   done.deliver(error{errc::usage,
                      "no login is waiting for that address; it must be the whole of where the "
@@ -92,7 +92,7 @@ void credentials_state::leave_login(std::uint64_t ticket, const error& why) {
     auto leaving = login.waiting.extract(ticket);
     if (leaving.empty()) continue;
     leaving.mapped().done.deliver(why);
-    if (login.waiting.empty() && login.channel) login.channel->cancelled.raise();
+    if (login.waiting.empty() && login.control) login.control->cancelled.raise();
   }
 }
 
@@ -109,14 +109,15 @@ void credentials_state::expire_logins() {
 void credentials_state::on(log_out& order, promise<void> done) {
   const auto key = key_for_login(order.server);
   if (!key) return done.deliver(key.error());
-  const auto cancelled = guarded(errc::limit, "the logout", [this] { return result{stopping()}; });
+  const auto cancelled =
+      catch_as_error(errc::limit, "the logout", [this] { return result{stopping()}; });
   if (!cancelled) return done.deliver(cancelled.error());
   const auto number = ++last_run_;
   logins_.emplace(number, login_run{*key})
       .first->second.waiting.emplace(0, login_waiter{std::move(done), {}, {}, never});
-  with_account(
+  with_token_client(
       std::move(order.server), *cancelled,
-      [](oauth::account& subject) { return subject.log_out(); },
+      [](oauth::token_client& subject) { return subject.log_out(); },
       [number](const result<void>& outcome) {
         return login_ended{number, outcome ? result<std::string>{} : outcome.error()};
       });
@@ -138,11 +139,11 @@ void credentials_state::watch(const entry_filled& filled, const std::string& log
     monitor(actor);
   const bool has_login =
       !login.empty() || filled.request.refused || filled.launch.transport == transport_kind::stdio;
-  if (notices_ || !has_login || !outside_->watch_files || !outside_->store) return;
-  const auto started =
-      outside_->watch_files({vault_->notice_file()}, [me = self()] { post(me, logins_changed{}); });
+  if (login_watch_ || !has_login || !io_->watch_files || !io_->store) return;
+  const auto started = io_->watch_files({tokens_->change_signal_file()},
+                                        [me = self()] { send_anonymously(me, logins_changed{}); });
   if (!started) return;
-  notices_ = *started;
+  login_watch_ = *started;
   // For a login between the reading of the store and now.
   send(self(), logins_changed{});
 }
@@ -156,11 +157,11 @@ void credentials_state::tell_watchers(const credential_key& key, const std::stri
 void credentials_state::on(logins_changed& /*notice*/) {
   std::set<credential_key> keys;
   for (const auto& [address, each] : watchers_) keys.insert(each.key);
-  outside_->with_store([me = self(), keeper = vault_, keys, changes = login_changes_] {
+  io_->with_store([me = self(), tokens = tokens_, keys, changes = login_changes_] {
     logins_read read{changes};
     for (const auto& key : keys)
-      if (const auto token = oauth::stored_token(*keeper, key)) read.logins[key] = token->login;
-    post(me, std::move(read));
+      if (const auto token = oauth::stored_token(*tokens, key)) read.logins[key] = token->login;
+    send_anonymously(me, std::move(read));
   });
 }
 
@@ -172,9 +173,9 @@ void credentials_state::on(logins_read& read) {
 void credentials_state::on(challenge_seen& seen) {
   const auto found = watchers_.find(sender<caf::actor_addr>());
   if (found == watchers_.end()) return;
-  outside_->with_store(
-      [keeper = vault_, url = found->second.key.url, header = std::move(seen.www_authenticate)] {
-        oauth::account::remember(*keeper, url, header, true);
+  io_->with_store(
+      [tokens = tokens_, url = found->second.key.url, header = std::move(seen.www_authenticate)] {
+        oauth::token_client::save_challenge(*tokens, url, header, true);
       });
 }
 

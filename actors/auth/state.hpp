@@ -4,13 +4,13 @@
 #include <memory>
 #include <optional>
 
-#include "actors/runtime/messages.hpp"
-#include "actors/runtime/io_services.hpp"
 #include "actors/caf/actor.hpp"
-#include "actors/caf/guarded.hpp"
+#include "actors/runtime/catch_as_error.hpp"
+#include "actors/runtime/io_services.hpp"
+#include "actors/runtime/messages.hpp"
 #include "config/secrets/redact.hpp"
-#include "transports/oauth/account.hpp"
 #include "transports/oauth/login.hpp"
+#include "transports/oauth/token_client.hpp"
 
 namespace troupe::actors {
 
@@ -18,7 +18,7 @@ namespace troupe::actors {
 /// commands, `tokens.cpp` adds OAuth tokens and judges refusals, and `logins.cpp` logs in and out.
 class credentials_state final : public actor_state<credentials_actor> {
  public:
-  credentials_state(pointer actor, shared<io_services> outside);
+  credentials_state(pointer actor, shared<io_services> io);
   ~credentials_state();
   credentials_state(const credentials_state&) = delete;
   credentials_state& operator=(const credentials_state&) = delete;
@@ -34,7 +34,7 @@ class credentials_state final : public actor_state<credentials_actor> {
   void on(token_renewed& renewed);
 
   void on(log_in& order, promise<void> done);
-  void on(await_link& wish, promise<std::string> link);
+  void on(await_link& request, promise<std::string> link);
   void on(paste_redirect& pasted, promise<void> done);
   void on(cancel_login& order);
   void on(log_out& order, promise<void> done);
@@ -44,7 +44,7 @@ class credentials_state final : public actor_state<credentials_actor> {
   void on(logins_read& read);
 
   time_point deadline() const;
-  void on_time();
+  void on_deadline();
   void on_down(const caf::actor_addr& who, const std::string& /*fault*/) { watchers_.erase(who); }
 
  private:
@@ -83,7 +83,7 @@ class credentials_state final : public actor_state<credentials_actor> {
   /// A logout has no channel, and one waiter.
   struct login_run {
     credential_key key;
-    std::shared_ptr<oauth::login_channel> channel;
+    std::shared_ptr<oauth::login_control> control;
     std::string link;
     std::map<std::uint64_t, login_waiter> waiting;
   };
@@ -112,8 +112,8 @@ class credentials_state final : public actor_state<credentials_actor> {
 
   /// Runs `work` on the OAuth pool, and posts what `report` makes of its outcome.
   template <class Work, class Report>
-  void with_account(protocol::launch server, std::shared_ptr<const oauth::flag> cancelled,
-                    Work work, Report report);
+  void with_token_client(protocol::launch server, std::shared_ptr<const oauth::flag> cancelled,
+                         Work work, Report report);
   std::shared_ptr<const oauth::flag> stopping();
   result<std::uint64_t> start_login(const log_in& order);
   void leave_login(std::uint64_t ticket, const error& why);
@@ -121,43 +121,42 @@ class credentials_state final : public actor_state<credentials_actor> {
   void watch(const entry_filled& filled, const std::string& login);
   void tell_watchers(const credential_key& key, const std::string& login);
 
-  shared<io_services> outside_;
+  shared<io_services> io_;
   std::uint64_t last_run_ = 0;
   std::map<std::string, std::string> outputs_;
   std::map<std::string, command_run> runs_;
 
-  std::shared_ptr<oauth::vault> vault_;
+  std::shared_ptr<oauth::credential_store> tokens_;
   std::shared_ptr<oauth::flag> stopping_;
   /// By the token that each is to replace.
   std::map<std::string, std::vector<token_waiter>> renewals_;
 
   std::map<std::uint64_t, login_run> logins_;
   std::map<caf::actor_addr, watcher> watchers_;
-  io_services::activity notices_;
+  io_services::activity login_watch_;
   /// Counts this actor's own logins and logouts, which make a reading of the store stale.
   std::uint64_t login_changes_ = 0;
 };
 
 template <class Work, class Report>
-void credentials_state::with_account(protocol::launch server,
-                                     std::shared_ptr<const oauth::flag> cancelled, Work work,
-                                     Report report) {
-  auto task = [me = self(), keeper = vault_, clock = outside_->wall_clock,
-               server = std::move(server), cancelled = std::move(cancelled), work, report] {
-    auto outcome = guarded(errc::unreachable, "OAuth", [&] {
-      oauth::account subject{server, *keeper, clock, *cancelled};
+void credentials_state::with_token_client(protocol::launch server,
+                                          std::shared_ptr<const oauth::flag> cancelled, Work work,
+                                          Report report) {
+  auto task = [me = self(), tokens = tokens_, clock = io_->wall_clock, server = std::move(server),
+               cancelled = std::move(cancelled), work, report] {
+    auto outcome = catch_as_error(errc::unreachable, "OAuth", [&] {
+      oauth::token_client subject{server, *tokens, clock, *cancelled};
       return work(subject);
     });
     // The path of a URL can hold a key.
     if (!outcome)
       outcome = error{outcome.error().code,
                       configuration::redact(outcome.error().message, server.secrets)};
-    post(me, report(std::move(outcome)));
+    send_anonymously(me, report(std::move(outcome)));
   };
   // By way of the store's queue, so that it finds the challenges that were seen before it.
-  outside_->with_store(
-      [pool = outside_->offload_oauth ? outside_->offload_oauth : outside_->offload,
-       task = std::move(task)] { pool(task); });
+  io_->with_store([pool = io_->offload_oauth ? io_->offload_oauth : io_->offload,
+                   task = std::move(task)] { pool(task); });
 }
 
 }  // namespace troupe::actors

@@ -25,7 +25,7 @@ bool has_new_headers(const entry_filled& filled) {
 }  // namespace
 
 bool credentials_state::has_passed(const std::optional<milliseconds>& moment) const {
-  return moment && *moment <= outside_->wall_clock();
+  return moment && *moment <= io_->wall_clock();
 }
 
 bool credentials_state::still_works(const entry_filled& filled) const {
@@ -36,7 +36,7 @@ bool credentials_state::still_works(const entry_filled& filled) const {
 }
 
 void credentials_state::on(entry_filled& filled) {
-  const auto& terms = filled.launch.oauth;
+  const auto& parameters = filled.launch.oauth;
   const auto& refused = filled.request.refused;
   // Even after a second refusal, another process may have got a newer token meanwhile.
   if (!filled.key || (refused && refused->repeated && !still_works(filled)))
@@ -49,7 +49,7 @@ void credentials_state::on(entry_filled& filled) {
   const bool wants_scope = refused &&
                            oauth::parse_challenge(refused->www_authenticate).wants_more_scope() &&
                            !has_passed(filled.token.times.expires_at);
-  if (oauth::needs_person(terms.config) && (filled.token.token.empty() || wants_scope))
+  if (oauth::is_interactive(parameters.config) && (filled.token.token.empty() || wants_scope))
     return answer_without_token(filled);
   renew(std::move(filled));
 }
@@ -59,17 +59,17 @@ void credentials_state::renew(entry_filled filled) {
   const auto name = filled.key->url + ' ' + filled.key->slot + ' ' + version;
   if (!renewals_.contains(name)) {
     const auto cancelled =
-        guarded(errc::unreachable, "OAuth", [this] { return result{stopping()}; });
+        catch_as_error(errc::unreachable, "OAuth", [this] { return result{stopping()}; });
     if (!cancelled) return answer_after_failure(filled, cancelled.error());
-    with_account(
+    with_token_client(
         filled.launch, *cancelled,
-        [version](oauth::account& subject) { return subject.renew(version); },
+        [version](oauth::token_client& subject) { return subject.renew(version); },
         [name](result<protocol::bearer> token) {
           return token_renewed{name, std::move(token)};
         });
   }
-  const auto patience = still_works(filled) ? now() + early_refresh_wait : never;
-  renewals_[name].push_back({std::move(filled), patience});
+  const auto wait_until = still_works(filled) ? now() + early_refresh_wait : never;
+  renewals_[name].push_back({std::move(filled), wait_until});
 }
 
 void credentials_state::on(token_renewed& renewed) {
@@ -123,7 +123,7 @@ void credentials_state::answer_without_token(entry_filled& filled) {
     resolved.launch = error{errc::needs_auth, "needs a login for the URL in its oauth.resource"};
   else if (refused &&
            (refused->repeated || !filled.token.token.empty() || !has_new_headers(filled)))
-    resolved.launch = oauth::verdict_on(*refused, filled.launch.oauth);
+    resolved.launch = oauth::error_for_challenge(*refused, filled.launch.oauth);
   send(filled.request.asker, std::move(resolved));
 }
 
@@ -131,15 +131,16 @@ void credentials_state::answer_after_failure(entry_filled& filled, const error& 
   const auto& refused = filled.request.refused;
   if (still_works(filled)) {
     auto& times = filled.token.times;
-    times.renew_at = std::min(outside_->wall_clock() + early_refresh_pause,
+    times.renew_at = std::min(io_->wall_clock() + early_refresh_pause,
                               times.expires_at.value_or(milliseconds::max()));
     return answer_with(filled, filled.token);
   }
   // The refresh was only on the off chance.
   const bool is_forbidden = refused && refused->status == 403;
   send(filled.request.asker,
-       launch_resolved{filled.request.ticket,
-                       is_forbidden ? oauth::verdict_on(*refused, filled.launch.oauth) : failure});
+       launch_resolved{
+           filled.request.ticket,
+           is_forbidden ? oauth::error_for_challenge(*refused, filled.launch.oauth) : failure});
 }
 
 std::shared_ptr<const oauth::flag> credentials_state::stopping() {

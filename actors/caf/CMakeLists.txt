@@ -1,6 +1,6 @@
 troupe_add_layer(troupe_actor_support CAF
   SOURCES
-    crowd_monitor.cpp
+    shared_monitor.cpp
     proxy_directory.cpp
   PUBLIC troupe_transports
   PRIVATE Boost::headers)

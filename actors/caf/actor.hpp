@@ -18,26 +18,26 @@ namespace troupe::actors {
 using protocol::never;
 using protocol::time_point;
 
-/// The duty to answer one request. If it is dropped, the answer is an error.
+/// The response to answer one request. If it is dropped, the answer is an error.
 template <class T>
 class promise {
  public:
-  explicit promise(caf::response_promise duty) : duty_(std::move(duty)) {}
+  explicit promise(caf::response_promise response) : pending_(std::move(response)) {}
   promise(promise&&) noexcept = default;
   promise& operator=(promise&&) = delete;
   ~promise() {
-    if (duty_.pending()) deliver(error{errc::cancelled, "cancelled: the host is shutting down"});
+    if (pending_.pending()) deliver(error{errc::cancelled, "cancelled: the host is shutting down"});
   }
 
   /// Only the first answer counts.
   void deliver(result<T> outcome) {
-    if (duty_.pending()) duty_.deliver(answer<T>{std::move(outcome)});
+    if (pending_.pending()) pending_.deliver(answer<T>{std::move(outcome)});
   }
 
-  const caf::strong_actor_ptr& asker() const { return duty_.source(); }
+  const caf::strong_actor_ptr& requester() const { return pending_.source(); }
 
  private:
-  caf::response_promise duty_;
+  caf::response_promise pending_;
 };
 
 /// An actor's one timer. CAF's delayed messages cannot be cancelled, but a request's timeout can.
@@ -92,9 +92,9 @@ class actor_state {
   explicit actor_state(pointer self) : self_(self) {}
 
   /// Runs after every message and alarm.
-  void settle() {}
+  void after_message() {}
   time_point deadline() const { return never; }
-  void on_time() {}
+  void on_deadline() {}
   /// A monitored actor has ended. `fault` is empty if it was asked to.
   void on_down(const caf::actor_addr& /*who*/, const std::string& /*fault*/) {}
 
@@ -147,14 +147,14 @@ class driver {
   template <class... Args>
   explicit driver(pointer self, Args&&... args)
       : self_(self), state_(self, std::forward<Args>(args)...), alarm_(self, [this] {
-          state_.on_time();
-          settle();
+          state_.on_deadline();
+          after_message();
         }) {
     self->set_down_handler([this](caf::down_msg& down) {
       state_.on_down(down.source, describe_fault(self_->home_system(), down.reason));
-      settle();
+      after_message();
     });
-    settle();
+    after_message();
   }
 
   template <class... Signatures>
@@ -167,7 +167,7 @@ class driver {
   auto handler(std::type_identity<takes<Message>>) {
     return [this](Message& message) {
       state_.on(message);
-      settle();
+      after_message();
     };
   }
 
@@ -176,13 +176,13 @@ class driver {
                caf::typed_mpi<caf::detail::type_list<Message>, caf::output_tuple<answer<T>>>>) {
     return [this](Message& message) {
       state_.on(message, promise<T>{self_->make_response_promise()});
-      settle();
+      after_message();
       return caf::delegated<answer<T>>{};
     };
   }
 
-  void settle() {
-    state_.settle();
+  void after_message() {
+    state_.after_message();
     // CAF keeps an actor that has quit for as long as it awaits a timeout.
     if (self_->getf(caf::abstract_actor::is_shutting_down_flag)) return;
     alarm_.set(state_.deadline(), self_->clock().now());
@@ -199,7 +199,7 @@ struct driver_slot {
 };
 
 /// CAF's own handlers for these cases print to stdout.
-inline void keep_quiet(caf::scheduled_actor* self) {
+inline void silence_default_handlers(caf::scheduled_actor* self) {
   self->set_default_handler(caf::drop);
   self->set_exception_handler([](std::exception_ptr& thrown) -> caf::error {
     try {
@@ -216,9 +216,9 @@ inline void keep_quiet(caf::scheduled_actor* self) {
 
 /// Creating a system or an actor makes the calling thread hold that system's logger, and the
 /// system's destructor waits for every holder. This lets go, so that any thread can end a host.
-class logger_release {
+class logger_guard {
  public:
-  ~logger_release() {
+  ~logger_guard() {
     if (caf::logger::current_logger() != held_before_)
       caf::logger::set_current_actor_system(nullptr);
   }
@@ -232,9 +232,9 @@ template <class State, class... Args>
 typename State::handle spawn_actor(caf::actor_system& system, Args... args) {
   using handle = typename State::handle;
   using self_type = typename handle::template stateful_pointer<detail::driver_slot<State>>;
-  const logger_release on_return;
+  const logger_guard on_return;
   return system.spawn([args...](self_type self) -> typename handle::behavior_type {
-    detail::keep_quiet(self);
+    detail::silence_default_handlers(self);
     self->state.running = std::make_unique<detail::driver<State>>(self, args...);
     return self->state.running->behavior(typename handle::signatures{});
   });
@@ -242,7 +242,7 @@ typename State::handle spawn_actor(caf::actor_system& system, Args... args) {
 
 /// Sends from outside any actor, as from a pool thread or a connection.
 template <class Receiver, class Message>
-void post(const Receiver& receiver, Message message) {
+void send_anonymously(const Receiver& receiver, Message message) {
   caf::anon_send(receiver, std::move(message));
 }
 

@@ -122,7 +122,8 @@ class reader {
       value = T{take<typename T::rep>()};
     } else if constexpr (std::is_same_v<T, json_text>) {
       // Only other members of the runtime send these, and they have checked the text.
-      if (auto text = take<std::string>(); !text.empty()) value = protocol::adopt(std::move(text));
+      if (auto text = take<std::string>(); !text.empty())
+        value = protocol::unchecked_json(std::move(text));
     } else if constexpr (is_a<T, std::optional>) {
       if (take<bool>()) value = take<typename T::value_type>();
     } else if constexpr (is_a<T, std::shared_ptr>) {

@@ -89,7 +89,7 @@ void proxy_directory::exec_later(caf::resumable* job) {
 
 caf::strong_actor_ptr proxy_directory::make_proxy(std::int64_t number) {
   caf::actor_config setup;
-  const logger_release on_return;
+  const logger_guard on_return;
   return caf::make_actor<proxy, caf::strong_actor_ptr>(system().next_actor_id(), system().node(),
                                                        &system(), setup, weak_from_this(), number);
 }

@@ -23,8 +23,8 @@ class proxy_directory : public std::enable_shared_from_this<proxy_directory>,
 
  protected:
   /// A peer that lets more pile up is dropped. Its servers' events are left out well before that.
-  static constexpr std::size_t most_backlog = std::size_t{1} << 30;
-  static constexpr std::size_t most_notices = std::size_t{16} << 20;
+  static constexpr std::size_t max_backlog = std::size_t{1} << 30;
+  static constexpr std::size_t max_event_backlog = std::size_t{16} << 20;
 
   proxy_directory(caf::actor_system& home, transports::serial_executor run)
       : actor_directory(&home), gate_(std::move(run)) {}

@@ -1,3 +1,3 @@
 troupe_add_layer(troupe_chat_actors CAF
-  SOURCES desk.cpp engine.cpp serialize.cpp stream_engine.cpp stream_requests.cpp stream_turns.cpp
+  SOURCES manager.cpp engine_supervisor.cpp serialize.cpp conversation_engine.cpp conversation_commands.cpp conversation_turns.cpp
   PUBLIC troupe_chat_transports troupe_runtime)

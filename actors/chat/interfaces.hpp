@@ -9,8 +9,8 @@
 
 #include <caf/allowed_unsafe_message_type.hpp>
 
-#include "actors/chat/services.hpp"
 #include "actors/caf/caf.hpp"
+#include "actors/chat/services.hpp"
 
 namespace troupe::actors {
 
@@ -20,24 +20,24 @@ using chat_client_actor = caf::typed_actor<
     takes<struct chat_reply>>;
 
 /// Knows which chats are open, and sees that each request gets one reply.
-using chat_desk_actor = caf::typed_actor<
+using chat_manager_actor = caf::typed_actor<
     takes<struct chat_order>,     // from a client, which is its sender
     takes<chat_reply>,            // from a stream or a pool, on its way to the client
-    takes<struct stream_resting>, // a stream has nothing to do
-    takes<struct engine_request>, // a stream's need of an engine has changed
+    takes<struct conversation_idle>, // a stream has nothing to do
+    takes<struct engine_demand_changed>, // a stream's need of an engine has changed
     takes<struct close_chat>>;    // shut down
 
 /// Owns one chat's turn, sequence numbers, transcript and waiting subscribers.
-using chat_stream_actor = caf::typed_actor<
+using conversation_actor = caf::typed_actor<
     takes<chat_order>,            // from the desk
     takes<struct engine_report>,  // from its engine, about a turn
-    takes<struct engine_verdict>, // from the desk, which limits the engines
+    takes<struct engine_decision>, // from the desk, which limits the engines
     takes<struct store_done>,     // from the store's thread
     takes<close_chat>>;           // from the desk
 
 /// Supervises one chat's engine.
 using chat_engine_actor = caf::typed_actor<
-    takes<struct engine_order>,   // from its stream
+    takes<struct engine_command>,   // from its stream
     takes<engine_report>,         // from the link, about an attempt
     takes<close_chat>>;           // it has been idle for long enough
 
@@ -45,7 +45,7 @@ using chat_engine_actor = caf::typed_actor<
 
 struct chat_order {
   std::uint64_t ticket = 0;
-  chat_wish wish;
+  chat_command command;
 };
 
 struct chat_reply {
@@ -53,18 +53,18 @@ struct chat_reply {
   chat_outcome outcome;
 };
 
-struct stream_resting {
+struct conversation_idle {
   std::string chat;
   /// If set, it cannot go on, and this is the answer to whatever is still open.
   std::optional<error> failure;
 };
 
-struct engine_request {
+struct engine_demand_changed {
   std::string chat;
   protocol::engine_demand demand;
 };
 
-struct engine_verdict {
+struct engine_decision {
   protocol::engine_pool::decision decision;
 };
 
@@ -73,14 +73,14 @@ struct close_chat {
   error cause;
 };
 
-struct engine_order {
+struct engine_command {
   std::uint64_t turn = 0;
-  std::variant<wish::cancel, engine_task, std::pair<chat_request, chat_answer>> what;
+  std::variant<chat_op::cancel, engine_task, std::pair<chat_request, chat_answer>> what;
 };
 
 struct engine_report {
   std::uint64_t about = 0;
-  engine_news news;
+  engine_event event;
 };
 
 struct store_done {
@@ -88,14 +88,13 @@ struct store_done {
   std::function<void()> then;
 };
 
-chat_desk_actor spawn_chat_desk(caf::actor_system& system, std::shared_ptr<chat_services> outside);
+chat_manager_actor spawn_chat_manager(caf::actor_system& system, std::shared_ptr<chat_services> io);
 /// `interruption` is why the chat's last stream could not finish its turn, if that is known.
-chat_stream_actor spawn_chat_stream(caf::actor_system& system,
-                                    std::shared_ptr<chat_services> outside, chat_desk_actor desk,
-                                    std::string id, std::optional<error> interruption);
-chat_engine_actor spawn_chat_engine(caf::actor_system& system,
-                                    std::shared_ptr<chat_services> outside,
-                                    chat_stream_actor stream, std::string chat);
+conversation_actor spawn_conversation(caf::actor_system& system, std::shared_ptr<chat_services> io,
+                                      chat_manager_actor manager, std::string id,
+                                      std::optional<error> interruption);
+chat_engine_actor spawn_chat_engine(caf::actor_system& system, std::shared_ptr<chat_services> io,
+                                    conversation_actor conversation, std::string chat);
 
 /// Lets a system receive orders and replies from other processes.
 void add_chat_message_types(caf::actor_system_config& system_config);
@@ -111,10 +110,10 @@ error inspect(deserializer& source, troupe::actors::chat_reply& value);
 
 }  // namespace caf
 
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::stream_resting)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::engine_request)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::engine_verdict)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::conversation_idle)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::engine_demand_changed)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::engine_decision)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::close_chat)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::engine_order)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::engine_command)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::engine_report)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::store_done)

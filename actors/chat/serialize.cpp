@@ -1,6 +1,6 @@
-#include "actors/chat/interfaces.hpp"
 #include "actors/caf/add_type.hpp"
 #include "actors/caf/codec.hpp"
+#include "actors/chat/interfaces.hpp"
 
 void troupe::actors::add_chat_message_types(caf::actor_system_config& system_config) {
   add_type<chat_order>(system_config, "troupe::chat_order");

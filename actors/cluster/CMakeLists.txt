@@ -1,14 +1,14 @@
 troupe_add_layer(troupe_cluster_actors CAF
   SOURCES
-    agent/coordinator.cpp
-    agent/servers.cpp
-    branch/requests.cpp
-    branch/routes.cpp
+    node_worker/coordinator.cpp
+    node_worker/servers.cpp
+    workspace_replica/requests.cpp
+    workspace_replica/routes.cpp
     dispatcher/nodes.cpp
     dispatcher/servers.cpp
-    herald.cpp
+    route_publisher.cpp
     link/actor_bridge.cpp
-    link/bridges.cpp
+    bridge_set.cpp
     member.cpp
     peers.cpp
     serialize.cpp

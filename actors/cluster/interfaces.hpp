@@ -14,21 +14,21 @@ namespace troupe::actors {
 using any_actor = caf::typed_actor<takes<stop>>;
 
 /// A service and the member that offers it. Wherever a node is named, none means the coordinator.
-struct provider {
+struct service_provider {
   std::string node;
   any_actor actor;
 };
 
 /// One in each member. Keeps a line to each other member, and knows which services they offer.
 using peers_actor = caf::typed_actor<
-    takes<struct meet>,               // the nodes
+    takes<struct node_addresses>,               // the nodes
     takes<struct watch_peers>,        // from the dispatcher or the branch
     takes<struct dial_ended>,         // from the network
-    takes<struct greet>,              // these three from another member
-    takes<struct turned_away>,
+    takes<struct peer_hello>,              // these three from another member
+    takes<struct peer_refused>,
     takes<struct services_offered>,
     takes<struct offer_service>,      // from this one
-    answers<struct find_service, std::vector<provider>>,
+    answers<struct find_service, std::vector<service_provider>>,
     answers<struct count_clients, std::size_t>,
     takes<stop>>;
 
@@ -39,61 +39,61 @@ using peer_watcher = caf::typed_actor<takes<struct peer_changed>>;
 using dispatcher_actor = caf::typed_actor<
     takes<acquire>,                   // these five from the workspace
     takes<release>,
-    takes<retune>,
-    takes<errand>,
-    takes<attend>,
+    takes<update_settings>,
+    takes<server_command>,
+    takes<client_count_changed>,
     takes<server_report>,             // these five for the workspace
-    takes<errands_done>,
-    takes<notices>,
+    takes<server_commands_done>,
+    takes<server_events>,
     takes<question_asked>,
     takes<question_withdrawn>,
     takes<peer_changed>,
-    takes<struct holdings>,           // these four from an agent
-    takes<struct lease_wanted>,
-    takes<struct vacated>,
+    takes<struct node_inventory>,           // these four from an agent
+    takes<struct renew_lease>,
+    takes<struct server_evicted>,
     takes<struct node_leaving>,
     answers<struct list_nodes, std::vector<node_info>>,
     answers<struct drain_node, void>,
     takes<stop>>;
 
 /// On a node, uses that node's supervisor on the coordinator's behalf, and outlasts it.
-using agent_actor = caf::typed_actor<
-    takes<struct take_charge>,        // these ten from the dispatcher
+using node_worker_actor = caf::typed_actor<
+    takes<struct claim_node>,        // these ten from the dispatcher
     takes<acquire>,
-    takes<struct drop_unclaimed>,
+    takes<struct release_unclaimed>,
     takes<release>,
-    takes<retune>,
-    takes<errand>,
-    takes<attend>,
+    takes<update_settings>,
+    takes<server_command>,
+    takes<client_count_changed>,
     takes<struct lease_granted>,
-    takes<struct vacate>,
+    takes<struct evict_server>,
     takes<drain_node>,
     takes<server_report>,             // these five from the supervisor
-    takes<errands_done>,
-    takes<notices>,
+    takes<server_commands_done>,
+    takes<server_events>,
     takes<question_asked>,
     takes<question_withdrawn>,
-    takes<receipt>,                   // on its way back
-    takes<struct follow>,             // from a branch, which gets `servers_placed`
+    takes<flow_credit>,                   // on its way back
+    takes<struct subscribe_replica>,             // from a branch, which gets `servers_placed`
     answers<struct leave_cluster, void>,
     takes<stop>>;
 
 /// On the coordinator, stands in for the workspace's catalog, and tells every branch as well.
-using herald_actor = caf::typed_actor<
+using route_publisher_actor = caf::typed_actor<
     takes<catalog_changes>,
     takes<publish>,
     takes<flush>,
-    takes<meet>,                      // these two from the dispatcher
+    takes<node_addresses>,                      // these two from the dispatcher
     takes<struct server_keys>,
-    takes<follow>,                    // these three from a branch
-    takes<attend>,
-    answers<struct catch_up, void>,
+    takes<subscribe_replica>,                    // these three from a branch
+    takes<client_count_changed>,
+    answers<struct sync_routes, void>,
     takes<stop>>;
 
 /// On any other member, stands in for the workspace towards the host, and for the catalog towards
 /// the workspace: joins the coordinator's servers to the member's own.
-using branch_actor = caf::typed_actor<
-    takes<struct own_workspace>,      // before any other
+using workspace_replica_actor = caf::typed_actor<
+    takes<struct set_local_workspace>,      // before any other
     answers<configure, void>,
     answers<reload, void>,
     answers<override_settings, void>,
@@ -108,16 +108,16 @@ using branch_actor = caf::typed_actor<
     answers<read_log, std::string>,
     answers<resolve_server, protocol::launch>,
     answers<shut_down, void>,
-    takes<attend>,
+    takes<client_count_changed>,
     takes<catalog_changes>,           // these two from the workspace or the herald
     takes<publish>,
     takes<flush>,
     takes<flushed>,
     takes<launch_resolved>,
-    takes<struct catalog_follows>,    // these four from the herald
+    takes<struct full_catalog_next>,    // these four from the herald
     takes<server_keys>,
-    takes<notices>,
-    takes<meet>,
+    takes<server_events>,
+    takes<node_addresses>,
     takes<struct servers_placed>,     // from an agent
     takes<peer_changed>,
     takes<stop>>;
@@ -125,9 +125,9 @@ using branch_actor = caf::typed_actor<
 // clang-format on
 
 /// The cluster's own services.
-constexpr auto agent_service = "agent";
+constexpr auto node_worker_service = "node_worker";
 constexpr auto dispatcher_service = "dispatcher";
-constexpr auto herald_service = "herald";
+constexpr auto route_publisher_service = "route_publisher";
 constexpr auto peers_service = "peers";
 constexpr auto workspace_service = "workspace";
 

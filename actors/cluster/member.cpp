@@ -54,17 +54,19 @@ void cluster_member::prepare(caf::actor_system_config& system_config) const {
   add_cluster_message_types(system_config);
 }
 
-void cluster_member::equip(io_services& outside) {
-  io_ = outside.reactor;
+void cluster_member::add_limits(io_services& io) {
+  reactor_ = io.reactor;
   if (!setup_.run)
-    setup_.run = [io = io_](std::function<void()> task) { io->post(std::move(task)); };
-  if (setup_.part == role::node) outside.lease = std::make_shared<transports::lease>();
+    setup_.run = [reactor = reactor_](std::function<void()> task) {
+      reactor->post(std::move(task));
+    };
+  if (setup_.role == member_role::node) io.lease = std::make_shared<transports::lease>();
   if (!setup_.allowed_commands) return;
   const auto& patterns = *setup_.allowed_commands;
-  outside.connector = std::make_shared<limited_connector>(outside.connector, patterns, setup_.run);
+  io.connector = std::make_shared<limited_connector>(io.connector, patterns, setup_.run);
   // A `!command` is a shell's line, so its first word says nothing about the rest.
-  outside.run_command = [inner = outside.run_command, patterns](const protocol::launch& command,
-                                                                std::size_t max_bytes, auto done) {
+  io.run_command = [inner = io.run_command, patterns](const protocol::launch& command,
+                                                      std::size_t max_bytes, auto done) {
     const auto& line = command.args.back();
     if (is_allowed(patterns, line, line)) return inner(command, max_bytes, std::move(done));
     done(error{errc::denied, not_allowed});
@@ -74,60 +76,61 @@ void cluster_member::equip(io_services& outside) {
 
 template <class Actor>
 Actor cluster_member::keep(Actor spawned, const char* service) {
-  company_.push_back(caf::actor_cast<any_actor>(spawned));
-  if (service != nullptr) post(peers_, offer_service{service, company_.back()});
+  owned_actors_.push_back(caf::actor_cast<any_actor>(spawned));
+  if (service != nullptr) send_anonymously(peers_, offer_service{service, owned_actors_.back()});
   return spawned;
 }
 
 workspace_actor cluster_member::open(caf::actor_system& system, workspace_setup setup,
                                      events_actor events,
                                      const std::function<void(caf::strong_actor_ptr)>& count) {
-  links_ = std::make_shared<bridges>(system, setup_.run, setup_.lines);
-  peers_ = keep(spawn_peers(system, {setup_.part, setup_.address, links_, std::move(events),
+  bridges_ = std::make_shared<bridge_set>(system, setup_.run, setup_.channels);
+  peers_ = keep(spawn_peers(system, {setup_.role, setup_.address, bridges_, std::move(events),
                                      rules().cluster.peer_timeout}));
-  auto workspace = setup_.part == role::coordinator ? coordinate(system, std::move(setup))
-                                                    : join(system, std::move(setup));
-  for (const auto& actor : company_) count(caf::actor_cast<caf::strong_actor_ptr>(actor));
+  auto workspace = setup_.role == member_role::coordinator ? coordinate(system, std::move(setup))
+                                                           : join(system, std::move(setup));
+  for (const auto& actor : owned_actors_) count(caf::actor_cast<caf::strong_actor_ptr>(actor));
   caf::actor_cast<caf::abstract_actor*>(workspace)->attach_functor(
-      [all = std::exchange(company_, {})] {
-        for (const auto& actor : all) post(actor, stop{});
+      [all = std::exchange(owned_actors_, {})] {
+        for (const auto& actor : all) send_anonymously(actor, stop{});
       });
-  links_->offer(caf::actor_cast<caf::strong_actor_ptr>(peers_));
+  bridges_->offer(caf::actor_cast<caf::strong_actor_ptr>(peers_));
   return workspace;
 }
 
 workspace_actor cluster_member::coordinate(caf::actor_system& system, workspace_setup setup) {
-  const auto herald = keep(spawn_herald(system, setup.catalog), herald_service);
+  const auto publisher =
+      keep(spawn_route_publisher(system, setup.catalog), route_publisher_service);
   const auto dispatcher =
-      keep(spawn_dispatcher(system, {setup.supervisor, peers_, herald}), dispatcher_service);
-  setup.catalog = caf::actor_cast<catalog_actor>(herald);
+      keep(spawn_dispatcher(system, {setup.supervisor, peers_, publisher}), dispatcher_service);
+  setup.catalog = caf::actor_cast<catalog_actor>(publisher);
   setup.supervisor = caf::actor_cast<supervisor_actor>(dispatcher);
   auto workspace = spawn_workspace(system, std::move(setup));
-  post(peers_, offer_service{workspace_service, caf::actor_cast<any_actor>(workspace)});
+  send_anonymously(peers_, offer_service{workspace_service, caf::actor_cast<any_actor>(workspace)});
   return workspace;
 }
 
 workspace_actor cluster_member::join(caf::actor_system& system, workspace_setup setup) {
   const auto& own = setup_.own;
   const auto environment = std::make_shared<string_map>(own.environment.value_or(string_map{}));
-  if (setup_.part == role::node)
-    agent_ = keep(spawn_agent(system, {setup.outside, setup.supervisor, setup.credentials,
-                                       own.project_dir, environment}),
-                  agent_service);
-  const auto branch = spawn_branch(
-      system, {setup_.part, peers_, setup.catalog, setup.credentials, setup.client, own.project_dir,
+  if (setup_.role == member_role::node)
+    worker_ = keep(spawn_node_worker(system, {setup.io, setup.supervisor, setup.credentials,
+                                              own.project_dir, environment}),
+                   node_worker_service);
+  const auto replica = spawn_workspace_replica(
+      system, {setup_.role, peers_, setup.catalog, setup.credentials, setup.client, own.project_dir,
                environment, std::make_shared<settings>(own.settings)});
-  setup.catalog = caf::actor_cast<catalog_actor>(branch);
-  post(branch, own_workspace{keep(spawn_workspace(system, std::move(setup)))});
-  return caf::actor_cast<workspace_actor>(branch);
+  setup.catalog = caf::actor_cast<catalog_actor>(replica);
+  send_anonymously(replica, set_local_workspace{keep(spawn_workspace(system, std::move(setup)))});
+  return caf::actor_cast<workspace_actor>(replica);
 }
 
 void cluster_member::close() {
   auto token = std::make_shared<std::promise<void>>();
   const auto released = token->get_future();
-  links_->close(std::move(token));
-  if (io_ != nullptr) released.wait();
-  setup_.lines->close();
+  bridges_->close(std::move(token));
+  if (reactor_ != nullptr) released.wait();
+  setup_.channels->close();
 }
 
 }  // namespace troupe::actors

@@ -10,11 +10,11 @@
 namespace troupe::actors {
 
 struct member_setup {
-  role part = role::client;
+  member_role role = member_role::client;
   /// Where it listens or, for a client, the coordinator does.
   std::string address;
   std::optional<std::vector<std::string>> allowed_commands;
-  std::shared_ptr<transports::carrier> lines;
+  std::shared_ptr<transports::channel_factory> channels;
   /// With its project and environment filled in.
   config own;
   /// Default: the reactor.
@@ -26,16 +26,16 @@ class cluster_member final : public membership {
  public:
   explicit cluster_member(member_setup setup) : setup_(std::move(setup)) {}
 
-  role part() const { return setup_.part; }
+  member_role role() const { return setup_.role; }
   const std::string& address() const { return setup_.address; }
   const settings& rules() const { return setup_.own.settings; }
   const peers_actor& peers() const { return peers_; }
   /// Null except on a node.
-  const agent_actor& agent() const { return agent_; }
-  bridges& links() const { return *links_; }
+  const node_worker_actor& worker() const { return worker_; }
+  bridge_set& bridges() const { return *bridges_; }
 
   void prepare(caf::actor_system_config& system_config) const override;
-  void equip(io_services& outside) override;
+  void add_limits(io_services& io) override;
   workspace_actor open(caf::actor_system& system, workspace_setup setup, events_actor events,
                        const std::function<void(caf::strong_actor_ptr)>& count) override;
   void close() override;
@@ -48,12 +48,12 @@ class cluster_member final : public membership {
   Actor keep(Actor spawned, const char* service = nullptr);
 
   member_setup setup_;
-  transports::reactor* io_ = nullptr;
-  std::shared_ptr<bridges> links_;
+  transports::reactor* reactor_ = nullptr;
+  std::shared_ptr<bridge_set> bridges_;
   peers_actor peers_;
-  agent_actor agent_;
+  node_worker_actor worker_;
   /// While it opens: the actors that end with the workspace.
-  std::vector<any_actor> company_;
+  std::vector<any_actor> owned_actors_;
 };
 
 }  // namespace troupe::actors

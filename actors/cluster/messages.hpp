@@ -7,11 +7,11 @@ namespace troupe::actors {
 
 // -- between members ------------------------------------------------------------------------------
 
-enum class role : std::uint8_t { coordinator, node, client };
+enum class member_role : std::uint8_t { coordinator, node, client };
 
 using service_map = std::map<std::string, any_actor, std::less<>>;
 
-struct meet {
+struct node_addresses {
   string_map addresses;
 };
 
@@ -24,20 +24,20 @@ struct dial_ended {
 };
 
 /// From the member that has dialled.
-struct greet {
-  role caller = role::client;
+struct peer_hello {
+  member_role caller = member_role::client;
   std::string from;
   /// This is how a node learns its name.
   std::string to;
   service_map services;
 };
 
-struct turned_away {
+struct peer_refused {
   /// `denied` from a node that has another coordinator.
   error reason;
 };
 
-/// All of the sender's. The first also answers `greet`.
+/// All of the sender's. The first also answers `peer_hello`.
 struct services_offered {
   service_map services;
 };
@@ -69,9 +69,9 @@ struct peer_changed {
 // -- between dispatcher and agent; each `slot` is the coordinator's
 // ---------------------------------
 
-struct take_charge {};
+struct claim_node {};
 
-struct holdings {
+struct node_inventory {
   /// Those of the servers that still run for an earlier coordinator.
   std::vector<std::string> keys;
   bool draining = false;
@@ -79,10 +79,10 @@ struct holdings {
 };
 
 /// Follows an `acquire` for each of those that is still wanted.
-struct drop_unclaimed {};
+struct release_unclaimed {};
 
-struct lease_wanted {
-  agent_actor agent;
+struct renew_lease {
+  node_worker_actor worker;
   /// By the node's clock. The lease counts from then, however long the answer takes.
   transports::lease::instant asked_at{0};
 };
@@ -92,15 +92,15 @@ struct lease_granted {
   milliseconds length{0};
 };
 
-struct vacate {
+struct evict_server {
   slot_id slot = 0;
 };
 
 /// The server has been told to stop.
-struct vacated {
+struct server_evicted {
   slot_id slot = 0;
   /// Because the node has no lease.
-  bool lapsed = false;
+  bool lease_expired = false;
 };
 
 struct node_leaving {};
@@ -115,20 +115,20 @@ struct leave_cluster {};
 
 // -- towards a branch -----------------------------------------------------------------------------
 
-struct own_workspace {
+struct set_local_workspace {
   workspace_actor workspace;
 };
 
-struct follow {};
+struct subscribe_replica {};
 
 /// The next `catalog_changes` has every route.
-struct catalog_follows {
+struct full_catalog_next {
   /// Differs from one start of the coordinator to the next.
   std::uint64_t incarnation = 0;
 };
 
 /// Is answered behind all that the herald has sent.
-struct catch_up {};
+struct sync_routes {};
 
 /// By name, which entry each placed server is; empty for one that is gone. A node may come to run
 /// another coordinator's server of the same name.
@@ -157,11 +157,11 @@ std::string wire_version(std::string_view version);
 
 // clang-format off
 #define TROUPE_CLUSTER_MESSAGES(X) \
-  X(meet) X(watch_peers) X(dial_ended) X(greet) X(turned_away) X(services_offered) \
-  X(offer_service) X(find_service) X(count_clients) X(peer_changed) X(take_charge) X(holdings) \
-  X(drop_unclaimed) X(lease_wanted) X(lease_granted) X(vacate) X(vacated) X(node_leaving) \
-  X(list_nodes) X(drain_node) X(leave_cluster) X(follow) X(catalog_follows) X(catch_up) \
-  X(own_workspace) X(servers_placed) X(answer<std::vector<troupe::actors::provider>>) \
+  X(node_addresses) X(watch_peers) X(dial_ended) X(peer_hello) X(peer_refused) X(services_offered) \
+  X(offer_service) X(find_service) X(count_clients) X(peer_changed) X(claim_node) X(node_inventory) \
+  X(release_unclaimed) X(renew_lease) X(lease_granted) X(evict_server) X(server_evicted) X(node_leaving) \
+  X(list_nodes) X(drain_node) X(leave_cluster) X(subscribe_replica) X(full_catalog_next) X(sync_routes) \
+  X(set_local_workspace) X(servers_placed) X(answer<std::vector<troupe::actors::service_provider>>) \
   X(server_keys) X(answer<std::size_t>) X(answer<std::vector<troupe::node_info>>)
 // clang-format on
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "actors/cluster/spawn.hpp"
 #include "actors/caf/actor.hpp"
+#include "actors/cluster/spawn.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::actors {
@@ -17,7 +17,7 @@ constexpr milliseconds longest_redial{1'000};
 struct known_peer {
   /// Empty if it dials this member.
   std::string address;
-  std::shared_ptr<void> line;
+  std::shared_ptr<void> bridge;
   std::uint64_t attempt = 0;
   peers_actor handle;
   /// Unset until the first attempt has ended.
@@ -32,17 +32,17 @@ struct known_peer {
 class peers_state : public actor_state<peers_actor> {
  public:
   peers_state(pointer actor, peers_setup setup) : actor_state(actor), setup_(std::move(setup)) {
-    own_[peers_service] = caf::actor_cast<any_actor>(self());
-    if (setup_.part == role::coordinator) name_ = "";
-    if (setup_.part == role::client) peers_[""] = {.address = setup_.coordinator};
+    own_services_[peers_service] = caf::actor_cast<any_actor>(self());
+    if (setup_.role == member_role::coordinator) name_ = "";
+    if (setup_.role == member_role::client) peers_[""] = {.address = setup_.coordinator};
   }
 
-  void on(watch_peers& /*wish*/) {
+  void on(watch_peers& /*request*/) {
     watcher_ = sender<peer_watcher>();
-    if (setup_.part == role::client) dial("");
+    if (setup_.role == member_role::client) dial("");
   }
 
-  void on(meet& nodes) {
+  void on(node_addresses& nodes) {
     for (auto next = peers_.begin(); next != peers_.end();) {
       const auto& [node, peer] = *next++;
       const auto wanted = nodes.addresses.find(node);
@@ -56,77 +56,79 @@ class peers_state : public actor_state<peers_actor> {
     }
     for (const auto& [node, address] : nodes.addresses) {
       if (node == name_ || peers_.contains(node)) continue;
-      if (setup_.part == role::node && node < name_) {
+      if (setup_.role == member_role::node && node < name_) {
         peers_[node].due = now() + setup_.timeout;
       } else {
         peers_[node].address = address;
         dial(node);
       }
     }
-    has_met_ = true;
+    knows_nodes_ = true;
   }
 
   void on(dial_ended& ended) {
     const auto found = peers_.find(ended.node);
     if (found == peers_.end() || found->second.attempt != ended.attempt) return;
-    if (!ended.peer) return turn_down(ended.node, ended.peer.error());
+    if (!ended.peer) return on_dial_failed(ended.node, ended.peer.error());
     monitor(found->second.handle = *ended.peer);
-    send(*ended.peer, greet{setup_.part, name_.value_or(""), ended.node, own_});
+    send(*ended.peer, peer_hello{setup_.role, name_.value_or(""), ended.node, own_services_});
   }
 
-  void on(turned_away& refusal) {
-    if (const auto node = name_of(sender<caf::actor_addr>())) turn_down(*node, refusal.reason);
+  void on(peer_refused& refusal) {
+    if (const auto node = name_of(sender<caf::actor_addr>())) on_dial_failed(*node, refusal.reason);
   }
 
-  void on(greet& greeting) {
+  void on(peer_hello& hello) {
     const auto caller = sender<peers_actor>();
-    if (const auto reason = objection_to(greeting); !reason.empty())
-      return send(caller, turned_away{{errc::unreachable, reason}});
-    if (greeting.caller == role::coordinator && peers_.contains("") && peers_.at("").is_up())
-      return send(caller, turned_away{{errc::denied,
-                                       "it has a coordinator already; use that with --join"}});
+    if (const auto reason = refusal_reason(hello); !reason.empty())
+      return send(caller, peer_refused{{errc::unreachable, reason}});
+    if (hello.caller == member_role::coordinator && peers_.contains("") && peers_.at("").is_up())
+      return send(caller, peer_refused{{errc::denied,
+                                        "it has a coordinator already; use that with --join"}});
     monitor(caller);
-    send(caller, services_offered{own_});
-    if (greeting.caller == role::client)
+    send(caller, services_offered{own_services_});
+    if (hello.caller == member_role::client)
       return static_cast<void>(clients_.emplace(caller.address(), caller));
-    if (greeting.caller == role::coordinator && std::exchange(name_, greeting.to) != greeting.to) {
+    if (hello.caller == member_role::coordinator && std::exchange(name_, hello.to) != hello.to) {
       // Its name decides whom it dials.
-      meet nobody;
-      if (has_met_) on(nobody);
-      send(watcher_, peer_changed{greeting.to, own_});
+      node_addresses nobody;
+      if (knows_nodes_) on(nobody);
+      send(watcher_, peer_changed{hello.to, own_services_});
     }
-    peers_[greeting.from] = {.handle = caller};
-    bring_up(greeting.from, std::move(greeting.services));
+    peers_[hello.from] = {.handle = caller};
+    mark_up(hello.from, std::move(hello.services));
   }
 
   void on(services_offered& offer) {
     if (const auto node = name_of(sender<caf::actor_addr>()))
-      bring_up(*node, std::move(offer.services));
+      mark_up(*node, std::move(offer.services));
   }
 
   void on(offer_service& offer) {
-    own_[offer.name] = std::move(offer.actor);
-    for (const auto& [node, peer] : peers_) send(peer.handle, services_offered{own_});
-    for (const auto& [address, client] : clients_) send(client, services_offered{own_});
+    own_services_[offer.name] = std::move(offer.actor);
+    for (const auto& [node, peer] : peers_) send(peer.handle, services_offered{own_services_});
+    for (const auto& [address, client] : clients_) send(client, services_offered{own_services_});
   }
 
-  void on(find_service& wish, promise<std::vector<provider>> duty) {
-    searches_.emplace_back(std::move(wish), std::move(duty));
+  void on(find_service& request, promise<std::vector<service_provider>> response) {
+    searches_.emplace_back(std::move(request), std::move(response));
   }
-  void on(count_clients& /*wish*/, promise<std::size_t> duty) { duty.deliver(clients_.size()); }
-  void on(stop& /*order*/) { quit(); }
+  void on(count_clients& /*request*/, promise<std::size_t> response) {
+    response.deliver(clients_.size());
+  }
+  void on(stop& /*request*/) { quit(); }
 
   void on_down(const caf::actor_addr& who, const std::string& /*fault*/) {
     clients_.erase(who);
-    if (const auto node = name_of(who)) bring_down(*node, link_lost_to(*node));
+    if (const auto node = name_of(who)) mark_down(*node, link_lost_to(*node));
   }
 
-  void settle() {
-    for (auto& [wish, duty] : std::exchange(searches_, {}))
-      if (auto found = search(wish))
-        duty.deliver(std::move(*found));
+  void after_message() {
+    for (auto& [request, response] : std::exchange(searches_, {}))
+      if (auto found = search(request))
+        response.deliver(std::move(*found));
       else
-        searches_.emplace_back(std::move(wish), std::move(duty));
+        searches_.emplace_back(std::move(request), std::move(response));
   }
 
   time_point deadline() const {
@@ -135,10 +137,10 @@ class peers_state : public actor_state<peers_actor> {
     return next;
   }
 
-  void on_time() {
+  void on_deadline() {
     for (auto& [node, peer] : peers_) {
       if (peer.due > now()) continue;
-      peer.address.empty() ? bring_down(node, member_called(node) + " has not called this one")
+      peer.address.empty() ? mark_down(node, member_called(node) + " has not called this one")
                            : dial(node);
     }
   }
@@ -148,56 +150,57 @@ class peers_state : public actor_state<peers_actor> {
     auto& peer = peers_.at(node);
     peer.due = never;
     peer.attempt = ++last_attempt_;
-    peer.line = setup_.links->dial(peer.address, [me = self(), node, attempt = peer.attempt](
-                                                     const result<caf::strong_actor_ptr>& reached) {
-      post(me, dial_ended{node, attempt,
-                          reached ? result<peers_actor>{caf::actor_cast<peers_actor>(*reached)}
-                                  : reached.error()});
-    });
+    peer.bridge = setup_.bridges->dial(
+        peer.address,
+        [me = self(), node, attempt = peer.attempt](const result<caf::strong_actor_ptr>& reached) {
+          send_anonymously(
+              me, dial_ended{node, attempt,
+                             reached ? result<peers_actor>{caf::actor_cast<peers_actor>(*reached)}
+                                     : reached.error()});
+        });
   }
 
   /// Empty if there is none.
-  std::string objection_to(const greet& greeting) const {
-    if (setup_.part == role::coordinator)
-      return greeting.to.empty() ? "" : "it is a coordinator, not a node";
-    if (greeting.to.empty()) return "it is a node; join the coordinator";
+  std::string refusal_reason(const peer_hello& hello) const {
+    if (setup_.role == member_role::coordinator)
+      return hello.to.empty() ? "" : "it is a coordinator, not a node";
+    if (hello.to.empty()) return "it is a node; join the coordinator";
     const bool is_meant =
-        greeting.caller == role::coordinator || name_.value_or(greeting.to) == greeting.to;
+        hello.caller == member_role::coordinator || name_.value_or(hello.to) == hello.to;
     return is_meant ? "" : "it is " + member_called(name_.value());
   }
 
-  void bring_up(const std::string& node, service_map services) {
+  void mark_up(const std::string& node, service_map services) {
     auto& peer = peers_.at(node);
-    const bool is_news = !peer.is_up();
+    const bool has_changed = !peer.is_up();
     peer.services = std::move(services);
     peer.due = never;
     peer.pause = first_redial;
-    if (!is_news) return;
+    if (!has_changed) return;
     log(log_level::info, "connected to " + member_called(node));
     send(watcher_, peer_changed{node, *peer.services});
   }
 
-  void turn_down(const std::string& node, const error& reason) {
-    bring_down(node,
-               "cannot reach " + member_called(node) + " at " +
-                   protocol::escape_line(peers_.at(node).address) + ": " + reason.message,
-               reason.code);
+  void on_dial_failed(const std::string& node, const error& reason) {
+    mark_down(node,
+              "cannot reach " + member_called(node) + " at " +
+                  protocol::escape_line(peers_.at(node).address) + ": " + reason.message,
+              reason.code);
   }
 
-  void bring_down(const std::string& node, const std::string& cause,
-                  errc code = errc::unreachable) {
+  void mark_down(const std::string& node, const std::string& cause, errc code = errc::unreachable) {
     auto& peer = peers_.at(node);
     const error failure{code, cause};
-    const bool is_news = !peer.services || peer.is_up() || peer.services->error() != failure;
+    const bool has_changed = !peer.services || peer.is_up() || peer.services->error() != failure;
     // Whatever a client then asks for fails with the cause.
     const auto level =
-        peer.is_up() || setup_.part != role::client ? log_level::warning : log_level::info;
-    peer.line = nullptr;
+        peer.is_up() || setup_.role != member_role::client ? log_level::warning : log_level::info;
+    peer.bridge = nullptr;
     peer.handle = nullptr;
     peer.services = failure;
     peer.due = peer.address.empty() ? never : now() + peer.pause;
     peer.pause = std::min(2 * peer.pause, longest_redial);
-    if (!is_news) return;
+    if (!has_changed) return;
     log(level, cause);
     send(watcher_, peer_changed{node, failure});
   }
@@ -209,35 +212,35 @@ class peers_state : public actor_state<peers_actor> {
   }
 
   /// No value while that cannot be said yet.
-  std::optional<result<std::vector<provider>>> search(const find_service& wish) const {
-    std::vector<provider> found;
+  std::optional<result<std::vector<service_provider>>> search(const find_service& request) const {
+    std::vector<service_provider> found;
     const auto look_in = [&](const std::string& node, const service_map& services) {
-      if (const auto offered = services.find(wish.name);
-          offered != services.end() && wish.node.value_or(node) == node)
+      if (const auto offered = services.find(request.name);
+          offered != services.end() && request.node.value_or(node) == node)
         found.push_back({node, offered->second});
     };
     const auto coordinator = peers_.find("");
-    const bool will_meet =
-        setup_.part == role::coordinator ||
+    const bool expects_nodes =
+        setup_.role == member_role::coordinator ||
         (coordinator != peers_.end() && coordinator->second.services.value_or(service_map{}));
-    if (!has_met_ && will_meet && wish.node != "") return std::nullopt;
-    if (name_) look_in(*name_, own_);
+    if (!knows_nodes_ && expects_nodes && request.node != "") return std::nullopt;
+    if (name_) look_in(*name_, own_services_);
     for (const auto& [node, peer] : peers_) {
-      if (wish.node.value_or(node) != node) continue;
+      if (request.node.value_or(node) != node) continue;
       if (!peer.services) return std::nullopt;
       if (peer.is_up()) look_in(node, **peer.services);
-      if (!peer.is_up() && wish.node) return peer.services->error();
+      if (!peer.is_up() && request.node) return peer.services->error();
     }
-    if (wish.node && found.empty()) return why_not(wish);
-    std::ranges::sort(found, {}, &provider::node);
+    if (request.node && found.empty()) return why_not(request);
+    std::ranges::sort(found, {}, &service_provider::node);
     return found;
   }
 
-  error why_not(const find_service& wish) const {
-    const auto& node = wish.node.value();
+  error why_not(const find_service& request) const {
+    const auto& node = request.node.value();
     if (node == name_ || peers_.contains(node))
-      return {errc::unreachable, member_called(node) + " does not offer " + wish.name};
-    if (!has_met_)
+      return {errc::unreachable, member_called(node) + " does not offer " + request.name};
+    if (!knows_nodes_)
       return peers_.contains("") ? peers_.at("").services.value().error() : no_coordinator_yet();
     std::vector<std::string> names{name_.value_or("")};
     for (const auto& [other, peer] : peers_) names.push_back(other);
@@ -253,12 +256,12 @@ class peers_state : public actor_state<peers_actor> {
   peer_watcher watcher_;
   /// Unset for a client, and for a node that no coordinator has called.
   std::optional<std::string> name_;
-  service_map own_;
-  bool has_met_ = false;
+  service_map own_services_;
+  bool knows_nodes_ = false;
   std::map<std::string, known_peer> peers_;
   std::map<caf::actor_addr, peers_actor> clients_;
   std::uint64_t last_attempt_ = 0;
-  std::vector<std::pair<find_service, promise<std::vector<provider>>>> searches_;
+  std::vector<std::pair<find_service, promise<std::vector<service_provider>>>> searches_;
 };
 
 }  // namespace

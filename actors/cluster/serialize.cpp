@@ -1,6 +1,6 @@
-#include "actors/cluster/messages.hpp"
 #include "actors/caf/add_type.hpp"
 #include "actors/caf/codec.hpp"
+#include "actors/cluster/messages.hpp"
 #include "protocol/text/digest.hpp"
 
 namespace troupe::actors {

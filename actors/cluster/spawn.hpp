@@ -2,45 +2,45 @@
 
 // Starts each of the cluster's actors.
 
-#include "actors/cluster/link/bridges.hpp"
+#include "actors/cluster/bridge_set.hpp"
 #include "actors/cluster/messages.hpp"
 #include "actors/runtime/spawn.hpp"
 
 namespace troupe::actors {
 
 struct peers_setup {
-  role part = role::client;
+  member_role role = member_role::client;
   /// For a client.
   std::string coordinator;
-  std::shared_ptr<bridges> links;
+  std::shared_ptr<bridge_set> bridges;
   events_actor events;
   milliseconds timeout{0};
 };
 
 peers_actor spawn_peers(caf::actor_system& system, peers_setup setup);
 
-herald_actor spawn_herald(caf::actor_system& system, catalog_actor catalog);
+route_publisher_actor spawn_route_publisher(caf::actor_system& system, catalog_actor catalog);
 
 struct dispatcher_setup {
   supervisor_actor supervisor;
   peers_actor peers;
-  herald_actor herald;
+  route_publisher_actor publisher;
 };
 
 dispatcher_actor spawn_dispatcher(caf::actor_system& system, dispatcher_setup setup);
 
-struct agent_setup {
-  shared<io_services> outside;
+struct node_worker_setup {
+  shared<io_services> io;
   supervisor_actor supervisor;
   credentials_actor credentials;
   std::string project_dir;
   shared<string_map> environment;
 };
 
-agent_actor spawn_agent(caf::actor_system& system, agent_setup setup);
+node_worker_actor spawn_node_worker(caf::actor_system& system, node_worker_setup setup);
 
-struct branch_setup {
-  role part = role::client;
+struct workspace_replica_setup {
+  member_role role = member_role::client;
   peers_actor peers;
   catalog_actor catalog;
   credentials_actor credentials;
@@ -50,6 +50,7 @@ struct branch_setup {
   shared<settings> rules;
 };
 
-branch_actor spawn_branch(caf::actor_system& system, branch_setup setup);
+workspace_replica_actor spawn_workspace_replica(caf::actor_system& system,
+                                                workspace_replica_setup setup);
 
 }  // namespace troupe::actors

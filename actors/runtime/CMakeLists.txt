@@ -11,14 +11,14 @@ troupe_add_layer(troupe_runtime CAF
     server/attempts.cpp
     server/calls.cpp
     server/clients.cpp
-    server/life.cpp
-    server/list_errands.cpp
-    server/memory.cpp
+    server/lifecycle.cpp
+    server/list_waiters.cpp
+    server/cache.cpp
     server/ownership.cpp
-    server/renewals.cpp
+    server/credentials.cpp
     server/reports.cpp
     supervisor/children.cpp
-    supervisor/departures.cpp
+    supervisor/idle_copies.cpp
     supervisor/lost_state.cpp
     supervisor/roots.cpp
     supervisor/sharing.cpp
@@ -26,13 +26,13 @@ troupe_add_layer(troupe_runtime CAF
     values.cpp
     workspace/access.cpp
     workspace/credentials.cpp
-    workspace/following.cpp
+    workspace/child_workspace.cpp
     workspace/loading.cpp
     workspace/probe.cpp
     workspace/readiness.cpp
     workspace/requests.cpp
-    workspace/roster.cpp
+    workspace/registry.cpp
     workspace/servers.cpp
-    workspace/tenancy.cpp
+    workspace/tenant.cpp
   PUBLIC troupe_actor_support troupe_config troupe_transports
   PRIVATE Boost::headers)

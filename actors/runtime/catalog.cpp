@@ -3,8 +3,8 @@
 #include <map>
 #include <vector>
 
-#include "actors/runtime/spawn.hpp"
 #include "actors/caf/actor.hpp"
+#include "actors/runtime/spawn.hpp"
 
 namespace troupe::actors {
 namespace {
@@ -32,7 +32,7 @@ class catalog_state : public actor_state<catalog_actor> {
 
   void on(rebuild& /*due*/) {
     resting_ = true;
-    on_time();
+    on_deadline();
   }
 
   void on(publish& message) { behind_snapshot(std::move(message)); }
@@ -42,10 +42,10 @@ class catalog_state : public actor_state<catalog_actor> {
     behind_snapshot(std::move(message));
   }
 
-  void on(watch_catalog& wish) {
-    monitor(wish.watcher);
-    if (current_) send(wish.watcher, snapshot_published{current_});
-    watchers_.emplace(wish.watcher.address(), wish.watcher);
+  void on(watch_catalog& request) {
+    monitor(request.watcher);
+    if (current_) send(request.watcher, snapshot_published{current_});
+    watchers_.emplace(request.watcher.address(), request.watcher);
   }
 
   void on(stop& /*order*/) {
@@ -61,7 +61,7 @@ class catalog_state : public actor_state<catalog_actor> {
     return published_at_ + std::min<time_point::duration>(rest, longest_rest);
   }
 
-  void on_time() {
+  void on_deadline() {
     if (deadline() <= now()) publish_snapshot();
   }
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <vector>
 
-#include "actors/runtime/spawn.hpp"
 #include "actors/caf/actor.hpp"
+#include "actors/runtime/spawn.hpp"
 
 namespace troupe::actors {
 namespace {
@@ -102,7 +102,9 @@ class events_state : public actor_state<events_actor> {
                                 std::to_string(std::exchange(who.dropped, 0)) + " events"});
   }
 
-  void on(flush& wish) { flushes_.emplace_back(wish.await_callbacks ? changes_ : 0, wish); }
+  void on(flush& request) {
+    flushes_.emplace_back(request.await_callbacks ? changes_ : 0, request);
+  }
 
   void on(stop& /*order*/) {
     for (auto& [id, who] : subscribers_)
@@ -110,7 +112,7 @@ class events_state : public actor_state<events_actor> {
     quit();
   }
 
-  void settle() {
+  void after_message() {
     auto handled = changes_;
     slowed_until_ = time_point::min();
     for (auto& [id, who] : subscribers_) {
@@ -131,9 +133,9 @@ class events_state : public actor_state<events_actor> {
   time_point deadline() const { return credits_.empty() ? never : slowed_until_; }
 
  private:
-  void give_back(const receipt& credit) {
-    if (credit.lender)
-      send(credit.lender, credit);
+  void give_back(const flow_credit& credit) {
+    if (credit.returned_through)
+      send(credit.returned_through, credit);
     else
       send(credit.server, credit);
   }
@@ -180,7 +182,7 @@ class events_state : public actor_state<events_actor> {
   std::uint64_t changes_ = 0;
   /// Each with the tool changes that must have been handled first.
   std::vector<std::pair<std::uint64_t, flush>> flushes_;
-  std::vector<receipt> credits_;
+  std::vector<flow_credit> credits_;
   time_point slowed_until_;
 };
 

@@ -21,23 +21,23 @@ namespace plan = protocol::plan_action;
 using supervisor_actor = caf::typed_actor<
     takes<struct acquire>,            // a workspace uses the server with this key
     takes<struct release>,            // and no longer does
-    takes<struct enrol>,              // a workspace is one of the daemon's clients
+    takes<struct register_tenant>,              // a workspace is one of the daemon's clients
     takes<struct entries_reloaded>,   // a command has read its files again
-    takes<struct attend>,             // it has gained or lost clients of a gateway
-    takes<struct retune>,             // new settings for a workspace's server
-    takes<struct errand>,             // something that a workspace waits for
+    takes<struct client_count_changed>,             // it has gained or lost clients of a gateway
+    takes<struct update_settings>,             // new settings for a workspace's server
+    takes<struct server_command>,             // something that a workspace waits for
     takes<struct forget_writes>,      // a workspace has stopped a server on request
-    takes<struct writes_recalled>,    // from the store
+    takes<struct stored_writes_loaded>,    // from the store
     takes<struct loss_reported>,      // from a server that has made no report yet
     takes<plan::ask_permit>,          // a scheduler wants to launch
     takes<struct server_report>,      // from a server, for its workspaces
-    takes<struct errands_done>,       // the same
-    takes<struct notices>,            // the same
+    takes<struct server_commands_done>,       // the same
+    takes<struct server_events>,            // the same
     takes<struct question_asked>,     // the same
     takes<struct question_withdrawn>, // the same
-    takes<struct receipt>,            // on its way back to a server
-    answers<struct survey, std::vector<server_copy>>,
-    answers<struct steer, std::string>,
+    takes<struct flow_credit>,            // on its way back to a server
+    answers<struct list_instances, std::vector<server_copy>>,
+    answers<struct control_instance, std::string>,
     answers<struct shut_down, void>>;
 
 /// Decides when one server's next attempt happens, and who waits for it.
@@ -45,31 +45,31 @@ using scheduler_actor = caf::typed_actor<
     takes<struct connection_wanted>,  // by a call or a host
     takes<struct permit>,             // the breaker's answer
     takes<struct attempt_ended>,      // from the server
-    takes<retune>>;
+    takes<update_settings>>;
 
 /// Runs one MCP server, on one connection at a time.
 using server_actor = caf::typed_actor<
     takes<struct forward_call>,       // from a scope
     takes<struct frames_arrived>,     // from the connection
-    takes<struct recall_call>,        // a scope cancels
-    takes<receipt>,                   // the events of some frames were delivered
+    takes<struct cancel_forwarded_call>,        // a scope cancels
+    takes<flow_credit>,                   // the events of some frames were delivered
     takes<struct connection_ended>,   // from the connection
-    takes<struct introduce>,          // its scheduler exists
-    takes<struct memory_recalled>,    // from the store
+    takes<struct set_scheduler>,          // its scheduler exists
+    takes<struct cache_loaded>,    // from the store
     takes<plan::open>,                // make this attempt
     takes<struct launch_resolved>,    // its credentials
     takes<struct credentials_wanted>, // by its connection
     takes<struct credentials_changed>,// by a login or a logout
-    takes<plan::stand_down>,          // no more attempts
+    takes<plan::stop_retrying>,          // no more attempts
     takes<plan::release>,             // answer these errands, behind the latest report
-    takes<errand>,                    // start, load lists or give the log
+    takes<server_command>,                    // start, load lists or give the log
     takes<struct question_answered>,  // by the host, or a gateway's client
     takes<struct follow_uris>,        // from a gateway
     takes<struct loss_reported>,      // from a scope
     takes<struct state_was_lost>,     // these two from the supervisor
     takes<struct restart_requested>,
-    takes<struct wind_down>,          // it is replaced, or its node is being drained
-    takes<retune>,
+    takes<struct drain_server>,          // it is replaced, or its node is being drained
+    takes<update_settings>,
     takes<struct stop>>;
 
 /// Fills in entries and keeps their logins. Runs each `!command` and refreshes each token once for
@@ -113,22 +113,22 @@ using workspace_actor = caf::typed_actor<
     answers<struct fetch_lists, std::vector<server_list>>,
     answers<struct read_log, std::string>,
     answers<struct resolve_server, protocol::launch>,
-    answers<struct move_in, void>,
+    answers<struct set_supervisor, void>,
     answers<struct declare_roots, void>,
     answers<shut_down, void>,
-    takes<attend>,                    // from a gateway
+    takes<client_count_changed>,                    // from a gateway
     takes<struct access_wanted>,      // from a scope
     takes<struct act_as_command>,
-    takes<struct follow_roster>,      // from a client's workspace
-    takes<struct roster_copy>,        // from its host's
+    takes<struct watch_registry>,      // from a client's workspace
+    takes<struct registry_changed>,        // from its host's
     takes<struct discovered>,         // a configuration and its trust, from a pool thread
     takes<struct files_changed>,      // from the file watcher
     takes<launch_resolved>,           // from the credentials actor
     takes<struct flushed>,            // the catalog and the subscribers have caught up
-    takes<struct enrolled>,           // these six from the supervisor
+    takes<struct tenant_registered>,           // these six from the supervisor
     takes<server_report>,
-    takes<errands_done>,
-    takes<notices>,
+    takes<server_commands_done>,
+    takes<server_events>,
     takes<question_asked>,
     takes<question_withdrawn>,
     takes<stop>>;

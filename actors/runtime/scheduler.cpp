@@ -1,5 +1,5 @@
-#include "actors/runtime/spawn.hpp"
 #include "actors/caf/actor.hpp"
+#include "actors/runtime/spawn.hpp"
 
 namespace troupe::actors {
 namespace {
@@ -13,13 +13,13 @@ class scheduler_state : public actor_state<scheduler_actor> {
         supervisor_(std::move(supervisor)),
         server_(std::move(server)),
         rules_(rules->reconnect) {
-    send(server_, introduce{self()});
+    send(server_, set_scheduler{self()});
     monitor(server_);
   }
 
-  void on(connection_wanted& wish) { perform(plan_.on_demand(wish.kind, wish.ticket)); }
+  void on(connection_wanted& request) { perform(plan_.on_demand(request.kind, request.ticket)); }
   void on(permit& given) { perform(plan_.on_permit(given.attempt, given.refusal)); }
-  void on(retune& change) { rules_ = change.rules->reconnect; }
+  void on(update_settings& change) { rules_ = change.rules->reconnect; }
 
   void on(attempt_ended& ended) {
     // Set only for a server that has answered at some time.
@@ -28,7 +28,7 @@ class scheduler_state : public actor_state<scheduler_actor> {
   }
 
   time_point deadline() const { return plan_.deadline(); }
-  void on_time() { perform(plan_.on_time(now())); }
+  void on_deadline() { perform(plan_.on_deadline(now())); }
   void on_down(const caf::actor_addr& /*server*/, const std::string& /*fault*/) { quit(); }
 
  private:

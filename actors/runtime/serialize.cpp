@@ -1,6 +1,6 @@
-#include "actors/runtime/messages.hpp"
 #include "actors/caf/add_type.hpp"
 #include "actors/caf/codec.hpp"
+#include "actors/runtime/messages.hpp"
 
 namespace troupe::actors {
 

@@ -4,16 +4,16 @@
 
 #include <cstdint>
 
-#include "actors/runtime/messages.hpp"
 #include "actors/runtime/io_services.hpp"
+#include "actors/runtime/messages.hpp"
 
 namespace troupe::actors {
 
-supervisor_actor spawn_supervisor(caf::actor_system& system, shared<io_services> outside,
+supervisor_actor spawn_supervisor(caf::actor_system& system, shared<io_services> io,
                                   credentials_actor credentials);
 
 struct server_setup {
-  shared<io_services> outside;
+  shared<io_services> io;
   supervisor_actor supervisor;
   credentials_actor credentials;
   shared<server_spec> spec;
@@ -38,14 +38,14 @@ catalog_actor spawn_catalog(caf::actor_system& system, events_actor events,
                             std::uint64_t workspace = 0);
 
 struct workspace_setup {
-  shared<io_services> outside;
+  shared<io_services> io;
   supervisor_actor supervisor;
   credentials_actor credentials;
   catalog_actor catalog;
   host_actor host;
   protocol::client_profile client;
   bool autostart = true;
-  std::optional<tenancy> tenant;
+  std::optional<tenant_info> tenant;
   client_identity identity;
   /// For the workspace of one of a host's clients: the host's own workspace, whose servers it has,
   /// and its events actor, which gets the log.
@@ -61,9 +61,9 @@ class membership {
  public:
   virtual ~membership() = default;
 
-  /// Adds its messages to the system that is about to start, and its limits to `outside`.
+  /// Adds its messages to the system that is about to start, and its limits to `io`.
   virtual void prepare(caf::actor_system_config& system_config) const = 0;
-  virtual void equip(io_services& outside) = 0;
+  virtual void add_limits(io_services& io) = 0;
 
   /// Takes the place of `spawn_workspace`. Each other actor that it starts goes to `count`, and
   /// ends with the workspace.

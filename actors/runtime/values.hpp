@@ -55,7 +55,7 @@ struct server_spec {
   shared<string_map> environment;
   protocol::client_profile client;
   /// Where the store keeps what is learnt about it; empty to keep nothing.
-  std::string memory_key;
+  std::string cache_key;
   /// Where its `!command`s run.
   std::string command_dir;
   configuration::launch_policy policy;
@@ -100,7 +100,7 @@ struct client_identity {
 client_identity client_named(client_kind kind, std::string_view name);
 
 /// What makes a workspace one of the daemon's clients, which share servers.
-struct tenancy {
+struct tenant_info {
   std::uint64_t client = 0;
   client_identity identity;
   /// A relay's, as a JSON array; empty until its client has said. Others have each entry's default.
@@ -152,7 +152,7 @@ struct server_facts {
   json_text roots;
   /// The client whose state the running process holds, if no other may use it.
   std::optional<protocol::client_id> owner;
-  /// See `write_ledger::writers`.
+  /// See `write_tracker::writers`.
   std::set<protocol::client_id> writers;
 };
 

@@ -1,7 +1,7 @@
 # One keeper runs for each server, so it stays small: no C++ runtime.
 set(CMAKE_CXX_IMPLICIT_LINK_LIBRARIES "")
-add_executable(troupe-keeper attributes.cpp container.cpp descendants.cpp family_tree.cpp launch.cpp
-               main.cpp orders.cpp script_shell.cpp)
+add_executable(troupe-keeper attributes.cpp container.cpp descendants.cpp process_tree.cpp launch.cpp
+               main.cpp child_spec.cpp script_shell.cpp)
 set_target_properties(troupe-keeper PROPERTIES LINKER_LANGUAGE C)
 target_compile_options(troupe-keeper PRIVATE -fno-exceptions -fno-rtti -U_GLIBCXX_ASSERTIONS)
 troupe_expose_folder(troupe-keeper PRIVATE)

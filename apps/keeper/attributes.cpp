@@ -51,11 +51,11 @@ void apply_attribute(const char* item, cpu_set_t& cpus) {
 
 }  // namespace
 
-void apply_attributes(const orders& given) {
-  if (unsigned mask = 0; std::sscanf(given.umask, "%o", &mask) == 1) umask(mask);
+void apply_attributes(const child_spec& spec) {
+  if (unsigned mask = 0; std::sscanf(spec.umask, "%o", &mask) == 1) umask(mask);
   cpu_set_t cpus;
   CPU_ZERO(&cpus);
-  for (const char *item = given.limits, *end = nullptr; (end = std::strchr(item, ' ')) != nullptr;
+  for (const char *item = spec.limits, *end = nullptr; (end = std::strchr(item, ' ')) != nullptr;
        item = end + 1) {
     apply_attribute(item, cpus);
   }

@@ -104,8 +104,8 @@ bool read_id(const char* path, char (&id)[max_id_size]) {
 
 }  // namespace
 
-container::container(const orders& given) : given_(given), command_(given.command) {
-  const auto& words = given.command;
+container::container(const child_spec& spec) : spec_(spec), command_(spec.command) {
+  const auto& words = spec.command;
   const auto engine = skip_env(words);
   if (engine == words.size() || !is_one_of(file_name(words[engine]), {"docker", "podman"})) return;
   const char* id_file = nullptr;
@@ -122,14 +122,14 @@ container::container(const orders& given) : given_(given), command_(given.comman
 
 void container::use_own_id_file(std::size_t run) {
   // Not in a new folder, which an engine with a private /tmp, such as a snap, would not find.
-  const char* folder = given_.variable("TMPDIR=", "");
+  const char* folder = spec_.variable("TMPDIR=", "");
   if (folder[0] != '/' || access(folder, W_OK) != 0) folder = "/tmp";
   unsigned long long token = 0;
   if (access(folder, W_OK) != 0 || getrandom(&token, sizeof token, 0) < 0) return;
   std::snprintf(id_file_, sizeof id_file_, "%s/troupe-%016llx.cid", folder, token);
   command_ = {};
-  for (std::size_t at = 0; at < given_.command.size(); ++at) {
-    command_.push(given_.command[at]);
+  for (std::size_t at = 0; at < spec_.command.size(); ++at) {
+    command_.push(spec_.command[at]);
     if (at != run) continue;
     command_.push("--cidfile");
     command_.push(id_file_);
@@ -137,9 +137,9 @@ void container::use_own_id_file(std::size_t run) {
 }
 
 void container::use_given_id_file(const char* file) {
-  const bool relative = file[0] != '/' && given_.cwd[0] != '\0';
-  std::snprintf(id_file_, sizeof id_file_, "%s%s%s", relative ? given_.cwd : "",
-                relative ? "/" : "", file);
+  const bool relative = file[0] != '/' && spec_.cwd[0] != '\0';
+  std::snprintf(id_file_, sizeof id_file_, "%s%s%s", relative ? spec_.cwd : "", relative ? "/" : "",
+                file);
   // The engine will refuse to run, and the id in there is somebody else's.
   if (access(id_file_, F_OK) == 0) id_file_[0] = '\0';
 }
@@ -155,12 +155,12 @@ void container::stop(descendants& children, long grace_ms) {
   char timeout[24];
   std::snprintf(timeout, sizeof timeout, "%ld", seconds);
   word_list command;
-  for (std::size_t at = 0; at < engine_words_; ++at) command.push(given_.command[at]);
+  for (std::size_t at = 0; at < engine_words_; ++at) command.push(spec_.command[at]);
   for (const char* word : std::initializer_list<const char*>{"stop", "-t", timeout, id}) {
     command.push(word);
   }
-  const pid_t engine = launch(given_, command, false);
-  if (engine > 0) children.wait(seconds * 1000 + contract::engine_patience_ms, engine);
+  const pid_t engine = launch(spec_, command, false);
+  if (engine > 0) children.wait(seconds * 1000 + contract::container_stop_timeout_ms, engine);
 }
 
 }  // namespace troupe::keeper

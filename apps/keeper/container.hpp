@@ -3,8 +3,8 @@
 #include <climits>
 #include <cstddef>
 
+#include "apps/keeper/child_spec.hpp"
 #include "apps/keeper/descendants.hpp"
-#include "apps/keeper/orders.hpp"
 
 namespace troupe::keeper {
 
@@ -12,7 +12,7 @@ namespace troupe::keeper {
 /// no signal of the keeper's reaches it.
 class container {
  public:
-  explicit container(const orders& given);
+  explicit container(const child_spec& spec);
   container(const container&) = delete;
   container& operator=(const container&) = delete;
 
@@ -27,7 +27,7 @@ class container {
   void use_own_id_file(std::size_t run);
   void use_given_id_file(const char* file);
 
-  const orders& given_;
+  const child_spec& spec_;
   word_list command_;
   /// How many words of the command name the engine, with any `env` and its global options.
   std::size_t engine_words_ = 0;

@@ -15,8 +15,8 @@
 #include <cstring>
 #include <ctime>
 
-#include "apps/keeper/family_tree.hpp"
-#include "apps/keeper/orders.hpp"
+#include "apps/keeper/child_spec.hpp"
+#include "apps/keeper/process_tree.hpp"
 
 namespace troupe::keeper {
 namespace {
@@ -116,14 +116,14 @@ void descendants::terminate() {
 
 void descendants::kill_all() {
   const long start = now_ms();
-  while (reap() && now_ms() - start < contract::kill_patience_ms) {
+  while (reap() && now_ms() - start < contract::kill_timeout_ms) {
     signal_each(SIGKILL);
     wait(kill_round_ms);
   }
 }
 
 void descendants::signal_each(int number) const {
-  if (family_tree family; family.read()) {
+  if (process_tree family; family.read()) {
     for (const pid_t pid : family) signal_descendant(pid, number);
     return;
   }

@@ -77,7 +77,7 @@ bool try_exec(const char* file, const word_list& command) {
 
 }  // namespace
 
-pid_t launch(const orders& given, const word_list& command, bool is_server) {
+pid_t launch(const child_spec& spec, const word_list& command, bool is_server) {
   const pid_t keeper = getpid();
   const pid_t child = fork();
   if (child != 0) return child;
@@ -91,11 +91,11 @@ pid_t launch(const orders& given, const word_list& command, bool is_server) {
     close(contract::control_fd);
   }
   reset_signals();
-  limit_descriptors(given.descriptors);
-  apply_attributes(given);
-  if (*given.cwd != '\0' && chdir(given.cwd) != 0 && is_server) fail(report_kind::chdir_failed);
-  environ = given.environment.data();
-  exec(command, given.variable("PATH=", default_path));
+  limit_descriptors(spec.descriptors);
+  apply_attributes(spec);
+  if (*spec.cwd != '\0' && chdir(spec.cwd) != 0 && is_server) fail(report_kind::chdir_failed);
+  environ = spec.environment.data();
+  exec(command, spec.variable("PATH=", default_path));
 }
 
 }  // namespace troupe::keeper

@@ -13,17 +13,17 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "apps/keeper/child_spec.hpp"
 #include "apps/keeper/container.hpp"
 #include "apps/keeper/descendants.hpp"
 #include "apps/keeper/launch.hpp"
-#include "apps/keeper/orders.hpp"
 #include "apps/keeper/script_shell.hpp"
 
 namespace troupe::keeper {
 namespace {
 
 /// Lets go of the server's pipes, so that their ends mean the server's, and of the host's folder.
-void step_aside() {
+void release_stdio() {
   const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
   for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
     if (dup2(null, fd) < 0) close(fd);
@@ -33,7 +33,7 @@ void step_aside() {
 }
 
 /// Sleeps until the server ends, the library asks for a stop, the host dies or the lease runs out.
-void stand_by(descendants& children, bool leased) {
+void wait_for_stop(descendants& children, bool leased) {
   // The socket alone would stay open in a copy that the host has made of itself with `fork`.
   const auto host = static_cast<int>(syscall(SYS_pidfd_open, getppid(), 0));
   pollfd events[] = {{contract::control_fd, POLLIN, 0},
@@ -47,17 +47,17 @@ void stand_by(descendants& children, bool leased) {
 }
 
 /// The server's input is closed by now, unless the host is frozen and has lost its lease.
-void stop_everything(descendants& children, container& box, long grace_ms) {
+void stop_everything(descendants& children, container& server_container, long grace_ms) {
   bool gone = children.wait(grace_ms);
   if (!gone) {
     children.terminate();
     gone = children.wait(grace_ms);
   }
   // An engine's client that is still there has passed SIGTERM on, so that grace is spent.
-  box.stop(children, gone ? grace_ms : 0);
+  server_container.stop(children, gone ? grace_ms : 0);
   children.kill_all();
   // The client may have created the container in its last moment.
-  box.stop(children, 0);
+  server_container.stop(children, 0);
   children.kill_all();
 }
 
@@ -68,33 +68,33 @@ void stop_group(descendants& children, pid_t group, long grace_ms) {
   kill(-group, SIGCONT);
   if (children.wait(grace_ms, -group)) return;
   kill(-group, SIGKILL);
-  children.wait(contract::kill_patience_ms, -group);
+  children.wait(contract::kill_timeout_ms, -group);
 }
 
 int run() {
-  const orders given = read_orders();
-  if (given.command.size() == 0 || fcntl(contract::control_fd, F_SETFD, FD_CLOEXEC) != 0) {
+  const child_spec spec = read_child_spec();
+  if (spec.command.size() == 0 || fcntl(contract::control_fd, F_SETFD, FD_CLOEXEC) != 0) {
     std::fputs("troupe-keeper is started by Troupe, once for each server.\n", stderr);
     return 2;
   }
-  if (given.leased) fcntl(contract::lease_fd, F_SETFD, FD_CLOEXEC);
+  if (spec.leased) fcntl(contract::lease_fd, F_SETFD, FD_CLOEXEC);
   // A keeper that has been stopped must still notice that its host has died.
   prctl(PR_SET_PDEATHSIG, SIGCONT);
   descendants children;
-  container box{given};
-  const pid_t server = children.events() < 0 ? -1 : launch(given, box.command(), true);
+  container server_container{spec};
+  const pid_t server = children.events() < 0 ? -1 : launch(spec, server_container.command(), true);
   if (server < 0) {
     report(report_kind::fork_failed, errno);
     return EXIT_FAILURE;
   }
   children.set_server(server);
-  step_aside();
-  stand_by(children, given.leased);
-  if (given.spare_daemons && children.server_has_ended()) {
-    stop_group(children, server, given.grace_ms);
-    box.stop(children, given.grace_ms);
+  release_stdio();
+  wait_for_stop(children, spec.leased);
+  if (spec.spare_daemons && children.server_has_ended()) {
+    stop_group(children, server, spec.grace_ms);
+    server_container.stop(children, spec.grace_ms);
   } else {
-    stop_everything(children, box, given.grace_ms);
+    stop_everything(children, server_container, spec.grace_ms);
   }
   report(report_kind::finished);
   return EXIT_SUCCESS;

@@ -13,23 +13,23 @@
 #include <cstring>
 #include <ctime>
 
-#include "apps/relay/conversation.hpp"
-#include "apps/relay/daemon_line.hpp"
-#include "transports/daemon/control.hpp"
-#include "transports/daemon/pulse.hpp"
+#include "apps/relay/daemon_connection.hpp"
+#include "apps/relay/relay_session.hpp"
+#include "services/daemon/socket/control.hpp"
+#include "services/daemon/socket/heartbeat.hpp"
 
 namespace troupe::relay {
 namespace {
 
-using transports::control::pulse;
+using daemon::control::heartbeat;
 
 constexpr std::size_t read_bytes = std::size_t{64} << 10;
 /// Without a daemon, so much that needs no answer is kept for the next.
 constexpr std::size_t backlog_bytes = std::size_t{1} << 20;
 /// The daemon enforces the configured limit on a message. This only keeps memory finite.
 constexpr std::size_t line_bytes = std::size_t{1} << 30;
-constexpr long roots_patience_ms = 5'000;
-constexpr int reason_patience_ms = 2'000;
+constexpr long roots_timeout_ms = 5'000;
+constexpr int reason_timeout_ms = 2'000;
 /// After so many daemons in a row that died sooner than this, only a request starts another.
 constexpr int most_brief_lives = 5;
 constexpr long brief_life_ms = 2'000;
@@ -56,18 +56,18 @@ bool read_into(buffer& bytes, int fd) {
   return size > 0 || (size < 0 && (errno == EAGAIN || errno == EINTR));
 }
 
-class pump {
+class relay_loop {
  public:
-  explicit pump(const wish& wanted) : daemon_(wanted) {}
+  explicit relay_loop(const attach_options& options) : daemon_(options) {}
 
   [[noreturn]] void run() {
     if (!attach()) die(daemon_.failure(), daemon_.failure_status());
     for (;;) {
-      attend_to_roots();
-      attend_to_daemon();
+      update_roots();
+      update_daemon_connection();
       write_to_client();
-      if (input_ended_ && talk_.waiting_bytes() == 0 && talk_.to_daemon.empty()) {
-        if (!talk_.has_calls()) _exit(0);
+      if (input_ended_ && session_.waiting_bytes() == 0 && session_.to_daemon.empty()) {
+        if (!session_.has_calls()) _exit(0);
         shutdown(daemon_.messages(), SHUT_WR);
       }
       wait_and_read();
@@ -76,11 +76,11 @@ class pump {
 
  private:
   bool attach() {
-    if (!daemon_.open(talk_.roots())) return false;
+    if (!daemon_.open(session_.roots())) return false;
     attached_at_ = now_ms();
-    pulse_ = pulse{daemon_.patience()};
+    heartbeat_ = heartbeat{daemon_.silence_limit()};
     draining_ = was_told_ = stopped_ = false;
-    talk_.on_connected();
+    session_.on_connected();
     read_records();
     return true;
   }
@@ -88,77 +88,77 @@ class pump {
   void detach() {
     daemon_.close();
     from_daemon_.clear();
-    if (dropped_.empty() && talk_.loss_will_be_plain()) daemon_.begin_session();
-    dropped_.empty() ? talk_.on_lost() : talk_.on_dropped(dropped_.view());
+    if (dropped_.empty() && session_.will_report_loss()) daemon_.begin_session();
+    dropped_.empty() ? session_.on_lost() : session_.on_dropped(dropped_.view());
     dropped_.clear();
     brief_lives_ = !was_told_ && now_ms() - attached_at_ < brief_life_ms ? brief_lives_ + 1 : 0;
     if (brief_lives_ < most_brief_lives) return;
-    talk_.refuse_waiting("Troupe's daemon keeps ending; see daemon.log");
+    session_.refuse_waiting("Troupe's daemon keeps ending; see daemon.log");
     stopped_ = true;
     brief_lives_ = 0;
   }
 
-  void attend_to_daemon() {
-    if (!talk_.refusal().empty()) {
-      talk_.refuse_waiting(talk_.refusal());
+  void update_daemon_connection() {
+    if (!session_.refusal().empty()) {
+      session_.refuse_waiting(session_.refusal());
       stopped_ = true;
       detach();
     }
     write_to_daemon();
-    if (daemon_.is_open() && draining_ && !talk_.has_calls()) detach();
-    while (!daemon_.is_open() && (talk_.has_waiting_request() || (!stopped_ && !input_ended_))) {
+    if (daemon_.is_open() && draining_ && !session_.has_calls()) detach();
+    while (!daemon_.is_open() && (session_.has_waiting_request() || (!stopped_ && !input_ended_))) {
       write_to_client();
       if (!attach()) {
-        talk_.refuse_waiting(daemon_.failure());
+        session_.refuse_waiting(daemon_.failure());
         stopped_ = true;
-      } else if (draining_ && !talk_.has_calls()) {
+      } else if (draining_ && !session_.has_calls()) {
         detach();
       }
     }
     // What is left needs no answer, and is no reason to start a daemon.
-    if (!daemon_.is_open() && (input_ended_ || talk_.waiting_bytes() >= backlog_bytes))
-      talk_.refuse_waiting({});
-    attend_to_roots();
+    if (!daemon_.is_open() && (input_ended_ || session_.waiting_bytes() >= backlog_bytes))
+      session_.refuse_waiting({});
+    update_roots();
   }
 
-  void attend_to_roots() {
-    const bool waits = talk_.awaits_roots();
-    if (waits && roots_due_ == 0) roots_due_ = now_ms() + roots_patience_ms;
-    if (waits && (input_ended_ || now_ms() >= roots_due_)) talk_.give_up_on_roots();
-    if (!talk_.awaits_roots()) roots_due_ = 0;
-    if (talk_.take_roots_news()) daemon_.send("roots", talk_.roots());
+  void update_roots() {
+    const bool waits = session_.awaits_roots();
+    if (waits && roots_due_ == 0) roots_due_ = now_ms() + roots_timeout_ms;
+    if (waits && (input_ended_ || now_ms() >= roots_due_)) session_.give_up_on_roots();
+    if (!session_.awaits_roots()) roots_due_ = 0;
+    if (session_.take_roots_change()) daemon_.send("roots", session_.roots());
   }
 
   /// Returns whether the daemon's time is up.
-  bool check_pulse() {
+  bool check_heartbeat() {
     if (!daemon_.is_open() ||
-        !(talk_.has_calls() || talk_.has_waiting_request() || !talk_.to_daemon.empty())) {
-      pulse_.rest();
+        !(session_.has_calls() || session_.has_waiting_request() || !session_.to_daemon.empty())) {
+      heartbeat_.reset();
       return false;
     }
-    const auto step = pulse_.check(now_ms());
-    if (step == pulse::step::ping) daemon_.send("ping", "1");
-    return step == pulse::step::give_up;
+    const auto step = heartbeat_.check(now_ms());
+    if (step == heartbeat::step::ping) daemon_.send("ping", "1");
+    return step == heartbeat::step::give_up;
   }
 
   void give_up_on_daemon() {
-    talk_.on_lost(daemon_.silence());
-    talk_.refuse_waiting(daemon_.silence());
+    session_.on_lost(daemon_.silence());
+    session_.refuse_waiting(daemon_.silence());
     stopped_ = true;
     detach();
   }
 
   void write_to_daemon() {
-    const auto bytes = talk_.to_daemon.view();
+    const auto bytes = session_.to_daemon.view();
     if (bytes.empty()) return;
     const auto sent = write(daemon_.messages(), bytes.data(), bytes.size());
     if (sent >= 0 || (errno != EAGAIN && errno != EINTR))
-      talk_.to_daemon.drop(sent >= 0 ? sent : bytes.size());
+      session_.to_daemon.drop(sent >= 0 ? sent : bytes.size());
   }
 
   /// Blocks, as a server would. The daemon lets go of a client that stops reading.
   void write_to_client() {
-    for (auto& bytes = talk_.to_client; !bytes.empty();) {
+    for (auto& bytes = session_.to_client; !bytes.empty();) {
       const auto sent = write(STDOUT_FILENO, bytes.view().data(), bytes.size());
       if (sent >= 0) {
         bytes.drop(sent);
@@ -171,17 +171,17 @@ class pump {
   }
 
   void wait_and_read() {
-    const bool overdue = check_pulse();
-    const short traffic = talk_.to_daemon.empty() ? POLLIN : POLLIN | POLLOUT;
-    pollfd events[] = {{talk_.has_room() && !input_ended_ ? STDIN_FILENO : -1, POLLIN, 0},
+    const bool overdue = check_heartbeat();
+    const short traffic = session_.to_daemon.empty() ? POLLIN : POLLIN | POLLOUT;
+    pollfd events[] = {{session_.has_room() && !input_ended_ ? STDIN_FILENO : -1, POLLIN, 0},
                        {STDOUT_FILENO, 0, 0},
                        {daemon_.control(), POLLIN, 0},
                        {daemon_.messages(), traffic, 0}};
-    poll(events, 4, time_until(roots_due_, pulse_.due()));
+    poll(events, 4, time_until(roots_due_, heartbeat_.due()));
     if (events[1].revents != 0) _exit(0);
     // Only after this last look, since it may be this process that was stopped.
     if (events[2].revents != 0 || events[3].revents != 0)
-      pulse_.rest();
+      heartbeat_.reset();
     else if (overdue)
       give_up_on_daemon();
     if (events[2].revents != 0) read_control();
@@ -193,28 +193,28 @@ class pump {
   void read_control() {
     if (daemon_.receive()) return read_records();
     draining_ = true;
-    talk_.on_draining();
+    session_.on_draining();
   }
 
   void read_records() {
     for (text record; !(record = daemon_.next_record()).empty();) {
-      if (!transports::control::field(record, "ready").empty()) talk_.on_roots_taken();
-      if (const auto why = transports::control::field(record, "dropped"); !why.empty()) {
+      if (!daemon::control::field(record, "ready").empty()) session_.on_roots_taken();
+      if (const auto why = daemon::control::field(record, "dropped"); !why.empty()) {
         dropped_ << why;
         was_told_ = true;
       }
-      const auto drain = transports::control::field(record, "drain");
+      const auto drain = daemon::control::field(record, "drain");
       if (drain.empty()) continue;
       draining_ = was_told_ = true;
       stopped_ = drain == "stop";
-      talk_.on_draining();
+      session_.on_draining();
     }
   }
 
   /// The daemon says why it has hung up just afterwards, and then closes that connection too.
   void read_last_records() {
     for (pollfd control{daemon_.control(), POLLIN, 0};
-         daemon_.control() >= 0 && poll(&control, 1, reason_patience_ms) == 1 && daemon_.receive();)
+         daemon_.control() >= 0 && poll(&control, 1, reason_timeout_ms) == 1 && daemon_.receive();)
       read_records();
   }
 
@@ -224,19 +224,19 @@ class pump {
       return detach();
     }
     for (text line; from_daemon_.first_line(line); from_daemon_.drop(line.size() + 1))
-      talk_.from_daemon(line);
+      session_.from_daemon(line);
   }
 
   void read_client() {
     input_ended_ = !read_into(from_client_, STDIN_FILENO);
     if (input_ended_ && !from_client_.empty()) from_client_ << "\n";
     for (text line; from_client_.first_line(line); from_client_.drop(line.size() + 1))
-      talk_.from_client(line);
+      session_.from_client(line);
   }
 
-  daemon_line daemon_;
-  conversation talk_;
-  pulse pulse_;
+  daemon_connection daemon_;
+  relay_session session_;
+  heartbeat heartbeat_;
   buffer from_client_;
   buffer from_daemon_;
   /// Why the daemon has hung up, if it was for a limit.
@@ -265,13 +265,15 @@ int main(int argc, char** argv) {
   // A fixed threshold makes the memory of every large message go back to the system.
   mallopt(M_MMAP_THRESHOLD, 256 << 10);
   const char* home = std::getenv("TROUPE_HOME");
-  const bool in_public = home == nullptr || *home == '\0';
-  troupe::relay::wish wanted{argv[1], argv[2], in_public, argv[3], argv + 4, nullptr, nullptr};
+  const bool is_in_shared_dir = home == nullptr || *home == '\0';
+  troupe::relay::attach_options options{argv[1],  argv[2], is_in_shared_dir, argv[3],
+                                        argv + 4, nullptr, nullptr};
   const auto take_option = [&](troupe::relay::text option, const char*& value) {
-    if (*wanted.words != nullptr && std::strncmp(*wanted.words, option.data(), option.size()) == 0)
-      value = *wanted.words++ + option.size();
+    if (*options.words != nullptr &&
+        std::strncmp(*options.words, option.data(), option.size()) == 0)
+      value = *options.words++ + option.size();
   };
-  take_option("--import=", wanted.imports);
-  take_option("--share=", wanted.share);
-  troupe::relay::pump{wanted}.run();
+  take_option("--import=", options.imports);
+  take_option("--share=", options.share);
+  troupe::relay::relay_loop{options}.run();
 }

@@ -1,16 +1,16 @@
 // From one daemon to the next: the handshake and subscriptions are sent again, a call never is.
 
-#include "apps/relay/conversation.hpp"
+#include "apps/relay/relay_session.hpp"
 
 namespace troupe::relay {
 
-void conversation::on_lost(text why, text code) {
+void relay_session::on_lost(text why, text code) {
   was_dropped_ = false;
   // An `initialize` that was not answered is simply sent again.
   const auto opening = capabilities_.empty() ? envelope{initialize_.view()}.id : text{};
   for (const auto* call = calls_.first(); call != nullptr; call = call->next) {
     if (call->key == opening) continue;
-    standing_.remove(call->value);
+    repeated_requests_.remove(call->value);
     fail(call->key, why, code, "may_have_run");
   }
   for (const auto* asked = questions_.first(); asked != nullptr; asked = asked->next)
@@ -33,12 +33,12 @@ void conversation::on_lost(text why, text code) {
   connected_ = draining_ = false;
 }
 
-void conversation::on_dropped(text why) {
+void relay_session::on_dropped(text why) {
   on_lost(why, "limit");
   was_dropped_ = true;
 }
 
-void conversation::refuse_waiting(text why) {
+void relay_session::refuse_waiting(text why) {
   for (text line, message; waiting_.first_line(line); waiting_.drop(line.size() + 1))
     for (messages all{line}; all.next(message);)
       if (const envelope parts{message}; parts.is_request())
@@ -46,15 +46,15 @@ void conversation::refuse_waiting(text why) {
   waiting_requests_ = 0;
 }
 
-void conversation::fail(text id, text why, text code, text delivery) {
+void relay_session::fail(text id, text why, text code, text delivery) {
   to_client << R"({"jsonrpc":"2.0","id":)" << id << R"(,"error":{"code":-32603,"message":)";
   append_string(to_client, why);
   to_client << R"(,"data":{"code":")" << code << R"(","delivery":")" << delivery << "\"}}}\n";
 }
 
-void conversation::on_connected() {
+void relay_session::on_connected() {
   connected_ = true;
-  roots_news_ = false;
+  roots_changed_ = false;
   ++generation_;
   resuming_ = !initialize_.empty();
   if (resuming_) replay(initialize_.view());
@@ -64,7 +64,7 @@ void conversation::on_connected() {
 }
 
 /// Under an id of the relay's own, since the client has had its answer.
-void conversation::replay(text request) {
+void relay_session::replay(text request) {
   buffer id;
   id << "\"troupe-relay-" << ++last_id_ << "\"";
   replays_.add(id.view());
@@ -72,17 +72,17 @@ void conversation::replay(text request) {
   to_daemon << "\n";
 }
 
-void conversation::on_replayed(const envelope& answer) {
+void relay_session::on_replayed(const envelope& answer) {
   if (!resuming_) return;
   resuming_ = false;
   if (answer.error.empty()) return resume_session();
   refusal_ << "Troupe's new daemon did not take up the session: " << answer.error;
 }
 
-void conversation::resume_session() {
+void relay_session::resume_session() {
   to_daemon << R"({"jsonrpc":"2.0","method":"notifications/initialized"})"
                "\n";
-  for (const auto* kept = standing_.first(); kept != nullptr; kept = kept->next)
+  for (const auto* kept = repeated_requests_.first(); kept != nullptr; kept = kept->next)
     replay(kept->value);
   // The new daemon may have read another configuration.
   static constexpr const char* lists[] = {"tools", "resources", "prompts"};

@@ -2,8 +2,6 @@ find_package(CLI11 REQUIRED)
 find_package(spdlog REQUIRED)
 find_library(EDIT_LIBRARY edit REQUIRED)
 
-add_subdirectory(daemon)
-
 troupe_add_layer(troupe_commands
   SOURCES
     commands/calling/call.cpp
@@ -41,7 +39,7 @@ troupe_add_layer(troupe_commands
     demo/cluster_tour.cpp
     demo/node_process.cpp
     demo/servers.cpp
-    demo/stage.cpp
+    demo/presenter.cpp
     demo/tour.cpp
     dispatch.cpp
     editing/completion.cpp
@@ -55,12 +53,12 @@ troupe_add_layer(troupe_commands
     output/servers.cpp
     output/tools.cpp
     questions/form.cpp
-    questions/interviewer.cpp
+    questions/prompter.cpp
     schema/arguments.cpp
     schema/schema.cpp
     session/copies.cpp
     session/daemon_client.cpp
-    session/entries.cpp
+    session/configured_servers.cpp
     session/logging.cpp
     session/scope_set.cpp
     session/session.cpp

@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "apps/troupe/daemon/exit_deadline.hpp"
 #include "apps/troupe/output/advice.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/session/logging.hpp"
@@ -16,7 +15,8 @@
 #include "apps/troupe/syntax/words.hpp"
 #include "config/defaults.hpp"
 #include "protocol/json/writer.hpp"
-#include "transports/process/attributes.hpp"
+#include "services/daemon/service/exit_deadline.hpp"
+#include "transports/os/process_attributes.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -104,7 +104,8 @@ result<int> execute(session& current, const invocation& line) {
     current.screen.note(help_text(nullptr, current.where, current.screen.err_style()));
     return exit_status(errc::usage);
   }
-  auto outcome = (current.where == place::shell ? run_in_shell : run_outside_shell)(current, line);
+  auto outcome =
+      (current.where == command_source::shell ? run_in_shell : run_outside_shell)(current, line);
   if (outcome || outcome.error().code != errc::unknown_server) return outcome;
   return with_import_advice(current, outcome.error(), line.values("SERVER"));
 }

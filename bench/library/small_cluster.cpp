@@ -19,7 +19,7 @@ small_cluster::small_cluster(const config& configuration) {
   const auto& entry = configuration.servers.at(0);
   std::string args;
   for (const auto& word : entry.args)
-    args.append(args.empty() ? "" : ",").append(protocol::quoted(word));
+    args.append(args.empty() ? "" : ",").append(protocol::json_string(word));
   const auto server = object_writer{}
                           .string("command", entry.command)
                           .raw("args", '[' + args + ']')

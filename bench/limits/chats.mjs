@@ -1,7 +1,7 @@
 // Limits on chats, through the gateway's routes.
 
 import { Connection } from "../harness/connection.mjs";
-import { nodeServer, until } from "../harness/site.mjs";
+import { nodeServer, until } from "../harness/temporary_home.mjs";
 import { accepted, MiB, mock } from "./trial.mjs";
 
 const token = "0123456789abcdef0123456789abcdef";

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 
 import { messagesOf, textOf } from "../harness/client.mjs";
 import { Connection } from "../harness/connection.mjs";
-import { until } from "../harness/site.mjs";
+import { until } from "../harness/temporary_home.mjs";
 import { LineClient } from "./line_client.mjs";
 import { accepted, KiB, MiB, mock, times } from "./trial.mjs";
 

@@ -3,7 +3,7 @@
 import { createServer } from "node:net";
 
 import { Connection } from "../harness/connection.mjs";
-import { pause, until } from "../harness/site.mjs";
+import { pause, until } from "../harness/temporary_home.mjs";
 import { accepted, KiB, MiB, mock } from "./trial.mjs";
 
 const delayed = (seconds, { command, args }) => ({

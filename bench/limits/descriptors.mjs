@@ -5,7 +5,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 
 import { commandLine, cpuSeconds, descendants } from "../harness/proc.mjs";
-import { pause, until } from "../harness/site.mjs";
+import { pause, until } from "../harness/temporary_home.mjs";
 import { LineClient } from "./line_client.mjs";
 import { mock, times } from "./trial.mjs";
 

@@ -5,7 +5,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync, statfsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { pause, until } from "../harness/site.mjs";
+import { pause, until } from "../harness/temporary_home.mjs";
 import { bearer, Chats } from "./chats.mjs";
 import { LineClient } from "./line_client.mjs";
 import { KiB, mock } from "./trial.mjs";

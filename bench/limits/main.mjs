@@ -1,7 +1,7 @@
 // usage: main.mjs [PATTERN]
 // Runs the trials whose names match. It mounts, so start it with scripts/limits.
 
-import { pause } from "../harness/site.mjs";
+import { pause } from "../harness/temporary_home.mjs";
 import chats from "./chats.mjs";
 import clients from "./clients.mjs";
 import clocks from "./clocks.mjs";

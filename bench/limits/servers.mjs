@@ -2,7 +2,7 @@
 
 import { createServer } from "node:http";
 
-import { until } from "../harness/site.mjs";
+import { until } from "../harness/temporary_home.mjs";
 import { LineClient } from "./line_client.mjs";
 import { KiB, MiB, mock, times } from "./trial.mjs";
 

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 
 import { Client } from "../harness/client.mjs";
 import { statusField } from "../harness/proc.mjs";
-import { nodeServer, pause, Site, until } from "../harness/site.mjs";
+import { nodeServer, pause, TemporaryHome, until } from "../harness/temporary_home.mjs";
 
 export const KiB = 1 << 10;
 export const MiB = 1 << 20;
@@ -19,7 +19,7 @@ export const mock = (options = {}) =>
 
 export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
-export class Trial extends Site {
+export class Trial extends TemporaryHome {
   prefix = ["prlimit", `--data=${memoryCap}`];
   notes = [];
   peakKib = 0;

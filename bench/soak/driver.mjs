@@ -1,6 +1,6 @@
 // bench-driver, as a gateway's client of the server `steady`, which is bench-echo-server.
 
-import { program } from "../harness/site.mjs";
+import { program } from "../harness/temporary_home.mjs";
 
 export const steadyServer = { steady: { command: program("bench-echo-server") } };
 

@@ -7,9 +7,9 @@ import { join } from "node:path";
 
 import { Client } from "../harness/client.mjs";
 import { usage } from "../harness/proc.mjs";
-import { listening, median, nodeServer, program, Site, until } from "../harness/site.mjs";
+import { listening, median, nodeServer, program, TemporaryHome, until } from "../harness/temporary_home.mjs";
 import { drive, steadyServer } from "./driver.mjs";
-import { Samples } from "./flatness.mjs";
+import { Samples } from "./resource_growth.mjs";
 
 const quickMs = { median: 2, p99: 10 };
 /// Far less than the flood brings in a second, and more than a listener's backlog.
@@ -58,7 +58,7 @@ async function remoteFlooder(site, { command, args }) {
 }
 
 async function measure(name, seconds, folder) {
-  const site = new Site();
+  const site = new TemporaryHome();
   const counter = site.write("sent", "");
   const local = nodeServer(new URL("flooder.mjs", import.meta.url), counter);
   const flooder = name === "remote" ? await remoteFlooder(site, local) : local;

@@ -4,12 +4,12 @@
 import { join } from "node:path";
 
 import { cpuSeconds, usage } from "../harness/proc.mjs";
-import { pause, Site, until } from "../harness/site.mjs";
-import { Crowd } from "./crowd.mjs";
+import { pause, TemporaryHome, until } from "../harness/temporary_home.mjs";
+import { ClientPool } from "./clients.mjs";
 import { drive, steadyServer } from "./driver.mjs";
-import { Samples } from "./flatness.mjs";
-import { Ledger } from "./ledger.mjs";
-import { HttpVictim, StdioVictim } from "./victims.mjs";
+import { Samples } from "./resource_growth.mjs";
+import { CallRecords } from "./call_records.mjs";
+import { HttpKilledServer, StdioKilledServer } from "./killed_servers.mjs";
 
 const crowdSize = 64;
 /// The crowd alone would leave the gateway waiting for Node.
@@ -22,10 +22,10 @@ const sessionTimeoutMs = 5000;
 const seconds = Number(process.argv[2]) * 60;
 const samplesPath = join(process.argv[3], "soak.tsv");
 
-const site = new Site();
+const site = new TemporaryHome();
 const victims = [];
 for (const era of ["legacy", "modern"]) {
-  victims.push(new StdioVictim(site, era), await new HttpVictim(site, era).start());
+  victims.push(new StdioKilledServer(site, era), await new HttpKilledServer(site, era).start());
 }
 const entries = Object.fromEntries(victims.map(({ name, entry }) => [name, entry]));
 site.configure({ ...entries, ...steadyServer }, { gateway: { sessionTimeoutMs } });
@@ -61,8 +61,8 @@ await allConnected();
 await pause(5000);
 const before = usage(gateway.pid);
 
-const ledger = new Ledger();
-const crowd = new Crowd(gateway.port, victims, ledger);
+const ledger = new CallRecords();
+const crowd = new ClientPool(gateway.port, victims, ledger);
 const samples = new Samples(gateway.pid, samplesPath);
 const started = performance.now();
 const elapsed = () => (performance.now() - started) / 1000;

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { program } from "../harness/site.mjs";
+import { program } from "../harness/temporary_home.mjs";
 import { sdkClient } from "../peers/sdk.js";
 import { gateways, startGateway } from "./gateways.mjs";
 import { descendants, isAlive } from "../harness/proc.mjs";

@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 
-import { program } from "../harness/site.mjs";
+import { program } from "../harness/temporary_home.mjs";
 import { startGateway } from "./gateways.mjs";
 import {
   descendants,

@@ -1,6 +1,6 @@
 // How each gateway is put in front of stdio servers.
 
-import { program } from "../harness/site.mjs";
+import { program } from "../harness/temporary_home.mjs";
 import { benchFile, freePort } from "./stage.mjs";
 
 const peer = (name) => [process.execPath, benchFile(`peers/node_modules/.bin/${name}`)];

@@ -1,6 +1,6 @@
 // From runs, by group and contender, to Markdown.
 
-import { median as middleOf } from "../harness/site.mjs";
+import { median as middleOf } from "../harness/temporary_home.mjs";
 import { tenfoldSizes } from "./footprint.mjs";
 
 export const median = (runs, field) => middleOf(runs.map((run) => run[field]));

@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 
-import { program } from "../harness/site.mjs";
+import { program } from "../harness/temporary_home.mjs";
 import { configure, gateways, startGateway } from "./gateways.mjs";
 import { benchFile, eventually, freePort, isListening } from "./stage.mjs";
 

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 
 import { descendants, isAlive } from "../harness/proc.mjs";
-import { pause, Site } from "../harness/site.mjs";
+import { pause, TemporaryHome } from "../harness/temporary_home.mjs";
 
 export const benchFile = (path) => join(import.meta.dirname, "..", path);
 
@@ -37,7 +37,7 @@ export function isListening(port) {
 }
 
 class Stage {
-  #site = new Site();
+  #site = new TemporaryHome();
   #started = new Set();
   home = this.#site.home;
   env = this.#site.env;

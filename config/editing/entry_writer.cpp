@@ -7,7 +7,7 @@ namespace troupe::configuration {
 namespace {
 
 new_member member(std::string key, const std::string& text) {
-  return {std::move(key), protocol::quoted(text)};
+  return {std::move(key), protocol::json_string(text)};
 }
 
 new_member member(std::string key, bool flag) {
@@ -21,7 +21,7 @@ new_member member(std::string key, milliseconds duration) {
 new_member member(std::string key, const std::vector<std::string>& list) {
   std::string items;
   for (const auto& item : list)
-    items.append(items.empty() ? "" : ", ").append(protocol::quoted(item));
+    items.append(items.empty() ? "" : ", ").append(protocol::json_string(item));
   return {std::move(key), "[" + items + "]"};
 }
 

@@ -66,7 +66,7 @@ layout layout_of(const document& file) {
 }
 
 std::string render(const new_member& member, const layout& style, const std::string& indent) {
-  auto out = protocol::quoted(member.key) + ": ";
+  auto out = protocol::json_string(member.key) + ": ";
   if (!member.json.empty()) return out + member.json;
   const auto inner = indent + style.step;
   out += '{';

@@ -45,7 +45,7 @@ class translation {
 
   void add_member(const toml::key& key, const toml::node& value, std::size_t depth) {
     mark(key.source());
-    protocol::append_quoted(json, key.str());
+    protocol::append_json_string(json, key.str());
     json += ':';
     add_value(value, depth);
   }
@@ -77,7 +77,7 @@ class translation {
   void add_value(const toml::node& value, std::size_t depth) {
     mark(value.source());
     if (const auto* text = value.as_string()) {
-      protocol::append_quoted(json, text->get());
+      protocol::append_json_string(json, text->get());
     } else if (const auto* flag = value.as_boolean()) {
       json += flag->get() ? "true" : "false";
     } else if (const auto* whole = value.as_integer()) {

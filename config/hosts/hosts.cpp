@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 /// Collects a host's locations. A folder that is not known is empty, and so is all below it.
 class place_list {
  public:
-  explicit place_list(const surroundings& around) : around_(around) {}
+  explicit place_list(const discovery_context& around) : around_(around) {}
 
   std::string variable(std::string_view name, const std::string& otherwise = {}) const {
     const auto given = around_.environment.find(name);
@@ -70,11 +70,11 @@ class place_list {
   std::vector<host_location> found;
 
  private:
-  const surroundings& around_;
+  const discovery_context& around_;
 };
 
 template <void (*Fill)(place_list&)>
-std::vector<host_location> locate_with(const surroundings& around) {
+std::vector<host_location> locate_with(const discovery_context& around) {
   place_list at{around};
   Fill(at);
   return std::move(at.found);
@@ -168,7 +168,7 @@ void kimi_places(place_list& at) {
   at.project(".kimi-code/mcp.json");
 }
 
-std::vector<host_location> locate_troupe(const surroundings& around) {
+std::vector<host_location> locate_troupe(const discovery_context& around) {
   const auto own = user_config_path(around.environment);
   return place_list{around}.user(own ? *own : "").project(".troupe/mcp.json").found;
 }

@@ -40,7 +40,7 @@ struct host_location {
   bool is_exclusive = false;
 };
 
-struct surroundings {
+struct discovery_context {
   /// Absolute.
   std::string project_dir;
   const string_map& environment;
@@ -53,7 +53,7 @@ struct host_format {
   std::string_view title;
   host_reader read;
   /// Present or not, the one that wins last.
-  std::vector<host_location> (*locate)(const surroundings&);
+  std::vector<host_location> (*locate)(const discovery_context&);
 
   bool is_troupe() const { return name == "troupe"; }
   result<document> parse(std::string bytes, const std::string& path) const;

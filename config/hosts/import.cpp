@@ -28,7 +28,7 @@ void prepare_for_import(entry_draft& draft) {
 /// user does, since it does not count until it is trusted.
 class host_assembly {
  public:
-  host_assembly(const host_format& host, const surroundings& around)
+  host_assembly(const host_format& host, const discovery_context& around)
       : host_(host), around_(around) {}
 
   void add(const host_location& location) {
@@ -138,7 +138,7 @@ class host_assembly {
     if (rival == nullptr || (host_.name != "vscode" && host_.name != "windsurf")) return;
     if (std::tie(rival->command, rival->args, rival->env, rival->url) !=
         std::tie(entry.command, entry.args, entry.env, entry.url))
-      found_.warnings.push_back(rivalry_warning(*rival, entry));
+      found_.warnings.push_back(conflict_warning(*rival, entry));
   }
 
   /// Makes its `{file:...}`s mean the same from any other file.
@@ -210,7 +210,7 @@ class host_assembly {
   }
 
   const host_format& host_;
-  const surroundings& around_;
+  const discovery_context& around_;
   host_servers found_;
   std::vector<server_config> entries_;
   /// In `entries_`, by name and by whether it is the project's.
@@ -230,7 +230,7 @@ bool is_one_of_files(const std::string& path, const std::vector<std::string>& ot
 
 }  // namespace
 
-host_servers import_host(const host_format& host, const surroundings& around,
+host_servers import_host(const host_format& host, const discovery_context& around,
                          const std::vector<std::string>& skipped) {
   host_assembly assembly{host, around};
   // With the home folder as the project, a file of the user's comes up twice.
@@ -243,7 +243,7 @@ host_servers import_host(const host_format& host, const surroundings& around,
 }
 
 result<host_servers> import_file(const host_format& host, const document& file,
-                                 const surroundings& around) {
+                                 const discovery_context& around) {
   host_assembly assembly{host, around};
   if (const auto added = assembly.add(file, {file.path()}); !added) return added.error();
   return std::move(assembly).finish();

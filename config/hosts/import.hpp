@@ -32,12 +32,12 @@ struct host_servers {
 };
 
 /// Reads all of a host's files but those in `skipped`. A broken one costs only itself.
-host_servers import_host(const host_format& host, const surroundings& around,
+host_servers import_host(const host_format& host, const discovery_context& around,
                          const std::vector<std::string>& skipped = {});
 
 /// The servers of a file that the user named. They are trusted.
 result<host_servers> import_file(const host_format& host, const document& file,
-                                 const surroundings& around);
+                                 const discovery_context& around);
 
 /// Puts `imported`, from any number of hosts, before the servers of `target`. Leaves out those that
 /// another host has too. Of two that share a name and nothing else the later wins, with a warning.
@@ -46,7 +46,7 @@ void merge_imports(std::vector<server_config> imported, const std::set<std::stri
                    config& target);
 
 /// What a load says about two entries that share a name and differ.
-std::string rivalry_warning(const server_config& loser, const server_config& winner);
+std::string conflict_warning(const server_config& loser, const server_config& winner);
 
 /// What a load says about a file that it could not read and went on without.
 std::string broken_file_warning(const error& failure);

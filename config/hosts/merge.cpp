@@ -64,7 +64,7 @@ std::string whereabouts(const server_config& entry) {
 void mark_conflict(server_config& entry, const server_config& rival) {
   entry.problem = whereabouts(rival) + " differs from " + whereabouts(entry) +
                   "; choose one in your own mcp.json, with " +
-                  protocol::escape_line(protocol::quoted(entry.name)) + R"(: {"from": ")" +
+                  protocol::escape_line(protocol::json_string(entry.name)) + R"(: {"from": ")" +
                   rival.imported_from + R"("} or {"from": ")" + entry.imported_from + R"("})";
 }
 
@@ -106,7 +106,7 @@ std::vector<server_config> settle_names(std::vector<server_config> imported,
     if (!conflicts.contains(last_of_name[loser.name]) &&
         loser.imported_from != winner.imported_from && has_target(loser) && has_target(winner) &&
         meaning_of(loser, target) != meaning_of(winner, target))
-      target.warnings.push_back(rivalry_warning(loser, winner));
+      target.warnings.push_back(conflict_warning(loser, winner));
   }
   for (const auto& [position, rival] : conflicts) mark_conflict(kept[position], rival);
   return kept;
@@ -114,7 +114,7 @@ std::vector<server_config> settle_names(std::vector<server_config> imported,
 
 }  // namespace
 
-std::string rivalry_warning(const server_config& loser, const server_config& winner) {
+std::string conflict_warning(const server_config& loser, const server_config& winner) {
   return whereabouts(loser) + " differs from " + whereabouts(winner) + ", which is used" +
          (winner.from_project ? " once it is trusted" : "");
 }

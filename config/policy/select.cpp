@@ -86,9 +86,9 @@ std::map<std::string_view, selected_server> winners_of(const config& configurati
   return winners;
 }
 
-void apply_survey(const project_code_survey& survey, selected_server& server) {
-  const auto found = survey.find({server.entry.source, server.entry.name});
-  if (found == survey.end() || server.entry.from_project) return;
+void apply_code_scan(const project_code_scan& scan, selected_server& server) {
+  const auto found = scan.find({server.entry.source, server.entry.name});
+  if (found == scan.end() || server.entry.from_project) return;
   const auto& code = found->second;
   server.policy.distrusts_folder = true;
   server.policy.avoids_project_code = !code.path.empty();
@@ -100,7 +100,7 @@ void apply_survey(const project_code_survey& survey, selected_server& server) {
 }  // namespace
 
 selection select_servers(const config& configuration, const fingerprint_set& trusted,
-                         const project_code_survey& survey, const std::string& store_problem) {
+                         const project_code_scan& scan, const std::string& store_problem) {
   auto winners = winners_of(configuration, trusted, store_problem);
   const auto is_on = [&](std::string_view filter) {
     return std::ranges::count(configuration.settings.filters, filter) > 0;
@@ -108,7 +108,7 @@ selection select_servers(const config& configuration, const fingerprint_set& tru
   selection chosen{.private_names = private_names_of(configuration, trusted)};
   for (auto& [name, winner] : winners) {
     winner.policy.private_names = chosen.private_names;
-    apply_survey(survey, winner);
+    apply_code_scan(scan, winner);
     auto& entry = winner.entry;
     const bool exa = is_on(exa_filter) && is_exa_server(entry);
     if (exa && winner.trusted && entry.enabled && !chosen.exa_api_key)

@@ -6,7 +6,7 @@
 
 #include <troupe/config.hpp>
 
-#include "config/launchers/survey.hpp"
+#include "config/launchers/project_scan.hpp"
 #include "config/policy/trust.hpp"
 
 namespace troupe::configuration {
@@ -40,10 +40,9 @@ struct selection {
 /// Decides what each name means. The last entry wins that is not a project's or whose
 /// `fingerprint` is in `trusted`. An untrusted one appears only if there is no such entry, or if
 /// its name was trusted in the project. The user's entry is not trusted if its name was the
-/// project's, or if `survey` says that it needs the project's code. With a `store_problem`,
+/// project's, or if `scan` says that it needs the project's code. With a `store_problem`,
 /// `trusted` may be incomplete, so no name falls back from an entry of the project's.
 selection select_servers(const config& configuration, const fingerprint_set& trusted,
-                         const project_code_survey& survey = {},
-                         const std::string& store_problem = {});
+                         const project_code_scan& scan = {}, const std::string& store_problem = {});
 
 }  // namespace troupe::configuration

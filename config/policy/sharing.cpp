@@ -241,18 +241,18 @@ std::span<const std::string_view> marker_variables() {
   return markers;
 }
 
-std::string sharing_terms::digest() const {
+std::string sharing_criteria::digest() const {
   auto all = entry + project + '\0' + command_dir;
   for (const auto& [name, value] : variables)
     all.append(1, '\0').append(name).append(1, '=').append(value);
   return protocol::sha256_hex(all);
 }
 
-sharing_terms terms_of(const server_config& entry, const std::string& project_dir,
-                       const string_map& environment) {
+sharing_criteria sharing_criteria_of(const server_config& entry, const std::string& project_dir,
+                                     const string_map& environment) {
   const bool global = share_of(entry) == share_mode::global;
   const auto text = expandable_text(entry);
-  sharing_terms terms{content_hash(essence_of(entry, text))};
+  sharing_criteria terms{content_hash(essence_of(entry, text))};
   if (!global || names_the_project(entry, text)) terms.project = project_dir;
   if (runs_commands(entry)) terms.command_dir = command_dir_of(entry, project_dir);
   if (has_placeholder(entry.syntax, text, placeholder::kind::file))
@@ -267,7 +267,7 @@ sharing_terms terms_of(const server_config& entry, const std::string& project_di
   return terms;
 }
 
-std::vector<std::string> differences(const sharing_terms& one, const sharing_terms& other) {
+std::vector<std::string> differences(const sharing_criteria& one, const sharing_criteria& other) {
   constexpr std::size_t most_named = 8;
   std::vector<std::string> found;
   if (one.entry != other.entry) found.emplace_back("the entry");

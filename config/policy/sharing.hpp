@@ -39,7 +39,7 @@ string_map env_file_variables(const server_config& entry, const config& around);
 std::span<const std::string_view> marker_variables();
 
 /// What two users of a server must agree on, apart from their roots. Holds secrets.
-struct sharing_terms {
+struct sharing_criteria {
   /// A hash of the entry, without its name and without what makes no difference to it.
   std::string entry;
   /// Empty if it does not count.
@@ -54,11 +54,11 @@ struct sharing_terms {
 
 /// A variable that the entry names always counts, and so does the project if the entry has a path
 /// that is relative to it. What its `env_file` holds is for the caller to compare.
-sharing_terms terms_of(const server_config& entry, const std::string& project_dir,
-                       const string_map& environment);
+sharing_criteria sharing_criteria_of(const server_config& entry, const std::string& project_dir,
+                                     const string_map& environment);
 
 /// Why the terms are not equal, as phrases such as `the variable TOKEN`. Names no value.
-std::vector<std::string> differences(const sharing_terms& one, const sharing_terms& other);
+std::vector<std::string> differences(const sharing_criteria& one, const sharing_criteria& other);
 
 /// Whether two arrays of MCP roots have the same URIs, in any order.
 bool same_roots(const json_text& one, const json_text& other);

@@ -130,7 +130,7 @@ std::string redact(std::string_view text, const std::vector<std::string>& secret
   for (const auto& secret : secrets) {
     if (secret.empty()) continue;
     hide(secret);
-    const auto escaped = protocol::quoted(secret);
+    const auto escaped = protocol::json_string(secret);
     if (escaped.size() != secret.size() + 2)
       hide(std::string_view{escaped}.substr(1, escaped.size() - 2));
   }

@@ -9,11 +9,11 @@ troupe_add_layer(troupe_chat_protocol
     opencode/reply.cpp
     opencode/tools.cpp
     opencode/turn.cpp
-    opencode/words.cpp
+    opencode/translate.cpp
     read_message.cpp
     recording.cpp
     records.cpp
     replay.cpp
-    turn_ledger.cpp
+    turn_sanitizer.cpp
     write_message.cpp
   PUBLIC troupe_protocol)

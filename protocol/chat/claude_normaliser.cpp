@@ -81,7 +81,7 @@ std::vector<chat_message> claude_normaliser::give_up_waiting() {
 
 bool claude_normaliser::adjust(system_message& body, chat_message&, json_view event) {
   const auto& subtype = body.subtype;
-  if (subtype == "init") return !std::exchange(turn_.announced, true);
+  if (subtype == "init") return !std::exchange(turn_.has_emitted_init, true);
   if (subtype == "session_state_changed") {
     turn_.reports_state = true;
     turn_.is_over = turn_.held && event["state"].is("idle");

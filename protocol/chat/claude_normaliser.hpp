@@ -12,7 +12,7 @@
 
 namespace troupe::protocol {
 
-/// Turns the lines that one Claude Code process writes into chat messages, for a `turn_ledger`.
+/// Turns the lines that one Claude Code process writes into chat messages, for a `turn_sanitizer`.
 /// Control traffic other than permission requests gives nothing.
 class claude_normaliser {
  public:
@@ -33,7 +33,7 @@ class claude_normaliser {
  private:
   struct turn {
     bool begun = false;
-    bool announced = false;
+    bool has_emitted_init = false;
     /// Then only the state `idle` ends the turn.
     bool reports_state = false;
     bool needs_login = false;

@@ -25,11 +25,11 @@ struct engine_demand {
 /// the longest idle first. The engine of a chat that waits to run counts as idle.
 class engine_pool {
  public:
-  enum class verdict : std::uint8_t { run, wait, stop };
+  enum class action : std::uint8_t { run, wait, stop };
 
   struct decision {
     std::string chat;
-    verdict what = verdict::run;
+    action what = action::run;
     /// For `run` and `wait`.
     std::uint64_t turn = 0;
   };
@@ -38,14 +38,14 @@ class engine_pool {
   std::vector<decision> update(const std::string& chat, engine_demand demand, engine_limits limits);
 
  private:
-  struct member {
+  struct chat_entry {
     std::string chat;
     engine_demand demand;
     bool is_running = false;
   };
 
   /// The one whose turn began or ended longest ago comes first.
-  std::vector<member> members_;
+  std::vector<chat_entry> chats_;
 };
 
 }  // namespace troupe::protocol

@@ -11,7 +11,7 @@ namespace {
 
 /// A copy, so that a small value does not keep a long line alive.
 json_text copy_of(json_view value) {
-  return value.empty() ? json_text{} : adopt(std::string{value.text()});
+  return value.empty() ? json_text{} : unchecked_json(std::string{value.text()});
 }
 
 tool_result_block read_tool_result(json_view block) {

@@ -9,7 +9,7 @@
 #include "protocol/chat/message_json.hpp"
 #include "protocol/chat/opencode/normaliser.hpp"
 #include "protocol/chat/opencode/turn.hpp"
-#include "protocol/chat/turn_ledger.hpp"
+#include "protocol/chat/turn_sanitizer.hpp"
 #include "protocol/chat/values.hpp"
 #include "protocol/text/text.hpp"
 
@@ -29,20 +29,20 @@ class replayed_turns {
   bool publish(message_list messages, message_list& out) {
     for (auto& message : messages) {
       is_open_ = true;
-      std::ranges::move(ledger_.admit(std::move(message)), std::back_inserter(out));
+      std::ranges::move(sanitizer_.admit(std::move(message)), std::back_inserter(out));
     }
-    if (!ledger_.has_ended()) return false;
+    if (!sanitizer_.has_ended()) return false;
     *this = {};
     return true;
   }
 
   void close(message_list& out) {
-    if (is_open_) std::ranges::move(ledger_.close(cut_short(), {}), std::back_inserter(out));
+    if (is_open_) std::ranges::move(sanitizer_.close(cut_short(), {}), std::back_inserter(out));
     *this = {};
   }
 
  private:
-  turn_ledger ledger_;
+  turn_sanitizer sanitizer_;
   bool is_open_ = false;
 };
 
@@ -157,7 +157,7 @@ message_list replay_opencode(const recording& recorded, const replay_options& op
 }
 
 /// Empty if the event does not tell.
-std::string engine_behind(const json_text& event) {
+std::string detect_engine(const json_text& event) {
   const auto inner = opencode::unwrap(event);
   if (json_view{inner}["properties"].is_object()) return "opencode";
   return read_message(event) || json_view{event}["type"].is("control_response") ? "claude" : "";
@@ -167,7 +167,7 @@ result<void> check_engine(const recording& recorded, const std::string& engine) 
   std::string other;
   bool has_events = false;
   for (const auto& event : recorded.events) {
-    const auto found = engine_behind(event);
+    const auto found = detect_engine(event);
     if (found == engine) return {};
     if (!found.empty()) other = found;
     has_events = has_events || !event.empty();

@@ -16,11 +16,11 @@ std::string_view spelled(bool value) {
 }
 
 std::string string_or_null(const std::string& text) {
-  return text.empty() ? "null" : protocol::quoted(text);
+  return text.empty() ? "null" : protocol::json_string(text);
 }
 
 std::string string_or_nothing(const std::string& text) {
-  return text.empty() ? "" : protocol::quoted(text);
+  return text.empty() ? "" : protocol::json_string(text);
 }
 
 std::string_view object_or_empty(const json_text& value) {
@@ -131,7 +131,7 @@ object_writer write_body(const turn_result& body) {
       .raw("is_error", spelled(body.is_error))
       .string("result", body.text);
   if (body.is_error || !body.errors.empty())
-    out.raw("errors", write_array(body.errors, protocol::quoted));
+    out.raw("errors", write_array(body.errors, protocol::json_string));
   if (body.is_error) out.string("error_code", to_string(body.code));
   return out.raw("stop_reason", string_or_null(body.stop_reason))
       .raw("usage", write_usage(body.usage))

@@ -36,15 +36,15 @@ bool call_table::any_tool_call_running() const {
 }
 
 void call_table::add(call_key key, call_request request, time_point now,
-                     std::shared_ptr<const relay_terms> relay) {
+                     std::shared_ptr<const gateway_call_context> gateway) {
   auto& entry = calls_.try_emplace(calls_.end(), key)->second;
   entry.key = key;
   entry.request = std::move(request);
-  entry.relay = std::move(relay);
+  entry.gateway = std::move(gateway);
   entry.arrival = ++arrivals_;
   history_.on_call(entry.owner());
-  if (entry.relay && entry.relay->is_person && !entry.request.method.empty())
-    history_.on_person(entry.relay->on_behalf_of);
+  if (entry.gateway && entry.gateway->is_person && !entry.request.method.empty())
+    history_.on_person(entry.gateway->on_behalf_of);
   if (expiry(now, rules_.max_tool_timeout) != never) entry.allowance = rules_.max_tool_timeout;
   if (!answer_at_once(entry, now)) dispatch(entry, now);
 }
@@ -53,7 +53,7 @@ call_cause call_table::cause_of(request_id request) const {
   using kind = call_cause::kind;
   const auto of = [](const call& entry) {
     const auto who = entry.owner();
-    return who != party{} ? call_cause{kind::client, who, entry.key.ticket} : call_cause{};
+    return who != call_origin{} ? call_cause{kind::client, who, entry.key.ticket} : call_cause{};
   };
   if (request != 0) {
     const auto found = in_flight_.find(request);
@@ -61,8 +61,8 @@ call_cause call_table::cause_of(request_id request) const {
   }
   if (history_.has_several_people()) return {kind::unclear};
   if (in_flight_.empty()) {
-    const auto only = history_.only_caller().value_or(party{});
-    if (only != party{}) return {kind::client, only};
+    const auto only = history_.only_caller().value_or(call_origin{});
+    if (only != call_origin{}) return {kind::client, only};
     return {history_.lingers_besides({}) ? kind::unclear : kind::no_client};
   }
   const call* newest = in_flight_.begin()->second;
@@ -80,7 +80,7 @@ bool call_table::answer_at_once(call& entry, time_point now) {
     hold(entry, json_text{}, refresh, now);
     return true;
   }
-  if (entry.request.method != "resources/read" || entry.relay) return false;
+  if (entry.request.method != "resources/read" || entry.gateway) return false;
   const auto kept = reads_.find(entry.request.body.text(), now);
   if (kept) finish(entry, *kept);
   return kept.has_value();
@@ -90,9 +90,9 @@ bool call_table::answer_at_once(call& entry, time_point now) {
 void call_table::wait(call& entry, time_point now) {
   const auto startup = rules_.startup_timeout.value_or(milliseconds{1});
   const bool unlimited = startup.count() == 0 || rules_.tool_timeout.count() == 0;
-  const auto patience = std::max({startup, rules_.tool_timeout, settings{}.tool_timeout});
+  const auto longest_wait = std::max({startup, rules_.tool_timeout, settings{}.tool_timeout});
   entry.stage = phase::waiting;
-  set_deadline(entry, expiry(now, unlimited ? rules_.max_tool_timeout : patience));
+  set_deadline(entry, expiry(now, unlimited ? rules_.max_tool_timeout : longest_wait));
 }
 
 void call_table::dispatch(call& entry, time_point now) {
@@ -107,9 +107,9 @@ void call_table::dispatch(call& entry, time_point now) {
   if (out_ == nullptr) return wait(entry, now);
   if (request.method.empty()) return finish(entry, json_text{});
   if (is_delayed_) return wait(entry, now);
-  const auto* relay = entry.relay.get();
-  const bool resumes = relay != nullptr && out_->modern() && entry.rounds == 0;
-  const std::string_view answers = resumes ? relay->resumption : entry.answers;
+  const auto* gateway = entry.gateway.get();
+  const bool resumes = gateway != nullptr && out_->modern() && entry.rounds == 0;
+  const std::string_view answers = resumes ? gateway->resumption : entry.answers;
   if (entry.task) {
     entry.repeatable = true;
     entry.id = out_->request(entry.answers.empty() ? "tasks/get" : "tasks/update",
@@ -118,13 +118,14 @@ void call_table::dispatch(call& entry, time_point now) {
     if (!tool) return abort(entry, tool.error());
     entry.repeatable = (*tool)->repeatable;
     entry.id = out_->request(request.method,
-                             {R"("name":)", quoted(request.tool), R"(,"arguments":)",
+                             {R"("name":)", json_string(request.tool), R"(,"arguments":)",
                               request.body.empty() ? "{}" : request.body.text(), answers},
-                             true, argument_headers((*tool)->mirrored, request.body), relay);
+                             true, argument_headers((*tool)->mirrored, request.body), gateway);
   } else {
     entry.repeatable = true;
     entry.reads_epoch = reads_.epoch();
-    entry.id = out_->request(request.method, {members_of(request.body), answers}, true, {}, relay);
+    entry.id =
+        out_->request(request.method, {members_of(request.body), answers}, true, {}, gateway);
   }
   entry.stage = phase::sent;
   entry.paused = false;
@@ -132,7 +133,7 @@ void call_table::dispatch(call& entry, time_point now) {
   start_clock(entry, now);
 }
 
-void call_table::connect(channel& out, time_point now) {
+void call_table::connect(rpc_writer& out, time_point now) {
   out_ = &out;
   for (auto* entry : select([](const call& c) { return c.stage == phase::waiting; }))
     dispatch(*entry, now);
@@ -187,7 +188,7 @@ void call_table::on_progress(request_id id, json_view params, time_point now) {
   }
   // A gateway's client sees a few reports that were read together as it would without the gateway.
   constexpr int most_early_reports = 16;
-  if (entry.relay && entry.report && ++entry.early_reports <= most_early_reports)
+  if (entry.gateway && entry.report && ++entry.early_reports <= most_early_reports)
     pass_on_progress(entry);
   entry.report = progress{params["progress"].number().value_or(0), params["total"].number(),
                           params["message"].string().value_or("")};
@@ -215,7 +216,7 @@ void call_table::set_paused(bool paused, time_point now) {
 }
 
 milliseconds call_table::quiet_limit(const call& entry) const {
-  return entry.relay ? rules_.relayed_tool_timeout : rules_.tool_timeout;
+  return entry.gateway ? rules_.relayed_tool_timeout : rules_.tool_timeout;
 }
 
 void call_table::start_clock(call& entry, time_point now) {
@@ -241,7 +242,7 @@ void call_table::set_deadline(call& entry, time_point when) {
   if (when != never) deadlines_.emplace_hint(deadlines_.end(), when, entry.key);
 }
 
-bool call_table::on_time(time_point now) {
+bool call_table::on_deadline(time_point now) {
   bool lacks_connection = false;
   while (deadline() <= now) {
     auto& entry = calls_.at(deadlines_.begin()->second);
@@ -294,7 +295,7 @@ void call_table::abort(call& entry, error reason) {
   if (sent) entry.task ? out_->withdraw(entry.id) : out_->cancel(entry.id, to_string(reason.code));
   if (sent) listener_.on_call_abandoned(entry.id);
   // The answer to a later request shows when the server has heard. Only a gateway has to know.
-  if (sent && history_.has_relayed())
+  if (sent && history_.has_gateway_calls())
     history_.on_cancelled(entry.owner(),
                           out_->request(out_->modern() ? "server/discover" : "ping"));
   if (entry.task && out_ != nullptr) out_->request("tasks/cancel", {entry.task->naming()});

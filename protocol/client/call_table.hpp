@@ -13,7 +13,7 @@
 #include <troupe/settings.hpp>
 #include <troupe/tool.hpp>
 
-#include "protocol/client/attribution.hpp"
+#include "protocol/client/call_origin.hpp"
 #include "protocol/client/followed_task.hpp"
 #include "protocol/client/input_round.hpp"
 #include "protocol/client/read_cache.hpp"
@@ -43,7 +43,7 @@ struct call_request {
   json_text body;
   bool wants_progress = false;
   /// From a host other than the server's own, which its questions must therefore go back to.
-  bool from_afar = false;
+  bool from_other_member = false;
   /// Whose state it acts on, and whether it is a write. The scope fills these in.
   client_id client = host_client;
   bool writes = false;
@@ -60,7 +60,7 @@ struct call_cause {
   };
 
   kind what = kind::no_client;
-  party who;
+  call_origin who;
   /// 0 for a client that has no call in flight.
   std::uint64_t ticket = 0;
 };
@@ -84,9 +84,9 @@ class call_listener {
   virtual void on_challenge(const std::string& www_authenticate) = 0;
   /// The host has dealt with that. False if the call has to wait for a new connection.
   virtual bool on_challenge_met() = 0;
-  /// Like `inquirer::ask`, for the client of a relayed call.
+  /// Like `question_handler::ask`, for the client of a relayed call.
   virtual std::uint64_t ask_client(call_key key, std::string method, json_text params,
-                                   inquirer::answer_handler done) = 0;
+                                   question_handler::answer_handler done) = 0;
   virtual void on_call_progress(call_key key, progress report) = 0;
   /// Exactly once for each call.
   virtual void on_call_ended(call_key key, const call_request& request, reply outcome) = 0;
@@ -100,7 +100,7 @@ class call_listener {
 class call_table {
  public:
   /// `rules` must outlive the table, and may change.
-  call_table(call_listener& listener, inquirer& host, const settings& rules)
+  call_table(call_listener& listener, question_handler& host, const settings& rules)
       : listener_(listener), host_(host), rules_(rules) {}
 
   std::size_t size() const { return calls_.size(); }
@@ -110,13 +110,13 @@ class call_table {
 
   /// Sends the call, or keeps it for the next connection.
   void add(call_key key, call_request request, time_point now,
-           std::shared_ptr<const relay_terms> relay = nullptr);
+           std::shared_ptr<const gateway_call_context> gateway = nullptr);
 
   /// For a message that came with the response to `request`, or with none if that is 0.
   call_cause cause_of(request_id request) const;
 
   /// Sends what was waiting, in order of arrival.
-  void connect(channel& out, time_point now);
+  void connect(rpc_writer& out, time_point now);
   /// While this is set, calls wait as if there were no connection.
   void set_delayed(bool is_delayed, time_point now);
 
@@ -140,7 +140,7 @@ class call_table {
   void set_paused(bool paused, time_point now);
 
   /// Returns whether a task has come due for a poll, and waits for a connection.
-  bool on_time(time_point now);
+  bool on_deadline(time_point now);
   time_point deadline() const { return deadlines_.empty() ? never : deadlines_.begin()->first; }
 
   /// Each fills in the error's `delivery`, and tells the server if the call is in flight.
@@ -189,13 +189,14 @@ class call_table {
     std::optional<progress> report;
     std::uint64_t refresh = 0;
     std::optional<reply> outcome;
-    std::shared_ptr<const relay_terms> relay;
+    std::shared_ptr<const gateway_call_context> gateway;
     /// The reports that were passed on since the last `flush_progress`.
     int early_reports = 0;
 
-    party owner() const {
-      if (relay) return {key.caller, relay->client};
-      return request.from_afar ? party{key.caller, party::far_host} : party{};
+    call_origin owner() const {
+      if (gateway) return {key.caller, gateway->client};
+      return request.from_other_member ? call_origin{key.caller, call_origin::other_member}
+                                       : call_origin{};
     }
   };
 
@@ -222,9 +223,9 @@ class call_table {
   std::vector<call*> select(Predicate matches);
 
   call_listener& listener_;
-  inquirer& host_;
+  question_handler& host_;
   const settings& rules_;
-  channel* out_ = nullptr;
+  rpc_writer* out_ = nullptr;
   bool is_delayed_ = false;
 
   std::uint64_t arrivals_ = 0;

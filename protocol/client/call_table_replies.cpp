@@ -68,7 +68,7 @@ void call_table::on_result(call& entry, reply answer, std::uint64_t refresh, tim
   entry.ran_before = true;
   const auto type = out_->modern() ? json_view{*answer}["resultType"] : json_view{};
   const bool asks = type.is("input_required") && entry.request.method != "completion/complete";
-  if (asks && entry.relay && entry.relay->takes_input_requests &&
+  if (asks && entry.gateway && entry.gateway->takes_input_requests &&
       !(out_->has_fixed_roots() && asks_for_roots(*answer)))
     return conclude(entry, std::move(answer), refresh, now);
   if (asks) return ask_for_input(entry, *answer, now);
@@ -79,7 +79,7 @@ void call_table::on_result(call& entry, reply answer, std::uint64_t refresh, tim
   if (!type.empty() && !type.is("complete"))
     return abort(entry, {errc::server_error, "the reply has an unknown resultType"});
   if (out_->modern() && entry.request.method == "resources/read" && entry.rounds == 0 &&
-      !entry.relay)
+      !entry.gateway)
     reads_.keep(entry.request.body.text(), *answer, entry.reads_epoch, now);
   conclude(entry, std::move(answer), refresh, now);
 }
@@ -90,7 +90,7 @@ void call_table::ask_for_input(call& entry, const json_text& demand, time_point 
     return abort(entry, {errc::limit, "it went over the limit of " + std::to_string(most_rounds) +
                                           " rounds of questions a call"});
   input_round::asker client;
-  if (entry.owner() != party{})
+  if (entry.owner() != call_origin{})
     client = std::bind_front(&call_listener::ask_client, &listener_, entry.key);
   entry.round = std::make_unique<input_round>(host_, std::move(client));
   entry.round->start(demand, *out_, now,
@@ -142,7 +142,7 @@ bool call_table::pass_on_challenge(call& entry, const json_text& outcome) {
   entry.stage = phase::challenged;
   entry.outcome = outcome;
   entry.challenge =
-      host_.ask(std::string{auth_challenge_method}, adopt(quoted(challenge)),
+      host_.ask(std::string{auth_challenge_method}, unchecked_json(json_string(challenge)),
                 [this, &entry, outcome](const reply& answer, time_point at) {
                   entry.challenge = 0;
                   if (!answer) return finish(entry, outcome);

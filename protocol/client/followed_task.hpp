@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "protocol/client/channel.hpp"
+#include "protocol/client/rpc_writer.hpp"
 
 namespace troupe::protocol {
 

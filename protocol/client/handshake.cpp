@@ -43,7 +43,7 @@ std::optional<error> no_shared_revision(const reply& answer) {
 
 }  // namespace
 
-handshake::handshake(channel& out, handshake_plan plan, time_point now)
+handshake::handshake(rpc_writer& out, handshake_plan plan, time_point now)
     : out_(out), plan_(std::move(plan)) {
   if (may_initialize() && (plan_.expected == era::legacy || !may_probe()))
     send_initialize();
@@ -124,7 +124,7 @@ void handshake::on_initialized(const reply& answer, time_point now) {
   decide(now, false);
 }
 
-void handshake::on_time(time_point now) {
+void handshake::on_deadline(time_point now) {
   if (now < deadline_) return;
   if (initialize_sent_)
     decide(now, true);

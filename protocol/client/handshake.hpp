@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/client/channel.hpp"
+#include "protocol/client/rpc_writer.hpp"
 #include "protocol/time.hpp"
 
 namespace troupe::protocol {
@@ -30,11 +30,11 @@ struct handshake_plan {
 /// Once one of two open requests is answered, the other gets one more timeout.
 class handshake {
  public:
-  handshake(channel& out, handshake_plan plan, time_point now);
+  handshake(rpc_writer& out, handshake_plan plan, time_point now);
 
   /// False if `id` is not a request of this handshake.
   bool on_reply(request_id id, const reply& answer, time_point now);
-  void on_time(time_point now);
+  void on_deadline(time_point now);
   time_point deadline() const { return deadline_; }
   void list_open_requests(std::vector<request_id>& out) const;
 
@@ -57,7 +57,7 @@ class handshake {
   bool may_probe() const;
   bool may_initialize() const;
 
-  channel& out_;
+  rpc_writer& out_;
   handshake_plan plan_;
   request_id open_probe_ = 0;
   request_id open_initialize_ = 0;

@@ -11,7 +11,8 @@ input_round::~input_round() {
   for (const auto question : questions_) host_.withdraw_question(question);
 }
 
-void input_round::start(const json_text& demand, const channel& out, time_point now, handler done) {
+void input_round::start(const json_text& demand, const rpc_writer& out, time_point now,
+                        handler done) {
   constexpr std::size_t most_questions = 64;
   constexpr std::size_t longest_shown = 100;
   done_ = std::move(done);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/client/channel.hpp"
+#include "protocol/client/rpc_writer.hpp"
 #include "protocol/json/writer.hpp"
 
 namespace troupe::protocol {
@@ -15,11 +15,11 @@ namespace troupe::protocol {
 class input_round {
  public:
   using handler = std::function<void(result<std::string>, time_point now)>;
-  using asker =
-      std::function<std::uint64_t(std::string method, json_text params, inquirer::answer_handler)>;
+  using asker = std::function<std::uint64_t(std::string method, json_text params,
+                                            question_handler::answer_handler)>;
 
   /// With a `client`, every question goes there, and `host` only withdraws them.
-  explicit input_round(inquirer& host, asker client = nullptr)
+  explicit input_round(question_handler& host, asker client = nullptr)
       : host_(host), client_(std::move(client)) {}
   ~input_round();
   input_round(const input_round&) = delete;
@@ -27,14 +27,14 @@ class input_round {
 
   /// Calls `done` once, perhaps at once, with the members to add to `params`, each after a comma.
   /// `done` may destroy the round.
-  void start(const json_text& demand, const channel& out, time_point now, handler done);
+  void start(const json_text& demand, const rpc_writer& out, time_point now, handler done);
 
  private:
   void on_answer(const std::string& key, const reply& answer, time_point now);
   void finish(result<std::string> outcome, time_point now);
   void finish_if_answered(time_point now);
 
-  inquirer& host_;
+  question_handler& host_;
   asker client_;
   handler done_;
   std::vector<std::uint64_t> questions_;

@@ -8,8 +8,8 @@
 namespace troupe::protocol {
 
 bool list_refresh::start_if_due(time_point deadline) {
-  if (load_ || served_ == wished_) return false;
-  load_ = load{wished_, deadline, out_.request(terms_.method)};
+  if (load_ || served_ == requested_) return false;
+  load_ = load{requested_, deadline, out_.request(terms_.method)};
   return true;
 }
 
@@ -61,7 +61,7 @@ std::optional<result<list_items>> list_refresh::on_page(load& current, const jso
   return std::nullopt;
 }
 
-std::optional<result<list_items>> list_refresh::on_time(time_point now) {
+std::optional<result<list_items>> list_refresh::on_deadline(time_point now) {
   if (now < deadline()) return std::nullopt;
   out_.cancel(open_request(), "timed out");
   return finish(error{errc::timeout, std::string{terms_.method} + " was not answered in time"});

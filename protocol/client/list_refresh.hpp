@@ -10,7 +10,7 @@
 #include <troupe/resource.hpp>
 #include <troupe/settings.hpp>
 
-#include "protocol/client/channel.hpp"
+#include "protocol/client/rpc_writer.hpp"
 #include "protocol/time.hpp"
 
 namespace troupe::protocol {
@@ -19,12 +19,12 @@ namespace troupe::protocol {
 using list_items = std::vector<json_text>;
 
 /// How the protocol spells one kind of list.
-struct list_terms {
+struct list_descriptor {
   list_kind kind;
   std::string_view method, member, key, capability, notice;
 };
 
-constexpr std::array<list_terms, 4> all_lists{{
+constexpr std::array<list_descriptor, 4> all_lists{{
     {list_kind::tools, "tools/list", "tools", "name", "tools", "notifications/tools/list_changed"},
     {list_kind::resources, "resources/list", "resources", "uri", "resources",
      "notifications/resources/list_changed"},
@@ -38,14 +38,14 @@ constexpr std::array<list_terms, 4> all_lists{{
 /// that come during a load share one more after it.
 class list_refresh {
  public:
-  list_refresh(channel& out, const list_terms& terms, const limits& bounds)
+  list_refresh(rpc_writer& out, const list_descriptor& terms, const limits& bounds)
       : out_(out), terms_(terms), limits_(bounds) {}
 
-  const list_terms& terms() const { return terms_; }
+  const list_descriptor& terms() const { return terms_; }
 
   /// Asks for a load that begins after now. It is over when `served()` reaches the result.
-  std::uint64_t wish() { return ++wished_; }
-  std::uint64_t wished() const { return wished_; }
+  std::uint64_t request_load() { return ++requested_; }
+  std::uint64_t requested() const { return requested_; }
   std::uint64_t served() const { return served_; }
 
   /// Starts a load if one is wished for and none is in flight.
@@ -53,7 +53,7 @@ class list_refresh {
 
   /// Whether the lifetime that a modern server gave the list has run out by `when`, with no new
   /// load on its way.
-  bool is_stale(time_point when) const { return served_ == wished_ && when > fresh_until_; }
+  bool is_stale(time_point when) const { return served_ == requested_ && when > fresh_until_; }
 
   /// 0 between loads.
   request_id open_request() const { return load_ ? load_->request : 0; }
@@ -61,7 +61,7 @@ class list_refresh {
 
   /// Each gives the outcome if that ended the load.
   std::optional<result<list_items>> on_reply(const reply& answer, time_point now);
-  std::optional<result<list_items>> on_time(time_point now);
+  std::optional<result<list_items>> on_deadline(time_point now);
 
  private:
   struct load {
@@ -79,10 +79,10 @@ class list_refresh {
   result<list_items> finish(result<list_items> outcome);
   error over_limit(const std::string& limit) const;
 
-  channel& out_;
-  const list_terms& terms_;
+  rpc_writer& out_;
+  const list_descriptor& terms_;
   const limits& limits_;
-  std::uint64_t wished_ = 0;
+  std::uint64_t requested_ = 0;
   std::uint64_t served_ = 0;
   time_point fresh_until_ = never;
   std::optional<load> load_;

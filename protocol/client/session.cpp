@@ -48,12 +48,12 @@ session::session(peers with, client_profile profile, handshake_plan plan, const 
                  time_point now)
     : with_(with),
       rules_(rules),
-      channel_(with.out, std::move(profile)),
-      handshake_(channel_, std::move(plan), now),
-      lists_{{{channel_, all_lists[0], rules.limits},
-              {channel_, all_lists[1], rules.limits},
-              {channel_, all_lists[2], rules.limits},
-              {channel_, all_lists[3], rules.limits}}} {}
+      writer_(with.out, std::move(profile)),
+      handshake_(writer_, std::move(plan), now),
+      lists_{{{writer_, all_lists[0], rules.limits},
+              {writer_, all_lists[1], rules.limits},
+              {writer_, all_lists[2], rules.limits},
+              {writer_, all_lists[3], rules.limits}}} {}
 
 session::~session() {
   while (!questions_.empty()) forget_question(questions_.begin()->first);
@@ -62,13 +62,13 @@ session::~session() {
 }
 
 void session::receive(const frame& input, time_point now) {
-  if (input.what == frame::kind::noise) return with_.listener.on_noise(input.detail);
-  if (input.what == frame::kind::gap) return on_gap(now);
+  if (input.what == frame::kind::unparsed) return with_.listener.on_unparsed_output(input.detail);
+  if (input.what == frame::kind::stream_gap) return on_missed_notifications(now);
   if (input.what != frame::kind::message) {
     if (input.id == 0) return on_reply_without_id(failure_in(input), now);
     return on_reply(input.id, failure_in(input), now);
   }
-  if (!input.detail.empty()) with_.listener.on_noise(input.detail);
+  if (!input.detail.empty()) with_.listener.on_unparsed_output(input.detail);
   const rpc_message message{input.text};
   if (message.is_request()) return on_request(input.text, message, now);
   if (message.is_notification()) return on_notification(input.text, message, now);
@@ -78,7 +78,7 @@ void session::receive(const frame& input, time_point now) {
   const auto code = message.error["code"].integer();
   if (!message.error.empty() && (!established() || code == rpc_code::parse_error))
     return on_reply_without_id(error_in(input.text, message.error), now);
-  with_.listener.on_noise(input.text.text());
+  with_.listener.on_unparsed_output(input.text.text());
 }
 
 void session::on_reply(request_id id, reply answer, time_point now) {
@@ -91,13 +91,13 @@ void session::on_reply(request_id id, reply answer, time_point now) {
              (!subscriptions_ || !subscriptions_->on_reply(id, answer, now))) {
     with_.listener.on_reply(id, std::move(answer));
   }
-  if (suspects_.erase(id) != 0) blame_suspects(now);
+  if (unmatched_requests_.erase(id) != 0) fail_unmatched_requests(now);
 }
 
-void session::on_gap(time_point now) {
+void session::on_missed_notifications(time_point now) {
   if (!subscriptions_) return;
   subscriptions_->subscribe_again();
-  with_.listener.on_gap();
+  with_.listener.on_missed_notifications();
   for (const auto& terms : all_lists) refresh(terms.kind, now);
 }
 
@@ -108,17 +108,17 @@ void session::on_reply_without_id(const error& failure, time_point now) {
     if (list.open_request() != 0) open.push_back(list.open_request());
   with_.listener.list_open_requests(open);
   std::set<request_id> suspects{open.begin(), open.end()};
-  if (!std::ranges::includes(suspects, suspects_)) unclaimed_.clear();
-  suspects_ = std::move(suspects);
-  unclaimed_.push_back(failure);
-  blame_suspects(now);
+  if (!std::ranges::includes(suspects, unmatched_requests_)) unmatched_errors_.clear();
+  unmatched_requests_ = std::move(suspects);
+  unmatched_errors_.push_back(failure);
+  fail_unmatched_requests(now);
 }
 
 /// Once all the other requests have been answered, those that are left lost their replies.
-void session::blame_suspects(time_point now) {
-  if (suspects_.size() > unclaimed_.size()) return;
-  auto failures = std::exchange(unclaimed_, {});
-  for (const auto id : std::exchange(suspects_, {})) {
+void session::fail_unmatched_requests(time_point now) {
+  if (unmatched_requests_.size() > unmatched_errors_.size()) return;
+  auto failures = std::exchange(unmatched_errors_, {});
+  for (const auto id : std::exchange(unmatched_requests_, {})) {
     on_reply(id, std::move(failures.back()), now);
     failures.pop_back();
   }
@@ -126,36 +126,36 @@ void session::blame_suspects(time_point now) {
 
 void session::on_request(const json_text& text, const rpc_message& message, time_point now) {
   auto method = *message.method.string();
-  if (method == "ping") return channel_.answer(message.id, adopt("{}"));
+  if (method == "ping") return writer_.answer(message.id, unchecked_json("{}"));
   const bool wants_roots = method == "roots/list";
   if (wants_roots) {
     std::vector<request_id> calls;
     with_.listener.list_open_requests(calls);
     roots_.on_asked(!calls.empty(), now);
   }
-  if (wants_roots && !channel_.can_ask(method)) {
-    channel_.answer(message.id, channel_.roots());
-    return roots_.on_answered(channel_, now);
+  if (wants_roots && !writer_.can_ask(method)) {
+    writer_.answer(message.id, writer_.roots());
+    return roots_.on_answered(writer_, now);
   }
-  if (!channel_.can_ask(method)) return channel_.refuse(message.id, method);
+  if (!writer_.can_ask(method)) return writer_.refuse(message.id, method);
   if (samples_with_tools(method, message.params))
-    return channel_.answer(message.id,
-                           with_code({errc::denied, "sampling with tools was not declared"},
-                                     rpc_code::invalid_params));
+    return writer_.answer(message.id,
+                          with_code({errc::denied, "sampling with tools was not declared"},
+                                    rpc_code::invalid_params));
   const std::string id{message.id.text()};
   if (questions_.contains(id))
-    return channel_.answer(message.id, error{errc::limit, "a request with this id is open"});
+    return writer_.answer(message.id, error{errc::limit, "a request with this id is open"});
   if (questions_.size() >= most_questions)
-    return channel_.answer(
-        message.id, error{errc::limit, "over the limit of " + std::to_string(most_questions) +
-                                           " open requests"});
+    return writer_.answer(message.id,
+                          error{errc::limit, "over the limit of " + std::to_string(most_questions) +
+                                                 " open requests"});
   with_.listener.on_asking(true);
   const bool samples = method == sampling_method;
   questions_[id] = with_.host.ask_unprompted(
       std::move(method), slice(text, message.params),
       [this, id, samples, wants_roots](const reply& answer, time_point then) {
-        channel_.answer(json_view{id}, samples ? sampling_answer(answer) : answer);
-        if (wants_roots) roots_.on_answered(channel_, then);
+        writer_.answer(json_view{id}, samples ? sampling_answer(answer) : answer);
+        if (wants_roots) roots_.on_answered(writer_, then);
         forget_question(id);
       });
 }
@@ -186,7 +186,7 @@ void session::on_notification(const json_text& text, const rpc_message& message,
     auto& list = lists_[index];
     if (list.terms().notice != method) continue;
     if (list.terms().kind == list_kind::tools) with_.listener.on_tools_announced();
-    notice.needs[index] = list.wish();
+    notice.needs[index] = list.request_load();
     start_list(list, now);
     refreshes = true;
   }
@@ -201,7 +201,7 @@ void session::establish_if_agreed(time_point now) {
   const auto& outcome = handshake_.outcome();
   if (established() || !outcome || !*outcome) return;
   capabilities_ = (*outcome)->capabilities;
-  subscriptions_.emplace(channel_, capabilities_);
+  subscriptions_.emplace(writer_, capabilities_);
   with_.listener.on_established(**outcome, handshake_.verdict());
   // Tools go last, so that a server that counts as connected has all its lists under way.
   for (auto terms = all_lists.rbegin(); terms != all_lists.rend(); ++terms) {
@@ -215,7 +215,7 @@ void session::establish_if_agreed(time_point now) {
 void session::refresh(list_kind kind, time_point now) {
   auto& list = lists_.at(static_cast<std::size_t>(kind));
   if (!json_view{capabilities_}[list.terms().capability].is_object()) return;
-  list.wish();
+  list.request_load();
   start_list(list, now);
 }
 
@@ -240,13 +240,13 @@ void session::end_list(list_refresh& list, result<list_items> items, time_point 
   start_list(list, now);
 }
 
-void session::on_time(time_point now) {
-  handshake_.on_time(now);
-  roots_.on_time(now);
+void session::on_deadline(time_point now) {
+  handshake_.on_deadline(now);
+  roots_.on_deadline(now);
   establish_if_agreed(now);
   for (auto& list : lists_)
-    if (auto items = list.on_time(now)) end_list(list, std::move(*items), now);
-  if (subscriptions_ && subscriptions_->on_time(now)) on_gap(now);
+    if (auto items = list.on_deadline(now)) end_list(list, std::move(*items), now);
+  if (subscriptions_ && subscriptions_->on_deadline(now)) on_missed_notifications(now);
 }
 
 time_point session::deadline() const {

@@ -10,7 +10,7 @@
 
 #include "protocol/client/handshake.hpp"
 #include "protocol/client/list_refresh.hpp"
-#include "protocol/client/roots_handover.hpp"
+#include "protocol/client/roots_barrier.hpp"
 #include "protocol/client/subscriptions.hpp"
 #include "protocol/wire/frame.hpp"
 
@@ -21,7 +21,7 @@ class session_listener {
  public:
   virtual void on_established(const server_identity& identity, era verdict) = 0;
   /// Changes may have been missed. The lists are loaded again.
-  virtual void on_gap() = 0;
+  virtual void on_missed_notifications() = 0;
   virtual void on_tools_announced() = 0;
   virtual void on_list_started(list_kind kind) = 0;
   virtual void on_list_ended(list_kind kind, result<list_items> items) = 0;
@@ -36,7 +36,7 @@ class session_listener {
   virtual void on_resource_updated(std::string uri) = 0;
   /// Whether a question is with the host that no one call can be named for.
   virtual void on_asking(bool asking) = 0;
-  virtual void on_noise(std::string_view text) = 0;
+  virtual void on_unparsed_output(std::string_view text) = 0;
 
  protected:
   ~session_listener() = default;
@@ -47,8 +47,8 @@ class session_listener {
 class session {
  public:
   struct peers {
-    wire& out;
-    inquirer& host;
+    message_sink& out;
+    question_handler& host;
     session_listener& listener;
   };
 
@@ -60,10 +60,10 @@ class session {
   session& operator=(const session&) = delete;
 
   void receive(const frame& input, time_point now);
-  void on_time(time_point now);
+  void on_deadline(time_point now);
   time_point deadline() const;
 
-  channel& out() { return channel_; }
+  rpc_writer& out() { return writer_; }
   const handshake& opening() const { return handshake_; }
   bool established() const { return subscriptions_.has_value(); }
   bool delays_calls() const { return roots_.delays_calls(); }
@@ -84,9 +84,9 @@ class session {
   void on_reply(request_id id, reply answer, time_point now);
   void on_request(const json_text& text, const rpc_message& message, time_point now);
   void on_notification(const json_text& text, const rpc_message& message, time_point now);
-  void on_gap(time_point now);
+  void on_missed_notifications(time_point now);
   void on_reply_without_id(const error& failure, time_point now);
-  void blame_suspects(time_point now);
+  void fail_unmatched_requests(time_point now);
   void establish_if_agreed(time_point now);
   void start_list(list_refresh& list, time_point now);
   void end_list(list_refresh& list, result<list_items> items, time_point now);
@@ -94,19 +94,19 @@ class session {
 
   peers with_;
   const settings& rules_;
-  channel channel_;
+  rpc_writer writer_;
   handshake handshake_;
   json_text capabilities_;
   std::array<list_refresh, all_lists.size()> lists_;
   std::optional<subscriptions> subscriptions_;
-  roots_handover roots_;
+  roots_barrier roots_;
   std::vector<held_notice> held_notices_;
   /// By the server's request id.
   std::map<std::string, std::uint64_t> questions_;
 
   /// The requests that replies without a readable id may have belonged to.
-  std::set<request_id> suspects_;
-  std::vector<error> unclaimed_;
+  std::set<request_id> unmatched_requests_;
+  std::vector<error> unmatched_errors_;
 };
 
 }  // namespace troupe::protocol

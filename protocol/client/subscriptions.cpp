@@ -9,7 +9,7 @@ namespace troupe::protocol {
 
 using namespace std::chrono_literals;
 
-subscriptions::subscriptions(channel& out, json_text capabilities)
+subscriptions::subscriptions(rpc_writer& out, json_text capabilities)
     : out_(out), capabilities_(std::move(capabilities)) {
   if (out_.modern()) listen();
 }
@@ -38,7 +38,7 @@ void subscriptions::send_due_requests() {
     }
     if (const bool wanted = uris_.contains(*uri); wanted != told_.contains(*uri)) {
       const auto* method = wanted ? "resources/subscribe" : "resources/unsubscribe";
-      open_.emplace(out_.request(method, {R"("uri":)", quoted(*uri)}), *uri);
+      open_.emplace(out_.request(method, {R"("uri":)", json_string(*uri)}), *uri);
       if (wanted)
         told_.insert(*uri);
       else
@@ -54,7 +54,7 @@ void subscriptions::listen() {
     if (json_view{capabilities_}[list]["listChanged"].is_true())
       filter.raw(list + "ListChanged", "true");
   std::string uris;
-  for (const auto& uri : uris_) append_quoted(uris += uris.empty() ? '[' : ',', uri);
+  for (const auto& uri : uris_) append_json_string(uris += uris.empty() ? '[' : ',', uri);
   if (!uris.empty()) filter.raw("resourceSubscriptions", uris + ']');
 
   // The new listen goes first, so that no change falls between the two.
@@ -88,7 +88,7 @@ void subscriptions::on_listen_ended(time_point now) {
   listen_again_at_ = now + pause_;
 }
 
-bool subscriptions::on_time(time_point now) {
+bool subscriptions::on_deadline(time_point now) {
   if (now < listen_again_at_) return false;
   listen();
   return true;

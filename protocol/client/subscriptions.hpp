@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "protocol/client/channel.hpp"
+#include "protocol/client/rpc_writer.hpp"
 #include "protocol/time.hpp"
 
 namespace troupe::protocol {
@@ -14,7 +14,7 @@ namespace troupe::protocol {
 /// `subscriptions/listen` in the modern era, and `resources/subscribe` before it.
 class subscriptions {
  public:
-  subscriptions(channel& out, json_text capabilities);
+  subscriptions(rpc_writer& out, json_text capabilities);
 
   /// Replaces the set of resources. Requests still in flight for others are undone.
   void follow(std::set<std::string> uris);
@@ -29,7 +29,7 @@ class subscriptions {
   void on_cancelled(request_id id, time_point now);
 
   /// True if listening began again, so that changes may have been missed.
-  bool on_time(time_point now);
+  bool on_deadline(time_point now);
   time_point deadline() const { return listen_again_at_; }
 
  private:
@@ -37,7 +37,7 @@ class subscriptions {
   void send_due_requests();
   void on_listen_ended(time_point now);
 
-  channel& out_;
+  rpc_writer& out_;
   json_text capabilities_;
   std::set<std::string> uris_;
 

@@ -1,3 +1,3 @@
 troupe_add_layer(troupe_cluster_protocol
-  SOURCES parcels.cpp placement.cpp
+  SOURCES chunk_multiplexer.cpp placement.cpp
   PUBLIC troupe_protocol)

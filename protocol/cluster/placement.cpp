@@ -13,9 +13,9 @@ void placement::set_rules(const settings& rules) {
   stop_time_ = std::max(stop_time_, 2 * rules.shutdown_grace + margin);
 }
 
-auto placement::intake_of(const std::string& node) const -> intake {
+auto placement::availability_of(const std::string& node) const -> availability {
   const auto found = nodes_.find(node);
-  return found != nodes_.end() ? found->second.takes : intake::closed;
+  return found != nodes_.end() ? found->second.state : availability::closed;
 }
 
 bool placement::on_lease(const std::string& node, time_point now) {
@@ -25,14 +25,14 @@ bool placement::on_lease(const std::string& node, time_point now) {
 }
 
 void placement::on_loss(const std::string& node) {
-  set_intake(node, intake::closed);
-  on_lapse(node);
+  set_availability(node, availability::closed);
+  on_lease_expired(node);
   // What comes back under the node's name may be another machine.
-  for (auto& [server, wall] : fences_)
-    if (wall.except == node) wall.except.clear();
-  for (auto next = seats_.begin(); next != seats_.end();)
-    if (const auto [server, taken] = *next++; taken.node == node)
-      unseat(server, lease_end(node), false);
+  for (auto& [server, server_fence] : fences_)
+    if (server_fence.except == node) server_fence.except.clear();
+  for (auto next = assignments_.begin(); next != assignments_.end();)
+    if (const auto [server, assigned] = *next++; assigned.node == node)
+      unassign(server, lease_end(node), false);
 }
 
 void placement::set_foreign(const std::string& node, bool foreign, time_point now) {
@@ -50,15 +50,17 @@ std::string placement::choose(const std::string& server, const candidates& among
                               time_point now) const {
   if (is_contested(among)) return {};
   const bool leased = among.size() > 1;
-  const auto wanted = any_takes(among, intake::open) ? intake::open : intake::draining;
+  const auto wanted =
+      any_available(among, availability::open) ? availability::open : availability::draining;
   const bool is_fenced = fenced_until(server, among, now) != never;
-  const auto wall = fences_.find(server);
+  const auto server_fence = fences_.find(server);
   const std::pair<const std::string, node_record>* best = nullptr;
   for (const auto& name : among) {
     const auto node = nodes_.find(name);
-    if (node == nodes_.end() || node->second.takes != wanted) continue;
+    if (node == nodes_.end() || node->second.state != wanted) continue;
     if (leased && !node->second.has_lease) continue;
-    if (is_fenced && (wall == fences_.end() || wall->second.except != name)) continue;
+    if (is_fenced && (server_fence == fences_.end() || server_fence->second.except != name))
+      continue;
     if (best == nullptr || node->second.load < best->second.load) best = &*node;
   }
   return best != nullptr ? best->first : "";
@@ -70,39 +72,40 @@ time_point placement::fenced_until(const std::string& server, const candidates& 
   for (const auto& name : among)
     if (const auto node = nodes_.find(name); among.size() > 1 && node != nodes_.end())
       until = std::max(until, node->second.foreign_lease_ends + stop_time_);
-  if (const auto wall = fences_.find(server); wall != fences_.end())
-    until = std::max(until, wall->second.until);
+  if (const auto server_fence = fences_.find(server); server_fence != fences_.end())
+    until = std::max(until, server_fence->second.until);
   return until > now ? until : never;
 }
 
-bool placement::any_takes(const candidates& among, intake least) const {
-  return std::ranges::any_of(among,
-                             [&](const std::string& node) { return intake_of(node) <= least; });
+bool placement::any_available(const candidates& among, availability least) const {
+  return std::ranges::any_of(
+      among, [&](const std::string& node) { return availability_of(node) <= least; });
 }
 
 void placement::place(const std::string& server, const candidates& among, const std::string& node) {
-  seats_[server] = {node, among.size() > 1};
+  assignments_[server] = {node, among.size() > 1};
   ++nodes_[node].load;
 }
 
 void placement::on_released(const std::string& server, time_point now) {
   // No later lease can reach the node before the order does.
-  if (const auto taken = seats_.find(server); taken != seats_.end())
-    unseat(server, taken->second.leased ? lease_end(taken->second.node) : now, true);
+  if (const auto assigned = assignments_.find(server); assigned != assignments_.end())
+    unassign(server, assigned->second.leased ? lease_end(assigned->second.node) : now, true);
 }
 
-void placement::on_vacated(const std::string& server, time_point now) {
-  unseat(server, now, true);
+void placement::on_evicted(const std::string& server, time_point now) {
+  unassign(server, now, true);
 }
 
-void placement::unseat(const std::string& server, time_point stop_begins_by, bool may_return) {
-  const auto taken = seats_.extract(server);
-  if (!taken) return;
-  const auto& [node, leased] = taken.mapped();
+void placement::unassign(const std::string& server, time_point stop_begins_by, bool may_return) {
+  const auto assigned = assignments_.extract(server);
+  if (!assigned) return;
+  const auto& [node, leased] = assigned.mapped();
   --nodes_[node].load;
   if (!leased && !may_return) return;
-  auto& wall = fences_[server];
-  wall = {may_return ? node : "", std::max(wall.until, stop_begins_by + stop_time_)};
+  auto& server_fence = fences_[server];
+  server_fence = {may_return ? node : "",
+                  std::max(server_fence.until, stop_begins_by + stop_time_)};
 }
 
 /// An earlier coordinator may have granted one until the moment that this one started.

@@ -21,7 +21,7 @@ class placement {
  public:
   using candidates = std::vector<std::string>;
 
-  enum class intake : std::uint8_t {
+  enum class availability : std::uint8_t {
     open,
     draining,  ///< Takes only the servers that have nowhere else to go.
     closed,    ///< Down, or about to be.
@@ -31,12 +31,12 @@ class placement {
 
   void set_rules(const settings& rules);
 
-  void set_intake(const std::string& node, intake next) { nodes_[node].takes = next; }
-  intake intake_of(const std::string& node) const;
+  void set_availability(const std::string& node, availability next) { nodes_[node].state = next; }
+  availability availability_of(const std::string& node) const;
 
   /// The node has been granted a lease. Returns whether it had none.
   bool on_lease(const std::string& node, time_point now);
-  void on_lapse(const std::string& node) { nodes_[node].has_lease = false; }
+  void on_lease_expired(const std::string& node) { nodes_[node].has_lease = false; }
 
   /// Takes every server off the node.
   void on_loss(const std::string& node);
@@ -52,17 +52,17 @@ class placement {
   time_point fenced_until(const std::string& server, const candidates& among, time_point now) const;
 
   /// Whether any of the nodes has at least this intake.
-  bool any_takes(const candidates& among, intake least) const;
+  bool any_available(const candidates& among, availability least) const;
 
   void place(const std::string& server, const candidates& among, const std::string& node);
 
   /// The node has been told to stop the server, or has said that it is doing so.
   void on_released(const std::string& server, time_point now);
-  void on_vacated(const std::string& server, time_point now);
+  void on_evicted(const std::string& server, time_point now);
 
  private:
   struct node_record {
-    intake takes = intake::closed;
+    availability state = availability::closed;
     bool has_lease = false;
     /// The latest that a lease from this coordinator can end.
     time_point lease_ends;
@@ -71,7 +71,7 @@ class placement {
     std::size_t load = 0;
   };
 
-  struct seat {
+  struct assignment {
     std::string node;
     bool leased = false;
   };
@@ -82,14 +82,14 @@ class placement {
     time_point until;
   };
 
-  void unseat(const std::string& server, time_point stop_begins_by, bool may_return);
+  void unassign(const std::string& server, time_point stop_begins_by, bool may_return);
   time_point lease_end(const std::string& node) const;
 
   time_point started_;
   milliseconds lease_{0};
   milliseconds stop_time_{0};
   std::map<std::string, node_record> nodes_;
-  std::map<std::string, seat> seats_;
+  std::map<std::string, assignment> assignments_;
   std::map<std::string, fence> fences_;
 };
 

@@ -63,7 +63,7 @@ std::string_view bearer_secret(std::string_view authorization) {
   return trim(authorization.substr(scheme.size()));
 }
 
-bool is_own_host(std::string_view header, const site& here, const gateway_settings& rules) {
+bool is_own_host(std::string_view header, const bound_host& here, const gateway_settings& rules) {
   const auto name = lower_case(without_port(header));
   const auto is_name = [&](const std::string& known) {
     return equals_ignoring_case(without_port(known), name);
@@ -74,8 +74,8 @@ bool is_own_host(std::string_view header, const site& here, const gateway_settin
          std::ranges::any_of(rules.allowed_hosts, is_name);
 }
 
-origin_verdict judge_origin(std::string_view origin, std::string_view host_header,
-                            const gateway_settings& rules) {
+origin_verdict classify_origin(std::string_view origin, std::string_view host_header,
+                               const gateway_settings& rules) {
   const auto is_listed = [&](std::string_view listed) {
     return equals_ignoring_case(listed.substr(0, listed.size() - (listed.ends_with('/') ? 1 : 0)),
                                 origin);

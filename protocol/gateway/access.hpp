@@ -31,18 +31,18 @@ bool same_digest(std::string_view a, std::string_view b);
 std::string_view bearer_secret(std::string_view authorization);
 
 /// Where a gateway listens.
-struct site {
+struct bound_host {
   bool loopback = true;
   /// The names that it goes by, in lower case.
   std::vector<std::string> names;
 };
 
 /// Whether a `Host` header means this gateway, and not a name that somebody pointed at it.
-bool is_own_host(std::string_view header, const site& here, const gateway_settings& rules);
+bool is_own_host(std::string_view header, const bound_host& here, const gateway_settings& rules);
 
 enum class origin_verdict : unsigned char { own, listed, foreign };
-origin_verdict judge_origin(std::string_view origin, std::string_view host_header,
-                            const gateway_settings& rules);
+origin_verdict classify_origin(std::string_view origin, std::string_view host_header,
+                               const gateway_settings& rules);
 
 /// Lets through a second's worth of calls at once, and then so many a second.
 class rate_limit {

@@ -18,13 +18,14 @@ void batch_replies::expect(const std::vector<frame>& frames) {
     if (std::exchange(last_line, line.data()) != line.data()) current = std::make_shared<batch>();
     const rpc_message message{input.text};
     // A listen would hold the others back for good.
-    if (!message.is_request() || !is_token(message.id) || message.method.is("subscriptions/listen"))
+    if (!message.is_request() || !is_valid_id(message.id) ||
+        message.method.is("subscriptions/listen"))
       continue;
-    if (batches_.emplace(token_key(message.id), current).second) ++current->missing;
+    if (batches_.emplace(id_key(message.id), current).second) ++current->missing;
   }
 }
 
-spliced_text batch_replies::pass(outgoing message) {
+spliced_text batch_replies::pass(outgoing_message message) {
   const auto found = message.ends_request ? batches_.find(message.request) : batches_.end();
   if (found == batches_.end()) return std::move(message.text);
   const auto open = std::move(batches_.extract(found).mapped());

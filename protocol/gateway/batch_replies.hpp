@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "protocol/serving/outgoing.hpp"
+#include "protocol/serving/outgoing_message.hpp"
 #include "protocol/wire/frame.hpp"
 
 namespace troupe::protocol {
@@ -21,7 +21,7 @@ class batch_replies {
   void expect(const std::vector<frame>& frames);
 
   /// What to send in place of `message`; empty for nothing.
-  spliced_text pass(outgoing message);
+  spliced_text pass(outgoing_message message);
 
  private:
   struct batch {
@@ -30,7 +30,7 @@ class batch_replies {
   };
 
   std::size_t max_bytes_;
-  /// By the `token_key` of each request that is open.
+  /// By the `id_key` of each request that is open.
   std::map<std::string, std::shared_ptr<batch>> batches_;
 };
 

@@ -156,11 +156,11 @@ std::string client_view::prompts_list(const server_lists& lists) const {
   return object_writer{}.raw("prompts", listed).str();
 }
 
-std::optional<owned_name> client_view::find_prompt(const server_lists& lists,
-                                                   std::string_view name) const {
+std::optional<server_item> client_view::find_prompt(const server_lists& lists,
+                                                    std::string_view name) const {
   if (!only_server.empty()) {
     if (!may_use(only_server, name)) return {};
-    return owned_name{std::string{only_server}, std::string{name}};
+    return server_item{std::string{only_server}, std::string{name}};
   }
   for (auto& prompt : prompts(lists))
     if (prompt.name == name) return std::move(prompt.origin);

@@ -26,10 +26,10 @@ using server_lists =
              std::less<>>;
 
 /// Something of one server, by that server's own name or URI for it.
-struct owned_name {
+struct server_item {
   std::string server, name;
 
-  bool operator<(const owned_name& other) const {
+  bool operator<(const server_item& other) const {
     return std::tie(server, name) < std::tie(other.server, other.name);
   }
 };
@@ -57,13 +57,13 @@ struct client_view {
   std::string tool_search(std::string_view query) const;
   std::string prompts_list(const server_lists& lists) const;
 
-  std::optional<owned_name> find_prompt(const server_lists& lists, std::string_view name) const;
+  std::optional<server_item> find_prompt(const server_lists& lists, std::string_view name) const;
   std::string instructions() const;
 
  private:
   struct named_prompt {
     std::string name;
-    owned_name origin;
+    server_item origin;
     json_text definition;
   };
 

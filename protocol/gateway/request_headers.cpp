@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view version_header = "MCP-Protocol-Version";
 
-refusal mismatch(std::string_view header) {
+rpc_error mismatch(std::string_view header) {
   return {rpc_code::header_mismatch,
           "the header " + std::string{header} + " is missing, malformed or unlike the body"};
 }
@@ -45,14 +45,14 @@ bool is_modern_request(const header_list& headers, json_view params) {
   return !version.empty() && !is_legacy_revision(version.string().value_or(""));
 }
 
-std::optional<refusal> check_modern_headers(const header_list& headers,
-                                            const rpc_message& request) {
+std::optional<rpc_error> check_modern_headers(const header_list& headers,
+                                              const rpc_message& request) {
   const auto meta = request.params["_meta"];
   const auto version = meta[meta_key::protocol_version];
   if (version.is_string() && !version.is(header_value(headers, version_header)))
     return mismatch(version_header);
-  client_terms unused;
-  if (auto refused = read_modern_terms(meta, unused)) return refused;
+  client_declaration unused;
+  if (auto refused = read_client_declaration(meta, unused)) return refused;
   const auto method = header_value(headers, "Mcp-Method");
   if (!request.method.is(method)) return mismatch("Mcp-Method");
   const auto name = mirrored_name(method, request.params);
@@ -60,8 +60,8 @@ std::optional<refusal> check_modern_headers(const header_list& headers,
   return {};
 }
 
-std::optional<refusal> check_argument_headers(const header_list& headers, json_view input_schema,
-                                              json_view arguments) {
+std::optional<rpc_error> check_argument_headers(const header_list& headers, json_view input_schema,
+                                                json_view arguments) {
   const auto mirrored = mirrored_arguments(input_schema);
   if (!mirrored) return {};
   const auto expected = argument_headers(*mirrored, arguments);

@@ -13,11 +13,12 @@ namespace troupe::protocol {
 bool is_modern_request(const header_list& headers, json_view params);
 
 /// Why a modern request's version, method or name is missing, or unlike the headers.
-std::optional<refusal> check_modern_headers(const header_list& headers, const rpc_message& request);
+std::optional<rpc_error> check_modern_headers(const header_list& headers,
+                                              const rpc_message& request);
 
 /// The same for the arguments that a tool's schema wants repeated in `Mcp-Param-*`.
-std::optional<refusal> check_argument_headers(const header_list& headers, json_view input_schema,
-                                              json_view arguments);
+std::optional<rpc_error> check_argument_headers(const header_list& headers, json_view input_schema,
+                                                json_view arguments);
 
 /// The HTTP status for a modern response with this error code, or 0 for a result.
 int modern_status(int error_code);

@@ -69,7 +69,7 @@ std::string resource_map::list(list_kind kind) const {
       .str();
 }
 
-std::vector<owned_name> resource_map::owners(std::string_view uri) const {
+std::vector<server_item> resource_map::owners(std::string_view uri) const {
   std::string named{view_.only_server};
   if (const auto end = uri.find('/', qualifier.size());
       named.empty() && uri.starts_with(qualifier) && end != std::string_view::npos) {
@@ -88,16 +88,16 @@ std::vector<owned_name> resource_map::owners(std::string_view uri) const {
       if (score == highest) best.insert(each.server);
     }
   }
-  std::vector<owned_name> found;
+  std::vector<server_item> found;
   found.reserve(best.size());
   for (const auto server : best) found.push_back({std::string{server}, std::string{uri}});
   return found;
 }
 
-refusal resource_map::unroutable(std::string_view uri, const std::vector<owned_name>& owners) {
+rpc_error resource_map::unroutable(std::string_view uri, const std::vector<server_item>& owners) {
   auto data = object_writer{}.string("uri", uri).str();
   if (owners.empty())
-    return {rpc_code::resource_not_found, "unknown resource " + quoted(uri), std::move(data)};
+    return {rpc_code::resource_not_found, "unknown resource " + json_string(uri), std::move(data)};
   std::string choices;
   for (const auto& owner : owners)
     choices.append(choices.empty() ? "" : " or ").append(qualified(owner.server, owner.name));

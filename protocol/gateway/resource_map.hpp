@@ -21,10 +21,10 @@ class resource_map {
   std::string list(list_kind kind) const;
 
   /// Whose a URI or template may be. More than one means that it has to be qualified.
-  std::vector<owned_name> owners(std::string_view uri) const;
+  std::vector<server_item> owners(std::string_view uri) const;
 
   /// The error for a URI that has not exactly one owner.
-  static refusal unroutable(std::string_view uri, const std::vector<owned_name>& owners);
+  static rpc_error unroutable(std::string_view uri, const std::vector<server_item>& owners);
 
  private:
   struct item {

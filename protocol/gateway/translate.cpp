@@ -43,8 +43,8 @@ bool misleads(std::int64_t code, json_view data, bool modern) {
   return code != rpc_code::missing_capability || !data["requiredCapabilities"].is_object();
 }
 
-refusal servers_refusal(json_view rpc, const std::string& message, std::string_view method,
-                        bool modern) {
+rpc_error servers_rpc_error(json_view rpc, const std::string& message, std::string_view method,
+                            bool modern) {
   const auto given = rpc["code"].integer().value_or(rpc_code::internal_error);
   auto code =
       misleads(given, rpc["data"], modern) ? rpc_code::internal_error : static_cast<int>(given);
@@ -63,7 +63,7 @@ std::string with_member(json_view object, std::string_view key, std::string_view
 }
 
 json_text forwarded_params(json_view params, std::string_view key, std::string_view content) {
-  return adopt(
+  return unchecked_json(
       with_member(params, key, content, {"_meta", "inputResponses", "requestState", "task"}));
 }
 
@@ -76,8 +76,8 @@ json_text forwarded_completion(json_view params, std::string_view key, std::stri
       .finish();
 }
 
-relay_terms relay_terms_for(const client_terms& client, json_view params) {
-  relay_terms terms;
+gateway_call_context call_context_for(const client_declaration& client, json_view params) {
+  gateway_call_context terms;
   terms.capabilities = relayed_capabilities(json_view{client.capabilities});
   if (client.log_level) terms.log_level = log_levels.at(*client.log_level);
   terms.takes_input_requests = client.modern();
@@ -103,15 +103,15 @@ json_text with_marked_state(const json_text& result) {
   if (!state.is_string()) return result;
   std::string text{result.text()};
   text.insert(state.text().data() - result.text().data() + 1, server_state_prefix);
-  return adopt(std::move(text));
+  return unchecked_json(std::move(text));
 }
 
-refusal refusal_for(const error& failure, std::string_view method, bool modern, bool remote) {
+rpc_error rpc_error_for(const error& failure, std::string_view method, bool modern, bool remote) {
   auto message = failure.message;
   const auto first_line_end = std::min(message.find('\n'), message.size());
   if (remote) message.resize(first_line_end);
   if (failure.code == errc::server_error && json_view{failure.rpc}.is_object())
-    return servers_refusal(failure.rpc, message, method, modern);
+    return servers_rpc_error(failure.rpc, message, method, modern);
   if (failure.delivery == delivery::may_have_run && method == "tools/call")
     message.insert(first_line_end, "; the call may have run");
   const bool misnamed = failure.code == errc::unknown_tool ||

@@ -9,7 +9,7 @@
 
 #include <troupe/result.hpp>
 
-#include "protocol/client/relay_terms.hpp"
+#include "protocol/client/gateway_call_context.hpp"
 #include "protocol/serving/envelope.hpp"
 
 namespace troupe::protocol {
@@ -28,14 +28,14 @@ json_text forwarded_params(json_view params, std::string_view key, std::string_v
 json_text forwarded_completion(json_view params, std::string_view key, std::string_view content);
 
 /// All but `client` and `sees_hidden`.
-relay_terms relay_terms_for(const client_terms& client, json_view params);
+gateway_call_context call_context_for(const client_declaration& client, json_view params);
 
 /// Prefixes the `requestState` of an `input_required`.
 json_text with_marked_state(const json_text& result);
 
 /// The error for the client. A server's own is passed on; of Troupe's, a client that is `remote`
 /// gets only the first line, without the server's stderr or the path of its configuration.
-refusal refusal_for(const error& failure, std::string_view method, bool modern, bool remote);
+rpc_error rpc_error_for(const error& failure, std::string_view method, bool modern, bool remote);
 
 /// The `params` of each elicitation that a legacy server's -32042 demands, for a modern client.
 std::vector<std::string> demanded_elicitations(const error& failure);

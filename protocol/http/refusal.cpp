@@ -30,12 +30,12 @@ std::string excerpt_of(std::string_view text) {
   return escape_line(text);
 }
 
-bool is_page(const http_answer& answer) {
+bool is_page(const unexpected_response& answer) {
   return answer.media_type == "text/html" ||
          lower_case(trim(answer.body).substr(0, 9)) == "<!doctype";
 }
 
-std::string describe_page(const http_answer& answer) {
+std::string describe_page(const unexpected_response& answer) {
   constexpr std::string_view tag = "<title>";
   std::string words = "an HTML page";
   if (const auto at = lower_case(answer.body).find(tag); at != std::string::npos) {
@@ -47,10 +47,10 @@ std::string describe_page(const http_answer& answer) {
   return words;
 }
 
-std::string describe_answer(const http_answer& answer, json_view rpc) {
+std::string describe_answer(const unexpected_response& answer, json_view rpc) {
   auto words = "answered HTTP " + std::to_string(answer.status);
-  if (!answer.elsewhere.empty())
-    words += " (redirected to " + escape_line(answer.elsewhere) + ", which gets no credentials)";
+  if (!answer.other_origin.empty())
+    words += " (redirected to " + escape_line(answer.other_origin) + ", which gets no credentials)";
   if (answer.status == 407) words += " (the proxy wants a name and password in its URL)";
   if (answer.status == 429) words += " (too many requests)";
   if (is_page(answer)) return words + " with " + describe_page(answer);
@@ -60,7 +60,7 @@ std::string describe_answer(const http_answer& answer, json_view rpc) {
 
 /// A request that is sent again on this evidence must not have run, so a tool's own complaint about
 /// some session is not enough.
-bool names_session(const http_answer& answer, bool own_reply, std::int64_t code) {
+bool names_session(const unexpected_response& answer, bool own_reply, std::int64_t code) {
   if (!own_reply) return mentions(answer.body, {"session", "not initialized"});
   return is_among<std::int64_t>(code, {-32000, -32001, rpc_code::invalid_request}) &&
          mentions(answer.body, {"session id", "session-id", "session not found", "invalid session",
@@ -75,7 +75,7 @@ bool offers_modern(json_view rpc) {
 
 }  // namespace
 
-http_refusal judge_refusal(const http_question& asked, const http_answer& answer) {
+http_refusal classify_response(const sent_request& asked, const unexpected_response& answer) {
   using kind = http_refusal::kind;
   constexpr std::size_t deepest = 64;
   auto line = answer.body;

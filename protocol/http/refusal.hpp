@@ -11,17 +11,17 @@
 
 namespace troupe::protocol {
 
-struct http_answer {
+struct unexpected_response {
   int status = 0;
   std::string media_type;
   /// Its start is enough.
   std::string body;
   /// Where it came from, if that is another origin.
-  std::string elsewhere;
+  std::string other_origin;
 };
 
 /// What was asked.
-struct http_question {
+struct sent_request {
   /// 0 unless it was a request.
   request_id id = 0;
   bool modern = false;
@@ -43,9 +43,9 @@ struct http_refusal {
   /// Its message completes "the server ...".
   error failure;
   /// Whether an HTTP+SSE server would have answered so.
-  bool suggests_old_transport = false;
+  bool suggests_sse_transport = false;
 };
 
-http_refusal judge_refusal(const http_question& asked, const http_answer& answer);
+http_refusal classify_response(const sent_request& asked, const unexpected_response& answer);
 
 }  // namespace troupe::protocol

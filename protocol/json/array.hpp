@@ -18,7 +18,7 @@ std::string array_of(const Items& items, Spell spell) {
 }
 
 inline std::string array_of(const std::vector<std::string>& texts) {
-  return array_of(texts, [](const std::string& text) { return protocol::quoted(text); });
+  return array_of(texts, [](const std::string& text) { return protocol::json_string(text); });
 }
 
 }  // namespace troupe::protocol

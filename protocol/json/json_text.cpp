@@ -59,13 +59,13 @@ result<json_text> json_text::parse(std::string text) {
   // In valid JSON a line break can only be white space.
   std::ranges::replace_if(
       text, [](char c) { return c == '\n' || c == '\r'; }, ' ');
-  return protocol::adopt(std::move(text));
+  return protocol::unchecked_json(std::move(text));
 }
 
 json_text json_text::from(const json& value) {
   if (has_discarded_part(value))
     throw bad_result{{errc::usage, "not valid JSON: it holds the outcome of a failed parse"}};
-  return protocol::adopt(value.dump(-1, ' ', false, json::error_handler_t::replace));
+  return protocol::unchecked_json(value.dump(-1, ' ', false, json::error_handler_t::replace));
 }
 
 json json_text::value() const {

@@ -151,7 +151,7 @@ json_children& json_children::operator++() {
   return *this;
 }
 
-json_text adopt(std::string valid) {
+json_text unchecked_json(std::string valid) {
   return json_text_access::own(std::move(valid));
 }
 

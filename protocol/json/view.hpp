@@ -79,7 +79,7 @@ class json_children {
 };
 
 /// Wraps text that is valid JSON on one line by construction.
-json_text adopt(std::string valid);
+json_text unchecked_json(std::string valid);
 
 /// Keeps `part`, which must lie within `whole`, by sharing the text.
 json_text slice(const json_text& whole, json_view part);

@@ -8,7 +8,7 @@
 
 namespace troupe::protocol {
 
-void append_quoted(std::string& out, std::string_view content) {
+void append_json_string(std::string& out, std::string_view content) {
   const auto needs_care = [](unsigned char c) {
     return c < 0x20 || c > 0x7F || c == '"' || c == '\\';
   };
@@ -34,15 +34,15 @@ void append_quoted(std::string& out, std::string_view content) {
   out += '"';
 }
 
-std::string quoted(std::string_view content) {
+std::string json_string(std::string_view content) {
   std::string out;
-  append_quoted(out, content);
+  append_json_string(out, content);
   return out;
 }
 
 void object_writer::begin_member(std::string_view key) {
   out_ += out_.empty() ? '{' : ',';
-  append_quoted(out_, key);
+  append_json_string(out_, key);
   out_ += ':';
 }
 
@@ -55,7 +55,7 @@ object_writer& object_writer::raw(std::string_view key, std::string_view value) 
 
 object_writer& object_writer::string(std::string_view key, std::string_view content) {
   begin_member(key);
-  append_quoted(out_, content);
+  append_json_string(out_, content);
   return *this;
 }
 
@@ -69,7 +69,7 @@ std::string object_writer::str() {
 }
 
 json_text object_writer::finish() {
-  return adopt(str());
+  return unchecked_json(str());
 }
 
 }  // namespace troupe::protocol

@@ -9,8 +9,8 @@
 namespace troupe::protocol {
 
 /// Appends `content` as a JSON string. Invalid UTF-8 becomes U+FFFD.
-void append_quoted(std::string& out, std::string_view content);
-std::string quoted(std::string_view content);
+void append_json_string(std::string& out, std::string_view content);
+std::string json_string(std::string_view content);
 
 /// Writes an object around values that are already JSON text.
 class object_writer {

@@ -14,7 +14,7 @@ void liveness::on_call_abandoned(request_id call, time_point now, std::chrono::m
   oldest_abandoned_ = std::min(oldest_abandoned_, call);
 }
 
-auto liveness::on_time(time_point now) -> step {
+auto liveness::on_deadline(time_point now) -> step {
   if (now < next_step_) return step::wait;
   next_step_ = ++steps_taken_ == steps ? never : expiry(now, step_length_);
   if (is_silent()) return step::wait;

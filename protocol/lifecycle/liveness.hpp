@@ -26,7 +26,7 @@ class liveness {
     return oldest_abandoned_ != 0 && !std::exchange(has_pinged_early_, true);
   }
 
-  step on_time(time_point now);
+  step on_deadline(time_point now);
   time_point deadline() const { return next_step_; }
 
   /// Whether the whole limit has passed in silence.

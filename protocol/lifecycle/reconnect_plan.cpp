@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "protocol/lifecycle/blame.hpp"
+#include "protocol/lifecycle/error_context.hpp"
 
 namespace troupe::protocol {
 namespace {
@@ -15,15 +15,15 @@ bool is_about_credentials(const error& cause) {
 
 }  // namespace
 
-auto reconnect_plan::on_demand(demand kind, std::uint64_t ticket) -> actions {
+auto reconnect_plan::on_demand(connect_reason kind, std::uint64_t ticket) -> actions {
   actions out;
-  const bool manual = kind == demand::reconnect || kind == demand::fresh;
-  const bool after_this = kind == demand::fresh && phase_ == phase::attempting;
+  const bool manual = kind == connect_reason::reconnect || kind == connect_reason::fresh;
+  const bool after_this = kind == connect_reason::fresh && phase_ == phase::attempting;
   fresh_wanted_ = fresh_wanted_ || after_this;
   if (ticket != 0) (after_this ? waiting_for_next_ : waiting_).push_back(ticket);
-  was_connected_ = was_connected_ || kind == demand::restart;
+  was_connected_ = was_connected_ || kind == connect_reason::restart;
   if (manual) early_losses_ = 0;
-  if (kind == demand::trial && (phase_ == phase::resting || phase_ == phase::suspended)) {
+  if (kind == connect_reason::trial && (phase_ == phase::resting || phase_ == phase::suspended)) {
     early_losses_ = 0;
     begin(false, false, true, out);
     return out;
@@ -36,10 +36,10 @@ auto reconnect_plan::on_demand(demand kind, std::uint64_t ticket) -> actions {
       reset_due_ = reset_due_ || manual;
       break;
     case phase::resting:
-      if (kind == demand::connection && is_about_credentials(last_error_))
+      if (kind == connect_reason::connection && is_about_credentials(last_error_))
         try_once(false, out);
       else
-        begin(was_connected_, was_connected_ && kind == demand::connection, manual, out);
+        begin(was_connected_, was_connected_ && kind == connect_reason::connection, manual, out);
       break;
     case phase::lingering:
     case phase::connected:
@@ -124,7 +124,7 @@ auto reconnect_plan::on_attempt(std::uint64_t attempt, attempt_end end, const er
   return out;
 }
 
-auto reconnect_plan::on_time(time_point now) -> actions {
+auto reconnect_plan::on_deadline(time_point now) -> actions {
   actions out;
   if (now >= deadline()) phase_ == phase::resting ? try_once(true, out) : ask(false, false, out);
   return out;
@@ -132,7 +132,7 @@ auto reconnect_plan::on_time(time_point now) -> actions {
 
 void reconnect_plan::begin(bool with_ladder, bool counted, bool reset, actions& out) {
   in_ladder_ = with_ladder;
-  rung_ = 0;
+  ladder_step_ = 0;
   without_probe_ = false;
   ask(counted, reset, out);
 }
@@ -157,9 +157,9 @@ void reconnect_plan::try_once(bool quiet, actions& out) {
 
 void reconnect_plan::on_failure(time_point now, actions& out) {
   without_probe_ = false;
-  if (in_ladder_ && rung_ < rules_.ladder.size()) {
+  if (in_ladder_ && ladder_step_ < rules_.ladder.size()) {
     phase_ = phase::pausing;
-    wake_at_ = std::max(now, now + rules_.ladder[rung_++]);
+    wake_at_ = std::max(now, now + rules_.ladder[ladder_step_++]);
     return;
   }
   rest(now, out);
@@ -175,7 +175,7 @@ void reconnect_plan::rest(time_point now, actions& out) {
     quiet_pause_ = std::max(rules_.retry_base, std::min(quiet_pause_ * 2, rules_.retry_max));
   const bool retries = keeps_trying_ && rules_.retry_base.count() > 0;
   wake_at_ = retries && !is_about_credentials(last_error_) ? expiry(now, quiet_pause_) : never;
-  out.emplace_back(plan_action::stand_down{
+  out.emplace_back(plan_action::stop_retrying{
       last_error_.code == errc::needs_auth ? server_status::needs_auth : server_status::failed,
       last_error_});
   release_all(last_error_, out);
@@ -192,7 +192,7 @@ void reconnect_plan::on_loss(bool counted, actions& out) {
 void reconnect_plan::suspend(const std::string& reason, actions& out) {
   phase_ = phase::suspended;
   last_error_ = suspension(reason, last_error_);
-  out.emplace_back(plan_action::stand_down{server_status::suspended, last_error_});
+  out.emplace_back(plan_action::stop_retrying{server_status::suspended, last_error_});
   release_all(last_error_, out);
 }
 

@@ -13,7 +13,7 @@
 namespace troupe::protocol {
 
 /// Why somebody wants a connection.
-enum class demand : std::uint8_t {
+enum class connect_reason : std::uint8_t {
   connection,  ///< Any will do.
   reconnect,   ///< A new one, or the one being made. Resets the breaker.
   fresh,       ///< The same, but only from an attempt that begins after now.
@@ -53,7 +53,7 @@ struct open {
 };
 
 /// Stop trying, with this status.
-struct stand_down {
+struct stop_retrying {
   server_status status = server_status::failed;
   error cause;
 };
@@ -78,19 +78,19 @@ struct release {
 /// and attempts after a refused login, do not ask the breaker.
 class reconnect_plan {
  public:
-  using action = std::variant<plan_action::ask_permit, plan_action::open, plan_action::stand_down,
-                              plan_action::release>;
+  using action = std::variant<plan_action::ask_permit, plan_action::open,
+                              plan_action::stop_retrying, plan_action::release>;
   using actions = std::vector<action>;
 
   /// `rules` must outlive the plan, and may change.
   explicit reconnect_plan(const reconnect_settings& rules) : rules_(rules) {}
 
   /// A `ticket` other than 0 is released when the demand is met or has failed.
-  actions on_demand(demand kind, std::uint64_t ticket);
+  actions on_demand(connect_reason kind, std::uint64_t ticket);
   /// `refusal` is the breaker's reason, if it has tripped.
   actions on_permit(std::uint64_t attempt, const std::optional<std::string>& refusal);
   actions on_attempt(std::uint64_t attempt, attempt_end end, const error& cause, time_point now);
-  actions on_time(time_point now);
+  actions on_deadline(time_point now);
 
   /// For a remote server: from now on the ladder is followed by quiet attempts.
   void keep_trying() { keeps_trying_ = true; }
@@ -127,7 +127,7 @@ class reconnect_plan {
   bool in_ladder_ = false;
   bool without_probe_ = false;
   bool reset_due_ = false;
-  std::size_t rung_ = 0;
+  std::size_t ladder_step_ = 0;
   /// Losses in a row between the handshake and the first tool list.
   std::size_t early_losses_ = 0;
   time_point wake_at_ = never;

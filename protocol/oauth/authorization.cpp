@@ -12,16 +12,17 @@ constexpr auto offline_access = "offline_access";
 
 }  // namespace
 
-std::string choose_scope(const oauth_config& config, const demands& demanded, std::string_view held,
-                         const resource_metadata& resource, const issuer_metadata& issuer) {
-  auto scope = config.scope.empty() ? demanded.scope : config.scope;
-  if (!demanded.further_scope.empty())
-    scope = unite_scopes(unite_scopes(scope, held), demanded.further_scope);
+std::string choose_scope(const oauth_config& config, const challenge_hints& hints,
+                         std::string_view held, const resource_metadata& resource,
+                         const issuer_metadata& issuer) {
+  auto scope = config.scope.empty() ? hints.scope : config.scope;
+  if (!hints.further_scope.empty())
+    scope = unite_scopes(unite_scopes(scope, held), hints.further_scope);
   if (scope.empty()) scope = resource.scopes;
   if (!covers_scopes(config.scope, offline_access)) scope = without_scope(scope, offline_access);
   // On its own it would take the place of the issuer's default scopes.
   const bool wants_refresh =
-      needs_person(config) && !scope.empty() && lists(issuer.scopes, offline_access);
+      is_interactive(config) && !scope.empty() && lists(issuer.scopes, offline_access);
   return unite_scopes(scope, wants_refresh ? offline_access : "");
 }
 
@@ -40,7 +41,7 @@ std::string authorization_request::link(const protocol::url& endpoint) const {
                       {"code_challenge_method", "S256"}});
 }
 
-form authorization_request::redemption(std::string code) const {
+form authorization_request::token_request(std::string code) const {
   return {{"grant_type", "authorization_code"},
           {"code", std::move(code)},
           {"redirect_uri", redirect_uri},

@@ -11,8 +11,9 @@
 namespace troupe::oauth {
 
 /// What to ask for. `held` is the scope of the token that the new one replaces.
-std::string choose_scope(const oauth_config& config, const demands& demanded, std::string_view held,
-                         const resource_metadata& resource, const issuer_metadata& issuer);
+std::string choose_scope(const oauth_config& config, const challenge_hints& hints,
+                         std::string_view held, const resource_metadata& resource,
+                         const issuer_metadata& issuer);
 
 struct authorization_request {
   std::string client_id;
@@ -23,7 +24,7 @@ struct authorization_request {
   std::string verifier;
 
   std::string link(const protocol::url& endpoint) const;
-  form redemption(std::string code) const;
+  form token_request(std::string code) const;
 };
 
 /// The fields of the address at which a browser arrived, or of just its query.

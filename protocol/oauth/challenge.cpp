@@ -50,7 +50,7 @@ bearer_challenge parse_challenge(std::string_view header) {
   return found;
 }
 
-void demands::add(const bearer_challenge& seen, bool for_one_call) {
+void challenge_hints::add(const bearer_challenge& seen, bool for_one_call) {
   if (!seen.resource_metadata.empty()) resource_metadata = seen.resource_metadata;
   if (for_one_call || seen.wants_more_scope())
     further_scope = unite_scopes(further_scope, seen.scope);
@@ -58,7 +58,7 @@ void demands::add(const bearer_challenge& seen, bool for_one_call) {
     scope = seen.scope;
 }
 
-std::string demands::text() const {
+std::string challenge_hints::text() const {
   if (resource_metadata.empty() && scope.empty() && further_scope.empty()) return {};
   return protocol::object_writer{}
       .string("resourceMetadata", resource_metadata)
@@ -67,20 +67,21 @@ std::string demands::text() const {
       .str();
 }
 
-demands demands::from_text(std::string text) {
+challenge_hints challenge_hints::from_text(std::string text) {
   const auto object = read_object(std::move(text));
   return {text_in(object, "resourceMetadata"), text_in(object, "scope"),
           text_in(object, "furtherScope")};
 }
 
-bool needs_person(const oauth_config& config) {
+bool is_interactive(const oauth_config& config) {
   return config.grant.empty() || config.grant == "authorization_code";
 }
 
-error verdict_on(const protocol::challenge& refused, const protocol::oauth_terms& terms) {
+error error_for_challenge(const protocol::challenge& refused,
+                          const protocol::oauth_parameters& parameters) {
   const auto seen = parse_challenge(refused.www_authenticate);
   const auto status = " (HTTP " + std::to_string(refused.status) + ')';
-  const bool login_helps = terms.applies && needs_person(terms.config);
+  const bool login_helps = parameters.applies && is_interactive(parameters.config);
   if (seen.wants_more_scope())
     return {login_helps ? errc::needs_auth : errc::denied,
             (login_helps ? "needs a login with " : "needs credentials with ") +

@@ -19,7 +19,7 @@ struct bearer_challenge {
 bearer_challenge parse_challenge(std::string_view header);
 
 /// What a server's challenges have said so far, for its next login.
-struct demands {
+struct challenge_hints {
   std::string resource_metadata;
   /// For any access, and what single calls have asked for beyond that.
   std::string scope;
@@ -28,13 +28,14 @@ struct demands {
   void add(const bearer_challenge& seen, bool for_one_call);
 
   std::string text() const;
-  static demands from_text(std::string text);
+  static challenge_hints from_text(std::string text);
 };
 
 /// Whether a person has to log in, as opposed to Troupe getting tokens by itself.
-bool needs_person(const oauth_config& config);
+bool is_interactive(const oauth_config& config);
 
 /// Why a refusal stands when there are no other credentials to try.
-error verdict_on(const protocol::challenge& refused, const protocol::oauth_terms& terms);
+error error_for_challenge(const protocol::challenge& refused,
+                          const protocol::oauth_parameters& parameters);
 
 }  // namespace troupe::oauth

@@ -76,7 +76,7 @@ std::string registration_request(const issuer_metadata& issuer, std::string_view
   protocol::object_writer request;
   request.string("client_name", client_name)
       .string("application_type", redirect_uri.starts_with("https:") ? "web" : "native")
-      .raw("redirect_uris", '[' + protocol::quoted(redirect_uri) + ']')
+      .raw("redirect_uris", '[' + protocol::json_string(redirect_uri) + ']')
       .raw("grant_types", R"(["authorization_code","refresh_token"])")
       .raw("response_types", R"(["code"])")
       .string("token_endpoint_auth_method", method_to_register(issuer));

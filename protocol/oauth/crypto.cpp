@@ -117,7 +117,8 @@ std::string subject_of(std::string_view jwt) {
   encoded.append((4 - encoded.size() % 4) % 4, '=');
   const auto claims = read_object(protocol::from_base64(encoded).value_or(""));
   const auto subject = text_in(claims, "sub");
-  return subject.empty() ? std::string{jwt} : protocol::quoted(text_in(claims, "iss")) + subject;
+  return subject.empty() ? std::string{jwt}
+                         : protocol::json_string(text_in(claims, "iss")) + subject;
 }
 
 }  // namespace troupe::oauth

@@ -37,7 +37,7 @@ std::string without_secrets(std::string text, const std::vector<std::string>& se
 
 std::string login_slot(const oauth_config& config) {
   form parts{{"issuer", config.issuer}, {"client", config.client_id}};
-  if (!needs_person(config))
+  if (!is_interactive(config))
     parts.insert(parts.end(), {{"grant", config.grant},
                                {"scope", config.scope},
                                {"subject", protocol::sha256_hex(subject_of(config.assertion))}});
@@ -89,7 +89,7 @@ token_record token_record::from_text(std::string text) {
           text_in(object, "resource"),
           text_in(object, "tokenUrl"),
           text_in(object, "revocationUrl"),
-          static_cast<zone>(object["zone"].integer().value_or(0)),
+          static_cast<network_zone>(object["zone"].integer().value_or(0)),
           client::from_text(object["client"]),
           text_in(object, "scope"),
           text_in(object, "accessToken"),

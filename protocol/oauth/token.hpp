@@ -7,7 +7,7 @@
 
 #include "protocol/launch.hpp"
 #include "protocol/oauth/client.hpp"
-#include "protocol/oauth/reach.hpp"
+#include "protocol/oauth/ssrf_policy.hpp"
 
 namespace troupe::oauth {
 
@@ -24,7 +24,7 @@ struct token_record {
   std::string resource;
   std::string token_url;
   std::string revocation_url;
-  zone innermost = zone::internet;
+  network_zone innermost = network_zone::internet;
   oauth::client client;
   std::string scope;
 

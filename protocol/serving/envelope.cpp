@@ -11,12 +11,12 @@
 namespace troupe::protocol {
 namespace {
 
-refusal bad_meta(std::string_view key, std::string_view wanted) {
+rpc_error bad_meta(std::string_view key, std::string_view wanted) {
   return {rpc_code::invalid_params,
           "_meta needs \"" + std::string{key} + "\" to be " + std::string{wanted}};
 }
 
-std::string_view missing_for_elicitation(const client_terms& client, json_view params) {
+std::string_view missing_for_elicitation(const client_declaration& client, json_view params) {
   const auto declared = json_view{client.capabilities}["elicitation"];
   if (params["mode"].is("url"))
     return declared["url"].is_object() ? "" : R"({"elicitation":{"url":{}}})";
@@ -25,7 +25,7 @@ std::string_view missing_for_elicitation(const client_terms& client, json_view p
   return declared.is_object() && forms ? "" : R"({"elicitation":{"form":{}}})";
 }
 
-std::string_view missing_for_sampling(const client_terms& client, json_view params) {
+std::string_view missing_for_sampling(const client_declaration& client, json_view params) {
   const auto declared = json_view{client.capabilities}["sampling"];
   if (samples_with_tools(sampling_method, params))
     return declared["tools"].is_object() ? "" : R"({"sampling":{"tools":{}}})";
@@ -75,14 +75,14 @@ std::optional<std::size_t> read_log_level(json_view name) {
   return {};
 }
 
-std::optional<refusal> check_capabilities(json_view capabilities) {
+std::optional<rpc_error> check_capabilities(json_view capabilities) {
   constexpr std::size_t max_bytes = std::size_t{16} << 10;
   if (capabilities.text().size() <= max_bytes) return {};
-  return refusal{rpc_code::invalid_params,
-                 "the capabilities are past the limit of " + describe_bytes(max_bytes)};
+  return rpc_error{rpc_code::invalid_params,
+                   "the capabilities are past the limit of " + describe_bytes(max_bytes)};
 }
 
-std::optional<refusal> read_modern_terms(json_view meta, client_terms& terms) {
+std::optional<rpc_error> read_client_declaration(json_view meta, client_declaration& declaration) {
   const auto version = meta[meta_key::protocol_version];
   if (!version.is_string()) {
     auto wrong = bad_meta(meta_key::protocol_version, "a string");
@@ -90,42 +90,42 @@ std::optional<refusal> read_modern_terms(json_view meta, client_terms& terms) {
     return wrong;
   }
   if (!version.is(modern_revision))
-    return refusal{rpc_code::unsupported_version, "unsupported protocol version",
-                   object_writer{}
-                       .raw("supported", '[' + quoted(modern_revision) + ']')
-                       .raw("requested", version.text())
-                       .str()};
+    return rpc_error{rpc_code::unsupported_version, "unsupported protocol version",
+                     object_writer{}
+                         .raw("supported", '[' + json_string(modern_revision) + ']')
+                         .raw("requested", version.text())
+                         .str()};
   const auto capabilities = meta[meta_key::client_capabilities];
   if (!capabilities.is_object()) return bad_meta(meta_key::client_capabilities, "an object");
   if (auto refused = check_capabilities(capabilities)) return refused;
   const auto level = meta[meta_key::log_level];
-  terms = {modern_revision, std::string{capabilities.text()}, read_log_level(level)};
-  if (!level.empty() && !terms.log_level) return bad_meta(meta_key::log_level, "a log level");
+  declaration = {modern_revision, std::string{capabilities.text()}, read_log_level(level)};
+  if (!level.empty() && !declaration.log_level) return bad_meta(meta_key::log_level, "a log level");
   return {};
 }
 
-std::string_view missing_capability(const client_terms& client, std::string_view method,
+std::string_view missing_capability(const client_declaration& client, std::string_view method,
                                     json_view params) {
   if (method == "elicitation/create") return missing_for_elicitation(client, params);
   if (method == sampling_method) return missing_for_sampling(client, params);
   return json_view{client.capabilities}["roots"].is_object() ? "" : R"({"roots":{}})";
 }
 
-bool is_token(json_view value) {
+bool is_valid_id(json_view value) {
   return value.is_string() ||
          (!value.empty() && value.text().find_first_not_of("-0123456789") == std::string::npos);
 }
 
-std::string token_key(json_view token) {
+std::string id_key(json_view token) {
   return token.is_string() ? '"' + *token.string() : std::string{token.text()};
 }
 
-json_view salvage_id(std::string_view start) {
+json_view id_of_unreadable_request(std::string_view start) {
   if (!start.starts_with('{')) return {};
   start.remove_prefix(1);
   for (json_view key; (key = take_value(start, ":")).is_string();) {
     const auto value = take_value(start, ",}");
-    if (key.is("id") || value.empty()) return is_token(value) ? value : json_view{};
+    if (key.is("id") || value.empty()) return is_valid_id(value) ? value : json_view{};
   }
   return {};
 }

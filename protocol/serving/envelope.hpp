@@ -17,7 +17,7 @@ constexpr int resource_not_found = -32002;
 }  // namespace rpc_code
 
 /// Why a request gets no result.
-struct refusal {
+struct rpc_error {
   int code = rpc_code::internal_error;
   std::string message;
   /// JSON text, or empty.
@@ -32,7 +32,7 @@ constexpr std::array<std::string_view, 8> log_levels{"debug", "info",     "notic
 std::optional<std::size_t> read_log_level(json_view name);
 
 /// What a client says of itself: once in `initialize`, or in each modern request.
-struct client_terms {
+struct client_declaration {
   /// One of the constants of `revisions.hpp`. Empty before `initialize`.
   std::string_view revision;
   std::string capabilities;
@@ -43,24 +43,24 @@ struct client_terms {
 };
 
 /// A client's capabilities are kept, and go with each of its calls, so their size has a limit.
-std::optional<refusal> check_capabilities(json_view capabilities);
+std::optional<rpc_error> check_capabilities(json_view capabilities);
 
-/// Fills in `terms` from the `_meta` of a modern request.
-std::optional<refusal> read_modern_terms(json_view meta, client_terms& terms);
+/// Fills in `declaration` from the `_meta` of a modern request.
+std::optional<rpc_error> read_client_declaration(json_view meta, client_declaration& declaration);
 
 /// What the client would have to declare to be sent this request, as a capabilities object. Empty
 /// if it did.
-std::string_view missing_capability(const client_terms& client, std::string_view method,
+std::string_view missing_capability(const client_declaration& client, std::string_view method,
                                     json_view params);
 
 /// Whether MCP allows `value` as an id or a progress token: a string or an integer.
-bool is_token(json_view value);
+bool is_valid_id(json_view value);
 
 /// The same for equal tokens however they are escaped, and different for `1` and `"1"`.
-std::string token_key(json_view token);
+std::string id_key(json_view token);
 
 /// The id in the start of a request that could not be read; empty if it is not there.
-json_view salvage_id(std::string_view start);
+json_view id_of_unreadable_request(std::string_view start);
 
 /// Whether a retry asks for the same thing as the request that it resumes.
 bool same_subject(json_view params, json_view retry_params);

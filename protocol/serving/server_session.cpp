@@ -21,17 +21,17 @@ constexpr std::string_view capabilities =
 
 constexpr std::size_t default_log_level = 1;
 
-refusal unknown_method(json_view method) {
+rpc_error unknown_method(json_view method) {
   constexpr std::size_t shown = 128;
   return {rpc_code::method_not_found,
-          "unknown method " + quoted(method.string()->substr(0, shown))};
+          "unknown method " + json_string(method.string()->substr(0, shown))};
 }
 
 /// Only the start of a long line is kept, so that counts as unreadable.
 bool is_whole_json(const frame& lost) {
   const auto text = trim(lost.detail);
   const auto [verdict, end] = measure_json(text, limits{}.nesting_depth);
-  return lost.what == frame::kind::noise && verdict == json_verdict::valid && end == text.size();
+  return lost.what == frame::kind::unparsed && verdict == json_verdict::valid && end == text.size();
 }
 
 result<json_text> read_answer(const json_text& message, const rpc_message& reply) {
@@ -61,22 +61,23 @@ void server_session::receive(const frame& input) {
     receive_request(input.text, parts);
   } else if (parts.method.is("notifications/cancelled")) {
     const auto id = parts.params["requestId"];
-    const auto found = requested_.find(token_key(id));
+    const auto found = requested_.find(id_key(id));
     if (found != requested_.end())
       cancel(found->second);
     else if (!subscriptions_.cancel(id))
       return;
-    out_.messages.push_back({{}, token_key(id), true});
+    out_.messages.push_back({{}, id_key(id), true});
   }
 }
 
 void server_session::receive_lost(const frame& input) {
-  if (input.what != frame::kind::noise && askers_.contains(input.id)) {
+  if (input.what != frame::kind::unparsed && sent_questions_.contains(input.id)) {
     const auto code = input.what == frame::kind::over_limit ? errc::limit : errc::server_error;
     return settle(input.id, error{code, "the client's answer could not be read: " + input.detail,
                                   delivery::may_have_run});
   }
-  const auto id = input.what == frame::kind::noise ? salvage_id(input.detail) : json_view{};
+  const auto id =
+      input.what == frame::kind::unparsed ? id_of_unreadable_request(input.detail) : json_view{};
   out_.messages.push_back({write_error(
       id.text(), is_whole_json(input) ? rpc_code::invalid_request : rpc_code::parse_error,
       "not a JSON-RPC message of at most " + describe_bytes(setup_.limits.message_bytes) + " and " +
@@ -84,24 +85,24 @@ void server_session::receive_lost(const frame& input) {
 }
 
 void server_session::receive_request(const json_text& message, const rpc_message& parts) {
-  exchange request{std::string{is_token(parts.id) ? parts.id.text() : ""}};
-  const auto refused = [&]() -> std::optional<refusal> {
+  open_request request{std::string{is_valid_id(parts.id) ? parts.id.text() : ""}};
+  const auto refused = [&]() -> std::optional<rpc_error> {
     if (!parts.version.is("2.0") || !parts.method.is_string() || request.id.empty())
-      return refusal{rpc_code::invalid_request,
-                     R"(a request needs "jsonrpc":"2.0", a method, and a string or integer id)"};
-    if (requested_.contains(token_key(parts.id)) || subscriptions_.listening(parts.id))
-      return refusal{rpc_code::invalid_request, "a request with this id is still open"};
+      return rpc_error{rpc_code::invalid_request,
+                       R"(a request needs "jsonrpc":"2.0", a method, and a string or integer id)"};
+    if (requested_.contains(id_key(parts.id)) || subscriptions_.listening(parts.id))
+      return rpc_error{rpc_code::invalid_request, "a request with this id is still open"};
     if (parts.params.empty() || parts.params.is_null())
-      return dispatch(request, parts.method, adopt("{}"));
+      return dispatch(request, parts.method, unchecked_json("{}"));
     if (!parts.params.is_object())
-      return refusal{rpc_code::invalid_params, "\"params\" must be an object"};
+      return rpc_error{rpc_code::invalid_params, "\"params\" must be an object"};
     return dispatch(request, parts.method, slice(message, parts.params));
   }();
   if (refused) respond(request, {}, *refused);
 }
 
-std::optional<refusal> server_session::dispatch(exchange& request, json_view method,
-                                                const json_text& params) {
+std::optional<rpc_error> server_session::dispatch(open_request& request, json_view method,
+                                                  const json_text& params) {
   const json_view fields{params};
   const auto meta = fields["_meta"];
   const auto version = meta[meta_key::protocol_version];
@@ -111,16 +112,16 @@ std::optional<refusal> server_session::dispatch(exchange& request, json_view met
           ? !method.is("server/discover") && (version.empty() || version.is(legacy_.revision))
           : version.empty() && (method.is("initialize") || method.is("ping"));
   if (legacy)
-    request.terms.revision = legacy_.revision;
-  else if (auto refused = read_modern_terms(meta, request.terms))
+    request.declaration.revision = legacy_.revision;
+  else if (auto refused = read_client_declaration(meta, request.declaration))
     return refused;
-  if (const auto token = meta["progressToken"]; is_token(token))
+  if (const auto token = meta["progressToken"]; is_valid_id(token))
     request.progress_token = token.text();
 
   for (const auto known : application_methods) {
     if (!method.is(known)) continue;
     const auto state = legacy ? json_view{} : fields["requestState"];
-    const auto foreign = setup_.foreign_state_prefix;
+    const auto foreign = setup_.server_state_prefix;
     const bool retry = !state.empty() && (foreign.empty() || !state.is_string() ||
                                           !state.text().substr(1).starts_with(foreign));
     return retry ? resume(request, known, fields) : start(request, known, params);
@@ -128,7 +129,7 @@ std::optional<refusal> server_session::dispatch(exchange& request, json_view met
   if (legacy) {
     if (method.is("initialize")) return initialize(request, fields);
     auto refused = configure(method, fields);
-    if (!refused) respond(request, {}, adopt("{}"));
+    if (!refused) respond(request, {}, unchecked_json("{}"));
     return refused;
   }
   if (method.is("subscriptions/listen"))
@@ -136,15 +137,15 @@ std::optional<refusal> server_session::dispatch(exchange& request, json_view met
   if (!method.is("server/discover")) return unknown_method(method);
   respond(request, "server/discover",
           describe_server(
-              object_writer{}.raw("supportedVersions", '[' + quoted(modern_revision) + ']')));
+              object_writer{}.raw("supportedVersions", '[' + json_string(modern_revision) + ']')));
   return {};
 }
 
-std::optional<refusal> server_session::initialize(exchange& request, json_view params) {
+std::optional<rpc_error> server_session::initialize(open_request& request, json_view params) {
   if (!legacy_.revision.empty())
-    return refusal{rpc_code::invalid_request, "the session is already initialized"};
+    return rpc_error{rpc_code::invalid_request, "the session is already initialized"};
   const auto wanted = params["protocolVersion"].string();
-  if (!wanted) return refusal{rpc_code::invalid_params, "\"protocolVersion\" must be a string"};
+  if (!wanted) return rpc_error{rpc_code::invalid_params, "\"protocolVersion\" must be a string"};
   if (auto refused = check_capabilities(params["capabilities"])) return refused;
   const auto* known = std::ranges::find(legacy_revisions, *wanted);
   legacy_ = {known == legacy_revisions.end() ? legacy_revisions.front() : *known,
@@ -157,13 +158,13 @@ std::optional<refusal> server_session::initialize(exchange& request, json_view p
   return {};
 }
 
-std::optional<refusal> server_session::configure(json_view method, json_view params) {
+std::optional<rpc_error> server_session::configure(json_view method, json_view params) {
   if (method.is("resources/subscribe")) return subscriptions_.subscribe(params["uri"]);
   if (method.is("resources/unsubscribe")) {
     subscriptions_.unsubscribe(params["uri"]);
   } else if (method.is("logging/setLevel")) {
     const auto level = read_log_level(params["level"]);
-    if (!level) return refusal{rpc_code::invalid_params, "\"level\" must be a log level"};
+    if (!level) return rpc_error{rpc_code::invalid_params, "\"level\" must be a log level"};
     legacy_.log_level = level;
   } else if (!method.is("ping")) {
     return unknown_method(method);
@@ -177,10 +178,10 @@ json_text server_session::describe_server(object_writer& head) const {
   return head.finish();
 }
 
-void server_session::respond(const exchange& request, std::string_view method,
+void server_session::respond(const open_request& request, std::string_view method,
                              const outcome& ending) {
-  const bool modern = request.terms.modern();
-  if (const auto* refused = std::get_if<refusal>(&ending)) {
+  const bool modern = request.declaration.modern();
+  if (const auto* refused = std::get_if<rpc_error>(&ending)) {
     const bool renamed = modern && refused->code == rpc_code::resource_not_found;
     const int code = renamed ? rpc_code::invalid_params : refused->code;
     out_.messages.push_back({write_error(request.id, code, refused->message, refused->data),
@@ -190,12 +191,12 @@ void server_session::respond(const exchange& request, std::string_view method,
   const auto& given = std::get<json_text>(ending);
   const auto content = method.ends_with("/list") ? conforming_list(given, modern) : given;
   auto message = modern ? modern_response(request.id, method, content, server_info_)
-                        : legacy_response(request.id, request.terms.revision, content);
+                        : legacy_response(request.id, request.declaration.revision, content);
   if (message.size() > setup_.limits.message_bytes)
     return respond(request, {},
-                   refusal{rpc_code::internal_error,
-                           "the result is past the limit of " +
-                               describe_bytes(setup_.limits.message_bytes) + " a message"});
+                   rpc_error{rpc_code::internal_error,
+                             "the result is past the limit of " +
+                                 describe_bytes(setup_.limits.message_bytes) + " a message"});
   out_.messages.push_back({std::move(message), request.key(), true});
 }
 
@@ -205,7 +206,7 @@ void server_session::close() {
     const auto id = calls_.begin()->first;
     if (const auto* call = waiting_request(id))
       respond(call->request, {},
-              refusal{rpc_code::internal_error, "the server stopped before it had an answer"});
+              rpc_error{rpc_code::internal_error, "the server stopped before it had an answer"});
     cancel(id);
   }
   for (const auto& id : subscriptions_.close())

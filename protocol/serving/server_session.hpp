@@ -33,7 +33,7 @@ struct call_started {
   std::string_view method;
   /// Always an object.
   json_text params;
-  client_terms client;
+  client_declaration client;
 };
 
 /// The call is over and needs no answer.
@@ -51,7 +51,7 @@ using session_event = std::variant<call_started, call_cancelled, question_settle
 
 struct session_output {
   /// For the client, in order.
-  std::vector<outgoing> messages;
+  std::vector<outgoing_message> messages;
   std::vector<session_event> events;
 };
 
@@ -66,7 +66,7 @@ struct session_setup {
   milliseconds max_parked_time{1'800'000};
   /// If not empty, a retry whose `requestState` begins with this is the application's to resume,
   /// and starts a call like any other request.
-  std::string_view foreign_state_prefix;
+  std::string_view server_state_prefix;
 };
 
 /// Something to ask the client: `elicitation/create`, `sampling/createMessage` or `roots/list`.
@@ -102,16 +102,18 @@ class server_session {
   void close();
 
   /// Ends a call with an object that is a result of its method in any revision, or with an error.
-  void complete(call_id call, std::string result) { complete(call, adopt(std::move(result))); }
+  void complete(call_id call, std::string result) {
+    complete(call, unchecked_json(std::move(result)));
+  }
   void complete(call_id call, json_text result);
-  void fail(call_id call, refusal reason);
+  void fail(call_id call, rpc_error reason);
 
   void report(call_id call, const progress& state);
 
   /// `level` is a position in `log_levels`, and `data` and `logger` are JSON text.
   void log(call_id call, std::size_t level, std::string_view data, std::string_view logger = {});
   /// The same outside any call, which only a legacy client can be told.
-  void announce(std::size_t level, std::string_view data, std::string_view logger = {});
+  void log_outside_call(std::size_t level, std::string_view data, std::string_view logger = {});
 
   /// Asks `elicitation/create`, `sampling/createMessage` or `roots/list`. If the client lacks the
   /// capability, the question fails with `denied`, and for a modern client `error::rpc` is the
@@ -137,17 +139,17 @@ class server_session {
 
  private:
   /// A request that is yet to be answered.
-  struct exchange {
+  struct open_request {
     /// JSON text.
     std::string id, progress_token;
     /// Of a legacy request, only the revision; the session has the rest.
-    client_terms terms;
+    client_declaration declaration;
     std::optional<double> progress_done;
 
-    std::string key() const { return token_key(json_view{id}); }
+    std::string key() const { return id_key(json_view{id}); }
   };
 
-  using outcome = std::variant<json_text, refusal>;
+  using outcome = std::variant<json_text, rpc_error>;
 
   /// A question's key and entry in `inputRequests`. Empty for a legacy client.
   struct input_entry {
@@ -158,7 +160,7 @@ class server_session {
     std::string_view method;
     json_text params;
     /// While the call is parked, the request that was answered with `input_required`.
-    exchange request;
+    open_request request;
     std::map<question_id, input_entry> questions;
     /// The keys that have been asked under, since an answer sent in advance counts only once.
     std::set<std::string> asked_keys;
@@ -172,16 +174,17 @@ class server_session {
   // server_session.cpp: reading messages, and the requests that need no application.
   void receive_lost(const frame& input);
   void receive_request(const json_text& message, const rpc_message& parts);
-  std::optional<refusal> dispatch(exchange& request, json_view method, const json_text& params);
-  std::optional<refusal> initialize(exchange& request, json_view params);
-  std::optional<refusal> configure(json_view method, json_view params);
+  std::optional<rpc_error> dispatch(open_request& request, json_view method,
+                                    const json_text& params);
+  std::optional<rpc_error> initialize(open_request& request, json_view params);
+  std::optional<rpc_error> configure(json_view method, json_view params);
   json_text describe_server(object_writer& head) const;
-  void respond(const exchange& request, std::string_view method, const outcome& ending);
+  void respond(const open_request& request, std::string_view method, const outcome& ending);
 
   // server_session_calls.cpp: calls and their questions.
-  std::optional<refusal> start(exchange& request, std::string_view method, json_text params);
-  std::optional<refusal> resume(exchange& request, std::string_view method, json_view params);
-  std::optional<error> pose(call_id id, question_id question, const client_question& asked);
+  std::optional<rpc_error> start(open_request& request, std::string_view method, json_text params);
+  std::optional<rpc_error> resume(open_request& request, std::string_view method, json_view params);
+  std::optional<error> add_question(call_id id, question_id question, const client_question& asked);
   void park(call_id id, open_call& call);
   void finish(call_id id, outcome ending);
   void cancel(call_id id);
@@ -190,22 +193,22 @@ class server_session {
   void drop_questions(open_call& call, std::string_view why);
   void drop_question(const open_call& call, question_id question, std::string_view why);
   open_call* waiting_request(call_id id);
-  const client_terms& terms_of(const open_call& call) const;
+  const client_declaration& declaration_of(const open_call& call) const;
 
   session_setup setup_;
   std::string server_info_;
   time_point now_;
   bool input_ended_ = false;
-  client_terms legacy_;
+  client_declaration legacy_;
   client_subscriptions subscriptions_;
 
   std::map<call_id, open_call> calls_;
   std::size_t call_bytes_ = 0;
-  /// Each call is in one of these: by `token_key` of its request's id, or oldest first.
+  /// Each call is in one of these: by `id_key` of its request's id, or oldest first.
   std::unordered_map<std::string, call_id> requested_;
   std::vector<call_id> parked_;
   /// The questions that were sent to a legacy client as requests.
-  std::unordered_map<question_id, call_id> askers_;
+  std::unordered_map<question_id, call_id> sent_questions_;
   call_id last_call_ = 0;
   question_id last_question_ = 0;
 

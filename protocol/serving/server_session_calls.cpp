@@ -29,7 +29,7 @@ std::string number_text(double value) {
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr};
 }
 
-error lacks(std::string_view capability, const client_terms& client) {
+error lacks(std::string_view capability, const client_declaration& client) {
   error denied{errc::denied,
                "the client did not declare the capability " + std::string{capability}};
   if (client.modern())
@@ -49,35 +49,36 @@ std::string with_elicitation_id(json_view params, std::string_view id) {
 
 }  // namespace
 
-std::optional<refusal> server_session::start(exchange& request, std::string_view method,
-                                             json_text params) {
+std::optional<rpc_error> server_session::start(open_request& request, std::string_view method,
+                                               json_text params) {
   const auto& bound = setup_.limits;
   if (calls_.size() >= bound.pending_calls)
-    return refusal{rpc_code::internal_error,
-                   "past the limit of " + std::to_string(bound.pending_calls) + " open requests"};
+    return rpc_error{rpc_code::internal_error,
+                     "past the limit of " + std::to_string(bound.pending_calls) + " open requests"};
   if (call_bytes_ + params.text().size() > bound.queued_bytes)
-    return refusal{rpc_code::internal_error,
-                   "past the limit of " + describe_bytes(bound.queued_bytes) + " in open requests"};
+    return rpc_error{
+        rpc_code::internal_error,
+        "past the limit of " + describe_bytes(bound.queued_bytes) + " in open requests"};
   const auto id = ++last_call_;
   call_bytes_ += params.text().size();
   requested_.emplace(request.key(), id);
   const auto& call =
       calls_.emplace(id, open_call{method, params, std::move(request)}).first->second;
-  out_.events.emplace_back(call_started{id, method, std::move(params), terms_of(call)});
+  out_.events.emplace_back(call_started{id, method, std::move(params), declaration_of(call)});
   return {};
 }
 
-std::optional<refusal> server_session::resume(exchange& request, std::string_view method,
-                                              json_view params) {
+std::optional<rpc_error> server_session::resume(open_request& request, std::string_view method,
+                                                json_view params) {
   const auto state = params["requestState"];
   const auto parked = std::ranges::find_if(
       parked_, [&](call_id candidate) { return state.is(calls_.at(candidate).request_state); });
   if (parked == parked_.end())
-    return refusal{rpc_code::invalid_params, "\"requestState\" is unknown, used or expired"};
+    return rpc_error{rpc_code::invalid_params, "\"requestState\" is unknown, used or expired"};
   const auto id = *parked;
   auto& call = calls_.at(id);
   if (call.method != method || !same_subject(call.params, params))
-    return refusal{rpc_code::invalid_params, "\"requestState\" belongs to a different request"};
+    return rpc_error{rpc_code::invalid_params, "\"requestState\" belongs to a different request"};
 
   parked_.erase(parked);
   call.request_state.clear();
@@ -87,12 +88,14 @@ std::optional<refusal> server_session::resume(exchange& request, std::string_vie
   for (const auto& [question, entry] : std::exchange(call.questions, {})) {
     const auto answer = answers[entry.key];
     const json_view asked{entry.text};
-    const auto missing = missing_capability(call.request.terms,
+    const auto missing = missing_capability(call.request.declaration,
                                             asked["method"].string().value_or(""), asked["params"]);
     if (answer.is_object())
-      out_.events.emplace_back(question_settled{question, adopt(std::string{answer.text()})});
+      out_.events.emplace_back(
+          question_settled{question, unchecked_json(std::string{answer.text()})});
     else if (!missing.empty())
-      out_.events.emplace_back(question_settled{question, lacks(missing, call.request.terms)});
+      out_.events.emplace_back(
+          question_settled{question, lacks(missing, call.request.declaration)});
     else
       call.questions.emplace(question, entry);
   }
@@ -139,7 +142,7 @@ void server_session::complete(call_id call, json_text result) {
   finish(call, std::move(result));
 }
 
-void server_session::fail(call_id call, refusal reason) {
+void server_session::fail(call_id call, rpc_error reason) {
   finish(call, std::move(reason));
 }
 
@@ -189,11 +192,13 @@ void server_session::report(call_id call, const progress& state) {
 void server_session::log(call_id call, std::size_t level, std::string_view data,
                          std::string_view logger) {
   const auto* open = waiting_request(call);
-  if (open == nullptr || level < terms_of(*open).log_level.value_or(log_levels.size())) return;
+  if (open == nullptr || level < declaration_of(*open).log_level.value_or(log_levels.size()))
+    return;
   out_.messages.push_back({write_log(level, data, logger), open->request.key()});
 }
 
-void server_session::announce(std::size_t level, std::string_view data, std::string_view logger) {
+void server_session::log_outside_call(std::size_t level, std::string_view data,
+                                      std::string_view logger) {
   if (level >= legacy_.log_level.value_or(log_levels.size()))
     out_.messages.push_back({write_log(level, data, logger)});
 }
@@ -204,24 +209,24 @@ std::vector<question_id> server_session::ask(call_id call,
   ids.reserve(questions.size());
   for (const auto& asked : questions) {
     ids.push_back(++last_question_);
-    if (auto refused = pose(call, ids.back(), asked))
+    if (auto refused = add_question(call, ids.back(), asked))
       out_.events.emplace_back(question_settled{ids.back(), std::move(*refused)});
   }
   if (auto* open = waiting_request(call);
-      open && terms_of(*open).modern() && !open->questions.empty())
+      open && declaration_of(*open).modern() && !open->questions.empty())
     park(call, *open);
   return ids;
 }
 
-std::optional<error> server_session::pose(call_id id, question_id question,
-                                          const client_question& asked) {
+std::optional<error> server_session::add_question(call_id id, question_id question,
+                                                  const client_question& asked) {
   const auto found = calls_.find(id);
   if (found == calls_.end() || found->second.held)
     return error{errc::cancelled, "the request has ended"};
   auto& open = found->second;
   const auto& [method, params, key] = asked;
   if (!params.is_object()) return error{errc::usage, "a question's parameters must be an object"};
-  const auto& client = terms_of(open);
+  const auto& client = declaration_of(open);
   if (const auto missing = missing_capability(client, method, params); !missing.empty())
     return lacks(missing, client);
 
@@ -238,7 +243,7 @@ std::optional<error> server_session::pose(call_id id, question_id question,
   }
   if (input_ended_) return error{errc::cancelled, std::string{client_left}};
   open.questions[question];
-  askers_.emplace(question, id);
+  sent_questions_.emplace(question, id);
   const bool needs_id = params["mode"].is("url") && params["elicitationId"].empty();
   out_.messages.push_back(
       {write_request(question, method,
@@ -255,7 +260,7 @@ void server_session::withdraw(call_id call, question_id question) {
 }
 
 void server_session::settle(question_id question, result<json_text> answer) {
-  const auto asker = askers_.extract(question);
+  const auto asker = sent_questions_.extract(question);
   if (!asker) return;
   calls_.at(asker.mapped()).questions.erase(question);
   out_.events.emplace_back(question_settled{question, std::move(answer)});
@@ -268,7 +273,7 @@ void server_session::drop_questions(open_call& call, std::string_view why) {
 
 void server_session::drop_question(const open_call& call, question_id question,
                                    std::string_view why) {
-  if (askers_.erase(question) > 0)
+  if (sent_questions_.erase(question) > 0)
     out_.messages.push_back(
         {write_cancellation(std::to_string(question), why), call.request.key()});
   out_.events.emplace_back(
@@ -280,8 +285,8 @@ server_session::open_call* server_session::waiting_request(call_id id) {
   return found != calls_.end() && found->second.request_state.empty() ? &found->second : nullptr;
 }
 
-const client_terms& server_session::terms_of(const open_call& call) const {
-  return call.request.terms.modern() ? call.request.terms : legacy_;
+const client_declaration& server_session::declaration_of(const open_call& call) const {
+  return call.request.declaration.modern() ? call.request.declaration : legacy_;
 }
 
 }  // namespace troupe::protocol

@@ -16,16 +16,16 @@ constexpr std::array<list_names, 3> lists{{
     {served_list::resources, "resourcesListChanged", "notifications/resources/list_changed"},
 }};
 
-refusal past_limit(std::size_t limit, std::string_view of) {
+rpc_error past_limit(std::size_t limit, std::string_view of) {
   return {rpc_code::invalid_params,
           "past the limit of " + std::to_string(limit) + ' ' + std::string{of}};
 }
 
 }  // namespace
 
-std::optional<refusal> client_subscriptions::interest::add(json_view uri) {
+std::optional<rpc_error> client_subscriptions::interest::add(json_view uri) {
   auto text = uri.string();
-  if (!text) return refusal{rpc_code::invalid_params, "a resource's URI must be a string"};
+  if (!text) return rpc_error{rpc_code::invalid_params, "a resource's URI must be a string"};
   if (text->size() > max_uri_bytes) return past_limit(max_uri_bytes, "bytes a URI");
   if (uris.size() >= max_uris && !uris.contains(*text))
     return past_limit(max_uris, "subscribed resources");
@@ -41,7 +41,7 @@ void client_subscriptions::begin_session() {
   for (const auto& names : lists) session_.lists.insert(names.list);
 }
 
-std::optional<refusal> client_subscriptions::subscribe(json_view uri) {
+std::optional<rpc_error> client_subscriptions::subscribe(json_view uri) {
   uris_changed_ = true;
   return session_.add(uri);
 }
@@ -53,7 +53,7 @@ void client_subscriptions::unsubscribe(json_view uri) {
 }
 
 bool client_subscriptions::cancel(json_view id) {
-  const auto ended = listens_.extract(token_key(id));
+  const auto ended = listens_.extract(id_key(id));
   uris_changed_ = uris_changed_ || (ended && !ended.mapped().uris.empty());
   return !ended.empty();
 }
@@ -65,10 +65,10 @@ std::optional<std::set<std::string>> client_subscriptions::take_uris() {
   return all;
 }
 
-std::optional<refusal> client_subscriptions::listen(json_view id, json_view filter,
-                                                    std::vector<outgoing>& out) {
+std::optional<rpc_error> client_subscriptions::listen(json_view id, json_view filter,
+                                                      std::vector<outgoing_message>& out) {
   if (!filter.is_object())
-    return refusal{rpc_code::invalid_params, "\"notifications\" must be an object"};
+    return rpc_error{rpc_code::invalid_params, "\"notifications\" must be an object"};
   if (listens_.size() >= max_listens) return past_limit(max_listens, "open subscriptions");
   interest wanted{std::string{id.text()}};
   object_writer accepted;
@@ -86,9 +86,9 @@ std::optional<refusal> client_subscriptions::listen(json_view id, json_view filt
                                         .raw("notifications", accepted.str())
                                         .raw("_meta", subscription_tag(wanted.id))
                                         .str()),
-                 token_key(id)});
+                 id_key(id)});
   uris_changed_ = uris_changed_ || !wanted.uris.empty();
-  listens_.emplace(token_key(id), std::move(wanted));
+  listens_.emplace(id_key(id), std::move(wanted));
   return {};
 }
 
@@ -100,7 +100,8 @@ std::vector<std::string> client_subscriptions::close() {
   return ids;
 }
 
-void client_subscriptions::list_changed(served_list list, std::vector<outgoing>& out) const {
+void client_subscriptions::list_changed(served_list list,
+                                        std::vector<outgoing_message>& out) const {
   const auto method = lists.at(static_cast<std::size_t>(list)).notification;
   if (session_.lists.contains(list)) out.push_back({write_notification(method, {})});
   for (const auto& [key, listen] : listens_)
@@ -111,7 +112,7 @@ void client_subscriptions::list_changed(served_list list, std::vector<outgoing>&
 }
 
 void client_subscriptions::resource_updated(const std::string& uri,
-                                            std::vector<outgoing>& out) const {
+                                            std::vector<outgoing_message>& out) const {
   const auto tell = [&](const interest& to, const std::string& key) {
     if (!to.uris.contains(uri)) return;
     out.push_back(

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "protocol/serving/envelope.hpp"
-#include "protocol/serving/outgoing.hpp"
+#include "protocol/serving/outgoing_message.hpp"
 
 namespace troupe::protocol {
 
@@ -27,12 +27,13 @@ class client_subscriptions {
 
   /// A legacy session hears of every list, and of the resources that it subscribes to.
   void begin_session();
-  std::optional<refusal> subscribe(json_view uri);
+  std::optional<rpc_error> subscribe(json_view uri);
   void unsubscribe(json_view uri);
 
   /// Opens a listen and acknowledges it.
-  std::optional<refusal> listen(json_view id, json_view filter, std::vector<outgoing>& out);
-  bool listening(json_view id) const { return listens_.contains(token_key(id)); }
+  std::optional<rpc_error> listen(json_view id, json_view filter,
+                                  std::vector<outgoing_message>& out);
+  bool listening(json_view id) const { return listens_.contains(id_key(id)); }
   /// Returns whether there was such a listen.
   bool cancel(json_view id);
 
@@ -42,8 +43,8 @@ class client_subscriptions {
   /// Ends everything, and gives the ids of the listens that were open.
   std::vector<std::string> close();
 
-  void list_changed(served_list list, std::vector<outgoing>& out) const;
-  void resource_updated(const std::string& uri, std::vector<outgoing>& out) const;
+  void list_changed(served_list list, std::vector<outgoing_message>& out) const;
+  void resource_updated(const std::string& uri, std::vector<outgoing_message>& out) const;
 
  private:
   struct interest {
@@ -53,7 +54,7 @@ class client_subscriptions {
     std::set<std::string> uris;
     std::size_t uri_bytes = 0;
 
-    std::optional<refusal> add(json_view uri);
+    std::optional<rpc_error> add(json_view uri);
   };
 
   interest session_;

@@ -18,7 +18,7 @@ inline std::string write_cancellation(std::string_view id, std::string_view reas
 
 /// The same as if the peer had sent it, for when a transport knows that it has given up.
 inline frame cancellation_frame(std::string_view id) {
-  return {frame::kind::message, adopt(write_cancellation(id))};
+  return {frame::kind::message, unchecked_json(write_cancellation(id))};
 }
 
 }  // namespace troupe::protocol

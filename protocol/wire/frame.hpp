@@ -16,11 +16,11 @@ struct frame {
     message,     ///< A JSON-RPC object in `text`, after the banner in `detail`. No batch.
     unreadable,  ///< Something that began as a reply but is not JSON; `detail` says why.
     over_limit,  ///< A reply that was dropped at the limit that `detail` names.
-    noise,       ///< Anything else; `detail` is its start.
+    unparsed,    ///< Anything else; `detail` is its start.
     // The rest come only over HTTP, where one request can fail alone.
     refused,  ///< The request did not run. `code` and `detail` say why, and `text` may be an error.
     broken,   ///< The same, but it may have run.
-    gap,      ///< Notifications may have been missed, and subscriptions forgotten.
+    stream_gap,  ///< Notifications may have been missed, and subscriptions forgotten.
   };
 
   kind what = kind::message;

@@ -59,8 +59,8 @@ void line_framer::skip(std::string_view part, std::vector<frame>& out) {
   tail.erase(0, tail.size() - std::min(tail.size(), lost_frame_context));
   dropped_.skipped += part.size();
   // The id may still come at the end, but a line that never ends must not keep its call waiting.
-  constexpr std::size_t patience = std::size_t{256} << 20;
-  if (dropped_.skipped > max_bytes_ + patience) report_dropped({}, out);
+  constexpr std::size_t most_skipped = std::size_t{256} << 20;
+  if (dropped_.skipped > max_bytes_ + most_skipped) report_dropped({}, out);
 }
 
 void line_framer::report_dropped(std::string_view tail, std::vector<frame>& out) {

@@ -12,8 +12,8 @@ namespace {
 using std::string_view;
 constexpr auto npos = string_view::npos;
 
-frame noise(string_view text) {
-  return {frame::kind::noise, {}, std::string{text.substr(0, lost_frame_context)}};
+frame unparsed_frame(string_view text) {
+  return {frame::kind::unparsed, {}, std::string{text.substr(0, lost_frame_context)}};
 }
 
 /// Servers also log JSON, so a message must say that it is one, or be nothing but an answer.
@@ -86,7 +86,7 @@ void search_line(const json_text& line, std::size_t max_depth, std::vector<frame
       const bool is_first = out.size() == before;
       take_messages(line, json_view{rest.substr(0, end)}, out);
       if (is_first && out.size() > before)
-        out[before].detail = noise(trim(text.substr(0, at))).detail;
+        out[before].detail = unparsed_frame(trim(text.substr(0, at))).detail;
     } else if (begins_like_message(rest.substr(0, end))) {
       auto lost = verdict == json_verdict::too_deep
                       ? lost_frame(frame::kind::over_limit,
@@ -98,7 +98,7 @@ void search_line(const json_text& line, std::size_t max_depth, std::vector<frame
     }
     at += std::max<std::size_t>(end, 1);
   }
-  if (out.size() == before) out.push_back(noise(trim(text)));
+  if (out.size() == before) out.push_back(unparsed_frame(trim(text)));
 }
 
 }  // namespace
@@ -108,9 +108,10 @@ void read_frames(std::string line, std::size_t max_depth, std::vector<frame>& ou
   const bool plain = is_plain_json(line, max_depth);
   if (!plain) repair_utf8(line);
   for (std::size_t at = 0; (at = line.find('\r', at)) != npos;) line[at] = ' ';
-  const auto text = adopt(std::move(line));
+  const auto text = unchecked_json(std::move(line));
   if (!plain) return search_line(text, max_depth, out);
-  if (!take_messages(text, json_view{trim(text.text())}, out)) out.push_back(noise(text.text()));
+  if (!take_messages(text, json_view{trim(text.text())}, out))
+    out.push_back(unparsed_frame(text.text()));
 }
 
 frame lost_frame(frame::kind what, std::string detail, string_view head, string_view tail) {
@@ -123,7 +124,8 @@ frame lost_frame(frame::kind what, std::string detail, string_view head, string_
   const bool answers = has(R"("result":)") || has(R"("error":)");
   const bool versioned = has(R"("jsonrpc":)") || end.find(R"("jsonrpc":)") != npos;
   const bool asks = has(R"("method":)") || has(R"("params":)");
-  if (asks || !(versioned || (answers && envelope.size() < start.size()))) return noise(head);
+  if (asks || !(versioned || (answers && envelope.size() < start.size())))
+    return unparsed_frame(head);
   const auto id = leading_id(start);
   return {what, {}, std::move(detail), id != 0 ? id : trailing_id(end)};
 }

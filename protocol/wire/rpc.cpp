@@ -14,7 +14,7 @@ std::string write_message(std::string_view id, std::string_view method, std::str
   out.reserve(envelope_bytes + id.size() + method.size() + body.size());
   out += R"({"jsonrpc":"2.0")";
   if (!id.empty()) out.append(R"(,"id":)").append(id);
-  if (!method.empty()) append_quoted(out.append(R"(,"method":)"), method);
+  if (!method.empty()) append_json_string(out.append(R"(,"method":)"), method);
   if (!body.empty()) out.append(",\"").append(key).append("\":").append(body);
   out += '}';
   return out;

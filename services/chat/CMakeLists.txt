@@ -4,14 +4,14 @@ troupe_add_layer(troupe_chats CAF
     chat.cpp
     chats.cpp
     client.cpp
-    cluster_desks.cpp
-    engines/account_login.cpp
-    engines/link.cpp
-    engines/room.cpp
-    engines/setup.cpp
-    engines/workshop.cpp
+    cluster_router.cpp
+    backend/account_login.cpp
+    backend/session_runner.cpp
+    backend/toolset.cpp
+    backend/session_setup.cpp
+    backend/backend.cpp
     http/event_stream.cpp
     http/routes.cpp
     socket.cpp
-  PRIVATE troupe_host troupe_cluster troupe_chat_actors troupe_gateway troupe_gateway_link troupe_http_server
+  PRIVATE troupe_host troupe_cluster troupe_chat_actors troupe_gateway troupe_gateway_runtime troupe_http_server
           troupe_protocol_gateway Boost::headers)

@@ -18,15 +18,15 @@ struct proxied_prompts {
   std::uint64_t last_number = 0;
 
   ~proxied_prompts() {
-    for (auto& [number, duty] : open)
-      duty.deliver(result<turn_result>{
+    for (auto& [number, response] : open)
+      response.deliver(result<turn_result>{
           error{errc::cancelled, "cancelled: the chat's actor has ended", delivery::may_have_run}});
   }
 };
 
 chat_proxy::behavior_type proxy_chat(chat_proxy::stateful_pointer<proxied_prompts> self,
                                      const chat& served) {
-  actors::detail::keep_quiet(self);
+  actors::detail::silence_default_handlers(self);
   return {
       [self, served](chat_prompt& prompt) {
         const auto number = ++self->state.last_number;
@@ -52,7 +52,7 @@ chat_proxy::behavior_type proxy_chat(chat_proxy::stateful_pointer<proxied_prompt
 }  // namespace
 
 chat_actor spawn_chat_actor(caf::actor_system& system, const chat& served) {
-  const actors::logger_release on_return;
+  const actors::logger_guard on_return;
   return system.spawn([served](chat_proxy::stateful_pointer<proxied_prompts> self) {
     return proxy_chat(self, served);
   });

@@ -5,7 +5,7 @@
 namespace troupe {
 namespace {
 
-namespace wish = actors::wish;
+namespace chat_op = actors::chat_op;
 
 /// Asks for the next events only once the callback has had the last.
 class chat_watcher : public std::enable_shared_from_this<chat_watcher> {
@@ -14,7 +14,7 @@ class chat_watcher : public std::enable_shared_from_this<chat_watcher> {
 
   chat_watcher(chat::impl watched, event_handler callback, watch_options options)
       : chat_(std::move(watched)),
-        lane_(chat_.line->continuations()->beside()),
+        strand_(chat_.client->continuations()->make_sibling()),
         after_(options.after),
         handlers_(
             std::make_shared<handlers>(handlers{std::move(callback), std::move(options.on_end)})) {}
@@ -22,9 +22,10 @@ class chat_watcher : public std::enable_shared_from_this<chat_watcher> {
   void read_on() {
     const std::lock_guard lock{mutex_};
     if (!handlers_) return;
-    withdraw_ = chat_.line->ask(
-        {chat_.id, wish::read{after_}}, [self = shared_from_this()](actors::chat_outcome batch) {
-          self->lane_->post([self, batch = std::move(batch)] { self->deliver(batch); });
+    withdraw_ = chat_.client->ask(
+        {chat_.id, chat_op::read_events{after_}},
+        [self = shared_from_this()](actors::chat_outcome batch) {
+          self->strand_->post([self, batch = std::move(batch)] { self->deliver(batch); });
         });
   }
 
@@ -57,11 +58,11 @@ class chat_watcher : public std::enable_shared_from_this<chat_watcher> {
 
   void call(const std::function<void(const handlers&)>& action) {
     const std::lock_guard lock{mutex_};
-    if (const auto kept = handlers_) services::call_host([&] { action(*kept); });
+    if (const auto kept = handlers_) services::invoke_callback([&] { action(*kept); });
   }
 
   const chat::impl chat_;
-  const std::shared_ptr<services::lane> lane_;
+  const std::shared_ptr<services::strand> strand_;
   std::uint64_t after_;
   /// Held while a callback runs, which may end its own subscription.
   std::recursive_mutex mutex_;
@@ -83,23 +84,25 @@ const std::string& chat::id() const {
 }
 
 pending<chat_info> chat::info() const {
-  return impl_->line->ask_for<chat_info>({id(), wish::describe{}});
+  return impl_->client->ask_for<chat_info>({id(), chat_op::describe{}});
 }
 
 pending<std::uint64_t> chat::send(chat_prompt prompt) const {
-  return impl_->line->ask_for<std::uint64_t>({id(), wish::send{std::move(prompt)}});
+  return impl_->client->ask_for<std::uint64_t>({id(), chat_op::send_prompt{std::move(prompt)}});
 }
 
 pending<turn_result> chat::wait(std::uint64_t turn) const {
-  return impl_->line->ask_for<turn_result, json_text>({id(), wish::await{turn}}, result_in);
+  return impl_->client->ask_for<turn_result, json_text>({id(), chat_op::await_turn{turn}},
+                                                        result_in);
 }
 
 pending<void> chat::cancel() const {
-  return impl_->line->ask_for<void>({id(), wish::cancel{}});
+  return impl_->client->ask_for<void>({id(), chat_op::cancel{}});
 }
 
 pending<void> chat::answer(std::string request_id, chat_answer answer) const {
-  return impl_->line->ask_for<void>({id(), wish::answer{std::move(request_id), std::move(answer)}});
+  return impl_->client->ask_for<void>(
+      {id(), chat_op::answer{std::move(request_id), std::move(answer)}});
 }
 
 subscription chat::watch(std::function<void(const chat_event&)> callback,
@@ -111,9 +114,9 @@ subscription chat::watch(std::function<void(const chat_event&)> callback,
 }
 
 pending<chat> chat::fork() const {
-  return impl_->line->ask_for<chat, chat_info>(
-      {id(), wish::fork{}},
-      [line = impl_->line](const chat_info& made) { return impl::make(line, made.id); });
+  return impl_->client->ask_for<chat, chat_info>(
+      {id(), chat_op::fork{}},
+      [client = impl_->client](const chat_info& made) { return impl::make(client, made.id); });
 }
 
 }  // namespace troupe

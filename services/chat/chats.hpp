@@ -7,7 +7,7 @@
 namespace troupe {
 
 namespace services {
-class chat_workshop;
+class chat_backend;
 }
 
 class chats::impl {
@@ -18,12 +18,12 @@ class chats::impl {
   /// For the destructor and for the host's, whichever comes first. Both wait.
   void close();
 
-  std::shared_ptr<services::chat_switch> line;
-  /// Null if the host had already ended.
   std::shared_ptr<services::chat_client> client;
+  /// Null if the host had already ended.
+  std::shared_ptr<services::manager_connection> connection;
   /// Null if the desk is another process's.
-  std::shared_ptr<services::chat_workshop> workshop;
-  std::shared_ptr<services::task> farewell;
+  std::shared_ptr<services::chat_backend> backend;
+  std::shared_ptr<services::task> on_host_shutdown;
 
  private:
   std::once_flag closed_;

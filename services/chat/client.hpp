@@ -7,45 +7,46 @@
 #include <optional>
 
 #include "actors/chat/interfaces.hpp"
-#include "services/host/bridge/operation.hpp"
+#include "services/host/async/operation.hpp"
 
 namespace troupe::services {
 
-class port;
+class actor_endpoint;
 
 /// A host's line to one chat desk, which may be in another process. Thread-safe.
-class chat_client : public std::enable_shared_from_this<chat_client> {
+class manager_connection : public std::enable_shared_from_this<manager_connection> {
  public:
   /// Is called once, on any thread, and must not block.
   using handler = std::function<void(actors::chat_outcome)>;
 
-  /// `loss` is the answer to everything once the desk has ended. `place` goes with each order that
+  /// `loss` is the answer to everything once the desk has ended. `origin` goes with each order that
   /// names none.
-  static std::shared_ptr<chat_client> open(caf::actor_system& system, actors::chat_desk_actor desk,
-                                           std::shared_ptr<lane> continuations,
-                                           actors::chat_place place, error loss);
+  static std::shared_ptr<manager_connection> open(caf::actor_system& system,
+                                                  actors::chat_manager_actor manager,
+                                                  std::shared_ptr<strand> continuations,
+                                                  actors::chat_origin origin, error loss);
 
   /// Gives a ticket for `withdraw`, after which `done` is not called.
-  std::uint64_t ask(actors::chat_wish wish, handler done);
+  std::uint64_t ask(actors::chat_command command, handler done);
   void withdraw(std::uint64_t ticket);
 
   /// Fails what is open and all later orders, and waits until no thread uses the actor system.
   void close();
 
   bool is_closed();
-  const actors::chat_desk_actor& desk() const { return desk_; }
-  const std::shared_ptr<lane>& continuations() const { return continuations_; }
+  const actors::chat_manager_actor& manager() const { return manager_; }
+  const std::shared_ptr<strand>& continuations() const { return continuations_; }
 
  private:
   void fail_all();
   handler take(std::uint64_t ticket);
 
-  actors::chat_desk_actor desk_;
-  std::shared_ptr<lane> continuations_;
-  actors::chat_place place_;
+  actors::chat_manager_actor manager_;
+  std::shared_ptr<strand> continuations_;
+  actors::chat_origin origin_;
   error loss_;
   caf::strong_actor_ptr address_;
-  port* port_ = nullptr;
+  actor_endpoint* endpoint_ = nullptr;
 
   std::mutex mutex_;
   bool is_closed_ = false;
@@ -53,26 +54,26 @@ class chat_client : public std::enable_shared_from_this<chat_client> {
 };
 
 /// The node that its options name, if any.
-std::string node_of(const actors::chat_wish& wish);
+std::string node_of(const actors::chat_command& command);
 
 /// Where orders go. Thread-safe.
-class chat_switch {
+class chat_client {
  public:
-  using handler = chat_client::handler;
+  using handler = manager_connection::handler;
 
-  virtual ~chat_switch() = default;
+  virtual ~chat_client() = default;
 
   /// Calling the result withdraws the order.
-  virtual task ask(actors::chat_wish wish, handler done) = 0;
-  virtual const std::shared_ptr<lane>& continuations() const = 0;
-  /// As in `chat_client`.
+  virtual task ask(actors::chat_command command, handler done) = 0;
+  virtual const std::shared_ptr<strand>& continuations() const = 0;
+  /// As in `manager_connection`.
   virtual void close() = 0;
 
   /// `convert` turns the desk's `Answer` into a `result<T>`.
   template <class T, class Answer = T, class Convert = std::identity>
-  pending<T> ask_for(actors::chat_wish&& wish, Convert convert = {}) {
+  pending<T> ask_for(actors::chat_command&& command, Convert convert = {}) {
     const auto op = std::make_shared<operation<T>>(continuations());
-    auto withdraw = ask(std::move(wish), [op, convert](actors::chat_outcome outcome) {
+    auto withdraw = ask(std::move(command), [op, convert](actors::chat_outcome outcome) {
       if (!outcome) return op->complete(outcome.error());
       if constexpr (std::is_void_v<T>)
         op->complete({});
@@ -93,11 +94,11 @@ namespace troupe {
 
 class chat::impl {
  public:
-  static chat make(std::shared_ptr<services::chat_switch> line, std::string id) {
-    return chat{std::make_shared<impl>(impl{std::move(line), std::move(id)})};
+  static chat make(std::shared_ptr<services::chat_client> client, std::string id) {
+    return chat{std::make_shared<impl>(impl{std::move(client), std::move(id)})};
   }
 
-  std::shared_ptr<services::chat_switch> line;
+  std::shared_ptr<services::chat_client> client;
   std::string id;
 };
 

@@ -7,7 +7,7 @@
 #include <troupe/chat.hpp>
 
 #include "transports/io/reactor.hpp"
-#include "transports/unique_fd.hpp"
+#include "transports/os/unique_fd.hpp"
 
 namespace troupe::transports {
 struct client_budgets;

@@ -10,9 +10,9 @@
 
 namespace troupe::services {
 
-caf::strong_actor_ptr desk_of(const chats& running);
+caf::strong_actor_ptr chat_manager_of(const chats& running);
 
 /// Chats that run at the daemon's desk, in the project and environment given.
-chats chats_at(const caf::strong_actor_ptr& desk, const host& user, const load_options& from);
+chats chats_at(const caf::strong_actor_ptr& manager, const host& user, const load_options& from);
 
 }  // namespace troupe::services

@@ -9,7 +9,7 @@
 namespace troupe::services {
 namespace {
 
-transports::listener_rules socket_rules(const transports::client_budgets& budgets) {
+transports::http_server_options socket_rules(const transports::client_budgets& budgets) {
   const gateway_settings usual;
   const limits bounds;
   return {usual.max_connections,
@@ -19,21 +19,21 @@ transports::listener_rules socket_rules(const transports::client_budgets& budget
           budgets.arriving};
 }
 
-class chat_socket final : private transports::http_service {
+class chat_socket final : private transports::http_server_handler {
  public:
   chat_socket(transports::reactor& io, transports::unique_fd socket,
-              std::shared_ptr<chat_switch> line, const transports::client_budgets& budgets)
-      : routes_(make_chat_routes(io, std::move(line), true)),
+              std::shared_ptr<chat_client> client, const transports::client_budgets& budgets)
+      : routes_(make_chat_routes(io, std::move(client), true)),
         listener_(io, std::move(socket), socket_rules(budgets), *this) {}
 
  private:
-  std::optional<transports::outbound_response> screen(
+  std::optional<transports::outbound_response> check_head(
       const transports::inbound_request& /*head*/) override {
     return {};
   }
 
   void serve(transports::inbound_request request,
-             const std::shared_ptr<transports::served_exchange>& exchange) override {
+             const std::shared_ptr<transports::response_writer>& exchange) override {
     routes_->serve(request, exchange, nullptr);
   }
 
@@ -41,7 +41,7 @@ class chat_socket final : private transports::http_service {
   void on_connection_closed() override {}
 
   const std::unique_ptr<serving::chat_routes> routes_;
-  transports::http_listener listener_;
+  transports::http_server listener_;
 };
 
 }  // namespace
@@ -51,7 +51,7 @@ result<std::shared_ptr<void>> serve_chat_socket(const chats& served, transports:
                                                 const transports::client_budgets& budgets) {
   try {
     return std::shared_ptr<void>{std::make_shared<chat_socket>(
-        io, std::move(listener), chats::impl::of(served).line, budgets)};
+        io, std::move(listener), chats::impl::of(served).client, budgets)};
   } catch (const std::system_error& failure) {
     return error{errc::limit, "cannot listen: " + failure.code().message()};
   }

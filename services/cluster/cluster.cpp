@@ -1,20 +1,20 @@
 #include <troupe/cluster.hpp>
 
 #include "actors/cluster/member.hpp"
-#include "services/host/assembly.hpp"
-#include "services/cluster/services.hpp"
-#include "services/host/runtime/runtime.hpp"
 #include "config/defaults.hpp"
 #include "protocol/cluster/address.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/tools/names.hpp"
+#include "services/cluster/services.hpp"
+#include "services/host/host_factory.hpp"
+#include "services/host/runtime/runtime.hpp"
 #include "transports/cluster/certificates.hpp"
 #include "transports/cluster/network.hpp"
 
 namespace troupe {
 namespace {
 
-using actors::role;
+using actors::member_role;
 
 /// A member's files may be the coordinator's own, whose servers must not run a second time.
 void leave_out_servers(config& configuration, host_options& options) {
@@ -30,33 +30,34 @@ void leave_out_servers(config& configuration, host_options& options) {
   };
 }
 
-result<host> start_member(role part, config configuration, const cluster_options& where,
+result<host> start_member(member_role role, config configuration, const cluster_options& where,
                           host_options options) {
   if (where.tls_dir.empty())
     return error{
         errc::config,
         "a member of a cluster needs its certificates; see `troupe cluster init` and --tls-dir"};
   auto allowed_commands = protocol::as_limit(where.allowed_commands);
-  if (part != role::node && allowed_commands)
+  if (role != member_role::node && allowed_commands)
     return error{errc::usage, "only a node can limit its commands"};
   const auto parts = protocol::split_address(where.address);
-  if (part == role::client ? !parts || parts->port == 0
-                           : part == role::node && where.address.empty())
+  if (role == member_role::client ? !parts || parts->port == 0
+                                  : role == member_role::node && where.address.empty())
     return error{errc::usage, '"' + protocol::escape_line(where.address) +
                                   "\" is not HOST:PORT, such as 10.0.0.1:7400"};
   configuration::complete(configuration);
-  if (part != role::coordinator) leave_out_servers(configuration, options);
-  auto network = transports::open_network({where.tls_dir, part == role::client ? "" : where.address,
-                                           actors::wire_version(version()),
-                                           configuration.settings.cluster.peer_timeout});
+  if (role != member_role::coordinator) leave_out_servers(configuration, options);
+  auto network = transports::open_network(
+      {where.tls_dir, role == member_role::client ? "" : where.address,
+       actors::wire_version(version()), configuration.settings.cluster.peer_timeout});
   if (!network) return network.error();
   auto member = std::make_shared<actors::cluster_member>(actors::member_setup{
-      part,
-      part == role::client ? where.address : network->address,
+      role,
+      role == member_role::client ? where.address : network->address,
       std::move(allowed_commands),
-      network->lines,
+      network->channels,
       {{}, configuration.settings, configuration.project_dir, configuration.environment}});
-  return services::assemble_member(std::move(member), std::move(configuration), std::move(options));
+  return services::make_cluster_host(std::move(member), std::move(configuration),
+                                     std::move(options));
 }
 
 actors::cluster_member* membership_of(const services::runtime& running) {
@@ -66,16 +67,19 @@ actors::cluster_member* membership_of(const services::runtime& running) {
 }  // namespace
 
 void services::offer_service(runtime& member, std::string name, actors::any_actor actor) {
-  if (const auto* part = membership_of(member); part != nullptr && part->part() != role::client)
-    member.send(part->peers(), actors::offer_service{std::move(name), std::move(actor)});
+  if (const auto* membership = membership_of(member);
+      membership != nullptr && membership->role() != member_role::client)
+    member.send(membership->peers(), actors::offer_service{std::move(name), std::move(actor)});
 }
 
-void services::find_service(runtime& member, std::string name, std::optional<std::string> node,
-                       std::function<void(result<std::vector<actors::provider>>)> done) {
-  const auto* part = membership_of(member);
-  if (part == nullptr) return done(error{errc::usage, "this host is not a member of a cluster"});
-  member.request<std::vector<actors::provider>>(
-      part->peers(), actors::find_service{std::move(name), std::move(node)}, std::move(done));
+void services::find_service(
+    runtime& member, std::string name, std::optional<std::string> node,
+    std::function<void(result<std::vector<actors::service_provider>>)> done) {
+  const auto* membership = membership_of(member);
+  if (membership == nullptr)
+    return done(error{errc::usage, "this host is not a member of a cluster"});
+  member.request<std::vector<actors::service_provider>>(
+      membership->peers(), actors::find_service{std::move(name), std::move(node)}, std::move(done));
 }
 
 result<void> init_cluster(const std::string& dir, const std::vector<std::string>& names) {
@@ -84,16 +88,17 @@ result<void> init_cluster(const std::string& dir, const std::vector<std::string>
 
 result<host> start_coordinator(config configuration, const cluster_options& where,
                                host_options options) {
-  return start_member(role::coordinator, std::move(configuration), where, std::move(options));
+  return start_member(member_role::coordinator, std::move(configuration), where,
+                      std::move(options));
 }
 
 result<host> join_cluster(config configuration, const cluster_options& where,
                           host_options options) {
-  return start_member(role::client, std::move(configuration), where, std::move(options));
+  return start_member(member_role::client, std::move(configuration), where, std::move(options));
 }
 
 result<host> start_node(config configuration, const cluster_options& where, host_options options) {
-  return start_member(role::node, std::move(configuration), where, std::move(options));
+  return start_member(member_role::node, std::move(configuration), where, std::move(options));
 }
 
 class cluster::impl : public std::enable_shared_from_this<impl> {
@@ -107,7 +112,7 @@ class cluster::impl : public std::enable_shared_from_this<impl> {
     services::find_service(
         *runtime, service, "",
         [self = shared_from_this(), message,
-         done](const result<std::vector<actors::provider>>& found) {
+         done](const result<std::vector<actors::service_provider>>& found) {
           if (!found) return done(found.error());
           self->runtime->request<T>(
               caf::actor_cast<Actor>(found->front().actor), message,
@@ -136,7 +141,7 @@ cluster::cluster(const host& member)
 
 std::string cluster::address() const {
   const auto* member = impl_->member;
-  return member != nullptr && member->part() != role::client ? member->address() : "";
+  return member != nullptr && member->role() != member_role::client ? member->address() : "";
 }
 
 pending<cluster_status> cluster::status() const {
@@ -163,15 +168,15 @@ pending<void> cluster::resume(std::string node) const {
 }
 
 pending<void> cluster::leave() const {
-  if (impl_->member == nullptr || impl_->member->part() != role::node)
+  if (impl_->member == nullptr || impl_->member->role() != member_role::node)
     return impl_->runtime->fail<void>({errc::usage, "this host is not a node"});
   auto op = impl_->runtime->new_operation<void>();
   impl_->runtime->request<void>(
-      impl_->member->agent(), actors::leave_cluster{},
+      impl_->member->worker(), actors::leave_cluster{},
       [self = impl_, op](const result<void>& outcome) {
         if (!outcome) return op->complete(outcome);
         // The last results may still be on their way.
-        self->member->links().hold_until_delivered({op.get(), [op](void*) { op->complete({}); }});
+        self->member->bridges().hold_until_delivered({op.get(), [op](void*) { op->complete({}); }});
       });
   return pending<void>{std::move(op)};
 }

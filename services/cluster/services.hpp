@@ -24,6 +24,6 @@ void offer_service(runtime& member, std::string name, actors::any_actor actor);
 /// `done` must not block. It gets `usage` outside a cluster or for an unknown node, and
 /// `unreachable` for a named node that is down.
 void find_service(runtime& member, std::string name, std::optional<std::string> node,
-                  std::function<void(result<std::vector<actors::provider>>)> done);
+                  std::function<void(result<std::vector<actors::service_provider>>)> done);
 
 }  // namespace troupe::services

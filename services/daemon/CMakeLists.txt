@@ -1,3 +1,6 @@
+add_subdirectory(socket)
+add_subdirectory(service)
+
 troupe_add_layer(troupe_sharing CAF
   SOURCES actor_link.cpp sharing.cpp
   PUBLIC troupe_daemon_socket

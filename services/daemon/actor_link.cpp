@@ -18,7 +18,7 @@ void actor_link::start(transports::unique_fd socket) {
   post([this, fd = std::make_shared<transports::unique_fd>(std::move(socket))] {
     const auto self = shared_from_this();
     socket_ = transports::stream::open(
-        io_, std::move(*fd), most_backlog,
+        io_, std::move(*fd), max_backlog,
         {[this, self](std::string_view bytes) { return read(bytes); }, [self] { self->close(); }});
     if (!socket_) close();
   });
@@ -34,7 +34,7 @@ void actor_link::tear_down() {
 void actor_link::pass_on(const caf::strong_actor_ptr& sender, std::int64_t receiver,
                          caf::message_id /*id*/, caf::message content) {
   if (!socket_) return;
-  if (socket_->unwritten() < most_notices || !content.match_elements<actors::notices>())
+  if (socket_->unwritten() < max_event_backlog || !content.match_elements<actors::server_events>())
     write(number_of(sender), -receiver, content);
 }
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "actors/caf/proxy_directory.hpp"
-#include "transports/daemon/stream.hpp"
+#include "services/daemon/socket/stream.hpp"
 
 namespace troupe::services {
 

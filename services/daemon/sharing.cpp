@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <map>
 
-#include "services/host/assembly.hpp"
-#include "services/chat/sharing.hpp"
-#include "services/host/runtime/runtime.hpp"
-#include "services/daemon/actor_link.hpp"
-#include "config/policy/launch_terms.hpp"
+#include "config/policy/effective_criteria.hpp"
 #include "config/policy/sharing.hpp"
+#include "services/chat/sharing.hpp"
+#include "services/daemon/actor_link.hpp"
+#include "services/host/host_factory.hpp"
+#include "services/host/runtime/runtime.hpp"
 
 namespace troupe::services {
 namespace {
@@ -17,29 +17,31 @@ std::shared_ptr<runtime> runtime_of(const host& running) {
   return scope::impl::of(running.main_scope()).runtime;
 }
 
-link_handle closing(const std::shared_ptr<actor_link>& link) {
+bridge_handle closing(const std::shared_ptr<actor_link>& link) {
   return {link.get(), [link](void*) { link->close(); }};
 }
 
-link_handle lend(runtime& owner, const caf::strong_actor_ptr& actor, transports::unique_fd socket) {
+bridge_handle export_actor(runtime& owner, const caf::strong_actor_ptr& actor,
+                           transports::unique_fd socket) {
   const auto link = std::make_shared<actor_link>(owner.system(), *owner.reactor());
   link->offer(actor);
   link->start(std::move(socket));
   return closing(link);
 }
 
-std::pair<link_handle, caf::strong_actor_ptr> borrow(runtime& user, transports::unique_fd socket) {
+std::pair<bridge_handle, caf::strong_actor_ptr> import_actor(runtime& user,
+                                                             transports::unique_fd socket) {
   const auto link = std::make_shared<actor_link>(user.system(), *user.reactor());
   auto offered = link->offered();
   link->start(std::move(socket));
   return {closing(link), std::move(offered)};
 }
 
-std::vector<std::string> why_apart(const actors::server_copy& one,
-                                   const actors::server_copy& other) {
+std::vector<std::string> reasons_not_shared(const actors::server_copy& one,
+                                            const actors::server_copy& other) {
   const auto terms = [](const actors::server_spec& spec) {
-    auto made =
-        configuration::terms_under(spec.policy, spec.entry, spec.project_dir, *spec.environment);
+    auto made = configuration::effective_sharing_criteria(spec.policy, spec.entry, spec.project_dir,
+                                                          *spec.environment);
     // The entry no longer knows its file.
     if (!made.command_dir.empty()) made.command_dir = spec.command_dir;
     return made;
@@ -84,7 +86,7 @@ std::vector<running_copy> by_name(const std::vector<actors::server_copy>& copies
       added.info.name = name;
       for (const auto& [project, known] : copy->known_as)
         if (known == name) added.projects.push_back(project);
-      if (copy != reference) added.differences = why_apart(*copy, *reference);
+      if (copy != reference) added.differences = reasons_not_shared(*copy, *reference);
     }
   }
   return all;
@@ -92,20 +94,21 @@ std::vector<running_copy> by_name(const std::vector<actors::server_copy>& copies
 
 }  // namespace
 
-host open_guest(const host& owner, guest_terms terms, config configuration, host_options options) {
+host open_tenant_host(const host& owner, tenant_options terms, config configuration,
+                      host_options options) {
   const auto identity = actors::client_named(actors::client_kind::relay, terms.session);
-  return assemble_guest(owner, {terms.client, identity, std::move(terms.roots), terms.share},
-                        std::move(configuration), std::move(options));
+  return make_tenant_host(owner, {terms.client, identity, std::move(terms.roots), terms.share},
+                          std::move(configuration), std::move(options));
 }
 
-pending<void> set_roots(const host& guest, json_text roots) {
-  const auto inner = runtime_of(guest);
+pending<void> set_roots(const host& tenant, json_text roots) {
+  const auto inner = runtime_of(tenant);
   return inner->ask<void>(inner->workspace(), actors::declare_roots{std::move(roots)});
 }
 
-subscription attend(const host& served) {
+subscription register_client(const host& served) {
   const auto inner = runtime_of(served);
-  return inner->attend(inner->workspace());
+  return inner->register_client(inner->workspace());
 }
 
 void act_as_command(const host& running) {
@@ -113,43 +116,43 @@ void act_as_command(const host& running) {
   inner->send(inner->workspace(), actors::act_as_command{});
 }
 
-link_handle lend_servers(const host& owner, transports::unique_fd socket) {
+bridge_handle export_supervisor(const host& owner, transports::unique_fd socket) {
   const auto inner = runtime_of(owner);
-  return lend(*inner, caf::actor_cast<caf::strong_actor_ptr>(inner->supervisor()),
-              std::move(socket));
+  return export_actor(*inner, caf::actor_cast<caf::strong_actor_ptr>(inner->supervisor()),
+                      std::move(socket));
 }
 
-std::pair<link_handle, pending<void>> borrow_servers(const host& borrower,
-                                                     transports::unique_fd socket,
-                                                     std::uint64_t client) {
+std::pair<bridge_handle, pending<void>> use_remote_supervisor(const host& borrower,
+                                                              transports::unique_fd socket,
+                                                              std::uint64_t client) {
   const auto inner = runtime_of(borrower);
-  auto [link, offered] = borrow(*inner, std::move(socket));
+  auto [link, offered] = import_actor(*inner, std::move(socket));
   auto supervisor = caf::actor_cast<actors::supervisor_actor>(offered);
-  return {std::move(link),
-          inner->ask<void>(inner->workspace(),
-                           actors::move_in{std::move(supervisor), actors::tenancy{client}})};
+  return {std::move(link), inner->ask<void>(inner->workspace(),
+                                            actors::set_supervisor{std::move(supervisor),
+                                                                   actors::tenant_info{client}})};
 }
 
-link_handle lend_chats(const host& owner, const chats& running, transports::unique_fd socket) {
-  return lend(*runtime_of(owner), desk_of(running), std::move(socket));
+bridge_handle export_chats(const host& owner, const chats& running, transports::unique_fd socket) {
+  return export_actor(*runtime_of(owner), chat_manager_of(running), std::move(socket));
 }
 
-std::pair<link_handle, chats> borrow_chats(const host& borrower, transports::unique_fd socket,
-                                           const load_options& from) {
-  auto [link, desk] = borrow(*runtime_of(borrower), std::move(socket));
-  return {std::move(link), chats_at(desk, borrower, from)};
+std::pair<bridge_handle, chats> use_remote_chats(const host& borrower, transports::unique_fd socket,
+                                                 const load_options& from) {
+  auto [link, manager] = import_actor(*runtime_of(borrower), std::move(socket));
+  return {std::move(link), chats_at(manager, borrower, from)};
 }
 
-pending<void> run_own_servers(const host& borrower) {
+pending<void> use_local_supervisor(const host& borrower) {
   const auto inner = runtime_of(borrower);
-  return inner->ask<void>(inner->workspace(), actors::move_in{inner->supervisor()});
+  return inner->ask<void>(inner->workspace(), actors::set_supervisor{inner->supervisor()});
 }
 
 pending<std::vector<running_copy>> list_copies(const host& owner, std::uint64_t viewer,
                                                const std::string& project) {
   const auto inner = runtime_of(owner);
   return inner->ask<std::vector<running_copy>, std::vector<actors::server_copy>>(
-      inner->supervisor(), actors::survey{},
+      inner->supervisor(), actors::list_instances{},
       [viewer, project](const std::vector<actors::server_copy>& copies) {
         return by_name(copies, viewer, project);
       });
@@ -157,12 +160,12 @@ pending<std::vector<running_copy>> list_copies(const host& owner, std::uint64_t 
 
 pending<std::string> log_of_copy(const host& owner, std::uint64_t copy) {
   const auto inner = runtime_of(owner);
-  return inner->ask<std::string>(inner->supervisor(), actors::steer{copy, false});
+  return inner->ask<std::string>(inner->supervisor(), actors::control_instance{copy, false});
 }
 
 pending<void> reconnect_copy(const host& owner, std::uint64_t copy) {
   const auto inner = runtime_of(owner);
-  return inner->ask<void, std::string>(inner->supervisor(), actors::steer{copy, true});
+  return inner->ask<void, std::string>(inner->supervisor(), actors::control_instance{copy, true});
 }
 
 }  // namespace troupe::services

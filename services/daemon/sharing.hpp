@@ -11,12 +11,12 @@
 #include <troupe/chat.hpp>
 #include <troupe/host.hpp>
 
-#include "transports/unique_fd.hpp"
+#include "transports/os/unique_fd.hpp"
 
 namespace troupe::services {
 
 /// One relay, as the daemon knows it.
-struct guest_terms {
+struct tenant_options {
   std::uint64_t client = 0;
   /// Names the relay's client to every daemon that it attaches to.
   std::string session;
@@ -27,36 +27,37 @@ struct guest_terms {
 
 /// A host for one client of the daemon. It shares the servers, store and threads of `owner`, and
 /// must end before it.
-host open_guest(const host& owner, guest_terms terms, config configuration, host_options options);
+host open_tenant_host(const host& owner, tenant_options terms, config configuration,
+                      host_options options);
 
 /// Ends when the guest has the copies of its servers that go with these roots.
-pending<void> set_roots(const host& guest, json_text roots);
+pending<void> set_roots(const host& tenant, json_text roots);
 
 /// Says that a gateway's client is attached, for as long as the handle lives.
-subscription attend(const host& served);
+subscription register_client(const host& served);
 
 /// For a command that finds no daemon: it is told if its project's commands have lost their state
 /// with the last one.
 void act_as_command(const host& running);
 
 /// Dropping it closes the connection, which must happen before its host ends.
-using link_handle = std::shared_ptr<void>;
+using bridge_handle = std::shared_ptr<void>;
 
 /// Lets the process at the other end use the servers of `owner`. It must be the same build.
-link_handle lend_servers(const host& owner, transports::unique_fd socket);
+bridge_handle export_supervisor(const host& owner, transports::unique_fd socket);
 
-/// The other end: from now on `borrower` runs no servers of its own. If the connection ends, they
-/// are all `failed` until this or `run_own_servers` is called again.
-std::pair<link_handle, pending<void>> borrow_servers(const host& borrower,
-                                                     transports::unique_fd socket,
-                                                     std::uint64_t client);
-pending<void> run_own_servers(const host& borrower);
+/// The other end: from now on `user` runs no servers of its own. If the connection ends, they
+/// are all `failed` until this or `use_local_supervisor` is called again.
+std::pair<bridge_handle, pending<void>> use_remote_supervisor(const host& user,
+                                                              transports::unique_fd socket,
+                                                              std::uint64_t client);
+pending<void> use_local_supervisor(const host& user);
 
 /// The same pair for chats. Those that the borrower starts are in the project of `from`, and
 /// its prompts bring that environment and those imports.
-link_handle lend_chats(const host& owner, const chats& running, transports::unique_fd socket);
-std::pair<link_handle, chats> borrow_chats(const host& borrower, transports::unique_fd socket,
-                                           const load_options& from);
+bridge_handle export_chats(const host& owner, const chats& running, transports::unique_fd socket);
+std::pair<bridge_handle, chats> use_remote_chats(const host& user, transports::unique_fd socket,
+                                                 const load_options& from);
 
 /// A server that runs, or has been given up on, under one of its names.
 struct running_copy {

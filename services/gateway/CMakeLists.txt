@@ -1,21 +1,21 @@
-add_subdirectory(link)
+add_subdirectory(runtime)
 
 troupe_add_layer(troupe_gateway
   SOURCES
     core.cpp
     gateway.cpp
-    http/client.cpp
-    http/doorkeeper.cpp
+    http/transport.cpp
+    http/authenticator.cpp
     http/endpoint.cpp
     http/posts.cpp
-    line_client.cpp
+    stdio_server_transport.cpp
     local_backend.cpp
-    relay/audit.cpp
-    relay/directory.cpp
-    relay/hub.cpp
-    relay/relay.cpp
-    relay/relay_calls.cpp
-    relay/relay_roots.cpp
-    relay/relay_routes.cpp
-    relay/scope_backend.cpp
-  PRIVATE troupe_host troupe_gateway_link troupe_http_server troupe_protocol_gateway troupe_server)
+    sessions/audit_trail.cpp
+    sessions/server_directory.cpp
+    sessions/session_manager.cpp
+    sessions/client_session.cpp
+    sessions/client_session_calls.cpp
+    sessions/client_session_roots.cpp
+    sessions/client_session_routes.cpp
+    sessions/scope_backend.cpp
+  PRIVATE troupe_host troupe_gateway_runtime troupe_http_server troupe_protocol_gateway troupe_server)

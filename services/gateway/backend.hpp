@@ -13,10 +13,10 @@
 
 #include "protocol/gateway/access.hpp"
 #include "protocol/gateway/metrics.hpp"
-#include "protocol/serving/outgoing.hpp"
+#include "protocol/serving/outgoing_message.hpp"
 #include "protocol/wire/frame.hpp"
 #include "transports/io/reactor.hpp"
-#include "transports/http/server/unsent_budget.hpp"
+#include "transports/io/unsent_budget.hpp"
 
 namespace troupe::serving {
 
@@ -30,7 +30,7 @@ struct gateway_context {
   transports::client_budgets budgets;
   bool draining = false;
   /// Is told whenever something of a client's has been freed.
-  std::function<void()> on_departure;
+  std::function<void()> on_client_freed;
   /// Null unless the gateway offers chats.
   std::shared_ptr<chat_routes> chats;
   /// Audit lines that the writer behind `on_call` has lost; null if it does not count them.
@@ -58,16 +58,16 @@ struct client_setup {
 };
 
 /// Where a conversation's messages go. May be called from inside a call to the conversation.
-class conversation_sink {
+class session_sink {
  public:
-  virtual void deliver(protocol::outgoing message) = 0;
+  virtual void deliver(protocol::outgoing_message message) = 0;
   /// Whether the client is so far behind that progress and logs are better left out.
   virtual bool congested() const = 0;
   /// After `close`, or if the conversation failed. Nothing follows.
   virtual void on_closed() = 0;
 
  protected:
-  ~conversation_sink() = default;
+  ~session_sink() = default;
 };
 
 constexpr std::size_t congestion_bytes = std::size_t{4} << 20;
@@ -76,9 +76,9 @@ constexpr std::size_t congestion_bytes = std::size_t{4} << 20;
 constexpr std::chrono::minutes parked_call_time{10};
 
 /// The MCP side of one client. Destroying it cancels its calls.
-class conversation {
+class mcp_session {
  public:
-  virtual ~conversation() = default;
+  virtual ~mcp_session() = default;
 
   virtual void receive(const protocol::frame& input) = 0;
   virtual void end_input() = 0;
@@ -96,8 +96,8 @@ class backend {
  public:
   virtual ~backend() = default;
 
-  virtual std::shared_ptr<conversation> open(client_setup client,
-                                             std::weak_ptr<conversation_sink> sink) = 0;
+  virtual std::shared_ptr<mcp_session> open(client_setup client,
+                                            std::weak_ptr<session_sink> sink) = 0;
   /// Whether `server` can be served alone.
   virtual bool has_server(std::string_view server) const = 0;
   virtual void write_metrics(protocol::metrics_writer& /*out*/) const {}

@@ -19,7 +19,7 @@ error is_draining() {
 }  // namespace
 
 std::string draining_response(std::string_view id) {
-  const auto refused = protocol::refusal_for(is_draining(), {}, false, false);
+  const auto refused = protocol::rpc_error_for(is_draining(), {}, false, false);
   return protocol::write_error(id, refused.code, refused.message, refused.data);
 }
 
@@ -30,7 +30,7 @@ gateway_core::gateway_core(transports::reactor& io, const gateway_options& optio
                options.limits,
                transports::client_budgets::dividing(options.limits.memory_bytes),
                false,
-               [this] { note_departure(); }},
+               [this] { on_client_freed_memory(); }},
       backend_(make_backend(context_)),
       drain_poll_(io),
       trim_(io) {}
@@ -44,25 +44,26 @@ void gateway_core::serve(std::uint64_t id, transports::unique_fd input,
                          const outcome_handler& done) {
   if (context_.draining) return done(is_draining());
   try {
-    lines_[id] = std::make_shared<line_client>(context_, std::move(input), std::move(output));
+    stdio_clients_[id] =
+        std::make_shared<stdio_server_transport>(context_, std::move(input), std::move(output));
   } catch (const std::system_error& failure) {
     return done(error{errc::limit, "cannot serve another client: " + failure.code().message()});
   }
-  lines_[id]->start(*backend_,
-                    {std::make_shared<principal>(principal{options.name}), options.server},
-                    [this, id, done](result<void> outcome) {
-                      lines_.erase(id);
-                      note_departure();
-                      done(std::move(outcome));
-                    });
+  stdio_clients_[id]->start(*backend_,
+                            {std::make_shared<principal>(principal{options.name}), options.server},
+                            [this, id, done](result<void> outcome) {
+                              stdio_clients_.erase(id);
+                              on_client_freed_memory();
+                              done(std::move(outcome));
+                            });
 }
 
 void gateway_core::drop(std::uint64_t id) {
-  if (const auto found = lines_.find(id); found != lines_.end())
+  if (const auto found = stdio_clients_.find(id); found != stdio_clients_.end())
     found->second->finish(error{errc::cancelled, "cancelled"});
 }
 
-result<void> gateway_core::listen(transports::binding bound, http_keys keys) {
+result<void> gateway_core::listen(transports::listening_socket bound, http_keys keys) {
   if (context_.draining) return is_draining();
   try {
     http_ = std::make_unique<http_endpoint>(context_, *backend_, std::move(bound), std::move(keys));
@@ -99,40 +100,40 @@ void gateway_core::go_on_draining() {
   const auto now = std::chrono::steady_clock::now();
   const bool busy =
       (http_ && http_->has_open_calls()) ||
-      std::ranges::any_of(lines_, [](const auto& line) { return line.second->busy(); });
+      std::ranges::any_of(stdio_clients_, [](const auto& client) { return client.second->busy(); });
   if (!calls_closed_ && (!busy || now >= drain_deadline_)) {
     calls_closed_ = true;
     drain_deadline_ = std::max(drain_deadline_, now + 1s);
-    for (const auto& [id, line] : std::map{lines_}) line->close();
+    for (const auto& [id, client] : std::map{stdio_clients_}) client->close();
     if (http_) http_->close_clients();
   }
-  const bool all_told = lines_.empty() && !(http_ && http_->has_unsent_responses());
+  const bool all_told = stdio_clients_.empty() && !(http_ && http_->has_unsent_responses());
   if (calls_closed_ && (all_told || now >= drain_deadline_)) return end_all();
   drain_poll_.set(now + 10ms, [this] { go_on_draining(); });
 }
 
 void gateway_core::end_all() {
   http_.reset();
-  while (!lines_.empty()) drop(lines_.begin()->first);
+  while (!stdio_clients_.empty()) drop(stdio_clients_.begin()->first);
   for (const auto& done : std::exchange(on_drained_, {})) done();
 }
 
 /// The allocator would keep what a crowd of clients has left behind.
-void gateway_core::note_departure() {
-  constexpr std::size_t crowd = 32;
-  if (++departures_ == crowd && !trimming_) trim_later();
+void gateway_core::on_client_freed_memory() {
+  constexpr std::size_t trim_threshold = 32;
+  if (++freed_clients_ == trim_threshold && !trimming_) trim_later();
 }
 
 /// Goes on until a second has passed in which nobody left.
 void gateway_core::trim_later() {
   trimming_ = true;
-  departures_ = 0;
+  freed_clients_ = 0;
   trim_.set(std::chrono::steady_clock::now() + 1s, [this] {
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif
     trimming_ = false;
-    if (departures_ > 0) trim_later();
+    if (freed_clients_ > 0) trim_later();
   });
 }
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "services/gateway/http/endpoint.hpp"
-#include "services/gateway/line_client.hpp"
+#include "services/gateway/stdio_server_transport.hpp"
 
 namespace troupe::serving {
 
@@ -21,7 +21,7 @@ class gateway_core {
              const client_options& options, const outcome_handler& done);
   void drop(std::uint64_t id);
 
-  result<void> listen(transports::binding bound, http_keys keys);
+  result<void> listen(transports::listening_socket bound, http_keys keys);
   void set_keys(http_keys keys);
   void set_settings(gateway_settings settings);
   void offer_chats(const chat_routes_maker& make);
@@ -37,12 +37,12 @@ class gateway_core {
  private:
   void go_on_draining();
   void end_all();
-  void note_departure();
+  void on_client_freed_memory();
   void trim_later();
 
   gateway_context context_;
   std::unique_ptr<backend> backend_;
-  std::map<std::uint64_t, std::shared_ptr<line_client>> lines_;
+  std::map<std::uint64_t, std::shared_ptr<stdio_server_transport>> stdio_clients_;
   std::unique_ptr<http_endpoint> http_;
 
   transports::timer drain_poll_;
@@ -51,7 +51,7 @@ class gateway_core {
   std::vector<std::function<void()>> on_drained_;
 
   transports::timer trim_;
-  std::size_t departures_ = 0;
+  std::size_t freed_clients_ = 0;
   bool trimming_ = false;
 };
 

@@ -8,13 +8,13 @@
 #include <future>
 #include <mutex>
 
-#include "services/host/bridge/operation.hpp"
-#include "services/gateway/core.hpp"
-#include "services/gateway/link/runtime_link.hpp"
-#include "services/gateway/local_backend.hpp"
-#include "services/gateway/relay/scope_backend.hpp"
-#include "services/server/handler_threads.hpp"
 #include "protocol/tools/names.hpp"
+#include "services/gateway/core.hpp"
+#include "services/gateway/local_backend.hpp"
+#include "services/gateway/runtime/runtime_adapter.hpp"
+#include "services/gateway/sessions/scope_backend.hpp"
+#include "services/host/async/operation.hpp"
+#include "services/server/handler_threads.hpp"
 
 namespace troupe {
 namespace {
@@ -46,19 +46,19 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
 
   /// Not a constructor, because the host may call back at once.
   void start(const scope& served, const gateway_options& options) {
-    farewell_ = std::make_shared<services::task>([weak = weak_from_this()] {
+    on_host_shutdown_ = std::make_shared<services::task>([weak = weak_from_this()] {
       if (const auto self = weak.lock()) self->close();
     });
     const std::lock_guard lock{mutex_};
-    const auto loan = serving::borrow_host(served, farewell_);
-    continuations = loan ? loan->continuations : own_continuations();
-    if (!loan) return;
+    const auto executors = serving::attach_to_host(served, on_host_shutdown_);
+    continuations = executors ? executors->continuations : own_continuations();
+    if (!executors) return;
     auto on_call = options.on_call;
     if (on_call)
-      on_call = [on_call, lane = continuations](const call_record& record) {
-        lane->runner().run_here([&] { on_call(record); });
+      on_call = [on_call, strand = continuations](const call_record& record) {
+        strand->runner().run_here([&] { on_call(record); });
       };
-    open(loan->io, options, [this, served, on_call](serving::gateway_context& context) {
+    open(executors->io, options, [this, served, on_call](serving::gateway_context& context) {
       return serving::make_scope_backend(context, served, on_call, pool_);
     });
   }
@@ -102,7 +102,7 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
     return serving::read_http_keys(access);
   }
 
-  std::shared_ptr<services::lane> continuations;
+  std::shared_ptr<services::strand> continuations;
   std::atomic<std::uint64_t> last_client{0};
 
   std::mutex listening;
@@ -110,8 +110,8 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
   std::optional<std::pair<bool, bool>> protection;
 
  private:
-  static std::shared_ptr<services::lane> own_continuations() {
-    return std::make_shared<services::lane>(std::make_shared<services::callback_runner>(nullptr));
+  static std::shared_ptr<services::strand> own_continuations() {
+    return std::make_shared<services::strand>(std::make_shared<services::callback_runner>(nullptr));
   }
 
   void open(transports::reactor& io, const gateway_options& options,
@@ -143,7 +143,7 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
   const std::unique_ptr<transports::reactor> own_io_;
   /// For an in-process server's handlers, or else for `on_call`.
   transports::thread_pool pool_{1};
-  std::shared_ptr<services::task> farewell_;
+  std::shared_ptr<services::task> on_host_shutdown_;
   std::once_flag closed_;
   std::mutex mutex_;
   transports::reactor* io_ = nullptr;

@@ -1,33 +1,33 @@
 #include "services/gateway/local_backend.hpp"
 
-#include "services/server/running/instance.hpp"
+#include "services/server/running/server_instance.hpp"
 
 namespace troupe::serving {
 namespace {
 
-class local_conversation final : public conversation,
-                                 public std::enable_shared_from_this<local_conversation> {
+class local_session final : public mcp_session, public std::enable_shared_from_this<local_session> {
  public:
-  local_conversation(gateway_context& context, std::weak_ptr<conversation_sink> sink)
+  local_session(gateway_context& context, std::weak_ptr<session_sink> sink)
       : context_(context), sink_(std::move(sink)) {}
 
-  ~local_conversation() override { stop(); }
+  ~local_session() override { stop(); }
 
   void start(const local_server& server, transports::thread_pool& pool) {
     auto& io = context_.io;
     const auto weak = weak_from_this();
-    instance_ = std::make_shared<instance>(
+    instance_ = std::make_shared<server_instance>(
         server, pool, context_.limits,
-        instance_sink{[&io, weak](std::vector<protocol::outgoing> messages, std::size_t cost) {
-                        io.post([weak, messages = std::move(messages), cost]() mutable {
-                          if (const auto self = weak.lock()) self->pass_on(messages, cost);
-                        });
-                      },
-                      [&io, weak](const std::string& /*cause*/) {
-                        io.post([weak] {
-                          if (const auto self = weak.lock()) self->close();
-                        });
-                      }});
+        instance_sink{
+            [&io, weak](std::vector<protocol::outgoing_message> messages, std::size_t cost) {
+              io.post([weak, messages = std::move(messages), cost]() mutable {
+                if (const auto self = weak.lock()) self->pass_on(messages, cost);
+              });
+            },
+            [&io, weak](const std::string& /*cause*/) {
+              io.post([weak] {
+                if (const auto self = weak.lock()) self->close();
+              });
+            }});
     instance_->start();
   }
 
@@ -52,9 +52,9 @@ class local_conversation final : public conversation,
   bool busy() const override { return instance_->busy(); }
 
   json_text input_schema(const std::string& tool) override {
-    const auto found = local_server::impl::of(instance_->server()).find(offer_kind::tool, tool);
+    const auto found = local_server::impl::of(instance_->server()).find(feature_kind::tool, tool);
     if (!found) return {};
-    return protocol::adopt(
+    return protocol::unchecked_json(
         std::string{protocol::json_view{found->definition}["inputSchema"].text()});
   }
 
@@ -67,7 +67,7 @@ class local_conversation final : public conversation,
     instance_->wait_for_flush();
   }
 
-  void pass_on(std::vector<protocol::outgoing>& messages, std::size_t cost) {
+  void pass_on(std::vector<protocol::outgoing_message>& messages, std::size_t cost) {
     const auto sink = sink_.lock();
     if (!sink) return;
     for (auto& message : messages)
@@ -76,15 +76,15 @@ class local_conversation final : public conversation,
     instance_->flush();
   }
 
-  static bool is_expendable(const protocol::outgoing& message) {
+  static bool is_expendable(const protocol::outgoing_message& message) {
     if (message.ends_request) return false;
     const auto method = protocol::json_view{message.text.before}["method"];
     return method.is("notifications/progress") || method.is("notifications/message");
   }
 
   gateway_context& context_;
-  std::weak_ptr<conversation_sink> sink_;
-  std::shared_ptr<instance> instance_;
+  std::weak_ptr<session_sink> sink_;
+  std::shared_ptr<server_instance> instance_;
   bool stopped_ = false;
 };
 
@@ -93,9 +93,9 @@ class local_backend final : public backend {
   local_backend(gateway_context& context, local_server server, transports::thread_pool& pool)
       : context_(context), server_(std::move(server)), pool_(pool) {}
 
-  std::shared_ptr<conversation> open(client_setup /*client*/,
-                                     std::weak_ptr<conversation_sink> sink) override {
-    auto made = std::make_shared<local_conversation>(context_, std::move(sink));
+  std::shared_ptr<mcp_session> open(client_setup /*client*/,
+                                    std::weak_ptr<session_sink> sink) override {
+    auto made = std::make_shared<local_session>(context_, std::move(sink));
     made->start(server_, pool_);
     return made;
   }

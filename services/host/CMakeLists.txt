@@ -1,15 +1,15 @@
 troupe_add_layer(troupe_host CAF
   SOURCES
-    assembly.cpp
-    bridge/auth_challenges.cpp
-    bridge/callbacks.cpp
-    bridge/port.cpp
-    bridge/progress_relay.cpp
+    host_factory.cpp
+    async/auth_challenges.cpp
+    async/callbacks.cpp
+    async/actor_endpoint.cpp
+    async/progress_forwarder.cpp
     caf.cpp
     host.cpp
     lists.cpp
-    machine.cpp
-    reactor_scheduler.cpp
+    io_provider.cpp
+    ../../actors/caf/reactor_scheduler.cpp
     runtime/calls.cpp
     runtime/events.cpp
     runtime/logins.cpp

@@ -4,12 +4,12 @@
 
 #include <map>
 
-#include "actors/chat/interfaces.hpp"
-#include "actors/runtime/messages.hpp"
 #include "actors/caf/actor.hpp"
 #include "actors/caf/add_type.hpp"
 #include "actors/caf/codec.hpp"
-#include "services/host/assembly.hpp"
+#include "actors/chat/interfaces.hpp"
+#include "actors/runtime/messages.hpp"
+#include "services/host/host_factory.hpp"
 #include "services/host/runtime/runtime.hpp"
 
 namespace troupe::services {
@@ -29,14 +29,14 @@ class proxied_calls {
     while (!open_.empty()) answer(open_.begin()->first);
   }
 
-  std::uint64_t add(std::uint64_t id, pending<tool_result> outcome, caf::response_promise duty) {
-    open_.emplace(++last_number_, open_call{id, std::move(outcome), std::move(duty)});
+  std::uint64_t add(std::uint64_t id, pending<tool_result> outcome, caf::response_promise promise) {
+    open_.emplace(++last_number_, open_call{id, std::move(outcome), std::move(promise)});
     return last_number_;
   }
 
   void cancel(const caf::strong_actor_ptr& sender, std::uint64_t id) const {
     for (const auto& [number, call] : open_)
-      if (call.id == id && call.duty.source() == sender) call.outcome.cancel();
+      if (call.id == id && call.promise.source() == sender) call.outcome.cancel();
   }
 
   /// Cancels a call that has no outcome yet.
@@ -45,17 +45,17 @@ class proxied_calls {
     if (!found) return;
     auto& call = found.mapped();
     call.outcome.cancel();
-    call.duty.deliver(call.outcome.ready()
-                          ? call.outcome.get()
-                          : error{errc::cancelled, "cancelled: the scope's actor has ended",
-                                  delivery::may_have_run});
+    call.promise.deliver(call.outcome.ready()
+                             ? call.outcome.get()
+                             : error{errc::cancelled, "cancelled: the scope's actor has ended",
+                                     delivery::may_have_run});
   }
 
  private:
   struct open_call {
     std::uint64_t id;
     pending<tool_result> outcome;
-    caf::response_promise duty;
+    caf::response_promise promise;
   };
 
   std::map<std::uint64_t, open_call> open_;
@@ -64,7 +64,7 @@ class proxied_calls {
 
 scope_proxy::behavior_type proxy_scope(scope_proxy::stateful_pointer<proxied_calls> self,
                                        const scope& served) {
-  actors::detail::keep_quiet(self);
+  actors::detail::silence_default_handlers(self);
   self->set_down_handler([self](caf::down_msg&) { self->quit(); });
   if (const auto& behind = scope::impl::of(served).record->actor)
     self->monitor(behind);
@@ -119,14 +119,15 @@ void add_message_types(caf::actor_system_config& system_config) {
 // NOLINTEND(bugprone-macro-parentheses)
 
 host start_host(caf::actor_system& system, config configuration, host_options options) {
-  return services::host_in_system(system, std::move(configuration), std::move(options));
+  return services::make_host_in_system(system, std::move(configuration), std::move(options));
 }
 
 scope_actor spawn_scope_actor(caf::actor_system& system, const scope& served) {
-  const actors::logger_release on_return;
-  return system.spawn([served](services::scope_proxy::stateful_pointer<services::proxied_calls> self) {
-    return services::proxy_scope(self, served);
-  });
+  const actors::logger_guard on_return;
+  return system.spawn(
+      [served](services::scope_proxy::stateful_pointer<services::proxied_calls> self) {
+        return services::proxy_scope(self, served);
+      });
 }
 
 template <class Event>

@@ -2,9 +2,9 @@
 
 #include <troupe/local_server.hpp>
 
+#include "protocol/json/writer.hpp"
 #include "services/host/host_impl.hpp"
 #include "services/host/lists.hpp"
-#include "protocol/json/writer.hpp"
 
 namespace troupe {
 
@@ -130,17 +130,18 @@ pending<server_info> host::connect(std::string server) {
 
 pending<server_info> host::connect(server_config entry) {
   auto name = entry.name;
-  return impl_->ask<server_info>(
-      actors::connect_server{std::move(name), protocol::demand::connection, std::move(entry)});
+  return impl_->ask<server_info>(actors::connect_server{
+      std::move(name), protocol::connect_reason::connection, std::move(entry)});
 }
 
 pending<server_info> host::connect(const std::string& name, const local_server& server) {
-  return connect(impl_->machine->offer(name, server));
+  return connect(impl_->io_provider->add_local_server(name, server));
 }
 
 pending<server_info> host::reconnect(std::string server, reconnect_options options) {
   return impl_->ask<server_info>(actors::connect_server{
-      std::move(server), options.fresh ? protocol::demand::fresh : protocol::demand::reconnect});
+      std::move(server),
+      options.fresh ? protocol::connect_reason::fresh : protocol::connect_reason::reconnect});
 }
 
 pending<void> host::disconnect(std::string server) {

@@ -2,12 +2,12 @@
 
 #include <troupe/host.hpp>
 
-#include "services/host/machine.hpp"
-#include "services/host/reactor_scheduler.hpp"
-#include "services/host/runtime/runtime.hpp"
+#include "actors/caf/reactor_scheduler.hpp"
 #include "config/defaults.hpp"
 #include "config/paths.hpp"
-#include "transports/io/descriptor_limit.hpp"
+#include "services/host/io_provider.hpp"
+#include "services/host/runtime/runtime.hpp"
+#include "transports/os/descriptor_limit.hpp"
 
 namespace troupe {
 
@@ -22,26 +22,26 @@ class host::impl {
   /// Without a `system`, runs the actors on the reactor's thread.
   impl(caf::actor_system* system, config configuration, host_options options,
        std::shared_ptr<actors::membership> cluster = nullptr)
-      : machine(machine_for(configuration)),
+      : io_provider(make_io_provider(configuration)),
         own_system_(system != nullptr
                         ? nullptr
-                        : services::make_reactor_system(machine->reactor(), cluster.get())) {
-    auto outside = machine->make_services(configuration, options);
-    outside.cluster = std::move(cluster);
-    start(system != nullptr ? *system : *own_system_, std::move(outside), std::move(configuration),
+                        : services::make_reactor_system(io_provider->reactor(), cluster.get())) {
+    auto io = io_provider->make_services(configuration, options);
+    io.cluster = std::move(cluster);
+    start(system != nullptr ? *system : *own_system_, std::move(io), std::move(configuration),
           std::move(options));
   }
 
-  impl(caf::actor_system& system, actors::io_services outside, config configuration,
+  impl(caf::actor_system& system, actors::io_services io, config configuration,
        host_options options) {
-    start(system, std::move(outside), std::move(configuration), std::move(options));
+    start(system, std::move(io), std::move(configuration), std::move(options));
   }
 
-  explicit impl(std::shared_ptr<services::runtime> guest) : runtime(std::move(guest)) {}
+  explicit impl(std::shared_ptr<services::runtime> tenant) : runtime(std::move(tenant)) {}
 
   ~impl() {
     runtime->finish();
-    if (machine) machine->finish_work();
+    if (io_provider) io_provider->finish_work();
   }
 
   template <class T, class Answer = T, class Message, class... Convert>
@@ -63,23 +63,23 @@ class host::impl {
                               });
   }
 
-  const std::unique_ptr<services::machine> machine;
+  const std::unique_ptr<services::io_provider> io_provider;
   std::shared_ptr<services::runtime> runtime;
 
  private:
-  static std::unique_ptr<services::machine> machine_for(const config& configuration) {
+  static std::unique_ptr<services::io_provider> make_io_provider(const config& configuration) {
     transports::reserve_descriptors_for(configuration.servers.size());
-    return std::make_unique<services::machine>();
+    return std::make_unique<services::io_provider>();
   }
 
-  void start(caf::actor_system& system, actors::io_services outside, config configuration,
+  void start(caf::actor_system& system, actors::io_services io, config configuration,
              host_options options) {
     configuration::complete(configuration);
     if (!options.store && configuration.origin && configuration.environment)
       if (auto path = configuration::store_path(*configuration.environment)) options.store = *path;
     const auto store = options.store.value_or("");
-    runtime = services::runtime::start(system, std::move(outside), store, std::move(configuration),
-                                  std::move(options));
+    runtime = services::runtime::start(system, std::move(io), store, std::move(configuration),
+                                       std::move(options));
   }
 
   const std::shared_ptr<caf::actor_system> own_system_;

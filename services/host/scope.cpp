@@ -1,7 +1,7 @@
 #include <troupe/scope.hpp>
 
-#include "services/host/runtime/runtime.hpp"
 #include "protocol/text/text.hpp"
+#include "services/host/runtime/runtime.hpp"
 
 namespace troupe {
 
@@ -14,17 +14,17 @@ bool scope::is_open() const {
 }
 
 std::vector<tool> scope::tools() const {
-  const auto [catalog, view] = impl_->runtime->sight_of(*impl_->record);
+  const auto [catalog, view] = impl_->runtime->tool_view_of(*impl_->record);
   return view->list(*catalog);
 }
 
 std::vector<tool> scope::search(std::string_view query) const {
-  const auto [catalog, view] = impl_->runtime->sight_of(*impl_->record);
+  const auto [catalog, view] = impl_->runtime->tool_view_of(*impl_->record);
   return view->search(*catalog, query);
 }
 
 std::vector<server_instructions> scope::instructions() const {
-  const auto [catalog, view] = impl_->runtime->sight_of(*impl_->record);
+  const auto [catalog, view] = impl_->runtime->tool_view_of(*impl_->record);
   return view->instructions(*catalog);
 }
 

@@ -1,12 +1,12 @@
 troupe_add_layer(troupe_server
   SOURCES
     definition/local_server.cpp
-    definition/offer.cpp
+    definition/feature.cpp
     local_connection.cpp
-    running/instance.cpp
-    running/instance_calls.cpp
+    running/server_instance.cpp
+    running/server_instance_calls.cpp
     running/methods.cpp
-    running/question.cpp
+    running/pending_question.cpp
     running/reply.cpp
     running/request.cpp
     running/would_deadlock.cpp

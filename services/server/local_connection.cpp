@@ -1,7 +1,7 @@
 #include "services/server/local_connection.hpp"
 
-#include "services/server/running/instance.hpp"
 #include "protocol/wire/read_frames.hpp"
+#include "services/server/running/server_instance.hpp"
 
 namespace troupe::serving {
 namespace {
@@ -9,15 +9,16 @@ namespace {
 /// Calls `handlers` for as long as somebody else keeps them.
 instance_sink sink_to(const std::weak_ptr<transports::connection_handlers>& handlers,
                       std::size_t max_depth) {
-  return {[handlers, max_depth](std::vector<protocol::outgoing> messages, std::size_t cost) {
-            std::vector<protocol::frame> frames;
-            for (auto& message : messages)
-              protocol::read_frames(std::move(message.text).joined(), max_depth, frames);
-            if (const auto alive = handlers.lock()) alive->on_frames(std::move(frames), cost);
-          },
-          [handlers](std::string cause) {
-            if (const auto alive = handlers.lock()) alive->on_end({.cause = std::move(cause)});
-          }};
+  return {
+      [handlers, max_depth](std::vector<protocol::outgoing_message> messages, std::size_t cost) {
+        std::vector<protocol::frame> frames;
+        for (auto& message : messages)
+          protocol::read_frames(std::move(message.text).joined(), max_depth, frames);
+        if (const auto alive = handlers.lock()) alive->on_frames(std::move(frames), cost);
+      },
+      [handlers](std::string cause) {
+        if (const auto alive = handlers.lock()) alive->on_end({.cause = std::move(cause)});
+      }};
 }
 
 class local_connection final : public transports::connection {
@@ -26,8 +27,8 @@ class local_connection final : public transports::connection {
                    transports::connection_handlers handlers, const limits& bounds)
       : max_depth_(bounds.nesting_depth),
         handlers_(std::make_shared<transports::connection_handlers>(std::move(handlers))),
-        instance_(
-            std::make_shared<instance>(server, pool, bounds, sink_to(handlers_, max_depth_))) {
+        instance_(std::make_shared<server_instance>(server, pool, bounds,
+                                                    sink_to(handlers_, max_depth_))) {
     instance_->start();
   }
 
@@ -56,7 +57,7 @@ class local_connection final : public transports::connection {
  private:
   std::size_t max_depth_;
   std::shared_ptr<transports::connection_handlers> handlers_;
-  std::shared_ptr<instance> instance_;
+  std::shared_ptr<server_instance> instance_;
 };
 
 }  // namespace

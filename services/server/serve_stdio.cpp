@@ -2,10 +2,10 @@
 #include <future>
 #include <system_error>
 
-#include "services/server/handler_threads.hpp"
-#include "services/server/running/instance.hpp"
-#include "services/server/standard_streams.hpp"
 #include "protocol/wire/line_framer.hpp"
+#include "services/server/handler_threads.hpp"
+#include "services/server/running/server_instance.hpp"
+#include "services/server/standard_streams.hpp"
 #include "transports/threads/runtime_thread.hpp"
 
 namespace troupe {
@@ -20,7 +20,7 @@ constexpr milliseconds no_limit = std::chrono::years{100};
 /// Shared with the threads, since one that is stuck outlives `serve_stdio`.
 struct stdio_state {
   std::shared_ptr<serving::standard_streams> streams;
-  std::weak_ptr<serving::instance> instance;
+  std::weak_ptr<serving::server_instance> instance;
   transports::thread_pool handlers{serving::max_handler_threads, serving::max_waiting_handlers};
   /// Its thread may block, and has SIGPIPE blocked.
   transports::thread_pool writer{1};
@@ -28,7 +28,7 @@ struct stdio_state {
   /// Written once, before the instance's last flush ends.
   std::string failure;
 
-  void write(const std::vector<protocol::outgoing>& messages, std::size_t cost) {
+  void write(const std::vector<protocol::outgoing_message>& messages, std::size_t cost) {
     std::string lines;
     lines.reserve(cost + messages.size());
     for (const auto& message : messages)
@@ -43,7 +43,7 @@ struct stdio_state {
 };
 
 serving::instance_sink sink_to(const std::shared_ptr<stdio_state>& state) {
-  return {[state](std::vector<protocol::outgoing> messages, std::size_t cost) {
+  return {[state](std::vector<protocol::outgoing_message> messages, std::size_t cost) {
             state->writer.post(
                 [state, messages = std::move(messages), cost] { state->write(messages, cost); });
           },
@@ -53,7 +53,7 @@ serving::instance_sink sink_to(const std::shared_ptr<stdio_state>& state) {
           }};
 }
 
-result<void> read_input(serving::standard_streams& streams, serving::instance& server,
+result<void> read_input(serving::standard_streams& streams, serving::server_instance& server,
                         const limits& bounds) {
   protocol::line_framer framer{bounds.message_bytes, bounds.nesting_depth};
   std::vector<char> buffer(std::size_t{64} << 10);
@@ -95,23 +95,23 @@ result<void> serve_stdio(const local_server& server, const serve_options& option
   if (!streams) return streams.error();
   const auto state = std::make_shared<stdio_state>();
   state->streams = std::move(*streams);
-  const auto instance =
-      std::make_shared<serving::instance>(server, state->handlers, options.limits, sink_to(state));
+  const auto instance = std::make_shared<serving::server_instance>(server, state->handlers,
+                                                                   options.limits, sink_to(state));
   state->instance = instance;
   instance->start();
 
   auto outcome = read_input(*state->streams, *instance, options.limits);
   instance->end_input();
   instance->flush();
-  const auto patience =
+  const auto drain_limit =
       options.drain_timeout.count() > 0 ? std::min(options.drain_timeout, no_limit) : no_limit;
-  if (state->write_error == 0) instance->wait_for_calls(0, patience);
+  if (state->write_error == 0) instance->wait_for_calls(0, drain_limit);
   instance->close();
   instance->flush();
   instance->wait_for_flush();
 
   stop_pool({state, &state->handlers}, grace, [] { return false; });
-  const bool written = stop_pool({state, &state->writer}, std::max(patience, grace),
+  const bool written = stop_pool({state, &state->writer}, std::max(drain_limit, grace),
                                  [&state, seen = state->streams->bytes_written()]() mutable {
                                    const auto now = state->streams->bytes_written();
                                    return std::exchange(seen, now) != now;

@@ -8,7 +8,7 @@
 
 #include <troupe/result.hpp>
 
-#include "transports/unique_fd.hpp"
+#include "transports/os/unique_fd.hpp"
 
 namespace troupe::serving {
 

@@ -1,8 +1,8 @@
 // An actor's one timer.
 
+#include "actors/caf/actor.hpp"
 #include "actors/runtime/interfaces.hpp"
 #include "actors/runtime/messages.hpp"
-#include "actors/caf/actor.hpp"
 #include "tests/actors/stage.hpp"
 
 using namespace troupe;
@@ -17,7 +17,7 @@ class quits_on_time : public actors::actor_state<caf::typed_actor<actors::takes<
   void on(actors::stop& /*order*/) { quit(); }
   protocol::time_point deadline() const { return due_; }
 
-  void on_time() {
+  void on_deadline() {
     due_ += 1h;
     quit();
   }

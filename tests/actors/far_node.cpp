@@ -70,7 +70,7 @@ auto& clock_of(const stage& owner) {
 }
 
 std::shared_ptr<actors::membership> member_on(const std::shared_ptr<watched_network>& network,
-                                              actors::role part, const config& own) {
+                                              actors::member_role part, const config& own) {
   return std::make_shared<actors::cluster_member>(
       actors::member_setup{part, {}, {}, network, own, [network](std::function<void()> task) {
                              network->post(std::move(task));
@@ -85,11 +85,11 @@ class far_side {
   void run(const stage& near, const std::string& tls_dir) {
     const auto opened =
         transports::open_network({tls_dir, "127.0.0.1:0", "test", patience}).value();
-    const auto network = std::make_shared<watched_network>(opened.lines);
+    const auto network = std::make_shared<watched_network>(opened.channels);
     node_.setup.environment = near.setup.environment;
     node_.setup.settings = near.setup.settings;
     node_.options.store = near.options.store;
-    node_.cluster = member_on(network, actors::role::node, node_.setup);
+    node_.cluster = member_on(network, actors::member_role::node, node_.setup);
     node_.other_work = [network] { return network->run_posted(); };
     node_.open_connection = [this](const protocol::launch& target,
                                    transports::connection_handlers with) {
@@ -231,7 +231,7 @@ far_node::far_node(stage& near, opener open) : impl_(new impl{near, std::move(op
     _exit(0);
   }
   impl_->network = std::make_shared<watched_network>(
-      transports::open_network({dir / "near", {}, "test", patience}).value().lines);
+      transports::open_network({dir / "near", {}, "test", patience}).value().channels);
   impl_->listen();
 }
 
@@ -249,7 +249,7 @@ far_node::~far_node() {
 }
 
 std::shared_ptr<actors::membership> far_node::coordinator() const {
-  return member_on(impl_->network, actors::role::coordinator, impl_->near.setup);
+  return member_on(impl_->network, actors::member_role::coordinator, impl_->near.setup);
 }
 
 bool far_node::step() {

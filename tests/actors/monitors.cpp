@@ -3,7 +3,7 @@
 #include <caf/default_attachable.hpp>
 #include <caf/system_messages.hpp>
 
-#include "actors/caf/crowd_monitor.hpp"
+#include "actors/caf/shared_monitor.hpp"
 #include "tests/actors/probe.hpp"
 #include "tests/actors/stage.hpp"
 
@@ -30,10 +30,12 @@ struct observed_actor : stage {
     return made->address();
   }
 
-  void join(const std::string& name) { actors::join_monitors(observed->address(), observer(name)); }
+  void join(const std::string& name) {
+    actors::add_shared_monitor(observed->address(), observer(name));
+  }
 
   void leave(const std::string& name) {
-    actors::leave_monitors(observed->address(), observer(name));
+    actors::remove_shared_monitor(observed->address(), observer(name));
   }
 
   strings told_of_the_end() {

@@ -2,7 +2,7 @@
 
 #include <caf/send.hpp>
 
-#include "services/host/assembly.hpp"
+#include "services/host/host_factory.hpp"
 #include "tests/actors/probe.hpp"
 #include "tests/actors/stage_impl.hpp"
 
@@ -105,22 +105,22 @@ void stage::assemble() {
     own_options.store.reset();
   }
 
-  actors::io_services outside;
-  outside.connector = connector;
-  outside.cluster = cluster;
-  outside.budget = std::make_shared<transports::memory_budget>(setup.settings.limits.memory_bytes);
-  outside.offload = outside.with_store = [this](std::function<void()> task) {
+  actors::io_services io;
+  io.connector = connector;
+  io.cluster = cluster;
+  io.budget = std::make_shared<transports::memory_budget>(setup.settings.limits.memory_bytes);
+  io.offload = io.with_store = [this](std::function<void()> task) {
     impl_->blocking.push_back(std::move(task));
   };
-  outside.run_command = [this](const protocol::launch& command, std::size_t, auto done) {
+  io.run_command = [this](const protocol::launch& command, std::size_t, auto done) {
     commands.emplace_back(command.args.back(), std::move(done));
     return nullptr;
   };
-  outside.watch_files = [this](const strings&, std::function<void()> on_change) {
+  io.watch_files = [this](const strings&, std::function<void()> on_change) {
     files_changed = std::move(on_change);
     return result<std::shared_ptr<void>>{};
   };
-  host = services::assemble_host(impl_->system, std::move(outside), setup, own_options);
+  host = services::make_host_with_io(impl_->system, std::move(io), setup, own_options);
   impl_->status_events = host->on_status([this](const server_info& info) {
     statuses[info.name].emplace_back(to_string(info.status));
   });

@@ -50,7 +50,7 @@ struct stage::impl {
   }
 
   void inspect_mail(caf::mailbox_element& mail) {
-    if (mail.content().match_elements<actors::introduce>())
+    if (mail.content().match_elements<actors::set_scheduler>())
       schedulers[running] = caf::actor_cast<caf::actor_addr>(mail.sender);
     if (mail.content().match_elements<actors::watch_catalog>()) catalog = running;
     if (!checks_serialisation || mail.content().size() != 1 || mail.content().type_nr(0) != 0)

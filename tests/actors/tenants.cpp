@@ -18,19 +18,20 @@ struct daemon_stage : stage {
   }
 
   troupe::host& join(int client, const std::string& roots = "[]") {
-    auto& joined = clients
-                       .emplace(client, services::open_guest(host.value(),
+    auto& joined =
+        clients
+            .emplace(client, services::open_tenant_host(host.value(),
                                                         {static_cast<std::uint64_t>(client),
                                                          std::to_string(client), as_json(roots)},
                                                         setup, {}))
-                       .first->second;
-    attendance[client] = services::attend(joined);
+            .first->second;
+    registrations[client] = services::register_client(joined);
     run();
     return joined;
   }
 
   void leave(int client) {
-    attendance.erase(client);
+    registrations.erase(client);
     clients.at(client).shutdown();
     run();
     clients.erase(client);
@@ -58,7 +59,7 @@ struct daemon_stage : stage {
 
   fake_server& db = add("db");
   std::map<int, troupe::host> clients;
-  std::map<int, subscription> attendance;
+  std::map<int, subscription> registrations;
 };
 
 }  // namespace
@@ -108,11 +109,11 @@ CAF_TEST(a suspended server gets one trial every five minutes but only while a c
   db.launches.clear();
   advance(14min);
   CAF_CHECK_EQUAL(db.launches, (std::vector<long>{300'000, 600'000}));
-  attendance.clear();
+  registrations.clear();
   advance(1h);
   CAF_CHECK_EQUAL(db.launches.size(), 2U);
   db.missing = false;
-  attendance[1] = services::attend(clients.at(1));
+  registrations[1] = services::register_client(clients.at(1));
   run();
   CAF_CHECK_EQUAL(status_for(1), "connected");
 }

@@ -5,15 +5,15 @@
 #include <mutex>
 #include <utility>
 
-#include "transports/cluster/line.hpp"
+#include "transports/cluster/channel.hpp"
 
 namespace troupe::test {
 
 /// Counts what crosses a real network, so that a test can tell when nothing is on its way, and
 /// keeps what arrives for the test's own thread. A chunk counts as received once its task is here.
-class watched_network final : public transports::carrier {
+class watched_network final : public transports::channel_factory {
  public:
-  explicit watched_network(std::shared_ptr<carrier> real) : real_(std::move(real)) {}
+  explicit watched_network(std::shared_ptr<channel_factory> real) : real_(std::move(real)) {}
 
   std::int64_t sent() const { return sent_; }
   std::int64_t received() const { return received_; }
@@ -34,19 +34,20 @@ class watched_network final : public transports::carrier {
     return !due.empty();
   }
 
-  void accept_with(std::function<void(std::shared_ptr<transports::line>)> take) override {
-    real_->accept_with([this, take](const std::shared_ptr<transports::line>& line) {
-      take(std::make_shared<watched_line>(*this, line));
+  void accept_with(std::function<void(std::shared_ptr<transports::channel>)> take) override {
+    real_->accept_with([this, take](const std::shared_ptr<transports::channel>& channel) {
+      take(std::make_shared<watched_channel>(*this, channel));
     });
   }
 
   void dial(const std::string& address,
-            std::function<void(result<std::shared_ptr<transports::line>>)> done) override {
+            std::function<void(result<std::shared_ptr<transports::channel>>)> done) override {
     ++dials_;
-    real_->dial(address, [this, done](const result<std::shared_ptr<transports::line>>& line) {
-      post([this, done, line] {
-        done(line ? std::shared_ptr<transports::line>{std::make_shared<watched_line>(*this, *line)}
-                  : line);
+    real_->dial(address, [this, done](const result<std::shared_ptr<transports::channel>>& channel) {
+      post([this, done, channel] {
+        done(channel ? std::shared_ptr<transports::channel>{std::make_shared<watched_channel>(
+                           *this, *channel)}
+                     : channel);
         --dials_;
       });
     });
@@ -55,9 +56,9 @@ class watched_network final : public transports::carrier {
   void close() override { real_->close(); }
 
  private:
-  class watched_line final : public transports::line {
+  class watched_channel final : public transports::channel {
    public:
-    watched_line(watched_network& owner, std::shared_ptr<line> real)
+    watched_channel(watched_network& owner, std::shared_ptr<channel> real)
         : owner_(owner), real_(std::move(real)) {}
 
     void start(handlers notify) override {
@@ -80,10 +81,10 @@ class watched_network final : public transports::carrier {
 
    private:
     watched_network& owner_;
-    std::shared_ptr<line> real_;
+    std::shared_ptr<channel> real_;
   };
 
-  std::shared_ptr<carrier> real_;
+  std::shared_ptr<channel_factory> real_;
   std::atomic<std::int64_t> sent_{0}, received_{0}, dials_{0};
   std::atomic<bool> is_cut_{false};
   std::mutex mutex_;

@@ -12,11 +12,12 @@ namespace {
 
 using word_list = std::vector<std::string>;
 
-result<invocation> parsed(std::string_view line, place where = place::command_line) {
+result<invocation> parsed(std::string_view line,
+                          command_source where = command_source::command_line) {
   return parse(split_words(line).words, where);
 }
 
-std::string complaint(std::string_view line, place where = place::command_line) {
+std::string complaint(std::string_view line, command_source where = command_source::command_line) {
   const auto outcome = parsed(line, where);
   return outcome || outcome.error().code != errc::usage ? "" : outcome.error().message;
 }
@@ -70,8 +71,8 @@ CAF_TEST(values_arrive_as_written) {
 
 CAF_TEST(a_mistyped_command_or_option_suggests_the_nearest) {
   CHECK_CONTAINS(complaint("lsit"), R"(did you mean "list")");
-  CHECK_CONTAINS(complaint("stauts", place::shell), R"(did you mean "status")");
-  CHECK_CONTAINS(complaint("quit", place::shell), R"(did you mean "exit")");
+  CHECK_CONTAINS(complaint("stauts", command_source::shell), R"(did you mean "status")");
+  CHECK_CONTAINS(complaint("quit", command_source::shell), R"(did you mean "exit")");
   CHECK_CONTAINS(complaint("--jsno list"), R"(did you mean "--json")");
   CHECK_CONTAINS(complaint("call s t --timout=5"), R"(did you mean "--timeout")");
   CHECK_CONTAINS(complaint("frobnicate"), "troupe help");
@@ -84,8 +85,8 @@ CAF_TEST(a_wrong_line_says_what_is_wrong) {
   CHECK_CONTAINS(complaint("list --config"), "--config");
   CHECK_CONTAINS(complaint("--project a list --project b"), "--project is given twice");
   CHECK_CONTAINS(complaint("status"), "only inside `troupe shell`");
-  CHECK_CONTAINS(complaint("demo", place::shell), "only on the command line");
-  CHECK_CONTAINS(complaint("list --config x", place::shell), "only on the command line");
+  CHECK_CONTAINS(complaint("demo", command_source::shell), "only on the command line");
+  CHECK_CONTAINS(complaint("list --config x", command_source::shell), "only on the command line");
   CAF_CHECK(parsed("call -h"));
 }
 
@@ -96,12 +97,12 @@ CAF_TEST(a_timeout_is_a_whole_number_of_milliseconds) {
 }
 
 CAF_TEST(help_offers_the_commands_of_each_place) {
-  const auto outside = help_text(nullptr, place::command_line, {});
-  const auto inside = help_text(nullptr, place::shell, {});
+  const auto outside = help_text(nullptr, command_source::command_line, {});
+  const auto inside = help_text(nullptr, command_source::shell, {});
   CHECK_CONTAINS(outside, "\n  demo ");
   CHECK_CONTAINS(inside, "\n  status ");
   CAF_CHECK(outside.find("status") == std::string::npos);
   CAF_CHECK(outside.find("demo-server") == std::string::npos);
-  CHECK_CONTAINS(help_text(find_command("call"), place::shell, {}),
+  CHECK_CONTAINS(help_text(find_command("call"), command_source::shell, {}),
                  "Usage: call SERVER TOOL [key=value ...] [--args JSON] [--timeout MS]");
 }

@@ -57,7 +57,7 @@ struct chat_daemon {
   }
 
   void send(const std::string& path, const std::string& script) const {
-    ask("POST", path + "/turns", "{\"text\":" + protocol::quoted(scripted(q(script))) + '}');
+    ask("POST", path + "/turns", "{\"text\":" + protocol::json_string(scripted(q(script))) + '}');
   }
 
   /// Each with its id, up to the first that has `text`.

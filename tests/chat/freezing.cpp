@@ -5,7 +5,7 @@
 
 #include "tests/chat/support/puppet.hpp"
 #include "tests/support/test.hpp"
-#include "transports/unique_fd.hpp"
+#include "transports/os/unique_fd.hpp"
 
 using namespace troupe;
 using namespace troupe::test;

@@ -93,7 +93,7 @@ CAF_TEST(a request waits for the first answer) {
   listener heard{talk};
   talk.send({"go"});
   const auto turn = engine->expect("prompt go");
-  const auto input = protocol::adopt("{}");
+  const auto input = protocol::unchecked_json("{}");
   turn.write(tool_use_block{"t1", "Bash", input});
   turn.output->emit({.body = chat_request{"r1", "Bash", "t1", input}});
   CAF_CHECK_EQUAL(heard.next_request().id, "r1");
@@ -147,7 +147,7 @@ CAF_TEST(a failed engine ends the turn and is replaced with its saved state) {
   talk.send({"go"});
   const auto turn = engine->expect("prompt go");
   turn.output->save("state-1");
-  turn.write(tool_use_block{"t1", "Bash", protocol::adopt("{}")});
+  turn.write(tool_use_block{"t1", "Bash", protocol::unchecked_json("{}")});
   turn.output->fail({errc::connection_lost, "it died holding " + turn.setup.token});
   const auto text = gist(listener{talk}.turn(1));
   CHECK_CONTAINS(text, "failed t1");

@@ -3,6 +3,6 @@ troupe_add_test_helpers(troupe_chat_outline
   LIBRARIES troupe_chat_protocol)
 
 troupe_add_tests(chat_protocol
-  SOURCES interleavings.cpp ledger.cpp opencode_turns.cpp recordings.cpp translation.cpp
+  SOURCES interleavings.cpp sanitizer.cpp opencode_turns.cpp recordings.cpp translation.cpp
   SUPPORT opencode_events.cpp
   LIBRARIES troupe_chat_outline)

@@ -2,7 +2,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "protocol/chat/turn_ledger.hpp"
+#include "protocol/chat/turn_sanitizer.hpp"
 #include "protocol/text/text.hpp"
 #include "tests/chat_protocol/outline.hpp"
 
@@ -25,7 +25,7 @@ struct turn_rules {
   std::set<std::string> requests;
   std::map<std::string, std::string> streamed;
   bool has_init = false;
-  protocol::turn_ledger ledger;
+  protocol::turn_sanitizer sanitizer;
 
   void see(const system_message& body, const std::string&) {
     if (body.subtype == "init") demand(!std::exchange(has_init, true), "one init a turn");
@@ -100,7 +100,7 @@ std::string broken_rule(const chat_messages& messages) {
       demand(parent.empty() || (turn.calls.contains(parent) && turn.calls[parent].name == "Agent"),
              "a parent is an Agent call of this turn");
       demand(parse_chat_message(to_json(message)).value() == message, "JSON loses nothing");
-      demand(turn.ledger.admit(message) == chat_messages{message}, "a ledger changes nothing");
+      demand(turn.sanitizer.admit(message) == chat_messages{message}, "a ledger changes nothing");
       std::visit([&](const auto& body) { turn.see(body, parent); }, message.body);
       if (std::holds_alternative<turn_result>(message.body)) open_turns.erase(message.session_id);
     } catch (const std::logic_error& broken) {

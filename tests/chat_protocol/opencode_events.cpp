@@ -130,8 +130,8 @@ protocol::opencode_snapshot snapshot_after(const event_list& events,
     if (!status["type"].is("idle")) at_work.raw(session, status.text());
   protocol::opencode_snapshot snapshot{
       .status = at_work.finish(),
-      .permissions = protocol::adopt(requests["permission"].array()),
-      .questions = protocol::adopt(requests["question"].array())};
+      .permissions = protocol::unchecked_json(requests["permission"].array()),
+      .questions = protocol::unchecked_json(requests["question"].array())};
   for (auto due = asker.missing_from(snapshot); !due.empty(); due = asker.missing_from(snapshot)) {
     std::string list;
     for (const auto& [id, info] : messages[due.front()].items)
@@ -140,7 +140,7 @@ protocol::opencode_snapshot snapshot_after(const event_list& events,
                       .raw("info", info.text())
                       .raw("parts", parts[id].array())
                       .str());
-    snapshot.messages[due.front()] = protocol::adopt('[' + list + ']');
+    snapshot.messages[due.front()] = protocol::unchecked_json('[' + list + ']');
   }
   return snapshot;
 }

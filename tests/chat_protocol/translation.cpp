@@ -1,4 +1,4 @@
-#include "protocol/chat/opencode/words.hpp"
+#include "protocol/chat/opencode/translate.hpp"
 #include "tests/chat_protocol/opencode_events.hpp"
 #include "tests/support/test.hpp"
 

@@ -1,7 +1,7 @@
 troupe_add_tests(cluster
   SOURCES admission.cpp chats.cpp commands.cpp failures.cpp lines.cpp members.cpp moving.cpp
           restarts.cpp rules.cpp
-  SUPPORT networks.cpp site.cpp
+  SUPPORT networks.cpp test_cluster.cpp
   LIBRARIES troupe_chat_puppet troupe_cluster troupe_cluster_protocol troupe_server
   NEEDS faulty-server troupe_cli)
 

@@ -6,7 +6,7 @@
 #include <set>
 #include <sstream>
 
-#include "tests/cluster/site.hpp"
+#include "tests/cluster/test_cluster.hpp"
 #include "transports/cluster/network.hpp"
 
 using namespace troupe;
@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct guarded_site : site {
+struct guarded_site : test_cluster {
   /// A member's folder, with a certificate from the cluster's authority whose time is over.
   std::string expired() const {
     fs::copy(tls("guest"), tls("expired"));
@@ -102,7 +102,7 @@ CAF_TEST(every port of a member refuses a missing or foreign or expired certific
   run_coordinator();
   process replica{troupe("guest", {"--join", addresses.at("hub"), "serve", "--stdio"})};
   replica.wait_for_error("fixed: connected");
-  auto& guest = open_guest();
+  auto& guest = open_client();
   writer writes{*this, guest, "fixed"};
   const words strangers{"", foreign(), expired()};
   // Its files are no longer needed.
@@ -141,8 +141,8 @@ CAF_TEST(members of different versions refuse each other by name) {
   const auto older =
       transports::open_network({tls("hub"), addresses.at("hub"), "0.0.1", milliseconds{4'000}})
           .value();
-  older.lines->accept_with([](const auto&) { std::abort(); });
-  const auto refused = as_guest({"list"});
+  older.channels->accept_with([](const auto&) { std::abort(); });
+  const auto refused = run_joined({"list"});
   CAF_CHECK_EQUAL(refused.status, 4);
   CHECK_CONTAINS(refused.err, "it runs Troupe 0.0.1 and this is " + std::string{version()});
 }

@@ -4,12 +4,12 @@
 
 #include "protocol/json/view.hpp"
 #include "tests/chat/support/puppet.hpp"
-#include "tests/cluster/site.hpp"
+#include "tests/cluster/test_cluster.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
 
-CAF_TEST_FIXTURE_SCOPE(placed_chats, site)
+CAF_TEST_FIXTURE_SCOPE(placed_chats, test_cluster)
 
 CAF_TEST(a chat runs on its node with the tools of the cluster and any member can watch it) {
   add("near", {});
@@ -18,7 +18,7 @@ CAF_TEST(a chat runs on its node with the tools of the cluster and any member ca
   const chats on_node{node, {{{"puppet", engine}}}};
   open_node("b");
   const chats on_hub{open_coordinator()};
-  const chats on_guest{open_guest()};
+  const chats on_guest{open_client()};
   on_hub.list().get().value();
 
   const auto talk = on_guest.start({.engine = "puppet", .node = "a"}).get().value();
@@ -28,12 +28,12 @@ CAF_TEST(a chat runs on its node with the tools of the cluster and any member ca
   const auto turn = engine->expect("prompt one");
   CAF_CHECK_EQUAL(turn.setup.environment.at("WHERE"), "a");
   CAF_CHECK_EQUAL(text_of(turn.setup.servers.at(0).through.call(
-                      "mcp__near__env", protocol::adopt(q("{'name':'WHERE'}")))),
+                      "mcp__near__env", protocol::unchecked_json(q("{'name':'WHERE'}")))),
                   "hub");
 
   const auto same = on_hub.open(talk.id().substr(0, 8)).get().value();
   listener heard{same};
-  turn.write(tool_use_block{"t1", "Bash", protocol::adopt("{}")});
+  turn.write(tool_use_block{"t1", "Bash", protocol::unchecked_json("{}")});
   turn.output->emit({.body = chat_request{"r1", "Bash", "t1"}});
   same.answer(heard.next_request().id, {.allow = true}).get().value();
   engine->expect("allow r1").finish();

@@ -1,11 +1,11 @@
 #include <filesystem>
 
-#include "tests/cluster/site.hpp"
+#include "tests/cluster/test_cluster.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
 
-CAF_TEST_FIXTURE_SCOPE(command_tests, site)
+CAF_TEST_FIXTURE_SCOPE(command_tests, test_cluster)
 
 CAF_TEST(init adds members to a cluster and never replaces a key) {
   const auto init = [this](const words& names) {
@@ -32,24 +32,24 @@ CAF_TEST(joined commands use the servers of the cluster and show where each runs
   run_coordinator();
   // The same names in the member's own file start nothing.
   dir.write("home-guest/mcp.json", q("{'mcpServers':{'far':{'command':'false'}}}"));
-  const auto listed = as_guest({"list", "--json"});
+  const auto listed = run_joined({"list", "--json"});
   CAF_CHECK_EQUAL(listed.status, 0);
   CHECK_JSON(listed.out, "'node':'a'},{'name':'near'");
-  CHECK_CONTAINS(as_guest({"list"}).out, "2025-11-25  a\n");
-  CAF_CHECK_EQUAL(as_guest({"call", "far", "env", "name=WHERE"}).out, "a\n");
-  const auto before = as_guest({"call", "far", "pid"}).out;
-  CAF_CHECK_EQUAL(as_guest({"reconnect", "far"}).status, 0);
-  CAF_CHECK_NOT_EQUAL(as_guest({"call", "far", "pid"}).out, before);
-  CHECK_CONTAINS(as_guest({"reload"}).out, "The coordinator has reloaded");
+  CHECK_CONTAINS(run_joined({"list"}).out, "2025-11-25  a\n");
+  CAF_CHECK_EQUAL(run_joined({"call", "far", "env", "name=WHERE"}).out, "a\n");
+  const auto before = run_joined({"call", "far", "pid"}).out;
+  CAF_CHECK_EQUAL(run_joined({"reconnect", "far"}).status, 0);
+  CAF_CHECK_NOT_EQUAL(run_joined({"call", "far", "pid"}).out, before);
+  CHECK_CONTAINS(run_joined({"reload"}).out, "The coordinator has reloaded");
 
-  const auto status = as_guest({"cluster", "status", "--json"});
+  const auto status = run_joined({"cluster", "status", "--json"});
   CAF_CHECK_EQUAL(status.status, 1);
   CHECK_JSON(status.out, "'status':'up','servers':['far']},{'name':'b'");
   CHECK_JSON(status.out, "'status':'down','servers':[],'error':'cannot reach node");
-  const auto drained = as_guest({"cluster", "drain", "a"});
+  const auto drained = run_joined({"cluster", "drain", "a"});
   CHECK_CONTAINS(drained.out, "draining  far");
   CHECK_CONTAINS(drained.err, "these stay: far");
-  CHECK_CONTAINS(as_guest({"cluster", "resume", "a"}).out, "up        far");
+  CHECK_CONTAINS(run_joined({"cluster", "resume", "a"}).out, "up        far");
 }
 
 CAF_TEST(a mistake on the command line is named) {
@@ -69,7 +69,7 @@ CAF_TEST(a mistake on the command line is named) {
     CAF_CHECK_EQUAL(refused.status, 2);
     CHECK_CONTAINS(refused.err, complaint);
   }
-  const auto alone = as_guest({"call", "far", "pid"});
+  const auto alone = run_joined({"call", "far", "pid"});
   CAF_CHECK_EQUAL(alone.status, 4);
   CHECK_CONTAINS(alone.err, "cannot reach the coordinator at " + addresses.at("hub"));
 }

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "tests/cluster/site.hpp"
+#include "tests/cluster/test_cluster.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
@@ -10,7 +10,7 @@ using namespace troupe::test;
 namespace {
 
 /// The server outlasts the end of its input and SIGTERM, and so takes the longest time to stop.
-struct replicated : site {
+struct replicated : test_cluster {
   replicated() {
     run_node("a");
     run_node("b");
@@ -19,7 +19,7 @@ struct replicated : site {
     run_coordinator();
   }
 
-  host& guest = open_guest();
+  host& guest = open_client();
 };
 
 std::string other_than(const std::string& node) {
@@ -75,7 +75,7 @@ CAF_TEST(the keeper stops the server of a frozen node before it starts elsewhere
 CAF_TEST_FIXTURE_SCOPE_END()
 
 CAF_TEST(a node that wakes after its lease sends nothing to a server that is still alive) {
-  site cluster;
+  test_cluster cluster;
   auto& node = cluster.run_node("a");
   cluster.add("mobile", {"a", "b"}, {"--stubborn", "--journal", cluster.dir.path() / "journal"});
   cluster.setup.settings.shutdown_grace = milliseconds{1'000};

@@ -2,14 +2,14 @@
 
 #include <troupe/local_server.hpp>
 
-#include "tests/cluster/site.hpp"
+#include "tests/cluster/test_cluster.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
 
 namespace {
 
-struct small_cluster : site {
+struct small_cluster : test_cluster {
   host& node_a = open_node("a");
 
   /// Has the server `far` on that node, and `near` on the coordinator.
@@ -17,7 +17,7 @@ struct small_cluster : site {
     add("far", {"a"}, {"--extras"});
     add("near", {}, {"--extras", "--era", "modern"});
     hub = &open_coordinator();
-    auto& guest = open_guest(std::move(options));
+    auto& guest = open_client(std::move(options));
     guest.wait_ready().get().value();
     return guest;
   }

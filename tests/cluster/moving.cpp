@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "tests/cluster/site.hpp"
+#include "tests/cluster/test_cluster.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
@@ -10,11 +10,11 @@ using namespace troupe::test;
 namespace {
 
 /// A call stays open for as long as its question does.
-struct slow_calls : site {
+struct slow_calls : test_cluster {
   ~slow_calls() { close("guest"); }
 
   host& open_slow_guest() {
-    return open_guest({.on_elicit = [this](const question&, const responder<json_text>& answer) {
+    return open_client({.on_elicit = [this](const question&, const responder<json_text>& answer) {
       open_question = answer;
       asked.add();
     }});
@@ -75,7 +75,7 @@ CAF_TEST(a member that has written to a server is told once that it has moved) {
   open_node("a");
   add("mobile", {"a", "b"}, {"--state"});
   open_coordinator();
-  auto& guest = open_guest();
+  auto& guest = open_client();
   CAF_REQUIRE_EQUAL(text_of(begin_call(guest, "mobile", "use", "{'name':'scratch'}")), "scratch");
   open_node("b");
   const cluster whole{guest};

@@ -2,14 +2,14 @@
 
 #include <cstdlib>
 
-#include "tests/cluster/site.hpp"
+#include "tests/cluster/test_cluster.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
 
 namespace {
 
-struct cabled_site : site {
+struct cabled_site : test_cluster {
   /// Ends with `far` in the namespace of `holder`, and `near` in this process's.
   void lay_cable() {
     if (std::getenv("TROUPE_TEST_OWN_NETWORK") == nullptr)
@@ -46,7 +46,7 @@ CAF_TEST(a partition moves a server only after the cut off node has stopped it) 
   add("fixed", {"a"});
   setup.settings.shutdown_grace = settings{}.shutdown_grace;
   run_coordinator();
-  auto& guest = open_guest();
+  auto& guest = open_client();
   CAF_REQUIRE(comes_to(guest, "mobile", server_status::connected, "a"));
   run_node("b");
   const auto fixed = pid_of(guest, "fixed");

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "tests/cluster/site.hpp"
+#include "tests/cluster/test_cluster.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
@@ -22,7 +22,7 @@ void await_rejoining(host& guest) {
 
 }  // namespace
 
-CAF_TEST_FIXTURE_SCOPE(restart_tests, site)
+CAF_TEST_FIXTURE_SCOPE(restart_tests, test_cluster)
 
 CAF_TEST(without the coordinator only a server with one candidate goes on) {
   run_node("a");
@@ -31,7 +31,7 @@ CAF_TEST(without the coordinator only a server with one candidate goes on) {
   add("mobile", {"a", "b"}, {"--stubborn"});
   add("near", {});
   run_coordinator();
-  auto& guest = open_guest();
+  auto& guest = open_client();
   guest.wait_ready().get().value();
   const auto fixed = pid_of(guest, "fixed");
   const auto leased = std::stoi(pid_of(guest, "mobile"));
@@ -64,7 +64,7 @@ CAF_TEST(a coordinator that is back within the lease takes the servers over as t
   add("near", {});
   setup.settings.cluster.lease = milliseconds{5'000};
   run_coordinator();
-  auto& guest = open_guest();
+  auto& guest = open_client();
   guest.wait_ready().get().value();
   const auto before = pid_of(guest, "mobile");
   writer writes{*this, guest, "mobile"};
@@ -83,7 +83,7 @@ CAF_TEST(calls need nothing of the coordinator and wait for the return of their 
   run_node("a");
   add("fixed", {"a"});
   run_coordinator();
-  auto& guest = open_guest();
+  auto& guest = open_client();
   guest.wait_ready().get().value();
   const auto before = pid_of(guest, "fixed");
   running("hub").signal(SIGSTOP);

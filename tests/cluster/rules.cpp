@@ -1,8 +1,8 @@
 #include <random>
 
-#include "protocol/cluster/parcels.hpp"
+#include "protocol/cluster/chunk_multiplexer.hpp"
 #include "protocol/cluster/placement.hpp"
-#include "tests/cluster/site.hpp"
+#include "tests/cluster/test_cluster.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
@@ -10,14 +10,14 @@ using namespace std::chrono_literals;
 
 namespace {
 
-using protocol::parcel_stream;
+using protocol::chunk_multiplexer;
 
 struct stream_pair {
-  parcel_stream near, far;
+  chunk_multiplexer near, far;
   words arrived;
 
-  void push(parcel_stream::lane lane, const std::string& text) {
-    near.push(lane, {text.begin(), text.end()});
+  void push(chunk_multiplexer::stream_id stream, const std::string& text) {
+    near.push(stream, {text.begin(), text.end()});
   }
 
   /// Returns how many bytes went before an acknowledgement could come.
@@ -37,12 +37,12 @@ struct stream_pair {
 };
 
 struct two_nodes {
-  using intake = protocol::placement::intake;
+  using availability = protocol::placement::availability;
 
   two_nodes() {
     plan.set_rules({});
     for (const auto* node : {"a", "b"}) {
-      plan.set_intake(node, intake::open);
+      plan.set_availability(node, availability::open);
       plan.on_lease(node, start + 10s);
     }
   }
@@ -78,11 +78,11 @@ CAF_TEST(messages of any size arrive whole and in the order of their lanes) {
   std::minstd_rand random{7};  // NOLINT(cert-msc51-cpp)
   std::map<char, words> sent, received;
   for (int count = 0; count < 300; ++count) {
-    const char lane = static_cast<char>('a' + random() % 4);
+    const char stream = static_cast<char>('a' + random() % 4);
     const auto size =
-        random() % 8 == 0 ? parcel_stream::chunk_bytes - random() % 40 : random() % 3'000;
-    push(lane - 'c',
-         sent[lane].emplace_back(lane + std::to_string(count) + std::string(size, '.')));
+        random() % 8 == 0 ? chunk_multiplexer::chunk_bytes - random() % 40 : random() % 3'000;
+    push(stream - 'c',
+         sent[stream].emplace_back(stream + std::to_string(count) + std::string(size, '.')));
     if (random() % 30 == 0) one_round();
   }
   while (near.backlog() > 0) one_round();
@@ -94,7 +94,7 @@ CAF_TEST(a small message costs no acknowledgement unless the sender insists) {
   push(1, "small");
   one_round();
   CAF_CHECK(!near.is_delivered());
-  near.insist();
+  near.request_acks();
   one_round();
   CAF_CHECK(near.is_delivered());
   push(1, "cut short");
@@ -121,7 +121,7 @@ CAF_TEST(the server of a lost node waits out the last lease and a stop even if t
   place("s", 10s);
   plan.on_lease("a", start + 20s);
   plan.on_loss("a");
-  plan.set_intake("a", intake::open);
+  plan.set_availability("a", availability::open);
   plan.on_lease("a", start + 21s);
   CAF_CHECK(plan.fenced_until("s", both, start + 21s) == start + 25'100ms);
   CAF_CHECK_EQUAL(place("s", 25'099ms), "");
@@ -159,11 +159,11 @@ CAF_TEST(no lease is given out while another coordinator may hold one on a candi
 
 CAF_TEST(a draining node or one without a lease is passed over unless it is the only one) {
   place("s", 10s);
-  plan.set_intake("a", intake::draining);
-  plan.on_vacated("s", start + 11s);
+  plan.set_availability("a", availability::draining);
+  plan.on_evicted("s", start + 11s);
   CAF_CHECK_EQUAL(place("s", 13'099ms), "");
   CAF_CHECK_EQUAL(place("s", 13'100ms), "b");
-  plan.on_lapse("b");
+  plan.on_lease_expired("b");
   CAF_CHECK_EQUAL(place("t", 14s), "");
   plan.on_loss("b");
   CAF_CHECK_EQUAL(place("t", 14s), "a");

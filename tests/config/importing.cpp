@@ -334,12 +334,12 @@ CAF_TEST(placeholders show in listings and count for sharing) {
   server_config entry{.command = "a", .args = {"{file:key}"}, .syntax = value_syntax::opencode};
   const auto digest = [&](const std::string& source) {
     entry.source = source;
-    return terms_of(entry, project, {}).digest();
+    return sharing_criteria_of(entry, project, {}).digest();
   };
   CAF_CHECK_NOT_EQUAL(digest("/one/opencode.json"), digest("/other/opencode.json"));
   entry.args = {"{env:A}"};
-  CAF_CHECK_NOT_EQUAL(digest(""),
-                      terms_of({.command = "a", .args = entry.args}, project, {}).digest());
+  CAF_CHECK_NOT_EQUAL(
+      digest(""), sharing_criteria_of({.command = "a", .args = entry.args}, project, {}).digest());
 }
 
 CAF_TEST(timeouts are in the unit of their host) {

@@ -1,4 +1,4 @@
-#include "config/launchers/survey.hpp"
+#include "config/launchers/project_scan.hpp"
 #include "config/values/command_line.hpp"
 #include "protocol/json/array.hpp"
 #include "tests/config/fixture.hpp"
@@ -28,9 +28,9 @@ struct launcher_fixture : config_fixture {
   }
 
   static std::string verdict_of(const config& loaded, const fingerprint_set& trusted = {}) {
-    const auto survey = survey_project_code(loaded, trusted);
-    if (survey.empty() || survey.begin()->second.path.empty()) return "runs";
-    return survey.begin()->second.needs_trust ? "waits" : "avoids";
+    const auto scan = scan_project_code(loaded, trusted);
+    if (scan.empty() || scan.begin()->second.path.empty()) return "runs";
+    return scan.begin()->second.needs_trust ? "waits" : "avoids";
   }
 
   void check(const std::string& expected,

@@ -33,14 +33,14 @@ endfunction()
 
 troupe_take_parsers(troupe_stream_parsers
   FROM troupe_daemon_socket troupe_http_client troupe_http_server
-  SOURCES transports/daemon/control.cpp transports/http/client/response_parser.cpp
+  SOURCES services/daemon/socket/control.cpp transports/http/client/response_parser.cpp
           transports/http/server/request_reader.cpp)
 troupe_take_parsers(troupe_word_parsers
   FROM troupe_commands troupe_config
   SOURCES apps/troupe/commands/serving/token_file.cpp apps/troupe/syntax/words.cpp)
 # The codec is only headers.
 add_library(troupe_codec INTERFACE)
-target_include_directories(troupe_codec INTERFACE "${PROJECT_BINARY_DIR}/layers/troupe_runtime")
+target_include_directories(troupe_codec INTERFACE "${PROJECT_BINARY_DIR}/layers/troupe_actor_support")
 target_link_libraries(troupe_codec INTERFACE CAF::core)
 
 troupe_add_fuzzer(json

@@ -17,8 +17,8 @@ protocol::url url_of(std::string_view text) {
   return protocol::parse_url(text).value();
 }
 
-oauth::reach reach_of(std::string_view server, std::string_view peer) {
-  oauth::reach made;
+oauth::ssrf_policy reach_of(std::string_view server, std::string_view peer) {
+  oauth::ssrf_policy made;
   made.trust(url_of(server));
   made.note_contact(url_of(server), protocol::parse_address(peer).value());
   return made;
@@ -44,16 +44,16 @@ CAF_TEST(only the bearer challenge of a header counts) {
 }
 
 CAF_TEST(a server on the internet cannot aim requests further in) {
-  const auto reach = reach_of("https://mcp.example/a", "203.0.113.9");
-  CAF_CHECK_EQUAL(told(reach.check(url_of("https://login.example"), true)), "ok");
+  const auto ssrf = reach_of("https://mcp.example/a", "203.0.113.9");
+  CAF_CHECK_EQUAL(told(ssrf.check(url_of("https://login.example"), true)), "ok");
   for (const auto* target :
        {"http://login.example", "http://mcp.example", "http://localhost:1", "https://a.localhost",
         "https://127.0.0.2", "https://[::1]", "https://10.1.2.3", "https://172.31.0.1",
         "https://[fd12::1]", "https://[::ffff:192.168.0.1]", "https://[64:ff9b::a00:1]",
         "https://0.0.0.0", "https://2130706433", "https://0x7f.1", "https://127.1."})
-    CHECK_CONTAINS(told(reach.check(url_of(target), false)), "denied");
-  CHECK_CONTAINS(told(reach.check_address(url_of("https://login.example"),
-                                          protocol::parse_address("10.0.0.1").value())),
+    CHECK_CONTAINS(told(ssrf.check(url_of(target), false)), "denied");
+  CHECK_CONTAINS(told(ssrf.check_address(url_of("https://login.example"),
+                                         protocol::parse_address("10.0.0.1").value())),
                  "private network");
 }
 

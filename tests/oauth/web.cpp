@@ -66,7 +66,7 @@ struct web_fixture : login_fixture {
 
   result<oauth::http_response> fetch(const std::string& target, const std::string& method = "GET") {
     return oauth::fetcher{server, cancelled}.fetch(protocol::parse_url(target).value(), {method},
-                                                   oauth::stakes::secrets);
+                                                   oauth::sensitivity::secrets);
   }
 
   result<oauth::http_response> fetch_answer(const std::string& bytes,
@@ -210,7 +210,7 @@ CAF_TEST(answers are bounded and bad ones are named) {
 CAF_TEST(idle connections to the port of a login do not shut the browser out) {
   const auto [login, link] = begin_login();
   const auto redirect = issuer->approve(link);
-  oauth::patience limit{cancelled, patience};
+  oauth::deadline limit{cancelled, patience};
   const auto addresses = oauth::look_up_host("127.0.0.1", limit).value();
   std::vector<oauth::wire> idle(17);
   for (auto& each : idle)

@@ -12,7 +12,7 @@ using test::q;
 namespace {
 
 /// A session and a table of calls, with a record of what they send, ask and end with.
-class asked_client final : wire, inquirer, session_listener, call_listener {
+class asked_client final : message_sink, question_handler, session_listener, call_listener {
  public:
   explicit asked_client(const std::string& revision)
       : talk_({*this, *this, *this}, {.elicitation = true, .sampling = true}, {revision}, rules_,
@@ -23,14 +23,16 @@ class asked_client final : wire, inquirer, session_listener, call_listener {
   }
 
   void hear(const std::string& message) {
-    talk_.receive({frame::kind::message, adopt(q(message))}, {});
+    talk_.receive({frame::kind::message, unchecked_json(q(message))}, {});
   }
 
   void answer_last(const std::string& result) {
     hear("{'id':" + std::to_string(last_id_) + ",'result':" + result + '}');
   }
 
-  void call(const std::string& method) { calls_.add({1, 1}, {method, {}, adopt("{}")}, {}); }
+  void call(const std::string& method) {
+    calls_.add({1, 1}, {method, {}, unchecked_json("{}")}, {});
+  }
 
   std::string last_sent, last_ending;
   answer_handler open_question;
@@ -57,7 +59,7 @@ class asked_client final : wire, inquirer, session_listener, call_listener {
   void withdraw(request_id) override {}
   void withdraw_question(std::uint64_t) override {}
   void on_established(const server_identity&, era) override {}
-  void on_gap() override {}
+  void on_missed_notifications() override {}
   void on_tools_announced() override {}
   void on_list_started(list_kind) override {}
   void on_progress(request_id, json_view) override {}
@@ -65,7 +67,7 @@ class asked_client final : wire, inquirer, session_listener, call_listener {
   void on_notification(std::string, json_text) override {}
   void on_resource_updated(std::string) override {}
   void on_asking(bool) override {}
-  void on_noise(std::string_view) override {}
+  void on_unparsed_output(std::string_view) override {}
   result<const offered_tool*> find_tool(const std::string&) const override { return nullptr; }
   std::uint64_t reload_tools(bool) override { return 0; }
   std::optional<error> check_state(call_request&, const offered_tool*) override { return {}; }
@@ -90,7 +92,7 @@ CAF_TEST(a question that is not answered gets the code that says why) {
     std::string code;
   };
   const auto from_client = [](const std::string& code) {
-    return error{errc::server_error, "no", {}, adopt(q("{'code':" + code + '}'))};
+    return error{errc::server_error, "no", {}, unchecked_json(q("{'code':" + code + '}'))};
   };
   for (const auto& [method, failure, code] : std::vector<row>{
            {"sampling/createMessage", {errc::denied, "no"}, "-1"},

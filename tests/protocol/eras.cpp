@@ -11,17 +11,17 @@ using namespace std::chrono_literals;
 namespace {
 
 /// Plays a server's steps to a handshake, and sums up what was sent and how it ended.
-class handshake_script final : wire {
+class handshake_script final : message_sink {
  public:
   std::string failure;
 
   std::string play(const std::string& pinned, era expected, const std::vector<std::string>& steps) {
-    channel out{*this, {}};
+    rpc_writer out{*this, {}};
     time_point now;
     handshake opening{out, {pinned, expected, 2s}, now};
     for (const auto& step : steps) {
       if (step == "wait")
-        opening.on_time(now += 2s);
+        opening.on_deadline(now += 2s);
       else
         opening.on_reply(last_id_.at(step[0]), answer_for(step.substr(2)), now);
     }
@@ -35,15 +35,16 @@ class handshake_script final : wire {
 
  private:
   static protocol::reply answer_for(const std::string& what) {
-    if (what == "empty") return adopt("{}");
-    if (what == "modern") return adopt(R"({"supportedVersions":["2027-01-01","2026-07-28"]})");
-    if (what[0] == '2') return adopt(R"({"protocolVersion":")" + what + "\"}");
+    if (what == "empty") return unchecked_json("{}");
+    if (what == "modern")
+      return unchecked_json(R"({"supportedVersions":["2027-01-01","2026-07-28"]})");
+    if (what[0] == '2') return unchecked_json(R"({"protocolVersion":")" + what + "\"}");
     const auto supported = what.size() > 7 ? what.substr(7) : "";
     return error{errc::server_error,
                  "no",
                  {},
-                 adopt(R"({"code":)" + what.substr(0, 6) + R"(,"data":{"supported":[")" +
-                       supported + "\"]}}")};
+                 unchecked_json(R"({"code":)" + what.substr(0, 6) + R"(,"data":{"supported":[")" +
+                                supported + "\"]}}")};
   }
 
   /// `d` is server/discover, `i` initialize and `n` the notification after it.

@@ -113,7 +113,7 @@ CAF_TEST(only a refusal that proves that nothing ran leads to a resend) {
                         const std::string& words) {
     const auto body = R"({"jsonrpc":"2.0","id":)" + id + R"(,"error":{"code":)" +
                       std::to_string(code) + R"(,"message":")" + words + "\"}}";
-    return judge_refusal({7, modern, false, !modern}, {status, "application/json", body}).what;
+    return classify_response({7, modern, false, !modern}, {status, "application/json", body}).what;
   };
   CAF_CHECK(judge(false, 400, "null", -32000, "Server not initialized") == kind::session_expired);
   CAF_CHECK(judge(false, 400, "7", -32000, "No valid session ID") == kind::session_expired);

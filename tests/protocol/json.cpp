@@ -78,7 +78,7 @@ CAF_TEST(a view finds every value of a tree however it is written) {
 
 CAF_TEST(any bytes can be quoted) {
   CAF_CHECK(rc::check([](std::string bytes) {
-    const auto written = protocol::quoted(bytes);
+    const auto written = protocol::json_string(bytes);
     repair_utf8(bytes);
     RC_ASSERT(is_valid_utf8(bytes));
     RC_ASSERT(json::parse(written).get<std::string>() == bytes);

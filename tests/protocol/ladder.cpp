@@ -30,7 +30,7 @@ struct plan_run {
         attempt = open->attempt;
         connected = false;
       }
-      if (std::holds_alternative<plan_action::stand_down>(action)) attempt = 0;
+      if (std::holds_alternative<plan_action::stop_retrying>(action)) attempt = 0;
       if (const auto* release = std::get_if<plan_action::release>(&action))
         for (const auto ticket : release->tickets) ++releases.at(ticket);
     }
@@ -65,17 +65,17 @@ CAF_TEST(whoever waits for a connection is answered exactly once) {
       } else if (step < 10) {
         const auto ticket = run.releases.size() + 1;
         run.releases[ticket] = 0;
-        run.perform(run.plan.on_demand(static_cast<demand>(step - 7), ticket));
+        run.perform(run.plan.on_demand(static_cast<connect_reason>(step - 7), ticket));
       } else if (step < 14) {
         run.answer_permit();
       } else {
-        run.perform(run.plan.on_time(run.now += 3s));
+        run.perform(run.plan.on_deadline(run.now += 3s));
       }
     }
     for (int round = 0; round < 20; ++round) {
       run.answer_permit();
       run.end(attempt_end::failed);
-      run.perform(run.plan.on_time(run.now += 5s));
+      run.perform(run.plan.on_deadline(run.now += 5s));
     }
     for (const auto& item : run.releases) RC_ASSERT(item.second == 1);
     RC_ASSERT(run.plan.deadline() == never && !run.asking);

@@ -1,7 +1,7 @@
 // The rules of sharing a process, and of telling a client that its state is lost.
 
 #include "protocol/sharing/ownership.hpp"
-#include "protocol/sharing/write_ledger.hpp"
+#include "protocol/sharing/write_tracker.hpp"
 #include "tests/support/test.hpp"
 
 using namespace troupe;
@@ -41,7 +41,7 @@ CAF_TEST(a client claims a process that nobody else has called and otherwise mov
 
 CAF_TEST(
     only a write that may have run can be lost and a late acknowledgement hides no newer loss) {
-  write_ledger ledger{{}};
+  write_tracker ledger{{}};
   const auto write_and_crash = [&](client_id client, bool may_have_run) {
     ledger.on_process_started();
     ledger.on_write_accepted(client);
@@ -59,5 +59,5 @@ CAF_TEST(
   const auto second = write_and_crash(7, true);
   ledger.acknowledge(7, first);
   CAF_CHECK_EQUAL(ledger.loss_of(7), second);
-  CAF_CHECK_EQUAL(write_ledger{ledger.writers()}.loss_of(7), write_ledger::inherited_loss);
+  CAF_CHECK_EQUAL(write_tracker{ledger.writers()}.loss_of(7), write_tracker::inherited_loss);
 }

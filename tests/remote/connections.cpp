@@ -24,20 +24,21 @@ struct bare_connector {
 
   ~bare_connector() { drain(); }
 
-  void open(const std::string& url, name_lookup::source names = system_addresses) {
+  void open(const std::string& url, dns_resolver::source names = system_addresses) {
     connector = make_remote_connector(
         io, [](const auto& task) { task(); }, std::make_shared<memory_budget>(1 << 30),
         std::move(names));
-    link = connector->open({.transport = transport_kind::http, .url = url}, rules,
-                           {[this](const std::vector<protocol::frame>& arrived, std::size_t) {
-                              for (const auto& one : arrived)
-                                (one.what == protocol::frame::kind::gap ? gaps : frames).add();
-                            },
-                            [this](connection_end end) {
-                              last_end = std::move(end);
-                              ends.add();
-                            },
-                            [](const credentials_need&) {}});
+    link =
+        connector->open({.transport = transport_kind::http, .url = url}, rules,
+                        {[this](const std::vector<protocol::frame>& arrived, std::size_t) {
+                           for (const auto& one : arrived)
+                             (one.what == protocol::frame::kind::stream_gap ? gaps : frames).add();
+                         },
+                         [this](connection_end end) {
+                           last_end = std::move(end);
+                           ends.add();
+                         },
+                         [](const credentials_request&) {}});
     request(1, "initialize");
   }
 
@@ -127,7 +128,7 @@ CAF_TEST(a call that outlasts a login is cancelled in its own session) {
   open_session(mock);
   request(2, "tools/call", R"({"name":"slow","arguments":{}})");
   const auto first = mock.seen("tools/call", 1)[0]["headers"]["mcp-session-id"];
-  link->start_over();
+  link->restart_session();
   link->renew({1, protocol::launch{}});
   CAF_CHECK(mock.seen("GET", 2)[1]["headers"]["mcp-session-id"] != first);
   link->withdraw(2);

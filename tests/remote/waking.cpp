@@ -6,17 +6,17 @@
 #include "tests/support/counter.hpp"
 #include "tests/support/test.hpp"
 #include "transports/io/reactor.hpp"
-#include "transports/remote/wake_watch.hpp"
+#include "transports/remote/suspend_monitor.hpp"
 
 CAF_TEST(a jump of the clock is a waking only if the machine has slept) {
   using namespace troupe::transports;
-  CAF_CHECK(static_cast<bool>(sleep_signs::of_machine().clock_jumps));
+  CAF_CHECK(static_cast<bool>(suspend_clocks::of_machine().clock_jumps));
   const int jumps = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
   std::atomic<int> asleep{100};
   troupe::test::counter looks;
   troupe::test::counter steps;
   int wakings = 0;
-  std::optional<wake_watch> watch;
+  std::optional<suspend_monitor> watch;
   reactor io;
   const auto time_asleep = [&] {
     const std::chrono::seconds now{asleep.load()};
@@ -25,7 +25,7 @@ CAF_TEST(a jump of the clock is a waking only if the machine has slept) {
   };
   io.post([&] {
     watch.emplace(
-        io, [&] { ++wakings; }, sleep_signs{unique_fd{jumps}, time_asleep});
+        io, [&] { ++wakings; }, suspend_clocks{unique_fd{jumps}, time_asleep});
   });
   CAF_REQUIRE(looks.reaches(1));
   const auto wakings_after_jump = [&](int slept) {

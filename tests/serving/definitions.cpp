@@ -1,4 +1,4 @@
-#include "services/server/definition/offer.hpp"
+#include "services/server/definition/feature.hpp"
 #include "tests/support/messages.hpp"
 #include "tests/support/test.hpp"
 

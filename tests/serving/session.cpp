@@ -125,7 +125,7 @@ CAF_TEST(a large value is shared only if it is most of its line and reads the sa
       {q("'a':1,'b':") + large + q(",'c':{}"), true},
       {q("'a':") + large + q(",'b':") + large, false}};
   for (const auto& [members, is_shared] : members_and_sharing) {
-    const auto result = protocol::adopt('{' + members + '}');
+    const auto result = protocol::unchecked_json('{' + members + '}');
     const auto start = q("{'jsonrpc':'2.0','id':1,'result':{") + members;
     auto legacy = protocol::legacy_response("1", "2025-11-25", result);
     auto modern = protocol::modern_response("1", "tools/call", result, "{}");

@@ -8,7 +8,7 @@
 #include "tests/support/messages.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "tests/support/test.hpp"
-#include "transports/unique_fd.hpp"
+#include "transports/os/unique_fd.hpp"
 
 using namespace troupe::test;
 using troupe::transports::unique_fd;

@@ -75,8 +75,9 @@ CAF_TEST(caching hints that a server got wrong become the safe ones) {
 
 CAF_TEST(an error code that MCP has reserved is passed on only with its meaning) {
   const auto passed_on = [](const std::string& members, bool modern) {
-    const error failure{errc::server_error, "no", {}, protocol::adopt(q('{' + members + '}'))};
-    return protocol::refusal_for(failure, "tools/call", modern, false).code;
+    const error failure{
+        errc::server_error, "no", {}, protocol::unchecked_json(q('{' + members + '}'))};
+    return protocol::rpc_error_for(failure, "tools/call", modern, false).code;
   };
   CAF_CHECK_EQUAL(passed_on("'code':-32021,'data':{'requiredCapabilities':{}}", true), -32021);
   CAF_CHECK_EQUAL(passed_on("'code':-32019", true), -32019);

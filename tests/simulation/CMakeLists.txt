@@ -3,7 +3,7 @@ add_executable(test-simulation
   main.cpp process.cpp process_requests.cpp world.cpp world_events.cpp world_moves.cpp)
 troupe_expose_folder(test-simulation PRIVATE)
 target_compile_options(test-simulation PRIVATE -O0)
-target_link_libraries(test-simulation PRIVATE troupe_stage troupe_gateway_link)
+target_link_libraries(test-simulation PRIVATE troupe_stage troupe_gateway_runtime)
 
 add_test(NAME simulation.invariants COMMAND test-simulation run 300)
 add_test(NAME simulation.same_trace COMMAND test-simulation twice 40)

@@ -23,7 +23,7 @@ std::string definition_of(const std::string& name, const char* hints = "{}") {
 }
 
 std::string quoted_mark(std::size_t call) {
-  return protocol::quoted(mark_of(call));
+  return protocol::json_string(mark_of(call));
 }
 
 }  // namespace
@@ -123,7 +123,7 @@ void process::finish_list(const job& done) {
     around_.record.count("faults: tool list fails", "at ", label_);
     is_excused_ = true;
     return write(write_error(to_string(done.id), rpc_code::internal_error, "failed",
-                             protocol::quoted(mark_of_lists)));
+                             protocol::json_string(mark_of_lists)));
   }
   static const auto usual = definition_of("read", R"({"readOnlyHint":true})") + ',' +
                             definition_of("put", R"({"idempotentHint":true})") + ',' +

@@ -52,7 +52,8 @@ void world::set_up() {
   };
   options.on_elicit = [this](const question& asked, const responder<json_text>& respond) {
     record_.count("run: questions", "from ", asked.server);
-    replies_.emplace_back([respond] { respond(protocol::adopt(R"({"action":"decline"})")); });
+    replies_.emplace_back(
+        [respond] { respond(protocol::unchecked_json(R"({"action":"decline"})")); });
   };
   stage_.open_connection = [this](const protocol::launch& target,
                                   transports::connection_handlers handlers) {

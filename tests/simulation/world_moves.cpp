@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "services/gateway/link/runtime_link.hpp"
+#include "services/gateway/runtime/runtime_adapter.hpp"
 #include "tests/simulation/world.hpp"
 
 namespace troupe::simulation {
@@ -67,7 +67,7 @@ void world::call(std::size_t viewer, const site& target, const std::string& tool
   auto& calls = around_.calls;
   const auto number = calls.size();
   const tool_id id{target.name, tool};
-  const auto arguments = protocol::adopt(R"({"call":)" + std::to_string(number) + '}');
+  const auto arguments = protocol::unchecked_json(R"({"call":)" + std::to_string(number) + '}');
   call_options options{timeout};
   if (roll_.one_in(3))
     options.on_progress = [&calls, number](const progress& report) {

@@ -1,4 +1,4 @@
-#include "transports/io/file_watcher.hpp"
+#include "transports/os/file_watcher.hpp"
 
 #include <atomic>
 #include <filesystem>

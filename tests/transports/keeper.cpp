@@ -8,8 +8,8 @@
 #include "tests/support/process.hpp"
 #include "tests/support/test.hpp"
 #include "tests/transports/stdio_fixture.hpp"
+#include "transports/os/unique_fd.hpp"
 #include "transports/process/find_keeper.hpp"
-#include "transports/unique_fd.hpp"
 
 using namespace troupe;
 using test::is_gone;

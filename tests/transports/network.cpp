@@ -25,16 +25,16 @@ CAF_TEST(a connection that a heartbeat aborts as it begins is closed) {
     const auto caller = join();
     const auto callee = join();
     const auto visitor = join();
-    callee.lines->accept_with([](const auto& /*line*/) {});
+    callee.channels->accept_with([](const auto& /*line*/) {});
     // This runs on the broker's thread, which then finds the connection and a heartbeat at once.
-    caller.lines->accept_with([&](const auto& /*line*/) {
+    caller.channels->accept_with([&](const auto& /*line*/) {
       held.set_value();
       let_go.get_future().wait();
     });
-    visitor.lines->dial(caller.address, [](const auto& /*line*/) {});
+    visitor.channels->dial(caller.address, [](const auto& /*line*/) {});
     CAF_REQUIRE(held.get_future().wait_for(test::patience) == std::future_status::ready);
-    caller.lines->dial(callee.address,
-                       [&](const auto& made) { connected.set_value(made.has_value()); });
+    caller.channels->dial(callee.address,
+                          [&](const auto& made) { connected.set_value(made.has_value()); });
     auto arrival = connected.get_future();
     // CAF's own clock times the heartbeats, twice a second.
     CAF_CHECK(arrival.wait_for(milliseconds{600}) == std::future_status::timeout);

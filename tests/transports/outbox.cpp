@@ -1,4 +1,4 @@
-#include "transports/stdio/outbox.hpp"
+#include "transports/stdio/write_queue.hpp"
 
 #include <fcntl.h>
 
@@ -6,10 +6,10 @@
 #include <string>
 
 #include "tests/support/test.hpp"
-#include "transports/unique_fd.hpp"
+#include "transports/os/unique_fd.hpp"
 
 using namespace troupe;
-using outcome = transports::outbox::outcome;
+using outcome = transports::write_queue::outcome;
 using ids = std::vector<protocol::request_id>;
 
 namespace {
@@ -35,7 +35,7 @@ struct outbox_fixture {
   transports::unique_fd reader;
   transports::unique_fd writer;
   std::size_t capacity = 0;
-  transports::outbox box;
+  transports::write_queue box;
 };
 
 }  // namespace

@@ -170,8 +170,8 @@ CAF_TEST(cached tools expire and the log does not ) {
   open_store().save_log("key", std::string{"a\0b", 3});
   database{path}.run("UPDATE server_memory SET saved_at = saved_at - ?",
                      {std::int64_t{29} * 86'400'000});
-  CAF_CHECK_EQUAL(open_store().recall("key", std::chrono::days{30}).tools, "[1]");
-  const auto later = open_store().recall("key", std::chrono::days{28});
+  CAF_CHECK_EQUAL(open_store().load_server("key", std::chrono::days{30}).tools, "[1]");
+  const auto later = open_store().load_server("key", std::chrono::days{28});
   CAF_CHECK(later.tools.empty() && later.instructions.empty());
   CAF_CHECK_EQUAL(later.log.size(), 3U);
 }
@@ -223,7 +223,7 @@ CAF_TEST(a store that cannot grow is reported and keeps what it had) {
     full.save_tools("key", std::string(1'000'000, 'x'), "");
     return problems.size() == 1 && full.trusted("/repo")->size() == 1;
   })));
-  CAF_CHECK(open_store().recall("key", 1h).tools.empty());
+  CAF_CHECK(open_store().load_server("key", 1h).tools.empty());
   CAF_CHECK_EQUAL(open_store().trusted("/repo")->size(), 1U);
 }
 

@@ -1,4 +1,4 @@
-#include "transports/http/client/tls.hpp"
+#include "transports/io/tls_client.hpp"
 
 #include <openssl/ssl.h>
 

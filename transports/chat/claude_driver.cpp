@@ -14,7 +14,7 @@ using protocol::string_of;
 
 namespace {
 
-constexpr int most_silent_beats = 4;
+constexpr int most_missed_heartbeats = 4;
 
 std::string with_answers(const chat_request& request, const chat_answer& answer) {
   if (request.questions.empty()) return std::string{request.input.text()};
@@ -65,7 +65,7 @@ claude_driver::claude_driver(engine_context context, engine_setup setup,
                              std::shared_ptr<engine_output> output)
     : engine_driver({"Claude Code", "@anthropic-ai/claude-code"}, std::move(context),
                     without_added_tools(std::move(setup)), std::move(output)),
-      pulse_(context_.io) {}
+      heartbeat_(context_.io) {}
 
 string_map claude_driver::account_variables(const engine_setup& setup) {
   return {{"CLAUDE_CONFIG_DIR", setup.account_dir}};
@@ -114,7 +114,7 @@ void claude_driver::prepare(protocol::launch& program) {
 void claude_driver::on_launched() {
   object_writer fields;
   if (!setup_.instructions.empty()) fields.string("appendSystemPrompt", setup_.instructions);
-  ask("initialize", std::move(fields), [this](json_view response) {
+  send_request("initialize", std::move(fields), [this](json_view response) {
     if (!response["subtype"].is("success"))
       return fail(errc::server_error,
                   "refused to start: " + protocol::escape_line(string_of(response["error"])));
@@ -126,7 +126,7 @@ void claude_driver::on_launched() {
 
 /// Not on the command line, where other users could read the token.
 void claude_driver::add_servers() {
-  if (setup_.servers.empty()) return learn_cost();
+  if (setup_.servers.empty()) return fetch_initial_cost();
   const auto headers = object_writer{}.string("Authorization", "Bearer " + setup_.token).str();
   object_writer servers;
   for (const auto& server : setup_.servers)
@@ -135,16 +135,17 @@ void claude_driver::add_servers() {
                                  .string("url", server.url)
                                  .raw("headers", headers)
                                  .str());
-  ask("mcp_set_servers", object_writer{}.raw("servers", servers.str()), [this](json_view response) {
-    if (response["subtype"].is("success")) return learn_cost();
-    fail(errc::server_error,
-         "refused the chat's servers: " + protocol::escape_line(string_of(response["error"])));
-  });
+  send_request(
+      "mcp_set_servers", object_writer{}.raw("servers", servers.str()), [this](json_view response) {
+        if (response["subtype"].is("success")) return fetch_initial_cost();
+        fail(errc::server_error,
+             "refused the chat's servers: " + protocol::escape_line(string_of(response["error"])));
+      });
 }
 
-void claude_driver::learn_cost() {
+void claude_driver::fetch_initial_cost() {
   if (setup_.state.empty()) return set_ready(true);
-  ask("get_usage", {}, [this](json_view response) {
+  send_request("get_usage", {}, [this](json_view response) {
     normaliser_ = protocol::claude_normaliser{
         response["response"]["session"]["total_cost_usd"].number().value_or(0)};
     set_ready(true);
@@ -160,28 +161,28 @@ void claude_driver::begin_turn(const chat_prompt& prompt) {
           // The Claude Agent SDK's `verbatimPrompts`: nothing in the text is expanded.
           .raw("client_composed", setup_.servers_only ? "true" : "")
           .str());
-  silent_beats_ = 0;
-  await_pulse();
+  missed_heartbeats_ = 0;
+  schedule_heartbeat();
 }
 
-void claude_driver::await_pulse() {
+void claude_driver::schedule_heartbeat() {
   if (const auto limit = setup_.settings.silence_timeout; limit.count() > 0)
-    pulse_.set(after(limit / (most_silent_beats + 1)), [this] { check_pulse(); });
+    heartbeat_.set(after(limit / (most_missed_heartbeats + 1)), [this] { check_heartbeat(); });
 }
 
 /// A long tool call is silent too, so only a question tells whether the process is frozen.
-void claude_driver::check_pulse() {
+void claude_driver::check_heartbeat() {
   if (!in_turn()) return;
-  if (++silent_beats_ > most_silent_beats)
+  if (++missed_heartbeats_ > most_missed_heartbeats)
     return fail(errc::timeout, "has not answered for " +
                                    protocol::describe(setup_.settings.silence_timeout) +
                                    " (silenceTimeoutMs)");
-  if (silent_beats_ == 1) ask("mcp_status", {}, nullptr);
-  await_pulse();
+  if (missed_heartbeats_ == 1) send_request("mcp_status", {}, nullptr);
+  schedule_heartbeat();
 }
 
 void claude_driver::interrupt() {
-  ask("interrupt", {}, nullptr);
+  send_request("interrupt", {}, nullptr);
 }
 
 void claude_driver::answer(const chat_request& request, const chat_answer& answer) {
@@ -194,17 +195,17 @@ void claude_driver::answer(const chat_request& request, const chat_answer& answe
 }
 
 void claude_driver::on_line(const protocol::frame& line) {
-  silent_beats_ = 0;
+  missed_heartbeats_ = 0;
   if (line.what != protocol::frame::kind::message) {
     // It may have been the result, or a request that the engine waits on.
-    if (line.what != protocol::frame::kind::noise || line.detail.starts_with('{'))
+    if (line.what != protocol::frame::kind::unparsed || line.detail.starts_with('{'))
       fail(errc::limit, "wrote a message that is too large or is not JSON");
     return;
   }
   const json_view event{line.text};
   const auto type = event["type"];
   if (type.is("control_response")) {
-    if (const auto done = asked_.extract(string_of(event["response"]["request_id"])))
+    if (const auto done = response_handlers_.extract(string_of(event["response"]["request_id"])))
       done.mapped()(event["response"]);
     return;
   }
@@ -212,16 +213,16 @@ void claude_driver::on_line(const protocol::frame& line) {
     return respond(string_of(event["request_id"]), "error",
                    object_writer{}.string("error", "Troupe does not take this request"));
   if (type.is("result") && event["startup_failure_reason"].is("resume_target_not_found"))
-    return fail_forgotten();
+    return fail_unknown_session();
   if (type.is("result") && !event["startup_failure_reason"].empty())
     return fail(errc::unreachable,
                 "could not start: " + protocol::escape_line(event["errors"].text()));
-  remember(event);
+  save_position(event);
   publish(normaliser_.on(line.text));
 }
 
 /// Only what has been answered is sure to be in the engine's own transcript.
-void claude_driver::remember(json_view event) {
+void claude_driver::save_position(json_view event) {
   const bool is_reply = event["type"].is("assistant") && !event["parent_tool_use_id"].is_string();
   const auto session = string_of(event["session_id"]);
   if (is_reply && std::exchange(last_message_, string_of(event["uuid"])).empty() &&
@@ -230,9 +231,10 @@ void claude_driver::remember(json_view event) {
   if (event["type"].is("result") && !last_message_.empty()) save(session, last_message_);
 }
 
-void claude_driver::ask(const std::string& subtype, object_writer fields, response_handler done) {
+void claude_driver::send_request(const std::string& subtype, object_writer fields,
+                                 response_handler done) {
   const auto id = "troupe-" + std::to_string(++last_request_);
-  if (done) asked_.emplace(id, std::move(done));
+  if (done) response_handlers_.emplace(id, std::move(done));
   write_line(object_writer{}
                  .string("type", "control_request")
                  .string("request_id", id)

@@ -29,21 +29,22 @@ class claude_driver final : public engine_driver {
   void fetch_models(models_handler done) override { done(models_); }
 
   void add_servers();
-  void learn_cost();
-  void await_pulse();
-  void check_pulse();
-  void remember(protocol::json_view event);
-  void ask(const std::string& subtype, protocol::object_writer fields, response_handler done);
+  void fetch_initial_cost();
+  void schedule_heartbeat();
+  void check_heartbeat();
+  void save_position(protocol::json_view event);
+  void send_request(const std::string& subtype, protocol::object_writer fields,
+                    response_handler done);
   void respond(std::string_view request_id, const std::string& subtype,
                protocol::object_writer fields);
 
   protocol::claude_normaliser normaliser_;
-  std::map<std::string, response_handler> asked_;
+  std::map<std::string, response_handler> response_handlers_;
   std::uint64_t last_request_ = 0;
   std::vector<model_info> models_;
   std::string last_message_;
-  timer pulse_;
-  int silent_beats_ = 0;
+  timer heartbeat_;
+  int missed_heartbeats_ = 0;
 };
 
 }  // namespace troupe::transports

@@ -14,8 +14,8 @@ engine_driver::engine_driver(product which, engine_context context, engine_setup
       setup_(std::move(setup)),
       product_(std::move(which)),
       output_(std::move(output)),
-      start_limit_(context_.io),
-      interruptions_(context_.io) {}
+      startup_timer_(context_.io),
+      interrupt_timer_(context_.io) {}
 
 void engine_driver::start() {
   protocol::launch program{.command = setup_.settings.command,
@@ -38,7 +38,7 @@ void engine_driver::start() {
                       if (const auto self = weak.lock()) self->on_end(how);
                     }});
   if (const auto limit = setup_.settings.startup_timeout; limit.count() > 0)
-    start_limit_.set(after(limit), [this, limit] {
+    startup_timer_.set(after(limit), [this, limit] {
       fail(errc::timeout, "did not start within " + protocol::describe(limit));
     });
   on_launched();
@@ -54,7 +54,7 @@ void engine_driver::on_end(const connection_end& how) {
 
 void engine_driver::set_ready(bool ready) {
   if (!(ready_ = ready) || failed_) return;
-  start_limit_.cancel();
+  startup_timer_.cancel();
   if (auto done = std::exchange(waiting_models_, nullptr)) fetch_models(std::move(done));
   if (const auto next = std::exchange(waiting_prompt_, {})) {
     in_turn_ = true;
@@ -81,7 +81,7 @@ void engine_driver::cancel() {
 
 void engine_driver::keep_interrupting() {
   if (!in_turn_ || failed_) return;
-  interruptions_.set(after(milliseconds{1000}), [this] { keep_interrupting(); });
+  interrupt_timer_.set(after(milliseconds{1000}), [this] { keep_interrupting(); });
   interrupt();
 }
 
@@ -90,7 +90,7 @@ void engine_driver::publish(std::vector<chat_message> messages) {
     if (!in_turn_) return;
     if (std::holds_alternative<turn_result>(message.body)) {
       in_turn_ = false;
-      interruptions_.cancel();
+      interrupt_timer_.cancel();
     }
     output_->emit(std::move(message));
   }
@@ -105,12 +105,12 @@ void engine_driver::fail(errc code, const std::string& cause) {
   const auto tail = protocol::trim(
       std::string_view{errors}.substr(errors.size() - std::min(errors.size(), shown_bytes)));
   if (!tail.empty()) failure.message += "\nIt wrote:\n" + protocol::escape_text(tail);
-  if (in_turn_) publish(last_words(failure));
+  if (in_turn_) publish(messages_on_failure(failure));
   in_turn_ = false;
   output_->fail(std::move(failure));
 }
 
-void engine_driver::fail_forgotten() {
+void engine_driver::fail_unknown_session() {
   output_->save({});
   fail(errc::server_error,
        "no longer has this conversation; the next prompt starts without its history");

@@ -55,7 +55,7 @@ class engine_driver : public std::enable_shared_from_this<engine_driver> {
   virtual void interrupt() = 0;
   virtual void fetch_models(models_handler done) = 0;
   /// The last messages of a turn that fails, if more is known than the chat knows itself.
-  virtual std::vector<chat_message> last_words(const error& /*cause*/) { return {}; }
+  virtual std::vector<chat_message> messages_on_failure(const error& /*cause*/) { return {}; }
 
   /// While it is not ready, a prompt waits.
   void set_ready(bool ready);
@@ -66,7 +66,7 @@ class engine_driver : public std::enable_shared_from_this<engine_driver> {
   /// `cause` completes "Claude Code ...".
   void fail(errc code, const std::string& cause);
   /// For a conversation that the engine no longer has.
-  void fail_forgotten();
+  void fail_unknown_session();
 
   /// `engine_setup::state` is the engine's session and its last message, if a turn has ended.
   void save(const std::string& session, const std::string& last_message);
@@ -85,8 +85,8 @@ class engine_driver : public std::enable_shared_from_this<engine_driver> {
   const product product_;
   const std::shared_ptr<engine_output> output_;
   std::unique_ptr<connection> process_;
-  timer start_limit_;
-  timer interruptions_;
+  timer startup_timer_;
+  timer interrupt_timer_;
   std::optional<chat_prompt> waiting_prompt_;
   models_handler waiting_models_;
   bool ready_ = false;

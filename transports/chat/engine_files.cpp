@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "protocol/text/text.hpp"
-#include "transports/secret.hpp"
+#include "transports/os/random_secret.hpp"
 #include "transports/store/database.hpp"
 
 namespace troupe::transports {
@@ -106,7 +106,7 @@ bool delete_from_opencode(const file_path& data, const std::string& session) {
 
 void write_account_file(const file_path& file, std::string_view text, std::filesystem::perms mode) {
   std::filesystem::create_directories(file.parent_path());
-  const auto draft = file.string() + '.' + mint_secret();
+  const auto draft = file.string() + '.' + random_secret();
   if (!(std::ofstream{draft} << text << std::flush))
     throw std::system_error(errno, std::generic_category(), "cannot write " + draft);
   std::filesystem::permissions(draft, mode);

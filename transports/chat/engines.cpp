@@ -20,20 +20,20 @@ void read_engine_line(std::string line, std::size_t /*max_depth*/,
   if (auto value = json_text::parse(std::move(line)))
     out.push_back({protocol::frame::kind::message, std::move(*value)});
   else
-    out.push_back({protocol::frame::kind::noise, {}, std::move(start)});
+    out.push_back({protocol::frame::kind::unparsed, {}, std::move(start)});
 }
 
 /// Carries a session's calls to its driver on the reactor's thread.
-class driven_session final : public engine_session {
+class driver_session final : public engine_session {
  public:
-  driven_session(const engine_context& context,
+  driver_session(const engine_context& context,
                  std::function<std::shared_ptr<engine_driver>()> make)
       : io_(context.io), process_(context.processes) {
     io_.post([driver = driver_, make = std::move(make)] { (*driver = make())->start(); });
   }
 
   /// Waits for the process, which writes to its copy of the conversation until it ends.
-  ~driven_session() override {
+  ~driver_session() override {
     auto ended = std::make_shared<std::promise<void>>();
     const auto awaited = ended->get_future();
     io_.post([driver = driver_, process = process_, ended = std::move(ended)] {
@@ -73,9 +73,9 @@ class driven_session final : public engine_session {
 };
 
 template <class Driver>
-class driven_engine final : public chat_engine {
+class driver_engine final : public chat_engine {
  public:
-  driven_engine(reactor& io, std::shared_ptr<memory_budget> budget)
+  driver_engine(reactor& io, std::shared_ptr<memory_budget> budget)
       : io_(io), budget_(std::move(budget)) {}
 
   std::unique_ptr<engine_session> open(engine_setup setup,
@@ -83,7 +83,7 @@ class driven_engine final : public chat_engine {
     Driver::prepare_account(setup);
     const engine_context context{
         io_, make_stdio_connector(io_, find_keeper(), budget_, read_engine_line)};
-    return std::make_unique<driven_session>(
+    return std::make_unique<driver_session>(
         context, [context, setup = std::move(setup), output = std::move(output)] {
           return std::make_shared<Driver>(context, setup, output);
         });
@@ -106,8 +106,8 @@ class driven_engine final : public chat_engine {
 
 std::map<std::string, std::shared_ptr<chat_engine>> built_in_engines(
     reactor& io, const std::shared_ptr<memory_budget>& budget) {
-  return {{"claude", std::make_shared<driven_engine<claude_driver>>(io, budget)},
-          {"opencode", std::make_shared<driven_engine<opencode_driver>>(io, budget)}};
+  return {{"claude", std::make_shared<driver_engine<claude_driver>>(io, budget)},
+          {"opencode", std::make_shared<driver_engine<opencode_driver>>(io, budget)}};
 }
 
 }  // namespace troupe::transports

@@ -8,7 +8,7 @@ namespace troupe::transports {
 namespace {
 
 /// Its first requests load the project, which is slow on a busy machine.
-constexpr milliseconds opencode_patience{120'000};
+constexpr milliseconds request_timeout{120'000};
 constexpr std::size_t opencode_body_bytes = std::size_t{256} << 20;
 
 std::shared_ptr<http_client> make_loopback_client(reactor& io) {
@@ -16,7 +16,7 @@ std::shared_ptr<http_client> make_loopback_client(reactor& io) {
   const std::shared_ptr<http_context> context{
       new http_context{io, nullptr, {io, system_addresses}}};
   return std::make_shared<http_client>(context,
-                                       dialer::rules{{}, opencode_patience, limits{}.header_bytes});
+                                       dialer::rules{{}, request_timeout, limits{}.header_bytes});
 }
 
 opencode_api::response response_of(const std::string& request, int status, std::string body) {
@@ -66,8 +66,8 @@ void opencode_api::request(const std::string& method, const std::string& path, s
     open_.erase(open);
     report(outcome);
   };
-  open->limit.set(std::chrono::steady_clock::now() + opencode_patience, [finish, name] {
-    finish({.problem = "did not answer " + name + " in " + protocol::describe(opencode_patience)});
+  open->limit.set(std::chrono::steady_clock::now() + request_timeout, [finish, name] {
+    finish({.problem = "did not answer " + name + " in " + protocol::describe(request_timeout)});
   });
   open->exchange = client_->start(
       std::move(wanted),

@@ -5,7 +5,7 @@
 #include "protocol/text/base64.hpp"
 #include "transports/chat/engine_files.hpp"
 #include "transports/chat/opencode_shell.hpp"
-#include "transports/secret.hpp"
+#include "transports/os/random_secret.hpp"
 
 namespace troupe::transports {
 
@@ -28,7 +28,7 @@ constexpr auto servers_only_rules =
     R"({"permission":"question","pattern":"*","action":"allow"}]})";
 
 /// How long a turn that has gone idle waits for its last messages.
-constexpr milliseconds ending_patience{5'000};
+constexpr milliseconds last_messages_timeout{5'000};
 
 std::string prompt_body(const chat_prompt& prompt, const engine_setup& setup) {
   std::vector<std::string> parts;
@@ -60,7 +60,7 @@ opencode_driver::opencode_driver(engine_context context, engine_setup setup,
                                  std::shared_ptr<engine_output> output)
     : engine_driver({"OpenCode", "opencode-ai"}, std::move(context), std::move(setup),
                     std::move(output)),
-      password_(mint_secret()),
+      password_(random_secret()),
       ending_(context_.io) {}
 
 string_map opencode_driver::account_variables(const engine_setup& setup) {
@@ -109,10 +109,11 @@ void opencode_driver::on_line(const protocol::frame& line) {
     return fail(errc::server_error, "does not listen on loopback");
   api_.emplace(context_.io, std::move(*address), password_, setup_.project_dir);
   if (setup_.chat_id.empty()) return set_ready(true);
-  feed_.emplace(context_.io, *api_, setup_.settings.silence_timeout,
-                opencode_feed::handlers{
-                    [this] { on_connected(); }, [this](const json_text& event) { on_event(event); },
-                    [this](const std::string& cause) { fail(errc::connection_lost, cause); }});
+  events_.emplace(
+      context_.io, *api_, setup_.settings.silence_timeout,
+      opencode_event_stream::handlers{
+          [this] { on_connected(); }, [this](const json_text& event) { on_event(event); },
+          [this](const std::string& cause) { fail(errc::connection_lost, cause); }});
 }
 
 void opencode_driver::on_connected() {
@@ -150,7 +151,7 @@ void opencode_driver::open_session() {
       setup_.fork ? or_fail([this](const json_text& messages) { fork_session(messages); }) : adopt;
   api_->get(session_path() + (setup_.fork ? "/message" : ""),
             [this, next](const opencode_api::response& found) {
-              found.status == 404 ? fail_forgotten() : next(found);
+              found.status == 404 ? fail_unknown_session() : next(found);
             });
 }
 
@@ -251,18 +252,18 @@ void opencode_driver::on_event(const json_text& event) {
 }
 
 void opencode_driver::pass_on(std::vector<chat_message> messages) {
-  const bool is_news = !messages.empty();
-  const auto* ended = is_news ? std::get_if<turn_result>(&messages.back().body) : nullptr;
+  const bool has_messages = !messages.empty();
+  const auto* ended = has_messages ? std::get_if<turn_result>(&messages.back().body) : nullptr;
   // Not every error stops OpenCode, and nobody would see what it did next.
   if (ended != nullptr && ended->is_error && ended->code != errc::cancelled) abort_turn();
   publish(std::move(messages));
   const bool was_ending = std::exchange(is_ending_, normaliser_->is_waiting());
   if (!is_ending_) ending_.cancel();
-  if (is_ending_ && (is_news || !was_ending))
-    ending_.set(after(ending_patience), [this] { pass_on(normaliser_->give_up_waiting()); });
+  if (is_ending_ && (has_messages || !was_ending))
+    ending_.set(after(last_messages_timeout), [this] { pass_on(normaliser_->give_up_waiting()); });
 }
 
-std::vector<chat_message> opencode_driver::last_words(const error& cause) {
+std::vector<chat_message> opencode_driver::messages_on_failure(const error& cause) {
   return normaliser_->fail(cause);
 }
 

@@ -5,7 +5,7 @@
 #include "protocol/chat/opencode/normaliser.hpp"
 #include "protocol/json/view.hpp"
 #include "transports/chat/engine_driver.hpp"
-#include "transports/chat/opencode_feed.hpp"
+#include "transports/chat/opencode_event_stream.hpp"
 
 namespace troupe::transports {
 
@@ -34,7 +34,7 @@ class opencode_driver final : public engine_driver {
   void interrupt() override;
   void answer(const chat_request& request, const chat_answer& answer) override;
   void fetch_models(models_handler done) override;
-  std::vector<chat_message> last_words(const error& cause) override;
+  std::vector<chat_message> messages_on_failure(const error& cause) override;
 
   void on_connected();
   void add_servers();
@@ -56,7 +56,7 @@ class opencode_driver final : public engine_driver {
 
   const std::string password_;
   std::optional<opencode_api> api_;
-  std::optional<opencode_feed> feed_;
+  std::optional<opencode_event_stream> events_;
   bool has_connected_ = false;
   std::string session_;
   std::string last_message_;

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "protocol/lifecycle/blame.hpp"
+#include "protocol/lifecycle/error_context.hpp"
 #include "transports/chat/user_variables.hpp"
 
 namespace troupe::transports {

@@ -8,10 +8,10 @@
 
 #include "protocol/chat/records.hpp"
 #include "protocol/text/text.hpp"
-#include "transports/store/open_store.hpp"
+#include "transports/os/unique_fd.hpp"
 #include "transports/store/schema.hpp"
 #include "transports/store/space.hpp"
-#include "transports/unique_fd.hpp"
+#include "transports/store/store_connection.hpp"
 
 namespace troupe::transports {
 namespace {
@@ -25,7 +25,7 @@ std::vector<stored_event> events_in(std::vector<database::row> rows) {
   events.reserve(rows.size());
   for (auto& row : rows)
     events.push_back(
-        {std::stoull(row[0]), std::stoull(row[1]), protocol::adopt(std::move(row[2]))});
+        {std::stoull(row[0]), std::stoull(row[1]), protocol::unchecked_json(std::move(row[2]))});
   return events;
 }
 
@@ -236,7 +236,7 @@ result<json_text> transcripts::last_message_of(const std::string& id, std::uint6
     for (auto& row : db.run("SELECT message FROM chat_event JOIN chat ON chat = number"
                             " WHERE id = ? AND turn = ? ORDER BY sequence DESC LIMIT 1",
                             {id, as_column(turn)}))
-      message = protocol::adopt(std::move(row[0]));
+      message = protocol::unchecked_json(std::move(row[0]));
   });
   if (!done) return done.error();
   return message;

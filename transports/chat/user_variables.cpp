@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <fstream>
 
-#include "protocol/lifecycle/blame.hpp"
+#include "protocol/lifecycle/error_context.hpp"
 #include "transports/chat/engine_files.hpp"
 
 namespace troupe::transports {

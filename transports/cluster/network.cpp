@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "protocol/text/text.hpp"
-#include "transports/http/server/binding.hpp"
+#include "transports/io/listening_socket.hpp"
 #include "transports/process/find_keeper.hpp"
 
 namespace troupe::transports {
@@ -13,13 +13,13 @@ namespace troupe::transports {
 result<opened_network> open_network(const network_options& options) {
   auto identity = member_identity::load(options.tls_dir);
   if (!identity) return identity.error();
-  auto bound = options.listen.empty() ? binding{} : bind_address(options.listen);
+  auto bound = options.listen.empty() ? listening_socket{} : bind_address(options.listen);
   if (!bound) return bound.error();
 
   // It stays loaded, since what it has made may outlive any host.
   const auto file = std::filesystem::path{find_keeper()}.replace_filename("troupe-network.so");
   void* module = dlopen(file.c_str(), RTLD_NOW);
-  void* entry = module != nullptr ? dlsym(module, "troupe_make_carrier_1") : nullptr;
+  void* entry = module != nullptr ? dlsym(module, "troupe_make_channel_factory_1") : nullptr;
   if (entry == nullptr)
     return error{errc::config, "Troupe's network module could not be loaded: " +
                                    protocol::escape_line(dlerror())};
@@ -28,8 +28,8 @@ result<opened_network> open_network(const network_options& options) {
   if (bound->socket)
     opened.address =
         options.listen.substr(0, options.listen.rfind(':') + 1) + std::to_string(bound->port);
-  carrier_setup setup{options, std::move(*identity), std::move(bound->socket), bound->port};
-  reinterpret_cast<decltype(&troupe_make_carrier_1)>(entry)(setup, opened.lines);
+  channel_factory_setup setup{options, std::move(*identity), std::move(bound->socket), bound->port};
+  reinterpret_cast<decltype(&troupe_make_channel_factory_1)>(entry)(setup, opened.channels);
   return opened;
 }
 

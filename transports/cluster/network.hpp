@@ -5,7 +5,7 @@
 #include <string>
 
 #include "transports/cluster/certificates.hpp"
-#include "transports/cluster/line.hpp"
+#include "transports/cluster/channel.hpp"
 
 namespace troupe::transports {
 
@@ -19,7 +19,7 @@ struct network_options {
 };
 
 struct opened_network {
-  std::shared_ptr<carrier> lines;
+  std::shared_ptr<channel_factory> channels;
   /// `listen`, with the port that was chosen.
   std::string address;
 };
@@ -29,7 +29,7 @@ struct opened_network {
 result<opened_network> open_network(const network_options& options);
 
 /// What that module is given.
-struct carrier_setup {
+struct channel_factory_setup {
   network_options options;
   member_identity identity;
   /// Closed for a member that only dials.
@@ -40,5 +40,6 @@ struct carrier_setup {
 }  // namespace troupe::transports
 
 /// The module's one function. The number goes up when what it takes or gives changes.
-extern "C" void troupe_make_carrier_1(troupe::transports::carrier_setup& setup,
-                                      std::shared_ptr<troupe::transports::carrier>& made);
+extern "C" void troupe_make_channel_factory_1(
+    troupe::transports::channel_factory_setup& setup,
+    std::shared_ptr<troupe::transports::channel_factory>& made);

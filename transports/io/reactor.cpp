@@ -55,7 +55,7 @@ struct reactor::impl {
     inbox_filled.store(false, std::memory_order_relaxed);
   }
 
-  void post_from_outside(std::function<void()>& task, bool is_last) {
+  void post_from_other_thread(std::function<void()>& task, bool is_last) {
     // Held while waking, so that `stop` cannot return and free the context meanwhile.
     const std::lock_guard lock{mutex};
     if (!accepting) return;
@@ -102,7 +102,7 @@ reactor::~reactor() {
 }
 
 void reactor::post(std::function<void()> task) {
-  if (!on_own_thread()) return impl_->post_from_outside(task, false);
+  if (!on_own_thread()) return impl_->post_from_other_thread(task, false);
   if (!impl_->running) return;
   impl_->collect_inbox();  // Those came first.
   impl_->ready.push_back(std::move(task));
@@ -124,7 +124,7 @@ void reactor::set_alarm(std::chrono::steady_clock::time_point when, std::functio
 void reactor::stop() {
   std::call_once(impl_->stop_once, [state = impl_.get()] {
     std::function<void()> last = [state] { state->running = false; };
-    state->post_from_outside(last, true);
+    state->post_from_other_thread(last, true);
     state->thread.join();
   });
 }

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "transports/io/reactor.hpp"
-#include "transports/unique_fd.hpp"
+#include "transports/os/unique_fd.hpp"
 
 namespace troupe::transports {
 

@@ -33,7 +33,7 @@ http_request probe_for(const protocol::launch& server) {
 /// The first document that has `key`; empty if every candidate clearly has none. A failure that may
 /// pass counts only if no later candidate has one, but then it must not be taken for absence.
 result<json_text> first_document(fetcher& web, const std::vector<protocol::url>& candidates,
-                                 std::string_view key, stakes risk) {
+                                 std::string_view key, sensitivity risk) {
   result<json_text> nothing;
   for (const auto& candidate : candidates) {
     auto answer = web.fetch(candidate, {.headers = {{"Accept", "application/json"}}}, risk);
@@ -65,7 +65,7 @@ result<issuer_metadata> describe_issuer(fetcher& web, const std::string& issuer,
                  "the authorization server \"" + excerpt(named) + "\" " + address.error().message};
   const auto document = first_document(
       web, metadata_url.empty() ? issuer_metadata_urls(*address) : std::vector{*address},
-      "token_endpoint", stakes::trust);
+      "token_endpoint", sensitivity::trust);
   if (!document) return document.error();
   if (!document->empty()) return read_issuer_metadata(*document, issuer);
   if (otherwise) return *otherwise;
@@ -88,20 +88,20 @@ result<issuer_metadata> choose_issuer(fetcher& web, const oauth_config& config,
 }  // namespace
 
 result<discovery> discover(fetcher& web, const protocol::launch& server,
-                           const protocol::url& address, demands remembered) {
+                           const protocol::url& address, challenge_hints remembered) {
   const auto& config = server.oauth.config;
   discovery found{std::move(remembered), assumed_resource_metadata(address)};
-  const auto probed = web.fetch(address, probe_for(server), stakes::none);
+  const auto probed = web.fetch(address, probe_for(server), sensitivity::none);
   if (!probed) return probed.error();
   // Another origin must not choose where the credentials go.
   const bool refused = !probed->foreign && (probed->status == 401 || probed->status == 403);
   if (refused)
-    found.demanded.add(parse_challenge(protocol::header_value(probed->headers, "WWW-Authenticate")),
-                       false);
+    found.hints.add(parse_challenge(protocol::header_value(probed->headers, "WWW-Authenticate")),
+                    false);
 
   const auto document =
-      first_document(web, resource_metadata_urls(address, found.demanded.resource_metadata),
-                     "resource", stakes::none);
+      first_document(web, resource_metadata_urls(address, found.hints.resource_metadata),
+                     "resource", sensitivity::none);
   if (!document) return document.error();
   if (!document->empty()) {
     auto described = read_resource_metadata(*document, address);

@@ -7,7 +7,7 @@
 namespace troupe::oauth {
 
 struct discovery {
-  demands demanded;
+  challenge_hints hints;
   resource_metadata resource;
   issuer_metadata issuer;
 };
@@ -15,6 +15,6 @@ struct discovery {
 /// Asks the server at `address`, without a token, what it wants, and reads the metadata that
 /// leads from there to its authorization server. `remembered` is what it has said before.
 result<discovery> discover(fetcher& web, const protocol::launch& server,
-                           const protocol::url& address, demands remembered);
+                           const protocol::url& address, challenge_hints remembered);
 
 }  // namespace troupe::oauth

@@ -6,14 +6,14 @@
 
 #include "protocol/oauth/crypto.hpp"
 #include "protocol/oauth/form.hpp"
-#include "transports/oauth/web/patience.hpp"
+#include "transports/oauth/web/deadline.hpp"
 
 namespace troupe::oauth {
 
 /// How one other thread reaches a login that is under way. Nothing here blocks.
-class login_channel {
+class login_control {
  public:
-  explicit login_channel(std::string confirmed = {}) : confirmed_issuer(std::move(confirmed)) {}
+  explicit login_control(std::string confirmed = {}) : confirmed_issuer(std::move(confirmed)) {}
 
   flag cancelled;
   const std::string state = random_token();

@@ -9,7 +9,7 @@
 #include <system_error>
 
 #include "protocol/http/url.hpp"
-#include "transports/peer_user.hpp"
+#include "transports/os/peer_user.hpp"
 
 namespace troupe::oauth {
 namespace {
@@ -93,7 +93,7 @@ result<redirect_listener> redirect_listener::open(const std::string& redirect_ur
   return made;
 }
 
-result<std::optional<visit>> redirect_listener::next(const flag& other, patience& limit) {
+result<std::optional<visit>> redirect_listener::next(const flag& other, deadline& limit) {
   while (!other.raised()) {
     std::vector<pollfd> watched{{other.fd(), POLLIN, 0}};
     watched.reserve(1 + listeners_.size() + arriving_.size());

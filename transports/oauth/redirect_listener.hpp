@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "transports/oauth/web/patience.hpp"
+#include "transports/oauth/web/deadline.hpp"
 
 namespace troupe::oauth {
 
@@ -30,7 +30,7 @@ class redirect_listener {
   const std::string& redirect_uri() const { return redirect_uri_; }
 
   /// Blocks until there is a request or, giving none, until `other` is raised.
-  result<std::optional<visit>> next(const flag& other, patience& limit);
+  result<std::optional<visit>> next(const flag& other, deadline& limit);
 
  private:
   void admit(int listener);

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "protocol/text/text.hpp"
-#include "transports/process/kept_process.hpp"
+#include "transports/process/keeper_process.hpp"
 #include "transports/process/spawn.hpp"
 
 namespace troupe::transports {
@@ -24,10 +24,10 @@ class command_run : public std::enable_shared_from_this<command_run> {
     try {
       // Such as the gpg-agent that `pass` starts, which remembers the passphrase.
       auto spawned = spawn_keeper(keeper, program, grace, daemons::spare);
-      const auto process = std::make_shared<kept_process>(
+      const auto process = std::make_shared<keeper_process>(
           io, spawned.pid, program, grace,
-          kept_process::handlers{[self](const connection_end& how) { self->on_exit(how); },
-                                 [self] { self->on_gone(); }});
+          keeper_process::handlers{[self](const connection_end& how) { self->on_exit(how); },
+                                   [self] { self->on_gone(); }});
       process_ = process;
       process->watch(std::move(spawned.control));
       if (!handlers_.on_done) return;
@@ -92,7 +92,7 @@ class command_run : public std::enable_shared_from_this<command_run> {
 
   const std::size_t max_bytes_;
   command_handlers handlers_;
-  std::weak_ptr<kept_process> process_;
+  std::weak_ptr<keeper_process> process_;
   watched_fd output_;
   watched_fd errors_;
   std::string printed_;

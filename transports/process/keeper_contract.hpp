@@ -13,16 +13,16 @@ namespace troupe::transports::keeper {
 /// A `SOCK_SEQPACKET` socket. Reports go to the library; end of input means "stop the server".
 constexpr int control_fd = 3;
 
-/// Only with `lease_order`: once it is readable, the server is stopped.
+/// Only with `lease_flag`: once it is readable, the server is stopped.
 constexpr int lease_fd = 4;
-constexpr const char* lease_order = "TROUPE_LEASE=1";
+constexpr const char* lease_flag = "TROUPE_LEASE=1";
 
 constexpr const char* grace_prefix = "TROUPE_GRACE_MS=";
 constexpr const char* cwd_prefix = "TROUPE_CWD=";
 /// The soft limit on descriptors, if the host has raised its own.
 constexpr const char* descriptors_prefix = "TROUPE_DESCRIPTORS=";
 /// If the program ends by itself, only its process group is stopped.
-constexpr const char* spare_daemons_order = "TROUPE_SPARE_DAEMONS=1";
+constexpr const char* spare_daemons_flag = "TROUPE_SPARE_DAEMONS=1";
 /// One for each word of the command line, and for each `NAME=value` of the server, in order.
 constexpr const char* argument_prefix = "TROUPE_ARG=";
 constexpr const char* variable_prefix = "TROUPE_ENV=";
@@ -36,9 +36,9 @@ constexpr const char* umask_variable = "TROUPE_UMASK";
 constexpr const char* limits_variable = "TROUPE_LIMITS";
 
 /// A process of another user, or one stuck in the kernel, must not keep the host waiting for ever.
-constexpr long kill_patience_ms = 5000;
+constexpr long kill_timeout_ms = 5000;
 /// For `docker stop`, beyond the container's grace.
-constexpr long engine_patience_ms = 5000;
+constexpr long container_stop_timeout_ms = 5000;
 
 struct report {
   enum class kind : std::int32_t {

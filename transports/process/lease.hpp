@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <mutex>
 
-#include "transports/unique_fd.hpp"
+#include "transports/os/unique_fd.hpp"
 
 namespace troupe::transports {
 

@@ -13,9 +13,9 @@
 #include <vector>
 
 #include "protocol/text/text.hpp"
-#include "transports/io/descriptor_limit.hpp"
+#include "transports/os/descriptor_limit.hpp"
+#include "transports/os/private_fd_table.hpp"
 #include "transports/process/keeper_contract.hpp"
-#include "transports/process/own_table.hpp"
 
 namespace troupe::transports {
 namespace {
@@ -70,8 +70,8 @@ std::vector<std::string> write_orders(const protocol::launch& target,
   std::vector<std::string> orders{keeper::grace_prefix + std::to_string(grace.count()),
                                   keeper::cwd_prefix + target.cwd,
                                   keeper::argument_prefix + target.command};
-  if (policy == daemons::spare) orders.emplace_back(keeper::spare_daemons_order);
-  if (target.lease >= 0) orders.emplace_back(keeper::lease_order);
+  if (policy == daemons::spare) orders.emplace_back(keeper::spare_daemons_flag);
+  if (target.lease >= 0) orders.emplace_back(keeper::lease_flag);
   if (const auto limit = original_descriptor_limit()) {
     orders.push_back(keeper::descriptors_prefix + std::to_string(*limit));
   }
@@ -151,7 +151,7 @@ spawned_keeper spawn_keeper(const std::string& keeper, const protocol::launch& t
   const auto run = [&](const std::vector<int>& descriptors) {
     pid = run_keeper(keeper, environment, descriptors);
   };
-  if (theirs.back() < many_descriptors || !run_with_own_table(theirs, run)) run(theirs);
+  if (theirs.back() < many_descriptors || !run_with_private_fd_table(theirs, run)) run(theirs);
   return {pid, std::move(channels[STDIN_FILENO].ours), std::move(channels[STDOUT_FILENO].ours),
           std::move(channels[STDERR_FILENO].ours), std::move(channels[keeper::control_fd].ours)};
 }

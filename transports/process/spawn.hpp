@@ -6,7 +6,7 @@
 #include <string>
 
 #include "protocol/launch.hpp"
-#include "transports/unique_fd.hpp"
+#include "transports/os/unique_fd.hpp"
 
 namespace troupe::transports {
 

@@ -6,17 +6,18 @@
 #include <utility>
 #include <vector>
 
-#include "transports/remote/link.hpp"
-#include "transports/remote/wake_watch.hpp"
+#include "transports/remote/suspend_monitor.hpp"
+#include "transports/remote/transport.hpp"
 
 namespace troupe::transports {
 namespace {
 
 /// Owns the links, and touches them only in tasks on the reactor.
-class link_owner final : public remote_connector, public std::enable_shared_from_this<link_owner> {
+class http_connector final : public remote_connector,
+                             public std::enable_shared_from_this<http_connector> {
  public:
-  link_owner(reactor& io, std::function<void(std::function<void()>)> offload,
-             std::shared_ptr<memory_budget> budget, name_lookup::source names)
+  http_connector(reactor& io, std::function<void(std::function<void()>)> offload,
+                 std::shared_ptr<memory_budget> budget, dns_resolver::source names)
       : io_(io),
         offload_(std::move(offload)),
         budget_(std::move(budget)),
@@ -27,42 +28,42 @@ class link_owner final : public remote_connector, public std::enable_shared_from
 
   void when_drained(std::function<void()> done) override {
     io_.post([self = shared_from_this(), done = std::move(done)] {
-      self->links_.empty() ? done() : self->awaiting_drain_.push_back(done);
+      self->transports_.empty() ? done() : self->awaiting_drain_.push_back(done);
     });
   }
 
   void on_wake() override {
     io_.post([self = shared_from_this()] {
-      for (auto& [number, link] : self->links_) link.on_wake();
+      for (auto& [number, transport] : self->transports_) transport.on_wake();
     });
   }
 
   template <class Call>
-  void with_link(std::uint64_t number, Call call) {
+  void with_transport(std::uint64_t number, Call call) {
     io_.post([self = shared_from_this(), number, call = std::move(call)]() mutable {
-      call(self->links_.at(number));
+      call(self->transports_.at(number));
     });
   }
 
   void close(std::uint64_t number) {
-    with_link(number, [self = shared_from_this(), number](remote_link& link) {
-      link.close([self, number] { self->forget(number); });
+    with_transport(number, [self = shared_from_this(), number](http_client_transport& transport) {
+      transport.close([self, number] { self->forget(number); });
     });
   }
 
  private:
   void add(std::uint64_t number, const protocol::launch& target, const settings& rules,
            const connection_handlers& handlers) {
-    if (links_.empty()) {
+    if (transports_.empty()) {
       context_.reset(new http_context{io_, offload_, {io_, names_}});
       wakes_.emplace(io_, [this] { on_wake(); });
     }
-    links_.try_emplace(number, context_, target, rules, budget_, handlers);
+    transports_.try_emplace(number, context_, target, rules, budget_, handlers);
   }
 
   void forget(std::uint64_t number) {
-    links_.erase(number);
-    if (!links_.empty()) return;
+    transports_.erase(number);
+    if (!transports_.empty()) return;
     wakes_.reset();
     context_.reset();
     for (const auto& done : std::exchange(awaiting_drain_, {})) done();
@@ -71,19 +72,19 @@ class link_owner final : public remote_connector, public std::enable_shared_from
   reactor& io_;
   const std::function<void(std::function<void()>)> offload_;
   const std::shared_ptr<memory_budget> budget_;
-  const name_lookup::source names_;
+  const dns_resolver::source names_;
   std::atomic<std::uint64_t> opened_{0};
 
   /// These two exist while there are links.
   std::shared_ptr<http_context> context_;
-  std::optional<wake_watch> wakes_;
-  std::unordered_map<std::uint64_t, remote_link> links_;
+  std::optional<suspend_monitor> wakes_;
+  std::unordered_map<std::uint64_t, http_client_transport> transports_;
   std::vector<std::function<void()>> awaiting_drain_;
 };
 
 class remote_connection final : public connection {
  public:
-  remote_connection(std::shared_ptr<link_owner> owner, std::uint64_t number)
+  remote_connection(std::shared_ptr<http_connector> owner, std::uint64_t number)
       : owner_(std::move(owner)), number_(number) {}
 
   ~remote_connection() override { owner_->close(number_); }
@@ -94,37 +95,42 @@ class remote_connection final : public connection {
 
   void send_mirrored(std::string message, protocol::request_id id,
                      const protocol::header_list& headers) override {
-    owner_->with_link(
-        number_, [message = std::move(message), id, mirrored = headers](remote_link& link) mutable {
-          link.send(std::move(message), id, std::move(mirrored));
-        });
+    owner_->with_transport(number_, [message = std::move(message), id,
+                                     mirrored = headers](http_client_transport& transport) mutable {
+      transport.send(std::move(message), id, std::move(mirrored));
+    });
   }
 
   void withdraw(protocol::request_id id) override {
-    owner_->with_link(number_, [id](remote_link& link) { link.withdraw(id); });
+    owner_->with_transport(number_,
+                           [id](http_client_transport& transport) { transport.withdraw(id); });
   }
 
   void acknowledge(std::size_t cost) override {
-    owner_->with_link(number_, [cost](remote_link& link) { link.acknowledge(cost); });
+    owner_->with_transport(
+        number_, [cost](http_client_transport& transport) { transport.acknowledge(cost); });
   }
 
-  void renew(const credentials_answer& answer) override {
-    owner_->with_link(number_, [answer](remote_link& link) { link.renew(answer); });
+  void renew(const credentials_response& answer) override {
+    owner_->with_transport(number_,
+                           [answer](http_client_transport& transport) { transport.renew(answer); });
   }
 
-  void start_over() override {
-    owner_->with_link(number_, [](remote_link& link) { link.start_over(); });
+  void restart_session() override {
+    owner_->with_transport(number_,
+                           [](http_client_transport& transport) { transport.restart_session(); });
   }
 
   std::string diagnostics() const override { return {}; }
 
  private:
-  std::shared_ptr<link_owner> owner_;
+  std::shared_ptr<http_connector> owner_;
   std::uint64_t number_;
 };
 
-std::unique_ptr<connection> link_owner::open(const protocol::launch& target, const settings& rules,
-                                             connection_handlers handlers) {
+std::unique_ptr<connection> http_connector::open(const protocol::launch& target,
+                                                 const settings& rules,
+                                                 connection_handlers handlers) {
   const auto number = ++opened_;
   io_.post([self = shared_from_this(), number, target, rules, handlers = std::move(handlers)] {
     self->add(number, target, rules, handlers);
@@ -136,8 +142,9 @@ std::unique_ptr<connection> link_owner::open(const protocol::launch& target, con
 
 std::shared_ptr<remote_connector> make_remote_connector(
     reactor& io, std::function<void(std::function<void()>)> offload,
-    std::shared_ptr<memory_budget> budget, name_lookup::source names) {
-  return std::make_shared<link_owner>(io, std::move(offload), std::move(budget), std::move(names));
+    std::shared_ptr<memory_budget> budget, dns_resolver::source names) {
+  return std::make_shared<http_connector>(io, std::move(offload), std::move(budget),
+                                          std::move(names));
 }
 
 }  // namespace troupe::transports

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "transports/connection.hpp"
-#include "transports/http/client/names.hpp"
+#include "transports/http/client/dns_resolver.hpp"
 #include "transports/memory_budget.hpp"
 
 namespace troupe::transports {
@@ -20,6 +20,6 @@ class remote_connector : public connector {
 /// `offload` runs tasks that read files. `io` must outlive every connection.
 std::shared_ptr<remote_connector> make_remote_connector(
     reactor& io, std::function<void(std::function<void()>)> offload,
-    std::shared_ptr<memory_budget> budget, name_lookup::source names = system_addresses);
+    std::shared_ptr<memory_budget> budget, dns_resolver::source names = system_addresses);
 
 }  // namespace troupe::transports

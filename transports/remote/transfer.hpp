@@ -19,7 +19,7 @@ struct legacy_session {
   /// Empty if the server keeps none.
   std::string id;
   /// Set if a redirect led to another origin, which then is the only one to know the id.
-  std::optional<protocol::url> elsewhere;
+  std::optional<protocol::url> other_origin;
 };
 
 /// One message or event stream of a remote connection, over all the HTTP requests that it takes.
@@ -28,7 +28,7 @@ struct transfer {
     message,
     renewal,     ///< `initialize` once more, for a new session.
     stream,      ///< The GET for what a legacy server says unasked.
-    old_stream,  ///< The GET on which an HTTP+SSE server says everything.
+    sse_stream,  ///< The GET on which an HTTP+SSE server says everything.
   };
 
   enum class stage : std::uint8_t {
@@ -47,12 +47,13 @@ struct transfer {
     return method == "tools/call" || method == "resources/read" || method == "prompts/get";
   }
   /// Nobody above waits for it, so nobody else would give up on it.
-  bool is_errand() const {
+  bool is_unawaited() const {
     return purpose == role::message && (id == 0 || method == "tasks/cancel");
   }
   bool confirms_session() const { return method == "notifications/initialized"; }
   bool may_have_run() const {
-    return resuming || at == stage::awaiting || (at == stage::running && exchange->has_left());
+    return resuming || at == stage::awaiting ||
+           (at == stage::running && exchange->is_request_sent());
   }
 
   void forget_challenges() {
@@ -96,7 +97,7 @@ struct transfer {
   std::optional<protocol::body_framer> framer;
   std::size_t held_bytes = 0;
   /// Set instead of `framer` if the response is not what was asked for.
-  std::optional<protocol::http_answer> refusal;
+  std::optional<protocol::unexpected_response> refusal;
   std::optional<std::string> challenge;
 };
 

@@ -9,9 +9,9 @@
 #include <system_error>
 
 #include "protocol/text/text.hpp"
+#include "transports/os/unique_fd.hpp"
 #include "transports/store/store.hpp"
 #include "transports/store/write_mark.hpp"
-#include "transports/unique_fd.hpp"
 
 namespace troupe::transports {
 namespace {

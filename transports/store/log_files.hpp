@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include "transports/store/noted_file.hpp"
+#include "transports/store/file_identity.hpp"
 
 namespace troupe::transports {
 
@@ -12,7 +12,7 @@ namespace troupe::transports {
 class log_files {
  public:
   explicit log_files(const std::string& store)
-      : files_{noted_file{store + "-wal"}, noted_file{store + "-shm"}} {}
+      : files_{file_identity{store + "-wal"}, file_identity{store + "-shm"}} {}
 
   void note() {
     for (auto& file : files_) file.note();
@@ -23,7 +23,7 @@ class log_files {
   }
 
  private:
-  std::array<noted_file, 2> files_;
+  std::array<file_identity, 2> files_;
 };
 
 }  // namespace troupe::transports

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "transports/unique_fd.hpp"
+#include "transports/os/unique_fd.hpp"
 
 namespace troupe::transports {
 

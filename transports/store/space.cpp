@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "transports/os/unique_fd.hpp"
 #include "transports/store/write_mark.hpp"
-#include "transports/unique_fd.hpp"
 
 namespace troupe::transports {
 namespace {

@@ -6,8 +6,8 @@
 #include <mutex>
 #include <thread>
 
-#include "transports/store/open_store.hpp"
 #include "transports/store/schema.hpp"
+#include "transports/store/store_connection.hpp"
 #include "transports/store/write_mark.hpp"
 #include "transports/threads/runtime_thread.hpp"
 
@@ -42,7 +42,7 @@ class store::impl {
   /// Reading a store that does not exist finds nothing, and is no problem.
   result<void> use(access how, const task& work) {
     const std::lock_guard lock{mutex_};
-    let_go_if_moved();
+    close_if_moved();
     // After one wait in vain, servers should not each pay for another.
     if ((!only_reads(how) || reads_are_locked_out_) && clock::now() < avoid_until_)
       return error{errc::config, problem_};
@@ -59,12 +59,12 @@ class store::impl {
   }
 
   /// Waits between its tries without the mutex, so that others can read.
-  result<void> use_patiently(access how, const task& work) {
+  result<void> use_with_retries(access how, const task& work) {
     constexpr std::chrono::milliseconds pause{20};
     constexpr std::chrono::seconds longest_wait{30};
     for (auto began = clock::now();; std::this_thread::sleep_for(pause)) {
       const std::lock_guard lock{mutex_};
-      let_go_if_moved();
+      close_if_moved();
       if (row_numbers_lost_)
         return error{errc::config, "the store " + path_ +
                                        " was removed or replaced while in use; restart this "
@@ -121,7 +121,7 @@ class store::impl {
   }
 
   /// SQLite would go on with the old file, which nobody else sees.
-  void let_go_if_moved() {
+  void close_if_moved() {
     if (!main_file_.has_moved()) return;
     close();
     main_file_.forget();
@@ -153,7 +153,7 @@ class store::impl {
     }
   }
 
-  static void run_on(open_store& connection, access how, const task& work) {
+  static void run_on(store_connection& connection, access how, const task& work) {
     if (how == access::as_it_is) return work(connection.file());
     if (how == access::read) return work(connection.for_reading());
     auto& db = connection.for_writing();
@@ -168,8 +168,8 @@ class store::impl {
     if (how == access::write || how == access::durable) db.checkpoint();
   }
 
-  std::unique_ptr<open_store> connect() {
-    return std::make_unique<open_store>(path_, [this](const std::string& moved_to) {
+  std::unique_ptr<store_connection> connect() {
+    return std::make_unique<store_connection>(path_, [this](const std::string& moved_to) {
       on_problem_("the write-ahead log beside the store " + path_ +
                   " was another file's, so it was not applied; it is now " + moved_to +
                   ", which you can delete");
@@ -177,7 +177,7 @@ class store::impl {
   }
 
   /// Closing writes to the disk, so uses that follow each other share one connection.
-  open_store& keep_open(access how) {
+  store_connection& keep_open(access how) {
     using std::chrono::milliseconds;
     close_at_ = clock::now() + (how == access::stream ? milliseconds{2000} : milliseconds{100});
     if (open_) return *open_;
@@ -209,8 +209,8 @@ class store::impl {
   const std::string path_;
   const std::function<void(const std::string&)> on_problem_;
   std::mutex mutex_;
-  std::unique_ptr<open_store> open_;
-  noted_file main_file_{path_};
+  std::unique_ptr<store_connection> open_;
+  file_identity main_file_{path_};
   bool row_numbers_kept_ = false;
   bool row_numbers_lost_ = false;
 
@@ -230,8 +230,8 @@ store::store(std::string path, std::function<void(const std::string&)> on_proble
 
 store::~store() = default;
 
-server_memory store::recall(const std::string& server, std::chrono::milliseconds max_age) {
-  server_memory found;
+server_record store::load_server(const std::string& server, std::chrono::milliseconds max_age) {
+  server_record found;
   impl_->use(access::read, [&](database& db) {
     impl_->kept_for = std::max(impl_->kept_for, max_age);
     for (auto& row : db.run("SELECT field, value FROM server_memory"
@@ -318,7 +318,7 @@ result<void> store::save_credential(const credential_key& key, const std::string
 }
 
 result<void> store::use(access how, const std::function<void(database&)>& work) {
-  return impl_->use_patiently(how, work);
+  return impl_->use_with_retries(how, work);
 }
 
 result<void> store::prepare() {

@@ -15,7 +15,7 @@ namespace troupe::transports {
 class database;
 
 /// What earlier runs learnt about one server. Each field is empty if nothing is known.
-struct server_memory {
+struct server_record {
   /// `legacy` or `modern`.
   std::string era;
   /// A JSON array of definitions.
@@ -44,7 +44,7 @@ struct credential_key {
 /// store is whole in that one file.
 ///
 /// A file that is unreadable, full or of a newer schema is left untouched. That goes to
-/// `on_problem`, once; `recall` then finds nothing, and what gives a result fails. One that is
+/// `on_problem`, once; `load_server` then finds nothing, and what gives a result fails. One that is
 /// removed or replaced is let go of.
 class store {
  public:
@@ -64,7 +64,7 @@ class store {
   store& operator=(const store&) = delete;
 
   /// Leaves out tools and an era that were saved longer ago than `max_age`.
-  server_memory recall(const std::string& server, std::chrono::milliseconds max_age);
+  server_record load_server(const std::string& server, std::chrono::milliseconds max_age);
   void save_era(const std::string& server, const std::string& era);
   void save_tools(const std::string& server, const std::string& tools,
                   const std::string& instructions);

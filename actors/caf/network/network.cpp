@@ -17,8 +17,8 @@
 #include <caf/openssl/manager.hpp>
 #include <caf/send.hpp>
 
-#include "actors/caf/network/actor_line.hpp"
-#include "actors/caf/network/secure_socket.hpp"
+#include "actors/caf/network/actor_channel.hpp"
+#include "actors/caf/network/tls_socket.hpp"
 #include "protocol/text/text.hpp"
 #include "transports/threads/runtime_thread.hpp"
 #include "transports/threads/thread_pool.hpp"
@@ -51,7 +51,7 @@ class random_node_id final : public caf::actor_system::module {
 };
 
 /// CAF's threads then inherit blocked signals, and no thread of the host holds on to its logger.
-void on_passing_thread(std::function<void()> work) {
+void run_on_temporary_thread(std::function<void()> work) {
   transports::start_runtime_thread("troupe-cluster", std::move(work)).join();
 }
 
@@ -62,9 +62,9 @@ void close_mailbox_at_end(const caf::actor& broker) {
   owner->attach_functor([owner] { owner->caf::scheduled_actor::cleanup({}, nullptr); });
 }
 
-class caf_carrier final : public transports::carrier {
+class caf_channel_factory final : public transports::channel_factory {
  public:
-  explicit caf_carrier(transports::carrier_setup setup)
+  explicit caf_channel_factory(transports::channel_factory_setup setup)
       : options_(std::move(setup.options)),
         identity_(std::move(setup.identity)),
         listener_(std::move(setup.listener)) {
@@ -82,30 +82,30 @@ class caf_carrier final : public transports::carrier {
     config_.load<caf::io::middleman>().load<caf::openssl::manager>();
     config_.module_factories.emplace_back(
         [](caf::actor_system& owner) { return new random_node_id(owner); });
-    on_passing_thread([this] {
+    run_on_temporary_thread([this] {
       system_.emplace(config_);
       broker_ = system_->middleman().named_broker<caf::io::basp_broker>(caf::atom("BASP"));
       close_mailbox_at_end(broker_);
-      door_ = inline_actor::make(*system_, [this](caf::mailbox_element& mail) { admit(mail); });
+      acceptor_ = inline_actor::make(*system_, [this](caf::mailbox_element& mail) { admit(mail); });
     });
     if (!listener_) return;
-    doorman_ = transports::start_runtime_thread("troupe-cluster", [this, port = setup.port] {
-      admit_securely(terms(), listener_.get(), [&](caf::io::scribe_ptr connection) {
-        caf::anon_send(broker_, caf::publish_atom::value, std::move(connection), port, door_,
+    accept_thread_ = transports::start_runtime_thread("troupe-cluster", [this, port = setup.port] {
+      accept_tls(context(), listener_.get(), [&](caf::io::scribe_ptr connection) {
+        caf::anon_send(broker_, caf::publish_atom::value, std::move(connection), port, acceptor_,
                        std::set<std::string>{});
       });
     });
   }
 
-  ~caf_carrier() override { shut(); }
+  ~caf_channel_factory() override { shut(); }
 
-  void accept_with(std::function<void(std::shared_ptr<transports::line>)> take) override {
+  void accept_with(std::function<void(std::shared_ptr<transports::channel>)> take) override {
     const std::lock_guard lock{mutex_};
     take_ = std::move(take);
   }
 
   void dial(const std::string& address,
-            std::function<void(result<std::shared_ptr<transports::line>>)> done) override {
+            std::function<void(result<std::shared_ptr<transports::channel>>)> done) override {
     dialers_.post([this, address, done = std::move(done)] { done(call(address)); });
   }
 
@@ -115,30 +115,30 @@ class caf_carrier final : public transports::carrier {
   /// A caller's process and the address that it dialled; empty for a line from here.
   using origin = std::pair<caf::node_id, std::string>;
 
-  result<std::shared_ptr<transports::line>> call(const std::string& address) {
+  result<std::shared_ptr<transports::channel>> call(const std::string& address) {
     const auto failure = [](std::string cause) {
       return error{errc::unreachable, std::move(cause)};
     };
     const auto parts = protocol::split_address(address);
     if (!parts) return failure("an address is HOST:PORT");
-    const auto door = reach_door(*parts);
-    if (!door) return door.error();
-    const auto made = add_line({});
-    const auto verdict = made->call(*door, options_.version, address, options_.peer_timeout);
-    if (verdict && verdict->accepted) return std::shared_ptr<transports::line>{made};
-    if (!verdict) return failure("no answer within " + protocol::describe(options_.peer_timeout));
-    if (verdict->version == options_.version) return failure("it is starting or stopping");
-    return failure("it runs Troupe " + protocol::escape_line(verdict->version) + " and this is " +
+    const auto acceptor = connect_to_acceptor(*parts);
+    if (!acceptor) return acceptor.error();
+    const auto made = add_channel({});
+    const auto reply = made->call(*acceptor, options_.version, address, options_.peer_timeout);
+    if (reply && reply->accepted) return std::shared_ptr<transports::channel>{made};
+    if (!reply) return failure("no answer within " + protocol::describe(options_.peer_timeout));
+    if (reply->version == options_.version) return failure("it is starting or stopping");
+    return failure("it runs Troupe " + protocol::escape_line(reply->version) + " and this is " +
                    options_.version + "; all members need the same version");
   }
 
-  socket_terms terms() { return {system_.value(), options_.peer_timeout, cancelled_.get()}; }
+  socket_context context() { return {system_.value(), options_.peer_timeout, cancelled_.get()}; }
 
   /// The actor that the other member has published.
-  result<caf::strong_actor_ptr> reach_door(const protocol::host_and_port& address) try {
+  result<caf::strong_actor_ptr> connect_to_acceptor(const protocol::host_and_port& address) try {
     // A heartbeat that falls into the broker's own handshake aborts it.
     for (int round = 0; round < 4; ++round) {
-      auto connection = dial_securely(terms(), address);
+      auto connection = connect_tls(context(), address);
       if (!connection) return connection.error();
       const auto answer = std::make_shared<std::promise<caf::message>>();
       const auto asker = inline_actor::make(*system_, [answer](caf::mailbox_element& mail) {
@@ -164,26 +164,27 @@ class caf_carrier final : public transports::carrier {
 
   void admit(caf::mailbox_element& mail) {
     const auto& hello = mail.content();
-    if (!hello.match_elements<std::string, std::string>() || !mail.sender || !door_) return;
+    if (!hello.match_elements<std::string, std::string>() || !mail.sender || !acceptor_) return;
     std::unique_lock lock{mutex_};
     const auto take = take_;
     lock.unlock();
     if (!take || hello.get_as<std::string>(0) != options_.version)
-      return tell_remote(door_, mail.sender, options_.version, false);
-    const auto made = add_line({mail.sender->node(), hello.get_as<std::string>(1)});
+      return send_remote(acceptor_, mail.sender, options_.version, false);
+    const auto made = add_channel({mail.sender->node(), hello.get_as<std::string>(1)});
     take(made);
     made->answer(mail.sender, options_.version);
   }
 
   /// Whoever dials again has given up its last line, of which CAF may never say so: it takes the
   /// new connection for another route to the same actors.
-  std::shared_ptr<actor_line> add_line(const origin& from) {
-    auto made = std::make_shared<actor_line>();
+  std::shared_ptr<actor_channel> add_channel(const origin& from) {
+    auto made = std::make_shared<actor_channel>();
     made->open(*system_);
     std::unique_lock lock{mutex_};
-    std::erase_if(lines_, [](const auto& known) { return known.second.expired(); });
-    const auto last = from.second.empty() ? decltype(lines_)::node_type{} : lines_.extract(from);
-    lines_.emplace(from, made);
+    std::erase_if(channels_, [](const auto& known) { return known.second.expired(); });
+    const auto last =
+        from.second.empty() ? decltype(channels_)::node_type{} : channels_.extract(from);
+    channels_.emplace(from, made);
     const bool is_late = closed_;
     lock.unlock();
     if (const auto superseded = last ? last.mapped().lock() : nullptr) superseded->close();
@@ -195,18 +196,18 @@ class caf_carrier final : public transports::carrier {
     std::unique_lock lock{mutex_};
     if (std::exchange(closed_, true)) return;
     take_ = nullptr;
-    const auto open = std::exchange(lines_, {});
+    const auto open = std::exchange(channels_, {});
     lock.unlock();
     eventfd_write(cancelled_.get(), 1);
     for (const auto& [from, known] : open)
       if (const auto alive = known.lock()) alive->close();
     dialers_.stop();
-    if (doorman_.joinable()) doorman_.join();
+    if (accept_thread_.joinable()) accept_thread_.join();
     listener_ = {};
-    on_passing_thread([this] {
+    run_on_temporary_thread([this] {
       // There, so that nobody is being admitted meanwhile.
       system_->middleman().backend().post(
-          [this] { inline_actor::end(std::exchange(door_, nullptr)); });
+          [this] { inline_actor::end(std::exchange(acceptor_, nullptr)); });
       broker_ = nullptr;
       system_.reset();
     });
@@ -220,21 +221,21 @@ class caf_carrier final : public transports::carrier {
   const transports::unique_fd cancelled_{eventfd(0, EFD_CLOEXEC)};
   caf::actor_system_config config_;
   std::optional<caf::actor_system> system_;
-  caf::strong_actor_ptr door_;
+  caf::strong_actor_ptr acceptor_;
   caf::actor broker_;
-  std::thread doorman_;
+  std::thread accept_thread_;
   transports::thread_pool dialers_{dialer_threads};
 
   std::mutex mutex_;
   bool closed_ = false;
-  std::function<void(std::shared_ptr<transports::line>)> take_;
-  std::multimap<origin, std::weak_ptr<actor_line>> lines_;
+  std::function<void(std::shared_ptr<transports::channel>)> take_;
+  std::multimap<origin, std::weak_ptr<actor_channel>> channels_;
 };
 
 }  // namespace
 }  // namespace troupe::network
 
-void troupe_make_carrier_1(troupe::transports::carrier_setup& setup,
-                           std::shared_ptr<troupe::transports::carrier>& made) {
-  made = std::make_shared<troupe::network::caf_carrier>(std::move(setup));
+void troupe_make_channel_factory_1(troupe::transports::channel_factory_setup& setup,
+                                   std::shared_ptr<troupe::transports::channel_factory>& made) {
+  made = std::make_shared<troupe::network::caf_channel_factory>(std::move(setup));
 }

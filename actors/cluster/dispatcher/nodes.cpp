@@ -7,135 +7,137 @@
 
 namespace troupe::actors {
 
-void dispatcher_state::adopt_rules(const shared<settings>& rules) {
+void dispatcher_state::apply_settings(const shared<settings>& rules) {
   const auto before = std::exchange(rules_, rules);
   if (before == rules) return;
   placement_.set_rules(*rules);
-  must_review_ = true;
+  needs_placement_ = true;
   if (before && before->nodes == rules->nodes) return;
   for (const auto& [name, address] : rules->nodes)
     if (auto& node = nodes_[name]; !before || !before->nodes.contains(name)) node.failure.reset();
-  for (auto& [slot, server] : guests_) {
+  for (auto& [slot, server] : servers_) {
     if (server.node.empty() ||
         (rules->nodes.contains(server.node) && before->nodes.contains(server.node) &&
          rules->nodes.at(server.node) == before->nodes.at(server.node)))
       continue;
     // The line is about to be dropped, and the server would go on without it.
-    send(agent_of(server), release{slot});
+    send(worker_of(server), release{slot});
     placement_.on_released(server.name(), now());
-    placement_.set_intake(server.node, intake::closed);
+    placement_.set_availability(server.node, availability::closed);
     unplace(server,
             {errc::connection_lost, member_called(server.node) + " was taken out of the cluster"});
   }
-  send(setup_.peers, meet{rules->nodes});
-  send(setup_.herald, meet{rules->nodes});
+  send(setup_.peers, node_addresses{rules->nodes});
+  send(setup_.publisher, node_addresses{rules->nodes});
 }
 
-void dispatcher_state::on(attend& change) {
-  attendance_ += change.arrivals;
+void dispatcher_state::on(client_count_changed& change) {
+  client_count_ += change.delta;
   send(setup_.supervisor, change);
   for (const auto& [name, node] : nodes_)
-    if (node.up) send(node.agent, change);
+    if (node.up) send(node.worker, change);
 }
 
 void dispatcher_state::on(peer_changed& change) {
   auto& node = nodes_[change.node];
-  must_review_ = true;
+  needs_placement_ = true;
   placement_.set_foreign(change.node,
                          !change.services && change.services.error().code == errc::denied, now());
   if (change.services) {
-    node = {caf::actor_cast<agent_actor>((*change.services)[agent_service])};
-    return send(node.agent, take_charge{});
+    node = {caf::actor_cast<node_worker_actor>((*change.services)[node_worker_service])};
+    return send(node.worker, claim_node{});
   }
   node = {.failure = change.services.error()};
   placement_.on_loss(change.node);
-  for (auto& [slot, server] : guests_)
+  for (auto& [slot, server] : servers_)
     if (server.node == change.node) unplace(server, {errc::connection_lost, node.failure->message});
 }
 
 /// A server that has kept running is taken over as it is.
-void dispatcher_state::on(holdings& found) {
+void dispatcher_state::on(node_inventory& found) {
   const auto name = node_of(sender<caf::actor_addr>());
   if (name.empty()) return;
   auto& node = nodes_.at(name);
   node.up = true;
-  placement_.set_intake(name, found.leaving    ? intake::closed
-                              : found.draining ? intake::draining
-                                               : intake::open);
+  placement_.set_availability(name, found.leaving    ? availability::closed
+                                    : found.draining ? availability::draining
+                                                     : availability::open);
   const std::set keys(found.keys.begin(), found.keys.end());
   for (const auto slot : std::set{waiting_})
-    if (auto& server = guests_.at(slot);
-        keys.contains(server.wish.key) && std::ranges::count(server.candidates(), name) > 0)
+    if (auto& server = servers_.at(slot);
+        keys.contains(server.request.key) && std::ranges::count(server.candidates(), name) > 0)
       place(server, name);
-  send(node.agent, drop_unclaimed{});
-  send(node.agent, attend{attendance_});
-  must_review_ = true;
+  send(node.worker, release_unclaimed{});
+  send(node.worker, client_count_changed{client_count_});
+  needs_placement_ = true;
 }
 
-void dispatcher_state::on(lease_wanted& wish) {
-  const auto name = node_of(wish.agent.address());
+void dispatcher_state::on(renew_lease& request) {
+  const auto name = node_of(request.worker.address());
   if (name.empty() || !nodes_.at(name).up) return;
   const auto length = rules_->cluster.lease;
-  send(wish.agent, lease_granted{wish.asked_at + length, length});
-  must_review_ = placement_.on_lease(name, now()) || must_review_;
+  send(request.worker, lease_granted{request.asked_at + length, length});
+  needs_placement_ = placement_.on_lease(name, now()) || needs_placement_;
 }
 
 void dispatcher_state::on(node_leaving& /*notice*/) {
   if (const auto name = node_of(sender<caf::actor_addr>()); !name.empty())
-    placement_.set_intake(name, intake::closed);
-  must_review_ = true;
+    placement_.set_availability(name, availability::closed);
+  needs_placement_ = true;
 }
 
-void dispatcher_state::on(list_nodes& /*wish*/, promise<std::vector<node_info>> duty) {
-  listings_.push_back(std::move(duty));
+void dispatcher_state::on(list_nodes& /*request*/, promise<std::vector<node_info>> response) {
+  listings_.push_back(std::move(response));
 }
 
-void dispatcher_state::on(drain_node& order, promise<void> duty) {
-  if (!rules_ || !rules_->nodes.contains(order.node)) {
+void dispatcher_state::on(drain_node& request, promise<void> response) {
+  if (!rules_ || !rules_->nodes.contains(request.node)) {
     std::vector<std::string> names;
     for (const auto& [name, node] : nodes_) names.push_back(name);
-    return duty.deliver(error{errc::usage, "there is no node \"" +
-                                               protocol::escape_line(order.node) + '"' +
-                                               protocol::suggestion(order.node, names)});
+    return response.deliver(error{errc::usage, "there is no node \"" +
+                                                   protocol::escape_line(request.node) + '"' +
+                                                   protocol::suggestion(request.node, names)});
   }
-  const auto& node = nodes_.at(order.node);
-  if (placement_.intake_of(order.node) == intake::closed)
-    return duty.deliver(node.failure.value_or(
-        error{errc::unreachable, member_called(order.node) + " is starting or stopping"}));
-  send(node.agent, order);
-  placement_.set_intake(order.node, order.draining ? intake::draining : intake::open);
+  const auto& node = nodes_.at(request.node);
+  if (placement_.availability_of(request.node) == availability::closed)
+    return response.deliver(node.failure.value_or(
+        error{errc::unreachable, member_called(request.node) + " is starting or stopping"}));
+  send(node.worker, request);
+  placement_.set_availability(request.node,
+                              request.draining ? availability::draining : availability::open);
   move_drained_servers();
-  must_review_ = true;
-  drain_wait added{{}, std::move(duty)};
-  for (const auto& [slot, server] : guests_)
-    if (order.draining && server.node == order.node && server.vacating) added.moving.insert(slot);
+  needs_placement_ = true;
+  drain_wait added{{}, std::move(response)};
+  for (const auto& [slot, server] : servers_)
+    if (request.draining && server.node == request.node && server.is_evicting)
+      added.moving.insert(slot);
   drains_.push_back(std::move(added));
 }
 
 void dispatcher_state::move_drained_servers() {
-  for (auto& [slot, server] : guests_) {
-    if (server.node.empty() || server.vacating ||
-        placement_.intake_of(server.node) != intake::draining ||
-        !placement_.any_takes(server.candidates(), intake::open))
+  for (auto& [slot, server] : servers_) {
+    if (server.node.empty() || server.is_evicting ||
+        placement_.availability_of(server.node) != availability::draining ||
+        !placement_.any_available(server.candidates(), availability::open))
       continue;
-    server.vacating = true;
-    send(agent_of(server), vacate{slot});
+    server.is_evicting = true;
+    send(worker_of(server), evict_server{slot});
   }
 }
 
 void dispatcher_state::answer_waiters() {
   const auto has_arrived = [this](slot_id slot) {
-    const auto found = guests_.find(slot);
-    if (found == guests_.end()) return true;
+    const auto found = servers_.find(slot);
+    if (found == servers_.end()) return true;
     const auto& server = found->second;
     return server.refusal ||
-           (!server.vacating && !server.node.empty() && server.facts.node == server.node &&
+           (!server.is_evicting && !server.node.empty() && server.facts.node == server.node &&
             server.facts.status != server_status::reconnecting);
   };
   for (auto& waiting : std::exchange(drains_, {})) {
     std::erase_if(waiting.moving, has_arrived);
     if (waiting.moving.empty())
-      waiting.duty.deliver({});
+      waiting.response.deliver({});
     else
       drains_.push_back(std::move(waiting));
   }
@@ -143,30 +145,31 @@ void dispatcher_state::answer_waiters() {
   if (listings_.empty() || !rules_) return;
   std::vector<node_info> all;
   for (const auto& [name, address] : rules_->nodes) {
-    if (!is_settled(name)) return;
+    if (!has_been_tried(name)) return;
     const auto& node = nodes_.at(name);
-    auto& info = all.emplace_back(node_info{name,
-                                            address,
-                                            node.up,
-                                            node.up && placement_.intake_of(name) != intake::open,
-                                            {},
-                                            node.failure});
-    for (const auto& [slot, server] : guests_)
+    auto& info = all.emplace_back(
+        node_info{name,
+                  address,
+                  node.up,
+                  node.up && placement_.availability_of(name) != availability::open,
+                  {},
+                  node.failure});
+    for (const auto& [slot, server] : servers_)
       if (server.node == name) info.servers.push_back(server.name());
     std::ranges::sort(info.servers);
   }
-  for (auto& duty : std::exchange(listings_, {})) duty.deliver(all);
+  for (auto& response : std::exchange(listings_, {})) response.deliver(all);
 }
 
 /// False while the first attempt to reach it is under way.
-bool dispatcher_state::is_settled(const std::string& node) const {
+bool dispatcher_state::has_been_tried(const std::string& node) const {
   return !rules_->nodes.contains(node) || nodes_.at(node).up || nodes_.at(node).failure;
 }
 
 /// Empty if that is no node's agent any more.
-std::string dispatcher_state::node_of(const caf::actor_addr& agent) const {
+std::string dispatcher_state::node_of(const caf::actor_addr& worker) const {
   for (const auto& [name, node] : nodes_)
-    if (node.agent && node.agent.address() == agent) return name;
+    if (node.worker && node.worker.address() == worker) return name;
   return {};
 }
 

@@ -19,83 +19,83 @@ dispatcher_state::dispatcher_state(pointer actor, dispatcher_setup setup)
 
 template <class Message>
 void dispatcher_state::run_here(const Message& message) {
-  const auto held = homecomings_.find(message.slot);
-  if (held == homecomings_.end()) return send(setup_.supervisor, message);
-  held->second.orders.emplace_back([this, message] { send(setup_.supervisor, message); });
+  const auto held = deferred_starts_.find(message.slot);
+  if (held == deferred_starts_.end()) return send(setup_.supervisor, message);
+  held->second.deferred_sends.emplace_back([this, message] { send(setup_.supervisor, message); });
 }
 
-void dispatcher_state::on(acquire& wish) {
+void dispatcher_state::on(acquire& request) {
   workspace_ = sender<workspace_actor>();
-  adopt_rules(wish.rules);
+  apply_settings(request.rules);
   // Any member may call it, whatever this one's own host can answer.
-  auto spec = *wish.spec;
+  auto spec = *request.spec;
   spec.client.elicitation = spec.client.sampling = true;
   spec.is_only_copy = true;
   if (!spec.entry.node.empty()) {
     // The next coordinator must arrive at the same key, in whatever environment it starts.
-    wish.key = "placed " + configuration::content_hash(spec.entry) + spec.entry.name;
+    request.key = "placed " + configuration::content_hash(spec.entry) + spec.entry.name;
     spec.environment = nullptr;
   }
-  wish.spec = std::make_shared<server_spec>(std::move(spec));
-  const auto& name = wish.spec->entry.name;
-  if (wish.spec->entry.node.empty()) {
+  request.spec = std::make_shared<server_spec>(std::move(spec));
+  const auto& name = request.spec->entry.name;
+  if (request.spec->entry.node.empty()) {
     if (const auto until = placement_.fenced_until(name, {}, now()); until != never) {
-      homecomings_[wish.slot].fenced_until = until;
-      must_review_ = true;
+      deferred_starts_[request.slot].fenced_until = until;
+      needs_placement_ = true;
     }
-    return run_here(wish);
+    return run_here(request);
   }
-  send(setup_.herald, server_keys{{{name, wish.key}}});
-  waiting_.insert(wish.slot);
-  try_to_place(guests_[wish.slot] = {.wish = wish, .waits_since = now()});
+  send(setup_.publisher, server_keys{{{name, request.key}}});
+  waiting_.insert(request.slot);
+  try_to_place(servers_[request.slot] = {.request = request, .waits_since = now()});
 }
 
 void dispatcher_state::on(release& notice) {
-  const auto gone = guests_.extract(notice.slot);
-  homecomings_.erase(notice.slot);
+  const auto gone = servers_.extract(notice.slot);
+  deferred_starts_.erase(notice.slot);
   if (!gone) return send(setup_.supervisor, notice);
-  send(setup_.herald, server_keys{{{gone.mapped().name(), ""}}});
+  send(setup_.publisher, server_keys{{{gone.mapped().name(), ""}}});
   waiting_.erase(notice.slot);
   if (gone.mapped().node.empty()) return;
-  send(agent_of(gone.mapped()), notice);
+  send(worker_of(gone.mapped()), notice);
   placement_.on_released(gone.mapped().name(), now());
 }
 
-void dispatcher_state::on(retune& change) {
+void dispatcher_state::on(update_settings& change) {
   workspace_ = sender<workspace_actor>();
-  adopt_rules(change.rules);
+  apply_settings(change.rules);
   if (change.slot == 0)
-    for (const auto& [name, node] : nodes_) send(node.agent, change);
-  const auto found = guests_.find(change.slot);
-  if (found == guests_.end()) return run_here(change);
-  found->second.wish.rules = change.rules;
-  if (!found->second.node.empty()) send(agent_of(found->second), std::move(change));
+    for (const auto& [name, node] : nodes_) send(node.worker, change);
+  const auto found = servers_.find(change.slot);
+  if (found == servers_.end()) return run_here(change);
+  found->second.request.rules = change.rules;
+  if (!found->second.node.empty()) send(worker_of(found->second), std::move(change));
 }
 
-void dispatcher_state::on(errand& task) {
-  const auto found = guests_.find(task.slot);
-  if (found == guests_.end()) return run_here(task);
+void dispatcher_state::on(server_command& command) {
+  const auto found = servers_.find(command.slot);
+  if (found == servers_.end()) return run_here(command);
   auto& server = found->second;
-  server.wanted =
-      server.wanted || task.kind == errand_kind::start || task.kind == errand_kind::connect;
+  server.wanted = server.wanted || command.kind == server_command_kind::start ||
+                  command.kind == server_command_kind::connect;
   if (server.refusal)
-    return send(workspace_, errands_done{task.slot, {task.ticket}, *server.refusal});
-  server.errands.emplace(task.ticket, task);
-  if (!server.node.empty()) send(agent_of(server), std::move(task));
+    return send(workspace_, server_commands_done{command.slot, {command.ticket}, *server.refusal});
+  server.pending_commands.emplace(command.ticket, command);
+  if (!server.node.empty()) send(worker_of(server), std::move(command));
 }
 
 /// False for what a node says of a server that has been taken from it.
-bool dispatcher_state::counts(slot_id slot) const {
+bool dispatcher_state::is_from_current_runner(slot_id slot) const {
   const auto from = sender<caf::actor_addr>();
   if (from == setup_.supervisor.address()) return true;
-  const auto found = guests_.find(slot);
-  return found != guests_.end() && !found->second.node.empty() &&
-         agent_of(found->second).address() == from;
+  const auto found = servers_.find(slot);
+  return found != servers_.end() && !found->second.node.empty() &&
+         worker_of(found->second).address() == from;
 }
 
 void dispatcher_state::on(server_report& report) {
-  if (!counts(report.slot)) return;
-  if (const auto found = guests_.find(report.slot); found != guests_.end()) {
+  if (!is_from_current_runner(report.slot)) return;
+  if (const auto found = servers_.find(report.slot); found != servers_.end()) {
     report.facts.node = found->second.node;
     found->second.facts = report.facts;
     found->second.was_running = report.facts.status != server_status::idle;
@@ -103,48 +103,48 @@ void dispatcher_state::on(server_report& report) {
   send(workspace_, std::move(report));
 }
 
-void dispatcher_state::on(errands_done& done) {
-  if (!counts(done.slot)) return;
-  if (const auto found = guests_.find(done.slot); found != guests_.end())
-    for (const auto ticket : done.tickets) found->second.errands.erase(ticket);
+void dispatcher_state::on(server_commands_done& done) {
+  if (!is_from_current_runner(done.slot)) return;
+  if (const auto found = servers_.find(done.slot); found != servers_.end())
+    for (const auto ticket : done.tickets) found->second.pending_commands.erase(ticket);
   send(workspace_, std::move(done));
 }
 
 /// The workspace gives the credit back, even for a server that it no longer has.
-void dispatcher_state::on(notices& batch) {
+void dispatcher_state::on(server_events& batch) {
   send(workspace_, std::move(batch));
 }
 
 void dispatcher_state::on(question_asked& asked) {
-  if (counts(asked.slot)) send(workspace_, std::move(asked));
+  if (is_from_current_runner(asked.slot)) send(workspace_, std::move(asked));
 }
 
 void dispatcher_state::on(question_withdrawn& withdrawn) {
-  if (counts(withdrawn.slot)) send(workspace_, withdrawn);
+  if (is_from_current_runner(withdrawn.slot)) send(workspace_, withdrawn);
 }
 
-void dispatcher_state::on(vacated& notice) {
-  if (!counts(notice.slot)) return;
-  auto& server = guests_.at(notice.slot);
-  if (notice.lapsed) placement_.on_lapse(server.node);
-  placement_.on_vacated(server.name(), now());
+void dispatcher_state::on(server_evicted& notice) {
+  if (!is_from_current_runner(notice.slot)) return;
+  auto& server = servers_.at(notice.slot);
+  if (notice.lease_expired) placement_.on_lease_expired(server.node);
+  placement_.on_evicted(server.name(), now());
   const auto node = member_called(server.node);
-  unplace(server, {errc::connection_lost,
-                   notice.lapsed ? "the lease of " + node + " ran out" : node + " was drained"});
+  unplace(server, {errc::connection_lost, notice.lease_expired ? "the lease of " + node + " ran out"
+                                                               : node + " was drained"});
 }
 
-void dispatcher_state::settle() {
-  if (std::exchange(must_review_, false)) {
-    review_at_ = never;
-    for (const auto slot : std::set{waiting_}) try_to_place(guests_.at(slot));
+void dispatcher_state::after_message() {
+  if (std::exchange(needs_placement_, false)) {
+    next_placement_at_ = never;
+    for (const auto slot : std::set{waiting_}) try_to_place(servers_.at(slot));
     move_drained_servers();
-    std::erase_if(homecomings_, [this](const auto& item) {
-      const auto& [until, orders] = item.second;
+    std::erase_if(deferred_starts_, [this](const auto& item) {
+      const auto& [until, deferred_sends] = item.second;
       if (until > now()) {
-        review_at_ = std::min(review_at_, until);
+        next_placement_at_ = std::min(next_placement_at_, until);
         return false;
       }
-      for (const auto& order : orders) order();
+      for (const auto& deferred : deferred_sends) deferred();
       return true;
     });
   }
@@ -152,66 +152,69 @@ void dispatcher_state::settle() {
 }
 
 /// With no candidate in reach, it waits as long as a lost connection would be tried.
-void dispatcher_state::try_to_place(guest& server) {
+void dispatcher_state::try_to_place(node_server& server) {
   const auto& among = server.candidates();
   const bool all_tried =
-      std::ranges::all_of(among, [this](const auto& node) { return is_settled(node); });
+      std::ranges::all_of(among, [this](const auto& node) { return has_been_tried(node); });
   const auto& ladder = rules_->reconnect.ladder;
-  const auto patience_ends =
+  const auto give_up_at =
       server.waits_since + std::accumulate(ladder.begin(), ladder.end(), milliseconds{0});
   if (const auto node = placement_.choose(server.name(), among, now()); !node.empty())
     return place(server, node);
   if (placement_.is_contested(among)) return give_up(server);
-  if (placement_.any_takes(among, intake::draining))
-    review_at_ = std::min(review_at_, placement_.fenced_until(server.name(), among, now()));
-  else if (all_tried && (server.last_node.empty() || patience_ends <= now()))
+  if (placement_.any_available(among, availability::draining))
+    next_placement_at_ =
+        std::min(next_placement_at_, placement_.fenced_until(server.name(), among, now()));
+  else if (all_tried && (server.last_node.empty() || give_up_at <= now()))
     give_up(server);
   else if (all_tried)
-    review_at_ = std::min(review_at_, patience_ends);
+    next_placement_at_ = std::min(next_placement_at_, give_up_at);
 }
 
-void dispatcher_state::place(guest& server, const std::string& node) {
-  const auto slot = server.wish.slot;
+void dispatcher_state::place(node_server& server, const std::string& node) {
+  const auto slot = server.request.slot;
   waiting_.erase(slot);
   placement_.place(server.name(), server.candidates(), node);
   server.refusal.reset();
-  auto wish = server.wish;
+  auto request = server.request;
   if (!server.last_node.empty()) {
-    wish.inherited = server.facts;
-    wish.inherited->status = server.was_running ? server_status::reconnecting : server_status::idle;
-    if (!server.was_running) wish.inherited->failure.reset();
+    request.inherited = server.facts;
+    request.inherited->status =
+        server.was_running ? server_status::reconnecting : server_status::idle;
+    if (!server.was_running) request.inherited->failure.reset();
   }
-  server.wish.earlier_writers.clear();
+  server.request.earlier_writers.clear();
   server.node = server.last_node = node;
-  const auto& agent = agent_of(server);
-  send(agent, std::move(wish));
+  const auto& worker = worker_of(server);
+  send(worker, std::move(request));
   if (server.was_running)
-    send(agent, errand{slot, 0, errand_kind::connect, protocol::demand::restart});
-  else if (server.wanted && server.errands.empty())
-    send(agent, errand{slot});
-  for (const auto& [ticket, task] : server.errands) send(agent, task);
+    send(worker,
+         server_command{slot, 0, server_command_kind::connect, protocol::connect_reason::restart});
+  else if (server.wanted && server.pending_commands.empty())
+    send(worker, server_command{slot});
+  for (const auto& [ticket, command] : server.pending_commands) send(worker, command);
 }
 
-void dispatcher_state::unplace(guest& server, const error& cause) {
+void dispatcher_state::unplace(node_server& server, const error& cause) {
   server.node.clear();
   server.facts.node.clear();
-  server.vacating = false;
+  server.is_evicting = false;
   server.waits_since = now();
   server.facts.subscriptions = nullptr;
   if (server.was_running) {
     server.facts.status = server_status::reconnecting;
     server.facts.failure = cause;
   }
-  waiting_.insert(server.wish.slot);
-  must_review_ = true;
-  send(workspace_, question_withdrawn{server.wish.slot});
+  waiting_.insert(server.request.slot);
+  needs_placement_ = true;
+  send(workspace_, question_withdrawn{server.request.slot});
   report(server);
 }
 
-void dispatcher_state::give_up(guest& server) {
+void dispatcher_state::give_up(node_server& server) {
   error cause{errc::config, {}};
   for (const auto& name : server.candidates()) {
-    if (placement_.intake_of(name) != intake::closed) continue;
+    if (placement_.availability_of(name) != availability::closed) continue;
     if (!cause.message.empty()) cause.message += '\n';
     if (!rules_->nodes.contains(name)) {
       cause.message += member_called(name) + " is not among the configuration's \"nodes\"";
@@ -225,12 +228,12 @@ void dispatcher_state::give_up(guest& server) {
   server.facts.status = server_status::failed;
   server.facts.failure = cause;
   report(server);
-  for (const auto& [ticket, task] : std::exchange(server.errands, {}))
-    send(workspace_, errands_done{server.wish.slot, {ticket}, cause});
+  for (const auto& [ticket, command] : std::exchange(server.pending_commands, {}))
+    send(workspace_, server_commands_done{server.request.slot, {ticket}, cause});
 }
 
-void dispatcher_state::report(const guest& server) {
-  send(workspace_, server_report{server.wish.slot, {}, server.facts});
+void dispatcher_state::report(const node_server& server) {
+  send(workspace_, server_report{server.request.slot, {}, server.facts});
 }
 
 }  // namespace troupe::actors

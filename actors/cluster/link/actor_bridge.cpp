@@ -3,15 +3,15 @@
 #include <caf/binary_deserializer.hpp>
 #include <caf/binary_serializer.hpp>
 
-#include "actors/runtime/messages.hpp"
 #include "actors/caf/actor.hpp"
+#include "actors/runtime/messages.hpp"
 
 namespace troupe::actors {
 namespace {
 
 /// Those that hold a server's credit are bounded by that.
-bool is_dispensable(const caf::message& content) {
-  return content.match_elements<notices>() && !content.get_as<notices>(0).credit.server;
+bool is_droppable(const caf::message& content) {
+  return content.match_elements<server_events>() && !content.get_as<server_events>(0).credit.server;
 }
 
 }  // namespace
@@ -31,27 +31,28 @@ void actor_bridge::start_asking(std::function<void(caf::strong_actor_ptr)> take)
 
 void actor_bridge::start() {
   const auto self = shared_from_this();
-  line_->start({[this, self](std::string chunk) {
-                  post([this, chunk = std::move(chunk)] {
-                    if (!stream_.feed(chunk, [&](std::string_view bytes) { read(bytes); })) close();
-                    flush();
-                  });
-                },
-                [self] { self->close(); }});
+  channel_->start({[this, self](std::string chunk) {
+                     post([this, chunk = std::move(chunk)] {
+                       if (!multiplexer_.feed(chunk, [&](std::string_view bytes) { read(bytes); }))
+                         close();
+                       flush();
+                     });
+                   },
+                   [self] { self->close(); }});
 }
 
 void actor_bridge::hold_until_delivered(std::shared_ptr<void> token) {
   post([this, token = std::move(token)] {
     tokens_.push_back(token);
-    stream_.insist();
+    multiplexer_.request_acks();
     flush();
   });
 }
 
 void actor_bridge::tear_down() {
   flush();
-  line_->close();
-  stream_ = {};
+  channel_->close();
+  multiplexer_ = {};
   tokens_.clear();
   end_all(std::string{link_lost});
   for (const auto& [request, asker] : std::exchange(requests_, {}))
@@ -66,7 +67,7 @@ void actor_bridge::on_new_proxy(std::int64_t number) {
 void actor_bridge::pass_on(const caf::strong_actor_ptr& sender, std::int64_t receiver,
                            caf::message_id id, caf::message content) {
   const auto from = number_of(sender);
-  if (is_dispensable(content) && stream_.backlog(from) > most_notices) return;
+  if (is_droppable(content) && multiplexer_.backlog(from) > max_event_backlog) return;
   if (id.is_request()) requests_.emplace(std::pair{from, id.request_id().integer_value()}, sender);
   write(from, frame::message, -receiver, from, id.integer_value(), std::move(content));
 }
@@ -77,22 +78,22 @@ void actor_bridge::report_end(std::int64_t number, std::string fault) {
 }
 
 template <class... Parts>
-void actor_bridge::write(std::int64_t lane, frame kind, Parts... parts) {
+void actor_bridge::write(std::int64_t stream, frame kind, Parts... parts) {
   constexpr std::size_t usual_size = 512;
   std::vector<char> body;
   body.reserve(usual_size);
   caf::binary_serializer sink{this, body};
-  if (sink(kind, parts...) || stream_.backlog() > most_backlog) return close();
-  stream_.push(lane, std::move(body));
+  if (sink(kind, parts...) || multiplexer_.backlog() > max_backlog) return close();
+  multiplexer_.push(stream, std::move(body));
   // All that one turn of the actors has to say goes in one chunk.
   if (!std::exchange(flush_due_, true)) post([this] { flush(); });
 }
 
 void actor_bridge::flush() {
   flush_due_ = false;
-  for (auto chunk = stream_.next_chunk(); !chunk.empty(); chunk = stream_.next_chunk())
-    line_->send(std::move(chunk));
-  if (stream_.is_delivered()) tokens_.clear();
+  for (auto chunk = multiplexer_.next_chunk(); !chunk.empty(); chunk = multiplexer_.next_chunk())
+    channel_->send(std::move(chunk));
+  if (multiplexer_.is_delivered()) tokens_.clear();
 }
 
 void actor_bridge::read(std::string_view bytes) {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "actors/caf/proxy_directory.hpp"
-#include "protocol/cluster/parcels.hpp"
-#include "transports/cluster/line.hpp"
+#include "protocol/cluster/chunk_multiplexer.hpp"
+#include "transports/cluster/channel.hpp"
 
 namespace troupe::actors {
 
@@ -20,8 +20,8 @@ namespace troupe::actors {
 class actor_bridge final : public proxy_directory {
  public:
   actor_bridge(caf::actor_system& home, transports::serial_executor run,
-               std::shared_ptr<transports::line> line)
-      : proxy_directory(home, std::move(run)), line_(std::move(line)) {}
+               std::shared_ptr<transports::channel> channel)
+      : proxy_directory(home, std::move(run)), channel_(std::move(channel)) {}
 
   /// One side offers an actor, and the other is given its proxy. All three are thread-safe.
   void start_offering(const caf::strong_actor_ptr& actor);
@@ -41,15 +41,15 @@ class actor_bridge final : public proxy_directory {
 
   void start();
   template <class... Parts>
-  void write(std::int64_t lane, frame kind, Parts... parts);
+  void write(std::int64_t stream, frame kind, Parts... parts);
   void flush();
   void read(std::string_view bytes);
   bool deliver(std::int64_t receiver, caf::deserializer& source);
 
-  const std::shared_ptr<transports::line> line_;
+  const std::shared_ptr<transports::channel> channel_;
 
   // For the executor.
-  protocol::parcel_stream stream_;
+  protocol::chunk_multiplexer multiplexer_;
   bool flush_due_ = false;
   std::vector<std::shared_ptr<void>> tokens_;
   /// This side's open requests, by their askers' numbers and their own.

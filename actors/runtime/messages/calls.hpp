@@ -6,7 +6,7 @@
 
 #include "actors/runtime/interfaces.hpp"
 #include "protocol/client/call_table.hpp"
-#include "protocol/client/relay_terms.hpp"
+#include "protocol/client/gateway_call_context.hpp"
 
 namespace troupe::actors {
 
@@ -20,7 +20,7 @@ struct call {
   /// The snapshot that the caller has seen.
   std::uint64_t revision = 0;
   /// Null unless a gateway makes the call for a client.
-  shared<protocol::relay_terms> relay;
+  shared<protocol::gateway_call_context> gateway;
 };
 struct cancel_call {
   std::uint64_t ticket = 0;
@@ -28,15 +28,16 @@ struct cancel_call {
 struct forward_call {
   std::uint64_t ticket = 0;
   protocol::call_request request;
-  shared<protocol::relay_terms> relay;
+  shared<protocol::gateway_call_context> gateway;
 };
-struct recall_call {
+struct cancel_forwarded_call {
   std::uint64_t ticket = 0;
   error reason;
 };
 /// Finish the calls in hand and quit. Later calls go back to their scopes, for a successor.
-struct wind_down {
-  /// From the supervisor, once no workspace uses the server: the errand that confirms this order.
+struct drain_server {
+  /// From the supervisor, once no workspace uses the server: the server_command that confirms this
+  /// order.
   std::uint64_t ticket = 0;
 };
 
@@ -92,7 +93,7 @@ struct follow_uris {
   std::vector<std::string> uris;
 };
 /// Why a server gives a call back unsent, for its scope to send elsewhere.
-enum class return_reason : std::uint8_t { none, winding_down, other_owner };
+enum class return_reason : std::uint8_t { none, draining, other_owner };
 struct call_ended {
   std::uint64_t ticket = 0;
   protocol::reply outcome;

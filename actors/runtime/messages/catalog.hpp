@@ -24,7 +24,7 @@ struct route {
   std::string node;
   /// On a member that has joined a cluster: whether the route is the coordinator's, and whether
   /// that is out of reach, so that no newer `offer` can be waited for.
-  bool borrowed = false;
+  bool from_coordinator = false;
   bool stale = false;
 
   bool operator==(const route&) const = default;

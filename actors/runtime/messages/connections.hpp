@@ -11,14 +11,14 @@
 
 namespace troupe::actors {
 
-struct introduce {
+struct set_scheduler {
   scheduler_actor scheduler;
 };
-struct memory_recalled {
-  transports::server_memory memory;
+struct cache_loaded {
+  transports::server_record cached;
 };
 struct connection_wanted {
-  protocol::demand kind = protocol::demand::connection;
+  protocol::connect_reason kind = protocol::connect_reason::connection;
   std::uint64_t ticket = 0;
 };
 struct permit {
@@ -42,13 +42,13 @@ struct connection_ended {
   transports::connection_end end;
 };
 /// Travels with a server's events, and returns their bytes to the connection's credit.
-struct receipt {
+struct flow_credit {
   server_actor server;
   std::uint64_t attempt = 0;
   std::uint64_t cost = 0;
   /// If set, it goes back through the supervisor, which returns it if a workspace ends with it.
-  supervisor_actor lender;
-  std::uint64_t loan = 0;
+  supervisor_actor returned_through;
+  std::uint64_t credit_id = 0;
 };
 
 }  // namespace troupe::actors

@@ -27,7 +27,7 @@ struct resolve_launch {
 struct credentials_changed {};
 struct credentials_wanted {
   std::uint64_t attempt = 0;
-  transports::credentials_need need;
+  transports::credentials_request need;
 };
 /// A challenge in a tool's result, so that the next login asks for what it names.
 struct challenge_seen {

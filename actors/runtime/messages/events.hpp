@@ -11,7 +11,7 @@ namespace troupe::actors {
 
 struct publish {
   std::vector<event> events;
-  receipt credit;
+  flow_credit credit;
   /// Servers of which late subscribers need no longer hear.
   std::vector<std::string> forgotten;
 };

@@ -39,39 +39,39 @@ struct forget_writes {
   std::vector<std::string> state_keys;
 };
 /// What the store knew of a client's writes under an earlier supervisor.
-struct writes_recalled {
+struct stored_writes_loaded {
   std::uint64_t ticket = 0;
   bool has_written = false;
 };
 /// Comes before any `acquire`, and again when the roots change.
-struct enrol {
-  tenancy terms;
+struct register_tenant {
+  tenant_info terms;
 };
 struct entries_reloaded {
   std::string project;
   /// Of the servers that can run.
   std::set<std::string> names;
 };
-struct enrolled {
+struct tenant_registered {
   /// The slots whose servers have other roots, and which the supervisor has therefore released.
   std::vector<slot_id> misplaced;
 };
-struct attend {
-  std::int64_t arrivals = 0;
+struct client_count_changed {
+  std::int64_t delta = 0;
 };
-struct survey {};
-/// An errand for a server of `survey`.
-struct steer {
+struct list_instances {};
+/// An server_command for a server of `list_instances`.
+struct control_instance {
   std::uint64_t copy = 0;
   /// Otherwise reads its log.
   bool reconnect = false;
 };
-struct retune {
+struct update_settings {
   /// 0 once a whole configuration has been applied, which only a coordinator heeds.
   slot_id slot = 0;
   shared<settings> rules;
 };
-enum class errand_kind : std::uint8_t {
+enum class server_command_kind : std::uint8_t {
   start,          ///< Leave `idle`, unless lazy.
   connect,        ///< Meet `demand`.
   await_lists,    ///< Wait for `lists`, and retry those that failed.
@@ -80,11 +80,11 @@ enum class errand_kind : std::uint8_t {
   start_if_uncached,  ///< Leave `idle` only if the tools are not cached.
   use,                ///< Get `access`, on this copy or another.
 };
-struct errand {
+struct server_command {
   slot_id slot = 0;
   std::uint64_t ticket = 0;
-  errand_kind kind = errand_kind::start;
-  protocol::demand demand = protocol::demand::connection;
+  server_command_kind kind = server_command_kind::start;
+  protocol::connect_reason demand = protocol::connect_reason::connection;
   std::vector<list_kind> lists;
   protocol::access_level access = protocol::access_level::none;
   client_identity client;
@@ -92,10 +92,10 @@ struct errand {
   std::vector<std::string> state_keys;
 
   bool is_start() const {
-    return kind == errand_kind::start || kind == errand_kind::start_if_uncached;
+    return kind == server_command_kind::start || kind == server_command_kind::start_if_uncached;
   }
 };
-struct errands_done {
+struct server_commands_done {
   slot_id slot = 0;
   std::vector<std::uint64_t> tickets;
   result<std::string> outcome;
@@ -106,10 +106,10 @@ struct server_report {
   server_actor server;
   server_facts facts;
 };
-struct notices {
+struct server_events {
   slot_id slot = 0;
   std::vector<event> events;
-  receipt credit;
+  flow_credit credit;
 };
 struct question_asked {
   slot_id slot = 0;

@@ -8,7 +8,7 @@
 #include <troupe/host.hpp>
 
 #include "actors/runtime/interfaces.hpp"
-#include "actors/runtime/workspace/roster_inputs.hpp"
+#include "actors/runtime/workspace/registry_inputs.hpp"
 
 namespace troupe::actors {
 
@@ -16,16 +16,17 @@ struct configure {
   shared<config> configuration;
 };
 /// Gets every server from this supervisor from now on.
-struct move_in {
+struct set_supervisor {
   supervisor_actor supervisor;
-  std::optional<tenancy> terms;
+  std::optional<tenant_info> terms;
 };
 /// The host is a command, which shares what its project's other commands know of lost state.
 struct act_as_command {};
-/// From a client's workspace to its host's, which sends `roster_copy` now and after each change.
-struct follow_roster {};
-struct roster_copy {
-  shared<roster_inputs> inputs;
+/// From a client's workspace to its host's, which sends `registry_changed` now and after each
+/// change.
+struct watch_registry {};
+struct registry_changed {
+  shared<registry_inputs> inputs;
 };
 struct declare_roots {
   json_text roots;
@@ -60,7 +61,7 @@ struct describe_server {
 };
 struct connect_server {
   std::string server;
-  protocol::demand demand = protocol::demand::connection;
+  protocol::connect_reason demand = protocol::connect_reason::connection;
   std::optional<server_config> entry;
 };
 struct stop_server {

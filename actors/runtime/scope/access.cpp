@@ -1,7 +1,7 @@
 // A scope's access to the copies of its servers, and the errors that tell a client of lost state.
 
 #include "actors/runtime/scope/state.hpp"
-#include "protocol/sharing/write_ledger.hpp"
+#include "protocol/sharing/write_tracker.hpp"
 
 namespace troupe::actors {
 
@@ -17,8 +17,8 @@ constexpr milliseconds parallel_calls_spread{200};
 /// False if the call has to wait for the workspace's answer.
 bool scope_state::gain_access(open_call& open, const route& to, bool writes) {
   if (!setup_.workspace) {
-    const auto& relay = open.wish.relay;
-    if (relay && relay->on_behalf_of != 0) open.client = relay->on_behalf_of;
+    const auto& gateway = open.message.gateway;
+    if (gateway && gateway->on_behalf_of != 0) open.client = gateway->on_behalf_of;
     return true;
   }
   auto& known = access_[to.slot];
@@ -40,10 +40,10 @@ void scope_state::on(access_granted& granted) {
 }
 
 /// The server has returned the call unsent, because it winds down or is another client's by now.
-void scope_state::take_back(position at, return_reason why) {
+void scope_state::reroute(position at, return_reason why) {
   auto& open = at->second;
   open.stage = phase::stalled;
-  if (why == return_reason::winding_down)
+  if (why == return_reason::draining)
     stopped_.insert(open.server.address());
   else if (auto& known = access_[open.slot]; known.server == open.server)
     known.level = access_level::none;
@@ -55,8 +55,8 @@ void scope_state::take_back(position at, return_reason why) {
 /// between them.
 bool scope_state::must_delay_error(position at) {
   auto& open = at->second;
-  if (open.end.loss == 0 || open.recalled) return false;
-  const bool may_split_a_batch = open.wish.relay && open.end.lost_earlier_writes;
+  if (open.end.loss == 0 || open.cancel_reason) return false;
+  const bool may_split_a_batch = open.message.gateway && open.end.lost_earlier_writes;
   if (open.end.outcome.error().code != errc::state_lost && !may_split_a_batch) return false;
   if (open.delayed_until == never) {
     open.delayed_until = now() + parallel_calls_spread;
@@ -67,7 +67,7 @@ bool scope_state::must_delay_error(position at) {
 
 /// Comes just before the client gets the error. One that has cancelled the call may never see it.
 void scope_state::report_loss(const open_call& open) {
-  if (open.end.loss != 0 && !open.recalled)
+  if (open.end.loss != 0 && !open.cancel_reason)
     send(open.server, loss_reported{open.client, open.end.loss});
 }
 
@@ -79,7 +79,7 @@ void scope_state::report_earlier_losses() {
     if (!to.server || stopped_.contains(to.server.address())) continue;
     std::erase_if(told_of_failure_, [&, &successor = to](const auto& told) {
       if (told.first != successor.slot) return false;
-      send(successor.server, loss_reported{told.second, protocol::write_ledger::inherited_loss});
+      send(successor.server, loss_reported{told.second, protocol::write_tracker::inherited_loss});
       return true;
     });
   }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "actors/caf/shared_monitor.hpp"
 #include "actors/runtime/scope/state.hpp"
-#include "actors/caf/crowd_monitor.hpp"
-#include "protocol/lifecycle/blame.hpp"
+#include "protocol/lifecycle/error_context.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::actors {
@@ -21,20 +21,20 @@ scope_state::scope_state(pointer actor, scope_setup setup)
 scope_state::~scope_state() {
   while (!calls_.empty())
     give_up(calls_.begin(), {errc::cancelled, "cancelled: the scope was closed"});
-  for (const auto& server : monitored_) leave_monitors(server.address(), address_);
+  for (const auto& server : monitored_) remove_shared_monitor(server.address(), address_);
 }
 
-void scope_state::on(call& wish, promise<json_text> reply) {
-  const auto bytes = wish.request.body.text().size();
+void scope_state::on(call& message, promise<json_text> reply) {
+  const auto bytes = message.request.body.text().size();
   if (bytes_ + bytes > setup_.max_bytes)
     return reply.deliver(error{errc::limit, "the call is over the limit of " +
                                                 protocol::describe_bytes(setup_.max_bytes) +
                                                 " of open calls a scope (the memory budget)"});
   bytes_ += bytes;
-  if (wish.relay) gateway_ = caf::actor_cast<gateway_actor>(reply.asker());
-  const auto deadline = protocol::expiry(now(), wish.timeout);
+  if (message.gateway) gateway_ = caf::actor_cast<gateway_actor>(reply.requester());
+  const auto deadline = protocol::expiry(now(), message.timeout);
   const auto added = calls_.emplace_hint(calls_.end(), ++last_ticket_,
-                                         open_call{std::move(wish), std::move(reply), deadline});
+                                         open_call{std::move(message), std::move(reply), deadline});
   if (deadline != never) deadlines_.emplace(deadline, last_ticket_);
   advance(added);
 }
@@ -42,7 +42,7 @@ void scope_state::on(call& wish, promise<json_text> reply) {
 void scope_state::on(call_ended& ended) {
   const auto at = calls_.find(ended.ticket);
   if (at == calls_.end()) return;
-  if (ended.returned != return_reason::none) return take_back(at, ended.returned);
+  if (ended.returned != return_reason::none) return reroute(at, ended.returned);
   auto& open = at->second;
   open.has_listed = open.stage == phase::connecting && ended.outcome;
   open.stage = phase::ended;
@@ -53,33 +53,33 @@ void scope_state::on(call_ended& ended) {
 void scope_state::on(call_progress& update) {
   const auto at = calls_.find(update.ticket);
   if (at == calls_.end()) return;
-  update.ticket = at->second.wish.ticket;
-  send(caf::actor_cast<host_actor>(at->second.reply.asker()), std::move(update));
+  update.ticket = at->second.message.ticket;
+  send(caf::actor_cast<host_actor>(at->second.reply.requester()), std::move(update));
 }
 
 void scope_state::on(call_log& log) {
   const auto at = calls_.find(log.ticket);
   if (log.ticket == 0 && gateway_) return send(gateway_, std::move(log));
   if (at == calls_.end()) return;
-  log.ticket = at->second.wish.ticket;
-  send(caf::actor_cast<gateway_actor>(at->second.reply.asker()), std::move(log));
+  log.ticket = at->second.message.ticket;
+  send(caf::actor_cast<gateway_actor>(at->second.reply.requester()), std::move(log));
 }
 
 /// The server hears of a call's end by itself, so a question that comes too late needs no answer.
 void scope_state::on(call_question& asked) {
   const auto at = calls_.find(asked.ticket);
   if (at == calls_.end()) return;
-  if (!at->second.wish.relay) return ask_host(at->second, std::move(asked));
-  asked.ticket = at->second.wish.ticket;
-  send(caf::actor_cast<gateway_actor>(at->second.reply.asker()), std::move(asked));
+  if (!at->second.message.gateway) return ask_host(at->second, std::move(asked));
+  asked.ticket = at->second.message.ticket;
+  send(caf::actor_cast<gateway_actor>(at->second.reply.requester()), std::move(asked));
 }
 
 void scope_state::on(cancel_call& order) {
   const auto caller = sender<caf::strong_actor_ptr>();
   const auto at = std::ranges::find_if(calls_, [&](const auto& item) {
-    return item.second.wish.ticket == order.ticket && item.second.reply.asker() == caller;
+    return item.second.message.ticket == order.ticket && item.second.reply.requester() == caller;
   });
-  if (at != calls_.end()) recall(at, {errc::cancelled, "cancelled"});
+  if (at != calls_.end()) cancel(at, {errc::cancelled, "cancelled"});
 }
 
 /// A server that was stopped has answered all that it saw, so the rest can go to its successor.
@@ -96,7 +96,7 @@ void scope_state::on_down(const caf::actor_addr& who, const std::string& fault) 
                         fault == link_lost ? link_lost_to(open.node)
                                            : "its actor failed: " + protocol::escape_line(fault),
                         delivery::may_have_run},
-                  0, open.wish.request.is_tool_call() ? highest_gate(open.server_name) : 0};
+                  0, open.message.request.is_tool_call() ? highest_gate(open.server_name) : 0};
       open.stage = phase::ended;
       told_of_failure_.emplace(open.slot, open.client);
     } else {
@@ -112,14 +112,15 @@ time_point scope_state::deadline() const {
                   delayed_.empty() ? never : delayed_.begin()->first);
 }
 
-void scope_state::on_time() {
+void scope_state::on_deadline() {
   while (!delayed_.empty() && delayed_.begin()->first <= now())
     if (const auto at = calls_.find(delayed_.extract(delayed_.begin()).value().second);
         at != calls_.end())
       advance(at);
   while (!deadlines_.empty() && deadlines_.begin()->first <= now()) {
     const auto at = calls_.find(deadlines_.extract(deadlines_.begin()).value().second);
-    recall(at, {errc::timeout, "timed out after " + protocol::describe(at->second.wish.timeout)});
+    cancel(at,
+           {errc::timeout, "timed out after " + protocol::describe(at->second.message.timeout)});
   }
 }
 
@@ -138,7 +139,7 @@ void scope_state::ask_host(open_call& open, call_question asked) {
 void scope_state::conclude(position at, const route* to) {
   auto& open = at->second;
   // What one client has earned is not for the others that share this scope.
-  const bool earns = !open.wish.relay || !open.wish.relay->sees_hidden;
+  const bool earns = !open.message.gateway || !open.message.gateway->sees_hidden;
   if (to != nullptr && earns && open.end.grant > 0) {
     auto& grant = setup_.view.grants[open.slot];
     if (std::exchange(grant, std::max(grant, open.end.grant)) < open.end.grant) announce_view();
@@ -153,18 +154,18 @@ void scope_state::conclude(position at, const route* to) {
 }
 
 /// A server knows best whether the call has run, so a call that is there ends by its answer.
-void scope_state::recall(position at, error reason) {
+void scope_state::cancel(position at, error reason) {
   auto& open = at->second;
-  if (is_at_server(open)) send(open.server, recall_call{at->first, reason});
+  if (is_at_server(open)) send(open.server, cancel_forwarded_call{at->first, reason});
   if (is_at_server(open) || (open.stage == phase::ended && open.delayed_until == never))
-    open.recalled = std::move(reason);
+    open.cancel_reason = std::move(reason);
   else
     give_up(at, std::move(reason));
 }
 
 void scope_state::give_up(position at, error reason) {
   auto& open = at->second;
-  open.recalled = reason;
+  open.cancel_reason = reason;
   if (open.stage == phase::ended && !open.has_listed) return conclude(at, nullptr);
   if (open.stage == phase::approving) send(setup_.host, approval_withdrawn{setup_.id, at->first});
   if (open.stage == phase::forwarded) reason.delivery = delivery::may_have_run;
@@ -175,7 +176,7 @@ void scope_state::finish(position at, result<json_text> outcome) {
   auto& open = at->second;
   for (const auto id : open.questions) send(setup_.host, question_withdrawn{open.slot, id});
   open.reply.deliver(std::move(outcome));
-  bytes_ -= open.wish.request.body.text().size();
+  bytes_ -= open.message.request.body.text().size();
   deadlines_.erase({open.deadline, at->first});
   waiting_.erase(at->first);
   calls_.erase(at);

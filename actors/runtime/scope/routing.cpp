@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "actors/caf/shared_monitor.hpp"
 #include "actors/runtime/scope/state.hpp"
-#include "actors/caf/crowd_monitor.hpp"
 #include "protocol/tools/names.hpp"
 #include "protocol/tools/unknown.hpp"
 
@@ -31,19 +31,19 @@ void scope_state::advance(position at) {
     if (!open.has_listed) return conclude(at, same ? to : nullptr);
     open.stage = phase::stalled;
   }
-  if (open.recalled) return finish(at, *open.recalled);
-  if (!has_seen(open.wish.revision)) return wait(at);
-  if (open.wish.request.is_tool_call()) return route_tool_call(at);
-  forward(at, open.wish.server, open.wish.request);
+  if (open.cancel_reason) return finish(at, *open.cancel_reason);
+  if (!has_seen(open.message.revision)) return wait(at);
+  if (open.message.request.is_tool_call()) return route_tool_call(at);
+  forward(at, open.message.server, open.message.request);
 }
 
 void scope_state::route_tool_call(position at) {
   auto& open = at->second;
   const auto& tools = *current_->tools;
-  const auto& server = open.wish.server;
-  const auto& name = open.wish.request.tool;
+  const auto& server = open.message.server;
+  const auto& name = open.message.request.tool;
   const auto* item = server.empty() ? tools.find(name) : tools.find(server, name);
-  const bool sees_hidden = open.wish.relay && open.wish.relay->sees_hidden;
+  const bool sees_hidden = open.message.gateway && open.message.gateway->sees_hidden;
   if (item == nullptr || !(sees_hidden || setup_.view.is_granted(tools, *item))) {
     const auto& owner = server.empty() ? likely_owner(name) : server;
     if (!open.has_listed && !owner.empty()) return forward(at, owner, {});
@@ -55,9 +55,9 @@ void scope_state::route_tool_call(position at) {
       !note_approval(open, {tools.source_of(*item).slot, tools.tool_of(*item).own_name})) {
     open.stage = phase::approving;
     return send(setup_.host, approval_wanted{setup_.id, at->first, tools.describe(*item),
-                                             open.wish.request.body});
+                                             open.message.request.body});
   }
-  const auto& request = open.wish.request;
+  const auto& request = open.message.request;
   const auto& offered = tools.tool_of(*item);
   forward(at, tools.source_of(*item).server,
           {.method = request.method,
@@ -78,16 +78,16 @@ void scope_state::forward(position at, const std::string& server, protocol::call
   if (!to->server || stopped_.contains(to->server.address())) return wait(at);
   auto& open = at->second;
   if (!request.method.empty() && !gain_access(open, *to, request.writes)) return wait(at);
-  if (monitored_.insert(to->server).second) join_monitors(to->server.address(), address_);
+  if (monitored_.insert(to->server).second) add_shared_monitor(to->server.address(), address_);
   open.stage = request.method.empty() ? phase::connecting : phase::forwarded;
   open.has_listed = false;
   open.server_name = server;
   open.slot = to->slot;
   open.server = to->server;
   open.node = to->node;
-  request.from_afar = to->borrowed;
+  request.from_other_member = to->from_coordinator;
   request.client = open.client;
-  send(to->server, forward_call{at->first, std::move(request), open.wish.relay});
+  send(to->server, forward_call{at->first, std::move(request), open.message.gateway});
 }
 
 const route* scope_state::route_to(const std::string& server) const {

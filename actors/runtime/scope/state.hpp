@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "actors/runtime/spawn.hpp"
 #include "actors/caf/actor.hpp"
+#include "actors/runtime/spawn.hpp"
 
 namespace troupe::actors {
 
@@ -16,7 +16,7 @@ class scope_state final : public actor_state<scope_actor> {
   scope_state(pointer actor, scope_setup setup);
   ~scope_state();
 
-  void on(call& wish, promise<json_text> reply);
+  void on(call& message, promise<json_text> reply);
   void on(call_ended& ended);
   void on(call_progress& update);
   void on(call_log& log);
@@ -25,12 +25,12 @@ class scope_state final : public actor_state<scope_actor> {
   void on(snapshot_published& published);
   void on(approval_given& given);
   void on(access_granted& granted);
-  void on(select_tools& wish, promise<void> done);
+  void on(select_tools& message, promise<void> done);
   void on(narrow_scope& order);
   void on(stop& /*order*/) { quit(); }
   void on_down(const caf::actor_addr& who, const std::string& fault);
   time_point deadline() const;
-  void on_time();
+  void on_deadline();
 
  private:
   struct open_call {
@@ -42,7 +42,7 @@ class scope_state final : public actor_state<scope_actor> {
       ended,  ///< Waits for a snapshot with the tools that its outcome goes with.
     };
 
-    call wish;
+    call message;
     promise<json_text> reply;
     time_point deadline;
     phase stage = phase::stalled;
@@ -57,7 +57,7 @@ class scope_state final : public actor_state<scope_actor> {
     std::string node;
     /// What a server of another member has asked the host.
     std::vector<std::uint64_t> questions;
-    std::optional<error> recalled;
+    std::optional<error> cancel_reason;
     call_ended end;
     protocol::client_id client = protocol::host_client;
     time_point delayed_until = never;
@@ -88,14 +88,14 @@ class scope_state final : public actor_state<scope_actor> {
   void route_tool_call(position at);
   void forward(position at, const std::string& server, protocol::call_request request);
   bool gain_access(open_call& open, const route& to, bool writes);
-  void take_back(position at, return_reason why);
+  void reroute(position at, return_reason why);
   bool must_delay_error(position at);
   void report_loss(const open_call& open);
   void report_earlier_losses();
   void advance_waiting();
   void ask_host(open_call& open, call_question asked);
   void conclude(position at, const route* to);
-  void recall(position at, error reason);
+  void cancel(position at, error reason);
   void give_up(position at, error reason);
   void finish(position at, result<json_text> outcome);
   bool has_seen(std::uint64_t revision) const { return current_ && current_->revision >= revision; }

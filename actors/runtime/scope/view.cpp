@@ -12,7 +12,7 @@ void scope_state::on(snapshot_published& published) {
   if (!stopped_.empty() || !setup_.view.grants.empty() || access_.size() > current_->routes.size())
     forget_departed_servers();
   report_earlier_losses();
-  for (auto& [wish, done] : std::exchange(selections_, {})) on(wish, std::move(done));
+  for (auto& [message, done] : std::exchange(selections_, {})) on(message, std::move(done));
   advance_waiting();
 }
 
@@ -21,17 +21,17 @@ void scope_state::advance_waiting() {
     if (const auto at = calls_.find(ticket); at != calls_.end()) advance(at);
 }
 
-void scope_state::on(select_tools& wish, promise<void> done) {
-  if (!has_seen(wish.revision)) {
-    selections_.emplace_back(std::move(wish), std::move(done));
+void scope_state::on(select_tools& message, promise<void> done) {
+  if (!has_seen(message.revision)) {
+    selections_.emplace_back(std::move(message), std::move(done));
     return;
   }
-  for (const auto& name : wish.names) {
+  for (const auto& name : message.names) {
     const auto* item = current_->tools->find(name);
     if (item == nullptr || !setup_.view.can_call(*current_->tools, *item))
       return done.deliver(protocol::unknown_tool({}, name, *current_->tools, setup_.view));
   }
-  setup_.view.selected.insert(wish.names.begin(), wish.names.end());
+  setup_.view.selected.insert(message.names.begin(), message.names.end());
   announce_view();
   done.deliver({});
 }

@@ -1,7 +1,7 @@
 // The server actor's part of a call: from a scope to the connection, and back.
 
+#include "actors/caf/shared_monitor.hpp"
 #include "actors/runtime/server/state.hpp"
-#include "actors/caf/crowd_monitor.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::actors {
@@ -19,17 +19,16 @@ void server_state::on(forward_call& message) {
   auto scope = sender<scope_actor>();
   const protocol::call_key key{caller_id(scope), message.ticket};
   if (quit_without_lease()) return;
-  if (winds_down_)
-    return send(scope,
-                call_ended{.ticket = message.ticket, .returned = return_reason::winding_down});
+  if (is_draining_)
+    return send(scope, call_ended{.ticket = message.ticket, .returned = return_reason::draining});
   if (auto refusal = refusal_of(message.request))
     return send(scope, call_ended{message.ticket, *refusal, 0, 0,
                                   loss_shown_by(message.request, *refusal)});
-  if (callers_.try_emplace(key.caller, scope).second) join_monitors(scope.address(), address_);
+  if (callers_.try_emplace(key.caller, scope).second) add_shared_monitor(scope.address(), address_);
   want_connection();
   if (liveness_.needs_ping_before_call()) ping();
   if (message.request.writes) writes_.on_write_accepted(message.request.client);
-  calls_.add(key, std::move(message.request), now(), std::move(message.relay));
+  calls_.add(key, std::move(message.request), now(), std::move(message.gateway));
 }
 
 std::optional<error> server_state::refusal_of(const protocol::call_request& request) {
@@ -57,24 +56,25 @@ result<const protocol::offered_tool*> server_state::find_tool(const std::string&
 }
 
 std::uint64_t server_state::reload_tools(bool only_if_stale) {
-  auto& session = link_->session();
+  auto& session = connection_->session();
   const auto& list = session.list(list_kind::tools);
   if (only_if_stale ? list.is_stale(now()) : is_remote()) session.refresh(list_kind::tools, now());
-  const bool awaited = list.served() < list.wished() && (!only_if_stale || session.out().modern());
-  return awaited ? list.wished() : 0;
+  const bool awaited =
+      list.served() < list.requested() && (!only_if_stale || session.out().modern());
+  return awaited ? list.requested() : 0;
 }
 
 /// Most servers give a lifetime of zero, which would otherwise cost a list for every call. A list
 /// that is made during a call could show every scope what that call has added.
 void server_state::reload_tools_if_long_stale() {
   constexpr std::chrono::seconds grace{30};
-  auto& session = link_->session();
+  auto& session = connection_->session();
   if (session.established() && session.list(list_kind::tools).is_stale(now() - grace) &&
       !calls_.any_tool_call_running())
     session.refresh(list_kind::tools, now());
 }
 
-void server_state::on(recall_call& message) {
+void server_state::on(cancel_forwarded_call& message) {
   const protocol::call_key key{caller_id(sender<scope_actor>()), message.ticket};
   calls_.cancel(key, message.reason);
 }
@@ -92,16 +92,16 @@ void server_state::on(frames_arrived& arrived) {
   for (const auto& frame : arrived.frames) {
     frame_origin_ = frame.id;
     if (frame.what == protocol::frame::kind::message) liveness_.on_sign_of_life();
-    link_->session().receive(frame, time);
+    connection_->session().receive(frame, time);
   }
   calls_.flush_progress();
-  if (notices_.empty()) return link_->connection().acknowledge(arrived.cost);
+  if (pending_events_.empty()) return connection_->transport().acknowledge(arrived.cost);
   credit_ = {self(), attempt_, arrived.cost};
   unreturned_credit_ += arrived.cost;
 }
 
 void server_state::on_reply(protocol::request_id id, protocol::reply answer) {
-  const bool refreshing = link_->session().list(list_kind::tools).served() < announced_load_;
+  const bool refreshing = connection_->session().list(list_kind::tools).served() < announced_load_;
   calls_.on_reply(id, std::move(answer), refreshing ? announced_load_ : 0, now());
 }
 
@@ -110,7 +110,7 @@ void server_state::on_call_ended(protocol::call_key key, const protocol::call_re
   argument_bytes_.give_back(request.body.text().size());
   detach_questions(key);
   tool_call_ended_ = tool_call_ended_ || request.is_tool_call();
-  if (!outcome) outcome = memory_.redact(outcome.error());
+  if (!outcome) outcome = cache_.redact(outcome.error());
   const bool may_have_run = outcome || outcome.error().delivery == delivery::may_have_run;
   if (request.writes) writes_.on_write_ended(request.client, may_have_run);
   if (setup_.spec->is_only_copy && facts_.owner == request.client)

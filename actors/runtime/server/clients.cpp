@@ -70,14 +70,15 @@ void server_state::settle_detached_questions() {
 void server_state::pass_on_log(const json_text& params) {
   const auto cause = calls_.cause_of(frame_origin_);
   const auto scope = callers_.find(cause.who.caller);
-  if (cause.what == cause_kind::client && cause.who.client != protocol::party::far_host &&
+  if (cause.what == cause_kind::client && cause.who.client != protocol::call_origin::other_member &&
       scope != callers_.end())
     send(scope->second, call_log{cause.ticket, cause.who.client, params});
 }
 
-void server_state::on(follow_uris& wish) {
+void server_state::on(follow_uris& request) {
   const auto follower = sender<gateway_actor>();
-  const auto [known, added] = followers_.insert_or_assign(follower.address(), std::move(wish.uris));
+  const auto [known, added] =
+      followers_.insert_or_assign(follower.address(), std::move(request.uris));
   if (added) monitor(follower);
   if (!known->second.empty() && facts_.status == server_status::idle) want_connection();
   follow_resources();

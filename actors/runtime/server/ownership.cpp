@@ -70,7 +70,7 @@ void server_state::on(restart_requested& notice) {
 void server_state::release_ownership_of(std::uint64_t caller) {
   if (owners_scopes_.erase(caller) == 0 || !owners_scopes_.empty()) return;
   if (facts_.owner.value_or(protocol::host_client) != protocol::host_client)
-    send(scheduler_, connection_wanted{protocol::demand::reconnect});
+    send(scheduler_, connection_wanted{protocol::connect_reason::reconnect});
 }
 
 }  // namespace troupe::actors

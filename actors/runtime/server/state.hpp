@@ -6,56 +6,56 @@
 #include <set>
 #include <vector>
 
-#include "actors/runtime/server/link.hpp"
-#include "actors/runtime/server/list_errands.hpp"
-#include "actors/runtime/server/memory.hpp"
-#include "actors/runtime/spawn.hpp"
 #include "actors/caf/actor.hpp"
+#include "actors/runtime/server/cache.hpp"
+#include "actors/runtime/server/connection.hpp"
+#include "actors/runtime/server/list_waiters.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "protocol/lifecycle/liveness.hpp"
-#include "protocol/sharing/write_ledger.hpp"
+#include "protocol/sharing/write_tracker.hpp"
 
 namespace troupe::actors {
 
 /// The server actor. The rules are in `protocol/client/`; this joins them to a connection and to
-/// the other actors, in `life.cpp`, `attempts.cpp`, `renewals.cpp`, `calls.cpp`, `clients.cpp`,
-/// `ownership.cpp` and `reports.cpp`.
+/// the other actors, in `lifecycle.cpp`, `attempts.cpp`, `credentials.cpp`, `calls.cpp`,
+/// `clients.cpp`, `ownership.cpp` and `reports.cpp`.
 class server_state final : public actor_state<server_actor>,
                            private protocol::session_listener,
                            private protocol::call_listener,
-                           private protocol::inquirer {
+                           private protocol::question_handler {
  public:
   server_state(pointer actor, server_setup setup);
   ~server_state();
 
   // Life.
-  void on(introduce& message);
-  void on(memory_recalled& message);
-  void on(retune& change);
+  void on(set_scheduler& message);
+  void on(cache_loaded& message);
+  void on(update_settings& change);
   void on(stop& order);
-  void on(wind_down& order);
-  void settle();
+  void on(drain_server& order);
+  void after_message();
   time_point deadline() const;
-  void on_time();
+  void on_deadline();
 
   // Attempts.
   void on(plan::open& order);
   void on(connection_ended& ended);
-  void on(plan::stand_down& order);
+  void on(plan::stop_retrying& order);
 
   // Credentials.
   void on(launch_resolved& resolved);
   void on(credentials_wanted& wanted);
-  void on(credentials_changed& news);
+  void on(credentials_changed& message);
 
   // Calls.
   void on(forward_call& message);
-  void on(recall_call& message);
+  void on(cancel_forwarded_call& message);
   void on(frames_arrived& arrived);
   void on(question_answered& answered);
   void on_down(const caf::actor_addr& scope, const std::string& fault);
 
   // Gateways.
-  void on(follow_uris& wish);
+  void on(follow_uris& request);
 
   // Clients' state.
   void on(loss_reported& notice);
@@ -63,21 +63,21 @@ class server_state final : public actor_state<server_actor>,
   void on(restart_requested& notice);
 
   // Reports.
-  void on(receipt& returned);
-  void on(errand& task);
+  void on(flow_credit& returned);
+  void on(server_command& task);
   void on(plan::release& order);
 
  private:
   /// What an answer from the credentials actor is for.
   struct resolution {
     /// Unset for the launch itself.
-    std::optional<transports::credentials_need> need;
+    std::optional<transports::credentials_request> need;
     bool asked = false;
   };
 
   /// A question that is with a gateway's client, or is yet to be refused.
   struct client_question {
-    protocol::party who;
+    protocol::call_origin who;
     /// The call that carries it; 0 if that has ended, or there never was one.
     std::uint64_t ticket = 0;
     /// Kept for a server's own request, which may go on with another call of the same client.
@@ -90,7 +90,7 @@ class server_state final : public actor_state<server_actor>,
     return kind == transport_kind::http || kind == transport_kind::sse;
   }
   /// Nothing starts until the scheduler is known and the store has answered.
-  bool is_ready() const { return recalled_ && scheduler_; }
+  bool is_ready() const { return is_cache_loaded_ && scheduler_; }
   template <class Message>
   bool postpone(Message& message) {
     if (!is_ready()) postponed_.emplace_back([this, message]() mutable { on(message); });
@@ -108,13 +108,13 @@ class server_state final : public actor_state<server_actor>,
   void on_call_abandoned(protocol::request_id id) override;
   void end_attempt(protocol::attempt_end end, error cause,
                    const protocol::unsent_test& is_unsent = {});
-  bool close_link(const error& cause, const protocol::unsent_test& is_unsent);
+  bool close_connection(const error& cause, const protocol::unsent_test& is_unsent);
   error explain(error cause) const;
   void on_established(const protocol::server_identity& identity, protocol::era verdict) override;
   void on_first_tools(const result<protocol::list_items>& tools);
 
   void resolve(resolution purpose, bool afresh, std::optional<protocol::challenge> refused);
-  void ask_for_wider_login(const transports::credentials_need& need, const error& refusal);
+  void ask_for_wider_login(const transports::credentials_request& need, const error& refusal);
   void forget_resolutions();
   void on_challenge(const std::string& www_authenticate) override;
   bool on_challenge_met() override;
@@ -156,17 +156,17 @@ class server_state final : public actor_state<server_actor>,
   void settle_detached_questions();
   void pass_on_log(const json_text& params);
 
-  void on_gap() override;
+  void on_missed_notifications() override;
   void on_tools_announced() override;
   void on_list_started(list_kind kind) override;
   void on_list_ended(list_kind kind, result<protocol::list_items> items) override;
   void on_notification(std::string method, json_text params) override;
   void on_resource_updated(std::string uri) override;
-  void on_noise(std::string_view text) override;
+  void on_unparsed_output(std::string_view text) override;
   void take_tools(protocol::list_items definitions, const std::string& instructions, bool cached);
   void follow_resources();
   void set_status(server_status status, std::optional<error> failure);
-  void finish_errands(const list_errands::finished& done);
+  void answer_list_waiters(const list_waiters::finished& done);
   void log(log_level level, std::string_view message);
   void send_reports();
 
@@ -175,10 +175,10 @@ class server_state final : public actor_state<server_actor>,
   /// With the entry's own timeouts in place.
   settings rules_;
   scheduler_actor scheduler_;
-  memory memory_;
+  server_cache cache_;
   /// Of the last launch.
-  std::string omissions_;
-  bool recalled_ = false;
+  std::string withheld_note_;
+  bool is_cache_loaded_ = false;
   std::vector<std::function<void()>> postponed_;
 
   /// 0 between attempts, so that nothing from an earlier one counts.
@@ -189,8 +189,8 @@ class server_state final : public actor_state<server_actor>,
   bool was_connected_ = false;
   time_point attempt_began_;
   time_point startup_deadline_ = never;
-  /// A failure that was found while the session was running, for `settle` to act on.
-  std::optional<error> doomed_;
+  /// A failure that was found while the session was running, for `after_message` to act on.
+  std::optional<error> pending_failure_;
   std::string instructions_;
 
   std::uint64_t last_resolution_ = 0;
@@ -204,21 +204,21 @@ class server_state final : public actor_state<server_actor>,
   /// The load of the tool list that the last notice asked for.
   std::uint64_t announced_load_ = 0;
   bool tool_call_ended_ = false;
-  list_errands list_errands_;
-  std::vector<event> notices_;
-  receipt credit_;
+  list_waiters list_waiters_;
+  std::vector<event> pending_events_;
+  flow_credit credit_;
   /// While there is any, it may be Troupe that keeps the server from being heard.
   std::uint64_t unreturned_credit_ = 0;
-  std::size_t noise_lines_ = 0;
+  std::size_t unparsed_lines_ = 0;
 
   std::map<std::uint64_t, scope_actor> callers_;
-  bool winds_down_ = false;
+  bool is_draining_ = false;
   /// Set while calls are being given back to their scopes.
   return_reason returning_ = return_reason::none;
   const bool is_known_stateless_;
   /// Whether the entry lets no other client use a process that one has written to.
   const bool is_copy_on_write_;
-  protocol::write_ledger writes_;
+  protocol::write_tracker writes_;
   /// The scopes through which `facts_.owner` has called.
   std::set<std::uint64_t> owners_scopes_;
   protocol::liveness liveness_;
@@ -232,7 +232,7 @@ class server_state final : public actor_state<server_actor>,
 
   // These two report to the members above, even while they are being destroyed.
   protocol::call_table calls_;
-  std::unique_ptr<link> link_;
+  std::unique_ptr<server_connection> connection_;
 };
 
 }  // namespace troupe::actors

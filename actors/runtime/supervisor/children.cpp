@@ -3,21 +3,21 @@
 #include <algorithm>
 
 #include "actors/runtime/supervisor/state.hpp"
-#include "protocol/lifecycle/blame.hpp"
+#include "protocol/lifecycle/error_context.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::actors {
 
-supervisor_actor spawn_supervisor(caf::actor_system& system, shared<io_services> outside,
+supervisor_actor spawn_supervisor(caf::actor_system& system, shared<io_services> io,
                                   credentials_actor credentials) {
-  return spawn_actor<supervisor_state>(system, std::move(outside), std::move(credentials));
+  return spawn_actor<supervisor_state>(system, std::move(io), std::move(credentials));
 }
 
 supervisor_state::~supervisor_state() {
   for (auto& [id, running] : children_) send(running.server, stop{});
 }
 
-void supervisor_state::on(retune& change) {
+void supervisor_state::on(update_settings& change) {
   auto* running = used_by_sender(change.slot);
   if (running == nullptr) return;
   sending_workspace().slots.at(change.slot).terms.rules = running->setup.rules = change.rules;
@@ -26,81 +26,87 @@ void supervisor_state::on(retune& change) {
   send(running->scheduler, change);
 }
 
-void supervisor_state::on(errand& task) {
+void supervisor_state::on(server_command& task) {
   auto* running = used_by_sender(task.slot);
   if (running == nullptr) return;
   auto& workspace = sending_workspace();
   const user who{workspace.handle, task.slot};
-  if (task.kind == errand_kind::use) return grant_access(who, task, false);
+  if (task.kind == server_command_kind::use) return grant_access(who, task, false);
   if (task.is_start()) workspace.slots.at(task.slot).is_started = true;
   // As without a daemon, a command that starts the servers finds out whether a fault is mended.
   if (workspace.tenant && workspace.tenant->is_command() && task.is_start() &&
       running->status() == server_status::failed)
     offer_trial(*running);
-  if (task.kind == errand_kind::connect &&
-      (task.demand == protocol::demand::reconnect || task.demand == protocol::demand::fresh)) {
+  if (task.kind == server_command_kind::connect &&
+      (task.demand == protocol::connect_reason::reconnect ||
+       task.demand == protocol::connect_reason::fresh)) {
     on_restart_requested(*running, task.client.id);
     if (workspace.is_host()) reconnect_others(*running, task);
   }
-  run_errand(*running, task, [this, who, ticket = task.ticket](const result<std::string>& outcome) {
-    tell(who, errands_done{0, {ticket}, outcome});
-  });
+  run_server_command(*running, task,
+                     [this, who, ticket = task.ticket](const result<std::string>& outcome) {
+                       tell(who, server_commands_done{0, {ticket}, outcome});
+                     });
 }
 
 /// A host's `reconnect` also reaches the copies that its clients have to themselves.
-void supervisor_state::reconnect_others(const child& running, const errand& task) {
+void supervisor_state::reconnect_others(const child& running, const server_command& task) {
   for (auto [at, end] = by_key_.equal_range(running.key); at != end; ++at)
     if (at->second != &running && at->second->status() != server_status::idle)
-      run_errand(*at->second, task, [](const result<std::string>&) {});
+      run_server_command(*at->second, task, [](const result<std::string>&) {});
 }
 
-void supervisor_state::on(steer& order, promise<std::string> duty) {
+void supervisor_state::on(control_instance& order, promise<std::string> reply) {
   const auto found = children_.find(order.copy);
   if (found == children_.end() || found->second.is_draining)
-    return duty.deliver(error{errc::server_removed, "has stopped"});
+    return reply.deliver(error{errc::server_removed, "has stopped"});
   for (const auto& [client, who] : found->second.writers)
     if (order.reconnect && who.client.is_command()) on_restart_requested(found->second, client);
-  run_errand(found->second,
-             {0, 0, order.reconnect ? errand_kind::connect : errand_kind::read_log,
-              protocol::demand::reconnect},
-             [reply = std::make_shared<promise<std::string>>(std::move(duty))](
-                 const result<std::string>& outcome) { reply->deliver(outcome); });
+  run_server_command(
+      found->second,
+      {0, 0, order.reconnect ? server_command_kind::connect : server_command_kind::read_log,
+       protocol::connect_reason::reconnect},
+      [reply = std::make_shared<promise<std::string>>(std::move(reply))](
+          const result<std::string>& outcome) { reply->deliver(outcome); });
 }
 
-void supervisor_state::run_errand(child& running, errand task, errand_sink done) {
-  running.errands[task.ticket = ++last_ticket_] = std::move(done);
-  const bool connects = task.kind == errand_kind::connect;
-  if (!running.server && connects && task.demand != protocol::demand::connection) start(running);
+void supervisor_state::run_server_command(child& running, server_command task,
+                                          server_command_handler done) {
+  running.pending_commands[task.ticket = ++last_ticket_] = std::move(done);
+  const bool connects = task.kind == server_command_kind::connect;
+  if (!running.server && connects && task.demand != protocol::connect_reason::connection)
+    start(running);
   if (!running.server)
-    fail_errands(running, running.setup.inherited.failure.value_or(error{}));
+    fail_server_commands(running, running.setup.inherited.failure.value_or(error{}));
   else if (connects)
     send(running.scheduler, connection_wanted{task.demand, task.ticket});
   else
     send(running.server, std::move(task));
 }
 
-void supervisor_state::on(plan::ask_permit& wish) {
+void supervisor_state::on(plan::ask_permit& request) {
   auto* running = sending_child();
   if (running == nullptr) return;
   const auto& rules = running->setup.rules->reconnect;
-  if (wish.reset_breaker) running->breaker = {};
-  auto refusal = wish.new_reconnect ? running->breaker.count_reconnect(now(), rules) : std::nullopt;
+  if (request.reset_breaker) running->breaker = {};
+  auto refusal =
+      request.new_reconnect ? running->breaker.count_reconnect(now(), rules) : std::nullopt;
   if (!refusal) refusal = running->breaker.count_spawn(now(), rules);
-  send(running->scheduler, permit{wish.attempt, std::move(refusal)});
+  send(running->scheduler, permit{request.attempt, std::move(refusal)});
 }
 
 void supervisor_state::on(server_report& report) {
   if (auto* running = sending_child()) publish_report(*running, std::move(report));
 }
 
-void supervisor_state::on(errands_done& done) {
+void supervisor_state::on(server_commands_done& done) {
   auto* running = sending_child();
   if (running == nullptr) return;
   for (const auto ticket : done.tickets)
-    if (const auto open = running->errands.extract(ticket)) open.mapped()(done.outcome);
+    if (const auto open = running->pending_commands.extract(ticket)) open.mapped()(done.outcome);
 }
 
-void supervisor_state::on(notices& batch) {
+void supervisor_state::on(server_events& batch) {
   auto* running = sending_child();
   if (running == nullptr) return;
   // A host's clients write to its log, which needs each record only once.
@@ -112,21 +118,21 @@ void supervisor_state::on(notices& batch) {
     if (workspace.is_follower() && std::exchange(is_logged, true))
       std::erase_if(events,
                     [](const event& each) { return std::holds_alternative<log_record>(each); });
-    receipt lent;
+    flow_credit lent;
     // Only one copy carries the credit, and not to a command, whose process may be stopped.
     if (batch.credit.server && !(workspace.tenant && workspace.tenant->is_command())) {
       lent = {batch.credit.server, 0, 0, self(), ++last_ticket_};
-      workspace.loans.emplace(last_ticket_, std::exchange(batch.credit, {}));
+      workspace.open_credits.emplace(last_ticket_, std::exchange(batch.credit, {}));
     }
-    tell(who, notices{0, std::move(events), std::move(lent)});
+    tell(who, server_events{0, std::move(events), std::move(lent)});
   }
   send(batch.credit.server, batch.credit);
 }
 
-void supervisor_state::on(receipt& returned) {
+void supervisor_state::on(flow_credit& returned) {
   for (auto& [address, workspace] : workspaces_)
-    if (const auto loan = workspace.loans.extract(returned.loan))
-      return send(loan.mapped().server, loan.mapped());
+    if (const auto credit_id = workspace.open_credits.extract(returned.credit_id))
+      return send(credit_id.mapped().server, credit_id.mapped());
 }
 
 void supervisor_state::on(question_asked& asked) {
@@ -159,7 +165,7 @@ void supervisor_state::on(question_withdrawn& withdrawn) {
 
 void supervisor_state::on(shut_down& /*order*/, promise<void> done) {
   for (auto& [id, running] : children_) {
-    retire(running);
+    stop_actors(running);
     // Once more for the writers, since the store may have been locked or full at their first write.
     for (const auto& [client, who] : running.writers)
       record_state(who, who.is_listed ? running.id : 0, who.is_listed ? running.id : 0);
@@ -167,7 +173,7 @@ void supervisor_state::on(shut_down& /*order*/, promise<void> done) {
   for (auto& [address, workspace] : workspaces_) workspace.slots.clear();
   children_.clear();
   by_key_.clear();
-  timetable_.clear();
+  timers_.clear();
   lingering_.clear();
   awaiting_drains_.clear();
   shutdown_.emplace(std::move(done));
@@ -176,9 +182,9 @@ void supervisor_state::on(shut_down& /*order*/, promise<void> done) {
 void supervisor_state::on_down(const caf::actor_addr& who, const std::string& fault) {
   if (const auto left = workspaces_.find(who); left != workspaces_.end()) {
     auto& workspace = left->second;
-    for (const auto& [number, credit] : workspace.loans) send(credit.server, credit);
+    for (const auto& [number, credit] : workspace.open_credits) send(credit.server, credit);
     while (!workspace.slots.empty())
-      leave(workspace, workspace.slots.begin()->first, departure::left);
+      leave(workspace, workspace.slots.begin()->first, release_reason::left);
     expire_records_of(workspace);
     workspaces_.erase(left);
     return;
@@ -192,22 +198,22 @@ void supervisor_state::on_down(const caf::actor_addr& who, const std::string& fa
     restart(*found->second, fault, who != found->second->server.address());
 }
 
-void supervisor_state::settle() {
+void supervisor_state::after_message() {
   if (!shutdown_ || live_actors_ > 0) return;
   shutdown_->deliver({});
   quit();
 }
 
 time_point supervisor_state::deadline() const {
-  return timetable_.empty() ? never : timetable_.begin()->first;
+  return timers_.empty() ? never : timers_.begin()->first;
 }
 
-void supervisor_state::on_time() {
-  const std::vector due(timetable_.begin(), timetable_.upper_bound({now(), UINT64_MAX}));
+void supervisor_state::on_deadline() {
+  const std::vector due(timers_.begin(), timers_.upper_bound({now(), UINT64_MAX}));
   for (const auto& [when, id] : due) {
     auto& running = children_.at(id);
     if (running.stop_at <= now())
-      dismiss(running, true);
+      stop_copy(running, true);
     else
       offer_trial(running);
   }
@@ -216,9 +222,9 @@ void supervisor_state::on_time() {
 /// Must follow every change to `stop_at`, or to what `next_trial` reads.
 void supervisor_state::reschedule(child& running) {
   if (running.is_draining) return;
-  timetable_.erase({running.due, running.id});
+  timers_.erase({running.due, running.id});
   running.due = std::min(running.stop_at, next_trial(running));
-  if (running.due != never) timetable_.emplace(running.due, running.id);
+  if (running.due != never) timers_.emplace(running.due, running.id);
 }
 
 void supervisor_state::start(child& running) {
@@ -231,7 +237,7 @@ void supervisor_state::start(child& running) {
 }
 
 /// The scheduler follows its server.
-void supervisor_state::retire(child& running) {
+void supervisor_state::stop_actors(child& running) {
   if (!running.server) return;
   running.roots_questions.clear();
   by_actor_.erase(running.server.address());
@@ -240,9 +246,9 @@ void supervisor_state::retire(child& running) {
 }
 
 void supervisor_state::restart(child& running, const std::string& fault, bool server_lives) {
-  retire(running);
+  stop_actors(running);
   const error cause{errc::connection_lost, "its actor failed: " + protocol::escape_line(fault)};
-  fail_errands(running, cause);
+  fail_server_commands(running, cause);
   for (const auto& who : running.users) tell(who, question_withdrawn{});
   auto& facts = running.setup.inherited;
   if (running.last_report) facts = running.last_report->facts;
@@ -271,7 +277,7 @@ void supervisor_state::restart(child& running, const std::string& fault, bool se
     facts.failure = cause;
   }
   start(running);
-  if (!was_idle) send(running.scheduler, connection_wanted{protocol::demand::restart});
+  if (!was_idle) send(running.scheduler, connection_wanted{protocol::connect_reason::restart});
 }
 
 void supervisor_state::publish_report(child& running, server_report report) {
@@ -281,16 +287,16 @@ void supervisor_state::publish_report(child& running, server_report report) {
   follow_writers(running);
   if (running.is_draining) return;
   if (!facts.credentials_digest.empty()) running.credentials_digest = facts.credentials_digest;
-  if (facts.offer && !facts.owner && !(running.owner && pristine_.contains(running.key)))
-    pristine_[running.key] = facts;
+  if (facts.offer && !facts.owner && !(running.owner && shared_lists_.contains(running.key)))
+    shared_lists_[running.key] = facts;
   reschedule(running);
   for (const auto& who : running.users) tell_status(running, who);
   follow_owner(running);
   give_up_second_copy(running);
 }
 
-void supervisor_state::fail_errands(child& running, const error& cause) {
-  for (const auto& [ticket, done] : std::exchange(running.errands, {})) done(cause);
+void supervisor_state::fail_server_commands(child& running, const error& cause) {
+  for (const auto& [ticket, done] : std::exchange(running.pending_commands, {})) done(cause);
 }
 
 /// Null for an actor that was retired, whose messages no longer count.

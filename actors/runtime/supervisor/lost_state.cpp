@@ -19,24 +19,24 @@ constexpr std::chrono::days record_lifetime{90};
 }  // namespace
 
 /// The mark is saved before the write is sent, since the daemon may be killed right after it.
-bool supervisor_state::must_ask_store(const user& who, const errand& task) {
+bool supervisor_state::must_ask_store(const user& who, const server_command& task) {
   const bool saves = task.client.outlives_runtime();
-  if (!outside_->store || !(saves || task.client.is_command())) return false;
+  if (!io_->store || !(saves || task.client.is_command())) return false;
   awaiting_store_.emplace(++last_ticket_, std::pair{who, task});
-  outside_->with_store(
-      [me = self(), store = outside_->store, ticket = last_ticket_, keys = task.state_keys, saves] {
+  io_->with_store(
+      [me = self(), store = io_->store, ticket = last_ticket_, keys = task.state_keys, saves] {
         const bool has_written = std::ranges::any_of(keys, [&](const std::string& key) {
-          return store->recall(key, record_lifetime).is_written;
+          return store->load_server(key, record_lifetime).is_written;
         });
         if (saves)
           for (const auto& key : keys) store->save_written(key, true);
-        post(me, writes_recalled{ticket, has_written});
+        send_anonymously(me, stored_writes_loaded{ticket, has_written});
       });
   return true;
 }
 
-void supervisor_state::on(writes_recalled& recalled) {
-  const auto waiting = awaiting_store_.extract(recalled.ticket);
+void supervisor_state::on(stored_writes_loaded& stored) {
+  const auto waiting = awaiting_store_.extract(stored.ticket);
   const auto& [who, task] = waiting.mapped();
   const bool is_known = std::ranges::any_of(task.state_keys, [this](const std::string& key) {
     const auto known = states_.find(key);
@@ -44,12 +44,12 @@ void supervisor_state::on(writes_recalled& recalled) {
   });
   if (!is_known)
     for (const auto& key : task.state_keys)
-      states_[key] = {recalled.has_written ? copy_of_earlier_run : 0, now() + record_lifetime};
+      states_[key] = {stored.has_written ? copy_of_earlier_run : 0, now() + record_lifetime};
   grant_access(who, task, true);
 }
 
 void supervisor_state::carry_state_over(child& running, workspace_record& workspace,
-                                        const errand& task) {
+                                        const server_command& task) {
   auto& who = running.writers[task.client.id];
   who.client = task.client;
   who.state_keys.insert(task.state_keys.begin(), task.state_keys.end());
@@ -63,7 +63,7 @@ void supervisor_state::carry_state_over(child& running, workspace_record& worksp
     if (lingering_.contains(known.copy))
       if (auto& former = children_.at(known.copy);
           former.owner && former.owner->id == task.client.id)
-        dismiss(former, true);
+        stop_copy(former, true);
   }
   if (is_lost) send(running.server, state_was_lost{task.client.id});
   who.is_listed = running.facts().writers.contains(task.client.id);
@@ -118,8 +118,8 @@ void supervisor_state::on(forget_writes& order) {
 }
 
 void supervisor_state::save_written(const std::set<std::string>& state_keys, bool has_written) {
-  if (!outside_->store || state_keys.empty()) return;
-  outside_->with_store([store = outside_->store, state_keys, has_written] {
+  if (!io_->store || state_keys.empty()) return;
+  io_->with_store([store = io_->store, state_keys, has_written] {
     for (const auto& key : state_keys) store->save_written(key, has_written);
   });
 }

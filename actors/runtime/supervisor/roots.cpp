@@ -10,11 +10,11 @@
 
 namespace troupe::actors {
 
-void supervisor_state::on(enrol& wish) {
+void supervisor_state::on(register_tenant& request) {
   auto& workspace = sending_workspace();
-  workspace.tenant = wish.terms;
-  workspace.client = wish.terms.identity;
-  enrolled answer;
+  workspace.tenant = request.terms;
+  workspace.client = request.terms.identity;
+  tenant_registered answer;
   for (const auto& [slot, used] : workspace.slots) {
     const bool stays = used.access != protocol::access_level::none
                            ? suits_roots(*used.copy, workspace, used)
@@ -24,7 +24,7 @@ void supervisor_state::on(enrol& wish) {
     else
       answer.misplaced.push_back(slot);
   }
-  for (const auto slot : answer.misplaced) leave(workspace, slot, departure::left);
+  for (const auto slot : answer.misplaced) leave(workspace, slot, release_reason::left);
   send(workspace.handle, std::move(answer));
 }
 

@@ -39,19 +39,20 @@ auto supervisor_state::sending_workspace() -> workspace_record& {
   return place->second;
 }
 
-void supervisor_state::on(acquire& wish) {
+void supervisor_state::on(acquire& request) {
   if (shutdown_) return;
   auto& workspace = sending_workspace();
-  workspace.client = wish.client;
-  dismiss_earlier_versions(wish);
-  auto& used = workspace.slots[wish.slot] = {wish};
+  workspace.client = request.client;
+  stop_earlier_versions(request);
+  auto& used = workspace.slots[request.slot] = {request};
   auto& running = find_or_start_copy(workspace, used, access_level::none);
   used.terms.inherited.reset();
   used.terms.earlier_writers.clear();
-  bind({workspace.handle, wish.slot}, running);
+  bind({workspace.handle, request.slot}, running);
 }
 
-void supervisor_state::grant_access(const user& who, const errand& task, bool store_was_asked) {
+void supervisor_state::grant_access(const user& who, const server_command& task,
+                                    bool store_was_asked) {
   const auto known = workspaces_.find(who.first.address());
   if (known == workspaces_.end() || !known->second.slots.contains(who.second)) return;
   if (task.access == access_level::write && unconfirmed_drains_ > 0 && !store_was_asked) {
@@ -65,7 +66,7 @@ void supervisor_state::grant_access(const user& who, const errand& task, bool st
     move_to(who, find_or_start_copy(workspace, used, task.access));
   auto& running = *used.copy;
   if (step_for(running, task.client, task.access) == placement_step::claim)
-    give_to(running, task.client);
+    set_owner(running, task.client);
   used.access = std::max(used.access, task.access);
   running.last_used = now();
   if (task.access == access_level::write &&
@@ -74,7 +75,7 @@ void supervisor_state::grant_access(const user& who, const errand& task, bool st
     if (!store_was_asked && must_ask_store(who, task)) return;
     carry_state_over(running, workspace, task);
   }
-  tell(who, errands_done{0, {task.ticket}, std::string{}});
+  tell(who, server_commands_done{0, {task.ticket}, std::string{}});
 }
 
 protocol::server_state_kind supervisor_state::state_kind_of(const child& running) {
@@ -132,11 +133,11 @@ auto supervisor_state::find_or_start_copy(const workspace_record& workspace, con
   running.key = terms.key;
   running.credentials_digest = terms.credentials_digest;
   running.last_used = now();
-  auto& setup = running.setup = {outside_, self(), credentials_, terms.spec, terms.rules};
+  auto& setup = running.setup = {io_, self(), credentials_, terms.spec, terms.rules};
   if (terms.inherited) {
     setup.inherited = *terms.inherited;
     setup.restarts = terms.inherited->restarts + 1;
-  } else if (const auto earlier = pristine_.find(terms.key); earlier != pristine_.end()) {
+  } else if (const auto earlier = shared_lists_.find(terms.key); earlier != shared_lists_.end()) {
     setup.inherited = as_cached(earlier->second);
   }
   setup.inherited.writers.insert(terms.earlier_writers.begin(), terms.earlier_writers.end());
@@ -157,14 +158,14 @@ void supervisor_state::bind(const user& who, child& running) {
   // Nobody has followed the configuration for a copy without users.
   if (running.users.empty() && *running.setup.rules != *used.terms.rules) {
     running.setup.rules = used.terms.rules;
-    send(running.server, retune{0, used.terms.rules});
-    send(running.scheduler, retune{0, used.terms.rules});
+    send(running.server, update_settings{0, used.terms.rules});
+    send(running.scheduler, update_settings{0, used.terms.rules});
   }
   stop_lingering(running);
   running.known_as.emplace(used.terms.spec->project_dir, used.terms.spec->entry.name);
   running.users.insert(who);
   decide_roots(running, workspace, used);
-  if (workspace.attendance > 0) offer_trial(running);
+  if (workspace.client_count > 0) offer_trial(running);
   tell_status(running, who);
   reschedule(running);
 }
@@ -178,10 +179,11 @@ void supervisor_state::move_to(const user& who, child& target) {
   if (!target.last_report) target.last_report = {0, target.server, target.setup.inherited};
   bind(who, target);
   if (used.is_started)
-    run_errand(target,
-               {.kind = workspace.is_host() ? errand_kind::start : errand_kind::start_if_uncached},
-               [](const result<std::string>&) {});
-  review(former, workspace, departure::left);
+    run_server_command(target,
+                       {.kind = workspace.is_host() ? server_command_kind::start
+                                                    : server_command_kind::start_if_uncached},
+                       [](const result<std::string>&) {});
+  stop_if_unused(former, workspace, release_reason::left);
 }
 
 void supervisor_state::move_away(const user& who) {
@@ -190,7 +192,7 @@ void supervisor_state::move_away(const user& who) {
 }
 
 /// The host may go on watching the copy until it calls, so that it starts no spare one.
-void supervisor_state::give_to(child& running, const client_identity& owner) {
+void supervisor_state::set_owner(child& running, const client_identity& owner) {
   running.owner = owner;
   std::vector<user> owners_others;
   for (auto [at, end] = by_key_.equal_range(running.key); at != end; ++at) {
@@ -203,14 +205,14 @@ void supervisor_state::give_to(child& running, const client_identity& owner) {
   }
   for (const auto& who : owners_others) move_to(who, running);
 
-  std::vector<user> strangers;
+  std::vector<user> other_clients;
   for (const auto& who : running.users) {
     const auto& workspace = workspace_of(who);
     const bool only_watches =
         workspace.is_host() && workspace.slots.at(who.second).access == access_level::none;
-    if (workspace.client.id != owner.id && !only_watches) strangers.push_back(who);
+    if (workspace.client.id != owner.id && !only_watches) other_clients.push_back(who);
   }
-  for (const auto& who : strangers) move_away(who);
+  for (const auto& who : other_clients) move_away(who);
 }
 
 /// The server has taken a write for which nobody asked, because its tool was listed as read-only.
@@ -221,8 +223,8 @@ void supervisor_state::follow_owner(child& running) {
     return;
   const auto caller = std::ranges::find_if(
       running.users, [&](const user& who) { return workspace_of(who).client.id == *reported; });
-  if (caller == running.users.end()) return dismiss(running, true);
-  give_to(running, workspace_of(*caller).client);
+  if (caller == running.users.end()) return stop_copy(running, true);
+  set_owner(running, workspace_of(*caller).client);
 }
 
 /// A client whose own copy could not start goes back to the shared one, where it can still read.
@@ -234,10 +236,10 @@ void supervisor_state::give_up_second_copy(child& running) {
   if (std::any_of(first, end, [](const auto& other) {
         return !other.second->owner && other.second->status() == server_status::connected;
       }))
-    dismiss(running, true);
+    stop_copy(running, true);
 }
 
-void supervisor_state::on(survey& /*wish*/, promise<std::vector<server_copy>> duty) {
+void supervisor_state::on(list_instances& /*request*/, promise<std::vector<server_copy>> reply) {
   std::vector<server_copy> copies;
   for (const auto& [id, running] : children_) {
     if (running.status() == server_status::idle || running.is_draining) continue;
@@ -254,7 +256,7 @@ void supervisor_state::on(survey& /*wish*/, promise<std::vector<server_copy>> du
       if (const auto& tenant = workspace_of(who).tenant) copy.clients.push_back(tenant->client);
     copies.push_back(std::move(copy));
   }
-  duty.deliver(std::move(copies));
+  reply.deliver(std::move(copies));
 }
 
 }  // namespace troupe::actors

@@ -4,8 +4,8 @@
 #include <map>
 #include <set>
 
-#include "actors/runtime/spawn.hpp"
 #include "actors/caf/actor.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "protocol/lifecycle/breaker.hpp"
 
 namespace troupe::actors {
@@ -14,49 +14,49 @@ namespace troupe::actors {
 constexpr std::chrono::hours returning_client_time{8};
 
 /// The supervisor. `children.cpp` runs the servers and routes what they say, `sharing.cpp` and
-/// `roots.cpp` decide who uses which copy, `departures.cpp` ends the copies that nobody uses,
+/// `roots.cpp` decide who uses which copy, `idle_copies.cpp` ends the copies that nobody uses,
 /// `lost_state.cpp` follows each client's writes from copy to copy, and `trials.cpp` tries the
 /// servers that were given up on.
 class supervisor_state final : public actor_state<supervisor_actor> {
  public:
-  supervisor_state(pointer actor, shared<io_services> outside, credentials_actor credentials)
-      : actor_state(actor), outside_(std::move(outside)), credentials_(std::move(credentials)) {}
+  supervisor_state(pointer actor, shared<io_services> io, credentials_actor credentials)
+      : actor_state(actor), io_(std::move(io)), credentials_(std::move(credentials)) {}
   ~supervisor_state();
 
-  void on(retune& change);
-  void on(errand& task);
-  void on(steer& order, promise<std::string> duty);
-  void on(plan::ask_permit& wish);
+  void on(update_settings& change);
+  void on(server_command& task);
+  void on(control_instance& order, promise<std::string> reply);
+  void on(plan::ask_permit& request);
   void on(server_report& report);
-  void on(errands_done& done);
-  void on(notices& batch);
-  void on(receipt& returned);
+  void on(server_commands_done& done);
+  void on(server_events& batch);
+  void on(flow_credit& returned);
   void on(question_asked& asked);
   void on(question_withdrawn& withdrawn);
   void on(shut_down& order, promise<void> done);
   void on_down(const caf::actor_addr& who, const std::string& fault);
-  void settle();
+  void after_message();
   time_point deadline() const;
-  void on_time();
+  void on_deadline();
 
-  void on(acquire& wish);
+  void on(acquire& request);
   void on(release& notice);
-  void on(enrol& wish);
-  void on(entries_reloaded& news);
-  void on(survey& wish, promise<std::vector<server_copy>> duty);
+  void on(register_tenant& request);
+  void on(entries_reloaded& message);
+  void on(list_instances& request, promise<std::vector<server_copy>> reply);
 
   void on(forget_writes& order);
-  void on(writes_recalled& recalled);
+  void on(stored_writes_loaded& stored);
   void on(loss_reported& notice);
 
-  void on(attend& change);
+  void on(client_count_changed& change);
 
  private:
   using user = std::pair<workspace_actor, slot_id>;
-  using errand_sink = std::function<void(const result<std::string>&)>;
+  using server_command_handler = std::function<void(const result<std::string>&)>;
 
   /// Why a workspace stops using a copy.
-  enum class departure : std::uint8_t {
+  enum class release_reason : std::uint8_t {
     left,      ///< Its client has gone, or has moved to another copy.
     replaced,  ///< Its entry has changed.
     removed,
@@ -91,7 +91,7 @@ class supervisor_state final : public actor_state<supervisor_actor> {
     /// For a workspace that comes later.
     std::optional<server_report> last_report;
     /// By the supervisor's own ticket.
-    std::map<std::uint64_t, errand_sink> errands;
+    std::map<std::uint64_t, server_command_handler> pending_commands;
 
     /// Empty until a client's roots, or the server's question, has decided them.
     json_text roots;
@@ -132,13 +132,13 @@ class supervisor_state final : public actor_state<supervisor_actor> {
 
   struct workspace_record {
     workspace_actor handle;
-    std::optional<tenancy> tenant;
-    std::int64_t attendance = 0;
+    std::optional<tenant_info> tenant;
+    std::int64_t client_count = 0;
     client_identity client;
     std::map<slot_id, binding> slots;
     std::set<std::string> state_keys;
     /// The credit that went to it with events, by loan.
-    std::map<std::uint64_t, receipt> loans;
+    std::map<std::uint64_t, flow_credit> open_credits;
 
     /// The workspace of the host that runs this supervisor.
     bool is_host() const {
@@ -149,12 +149,12 @@ class supervisor_state final : public actor_state<supervisor_actor> {
   };
 
   void start(child& running);
-  void retire(child& running);
+  void stop_actors(child& running);
   void restart(child& running, const std::string& fault, bool server_lives);
-  void run_errand(child& running, errand task, errand_sink done);
-  void reconnect_others(const child& running, const errand& task);
+  void run_server_command(child& running, server_command task, server_command_handler done);
+  void reconnect_others(const child& running, const server_command& task);
   void reschedule(child& running);
-  void fail_errands(child& running, const error& cause);
+  void fail_server_commands(child& running, const error& cause);
   void publish_report(child& running, server_report report);
   void tell_status(const child& running, const user& who);
   child* sending_child();
@@ -168,7 +168,7 @@ class supervisor_state final : public actor_state<supervisor_actor> {
 
   workspace_record& sending_workspace();
   workspace_record& workspace_of(const user& who) { return workspaces_.at(who.first.address()); }
-  void grant_access(const user& who, const errand& task, bool store_was_asked);
+  void grant_access(const user& who, const server_command& task, bool store_was_asked);
   protocol::placement_step step_for(const child& running, const client_identity& client,
                                     protocol::access_level wanted);
   child* find_copy(const workspace_record& workspace, const binding& used,
@@ -178,7 +178,7 @@ class supervisor_state final : public actor_state<supervisor_actor> {
   void bind(const user& who, child& running);
   void move_to(const user& who, child& target);
   void move_away(const user& who);
-  void give_to(child& running, const client_identity& owner);
+  void set_owner(child& running, const client_identity& owner);
   void follow_owner(child& running);
   void give_up_second_copy(child& running);
   static protocol::server_state_kind state_kind_of(const child& running);
@@ -188,16 +188,16 @@ class supervisor_state final : public actor_state<supervisor_actor> {
   void decide_roots(child& running, const workspace_record& workspace, const binding& used);
   void answer_roots(child& running);
 
-  void leave(workspace_record& from, slot_id slot, departure why);
-  void review(child& running, const workspace_record& last_user, departure why);
-  void dismiss_idle(const std::function<bool(const child&)>& is_outdated);
-  void dismiss_earlier_versions(const acquire& wish);
+  void leave(workspace_record& from, slot_id slot, release_reason why);
+  void stop_if_unused(child& running, const workspace_record& last_user, release_reason why);
+  void stop_idle_copies(const std::function<bool(const child&)>& is_outdated);
+  void stop_earlier_versions(const acquire& request);
   void stop_lingering(child& running);
-  void dismiss(child& running, bool lets_calls_finish);
+  void stop_copy(child& running, bool lets_calls_finish);
   void remove(child& running);
 
-  bool must_ask_store(const user& who, const errand& task);
-  void carry_state_over(child& running, workspace_record& workspace, const errand& task);
+  bool must_ask_store(const user& who, const server_command& task);
+  void carry_state_over(child& running, workspace_record& workspace, const server_command& task);
   void follow_writers(child& running);
   void on_restart_requested(child& running, protocol::client_id client);
   void record_state(const writer& who, std::uint64_t from, std::uint64_t to);
@@ -207,7 +207,7 @@ class supervisor_state final : public actor_state<supervisor_actor> {
   void offer_trial(child& running);
   time_point next_trial(const child& running) const;
 
-  shared<io_services> outside_;
+  shared<io_services> io_;
   credentials_actor credentials_;
   /// By id, so oldest first.
   std::map<std::uint64_t, child> children_;
@@ -215,18 +215,18 @@ class supervisor_state final : public actor_state<supervisor_actor> {
   std::map<caf::actor_addr, child*> by_actor_;
   std::map<caf::actor_addr, workspace_record> workspaces_;
   /// When which child is to be stopped or tried, so that no message costs a look at all of them.
-  std::set<std::pair<time_point, std::uint64_t>> timetable_;
+  std::set<std::pair<time_point, std::uint64_t>> timers_;
   /// The copies whose `stop_at` is set.
   std::set<std::uint64_t> lingering_;
   /// By sharing key: the lists of a copy that no client has had to itself, for the next one.
-  std::map<std::string, server_facts> pristine_;
+  std::map<std::string, server_facts> shared_lists_;
 
   /// By state key.
   std::map<std::string, state_record> states_;
   std::size_t states_after_sweep_ = 0;
   /// The grants that wait for the store, and those that wait for a replaced copy's last report.
-  std::map<std::uint64_t, std::pair<user, errand>> awaiting_store_;
-  std::vector<std::pair<user, errand>> awaiting_drains_;
+  std::map<std::uint64_t, std::pair<user, server_command>> awaiting_store_;
+  std::vector<std::pair<user, server_command>> awaiting_drains_;
   std::size_t unconfirmed_drains_ = 0;
 
   std::size_t live_actors_ = 0;

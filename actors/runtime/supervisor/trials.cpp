@@ -14,13 +14,13 @@ bool is_given_up(server_status status) {
 
 }  // namespace
 
-void supervisor_state::on(attend& change) {
+void supervisor_state::on(client_count_changed& change) {
   auto& workspace = sending_workspace();
-  const bool was_attended = workspace.attendance > 0;
-  workspace.attendance += change.arrivals;
-  if (was_attended != (workspace.attendance > 0))
+  const bool had_clients = workspace.client_count > 0;
+  workspace.client_count += change.delta;
+  if (had_clients != (workspace.client_count > 0))
     for (const auto& [slot, used] : workspace.slots) reschedule(*used.copy);
-  if (change.arrivals <= 0) return;
+  if (change.delta <= 0) return;
   for (const auto& [slot, used] : workspace.slots) offer_trial(*used.copy);
 }
 
@@ -35,8 +35,8 @@ void supervisor_state::offer_trial(child& running) {
     for (const auto& who : running.users) tell_status(running, who);
   };
   // A child's errands end before it does.
-  run_errand(running, {0, 0, errand_kind::connect, protocol::demand::trial},
-             [announce](const result<std::string>&) { announce(false); });
+  run_server_command(running, {0, 0, server_command_kind::connect, protocol::connect_reason::trial},
+                     [announce](const result<std::string>&) { announce(false); });
   announce(true);
 }
 
@@ -44,10 +44,10 @@ time_point supervisor_state::next_trial(const child& running) const {
   const auto& rules = running.setup.rules->reconnect;
   if (running.on_trial || !is_given_up(running.status()) || rules.trial_interval.count() == 0)
     return never;
-  const bool attended = std::ranges::any_of(running.users, [this](const user& who) {
-    return workspaces_.at(who.first.address()).attendance > 0;
+  const bool has_clients = std::ranges::any_of(running.users, [this](const user& who) {
+    return workspaces_.at(who.first.address()).client_count > 0;
   });
-  if (!attended) return never;
+  if (!has_clients) return never;
   const auto due = running.given_up_at + rules.trial_interval;
   if (!running.last_trial) return due;
   return std::max(due, *running.last_trial + std::max(rules.trial_interval, rules.trial_gap));

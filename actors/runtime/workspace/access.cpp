@@ -1,7 +1,7 @@
 // The client that a workspace calls for: its access to the servers, its state keys and its roots.
 
 #include "actors/runtime/workspace/state.hpp"
-#include "config/policy/launch_terms.hpp"
+#include "config/policy/effective_criteria.hpp"
 #include "protocol/text/digest.hpp"
 
 namespace troupe::actors {
@@ -19,42 +19,42 @@ void workspace_state::on(act_as_command& /*order*/) {
 void workspace_state::on(access_wanted& wanted) {
   if (closed_) return;
   const auto answer = [this, wanted, scope = sender<scope_actor>()](
-                          const member* server, const result<std::string>& outcome) {
+                          const registered_server* server, const result<std::string>& outcome) {
     access_granted grant{wanted.slot};
     if (outcome && server->slot == wanted.slot)
-      grant = {wanted.slot, wanted.level, announced_[server->entry.name].server, identity().id};
+      grant = {wanted.slot, wanted.level, published_[server->entry.name].server, identity().id};
     if (grant.server == wanted.server) return send(scope, std::move(grant));
     after_flush([this, scope, grant] { send(scope, grant); });
   };
-  auto* server = roster_.find(wanted.slot);
+  auto* server = registry_.find(wanted.slot);
   if (server == nullptr) return answer(nullptr, error{errc::cancelled});
-  errand task{.kind = errand_kind::use, .access = wanted.level};
+  server_command task{.kind = server_command_kind::use, .access = wanted.level};
   if (wanted.level == protocol::access_level::write) task.state_keys = state_keys_of(*server);
-  run_errand(*server, std::move(task), answer);
+  run_server_command(*server, std::move(task), answer);
 }
 
 /// The name outlasts a change of the entry, and the sharing key a change of the name. Commands
 /// whose environments differ use copies that run side by side, so for them the environment counts
 /// too.
-std::vector<std::string> workspace_state::state_keys_of(const member& server) const {
+std::vector<std::string> workspace_state::state_keys_of(const registered_server& server) const {
   const auto prefix = "state of " + std::to_string(identity().id) + " in ";
   const auto named = prefix + config_->project_dir + '\0' + server.entry.name;
   auto by_key = protocol::sha256_hex(prefix + server.sharing_key());
   if (!setup_.identity.is_command()) return {protocol::sha256_hex(named), std::move(by_key)};
-  const auto terms = configuration::terms_under(roster_.policy_of(server.entry.name), server.entry,
-                                                config_->project_dir, *environment_);
+  const auto terms = configuration::effective_sharing_criteria(
+      registry_.policy_of(server.entry.name), server.entry, config_->project_dir, *environment_);
   return {digest_in(named, terms.variables), std::move(by_key)};
 }
 
 void workspace_state::forget_writes_to(const std::string& name) {
-  const auto server = roster_.find(name);
+  const auto server = registry_.find(name);
   if (!server) return;
   (*server)->facts.writers.erase(identity().id);
-  if (!setup_.outside->cluster) send(setup_.supervisor, forget_writes{state_keys_of(**server)});
+  if (!setup_.io->cluster) send(setup_.supervisor, forget_writes{state_keys_of(**server)});
 }
 
-bool workspace_state::takes_client_roots(const member& server) const {
-  return !client_roots_.empty() && !roster_.effective_entry(server).roots &&
+bool workspace_state::takes_client_roots(const registered_server& server) const {
+  return !client_roots_.empty() && !registry_.effective_entry(server).roots &&
          configuration::share_of(server.entry) != share_mode::global;
 }
 
@@ -62,7 +62,7 @@ bool workspace_state::takes_client_roots(const member& server) const {
 void workspace_state::use_client_roots(json_text roots) {
   if (!client_roots_.empty() && configuration::same_roots(client_roots_, roots)) return;
   client_roots_ = std::move(roots);
-  for (auto& [name, server] : roster_.members()) {
+  for (auto& [name, server] : registry_.servers()) {
     const auto& facts = server.facts;
     const bool has_them =
         !facts.roots.empty() && configuration::same_roots(facts.roots, client_roots_);

@@ -9,38 +9,39 @@
 
 namespace troupe::actors {
 
-using credentials_check = member::check;
+using credentials_check = registered_server::check;
 
 /// A reconnect runs the commands in any case, and a log is the same for all.
-bool workspace_state::hold_for_check(member& server, errand& task, errand_handler& done) {
-  const bool is_exempt =
-      task.kind == errand_kind::read_log ||
-      (task.kind == errand_kind::connect && task.demand != protocol::demand::connection);
+bool workspace_state::hold_for_check(registered_server& server, server_command& task,
+                                     server_command_handler& done) {
+  const bool is_exempt = task.kind == server_command_kind::read_log ||
+                         (task.kind == server_command_kind::connect &&
+                          task.demand != protocol::connect_reason::connection);
   const bool may_be_due = !server.reported && is_shared() && server.credentials_digest.empty() &&
                           configuration::fetches_values(server.entry);
   if (is_exempt || (!may_be_due && server.credentials_check == credentials_check::none))
     return false;
   if (server.credentials_check == credentials_check::due) check_credentials(server, false);
-  ++server.errands_held;
-  held_errands_[server.entry.name].emplace_back(std::move(task), std::move(done));
+  ++server.commands_held;
+  held_commands_[server.entry.name].emplace_back(std::move(task), std::move(done));
   return true;
 }
 
 void workspace_state::resume_held(const std::string& name) {
-  auto held = held_errands_.extract(name);
+  auto held = held_commands_.extract(name);
   if (held.empty()) return;
   const auto server = find_usable(name);
-  if (server) (*server)->errands_held = 0;
+  if (server) (*server)->commands_held = 0;
   for (auto& [task, done] : held.mapped()) {
     if (server)
-      run_errand(**server, std::move(task), std::move(done));
+      run_server_command(**server, std::move(task), std::move(done));
     else
       done(nullptr, server.error());
   }
 }
 
 /// On a reload, calls go on with the old copy until the commands have ended.
-void workspace_state::check_credentials(member& server, bool is_reload) {
+void workspace_state::check_credentials(registered_server& server, bool is_reload) {
   server.credentials_check = is_reload ? credentials_check::none : credentials_check::running;
   ++open_checks_;
   resolutions_.emplace(++last_ticket_, [this, slot = server.slot,
@@ -61,7 +62,7 @@ void workspace_state::check_credentials(member& server, bool is_reload) {
 /// own, whose launch says what is wrong.
 void workspace_state::on_checked(slot_id slot, const result<protocol::launch>& launch,
                                  bool is_reload) {
-  auto* server = roster_.find(slot);
+  auto* server = registry_.find(slot);
   if (server == nullptr) return;
   server->credentials_check = credentials_check::none;
   if (!launch && is_reload)
@@ -76,7 +77,7 @@ void workspace_state::on_checked(slot_id slot, const result<protocol::launch>& l
 
 /// The commands of a server on a node run there, at its next launch.
 void workspace_state::check_all_credentials() {
-  for (auto& [name, server] : roster_.members())
+  for (auto& [name, server] : registry_.servers())
     if (!server.facts.credentials_digest.empty() && server.entry.node.empty() &&
         server.credentials_check == credentials_check::none)
       check_credentials(server, true);

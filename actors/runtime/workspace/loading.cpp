@@ -1,6 +1,6 @@
 // How configurations reach the workspace: discovery off the actor's thread, trust, and reloads.
 
-#include "actors/caf/guarded.hpp"
+#include "actors/runtime/catch_as_error.hpp"
 #include "actors/runtime/workspace/probe.hpp"
 #include "actors/runtime/workspace/state.hpp"
 #include "config/defaults.hpp"
@@ -13,7 +13,7 @@ namespace {
 constexpr milliseconds missing_file_grace{3'000};
 
 result<config> load_completed(const std::function<result<config>()>& load) {
-  return guarded(errc::config, "loading the configuration", [&] {
+  return catch_as_error(errc::config, "loading the configuration", [&] {
     auto loaded = load();
     if (loaded) configuration::complete(*loaded);
     return loaded;
@@ -48,14 +48,14 @@ workspace_actor spawn_workspace(caf::actor_system& system, workspace_setup setup
 
 workspace_state::workspace_state(pointer actor, workspace_setup setup)
     : actor_state(actor), setup_(std::move(setup)), load_began_(now()) {
-  roster_.set_starts_servers(setup_.autostart);
+  registry_.set_starts_servers(setup_.autostart);
   if (setup_.tenant) setup_.identity = setup_.tenant->identity;
-  if (setup_.tenant) roster_.override_share(setup_.tenant->share);
-  enrol_then([] {});
+  if (setup_.tenant) registry_.override_share(setup_.tenant->share);
+  register_tenant_then([] {});
   if (!setup_.parent) return;
-  // Requests wait for the first `roster_copy`.
+  // Requests wait for the first `registry_changed`.
   on_discovered_ = [](const result<void>&) {};
-  send(setup_.parent, follow_roster{});
+  send(setup_.parent, watch_registry{});
 }
 
 void workspace_state::serve(configure& order, reply_to<void> reply) {
@@ -77,11 +77,11 @@ void workspace_state::serve(trust_entries& order, reply_to<void> reply) {
   for (const auto& entry : order.entries) {
     std::ranges::move(configuration::records_to_trust(entry, config_->project_dir, known),
                       std::back_inserter(fingerprints));
-    if (const auto code = survey_.find({entry.source, entry.name});
-        !entry.from_project && code != survey_.end() && code->second.needs_trust)
+    if (const auto code = scan_.find({entry.source, entry.name});
+        !entry.from_project && code != scan_.end() && code->second.needs_trust)
       fingerprints.emplace_back(configuration::folder_fingerprint);
   }
-  if (!setup_.outside->store)
+  if (!setup_.io->store)
     granted_trust_[config_->project_dir].insert(fingerprints.begin(), fingerprints.end());
   discover([current = config_] { return *current; }, std::move(fingerprints),
            [this, reply](result<void> outcome) { answer_after_flush(reply, std::move(outcome)); });
@@ -98,7 +98,7 @@ void workspace_state::serve(override_settings& order, reply_to<void> reply) {
 
 void workspace_state::reload_files(configuration::missing_files missing,
                                    std::function<void(result<void>)> done) {
-  auto load = setup_.outside->load;
+  auto load = setup_.io->load;
   if (!load && config_->origin) load = [origin = *config_->origin] { return load_config(origin); };
   if (!load) return done(error{errc::usage, "this configuration did not come from files"});
   send(setup_.credentials, forget_credentials{});
@@ -106,7 +106,7 @@ void workspace_state::reload_files(configuration::missing_files missing,
     return configuration::load_again(load, *previous, missing);
   };
   discover(std::move(load_and_keep), {}, [this, done = std::move(done)](result<void> outcome) {
-    if (outcome) roster_.note_reload();
+    if (outcome) registry_.note_reload();
     if (outcome) check_all_credentials();
     after_checks([done, outcome = std::move(outcome)] { done(outcome); });
   });
@@ -121,11 +121,11 @@ void workspace_state::discover(std::function<result<config>()> load,
                                std::function<void(result<void>)> done) {
   on_discovered_ = std::move(done);
   disk_found_ = std::make_shared<disk_probe>();
-  survey_found_ = std::make_shared<configuration::project_code_survey>();
-  setup_.outside->offload([me = self(), store = setup_.outside->store, load = std::move(load),
-                           to_trust = std::move(to_trust), trusted = stored_trust_,
-                           disk = disk_found_, old_disk = disk_, survey = survey_found_,
-                           granted = granted_trust_, old = config_]() mutable {
+  scan_found_ = std::make_shared<configuration::project_code_scan>();
+  setup_.io->offload([me = self(), store = setup_.io->store, load = std::move(load),
+                      to_trust = std::move(to_trust), trusted = stored_trust_, disk = disk_found_,
+                      old_disk = disk_, scan = scan_found_, granted = granted_trust_,
+                      old = config_]() mutable {
     auto loaded = load_completed(load);
     auto found =
         loaded ? with_trust(std::move(*loaded), store.get(), to_trust) : discovered{loaded.error()};
@@ -137,9 +137,9 @@ void workspace_state::discover(std::function<result<config>()> load,
         trusted.clear();
       trusted.merge(granted[next.project_dir]);
       *disk = probe_disk(next, trusted, *old_disk);
-      *survey = configuration::survey_project_code(next, trusted);
+      *scan = configuration::scan_project_code(next, trusted);
     }
-    post(me, std::move(found));
+    send_anonymously(me, std::move(found));
   });
 }
 
@@ -158,7 +158,7 @@ void workspace_state::on(discovered& found) {
     stored_trust_.clear();
   store_problem_ = std::move(found.store_problem);
   disk_ = std::move(disk_found_);
-  survey_ = std::move(*survey_found_);
+  scan_ = std::move(*scan_found_);
   missing_until_ = never;
   adopt(*found.configuration);
   done({});
@@ -189,30 +189,30 @@ void workspace_state::select_servers() {
 
   auto trusted = granted_trust_[config_->project_dir];
   trusted.insert(stored_trust_.begin(), stored_trust_.end());
-  const auto chosen = configuration::select_servers(effective, trusted, survey_, store_problem_);
+  const auto chosen = configuration::select_servers(effective, trusted, scan_, store_problem_);
   for (const auto& [entry, filter] : chosen.filtered)
     log(log_level::info, entry.name, "left out by the " + filter + " filter");
-  const auto& hand_over = setup_.outside->on_filtered_key;
+  const auto& hand_over = setup_.io->on_filtered_key;
   const auto& key = chosen.exa_api_key;
   if (std::exchange(filtered_key_, key) != key && key && hand_over)
-    setup_.outside->offload([hand_over, found = *key] { hand_over("exa", found); });
-  roster_.withhold(chosen.private_names);
-  roster_.configure(chosen.servers, config_, rules_, environment_, disk_);
-  if (setup_.outside->cluster) send(setup_.supervisor, retune{0, rules_});
+    setup_.io->offload([hand_over, found = *key] { hand_over("exa", found); });
+  registry_.withhold(chosen.private_names);
+  registry_.configure(chosen.servers, config_, rules_, environment_, disk_);
+  if (setup_.io->cluster) send(setup_.supervisor, update_settings{0, rules_});
 }
 
 void workspace_state::use_settings(const settings& rules) {
   if (rules_ && *rules_ == rules) return;
   rules_ = std::make_shared<settings>(rules);
-  for (const auto& [name, server] : roster_.members())
-    if (server.slot != 0) send(setup_.supervisor, retune{server.slot, rules_});
+  for (const auto& [name, server] : registry_.servers())
+    if (server.slot != 0) send(setup_.supervisor, update_settings{server.slot, rules_});
 }
 
 void workspace_state::watch_files() {
   watcher_ = nullptr;
-  if (!setup_.outside->watch_files || config_->files.empty()) return;
-  auto watching =
-      setup_.outside->watch_files(config_->files, [me = self()] { post(me, files_changed{}); });
+  if (!setup_.io->watch_files || config_->files.empty()) return;
+  auto watching = setup_.io->watch_files(config_->files,
+                                         [me = self()] { send_anonymously(me, files_changed{}); });
   if (watching)
     watcher_ = std::move(*watching);
   else
@@ -230,9 +230,9 @@ void workspace_state::on(shut_down& /*order*/, promise<void> done) {
   barriers_.clear();
   flushes_.clear();
   resolutions_.clear();
-  errands_.clear();
-  enrolments_.clear();
-  held_errands_.clear();
+  pending_commands_.clear();
+  pending_registrations_.clear();
+  held_commands_.clear();
   after_checks_.clear();
   done.deliver({});
 }
@@ -241,7 +241,7 @@ void workspace_state::on(stop& /*order*/) {
   quit();
 }
 
-void workspace_state::settle() {
+void workspace_state::after_message() {
   if (closed_) return backlog_.clear();
   while (!on_discovered_ && !backlog_.empty()) {
     const auto next = std::move(backlog_.front());
@@ -259,7 +259,7 @@ time_point workspace_state::deadline() const {
   return next;
 }
 
-void workspace_state::on_time() {
+void workspace_state::on_deadline() {
   if (reload_at_ > now()) return;
   reload_at_ = never;
   backlog_.emplace_back([this] {

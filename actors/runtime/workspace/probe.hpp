@@ -2,7 +2,7 @@
 
 #include <troupe/config.hpp>
 
-#include "actors/runtime/workspace/roster_inputs.hpp"
+#include "actors/runtime/workspace/registry_inputs.hpp"
 #include "config/policy/trust.hpp"
 
 namespace troupe::actors {

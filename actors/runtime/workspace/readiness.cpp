@@ -5,7 +5,7 @@
 namespace troupe::actors {
 namespace {
 
-bool covers(const ready_options& options, const member& server) {
+bool covers(const ready_options& options, const registered_server& server) {
   return options.server.empty() || options.server == server.entry.name;
 }
 
@@ -15,36 +15,37 @@ bool is_under_way(server_status status) {
 
 }  // namespace
 
-bool is_awaited(const member& server, const ready_options& options) {
+bool is_awaited(const registered_server& server, const ready_options& options) {
   if (server.slot == 0 || !covers(options, server)) return false;
-  if (!server.reported || server.starts_pending + server.errands_held > 0) return true;
+  if (!server.reported || server.starts_pending + server.commands_held > 0) return true;
   const auto& facts = server.facts;
   if (options.accept_cached && facts.offer && facts.offer->cached) return false;
   if (facts.timed_out && !options.wait_for_retries) return false;
   return server.connects_pending > 0 || is_under_way(facts.status);
 }
 
-bool is_awaited(const roster& servers, const ready_options& options, std::string& straggler) {
-  const auto& members = servers.members();
+bool is_awaited(const server_registry& servers, const ready_options& options,
+                std::string& last_pending) {
+  const auto& members = servers.servers();
   if (!options.server.empty()) {
     const auto only = members.find(options.server);
     return only != members.end() && is_awaited(only->second, options);
   }
-  auto at = members.lower_bound(straggler);
+  auto at = members.lower_bound(last_pending);
   for (auto left = members.size(); left > 0; --left, ++at) {
     if (at == members.end()) at = members.begin();
     if (!is_awaited(at->second, options)) continue;
-    straggler = at->first;
+    last_pending = at->first;
     return true;
   }
   return false;
 }
 
-milliseconds barrier_timeout(const roster& servers, const ready_options& options,
+milliseconds barrier_timeout(const server_registry& servers, const ready_options& options,
                              const settings& rules) {
   if (options.timeout) return *options.timeout;
   milliseconds longest{0};
-  for (const auto& [name, server] : servers.members()) {
+  for (const auto& [name, server] : servers.servers()) {
     if (!is_awaited(server, options)) continue;
     const auto own = server.entry.startup_timeout.value_or(startup_timeout_of(rules));
     if (own.count() == 0) return own;
@@ -55,9 +56,9 @@ milliseconds barrier_timeout(const roster& servers, const ready_options& options
   return options.wait_for_retries ? longest : 2 * longest + rules.probe_timeout;
 }
 
-ready_report report_on(const roster& servers, const ready_options& options) {
+ready_report report_on(const server_registry& servers, const ready_options& options) {
   ready_report report;
-  for (const auto& [name, server] : servers.members()) {
+  for (const auto& [name, server] : servers.servers()) {
     if (!covers(options, server)) continue;
     const auto status = present_info(server).status;
     if (status == server_status::connected)
@@ -71,7 +72,7 @@ ready_report report_on(const roster& servers, const ready_options& options) {
   return report;
 }
 
-server_info present_info(const member& server) {
+server_info present_info(const registered_server& server) {
   auto info = server.info();
   if (info.status == server_status::idle && server.starts_pending + server.connects_pending > 0)
     info.status = server_status::connecting;

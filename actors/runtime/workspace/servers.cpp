@@ -29,11 +29,11 @@ bool offers_the_same(const shared<protocol::tool_offer>& one,
 
 }  // namespace
 
-shared<server_spec> workspace_state::spec_of(const member& server) const {
-  server_spec spec{roster_.effective_entry(server), config_->project_dir, environment_,
+shared<server_spec> workspace_state::spec_of(const registered_server& server) const {
+  server_spec spec{registry_.effective_entry(server), config_->project_dir, environment_,
                    setup_.client};
   spec.entry.source.clear();
-  spec.policy = roster_.policy_of(server.entry.name);
+  spec.policy = registry_.policy_of(server.entry.name);
   spec.command_dir = configuration::command_dir_of(server.entry, config_->project_dir);
   if (setup_.tenant) share(spec);
   if (takes_client_roots(server)) {
@@ -44,12 +44,12 @@ shared<server_spec> workspace_state::spec_of(const member& server) const {
   // Copies that run side by side with different tokens must not see each other's tools or log.
   const auto content = setup_.tenant ? server.identity : configuration::content_hash(server.entry);
   if (server.entry.transport != transport_kind::in_process)
-    spec.memory_key =
+    spec.cache_key =
         protocol::sha256_hex(content + server.entry.name + '\0' + config_->project_dir);
   return std::make_shared<server_spec>(std::move(spec));
 }
 
-void workspace_state::on_acquired(member& added) {
+void workspace_state::on_acquired(registered_server& added) {
   auto writers = earlier_writers_.extract(added.entry.name);
   send(setup_.supervisor, acquire{.slot = added.slot,
                                   .key = key_of(added),
@@ -61,87 +61,95 @@ void workspace_state::on_acquired(member& added) {
                                   .credentials_digest = added.credentials_digest,
                                   .default_roots = added.default_roots});
   if (supervisor_lost_) report_loss(added);
-  if (!std::exchange(added.stays_idle, false) && roster_.inputs().starts_servers) start(added);
+  if (!std::exchange(added.stays_idle, false) && registry_.inputs().starts_servers) start(added);
 }
 
 /// A host and a command start their servers. Any other client starts only those that it needs.
-void workspace_state::start(member& server) {
+void workspace_state::start(registered_server& server) {
   if (std::exchange(load_ended_, {})) load_began_ = now();
   const bool is_eager = setup_.identity.kind == client_kind::host || setup_.identity.is_command();
-  run_errand(server, {.kind = is_eager ? errand_kind::start : errand_kind::start_if_uncached},
-             [](member*, const result<std::string>&) {});
+  run_server_command(
+      server,
+      {.kind = is_eager ? server_command_kind::start : server_command_kind::start_if_uncached},
+      [](registered_server*, const result<std::string>&) {});
 }
 
-void workspace_state::on_released(const member& gone, bool is_replaced) {
+void workspace_state::on_released(const registered_server& gone, bool is_replaced) {
   send(setup_.supervisor, release{gone.slot, is_replaced});
-  if (setup_.outside->cluster && !gone.facts.writers.empty())
+  if (setup_.io->cluster && !gone.facts.writers.empty())
     earlier_writers_[gone.entry.name] = gone.facts.writers;
   send(setup_.host, question_withdrawn{gone.slot});
-  announced_[gone.entry.name].server = nullptr;
-  for (auto at = errands_.lower_bound({gone.slot, 0});
-       at != errands_.end() && at->first.first == gone.slot; at = errands_.erase(at))
+  published_[gone.entry.name].server = nullptr;
+  for (auto at = pending_commands_.lower_bound({gone.slot, 0});
+       at != pending_commands_.end() && at->first.first == gone.slot;
+       at = pending_commands_.erase(at))
     at->second.done(nullptr, gone.attribute({errc::cancelled, "was stopped"}));
 }
 
-void workspace_state::run_errand(member& server, errand task, errand_handler done) {
+void workspace_state::run_server_command(registered_server& server, server_command task,
+                                         server_command_handler done) {
   if (hold_for_check(server, task, done)) return;
   task.slot = server.slot;
   task.client = identity();
   task.ticket = ++last_ticket_;
   if (task.is_start()) ++server.starts_pending;
-  if (task.kind == errand_kind::connect) ++server.connects_pending;
-  errands_.emplace(std::pair{task.slot, task.ticket},
-                   open_errand{task.is_start() ? errand_kind::start : task.kind, std::move(done)});
-  if (supervisor_lost_) send(self(), errands_done{task.slot, {task.ticket}, *supervisor_lost_});
+  if (task.kind == server_command_kind::connect) ++server.connects_pending;
+  pending_commands_.emplace(
+      std::pair{task.slot, task.ticket},
+      pending_server_command{task.is_start() ? server_command_kind::start : task.kind,
+                             std::move(done)});
+  if (supervisor_lost_)
+    send(self(), server_commands_done{task.slot, {task.ticket}, *supervisor_lost_});
   send(setup_.supervisor, std::move(task));
 }
 
-void workspace_state::on(errands_done& done) {
-  auto* server = roster_.find(done.slot);
+void workspace_state::on(server_commands_done& done) {
+  auto* server = registry_.find(done.slot);
   for (const auto ticket : done.tickets) {
-    const auto open = errands_.extract({done.slot, ticket});
+    const auto open = pending_commands_.extract({done.slot, ticket});
     if (open.empty() || server == nullptr) continue;
-    if (open.mapped().kind == errand_kind::start) --server->starts_pending;
-    if (open.mapped().kind == errand_kind::connect) --server->connects_pending;
+    if (open.mapped().kind == server_command_kind::start) --server->starts_pending;
+    if (open.mapped().kind == server_command_kind::connect) --server->connects_pending;
     open.mapped().done(server,
                        done.outcome ? done.outcome : server->attribute(done.outcome.error()));
   }
 }
 
 void workspace_state::on(server_report& report) {
-  auto* server = roster_.find(report.slot);
+  auto* server = registry_.find(report.slot);
   if (server == nullptr) return;
-  if (report.server == announced_[server->entry.name].server)
+  if (report.server == published_[server->entry.name].server)
     keep_unchanged_lists(server->facts, report.facts);
   // A copy that was launched before this client came may have another day's credentials.
   if (!server->reported && is_shared() && !report.facts.credentials_digest.empty() &&
       server->credentials_digest.empty())
-    server->credentials_check = member::check::due;
+    server->credentials_check = registered_server::check::due;
   if (setup_.tenant && setup_.tenant->is_command()) reveal_earlier_tools(*server, report.facts);
   server->facts = std::move(report.facts);
   server->reported = true;
-  announced_[server->entry.name].server = std::move(report.server);
+  published_[server->entry.name].server = std::move(report.server);
   on_changed(server->entry.name, server);
 }
 
-void workspace_state::on_changed(const std::string& name, const member* now) {
+void workspace_state::on_changed(const std::string& name, const registered_server* now) {
   announce(name, now);
-  if (!held_errands_.empty()) resume_held(name);
+  if (!held_commands_.empty()) resume_held(name);
 }
 
-void workspace_state::announce(const std::string& name, const member* now) {
-  auto& told = announced_[name];
+void workspace_state::announce(const std::string& name, const registered_server* now) {
+  auto& told = published_[name];
   announce_lists(name, now != nullptr ? now->facts : server_facts{}, told);
   if (now == nullptr) {
     changes_.routes[name] = std::nullopt;
     if (told.status != server_status::removed)
-      news_.events.emplace_back(server_info{name, told.transport, server_status::removed});
-    news_.forgotten.push_back(name);
-    announced_.erase(name);
+      pending_events_.events.emplace_back(
+          server_info{name, told.transport, server_status::removed});
+    pending_events_.forgotten.push_back(name);
+    published_.erase(name);
     return;
   }
 
-  std::erase(news_.forgotten, name);
+  std::erase(pending_events_.forgotten, name);
   auto info = now->info();
   // Calls wait for a server that is on its way to another node.
   const bool actorless =
@@ -155,27 +163,27 @@ void workspace_state::announce(const std::string& name, const member* now) {
   if (info.status == server_status::idle && now->starts_pending > 0) return;
   told.transport = info.transport;
   if (std::exchange(told.status, info.status) != info.status)
-    news_.events.emplace_back(std::move(info));
+    pending_events_.events.emplace_back(std::move(info));
 }
 
 void workspace_state::announce_lists(const std::string& name, const server_facts& facts,
-                                     announcement& told) {
+                                     published_state& told) {
   if (const auto before = std::exchange(told.offer, facts.offer);
       before != facts.offer && !(is_shared() && offers_the_same(before, facts.offer)))
-    news_.events.emplace_back(list_change{name, list_kind::tools});
+    pending_events_.events.emplace_back(list_change{name, list_kind::tools});
   for (std::size_t index = 0; index < facts.lists.size(); ++index) {
     const auto& list = facts.lists.at(index);
     const auto before = std::exchange(told.lists.at(index), list);
     if (before == list || (is_shared() && before && list && *before == *list)) continue;
     const auto kind = static_cast<list_kind>(index);
-    news_.events.emplace_back(list_change{name, kind});
+    pending_events_.events.emplace_back(list_change{name, kind});
     if (kind == list_kind::prompts)
-      news_.events.emplace_back(prompts_changed{name, facts.lists.at(index)});
+      pending_events_.events.emplace_back(prompts_changed{name, facts.lists.at(index)});
   }
 }
 
-void workspace_state::on(notices& batch) {
-  const auto* server = roster_.find(batch.slot);
+void workspace_state::on(server_events& batch) {
+  const auto* server = registry_.find(batch.slot);
   if (server == nullptr) batch.events.clear();
   for (auto& happened : batch.events)
     std::visit(
@@ -194,7 +202,7 @@ void workspace_state::on(notices& batch) {
 }
 
 void workspace_state::on(question_asked& asked) {
-  const auto* server = roster_.find(asked.slot);
+  const auto* server = registry_.find(asked.slot);
   if (server == nullptr) return;
   asked.content.server = server->entry.name;
   send(setup_.host, std::move(asked));
@@ -205,13 +213,13 @@ void workspace_state::on(question_withdrawn& withdrawn) {
 }
 
 void workspace_state::log(log_level level, const std::string& server, std::string_view message) {
-  news_.events.emplace_back(log_record{level, server, protocol::escape_line(message)});
+  pending_events_.events.emplace_back(log_record{level, server, protocol::escape_line(message)});
 }
 
 void workspace_state::send_changes() {
   if (!changes_.routes.empty()) send(setup_.catalog, std::exchange(changes_, {}));
-  if (!news_.events.empty() || !news_.forgotten.empty())
-    send(setup_.catalog, std::exchange(news_, {}));
+  if (!pending_events_.events.empty() || !pending_events_.forgotten.empty())
+    send(setup_.catalog, std::exchange(pending_events_, {}));
 }
 
 void workspace_state::after_flush(std::function<void()> then, bool await_callbacks) {

@@ -5,63 +5,64 @@
 #include <map>
 #include <memory>
 
-#include "actors/runtime/spawn.hpp"
 #include "actors/caf/actor.hpp"
-#include "actors/runtime/workspace/roster.hpp"
+#include "actors/runtime/spawn.hpp"
+#include "actors/runtime/workspace/registry.hpp"
 #include "config/hosts/reloading.hpp"
 
 namespace troupe::actors {
 
 /// The workspace actor. `loading.cpp` takes configurations in, `servers.cpp` follows the servers
 /// and tells the catalog, `requests.cpp` answers the host, and `access.cpp` the scopes.
-/// `credentials.cpp` checks that a copy has the credentials of the moment. `tenancy.cpp` makes the
-/// workspace one of the daemon's clients, and `following.cpp` one of a host's.
-class workspace_state final : public actor_state<workspace_actor>, private roster::listener {
+/// `credentials.cpp` checks that a copy has the credentials of the moment. `tenant.cpp` makes the
+/// workspace one of the daemon's clients, and `child_workspace.cpp` one of a host's.
+class workspace_state final : public actor_state<workspace_actor>,
+                              private server_registry::listener {
  public:
   workspace_state(pointer actor, workspace_setup setup);
 
   /// Requests are served in order of arrival, and none while a configuration is being discovered.
   template <class Request, class T>
-  void on(Request& request, promise<T> duty) {
+  void on(Request& request, promise<T> response) {
     backlog_.emplace_back([this, request = std::move(request),
-                           reply = std::make_shared<promise<T>>(std::move(duty))]() mutable {
+                           reply = std::make_shared<promise<T>>(std::move(response))]() mutable {
       serve(request, reply);
     });
   }
   void on(shut_down& order, promise<void> done);
-  void on(await_ready& wish, promise<ready_report> duty);
+  void on(await_ready& request, promise<ready_report> response);
 
   void on(discovered& found);
   void on(files_changed& notice);
   void on(launch_resolved& resolved);
   void on(flushed& done);
   void on(server_report& report);
-  void on(errands_done& done);
-  void on(notices& batch);
+  void on(server_commands_done& done);
+  void on(server_events& batch);
   void on(question_asked& asked);
   void on(question_withdrawn& withdrawn);
-  void on(attend& change);
-  void on(enrolled& answer);
+  void on(client_count_changed& change);
+  void on(tenant_registered& answer);
   void on(access_wanted& wanted);
   void on(act_as_command& order);
-  void on(follow_roster& wish);
-  void on(roster_copy& copy);
+  void on(watch_registry& request);
+  void on(registry_changed& copy);
   void on(stop& order);
   void on_down(const caf::actor_addr& who, const std::string& fault);
 
-  void settle();
+  void after_message();
   time_point deadline() const;
-  void on_time();
+  void on_deadline();
 
  private:
   template <class T>
   using reply_to = const std::shared_ptr<promise<T>>&;
   /// Gets the member, or null with an error if the member's server was let go.
-  using errand_handler = std::function<void(member*, result<std::string>)>;
+  using server_command_handler = std::function<void(registered_server*, result<std::string>)>;
 
-  struct open_errand {
-    errand_kind kind;
-    errand_handler done;
+  struct pending_server_command {
+    server_command_kind kind;
+    server_command_handler done;
   };
 
   struct barrier {
@@ -71,11 +72,11 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
     std::shared_ptr<promise<ready_report>> reply;
     /// Until the requests before it have been served, and once the last events are on their way.
     bool held = true;
-    std::string straggler;
+    std::string last_pending;
   };
 
   /// What the subscribers have been told about one name.
-  struct announcement {
+  struct published_state {
     server_status status = server_status::idle;
     transport_kind transport = transport_kind::stdio;
     server_actor server;
@@ -95,14 +96,15 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
   void use_settings(const settings& rules);
   void watch_files();
 
-  void on_acquired(member& added) override;
-  void on_released(const member& gone, bool is_replaced) override;
-  void on_changed(const std::string& name, const member* now) override;
-  void announce(const std::string& name, const member* now);
-  void announce_lists(const std::string& name, const server_facts& facts, announcement& told);
-  shared<server_spec> spec_of(const member& server) const;
-  void start(member& server);
-  void run_errand(member& server, errand task, errand_handler done);
+  void on_acquired(registered_server& added) override;
+  void on_released(const registered_server& gone, bool is_replaced) override;
+  void on_changed(const std::string& name, const registered_server* now) override;
+  void announce(const std::string& name, const registered_server* now);
+  void announce_lists(const std::string& name, const server_facts& facts, published_state& told);
+  shared<server_spec> spec_of(const registered_server& server) const;
+  void start(registered_server& server);
+  void run_server_command(registered_server& server, server_command task,
+                          server_command_handler done);
   void log(log_level level, const std::string& server, std::string_view message);
   void send_changes();
   /// Calls `then` once every scope can see the present state.
@@ -110,43 +112,44 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
   void answer_after_flush(reply_to<void> reply, result<void> outcome);
 
   void serve(start_servers& order, reply_to<void> reply);
-  void raise(std::uint64_t barrier_id, bool for_start_up, time_point asked);
-  void serve(read_configuration& /*wish*/, reply_to<shared<config>> reply) {
+  void start_barrier(std::uint64_t barrier_id, bool for_start_up, time_point asked);
+  void serve(read_configuration& /*request*/, reply_to<shared<config>> reply) {
     reply->deliver(config_);
   }
-  void serve(list_servers& wish, reply_to<std::vector<server_info>> reply);
-  void serve(describe_server& wish, reply_to<server_details> reply);
+  void serve(list_servers& request, reply_to<std::vector<server_info>> reply);
+  void serve(describe_server& request, reply_to<server_details> reply);
   void serve(connect_server& order, reply_to<server_info> reply);
   void serve(stop_server& order, reply_to<void> reply);
-  void serve(fetch_lists& wish, reply_to<std::vector<server_list>> reply);
-  void serve(read_log& wish, reply_to<std::string> reply);
-  void serve(resolve_server& wish, reply_to<protocol::launch> reply);
-  result<member*> find_usable(const std::string& name);
-  void gather_lists(const std::vector<member*>& servers, const fetch_lists& wish,
+  void serve(fetch_lists& request, reply_to<std::vector<server_list>> reply);
+  void serve(read_log& request, reply_to<std::string> reply);
+  void serve(resolve_server& request, reply_to<protocol::launch> reply);
+  result<registered_server*> find_usable(const std::string& name);
+  void gather_lists(const std::vector<registered_server*>& servers, const fetch_lists& request,
                     reply_to<std::vector<server_list>> reply);
   void check_barriers();
-  void lift(std::uint64_t barrier_id);
+  void finish_barrier(std::uint64_t barrier_id);
 
-  void serve(move_in& order, reply_to<void> reply);
+  void serve(set_supervisor& order, reply_to<void> reply);
   void serve(declare_roots& order, reply_to<void> reply);
   void report_entries();
-  void enrol_then(std::function<void()> then);
+  void register_tenant_then(std::function<void()> then);
   void share(server_spec& spec) const;
-  std::string key_of(const member& server) const;
-  void renew(member& server);
-  static void reveal_earlier_tools(member& server, server_facts& next);
-  void report_loss(const member& server);
+  std::string key_of(const registered_server& server) const;
+  void renew(registered_server& server);
+  static void reveal_earlier_tools(registered_server& server, server_facts& next);
+  void report_loss(const registered_server& server);
 
   bool is_shared() const { return setup_.tenant || setup_.parent; }
   client_identity identity() const;
-  std::vector<std::string> state_keys_of(const member& server) const;
+  std::vector<std::string> state_keys_of(const registered_server& server) const;
   void forget_writes_to(const std::string& name);
   void use_client_roots(json_text roots);
-  bool takes_client_roots(const member& server) const;
+  bool takes_client_roots(const registered_server& server) const;
 
-  bool hold_for_check(member& server, errand& task, errand_handler& done);
+  bool hold_for_check(registered_server& server, server_command& task,
+                      server_command_handler& done);
   void resume_held(const std::string& name);
-  void check_credentials(member& server, bool is_reload);
+  void check_credentials(registered_server& server, bool is_reload);
   void on_checked(slot_id slot, const result<protocol::launch>& launch, bool is_reload);
   void check_all_credentials();
   void after_checks(std::function<void()> then);
@@ -160,12 +163,12 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
   std::function<void(result<void>)> on_discovered_;
   /// What that finds on the disk. It is the pool's until `discovered` arrives.
   std::shared_ptr<disk_probe> disk_found_;
-  std::shared_ptr<configuration::project_code_survey> survey_found_;
+  std::shared_ptr<configuration::project_code_scan> scan_found_;
 
   /// How many clients of a gateway are attached.
-  std::int64_t attendance_ = 0;
-  /// One for each `enrol` that has not been answered.
-  std::deque<std::function<void()>> enrolments_;
+  std::int64_t client_count_ = 0;
+  /// One for each `register_tenant` that has not been answered.
+  std::deque<std::function<void()>> pending_registrations_;
   /// Set once a supervisor in another process is gone.
   std::optional<error> supervisor_lost_;
 
@@ -184,32 +187,33 @@ class workspace_state final : public actor_state<workspace_actor>, private roste
   time_point reload_at_ = never;
   /// When a file that has gone is no longer expected back.
   time_point missing_until_ = never;
-  configuration::project_code_survey survey_;
+  configuration::project_code_scan scan_;
 
-  roster roster_{*this, setup_.slot_base};
+  server_registry registry_{*this, setup_.slot_base};
   std::map<caf::actor_addr, workspace_actor> followers_;
   /// Those of the one client that a gateway serves from this workspace; empty if it has not said.
   json_text client_roots_;
   /// In a cluster: the clients that had written to each server that was replaced.
   std::map<std::string, std::set<protocol::client_id>> earlier_writers_;
   /// By name: the errands that wait for a check of the server's credentials.
-  std::map<std::string, std::vector<std::pair<errand, errand_handler>>> held_errands_;
+  std::map<std::string, std::vector<std::pair<server_command, server_command_handler>>>
+      held_commands_;
   std::size_t open_checks_ = 0;
   std::vector<std::function<void()>> after_checks_;
-  std::map<std::string, announcement> announced_;
+  std::map<std::string, published_state> published_;
   catalog_changes changes_;
-  publish news_;
+  publish pending_events_;
 
   std::uint64_t last_ticket_ = 0;
   /// By slot and ticket.
-  std::map<std::pair<slot_id, std::uint64_t>, open_errand> errands_;
+  std::map<std::pair<slot_id, std::uint64_t>, pending_server_command> pending_commands_;
   std::map<std::uint64_t, std::function<void()>> flushes_;
   std::map<std::uint64_t, std::function<void(result<protocol::launch>)>> resolutions_;
   std::map<std::uint64_t, barrier> barriers_;
   time_point load_began_;
   /// Unset while servers of the last load are still under way.
   std::optional<time_point> load_ended_;
-  std::string load_straggler_;
+  std::string last_pending_;
 };
 
 }  // namespace troupe::actors

@@ -6,12 +6,12 @@ troupe_add_layer(troupe_chat_command
     manage.cpp
     replay.cpp
     source.cpp
-    talk.cpp
-    watching/dialogue.cpp
-    watching/feed.cpp
+    prompt.cpp
+    watching/prompter.cpp
+    watching/event_queue.cpp
     watching/follower.cpp
-    watching/transcript.cpp
-    watching/wording.cpp
+    watching/transcript_printer.cpp
+    watching/formatting.cpp
   PUBLIC troupe_commands
   PRIVATE troupe_chat_protocol troupe_chats troupe_config)
 target_link_libraries(troupe_commands PRIVATE troupe_chat_command)

@@ -8,9 +8,9 @@
 #include "apps/troupe/session/session.hpp"
 
 /// The forms of `troupe chat`.
-namespace troupe::cli::chatting {
+namespace troupe::cli::chat_actions {
 
-struct order {
+struct action_context {
   session& current;
   const invocation& line;
   /// The words after the action's name, or those of the prompt.
@@ -28,17 +28,17 @@ struct order {
   }
 };
 
-result<int> talk(const order& given);
-result<int> attach(const order& given);
-result<int> list(const order& given);
-result<int> cancel(const order& given);
-result<int> fork(const order& given);
-result<int> remove(const order& given);
-result<int> models(const order& given);
-result<int> login(const order& given);
-result<int> replay(const order& given);
+result<int> run_prompt(const action_context& context);
+result<int> attach(const action_context& context);
+result<int> list(const action_context& context);
+result<int> cancel(const action_context& context);
+result<int> fork(const action_context& context);
+result<int> remove(const action_context& context);
+result<int> models(const action_context& context);
+result<int> login(const action_context& context);
+result<int> replay(const action_context& context);
 
 /// Its id for a script to keep, or with `--json` all that is known of it.
-result<int> print_chat(const order& given, const chat& which);
+result<int> print_chat(const action_context& context, const chat& which);
 
-}  // namespace troupe::cli::chatting
+}  // namespace troupe::cli::chat_actions

@@ -5,7 +5,7 @@
 #include "apps/troupe/commands/commands.hpp"
 
 namespace troupe::cli {
-namespace chatting {
+namespace chat_actions {
 namespace {
 
 struct action {
@@ -16,7 +16,7 @@ struct action {
   std::string help;
   std::size_t fewest_operands;
   std::size_t most_operands;
-  result<int> (*run)(const order&);
+  result<int> (*run)(const action_context&);
 
   std::string line() const {
     return "troupe chat " + name + (name.empty() || usage.empty() ? "" : " ") + usage;
@@ -38,37 +38,37 @@ const std::vector<action>& actions() {
       {"",
        "[--engine E] [--model M] [--account A] [--node N] [--resume ID] [--detach] [--file PATH] "
        "[PROMPT]",
-       "", 0, SIZE_MAX, talk}};
+       "", 0, SIZE_MAX, run_prompt}};
   return all;
 }
 
-result<void> check(const action& chosen, const order& given) {
+result<void> check(const action& chosen, const action_context& context) {
   const auto refuse = [&](const std::string& problem) {
     return usage_error(problem + "\nusage: " + chosen.line());
   };
-  for (const auto& option : given.line.command->parameters) {
-    if (!option.is_option() || !given.line.has(option.name)) continue;
+  for (const auto& option : context.line.command->parameters) {
+    if (!option.is_option() || !context.line.has(option.name)) continue;
     if (chosen.usage.find(option.name) == std::string::npos)
       return refuse(option.name + " does not go with " +
                     (chosen.name.empty() ? "a prompt" : in_quotes(chosen.name)));
-    if (given.line.value(option.name).empty()) return refuse(option.name + " is empty");
+    if (context.line.value(option.name).empty()) return refuse(option.name + " is empty");
   }
-  if (given.operands.size() < chosen.fewest_operands)
+  if (context.operands.size() < chosen.fewest_operands)
     return refuse(chosen.usage.substr(chosen.usage.rfind(' ') + 1) + " is missing");
-  if (given.operands.size() > chosen.most_operands)
-    return refuse("unexpected " + in_quotes(given.operands[chosen.most_operands]) +
+  if (context.operands.size() > chosen.most_operands)
+    return refuse("unexpected " + in_quotes(context.operands[chosen.most_operands]) +
                   "; a prompt that begins with " + in_quotes(chosen.name) + " needs quotes");
   return {};
 }
 
 result<int> run_chat(session& current, const invocation& line) {
-  order given{current, line, line.values("PROMPT")};
-  auto chosen = std::ranges::find(actions(), given.operands.empty() ? "" : given.operands.front(),
-                                  &action::name);
+  action_context context{current, line, line.values("PROMPT")};
+  auto chosen = std::ranges::find(
+      actions(), context.operands.empty() ? "" : context.operands.front(), &action::name);
   if (chosen == actions().end()) --chosen;
-  if (!chosen->name.empty()) given.operands.erase(given.operands.begin());
-  if (const auto valid = check(*chosen, given); !valid) return valid.error();
-  return chosen->run(given);
+  if (!chosen->name.empty()) context.operands.erase(context.operands.begin());
+  if (const auto valid = check(*chosen, context); !valid) return valid.error();
+  return chosen->run(context);
 }
 
 std::string chat_details() {
@@ -94,34 +94,34 @@ std::vector<std::string> engine_names(const completion_context&) {
 
 }  // namespace
 
-chat_options order::options() const {
+chat_options action_context::options() const {
   return {.engine = line.value("--engine"),
           .model = line.value("--model"),
           .account = line.value("--account"),
           .node = line.value("--node")};
 }
 
-result<chats> order::connect(bool need_daemon) const {
+result<chats> action_context::connect(bool need_daemon) const {
   auto loaded = current.read_configuration();
   if (!loaded) return loaded.error();
   if (const auto opened = current.open(std::move(*loaded), line); !opened) return opened.error();
   return open_chats(current, need_daemon);
 }
 
-result<chat> order::open(const chats& all, const std::string& id) const {
+result<chat> action_context::open(const chats& all, const std::string& id) const {
   if (id.empty()) return usage_error("the chat's ID is empty");
   return await(all.open(id));
 }
 
-}  // namespace chatting
+}  // namespace chat_actions
 
 command commands::chat() {
   return {
       .name = "chat",
       .summary = "Chat with Claude Code or OpenCode, which get your servers' tools",
-      .details = chatting::chat_details(),
+      .details = chat_actions::chat_details(),
       .parameters = {{"--engine", "E", "claude (default) or opencode", arity::optional,
-                      chatting::engine_names},
+                      chat_actions::engine_names},
                      {"--model", "M", "Default: the engine's own choice"},
                      {"--account", "A", "Default: the one named default"},
                      {"--node", "N", "The cluster node to run on"},
@@ -133,10 +133,10 @@ command commands::chat() {
                      {"--server", "NAME", "For replay: an MCP server of OpenCode; repeatable",
                       arity::repeated},
                      {"PROMPT", "", "What to say, or one of the actions above", arity::repeated,
-                      chatting::action_names}},
-      .only_in = place::command_line,
+                      chat_actions::action_names}},
+      .only_in = command_source::command_line,
       .needs = needs::nothing,
-      .run = chatting::run_chat};
+      .run = chat_actions::run_chat};
 }
 
 }  // namespace troupe::cli

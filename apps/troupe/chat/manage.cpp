@@ -11,9 +11,9 @@
 #include "protocol/chat/records.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
-#include "transports/io/descriptor_limit.hpp"
+#include "transports/os/descriptor_limit.hpp"
 
-namespace troupe::cli::chatting {
+namespace troupe::cli::chat_actions {
 namespace {
 
 using table = std::vector<std::vector<std::string>>;
@@ -56,34 +56,34 @@ std::string short_id(const std::string& id, const std::vector<chat_info>& all) {
 
 /// Runs `step` on the chat that the operand names.
 template <class Step>
-result<int> with_chat(const order& given, Step step) {
-  const auto all = given.connect();
+result<int> with_chat(const action_context& context, Step step) {
+  const auto all = context.connect();
   if (!all) return all.error();
-  const auto found = given.open(*all, given.operands.front());
+  const auto found = context.open(*all, context.operands.front());
   return found ? step(*all, *found) : found.error();
 }
 
 }  // namespace
 
-result<int> print_chat(const order& given, const chat& which) {
-  auto& screen = given.current.screen;
-  if (!given.current.json) {
+result<int> print_chat(const action_context& context, const chat& which) {
+  auto& screen = context.current.screen;
+  if (!context.current.json) {
     screen.print(protocol::escape_line(which.id()) + '\n');
     return 0;
   }
-  const auto info = given.await(which.info());
+  const auto info = context.await(which.info());
   if (!info) return info.error();
   screen.print_json(protocol::write_chat_info(*info));
   return 0;
 }
 
-result<int> list(const order& given) {
-  const auto all = given.connect();
+result<int> list(const action_context& context) {
+  const auto all = context.connect();
   if (!all) return all.error();
-  const auto known = given.await(all->list(), "reading the chats");
+  const auto known = context.await(all->list(), "reading the chats");
   if (!known) return known.error();
-  auto& screen = given.current.screen;
-  if (given.current.json) {
+  auto& screen = context.current.screen;
+  if (context.current.json) {
     screen.print_json(protocol::write_chats(*known));
   } else if (known->empty()) {
     screen.note("There are no chats. `troupe chat` starts one.\n");
@@ -98,48 +98,48 @@ result<int> list(const order& given) {
   return 0;
 }
 
-result<int> cancel(const order& given) {
-  return with_chat(given, [&](const chats&, const chat& which) -> result<int> {
-    const auto before = given.await(which.info());
+result<int> cancel(const action_context& context) {
+  return with_chat(context, [&](const chats&, const chat& which) -> result<int> {
+    const auto before = context.await(which.info());
     if (!before) return before.error();
-    if (const auto done = given.await(which.cancel(), "cancelling"); !done) return done.error();
-    if (given.current.json) return print_chat(given, which);
+    if (const auto done = context.await(which.cancel(), "cancelling"); !done) return done.error();
+    if (context.current.json) return print_chat(context, which);
     const bool was_idle = before->state == chat_state::idle && before->queued == 0;
-    given.current.screen.print((was_idle ? "No turn is running in chat " : "Cancelled chat ") +
-                               which.id() + ".\n");
+    context.current.screen.print((was_idle ? "No turn is running in chat " : "Cancelled chat ") +
+                                 which.id() + ".\n");
     return 0;
   });
 }
 
-result<int> fork(const order& given) {
-  return with_chat(given, [&](const chats&, const chat& which) {
-    const auto copy = given.await(which.fork(), "forking");
-    return copy ? print_chat(given, *copy) : copy.error();
+result<int> fork(const action_context& context) {
+  return with_chat(context, [&](const chats&, const chat& which) {
+    const auto copy = context.await(which.fork(), "forking");
+    return copy ? print_chat(context, *copy) : copy.error();
   });
 }
 
-result<int> remove(const order& given) {
-  return with_chat(given, [&](const chats& all, const chat& which) -> result<int> {
-    if (const auto done = given.await(all.remove(which.id()), "removing"); !done)
+result<int> remove(const action_context& context) {
+  return with_chat(context, [&](const chats& all, const chat& which) -> result<int> {
+    if (const auto done = context.await(all.remove(which.id()), "removing"); !done)
       return done.error();
-    if (given.current.json)
-      given.current.screen.print_json(
+    if (context.current.json)
+      context.current.screen.print_json(
           protocol::object_writer{}.string("removed", which.id()).str());
     else
-      given.current.screen.print("Removed chat " + which.id() + ".\n");
+      context.current.screen.print("Removed chat " + which.id() + ".\n");
     return 0;
   });
 }
 
-result<int> models(const order& given) {
-  const auto all = given.connect();
+result<int> models(const action_context& context) {
+  const auto all = context.connect();
   if (!all) return all.error();
-  const auto known = given.await(all->models(given.options()), "asking the engine");
+  const auto known = context.await(all->models(context.options()), "asking the engine");
   if (!known) return known.error();
-  auto& screen = given.current.screen;
+  auto& screen = context.current.screen;
   table rows{{"MODEL", "NAME"}};
   for (const auto& each : *known) rows.push_back({each.id, each.name});
-  if (given.current.json)
+  if (context.current.json)
     screen.print_json(protocol::write_models(*known));
   else if (known->empty())
     screen.note("The engine offers no models. `troupe chat login` may give it some.\n");
@@ -149,13 +149,13 @@ result<int> models(const order& given) {
 }
 
 /// Becomes the engine's own login, which needs the terminal to itself.
-result<int> login(const order& given) {
+result<int> login(const action_context& context) {
   auto command = [&]() -> result<login_command> {
-    const auto all = given.connect();
-    return all ? given.await(all->login(given.options()), "preparing the login") : all.error();
+    const auto all = context.connect();
+    return all ? context.await(all->login(context.options()), "preparing the login") : all.error();
   }();
   if (!command) return command.error();
-  given.current.close();
+  context.current.close();
   auto& words = command->arguments;
   const auto pointers = argv_of(words);
   for (const auto& [name, value] : command->env) setenv(name.c_str(), value.c_str(), 1);
@@ -167,4 +167,4 @@ result<int> login(const order& given) {
                "cannot run " + in_quotes(words.front()) + ": " + std::strerror(errno)};
 }
 
-}  // namespace troupe::cli::chatting
+}  // namespace troupe::cli::chat_actions

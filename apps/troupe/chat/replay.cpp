@@ -4,11 +4,11 @@
 
 #include "apps/troupe/chat/actions.hpp"
 #include "apps/troupe/chat/input.hpp"
-#include "apps/troupe/chat/watching/transcript.hpp"
+#include "apps/troupe/chat/watching/transcript_printer.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "protocol/text/text.hpp"
 
-namespace troupe::cli::chatting {
+namespace troupe::cli::chat_actions {
 namespace {
 
 /// One session after the other, since their text would otherwise run together.
@@ -17,7 +17,7 @@ void show_sessions(console& screen, const std::vector<chat_message>& messages) {
   for (const auto& message : messages)
     if (std::ranges::count(sessions, message.session_id) == 0)
       sessions.push_back(message.session_id);
-  transcript shown{
+  transcript_printer shown{
       {.text = [&](std::string_view text) { screen.print(text); },
        .failure = [&](const error& why) { screen.print(failure_text(why, screen.out_style())); },
        .look = [&] { return screen.out_style(); }}};
@@ -32,26 +32,26 @@ void show_sessions(console& screen, const std::vector<chat_message>& messages) {
 
 }  // namespace
 
-result<int> replay(const order& given) {
-  const auto engine = given.line.value("--engine");
-  if (!given.line.has("--engine"))
+result<int> replay(const action_context& context) {
+  const auto engine = context.line.value("--engine");
+  if (!context.line.has("--engine"))
     return usage_error("say which engine was recorded: --engine claude or --engine opencode");
   if (const auto known = require_choice("--engine", engine, {"claude", "opencode"}); !known)
     return known.error();
-  const auto& path = given.operands.front();
-  const auto text = read_input(given.current, path);
+  const auto& path = context.operands.front();
+  const auto text = read_input(context.current, path);
   if (!text) return text.error();
   const auto recorded = protocol::read_recording(*text);
-  auto messages = recorded ? protocol::replay(*recorded, {engine, given.line.value("--session"),
-                                                          given.line.values("--server")})
+  auto messages = recorded ? protocol::replay(*recorded, {engine, context.line.value("--session"),
+                                                          context.line.values("--server")})
                            : recorded.error();
   if (!messages)
     return usage_error("cannot replay " + in_quotes(path) + ": " + messages.error().message);
 
-  auto& screen = given.current.screen;
+  auto& screen = context.current.screen;
   for (const auto& warning : recorded->warnings) screen.warn(warning);
   if (messages->empty()) screen.note("The recording has no turns.\n");
-  if (!given.current.json) {
+  if (!context.current.json) {
     show_sessions(screen, *messages);
     return 0;
   }
@@ -63,4 +63,4 @@ result<int> replay(const order& given) {
   return 0;
 }
 
-}  // namespace troupe::cli::chatting
+}  // namespace troupe::cli::chat_actions

@@ -16,7 +16,7 @@ result<chats> open_chats(session& current, bool need_daemon) {
     if (!current.daemon.is_joined())
       return error{errc::unreachable, "a detached chat needs the daemon, which cannot be used"};
   }
-  if (current.daemon.is_joined()) return current.daemon.borrow_chats(current);
+  if (current.daemon.is_joined()) return current.daemon.use_remote_chats(current);
   return chats{current.host()};
 }
 

@@ -30,8 +30,8 @@ result<int> run_complete(session& current, const invocation& line) {
   const auto after_program = typed.find_first_of(" \t", typed.find_first_not_of(" \t"));
   if (after_program == std::string::npos) return 0;
   const auto rest = typed.substr(after_program);
-  const auto found = cli::complete(
-      rest, {.servers = configured_names(split_words(rest).words), .where = place::command_line});
+  const auto found = cli::complete(rest, {.servers = configured_names(split_words(rest).words),
+                                          .where = command_source::command_line});
   for (const auto& word : found.candidates) current.screen.print(word + '\n');
   return 0;
 }
@@ -42,7 +42,7 @@ result<int> run_complete(session& current, const invocation& line) {
 command complete() {
   return {.name = "complete",
           .parameters = {{.name = "LINE", .arity = arity::required}},
-          .only_in = place::command_line,
+          .only_in = command_source::command_line,
           .needs = needs::nothing,
           .run = run_complete};
 }

@@ -32,9 +32,10 @@ result<int> run_demo(session& current, const invocation& line) {
   if (const auto opened = bundled ? current.open(std::move(*bundled), line) : bundled.error();
       !opened)
     return opened.error();
-  const auto look = current.screen.err_style();
-  auto status = spread ? shell_after(nodes.tour(current), current, demo_cluster::invitation(look))
-                       : shell_after(run_tour(current), current, invitation(look));
+  const auto theme = current.screen.err_style();
+  auto status =
+      spread ? shell_after(nodes.tour(current), current, demo_cluster::shell_suggestions(theme))
+             : shell_after(run_tour(current), current, shell_suggestions(theme));
   // The servers must be gone before their folder is.
   current.close();
   return status;
@@ -55,7 +56,7 @@ command demo() {
       .details = "Needs no network and reads no configuration. Ctrl-C skips the tour.",
       .parameters = {{.name = "--cluster",
                       .help = "Start two nodes on loopback, kill one and watch its servers move"}},
-      .only_in = place::command_line,
+      .only_in = command_source::command_line,
       .needs = needs::nothing,
       .run = run_demo};
 }
@@ -63,7 +64,7 @@ command demo() {
 command demo_server() {
   return {.name = "demo-server",
           .parameters = {{.name = "NAME", .arity = arity::required}},
-          .only_in = place::command_line,
+          .only_in = command_source::command_line,
           .needs = needs::nothing,
           .run = run_demo_server};
 }

@@ -32,7 +32,7 @@ command shell() {
           .details =
               "If stdin is not a terminal, it is read as a script. The script goes on after a\n"
               "failure, and the exit status is that of the last failure.",
-          .only_in = place::command_line,
+          .only_in = command_source::command_line,
           .needs = needs::watching_host,
           .run = run_shell_command};
 }
@@ -40,7 +40,7 @@ command shell() {
 command exit() {
   return {.name = "exit",
           .summary = "Stop the servers and leave",
-          .only_in = place::shell,
+          .only_in = command_source::shell,
           .run = run_exit};
 }
 

@@ -1,49 +1,50 @@
 #include "apps/troupe/demo/cluster_tour.hpp"
 
+#include "apps/troupe/demo/presenter.hpp"
 #include "apps/troupe/demo/servers.hpp"
-#include "apps/troupe/demo/stage.hpp"
 #include "apps/troupe/output/servers.hpp"
 
 namespace troupe::cli {
 namespace {
 
 /// Each scene throws `bad_result` rather than tell of something that did not happen.
-class cluster_scenes {
+class cluster_tour {
  public:
-  cluster_scenes(session& current, std::map<std::string, node_process>& nodes)
-      : session_(current), stage_(current), nodes_(nodes) {}
+  cluster_tour(session& current, std::map<std::string, node_process>& nodes)
+      : session_(current), presenter_(current), nodes_(nodes) {}
 
-  void play() {
-    stage_.say("This process is the " + stage_.look().bold("coordinator") +
-               " of a cluster, and two others are its nodes.\nThey speak mutual TLS on loopback, "
-               "with certificates made just now.");
-    stage_.heading("1. Servers are placed on nodes");
-    stage_.say(
+  void run() {
+    presenter_.say(
+        "This process is the " + presenter_.theme().bold("coordinator") +
+        " of a cluster, and two others are its nodes.\nThey speak mutual TLS on loopback, "
+        "with certificates made just now.");
+    presenter_.heading("1. Servers are placed on nodes");
+    presenter_.say(
         "Each may run on either. First the coordinator waits out any lease of an earlier one.");
-    stage_.perform("list");
-    stage_.perform("call ledger pay to=Ada amount=25");
+    presenter_.run_line_as_typed("list");
+    presenter_.run_line_as_typed("call ledger pay to=Ada amount=25");
 
-    stage_.heading("2. A node is killed");
+    presenter_.heading("2. A node is killed");
     const auto first = ledger().node;
     const auto killed = steady_clock::now();
-    stage_.say("The ledger is on " + first + ", which is process " +
-               std::to_string(nodes_.at(first).pid()) + ". It gets SIGKILL.");
+    presenter_.say("The ledger is on " + first + ", which is process " +
+                   std::to_string(nodes_.at(first).pid()) + ". It gets SIGKILL.");
     nodes_.at(first).end(true);
     await_ledger([](const server_info& now) { return now.status != server_status::connected; });
-    stage_.perform("cluster status", 1);
+    presenter_.run_line_as_typed("cluster status", 1);
 
-    stage_.heading("3. Its servers move");
-    stage_.say("The node might only be cut off, so nothing moves until its lease has run out.");
+    presenter_.heading("3. Its servers move");
+    presenter_.say("The node might only be cut off, so nothing moves until its lease has run out.");
     const auto moved = await_ledger(
         [](const server_info& now) { return now.status != server_status::reconnecting; });
     if (moved.status != server_status::connected || moved.node == first)
-      stage::stop(status_line(moved, {}));
-    stage_.show(status_line(moved, stage_.look()));
-    stage_.say("That was " + std::to_string((changed_at_ - killed) / milliseconds{1}) +
-               " ms after the kill. Callers change nothing.");
-    stage_.perform("call ledger pay to=Grace amount=40");
-    stage_.perform("call ledger payments");
-    stage_.perform("list");
+      tour_presenter::stop(status_line(moved, {}));
+    presenter_.show(status_line(moved, presenter_.theme()));
+    presenter_.say("That was " + std::to_string((changed_at_ - killed) / milliseconds{1}) +
+                   " ms after the kill. Callers change nothing.");
+    presenter_.run_line_as_typed("call ledger pay to=Grace amount=40");
+    presenter_.run_line_as_typed("call ledger payments");
+    presenter_.run_line_as_typed("list");
   }
 
  private:
@@ -61,7 +62,7 @@ class cluster_scenes {
   }
 
   session& session_;
-  stage stage_;
+  tour_presenter presenter_;
   std::map<std::string, node_process>& nodes_;
   steady_clock::time_point changed_at_;
 };
@@ -85,12 +86,12 @@ result<config> demo_cluster::start(session& current, const std::string& folder) 
 }
 
 result<void> demo_cluster::tour(session& current) {
-  return play_scenes(current, [&] { cluster_scenes{current, nodes_}.play(); });
+  return run_tour_steps(current, [&] { cluster_tour{current, nodes_}.run(); });
 }
 
-std::string demo_cluster::invitation(const style& look) {
-  return '\n' + look.bold("Your turn.") + " Try " + look.cyan("cluster status") + " or " +
-         look.cyan("help") + ". Ctrl-D leaves.\n\n";
+std::string demo_cluster::shell_suggestions(const style& theme) {
+  return '\n' + theme.bold("Your turn.") + " Try " + theme.cyan("cluster status") + " or " +
+         theme.cyan("help") + ". Ctrl-D leaves.\n\n";
 }
 
 }  // namespace troupe::cli

@@ -18,7 +18,7 @@ class demo_cluster {
   result<void> tour(session& current);
 
   /// What to try in the shell afterwards.
-  static std::string invitation(const style& look);
+  static std::string shell_suggestions(const style& theme);
 
  private:
   std::map<std::string, node_process> nodes_;

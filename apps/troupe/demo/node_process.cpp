@@ -63,9 +63,9 @@ node_process::node_process(const std::string& folder, const std::string& name) {
   address_ = said.substr(said.rfind(' ') + 1);
 }
 
-void node_process::end(bool violently) {
+void node_process::end(bool with_sigkill) {
   if (pid_ <= 0) return;
-  kill(pid_, violently ? SIGKILL : SIGTERM);
+  kill(pid_, with_sigkill ? SIGKILL : SIGTERM);
   while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) continue;
   pid_ = 0;
 }

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "transports/unique_fd.hpp"
+#include "transports/os/unique_fd.hpp"
 
 namespace troupe::cli {
 
@@ -22,7 +22,7 @@ class node_process {
   const std::string& address() const { return address_; }
 
   /// Waits for its end.
-  void end(bool violently);
+  void end(bool with_sigkill);
 
  private:
   pid_t pid_ = 0;

@@ -7,8 +7,8 @@
 
 #include <troupe/host.hpp>
 
+#include "apps/troupe/demo/presenter.hpp"
 #include "apps/troupe/demo/servers.hpp"
-#include "apps/troupe/demo/stage.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/output/servers.hpp"
 #include "protocol/json/view.hpp"
@@ -32,23 +32,24 @@ class tour {
  public:
   explicit tour(session& current)
       : session_(current),
-        stage_(current),
+        presenter_(current),
         watch_(current.host().on_status([this](const server_info& server) { record(server); })) {}
 
-  void play() {
-    stage_.say(stage_.look().bold("Troupe") +
-               " keeps MCP servers running for the agents that depend on them.\n"
-               "This tour is live: real processes, real crashes, real timings.");
-    if (stage_.look().terminal) stage_.show(stage_.look().dim("Ctrl-C skips it.") + '\n');
-    for (const auto scene : {&tour::parallel_start, &tour::first_call, &tour::crash_in_write,
-                             &tour::crash_storm, &tour::hang})
-      (this->*scene)();
+  void run() {
+    presenter_.say(presenter_.theme().bold("Troupe") +
+                   " keeps MCP servers running for the agents that depend on them.\n"
+                   "This tour is live: real processes, real crashes, real timings.");
+    if (presenter_.theme().terminal)
+      presenter_.show(presenter_.theme().dim("Ctrl-C skips it.") + '\n');
+    for (const auto step : {&tour::parallel_start, &tour::first_call, &tour::crash_in_write,
+                            &tour::crash_storm, &tour::hang})
+      (this->*step)();
   }
 
  private:
   void parallel_start() {
-    stage_.heading("1. Servers start in parallel");
-    stage_.say("Three servers, each of them slow to load.");
+    presenter_.heading("1. Servers start in parallel");
+    presenter_.say("Three servers, each of them slow to load.");
     const auto start = steady_clock::now();
     const auto count = session_.host().servers().get().value().size();
     session_.host().start();
@@ -58,67 +59,70 @@ class tour {
       const auto [server, when] = next_outcome("starting");
       const auto time = when - start;
       expect(server.status == server_status::connected, server);
-      stage_.show("  " + pad(in_ms(time), 9) + status_line(server, stage_.look()));
+      presenter_.show("  " + pad(in_ms(time), 9) + status_line(server, presenter_.theme()));
       sum += longest = time;
     }
-    stage_.say("All up in " + in_ms(longest) + ", where one after another would take about " +
-               in_ms(sum) + ".");
+    presenter_.say("All up in " + in_ms(longest) + ", where one after another would take about " +
+                   in_ms(sum) + ".");
   }
 
   void first_call() {
-    stage_.heading("2. Tools are called by name");
-    stage_.perform("tools ledger");
-    stage_.perform("call ledger pay to=Ada amount=25");
+    presenter_.heading("2. Tools are called by name");
+    presenter_.run_line_as_typed("tools ledger");
+    presenter_.run_line_as_typed("call ledger pay to=Ada amount=25");
   }
 
   void crash_in_write() {
-    stage_.heading("3. A crash never repeats a write");
-    stage_.say("This time the ledger records the payment and is killed before it can answer.");
-    stage_.perform("call ledger pay to=Grace amount=40 crash=true",
-                   exit_status(errc::connection_lost));
+    presenter_.heading("3. A crash never repeats a write");
+    presenter_.say("This time the ledger records the payment and is killed before it can answer.");
+    presenter_.run_line_as_typed("call ledger pay to=Grace amount=40 crash=true",
+                                 exit_status(errc::connection_lost));
     const auto ledger = next_outcome("restarting ledger").server;
     expect(ledger.status == server_status::connected, ledger);
-    stage_.show(status_line(ledger, stage_.look()));
-    stage_.say("Troupe has restarted the server, but it did not send the call again.");
-    stage_.perform("call ledger payments");
-    stage_.say("A blind retry would have paid Grace twice.");
+    presenter_.show(status_line(ledger, presenter_.theme()));
+    presenter_.say("Troupe has restarted the server, but it did not send the call again.");
+    presenter_.run_line_as_typed("call ledger payments");
+    presenter_.say("A blind retry would have paid Grace twice.");
   }
 
   void crash_storm() {
-    stage_.heading("4. A crash storm trips the breaker");
-    stage_.say("Now a server dies every time it comes back.");
+    presenter_.heading("4. A crash storm trips the breaker");
+    presenter_.say("Now a server dies every time it comes back.");
     const auto most_crashes = 3 * reconnect_settings{}.burst_limit;
     server_info flaky;
     for (std::size_t crash = 1; crash <= most_crashes; ++crash) {
-      if (session_.loop.interrupted()) stage::stop("it was skipped");
+      if (session_.loop.interrupted()) tour_presenter::stop("it was skipped");
       const auto start = steady_clock::now();
-      const auto call = session_.scope().call(tool_id{"flaky", "crash"}, protocol::adopt("{}"));
+      const auto call =
+          session_.scope().call(tool_id{"flaky", "crash"}, protocol::unchecked_json("{}"));
       session_.await(call, [] { return "crashing flaky"; });
       flaky = next_outcome("restarting flaky").server;
       const auto label = "  " + pad("crash " + std::to_string(crash), 9);
       if (flaky.status != server_status::connected) {
-        stage_.show(label + stage_.look().red(to_string(flaky.status)) + '\n');
+        presenter_.show(label + presenter_.theme().red(to_string(flaky.status)) + '\n');
         break;
       }
-      stage_.show(label + stage_.look().green("restarted") +
-                  stage_.look().dim(" in " + in_ms(steady_clock::now() - start)) + '\n');
+      presenter_.show(label + presenter_.theme().green("restarted") +
+                      presenter_.theme().dim(" in " + in_ms(steady_clock::now() - start)) + '\n');
     }
     expect(flaky.status == server_status::suspended, flaky);
-    stage_.say("Troupe stops restarting it. Calls to it fail at once, and the others carry on.");
-    stage_.perform("call flaky ping", exit_status(errc::suspended));
-    stage_.perform("call clock now");
+    presenter_.say(
+        "Troupe stops restarting it. Calls to it fail at once, and the others carry on.");
+    presenter_.run_line_as_typed("call flaky ping", exit_status(errc::suspended));
+    presenter_.run_line_as_typed("call clock now");
   }
 
   void hang() {
-    stage_.heading("5. A hung server is replaced");
-    stage_.say("The clock freezes. Its process lives on, but answers nothing.");
-    stage_.perform("call clock freeze --timeout 500", exit_status(errc::timeout));
-    stage_.say("Troupe pings it for " + protocol::describe(demo_unresponsive) + " here, and for " +
-               protocol::describe(settings{}.unresponsive) + " by default.");
+    presenter_.heading("5. A hung server is replaced");
+    presenter_.say("The clock freezes. Its process lives on, but answers nothing.");
+    presenter_.run_line_as_typed("call clock freeze --timeout 500", exit_status(errc::timeout));
+    presenter_.say("Troupe pings it for " + protocol::describe(demo_unresponsive) +
+                   " here, and for " + protocol::describe(settings{}.unresponsive) +
+                   " by default.");
     const auto clock = next_outcome("pinging clock").server;
     expect(clock.status == server_status::connected, clock);
-    stage_.show(status_line(clock, stage_.look()));
-    stage_.perform("call clock now");
+    presenter_.show(status_line(clock, presenter_.theme()));
+    presenter_.run_line_as_typed("call clock now");
   }
 
   /// Runs on one of the runtime's threads.
@@ -143,11 +147,11 @@ class tour {
   }
 
   static void expect(bool as_told, const server_info& server) {
-    if (!as_told) stage::stop(status_line(server, {}));
+    if (!as_told) tour_presenter::stop(status_line(server, {}));
   }
 
   session& session_;
-  stage stage_;
+  tour_presenter presenter_;
   std::mutex mutex_;
   std::deque<outcome> outcomes_;
   subscription watch_;
@@ -156,18 +160,19 @@ class tour {
 }  // namespace
 
 result<void> run_tour(session& current) {
-  return play_scenes(current, [&] { tour{current}.play(); });
+  return run_tour_steps(current, [&] { tour{current}.run(); });
 }
 
-std::string invitation(const style& look) {
+std::string shell_suggestions(const style& theme) {
   static constexpr std::array<std::pair<const char*, const char*>, 4> ideas{{
       {"status", "see how the servers are doing"},
       {"reconnect flaky", "bring a suspended server back"},
       {"call clock countdown seconds=10", "watch its progress, or press Ctrl-C"},
       {"help", "list the commands"},
   }};
-  auto out = '\n' + look.bold("Your turn.") + " Tab completes, and Ctrl-D leaves. Try:\n";
-  for (const auto& [line, purpose] : ideas) out += "  " + look.cyan(pad(line, 34)) + purpose + '\n';
+  auto out = '\n' + theme.bold("Your turn.") + " Tab completes, and Ctrl-D leaves. Try:\n";
+  for (const auto& [line, purpose] : ideas)
+    out += "  " + theme.cyan(pad(line, 34)) + purpose + '\n';
   return out + '\n';
 }
 

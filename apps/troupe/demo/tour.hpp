@@ -12,6 +12,6 @@ namespace troupe::cli {
 result<void> run_tour(session& current);
 
 /// What to try in the shell afterwards.
-std::string invitation(const style& look);
+std::string shell_suggestions(const style& theme);
 
 }  // namespace troupe::cli

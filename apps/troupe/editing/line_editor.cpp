@@ -86,8 +86,8 @@ std::optional<std::string> line_editor::read(const std::string& prompt) {
 }
 
 std::optional<std::string> line_editor::ask(const std::string& prompt,
-                                            std::function<bool()> is_moot) {
-  is_moot_ = std::move(is_moot);
+                                            std::function<bool()> should_stop) {
+  should_stop_ = std::move(should_stop);
   plain_prompt_ = prompt + ' ';
   // libedit gives no width to what stands between two \1.
   prompt_ = screen_.err_style().color ? "\1\x1b[1;36m\1" + prompt + "\1\x1b[0m\1 " : plain_prompt_;
@@ -113,8 +113,8 @@ void line_editor::remember(const std::string& line) {
 
 int line_editor::read_character(wchar_t& character) {
   std::mbstate_t state{};
-  while (!loop_.interrupted() && !is_moot()) {
-    attend_to_events();
+  while (!loop_.interrupted() && !should_stop()) {
+    handle_pending_events();
     if (!loop_.wait(std::nullopt, STDIN_FILENO) || loop_.interrupted()) continue;
     char byte = 0;
     const auto count = ::read(STDIN_FILENO, &byte, 1);
@@ -133,7 +133,7 @@ int line_editor::read_character(wchar_t& character) {
   return -1;
 }
 
-void line_editor::attend_to_events() {
+void line_editor::handle_pending_events() {
   const bool changed = loop_.take_terminal_change();
   if (!changed && !loop_.has_posted()) return;
   erase_line();

@@ -27,9 +27,9 @@ class line_editor {
   /// The next line; none at the end of input or after SIGTERM. Ctrl-C starts the line afresh.
   std::optional<std::string> read(const std::string& prompt);
 
-  /// One line; none at the end of input, after any signal, or once `is_moot`, which is asked after
-  /// each wake-up of the loop.
-  std::optional<std::string> ask(const std::string& prompt, std::function<bool()> is_moot = {});
+  /// One line; none at the end of input, after any signal, or once `should_stop`, which is asked
+  /// after each wake-up of the loop.
+  std::optional<std::string> ask(const std::string& prompt, std::function<bool()> should_stop = {});
 
   /// Whether nothing has been typed on the line that is being read.
   bool is_empty() const { return el_wline(editor_)->lastchar == el_wline(editor_)->buffer; }
@@ -40,9 +40,9 @@ class line_editor {
  private:
   static line_editor& owner(EditLine* editor);
   void bind_keys();
-  bool is_moot() const { return is_moot_ && is_moot_(); }
+  bool should_stop() const { return should_stop_ && should_stop_(); }
   int read_character(wchar_t& character);
-  void attend_to_events();
+  void handle_pending_events();
   unsigned char complete_word();
   void erase_line();
   std::string before_cursor() const;
@@ -50,7 +50,7 @@ class line_editor {
   event_loop& loop_;
   console& screen_;
   completer complete_;
-  std::function<bool()> is_moot_;
+  std::function<bool()> should_stop_;
   std::string plain_prompt_;
   std::string prompt_;
   EditLine* editor_;

@@ -11,7 +11,7 @@ namespace troupe::cli {
 namespace {
 
 std::string verbatim(std::string_view text) {
-  return escape_json(protocol::quoted(text));
+  return escape_json(protocol::json_string(text));
 }
 
 std::string map_json(const string_map& values) {
@@ -45,13 +45,13 @@ string_map oauth_members(const server_config& entry) {
 
 }  // namespace
 
-std::string entry_text(const server_config& entry, const standing& known, const style& look) {
-  auto out = look.bold(protocol::escape_line(entry.name));
-  if (!entry.enabled) out += look.dim(" (disabled)");
-  if (!known.trusted) out += look.yellow(" (not trusted)");
+std::string entry_text(const server_config& entry, const trust_status& known, const style& theme) {
+  auto out = theme.bold(protocol::escape_line(entry.name));
+  if (!entry.enabled) out += theme.dim(" (disabled)");
+  if (!known.trusted) out += theme.yellow(" (not trusted)");
   out += '\n';
   const auto row = [&](std::string_view label, const std::string& value) {
-    out += "  " + look.dim(pad(label, 10)) + value + '\n';
+    out += "  " + theme.dim(pad(label, 10)) + value + '\n';
   };
   const auto optional_row = [&](std::string_view label, const std::string& value) {
     if (!value.empty()) row(label, verbatim(value));
@@ -69,7 +69,7 @@ std::string entry_text(const server_config& entry, const standing& known, const 
   optional_row("envFile", entry.env_file);
   if (needs_review && entry.inherit_env)
     row("inherits", configuration::inherits_credentials(entry)
-                        ? look.yellow("all your environment variables, credentials included")
+                        ? theme.yellow("all your environment variables, credentials included")
                         : "your environment variables, but only the credentials that it names");
   for (const auto& [name, text] : entry.headers)
     row("header", verbatim(name) + ": " + verbatim(text));
@@ -77,18 +77,18 @@ std::string entry_text(const server_config& entry, const standing& known, const 
     row("sends", "the variable " + verbatim(name) + " as its token");
   optional_row("caFile", entry.ca_file);
   if (entry.use_oauth && !entry.oauth.resource.empty())
-    row("gets", look.yellow("your token for " + verbatim(entry.oauth.resource)));
+    row("gets", theme.yellow("your token for " + verbatim(entry.oauth.resource)));
   for (const auto& [name, text] : oauth_members(entry)) row("oauth", name + ": " + verbatim(text));
-  for (const auto& line : shell_commands(entry)) row("also runs", look.yellow(verbatim(line)));
+  for (const auto& line : shell_commands(entry)) row("also runs", theme.yellow(verbatim(line)));
   optional_row("source", entry.source);
   if (!known.shadows.empty())
-    row("shadows", look.yellow("the entry of this name in " + verbatim(known.shadows)));
-  if (!known.distrust.empty()) row("waits", look.yellow("it " + known.distrust));
-  if (!entry.problem.empty()) row("error", look.red(protocol::escape_line(entry.problem)));
+    row("shadows", theme.yellow("the entry of this name in " + verbatim(known.shadows)));
+  if (!known.distrust.empty()) row("waits", theme.yellow("it " + known.distrust));
+  if (!entry.problem.empty()) row("error", theme.red(protocol::escape_line(entry.problem)));
   return out;
 }
 
-std::string entry_json(const server_config& entry, const standing& known) {
+std::string entry_json(const server_config& entry, const trust_status& known) {
   protocol::object_writer item;
   const auto optional_member = [&](std::string_view key, const std::string& value) {
     if (!value.empty()) item.string(key, value);

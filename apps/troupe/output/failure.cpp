@@ -39,13 +39,13 @@ std::string without_subject(const error& failure, const std::string& server) {
   return failure.message.substr(failure.message.starts_with(subject) ? subject.size() : 0);
 }
 
-std::string failure_text(const error& failure, const style& look) {
+std::string failure_text(const error& failure, const style& theme) {
   constexpr std::string_view margin = "       ";
   const auto lines =
-      indent(protocol::escape_text(protocol::trim(failure.message)), margin, look.columns);
-  auto out = look.red("error:") + (lines.empty() ? "\n" : lines.substr(margin.size() - 1));
+      indent(protocol::escape_text(protocol::trim(failure.message)), margin, theme.columns);
+  auto out = theme.red("error:") + (lines.empty() ? "\n" : lines.substr(margin.size() - 1));
   if (failure.delivery == delivery::may_have_run)
-    out += indent(look.yellow("The call may have run. Check its effect before you repeat it."),
+    out += indent(theme.yellow("The call may have run. Check its effect before you repeat it."),
                   margin);
   return out;
 }

@@ -17,7 +17,7 @@ int exit_status(errc code);
 std::string without_subject(const error& failure, const std::string& server);
 
 /// For people, in whole lines. Says so if the request may have run.
-std::string failure_text(const error& failure, const style& look);
+std::string failure_text(const error& failure, const style& theme);
 
 /// `{"error":{"code","message","delivery"}}`, and the server's own error as `rpc` within it.
 std::string failure_json(const error& failure);

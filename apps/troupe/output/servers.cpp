@@ -13,24 +13,24 @@ namespace {
 
 using protocol::escape_line;
 
-std::string in_color_of(server_status status, std::string_view text, const style& look) {
+std::string in_color_of(server_status status, std::string_view text, const style& theme) {
   switch (status) {
     case server_status::connected:
-      return look.green(text);
+      return theme.green(text);
     case server_status::connecting:
     case server_status::reconnecting:
     case server_status::needs_auth:
     case server_status::untrusted:
-      return look.yellow(text);
+      return theme.yellow(text);
     case server_status::failed:
     case server_status::suspended:
-      return look.red(text);
+      return theme.red(text);
     case server_status::disabled:
     case server_status::idle:
     case server_status::removed:
       break;
   }
-  return look.dim(text);
+  return theme.dim(text);
 }
 
 /// Why the server is not connected; empty if it is, or need not be.
@@ -43,7 +43,7 @@ std::string reason(const server_info& server) {
 }
 
 /// One line to go with a change of status.
-std::string news_of(const server_info& server) {
+std::string status_detail(const server_info& server) {
   if (server.status == server_status::connected)
     return counted(server.tool_count, "tool") +
            (server.node.empty() ? "" : ", on " + escape_line(server.node));
@@ -57,7 +57,7 @@ std::string news_of(const server_info& server) {
 
 }  // namespace
 
-std::string servers_text(const std::vector<server_info>& servers, const style& look,
+std::string servers_text(const std::vector<server_info>& servers, const style& theme,
                          const std::vector<daemon_copy>& copies) {
   std::size_t name_width = std::string_view{"SERVER"}.size();
   for (const auto& each : servers)
@@ -67,20 +67,20 @@ std::string servers_text(const std::vector<server_info>& servers, const style& l
   const bool has_nodes =
       std::ranges::any_of(servers, [](const server_info& each) { return !each.node.empty(); });
 
-  auto out = look.dim(pad("SERVER", name_width) + pad("STATUS", status_width) +
-                      "TOOLS  TRANSPORT  PROTOCOL" + (has_nodes ? "    NODE" : "")) +
+  auto out = theme.dim(pad("SERVER", name_width) + pad("STATUS", status_width) +
+                       "TOOLS  TRANSPORT  PROTOCOL" + (has_nodes ? "    NODE" : "")) +
              '\n';
   for (const auto& each : servers) {
-    out += look.bold(pad(escape_line(each.name), name_width));
-    out += in_color_of(each.status, pad(to_string(each.status), status_width), look);
+    out += theme.bold(pad(escape_line(each.name), name_width));
+    out += in_color_of(each.status, pad(to_string(each.status), status_width), theme);
     out += pad(std::to_string(each.tool_count), 7) + pad(to_string(each.transport), 11);
     out += pad(each.protocol_version.empty() ? "-" : escape_line(each.protocol_version),
                has_nodes ? 12 : 0);
     if (has_nodes) out += each.node.empty() ? "-" : escape_line(each.node);
-    out += '\n' + indent(reason(each), "  ", look.columns);
+    out += '\n' + indent(reason(each), "  ", theme.columns);
     for (const auto& copy : copies)
       if (copy.info.name == each.name && !copy.differences.empty())
-        out += indent("also " + describe(copy), "  ", look.columns);
+        out += indent("also " + describe(copy), "  ", theme.columns);
   }
   return out;
 }
@@ -106,16 +106,16 @@ std::string servers_json(const std::vector<server_info>& servers,
   return R"({"servers":[)" + join(items, ",") + "]}";
 }
 
-std::string status_line(const server_info& server, const style& look) {
+std::string status_line(const server_info& server, const style& theme) {
   const auto name = escape_line(server.name);
   const auto status = to_string(server.status);
-  const auto detail = news_of(server);
-  const auto head = in_color_of(server.status, look.unicode ? "●" : "*", look) + ' ' +
-                    look.bold(name) + ' ' + in_color_of(server.status, status, look);
+  const auto detail = status_detail(server);
+  const auto head = in_color_of(server.status, theme.unicode ? "●" : "*", theme) + ' ' +
+                    theme.bold(name) + ' ' + in_color_of(server.status, status, theme);
   if (detail.empty()) return head + '\n';
-  if (display_width("* " + name + ' ' + std::string{status} + ": " + detail) > look.columns)
-    return head + '\n' + indent(detail, "  ", look.columns);
-  return head + look.dim(": " + detail) + '\n';
+  if (display_width("* " + name + ' ' + std::string{status} + ": " + detail) > theme.columns)
+    return head + '\n' + indent(detail, "  ", theme.columns);
+  return head + theme.dim(": " + detail) + '\n';
 }
 
 void print_servers(session& current, const std::vector<server_info>& servers,

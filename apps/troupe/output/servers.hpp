@@ -13,13 +13,13 @@ namespace troupe::cli {
 class session;
 
 /// A table, with the reason under each server that is not connected, and its other `copies`.
-std::string servers_text(const std::vector<server_info>& servers, const style& look,
+std::string servers_text(const std::vector<server_info>& servers, const style& theme,
                          const std::vector<daemon_copy>& copies = {});
 std::string servers_json(const std::vector<server_info>& servers,
                          const std::vector<daemon_copy>& copies = {});
 
 /// A server's new status, with the start of the reason.
-std::string status_line(const server_info& server, const style& look);
+std::string status_line(const server_info& server, const style& theme);
 
 /// Prints either form. With no servers, says on stderr how to get some.
 void print_servers(session& current, const std::vector<server_info>& servers,

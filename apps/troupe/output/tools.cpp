@@ -12,7 +12,7 @@ namespace {
 using protocol::escape_line;
 
 /// The first paragraph, on one line.
-std::string gist(std::string_view description) {
+std::string first_paragraph(std::string_view description) {
   description = protocol::trim(description);
   std::string out;
   for (const char c : description.substr(0, description.find("\n\n"))) {
@@ -26,37 +26,37 @@ std::string gist(std::string_view description) {
 
 }  // namespace
 
-std::string signature(const tool& target, const style& look) {
+std::string signature(const tool& target, const style& theme) {
   const input_schema schema{target.input_schema};
   std::vector<std::string> parts;
   for (const auto& each : schema.properties())
     parts.push_back(escape_line(each.name) + (each.required ? "" : "?") +
-                    look.dim(": " + escape_line(schema.type_name(each.schema))));
-  return look.cyan(escape_line(target.own_name)) + '(' + join(parts, ", ") + ')';
+                    theme.dim(": " + escape_line(schema.type_name(each.schema))));
+  return theme.cyan(escape_line(target.own_name)) + '(' + join(parts, ", ") + ')';
 }
 
-std::string listing_text(std::vector<listed_item> items, const style& look) {
+std::string listing_text(std::vector<listed_item> items, const style& theme) {
   constexpr std::string_view margin = "      ";
-  const auto room = look.columns - std::min(look.columns, margin.size());
+  const auto room = theme.columns - std::min(theme.columns, margin.size());
   std::ranges::stable_sort(items, {}, &listed_item::server);
   std::string out;
   const listed_item* previous = nullptr;
   for (const auto& each : items) {
     if (previous == nullptr || previous->server != each.server)
-      out += (previous == nullptr ? "" : "\n") + look.bold(escape_line(each.server)) + '\n';
+      out += (previous == nullptr ? "" : "\n") + theme.bold(escape_line(each.server)) + '\n';
     previous = &each;
     out += indent(each.heading, "  ");
-    out += indent(fit(gist(each.description), room), margin);
+    out += indent(fit(first_paragraph(each.description), room), margin);
   }
   return out;
 }
 
-std::string tools_text(const std::vector<tool>& tools, const style& look) {
+std::string tools_text(const std::vector<tool>& tools, const style& theme) {
   std::vector<listed_item> items;
   items.reserve(tools.size());
   for (const auto& each : tools)
-    items.push_back({each.server, signature(each, look), each.description});
-  return listing_text(std::move(items), look);
+    items.push_back({each.server, signature(each, theme), each.description});
+  return listing_text(std::move(items), theme);
 }
 
 std::string definition_json(std::string_view server, const json_text& definition) {

@@ -11,7 +11,7 @@
 namespace troupe::cli {
 
 /// Such as `read(path: string, limit?: integer)`, escaped for a terminal.
-std::string signature(const tool& target, const style& look);
+std::string signature(const tool& target, const style& theme);
 
 /// A tool, a resource or a prompt.
 struct listed_item {
@@ -22,12 +22,12 @@ struct listed_item {
 };
 
 /// Headings by server, each over the start of its description.
-std::string listing_text(std::vector<listed_item> items, const style& look);
+std::string listing_text(std::vector<listed_item> items, const style& theme);
 
 /// The object `definition`, with a first member that names its server.
 std::string definition_json(std::string_view server, const json_text& definition);
 
-std::string tools_text(const std::vector<tool>& tools, const style& look);
+std::string tools_text(const std::vector<tool>& tools, const style& theme);
 std::string tools_json(const std::vector<tool>& tools);
 
 }  // namespace troupe::cli

@@ -122,7 +122,7 @@ result<std::string> typed_value(const assignment& given, json_view wanted,
   const bool takes_text = std::any_of(choices.begin(), choices.end(), [](const alternative& each) {
     return each.type == "string" || each.is_any();
   });
-  if (takes_text && given.from_file) return protocol::quoted(given.value);
+  if (takes_text && given.from_file) return protocol::json_string(given.value);
 
   const auto parsed = json_text::parse(given.value);
   std::vector<std::string> literals;
@@ -134,7 +134,7 @@ result<std::string> typed_value(const assignment& given, json_view wanted,
       return std::string{parsed->text()};
     }
   }
-  if (takes_text) return protocol::quoted(given.value);
+  if (takes_text) return protocol::json_string(given.value);
 
   const auto type = protocol::escape_line(schema.type_name(wanted));
   const bool compound = std::any_of(choices.begin(), choices.end(), [](const alternative& each) {

@@ -9,27 +9,27 @@
 #include <troupe/config.hpp>
 
 #include "apps/troupe/terminal/event_loop.hpp"
-#include "transports/daemon/pulse.hpp"
-#include "transports/daemon/record.hpp"
-#include "transports/daemon/seat.hpp"
+#include "services/daemon/socket/heartbeat.hpp"
+#include "services/daemon/socket/instance_lock.hpp"
+#include "services/daemon/socket/record.hpp"
 
 namespace troupe::cli {
 
 class session;
 
 /// A request that begins as the daemon expects.
-transports::record request_for(std::string_view ask);
+daemon::record request_for(std::string_view ask);
 
 struct daemon_answer {
-  transports::record fields;
+  daemon::record fields;
   /// The connection, and the socket that came with the answer.
-  transports::unique_fd line;
+  transports::unique_fd connection;
   transports::unique_fd passed;
 };
 
 /// Nothing if no daemon runs. The daemon's refusal is an error. Unless `is_slow`, so is silence.
 result<std::optional<daemon_answer>> ask_daemon(event_loop& loop, const string_map& environment,
-                                                const transports::record& request,
+                                                const daemon::record& request,
                                                 bool is_slow = false);
 
 /// A session's use of the daemon's servers in place of its own.
@@ -39,7 +39,7 @@ class daemon_client {
   result<void> join(session& current, bool is_shell);
   /// The daemon stops reading from the link once the result is closed.
   transports::unique_fd leave();
-  bool is_joined() const { return static_cast<bool>(line_); }
+  bool is_joined() const { return static_cast<bool>(connection_); }
 
   /// Around each command of a shell. If its daemon has ended, the shell joins the next one, or else
   /// runs the servers itself.
@@ -48,17 +48,17 @@ class daemon_client {
 
   /// For each turn of a wait. Cuts the link to a frozen daemon, which fails whatever waits for it.
   /// Returns when to call again at the latest.
-  deadline check_pulse(session& current);
+  deadline check_heartbeat(session& current);
 
   /// The daemon's chats, until `leave`. Requires `is_joined`.
-  result<chats> borrow_chats(session& current);
+  result<chats> use_remote_chats(session& current);
 
   /// The daemon's number for this session.
   const std::string& id() const { return id_; }
 
   /// Requires `is_joined`.
-  static result<transports::record> ask(session& current, const transports::record& request,
-                                        bool is_slow = false);
+  static result<daemon::record> ask(session& current, const daemon::record& request,
+                                    bool is_slow = false);
 
   /// Makes the daemon's relays read their files and trust again: those of `project`, or all.
   result<void> reload_relays(session& current, const std::string& project = {}) const;
@@ -66,10 +66,10 @@ class daemon_client {
  private:
   void say_busy(bool busy) const;
 
-  transports::unique_fd line_;
-  std::shared_ptr<void> link_;
+  transports::unique_fd connection_;
+  std::shared_ptr<void> bridge_;
   std::string id_;
-  transports::control::pulse pulse_;
+  daemon::control::heartbeat heartbeat_;
 };
 
 }  // namespace troupe::cli

@@ -8,9 +8,9 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/base_sink.h>
 
-#include "apps/troupe/daemon/log_format.hpp"
 #include "apps/troupe/syntax/command.hpp"
 #include "protocol/text/text.hpp"
+#include "services/daemon/service/log_format.hpp"
 
 namespace troupe::cli {
 namespace {

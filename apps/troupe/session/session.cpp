@@ -6,7 +6,7 @@
 
 #include "apps/troupe/session/logging.hpp"
 #include "protocol/text/text.hpp"
-#include "transports/io/descriptor_limit.hpp"
+#include "transports/os/descriptor_limit.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -108,7 +108,7 @@ result<void> session::wait_until(const std::function<bool()>& done, const activi
                              frame);
       next = std::min(now + frame_length, end.value_or(steady_clock::time_point::max()));
     }
-    if (const auto due = daemon.check_pulse(*this)) next = std::min(*due, next.value_or(*due));
+    if (const auto due = daemon.check_heartbeat(*this)) next = std::min(*due, next.value_or(*due));
     loop.wait(next);
   }
   screen.clear_activity();

@@ -9,7 +9,7 @@
 #include <troupe/cluster.hpp>
 #include <troupe/host.hpp>
 
-#include "apps/troupe/questions/interviewer.hpp"
+#include "apps/troupe/questions/prompter.hpp"
 #include "apps/troupe/session/daemon_client.hpp"
 #include "apps/troupe/session/scope_set.hpp"
 #include "apps/troupe/syntax/command.hpp"
@@ -41,8 +41,8 @@ class session {
 
   event_loop loop;
   console screen;
-  interviewer questions;
-  place where = place::command_line;
+  question_prompter questions;
+  command_source where = command_source::command_line;
   bool json = false;
   /// Set to end the shell after the current command.
   bool leaving = false;
@@ -100,7 +100,7 @@ class session {
     const auto waited = wait_until([&] { return operation.ready(); }, doing, limit);
     if (!waited) operation.cancel();
     // It is the daemon that confirms the cancellation of a call.
-    while (!operation.wait_for(milliseconds{100})) daemon.check_pulse(*this);
+    while (!operation.wait_for(milliseconds{100})) daemon.check_heartbeat(*this);
     auto outcome = operation.get();
     // Only now, or the server could take the answer as a reason to go on.
     if (!waited) questions.cancel_all();

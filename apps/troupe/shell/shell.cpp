@@ -73,7 +73,7 @@ std::string prompt_for(session& current) {
   return "troupe:" + protocol::escape_line(current.scope().name()) + '>';
 }
 
-int converse(session& current, const shell_options& options) {
+int run_interactively(session& current, const shell_options& options) {
   line_editor editor{current.loop, current.screen, [&](std::string_view text) {
                        return complete(text, names_on_offer(current));
                      }};
@@ -105,7 +105,7 @@ int converse(session& current, const shell_options& options) {
 }  // namespace
 
 int run_shell(session& current, const shell_options& options) {
-  current.where = place::shell;
+  current.where = command_source::shell;
   auto& screen = current.screen;
   const auto changes = current.host().on_status([&, known = options.already_shown](
                                                     const server_info& server) mutable {
@@ -116,7 +116,8 @@ int run_shell(session& current, const shell_options& options) {
   event_log events{current.host()};
   current.events = &events;
   current.host().start();
-  const int status = current.is_interactive() ? converse(current, options) : run_script(current);
+  const int status =
+      current.is_interactive() ? run_interactively(current, options) : run_script(current);
   current.events = nullptr;
   return status;
 }

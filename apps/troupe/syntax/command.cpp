@@ -40,17 +40,17 @@ const command* find_command(std::string_view name) {
   return found == commands.end() ? nullptr : &*found;
 }
 
-std::vector<std::string> command_names(place where) {
+std::vector<std::string> command_names(command_source where) {
   std::vector<std::string> names;
   for (const auto& each : all_commands())
     if (each.offered_in(where)) names.push_back(each.name);
   return names;
 }
 
-std::vector<parameter> global_options(place where) {
+std::vector<parameter> global_options(command_source where) {
   const parameter json{.name = "--json", .help = "Print one line of JSON for each command"};
   const parameter help{.name = "--help", .help = "Explain the command"};
-  if (where == place::shell) return {json, help};
+  if (where == command_source::shell) return {json, help};
   return {{"--config", "FILE", "Use only this file, and trust it; repeatable", arity::repeated},
           {"--project", "DIR", "The project's folder (default: the current one)"},
           {"--import", "HOSTS", "Also use these hosts' servers: HOST[,HOST], or all",
@@ -63,7 +63,7 @@ std::vector<parameter> global_options(place where) {
           help};
 }
 
-std::vector<parameter> options_of(const command* target, place where) {
+std::vector<parameter> options_of(const command* target, command_source where) {
   auto options = global_options(where);
   if (target != nullptr)
     for (const auto& each : target->parameters)

@@ -18,7 +18,7 @@ class session;
 struct command;
 
 /// Where a line was typed.
-enum class place : std::uint8_t { command_line, shell };
+enum class command_source : std::uint8_t { command_line, shell };
 
 /// What a completer may draw on.
 struct completion_context {
@@ -27,7 +27,7 @@ struct completion_context {
   /// The command's operands before the word being completed, and that word so far.
   std::vector<std::string> operands;
   std::string word;
-  place where = place::shell;
+  command_source where = command_source::shell;
   /// The running shell, for what is too costly to fetch on every key; otherwise null.
   session* shell = nullptr;
 };
@@ -82,12 +82,12 @@ struct command {
   std::string details;
   std::vector<parameter> parameters;
   /// Unset for a command that works in both places.
-  std::optional<place> only_in;
+  std::optional<command_source> only_in;
   cli::needs needs = needs::host;
   /// Prints the answer and returns the exit status, or returns an error for the caller to print.
   result<int> (*run)(session&, const invocation&) = nullptr;
 
-  bool offered_in(place where) const {
+  bool offered_in(command_source where) const {
     return !summary.empty() && only_in.value_or(where) == where;
   }
 };
@@ -99,13 +99,13 @@ const std::vector<command>& all_commands();
 const command* find_command(std::string_view name);
 
 /// The names of the commands on offer.
-std::vector<std::string> command_names(place where);
+std::vector<std::string> command_names(command_source where);
 
 /// The options that any command takes.
-std::vector<parameter> global_options(place where);
+std::vector<parameter> global_options(command_source where);
 
 /// The options of `target`, which may be null, and the global ones.
-std::vector<parameter> options_of(const command* target, place where);
+std::vector<parameter> options_of(const command* target, command_source where);
 
 /// The parameter that takes the operand at `position`; null if there is none.
 const parameter* operand_at(const command& target, std::size_t position);

@@ -18,18 +18,19 @@ bool looks_like_option(const std::string& word) {
   return word.size() > 1 && word[0] == '-';
 }
 
-error unknown_option(const std::string& word, const command* target, place where) {
+error unknown_option(const std::string& word, const command* target, command_source where) {
   const auto name = word.substr(0, word.find('='));
   word_list names;
-  for (const auto& option : options_of(target, place::command_line)) names.push_back(option.name);
-  if (where == place::shell && std::count(names.begin(), names.end(), name) > 0)
+  for (const auto& option : options_of(target, command_source::command_line))
+    names.push_back(option.name);
+  if (where == command_source::shell && std::count(names.begin(), names.end(), name) > 0)
     return usage_error(name + " works only on the command line");
   return usage_error("unknown option " + in_quotes(name) + protocol::suggestion(name, names));
 }
 
 /// Takes the options out of `words` and returns the rest. With `up_to_operand`, everything from
 /// the first operand on is left alone.
-result<word_list> read_options(const word_list& words, bool up_to_operand, place where,
+result<word_list> read_options(const word_list& words, bool up_to_operand, command_source where,
                                invocation& into) {
   CLI::App app;
   app.set_help_flag();
@@ -59,7 +60,7 @@ result<word_list> read_options(const word_list& words, bool up_to_operand, place
   return app.remaining();
 }
 
-result<void> read_operands(const word_list& words, place where, invocation& into) {
+result<void> read_operands(const word_list& words, command_source where, invocation& into) {
   const auto& target = *into.command;
   const auto with_usage = [&](const std::string& problem) {
     return usage_error(problem + "\nusage: " + usage_line(target, where));
@@ -85,7 +86,7 @@ result<void> read_operands(const word_list& words, place where, invocation& into
 
 }  // namespace
 
-result<invocation> parse(const word_list& words, place where) {
+result<invocation> parse(const word_list& words, command_source where) {
   invocation parsed;
   const auto rest = read_options(words, true, where, parsed);
   if (!rest) return rest.error();
@@ -108,8 +109,8 @@ bool asks_for_json(const word_list& words) {
   return std::find(words.begin(), options_end, "--json") != options_end;
 }
 
-error unknown_command(const std::string& name, place where) {
-  const bool in_shell = where == place::shell;
+error unknown_command(const std::string& name, command_source where) {
+  const bool in_shell = where == command_source::shell;
   if (find_command(name) != nullptr)
     return usage_error(in_quotes(name) + " works only " +
                        (in_shell ? "on the command line" : "inside `troupe shell`"));

@@ -11,7 +11,7 @@
 
 #include "apps/troupe/terminal/argv.hpp"
 #include "config/values/command_line.hpp"
-#include "transports/io/descriptor_limit.hpp"
+#include "transports/os/descriptor_limit.hpp"
 #include "transports/threads/runtime_thread.hpp"
 
 namespace troupe::cli {

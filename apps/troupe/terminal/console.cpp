@@ -29,16 +29,16 @@ style style_of(int fd, bool unicode) {
           .unicode = capable && unicode};
 }
 
-style with_width(style look, int fd) {
-  if (winsize size{}; look.terminal)
-    look.columns = ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-  return look;
+style with_width(style theme, int fd) {
+  if (winsize size{}; theme.terminal)
+    theme.columns = ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  return theme;
 }
 
-std::string spinner(const style& look, std::size_t frame) {
+std::string spinner(const style& theme, std::size_t frame) {
   static constexpr std::array dots{"⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"};
   static constexpr std::array bars{"|", "/", "-", "\\"};
-  return look.cyan(look.unicode ? dots[frame % dots.size()] : bars[frame % bars.size()]);
+  return theme.cyan(theme.unicode ? dots[frame % dots.size()] : bars[frame % bars.size()]);
 }
 
 }  // namespace

@@ -11,8 +11,9 @@ namespace troupe::cli {
 using std::chrono::steady_clock;
 using deadline = std::optional<steady_clock::time_point>;
 
-/// The one place where the main thread sleeps: until input, a signal, a deadline or work from
-/// another thread. It handles the process's signals while it exists, so there is one at a time.
+/// The one command_source where the main thread sleeps: until input, a signal, a deadline or work
+/// from another thread. It handles the process's signals while it exists, so there is one at a
+/// time.
 class event_loop {
  public:
   event_loop();

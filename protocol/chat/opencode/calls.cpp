@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "protocol/chat/message_json.hpp"
+#include "protocol/chat/opencode/translate.hpp"
 #include "protocol/chat/opencode/turn.hpp"
-#include "protocol/chat/opencode/words.hpp"
 #include "protocol/chat/values.hpp"
 
 namespace troupe::protocol::opencode {
@@ -98,8 +98,8 @@ std::vector<turn::call*> turn::childless_agents(const std::string& session) {
 }
 
 /// A `subtask` part and a `task` part with one prompt are one call.
-turn::call* turn::twin_of(const std::string& session, const tool_use_block& use,
-                          bool call::*lacking) {
+turn::call* turn::find_duplicate_call(const std::string& session, const tool_use_block& use,
+                                      bool call::*lacking) {
   if (use.name != "Agent") return nullptr;
   const auto prompt = string_of(json_view{use.input}["prompt"]);
   for (auto& made : calls_)
@@ -122,9 +122,9 @@ turn::call& turn::start_call(const std::string& session, reply& within, json_vie
       slot->use.id += '_' + std::to_string(calls_.size());
     calls_by_id_[{session, own_id}] = slot;
   }
-  if (!slot->announced) {
+  if (!slot->is_published) {
     auto use = translate_call(string_of(part["tool"]), state["input"], past_.mcp_servers);
-    if (auto* twin = twin_of(session, use, &call::has_tool_part)) {
+    if (auto* twin = find_duplicate_call(session, use, &call::has_tool_part)) {
       slot->done = true;
       calls_by_id_[{session, own_id}] = slot = twin;
       twin->has_tool_part = true;
@@ -169,7 +169,7 @@ void turn::on_subtask(const std::string& session, reply& within, json_view part)
   if (!parts_seen_.insert(id).second) return;
   auto use = translate_call("task", part, {});
   use.id = id;
-  if (auto* twin = twin_of(session, use, &call::has_subtask_part)) {
+  if (auto* twin = find_duplicate_call(session, use, &call::has_subtask_part)) {
     twin->has_subtask_part = true;
     return;
   }
@@ -191,12 +191,12 @@ void turn::finish_subtask(call& made, bool failed) {
 }
 
 void turn::publish(call& made) {
-  if (!std::exchange(made.announced, true)) made.within->add(made.use);
+  if (!std::exchange(made.is_published, true)) made.within->add(made.use);
 }
 
 void turn::on_request(const std::string& session, json_view asked, bool is_question) {
   const auto id = string_of(asked["id"]);
-  if (!announced_ || !requests_seen_.insert(id).second) return;
+  if (!has_emitted_init_ || !requests_seen_.insert(id).second) return;
   const auto use = is_question ? translate_call("question", asked, {})
                                : translate_call(string_of(asked["permission"]), asked["metadata"],
                                                 past_.mcp_servers);
@@ -224,7 +224,7 @@ void turn::publish_requests() {
       const auto found = calls_by_id_.find(waiting.about);
       if (found == calls_by_id_.end()) continue;
       auto& made = *found->second;
-      if (made.done || (!made.started && !made.announced)) continue;
+      if (made.done || (!made.started && !made.is_published)) continue;
       publish(made);
       asked.tool_use_id = made.use.id;
       if (!is_question(asked.id)) {

@@ -23,7 +23,7 @@ struct opencode_snapshot {
 };
 
 /// Turns OpenCode's events into the chat messages of one top-level session and its descendants,
-/// for a `turn_ledger`. Events of other sessions and those outside a turn give nothing.
+/// for a `turn_sanitizer`. Events of other sessions and those outside a turn give nothing.
 class opencode_normaliser {
  public:
   /// `mcp_servers` are the names that tell where `server_tool` divides.

@@ -39,7 +39,8 @@ void turn::recover(const opencode_snapshot& snapshot) {
   // The status is older than the messages, so the turn may have begun in between.
   const auto last = std::ranges::find_if(reply_order_.rbegin(), reply_order_.rend(),
                                          [](const reply* each) { return each->parent().empty(); });
-  if (error_ || (last != reply_order_.rend() && (*last)->stop_reason() != "tool_use")) settle();
+  if (error_ || (last != reply_order_.rend() && (*last)->stop_reason() != "tool_use"))
+    end_if_complete();
 }
 
 /// Tells the stored messages as the events would have, each child's within its call.

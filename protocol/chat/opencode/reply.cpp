@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "protocol/chat/message_json.hpp"
-#include "protocol/chat/opencode/words.hpp"
+#include "protocol/chat/opencode/translate.hpp"
 #include "protocol/chat/values.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
@@ -23,7 +23,7 @@ std::string model_of(json_view holder) {
   return provider + (provider.empty() ? "" : "/") + string_of(holder["modelID"]);
 }
 
-reply::reply(outbox& out, std::string id, std::string parent, json_view info)
+reply::reply(message_buffer& out, std::string id, std::string parent, json_view info)
     : out_(out),
       id_(std::move(id)),
       parent_(std::move(parent)),
@@ -102,7 +102,7 @@ void reply::complete() {
   flush(true);
   if (complete_) return;
   if (started_) {
-    const auto reason = stop_reason_.empty() ? "null" : protocol::quoted(stop_reason_);
+    const auto reason = stop_reason_.empty() ? "null" : protocol::json_string(stop_reason_);
     frame(object_writer{}
               .string("type", "message_delta")
               .raw("delta", object_writer{}.raw("stop_reason", reason).str())
@@ -113,7 +113,7 @@ void reply::complete() {
   complete_ = true;
 }
 
-void reply::grow(prose& part, std::string_view more) {
+void reply::grow(text_part& part, std::string_view more) {
   if (more.empty()) return;
   if (current_ != &part) {
     flush();
@@ -132,7 +132,8 @@ void reply::take_figures(json_view source) {
 
 void reply::frame(std::string event) {
   if (parent_.empty() && !complete_)
-    out_.add(parent_, stream_event{.kind = stream_kind::other, .event = adopt(std::move(event))});
+    out_.add(parent_,
+             stream_event{.kind = stream_kind::other, .event = unchecked_json(std::move(event))});
 }
 
 void reply::open_block(const content_block& empty) {

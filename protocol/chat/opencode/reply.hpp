@@ -12,7 +12,7 @@
 namespace troupe::protocol::opencode {
 
 /// Where the messages of a turn collect until the event has been dealt with.
-struct outbox {
+struct message_buffer {
   std::string session_id;
   std::vector<chat_message> messages;
 
@@ -26,7 +26,7 @@ struct outbox {
 /// changes nothing.
 class reply {
  public:
-  reply(outbox& out, std::string id, std::string parent, json_view info);
+  reply(message_buffer& out, std::string id, std::string parent, json_view info);
 
   /// The message's `info`, which may complete it.
   void update(json_view info);
@@ -54,7 +54,7 @@ class reply {
   const std::string& last_text() const { return last_text_; }
 
  private:
-  struct prose {
+  struct text_part {
     stream_kind kind = stream_kind::text;
     std::string text;
     std::string signature;
@@ -64,21 +64,21 @@ class reply {
     bool closed = false;
   };
 
-  void grow(prose& part, std::string_view more);
+  void grow(text_part& part, std::string_view more);
   void take_figures(json_view source);
   void frame(std::string event);
   void open_block(const content_block& empty);
   void close_block(content_block block, std::string stop_reason, const token_usage& usage);
 
-  outbox& out_;
+  message_buffer& out_;
   std::string id_;
   std::string parent_;
   std::string model_;
   /// A summary that replaces the history costs tokens, but is not addressed to the user.
   bool is_summary_;
-  std::map<std::string, prose> parts_;
+  std::map<std::string, text_part> parts_;
   /// The part whose block is open.
-  prose* current_ = nullptr;
+  text_part* current_ = nullptr;
   std::uint32_t index_ = 0;
   bool started_ = false;
   bool complete_ = false;

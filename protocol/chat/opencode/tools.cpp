@@ -2,7 +2,7 @@
 #include <array>
 #include <set>
 
-#include "protocol/chat/opencode/words.hpp"
+#include "protocol/chat/opencode/translate.hpp"
 #include "protocol/chat/values.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/ascii.hpp"
@@ -139,7 +139,8 @@ std::string mcp_name(const std::string& tool, const std::vector<std::string>& se
 tool_use_block translate_call(const std::string& tool, json_view input,
                               const std::vector<std::string>& mcp_servers) {
   if (auto name = mcp_name(tool, mcp_servers); !name.empty())
-    return {"", std::move(name), adopt(std::string{input.is_object() ? input.text() : "{}"})};
+    return {"", std::move(name),
+            unchecked_json(std::string{input.is_object() ? input.text() : "{}"})};
   auto spelling = lower_case(tool);
   std::erase(spelling, '_');
   for (const auto& known : known_tools)

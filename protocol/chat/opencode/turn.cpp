@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "protocol/chat/opencode/words.hpp"
+#include "protocol/chat/opencode/translate.hpp"
 #include "protocol/chat/values.hpp"
 #include "protocol/json/writer.hpp"
 
@@ -37,7 +37,7 @@ void turn::on(const json_text& event) {
     if (type == "session.error") end(translate_error(properties["error"], provider_));
   } else if (follows(session, type, properties)) {
     dispatch(session, type, properties);
-    settle();
+    end_if_complete();
   } else {
     hold(session, event);
   }
@@ -54,7 +54,7 @@ void turn::dispatch(const std::string& session, std::string_view type, json_view
       within->second.extend(string_of(properties["partID"]), string_of(properties["delta"]));
   } else if (type == "message.part.updated") {
     on_part(session, properties["part"]);
-    if (announced_) note_time(properties["time"]);
+    if (has_emitted_init_) note_time(properties["time"]);
   } else if (type == "message.updated") {
     if (auto* message = on_message(session, properties["info"]))
       finish_message(session, *message, properties["info"]);
@@ -81,13 +81,13 @@ void turn::on_status(const std::string& session, json_view status) {
     if (type.is("idle")) finish_subtask(*children_.at(session), false);
   } else if (type.is("idle")) {
     // Before the prompt it is an echo of the turn before.
-    idle_ = announced_;
-  } else if (announced_ || !past_.has_turns) {
-    announce("");
+    idle_ = has_emitted_init_;
+  } else if (has_emitted_init_ || !past_.has_turns) {
+    emit_init("");
     busy_ = true;
     idle_ = error_is_fresh_ = false;
   }
-  if (type.is("retry") && announced_) {
+  if (type.is("retry") && has_emitted_init_) {
     object_writer fields;
     fields.raw("attempt", status["attempt"].text()).raw("error", status["message"].text());
     out_.add(parent_of(session), system_message{"api_retry", fields.finish()});
@@ -113,10 +113,10 @@ reply* turn::on_message(const std::string& session, json_view info) {
   note_time(info["time"]["created"]);
   if (!from_user) return &begin_reply(session, id, info);
   user_messages_.insert(id);
-  if (session == past_.session_id && !announced_) {
+  if (session == past_.session_id && !has_emitted_init_) {
     error_.reset();
     error_is_fresh_ = false;
-    announce(model_of(info["model"]));
+    emit_init(model_of(info["model"]));
   }
   return nullptr;
 }
@@ -124,7 +124,7 @@ reply* turn::on_message(const std::string& session, json_view info) {
 reply& turn::begin_reply(const std::string& session, const std::string& id, json_view info) {
   const auto parent = parent_of(session);
   if (parent.empty()) {
-    announce(model_of(info));
+    emit_init(model_of(info));
     provider_ = string_of(info["providerID"]);
     busy_ = true;
     if (!idle_ || info["time"]["completed"].empty()) {
@@ -176,8 +176,8 @@ void turn::on_part(const std::string& session, json_view part) {
     within.add(translate_file(part));
 }
 
-void turn::announce(const std::string& model) {
-  if (std::exchange(announced_, true)) return;
+void turn::emit_init(const std::string& model) {
+  if (std::exchange(has_emitted_init_, true)) return;
   const auto fields = model.empty() ? json_text{} : object_writer{}.string("model", model).finish();
   out_.add("", system_message{"init", fields});
 }
@@ -194,13 +194,13 @@ bool turn::is_past(json_view info) const {
   return !created.empty() && count_of(created) < past_.ends_at;
 }
 
-void turn::settle() {
+void turn::end_if_complete() {
   if (idle_ && (busy_ || error_) && std::ranges::all_of(reply_order_, &reply::is_complete)) end();
 }
 
 void turn::end(std::optional<error> reason) {
   if (std::exchange(ended_, true)) return;
-  announce("");
+  emit_init("");
   // Then a call of the model may be under way of which no event has told yet.
   const bool is_cut_off = reason.has_value();
   if (!reason) reason = error_;

@@ -41,7 +41,7 @@ class turn {
   void end(std::optional<error> reason = {});
 
   std::vector<chat_message> take_messages();
-  bool is_running() const { return announced_ && !ended_; }
+  bool is_running() const { return has_emitted_init_ && !ended_; }
   bool is_waiting() const { return !ended_ && (idle_ || error_is_fresh_); }
   bool has_ended() const { return ended_; }
   bool is_question(const std::string& id) const { return questions_.contains(id); }
@@ -56,7 +56,7 @@ class turn {
     bool has_subtask_part = false;
     bool has_tool_part = false;
     bool started = false;
-    bool announced = false;
+    bool is_published = false;
     bool done = false;
   };
 
@@ -81,9 +81,9 @@ class turn {
   reply& begin_reply(const std::string& session, const std::string& id, json_view info);
   void finish_message(const std::string& session, reply& message, json_view info);
   void on_part(const std::string& session, json_view part);
-  void announce(const std::string& model);
+  void emit_init(const std::string& model);
   void note_time(json_view time);
-  void settle();
+  void end_if_complete();
 
   /// Whether the session is this turn's by now.
   bool follows(const std::string& session, std::string_view type, json_view properties);
@@ -91,7 +91,8 @@ class turn {
   void hold(const std::string& session, const json_text& event);
   void bind(call& agent, const std::string& child);
   std::vector<call*> childless_agents(const std::string& session);
-  call* twin_of(const std::string& session, const tool_use_block& use, bool call::*lacking);
+  call* find_duplicate_call(const std::string& session, const tool_use_block& use,
+                            bool call::*lacking);
   call& start_call(const std::string& session, reply& within, json_view part);
   void finish_call(call& made, json_view part);
   void on_subtask(const std::string& session, reply& within, json_view part);
@@ -107,9 +108,9 @@ class turn {
   bool is_past(json_view info) const;
 
   history& past_;
-  outbox out_;
+  message_buffer out_;
 
-  bool announced_ = false;
+  bool has_emitted_init_ = false;
   bool busy_ = false;
   bool idle_ = false;
   bool ended_ = false;

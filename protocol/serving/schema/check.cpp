@@ -61,7 +61,7 @@ class schema_checker {
   }
 
  private:
-  using link = schema_rule::link;
+  using rule_ptr = schema_rule::rule_ptr;
 
   static constexpr std::size_t longest_shown = 200;
 
@@ -79,14 +79,14 @@ class schema_checker {
   }
 
   /// For a rule that the value need not fit.
-  schema_verdict attempt(link rule, json_view value) {
+  schema_verdict attempt(rule_ptr rule, json_view value) {
     ++trying_;
     auto verdict = apply(*rule, value);
     --trying_;
     return verdict;
   }
 
-  void descend(link rule, const json_child& child, std::size_t index, schema_verdict& out) {
+  void descend(rule_ptr rule, const json_child& child, std::size_t index, schema_verdict& out) {
     path_.emplace_back(child.key, index);
     if (!apply(*rule, child.value).fits) out.fits = false;
     path_.pop_back();
@@ -94,7 +94,7 @@ class schema_checker {
   }
 
   /// Remembers, or each level of a value could double the work of a schema that refers to itself.
-  schema_verdict refer(link rule, json_view value) {
+  schema_verdict refer(rule_ptr rule, json_view value) {
     if (value.is_string() || value.text().find_first_of("{[", 1) == std::string_view::npos)
       return apply(*rule, value);
     const std::pair place{rule, value.text().data()};
@@ -215,7 +215,7 @@ class schema_checker {
       out.join(apply(*branch, value));
   }
 
-  void apply_alternatives(const std::vector<link>& alternatives, bool only_one, json_view value,
+  void apply_alternatives(const std::vector<rule_ptr>& alternatives, bool only_one, json_view value,
                           schema_verdict& out) {
     std::size_t fitting = 0;
     for (const auto* alternative : alternatives) {
@@ -245,7 +245,7 @@ class schema_checker {
   int trying_ = 0;
   /// Each step is a key or, where that is empty, an index.
   std::vector<std::pair<json_view, std::size_t>> path_;
-  std::map<std::pair<link, const char*>, schema_verdict> remembered_;
+  std::map<std::pair<rule_ptr, const char*>, schema_verdict> remembered_;
 };
 
 }  // namespace

@@ -107,7 +107,7 @@ void read_assertion(schema_rule& rule, const schema_keyword& word) {
 
 class schema_reader {
  public:
-  using link = schema_rule::link;
+  using rule_ptr = schema_rule::rule_ptr;
 
   /// The root comes first in `rules`.
   schema_reader(json_view root, std::deque<schema_rule>& rules) : rules_(rules) {
@@ -132,7 +132,7 @@ class schema_reader {
   };
 
   /// `resource` is the nearest schema around it with an `$id`, or the root. It is what `#` means.
-  link read(json_view text, json_view resource) {
+  rule_ptr read(json_view text, json_view resource) {
     if (const auto known = read_.find(text.text().data()); known != read_.end())
       return known->second;
     if (!text.is_object() && !text.boolean())
@@ -158,16 +158,16 @@ class schema_reader {
     return &rule;
   }
 
-  std::vector<link> read_list(const schema_keyword& word, json_view resource) {
-    std::vector<link> all;
+  std::vector<rule_ptr> read_list(const schema_keyword& word, json_view resource) {
+    std::vector<rule_ptr> all;
     for (const auto& element : word.expect("array").elements())
       all.push_back(read(element.value, resource));
     if (all.empty()) throw std::invalid_argument(word.name + " must not be empty");
     return all;
   }
 
-  std::map<std::string, link> read_map(const schema_keyword& word, json_view resource) {
-    std::map<std::string, link> all;
+  std::map<std::string, rule_ptr> read_map(const schema_keyword& word, json_view resource) {
+    std::map<std::string, rule_ptr> all;
     for (const auto& member : word.expect("object").members())
       all[member.key.string().value_or("")] = read(member.value, resource);
     return all;
@@ -242,7 +242,7 @@ class schema_reader {
     return resource;
   }
 
-  link resolve(const reference& pending) {
+  rule_ptr resolve(const reference& pending) {
     const auto target = pending.word.text();
     const auto mark = std::min(target.find('#'), target.size());
     const auto fragment = percent_decode(target.substr(std::min(mark + 1, target.size())));
@@ -258,7 +258,7 @@ class schema_reader {
   }
 
   /// The rules that apply to one and the same value must come to an end.
-  void refuse_loops(link rule, int depth) {
+  void refuse_loops(rule_ptr rule, int depth) {
     constexpr int max_depth = 64;
     if (rule == nullptr || ending_.contains(rule)) return;
     if (depth > max_depth) throw std::invalid_argument("a $ref leads back to itself");
@@ -273,12 +273,12 @@ class schema_reader {
   std::deque<schema_rule>& rules_;
   bool draft_7_ = false;
   /// A place in the schema is known by where its text begins.
-  std::map<const char*, link> read_;
+  std::map<const char*, rule_ptr> read_;
   std::map<std::string, json_view> resources_;
   std::map<std::pair<const char*, std::string>, json_view> anchors_;
   std::map<std::string, int> dynamic_anchors_;
   std::vector<reference> references_;
-  std::set<link> ending_;
+  std::set<rule_ptr> ending_;
 };
 
 }  // namespace

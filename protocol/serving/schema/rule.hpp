@@ -27,7 +27,7 @@ struct count_bounds {
 
 /// One schema or subschema. A keyword that it lacks is empty or null.
 struct schema_rule {
-  using link = const schema_rule*;
+  using rule_ptr = const schema_rule*;
 
   bool allows_nothing = false;
   std::vector<std::string> types;
@@ -41,21 +41,22 @@ struct schema_rule {
 
   count_bounds item_count;
   bool unique_items = false;
-  std::vector<link> prefix_items;
-  link items = nullptr, contains = nullptr, unevaluated_items = nullptr;
+  std::vector<rule_ptr> prefix_items;
+  rule_ptr items = nullptr, contains = nullptr, unevaluated_items = nullptr;
   count_bounds contains_count{1};
 
   count_bounds property_count;
   std::vector<std::string> required;
   std::map<std::string, std::vector<std::string>> dependent_required;
-  std::map<std::string, link> properties;
-  std::vector<std::pair<schema_pattern, link>> pattern_properties;
-  link additional_properties = nullptr, property_names = nullptr, unevaluated_properties = nullptr;
+  std::map<std::string, rule_ptr> properties;
+  std::vector<std::pair<schema_pattern, rule_ptr>> pattern_properties;
+  rule_ptr additional_properties = nullptr, property_names = nullptr,
+           unevaluated_properties = nullptr;
 
   /// These apply to the same value as the rule itself.
-  std::vector<link> references, all_of, any_of, one_of;
-  std::map<std::string, link> dependent_schemas;
-  link negated = nullptr, condition = nullptr, then = nullptr, otherwise = nullptr;
+  std::vector<rule_ptr> references, all_of, any_of, one_of;
+  std::map<std::string, rule_ptr> dependent_schemas;
+  rule_ptr negated = nullptr, condition = nullptr, then = nullptr, otherwise = nullptr;
 };
 
 }  // namespace troupe::protocol

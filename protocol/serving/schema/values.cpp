@@ -41,7 +41,7 @@ bool has_type(json_view value, std::string_view name) {
 }
 
 std::string canonical_text(json_view value) {
-  if (const auto content = value.string()) return protocol::quoted(*content);
+  if (const auto content = value.string()) return protocol::json_string(*content);
   if (const auto number = nearest_number(value)) return canonical_number(value.text(), *number);
   if (value.is_array()) {
     std::string array = "[]";

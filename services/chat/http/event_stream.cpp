@@ -4,12 +4,12 @@
 
 namespace troupe::services {
 
-task route_line::ask(actors::chat_wish wish, chat_switch::handler done) {
+task reactor_chat_client::ask(actors::chat_command command, chat_client::handler done) {
   // `done` holds what belongs to the reactor's thread, and stays there.
   const auto number = ++last_number_;
   awaited_.emplace(number, std::move(done));
   const auto self = shared_from_this();
-  auto withdraw = line_->ask(std::move(wish), [self, number](actors::chat_outcome outcome) {
+  auto withdraw = client_->ask(std::move(command), [self, number](actors::chat_outcome outcome) {
     const std::lock_guard lock{self->mutex_};
     if (self->is_open_)
       self->io_.post([self, number, outcome = std::move(outcome)]() mutable {
@@ -22,21 +22,22 @@ task route_line::ask(actors::chat_wish wish, chat_switch::handler done) {
   };
 }
 
-void route_line::close() {
+void reactor_chat_client::close() {
   awaited_.clear();
   const std::lock_guard lock{mutex_};
   is_open_ = false;
 }
 
-event_stream::event_stream(std::shared_ptr<route_line> line, std::string chat, std::uint64_t after,
-                           std::shared_ptr<transports::served_exchange> exchange,
-                           serving::doorkeeper::holder from)
+event_stream::event_stream(std::shared_ptr<reactor_chat_client> client, std::string chat,
+                           std::uint64_t after,
+                           std::shared_ptr<transports::response_writer> exchange,
+                           serving::authenticator::holder from)
     : holder(std::move(from)),
-      line_(std::move(line)),
+      client_(std::move(client)),
       chat_(std::move(chat)),
       after_(after),
       exchange_(std::move(exchange)),
-      pause_(line_->io()) {}
+      pause_(client_->io()) {}
 
 event_stream::~event_stream() {
   withdraw_();
@@ -56,16 +57,17 @@ void event_stream::read_on() {
   constexpr milliseconds pause{50};
   if (exchange_->unsent() > transports::event_batch_bytes)
     return pause_.set(std::chrono::steady_clock::now() + pause, [this] { read_on(); });
-  withdraw_ = line_->ask({chat_, actors::wish::read{after_}}, [this](actors::chat_outcome batch) {
-    if (!batch) {
-      cause_ = batch.error();
-      return task{on_end_}();
-    }
-    for (const auto& event : std::get<std::vector<transports::stored_event>>(*batch))
-      exchange_->send_event(std::string{event.message.text()},
-                            std::to_string(after_ = event.sequence));
-    read_on();
-  });
+  withdraw_ = client_->ask(
+      {chat_, actors::chat_op::read_events{after_}}, [this](actors::chat_outcome batch) {
+        if (!batch) {
+          cause_ = batch.error();
+          return task{on_end_}();
+        }
+        for (const auto& event : std::get<std::vector<transports::stored_event>>(*batch))
+          exchange_->send_event(std::string{event.message.text()},
+                                std::to_string(after_ = event.sequence));
+        read_on();
+      });
 }
 
 }  // namespace troupe::services

@@ -4,18 +4,18 @@
 #include <filesystem>
 #include <list>
 
-#include "services/chat/http/event_stream.hpp"
 #include "protocol/chat/records.hpp"
 #include "protocol/http/failure.hpp"
 #include "protocol/http/url.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/tools/names.hpp"
+#include "services/chat/http/event_stream.hpp"
 
 namespace troupe::services {
 namespace {
 
-using exchange_handle = std::shared_ptr<transports::served_exchange>;
-using any_wish = decltype(actors::chat_wish::what);
+using exchange_handle = std::shared_ptr<transports::response_writer>;
+using any_request = decltype(actors::chat_command::what);
 
 transports::outbound_response failure_response(const error& failure) {
   const std::map<errc, int> statuses{{errc::usage, 400},        {errc::config, 500},
@@ -104,15 +104,15 @@ class route_request {
   std::vector<std::string> segments_;
 };
 
-actors::limited_client limits_of(const serving::doorkeeper::holder& from) {
+actors::restricted_token limits_of(const serving::authenticator::holder& from) {
   if (!from || !from->allow) return {};
-  actors::limited_client limited{from->name};
+  actors::restricted_token limited{from->name};
   for (const auto& pattern : *from->allow) limited.allow.push_back("mcp__" + pattern);
   return limited;
 }
 
 /// A token's patterns limit the chats that it starts.
-chat_options limited(chat_options options, const actors::limited_client& from) {
+chat_options limited(chat_options options, const actors::restricted_token& from) {
   if (from.owner.empty()) return options;
   if (protocol::as_limit(options.allow))
     throw bad_result{{errc::denied, "this token has its own `allow`; use `deny` to narrow it"}};
@@ -120,59 +120,61 @@ chat_options limited(chat_options options, const actors::limited_client& from) {
   return options;
 }
 
-any_wish wish_in(const route_request& asked, const actors::limited_client& from) {
-  namespace wish = actors::wish;
-  if (asked.is("GET", {"chats"})) return wish::list{};
+any_request request_in(const route_request& asked, const actors::restricted_token& from) {
+  namespace chat_op = actors::chat_op;
+  if (asked.is("GET", {"chats"})) return chat_op::list{};
   if (asked.is("POST", {"chats"}))
-    return wish::start{limited(asked.body(protocol::read_chat_options), from)};
+    return chat_op::start{limited(asked.body(protocol::read_chat_options), from)};
   if (asked.is("GET", {"chats", "models"}))
-    return wish::models{{asked.query("engine"), {}, asked.query("account"), asked.query("node")}};
-  if (asked.is("GET", {"chats", "*"})) return wish::describe{};
-  if (asked.is("DELETE", {"chats", "*"})) return wish::remove{};
-  if (asked.is("GET", {"chats", "*", "events"})) return wish::read{asked.resume_point()};
+    return chat_op::models{
+        {asked.query("engine"), {}, asked.query("account"), asked.query("node")}};
+  if (asked.is("GET", {"chats", "*"})) return chat_op::describe{};
+  if (asked.is("DELETE", {"chats", "*"})) return chat_op::remove{};
+  if (asked.is("GET", {"chats", "*", "events"})) return chat_op::read_events{asked.resume_point()};
   if (asked.is("POST", {"chats", "*", "turns"}))
-    return wish::send{asked.body(protocol::read_chat_prompt)};
+    return chat_op::send_prompt{asked.body(protocol::read_chat_prompt)};
   if (asked.is("GET", {"chats", "*", "turns", "*"}))
-    return wish::await{number_from(asked.segment(3), "a turn").value()};
+    return chat_op::await_turn{number_from(asked.segment(3), "a turn").value()};
   if (asked.is("POST", {"chats", "*", "requests", "*"}))
-    return wish::answer{asked.segment(3), asked.body(protocol::read_chat_answer)};
-  if (asked.is("POST", {"chats", "*", "cancel"})) return wish::cancel{};
-  if (asked.is("POST", {"chats", "*", "fork"})) return wish::fork{};
+    return chat_op::answer{asked.segment(3), asked.body(protocol::read_chat_answer)};
+  if (asked.is("POST", {"chats", "*", "cancel"})) return chat_op::cancel{};
+  if (asked.is("POST", {"chats", "*", "fork"})) return chat_op::fork{};
   throw bad_result{{errc::usage,
                     "the routes are GET and POST /chats, GET /chats/models, GET and DELETE "
                     "/chats/ID, and below that GET events, POST turns, GET turns/N, POST "
                     "requests/ID, POST cancel and POST fork"}};
 }
 
-class desk_routes final : public serving::chat_routes {
+class chat_http_routes final : public serving::chat_routes {
  public:
-  desk_routes(transports::reactor& io, std::shared_ptr<chat_switch> line, bool any_project)
-      : line_(std::make_shared<route_line>(io, std::move(line))), any_project_(any_project) {}
+  chat_http_routes(transports::reactor& io, std::shared_ptr<chat_client> client, bool any_project)
+      : client_(std::make_shared<reactor_chat_client>(io, std::move(client))),
+        any_project_(any_project) {}
 
-  ~desk_routes() override {
+  ~chat_http_routes() override {
     streams_.clear();
-    line_->close();
+    client_->close();
   }
 
   void serve(const transports::inbound_request& request, const exchange_handle& exchange,
-             const serving::doorkeeper::holder& from) override {
+             const serving::authenticator::holder& from) override {
     const route_request asked{request};
-    actors::chat_wish wish{.chat = asked.segment(1), .limited = limits_of(from)};
+    actors::chat_command command{.chat = asked.segment(1), .limited = limits_of(from)};
     try {
-      wish.what = wish_in(asked, wish.limited);
+      command.what = request_in(asked, command.limited);
     } catch (const bad_result& wrong) {
       return exchange->respond(failure_response(wrong.error()));
     }
-    if (any_project_) wish.from.project = real_path(asked.query("project"));
-    wish.confined = !any_project_ || !wish.from.project.empty();
+    if (any_project_) command.from.project = real_path(asked.query("project"));
+    command.is_project_only = !any_project_ || !command.from.project.empty();
     std::optional<std::uint64_t> after;
     // A stream begins only once the chat is known to exist.
-    if (const auto* read = std::get_if<actors::wish::read>(&wish.what)) {
+    if (const auto* read = std::get_if<actors::chat_op::read_events>(&command.what)) {
       after = read->after;
-      wish.what = actors::wish::describe{};
+      command.what = actors::chat_op::describe{};
     }
-    exchange->on_gone =
-        line_->ask(std::move(wish), [this, exchange, from, after](actors::chat_outcome outcome) {
+    exchange->on_gone = client_->ask(
+        std::move(command), [this, exchange, from, after](actors::chat_outcome outcome) {
           if (from && from->revoked) outcome = error{errc::denied, "the token has been revoked"};
           if (!outcome) return exchange->respond(failure_response(outcome.error()));
           if (!after) return exchange->respond({200, "application/json", body_of(*outcome)});
@@ -187,16 +189,16 @@ class desk_routes final : public serving::chat_routes {
 
  private:
   void open_stream(const chat_info& chat, std::uint64_t after, const exchange_handle& exchange,
-                   const serving::doorkeeper::holder& from) {
+                   const serving::authenticator::holder& from) {
     if (after > chat.last_sequence)
       return exchange->respond(
           failure_response({errc::usage, "the chat has no event " + std::to_string(after)}));
     if (!exchange->open()) return;
-    const auto added = streams_.emplace(streams_.end(), line_, chat.id, after, exchange, from);
+    const auto added = streams_.emplace(streams_.end(), client_, chat.id, after, exchange, from);
     added->start([this, added] { streams_.erase(added); });
   }
 
-  const std::shared_ptr<route_line> line_;
+  const std::shared_ptr<reactor_chat_client> client_;
   const bool any_project_;
   std::list<event_stream> streams_;
 };
@@ -204,9 +206,9 @@ class desk_routes final : public serving::chat_routes {
 }  // namespace
 
 std::unique_ptr<serving::chat_routes> make_chat_routes(transports::reactor& io,
-                                                       std::shared_ptr<chat_switch> line,
+                                                       std::shared_ptr<chat_client> client,
                                                        bool any_project) {
-  return std::make_unique<desk_routes>(io, std::move(line), any_project);
+  return std::make_unique<chat_http_routes>(io, std::move(client), any_project);
 }
 
 }  // namespace troupe::services

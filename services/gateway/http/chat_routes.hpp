@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "services/gateway/access.hpp"
-#include "services/gateway/http/doorkeeper.hpp"
-#include "transports/http/server/http_listener.hpp"
+#include "services/gateway/http/authenticator.hpp"
+#include "transports/http/server/http_server.hpp"
 
 namespace troupe::serving {
 
@@ -14,8 +14,8 @@ class chat_routes {
   virtual ~chat_routes() = default;
 
   virtual void serve(const transports::inbound_request& asked,
-                     const std::shared_ptr<transports::served_exchange>& exchange,
-                     const doorkeeper::holder& from) = 0;
+                     const std::shared_ptr<transports::response_writer>& exchange,
+                     const authenticator::holder& from) = 0;
 
   /// Ends the event streams of revoked tokens, or all.
   virtual void end_streams(bool all) = 0;

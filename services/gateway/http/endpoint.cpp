@@ -46,16 +46,16 @@ bool takes_events(const protocol::header_list& request) {
 }  // namespace
 
 transports::outbound_response rpc_failure(int status, std::string_view id,
-                                          const protocol::refusal& reason) {
+                                          const protocol::rpc_error& reason) {
   return {status, "application/json",
           protocol::write_error(id, reason.code, reason.message, reason.data)};
 }
 
-http_endpoint::http_endpoint(gateway_context& context, backend& served, transports::binding bound,
-                             http_keys keys)
+http_endpoint::http_endpoint(gateway_context& context, backend& served,
+                             transports::listening_socket bound, http_keys keys)
     : context_(context),
       backend_(served),
-      door_(context.settings, bound),
+      authenticator_(context.settings, bound),
       listener_(context.io, std::move(bound.socket),
                 {.header_bytes = context.limits.header_bytes,
                  .body_bytes = context.limits.message_bytes,
@@ -74,7 +74,7 @@ void http_endpoint::follow_settings() {
 
 void http_endpoint::set_keys(http_keys keys) {
   if (keys.certificate) listener_.rules.certificate = std::move(keys.certificate);
-  door_.set_tokens(std::move(keys.tokens));
+  authenticator_.set_tokens(std::move(keys.tokens));
   for (const auto& [address, client] : std::unordered_map{clients_})
     if (client->holder->revoked) client->close();
   if (context_.chats) context_.chats->end_streams(false);
@@ -82,7 +82,7 @@ void http_endpoint::set_keys(http_keys keys) {
 
 bool http_endpoint::has_open_calls() const {
   return std::ranges::any_of(clients_,
-                             [](const auto& known) { return known.second->talk().busy(); });
+                             [](const auto& known) { return known.second->session().busy(); });
 }
 
 void http_endpoint::close_clients() {
@@ -92,36 +92,38 @@ void http_endpoint::close_clients() {
 
 // -- routes ---------------------------------------------------------------------------------------
 
-std::optional<http_endpoint::response> http_endpoint::admit(const request& head, visit& admitted,
+std::optional<http_endpoint::response> http_endpoint::admit(const request& head,
+                                                            admitted_request& admitted,
                                                             protocol::header_list& added) const {
   auto path = std::string_view{head.target}.substr(0, head.target.find('?'));
   if (path.ends_with('/')) path.remove_suffix(1);
   const bool reads = head.method == "GET" || head.method == "HEAD";
   // A probe comes under any name, and learns nothing.
   if (path == "/healthz") {
-    admitted.to = visit::route::health;
+    admitted.to = admitted_request::route::health;
     return reads ? std::nullopt : std::optional{wrong_method("GET, HEAD")};
   }
   const bool chats = context_.chats && (path == "/chats" || path.starts_with("/chats/"));
-  if (chats) admitted.to = visit::route::chats;
-  if (auto refusal = door_.check_site(head.headers, added)) return refusal;
+  if (chats) admitted.to = admitted_request::route::chats;
+  if (auto refusal = authenticator_.check_host_and_origin(head.headers, added)) return refusal;
   // A browser's question about a request carries no token.
   if (head.method == "OPTIONS") {
-    admitted.to = visit::route::preflight;
+    admitted.to = admitted_request::route::preflight;
     return {};
   }
   constexpr std::string_view one_server = "/mcp/";
   if (!chats && path != "/mcp" && path != "/metrics" && !path.starts_with(one_server))
     return plain_response(404, std::string{"the paths are /mcp, /mcp/SERVER, "} +
                                    (context_.chats ? "/chats, " : "") + "/healthz and /metrics");
-  if (!(admitted.holder = door_.identify(head))) return door_.challenge(head.headers);
+  if (!(admitted.holder = authenticator_.identify(head)))
+    return authenticator_.challenge(head.headers);
   if (chats) {
     if (!admitted.holder->chat)
       return plain_response(403, "chats can run commands, so they need a token that has `chat`");
     return context_.draining ? std::optional{plain_response(503, "draining")} : std::nullopt;
   }
   if (path == "/metrics") {
-    admitted.to = visit::route::metrics;
+    admitted.to = admitted_request::route::metrics;
     if (!reads) return wrong_method("GET, HEAD");
     if (admitted.holder->allow)
       return plain_response(403, "the metrics need a token that allows everything");
@@ -137,27 +139,29 @@ std::optional<http_endpoint::response> http_endpoint::admit(const request& head,
   return {};
 }
 
-std::optional<http_endpoint::response> http_endpoint::screen(const request& head) {
-  visit admitted;
+std::optional<http_endpoint::response> http_endpoint::check_head(const request& head) {
+  admitted_request admitted;
   protocol::header_list added;
   auto refusal = admit(head, admitted, added);
   if (!refusal && head.method != "POST")
     refusal = plain_response(413, "only a POST can have a body");
-  if (refusal && admitted.to == visit::route::chats) restate_for_chats(*refusal);
+  if (refusal && admitted.to == admitted_request::route::chats) restate_for_chats(*refusal);
   if (refusal) refusal->headers.insert(refusal->headers.end(), added.begin(), added.end());
   return refusal;
 }
 
 void http_endpoint::serve(request asked, const exchange_ptr& exchange) {
-  visit from;
+  admitted_request from;
   if (auto refusal = admit(asked, from, exchange->headers)) {
-    if (from.to == visit::route::chats) restate_for_chats(*refusal);
+    if (from.to == admitted_request::route::chats) restate_for_chats(*refusal);
     return exchange->respond(std::move(*refusal));
   }
-  if (from.to == visit::route::preflight) return exchange->respond(preflight(asked.headers));
-  if (from.to == visit::route::metrics) return exchange->respond(metrics());
-  if (from.to == visit::route::chats) return context_.chats->serve(asked, exchange, from.holder);
-  if (from.to == visit::route::health)
+  if (from.to == admitted_request::route::preflight)
+    return exchange->respond(preflight(asked.headers));
+  if (from.to == admitted_request::route::metrics) return exchange->respond(metrics());
+  if (from.to == admitted_request::route::chats)
+    return context_.chats->serve(asked, exchange, from.holder);
+  if (from.to == admitted_request::route::health)
     return exchange->respond(context_.draining ? plain_response(503, "draining")
                                                : plain_response(200, "ok"));
 
@@ -185,16 +189,17 @@ http_endpoint::response http_endpoint::metrics() const {
 
 // -- clients --------------------------------------------------------------------------------------
 
-http_endpoint::client_ptr http_endpoint::add_client(const visit& from, bool modern) {
-  auto made = std::make_shared<http_client>(context_, static_cast<http_client_owner&>(*this),
-                                            from.holder, from.server, modern);
+http_endpoint::client_ptr http_endpoint::add_client(const admitted_request& from, bool modern) {
+  auto made = std::make_shared<http_server_transport>(
+      context_, static_cast<http_transport_owner&>(*this), from.holder, from.server, modern);
   clients_.emplace(made.get(), made);
   made->start(backend_);
   return made;
 }
 
 /// Another token's client looks like none.
-http_endpoint::client_ptr http_endpoint::find_client(const std::string& key, const visit& from,
+http_endpoint::client_ptr http_endpoint::find_client(const std::string& key,
+                                                     const admitted_request& from,
                                                      bool modern) const {
   const auto found = by_key_.find(key);
   if (found == by_key_.end()) return nullptr;
@@ -204,7 +209,8 @@ http_endpoint::client_ptr http_endpoint::find_client(const std::string& key, con
   return fits ? client.shared_from_this() : nullptr;
 }
 
-http_endpoint::client_ptr http_endpoint::find_session(const request& asked, const visit& from,
+http_endpoint::client_ptr http_endpoint::find_session(const request& asked,
+                                                      const admitted_request& from,
                                                       const exchange_ptr& exchange) const {
   if (protocol::is_modern_request(asked.headers, {})) {
     exchange->respond(rpc_failure(400, {},
@@ -223,15 +229,15 @@ http_endpoint::client_ptr http_endpoint::find_session(const request& asked, cons
 
 /// Room is made by the token that holds most, so that no token can lock another out or end its
 /// few sessions.
-bool http_endpoint::make_room(const visit& from) {
+bool http_endpoint::make_room(const admitted_request& from) {
   if (by_key_.size() < context_.settings.max_sessions) return true;
   std::map<token_holder*, std::size_t> held;
   for (const auto& [key, client] : by_key_) ++held[client->holder.get()];
   const auto own = held[from.holder.get()];
-  const auto rank = [&](const http_client& client) {
+  const auto rank = [&](const http_server_transport& client) {
     return std::pair{SIZE_MAX - held[client.holder.get()], client.idle_since()};
   };
-  http_client* oldest = nullptr;
+  http_server_transport* oldest = nullptr;
   for (const auto& [key, client] : by_key_) {
     const bool may_go = client->idle_since() != protocol::never &&
                         (client->holder == from.holder || held[client->holder.get()] > own + 1);
@@ -241,18 +247,18 @@ bool http_endpoint::make_room(const visit& from) {
   return oldest != nullptr;
 }
 
-void http_endpoint::on_parked(http_client& client, std::string state) {
+void http_endpoint::on_parked(http_server_transport& client, std::string state) {
   if (!make_room({.holder = client.holder})) return client.close();
   client.key = std::move(state);
   by_key_.emplace(client.key, &client);
 }
 
-void http_endpoint::on_ending(http_client& client) {
+void http_endpoint::on_ending(http_server_transport& client) {
   if (!client.key.empty() && by_key_.erase(std::exchange(client.key, {})) > 0)
-    context_.on_departure();
+    context_.on_client_freed();
 }
 
-void http_endpoint::on_ended(http_client& client) {
+void http_endpoint::on_ended(http_server_transport& client) {
   clients_.erase(&client);
 }
 

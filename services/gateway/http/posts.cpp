@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "services/gateway/http/endpoint.hpp"
 #include "protocol/gateway/request_headers.hpp"
 #include "protocol/json/validate.hpp"
 #include "protocol/text/text.hpp"
-#include "transports/secret.hpp"
+#include "services/gateway/http/endpoint.hpp"
+#include "transports/os/random_secret.hpp"
 
 namespace troupe::serving {
 namespace {
@@ -18,7 +18,7 @@ namespace rpc_code = protocol::rpc_code;
 result<json_text> read_body(std::string body, std::size_t max_depth) {
   if (body.starts_with('{') && body.ends_with('}') && body.find('\n') == std::string::npos &&
       body.find('\r') == std::string::npos && protocol::is_plain_json(body, max_depth))
-    return protocol::adopt(std::move(body));
+    return protocol::unchecked_json(std::move(body));
   auto parsed = json_text::parse(std::move(body));
   if (parsed && max_depth < limits{}.nesting_depth &&
       protocol::measure_json(parsed->text(), max_depth).verdict != protocol::json_verdict::valid)
@@ -30,7 +30,7 @@ result<json_text> read_body(std::string body, std::size_t max_depth) {
 bool is_well_formed(const rpc_message& message) {
   if (!message.version.is("2.0")) return false;
   return message.is_reply() ||
-         (message.method.is_string() && (message.id.empty() || protocol::is_token(message.id)));
+         (message.method.is_string() && (message.id.empty() || protocol::is_valid_id(message.id)));
 }
 
 transports::outbound_response invalid_request(std::string_view id, std::string message) {
@@ -39,7 +39,7 @@ transports::outbound_response invalid_request(std::string_view id, std::string m
 
 transports::outbound_response malformed(const rpc_message& message) {
   return invalid_request(
-      protocol::is_token(message.id) ? message.id.text() : "",
+      protocol::is_valid_id(message.id) ? message.id.text() : "",
       R"(a message needs "jsonrpc":"2.0", and a request a method and a string or integer id)");
 }
 
@@ -59,12 +59,12 @@ transports::outbound_response no_such_server(const std::string& name) {
 }  // namespace
 
 /// A server that the token has no pattern for looks like none.
-bool http_endpoint::offers(const visit& from) const {
+bool http_endpoint::offers(const admitted_request& from) const {
   return from.server.empty() || (backend_.has_server(from.server) &&
                                  protocol::allows_some_of(from.holder->allow, from.server));
 }
 
-bool http_endpoint::charge(visit& from, std::size_t bytes) const {
+bool http_endpoint::charge(admitted_request& from, std::size_t bytes) const {
   auto& account = from.holder->memory;
   if (!account)
     account = std::make_shared<transports::memory_account>(context_.budgets.open_requests);
@@ -73,7 +73,7 @@ bool http_endpoint::charge(visit& from, std::size_t bytes) const {
   return true;
 }
 
-void http_endpoint::post(request& asked, visit& from, const exchange_ptr& exchange) {
+void http_endpoint::post(request& asked, admitted_request& from, const exchange_ptr& exchange) {
   if (!charge(from, asked.body.size()))
     return exchange->respond(
         try_later(503, {},
@@ -100,8 +100,8 @@ void http_endpoint::post(request& asked, visit& from, const exchange_ptr& exchan
   post_legacy(asked, messages, from, exchange);
 }
 
-std::optional<http_endpoint::response> http_endpoint::hold_back(const rpc_message& message,
-                                                                const visit& from) {
+std::optional<http_endpoint::response> http_endpoint::throttle(const rpc_message& message,
+                                                               const admitted_request& from) {
   if (context_.draining)
     return response{503, "application/json", draining_response(message.id.text())};
   const auto rate = context_.settings.calls_per_second;
@@ -115,21 +115,21 @@ std::optional<http_endpoint::response> http_endpoint::hold_back(const rpc_messag
 }
 
 void http_endpoint::post_modern(const request& asked, const json_text& body,
-                                const rpc_message& parts, const visit& from,
+                                const rpc_message& parts, const admitted_request& from,
                                 const exchange_ptr& exchange) {
   if (!is_well_formed(parts) || parts.is_reply()) return exchange->respond(malformed(parts));
   if (!offers(from)) return exchange->respond(no_such_server(from.server));
   if (parts.id.empty()) return exchange->respond({202});
   if (const auto refused = protocol::check_modern_headers(asked.headers, parts))
     return exchange->respond(rpc_failure(400, parts.id.text(), *refused));
-  if (auto refused = hold_back(parts, from)) return exchange->respond(std::move(*refused));
+  if (auto refused = throttle(parts, from)) return exchange->respond(std::move(*refused));
 
   const auto state = parts.params["requestState"].string();
   auto client = state ? find_client(*state, from, true) : nullptr;
   const bool resumes = client != nullptr;
   if (!resumes) client = add_client(from, true);
   if (parts.method.is("tools/call")) {
-    const auto schema = client->talk().input_schema(parts.params["name"].string().value_or(""));
+    const auto schema = client->session().input_schema(parts.params["name"].string().value_or(""));
     if (const auto refused =
             protocol::check_argument_headers(asked.headers, schema, parts.params["arguments"])) {
       if (!resumes) client->close();
@@ -139,12 +139,12 @@ void http_endpoint::post_modern(const request& asked, const json_text& body,
   if (resumes) by_key_.erase(std::exchange(client->key, {}));
   // A listen has nothing but its stream.
   exchange->may_stream = exchange->may_stream || parts.method.is("subscriptions/listen");
-  client->post({{protocol::frame::kind::message, body}}, {protocol::token_key(parts.id)}, exchange,
+  client->post({{protocol::frame::kind::message, body}}, {protocol::id_key(parts.id)}, exchange,
                from.charge);
 }
 
 void http_endpoint::post_legacy(const request& asked, const std::vector<protocol::frame>& messages,
-                                const visit& from, const exchange_ptr& exchange) {
+                                const admitted_request& from, const exchange_ptr& exchange) {
   const bool in_session = !protocol::header_value(asked.headers, "Mcp-Session-Id").empty();
   std::set<std::string> requests;
   std::optional<rpc_message> opening;
@@ -152,8 +152,8 @@ void http_endpoint::post_legacy(const request& asked, const std::vector<protocol
     const rpc_message parts{message.text};
     if (!is_well_formed(parts)) return exchange->respond(malformed(parts));
     if (!parts.is_request()) continue;
-    if (auto refused = hold_back(parts, from)) return exchange->respond(std::move(*refused));
-    if (!requests.insert(protocol::token_key(parts.id)).second)
+    if (auto refused = throttle(parts, from)) return exchange->respond(std::move(*refused));
+    if (!requests.insert(protocol::id_key(parts.id)).second)
       return exchange->respond(invalid_request({}, "two requests of the batch have the same id"));
     if (parts.method.is("initialize") && messages.size() == 1) opening = parts;
   }
@@ -172,7 +172,7 @@ void http_endpoint::post_legacy(const request& asked, const std::vector<protocol
           503, opening->id.text(),
           "over the limit of " + std::to_string(context_.settings.max_sessions) + " sessions"));
     session = add_client(from, false);
-    session->key = transports::mint_secret();
+    session->key = transports::random_secret();
     by_key_.emplace(session->key, session.get());
     exchange->headers.emplace_back("Mcp-Session-Id", session->key);
   } else if (!in_session) {

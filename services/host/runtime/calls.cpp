@@ -7,30 +7,30 @@ namespace troupe::services {
 template <class T>
 pending<T> runtime::call(const scope_record& caller, std::string server,
                          protocol::call_request request, call_options options) {
-  const auto ticket = port_->next_ticket();
+  const auto ticket = endpoint_->next_ticket();
   auto op = std::make_shared<operation<T>>(continuations_);
   op->on_cancel = [weak = weak_from_this(), actor = caller.actor, ticket] {
-    if (const auto self = weak.lock()) self->port_->send(actor, actors::cancel_call{ticket});
+    if (const auto self = weak.lock()) self->endpoint_->send(actor, actors::cancel_call{ticket});
   };
   request.wants_progress = static_cast<bool>(options.on_progress);
   if (request.wants_progress) {
     const std::lock_guard lock{mutex_};
-    progress_[ticket] = std::make_shared<progress_relay>(std::make_shared<lane>(runner_),
-                                                         std::move(options.on_progress));
+    progress_[ticket] = std::make_shared<progress_forwarder>(std::make_shared<strand>(runner_),
+                                                             std::move(options.on_progress));
   }
   const auto conclude = [this, op, ticket,
-                         relayed = request.wants_progress](result<json_text> answer) {
+                         has_progress = request.wants_progress](result<json_text> answer) {
     auto outcome = answer ? result<T>{T{std::move(*answer)}} : answer.error();
-    if (!relayed) return op->complete(std::move(outcome));
+    if (!has_progress) return op->complete(std::move(outcome));
     std::unique_lock lock{mutex_};
-    const auto relay = std::move(progress_.extract(ticket).mapped());
+    const auto forwarder = std::move(progress_.extract(ticket).mapped());
     lock.unlock();
-    relay->finish([op, outcome = std::move(outcome)] { op->complete(outcome); });
+    forwarder->finish([op, outcome = std::move(outcome)] { op->complete(outcome); });
   };
-  port_->request<json_text>(caller.actor, ticket,
-                            actors::call{ticket, std::move(server), std::move(request),
-                                         options.timeout, caller.client->snapshot_revision},
-                            conclude);
+  endpoint_->request<json_text>(caller.actor, ticket,
+                                actors::call{ticket, std::move(server), std::move(request),
+                                             options.timeout, caller.client->snapshot_revision},
+                                conclude);
   return pending<T>{std::move(op)};
 }
 
@@ -43,9 +43,9 @@ void runtime::on(actors::call_progress& update) {
   std::unique_lock lock{mutex_};
   const auto found = progress_.find(update.ticket);
   if (found == progress_.end()) return;
-  const auto relay = found->second;
+  const auto forwarder = found->second;
   lock.unlock();
-  relay->report(std::move(update.report));
+  forwarder->report(std::move(update.report));
 }
 
 void runtime::on(actors::approval_wanted& wanted) {
@@ -59,17 +59,17 @@ void runtime::on(actors::approval_wanted& wanted) {
       approval_request{asker.name, std::move(wanted.tool), std::move(wanted.arguments)});
   auto actor = asker.actor;
   lock.unlock();
-  seek_approval(std::move(hooks), 0, std::move(request), {wanted.scope, wanted.ticket}, actor);
+  request_approval(std::move(hooks), 0, std::move(request), {wanted.scope, wanted.ticket}, actor);
 }
 
-void runtime::seek_approval(actors::shared<std::vector<approver>> hooks, std::size_t next,
-                            actors::shared<approval_request> request,
-                            open_responses<bool>::key asked, const actors::scope_actor& asker) {
+void runtime::request_approval(actors::shared<std::vector<approver>> hooks, std::size_t next,
+                               actors::shared<approval_request> request,
+                               responder_table<bool>::key asked, const actors::scope_actor& asker) {
   auto respond = approvals_->open(asked, [=, self = shared_from_this()](result<bool> verdict) {
     if (verdict && *verdict && next + 1 < hooks->size())
-      self->seek_approval(hooks, next + 1, request, asked, asker);
+      self->request_approval(hooks, next + 1, request, asked, asker);
     else
-      self->port_->send(asker, actors::approval_given{asked.second, std::move(verdict)});
+      self->endpoint_->send(asker, actors::approval_given{asked.second, std::move(verdict)});
   });
   runner_->post(
       [hooks = std::move(hooks), next, request = std::move(request), respond = std::move(respond)] {

@@ -1,12 +1,12 @@
 // Hands the actors' events and questions to the host's callbacks.
 
-#include "services/host/bridge/auth_challenges.hpp"
+#include "services/host/async/auth_challenges.hpp"
 #include "services/host/runtime/runtime.hpp"
 
 namespace troupe::services {
 
 struct runtime::listener {
-  std::shared_ptr<lane> callbacks;
+  std::shared_ptr<strand> callbacks;
   /// Held while the callback runs, which may end its own subscription.
   std::recursive_mutex mutex;
   std::shared_ptr<std::function<void(const actors::event&)>> callback;
@@ -14,19 +14,19 @@ struct runtime::listener {
 
 subscription runtime::subscribe(std::uint8_t topic,
                                 std::function<void(const actors::event&)> callback) {
-  const auto id = port_->next_ticket();
+  const auto id = endpoint_->next_ticket();
   const auto added = std::make_shared<listener>();
-  added->callbacks = std::make_shared<lane>(runner_);
+  added->callbacks = std::make_shared<strand>(runner_);
   added->callback = std::make_shared<decltype(callback)>(std::move(callback));
   std::unique_lock lock{mutex_};
   listeners_.emplace(id, added);
   const auto level = options_.log_level;
   lock.unlock();
-  port_->send(events_, actors::subscribe{id, topic, address_, level});
+  endpoint_->send(events_, actors::subscribe{id, topic, address_, level});
   return subscription{
       std::shared_ptr<void>{added.get(), [weak = weak_from_this(), added, id](void*) {
                               if (const auto self = weak.lock()) {
-                                self->port_->send(self->events_, actors::unsubscribe{id});
+                                self->endpoint_->send(self->events_, actors::unsubscribe{id});
                                 const std::lock_guard forgetting{self->mutex_};
                                 self->listeners_.erase(id);
                               }
@@ -44,9 +44,9 @@ void runtime::on(actors::events_arrived& arrived) {
   target->callbacks->post([self = shared_from_this(), target, batch = std::move(arrived)] {
     for (const auto& happened : batch.events) {
       const std::lock_guard running{target->mutex};
-      if (const auto callback = target->callback) call_host([&] { (*callback)(happened); });
+      if (const auto callback = target->callback) invoke_callback([&] { (*callback)(happened); });
     }
-    self->port_->send(self->events_, actors::events_handled{batch.id});
+    self->endpoint_->send(self->events_, actors::events_handled{batch.id});
   });
 }
 
@@ -56,7 +56,7 @@ void runtime::on(actors::question_asked& asked) {
       [self = shared_from_this(), asker = asked.asker, id = asked.id](result<json_text> answer) {
         if (answer && !protocol::json_view{*answer}.is_object())
           answer = error{errc::usage, "the host's answer is not a JSON object"};
-        self->port_->send(asker, actors::question_answered{id, std::move(answer)});
+        self->endpoint_->send(asker, actors::question_answered{id, std::move(answer)});
       });
   std::unique_lock lock{mutex_};
   auto handler = asked.method == "elicitation/create" ? options_.on_elicit : options_.on_sample;

@@ -2,8 +2,8 @@
 
 #include <random>
 
+#include "protocol/lifecycle/error_context.hpp"
 #include "services/host/runtime/runtime.hpp"
-#include "protocol/lifecycle/blame.hpp"
 
 namespace troupe::services {
 namespace {
@@ -28,7 +28,7 @@ pending<void> runtime::login(std::string server, login_options options) {
   op->on_cancel = [weak = weak_from_this(), waiter = std::weak_ptr{op}, ticket] {
     waiter.lock()->complete(error{errc::cancelled, "the login was cancelled"});
     if (const auto self = weak.lock())
-      self->port_->send(self->credentials_, actors::cancel_login{ticket});
+      self->endpoint_->send(self->credentials_, actors::cancel_login{ticket});
   };
   const auto show = [op, runner = runner_,
                      on_link = std::move(options.on_link)](const result<std::string>& link) {
@@ -41,7 +41,7 @@ pending<void> runtime::login(std::string server, login_options options) {
                       timeout = options.timeout,
                       issuer = options.confirmed_issuer](result<protocol::launch> entry) {
     if (!entry) return op->complete(entry.error());
-    auto& out = *self->port_;
+    auto& out = *self->endpoint_;
     out.request<void>(self->credentials_, out.next_ticket(),
                       actors::log_in{ticket, std::move(*entry), timeout, issuer},
                       complete_for(op, server));
@@ -50,8 +50,8 @@ pending<void> runtime::login(std::string server, login_options options) {
     // It was cancelled before the actor knew of it.
     if (op->ready()) op->on_cancel();
   };
-  port_->request<protocol::launch>(workspace_, port_->next_ticket(),
-                                   actors::resolve_server{std::move(server), false}, begin);
+  endpoint_->request<protocol::launch>(workspace_, endpoint_->next_ticket(),
+                                       actors::resolve_server{std::move(server), false}, begin);
   return pending<void>{std::move(op)};
 }
 
@@ -63,11 +63,11 @@ pending<void> runtime::logout(std::string server) {
   auto op = std::make_shared<operation<void>>(continuations_);
   const auto begin = [self = shared_from_this(), op, server](result<protocol::launch> entry) {
     if (!entry) return op->complete(entry.error());
-    self->port_->request<void>(self->credentials_, self->port_->next_ticket(),
-                               actors::log_out{std::move(*entry)}, complete_for(op, server));
+    self->endpoint_->request<void>(self->credentials_, self->endpoint_->next_ticket(),
+                                   actors::log_out{std::move(*entry)}, complete_for(op, server));
   };
-  port_->request<protocol::launch>(workspace_, port_->next_ticket(),
-                                   actors::resolve_server{std::move(server), false}, begin);
+  endpoint_->request<protocol::launch>(workspace_, endpoint_->next_ticket(),
+                                       actors::resolve_server{std::move(server), false}, begin);
   return pending<void>{std::move(op)};
 }
 

@@ -10,10 +10,10 @@
 #include <troupe/host.hpp>
 
 #include "actors/runtime/io_services.hpp"
-#include "services/host/bridge/operation.hpp"
-#include "services/host/bridge/port.hpp"
-#include "services/host/bridge/progress_relay.hpp"
-#include "services/host/bridge/responses.hpp"
+#include "services/host/async/actor_endpoint.hpp"
+#include "services/host/async/operation.hpp"
+#include "services/host/async/progress_forwarder.hpp"
+#include "services/host/async/responder_table.hpp"
 
 namespace troupe::services {
 
@@ -60,12 +60,12 @@ struct scope_record {
 class runtime : public std::enable_shared_from_this<runtime> {
  public:
   /// `store_path` may be empty.
-  static std::shared_ptr<runtime> start(caf::actor_system& system, actors::io_services outside,
+  static std::shared_ptr<runtime> start(caf::actor_system& system, actors::io_services io,
                                         const std::string& store_path, config configuration,
                                         host_options options);
   /// One more workspace under the supervisor of `owner`, which must be finished last.
-  static std::shared_ptr<runtime> start_guest(runtime& owner, actors::tenancy terms,
-                                              config configuration, host_options options);
+  static std::shared_ptr<runtime> start_tenant(runtime& owner, actors::tenant_info terms,
+                                               config configuration, host_options options);
   /// `owner` is null except for a guest.
   runtime(caf::actor_system& system, host_options options, std::size_t memory_bytes,
           const runtime* owner);
@@ -74,14 +74,14 @@ class runtime : public std::enable_shared_from_this<runtime> {
   template <class T, class Answer = T, class Actor, class Message, class Convert = std::identity>
   pending<T> ask(const Actor& target, Message message, Convert convert = {}) {
     auto op = std::make_shared<operation<T>>(continuations_);
-    port_->request<Answer>(target, port_->next_ticket(), std::move(message),
-                           [=](result<Answer> answer) {
-                             if (!answer) return op->complete(answer.error());
-                             if constexpr (std::is_void_v<T>)
-                               op->complete({});
-                             else
-                               op->complete(convert(std::move(*answer)));
-                           });
+    endpoint_->request<Answer>(target, endpoint_->next_ticket(), std::move(message),
+                               [=](result<Answer> answer) {
+                                 if (!answer) return op->complete(answer.error());
+                                 if constexpr (std::is_void_v<T>)
+                                   op->complete({});
+                                 else
+                                   op->complete(convert(std::move(*answer)));
+                               });
     return pending<T>{std::move(op)};
   }
 
@@ -89,8 +89,8 @@ class runtime : public std::enable_shared_from_this<runtime> {
   template <class T, class Actor, class Message>
   result<T> await(const Actor& target, Message message) {
     const auto op = std::make_shared<operation<T>>(continuations_);
-    port_->request<T>(target, port_->next_ticket(), std::move(message),
-                      [op](result<T> answer) { op->complete(std::move(answer)); });
+    endpoint_->request<T>(target, endpoint_->next_ticket(), std::move(message),
+                          [op](result<T> answer) { op->complete(std::move(answer)); });
     op->join();
     return op->outcome;
   }
@@ -109,11 +109,11 @@ class runtime : public std::enable_shared_from_this<runtime> {
   }
   template <class T, class Actor, class Message, class Done>
   void request(const Actor& target, Message message, Done done) {
-    port_->request<T>(target, port_->next_ticket(), std::move(message), std::move(done));
+    endpoint_->request<T>(target, endpoint_->next_ticket(), std::move(message), std::move(done));
   }
   template <class Actor, class Message>
   void send(const Actor& target, Message message) {
-    port_->send(target, std::move(message));
+    endpoint_->send(target, std::move(message));
   }
 
   const actors::workspace_actor& workspace() const { return workspace_; }
@@ -121,30 +121,34 @@ class runtime : public std::enable_shared_from_this<runtime> {
   /// Null outside a cluster.
   actors::membership* cluster() const { return cluster_.get(); }
   caf::actor_system& system() const { return system_; }
-  const actors::io_services& outside() const { return *outside_; }
+  const actors::io_services& io() const { return *io_; }
   /// Null on a virtual clock.
-  transports::reactor* reactor() const { return outside_->reactor; }
+  transports::reactor* reactor() const { return io_->reactor; }
   /// Says that a gateway's client is attached, for as long as the handle lives.
-  subscription attend(const actors::workspace_actor& at);
+  subscription register_client(const actors::workspace_actor& at);
   pending<ready_report> wait_ready(const ready_options& options);
 
   // Scopes: `scopes.cpp`.
   const std::shared_ptr<scope_record>& main_scope() const { return main_scope_; }
-  /// With `client`, the scope and its descendants are that client if `can_separate` allows it, and
-  /// get copies of the servers as it needs them.
+  /// With `client`, the scope and its descendants are that client if `allows_own_workspace` allows
+  /// it, and get copies of the servers as it needs them.
   std::shared_ptr<scope_record> open_scope(const scope_record* parent, std::string name,
                                            scope_options options,
                                            std::optional<actors::client_identity> client = {});
   /// False in a cluster, and for a scope that is some other client's than the host's.
-  bool can_separate(const scope_record& parent) const { return !cluster_ && is_hosts(parent); }
-  bool is_hosts(const scope_record& asked) const { return !is_guest_ && asked.client == own_; }
-  bool is_guest() const { return is_guest_; }
+  bool allows_own_workspace(const scope_record& parent) const {
+    return !cluster_ && belongs_to_host(parent);
+  }
+  bool belongs_to_host(const scope_record& asked) const {
+    return !is_tenant_ && asked.client == host_client_;
+  }
+  bool is_tenant() const { return is_tenant_; }
   /// What must be applied, one after the other, to make another scope as narrow.
   std::vector<scope_options> limits_of(const scope_record& limited);
   void close_scope(scope_record& closed);
   void close_tree(scope_record& root);
   bool is_open(const scope_record& asked);
-  std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>> sight_of(
+  std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>> tool_view_of(
       const scope_record& viewer);
   std::uint64_t revision() const { return revision_; }
   pending<void> select(const scope_record& viewer, std::vector<std::string> names);
@@ -168,13 +172,14 @@ class runtime : public std::enable_shared_from_this<runtime> {
   void finish();
 
  private:
-  friend class gateway_link;
+  friend class actor_runtime_adapter;
   struct listener;
 
-  void open(actors::io_services outside, config configuration, std::optional<actors::tenancy> tenant);
-  void spawn_actors(std::optional<actors::tenancy> tenant);
+  void open(actors::io_services io, config configuration,
+            std::optional<actors::tenant_info> tenant);
+  void spawn_actors(std::optional<actors::tenant_info> tenant);
   template <class Actor>
-  Actor counted(Actor spawned) {
+  Actor track_lifetime(Actor spawned) {
     ++live_actors_;
     caf::actor_cast<caf::abstract_actor*>(spawned)->attach_functor(
         [self = shared_from_this()] { self->on_actor_gone(); });
@@ -182,7 +187,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
   }
   std::shared_ptr<client_actors> spawn_client(const actors::client_identity& client);
   void stop_client(const client_actors& ended);
-  void close_gateways();
+  void run_shutdown_hooks();
   void stop_actors();
   void on_actor_gone();
 
@@ -196,30 +201,30 @@ class runtime : public std::enable_shared_from_this<runtime> {
   void on(actors::question_asked& asked);
   void on(actors::question_withdrawn& withdrawn);
   void narrow(const scope_record& narrowed, const scope_options& options);
-  void seek_approval(actors::shared<std::vector<approver>> hooks, std::size_t next,
-                     actors::shared<approval_request> request, open_responses<bool>::key asked,
-                     const actors::scope_actor& asker);
+  void request_approval(actors::shared<std::vector<approver>> hooks, std::size_t next,
+                        actors::shared<approval_request> request, responder_table<bool>::key asked,
+                        const actors::scope_actor& asker);
 
   caf::actor_system& system_;
   host_options options_;
   const std::size_t scope_bytes_;
   /// A guest has its owner's supervisor, credentials, connections and threads.
-  const bool is_guest_;
+  const bool is_tenant_;
   const std::shared_ptr<callback_runner> runner_;
-  const std::shared_ptr<lane> continuations_;
-  const std::shared_ptr<open_responses<json_text>> questions_;
-  const std::shared_ptr<open_responses<bool>> approvals_;
+  const std::shared_ptr<strand> continuations_;
+  const std::shared_ptr<responder_table<json_text>> questions_;
+  const std::shared_ptr<responder_table<bool>> approvals_;
 
   actors::host_actor address_;
-  port* port_ = nullptr;
-  actors::shared<actors::io_services> outside_;
+  actor_endpoint* endpoint_ = nullptr;
+  actors::shared<actors::io_services> io_;
   std::shared_ptr<actors::membership> cluster_;
   actors::credentials_actor credentials_;
   actors::supervisor_actor supervisor_;
   protocol::client_profile profile_;
-  const std::shared_ptr<client_actors> own_ = std::make_shared<client_actors>();
-  actors::events_actor& events_ = own_->events;
-  actors::workspace_actor& workspace_ = own_->workspace;
+  const std::shared_ptr<client_actors> host_client_ = std::make_shared<client_actors>();
+  actors::events_actor& events_ = host_client_->events;
+  actors::workspace_actor& workspace_ = host_client_->workspace;
   std::shared_ptr<scope_record> main_scope_;
   subscription logger_;
   std::atomic<std::size_t> live_actors_{0};
@@ -230,15 +235,15 @@ class runtime : public std::enable_shared_from_this<runtime> {
   std::mutex mutex_;
   bool closing_ = false;
   /// By id, the host's own included.
-  std::map<std::uint64_t, std::shared_ptr<client_actors>> clients_{{0, own_}};
+  std::map<std::uint64_t, std::shared_ptr<client_actors>> clients_{{0, host_client_}};
   std::uint64_t last_client_ = 0;
   std::map<std::string, std::shared_ptr<scope_record>> scopes_by_name_;
   std::map<std::uint64_t, scope_record*> scopes_by_id_;
-  std::map<std::uint64_t, std::shared_ptr<progress_relay>> progress_;
+  std::map<std::uint64_t, std::shared_ptr<progress_forwarder>> progress_;
   std::map<std::uint64_t, std::weak_ptr<listener>> listeners_;
   /// For gateways, which use the reactor and so must close before the host does.
-  transports::reactor* io_ = nullptr;
-  std::vector<std::weak_ptr<task>> farewells_;
+  transports::reactor* reactor_ = nullptr;
+  std::vector<std::weak_ptr<task>> shutdown_hooks_;
 };
 
 }  // namespace troupe::services

@@ -1,8 +1,8 @@
 // What a host keeps of its scopes: their names, descent, limits and views.
 
 #include "actors/runtime/spawn.hpp"
-#include "services/host/runtime/runtime.hpp"
 #include "protocol/tools/names.hpp"
+#include "services/host/runtime/runtime.hpp"
 
 namespace troupe::services {
 namespace {
@@ -49,22 +49,22 @@ std::shared_ptr<scope_record> runtime::open_scope(const scope_record* parent, st
     return std::make_shared<scope_record>(
         scope_record{.name = std::move(name),
                      .is_refused = !may_open,
-                     .client = own_,
+                     .client = host_client_,
                      .view = std::make_shared<protocol::scope_view>()});
 
   auto record = std::make_shared<scope_record>(parent != nullptr ? *parent : scope_record{});
   if (parent != nullptr) record->ancestors.push_back(parent->id);
-  record->id = port_->next_ticket();
+  record->id = endpoint_->next_ticket();
   record->name = std::move(name);
   record->open = true;
-  record->owns_client = client && parent != nullptr && can_separate(*parent);
-  if (parent == nullptr) record->client = own_;
+  record->owns_client = client && parent != nullptr && allows_own_workspace(*parent);
+  if (parent == nullptr) record->client = host_client_;
   if (record->owns_client) record->client = spawn_client(*client);
   const auto& served_by = *record->client;
   if (auto filter = filter_of(options)) record->filters.push_back(std::move(*filter));
   if (options.approve) record->approvers.emplace(record->id, std::move(options.approve));
   set_view(*record, record->view ? *record->view : protocol::scope_view{});
-  record->actor = counted(
+  record->actor = track_lifetime(
       actors::spawn_scope(system_, {record->id, served_by.catalog, served_by.events, address_,
                                     *record->view, !record->approvers.empty(), scope_bytes_,
                                     cluster_ ? actors::workspace_actor{} : served_by.workspace}));
@@ -87,7 +87,7 @@ void runtime::narrow(const scope_record& narrowed, const scope_options& options)
     set_view(*record, *record->view);
   }
   lock.unlock();
-  for (const auto& actor : affected) port_->send(actor, order);
+  for (const auto& actor : affected) endpoint_->send(actor, order);
 }
 
 std::vector<scope_options> runtime::limits_of(const scope_record& limited) {
@@ -114,7 +114,7 @@ void runtime::close_scope(scope_record& closed) {
   scopes_by_name_.erase(closed.name);
   if (closed.owns_client) clients_.erase(closed.client->id);
   lock.unlock();
-  port_->send(closed.actor, actors::stop{});
+  endpoint_->send(closed.actor, actors::stop{});
   if (!closed.owns_client) return;
   close_tree(closed);
   stop_client(*closed.client);
@@ -140,7 +140,7 @@ bool runtime::is_open(const scope_record& asked) {
 }
 
 std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>>
-runtime::sight_of(const scope_record& viewer) {
+runtime::tool_view_of(const scope_record& viewer) {
   const std::lock_guard lock{mutex_};
   return {viewer.open ? viewer.client->tools : std::make_shared<protocol::catalog>(), viewer.view};
 }

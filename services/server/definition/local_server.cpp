@@ -2,34 +2,35 @@
 
 namespace troupe {
 
-using serving::offer_kind;
+using serving::feature_kind;
 
 namespace {
 
-std::size_t slot(offer_kind kind) {
+std::size_t slot(feature_kind kind) {
   return static_cast<std::size_t>(kind);
 }
 
-protocol::served_list list_of(offer_kind kind) {
-  if (kind == offer_kind::tool) return protocol::served_list::tools;
-  if (kind == offer_kind::prompt) return protocol::served_list::prompts;
+protocol::served_list list_of(feature_kind kind) {
+  if (kind == feature_kind::tool) return protocol::served_list::tools;
+  if (kind == feature_kind::prompt) return protocol::served_list::prompts;
   return protocol::served_list::resources;
 }
 
 }  // namespace
 
-void local_server::impl::add(serving::offer made) {
-  const auto shared = std::make_shared<const serving::offer>(std::move(made));
+void local_server::impl::add(serving::feature made) {
+  const auto shared = std::make_shared<const serving::feature>(std::move(made));
   put(shared->kind, shared->key, shared);
 }
 
-bool local_server::impl::remove(offer_kind kind, const std::string& key) {
+bool local_server::impl::remove(feature_kind kind, const std::string& key) {
   if (!find(kind, key)) return false;
   put(kind, key, nullptr);
   return true;
 }
 
-void local_server::impl::put(offer_kind kind, const std::string& key, serving::offer_ptr value) {
+void local_server::impl::put(feature_kind kind, const std::string& key,
+                             serving::feature_ptr value) {
   const bool needs_entry = value || (base_ && base_->find(kind, key));
   {
     const std::scoped_lock lock{mutex_};
@@ -50,7 +51,7 @@ void local_server::impl::announce_update(const std::string& uri) {
   for (const auto& listener : listeners()) listener->resource_updated(uri);
 }
 
-serving::offer_ptr local_server::impl::find(offer_kind kind, const std::string& key) const {
+serving::feature_ptr local_server::impl::find(feature_kind kind, const std::string& key) const {
   {
     const std::scoped_lock lock{mutex_};
     const auto& table = tables_.at(slot(kind));
@@ -59,8 +60,8 @@ serving::offer_ptr local_server::impl::find(offer_kind kind, const std::string& 
   return base_ ? base_->find(kind, key) : nullptr;
 }
 
-serving::offer_table local_server::impl::list(offer_kind kind) const {
-  auto inherited = base_ ? base_->list(kind) : serving::offer_table{};
+serving::feature_table local_server::impl::list(feature_kind kind) const {
+  auto inherited = base_ ? base_->list(kind) : serving::feature_table{};
   std::unique_lock lock{mutex_};
   auto all = tables_.at(slot(kind));
   lock.unlock();
@@ -106,40 +107,40 @@ const server_spec& local_server::spec() const {
 }
 
 local_server& local_server::add_tool(const tool_spec& spec, handler run) {
-  impl_->add(serving::make_offer(spec, std::move(run)));
+  impl_->add(serving::make_feature(spec, std::move(run)));
   return *this;
 }
 
 local_server& local_server::add_resource(const resource_spec& spec, handler read) {
-  impl_->add(serving::make_offer(spec, std::move(read)));
+  impl_->add(serving::make_feature(spec, std::move(read)));
   return *this;
 }
 
 local_server& local_server::add_resource_template(const resource_template_spec& spec,
                                                   handler read) {
-  impl_->add(serving::make_offer(spec, std::move(read)));
+  impl_->add(serving::make_feature(spec, std::move(read)));
   return *this;
 }
 
 local_server& local_server::add_prompt(const prompt_spec& spec, handler get) {
-  impl_->add(serving::make_offer(spec, std::move(get)));
+  impl_->add(serving::make_feature(spec, std::move(get)));
   return *this;
 }
 
 bool local_server::remove_tool(const std::string& name) {
-  return impl_->remove(offer_kind::tool, name);
+  return impl_->remove(feature_kind::tool, name);
 }
 
 bool local_server::remove_resource(const std::string& uri) {
-  return impl_->remove(offer_kind::resource, uri);
+  return impl_->remove(feature_kind::resource, uri);
 }
 
 bool local_server::remove_resource_template(const std::string& uri_template) {
-  return impl_->remove(offer_kind::resource_template, uri_template);
+  return impl_->remove(feature_kind::resource_template, uri_template);
 }
 
 bool local_server::remove_prompt(const std::string& name) {
-  return impl_->remove(offer_kind::prompt, name);
+  return impl_->remove(feature_kind::prompt, name);
 }
 
 void local_server::resource_updated(const std::string& uri) const {

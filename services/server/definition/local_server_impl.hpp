@@ -6,13 +6,13 @@
 #include <mutex>
 #include <vector>
 
-#include "services/server/definition/offer.hpp"
 #include "protocol/serving/subscriptions.hpp"
+#include "services/server/definition/feature.hpp"
 
 namespace troupe::serving {
 
-using offer_ptr = std::shared_ptr<const offer>;
-using offer_table = std::map<std::string, offer_ptr>;
+using feature_ptr = std::shared_ptr<const feature>;
+using feature_table = std::map<std::string, feature_ptr>;
 
 /// Called on the thread that made the change.
 class change_listener {
@@ -42,14 +42,14 @@ class local_server::impl {
     return local_server{std::make_shared<impl>(server.spec(), server.impl_)};
   }
 
-  void add(serving::offer made);
-  bool remove(serving::offer_kind kind, const std::string& key);
+  void add(serving::feature made);
+  bool remove(serving::feature_kind kind, const std::string& key);
   void add_setup(setup function);
   void announce_update(const std::string& uri);
 
   /// These include the base's.
-  serving::offer_ptr find(serving::offer_kind kind, const std::string& key) const;
-  serving::offer_table list(serving::offer_kind kind) const;
+  serving::feature_ptr find(serving::feature_kind kind, const std::string& key) const;
+  serving::feature_table list(serving::feature_kind kind) const;
   std::vector<setup> setups() const;
   void watch(const std::weak_ptr<serving::change_listener>& listener);
 
@@ -59,13 +59,13 @@ class local_server::impl {
   const server_spec spec;
 
  private:
-  void put(serving::offer_kind kind, const std::string& key, serving::offer_ptr value);
+  void put(serving::feature_kind kind, const std::string& key, serving::feature_ptr value);
   std::vector<std::shared_ptr<serving::change_listener>> listeners() const;
 
   const std::shared_ptr<impl> base_;
   mutable std::mutex mutex_;
-  /// By `offer_kind`. A null entry hides the base's.
-  std::array<serving::offer_table, 4> tables_;
+  /// By `feature_kind`. A null entry hides the base's.
+  std::array<serving::feature_table, 4> tables_;
   std::vector<setup> setups_;
   std::vector<std::weak_ptr<serving::change_listener>> listeners_;
   bool retired_ = false;

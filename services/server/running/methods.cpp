@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "services/server/running/request_impl.hpp"
 #include "protocol/serving/results.hpp"
+#include "services/server/running/request_impl.hpp"
 
 namespace troupe::serving {
 namespace {
@@ -13,10 +13,10 @@ using protocol::object_writer;
 
 /// One call on its way to an answer.
 struct method_run {
-  const std::shared_ptr<instance>& owner;
-  const ticket_ptr& call;
+  const std::shared_ptr<server_instance>& owner;
+  const call_ptr& call;
   const json_text& params;
-  local_server::impl& offers = local_server::impl::of(owner->server());
+  local_server::impl& features = local_server::impl::of(owner->server());
 
   json_view param(std::string_view key) const { return json_view{params}[key]; }
 
@@ -25,11 +25,11 @@ struct method_run {
   }
 
   /// Rejects the call and gives null if there is no such offer.
-  offer_ptr find(offer_kind kind, const std::string& noun, json_view key) const {
+  feature_ptr find(feature_kind kind, const std::string& noun, json_view key) const {
     const auto name = key.string();
-    auto found = name ? offers.find(kind, *name) : nullptr;
+    auto found = name ? features.find(kind, *name) : nullptr;
     if (!found)
-      reject(name ? "unknown " + noun + ' ' + protocol::quoted(*name)
+      reject(name ? "unknown " + noun + ' ' + protocol::json_string(*name)
                   : "the request names no " + noun);
     return found;
   }
@@ -37,38 +37,38 @@ struct method_run {
   /// An absent object counts as an empty one. Empty for any other type.
   json_text object(json_view value) const {
     if (value.is_object()) return protocol::slice(params, value);
-    return value.empty() || value.is_null() ? protocol::adopt("{}") : json_text{};
+    return value.empty() || value.is_null() ? protocol::unchecked_json("{}") : json_text{};
   }
 
-  void hand_over(const offer_ptr& target, std::string name, json_text arguments) const {
+  void run_handler(const feature_ptr& target, std::string name, json_text arguments) const {
     const auto asked = request::impl::make(std::shared_ptr<request::impl>{
         new request::impl{owner, call, target, std::move(name), std::move(arguments)}});
     // Guarded while the handle lives, so that the exception is reported and not the drop.
     owner->guard(*call, [&] { target->run(asked); });
   }
 
-  void list(offer_kind kind, std::string_view key) const {
+  void list(feature_kind kind, std::string_view key) const {
     // Every list is one page, so no cursor was ever given out.
     if (const auto cursor = param("cursor"); !cursor.empty() && !cursor.is_null())
       return reject("unknown cursor");
     std::string all = "[]";
-    for (const auto& [name, entry] : offers.list(kind))
+    for (const auto& [name, entry] : features.list(kind))
       protocol::append_element(all, entry->definition);
     owner->complete(*call, object_writer{}.raw(key, all).str());
   }
 
   void call_tool() const {
-    const auto tool = find(offer_kind::tool, "tool", param("name"));
+    const auto tool = find(feature_kind::tool, "tool", param("name"));
     if (!tool) return;
     auto arguments = object(param("arguments"));
     if (arguments.empty()) return reject("\"arguments\" must be an object");
     if (const auto faults = tool->input.value().faults(arguments); !faults.empty())
       return owner->fail(*call, "Invalid arguments for " + tool->key + ":\n" + faults);
-    hand_over(tool, tool->key, std::move(arguments));
+    run_handler(tool, tool->key, std::move(arguments));
   }
 
   void get_prompt() const {
-    const auto prompt = find(offer_kind::prompt, "prompt", param("name"));
+    const auto prompt = find(feature_kind::prompt, "prompt", param("name"));
     if (!prompt) return;
     auto arguments = object(param("arguments"));
     if (arguments.empty()) return reject("\"arguments\" must be an object");
@@ -77,27 +77,27 @@ struct method_run {
         return reject("the argument " + std::string{key.text()} + " must be a string");
     for (const auto& wanted : prompt->arguments)
       if (wanted.required && json_view{arguments}[wanted.name].empty())
-        return reject("the argument " + protocol::quoted(wanted.name) + " is required");
-    hand_over(prompt, prompt->key, std::move(arguments));
+        return reject("the argument " + protocol::json_string(wanted.name) + " is required");
+    run_handler(prompt, prompt->key, std::move(arguments));
   }
 
   void read_resource() const {
     const auto uri = param("uri").string();
     if (!uri) return reject("\"uri\" must be a string");
-    if (const auto resource = offers.find(offer_kind::resource, *uri))
-      return hand_over(resource, *uri, protocol::adopt("{}"));
+    if (const auto resource = features.find(feature_kind::resource, *uri))
+      return run_handler(resource, *uri, protocol::unchecked_json("{}"));
     // Of several templates that match, the one that leaves least to its variables is most exact.
-    offer_ptr best;
+    feature_ptr best;
     json_text variables;
-    for (const auto& [key, candidate] : offers.list(offer_kind::resource_template)) {
+    for (const auto& [key, candidate] : features.list(feature_kind::resource_template)) {
       const auto matched = candidate->pattern.value().match(*uri);
       if (!matched || (best && captured(*matched) >= captured(variables))) continue;
       best = candidate;
       variables = *matched;
     }
-    if (best) return hand_over(best, *uri, variables);
-    owner->refuse(
-        *call, missing(offer_kind::resource, *uri, "unknown resource " + protocol::quoted(*uri)));
+    if (best) return run_handler(best, *uri, variables);
+    owner->refuse(*call, missing(feature_kind::resource, *uri,
+                                 "unknown resource " + protocol::json_string(*uri)));
   }
 
   static std::size_t captured(json_view variables) {
@@ -107,14 +107,14 @@ struct method_run {
   }
 
   /// A plain resource may be named too, though it has nothing to complete.
-  offer_ptr find_referred(json_view ref) const {
-    if (ref["type"].is("ref/prompt")) return find(offer_kind::prompt, "prompt", ref["name"]);
+  feature_ptr find_referred(json_view ref) const {
+    if (ref["type"].is("ref/prompt")) return find(feature_kind::prompt, "prompt", ref["name"]);
     if (!ref["type"].is("ref/resource")) {
       reject("the type of \"ref\" must be ref/prompt or ref/resource");
       return nullptr;
     }
-    auto plain = offers.find(offer_kind::resource, ref["uri"].string().value_or(""));
-    return plain ? plain : find(offer_kind::resource_template, "resource template", ref["uri"]);
+    auto plain = features.find(feature_kind::resource, ref["uri"].string().value_or(""));
+    return plain ? plain : find(feature_kind::resource_template, "resource template", ref["uri"]);
   }
 
   void complete() const {
@@ -130,7 +130,7 @@ struct method_run {
     constexpr std::size_t max_values = 100;
     std::string shown = "[]";
     for (std::size_t i = 0; i < std::min(values.size(), max_values); ++i)
-      protocol::append_element(shown, protocol::quoted(values[i]));
+      protocol::append_element(shown, protocol::json_string(values[i]));
     const auto completion = object_writer{}
                                 .raw("values", shown)
                                 .integer("total", std::ssize(values))
@@ -142,23 +142,23 @@ struct method_run {
 
 }  // namespace
 
-protocol::refusal missing(offer_kind kind, const std::string& name, std::string message) {
-  if (kind == offer_kind::prompt) return {protocol::rpc_code::invalid_params, std::move(message)};
+protocol::rpc_error missing(feature_kind kind, const std::string& name, std::string message) {
+  if (kind == feature_kind::prompt) return {protocol::rpc_code::invalid_params, std::move(message)};
   return {protocol::rpc_code::resource_not_found, std::move(message),
           object_writer{}.string("uri", name).str()};
 }
 
-void run_method(const std::shared_ptr<instance>& owner, const ticket_ptr& call,
+void run_method(const std::shared_ptr<server_instance>& owner, const call_ptr& call,
                 std::string_view method, const json_text& params) {
   const method_run run{owner, call, params};
   if (method == "tools/call") return run.call_tool();
   if (method == "prompts/get") return run.get_prompt();
   if (method == "resources/read") return run.read_resource();
-  if (method == "tools/list") return run.list(offer_kind::tool, "tools");
-  if (method == "prompts/list") return run.list(offer_kind::prompt, "prompts");
-  if (method == "resources/list") return run.list(offer_kind::resource, "resources");
+  if (method == "tools/list") return run.list(feature_kind::tool, "tools");
+  if (method == "prompts/list") return run.list(feature_kind::prompt, "prompts");
+  if (method == "resources/list") return run.list(feature_kind::resource, "resources");
   if (method == "resources/templates/list")
-    return run.list(offer_kind::resource_template, "resourceTemplates");
+    return run.list(feature_kind::resource_template, "resourceTemplates");
   run.complete();
 }
 

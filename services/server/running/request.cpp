@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "services/server/running/methods.hpp"
-#include "services/server/running/question.hpp"
+#include "services/server/running/pending_question.hpp"
 #include "services/server/running/reply_access.hpp"
 #include "services/server/running/request_impl.hpp"
 
@@ -60,18 +60,18 @@ pending<json_text> request::sample(const json& params) const {
 }
 
 pending<json_text> request::roots() const {
-  return ask({{{}, "roots/list", protocol::adopt("{}")}}).front();
+  return ask({{{}, "roots/list", protocol::unchecked_json("{}")}}).front();
 }
 
 std::vector<pending<json_text>> request::ask(const std::vector<input_request>& questions) const {
   std::vector<protocol::client_question> posed;
-  std::vector<std::shared_ptr<serving::question>> waiters;
+  std::vector<std::shared_ptr<serving::pending_question>> waiters;
   for (const auto& [key, method, params] : questions) {
     if (!protocol::is_question(method))
-      throw std::invalid_argument("a client cannot be asked " + protocol::quoted(method));
+      throw std::invalid_argument("a client cannot be asked " + protocol::json_string(method));
     posed.push_back(
         {method, params.empty() ? protocol::json_view{"{}"} : protocol::json_view{params}, key});
-    waiters.push_back(std::make_shared<serving::question>(impl_->owner, impl_->call));
+    waiters.push_back(std::make_shared<serving::pending_question>(impl_->owner, impl_->call));
   }
   impl_->owner->ask(*impl_->call, posed, waiters);
   std::vector<pending<json_text>> answers;

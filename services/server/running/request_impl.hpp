@@ -1,6 +1,6 @@
 #pragma once
 
-#include "services/server/running/instance.hpp"
+#include "services/server/running/server_instance.hpp"
 
 namespace troupe {
 
@@ -12,9 +12,9 @@ class request::impl {
   /// Fails the call if it has not ended.
   ~impl();
 
-  std::shared_ptr<serving::instance> owner;
-  serving::ticket_ptr call;
-  serving::offer_ptr target;
+  std::shared_ptr<serving::server_instance> owner;
+  serving::call_ptr call;
+  serving::feature_ptr target;
   std::string name;
   json_text arguments;
   std::atomic<bool> answered{false};

@@ -1,6 +1,6 @@
 // What commands say about a daemon, and how that daemon's log holds up.
 
-#include "apps/troupe/daemon/log.hpp"
+#include "services/daemon/service/log.hpp"
 #include "tests/apps/daemon/fixture.hpp"
 #include "tests/support/test.hpp"
 

@@ -121,7 +121,7 @@ CAF_TEST(a stopped shell holds up no agent) {
   for (int round = 0; round < 3; ++round)
     client.call("raw_reply",
                 R"({"text":)" +
-                    troupe::protocol::quoted(
+                    troupe::protocol::json_string(
                         R"({"jsonrpc":"2.0","method":"notifications/bulk","params":{"text":")" +
                         std::string(1'200'000, 'x') + "\"}}\n" +
                         R"({"jsonrpc":"2.0","id":$ID,"result":{"content":[]}})") +

@@ -1,12 +1,12 @@
-#include "apps/troupe/daemon/identity.hpp"
-#include "apps/troupe/daemon/log.hpp"
 #include "apps/troupe/terminal/style.hpp"
 #include "config/file/read.hpp"
 #include "config/policy/sharing.hpp"
+#include "services/daemon/service/handshake.hpp"
+#include "services/daemon/service/log.hpp"
+#include "services/daemon/socket/heartbeat.hpp"
+#include "services/daemon/socket/instance_lock.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "tests/support/test.hpp"
-#include "transports/daemon/pulse.hpp"
-#include "transports/daemon/seat.hpp"
 #include "transports/store/pin.hpp"
 #include "transports/store/schema.hpp"
 #include "transports/store/store.hpp"
@@ -21,8 +21,8 @@ namespace rules = troupe::configuration;
 /// Why a client in /a with `one` and a client in `project` with `other` get two copies.
 std::string apart(const server_config& entry, const string_map& one, const string_map& other,
                   const std::string& project = "/a") {
-  const auto first = rules::terms_of(entry, "/a", one);
-  const auto second = rules::terms_of(entry, project, other);
+  const auto first = rules::sharing_criteria_of(entry, "/a", one);
+  const auto second = rules::sharing_criteria_of(entry, project, other);
   const auto found = rules::differences(first, second);
   CAF_CHECK_EQUAL(found.empty(), first.digest() == second.digest());
   return troupe::cli::join(found, "; ");
@@ -31,25 +31,25 @@ std::string apart(const server_config& entry, const string_map& one, const strin
 }  // namespace
 
 CAF_TEST(without a home of its own the socket depends only on the user) {
-  using troupe::transports::daemon_folder_of;
+  using troupe::daemon::daemon_folder_of;
   const string_map full{
       {"HOME", "/h"}, {"XDG_RUNTIME_DIR", "/r"}, {"TMPDIR", "/t"}, {"TROUPE_HOME", ""}};
   CAF_CHECK_EQUAL(daemon_folder_of(full, 1234).path, "/tmp/troupe-1234");
   CAF_CHECK_EQUAL(daemon_folder_of({}, 1234).path, "/tmp/troupe-1234");
-  CAF_CHECK(daemon_folder_of({}, 1234).in_public);
+  CAF_CHECK(daemon_folder_of({}, 1234).is_in_shared_dir);
   CAF_CHECK_EQUAL(daemon_folder_of({{"TROUPE_HOME", "/own"}}, 1234).path, "/own");
 }
 
 CAF_TEST(a public folder that others can enter or that is a link is refused) {
   namespace fs = std::filesystem;
-  using troupe::transports::daemon_seat;
+  using troupe::daemon::instance_lock;
   const troupe::test::temp_dir place;
   const auto folder = place.path() / "troupe-1234";
-  CAF_CHECK(daemon_seat::open({folder, true}).has_value());
+  CAF_CHECK(instance_lock::open({folder, true}).has_value());
   fs::create_directory_symlink(folder, place.path() / "link");
-  CAF_CHECK(!daemon_seat::open({place.path() / "link", true}).has_value());
+  CAF_CHECK(!instance_lock::open({place.path() / "link", true}).has_value());
   fs::permissions(folder, fs::perms::others_exec, fs::perm_options::add);
-  CHECK_CONTAINS(daemon_seat::open({folder, true}).error().message, "0700");
+  CHECK_CONTAINS(instance_lock::open({folder, true}).error().message, "0700");
 }
 
 CAF_TEST(a store is not migrated while the daemon of an older schema runs) {
@@ -106,7 +106,7 @@ CAF_TEST(a global server is not shared with a project in which its entry means s
 
 CAF_TEST(a relay that names another store is refused but one with a stripped environment is not ) {
   const auto verdict = [](const std::vector<std::string>& variables) {
-    auto hello = troupe::daemon::greeting();
+    auto hello = troupe::daemon::record_header();
     hello.add("ask", "attach");
     for (const auto& variable : variables) hello.add("env", variable);
     return troupe::daemon::incompatibility(hello, "/personal/troupe/store.db",
@@ -120,24 +120,24 @@ CAF_TEST(a relay that names another store is refused but one with a stripped env
 }
 
 CAF_TEST(a daemon is given up on only when a ping has had its whole time) {
-  using troupe::transports::control::pulse;
-  pulse watch{30'000};
-  CAF_CHECK(watch.check(1000) == pulse::step::wait);
-  CAF_CHECK(watch.check(6000) == pulse::step::ping);
-  watch.rest();
-  CAF_CHECK(watch.check(31'000) == pulse::step::wait);
-  CAF_CHECK(watch.check(100'000) == pulse::step::ping);
-  CAF_CHECK(watch.check(124'999) == pulse::step::wait);
-  CAF_CHECK(watch.check(125'000) == pulse::step::give_up);
+  using troupe::daemon::control::heartbeat;
+  heartbeat watch{30'000};
+  CAF_CHECK(watch.check(1000) == heartbeat::step::wait);
+  CAF_CHECK(watch.check(6000) == heartbeat::step::ping);
+  watch.reset();
+  CAF_CHECK(watch.check(31'000) == heartbeat::step::wait);
+  CAF_CHECK(watch.check(100'000) == heartbeat::step::ping);
+  CAF_CHECK(watch.check(124'999) == heartbeat::step::wait);
+  CAF_CHECK(watch.check(125'000) == heartbeat::step::give_up);
 }
 
 CAF_TEST(a plain command line is the same server in any file but one with variables is not ) {
   const auto same_in_a_file = [](server_config entry) {
-    const auto wrapped = rules::terms_of(entry, "/a", {}).digest();
+    const auto wrapped = rules::sharing_criteria_of(entry, "/a", {}).digest();
     entry.syntax = troupe::value_syntax::claude_code;
     entry.from_project = true;
     entry.name = "other";
-    return rules::terms_of(entry, "/a", {}).digest() == wrapped;
+    return rules::sharing_criteria_of(entry, "/a", {}).digest() == wrapped;
   };
   CAF_CHECK(same_in_a_file({.command = "npx", .args = {"-y", "db"}}));
   CAF_CHECK(!same_in_a_file({.command = "npx", .args = {"${DB}"}}));

@@ -5,18 +5,18 @@
 
 #include <array>
 
-#include "apps/troupe/daemon/guest.hpp"
-#include "apps/troupe/daemon/identity.hpp"
+#include "services/daemon/service/handshake.hpp"
+#include "services/daemon/service/relay_tenant.hpp"
+#include "services/daemon/socket/instance_lock.hpp"
 #include "tests/apps/daemon/fixture.hpp"
 #include "tests/support/test.hpp"
-#include "transports/daemon/seat.hpp"
 
 using namespace troupe::test;
 
 namespace {
 
-namespace control = troupe::transports::control;
-using troupe::transports::record;
+namespace control = troupe::daemon::control;
+using troupe::daemon::record;
 using troupe::transports::unique_fd;
 
 record next_record(const unique_fd& line) {
@@ -33,7 +33,7 @@ record next_record(const unique_fd& line) {
 class frozen_daemon {
  public:
   explicit frozen_daemon(const std::string& folder)
-      : listener_(troupe::transports::daemon_seat::open({folder}).value().listen().value()) {}
+      : listener_(troupe::daemon::instance_lock::open({folder}).value().listen().value()) {}
 
   bool is_dialled(int wait_ms) const {
     pollfd readable{listener_.get(), POLLIN, 0};
@@ -88,7 +88,7 @@ CAF_TEST(a command whose daemon is frozen fails with the remedy) {
 CAF_TEST(a sound daemon names its patience and answers a ping) {
   run("daemon start");
   const unique_fd line{control::dial(file("home").c_str(), false)};
-  auto hello = troupe::daemon::greeting();
+  auto hello = troupe::daemon::record_header();
   control::send_all(line.get(), hello.add("ask", "attach").add("project", path().string()).bytes());
   int passed = -1;
   std::array<char, 4096> answer{};

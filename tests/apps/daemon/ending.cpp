@@ -5,7 +5,7 @@
 
 #include <csignal>
 
-#include "apps/troupe/daemon/exit_deadline.hpp"
+#include "services/daemon/service/exit_deadline.hpp"
 #include "tests/apps/daemon/fixture.hpp"
 #include "tests/support/fork.hpp"
 #include "tests/support/test.hpp"

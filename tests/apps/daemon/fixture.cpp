@@ -89,7 +89,7 @@ daemon_sandbox::~daemon_sandbox() {
 
 std::string daemon_sandbox::entry(const std::string& journal, const std::string& more) const {
   return R"({"command":")" TROUPE_BIN_DIR R"(/faulty-server","args":["--extras","--journal",)" +
-         protocol::quoted(file(journal)) + ']' + (more.empty() ? "" : ",") + more + '}';
+         protocol::json_string(file(journal)) + ']' + (more.empty() ? "" : ",") + more + '}';
 }
 
 command daemon_sandbox::attach(const word_list& arguments,

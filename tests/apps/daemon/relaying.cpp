@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <random>
 
-#include "apps/relay/conversation.hpp"
+#include "apps/relay/relay_session.hpp"
 #include "tests/support/test.hpp"
 
 namespace {
@@ -19,7 +19,7 @@ struct relay_fixture {
   std::string at_client() { return drained(talk.to_client); }
 
   void settle_roots() {
-    if (talk.take_roots_news()) talk.on_roots_taken();
+    if (talk.take_roots_change()) talk.on_roots_taken();
   }
 
   void shake_hands(const std::string& capabilities = "{}") {
@@ -47,7 +47,7 @@ struct relay_fixture {
                      '}');
   }
 
-  troupe::relay::conversation talk;
+  troupe::relay::relay_session talk;
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ struct restart_fixture : daemon_sandbox {
   /// Starts a write that is never answered, and waits until it has happened.
   std::string start_write(agent& client) const {
     auto id = client.start_call("write", R"({"text":"once","hang":true,"file":)" +
-                                             troupe::protocol::quoted(file("written")) + '}');
+                                             troupe::protocol::json_string(file("written")) + '}');
     if (!wait_for_text(file("written"), "once")) throw std::runtime_error("nothing was written");
     return id;
   }

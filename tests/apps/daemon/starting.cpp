@@ -6,18 +6,18 @@
 #include <deque>
 #include <fstream>
 
+#include "services/daemon/socket/instance_lock.hpp"
+#include "services/daemon/socket/record.hpp"
 #include "tests/apps/daemon/fixture.hpp"
 #include "tests/support/test.hpp"
-#include "transports/daemon/record.hpp"
-#include "transports/daemon/seat.hpp"
-#include "transports/process/attributes.hpp"
+#include "transports/os/process_attributes.hpp"
 
 using namespace troupe::test;
 
 namespace {
 
-namespace control = troupe::transports::control;
-using troupe::transports::record;
+namespace control = troupe::daemon::control;
+using troupe::daemon::record;
 
 /// What the sandbox's daemon answers to these bytes before it falls silent or hangs up.
 record first_answer(const daemon_sandbox& box, const std::string& bytes) {
@@ -101,8 +101,8 @@ CAF_TEST(a daemon whose socket is deleted ends) {
 }
 
 CAF_TEST(a socket from a service manager is served and left in place) {
-  const auto seat = troupe::transports::daemon_seat::open({file("home")}).value();
-  const auto listener = seat.listen().value();
+  const auto locks = troupe::daemon::instance_lock::open({file("home")}).value();
+  const auto listener = locks.listen().value();
   const auto script = write("service.sh",
                             "export TROUPE_HOME=$1 LISTEN_FDS=1 LISTEN_PID=$$\n"
                             "exec \"$2\" daemon start --foreground 3<&$3\n");

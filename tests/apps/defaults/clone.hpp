@@ -25,8 +25,9 @@ struct in_a_clone : daemon_sandbox {
   /// A member of `mcpServers` for that program, with `more` fields.
   std::string server(const std::string& name, const std::string& more = "",
                      const std::string& label = "") const {
-    return protocol::quoted(name) + R"(: {"command": ")" + file("bin/server") + R"(", "args": [")" +
-           (label.empty() ? name : label) + "\"]" + (more.empty() ? "" : ", ") + more + '}';
+    return protocol::json_string(name) + R"(: {"command": ")" + file("bin/server") +
+           R"(", "args": [")" + (label.empty() ? name : label) + "\"]" +
+           (more.empty() ? "" : ", ") + more + '}';
   }
 
   void define(const std::string& members, const std::string& path = "home/mcp.json") const {

@@ -27,7 +27,8 @@ std::string as_expected(const std::string& entry) {
   const auto args = field(entry, {"args"});
   auto target = field(entry, {"url"});
   if (!command.empty())
-    target = '[' + troupe::protocol::quoted(command) + (args == "[]" ? "]" : ',' + args.substr(1));
+    target =
+        '[' + troupe::protocol::json_string(command) + (args == "[]" ? "]" : ',' + args.substr(1));
   return field(entry, {"name"}) + '\t' + field(entry, {"transport"}) + '\t' +
          (target.empty() ? "-" : target) + '\t' + field(entry, {"enabled"});
 }

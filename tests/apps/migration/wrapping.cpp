@@ -17,7 +17,7 @@ struct wrapping_fixture : temp_dir {
   std::string apply(const std::string& host, bool undoes = false) const {
     const auto made = plan(host, undoes);
     CAF_CHECK_EQUAL(made.problem, "");
-    carry_out(made, records).value();
+    apply_plan(made, records).value();
     return read("file");
   }
 
@@ -31,7 +31,7 @@ struct wrapping_fixture : temp_dir {
     return result;
   }
 
-  adoption::ledger records{path() / "state"};
+  adoption::record_store records{path() / "state"};
 };
 
 }  // namespace
@@ -135,10 +135,10 @@ CAF_TEST(a file that changes during the question gets only what was shown) {
   const auto shown = plan("cursor");
   const auto other = replacing(text, "\"a\"}", "\"b\"}");
   write("file", other);
-  CHECK_CONTAINS(carry_out(shown, records).error().message, "changed meanwhile");
+  CHECK_CONTAINS(apply_plan(shown, records).error().message, "changed meanwhile");
   CAF_CHECK_EQUAL(read("file"), other);
   write("file", replacing(text, "1", "2"));
-  carry_out(shown, records).value();
+  apply_plan(shown, records).value();
   CAF_CHECK_EQUAL(read("file"), replacing(shown.after, "1", "2"));
   CAF_CHECK_EQUAL(apply("cursor", true), replacing(text, "1", "2"));
 }
@@ -147,7 +147,7 @@ CAF_TEST(adopting again follows a troupe that has moved) {
   const std::string text = R"({"mcpServers": {"a": {"command": "a"}}})";
   const auto file = write("file", text);
   const auto* cursor = troupe::configuration::find_host("cursor");
-  carry_out(make_plan({cursor, file, false, path() / "gone/troupe"}, records), records).value();
+  apply_plan(make_plan({cursor, file, false, path() / "gone/troupe"}, records), records).value();
   CHECK_CONTAINS(apply("cursor"), R"("command": "troupe", "args": ["attach", "a", "--", "a"])");
   CAF_CHECK_EQUAL(apply("cursor", true), text);
 }

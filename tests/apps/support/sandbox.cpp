@@ -20,7 +20,7 @@ void sandbox::configure(const std::map<std::string, word_list>& servers,
   protocol::object_writer entries;
   for (auto [name, flags] : servers) {
     flags.insert(flags.end(), {"--journal", file(name)});
-    for (auto& flag : flags) flag = protocol::quoted(flag);
+    for (auto& flag : flags) flag = protocol::json_string(flag);
     entries.raw(name, protocol::object_writer{}
                           .string("command", TROUPE_BIN_DIR "/faulty-server")
                           .raw("args", '[' + cli::join(flags, ",") + ']')

@@ -10,7 +10,7 @@
 #include "protocol/chat/opencode/normaliser.hpp"
 #include "protocol/chat/records.hpp"
 #include "protocol/chat/replay.hpp"
-#include "protocol/chat/turn_ledger.hpp"
+#include "protocol/chat/turn_sanitizer.hpp"
 #include "tests/fuzz/support/tools.hpp"
 #include "tests/fuzz/targets.hpp"
 
@@ -47,15 +47,15 @@ class audited_turns {
 
   /// Returns whether a turn ended.
   bool admit(chat_messages messages) {
-    for (auto& message : messages) audit(ledger_.admit(std::move(message)));
-    if (!ledger_.has_ended()) return false;
+    for (auto& message : messages) audit(sanitizer_.admit(std::move(message)));
+    if (!sanitizer_.has_ended()) return false;
     MUST(std::holds_alternative<turn_result>(published.back().body) && open_.empty());
-    ledger_ = second_ = {};
+    sanitizer_ = second_ = {};
     return true;
   }
 
   void close() {
-    audit(ledger_.close({errc::cancelled, "the input has ended"}, {}));
+    audit(sanitizer_.close({errc::cancelled, "the input has ended"}, {}));
     MUST(admit({}));
   }
 
@@ -86,7 +86,7 @@ class audited_turns {
     }
   }
 
-  protocol::turn_ledger ledger_, second_;
+  protocol::turn_sanitizer sanitizer_, second_;
   std::set<std::string> open_;
 };
 

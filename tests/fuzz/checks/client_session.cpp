@@ -14,8 +14,8 @@ namespace troupe::fuzz {
 namespace {
 
 /// Stands in for the server actor. It makes three calls and accepts every question.
-class calling_client final : protocol::wire,
-                             protocol::inquirer,
+class calling_client final : protocol::message_sink,
+                             protocol::question_handler,
                              protocol::session_listener,
                              protocol::call_listener {
  public:
@@ -29,7 +29,7 @@ class calling_client final : protocol::wire,
     for (const auto* method : {"tools/call", "resources/read", "prompts/get"}) {
       const protocol::call_key key{1, open_calls_.size()};
       open_calls_.insert(key);
-      calls_.add(key, {method, "echo", protocol::adopt(R"({"uri":"a:b"})"), true}, now_);
+      calls_.add(key, {method, "echo", protocol::unchecked_json(R"({"uri":"a:b"})"), true}, now_);
     }
   }
 
@@ -41,11 +41,11 @@ class calling_client final : protocol::wire,
     calls_.flush_progress();
     while (!questions_.empty())
       questions_.extract(questions_.begin())
-          .mapped()(protocol::adopt(R"({"action":"accept"})"), now_);
+          .mapped()(protocol::unchecked_json(R"({"action":"accept"})"), now_);
     if (!line.empty()) return;
     now_ += std::chrono::seconds{20};
-    session_->on_time(now_);
-    calls_.on_time(now_);
+    session_->on_deadline(now_);
+    calls_.on_deadline(now_);
   }
 
   void close() {
@@ -87,12 +87,12 @@ class calling_client final : protocol::wire,
     calls_.list_open_requests(out);
   }
   void on_asking(bool asking) override { calls_.set_paused(asking, now_); }
-  void on_gap() override {}
+  void on_missed_notifications() override {}
   void on_tools_announced() override {}
   void on_list_started(list_kind) override {}
   void on_notification(std::string, json_text) override {}
   void on_resource_updated(std::string) override {}
-  void on_noise(std::string_view) override {}
+  void on_unparsed_output(std::string_view) override {}
 
   result<const protocol::offered_tool*> find_tool(const std::string&) const override {
     return &echo_;

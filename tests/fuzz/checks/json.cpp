@@ -31,7 +31,7 @@ void check_text(std::string_view input, const std::string& repaired) {
   MUST(protocol::is_valid_utf8(repaired));
   MUST(is_printable(protocol::escape_line(input)));
 
-  const auto quoted = protocol::quoted(input);
+  const auto quoted = protocol::json_string(input);
   MUST(json::parse(quoted) == repaired);
   MUST(json_view{quoted}.string() == repaired);
   MUST(json_view{quoted}.is(repaired));
@@ -99,8 +99,8 @@ void scan_unchecked(std::string_view input) {
     const auto id = relay::envelope{message}.id;
     MUST(id.empty() || (id.begin() >= input.begin() && id.end() <= input.end()));
   }
-  const auto id = protocol::salvage_id(input);
-  MUST(id.empty() || (protocol::is_token(id) && passes_grammar(id.text(), 1)));
+  const auto id = protocol::id_of_unreadable_request(input);
+  MUST(id.empty() || (protocol::is_valid_id(id) && passes_grammar(id.text(), 1)));
 }
 
 }  // namespace

@@ -15,9 +15,9 @@ namespace {
 void check_challenge(std::string_view header) {
   const auto seen = oauth::parse_challenge(header);
   MUST(is_printable(seen.scope) && oauth::unite_scopes(seen.scope, seen.scope) == seen.scope);
-  oauth::demands demanded;
-  demanded.add(seen, false);
-  MUST(oauth::demands::from_text(demanded.text()).text() == demanded.text());
+  oauth::challenge_hints hints;
+  hints.add(seen, false);
+  MUST(oauth::challenge_hints::from_text(hints.text()).text() == hints.text());
 
   // Nothing within a quoted value counts as a parameter.
   std::string wrapped = R"(Bearer resource_metadata=")";
@@ -55,7 +55,7 @@ void check_metadata(const protocol::url& server, const json_text& document) {
   if (!endpoint) return;
   MUST(is_visible(endpoint->text()));
   // With nothing trusted, an issuer on the internet can send no secret anywhere but over HTTPS.
-  if (oauth::reach{}.check(*endpoint, true))
+  if (oauth::ssrf_policy{}.check(*endpoint, true))
     MUST(endpoint->secure && !protocol::is_loopback(endpoint->host));
 }
 

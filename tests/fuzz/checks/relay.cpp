@@ -1,6 +1,6 @@
 // The relay checks no JSON, but it must not spoil any.
 
-#include "apps/relay/conversation.hpp"
+#include "apps/relay/relay_session.hpp"
 #include "tests/fuzz/support/tools.hpp"
 #include "tests/fuzz/targets.hpp"
 
@@ -8,10 +8,10 @@ namespace troupe::fuzz {
 
 /// A line is the client's, or after `<` the daemon's. An empty one replaces the daemon.
 void check_relay(std::string_view input) {
-  relay::conversation talk;
+  relay::relay_session talk;
   bool all_json = true;
   const auto pass_on = [&] {
-    while (talk.take_roots_news()) talk.on_roots_taken();
+    while (talk.take_roots_change()) talk.on_roots_taken();
     for (auto* out : {&talk.to_client, &talk.to_daemon}) {
       for (std::string_view line; out->first_line(line); out->drop(line.size() + 1))
         MUST(!all_json || is_json_line(line));

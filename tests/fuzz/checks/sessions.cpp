@@ -81,7 +81,7 @@ class echoing_server {
       session_.complete(asked.mapped(), *settled.answer);
     else
       session_.fail(asked.mapped(),
-                    protocol::refusal_for(settled.answer.error(), "tools/call", true, true));
+                    protocol::rpc_error_for(settled.answer.error(), "tools/call", true, true));
   }
 
   protocol::server_session session_{

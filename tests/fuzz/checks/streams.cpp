@@ -4,11 +4,11 @@
 #include <map>
 #include <tuple>
 
-#include "protocol/cluster/parcels.hpp"
+#include "protocol/cluster/chunk_multiplexer.hpp"
 #include "protocol/http/body_framer.hpp"
+#include "services/daemon/socket/record.hpp"
 #include "tests/fuzz/support/tools.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "transports/daemon/record.hpp"
 
 namespace troupe::fuzz {
 namespace {
@@ -97,9 +97,9 @@ void check_events(std::string_view input) {
 }
 
 void check_parcels(std::string_view input) {
-  protocol::parcel_stream sender, receiver;
+  protocol::chunk_multiplexer sender, receiver;
   std::size_t delivered = 0;
-  protocol::parcel_stream{}.feed(input, [&](std::string_view got) { delivered += got.size(); });
+  protocol::chunk_multiplexer{}.feed(input, [&](std::string_view got) { delivered += got.size(); });
   MUST(delivered <= input.size());
 
   // A message's first byte is its lane, and in lane `*` the first overflows the window.
@@ -109,10 +109,10 @@ void check_parcels(std::string_view input) {
     auto& lane = sent[line.front()];
     auto& message = lane.emplace_back(line);
     if (line.front() == '*' && lane.size() == 1)
-      message.append(protocol::parcel_stream::window_bytes, '.');
+      message.append(protocol::chunk_multiplexer::window_bytes, '.');
     sender.push(line.front(), {message.begin(), message.end()});
   }
-  sender.insist();
+  sender.request_acks();
   const auto keep = [&](std::string_view message) {
     received[message.at(0)].emplace_back(message);
   };
@@ -122,8 +122,8 @@ void check_parcels(std::string_view input) {
 }
 
 void check_daemon_records(std::string_view input) {
-  using transports::record;
-  using transports::control::record_length;
+  using daemon::record;
+  using daemon::control::record_length;
   if (const auto length = record_length(input); length > 0) {
     MUST(record_length(input.substr(0, length - 1)) == 0);
     const record first{input.substr(0, length)};

@@ -51,7 +51,7 @@ void check_addresses(std::string_view first, std::string_view second) {
   if (protocol::is_own_host(first, {}, {}))
     MUST(protocol::lower_case(first).find("localhost") != std::string::npos ||
          first.find_first_not_of("0123456789abcdefABCDEF.:[]") == std::string_view::npos);
-  if (protocol::judge_origin(first, second, {}) == protocol::origin_verdict::own)
+  if (protocol::classify_origin(first, second, {}) == protocol::origin_verdict::own)
     MUST(is_visible(second));
 }
 
@@ -75,8 +75,8 @@ void check_refusal(std::string_view body) {
   constexpr std::array statuses{200, 400, 404, 500, 503};
   const auto variant = choice(body, 4 * statuses.size());
   const auto status = statuses.at(variant / 4);
-  const auto verdict = protocol::judge_refusal({1, variant % 2 == 0, false, variant % 4 < 2},
-                                               {status, "", std::string{body}});
+  const auto verdict = protocol::classify_response({1, variant % 2 == 0, false, variant % 4 < 2},
+                                                   {status, "", std::string{body}});
   MUST(is_printable(verdict.failure.message));
   // No wording may get a call sent twice that the server has taken.
   if (status == 200 || status >= 500) MUST(verdict.failure.delivery == delivery::may_have_run);

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "transports/http/client/request_head.hpp"
-#include "transports/io/read_pace.hpp"
+#include "transports/io/read_throttle.hpp"
 
 namespace troupe::transports {
 
@@ -15,7 +15,7 @@ class http_client::exchange final : public http_exchange,
   exchange(std::shared_ptr<http_client> client, http_request request, http_handlers handlers)
       : client_(std::move(client)), request_(std::move(request)), handlers_(std::move(handlers)) {}
 
-  bool has_left() const override { return !head_.empty() && unwritten().empty(); }
+  bool is_request_sent() const override { return !head_.empty() && unwritten().empty(); }
 
   bool is_over() const override { return !head_.empty() && !stream_; }
 
@@ -109,13 +109,13 @@ class http_client::exchange final : public http_exchange,
         if (!std::exchange(stalled_, true)) client_->stalled_.push_back(weak_from_this());
         return;
       }
-      if (count == reads_per_turn || (count > 0 && pace_.is_slowed())) return after_others();
-      const auto step = stream_->read({buffer.data(), pace_.size()});
+      if (count == reads_per_turn || (count > 0 && throttle_.is_slowed())) return after_others();
+      const auto step = stream_->read({buffer.data(), throttle_.size()});
       if (step.outcome == state::blocked && !write_failed_) return;
       if (step.outcome != state::done) return on_closed(step.outcome == state::closed);
       const auto counted = client_->messages_;
       take({buffer.data(), step.bytes});
-      pace_.note(step.bytes, client_->messages_ - counted);
+      throttle_.note(step.bytes, client_->messages_ - counted);
     }
   }
 
@@ -143,7 +143,7 @@ class http_client::exchange final : public http_exchange,
     auto stream = std::move(stream_);
     // Some proxies close after each response without saying so, and the next request crosses that.
     const bool relayed = proxy_ && !request_.target.secure;
-    if (!relayed && has_left() && parser_->leaves_connection_usable())
+    if (!relayed && is_request_sent() && parser_->leaves_connection_usable())
       client_->idle_.put(request_.target.origin(), std::move(stream), parser_->head()->headers);
   }
 
@@ -171,7 +171,7 @@ class http_client::exchange final : public http_exchange,
     if (orderly) parser_->finish();
     if (parser_->is_complete()) return end(std::nullopt);
     const bool unsent =
-        !parser_->has_begun() && (!has_left() || (reused_ && stream_->closed_unread()));
+        !parser_->has_begun() && (!is_request_sent() || (reused_ && stream_->closed_unread()));
     if (unsent && reused_) {
       may_reuse_ = false;
       return begin_again();
@@ -208,7 +208,7 @@ class http_client::exchange final : public http_exchange,
   std::size_t written_ = 0;
   bool write_failed_ = false;
   std::unique_ptr<response_parser> parser_;
-  read_pace pace_{read_size};
+  read_throttle throttle_{read_size};
   bool announced_ = false;
   bool stalled_ = false;
 };

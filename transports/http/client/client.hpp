@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "transports/http/client/connection_pool.hpp"
 #include "transports/http/client/dialer.hpp"
-#include "transports/http/client/idle_pool.hpp"
 #include "transports/http/client/response_parser.hpp"
 
 namespace troupe::transports {
@@ -27,8 +27,8 @@ struct http_request {
 /// Each is called on the reactor's thread, never from inside a call to the client or the exchange,
 /// and may drop the exchange.
 struct http_handlers {
-  /// After any redirects. `elsewhere` is null unless they left the origin.
-  std::function<void(const response_head&, const protocol::url* elsewhere)> on_head;
+  /// After any redirects. `other_origin` is null unless they left the origin.
+  std::function<void(const response_head&, const protocol::url* other_origin)> on_head;
   std::function<void(std::string_view)> on_body;
   /// A failure is `unreachable` and `not_sent` if no server got the request, and `connection_lost`
   /// if the connection broke after that. Its message completes "the server ...".
@@ -41,7 +41,7 @@ class http_exchange {
   virtual ~http_exchange() = default;
 
   /// Whether the whole request has been written.
-  virtual bool has_left() const = 0;
+  virtual bool is_request_sent() const = 0;
   /// Whether there is nothing more to read, though handlers may still be due.
   virtual bool is_over() const = 0;
   /// Takes the place of the handlers: the response is read and dropped.
@@ -69,7 +69,7 @@ class http_client : public std::enable_shared_from_this<http_client> {
   reactor& io_;
   dialer::rules rules_;
   std::shared_ptr<dialer> dialer_;
-  idle_pool idle_;
+  connection_pool idle_;
   bool paused_ = false;
   std::size_t messages_ = 0;
   std::vector<std::weak_ptr<exchange>> stalled_;

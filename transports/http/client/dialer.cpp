@@ -81,7 +81,7 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
   }
 
   void on_connecting(std::list<std::unique_ptr<byte_stream>>::iterator at) {
-    const auto outcome = (*at)->go_on_connecting();
+    const auto outcome = (*at)->finish_connect();
     if (outcome == state::blocked) return;
     if (outcome != state::done) {
       drop(at);
@@ -175,7 +175,7 @@ void dialer::load_trust(trust_handler done) {
   awaiting_trust_.push_back(std::move(done));
   if (awaiting_trust_.size() > 1) return;
   context_->offload([weak = weak_from_this(), &io = context_->io, policy = rules_.network] {
-    io.post([weak, loaded = tls_trust::load(policy)] {
+    io.post([weak, loaded = tls_client_context::load(policy)] {
       const auto self = weak.lock();
       if (!self) return;
       if (loaded) self->trust_ = *loaded;

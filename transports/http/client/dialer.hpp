@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "protocol/http/network.hpp"
-#include "transports/http/client/byte_stream.hpp"
-#include "transports/http/client/names.hpp"
+#include "transports/http/client/dns_resolver.hpp"
+#include "transports/io/byte_stream.hpp"
 
 namespace troupe::transports {
 
@@ -17,7 +17,7 @@ struct http_context {
   reactor& io;
   /// Runs a task that reads files.
   std::function<void(std::function<void()>)> offload;
-  name_lookup names;
+  dns_resolver names;
 };
 
 /// Makes connections: finds the addresses, tries them a moment apart, passes a proxy and shakes
@@ -42,13 +42,13 @@ class dialer : public std::enable_shared_from_this<dialer> {
 
  private:
   class attempt;
-  using trust_handler = std::function<void(const result<std::shared_ptr<tls_trust>>&)>;
+  using trust_handler = std::function<void(const result<std::shared_ptr<tls_client_context>>&)>;
 
   void load_trust(trust_handler done);
 
   std::shared_ptr<http_context> context_;
   rules rules_;
-  std::shared_ptr<tls_trust> trust_;
+  std::shared_ptr<tls_client_context> trust_;
   std::vector<trust_handler> awaiting_trust_;
 };
 

@@ -7,7 +7,7 @@
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/text/utf8.hpp"
-#include "transports/peer_user.hpp"
+#include "transports/os/peer_user.hpp"
 
 namespace troupe::transports {
 namespace {
@@ -24,11 +24,11 @@ constexpr std::size_t slowest_bytes_per_second = std::size_t{64} << 10;
 
 }  // namespace
 
-http_connection::http_connection(http_listener& owner, unique_fd socket)
+http_connection::http_connection(http_server& owner, unique_fd socket)
     : owner_(owner),
       from_own_user_(owner.rules.identifies_users && tcp_peer_user(socket.get()) == geteuid()),
-      stream_(std::make_shared<client_stream>(owner.io_, std::move(socket), unique_fd{},
-                                              owner.rules.bounds, owner.rules.certificate)),
+      stream_(std::make_shared<buffered_stream>(owner.io_, std::move(socket), unique_fd{},
+                                                owner.rules.bounds, owner.rules.certificate)),
       deadline_(owner.io_, [this] { on_deadline(); }),
       body_(owner.rules.uploads) {}
 
@@ -58,7 +58,7 @@ void http_connection::close() {
 }
 
 void http_connection::on_broken(const std::string& overrun) {
-  if (!overrun.empty()) owner_.service_.on_trouble("an HTTP client was dropped: " + overrun);
+  if (!overrun.empty()) owner_.service_.on_warning("an HTTP client was dropped: " + overrun);
   close();
 }
 
@@ -106,7 +106,7 @@ void http_connection::read(std::string_view bytes) {
   if (auto refusal = advance(bytes)) return refuse(std::move(*refusal));
   // Not copied while it is all unread, so that a head in small pieces costs linear time.
   unread_ = bytes.size() == joined.size() ? std::move(joined) : std::string{bytes};
-  if (reader_.value().complete()) hand_over();
+  if (reader_.value().complete()) dispatch();
 }
 
 std::optional<outbound_response> http_connection::advance(std::string_view& bytes) {
@@ -114,15 +114,15 @@ std::optional<outbound_response> http_connection::advance(std::string_view& byte
   if (!reader_) {
     reader_.emplace(rules.header_bytes, rules.body_bytes);
     reader_->request().from_own_user = from_own_user_;
-    screened_ = false;
+    head_checked_ = false;
     deadline_.set_in(rules.bounds.stall);
   }
   if (auto refusal = reader_->feed(bytes)) return refusal;
   if (reader_->complete() || !reader_->has_head()) return {};
 
   const auto& request = reader_->request();
-  if (!std::exchange(screened_, true)) {
-    if (auto refusal = owner_.service_.screen(request)) return refusal;
+  if (!std::exchange(head_checked_, true)) {
+    if (auto refusal = owner_.service_.check_head(request)) return refusal;
     if (protocol::equals_ignoring_case(protocol::header_value(request.headers, "Expect"),
                                        "100-continue"))
       stream_->send("HTTP/1.1 100 Continue\r\n\r\n");
@@ -139,7 +139,7 @@ std::optional<outbound_response> http_connection::advance(std::string_view& byte
   return {};
 }
 
-void http_connection::hand_over() {
+void http_connection::dispatch() {
   keeps_alive_ = reader_.value().keeps_alive();
   takes_chunks_ = reader_->takes_chunks();
   auto request = std::move(reader_->request());
@@ -149,7 +149,7 @@ void http_connection::hand_over() {
   phase_ = phase::serving;
   deadline_.set_in(heartbeat_interval);
   owner_.connections_.splice(owner_.connections_.end(), owner_.connections_, place_);
-  const auto exchange = exchange_ = std::make_shared<served_exchange>();
+  const auto exchange = exchange_ = std::make_shared<response_writer>();
   exchange->connection_ = this;
   owner_.service_.serve(std::move(request), exchange);
 }
@@ -236,30 +236,30 @@ void http_connection::on_flushed() {
   deadline_.set_in(linger_time);
 }
 
-void served_exchange::respond(outbound_response response) {
+void response_writer::respond(outbound_response response) {
   if (streaming_) return end_events();
   if (open()) connection_->send_response(std::move(response));
 }
 
-void served_exchange::begin_events() {
+void response_writer::begin_events() {
   if (open() && !std::exchange(streaming_, true)) connection_->begin_events();
 }
 
-void served_exchange::send_event(protocol::spliced_text data, std::string_view id) {
+void response_writer::send_event(protocol::spliced_text data, std::string_view id) {
   begin_events();
   if (!open()) return;
   const auto end = id.empty() ? std::string{"\n\n"} : "\nid: " + std::string{id} + "\n\n";
   connection_->send_chunk("event: message\ndata: ", std::move(data), end);
 }
 
-void served_exchange::end_events() {
+void response_writer::end_events() {
   begin_events();
   if (!open()) return;
   if (connection_->takes_chunks_) connection_->stream_->send("0\r\n\r\n");
   connection_->end_response();
 }
 
-std::size_t served_exchange::unsent() const {
+std::size_t response_writer::unsent() const {
   return open() ? connection_->stream_->unsent() : 0;
 }
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "transports/http/server/http_listener.hpp"
+#include "transports/http/server/http_server.hpp"
 #include "transports/http/server/request_reader.hpp"
 
 namespace troupe::transports {
@@ -17,7 +17,7 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
  public:
   using position = std::list<std::shared_ptr<http_connection>>::iterator;
 
-  http_connection(http_listener& owner, unique_fd socket);
+  http_connection(http_server& owner, unique_fd socket);
 
   void start(position place);
   bool busy() const { return exchange_ || stream_->unsent() > 0; }
@@ -26,7 +26,7 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
   void abandon();
 
  private:
-  friend class served_exchange;
+  friend class response_writer;
 
   enum class phase : std::uint8_t { reading, serving, closing, closed };
 
@@ -39,7 +39,7 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
   void read(std::string_view bytes);
   std::optional<outbound_response> advance(std::string_view& bytes);
   void pace_reading();
-  void hand_over();
+  void dispatch();
   void refuse(outbound_response response);
 
   void send_head(int status, const protocol::header_list& more, std::string_view fields);
@@ -48,11 +48,11 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
   void send_chunk(std::string_view before, protocol::spliced_text data, std::string_view after);
   void end_response();
 
-  http_listener& owner_;
+  http_server& owner_;
   /// Before `stream_`, which takes the socket.
   const bool from_own_user_;
   position place_;
-  std::shared_ptr<client_stream> stream_;
+  std::shared_ptr<buffered_stream> stream_;
   moving_deadline deadline_;
   phase phase_ = phase::reading;
 
@@ -62,9 +62,9 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
   bool next_is_due_ = false;
   std::optional<request_reader> reader_;
   memory_account body_;
-  bool screened_ = false;
+  bool head_checked_ = false;
 
-  std::shared_ptr<served_exchange> exchange_;
+  std::shared_ptr<response_writer> exchange_;
   bool keeps_alive_ = false, takes_chunks_ = false, wants_body_ = true;
 };
 

@@ -13,7 +13,7 @@ struct inbound_request {
   std::string target;
   protocol::header_list headers;
   std::string body;
-  /// Whether a process of this user id sent it. Only with `listener_rules::identifies_users`.
+  /// Whether a process of this user id sent it. Only with `http_server_options::identifies_users`.
   bool from_own_user = false;
 };
 

@@ -12,7 +12,7 @@ namespace {
 /// Bounds what the library reads, which it does not do itself.
 class bounded_stream final : public httplib::Stream {
  public:
-  bounded_stream(wire& line, std::size_t header_bytes, patience& limit)
+  bounded_stream(wire& line, std::size_t header_bytes, deadline& limit)
       : line_(line), header_bytes_(header_bytes), limit_(limit) {}
 
   std::optional<error> failure;
@@ -85,7 +85,7 @@ class bounded_stream final : public httplib::Stream {
 
   wire& line_;
   const std::size_t header_bytes_;
-  patience& limit_;
+  deadline& limit_;
   std::string unsent_;
   std::string arrived_;
   std::size_t taken_ = 0;
@@ -104,7 +104,7 @@ struct stream_client final : httplib::ClientImpl {
 }  // namespace
 
 result<http_response> exchange(wire& line, const std::string& target, const http_request& request,
-                               std::size_t header_bytes, patience& limit) {
+                               std::size_t header_bytes, deadline& limit) {
   httplib::Request out;
   out.method = request.method;
   out.path = target;

@@ -25,6 +25,6 @@ struct http_response {
 
 /// Has cpp-httplib write one request on a wire that is open, and read the answer.
 result<http_response> exchange(wire& line, const std::string& target, const http_request& request,
-                               std::size_t header_bytes, patience& limit);
+                               std::size_t header_bytes, deadline& limit);
 
 }  // namespace troupe::oauth

@@ -2,7 +2,7 @@
 
 #include "protocol/oauth/form.hpp"
 #include "transports/http/client/request_head.hpp"
-#include "transports/http/client/tls.hpp"
+#include "transports/io/tls_client.hpp"
 
 namespace troupe::oauth {
 namespace {
@@ -14,7 +14,7 @@ void add_proxy_login(http_request& request, const protocol::url& proxy) {
 }
 
 result<void> open_tunnel(wire& line, const protocol::url& target, const protocol::url& proxy,
-                         std::size_t header_bytes, patience& limit) {
+                         std::size_t header_bytes, deadline& limit) {
   const auto place = transports::host_and_port(target);
   http_request request{"CONNECT", {{"Host", place}}};
   add_proxy_login(request, proxy);
@@ -31,13 +31,13 @@ fetcher::fetcher(const protocol::launch& server, const flag& cancelled)
   const auto& config = server.oauth.config;
   for (const auto* written : {&server.url, &config.resource, &config.issuer,
                               &config.issuer_metadata_url, &config.idp_token_url})
-    if (const auto address = protocol::parse_url(*written)) reach.trust(*address);
+    if (const auto address = protocol::parse_url(*written)) ssrf.trust(*address);
 }
 
-result<http_response> fetcher::fetch(protocol::url target, http_request request, stakes risk) {
+result<http_response> fetcher::fetch(protocol::url target, http_request request, sensitivity risk) {
   bool foreign = false;
   for (int followed = 0;; ++followed) {
-    if (const auto allowed = reach.check(target, risk != stakes::none); !allowed)
+    if (const auto allowed = ssrf.check(target, risk != sensitivity::none); !allowed)
       return allowed.error();
     auto answer = fetch_once(target, request, risk);
     if (answer) answer->foreign = foreign;
@@ -48,7 +48,7 @@ result<http_response> fetcher::fetch(protocol::url target, http_request request,
                                   protocol::header_value(answer->headers, "Location"), followed);
     if (!next) return error{errc::unreachable, from + ' ' + next.error().message};
     if (!protocol::same_origin(*next, target)) {
-      if (risk >= stakes::secrets)
+      if (risk >= sensitivity::secrets)
         return error{errc::unreachable, from + " redirected to another origin, " +
                                             excerpt(next->origin()) +
                                             ", which gets no credentials"};
@@ -61,7 +61,7 @@ result<http_response> fetcher::fetch(protocol::url target, http_request request,
 }
 
 result<http_response> fetcher::fetch_once(const protocol::url& target, http_request request,
-                                          stakes risk) {
+                                          sensitivity risk) {
   constexpr std::chrono::seconds grace{5};
   const auto proxy = protocol::proxy_for(target, server_.network);
   if (!proxy) return proxy.error();
@@ -82,9 +82,9 @@ result<http_response> fetcher::fetch_once(const protocol::url& target, http_requ
   protocol::set_header(request.headers, "Host", target.authority());
   protocol::set_header(request.headers, "User-Agent", "troupe");
   protocol::set_header(request.headers, "Accept-Encoding", "identity");
-  patience limit{cancelled_, timeout};
+  deadline limit{cancelled_, timeout};
   if (const auto wanted = limit.pause(); !wanted) return wanted.error();
-  if (risk == stakes::login) limit.insist(grace);
+  if (risk == sensitivity::login) limit.insist(grace);
   auto answer = exchange(line, is_relayed ? target.text() : target.target, request,
                          server_.oauth.header_bytes, limit);
   return answer ? std::move(answer) : explain(answer.error());
@@ -93,22 +93,22 @@ result<http_response> fetcher::fetch_once(const protocol::url& target, http_requ
 result<void> fetcher::open(wire& line, const protocol::url& target,
                            const std::optional<protocol::url>& proxy) {
   if (target.secure && !trust_) {
-    const auto loaded = transports::tls_trust::load(server_.network);
+    const auto loaded = transports::tls_client_context::load(server_.network);
     if (!loaded) return loaded.error();
     trust_ = *loaded;
   }
-  patience limit{cancelled_, server_.oauth.connect_timeout};
+  deadline limit{cancelled_, server_.oauth.connect_timeout};
   const auto& first_hop = proxy ? *proxy : target;
   const auto addresses = look_up_host(first_hop.host, limit);
   if (!addresses) return addresses.error();
   // These very addresses are dialled, so the name cannot change its meaning after the check.
   for (const auto& address : *addresses)
-    if (auto allowed = reach.check_address(target, address); !allowed && !proxy) return allowed;
+    if (auto allowed = ssrf.check_address(target, address); !allowed && !proxy) return allowed;
   auto step = line.connect(*addresses, first_hop.port, limit);
   if (step && target.secure && proxy)
     step = open_tunnel(line, target, *proxy, server_.oauth.header_bytes, limit);
   if (step && target.secure) step = line.start_tls(trust_->context(), target.host, limit);
-  if (step && !proxy) reach.note_contact(target, line.peer());
+  if (step && !proxy) ssrf.note_contact(target, line.peer());
   return step;
 }
 

@@ -12,8 +12,8 @@
 #include <system_error>
 
 #include "protocol/http/url.hpp"
-#include "transports/http/client/names.hpp"
-#include "transports/http/client/tls.hpp"
+#include "transports/http/client/dns_resolver.hpp"
+#include "transports/io/tls_client.hpp"
 #include "transports/threads/runtime_thread.hpp"
 
 namespace troupe::oauth {
@@ -46,7 +46,7 @@ struct name_query {
   result<std::vector<ip_address>> found;
 };
 
-result<transports::unique_fd> dial(const ip_address& address, std::uint16_t port, patience limit) {
+result<transports::unique_fd> dial(const ip_address& address, std::uint16_t port, deadline limit) {
   sockaddr_in v4{AF_INET, htons(port)};
   sockaddr_in6 v6{AF_INET6, htons(port)};
   std::memcpy(&v4.sin_addr, &address[mapped_prefix_bytes], sizeof v4.sin_addr);
@@ -70,7 +70,7 @@ result<transports::unique_fd> dial(const ip_address& address, std::uint16_t port
 
 }  // namespace
 
-result<std::vector<ip_address>> look_up_host(const std::string& host, patience& limit) {
+result<std::vector<ip_address>> look_up_host(const std::string& host, deadline& limit) {
   if (const auto literal = protocol::parse_address(host)) return std::vector{*literal};
   if (protocol::is_loopback(host))
     return std::vector{protocol::parse_address("127.0.0.1").value(),
@@ -87,7 +87,7 @@ result<std::vector<ip_address>> look_up_host(const std::string& host, patience& 
 }
 
 result<void> wire::connect(const std::vector<ip_address>& addresses, std::uint16_t port,
-                           const patience& limit) {
+                           const deadline& limit) {
   result<void> first_failure;
   for (std::size_t left = addresses.size(); const auto& address : addresses) {
     auto made = dial(address, port, limit.share(left--));
@@ -103,7 +103,7 @@ result<void> wire::connect(const std::vector<ip_address>& addresses, std::uint16
 }
 
 template <class Call>
-result<std::size_t> wire::transfer(short events, patience& limit, Call call) {
+result<std::size_t> wire::transfer(short events, deadline& limit, Call call) {
   for (;;) {
     ERR_clear_error();
     errno = 0;
@@ -125,7 +125,7 @@ result<std::size_t> wire::transfer(short events, patience& limit, Call call) {
   }
 }
 
-result<void> wire::start_tls(SSL_CTX* context, const std::string& host, patience& limit) {
+result<void> wire::start_tls(SSL_CTX* context, const std::string& host, deadline& limit) {
   tls_.reset(SSL_new(context), SSL_free);
   if (!tls_ || SSL_set_fd(tls_.get(), socket_.get()) != 1) return system_failure(ENOMEM);
   // Many servers just close. A cut answer still shows, as it is then no JSON.
@@ -139,7 +139,7 @@ result<void> wire::start_tls(SSL_CTX* context, const std::string& host, patience
   return {};
 }
 
-result<void> wire::write(std::string_view bytes, patience& limit) {
+result<void> wire::write(std::string_view bytes, deadline& limit) {
   while (!bytes.empty()) {
     const auto sent = transfer(POLLOUT, limit, [&]() -> ssize_t {
       return tls_ ? SSL_write(tls_.get(), bytes.data(), static_cast<int>(bytes.size()))
@@ -152,7 +152,7 @@ result<void> wire::write(std::string_view bytes, patience& limit) {
   return {};
 }
 
-result<bool> wire::read(std::string& into, patience& limit) {
+result<bool> wire::read(std::string& into, deadline& limit) {
   std::array<char, 16384> buffer{};
   const auto got = transfer(POLLIN, limit, [&]() -> ssize_t {
     return tls_ ? SSL_read(tls_.get(), buffer.data(), static_cast<int>(buffer.size()))

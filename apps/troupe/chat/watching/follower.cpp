@@ -9,7 +9,7 @@
 namespace troupe::cli {
 namespace {
 
-transcript::outlets outlets_of(console& screen) {
+transcript_printer::callbacks callbacks_for(console& screen) {
   return {.text = [&screen](std::string_view text) { screen.print(text); },
           .failure =
               [&screen](const error& why) { screen.note(failure_text(why, screen.err_style())); },
@@ -33,9 +33,9 @@ chat_follower::chat_follower(session& current, const chat& followed, const chat_
       first_turn_(first_turn),
       history_end_(known.last_sequence),
       was_busy_(known.state != chat_state::idle),
-      transcript_(outlets_of(current.screen)),
-      feed_(current.loop, followed, first_turn > known.turns ? known.last_sequence : 0) {
-  if (current.is_interactive()) dialogue_.emplace(current.loop, current.screen);
+      transcript_(callbacks_for(current.screen)),
+      events_(current.loop, followed, first_turn > known.turns ? known.last_sequence : 0) {
+  if (current.is_interactive()) prompter_.emplace(current.loop, current.screen);
 }
 
 result<std::uint64_t> chat_follower::send(chat_prompt prompt) {
@@ -43,30 +43,30 @@ result<std::uint64_t> chat_follower::send(chat_prompt prompt) {
   if (!turn) return turn.error();
   own_turns_.insert(*turn);
   // A script takes the first result that it reads for its own.
-  if (!dialogue_) first_turn_ = *turn;
+  if (!prompter_) first_turn_ = *turn;
   return *turn;
 }
 
 result<int> chat_follower::follow(std::uint64_t turn) {
   awaited_turn_ = turn;
   const auto is_over = [&] {
-    return ended_turn_ >= turn && (!dialogue_ || ended_turn_ >= latest_turn_);
+    return ended_turn_ >= turn && (!prompter_ || ended_turn_ >= latest_turn_);
   };
   result<void> going;
   for (bool has_looked = false; going && !(has_looked && is_over()); has_looked = true) {
     if (current_.screen.out_failure() != 0) return 1;
     if (current_.loop.interrupted()) {
       going = on_signal();
-    } else if (const auto event = feed_.take()) {
+    } else if (const auto event = events_.take()) {
       take(*event);
-    } else if (const auto end = feed_.end()) {
+    } else if (const auto end = events_.end()) {
       going = *end;
     } else if (!requests_.empty() && sequence_ >= history_end_ && !cancelling_) {
       const auto open = requests_.front();
       requests_.erase(requests_.begin());
-      going = attend_to(open);
+      going = answer_request(open);
     } else if (!is_over()) {
-      wait_for_news();
+      wait_for_events();
     }
   }
   transcript_.end_line();
@@ -75,9 +75,9 @@ result<int> chat_follower::follow(std::uint64_t turn) {
 }
 
 std::optional<std::string> chat_follower::read_prompt() {
-  if (!dialogue_) return std::nullopt;
-  if (feed_.has_news()) return "";
-  return dialogue_->read_prompt([this] { return feed_.has_news(); });
+  if (!prompter_) return std::nullopt;
+  if (events_.has_events()) return "";
+  return prompter_->read_prompt([this] { return events_.has_events(); });
 }
 
 void chat_follower::take(const chat_event& event) {
@@ -107,11 +107,11 @@ error chat_follower::left() const {
 
 result<void> chat_follower::on_signal() {
   current_.loop.clear_interrupt();
-  const bool only_watches = !dialogue_ && own_turns_.empty();
+  const bool only_watches = !prompter_ && own_turns_.empty();
   if (current_.loop.interrupted() || only_watches || std::exchange(cancelling_, true))
     return left();
   // Cancelling would end somebody else's turn, which this process does not even show.
-  if (!dialogue_ && was_busy_ && latest_turn_ < first_turn_)
+  if (!prompter_ && was_busy_ && latest_turn_ < first_turn_)
     return error{
         errc::cancelled,
         "the prompt still waits behind another turn; to end both, run: troupe chat cancel " +
@@ -127,14 +127,14 @@ result<void> chat_follower::on_signal() {
   return {};
 }
 
-result<void> chat_follower::attend_to(const open_request& open) {
+result<void> chat_follower::answer_request(const open_request& open) {
   const auto& request = open.request;
   transcript_.end_line();
   std::optional<chat_answer> answer;
-  if (dialogue_) {
+  if (prompter_) {
     current_.screen.clear_activity();
-    answer = dialogue_->answer(request, [&] { return feed_.will_close(request.id); });
-    if (!answer && chat_dialogue::has_hung_up()) return left();
+    answer = prompter_->answer(request, [&] { return events_.will_close(request.id); });
+    if (!answer && chat_prompter::has_hung_up()) return left();
   } else if (own_turns_.contains(open.turn)) {
     answer = chat_answer{.message = "Denied, because nobody is at a terminal to answer."};
     current_.screen.warn("denied " + request.tool_name +
@@ -155,13 +155,13 @@ result<void> chat_follower::attend_to(const open_request& open) {
   return {};
 }
 
-void chat_follower::wait_for_news() {
+void chat_follower::wait_for_events() {
   // A spinner or a log line would tear the text apart.
   if (transcript_.is_mid_line()) {
-    current_.loop.wait(current_.daemon.check_pulse(current_));
+    current_.loop.wait(current_.daemon.check_heartbeat(current_));
     return;
   }
-  current_.wait_until([this] { return feed_.has_news(); },
+  current_.wait_until([this] { return events_.has_events(); },
                       [this]() -> std::string {
                         if (cancelling_) return "cancelling; Ctrl-C again leaves";
                         return current_.json ? "running the turn" : transcript_.activity();

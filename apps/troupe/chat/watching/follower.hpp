@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "apps/troupe/chat/watching/dialogue.hpp"
-#include "apps/troupe/chat/watching/feed.hpp"
-#include "apps/troupe/chat/watching/transcript.hpp"
+#include "apps/troupe/chat/watching/event_queue.hpp"
+#include "apps/troupe/chat/watching/prompter.hpp"
+#include "apps/troupe/chat/watching/transcript_printer.hpp"
 #include "apps/troupe/session/session.hpp"
 
 namespace troupe::cli {
@@ -31,7 +31,7 @@ class chat_follower {
   /// error means that the chat goes on, if it can, without this process.
   result<int> follow(std::uint64_t turn);
 
-  /// Requires a terminal. As `chat_dialogue::read_prompt`; empty if the chat has news meanwhile.
+  /// Requires a terminal. As `chat_prompter::read_prompt`; empty if the chat has news meanwhile.
   std::optional<std::string> read_prompt();
 
  private:
@@ -43,8 +43,8 @@ class chat_follower {
   void take(const chat_event& event);
   error left() const;
   result<void> on_signal();
-  result<void> attend_to(const open_request& open);
-  void wait_for_news();
+  result<void> answer_request(const open_request& open);
+  void wait_for_events();
 
   session& current_;
   chat chat_;
@@ -52,9 +52,9 @@ class chat_follower {
   /// Requests up to here may have been closed by events that are still on their way.
   std::uint64_t history_end_;
   bool was_busy_;
-  transcript transcript_;
-  std::optional<chat_dialogue> dialogue_;
-  chat_feed feed_;
+  transcript_printer transcript_;
+  std::optional<chat_prompter> prompter_;
+  chat_event_queue events_;
 
   std::set<std::uint64_t> own_turns_;
   std::uint64_t sequence_ = 0;

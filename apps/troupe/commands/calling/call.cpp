@@ -113,9 +113,9 @@ result<int> run_call(session& current, const invocation& line) {
 
   const auto answer = send(current, *target, *arguments, limit);
   if (!answer) return answer.error();
-  if (const auto look = current.screen.err_style();
-      answer->is_error() && look.terminal && !current.json)
-    current.screen.note(look.red("The tool reports an error:") + '\n');
+  if (const auto theme = current.screen.err_style();
+      answer->is_error() && theme.terminal && !current.json)
+    current.screen.note(theme.red("The tool reports an error:") + '\n');
   print_content(current, answer->raw, render_result);
   return answer->is_error() ? tool_error_status : 0;
 }

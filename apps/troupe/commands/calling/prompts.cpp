@@ -11,12 +11,12 @@
 namespace troupe::cli::commands {
 namespace {
 
-std::string prompt_signature(const troupe::prompt& target, const style& look) {
+std::string prompt_signature(const troupe::prompt& target, const style& theme) {
   std::vector<std::string> parts;
   parts.reserve(target.arguments.size());
   for (const auto& each : target.arguments)
     parts.push_back(protocol::escape_line(each.name) + (each.required ? "" : "?"));
-  return look.cyan(protocol::escape_line(target.name)) + '(' + join(parts, ", ") + ')';
+  return theme.cyan(protocol::escape_line(target.name)) + '(' + join(parts, ", ") + ')';
 }
 
 result<int> run_prompts(session& current, const invocation& line) {

@@ -16,19 +16,19 @@ std::string resources_json(const std::vector<resource>& all) {
   return '[' + join(items, ",") + ']';
 }
 
-std::string resources_text(const resource_list& found, const style& look) {
+std::string resources_text(const resource_list& found, const style& theme) {
   std::vector<listed_item> items;
   for (const auto* group : {&found.resources, &found.templates}) {
     for (const auto& each : *group) {
       auto about = each.name + (each.mime_type.empty() ? "" : ", " + each.mime_type);
       if (group == &found.templates) about += ", template";
       items.push_back({each.server,
-                       look.cyan(protocol::escape_line(each.uri)) + "  " +
-                           look.dim('(' + protocol::escape_line(about) + ')'),
+                       theme.cyan(protocol::escape_line(each.uri)) + "  " +
+                           theme.dim('(' + protocol::escape_line(about) + ')'),
                        each.description});
     }
   }
-  return listing_text(std::move(items), look);
+  return listing_text(std::move(items), theme);
 }
 
 result<int> run_resources(session& current, const invocation& line) {

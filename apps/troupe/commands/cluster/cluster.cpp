@@ -38,7 +38,7 @@ std::string nodes_json(const cluster_status& status) {
       .str();
 }
 
-std::string nodes_text(const cluster_status& status, const style& look) {
+std::string nodes_text(const cluster_status& status, const style& theme) {
   if (status.nodes.empty()) return "The coordinator's configuration has no \"nodes\".\n";
   std::size_t name_width = std::string_view{"NODE"}.size();
   std::size_t address_width = std::string_view{"ADDRESS"}.size();
@@ -47,15 +47,15 @@ std::string nodes_text(const cluster_status& status, const style& look) {
     address_width = std::max(address_width, node.address.size());
   }
   constexpr std::size_t status_width = 10;
-  auto out = look.dim(pad("NODE", name_width + 2) + pad("ADDRESS", address_width + 2) +
-                      pad("STATUS", status_width) + "SERVERS") +
+  auto out = theme.dim(pad("NODE", name_width + 2) + pad("ADDRESS", address_width + 2) +
+                       pad("STATUS", status_width) + "SERVERS") +
              '\n';
   for (const auto& node : status.nodes) {
     const auto state = pad(state_of(node), status_width);
-    out += look.bold(pad(node.name, name_width + 2)) + pad(node.address, address_width + 2);
-    out += !node.up ? look.red(state) : node.draining ? look.yellow(state) : look.green(state);
+    out += theme.bold(pad(node.name, name_width + 2)) + pad(node.address, address_width + 2);
+    out += !node.up ? theme.red(state) : node.draining ? theme.yellow(state) : theme.green(state);
     out += (node.servers.empty() ? "-" : protocol::escape_line(join(node.servers, ", "))) + '\n';
-    if (node.error) out += indent(protocol::escape_text(node.error->message), "  ", look.columns);
+    if (node.error) out += indent(protocol::escape_text(node.error->message), "  ", theme.columns);
   }
   return out;
 }
@@ -79,7 +79,7 @@ result<int> init_members(session& current, const std::vector<std::string>& words
 
 /// The shell has its host already.
 result<void> reach_cluster(session& current, const invocation& line) {
-  if (current.where == place::shell) return {};
+  if (current.where == command_source::shell) return {};
   if (!current.joins) return usage_error("name the coordinator with --join HOST:PORT");
   auto loaded = current.read_configuration();
   return loaded ? current.open(std::move(*loaded), line) : loaded.error();

@@ -3,9 +3,9 @@
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/commands/serving/chat_drain.hpp"
 #include "apps/troupe/commands/serving/operator_log.hpp"
-#include "apps/troupe/daemon/exit_deadline.hpp"
 #include "apps/troupe/session/session.hpp"
-#include "transports/io/descriptor_limit.hpp"
+#include "services/daemon/service/exit_deadline.hpp"
+#include "transports/os/descriptor_limit.hpp"
 
 namespace troupe::cli::commands {
 namespace {
@@ -56,7 +56,7 @@ command node() {
                      {"--allow", "COMMAND",
                       "Run only this program, or lines that match this pattern; repeatable",
                       arity::repeated}},
-      .only_in = place::command_line,
+      .only_in = command_source::command_line,
       .needs = needs::nothing,
       .run = run_node};
 }

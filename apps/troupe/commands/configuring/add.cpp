@@ -2,7 +2,7 @@
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/commands/configuring/edit.hpp"
-#include "apps/troupe/session/entries.hpp"
+#include "apps/troupe/session/configured_servers.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "config/defaults.hpp"
 #include "config/edit.hpp"
@@ -83,8 +83,8 @@ result<server_config> entry_to_add(const invocation& line) {
 }
 
 /// Says why the new entry is not yet what its name means, if it is not.
-void explain_standing(session& current, const std::string& name, const std::string& file) {
-  const auto known = entries::read(current);
+void explain_if_not_in_effect(session& current, const std::string& name, const std::string& file) {
+  const auto known = configured_servers::read(current);
   if (!known) return current.screen.warn(known.error().message);
   for (const auto& each : known->untrusted())
     if (each.name == name && each.source == file)
@@ -94,7 +94,7 @@ void explain_standing(session& current, const std::string& name, const std::stri
     current.screen.warn("it will not start, because enableProjectConfig is false");
   else if (winner->source != file)
     current.screen.warn("the entry of that name in " + winner->source + " takes precedence");
-  else if (const auto why = known->standing_of(*winner).distrust; !why.empty())
+  else if (const auto why = known->trust_status_of(*winner).distrust; !why.empty())
     current.screen.note("Here it starts only after `troupe trust`: it " + why + ".\n");
 }
 
@@ -111,8 +111,8 @@ result<int> run_add(session& current, const invocation& line) {
                                std::filesystem::exists(entry->command, ignored))
     entry->command = configuration::absolute_path(entry->command);
   if (const auto added = configuration::add_entry(*file, *entry); !added) return added.error();
-  conclude_edit(current, entry->name, "added", *file);
-  explain_standing(current, entry->name, *file);
+  report_edit(current, entry->name, "added", *file);
+  explain_if_not_in_effect(current, entry->name, *file);
   return 0;
 }
 

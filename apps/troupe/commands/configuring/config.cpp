@@ -20,8 +20,8 @@ result<int> run_config(session& current, const invocation& line) {
     return valid.error();
   auto sources = current.sources;
   sources.format = line.value("--format");
-  const auto known =
-      line.has("--format") ? entries::of(load_config(sources)) : entries::read(current);
+  const auto known = line.has("--format") ? configured_servers::of(load_config(sources))
+                                          : configured_servers::read(current);
   if (!known) return known.error();
   auto shown = known->in_effect();
   for (const auto& each : known->hidden()) shown.push_back(each);
@@ -30,10 +30,10 @@ result<int> run_config(session& current, const invocation& line) {
   auto& screen = current.screen;
   std::vector<std::string> items;
   for (const auto& each : shown) {
-    const auto standing = known->standing_of(each);
+    const auto trust_status = known->trust_status_of(each);
     const auto safe = line.has("--show-secrets") ? each : configuration::masked(each);
-    items.push_back(current.json ? entry_json(safe, standing)
-                                 : entry_text(safe, standing, screen.out_style()));
+    items.push_back(current.json ? entry_json(safe, trust_status)
+                                 : entry_text(safe, trust_status, screen.out_style()));
   }
   const auto& warnings = known->configuration().warnings;
   if (current.json) {

@@ -1,7 +1,7 @@
 #include "apps/troupe/commands/configuring/edit.hpp"
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/session/entries.hpp"
+#include "apps/troupe/session/configured_servers.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "config/edit.hpp"
 #include "config/file/rewrite.hpp"
@@ -11,12 +11,12 @@
 namespace troupe::cli::commands {
 namespace {
 
-result<entries> editable_entries(const session& current) {
+result<configured_servers> editable_entries(const session& current) {
   const auto editable = current.require_files();
-  return editable ? entries::read(current) : editable.error();
+  return editable ? configured_servers::read(current) : editable.error();
 }
 
-result<server_config> entry_to_edit(const entries& known, const std::string& name) {
+result<server_config> entry_to_edit(const configured_servers& known, const std::string& name) {
   auto entry = known.in_effect(name);
   if (entry && !entry->imported_from.empty())
     return usage_error("server " + in_quotes(name) + " is imported from " +
@@ -42,11 +42,11 @@ result<int> run_remove(session& current, const invocation& line) {
                                         [] { return "saving trust"; });
     if (!released) current.screen.warn(released.error().message);
   }
-  conclude_edit(current, name, "removed", entry->source);
-  const auto left = entries::read(current);
-  if (const auto heir = left ? left->in_effect(name) : left.error())
-    current.screen.note("The name now means the entry in " + protocol::escape_line(heir->source) +
-                        ".\n");
+  report_edit(current, name, "removed", entry->source);
+  const auto left = configured_servers::read(current);
+  if (const auto successor = left ? left->in_effect(name) : left.error())
+    current.screen.note("The name now means the entry in " +
+                        protocol::escape_line(successor->source) + ".\n");
   return 0;
 }
 
@@ -57,14 +57,14 @@ result<int> run_switch(session& current, const invocation& line) {
   auto entry = known ? entry_to_edit(*known, name) : known.error();
   if (!entry) return entry.error();
   // Trust would lapse with the edit, and an entry that this one shadows would start in its place.
-  if (entry->from_project && known->standing_of(*entry).trusted) {
+  if (entry->from_project && known->trust_status_of(*entry).trusted) {
     entry->enabled = Enabled;
     const auto kept = current.await(current.host().trust({*entry}), [] { return "saving trust"; });
     if (!kept) return kept.error();
   }
   if (const auto set = configuration::set_enabled(entry->source, name, Enabled); !set)
     return set.error();
-  conclude_edit(current, name, Enabled ? "enabled" : "disabled", entry->source);
+  report_edit(current, name, Enabled ? "enabled" : "disabled", entry->source);
   return 0;
 }
 
@@ -78,15 +78,15 @@ command editing(std::string name, std::string summary, decltype(command::run) ru
 
 }  // namespace
 
-void conclude_edit(session& current, const std::string& server, std::string_view verb,
-                   const std::string& file) {
+void report_edit(session& current, const std::string& server, std::string_view verb,
+                 const std::string& file) {
   auto& screen = current.screen;
   if (current.json)
     screen.print_json(protocol::object_writer{}.string(verb, server).string("file", file).str());
   else
     screen.print(protocol::escape_line(file) + ": " + std::string{verb} + ' ' + in_quotes(server) +
                  '\n');
-  if (current.where != place::shell && !current.daemon.is_joined()) return;
+  if (current.where != command_source::shell && !current.daemon.is_joined()) return;
   const auto followed = current.await(current.host().reload(), [] { return "reloading"; });
   if (!followed) screen.warn("the running servers are unchanged: " + followed.error().message);
 }

@@ -8,7 +8,7 @@
 namespace troupe::cli::commands {
 
 /// Reports an edit of `file`, and has the shell's host follow it. `verb` is such as `added`.
-void conclude_edit(session& current, const std::string& server, std::string_view verb,
-                   const std::string& file);
+void report_edit(session& current, const std::string& server, std::string_view verb,
+                 const std::string& file);
 
 }  // namespace troupe::cli::commands

@@ -1,7 +1,7 @@
 #include <filesystem>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/session/entries.hpp"
+#include "apps/troupe/session/configured_servers.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "protocol/json/array.hpp"
 #include "protocol/json/writer.hpp"
@@ -9,7 +9,7 @@
 namespace troupe::cli::commands {
 namespace {
 
-result<void> check_entries(const entries& known) {
+result<void> check_entries(const configured_servers& known) {
   std::vector<std::string> problems;
   for (const auto& each : known.in_effect())
     if (!each.problem.empty())
@@ -30,8 +30,8 @@ result<int> reload_coordinator(session& current) {
 
 result<int> run_reload(session& current, const invocation&) {
   if (current.joins) return reload_coordinator(current);
-  const bool running = current.where == place::shell || current.daemon.is_joined();
-  const auto known = entries::read(current);
+  const bool running = current.where == command_source::shell || current.daemon.is_joined();
+  const auto known = configured_servers::read(current);
   if (!known) return known.error();
   const auto done = running ? current.await(current.host().reload(), [] { return "reloading"; })
                             : check_entries(*known);

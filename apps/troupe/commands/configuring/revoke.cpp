@@ -3,7 +3,7 @@
 #include "apps/troupe/session/session.hpp"
 #include "config/paths.hpp"
 #include "config/policy/trust_records.hpp"
-#include "protocol/lifecycle/blame.hpp"
+#include "protocol/lifecycle/error_context.hpp"
 #include "protocol/text/text.hpp"
 #include "transports/store/store.hpp"
 
@@ -26,7 +26,8 @@ result<void> require_distrust(transports::store& saved, const std::string& proje
 
 }  // namespace
 
-result<int> revoke_trust(session& current, const entries& known, const invocation& line) {
+result<int> revoke_trust(session& current, const configured_servers& known,
+                         const invocation& line) {
   if (const auto has_files = current.require_files(); !has_files) return has_files.error();
   const auto& project = known.configuration().project_dir;
   const auto environment = known.configuration().environment.value_or(string_map{});
@@ -51,7 +52,7 @@ result<int> revoke_trust(session& current, const entries& known, const invocatio
     records.push_back(std::move(record));
 
   auto done = records.empty() ? result<void>{} : saved.revoke(repository, records);
-  if (done && current.where == place::shell)
+  if (done && current.where == command_source::shell)
     done = current.await(current.host().reload(), [] { return "reloading"; });
   if (done) done = current.daemon.reload_relays(current);
   if (done && with_folder) done = require_distrust(saved, project, environment);

@@ -12,7 +12,8 @@ namespace troupe::cli::commands {
 namespace {
 
 /// The untrusted entries of these names, or all if there are none.
-result<std::vector<server_config>> entries_to_review(session& current, const entries& known,
+result<std::vector<server_config>> entries_to_review(session& current,
+                                                     const configured_servers& known,
                                                      const std::vector<std::string>& names) {
   for (const auto& name : names)
     if (const auto entry = known.in_effect(name); !entry) return entry.error();
@@ -58,8 +59,8 @@ struct trust_review {
   std::vector<std::string> servers;
   bool has_folder = false;
 
-  void show(const server_config& entry, const standing& known, const style& look) {
-    text += entry_text(entry, known, look) + '\n';
+  void show(const server_config& entry, const trust_status& known, const style& theme) {
+    text += entry_text(entry, known, theme) + '\n';
     servers.push_back(entry_json(entry, {.shadows = known.shadows}));
   }
 
@@ -70,20 +71,20 @@ struct trust_review {
 };
 
 /// Adds those of the user's own entries that wait for the folder, or for their name.
-void review_own_entries(const entries& known, const std::vector<std::string>& names,
-                        const style& look, trust_review& review) {
+void review_own_entries(const configured_servers& known, const std::vector<std::string>& names,
+                        const style& theme, trust_review& review) {
   for (const auto& each : known.selected()) {
     const auto& entry = each.entry;
     if (entry.from_project || each.distrust.empty() ||
         (!names.empty() && std::ranges::count(names, entry.name) == 0))
       continue;
-    review.show(configuration::masked(entry), known.standing_of(entry), look);
+    review.show(configuration::masked(entry), known.trust_status_of(entry), theme);
     if (known.is_name_reserved(entry)) review.grants.push_back({.name = entry.name});
     review.has_folder = review.has_folder || !known.code_needed_by(entry).empty();
   }
 }
 
-void mention_what_waits(session& current, const entries& known, bool folder_waits) {
+void mention_what_waits(session& current, const configured_servers& known, bool folder_waits) {
   if (folder_waits)
     current.screen.note("The folder is still not trusted; that takes `troupe trust --folder`.\n");
   for (const auto& each : known.selected())
@@ -92,19 +93,20 @@ void mention_what_waits(session& current, const entries& known, bool folder_wait
                           " still waits; to use it here, give its name to `troupe trust`.\n");
 }
 
-result<trust_review> review_of(session& current, const entries& known, const invocation& line) {
+result<trust_review> review_of(session& current, const configured_servers& known,
+                               const invocation& line) {
   const auto& screen = current.screen;
-  const auto look = screen.out_style().terminal && !current.json ? screen.err_style() : style{};
+  const auto theme = screen.out_style().terminal && !current.json ? screen.err_style() : style{};
   const auto names = line.values("SERVER");
   trust_review review{.has_folder = line.has("--folder")};
   trust_review of_the_project;
   if (!review.has_folder || !names.empty()) {
     auto chosen = entries_to_review(current, known, names);
     if (!chosen) return chosen.error();
-    for (const auto& each : *chosen) review.show(each, known.standing_of(each), look);
+    for (const auto& each : *chosen) review.show(each, known.trust_status_of(each), theme);
     review.grants = std::move(*chosen);
     of_the_project = review;
-    review_own_entries(known, names, look, review);
+    review_own_entries(known, names, theme, review);
   }
   std::vector<std::string> engine_code;
   if (names.empty() && !known.trusts_folder())
@@ -117,7 +119,7 @@ result<trust_review> review_of(session& current, const entries& known, const inv
   }
   if (review.has_folder) {
     review.grants.emplace_back();
-    review.text += look.bold("the folder " + in_quotes(current.project_dir)) +
+    review.text += theme.bold("the folder " + in_quotes(current.project_dir)) +
                    "\n  Your own servers and chats may then run any code in it or below it, also "
                    "after a pull.\n";
     for (const auto& file : engine_code)
@@ -128,7 +130,7 @@ result<trust_review> review_of(session& current, const entries& known, const inv
 }
 
 result<int> run_trust(session& current, const invocation& line) {
-  const auto known = entries::read(current);
+  const auto known = configured_servers::read(current);
   if (known && line.has("--revoke")) return revoke_trust(current, *known, line);
   const auto review = known ? review_of(current, *known, line) : known.error();
   if (!review) return review.error();

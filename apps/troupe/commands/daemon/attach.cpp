@@ -27,7 +27,7 @@ result<int> run_attach(session& current, const invocation& line) {
   std::vector<std::string> words{
       std::filesystem::path{transports::find_keeper()}.replace_filename("troupe-relay"),
       std::filesystem::read_symlink("/proc/self/exe", unknown),
-      transports::daemon_folder_of(current.environment, geteuid()).path, current.project_dir};
+      daemon::daemon_folder_of(current.environment, geteuid()).path, current.project_dir};
   if (const auto& hosts = current.sources.imports) words.push_back("--import=" + join(*hosts, ","));
   if (*share) words.push_back("--share=" + line.value("--share"));
   for (const auto* operand : {"SERVER", "COMMAND"})
@@ -51,7 +51,7 @@ command attach() {
       .parameters = {server_operand("Offer this server alone", arity::optional),
                      {"COMMAND", "", "After --: the program and its arguments", arity::repeated},
                      share_option()},
-      .only_in = place::command_line,
+      .only_in = command_source::command_line,
       .needs = needs::nothing,
       .run = run_attach};
 }

@@ -7,18 +7,18 @@ namespace troupe::cli::commands {
 namespace {
 
 /// Events travel apart from results, so those of the last command may be a moment behind it.
-void wait_for_stragglers(session& current) {
-  constexpr milliseconds lull{50};
-  constexpr int most_lulls = 10;
-  for (int round = 0; round < most_lulls; ++round) {
+void wait_for_late_events(session& current) {
+  constexpr milliseconds quiet_period{50};
+  constexpr int max_rounds = 10;
+  for (int round = 0; round < max_rounds; ++round) {
     const auto before = current.events->count();
-    current.wait_until([] { return false; }, [] { return "collecting events"; }, {lull});
+    current.wait_until([] { return false; }, [] { return "collecting events"; }, {quiet_period});
     if (current.events->count() == before) return;
   }
 }
 
 result<int> run_events(session& current, const invocation&) {
-  wait_for_stragglers(current);
+  wait_for_late_events(current);
   const auto [recent, dropped] = current.events->take();
   auto& screen = current.screen;
   if (current.json) {
@@ -46,7 +46,7 @@ command events() {
       .details =
           "Changes of status and of lists, notifications, and updates of resources. The newest\n"
           "1,000 are kept.",
-      .only_in = place::shell,
+      .only_in = command_source::shell,
       .run = run_events};
 }
 

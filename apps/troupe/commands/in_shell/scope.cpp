@@ -32,7 +32,7 @@ result<void> change_scopes(scope_set& scopes, const invocation& line) {
 result<int> run_scope(session& current, const invocation& line) {
   auto& scopes = current.scopes();
   if (const auto changed = change_scopes(scopes, line); !changed) return changed.error();
-  const auto look = current.screen.out_style();
+  const auto theme = current.screen.out_style();
   std::vector<std::string> items;
   std::string text;
   for (const auto& [each, parent] : scopes.members()) {
@@ -44,9 +44,9 @@ result<int> run_scope(session& current, const invocation& line) {
     items.push_back(item.raw("current", in_use ? "true" : "false")
                         .integer("toolCount", static_cast<std::int64_t>(tool_count))
                         .str());
-    text += (in_use ? "* " : "  ") + look.bold(protocol::escape_line(each.name())) +
-            look.dim(": " + counted(tool_count, "tool") +
-                     (parent.empty() ? "" : ", opened from " + protocol::escape_line(parent))) +
+    text += (in_use ? "* " : "  ") + theme.bold(protocol::escape_line(each.name())) +
+            theme.dim(": " + counted(tool_count, "tool") +
+                      (parent.empty() ? "" : ", opened from " + protocol::escape_line(parent))) +
             '\n';
   }
   if (current.json)
@@ -69,7 +69,7 @@ command scope() {
       .parameters = {{"ACTION", "", "open, use, close or list", arity::required, scope_actions},
                      {"NAME", "", "The scope", arity::optional, complete_scope},
                      {"PARENT", "", "For open. Default: main", arity::optional, complete_scope}},
-      .only_in = place::shell,
+      .only_in = command_source::shell,
       .run = run_scope};
 }
 

@@ -27,7 +27,7 @@ result<int> run_wait(session& current, const invocation& line) {
 command status() {
   return {.name = "status",
           .summary = "Show the servers as they stand, without waiting",
-          .only_in = place::shell,
+          .only_in = command_source::shell,
           .run = run_status};
 }
 
@@ -37,7 +37,7 @@ command wait() {
           .details = "Then shows the servers, also when the time runs out first.",
           .parameters = {server_operand("Wait for this server alone", arity::optional),
                          {"--timeout", "MS", "Default: the start-up timeout; 0 for no limit"}},
-          .only_in = place::shell,
+          .only_in = command_source::shell,
           .run = run_wait};
 }
 

@@ -3,7 +3,7 @@
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/output/advice.hpp"
 #include "apps/troupe/output/servers.hpp"
-#include "apps/troupe/session/entries.hpp"
+#include "apps/troupe/session/configured_servers.hpp"
 #include "apps/troupe/session/session.hpp"
 
 namespace troupe::cli::commands {
@@ -15,7 +15,7 @@ bool is_in_order(const server_info& server) {
 }
 
 void mention_what_is_left_out(session& current) {
-  const auto known = entries::read(current);
+  const auto known = configured_servers::read(current);
   if (!known) return;
   // The name means another entry until these are trusted.
   for (const auto& each : known->hidden())

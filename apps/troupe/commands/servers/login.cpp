@@ -54,7 +54,7 @@ void guide_login(session& current, const invocation& line, const pending<void>& 
                               : "Open this address to log in:\n\n  ") +
                       current.screen.err_style().cyan(link) + "\n\n");
   // Any other input is a script's, or belongs to whoever started this command.
-  if (current.is_interactive() || (by_hand && current.where == place::command_line))
+  if (current.is_interactive() || (by_hand && current.where == command_source::command_line))
     take_pasted_address(current, login);
 }
 

@@ -18,8 +18,9 @@ result<int> run_reconnect(session& current, const invocation& line) {
   }
   auto& host = current.host();
   // Outside the shell and a cluster there is no earlier connection to replace.
-  const auto attempt = current.where == place::shell || current.membership ? host.reconnect(name)
-                                                                           : host.connect(name);
+  const auto attempt = current.where == command_source::shell || current.membership
+                           ? host.reconnect(name)
+                           : host.connect(name);
   const auto server = current.await(attempt, [&] { return "connecting to " + name; });
   if (!server) return server.error();
   print_servers(current, {*server});

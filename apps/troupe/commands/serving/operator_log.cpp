@@ -12,10 +12,10 @@
 #include <system_error>
 #include <utility>
 
-#include "apps/troupe/daemon/log_format.hpp"
 #include "apps/troupe/terminal/console.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
+#include "services/daemon/service/log_format.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -88,7 +88,7 @@ void operator_log::audit(const call_record& call) {
   if (!(audit_.file ? audit_ : errors_).write(std::move(line))) ++*lost_audit_lines;
 }
 
-bool operator_log::channel::write(std::string line) {
+bool operator_log::log_file::write(std::string line) {
   if (!send(unfinished)) {
     ++lost;
     return false;
@@ -102,14 +102,14 @@ bool operator_log::channel::write(std::string line) {
   return lost == 0;
 }
 
-bool operator_log::channel::send(std::string& text) {
-  constexpr int patience_ms = 1000;
+bool operator_log::log_file::send(std::string& text) {
+  constexpr int write_timeout_ms = 1000;
   const int out = file ? file.get() : STDERR_FILENO;
   if (!may_stall) may_stall = has_reader(out);
   while (!text.empty()) {
     pollfd room{out, POLLOUT, 0};
     const bool is_behind = lost > 0 || !unfinished.empty();
-    if (*may_stall && poll(&room, 1, is_behind ? 0 : patience_ms) != 1) return false;
+    if (*may_stall && poll(&room, 1, is_behind ? 0 : write_timeout_ms) != 1) return false;
     // A pipe that is ready takes this much without blocking.
     const auto written = ::write(out, text.data(), std::min<std::size_t>(text.size(), PIPE_BUF));
     if (written <= 0) return false;

@@ -11,7 +11,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include "transports/unique_fd.hpp"
+#include "transports/os/unique_fd.hpp"
 
 namespace troupe::cli {
 
@@ -33,7 +33,7 @@ class operator_log {
       std::make_shared<std::atomic<std::uint64_t>>(0);
 
  private:
-  struct channel {
+  struct log_file {
     /// Stderr if it is not open.
     transports::unique_fd file;
     std::size_t lost = 0;
@@ -48,7 +48,7 @@ class operator_log {
   };
 
   std::mutex mutex_;
-  channel errors_, audit_;
+  log_file errors_, audit_;
 };
 
 /// One line of JSON, without the line break.

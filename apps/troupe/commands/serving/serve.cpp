@@ -4,16 +4,16 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "services/gateway/access.hpp"
-#include "services/daemon/sharing.hpp"
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/commands/serving/chat_drain.hpp"
 #include "apps/troupe/commands/serving/operator_log.hpp"
 #include "apps/troupe/commands/serving/token_file.hpp"
-#include "apps/troupe/daemon/exit_deadline.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "protocol/text/text.hpp"
+#include "services/daemon/service/exit_deadline.hpp"
+#include "services/daemon/sharing.hpp"
+#include "services/gateway/access.hpp"
 
 namespace troupe::cli::commands {
 namespace {
@@ -48,11 +48,11 @@ void refuse_unattributed_questions(host_options& options) {
 }
 
 /// One run of the command, on the main thread.
-class serving_run {
+class serve_command {
  public:
-  serving_run(session& current, const invocation& line) : current_(current), line_(line) {}
+  serve_command(session& current, const invocation& line) : current_(current), line_(line) {}
 
-  ~serving_run() {
+  ~serve_command() {
     daemon::set_exit_deadline(current_.shutdown_grace, EXIT_FAILURE);
     gateway_.reset();
     chats_.reset();
@@ -84,7 +84,7 @@ class serving_run {
     current_.loop.catch_hangups();
     if (line_.has("--cluster-listen"))
       current_.screen.note("Coordinating the cluster at " + cluster{servers}.address() + '\n');
-    return open_doors(rules.gateway);
+    return start_serving(rules.gateway);
   }
 
   /// Serves until a signal, or until the client on stdio has left.
@@ -131,7 +131,7 @@ class serving_run {
   }
 
   /// The servers start before a client can ask, since a first list waits for no idle server.
-  result<void> open_doors(const gateway_settings& rules) {
+  result<void> start_serving(const gateway_settings& rules) {
     // A replica that answered sooner would tell its first clients that there are no tools.
     if (current_.joins)
       if (const auto joined = host_->servers().get(); !joined)
@@ -140,7 +140,7 @@ class serving_run {
     if (!line_.has("--server")) host_->start();
     if (line_.has("--stdio")) return serve_stdio();
     // Nobody is there to type `reconnect`.
-    attendance_ = services::attend(*host_);
+    client_registration_ = services::register_client(*host_);
     return {};
   }
 
@@ -228,14 +228,14 @@ class serving_run {
   subscription statuses_;
   std::optional<chats> chats_;
   milliseconds drain_timeout_{0};
-  subscription attendance_;
+  subscription client_registration_;
   std::optional<gateway> gateway_;
   std::optional<pending<void>> client_;
 };
 
 result<int> run_serve(session& current, const invocation& line) {
   if (const auto checked = check_serve_options(line); !checked) return checked.error();
-  serving_run serving{current, line};
+  serve_command serving{current, line};
   auto outcome = serving.start();
   if (outcome) outcome = serving.run();
   if (!outcome) return outcome.error();
@@ -267,7 +267,7 @@ command serve() {
                      {"--key-file", "FILE", "The certificate's key"},
                      {"--plain-http", {}, "Go without HTTPS beyond loopback, as behind a proxy"},
                      {"--audit-log", "FILE", "Append the line for each call here, not to stderr"}},
-      .only_in = place::command_line,
+      .only_in = command_source::command_line,
       .needs = needs::nothing,
       .run = run_serve};
 }

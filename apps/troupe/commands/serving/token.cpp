@@ -9,7 +9,7 @@
 #include "protocol/json/array.hpp"
 #include "protocol/text/digest.hpp"
 #include "protocol/text/text.hpp"
-#include "transports/secret.hpp"
+#include "transports/os/random_secret.hpp"
 
 namespace troupe::cli::commands {
 namespace {
@@ -44,7 +44,7 @@ void warn_about_token_file(session& current, const std::string& path) {
 }
 
 result<int> add_token(session& current, const invocation& line, const std::string& path) {
-  const auto secret = transports::mint_secret();
+  const auto secret = transports::random_secret();
   access_token token{.name = line.value("NAME"),
                      .chat = line.has("--chat"),
                      .digest = protocol::sha256_hex(secret)};
@@ -74,17 +74,17 @@ result<int> add_token(session& current, const invocation& line, const std::strin
   return 0;
 }
 
-std::string token_table(const std::vector<token_line>& lines, const style& look) {
+std::string token_table(const std::vector<token_line>& lines, const style& theme) {
   constexpr std::size_t id_width = 20, stored_width = 8, chat_width = 6;
   std::size_t name_width = std::string_view{"NAME"}.size();
   for (const auto& each : lines)
     name_width = std::max(name_width, protocol::escape_line(each.token.name).size());
   name_width += 2;
-  auto out = look.dim(pad("NAME", name_width) + pad("ID", id_width) + pad("STORED", stored_width) +
-                      pad("CHAT", chat_width) + "ALLOW") +
+  auto out = theme.dim(pad("NAME", name_width) + pad("ID", id_width) + pad("STORED", stored_width) +
+                       pad("CHAT", chat_width) + "ALLOW") +
              '\n';
   for (const auto& each : lines)
-    out += look.bold(pad(protocol::escape_line(each.token.name), name_width)) +
+    out += theme.bold(pad(protocol::escape_line(each.token.name), name_width)) +
            pad(protocol::token_id(each.token.digest), id_width) +
            pad(each.is_plain ? "plain" : "digest", stored_width) +
            pad(each.token.chat ? "yes" : "no", chat_width) +
@@ -168,7 +168,7 @@ command token() {
                       arity::repeated},
                      {"--chat", "", "With add: also open the chat routes"},
                      {"--same-person", "", "With add: one more token for a name that has one"}},
-      .only_in = place::command_line,
+      .only_in = command_source::command_line,
       .needs = needs::nothing,
       .run = run_token};
 }

@@ -49,10 +49,10 @@ file_task task_for(const configuration::host_format& host,
 
 /// Calls `visit` for each of the hosts' files that exists and is not among `seen`.
 template <class Visit>
-void for_each_file(const host_list& hosts, const configuration::surroundings& around,
+void for_each_file(const host_list& hosts, const configuration::discovery_context& context,
                    std::set<fs::path> seen, Visit visit) {
   for (const auto* host : hosts) {
-    for (const auto& location : host->locate(around)) {
+    for (const auto& location : host->locate(context)) {
       std::error_code missing;
       const auto real = fs::canonical(location.path, missing);
       if (!missing && location.reader == nullptr && seen.insert(real).second)
@@ -62,13 +62,14 @@ void for_each_file(const host_list& hosts, const configuration::surroundings& ar
 }
 
 std::vector<file_plan> plans_to_adopt(const host_list& hosts,
-                                      const configuration::surroundings& around, bool with_tracked,
-                                      std::optional<share_mode> share, const ledger& records) {
+                                      const configuration::discovery_context& context,
+                                      bool with_tracked, std::optional<share_mode> share,
+                                      const record_store& records) {
   std::vector<file_plan> plans;
-  for_each_file(hosts, around, {}, [&](const auto& host, const auto& location) {
-    auto task = task_for(host, location, around.environment, with_tracked);
-    task.project_dir = around.project_dir;
-    task.environment = around.environment;
+  for_each_file(hosts, context, {}, [&](const auto& host, const auto& location) {
+    auto task = task_for(host, location, context.environment, with_tracked);
+    task.project_dir = context.project_dir;
+    task.environment = context.environment;
     task.share = share;
     plans.push_back(make_plan(task, records));
   });
@@ -77,11 +78,11 @@ std::vector<file_plan> plans_to_adopt(const host_list& hosts,
 
 /// Also looks in the hosts' other files, since entries and projects get moved and renamed.
 std::vector<file_plan> plans_to_undo(session& current, const host_list& hosts,
-                                     const configuration::surroundings& around,
-                                     const ledger& records) {
+                                     const configuration::discovery_context& context,
+                                     const record_store& records) {
   std::vector<file_plan> plans;
   std::set<fs::path> recorded;
-  std::map<const configuration::host_format*, std::set<std::string>> strays;
+  std::map<const configuration::host_format*, std::set<std::string>> moved_entries;
   for (const auto& record : records.all()) {
     if (!record) current.screen.warn(record.error().message);
     const auto* host = record ? configuration::find_host(record->host) : nullptr;
@@ -92,15 +93,18 @@ std::vector<file_plan> plans_to_undo(session& current, const host_list& hosts,
     for (const auto& step :
          plans.emplace_back(make_plan({host, record->path, true}, records)).entries)
       lost.erase(step.id);
-    for (const auto& [id, added_args] : lost) strays[host].insert(id.name);
+    for (const auto& [id, added_args] : lost) moved_entries[host].insert(id.name);
   }
   for (auto& plan : plans) {
-    plan.task.strays = strays[plan.task.host];
-    if (!plan.task.strays.empty()) plan = make_plan(plan.task, records);
+    plan.task.moved_entries = moved_entries[plan.task.host];
+    if (!plan.task.moved_entries.empty()) plan = make_plan(plan.task, records);
   }
-  for_each_file(hosts, around, recorded, [&](const auto& host, const auto& location) {
-    auto plan = make_plan(
-        {.host = &host, .path = location.path, .undoes = true, .strays = strays[&host]}, records);
+  for_each_file(hosts, context, recorded, [&](const auto& host, const auto& location) {
+    auto plan = make_plan({.host = &host,
+                           .path = location.path,
+                           .undoes = true,
+                           .moved_entries = moved_entries[&host]},
+                          records);
     if (!plan.entries.empty()) plans.push_back(std::move(plan));
   });
   return plans;
@@ -146,11 +150,11 @@ result<void> ask_for_consent(session& current, const std::string& question) {
 }
 
 /// Goes on after a failure, and gives whether there was none.
-bool carry_out_all(session& current, std::vector<file_plan>& plans, const ledger& records) {
+bool apply_plans(session& current, std::vector<file_plan>& plans, const record_store& records) {
   bool all_done = true;
   for (auto& plan : plans) {
     if (!plan.problem.empty() || !(plan.has_changes() || plan.task.undoes)) continue;
-    const auto done = carry_out(plan, records);
+    const auto done = apply_plan(plan, records);
     if (done) continue;
     all_done = false;
     plan.problem = done.error().message;
@@ -159,7 +163,8 @@ bool carry_out_all(session& current, std::vector<file_plan>& plans, const ledger
   return all_done;
 }
 
-std::string conclusion(const std::string& extent, const invocation& line, const ledger& records) {
+std::string conclusion(const std::string& extent, const invocation& line,
+                       const record_store& records) {
   const bool undoes = line.has("--undo");
   if (extent.empty()) return undoes ? "Nothing was undone.\n" : "Nothing was adopted.\n";
   if (line.has("--dry-run")) return "This would change " + extent + ".\n";
@@ -181,12 +186,12 @@ result<int> run_adopt(session& current, const invocation& line) {
 
   const auto state = configuration::state_dir(current.environment);
   if (!state) return state.error();
-  const ledger records{*state};
+  const record_store records{*state};
 
   const bool undoes = line.has("--undo");
-  const configuration::surroundings around{current.project_dir, current.environment};
-  auto plans = undoes ? plans_to_undo(current, *hosts, around, records)
-                      : plans_to_adopt(*hosts, around, line.has("--tracked"), *share, records);
+  const configuration::discovery_context context{current.project_dir, current.environment};
+  auto plans = undoes ? plans_to_undo(current, *hosts, context, records)
+                      : plans_to_adopt(*hosts, context, line.has("--tracked"), *share, records);
 
   const auto extent = extent_of(plans);
   const bool applies = !line.has("--dry-run");
@@ -195,7 +200,7 @@ result<int> run_adopt(session& current, const invocation& line) {
   if (needs_consent)
     if (const auto given = ask_for_consent(current, "Change " + extent + '?'); !given)
       return given.error();
-  bool all_done = !applies || carry_out_all(current, plans, records);
+  bool all_done = !applies || apply_plans(current, plans, records);
   // A file that cannot be read may still depend on Troupe.
   for (const auto& plan : plans)
     if (plan.is_incomplete ||

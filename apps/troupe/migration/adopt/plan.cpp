@@ -139,7 +139,7 @@ class planner {
     if (!configuration::is_wrapped(entry)) {
       step.reason = "it has options of Troupe's; delete the words up to -- by hand";
       is_incomplete_ = is_incomplete_ || is_recorded;
-    } else if (is_recorded || task_.strays.contains(entry.args[1])) {
+    } else if (is_recorded || task_.moved_entries.contains(entry.args[1])) {
       step.action = action::unwrap;
       add(entry_text{file, entry}.unwrap(is_recorded && recorded->second));
     } else {
@@ -173,7 +173,8 @@ class planner {
 };
 
 /// For an undo, the backup takes the place of the edit where it can.
-result<file_plan> plan_for(const file_task& task, const std::string& bytes, const ledger& records) {
+result<file_plan> plan_for(const file_task& task, const std::string& bytes,
+                           const record_store& records) {
   const auto record = records.find(task.path);
   auto plan = record ? planner{task, *record}.run(bytes) : record.error();
   if (plan && task.undoes)
@@ -181,7 +182,7 @@ result<file_plan> plan_for(const file_task& task, const std::string& bytes, cons
   return plan;
 }
 
-result<void> save_way_back(const file_plan& plan, const ledger& records) {
+result<void> save_undo_record(const file_plan& plan, const record_store& records) {
   auto record = records.find(plan.task.path);
   if (!record) return record.error();
   auto backup = plan.before;
@@ -206,7 +207,7 @@ bool does_the_same(file_plan one, file_plan other) {
 
 }  // namespace
 
-file_plan make_plan(const file_task& task, const ledger& records) {
+file_plan make_plan(const file_task& task, const record_store& records) {
   const auto content = configuration::read_file(task.path);
   if (content && content->kind == configuration::file_kind::missing) {
     if (!task.undoes) return {task};
@@ -218,7 +219,7 @@ file_plan make_plan(const file_task& task, const ledger& records) {
   return plan ? std::move(*plan) : file_plan{.task = task, .problem = plan.error().message};
 }
 
-result<void> carry_out(const file_plan& plan, const ledger& records) {
+result<void> apply_plan(const file_plan& plan, const record_store& records) {
   const auto& task = plan.task;
   const auto change = [&](const std::string& bytes) -> result<std::string> {
     const auto now = bytes == plan.before ? plan : plan_for(task, bytes, records);
@@ -227,7 +228,7 @@ result<void> carry_out(const file_plan& plan, const ledger& records) {
     if (!does_the_same({.entries = now->entries}, {.entries = plan.entries}))
       return configuration::file_error(task.path, "its servers changed meanwhile; run this again");
     if (!task.undoes)
-      if (const auto saved = save_way_back(*now, records); !saved) return saved.error();
+      if (const auto saved = save_undo_record(*now, records); !saved) return saved.error();
     return now->after;
   };
   auto done = configuration::rewrite_file(task.path, change);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/troupe/migration/adopt/ledger.hpp"
+#include "apps/troupe/migration/adopt/record_store.hpp"
 #include "config/hosts/hosts.hpp"
 
 namespace troupe::cli::adoption {
@@ -38,7 +38,7 @@ struct file_task {
   std::string obstacle;
   /// For an undo: the names that were wrapped in this host's files and are no longer where they
   /// were.
-  std::set<std::string> strays;
+  std::set<std::string> moved_entries;
   /// For finding the host's rules. Not needed for an undo.
   std::string project_dir;
   string_map environment;
@@ -61,10 +61,10 @@ struct file_plan {
 };
 
 /// Changes nothing. A missing file gives a plan with no entries.
-file_plan make_plan(const file_task& task, const ledger& records);
+file_plan make_plan(const file_task& task, const record_store& records);
 
 /// Saves the way back first, so that being killed at any point loses nothing. If the file has
 /// changed since, the plan is made again, and carried out only if it comes to the same.
-result<void> carry_out(const file_plan& plan, const ledger& records);
+result<void> apply_plan(const file_plan& plan, const record_store& records);
 
 }  // namespace troupe::cli::adoption

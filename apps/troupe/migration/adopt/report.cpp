@@ -14,14 +14,14 @@ namespace {
 std::string command_line_of(std::vector<std::string> words) {
   for (auto& word : words) {
     const bool is_plain = !word.empty() && word.find_first_of(" \t\"'") == std::string::npos;
-    word = protocol::escape_line(is_plain ? word : protocol::quoted(word));
+    word = protocol::escape_line(is_plain ? word : protocol::json_string(word));
   }
   return join(words, " ");
 }
 
-std::string verdict_on(const entry_plan& step, const style& look) {
+std::string verdict_on(const entry_plan& step, const style& theme) {
   if (step.action == action::keep)
-    return look.dim("left alone: " + protocol::escape_line(step.reason));
+    return theme.dim("left alone: " + protocol::escape_line(step.reason));
   if (step.action == action::unwrap) return "started by its host again";
   if (step.share == share_mode::automatic) return "shared until a session writes to it";
   return step.share == share_mode::session ? "stays per session" : "shared";
@@ -42,22 +42,22 @@ std::string step_json(const entry_plan& step) {
 
 }  // namespace
 
-std::string plan_text(const file_plan& plan, const style& look) {
+std::string plan_text(const file_plan& plan, const style& theme) {
   auto title = std::string{plan.task.host->title};
   std::error_code unknown;
   if (const auto real = std::filesystem::canonical(plan.task.path, unknown);
       !unknown && real != plan.task.path)
     title += ", leads to " + real.string();
-  auto out = look.bold(protocol::escape_line(plan.task.path)) +
-             look.dim(" (" + protocol::escape_line(title) + ')') + '\n';
-  if (!plan.problem.empty()) out += "  " + look.yellow("left alone: " + plan.problem) + '\n';
+  auto out = theme.bold(protocol::escape_line(plan.task.path)) +
+             theme.dim(" (" + protocol::escape_line(title) + ')') + '\n';
+  if (!plan.problem.empty()) out += "  " + theme.yellow("left alone: " + plan.problem) + '\n';
   for (const auto& step : plan.entries) {
     out.append("  ").append(protocol::escape_line(step.id.name));
     if (!step.id.project.empty()) out.append(" in ").append(protocol::escape_line(step.id.project));
-    out.append(": ").append(verdict_on(step, look)) += '\n';
+    out.append(": ").append(verdict_on(step, theme)) += '\n';
     if (step.action == action::keep) continue;
-    out += look.red("  - " + command_line_of(step.before)) + '\n';
-    out += look.green("  + " + command_line_of(step.after)) + '\n';
+    out += theme.red("  - " + command_line_of(step.before)) + '\n';
+    out += theme.green("  + " + command_line_of(step.after)) + '\n';
   }
   return out + '\n';
 }

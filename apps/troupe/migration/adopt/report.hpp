@@ -9,7 +9,7 @@
 namespace troupe::cli::adoption {
 
 /// A diff of command lines, since the files' own lines can hold secrets, or megabytes.
-std::string plan_text(const file_plan& plan, const style& look);
+std::string plan_text(const file_plan& plan, const style& theme);
 
 std::string plans_json(const std::vector<file_plan>& plans, bool applied);
 

@@ -87,10 +87,11 @@ splice entry_text::add_args(const std::string& words) const {
 
 std::vector<splice> entry_text::wrap(const std::string& program,
                                      std::optional<share_mode> share) const {
-  const auto option = share ? protocol::quoted(configuration::share_argument(*share)) + ", " : "";
-  const auto words = "\"attach\", " + protocol::quoted(name_) + ", " + option + "\"--\"";
+  const auto option =
+      share ? protocol::json_string(configuration::share_argument(*share)) + ", " : "";
+  const auto words = "\"attach\", " + protocol::json_string(name_) + ", " + option + "\"--\"";
   if (command_.value.is_array())
-    return {prepend(command_.value, protocol::quoted(program) + ", " + words)};
+    return {prepend(command_.value, protocol::json_string(program) + ", " + words)};
   const auto all = words + ", " + spelling(command_.value);
   if (args_.value.is_array()) return {replace_program(program), prepend(args_.value, all)};
   if (args_.value.empty()) return {replace_program(program), add_args(all)};
@@ -101,11 +102,11 @@ std::vector<splice> entry_text::wrap(const std::string& program,
 
 splice entry_text::replace_program(const std::string& program) const {
   const auto old = command_.value.is_array() ? element_at(command_.value, 0) : command_.value;
-  return {begin(old), end(old), protocol::quoted(program)};
+  return {begin(old), end(old), protocol::json_string(program)};
 }
 
 splice entry_text::set_share(share_mode share) const {
-  const auto word = protocol::quoted(configuration::share_argument(share));
+  const auto word = protocol::json_string(configuration::share_argument(share));
   const auto after_name =
       command_.value.is_array() ? element_at(command_.value, 3) : element_at(args_.value, 2);
   if (after_name.is("--")) return {begin(after_name), begin(after_name), word + ", "};

@@ -7,14 +7,14 @@
 #include "apps/troupe/migration/doctor/findings.hpp"
 #include "apps/troupe/migration/doctor/sharing_notes.hpp"
 #include "apps/troupe/output/advice.hpp"
-#include "apps/troupe/session/entries.hpp"
+#include "apps/troupe/session/configured_servers.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "config/hosts/import.hpp"
 #include "config/values/placeholders.hpp"
 #include "protocol/json/array.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
-#include "transports/io/descriptor_limit.hpp"
+#include "transports/os/descriptor_limit.hpp"
 
 namespace troupe::cli::diagnosis {
 namespace {
@@ -28,9 +28,9 @@ struct server_report {
 };
 
 /// Starts copies of its own, since only a start shows how long it takes and what it prints.
-class trial_run {
+class startup_probe {
  public:
-  trial_run(session& current, const config& configuration)
+  startup_probe(session& current, const config& configuration)
       : current_(current), host_(configuration, options()) {}
 
   result<observations> observe(std::vector<std::string> names) {
@@ -73,7 +73,7 @@ class trial_run {
 
  private:
   /// Is written on the host's threads.
-  struct notebook {
+  struct collected_output {
     std::atomic<std::size_t> starting = 0;
     std::mutex mutex;
     std::map<std::string, std::optional<milliseconds>> start_times;
@@ -105,27 +105,27 @@ class trial_run {
   }
 
   session& current_;
-  notebook notes_;
+  collected_output notes_;
   /// Last, since its end waits for the callbacks.
   troupe::host host_;
 };
 
-std::string report_text(const server_report& report, const style& look) {
+std::string report_text(const server_report& report, const style& theme) {
   const auto& info = report.seen.details.info;
   auto out =
-      look.bold(protocol::escape_line(info.name)) + ": " + std::string{to_string(info.status)};
+      theme.bold(protocol::escape_line(info.name)) + ": " + std::string{to_string(info.status)};
   if (const auto& took = report.seen.start_time)
     out += " in " + protocol::describe(*took) + ", " + counted(report.seen.tools.size(), "tool") +
            ", about " + counted(report.tokens, "token");
   out += '\n';
   for (const auto& each : report.findings) {
-    const auto label = each.is_error ? look.red("error:") : look.yellow("warning:");
-    out += indent(label + ' ' + each.what, "  ", look.columns);
-    out += indent("fix: " + each.fix, "    ", look.columns);
+    const auto label = each.is_error ? theme.red("error:") : theme.yellow("warning:");
+    out += indent(label + ' ' + each.what, "  ", theme.columns);
+    out += indent("fix: " + each.fix, "    ", theme.columns);
   }
   if (const auto& source = report.seen.details.config.source;
       !report.findings.empty() && !source.empty())
-    out += "  " + look.dim("configured in " + protocol::escape_line(source)) + '\n';
+    out += "  " + theme.dim("configured in " + protocol::escape_line(source)) + '\n';
   return out;
 }
 
@@ -169,11 +169,11 @@ std::string note_json(const sharing_note& note) {
       .str();
 }
 
-std::string notes_text(const std::vector<sharing_note>& notes, const style& look) {
+std::string notes_text(const std::vector<sharing_note>& notes, const style& theme) {
   std::string text = notes.empty() ? "" : "\n";
   for (const auto& note : notes)
     text += "note: " + protocol::escape_line(join(note.servers, ", ")) + ": " + note.what + '\n' +
-            look.dim("  " + note.fix) + '\n';
+            theme.dim("  " + note.fix) + '\n';
   return text;
 }
 
@@ -184,9 +184,9 @@ result<int> run_doctor(session& current, const invocation& line) {
   const auto warnings = other_warnings(*loaded);
   if (!current.json) current.warn_about(warnings);
   transports::raise_descriptor_limit();
-  auto found = trial_run{current, *loaded}.observe(line.values("SERVER"));
+  auto found = startup_probe{current, *loaded}.observe(line.values("SERVER"));
   if (!found) return found.error();
-  const auto known = entries::of(loaded);
+  const auto known = configured_servers::of(loaded);
   if (!known) return known.error();
   std::map<std::string, std::vector<finding>> about_defaults;
   for (const auto& each : known->selected())

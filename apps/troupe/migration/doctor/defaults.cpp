@@ -4,7 +4,7 @@
 #include "config/resolve.hpp"
 #include "config/values/oauth_fields.hpp"
 #include "config/values/variables.hpp"
-#include "protocol/lifecycle/blame.hpp"
+#include "protocol/lifecycle/error_context.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli::diagnosis {
@@ -55,12 +55,12 @@ void check_issuer(const server_config& entry, std::vector<finding>& found) {
 }  // namespace
 
 std::vector<finding> examine_defaults(const configuration::selected_server& server,
-                                      const config& around) {
+                                      const config& loaded) {
   const auto& entry = server.entry;
   std::vector<finding> found;
   if (!entry.enabled || !entry.problem.empty()) return found;
-  const auto environment = around.environment.value_or(string_map{});
-  const configuration::resolve_context context{around.project_dir, environment, {}, server.policy};
+  const auto environment = loaded.environment.value_or(string_map{});
+  const configuration::resolve_context context{loaded.project_dir, environment, {}, server.policy};
   check_values(entry, environment, found);
   check_issuer(entry, found);
   if (server.trusted && server.policy.avoids_project_code)

@@ -8,7 +8,7 @@
 #include "apps/troupe/syntax/command.hpp"
 #include "config/secrets/redact.hpp"
 #include "config/values/placeholders.hpp"
-#include "protocol/lifecycle/blame.hpp"
+#include "protocol/lifecycle/error_context.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/tools/filter.hpp"
 #include "protocol/wire/revisions.hpp"
@@ -28,14 +28,14 @@ constexpr std::pair<std::string_view, std::string_view> package_of_program[] = {
     {"npx", "Node.js"}, {"node", "Node.js"}, {"uvx", "uv"},       {"uv", "uv"},
     {"bunx", "Bun"},    {"pipx", "pipx"},    {"docker", "Docker"}};
 
-class examination {
+class server_checks {
  public:
-  examination(const observation& seen, const config& around)
+  server_checks(const observation& seen, const config& loaded)
       : seen_(seen),
         entry_(seen.details.config),
         info_(seen.details.info),
-        environment_(around.environment.value_or(string_map{})),
-        probe_timeout_(around.settings.probe_timeout) {}
+        environment_(loaded.environment.value_or(string_map{})),
+        probe_timeout_(loaded.settings.probe_timeout) {}
 
   std::vector<finding> run() && {
     if (!entry_.problem.empty()) {
@@ -189,8 +189,8 @@ class examination {
 
 }  // namespace
 
-std::vector<finding> examine(const observation& seen, const config& around) {
-  return examination{seen, around}.run();
+std::vector<finding> examine(const observation& seen, const config& loaded) {
+  return server_checks{seen, loaded}.run();
 }
 
 }  // namespace troupe::cli::diagnosis

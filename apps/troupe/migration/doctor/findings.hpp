@@ -34,11 +34,11 @@ struct observation {
   std::vector<std::string> log;
 };
 
-std::vector<finding> examine(const observation& seen, const config& around);
+std::vector<finding> examine(const observation& seen, const config& loaded);
 
 /// What the entry does not get by default and may have been written to expect. Blocks.
 std::vector<finding> examine_defaults(const configuration::selected_server& server,
-                                      const config& around);
+                                      const config& loaded);
 
 /// What model providers are known to refuse in the tool's definition.
 std::vector<finding> examine_tool(const tool& offered);

@@ -24,7 +24,7 @@ bool keeps_state(const observation& seen) {
 }  // namespace
 
 std::vector<sharing_note> note_sharing(const std::map<std::string, observation>& seen,
-                                       const config& around) {
+                                       const config& loaded) {
   sharing_note copies{"copy_on_write",
                       {},
                       "each client that writes gets a copy of its own",
@@ -41,16 +41,16 @@ std::vector<sharing_note> note_sharing(const std::map<std::string, observation>&
                      {},
                      "an argument names a folder, so the project is not its root",
                      R"(if it should be, give the entry "roots": ["."])"};
-  const auto environment = around.environment.value_or(string_map{});
+  const auto environment = loaded.environment.value_or(string_map{});
   for (const auto& [name, server] : seen) {
     const auto& entry = server.details.config;
     if (!server.start_time) continue;
     if (keeps_state(server) && configuration::share_of(entry) == share_mode::automatic)
-      (around.settings.nodes.empty() ? copies : only_copy).servers.push_back(name);
+      (loaded.settings.nodes.empty() ? copies : only_copy).servers.push_back(name);
     if (keeps_state(server) && entry.transport == transport_kind::stdio)
       restarts.servers.push_back(name);
-    if (entry.roots || around.settings.roots) continue;
-    if (const auto given = configuration::roots_for(entry, {around.project_dir, environment});
+    if (entry.roots || loaded.settings.roots) continue;
+    if (const auto given = configuration::roots_for(entry, {loaded.project_dir, environment});
         given && given->empty())
       roots.servers.push_back(name);
   }
@@ -61,8 +61,8 @@ std::vector<sharing_note> note_sharing(const std::map<std::string, observation>&
 
 std::vector<sharing_note> note_withheld(const std::map<std::string, observation>& seen,
                                         const std::vector<configuration::selected_server>& selected,
-                                        const config& around) {
-  const auto environment = around.environment.value_or(string_map{});
+                                        const config& loaded) {
+  const auto environment = loaded.environment.value_or(string_map{});
   std::vector<sharing_note> notes;
   for (const auto& server : selected) {
     const auto& entry = server.entry;

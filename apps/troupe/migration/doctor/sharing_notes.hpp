@@ -19,11 +19,11 @@ struct sharing_note {
 
 /// Which servers the defaults for sharing, lost state and roots apply to. Blocks.
 std::vector<sharing_note> note_sharing(const std::map<std::string, observation>& seen,
-                                       const config& around);
+                                       const config& loaded);
 
 /// Which variables the servers among `seen` are not given. Those that lack the same share a note.
 std::vector<sharing_note> note_withheld(const std::map<std::string, observation>& seen,
                                         const std::vector<configuration::selected_server>& selected,
-                                        const config& around);
+                                        const config& loaded);
 
 }  // namespace troupe::cli::diagnosis

@@ -1,0 +1,140 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include <caf/actor_system.hpp>
+#include <caf/make_actor.hpp>
+#include <caf/monitorable_actor.hpp>
+
+#include "transports/cluster/channel.hpp"
+
+namespace troupe::network {
+
+/// An actor without a mailbox: what it gets is handled on the thread that has read it.
+class inline_actor final : public caf::monitorable_actor {
+ public:
+  using handler = std::function<void(caf::mailbox_element&)>;
+
+  inline_actor(caf::actor_config& setup, handler on_mail)
+      : monitorable_actor(setup), on_mail_(std::move(on_mail)) {}
+
+  static caf::strong_actor_ptr make(caf::actor_system& system, handler on_mail) {
+    caf::actor_config setup;
+    return caf::make_actor<inline_actor, caf::strong_actor_ptr>(
+        system.next_actor_id(), system.node(), &system, setup, std::move(on_mail));
+  }
+
+  static void end(const caf::strong_actor_ptr& actor) {
+    if (actor) static_cast<inline_actor*>(actor->get())->cleanup({}, nullptr);
+  }
+
+  void enqueue(caf::mailbox_element_ptr mail, caf::execution_unit* /*context*/) override {
+    on_mail_(*mail);
+  }
+
+ private:
+  const handler on_mail_;
+};
+
+template <class... Parts>
+void send_remote(const caf::strong_actor_ptr& from, const caf::strong_actor_ptr& to,
+                 Parts... parts) {
+  to->enqueue(from, caf::make_message_id(), caf::make_message(std::move(parts)...), nullptr);
+}
+
+/// One end of a line. The first two messages are of CAF's own types, so that any two versions
+/// understand them: the caller's version and the address that it dialled, then the other's version
+/// and whether it accepts.
+class actor_channel final : public transports::channel,
+                            public std::enable_shared_from_this<actor_channel> {
+ public:
+  struct hello_reply {
+    std::string version;
+    bool accepted = false;
+  };
+
+  ~actor_channel() override { inline_actor::end(self_); }
+
+  void open(caf::actor_system& system) {
+    self_ = inline_actor::make(system, [weak = weak_from_this()](caf::mailbox_element& mail) {
+      if (const auto alive = weak.lock()) alive->receive(mail);
+    });
+  }
+
+  /// For the side that dials. No value if there is no answer in time.
+  std::optional<hello_reply> call(const caf::strong_actor_ptr& acceptor, const std::string& version,
+                                  const std::string& address, std::chrono::milliseconds limit) {
+    std::unique_lock lock{mutex_};
+    if (self_) send_remote(self_, acceptor, version, address);
+    answered_.wait_for(lock, limit, [this] { return reply_ || !self_; });
+    return reply_;
+  }
+
+  /// For the other side.
+  void answer(const caf::strong_actor_ptr& caller, const std::string& version) {
+    monitor_peer(caller);
+    const std::lock_guard lock{mutex_};
+    if (self_) send_remote(self_, caller, version, true);
+  }
+
+  void start(handlers notify) override {
+    std::unique_lock lock{mutex_};
+    if (self_) return static_cast<void>(notify_ = std::move(notify));
+    lock.unlock();
+    notify.on_end();
+  }
+
+  void send(std::string chunk) override {
+    const std::lock_guard lock{mutex_};
+    if (peer_) send_remote(self_, peer_, std::move(chunk));
+  }
+
+  void close() override {
+    std::unique_lock lock{mutex_};
+    const auto self = std::exchange(self_, nullptr);
+    const auto peer = std::exchange(peer_, nullptr);
+    const auto notify = std::exchange(notify_, {});
+    lock.unlock();
+    answered_.notify_all();
+    inline_actor::end(self);
+    if (notify.on_end) notify.on_end();
+  }
+
+ private:
+  void monitor_peer(const caf::strong_actor_ptr& peer) {
+    {
+      const std::lock_guard lock{mutex_};
+      if (!self_) return;
+      peer_ = peer;
+    }
+    peer->get()->attach_functor([weak = weak_from_this()] {
+      if (const auto alive = weak.lock()) alive->close();
+    });
+  }
+
+  void receive(caf::mailbox_element& mail) {
+    auto& content = mail.content();
+    if (content.match_elements<std::string>()) {
+      const std::lock_guard lock{mutex_};
+      if (notify_.on_chunk) notify_.on_chunk(std::move(content.get_mutable_as<std::string>(0)));
+    } else if (content.match_elements<std::string, bool>() && mail.sender) {
+      if (content.get_as<bool>(1)) monitor_peer(mail.sender);
+      const std::lock_guard lock{mutex_};
+      reply_ = {content.get_as<std::string>(0), content.get_as<bool>(1)};
+      answered_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable answered_;
+  /// Both are null once it is closed.
+  caf::strong_actor_ptr self_;
+  caf::strong_actor_ptr peer_;
+  std::optional<hello_reply> reply_;
+  handlers notify_;
+};
+
+}  // namespace troupe::network

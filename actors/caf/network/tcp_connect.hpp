@@ -1,0 +1,32 @@
+#pragma once
+
+#include <chrono>
+
+#include <troupe/result.hpp>
+
+#include "protocol/cluster/address.hpp"
+#include "transports/os/unique_fd.hpp"
+
+namespace troupe::network {
+
+/// Waits that together last no longer than `limit`, and end once `cancelled` is readable.
+class bounded_wait {
+ public:
+  bounded_wait(std::chrono::milliseconds limit, int cancelled)
+      : limit_(limit), cancelled_(cancelled) {}
+
+  /// `event` is `POLLIN` or `POLLOUT`. Fails with `unreachable`.
+  result<void> until(int socket, short event) const;
+
+ private:
+  std::chrono::milliseconds limit_;
+  std::chrono::steady_clock::time_point end_ = std::chrono::steady_clock::now() + limit_;
+  int cancelled_;
+};
+
+/// A socket that does not block. Each of the name's addresses gets `limit`; looking them up cannot
+/// be cancelled.
+result<transports::unique_fd> connect_within(const protocol::host_and_port& address,
+                                             std::chrono::milliseconds limit, int cancelled);
+
+}  // namespace troupe::network

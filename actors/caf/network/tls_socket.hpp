@@ -1,0 +1,35 @@
+#pragma once
+
+// Connections for CAF's broker, each with a `caf::openssl` session whose handshake is over.
+//
+// `openssl::publish` and `openssl::remote_actor` would leave the handshake to the broker's thread,
+// and in CAF 0.17 that has three faults. The error of one connection stays in OpenSSL's queue and
+// ends the next one that reads, so any stranger could cut every line. A peer that stays silent
+// makes the thread spin for ever. And one machine that is down holds up all dialling, and the exit.
+
+#include <chrono>
+#include <functional>
+
+#include <caf/io/scribe.hpp>
+
+#include <troupe/result.hpp>
+
+#include "protocol/cluster/address.hpp"
+
+namespace troupe::network {
+
+struct socket_context {
+  caf::actor_system& system;
+  std::chrono::milliseconds timeout;
+  /// Both functions return once this descriptor is readable.
+  int cancelled;
+};
+
+result<caf::io::scribe_ptr> connect_tls(const socket_context& context,
+                                        const protocol::host_and_port& address);
+
+/// Gives `take` each caller that has shown a certificate of the cluster.
+void accept_tls(const socket_context& context, int listener,
+                const std::function<void(caf::io::scribe_ptr)>& take);
+
+}  // namespace troupe::network

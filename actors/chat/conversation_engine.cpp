@@ -1,0 +1,93 @@
+// A chat's engine: asking the desk for leave to run it, its reports, and its end.
+
+#include "actors/chat/conversation.hpp"
+#include "protocol/json/writer.hpp"
+#include "protocol/text/text.hpp"
+
+namespace troupe::actors {
+namespace {
+
+constexpr std::size_t most_unsaved_bytes = std::size_t{256} << 20;
+
+}  // namespace
+
+void conversation_state::report_demand() {
+  const bool needs_engine = turn_ && (turn_->task || turn_->is_with_engine);
+  const protocol::engine_demand demand{needs_engine ? record_.info.turns : 0, engine_ != nullptr};
+  if (std::exchange(reported_demand_, demand) != demand)
+    send(manager_, engine_demand_changed{id_, demand});
+}
+
+/// A verdict may have crossed a cancellation or the next turn.
+void conversation_state::on(engine_decision& granted) {
+  using enum protocol::engine_pool::action;
+  const auto& decided = granted.decision;
+  if (decided.what == stop && !(turn_ && turn_->is_with_engine)) return stop_engine();
+  if (!turn_ || !turn_->task || decided.turn != record_.info.turns) return;
+  if (decided.what == run) return send_to_engine();
+  const auto limit = static_cast<std::int64_t>(io_->engine_limits().running);
+  add_message({.body = system_message{"waiting_for_engine",
+                                      protocol::object_writer{}.integer("limit", limit).finish()}});
+}
+
+void conversation_state::send_to_engine() {
+  if (!engine_) monitor(engine_ = spawn_chat_engine(system(), io_, self(), id_));
+  auto task = std::exchange(turn_->task, {}).value();
+  task.chat = record_;
+  turn_->is_with_engine = true;
+  sent_turn_ = record_.info.turns;
+  send(engine_, engine_command{sent_turn_, std::move(task)});
+}
+
+void conversation_state::on(engine_report& report) {
+  if (!engine_ || sender<chat_engine_actor>() != engine_) return;
+  if (const auto* policy = std::get_if<engine_policy>(&report.event))
+    idle_timeout_ = policy->idle_timeout;
+  if (auto* state = std::get_if<engine_state>(&report.event)) {
+    record_.engine_state = std::move(state->saved);
+    record_.shares_engine_state = false;
+    note_engine_session(record_.engine_state);
+    is_changed_ = true;
+  }
+  if (!turn_ || report.about != record_.info.turns) return;
+  if (const auto* failure = std::get_if<error>(&report.event)) abort_turn(*failure);
+  if (auto* message = std::get_if<chat_message>(&report.event)) {
+    note_engine_session(message->session_id);
+    add_message(std::move(*message));
+  }
+  if (unsaved_bytes_ <= most_unsaved_bytes) return;
+  stop_engine();
+  abort_turn({errc::limit,
+              "the engine is more than " + protocol::describe_bytes(most_unsaved_bytes) +
+                  " ahead of the store",
+              delivery::may_have_run});
+}
+
+/// Also one in which the model never answered has the prompt, so it must go with the chat.
+void conversation_state::note_engine_session(const std::string& session) {
+  if (session.empty() || session == engine_session_) return;
+  engine_session_ = unsaved_.engine_sessions.emplace_back(session);
+}
+
+void conversation_state::stop_engine() {
+  idle_until_ = never;
+  if (!engine_) return;
+  stopping_engines_.insert(engine_.address());
+  send(std::exchange(engine_, nullptr), close_chat{});
+}
+
+void conversation_state::on_deadline() {
+  if (idle_until_ <= now()) stop_engine();
+}
+
+void conversation_state::on_down(const caf::actor_addr& who, const std::string& fault) {
+  if (who == manager_.address()) return quit();
+  if (who == engine_.address()) {
+    stop_engine();
+    abort_turn(
+        {errc::server_error, "the engine's actor has failed: " + fault, delivery::may_have_run});
+  }
+  stopping_engines_.erase(who);
+}
+
+}  // namespace troupe::actors

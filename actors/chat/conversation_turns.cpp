@@ -1,0 +1,173 @@
+// A chat's turns, from the queue to the engine, and their events on the way to the store.
+
+#include "actors/chat/conversation.hpp"
+#include "protocol/chat/values.hpp"
+#include "protocol/text/utf8.hpp"
+
+namespace troupe::actors {
+namespace {
+
+constexpr std::size_t most_recent_bytes = std::size_t{256} << 10;
+
+}  // namespace
+
+conversation_actor spawn_conversation(caf::actor_system& system, std::shared_ptr<chat_services> io,
+                                      chat_manager_actor manager, std::string id,
+                                      std::optional<error> interruption) {
+  return spawn_actor<conversation_state>(system, std::move(io), std::move(manager), std::move(id),
+                                         std::move(interruption));
+}
+
+conversation_state::conversation_state(pointer actor, std::shared_ptr<chat_services> io,
+                                       chat_manager_actor manager, std::string id,
+                                       std::optional<error> interruption)
+    : actor_state(actor), io_(std::move(io)), manager_(std::move(manager)), id_(std::move(id)) {
+  monitor(manager_);
+  with_store(
+      [chat = id_](transports::transcripts& all) { return all.open(chat); },
+      [this, interruption = std::move(interruption)](result<transports::opened_chat>& opened) {
+        on_opened(std::move(*opened), interruption);
+      });
+}
+
+/// What a dead process has left is closed, never run: nobody may be expecting it any more.
+void conversation_state::on_opened(transports::opened_chat opened,
+                                   const std::optional<error>& interruption) {
+  phase_ = phase::open;
+  claim_ = std::move(opened.claim);
+  record_ = std::move(opened.record);
+  stored_sequence_ = record_.info.last_sequence;
+  stored_results_ = record_.info.turns - (opened.unfinished.empty() ? 0 : 1);
+  sent_turn_ = record_.info.turns;
+  if (!opened.unfinished.empty()) turn_.emplace(running_turn{now()});
+  for (const auto& event : opened.unfinished)
+    if (auto message = parse_chat_message(event.message))
+      turn_->sanitizer.admit(std::move(*message));
+  abort_turn(interruption.value_or(
+      error{errc::connection_lost, "Troupe ended during this turn", delivery::may_have_run}));
+  for (const auto& prompt : opened.prompts)
+    queue_.push_back({std::get<user_message>(parse_chat_message(prompt.message).value().body)});
+  refuse_queued(
+      interruption.value_or(error{errc::cancelled, "Troupe ended before this turn began"}));
+  for (auto& order : std::exchange(postponed_, {})) on(order);
+}
+
+void conversation_state::begin_turn() {
+  auto next = std::move(queue_.front());
+  queue_.pop_front();
+  ++record_.info.turns;
+  turn_.emplace(running_turn{now()});
+  idle_until_ = never;
+  add_message({.body = std::move(next.message)});
+  if (next.refusal) return abort_turn(*next.refusal);
+  after_save_.emplace_back(
+      [this, turn = record_.info.turns, task = std::move(next.task)]() mutable {
+        if (turn_ && turn == record_.info.turns) turn_->task = std::move(task);
+      });
+}
+
+void conversation_state::add_message(chat_message message) {
+  if (auto* ended = std::get_if<turn_result>(&message.body)) {
+    if (ended->is_error && turn_->is_cancelled)
+      protocol::mark_failed(*ended, {errc::cancelled, "cancelled"});
+    if (ended->duration.count() == 0)
+      ended->duration = std::chrono::duration_cast<milliseconds>(now() - turn_->began);
+  }
+  publish(turn_->sanitizer.admit(std::move(message)));
+}
+
+void conversation_state::abort_turn(error cause) {
+  if (!turn_) return;
+  if (sent_turn_ != record_.info.turns) cause.delivery = delivery::not_sent;
+  publish(turn_->sanitizer.close(cause,
+                                 std::chrono::duration_cast<milliseconds>(now() - turn_->began)));
+}
+
+void conversation_state::publish(std::vector<chat_message> messages) {
+  auto& info = record_.info;
+  for (auto& message : messages) {
+    message.session_id = id_;
+    // The chat's id, with the sequence number for its last digits.
+    message.uuid = id_.substr(0, id_.size() - 8);
+    protocol::append_hex(message.uuid, static_cast<char32_t>(info.last_sequence + 1), 8);
+    auto text = to_json(message);
+    unsaved_bytes_ += text.text().size();
+    unsaved_.events.push_back({++info.last_sequence, info.turns, std::move(text)});
+  }
+  is_changed_ = true;
+  info.state = turn_->sanitizer.open_requests().empty() ? chat_state::running : chat_state::waiting;
+  if (!turn_->sanitizer.has_ended()) return;
+  info.state = chat_state::idle;
+  turn_.reset();
+  if (engine_) idle_until_ = protocol::expiry(now(), idle_timeout_);
+}
+
+void conversation_state::refuse_queued(const error& cause) {
+  for (auto& waiting : queue_)
+    if (!waiting.refusal) waiting.refusal = cause;
+}
+
+void conversation_state::on(close_chat& order) {
+  closing_ = std::move(order.cause);
+  postponed_.clear();
+  stop_engine();
+  abort_turn(*closing_);
+  refuse_queued(*closing_);
+}
+
+/// Whoever opens the chat next finds it as a crash would have left it.
+void conversation_state::fail(error cause) {
+  if (std::exchange(phase_, phase::failed) == phase::failed) return;
+  stop_engine();
+  turn_.reset();
+  for (const auto sender : std::exchange(senders_, {})) reply(sender, cause);
+  if (sent_turn_ > stored_results_) cause.delivery = delivery::may_have_run;
+  send(manager_, conversation_idle{id_, std::move(cause)});
+}
+
+void conversation_state::after_message() {
+  if (phase_ == phase::open) {
+    while (!turn_ && !queue_.empty()) begin_turn();
+    if (has_unsaved() && !is_saving_) save();
+  }
+  report_demand();
+  if (remover_ && stopping_engines_.empty()) remove_once_engine_is_gone();
+  if (store_jobs_ > 0 || remover_) return;
+  if (closing_) {
+    claim_ = nullptr;
+    return quit();
+  }
+  const bool is_idle = phase_ == phase::open && !turn_ && !engine_ && readers_.empty();
+  if (!std::exchange(has_reported_idle_, is_idle) && is_idle)
+    send(manager_, conversation_idle{id_});
+}
+
+/// One write at a time, with all that has come meanwhile.
+void conversation_state::save() {
+  if (!unsaved_.events.empty()) record_.info.updated = io_->wall_clock();
+  unsaved_.record = record_;
+  const auto changes =
+      std::make_shared<transports::transcript_changes>(std::exchange(unsaved_, {}));
+  unsaved_bytes_ = 0;
+  is_changed_ = false;
+  is_saving_ = true;
+  with_store([changes](transports::transcripts& all) { return all.append(*changes); },
+             [this, changes, due = std::exchange(after_save_, {})](const result<void>&) {
+               on_saved(*changes);
+               for (const auto& next : due) next();
+             });
+}
+
+void conversation_state::on_saved(const transports::transcript_changes& saved) {
+  const auto& info = saved.record.info;
+  is_saving_ = false;
+  stored_sequence_ = info.last_sequence;
+  stored_results_ = info.turns - (info.state == chat_state::idle ? 0 : 1);
+  for (const auto& event : saved.events)
+    recent_bytes_ += recent_.emplace_back(event).message.text().size();
+  answer_waiters();
+  for (; recent_bytes_ > most_recent_bytes; recent_.pop_front())
+    recent_bytes_ -= recent_.front().message.text().size();
+}
+
+}  // namespace troupe::actors

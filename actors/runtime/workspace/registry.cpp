@@ -1,0 +1,229 @@
+#include "actors/runtime/workspace/registry.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "config/policy/effective_criteria.hpp"
+#include "config/policy/sharing.hpp"
+#include "config/policy/trust.hpp"
+#include "protocol/lifecycle/error_context.hpp"
+#include "protocol/text/text.hpp"
+#include "protocol/tools/unknown.hpp"
+
+namespace troupe::actors {
+
+server_info registered_server::info() const {
+  server_info out{entry.name, entry.transport, facts.status};
+  if (removed) {
+    out.status = server_status::removed;
+  } else if (!entry.enabled) {
+    out.status = server_status::disabled;
+  } else if (slot == 0) {
+    out.status = trusted ? server_status::failed : server_status::untrusted;
+    out.error = refusal();
+  } else {
+    out.tool_count = facts.offer ? facts.offer->tools.size() : 0;
+    out.tools_cached = facts.offer && facts.offer->cached;
+    out.protocol_version = facts.revision;
+    out.node = facts.node;
+    if (facts.failure) out.error = attribute(*facts.failure);
+  }
+  return out;
+}
+
+std::optional<error> registered_server::refusal() const {
+  if (removed) return protocol::attribute({errc::server_removed, "was removed"}, entry.name, {});
+  if (!entry.enabled) return attribute({errc::server_disabled, "is disabled"});
+  if (!trusted && !distrust.empty()) return attribute({errc::untrusted, distrust});
+  if (!trusted) {
+    std::string why = "comes from the project and is not trusted";
+    if (!entry.imported_from.empty())
+      why += "; to see what it would run: troupe trust " +
+             protocol::shell_word(protocol::escape_line(entry.name)) + " --import " +
+             entry.imported_from;
+    return attribute({errc::untrusted, why});
+  }
+  if (!entry.problem.empty()) return attribute({errc::config, entry.problem});
+  return std::nullopt;
+}
+
+error registered_server::attribute(error failure) const {
+  return protocol::attribute(std::move(failure), entry.name, entry.source);
+}
+
+void server_registry::configure(const std::vector<configuration::selected_server>& servers,
+                                shared<config> whole, shared<settings> rules,
+                                shared<string_map> environment, shared<disk_probe> disk) {
+  inputs_.configuration = std::move(whole);
+  inputs_.rules = std::move(rules);
+  inputs_.environment = std::move(environment);
+  inputs_.disk = std::move(disk);
+  inputs_.configured.clear();
+  for (const auto& server : servers) inputs_.configured.emplace(server.entry.name, server);
+  reconcile_all();
+}
+
+void server_registry::follow(registry_inputs inputs) {
+  inputs_ = std::move(inputs);
+  reconcile_all();
+}
+
+void server_registry::reconcile_all() {
+  changed_ = true;
+  std::set<std::string> names;
+  for (const auto& [name, known] : servers_) names.insert(name);
+  for (const auto& [name, known] : inputs_.removals) names.insert(name);
+  for (const auto& [name, known] : inputs_.configured) names.insert(name);
+  for (const auto& [name, known] : inputs_.own) names.insert(name);
+  for (const auto& name : names) reconcile(name);
+}
+
+void server_registry::withhold(std::vector<std::string> private_names) {
+  inputs_.own_policy.private_names = std::move(private_names);
+}
+
+const configuration::launch_policy& server_registry::policy_of(const std::string& name) const {
+  const auto found = inputs_.configured.find(name);
+  return found == inputs_.configured.end() || inputs_.own.contains(name) ? inputs_.own_policy
+                                                                         : found->second.policy;
+}
+
+void server_registry::put(server_config entry) {
+  const auto name = entry.name;
+  inputs_.own[name] = {std::move(entry)};
+  changed_ = true;
+  revive(name);
+}
+
+void server_registry::remove(const std::string& name, bool tombstone) {
+  auto& removal =
+      inputs_.removals[name] = {configuration::content_hash(servers_.at(name).entry), tombstone};
+  if (!tombstone && inputs_.own.erase(name) != 0 && inputs_.configured.contains(name))
+    removal.content = configuration::content_hash(inputs_.configured.at(name).entry);
+  changed_ = true;
+  reconcile(name);
+}
+
+void server_registry::revive(const std::string& name) {
+  if (inputs_.removals.erase(name) != 0) changed_ = true;
+  reconcile(name);
+}
+
+void server_registry::renew(registered_server& used) {
+  if (used.slot == 0) return;
+  release(used, true);
+  acquire(used);
+  owner_.on_changed(used.entry.name, &used);
+}
+
+void server_registry::disconnect(const std::string& name) {
+  ++inputs_.disconnects[name];
+  changed_ = true;
+  reconcile(name);
+}
+
+void server_registry::note_reload() {
+  ++inputs_.reloads;
+  changed_ = true;
+}
+
+void server_registry::set_starts_servers(bool starts) {
+  if (std::exchange(inputs_.starts_servers, starts) != starts) changed_ = true;
+}
+
+server_config server_registry::effective_entry(const registered_server& server) const {
+  auto entry = server.entry;
+  if (!entry.roots) entry.roots = inputs_.rules->roots;
+  if (share_) entry.share = share_;
+  return entry;
+}
+
+void server_registry::reconcile(const std::string& name) {
+  auto& removals = inputs_.removals;
+  const auto& entries = inputs_.own.contains(name) ? inputs_.own : inputs_.configured;
+  const auto wanted = entries.find(name);
+  const bool exists = wanted != entries.end();
+  const auto content = exists ? configuration::content_hash(wanted->second.entry) : std::string{};
+  // A removal is about one entry, so a different one brings the name back.
+  auto removed = removals.find(name);
+  if (removed != removals.end() && removed->second.content != content) {
+    removals.erase(removed);
+    removed = removals.end();
+  }
+
+  if (!exists || (removed != removals.end() && !removed->second.tombstone)) {
+    if (const auto old = servers_.find(name); old != servers_.end()) {
+      release(old->second, false);
+      servers_.erase(old);
+      owner_.on_changed(name, nullptr);
+    }
+    return;
+  }
+
+  registered_server next{wanted->second.entry, wanted->second.trusted, removed != removals.end()};
+  next.distrust = wanted->second.distrust;
+  const auto terms = configuration::effective_sharing_criteria(
+      policy_of(name), effective_entry(next), inputs_.configuration->project_dir,
+      *inputs_.environment);
+  next.identity = terms.digest();
+  if (!terms.project.empty()) next.identity += inputs_.disk->project;
+  if (const auto probe = inputs_.disk->entries.find(content);
+      probe != inputs_.disk->entries.end()) {
+    next.identity += probe->second.env_file + probe->second.cwd;
+    next.default_roots = probe->second.default_roots;
+  }
+  if (const auto count = inputs_.disconnects.find(name); count != inputs_.disconnects.end())
+    next.disconnects = count->second;
+  auto& current = servers_[name];
+  const bool is_disconnected = current.disconnects != next.disconnects;
+  if (current.slot != 0 && current.identity == next.identity && !is_disconnected &&
+      !next.refusal()) {
+    current.entry = std::move(next.entry);
+  } else {
+    next.stays_idle = current.slot != 0 && is_disconnected;
+    release(current, !next.refusal() && !is_disconnected);
+    current = std::move(next);
+    if (!current.refusal()) acquire(current);
+  }
+  owner_.on_changed(name, &current);
+}
+
+void server_registry::acquire(registered_server& added) {
+  auto& taken = copies_[added.identity];
+  // Workspaces that list an entry once must agree on its key, so numbers are reused.
+  added.copy = taken.contains(taken.size()) ? 0 : taken.size();
+  while (!taken.insert(added.copy).second) ++added.copy;
+  added.slot = ++last_slot_;
+  by_slot_.emplace(added.slot, &added);
+  owner_.on_acquired(added);
+}
+
+void server_registry::release(registered_server& used, bool is_replaced) {
+  if (used.slot == 0) return;
+  by_slot_.erase(used.slot);
+  const auto taken = copies_.find(used.identity);
+  taken->second.erase(used.copy);
+  if (taken->second.empty()) copies_.erase(taken);
+  owner_.on_released(used, is_replaced);
+  used = {.entry = std::move(used.entry),
+          .trusted = used.trusted,
+          .removed = used.removed,
+          .identity = std::move(used.identity),
+          .disconnects = used.disconnects,
+          .default_roots = std::move(used.default_roots),
+          .credentials_digest = std::move(used.credentials_digest)};
+}
+
+result<registered_server*> server_registry::find(const std::string& name) {
+  if (const auto found = servers_.find(name); found != servers_.end()) return &found->second;
+  std::vector<std::string> names;
+  for (const auto& [known, other] : servers_) names.push_back(known);
+  return protocol::unknown_server(name, names);
+}
+
+registered_server* server_registry::find(slot_id slot) {
+  const auto found = by_slot_.find(slot);
+  return found != by_slot_.end() ? found->second : nullptr;
+}
+
+}  // namespace troupe::actors

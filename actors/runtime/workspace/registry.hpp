@@ -1,0 +1,118 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "actors/runtime/workspace/registry_inputs.hpp"
+
+namespace troupe::actors {
+
+/// What one name means in a workspace.
+struct registered_server {
+  server_config entry;
+  bool trusted = true;
+  bool removed = false;
+  /// 0 if nothing runs for it.
+  slot_id slot = 0;
+  /// The digest of its sharing terms; `copy` tells those of one workspace apart.
+  std::string identity;
+  std::size_t copy = 0;
+  server_facts facts;
+  /// Whether `facts` has been heard from the server, and how many orders to connect it has yet to
+  /// answer.
+  bool reported = false;
+  std::size_t starts_pending = 0;
+  std::size_t connects_pending = 0;
+  /// For a command: the gate of the newest tool that the server had when it joined.
+  std::uint64_t earlier_gate = 0;
+  /// See `selected_server`.
+  std::string distrust;
+  /// How often the host has disconnected it, and whether it has just done so.
+  std::uint64_t disconnects = 0;
+  bool stays_idle = false;
+  /// See `entry_probe`.
+  json_text default_roots;
+  /// Whether its `!command`s have to be run, or are being run, to see if its copy still suits it.
+  enum class check : std::uint8_t { none, due, running } credentials_check = check::none;
+  /// What they last gave, if they have been checked.
+  std::string credentials_digest;
+  /// The errands that wait for that.
+  std::size_t commands_held = 0;
+
+  std::string sharing_key() const { return identity + '#' + std::to_string(copy); }
+  server_info info() const;
+  /// Why it cannot be called or connected at all.
+  std::optional<error> refusal() const;
+  /// With the member's name and source.
+  error attribute(error failure) const;
+};
+
+/// The names of a workspace: the configuration's entries, the host's own over them, and removals
+/// over both. Each change touches only the members that it makes different.
+class server_registry {
+ public:
+  class listener {
+   public:
+    virtual void on_acquired(registered_server& added) = 0;
+    /// `is_replaced` if another server takes its name at once.
+    virtual void on_released(const registered_server& gone, bool is_replaced) = 0;
+    /// `now` is null if the name is gone.
+    virtual void on_changed(const std::string& name, const registered_server* now) = 0;
+
+   protected:
+    ~listener() = default;
+  };
+
+  server_registry(listener& owner, slot_id slot_base) : owner_(owner), last_slot_(slot_base) {}
+
+  void configure(const std::vector<configuration::selected_server>& servers, shared<config> whole,
+                 shared<settings> rules, shared<string_map> environment, shared<disk_probe> disk);
+  /// For the entries that are `put`. Takes effect with the next `configure`.
+  void withhold(std::vector<std::string> private_names);
+  /// Takes all of another server_registry's inputs.
+  void follow(registry_inputs inputs);
+  void put(server_config entry);
+  void remove(const std::string& name, bool tombstone);
+  void revive(const std::string& name);
+  /// Lets go of the member's server and takes another copy.
+  void renew(registered_server& used);
+  /// Stops the server for this server_registry and for those that follow it, and takes an idle one.
+  void disconnect(const std::string& name);
+  void note_reload();
+  /// Comes before `configure`.
+  void override_share(std::optional<share_mode> share) { share_ = share; }
+  void set_starts_servers(bool starts);
+
+  const registry_inputs& inputs() const { return inputs_; }
+  /// Whether `inputs` has changed since the last call.
+  bool take_change() { return std::exchange(changed_, false); }
+  /// The member's entry with the defaults that the settings give it.
+  server_config effective_entry(const registered_server& server) const;
+
+  const configuration::launch_policy& policy_of(const std::string& name) const;
+  result<registered_server*> find(const std::string& name);
+  registered_server* find(slot_id slot);
+  std::map<std::string, registered_server>& servers() { return servers_; }
+  const std::map<std::string, registered_server>& servers() const { return servers_; }
+
+ private:
+  void reconcile_all();
+  void reconcile(const std::string& name);
+  void acquire(registered_server& added);
+  void release(registered_server& used, bool is_replaced);
+
+  listener& owner_;
+  registry_inputs inputs_;
+  bool changed_ = false;
+  std::optional<share_mode> share_;
+  std::map<std::string, registered_server> servers_;
+  std::map<slot_id, registered_server*> by_slot_;
+  std::map<std::string, std::set<std::size_t>> copies_;
+  slot_id last_slot_;
+};
+
+}  // namespace troupe::actors

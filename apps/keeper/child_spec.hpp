@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+
+#include "transports/process/keeper_contract.hpp"
+
+namespace troupe::keeper {
+
+namespace contract = transports::keeper;
+using report_kind = contract::report::kind;
+
+/// A list of strings as `exec` takes it. Its memory is kept for as long as the keeper runs.
+class word_list {
+ public:
+  /// Exits if memory runs out.
+  void push(const char* word);
+
+  std::size_t size() const { return size_; }
+  const char* operator[](std::size_t index) const { return words_[index]; }
+
+  /// Ends with a null pointer.
+  char** data() const;
+
+ private:
+  const char** words_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+/// What the library asks for.
+struct child_spec {
+  long grace_ms = 0;
+  /// 0 to leave the limit as it is.
+  unsigned long descriptors = 0;
+  bool spare_daemons = false;
+  bool leased = false;
+  const char* cwd = "";
+  /// The values of `umask_variable` and `limits_variable`; empty to leave those as they are.
+  const char* umask = "";
+  const char* limits = "";
+  word_list command;
+  word_list environment;
+
+  /// The server's variable that starts with `prefix`, such as `PATH=`; else `fallback`.
+  const char* variable(const char* prefix, const char* fallback) const;
+};
+
+/// Reads them from the keeper's environment. `command` is empty if there are none.
+child_spec read_child_spec();
+
+/// What follows `prefix` in `text`, or null if `text` does not start with it.
+const char* after(const char* prefix, const char* text);
+
+/// Tells the library, if it is still there.
+void report(report_kind what, int value = 0);
+
+}  // namespace troupe::keeper

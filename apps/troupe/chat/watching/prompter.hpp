@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+
+#include <troupe/chat.hpp>
+
+#include "apps/troupe/editing/line_editor.hpp"
+
+namespace troupe::cli {
+
+/// Everything that a chat asks of the person at the terminal.
+class chat_prompter {
+ public:
+  using condition = std::function<bool()>;
+
+  chat_prompter(event_loop& loop, console& screen)
+      : loop_(loop), screen_(screen), editor_(loop, screen) {}
+
+  /// Lines that were pasted together, or that end in a backslash, are one prompt. Empty after
+  /// Ctrl-C, and if `has_events` while nothing is typed; none after Ctrl-D or SIGTERM.
+  std::optional<std::string> read_prompt(const condition& has_events);
+
+  /// None after a signal or a hang-up, and once `is_closed`. Ctrl-D declines.
+  std::optional<chat_answer> answer(const chat_request& request, const condition& is_closed);
+
+  /// Reading shows this before SIGHUP does, and it looks like Ctrl-D.
+  static bool has_hung_up();
+
+ private:
+  std::optional<chat_answer> ask_permission(const chat_request& request,
+                                            const condition& is_closed);
+  std::optional<chat_answer> ask_questions(const chat_request& request, const condition& is_closed);
+
+  event_loop& loop_;
+  console& screen_;
+  line_editor editor_;
+  /// What the answers `always` and `all` have allowed.
+  std::set<std::string> allowed_calls_;
+  std::set<std::string> allowed_tools_;
+  bool input_ended_ = false;
+};
+
+}  // namespace troupe::cli

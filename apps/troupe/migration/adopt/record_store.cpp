@@ -1,0 +1,107 @@
+#include "apps/troupe/migration/adopt/record_store.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "apps/troupe/terminal/style.hpp"
+#include "config/file/descriptor.hpp"
+#include "config/file/document.hpp"
+#include "config/file/read.hpp"
+#include "config/file/rewrite.hpp"
+#include "protocol/json/writer.hpp"
+#include "protocol/text/digest.hpp"
+
+namespace troupe::cli::adoption {
+namespace {
+
+constexpr auto record_name = "/record.json";
+
+/// Empty if there is none.
+result<file_record> read_record(const std::string& path) {
+  auto content = configuration::read_file(path);
+  if (!content) return content.error();
+  if (content->kind == configuration::file_kind::missing) return file_record{};
+  const auto file = configuration::document::parse(std::move(content->bytes), path);
+  if (!file) return file.error();
+  const auto root = file->root();
+  const auto text = [](protocol::json_view value) { return value.string().value_or(""); };
+  file_record record{text(root["file"]), text(root["host"]), text(root["adopted"]),
+                     text(root["backup"])};
+  if (record.path.empty()) return configuration::file_error(path, "is not a record of `adopt`");
+  for (const auto& [key, entry] : root["entries"].elements())
+    record.entries[{text(entry["project"]), text(entry["name"])}] = entry["addedArgs"].is_true();
+  return record;
+}
+
+std::string record_json(const file_record& record) {
+  std::vector<std::string> entries;
+  entries.reserve(record.entries.size());
+  for (const auto& [id, added_args] : record.entries)
+    entries.push_back(protocol::object_writer{}
+                          .string("project", id.project)
+                          .string("name", id.name)
+                          .raw("addedArgs", added_args ? "true" : "false")
+                          .str());
+  return protocol::object_writer{}
+      .string("file", record.path)
+      .string("host", record.host)
+      .string("adopted", record.adopted_hash)
+      .string("backup", record.backup_hash)
+      .raw("entries", '[' + join(entries, ",") + ']')
+      .str();
+}
+
+result<void> write_whole(const std::string& path, const std::string& bytes) {
+  return configuration::rewrite_file(path, [&](const std::string&) { return bytes; });
+}
+
+}  // namespace
+
+std::string record_store::folder_of(const std::string& path) const {
+  return folder_ + '/' + protocol::sha256_hex(path).substr(0, 16);
+}
+
+std::string record_store::backup_path(const std::string& path) const {
+  return folder_of(path) + '/' + std::filesystem::path{path}.filename().string() + ".backup";
+}
+
+result<file_record> record_store::find(const std::string& path) const {
+  return read_record(folder_of(path) + record_name);
+}
+
+std::vector<result<file_record>> record_store::all() const {
+  std::vector<result<file_record>> records;
+  std::error_code failure;
+  for (std::filesystem::directory_iterator each{folder_, failure};
+       !failure && each != std::filesystem::directory_iterator{}; each.increment(failure))
+    if (auto record = read_record(each->path().string() + record_name);
+        !record || !record->path.empty())
+      records.push_back(std::move(record));
+  std::ranges::sort(records, {}, [](const auto& record) { return record ? record->path : ""; });
+  return records;
+}
+
+std::optional<std::string> record_store::backup_for(const file_record& record,
+                                                    const std::string& bytes) const {
+  if (protocol::sha256_hex(bytes) != record.adopted_hash) return std::nullopt;
+  auto backup = configuration::read_file(backup_path(record.path));
+  if (!backup || protocol::sha256_hex(backup->bytes) != record.backup_hash) return std::nullopt;
+  return std::move(backup->bytes);
+}
+
+result<void> record_store::save(file_record record, const std::string& adopted,
+                                const std::string& backup) const {
+  record.adopted_hash = protocol::sha256_hex(adopted);
+  record.backup_hash = protocol::sha256_hex(backup);
+  if (auto saved = write_whole(backup_path(record.path), backup); !saved) return saved;
+  return write_whole(folder_of(record.path) + record_name, record_json(record) + '\n');
+}
+
+void record_store::forget(const std::string& path) const {
+  std::error_code ignored;
+  std::filesystem::remove_all(folder_of(path), ignored);
+  // Only if that was the last.
+  std::filesystem::remove(folder_, ignored);
+}
+
+}  // namespace troupe::cli::adoption

@@ -1,0 +1,139 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <troupe/result.hpp>
+
+#include "protocol/client/gateway_call_context.hpp"
+#include "protocol/http/fields.hpp"
+#include "protocol/time.hpp"
+#include "protocol/wire/rpc.hpp"
+
+namespace troupe::protocol {
+
+enum class roots_source : std::uint8_t {
+  project,  ///< The project is the one root, unless the server's arguments name a folder.
+  listed,   ///< The roots of a gateway's client.
+  fixed,    ///< The configuration's, which no client can replace.
+  asked,    ///< `roots/list` is a question like any other.
+  none,
+};
+
+/// An array of roots. Each place is an absolute path or a `file:` URI.
+json_text roots_of(const std::vector<std::string>& places);
+
+/// What the client says about itself.
+struct client_profile {
+  std::string name;
+  std::string version;
+  /// A JSON array. If it is empty text and `roots` is not `asked`, no roots are declared.
+  json_text root_list;
+  bool elicitation = false;
+  bool sampling = false;
+  bool auth_challenges = false;
+  roots_source roots = roots_source::project;
+};
+
+/// What a handshake found out.
+struct server_identity {
+  std::string revision;
+  json_text capabilities;
+  std::string instructions;
+};
+
+/// A request's `result`, or why there is none.
+using reply = result<json_text>;
+
+/// A server's JSON-RPC error object, which lies within `text`, as an error.
+error error_in(const json_text& text, json_view rpc);
+
+/// The JSON-RPC code of an error that a server sent; otherwise 0.
+std::int64_t rpc_code_of(const error& failure);
+
+/// Where a channel's messages go.
+class message_sink {
+ public:
+  virtual void send(std::string message, request_id id) = 0;
+  /// For a request whose arguments HTTP repeats in headers.
+  virtual void send_mirrored(std::string message, request_id id, const header_list& /*headers*/) {
+    send(std::move(message), id);
+  }
+  virtual void withdraw(request_id id) = 0;
+
+ protected:
+  ~message_sink() = default;
+};
+
+/// Takes the place of a method in a question that is an `auth_challenge`. Its `params` are the
+/// challenge as a JSON string, and any success counts as the answer.
+constexpr std::string_view auth_challenge_method = "troupe/authChallenge";
+
+/// Passes a server's questions to the host.
+class question_handler {
+ public:
+  using answer_handler = std::function<void(const reply&, time_point now)>;
+
+  /// Calls `done` later, unless the returned question is withdrawn first.
+  virtual std::uint64_t ask(std::string method, json_text params, answer_handler done) = 0;
+  /// The same for a server's own request, which does not say what call it is about.
+  virtual std::uint64_t ask_unprompted(std::string method, json_text params, answer_handler done) {
+    return ask(std::move(method), std::move(params), std::move(done));
+  }
+  virtual void withdraw_question(std::uint64_t question) = 0;
+
+ protected:
+  ~question_handler() = default;
+};
+
+/// The sending half of one connection: numbers requests and writes them as the era demands.
+class rpc_writer {
+ public:
+  /// Pieces of JSON text that, joined, are the members of `params` without braces.
+  using members = std::initializer_list<std::string_view>;
+
+  rpc_writer(message_sink& out, client_profile profile) : out_(out), profile_(std::move(profile)) {}
+
+  /// From now on requests carry the modern era's `_meta`, or do not.
+  void set_modern(bool modern, bool with_logs = false);
+  bool modern() const { return !meta_.empty(); }
+
+  /// With `progress`, the request's id is also its progress token.
+  request_id request(std::string_view method, members params = {}, bool progress = false,
+                     const header_list& mirrored = {},
+                     const gateway_call_context* gateway = nullptr);
+  void cancel(request_id id, std::string_view reason);
+  /// Gives up on a request without telling the server.
+  void withdraw(request_id id) { out_.withdraw(id); }
+  void notify(std::string_view method);
+  void answer(json_view id, const reply& outcome);
+  void refuse(json_view id, std::string_view method);
+
+  request_id initialize(std::string_view revision);
+
+  /// Whether the host has a handler for this request.
+  bool can_ask(std::string_view method) const;
+  bool can_pass_on_challenges() const { return profile_.auth_challenges; }
+  bool has_fixed_roots() const { return profile_.roots == roots_source::fixed; }
+  /// The result of `roots/list`.
+  json_text roots() const;
+
+ private:
+  std::string capabilities(bool modern) const;
+  std::string client_info() const;
+  std::string modern_meta(std::string_view declared, std::string_view log_level) const;
+
+  message_sink& out_;
+  client_profile profile_;
+  std::string meta_;
+  request_id last_id_ = 0;
+};
+
+/// The members of an object, without its braces.
+std::string_view members_of(json_view object);
+
+}  // namespace troupe::protocol

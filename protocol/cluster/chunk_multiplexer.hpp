@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace troupe::protocol {
+
+/// One end of a stream of messages that travel in acknowledged chunks, so that little is ever
+/// queued in front of a heartbeat. The messages of one lane keep their order; lanes take turns, so
+/// that a large message delays only its own.
+class chunk_multiplexer {
+ public:
+  using stream_id = std::int64_t;
+
+  static constexpr std::size_t chunk_bytes = std::size_t{64} << 10;
+  /// What may be under way without an acknowledgement.
+  static constexpr std::size_t window_bytes = std::size_t{256} << 10;
+
+  void push(stream_id stream, std::vector<char> message);
+
+  /// Empty if there is nothing to send, or no room in the window.
+  std::string next_chunk();
+
+  /// Takes a chunk from the other end and delivers each message that it completes. False if it is
+  /// malformed.
+  bool feed(std::string_view chunk, const std::function<void(std::string_view)>& deliver);
+
+  /// The bytes that wait to be sent.
+  std::size_t backlog() const { return backlog_; }
+  std::size_t backlog(stream_id stream) const;
+
+  /// From now on has the other end acknowledge everything at once, so that `is_delivered` can tell.
+  void request_acks() { is_ack_request_due_ = true; }
+  bool is_delivered() const { return backlog_ == 0 && unacknowledged_ == 0; }
+
+ private:
+  struct queue {
+    std::deque<std::vector<char>> messages;
+    /// Of the first message.
+    std::size_t sent = 0;
+    std::size_t bytes = 0;
+  };
+
+  void add_frame(std::string& chunk, std::size_t limit);
+
+  std::map<stream_id, queue> outgoing_;
+  std::deque<stream_id> turns_;
+  std::size_t backlog_ = 0;
+  std::size_t unacknowledged_ = 0;
+  bool is_ack_request_due_ = false;
+
+  std::map<stream_id, std::string> unfinished_;
+  std::size_t bytes_to_ack_ = 0;
+  bool acks_at_once_ = false;
+};
+
+}  // namespace troupe::protocol

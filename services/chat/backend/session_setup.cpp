@@ -1,0 +1,209 @@
+#include "services/chat/backend/session_setup.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <future>
+
+#include "config/file/read.hpp"
+#include "config/paths.hpp"
+#include "config/policy/engine_code.hpp"
+#include "config/policy/folder_trust.hpp"
+#include "config/resolve.hpp"
+#include "protocol/text/text.hpp"
+#include "services/chat/backend/account_login.hpp"
+
+namespace troupe::services {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <class Map>
+typename Map::mapped_type entry_of(const Map& entries, const std::string& name) {
+  const auto found = entries.find(name);
+  return found != entries.end() ? found->second : typename Map::mapped_type{};
+}
+
+bool can_name_folder(const std::string& name) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.' || c == '@';
+  };
+  return name.size() <= 64 && !name.starts_with('.') && std::ranges::all_of(name, is_plain);
+}
+
+bool make_own_folder(const fs::path& folder) {
+  std::error_code failure;
+  if (fs::is_directory(folder, failure)) return true;
+  return make_own_folder(folder.parent_path()) &&
+         (mkdir(folder.c_str(), S_IRWXU) == 0 || fs::is_directory(folder, failure));
+}
+
+result<fs::path> folder_of(const chat_options& options, const config& configuration,
+                           const actors::io_services& io) {
+  const auto all = accounts_folder(configuration, io);
+  if (!all) return all.error();
+  return fs::path{*all} / options.engine / options.account;
+}
+
+/// With `projectSettings`, the user has let that engine take code from every project.
+result<bool> may_use_project_code(const std::string& engine, const config& configuration,
+                                  const actors::io_services& io) {
+  if (entry_of(configuration.settings.engines, engine).project_settings) return true;
+  const auto& project = configuration.project_dir;
+  const auto& environment = configuration.environment.value();
+  const auto folder =
+      io.store ? configuration::trusted_folder(*io.store, project, environment) : std::string{};
+  if (!folder) return folder.error();
+  return !folder->empty() || configuration::trusts_folder(project, environment, {});
+}
+
+/// Runs in the account's folder, where no project can supply its code.
+result<std::string> output_of(const std::string& command, const engine_setup& setup,
+                              const config& configuration, const actors::io_services& io) {
+  const auto printed = std::make_shared<std::promise<result<std::string>>>();
+  auto awaited = printed->get_future();
+  const auto& rules = configuration.settings;
+  const auto running = io.run_command(
+      {.command = "/bin/sh",
+       .args = {"-c", command},
+       .cwd = setup.account_dir,
+       .environment = configuration.environment.value()},
+      rules.limits.command_output_bytes,
+      [printed](result<std::string> outcome) { printed->set_value(std::move(outcome)); });
+  if (rules.command_timeout.count() > 0 &&
+      awaited.wait_for(rules.command_timeout) == std::future_status::timeout)
+    return error{errc::config, "took longer than " + protocol::describe(rules.command_timeout)};
+  return awaited.get();
+}
+
+}  // namespace
+
+result<chat_options> with_defaults(chat_options options, const settings& rules,
+                                   const std::vector<std::string>& engines) {
+  if (options.account.empty()) options.account = "default";
+  if (!can_name_folder(options.account))
+    return error{errc::usage, "an account's name is up to 64 letters, digits and -_.@"};
+  const auto bound_to = entry_of(rules.accounts, options.account).engine;
+  if (options.engine.empty()) options.engine = bound_to.empty() ? "claude" : bound_to;
+  if (std::ranges::count(engines, options.engine) == 0) {
+    std::string known;
+    for (const auto& name : engines) known.append(known.empty() ? "" : ", ").append(name);
+    return error{errc::usage, "there is no engine \"" + protocol::escape_line(options.engine) +
+                                  "\"; the engines are " + known};
+  }
+  if (!bound_to.empty() && bound_to != options.engine)
+    return error{errc::usage, "the account \"" + options.account + "\" is for the engine " +
+                                  protocol::escape_line(bound_to)};
+  return options;
+}
+
+result<std::string> accounts_folder(const config& configuration, const actors::io_services& io) {
+  const auto store =
+      io.store ? io.store->path() : configuration::store_path(configuration.environment.value());
+  if (!store) return store.error();
+  return (fs::absolute(*store).parent_path() / "accounts").string();
+}
+
+result<void> check_trust(const std::string& engine, const std::string& folder,
+                         const config& configuration, const actors::io_services& io) {
+  if (engine != "opencode") return {};
+  const auto files = configuration::engine_code_in(folder, configuration.environment.value());
+  if (files.empty()) return {};
+  const auto allowed = may_use_project_code(engine, configuration, io);
+  if (!allowed) return allowed.error();
+  if (*allowed) return {};
+  return error{errc::untrusted,
+               protocol::escape_line("OpenCode would load code through " + files.front() +
+                                     ", and this folder is not trusted; review that file, then run "
+                                     "`troupe trust --folder` in " +
+                                     configuration.project_dir)};
+}
+
+result<void> check_account(const chat_options& options, const config& configuration,
+                           const actors::io_services& io) {
+  const auto& name = options.account;
+  if (name == "default" || configuration.settings.accounts.contains(name)) return {};
+  if (const auto folder = folder_of(options, configuration, io); folder && fs::exists(*folder))
+    return {};
+  return error{errc::usage, "there is no account \"" + name + "\"; `troupe chat login --engine " +
+                                options.engine + " --account " + name + "` creates it"};
+}
+
+result<engine_setup> account_setup(const chat_options& options, const config& configuration,
+                                   const actors::io_services& io) {
+  const auto& rules = configuration.settings;
+  engine_setup setup{.project_dir = configuration.project_dir,
+                     .model = options.model,
+                     .settings = entry_of(rules.engines, options.engine)};
+  if (setup.model.empty()) setup.model = setup.settings.model;
+  if (setup.settings.command.empty()) setup.settings.command = options.engine;
+  for (const auto& [name, value] : entry_of(rules.accounts, options.account).env)
+    setup.settings.env[name] = value;
+
+  const auto folder = folder_of(options, configuration, io);
+  if (!folder) return folder.error();
+  if (!make_own_folder(*folder))
+    return error{errc::config, "cannot create the account's folder " + folder->string()};
+  setup.account_dir = *folder;
+  return setup;
+}
+
+result<std::vector<std::string>> resolve_environment(engine_setup& setup,
+                                                     const chat_options& options,
+                                                     const config& configuration,
+                                                     const actors::io_services& io) {
+  const auto refusal = [&](const error& cause) {
+    const bool needs_trust = cause.code == errc::untrusted;
+    return error{needs_trust ? errc::untrusted : errc::config,
+                 "the engine " + options.engine + " with the account " + options.account + ": " +
+                     cause.message + (needs_trust ? "; run `troupe trust --folder`" : "")};
+  };
+  const server_config entry{.name = options.engine,
+                            .command = setup.settings.command,
+                            .args = setup.settings.args,
+                            .env = setup.settings.env,
+                            .syntax = value_syntax::troupe,
+                            .inherit_secrets = true};
+  // The program may be a path in the project, or be found there through `PATH`.
+  const bool is_trusted = may_use_project_code(options.engine, configuration, io).value_or(false);
+  const configuration::resolve_context context{setup.project_dir,
+                                               configuration.environment.value(),
+                                               io.lookup_variable,
+                                               {.distrusts_folder = !is_trusted}};
+  const auto commands = configuration::commands_needed(entry, context);
+  if (!commands) return refusal(commands.error());
+  string_map outputs;
+  for (const auto& command : *commands) {
+    auto printed = output_of(command, setup, configuration, io);
+    if (!printed)
+      return refusal({errc::config, "a !command in its env " + printed.error().message});
+    outputs.emplace(command, std::move(*printed));
+  }
+  auto filled = configuration::resolve(entry, context, outputs);
+  if (!filled) return refusal(filled.error());
+  setup.settings.command = std::move(filled->command);
+  setup.settings.args = std::move(filled->args);
+  setup.environment = std::move(filled->environment);
+  prefer_account_login(setup, options, configuration.settings);
+  return std::move(filled->secrets);
+}
+
+std::string instructions_for(const engine_setup& setup, const std::string& engine) {
+  constexpr std::uintmax_t most_bytes = 256 << 10;
+  const bool is_claude = engine == "claude";
+  std::error_code failure;
+  const bool has_agents_file = fs::exists(setup.project_dir + "/AGENTS.md", failure);
+  if (setup.settings.project_settings && (is_claude || (engine == "opencode" && has_agents_file)))
+    return {};
+  const auto project = fs::canonical(setup.project_dir, failure).string() + '/';
+  for (const auto* name : {is_claude ? "CLAUDE.md" : "", "AGENTS.md", "CLAUDE.md"}) {
+    const auto file = fs::canonical(project + name, failure);
+    // A link could send any of the user's files to the model.
+    if (!file.string().starts_with(project) || fs::file_size(file, failure) > most_bytes) continue;
+    if (auto content = configuration::read_file(file)) return std::move(content->bytes);
+  }
+  return {};
+}
+
+}  // namespace troupe::services

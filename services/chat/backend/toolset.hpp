@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <troupe/chat_engine.hpp>
+#include <troupe/config.hpp>
+
+namespace troupe::services {
+
+class runtime;
+
+/// One chat's tools: a scope on the supervised servers, instances of its own of the in-process
+/// ones, and a gateway on loopback to each. Every call, and destroying it, may block.
+class chat_toolset {
+ public:
+  using call_sink = std::function<void(const call_record&)>;
+
+  /// With `own_project`, the servers are that configuration's, under the supervisor of `owner`.
+  chat_toolset(const std::shared_ptr<runtime>& owner, chat_info chat,
+               std::optional<config> own_project, call_sink on_call);
+  ~chat_toolset();
+
+  /// Follows the host's servers. Returns whether they have changed.
+  result<bool> refresh(const config& configuration);
+
+  const std::vector<chat_server>& servers() const { return servers_; }
+  const std::string& token() const { return token_; }
+
+ private:
+  class endpoint;
+
+  result<void> configure_endpoint(std::unique_ptr<endpoint>& part,
+                                  const std::vector<server_config>& entries,
+                                  const config& configuration);
+
+  const chat_info chat_;
+  const call_sink on_call_;
+  const std::string token_;
+  const bool owns_source_;
+  const std::shared_ptr<runtime> source_;
+  /// Only their names, apart from those that are in-process.
+  std::optional<std::vector<server_config>> entries_;
+  std::unique_ptr<endpoint> supervised_;
+  std::unique_ptr<endpoint> instances_;
+  std::vector<chat_server> servers_;
+};
+
+}  // namespace troupe::services

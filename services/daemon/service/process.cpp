@@ -1,0 +1,147 @@
+#include "services/daemon/service/process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+#include <utility>
+
+#include "services/daemon/service/exit_deadline.hpp"
+#include "services/daemon/service/service.hpp"
+#include "transports/os/descriptor_limit.hpp"
+
+namespace troupe::daemon {
+namespace {
+
+/// The first is also where systemd puts a socket.
+constexpr int listener_fd = 3;
+constexpr int lock_fd = 4;
+
+bool is_listening(int fd) {
+  int listens = 0;
+  socklen_t size = sizeof listens;
+  return getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &size) == 0 && listens != 0;
+}
+
+unique_fd adopt_descriptor(int fd) {
+  fcntl(fd, F_SETFD, FD_CLOEXEC);
+  return unique_fd{fd};
+}
+
+}  // namespace
+
+result<startup_handles> inherited_handles() {
+  if (!is_listening(listener_fd))
+    return error{errc::usage, "this command is run by `troupe daemon start`"};
+  return startup_handles{adopt_descriptor(listener_fd), adopt_descriptor(lock_fd)};
+}
+
+unique_fd activated_listener(const string_map& environment) {
+  const auto pid = environment.find("LISTEN_PID");
+  const bool given = pid != environment.end() && pid->second == std::to_string(getpid());
+  return given && is_listening(listener_fd) ? adopt_descriptor(listener_fd) : unique_fd{};
+}
+
+result<void> detach(const startup_handles& given, const string_map& environment) {
+  const auto path = log_path(environment);
+  if (!path) return path.error();
+  // Tried here, where somebody sees the error.
+  if (const auto log = open_log(*path); !log) return log.error();
+  std::error_code unknown;
+  const auto program = std::filesystem::read_symlink("/proc/self/exe", unknown).string();
+  // Above their new numbers, so that neither takes the other's place.
+  const unique_fd listener{fcntl(given.listener.get(), F_DUPFD_CLOEXEC, lock_fd + 1)};
+  const unique_fd lock{fcntl(given.lock.get(), F_DUPFD_CLOEXEC, lock_fd + 1)};
+
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDWR, 0);
+  posix_spawn_file_actions_adddup2(&files, STDIN_FILENO, STDOUT_FILENO);
+  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, path->c_str(), O_WRONLY | O_APPEND, 0);
+  posix_spawn_file_actions_adddup2(&files, listener.get(), listener_fd);
+  posix_spawn_file_actions_adddup2(&files, lock.get(), lock_fd);
+  posix_spawn_file_actions_addclosefrom_np(&files, lock_fd + 1);
+  posix_spawn_file_actions_addchdir_np(&files, "/");
+  posix_spawnattr_t traits;
+  posix_spawnattr_init(&traits);
+  posix_spawnattr_setflags(&traits,
+                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&traits, &none);
+  sigset_t all;
+  sigfillset(&all);
+  posix_spawnattr_setsigdefault(&traits, &all);
+
+  const std::array<const char*, 3> words{program.c_str(), detached_command, nullptr};
+  const transports::original_limit_scope for_the_daemon;
+  const int failure = posix_spawn(nullptr, program.c_str(), &files, &traits,
+                                  const_cast<char* const*>(words.data()), environ);
+  posix_spawnattr_destroy(&traits);
+  posix_spawn_file_actions_destroy(&files);
+  if (failure == 0) return {};
+  return error{errc::unreachable,
+               "cannot start " + program + ": " + std::generic_category().message(failure)};
+}
+
+bool is_under_keeper() {
+  for (auto pid = std::to_string(getppid()); pid != "0" && !pid.empty();) {
+    std::ifstream status{"/proc/" + std::exchange(pid, {}) + "/status"};
+    for (std::string line; pid.empty() && std::getline(status, line);) {
+      if (line == "Name:\ttroupe-keeper") return true;
+      if (constexpr std::string_view key = "PPid:\t"; line.starts_with(key))
+        pid = line.substr(key.size());
+    }
+  }
+  return false;
+}
+
+result<void> run(startup_handles given, const string_map& environment,
+                 std::string (*audit_line)(const call_record&)) {
+  const auto path = log_path(environment);
+  const auto log = path ? open_log(*path) : path.error();
+  if (!log) return log.error();
+  const auto pid = std::to_string(getpid()) + '\n';
+  if (pwrite(given.lock.get(), pid.data(), pid.size(), 0) < 0)
+    (*log)({log_level::warning, {}, "cannot note the process id in the lock file"});
+  if (is_under_keeper()) (*log)({log_level::warning, {}, under_keeper_warning});
+  // The lock lasts until the process is gone, and the next daemon waits for that.
+  given.lock.release();
+  const auto [folder, is_in_shared_dir] = daemon_folder_of(environment, geteuid());
+  // systemd-tmpfiles leaves a locked folder alone. In `TROUPE_HOME`, edits of mcp.json need the
+  // lock.
+  const unique_fd keep_folder{open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+  if (is_in_shared_dir) flock(keep_folder.get(), LOCK_SH | LOCK_NB);
+  transports::raise_descriptor_limit();
+
+  constexpr int drained = SIGUSR2;
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGHUP, SIGINT, SIGTERM, drained}) sigaddset(&signals, number);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  const auto audit = [&log, audit_line](const call_record& call) {
+    (*log)({log_level::info, {}, "call " + audit_line(call)});
+  };
+  service running{{std::move(given.listener), folder + '/' + control::socket_name,
+                   given.owns_socket, environment, *path, *log, audit, [](const settings& rules) {
+                     set_exit_deadline(rules.shutdown_grace, 0);
+                     kill(getpid(), drained);
+                   }}};
+  for (int number = 0; sigwait(&signals, &number) == 0 && number != drained;)
+    number == SIGHUP ? running.reload() : running.stop();
+  return {};
+}
+
+std::string last_pid(const daemon_folder& folder) {
+  std::string pid;
+  std::ifstream{folder.path + "/daemon.lock"} >> pid;
+  return pid;
+}
+
+}  // namespace troupe::daemon

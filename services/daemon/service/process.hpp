@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string>
+
+#include <troupe/config.hpp>
+#include <troupe/gateway.hpp>
+
+#include "services/daemon/socket/instance_lock.hpp"
+
+namespace troupe::daemon {
+
+/// What makes a process the daemon.
+struct startup_handles {
+  transports::unique_fd listener;
+  transports::unique_fd lock;
+  bool owns_socket = true;
+};
+
+/// The hidden command that `detach` runs, and the mandate that it finds.
+constexpr const char* detached_command = "daemon-process";
+result<startup_handles> inherited_handles();
+
+/// The socket of systemd's socket activation, if this process was given one.
+transports::unique_fd activated_listener(const string_map& environment);
+
+/// Starts the daemon in a session of its own, with none of the caller's files or folder.
+result<void> detach(const startup_handles& given, const string_map& environment);
+
+/// Whether this process descends from a server or an engine that Troupe runs. No process can leave
+/// such a family, and its keeper ends it whole.
+bool is_under_keeper();
+constexpr const char* under_keeper_warning =
+    "the daemon was started inside a server or a chat that Troupe runs, and will end with that; "
+    "run `troupe daemon restart` outside it";
+
+/// Is the daemon until it is told to stop. Requires that no other thread takes signals.
+result<void> run(startup_handles given, const string_map& environment,
+                 std::string (*audit_line)(const call_record&));
+
+/// The process that holds the lock in that folder, or last did; empty if unknown.
+std::string last_pid(const daemon_folder& folder);
+
+}  // namespace troupe::daemon

@@ -1,0 +1,190 @@
+// What clients ask of the daemon: see services/daemon/socket/control.hpp.
+
+#include <cstdlib>
+
+#include "protocol/json/array.hpp"
+#include "services/daemon/service/handshake.hpp"
+#include "services/daemon/service/service.hpp"
+
+namespace troupe::daemon {
+namespace {
+
+using protocol::array_of;
+using protocol::object_writer;
+
+std::uint64_t number_in(const std::string& text) {
+  return std::strtoull(text.c_str(), nullptr, 10);
+}
+
+std::string reply_timeout_ms() {
+  return std::to_string(control::reply_timeout_seconds * 1000);
+}
+
+std::string copy_json(const services::running_copy& copy) {
+  object_writer item;
+  item.string("name", copy.info.name)
+      .integer("copy", static_cast<std::int64_t>(copy.id))
+      .string("transport", to_string(copy.info.transport))
+      .string("status", to_string(copy.info.status))
+      .integer("toolCount", static_cast<std::int64_t>(copy.info.tool_count));
+  if (!copy.info.protocol_version.empty())
+    item.string("protocolVersion", copy.info.protocol_version);
+  if (copy.info.error) item.string("error", copy.info.error->message);
+  item.raw("projects", array_of(copy.projects)).raw("clients", array_of(copy.clients, [](auto id) {
+                                                      return std::to_string(id);
+                                                    }));
+  if (!copy.differences.empty()) item.raw("differsIn", array_of(copy.differences));
+  return item.str();
+}
+
+}  // namespace
+
+auto service::answer() -> record {
+  return record_header().add("pid", std::to_string(getpid()));
+}
+
+void service::refuse(client& to, const error& failure) {
+  const bool users_fault = failure.code == errc::config || failure.code == errc::usage ||
+                           failure.code == errc::unknown_server;
+  to.connection->write(
+      answer().add("error", failure.message).add("status", users_fault ? "2" : "4").bytes());
+}
+
+void service::on_record(client& from, const record& fields) {
+  if (!std::exchange(from.has_sent_hello, true)) return on_hello(from, fields);
+  // By way of the actors, whose thread is the one that calls depend on.
+  if (fields.has("ping"))
+    after(owner_->servers(), from.id, [](client& to, const result<std::vector<server_info>>&) {
+      to.connection->write(record{}.add("pong", "1").bytes());
+    });
+  if (from.attached && fields.has("roots"))
+    after(services::set_roots(from.attached->host, roots_in(fields)), from.id,
+          [](client& to, const result<void>&) {
+            to.connection->write(record{}.add("ready", "1").bytes());
+          });
+  if (!from.bridge || !fields.has("busy")) return;
+  from.busy = fields["busy"] == "1";
+  if (draining_ && !from.busy) drop(from.id);
+}
+
+void service::on_hello(client& from, const record& hello) {
+  if (auto problem = incompatibility(hello, store_, setup_.environment); !problem.empty())
+    return refuse(from, {errc::unreachable, std::move(problem)});
+  const auto ask = hello["ask"];
+  if (ask == "attach") return attach(from, hello);
+  if (ask == "link") return open_server_bridge(from, hello);
+  if (ask == "chats") return open_chat_bridge(from);
+  if (ask == "reload") return reload_for(from.id, hello["project"]);
+  if (ask == "stop") {
+    from.connection->write(answer().bytes());
+    return drain(hello.has("restart"));
+  }
+  if (ask == "status")
+    return after(services::list_copies(*owner_, number_in(hello["client"]), hello["project"]),
+                 from.id,
+                 [this](client& to, const result<std::vector<services::running_copy>>& copies) {
+                   if (!copies) return refuse(to, copies.error());
+                   to.connection->write(answer().add("json", status_json(*copies)).bytes());
+                 });
+  if (ask == "log")
+    return after(services::log_of_copy(*owner_, number_in(hello["copy"])), from.id,
+                 [](client& to, const result<std::string>& text) {
+                   text ? to.connection->write(answer().add("text", *text).bytes())
+                        : refuse(to, text.error());
+                 });
+  if (ask == "reconnect")
+    return after(services::reconnect_copy(*owner_, number_in(hello["copy"])), from.id,
+                 [](client& to, const result<void>& done) {
+                   done ? to.connection->write(answer().bytes()) : refuse(to, done.error());
+                 });
+  refuse(from, {errc::unreachable, "the daemon is Troupe " + std::string{version()} +
+                                       ", which cannot do that; run `troupe daemon restart`"});
+}
+
+void service::attach(client& from, const record& hello) {
+  from.server = hello["server"];
+  blocking_.post([this, id = from.id, hello] {
+    io_.post([this, id,
+              opened = relay_tenant::open(*owner_, id, hello, setup_.log, setup_.audit,
+                                          budgets_)]() mutable {
+      const auto found = clients_.find(id);
+      if (found == clients_.end()) return opened ? destroy_tenant(std::move(*opened)) : void();
+      if (!opened) return refuse(found->second, opened.error());
+      finish_attach(found->second, *opened);
+    });
+  });
+}
+
+void service::finish_attach(client& to, const std::shared_ptr<relay_tenant>& opened) {
+  to.attached = opened;
+  log("client-" + std::to_string(to.id) + " attached: process " + std::to_string(to.pid) + " in " +
+      opened->project + (to.server.empty() ? "" : ", for " + to.server));
+  to.connection->write(answer().add("patience", reply_timeout_ms()).bytes(),
+                       std::move(opened->socket));
+  after(*opened->served, to.id, [this](client& done, const result<void>& outcome) {
+    if (!outcome && outcome.error().code == errc::limit) {
+      log("client-" + std::to_string(done.id) + ": " + outcome.error().message, log_level::warning);
+      done.connection->write(record{}.add("dropped", outcome.error().message).bytes());
+    }
+    drop(done.id);
+  });
+}
+
+void service::open_server_bridge(client& from, const record& hello) {
+  auto sockets = socket_pair();
+  if (!sockets) return refuse(from, sockets.error());
+  from.bridge = services::export_supervisor(*owner_, std::move(sockets->first));
+  from.busy = hello["busy"] == "1";
+  from.connection->write(
+      answer().add("client", std::to_string(from.id)).add("patience", reply_timeout_ms()).bytes(),
+      std::move(sockets->second));
+}
+
+/// Without a `project`, for all. A broken file leaves its clients' servers as they are.
+void service::reload_for(std::uint64_t asker, const std::string& project) {
+  log("reloading");
+  const auto missing = std::make_shared<std::size_t>(1);
+  const auto count_down = [this, asker, missing] {
+    if (const auto found = clients_.find(asker); --*missing == 0 && found != clients_.end())
+      found->second.connection->write(answer().bytes());
+  };
+  for (const auto& [id, each] : clients_) {
+    const auto& relay = each.attached;
+    if (!relay || !relay->has_files || (!project.empty() && relay->project != project)) continue;
+    ++*missing;
+    relay->host.reload().then([this, count_down, client_id = id](const result<void>& done) {
+      if (!done && done.error().code != errc::cancelled)
+        log("client-" + std::to_string(client_id) +
+                ": keeping the old configuration: " + done.error().message,
+            log_level::warning);
+      io_.post(count_down);
+    });
+  }
+  // This forgets what each `!command` printed, also if no relay is attached.
+  owner_->reload().then([this, count_down](const result<void>&) { io_.post(count_down); });
+}
+
+std::string service::status_json(const std::vector<services::running_copy>& copies) const {
+  const auto client_json = [](const auto& item) {
+    const client& each = item.second;
+    if (!each.attached && !each.bridge) return std::string{};
+    object_writer out;
+    out.integer("id", static_cast<std::int64_t>(each.id))
+        .integer("pid", each.pid)
+        .string("kind", each.attached ? "relay" : "command");
+    if (each.attached) out.string("project", each.attached->project);
+    if (!each.server.empty()) out.string("server", each.server);
+    return out.str();
+  };
+  return object_writer{}
+      .raw("running", "true")
+      .integer("pid", getpid())
+      .string("version", version())
+      .string("socket", setup_.socket_path)
+      .string("log", setup_.log_path)
+      .raw("clients", array_of(clients_, client_json))
+      .raw("servers", array_of(copies, copy_json))
+      .str();
+}
+
+}  // namespace troupe::daemon

@@ -1,0 +1,129 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "protocol/time.hpp"
+#include "services/daemon/service/relay_tenant.hpp"
+#include "services/daemon/sharing.hpp"
+#include "services/daemon/socket/instance_lock.hpp"
+#include "services/daemon/socket/stream.hpp"
+#include "transports/io/timer.hpp"
+#include "transports/threads/thread_pool.hpp"
+
+namespace troupe::daemon {
+
+struct service_setup {
+  transports::unique_fd listener;
+  std::string socket_path;
+  /// Whether the socket goes with the daemon, as opposed to belonging to a service manager.
+  bool owns_socket = true;
+  string_map environment;
+  std::string log_path;
+  log_sink log;
+  audit_sink audit;
+  /// Called once the daemon has drained, with its settings.
+  std::function<void(const settings&)> on_drained;
+};
+
+/// The daemon's clients, in three parts: `service.cpp` lets them in and out, `requests.cpp`
+/// answers them, and `chatting.cpp` offers them chats. It has a thread of its own, which no message
+/// of MCP passes through.
+class service {
+ public:
+  explicit service(service_setup setup);
+  /// Drops the clients, and waits for the servers' processes.
+  ~service();
+
+  /// Both are thread-safe. A second `stop` ends the wait for running calls.
+  void reload();
+  void stop();
+
+ private:
+  struct client {
+    std::uint64_t id = 0;
+    pid_t pid = 0;
+    std::shared_ptr<transports::stream> connection;
+    bool has_sent_hello = false;
+    /// A relay's.
+    std::shared_ptr<relay_tenant> attached;
+    std::string server;
+    /// A command's. A shell is not busy between its commands.
+    services::bridge_handle bridge;
+    bool busy = false;
+    /// It stays during a drain, to hear how the turns end, but does not hold that up.
+    services::bridge_handle chat_bridge;
+  };
+
+  void await_clients();
+  void accept_clients();
+  void add_client(transports::unique_fd socket);
+  void watch_socket();
+  void drop(std::uint64_t id);
+  void destroy_tenant(std::shared_ptr<relay_tenant> left);
+  void drain(bool for_restart);
+  void limit_drain(protocol::time_point began);
+  void finish_if_drained();
+  void finish();
+  void log(std::string message, log_level level = log_level::info) const;
+
+  void on_record(client& from, const record& fields);
+  void on_hello(client& from, const record& hello);
+  void attach(client& from, const record& hello);
+  void finish_attach(client& to, const std::shared_ptr<relay_tenant>& opened);
+  void open_server_bridge(client& from, const record& hello);
+  void reload_for(std::uint64_t asker, const std::string& project);
+  std::string status_json(const std::vector<services::running_copy>& copies) const;
+  static record answer();
+  static void refuse(client& to, const error& failure);
+
+  void open_chat_socket();
+  void close_chat_socket();
+  void open_chat_bridge(client& from);
+  void await_turns();
+
+  /// Calls `then(client, outcome)` on this thread, if the client is still there.
+  template <class T, class Then>
+  void after(const pending<T>& operation, std::uint64_t id, Then then) {
+    operation.then([this, id, then](const result<T>& outcome) {
+      io_.post([this, id, then, outcome] {
+        if (const auto found = clients_.find(id); found != clients_.end())
+          then(found->second, outcome);
+      });
+    });
+  }
+
+  service_setup setup_;
+  const std::string store_;
+  const transports::unique_fd store_pin_;
+  const socket_file socket_file_;
+  /// As they were at the start, and then as the drain found them.
+  settings settings_;
+  const transports::client_budgets budgets_;
+  transports::reactor io_;
+  std::optional<host> owner_;
+  std::optional<chats> chats_;
+  /// Those that were open at the end, until the last turns have their results.
+  std::vector<services::bridge_handle> chat_bridges_;
+  std::shared_ptr<void> chat_socket_;
+  std::optional<socket_file> chat_socket_file_;
+  /// Reads configurations, and waits for guests to end.
+  transports::thread_pool blocking_{4};
+
+  transports::watched_fd listener_;
+  std::shared_ptr<void> socket_watch_;
+  transports::timer timer_{io_};
+  /// Whether clients wait in the socket's queue, because `accept` fails.
+  bool is_accept_failing_ = false;
+  std::map<std::uint64_t, client> clients_;
+  std::uint64_t last_client_ = 0;
+  std::size_t tenants_ending_ = 0;
+  bool awaits_turns_ = false;
+  bool draining_ = false;
+  bool finished_ = false;
+};
+
+}  // namespace troupe::daemon

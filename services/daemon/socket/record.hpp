@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "services/daemon/socket/control.hpp"
+
+namespace troupe::daemon {
+
+/// One record of `control.hpp`.
+class record {
+ public:
+  record() = default;
+  /// `bytes` is a whole record.
+  explicit record(std::string_view bytes) : fields_(bytes.substr(0, bytes.size() - 1)) {}
+
+  /// A NUL in `value` is left out.
+  record& add(std::string_view key, std::string_view value) {
+    fields_.append(key) += '=';
+    for (const char byte : value)
+      if (byte != '\0') fields_ += byte;
+    fields_ += '\0';
+    return *this;
+  }
+
+  bool has(std::string_view key) const { return !all(key).empty(); }
+  std::string operator[](std::string_view key) const {
+    return std::string{control::field(fields_, key)};
+  }
+
+  std::vector<std::string> all(std::string_view key) const {
+    std::vector<std::string> values;
+    for (std::string_view rest = fields_, value; control::next_field(rest, key, value);)
+      values.emplace_back(value);
+    return values;
+  }
+
+  std::string bytes() const { return fields_ + '\0'; }
+
+ private:
+  std::string fields_;
+};
+
+}  // namespace troupe::daemon

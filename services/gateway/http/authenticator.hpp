@@ -1,0 +1,58 @@
+#pragma once
+
+#include <variant>
+
+#include "services/gateway/backend.hpp"
+#include "transports/http/server/http_messages.hpp"
+#include "transports/io/listening_socket.hpp"
+#include "transports/io/tls_server.hpp"
+
+namespace troupe::serving {
+
+/// All who use one token, or the gateway's own user where there are none.
+struct token_holder : principal {
+  /// Of the secret, which is not kept.
+  std::string digest;
+  bool chat = false;
+  protocol::rate_limit rate;
+  bool revoked = false;
+  /// For the bodies of its open requests, from the first on.
+  std::shared_ptr<transports::memory_account> memory;
+};
+
+/// An `http_access` that has been checked and read.
+struct http_keys {
+  std::optional<std::vector<token_holder>> tokens;
+  transports::server_certificate certificate;
+};
+
+/// Reads files, so it may block.
+result<http_keys> read_http_keys(const http_access& access);
+
+/// Checks the `Host`, the `Origin` and the token or user id of each request.
+class authenticator {
+ public:
+  using holder = std::shared_ptr<token_holder>;
+
+  authenticator(const gateway_settings& settings, const transports::listening_socket& bound);
+
+  /// Marks the holders of tokens that are gone or have changed as revoked.
+  void set_tokens(std::optional<std::vector<token_holder>> tokens);
+
+  /// For an origin that is listed, adds the headers that let its page read the response.
+  std::optional<transports::outbound_response> check_host_and_origin(
+      const protocol::header_list& request, protocol::header_list& response) const;
+
+  /// Null for a token that is missing or unknown or, where there are no tokens, for another user.
+  holder identify(const transports::inbound_request& request) const;
+  transports::outbound_response challenge(const protocol::header_list& request) const;
+
+ private:
+  const gateway_settings& settings_;
+  protocol::bound_host site_;
+  /// Set if no token is needed.
+  holder own_user_;
+  std::vector<holder> holders_;
+};
+
+}  // namespace troupe::serving

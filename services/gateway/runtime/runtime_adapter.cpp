@@ -1,0 +1,235 @@
+#include "services/gateway/runtime/runtime_adapter.hpp"
+
+#include "actors/caf/actor.hpp"
+#include "services/host/runtime/runtime.hpp"
+
+namespace troupe::services {
+
+/// Has a port of its own, so that nothing on a call's path goes through the host's callbacks.
+class actor_runtime_adapter final : public serving::runtime_adapter {
+ public:
+  static std::optional<serving::host_executors> borrow(runtime& host,
+                                                       std::weak_ptr<task> on_host_shutdown) {
+    const std::lock_guard lock{host.mutex_};
+    if (host.closing_ || host.reactor_ == nullptr) return {};
+    std::erase_if(host.shutdown_hooks_, [](const auto& known) { return known.expired(); });
+    host.shutdown_hooks_.push_back(std::move(on_host_shutdown));
+    return serving::host_executors{*host.reactor_, host.continuations_};
+  }
+
+  actor_runtime_adapter(const scope::impl& served, transports::reactor& io,
+                        serving::runtime_listener& listener)
+      : host_(served.runtime),
+        client_(served.record->client),
+        listener_(listener),
+        to_reactor_{io, alive_} {
+    const actors::logger_guard on_return;
+    std::tie(address_, endpoint_) = actor_endpoint::open(
+        host_->system_, [to_reactor = to_reactor_](caf::type_erased_tuple& mail) {
+          pass_on<actors::call_progress, actors::call_log, actors::call_question,
+                  actors::events_arrived, actors::snapshot_published>(to_reactor, mail);
+        });
+    endpoint_->send(client_->catalog,
+                    actors::watch_catalog{caf::actor_cast<actors::catalog_watcher>(address_)});
+    for (const auto topic : {actors::topic_of<server_info>(), actors::topic_of<list_change>(),
+                             actors::topic_of<resource_update>()}) {
+      subscriptions_.push_back(host_->endpoint_->next_ticket());
+      endpoint_->send(client_->events, actors::subscribe{subscriptions_.back(), topic, address_});
+    }
+  }
+
+  ~actor_runtime_adapter() override {
+    alive_.reset();
+    for (const auto id : subscriptions_) endpoint_->send(client_->events, actors::unsubscribe{id});
+    endpoint_->close();
+  }
+
+  subscription register_client() override { return host_->register_client(client_->workspace); }
+  std::uint64_t next_number() override { return host_->endpoint_->next_ticket(); }
+
+  void warn(const std::string& text) override {
+    endpoint_->send(host_->events_, actors::publish{{log_record{log_level::warning, {}, text}}});
+  }
+
+  std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>> tool_view_of(
+      const scope& viewer) override {
+    return host_->tool_view_of(*scope::impl::of(viewer).record);
+  }
+
+  void call(const scope& caller, std::uint64_t ticket, std::string server,
+            protocol::call_request request, protocol::gateway_call_context terms) override {
+    endpoint_->request<json_text>(
+        actor_of(caller), ticket,
+        actors::call{ticket,
+                     std::move(server),
+                     std::move(request),
+                     {},
+                     client_->snapshot_revision,
+                     std::make_shared<protocol::gateway_call_context>(std::move(terms))},
+        [to_reactor = to_reactor_, ticket](result<json_text> outcome) {
+          to_reactor.post(
+              [ticket, outcome = std::move(outcome)](actor_runtime_adapter& self) mutable {
+                self.listener_.on_ended(ticket, std::move(outcome));
+              });
+        });
+  }
+
+  void cancel(const scope& caller, std::uint64_t ticket) override {
+    endpoint_->send(actor_of(caller), actors::cancel_call{ticket});
+  }
+
+  void await_ready(std::optional<ready_options> options, std::function<void()> done) override {
+    ask<ready_report>(actors::await_ready{std::move(options)},
+                      [done = std::move(done)](auto&&) { done(); });
+  }
+
+  void list_servers(callback<std::vector<server_info>> done) override {
+    ask(actors::list_servers{}, std::move(done));
+  }
+
+  void connect(const std::string& server) override {
+    ask<server_info>(actors::connect_server{server}, [](auto&&) {});
+  }
+
+  void fetch_lists(const std::string& server,
+                   callback<std::vector<actors::server_list>> done) override {
+    ask(actors::fetch_lists{server,
+                            {list_kind::resources, list_kind::resource_templates,
+                             list_kind::prompts},
+                            false,
+                            true},
+        std::move(done));
+  }
+
+  void declare_roots(json_text roots, std::function<void()> done) override {
+    ask<void>(actors::declare_roots{std::move(roots)},
+              [done = std::move(done)](auto&&) { done(); });
+  }
+
+  void follow(const std::string& server, std::vector<std::string> uris) override {
+    auto& followed = followed_[server];
+    followed.uris = std::move(uris);
+    followed.told = server_of(server);
+    endpoint_->send(followed.told, actors::follow_uris{followed.uris});
+    if (followed.uris.empty()) followed_.erase(server);
+  }
+
+ private:
+  /// From any thread to this object, if it is still there.
+  struct reactor_sender {
+    transports::reactor& io;
+    std::weak_ptr<actor_runtime_adapter*> adapter;
+
+    template <class Task>
+    void post(Task work) const {
+      io.post([weak = adapter, work = std::move(work)]() mutable {
+        if (const auto self = weak.lock()) work(**self);
+      });
+    }
+  };
+
+  struct followed_server {
+    std::vector<std::string> uris;
+    actors::server_actor told;
+  };
+
+  template <class... Messages>
+  static void pass_on(const reactor_sender& to_reactor, caf::type_erased_tuple& mail) {
+    const auto attempt = [&]<class Message>(std::type_identity<Message>) {
+      if (!mail.match_elements<Message>()) return false;
+      to_reactor.post([message = std::move(mail.get_mutable_as<Message>(0))](
+                          actor_runtime_adapter& self) mutable { self.on(message); });
+      return true;
+    };
+    static_cast<void>((attempt(std::type_identity<Messages>{}) || ...));
+  }
+
+  static const actors::scope_actor& actor_of(const scope& handle) {
+    return scope::impl::of(handle).record->actor;
+  }
+
+  template <class T, class Message>
+  void ask(Message message, callback<T> done) {
+    endpoint_->request<T>(client_->workspace, next_number(), std::move(message),
+                          [to_reactor = to_reactor_, done = std::move(done)](result<T> answer) {
+                            to_reactor.post([done, answer = std::move(answer)](
+                                                actor_runtime_adapter&) { done(answer); });
+                          });
+  }
+
+  actors::server_actor server_of(const std::string& name) const {
+    if (!current_) return {};
+    const auto found = current_->routes.find(name);
+    return found != current_->routes.end() ? found->second.server : actors::server_actor{};
+  }
+
+  void on(actors::call_progress& update) { listener_.on_progress(update.ticket, update.report); }
+  void on(actors::call_log& log) { listener_.on_log(log.client, log.ticket, log.params); }
+
+  void on(actors::call_question& asked) {
+    if (asked.method.empty()) return listener_.on_question_withdrawn(asked.ticket, asked.id);
+    listener_.on_question(
+        asked.ticket, {asked.id, std::move(asked.method), std::move(asked.params),
+                       [this, asker = asked.asker, id = asked.id](result<json_text> answer) {
+                         endpoint_->send(asker, actors::question_answered{id, std::move(answer)});
+                       }});
+  }
+
+  void on(actors::events_arrived& arrived) {
+    listener_.on_events(arrived.events);
+    endpoint_->send(client_->events, actors::events_handled{arrived.id});
+  }
+
+  void on(actors::snapshot_published& published) {
+    current_ = std::move(published.current);
+    for (auto& [name, followed] : followed_) {
+      if (followed.told == server_of(name)) continue;
+      endpoint_->send(std::exchange(followed.told, server_of(name)), actors::follow_uris{});
+      endpoint_->send(followed.told, actors::follow_uris{followed.uris});
+    }
+    serving::server_routes routes;
+    for (const auto& [name, to] : current_->routes) routes.emplace(name, to.refusal);
+    listener_.on_routes(std::move(routes));
+  }
+
+  const std::shared_ptr<runtime> host_;
+  const std::shared_ptr<client_actors> client_;
+  serving::runtime_listener& listener_;
+  std::shared_ptr<actor_runtime_adapter*> alive_ = std::make_shared<actor_runtime_adapter*>(this);
+  const reactor_sender to_reactor_;
+  actors::host_actor address_;
+  actor_endpoint* endpoint_ = nullptr;
+  std::vector<std::uint64_t> subscriptions_;
+  actors::shared<actors::snapshot> current_;
+  std::map<std::string, followed_server> followed_;
+};
+
+}  // namespace troupe::services
+
+namespace troupe::serving {
+
+std::optional<host_executors> attach_to_host(
+    const scope& served, std::weak_ptr<std::function<void()>> on_host_shutdown) {
+  return services::actor_runtime_adapter::borrow(*scope::impl::of(served).runtime,
+                                                 std::move(on_host_shutdown));
+}
+
+std::unique_ptr<runtime_adapter> runtime_adapter::open(const scope& served, transports::reactor& io,
+                                                       runtime_listener& listener) {
+  return std::make_unique<services::actor_runtime_adapter>(scope::impl::of(served), io, listener);
+}
+
+scope_owner scope_owner_of(const scope& served) {
+  const auto& [host, record] = scope::impl::of(served);
+  if (host->is_tenant()) return scope_owner::daemon;
+  if (host->cluster() != nullptr) return scope_owner::cluster;
+  return host->belongs_to_host(*record) ? scope_owner::host : scope_owner::client;
+}
+
+scope open_client_scope(const scope& served, std::string name,
+                        const actors::client_identity& client) {
+  const auto& [host, record] = scope::impl::of(served);
+  return scope::impl::make(host, host->open_scope(record.get(), std::move(name), {}, client));
+}
+
+}  // namespace troupe::serving

@@ -1,0 +1,121 @@
+#pragma once
+
+// A gateway's one door to the actors, so that the rest of it needs nothing from CAF.
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <troupe/host.hpp>
+
+#include "actors/runtime/values.hpp"
+#include "protocol/client/call_table.hpp"
+#include "protocol/client/gateway_call_context.hpp"
+#include "protocol/tools/catalog.hpp"
+#include "transports/io/reactor.hpp"
+
+namespace troupe::services {
+class strand;
+}
+
+namespace troupe::serving {
+
+/// A server's question about a call.
+struct upstream_question {
+  /// Unique within the call.
+  std::uint64_t id = 0;
+  std::string method;
+  json_text params;
+  std::function<void(result<json_text>)> answer;
+};
+
+/// By name, each with the reason why it cannot be called, if there is one.
+using server_routes = std::map<std::string, std::optional<error>, std::less<>>;
+
+class runtime_listener {
+ public:
+  virtual void on_routes(server_routes routes) = 0;
+  /// Statuses, list changes and resource updates.
+  virtual void on_events(const std::vector<actors::event>& events) = 0;
+
+  virtual void on_progress(std::uint64_t ticket, const progress& report) = 0;
+  /// `ticket` is 0 outside a call.
+  virtual void on_log(std::uint64_t client, std::uint64_t ticket, const json_text& params) = 0;
+  virtual void on_question(std::uint64_t ticket, upstream_question question) = 0;
+  virtual void on_question_withdrawn(std::uint64_t ticket, std::uint64_t question) = 0;
+  virtual void on_ended(std::uint64_t ticket, result<json_text> outcome) = 0;
+
+ protected:
+  ~runtime_listener() = default;
+};
+
+/// What a gateway borrows from the host of a scope.
+struct host_executors {
+  transports::reactor& io;
+  std::shared_ptr<services::strand> continuations;
+};
+
+/// Has the host run `on_host_shutdown`, if that is still alive, before it ends. No value if it has
+/// ended.
+std::optional<host_executors> attach_to_host(const scope& served,
+                                             std::weak_ptr<std::function<void()>> on_host_shutdown);
+
+/// Whose scope a gateway serves, which decides how it keeps its own clients apart.
+enum class scope_owner : std::uint8_t {
+  host,     ///< Each client gets a workspace of its own, with `open_client_scope`.
+  cluster,  ///< Each server has one copy, so each call says whose it is.
+  client,   ///< The scope is one client's already.
+  daemon,   ///< The same, and that client's relay passes on the roots of a legacy client.
+};
+
+scope_owner scope_owner_of(const scope& served);
+/// A child of `served` that calls as that client. Closing it ends the client's workspace.
+scope open_client_scope(const scope& served, std::string name,
+                        const actors::client_identity& client);
+
+/// Use it only on the reactor's thread. All that it reports comes there in a task of its own, and
+/// nothing comes once it is destroyed.
+class runtime_adapter {
+ public:
+  template <class T>
+  using callback = std::function<void(result<T>)>;
+
+  static std::unique_ptr<runtime_adapter> open(const scope& served, transports::reactor& io,
+                                               runtime_listener& listener);
+  virtual ~runtime_adapter() = default;
+
+  /// Says that a client is attached, so that servers which have failed get their trials.
+  virtual subscription register_client() = 0;
+
+  virtual void warn(const std::string& text) = 0;
+
+  /// Unique in the host; for clients and tickets.
+  virtual std::uint64_t next_number() = 0;
+
+  virtual std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>>
+  tool_view_of(const scope& viewer) = 0;
+
+  virtual void call(const scope& caller, std::uint64_t ticket, std::string server,
+                    protocol::call_request request, protocol::gateway_call_context terms) = 0;
+  virtual void cancel(const scope& caller, std::uint64_t ticket) = 0;
+
+  /// Unset options wait for the start-up window.
+  virtual void await_ready(std::optional<ready_options> options, std::function<void()> done) = 0;
+  virtual void list_servers(callback<std::vector<server_info>> done) = 0;
+  virtual void connect(const std::string& server) = 0;
+  /// Its prompts, resources and templates. Connects it unless they are cached.
+  virtual void fetch_lists(const std::string& server,
+                           callback<std::vector<actors::server_list>> done) = 0;
+
+  /// Calls `done` once the workspace has the copies that go with these roots.
+  virtual void declare_roots(json_text roots, std::function<void()> done) = 0;
+
+  /// Replaces the resources that this gateway wants to hear of from the server.
+  virtual void follow(const std::string& server, std::vector<std::string> uris) = 0;
+};
+
+}  // namespace troupe::serving

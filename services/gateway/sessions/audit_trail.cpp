@@ -1,0 +1,45 @@
+#include "services/gateway/sessions/audit_trail.hpp"
+
+#include "services/host/async/callbacks.hpp"
+
+namespace troupe::serving {
+
+audit_trail::audit_trail(transports::reactor& io, handler on_call, transports::thread_pool& pool)
+    : receiver_(std::make_shared<receiver>()), pool_(pool), timer_(io) {
+  receiver_->on_call = std::move(on_call);
+}
+
+void audit_trail::add(call_record record, const std::string& counted_as) {
+  constexpr std::size_t most_waiting = 100'000;
+  constexpr std::size_t longest_name = 256;
+  constexpr std::chrono::milliseconds batch_time{20};
+  statistics_.count(counted_as, record.outcome, record.duration);
+  if (!receiver_->on_call) return;
+  if (receiver_->backlog + batch_.size() >= most_waiting) {
+    ++dropped_;
+    return;
+  }
+  for (auto* name : {&record.server, &record.name})
+    if (name->size() > longest_name) *name = name->substr(0, longest_name);
+  batch_.push_back(std::move(record));
+  if (batch_.size() == 1)
+    timer_.set(std::chrono::steady_clock::now() + batch_time, [this] { flush(); });
+}
+
+void audit_trail::flush() {
+  if (batch_.empty()) return;
+  receiver_->backlog += batch_.size();
+  pool_.post([to = receiver_, batch = std::exchange(batch_, {})] {
+    for (const auto& record : batch) services::invoke_callback([&] { to->on_call(record); });
+    to->backlog -= batch.size();
+  });
+}
+
+void audit_trail::write_metrics(protocol::metrics_writer& out, std::uint64_t lost_later) const {
+  statistics_.write(out);
+  out.family("audit_dropped_total", "counter",
+             "Audit records that were lost to a slow reader or a full disk.");
+  out.sample({}, dropped_ + lost_later);
+}
+
+}  // namespace troupe::serving

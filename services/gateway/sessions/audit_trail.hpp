@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+
+#include "services/gateway/backend.hpp"
+#include "transports/io/timer.hpp"
+#include "transports/threads/thread_pool.hpp"
+
+namespace troupe::serving {
+
+/// Counts the calls that have ended, and hands them to the host in batches, so that no call has to
+/// wake another thread.
+class audit_trail {
+ public:
+  using handler = decltype(gateway_options::on_call);
+
+  /// `on_call` may be empty. `pool` has one thread, which keeps the order.
+  audit_trail(transports::reactor& io, handler on_call, transports::thread_pool& pool);
+  ~audit_trail() { flush(); }
+
+  /// `counted_as` is the server for the metrics, whose labels no client may choose.
+  void add(call_record record, const std::string& counted_as);
+  /// `lost_later` counts the records that were handed over and still never written.
+  void write_metrics(protocol::metrics_writer& out, std::uint64_t lost_later) const;
+
+ private:
+  struct receiver {
+    handler on_call;
+    std::atomic<std::size_t> backlog{0};
+  };
+
+  void flush();
+
+  const std::shared_ptr<receiver> receiver_;
+  transports::thread_pool& pool_;
+  transports::timer timer_;
+  std::vector<call_record> batch_;
+  std::uint64_t dropped_ = 0;
+  protocol::call_statistics statistics_;
+};
+
+}  // namespace troupe::serving

@@ -1,0 +1,143 @@
+// Which workspace serves which session.
+//
+// A connection on stdio is one client. Over HTTP, so are all tokens with one name, and all callers
+// of a gateway without tokens. Each client has a workspace and a hub of its own, so that it sees
+// the lists of the copies that it uses.
+
+#include "services/gateway/sessions/scope_backend.hpp"
+
+#include <unordered_map>
+
+#include "services/gateway/sessions/session_manager.hpp"
+#include "transports/os/random_secret.hpp"
+
+namespace troupe::serving {
+namespace {
+
+using actors::client_kind;
+
+/// A modern client has no session, so its workspace is kept for so long between two requests.
+constexpr std::chrono::seconds kept_between_requests{60};
+
+class scope_backend final : public backend {
+ public:
+  scope_backend(gateway_context& context, scope served, audit_trail::handler on_call,
+                transports::thread_pool& pool)
+      : context_(context),
+        owner_(scope_owner_of(served)),
+        audit_(context.io, std::move(on_call), pool),
+        host_manager_(context, std::move(served), audit_, {}),
+        sweep_(context.io) {}
+
+  ~scope_backend() override {
+    for (auto& [id, client] : clients_) client.served->served().close();
+  }
+
+  std::shared_ptr<mcp_session> open(client_setup client,
+                                    std::weak_ptr<session_sink> sink) override {
+    const auto& who = *client.who;
+    const bool is_host = context_.serves_host_itself && !who.has_token;
+    session_options terms{.asks_legacy_for_roots = !who.remote && owner_ == scope_owner::host,
+                          .asks_modern_for_roots = !who.remote && (owner_ == scope_owner::host ||
+                                                                   owner_ == scope_owner::daemon)};
+    auto* chosen = &host_manager_;
+    if (owner_ == scope_owner::cluster && (who.has_token || !who.remote)) {
+      terms.on_behalf_of = identity_of(who).id;
+      terms.is_person = who.has_token;
+    } else if (owner_ == scope_owner::host && !is_host && host_manager_.served().is_open()) {
+      auto& own = client_for(who);
+      chosen = own.served.get();
+      terms.on_behalf_of = own.identity.id;
+      terms.is_person = who.has_token;
+    }
+    return chosen->open(std::move(client), terms, std::move(sink));
+  }
+
+  bool has_server(std::string_view server) const override {
+    const auto& routes = host_manager_.directory().routes();
+    return !routes || routes->contains(server);
+  }
+
+  void write_metrics(protocol::metrics_writer& out) const override {
+    auto in_flight = host_manager_.calls_in_flight();
+    for (const auto& [name, client] : clients_) in_flight += client.served->calls_in_flight();
+    out.gauge("calls_in_flight", "Calls that are with a server.", in_flight);
+    audit_.write_metrics(out, context_.lost_audit_lines ? context_.lost_audit_lines->load() : 0);
+    host_manager_.directory().write_metrics(out);
+  }
+
+  void warn(const std::string& text) override { host_manager_.runtime().warn(text); }
+
+ private:
+  struct separate_client {
+    actors::client_identity identity;
+    std::unique_ptr<session_manager> served;
+    /// When its workspace ends, if it has no session by then.
+    protocol::time_point ends_at = protocol::never;
+  };
+
+  static actors::client_identity identity_of(const principal& who) {
+    if (!who.remote)
+      return actors::client_named(client_kind::connection, transports::random_secret());
+    return actors::client_named(who.has_token ? client_kind::person : client_kind::anybody,
+                                who.name);
+  }
+
+  separate_client& client_for(const principal& who) {
+    const auto number = who.remote ? 0 : host_manager_.runtime().next_number();
+    auto& client = clients_[who.remote ? '=' + who.name : std::to_string(number)];
+    if (client.served) return client;
+    client.identity = identity_of(who);
+    const auto name = "gateway/" + std::to_string(host_manager_.runtime().next_number());
+    client.served = std::make_unique<session_manager>(
+        context_, open_client_scope(host_manager_.served(), name, client.identity), audit_,
+        [this, &client] { on_empty(client); });
+    return client;
+  }
+
+  void on_empty(separate_client& client) {
+    client.ends_at = std::chrono::steady_clock::now();
+    if (client.identity.can_return()) client.ends_at += kept_between_requests;
+    sweep_by(client.ends_at);
+  }
+
+  void sweep_by(protocol::time_point when) {
+    if (when >= sweep_at_) return;
+    sweep_at_ = when;
+    sweep_.set(when, [this] { sweep(); });
+  }
+
+  void sweep() {
+    sweep_at_ = protocol::never;
+    const auto now = std::chrono::steady_clock::now();
+    std::erase_if(clients_, [&](const auto& known) {
+      const separate_client& client = known.second;
+      if (!client.served->is_empty()) return false;
+      if (client.ends_at > now) {
+        sweep_by(client.ends_at);
+        return false;
+      }
+      client.served->served().close();
+      return true;
+    });
+  }
+
+  gateway_context& context_;
+  const scope_owner owner_;
+  audit_trail audit_;
+  /// For the sessions that call as the served scope itself, and for the servers' statuses.
+  session_manager host_manager_;
+  std::unordered_map<std::string, separate_client> clients_;
+  transports::timer sweep_;
+  protocol::time_point sweep_at_ = protocol::never;
+};
+
+}  // namespace
+
+std::unique_ptr<backend> make_scope_backend(gateway_context& context, scope served,
+                                            decltype(gateway_options::on_call) on_call,
+                                            transports::thread_pool& pool) {
+  return std::make_unique<scope_backend>(context, std::move(served), std::move(on_call), pool);
+}
+
+}  // namespace troupe::serving

@@ -1,0 +1,155 @@
+#include "services/gateway/sessions/session_manager.hpp"
+
+#include "protocol/gateway/translate.hpp"
+#include "services/gateway/sessions/client_session.hpp"
+
+namespace troupe::serving {
+namespace {
+
+std::string_view outcome_name(const result<json_text>& outcome) {
+  if (!outcome) return to_string(outcome.error().code);
+  for (const auto& [key, value] : protocol::json_view{*outcome}.members()) {
+    if (key.is("isError") && value.is_true()) return "tool_error";
+    if (key.is("resultType") && value.is("input_required")) return "input_required";
+  }
+  return "ok";
+}
+
+}  // namespace
+
+session_manager::session_manager(gateway_context& context, scope served, audit_trail& audit,
+                                 std::function<void()> on_empty)
+    : context_(context),
+      served_(std::move(served)),
+      runtime_(runtime_adapter::open(served_, context.io, *this)),
+      directory_(context, *runtime_),
+      audit_(audit),
+      on_empty_(std::move(on_empty)) {}
+
+session_manager::~session_manager() {
+  for (auto& [ticket, call] : calls_) conclude(call, to_string(errc::cancelled));
+}
+
+std::shared_ptr<mcp_session> session_manager::open(client_setup client, session_options terms,
+                                                   std::weak_ptr<session_sink> sink) {
+  const auto id = runtime_->next_number();
+  auto made =
+      std::make_shared<client_session>(*this, id, std::move(client), terms, std::move(sink));
+  clients_.emplace(id, made);
+  return made;
+}
+
+bool session_manager::is_registration_due() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_registration_) return false;
+  next_registration_ = now + std::chrono::seconds{1};
+  return true;
+}
+
+void session_manager::leave(std::uint64_t id) {
+  clients_.erase(id);
+  if (clients_.empty() && on_empty_) on_empty_();
+}
+
+std::uint64_t session_manager::forward(const scope& caller, protocol::call_id call,
+                                       std::string server, protocol::call_request request,
+                                       protocol::gateway_call_context terms, call_record record) {
+  const auto ticket = runtime_->next_number();
+  calls_.emplace(ticket, forwarded_call{terms.client, call, std::move(record),
+                                        std::chrono::steady_clock::now()});
+  runtime_->call(caller, ticket, std::move(server), std::move(request), std::move(terms));
+  return ticket;
+}
+
+void session_manager::audit(call_record record) {
+  const auto& routes = directory_.routes();
+  const auto counted_as = routes && routes->contains(record.server) ? record.server : std::string{};
+  audit_.add(std::move(record), counted_as);
+}
+
+void session_manager::conclude(forwarded_call& call, std::string_view outcome) {
+  call.record.outcome = outcome;
+  call.record.duration = std::chrono::duration_cast<std::chrono::microseconds>(
+      std::chrono::steady_clock::now() - call.started);
+  audit(std::move(call.record));
+}
+
+void session_manager::follow(const std::set<protocol::server_item>& added,
+                             const std::set<protocol::server_item>& removed) {
+  std::set<std::string> changed;
+  for (const auto& [server, uri] : added)
+    if (++followers_[server][uri] == 1) changed.insert(server);
+  for (const auto& [server, uri] : removed) {
+    if (--followers_[server][uri] > 0) continue;
+    followers_[server].erase(uri);
+    changed.insert(server);
+  }
+  for (const auto& server : changed) {
+    std::vector<std::string> uris;
+    for (const auto& [uri, count] : followers_[server]) uris.push_back(uri);
+    if (uris.empty()) followers_.erase(server);
+    runtime_->follow(server, std::move(uris));
+  }
+}
+
+void session_manager::on_events(const std::vector<actors::event>& events) {
+  server_changes changes;
+  for (const auto& happened : events) {
+    if (const auto* info = std::get_if<server_info>(&happened)) {
+      if (directory_.on_status(*info)) changes.restarted.insert(info->name);
+    } else if (const auto* change = std::get_if<list_change>(&happened)) {
+      directory_.on_list_changed(*change);
+      changes
+          .changed[change->list == list_kind::tools     ? protocol::served_list::tools
+                   : change->list == list_kind::prompts ? protocol::served_list::prompts
+                                                        : protocol::served_list::resources]
+          .insert(change->server);
+    } else if (const auto* update = std::get_if<resource_update>(&happened)) {
+      changes.updated.insert({update->server, update->uri});
+    }
+  }
+  if (changes.restarted.empty() && changes.changed.empty() && changes.updated.empty()) return;
+  for (const auto& [id, client] : std::unordered_map{clients_})
+    if (const auto alive = client.lock()) alive->on_server_changes(changes);
+}
+
+std::shared_ptr<client_session> session_manager::find_client(std::uint64_t id) const {
+  const auto found = clients_.find(id);
+  return found != clients_.end() ? found->second.lock() : nullptr;
+}
+
+std::pair<std::shared_ptr<client_session>, protocol::call_id> session_manager::caller_of(
+    std::uint64_t ticket) const {
+  const auto found = calls_.find(ticket);
+  if (found == calls_.end()) return {};
+  return {find_client(found->second.client), found->second.call};
+}
+
+void session_manager::on_progress(std::uint64_t ticket, const progress& report) {
+  if (const auto [client, call] = caller_of(ticket); client) client->on_progress(call, report);
+}
+
+void session_manager::on_log(std::uint64_t client, std::uint64_t ticket, const json_text& params) {
+  if (const auto alive = find_client(client)) alive->on_log(caller_of(ticket).second, params);
+}
+
+void session_manager::on_question(std::uint64_t ticket, upstream_question question) {
+  if (const auto [client, call] = caller_of(ticket); client)
+    client->on_question(call, std::move(question));
+}
+
+void session_manager::on_question_withdrawn(std::uint64_t ticket, std::uint64_t question) {
+  if (const auto [client, call] = caller_of(ticket); client)
+    client->on_question_withdrawn(call, question);
+}
+
+void session_manager::on_ended(std::uint64_t ticket, result<json_text> outcome) {
+  auto ended = calls_.extract(ticket);
+  auto& call = ended.mapped();
+  const auto name = outcome_name(outcome);
+  conclude(call, name);
+  if (name == "input_required") outcome = protocol::with_marked_state(*outcome);
+  if (const auto client = find_client(call.client)) client->on_ended(call.call, std::move(outcome));
+}
+
+}  // namespace troupe::serving

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <set>
+#include <unordered_map>
+
+#include "protocol/serving/server_session.hpp"
+#include "services/gateway/sessions/audit_trail.hpp"
+#include "services/gateway/sessions/server_directory.hpp"
+
+namespace troupe::serving {
+
+class client_session;
+
+/// What a session's calls say of their client, and what it is asked.
+struct session_options {
+  /// See `gateway_call_context`.
+  protocol::client_id on_behalf_of = 0;
+  bool is_person = false;
+  /// Which clients are asked for the roots that the workspace's legacy servers get.
+  bool asks_legacy_for_roots = false;
+  bool asks_modern_for_roots = false;
+};
+
+/// Serves a scope: passes calls and events between its workspace's actors and each session's
+/// `client_session`.
+class session_manager final : private runtime_listener {
+ public:
+  /// `on_empty` is called whenever the last session has left.
+  session_manager(gateway_context& context, scope served, audit_trail& audit,
+                  std::function<void()> on_empty);
+  ~session_manager();
+  session_manager(const session_manager&) = delete;
+  session_manager& operator=(const session_manager&) = delete;
+
+  std::shared_ptr<mcp_session> open(client_setup client, session_options terms,
+                                    std::weak_ptr<session_sink> sink);
+  bool is_empty() const { return clients_.empty(); }
+  std::size_t calls_in_flight() const { return calls_.size(); }
+
+  gateway_context& context() { return context_; }
+  runtime_adapter& runtime() { return *runtime_; }
+  server_directory& directory() { return directory_; }
+  const server_directory& directory() const { return directory_; }
+  const scope& served() const { return served_; }
+
+  /// Whether a modern request, of which there are many, should count as a client that attaches.
+  bool is_registration_due();
+  void leave(std::uint64_t id);
+
+  /// Gives the ticket. `record` has all but the outcome and the duration.
+  std::uint64_t forward(const scope& caller, protocol::call_id call, std::string server,
+                        protocol::call_request request, protocol::gateway_call_context terms,
+                        call_record record);
+  void audit(call_record record);
+
+  /// Counts a client in or out of those that want to hear of each resource.
+  void follow(const std::set<protocol::server_item>& added,
+              const std::set<protocol::server_item>& removed);
+
+ private:
+  struct forwarded_call {
+    std::uint64_t client;
+    protocol::call_id call;
+    call_record record;
+    protocol::time_point started;
+  };
+
+  void on_routes(server_routes routes) override { directory_.set_routes(std::move(routes)); }
+  void on_events(const std::vector<actors::event>& events) override;
+  void on_progress(std::uint64_t ticket, const progress& report) override;
+  void on_log(std::uint64_t client, std::uint64_t ticket, const json_text& params) override;
+  void on_question(std::uint64_t ticket, upstream_question question) override;
+  void on_question_withdrawn(std::uint64_t ticket, std::uint64_t question) override;
+  void on_ended(std::uint64_t ticket, result<json_text> outcome) override;
+
+  std::shared_ptr<client_session> find_client(std::uint64_t id) const;
+  /// Null if the call has ended or its client has left.
+  std::pair<std::shared_ptr<client_session>, protocol::call_id> caller_of(
+      std::uint64_t ticket) const;
+  void conclude(forwarded_call& call, std::string_view outcome);
+
+  gateway_context& context_;
+  const scope served_;
+  const std::unique_ptr<runtime_adapter> runtime_;
+  server_directory directory_;
+  audit_trail& audit_;
+  const std::function<void()> on_empty_;
+  protocol::time_point next_registration_;
+  std::unordered_map<std::uint64_t, std::weak_ptr<client_session>> clients_;
+  std::unordered_map<std::uint64_t, forwarded_call> calls_;
+  std::map<std::string, std::map<std::string, std::size_t>> followers_;
+};
+
+}  // namespace troupe::serving

@@ -1,0 +1,123 @@
+#include "services/gateway/stdio_server_transport.hpp"
+
+#include "protocol/serving/envelope.hpp"
+
+namespace troupe::serving {
+namespace {
+
+/// With few, the server and the client work on one part of a burst while the gateway has the next.
+constexpr std::size_t requests_per_turn = 16;
+
+}  // namespace
+
+stdio_server_transport::stdio_server_transport(gateway_context& context,
+                                               transports::unique_fd input,
+                                               transports::unique_fd output)
+    : context_(context),
+      stream_(std::make_shared<transports::buffered_stream>(
+          context.io, std::move(input), std::move(output),
+          transports::stream_limits{context.limits.queued_bytes, {}, context.budgets.unsent})),
+      pace_(transports::buffered_stream::full_read, requests_per_turn),
+      framer_(context.limits.message_bytes, context.limits.nesting_depth),
+      batches_(context.limits.message_bytes),
+      unfinished_line_(context.budgets.arriving),
+      deadline_(context.io, [this] { on_deadline(); }) {}
+
+stdio_server_transport::~stdio_server_transport() {
+  stream_->close();
+}
+
+void stdio_server_transport::start(backend& served, client_setup setup,
+                                   std::function<void(result<void>)> done) {
+  done_ = std::move(done);
+  session_ = served.open(std::move(setup), weak_from_this());
+  stream_->start(*this);
+}
+
+void stdio_server_transport::on_bytes(std::string_view bytes) {
+  std::vector<protocol::frame> frames;
+  framer_.feed(bytes, frames);
+  pace_.note(bytes.size(), frames.size());
+  stream_->read_at_most(pace_.size());
+  unfinished_line_.give_back(unfinished_line_.held());
+  if (!unfinished_line_.take(framer_.buffered())) framer_.drop_line("the memory budget", frames);
+  receive(frames);
+}
+
+void stdio_server_transport::receive(const std::vector<protocol::frame>& frames) {
+  const auto self = shared_from_this();
+  batches_.expect(frames);
+  for (const auto& frame : frames) {
+    if (closing_ || !session_) return;
+    if (context_.draining) {
+      if (const protocol::rpc_message parts{frame.text}; parts.is_request()) {
+        deliver({draining_response(parts.id.text()), protocol::id_key(parts.id), true});
+        continue;
+      }
+    }
+    session_->receive(frame);
+  }
+}
+
+void stdio_server_transport::on_input_end() {
+  const auto self = shared_from_this();
+  std::vector<protocol::frame> frames;
+  framer_.finish(frames);
+  receive(frames);
+  if (closing_ || !session_) return;
+  input_ended_ = true;
+  deadline_.set_in(context_.settings.drain_timeout);
+  stream_->watch_reader();
+  session_->end_input();
+  close_if_answered();
+}
+
+void stdio_server_transport::deliver(protocol::outgoing_message message) {
+  if (input_ended_ && message.ends_request) close_if_answered();
+  auto text = batches_.pass(std::move(message));
+  if (text.empty()) return;
+  text.last() += '\n';
+  stream_->send(std::move(text));
+}
+
+void stdio_server_transport::close_if_answered() {
+  context_.io.post([weak = weak_from_this()] {
+    if (const auto self = weak.lock(); self && !self->busy()) self->close();
+  });
+}
+
+void stdio_server_transport::close() {
+  if (session_ && !std::exchange(closing_, true)) session_->close();
+}
+
+void stdio_server_transport::on_closed() {
+  closing_ = closed_ = true;
+  last_unsent_ = stream_->unsent();
+  deadline_.set_in(last_unsent_ == 0 ? milliseconds{1} : context_.settings.request_timeout);
+}
+
+void stdio_server_transport::on_flushed() {
+  if (closed_) finish({});
+}
+
+void stdio_server_transport::on_deadline() {
+  if (!closed_) return close();
+  if (stream_->unsent() == 0) return finish({});
+  if (stream_->unsent() < last_unsent_) return on_closed();
+  finish(error{errc::timeout, "the client did not read the last messages"});
+}
+
+void stdio_server_transport::on_broken(const std::string& overrun) {
+  if (overrun.empty()) return finish({});
+  finish(error{errc::limit, "the client was dropped: " + overrun});
+}
+
+void stdio_server_transport::finish(result<void> outcome) {
+  const auto self = shared_from_this();
+  deadline_.set(protocol::never);
+  stream_->close();
+  session_.reset();
+  if (done_) std::exchange(done_, nullptr)(std::move(outcome));
+}
+
+}  // namespace troupe::serving

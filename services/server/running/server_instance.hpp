@@ -1,0 +1,136 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "protocol/serving/server_session.hpp"
+#include "services/server/definition/local_server_impl.hpp"
+#include "transports/threads/thread_pool.hpp"
+
+namespace troupe::serving {
+
+class pending_question;
+
+/// Where an instance's messages go. Called one at a time, with no lock held. Must not block.
+struct instance_sink {
+  /// Delivery pauses while too many bytes are outstanding: return `cost` through `acknowledge`.
+  std::function<void(std::vector<protocol::outgoing_message> messages, std::size_t cost)>
+      on_messages;
+  /// The instance has closed by itself. The cause completes "the server ...".
+  std::function<void(std::string cause)> on_failure;
+};
+
+/// A call, as the code that answers it knows it.
+struct call_handle {
+  protocol::call_id id;
+  /// Whether a failure is a result with `isError`.
+  bool is_tool;
+  std::atomic<bool> cancelled{false};
+};
+
+using call_ptr = std::shared_ptr<call_handle>;
+
+/// A `local_server` serving one client: its protocol state behind a lock, and the pool that the
+/// host's code runs on. Thread-safe. The pool must last until `close`; handles may last longer.
+class server_instance : public change_listener,
+                        public std::enable_shared_from_this<server_instance> {
+ public:
+  server_instance(const local_server& definition, transports::thread_pool& pool,
+                  const limits& bounds, instance_sink sink);
+
+  /// Runs the definition's setups. Calls wait for them.
+  void start();
+
+  const local_server& server() const { return server_; }
+
+  /// The client's side. These never call the sink: follow them with one of the two flushes.
+  void receive(const std::vector<protocol::frame>& frames);
+  void acknowledge(std::size_t cost);
+  void end_input();
+  /// Cancels the calls. Their errors are the last messages.
+  void close();
+
+  void flush();
+  void flush_on_pool();
+  /// Waits for a flush that another thread is making.
+  void wait_for_flush();
+
+  /// Whether a request is waiting for its answer.
+  bool busy();
+
+  /// Waits until at most `calls` are unanswered, but no longer than `limit`.
+  void wait_for_calls(std::size_t calls, std::chrono::milliseconds limit);
+
+  /// The handlers' side.
+  void complete(const call_handle& call, std::string result);
+  void refuse(const call_handle& call, protocol::rpc_error reason);
+  void fail(const call_handle& call, const std::string& message);
+  void report(const call_handle& call, const progress& state);
+  void log(const call_handle& call, severity level, std::string_view message);
+  /// One waiter for each question.
+  void ask(const call_handle& call, const std::vector<protocol::client_question>& questions,
+           const std::vector<std::shared_ptr<pending_question>>& waiters);
+  void on_cancel(const call_handle& call, std::function<void()> callback);
+
+  /// Runs the host's code here, and fails the call if it throws.
+  void guard(const call_handle& call, const std::function<void()>& code);
+
+  /// Runs `task` on the pool, or here once there is none.
+  void post(std::function<void()> task);
+
+  void list_changed(protocol::served_list list) override;
+  void resource_updated(const std::string& uri) override;
+
+ private:
+  using task_list = std::vector<std::function<void()>>;
+
+  struct running_call {
+    call_ptr handle;
+    task_list on_cancel;
+  };
+
+  /// Calls `change` under the lock and acts on what the session made of it.
+  void step(const std::function<void()>& change);
+  /// A step, and a flush.
+  void publish(const std::function<void()>& change);
+  void end_call(const call_handle& call, const std::function<void()>& change);
+  void set_up(const std::vector<local_server::impl::setup>& setups);
+
+  // These need the lock.
+  void act(protocol::call_started& event);
+  void act(protocol::call_cancelled& event);
+  void act(protocol::question_settled& event);
+  void shut(std::string cause);
+  bool has_delivery() const;
+  bool congested() const;
+
+  const local_server server_;
+  const limits bounds_;
+  const instance_sink sink_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  /// Null after `close`.
+  transports::thread_pool* pool_;
+  protocol::server_session session_;
+  std::unordered_map<protocol::call_id, running_call> running_;
+  std::unordered_map<protocol::question_id, std::shared_ptr<pending_question>> questions_;
+  /// For the pool, at the end of this step or once the setups are done.
+  task_list due_, after_setup_;
+  bool set_up_ = false;
+  bool closed_ = false;
+
+  std::vector<protocol::outgoing_message> outbox_;
+  std::size_t outbox_bytes_ = 0;
+  std::size_t outstanding_bytes_ = 0;
+  std::string failure_;
+  bool flushing_ = false;
+  bool flush_posted_ = false;
+};
+
+}  // namespace troupe::serving

@@ -1,0 +1,104 @@
+// What handlers do to an instance. Each delivers its own messages, so that they get out even when
+// every thread of the pool is waiting for the client.
+
+#include "protocol/serving/results.hpp"
+#include "protocol/text/text.hpp"
+#include "services/server/running/server_instance.hpp"
+
+namespace troupe::serving {
+
+using protocol::json_view;
+using protocol::object_writer;
+
+void server_instance::publish(const std::function<void()>& change) {
+  step(change);
+  flush();
+}
+
+void server_instance::end_call(const call_handle& call, const std::function<void()>& change) {
+  decltype(running_)::node_type ended;  // Its callbacks are destroyed after the lock.
+  publish([&] {
+    ended = running_.extract(call.id);
+    change();
+  });
+}
+
+void server_instance::complete(const call_handle& call, std::string result) {
+  end_call(call, [&] { session_.complete(call.id, std::move(result)); });
+}
+
+void server_instance::refuse(const call_handle& call, protocol::rpc_error reason) {
+  end_call(call, [&] { session_.fail(call.id, std::move(reason)); });
+}
+
+void server_instance::fail(const call_handle& call, const std::string& message) {
+  if (!call.is_tool) return refuse(call, {protocol::rpc_code::internal_error, message});
+  complete(call, object_writer{}
+                     .raw("content", '[' + protocol::text_block(message) + ']')
+                     .raw("isError", "true")
+                     .str());
+}
+
+// Progress and logs can be spared, so they never fill the queue of a client that is behind.
+void server_instance::report(const call_handle& call, const progress& state) {
+  publish([&] {
+    if (!congested()) session_.report(call.id, state);
+  });
+}
+
+void server_instance::log(const call_handle& call, severity level, std::string_view message) {
+  const auto data = protocol::json_string(message);
+  publish([&] {
+    if (!congested()) session_.log(call.id, static_cast<std::size_t>(level), data);
+  });
+}
+
+void server_instance::ask(const call_handle& call,
+                          const std::vector<protocol::client_question>& questions,
+                          const std::vector<std::shared_ptr<pending_question>>& waiters) {
+  publish([&] {
+    auto waiter = waiters.begin();
+    for (const auto id : session_.ask(call.id, questions)) questions_.emplace(id, *waiter++);
+  });
+}
+
+void server_instance::on_cancel(const call_handle& call, std::function<void()> callback) {
+  std::unique_lock lock{mutex_};
+  if (const auto found = running_.find(call.id); found != running_.end())
+    return found->second.on_cancel.push_back(std::move(callback));
+  lock.unlock();
+  if (call.cancelled) callback();
+}
+
+void server_instance::guard(const call_handle& call, const std::function<void()>& code) {
+  try {
+    code();
+  } catch (const bad_result& unchecked) {
+    // A handler that cannot do without a capability: a modern client has an error of its own.
+    const json_view rpc{unchecked.error().rpc};
+    if (unchecked.error().code != errc::denied ||
+        rpc["code"].integer() != protocol::rpc_code::missing_capability)
+      return fail(call, unchecked.what());
+    refuse(call, {protocol::rpc_code::missing_capability, unchecked.what(),
+                  std::string{rpc["data"].text()}});
+  } catch (...) {
+    fail(call, protocol::current_exception_message());
+  }
+}
+
+void server_instance::post(std::function<void()> task) {
+  std::unique_lock lock{mutex_};
+  if (pool_ != nullptr && pool_->post(std::move(task))) return;
+  lock.unlock();
+  task();  // NOLINT(bugprone-use-after-move): a pool that refuses a task leaves it alone.
+}
+
+void server_instance::list_changed(protocol::served_list list) {
+  publish([&] { session_.list_changed(list); });
+}
+
+void server_instance::resource_updated(const std::string& uri) {
+  publish([&] { session_.resource_updated(uri); });
+}
+
+}  // namespace troupe::serving

@@ -1,0 +1,66 @@
+#include "transports/http/client/connection_pool.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include "protocol/text/ascii.hpp"
+
+namespace troupe::transports {
+namespace {
+
+/// Node and uvicorn close after 5 s, and the second does not say so.
+std::chrono::seconds idle_life(const protocol::header_list& headers) {
+  constexpr std::string_view key = "timeout=";
+  const auto hint = protocol::lower_case(protocol::header_value(headers, "Keep-Alive"));
+  int seconds = 5;
+  if (const auto at = hint.find(key); at != std::string::npos)
+    std::from_chars(hint.data() + at + key.size(), hint.data() + hint.size(), seconds);
+  return std::chrono::seconds{std::clamp(seconds, 1, 61) - 1};
+}
+
+}  // namespace
+
+void connection_pool::put(std::string origin, std::unique_ptr<byte_stream> stream,
+                          const protocol::header_list& headers) {
+  constexpr std::size_t most_idle = 128;
+  const auto life = idle_life(headers);
+  if (life.count() == 0 || !stream->is_idle()) return;
+  if (idle_.size() == most_idle) idle_.pop_back();
+  idle_.push_front({std::move(origin), std::move(stream), clock::now() + life});
+  idle_.front().stream->on_ready([this, at = idle_.begin()] {
+    if (!at->stream->is_idle()) idle_.erase(at);
+  });
+  if (!std::exchange(sweep_due_, true)) sweep_.set(idle_.front().expires, [this] { sweep(); });
+}
+
+std::unique_ptr<byte_stream> connection_pool::take(const std::string& origin) {
+  const auto now = clock::now();
+  for (auto at = idle_.begin(); at != idle_.end();) {
+    if (at->origin != origin) {
+      ++at;
+      continue;
+    }
+    const bool usable = now < at->expires && at->stream->is_idle();
+    auto stream = std::move(at->stream);
+    at = idle_.erase(at);
+    if (usable) return stream;
+  }
+  return nullptr;
+}
+
+void connection_pool::clear() {
+  idle_.clear();
+  sweep();
+}
+
+void connection_pool::sweep() {
+  idle_.remove_if([now = clock::now()](const entry& kept) { return kept.expires <= now; });
+  sweep_due_ = !idle_.empty();
+  if (sweep_due_)
+    sweep_.set(idle_.back().expires, [this] { sweep(); });
+  else
+    sweep_.cancel();
+}
+
+}  // namespace troupe::transports

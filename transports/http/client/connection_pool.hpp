@@ -1,0 +1,43 @@
+#pragma once
+
+#include <chrono>
+#include <list>
+#include <memory>
+#include <string>
+
+#include "protocol/http/fields.hpp"
+#include "transports/io/byte_stream.hpp"
+#include "transports/io/timer.hpp"
+
+namespace troupe::transports {
+
+/// Connections between two requests. Each is given up before its server would do so, because a
+/// request that crosses a close may have to be reported as possibly run.
+class connection_pool {
+ public:
+  explicit connection_pool(reactor& io) : sweep_(io) {}
+
+  /// `headers` are those of its last response.
+  void put(std::string origin, std::unique_ptr<byte_stream> stream,
+           const protocol::header_list& headers);
+  /// The one used last, or null.
+  std::unique_ptr<byte_stream> take(const std::string& origin);
+  void clear();
+
+ private:
+  using clock = std::chrono::steady_clock;
+
+  struct entry {
+    std::string origin;
+    std::unique_ptr<byte_stream> stream;
+    clock::time_point expires;
+  };
+
+  void sweep();
+
+  std::list<entry> idle_;
+  timer sweep_;
+  bool sweep_due_ = false;
+};
+
+}  // namespace troupe::transports

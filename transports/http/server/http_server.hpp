@@ -1,0 +1,113 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <list>
+#include <memory>
+#include <optional>
+
+#include "transports/http/server/http_messages.hpp"
+#include "transports/io/buffered_stream.hpp"
+
+namespace troupe::transports {
+
+class http_connection;
+
+/// The way back for one request: a whole response, or a stream of events. Once it has ended, or its
+/// client is gone, everything is ignored.
+class response_writer {
+ public:
+  /// Added to the response.
+  protocol::header_list headers;
+  /// The client left before the end. Never called from inside a call to the exchange.
+  std::function<void()> on_gone;
+  /// Whether a response that takes long may become a stream, to keep proxies and clients waiting.
+  bool may_stream = false;
+
+  void respond(outbound_response response);
+
+  void begin_events();
+  /// Begins the stream if need be. Neither `data` nor `id` has a line break.
+  void send_event(protocol::spliced_text data, std::string_view id = {});
+  void end_events();
+
+  bool streaming() const { return streaming_; }
+  bool open() const { return connection_ != nullptr; }
+  std::size_t unsent() const;
+
+ private:
+  friend class http_connection;
+
+  http_connection* connection_ = nullptr;
+  bool streaming_ = false;
+};
+
+/// Answers a listener's requests.
+class http_server_handler {
+ public:
+  /// May refuse a request by its head, when the body has yet to come.
+  virtual std::optional<outbound_response> check_head(const inbound_request& head) = 0;
+  virtual void serve(inbound_request request, const std::shared_ptr<response_writer>& exchange) = 0;
+  /// Hears of each response, the listener's own refusals included.
+  virtual void on_response(int status) = 0;
+  virtual void on_connection_closed() = 0;
+  /// For the operator.
+  virtual void on_warning(const std::string& /*what*/) {}
+
+ protected:
+  ~http_server_handler() = default;
+};
+
+/// May be changed at any time, and applies to later connections or requests.
+struct http_server_options {
+  std::size_t max_connections = 0;
+  std::size_t header_bytes = 0;
+  std::size_t body_bytes = 0;
+  /// `stall` is also the time for sending a request, with a second more for each 64 KiB of it.
+  stream_limits bounds;
+  /// For bodies that are still arriving.
+  std::shared_ptr<memory_budget> uploads;
+  /// Null for plain HTTP.
+  server_certificate certificate;
+  /// Whether the kernel is asked who owns each connection, which must be TCP.
+  bool identifies_users = false;
+};
+
+/// HTTP/1.1 on the reactor's thread, and only there.
+class http_server {
+ public:
+  /// Throws `std::system_error` if the socket cannot be watched.
+  http_server(reactor& io, unique_fd socket, http_server_options initial,
+              http_server_handler& service);
+  /// Drops the connections, without a word to the service.
+  ~http_server();
+
+  http_server_options rules;
+
+  std::size_t connections() const { return connections_.size(); }
+  void stop_accepting() { socket_.close(); }
+  /// Whether a response is under way or unsent.
+  bool busy() const;
+
+ private:
+  friend class http_connection;
+
+  void accept();
+  std::size_t capacity() const { return std::min(rules.max_connections, descriptor_room_); }
+  bool is_full() const { return connections_.size() >= capacity(); }
+  bool make_room();
+  void reject_connection(const unique_fd& socket);
+
+  reactor& io_;
+  http_server_handler& service_;
+  watched_fd socket_;
+  timer pause_;
+  bool starved_ = false;
+  /// What the process's limit on descriptors leaves for connections.
+  std::size_t descriptor_room_;
+  /// The one that has gone longest without a request is first.
+  std::list<std::shared_ptr<http_connection>> connections_;
+};
+
+}  // namespace troupe::transports

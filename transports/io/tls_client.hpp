@@ -1,0 +1,37 @@
+#pragma once
+
+// The one policy for TLS, for MCP and OAuth requests alike.
+
+#include <memory>
+#include <string>
+
+#include <troupe/result.hpp>
+
+#include "protocol/http/network.hpp"
+
+struct ssl_st;
+struct ssl_ctx_st;
+
+namespace troupe::transports {
+
+/// The certificates that one policy trusts, loaded once for all who use them at the same time.
+/// Thread-safe.
+class tls_client_context {
+ public:
+  /// Reads files, so it may block. Fails with `config`.
+  static result<std::shared_ptr<tls_client_context>> load(const protocol::network_policy& policy);
+
+  virtual ~tls_client_context() = default;
+
+  /// Trusts these, verifies every peer and refuses anything before TLS 1.2.
+  virtual ssl_ctx_st* context() const = 0;
+};
+
+/// Makes a handshake fail unless the certificate is for `host`, a name or an address.
+/// Also tells the server the name.
+void expect_host(ssl_st* connection, const std::string& host);
+
+/// An `X509_V_ERR_*` code in a user's words: `its certificate has expired`.
+std::string describe_certificate_fault(long code, const std::string& host);
+
+}  // namespace troupe::transports

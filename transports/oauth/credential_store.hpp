@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "transports/oauth/web/deadline.hpp"
+#include "transports/store/store.hpp"
+
+namespace troupe::oauth {
+
+using transports::credential_key;
+
+/// Keeps credentials in the store, and in memory for as long as there is none or it fails.
+/// Thread-safe; every call may block.
+class credential_store {
+ public:
+  /// `store` may be null.
+  explicit credential_store(std::shared_ptr<transports::store> store) : store_(std::move(store)) {}
+
+  /// Tries once more to save what could not be.
+  ~credential_store();
+  credential_store(const credential_store&) = delete;
+  credential_store& operator=(const credential_store&) = delete;
+
+  /// Empty if there is nothing. Fails if the store cannot say, as when it is busy.
+  result<std::string> read(const credential_key& key);
+
+  /// The same, except that what was last read or written stands in when the store cannot say. That
+  /// may have been replaced since, so its refresh token must not be spent.
+  result<std::string> read_or_cached(const credential_key& key);
+
+  /// An empty record erases. After a failure this process still reads what it wrote.
+  result<void> write(const credential_key& key, const std::string& record);
+
+  /// Shuts out other threads and processes until the result is dropped or its process dies.
+  result<std::shared_ptr<void>> lock(const credential_key& key, deadline limit);
+
+  /// A file that is written after each login and logout, for other processes to watch; empty
+  /// without a store. Does not block.
+  std::string change_signal_file() const;
+  void signal_login_change() const;
+
+  bool is_read_only() const { return store_ && store_->is_read_only(); }
+
+ private:
+  struct unsaved_record {
+    std::string record;
+    /// What the store had. If that changes, another process knows better.
+    result<std::string> replaced;
+  };
+
+  result<std::string> stored(const credential_key& key) const;
+  bool try_lock(const credential_key& key, int file);
+
+  const std::shared_ptr<transports::store> store_;
+  std::mutex records_mutex_;
+  std::map<credential_key, unsaved_record> unsaved_;
+  std::map<credential_key, std::string> last_known_;
+  std::mutex locks_mutex_;
+  std::set<credential_key> locked_;
+};
+
+}  // namespace troupe::oauth

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "protocol/oauth/token.hpp"
+#include "transports/oauth/credential_store.hpp"
+#include "transports/oauth/discovery.hpp"
+
+namespace troupe::oauth {
+
+class login_control;
+
+/// Where a server's login is kept. Fails with `config` if there is no URL to keep it under.
+result<credential_key> login_key(const protocol::launch& server);
+
+/// The token under that key, however old.
+result<protocol::bearer> stored_token(credential_store& tokens, const credential_key& key,
+                                      bool renews_itself = false);
+
+/// One server's login, for the length of one operation. Every member blocks.
+class token_client {
+ public:
+  using wall_clock = std::function<std::chrono::milliseconds()>;
+
+  /// Requires that `login_key` succeeds. The references must outlive this object.
+  token_client(const protocol::launch& server, credential_store& tokens, wall_clock now,
+               const flag& cancelled);
+
+  /// Keeps what a challenge asks for, for the next login by any process.
+  static void save_challenge(credential_store& tokens, const std::string& url,
+                             std::string_view www_authenticate, bool for_one_call);
+
+  /// A token other than the one of that `version`: one that somebody else got meanwhile, or a new
+  /// one, which is stored first. Empty if it takes a login to get one.
+  result<protocol::bearer> renew(const std::string& version);
+
+  /// `show` gets the link, unless no person is needed. In `login.cpp`.
+  result<protocol::bearer> log_in(login_control& control,
+                                  const std::function<void(std::string)>& show);
+
+  result<void> log_out();
+
+ private:
+  /// A record that lacks only its tokens, and perhaps its client.
+  struct login_plan {
+    discovery found;
+    token_record record;
+  };
+
+  result<token_record> load();
+  result<std::shared_ptr<void>> lock();
+  result<login_plan> plan_login(std::string_view confirmed_issuer);
+  result<token_record> refresh(token_record record);
+  void keep(const token_record& record);
+  bool has_moved_inside();
+  result<token_record> obtain_unattended(std::string_view confirmed_issuer);
+  result<std::string> exchange_identity(const token_record& record);
+  result<token_record> obtain(token_record record, form grant);
+  result<protocol::bearer> keep_login(result<token_record> record);
+  result<client> register_client(const login_plan& plan, const std::string& redirect_uri);
+
+  /// Each names the endpoint in a failure.
+  issuer_answer post(const std::string& endpoint, http_request request, sensitivity risk,
+                     std::vector<std::string> secrets);
+  issuer_answer post_form(const std::string& endpoint, const result<signed_form>& signed_fields,
+                          sensitivity risk, const client& who);
+
+  static credential_key registration_key(const std::string& issuer) { return {issuer, "client"}; }
+
+  const protocol::launch& server_;
+  const oauth_config& config_;
+  credential_store& tokens_;
+  const wall_clock now_;
+  const flag& cancelled_;
+  const credential_key key_;
+  fetcher web_;
+};
+
+}  // namespace troupe::oauth

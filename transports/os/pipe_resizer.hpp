@@ -1,0 +1,29 @@
+#pragma once
+
+#include <fcntl.h>
+
+#include <cstddef>
+
+namespace troupe::transports {
+
+/// Widens a pipe while a long line comes through it, so that its two ends need not take turns. Not
+/// for good, since the kernel counts the capacity of a user's pipes against a quota.
+class pipe_resizer {
+ public:
+  /// After each read, with the size of the unfinished line.
+  void follow(int pipe, std::size_t unfinished) {
+    constexpr int wide = 1 << 20;
+    if (usual_ == 0 && unfinished >= wide) {
+      usual_ = fcntl(pipe, F_GETPIPE_SZ);
+      fcntl(pipe, F_SETPIPE_SZ, wide);
+    } else if (usual_ > 0 && unfinished == 0 && fcntl(pipe, F_SETPIPE_SZ, usual_) > 0) {
+      usual_ = 0;
+    }
+  }
+
+ private:
+  /// 0 unless it has been widened.
+  int usual_ = 0;
+};
+
+}  // namespace troupe::transports

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "transports/connection.hpp"
+
+namespace troupe::transports {
+
+/// The headers that a remote connection's entry gives it, and the requests that wait for better
+/// ones. What to do about a refusal is for the credentials actor to decide.
+class auth_header_state {
+ public:
+  /// What an answer means for the connection.
+  struct renewal_outcome {
+    std::vector<std::uint64_t> parked;
+    /// 401 or 403, if they were refused.
+    int status = 0;
+    bool restarts_session = false;
+    std::optional<error> failure;
+  };
+
+  explicit auth_header_state(std::function<void(credentials_request)> ask) : ask_(std::move(ask)) {}
+
+  /// Fails if a header cannot be sent.
+  result<void> adopt(const protocol::launch& target);
+
+  const protocol::header_list& headers() const { return headers_; }
+  /// Changes with them.
+  std::uint64_t generation() const { return generation_; }
+
+  /// Asks for a renewal if one is due. False while requests have to wait for it.
+  bool are_usable();
+  void restart_session();
+  /// Equal refusals share one question.
+  void park(std::uint64_t request, protocol::challenge refused, bool may_ask);
+  renewal_outcome apply(const credentials_response& answer);
+
+ private:
+  struct question {
+    protocol::challenge refused;
+    bool may_ask = false;
+    std::vector<std::uint64_t> parked;
+  };
+
+  std::function<void(credentials_request)> ask_;
+  protocol::header_list headers_;
+  std::uint64_t generation_ = 0;
+  protocol::token_times token_;
+
+  std::uint64_t last_ticket_ = 0;
+  /// Of the renewal that no refusal caused; 0 if none is under way.
+  std::uint64_t routine_ticket_ = 0;
+  bool restarting_session_ = false;
+  std::map<std::uint64_t, question> questions_;
+};
+
+}  // namespace troupe::transports

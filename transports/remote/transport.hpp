@@ -1,0 +1,145 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "transports/connection.hpp"
+#include "transports/memory_budget.hpp"
+#include "transports/remote/auth_header_state.hpp"
+#include "transports/remote/transfer.hpp"
+
+namespace troupe::transports {
+
+/// MCP over HTTP, in either era and as HTTP+SSE. It hides what it can from the session above: new
+/// credentials, a new session and a resumed stream. A failure costs only its own request, unless
+/// the server cannot be reached and no call is in flight: that ends the connection.
+///
+/// In three parts: `transport_queue.cpp`, `transport_responses.cpp` and `transport_session.cpp`.
+/// Use it only on the reactor's thread.
+class http_client_transport {
+ public:
+  http_client_transport(const std::shared_ptr<http_context>& context,
+                        const protocol::launch& target, const settings& rules,
+                        std::shared_ptr<memory_budget> budget, connection_handlers handlers);
+
+  void send(std::string message, protocol::request_id id, protocol::header_list mirrored);
+  void withdraw(protocol::request_id id);
+  void acknowledge(std::size_t cost);
+  void renew(const credentials_response& answer);
+  void restart_session();
+  void on_wake();
+
+  /// Ends the session, and calls `done`, which may destroy the link, later and within a second.
+  void close(std::function<void()> done);
+
+ private:
+  using clock = std::chrono::steady_clock;
+
+  // What is sent when, and how it ends.
+  transfer& add(transfer::role purpose);
+  transfer& add_message(transfer::role purpose, std::shared_ptr<const std::string> body,
+                        protocol::request_id id, std::string method);
+  transfer* find(std::uint64_t number);
+  void schedule(transfer& job);
+  void schedule_after(transfer& job, milliseconds pause);
+  void release_waiting();
+  bool may_start(const transfer& job);
+  void start(transfer& job);
+  void start_queued_unawaited();
+  http_request request_for(const transfer& job) const;
+  void reset(transfer& job);
+  void drain_and_remove(transfer& job);
+  void remove(transfer& job);
+  void fail(transfer& job, const error& failure);
+  void on_server_unusable(transfer& job, const error& failure, bool blameless = false);
+  bool has_calls_in_flight() const;
+  void end(const error& cause, bool blameless = false);
+  void emit(std::vector<protocol::frame> frames);
+
+  // What comes back.
+  void on_head(transfer& job, const response_head& head, const protocol::url* other_origin);
+  void on_body(transfer& job, std::string_view bytes);
+  void on_end(transfer& job, const std::optional<error>& failure);
+  void take_frames(transfer& job);
+  bool note_reply(protocol::frame& input, protocol::request_id own);
+  void on_refusal(transfer& job, const protocol::unexpected_response& answer);
+  void on_challenge(transfer& job, int status, std::string www_authenticate);
+  void on_no_credentials(transfer& job, int status, const error& cause);
+  void on_stream_lost(transfer& job, const error& cause);
+  void pass_on(transfer& job, const protocol::http_refusal& verdict);
+  static protocol::frame error_frame(protocol::request_id id, std::string_view rpc_error);
+
+  // The legacy session and its streams.
+  void add_session(http_request& request, const legacy_session& session) const;
+  void bind_to_session(transfer& job, protocol::json_view message);
+  void note_question(const protocol::frame& input, const legacy_session& from,
+                     std::vector<protocol::frame>& out);
+  void withdraw_questions();
+  void on_initialize_result(const protocol::rpc_message& reply, bool renewal);
+  void on_session_ready();
+  void on_session_expired(transfer& job, const error& cause);
+  bool may_renew_unasked();
+  void renew_session();
+  void on_new_login();
+  void open_stream();
+  void reopen(transfer& job);
+  void reopen_streams(const error& cause);
+  void report_gap();
+  void try_sse_transport();
+  void on_endpoint(transfer& job, const std::string& endpoint);
+  void give_up_sse_transport(transfer& job);
+  void end_session();
+
+  reactor& io_;
+  const settings rules_;
+  connection_handlers handlers_;
+  protocol::url url_;
+  std::shared_ptr<http_client> http_;
+  auth_header_state credentials_;
+  memory_account memory_;
+  std::size_t outstanding_bytes_ = 0;
+  bool ended_ = false;
+  protocol::request_id highest_id_ = 0;
+  clock::time_point wake_grace_until_;
+
+  bool modern_ = false;
+  /// `initialize` as it was sent, and what the server made of it.
+  std::shared_ptr<const std::string> initialize_request_;
+  protocol::request_id initialize_id_ = 0;
+  std::string revision_, capabilities_;
+  legacy_session session_;
+  /// The sessions of the server's open questions, by their ids, and of the last request withdrawn.
+  std::map<std::string, legacy_session, std::less<>> questions_;
+  legacy_session withdrawn_from_;
+  /// From a new session's `initialize` until `notifications/initialized` has been taken.
+  bool opening_session_ = false;
+  /// When sessions were renewed for something other than a call.
+  std::deque<clock::time_point> unasked_renewals_;
+  std::uint64_t stream_ = 0;
+  bool stream_has_worked_ = false;
+
+  bool prefers_sse_transport_ = false;
+  bool tried_sse_transport_ = false;
+  bool awaiting_endpoint_ = false;
+  std::optional<protocol::url> endpoint_;
+  /// How `initialize` was refused before HTTP+SSE was tried.
+  std::optional<protocol::http_refusal> declined_;
+
+  std::uint64_t last_number_ = 0;
+  std::map<std::uint64_t, transfer> transfers_;
+  std::unordered_map<protocol::request_id, transfer*> requests_;
+  std::set<std::uint64_t> waiting_;
+  std::set<std::uint64_t> running_unawaited_, queued_unawaited_;
+  std::function<void()> on_closed_;
+};
+
+}  // namespace troupe::transports

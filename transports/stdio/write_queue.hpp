@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "protocol/wire/rpc.hpp"
+
+namespace troupe::transports {
+
+/// The messages on their way into a pipe, and the proof of which requests never came out of it.
+class write_queue {
+ public:
+  enum class outcome : std::uint8_t { emptied, pipe_full, pipe_broken };
+
+  void push(std::string message, protocol::request_id id);
+
+  /// Drops a request if none of it has been written.
+  void withdraw(protocol::request_id id);
+
+  /// Writes what fits into the non-blocking `pipe`, a line for each message.
+  outcome write_to(int pipe);
+
+  /// The size of what has not been written.
+  std::size_t bytes() const { return bytes_; }
+
+  /// The requests whose text no reader can ever get in full, given that nothing more is written
+  /// to `pipe`.
+  std::vector<protocol::request_id> unsent(int pipe) const;
+
+ private:
+  struct message {
+    std::string text;
+    protocol::request_id id;
+  };
+
+  /// A request that has been written, at least in part, and may still be in the pipe.
+  struct written_request {
+    protocol::request_id id;
+    /// The position in the stream after its JSON text. A reader may act on that without the line
+    /// break.
+    std::uint64_t end;
+  };
+
+  void advance(std::size_t written);
+
+  std::deque<message> queue_;
+  std::size_t bytes_ = 0;
+  /// How much of the first message has been written.
+  std::size_t offset_ = 0;
+  std::uint64_t position_ = 0;
+  std::deque<written_request> written_;
+};
+
+}  // namespace troupe::transports

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <string>
+
+#include "transports/os/unique_fd.hpp"
+
+namespace troupe::transports {
+
+/// Tells the file that had a path at one time from any that has taken the path since.
+class file_identity {
+ public:
+  explicit file_identity(std::string path) : path_(std::move(path)) {}
+
+  /// Remembers which file has the path now, unless one is remembered already.
+  void note() {
+    // Closing such a descriptor leaves SQLite's locks alone, and holding it keeps the inode taken.
+    if (!noted_) noted_ = unique_fd{open(path_.c_str(), O_PATH | O_CLOEXEC)};
+  }
+
+  void forget() { noted_ = {}; }
+
+  /// Whether a file was noted, and the path no longer leads to it.
+  bool has_moved() const {
+    struct stat then {};
+    struct stat now {};
+    return noted_ && (fstat(noted_.get(), &then) != 0 || stat(path_.c_str(), &now) != 0 ||
+                      then.st_dev != now.st_dev || then.st_ino != now.st_ino);
+  }
+
+  /// Removes the noted file, and not one that has taken its path.
+  void remove() {
+    if (noted_ && !has_moved()) unlink(path_.c_str());
+    forget();
+  }
+
+ private:
+  const std::string path_;
+  unique_fd noted_;
+};
+
+}  // namespace troupe::transports
