@@ -1,3 +1,6 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(troupe_pcre2 REQUIRED IMPORTED_TARGET GLOBAL libpcre2-8>=10.33)
+
 troupe_add_layer(troupe_protocol_serving
   SOURCES
     envelope.cpp
@@ -11,4 +14,5 @@ troupe_add_layer(troupe_protocol_serving
     server_session_calls.cpp
     subscriptions.cpp
     uri_template.cpp
-  PUBLIC troupe_protocol)
+  PUBLIC troupe_protocol
+  PRIVATE PkgConfig::troupe_pcre2)

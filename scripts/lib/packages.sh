@@ -11,6 +11,7 @@ product pkg-config         pkg-config
 product libcaf-dev         <caf/actor_system.hpp>
 product nlohmann-json3-dev <nlohmann/json.hpp>
 product libsimdjson-dev    <simdjson.h>
+product libpcre2-dev       <pcre2.h>
 product libboost-dev       <boost/asio.hpp>
 product libssl-dev         <openssl/ssl.h>
 product libspdlog-dev      <spdlog/spdlog.h>

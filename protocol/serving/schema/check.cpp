@@ -41,10 +41,12 @@ bool is_multiple(double number, double step) {
   return std::abs(times - std::round(times)) <= std::abs(times) * rounding;
 }
 
-/// One value's check. It says what is wrong in words that let a model correct itself.
+/// Checks one value, and says what is wrong with it in words that let a model correct itself.
 class schema_checker {
  public:
   std::string lines;
+  /// The first pattern whose search ran into its limit. No later search is made.
+  const schema_pattern* undecided = nullptr;
 
   schema_verdict apply(const schema_rule& rule, json_view value) {
     schema_verdict out;
@@ -78,7 +80,14 @@ class schema_checker {
     lines.append(path_.empty() ? "" : ": ").append(fault);
   }
 
-  /// For a rule that the value need not fit.
+  bool matches(const schema_pattern& pattern, std::string_view text) {
+    if (undecided != nullptr) return false;
+    const auto found = pattern.is_found_in(text);
+    if (!found) undecided = &pattern;
+    return found.value_or(false);
+  }
+
+  /// Applies a rule that the value need not fit, without reporting its faults.
   schema_verdict attempt(rule_ptr rule, json_view value) {
     ++trying_;
     auto verdict = apply(*rule, value);
@@ -93,7 +102,8 @@ class schema_checker {
     out.mark(index);
   }
 
-  /// Remembers, or each level of a value could double the work of a schema that refers to itself.
+  /// Caches its verdicts. Otherwise a schema that refers to itself could double its work at each
+  /// level of the value.
   schema_verdict refer(rule_ptr rule, json_view value) {
     if (value.is_string() || value.text().find_first_of("{[", 1) == std::string_view::npos)
       return apply(*rule, value);
@@ -144,7 +154,7 @@ class schema_checker {
     const auto text = value.string().value_or("");
     const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
     check_count(rule.length, std::ranges::count_if(text, starts_character), "characters", out);
-    if (out.fits && rule.pattern && !rule.pattern->is_found_in(text))
+    if (out.fits && rule.pattern && !matches(*rule.pattern, text))
       report(out, "Must match the pattern " + rule.pattern->source());
   }
 
@@ -194,7 +204,7 @@ class schema_checker {
     if (const auto own = rule.properties.find(key); own != rule.properties.end())
       descend(own->second, member, index, out);
     for (const auto& [pattern, target] : rule.pattern_properties)
-      if (pattern.is_found_in(key)) descend(target, member, index, out);
+      if (matches(pattern, key)) descend(target, member, index, out);
     if (rule.additional_properties != nullptr && !out.has_evaluated(index))
       descend(rule.additional_properties, member, index, out);
   }
@@ -253,6 +263,9 @@ class schema_checker {
 std::string schema::faults(json_view value) const {
   schema_checker checker;
   checker.apply(*root_, value);
+  // Whatever the verdict, it may rest on that search: under `not`, no match would mean a fit.
+  if (checker.undecided != nullptr)
+    return "A string is too costly to match against the pattern " + checker.undecided->source();
   return std::move(checker.lines);
 }
 
