@@ -5,16 +5,15 @@
 #include <optional>
 #include <utility>
 
-#include <boost/beast/http/basic_parser.hpp>
-
-#include "protocol/http/last_chunk.hpp"
 #include "protocol/text/text.hpp"
+#include "transports/http/beast_parser.hpp"
 
 namespace troupe::transports {
 
 namespace beast = boost::beast;
 
-class collecting_parser final : public beast::http::basic_parser<false> {
+/// Keeps a response's head, and views of the body's pieces.
+class collecting_parser final : public beast_parser<false> {
  public:
   explicit collecting_parser(std::size_t max_head_bytes) {
     header_limit(static_cast<std::uint32_t>(std::min<std::size_t>(max_head_bytes, 1 << 30)));
@@ -25,43 +24,21 @@ class collecting_parser final : public beast::http::basic_parser<false> {
   std::vector<std::string_view> parts;
 
  private:
-  using text = beast::string_view;
-  using failure = beast::error_code;
-
-  void on_response_impl(int code, text /*reason*/, int /*version*/, failure& /*out*/) override {
-    head.status = code;
+  void on_response_impl(int status, text /*reason*/, int /*version*/,
+                        error_code& /*failure*/) override {
+    head.status = status;
   }
 
-  void on_field_impl(beast::http::field /*known*/, text name, text value,
-                     failure& /*out*/) override {
-    if (!is_header_done()) head.headers.emplace_back(std::string{name}, std::string{value});
-  }
-
-  std::size_t on_body_impl(text body, failure& /*out*/) override {
-    parts.emplace_back(body.data(), body.size());
-    return body.size();
-  }
-
-  std::size_t on_chunk_body_impl(std::uint64_t /*remaining*/, text body, failure& out) override {
-    return on_body_impl(body, out);
-  }
-
-  void on_request_impl(beast::http::verb /*verb*/, text /*method*/, text /*target*/,
-                       int /*version*/, failure& /*out*/) override {}
-  void on_header_impl(failure& /*out*/) override {}
-  void on_body_init_impl(const boost::optional<std::uint64_t>& /*size*/,
-                         failure& /*out*/) override {}
-  void on_chunk_header_impl(std::uint64_t /*size*/, text /*extensions*/,
-                            failure& /*out*/) override {}
-  void on_finish_impl(failure& /*out*/) override {}
+  protocol::header_list& headers() override { return head.headers; }
+  void on_body(std::string_view piece) override { parts.push_back(piece); }
 };
 
 struct response_parser::impl {
   std::size_t max_head_bytes = 0;
   std::unique_ptr<collecting_parser> parser;
-  /// What the parser could not use yet, and the same as it was last offered.
+  /// The bytes that Beast could not use yet, and the buffer that the last `parts` may point into.
   std::string unused, offered;
-  /// Of interim responses too. Beast counts each part of a head on its own.
+  /// Includes interim responses. Beast 1.74 applies its limit to each piece of a head separately.
   std::size_t head_bytes = 0;
   bool begun = false;
 
@@ -85,7 +62,7 @@ result<std::vector<std::string_view>> response_parser::feed(std::string_view byt
   }
   while (!bytes.empty() && !state.parser->is_done()) {
     const bool in_head = !state.parser->is_header_done();
-    if (!in_head && state.parser->chunked() && protocol::is_start_of_last_chunk(bytes)) break;
+    if (state.parser->must_wait_for_more(bytes)) break;
     beast::error_code failure;
     const auto used = state.parser->put(boost::asio::buffer(bytes.data(), bytes.size()), failure);
     bytes.remove_prefix(used);

@@ -1,30 +1,26 @@
 #include "transports/http/server/request_reader.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
-#include <boost/beast/http/basic_parser.hpp>
 #include <boost/beast/http/status.hpp>
 
-#include "protocol/http/last_chunk.hpp"
 #include "protocol/text/text.hpp"
+#include "transports/http/beast_parser.hpp"
 
 namespace troupe::transports {
 
 namespace http = boost::beast::http;
 
-/// Beast's grammar, writing into a plain request.
-class request_reader::parser final : public http::basic_parser<true> {
+/// Writes what Beast parses into an `inbound_request`.
+class request_reader::parser final : public beast_parser<true> {
  public:
   inbound_request request;
   int version = 0;
 
  private:
-  using text = boost::beast::string_view;
-  using failure = boost::beast::error_code;
-
-  void on_request_impl(http::verb, text method, text target, int number, failure&) override {
+  void on_request_impl(http::verb /*known*/, text method, text target, int number,
+                       error_code& /*failure*/) override {
     constexpr std::size_t usual_fields = 16;
     request.method.assign(method.data(), method.size());
     request.target.assign(target.data(), target.size());
@@ -32,33 +28,15 @@ class request_reader::parser final : public http::basic_parser<true> {
     version = number;
   }
 
-  void on_field_impl(http::field, text name, text value, failure&) override {
-    // A trailer comes too late to have been checked.
-    if (!is_header_done())
-      request.headers.emplace_back(std::string{name.data(), name.size()},
-                                   std::string{value.data(), value.size()});
-  }
-
-  std::size_t on_body_impl(text body, failure&) override {
-    request.body.append(body.data(), body.size());
-    return body.size();
-  }
-
-  std::size_t on_chunk_body_impl(std::uint64_t, text body, failure& wrong) override {
-    return on_body_impl(body, wrong);
-  }
-
-  void on_response_impl(int, text, int, failure&) override {}
-  void on_header_impl(failure&) override {}
-  void on_body_init_impl(const boost::optional<std::uint64_t>&, failure&) override {}
-  void on_chunk_header_impl(std::uint64_t, text, failure&) override {}
-  void on_finish_impl(failure&) override {}
+  protocol::header_list& headers() override { return request.headers; }
+  void on_body(std::string_view piece) override { request.body.append(piece); }
 };
 
 request_reader::request_reader(std::size_t header_bytes, std::size_t body_bytes)
     : parser_(std::make_unique<parser>()), header_bytes_(header_bytes), body_bytes_(body_bytes) {
-  // Beast counts each part of a head by itself, so the whole is counted here.
-  parser_->header_limit(std::numeric_limits<std::uint32_t>::max());
+  // Beast 1.74 applies this limit to each piece of a head separately, so `feed` counts the whole
+  // head. Newer releases consume trailers as they come, and only this limit bounds those.
+  parser_->header_limit(static_cast<std::uint32_t>(std::min<std::size_t>(header_bytes, 1 << 30)));
   parser_->body_limit(body_bytes);
 }
 
@@ -75,8 +53,8 @@ std::optional<outbound_response> request_reader::feed(std::string_view& bytes) {
   };
   while (!bytes.empty() && !complete()) {
     const bool in_head = !has_head();
-    if (!in_head && parser_->chunked() && protocol::is_start_of_last_chunk(bytes)) return {};
-    // Beast never sees more than may still be a head.
+    if (parser_->must_wait_for_more(bytes)) return {};
+    // While it reads the head, Beast is offered no more than the limit leaves room for.
     const auto offered =
         in_head ? std::min(bytes.size(), header_bytes_ - head_read_) : bytes.size();
     boost::beast::error_code wrong;
