@@ -1,7 +1,7 @@
 troupe_add_layer(troupe_actor_support CAF
   SOURCES
     shared_monitor.cpp
-    proxy_directory.cpp
+    actor_bridge.cpp
   PUBLIC troupe_transports
   PRIVATE Boost::headers)
 

@@ -7,7 +7,6 @@ troupe_add_layer(troupe_cluster_actors CAF
     dispatcher/nodes.cpp
     dispatcher/servers.cpp
     route_publisher.cpp
-    link/actor_bridge.cpp
     bridge_set.cpp
     member.cpp
     peers.cpp

@@ -2,6 +2,6 @@ add_subdirectory(socket)
 add_subdirectory(service)
 
 troupe_add_layer(troupe_sharing CAF
-  SOURCES actor_link.cpp sharing.cpp
+  SOURCES sharing.cpp socket_frame_channel.cpp
   PUBLIC troupe_daemon_socket
   PRIVATE troupe_host troupe_chats troupe_runtime Boost::headers)

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <map>
 
+#include "actors/caf/actor_bridge.hpp"
+#include "actors/runtime/droppable.hpp"
 #include "config/policy/effective_criteria.hpp"
 #include "config/policy/sharing.hpp"
 #include "services/chat/sharing.hpp"
-#include "services/daemon/actor_link.hpp"
+#include "services/daemon/socket_frame_channel.hpp"
 #include "services/host/host_factory.hpp"
 #include "services/host/runtime/runtime.hpp"
 
@@ -17,24 +19,29 @@ std::shared_ptr<runtime> runtime_of(const host& running) {
   return scope::impl::of(running.main_scope()).runtime;
 }
 
-bridge_handle closing(const std::shared_ptr<actor_link>& link) {
-  return {link.get(), [link](void*) { link->close(); }};
+std::shared_ptr<actors::actor_bridge> bridge_over(runtime& side, transports::unique_fd socket) {
+  auto& io = *side.reactor();
+  return std::make_shared<actors::actor_bridge>(
+      side.system(), [&io](std::function<void()> task) { io.post(std::move(task)); },
+      make_socket_frame_channel(io, std::move(socket)),
+      actors::actor_bridge::options{"the daemon has stopped", actors::is_droppable});
+}
+
+bridge_handle closing(const std::shared_ptr<actors::actor_bridge>& bridge) {
+  return {bridge.get(), [bridge](void*) { bridge->close(); }};
 }
 
 bridge_handle export_actor(runtime& owner, const caf::strong_actor_ptr& actor,
                            transports::unique_fd socket) {
-  const auto link = std::make_shared<actor_link>(owner.system(), *owner.reactor());
-  link->offer(actor);
-  link->start(std::move(socket));
-  return closing(link);
+  const auto bridge = bridge_over(owner, std::move(socket));
+  bridge->export_actor(actor);
+  return closing(bridge);
 }
 
 std::pair<bridge_handle, caf::strong_actor_ptr> import_actor(runtime& user,
                                                              transports::unique_fd socket) {
-  const auto link = std::make_shared<actor_link>(user.system(), *user.reactor());
-  auto offered = link->offered();
-  link->start(std::move(socket));
-  return {closing(link), std::move(offered)};
+  const auto bridge = bridge_over(user, std::move(socket));
+  return {closing(bridge), bridge->import_actor()};
 }
 
 std::vector<std::string> reasons_not_shared(const actors::server_copy& one,

@@ -1,8 +1,8 @@
 troupe_add_tests(cluster
-  SOURCES admission.cpp chats.cpp commands.cpp failures.cpp lines.cpp members.cpp moving.cpp
-          restarts.cpp rules.cpp
+  SOURCES admission.cpp bridges.cpp channels.cpp chats.cpp commands.cpp failures.cpp members.cpp
+          moving.cpp restarts.cpp rules.cpp
   SUPPORT networks.cpp test_cluster.cpp
-  LIBRARIES troupe_chat_puppet troupe_cluster troupe_cluster_protocol troupe_server
+  LIBRARIES troupe_chat_puppet troupe_cluster troupe_cluster_protocol troupe_server troupe_sharing
   NEEDS faulty-server troupe_cli)
 
 foreach(case IN ITEMS partition throttled)

@@ -5,39 +5,12 @@
 #include <optional>
 #include <utility>
 
-#include <caf/actor_system.hpp>
-#include <caf/make_actor.hpp>
-#include <caf/monitorable_actor.hpp>
-
+#include "actors/caf/inline_actor.hpp"
 #include "transports/cluster/channel.hpp"
 
 namespace troupe::network {
 
-/// An actor without a mailbox: what it gets is handled on the thread that has read it.
-class inline_actor final : public caf::monitorable_actor {
- public:
-  using handler = std::function<void(caf::mailbox_element&)>;
-
-  inline_actor(caf::actor_config& setup, handler on_mail)
-      : monitorable_actor(setup), on_mail_(std::move(on_mail)) {}
-
-  static caf::strong_actor_ptr make(caf::actor_system& system, handler on_mail) {
-    caf::actor_config setup;
-    return caf::make_actor<inline_actor, caf::strong_actor_ptr>(
-        system.next_actor_id(), system.node(), &system, setup, std::move(on_mail));
-  }
-
-  static void end(const caf::strong_actor_ptr& actor) {
-    if (actor) static_cast<inline_actor*>(actor->get())->cleanup({}, nullptr);
-  }
-
-  void enqueue(caf::mailbox_element_ptr mail, caf::execution_unit* /*context*/) override {
-    on_mail_(*mail);
-  }
-
- private:
-  const handler on_mail_;
-};
+using actors::inline_actor;
 
 template <class... Parts>
 void send_remote(const caf::strong_actor_ptr& from, const caf::strong_actor_ptr& to,

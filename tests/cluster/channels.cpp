@@ -8,7 +8,7 @@
 using namespace troupe;
 using namespace troupe::test;
 
-CAF_TEST_FIXTURE_SCOPE(line_tests, test_cluster)
+CAF_TEST_FIXTURE_SCOPE(channel_tests, test_cluster)
 
 // LeakSanitizer judges the memory.
 CAF_TEST(a network that closes amid heartbeats frees its port and its memory) {
