@@ -13,6 +13,7 @@
 #include "actors/caf/actor.hpp"
 #include "actors/chat/interfaces.hpp"
 #include "actors/runtime/spawn.hpp"
+#include "transports/io/timer.hpp"
 
 namespace troupe::services {
 namespace {
@@ -97,20 +98,17 @@ class reactor_scheduler final : public caf::scheduler::abstract_coordinator,
 
   void follow_clock() {
     const auto& schedule = clock_.schedule();
-    const auto next = schedule.empty() ? no_alarm : schedule.begin()->first;
-    if (std::exchange(alarm_, next) == next) return;
-    io_.set_alarm(next, [this] {
-      alarm_ = no_alarm;
+    const auto next = schedule.empty() ? protocol::never : schedule.begin()->first;
+    if (alarm_.due() == next) return;
+    alarm_.set(next, [this] {
       clock_.trigger_expired_timeouts();
       follow_clock();
     });
   }
 
-  static constexpr auto no_alarm = caf::actor_clock::time_point::max();
-
   transports::reactor& io_;
   caf::detail::simple_actor_clock clock_;
-  caf::actor_clock::time_point alarm_ = no_alarm;
+  transports::timer alarm_{io_};
   std::deque<caf::resumable*> jobs_;
   bool turn_due_ = false;
   std::mutex mutex_;

@@ -21,7 +21,7 @@ stdio_server_transport::stdio_server_transport(gateway_context& context,
       framer_(context.limits.message_bytes, context.limits.nesting_depth),
       batches_(context.limits.message_bytes),
       unfinished_line_(context.budgets.arriving),
-      deadline_(context.io, [this] { on_deadline(); }) {}
+      deadline_(context.io) {}
 
 stdio_server_transport::~stdio_server_transport() {
   stream_->close();
@@ -66,7 +66,7 @@ void stdio_server_transport::on_input_end() {
   receive(frames);
   if (closing_ || !session_) return;
   input_ended_ = true;
-  deadline_.set_in(context_.settings.drain_timeout);
+  deadline_.set_in(context_.settings.drain_timeout, [this] { on_deadline(); });
   stream_->watch_reader();
   session_->end_input();
   close_if_answered();
@@ -93,7 +93,8 @@ void stdio_server_transport::close() {
 void stdio_server_transport::on_closed() {
   closing_ = closed_ = true;
   last_unsent_ = stream_->unsent();
-  deadline_.set_in(last_unsent_ == 0 ? milliseconds{1} : context_.settings.request_timeout);
+  deadline_.set_in(last_unsent_ == 0 ? milliseconds{1} : context_.settings.request_timeout,
+                   [this] { on_deadline(); });
 }
 
 void stdio_server_transport::on_flushed() {
@@ -114,7 +115,7 @@ void stdio_server_transport::on_broken(const std::string& overrun) {
 
 void stdio_server_transport::finish(result<void> outcome) {
   const auto self = shared_from_this();
-  deadline_.set(protocol::never);
+  deadline_.cancel();
   stream_->close();
   session_.reset();
   if (done_) std::exchange(done_, nullptr)(std::move(outcome));

@@ -47,7 +47,7 @@ class stdio_server_transport final : public std::enable_shared_from_this<stdio_s
   protocol::line_framer framer_;
   protocol::batch_replies batches_;
   transports::memory_account unfinished_line_;
-  transports::moving_deadline deadline_;
+  transports::timer deadline_;
   std::shared_ptr<mcp_session> session_;
   std::function<void(result<void>)> done_;
   bool input_ended_ = false;

@@ -6,6 +6,7 @@
 
 #include "tests/support/test.hpp"
 #include "tests/transports/stdio_fixture.hpp"
+#include "transports/io/timer.hpp"
 
 using namespace troupe;
 namespace fs = std::filesystem;
@@ -24,7 +25,7 @@ struct file_watcher_fixture {
   bool changed() {
     for (int round = 0; round < 3; ++round) {
       std::promise<void> rung;
-      io.post([&] { io.set_alarm(std::chrono::steady_clock::now(), [&] { rung.set_value(); }); });
+      io.post([&] { alarm.set(std::chrono::steady_clock::now(), [&] { rung.set_value(); }); });
       rung.get_future().wait();
       test::run_on(io, [] {});
     }
@@ -34,6 +35,7 @@ struct file_watcher_fixture {
   test::temp_dir folder;
   std::atomic<int> changes = 0;
   transports::reactor io;
+  transports::timer alarm{io};
   std::shared_ptr<void> handle;
 };
 

@@ -7,6 +7,7 @@
 
 #include "tests/support/test.hpp"
 #include "tests/transports/stdio_fixture.hpp"
+#include "transports/io/timer.hpp"
 #include "transports/threads/thread_pool.hpp"
 
 using namespace troupe;
@@ -43,18 +44,19 @@ CAF_TEST(the thread knows itself and takes no signals) {
   CAF_CHECK(!sigismember(&blocked, SIGINT));
 }
 
-CAF_TEST(a replaced or cleared alarm never rings even when it was due) {
+CAF_TEST(a replaced or cancelled timer never runs even when it was due) {
   reactor io;
+  transports::timer alarm{io};
   std::string rung;
   std::promise<void> last;
   run_on(io, [&] {
-    io.set_alarm(clock_type::now(), [&] { rung += "cleared"; });
-    io.set_alarm(clock_type::time_point::max(), {});
+    alarm.set(clock_type::now(), [&] { rung += "cleared"; });
+    alarm.cancel();
   });
   const auto due = clock_type::now() + milliseconds{5};
   run_on(io, [&] {
-    io.set_alarm(clock_type::now(), [&] { rung += "replaced"; });
-    io.set_alarm(due, [&] {
+    alarm.set(clock_type::now(), [&] { rung += "replaced"; });
+    alarm.set(due, [&] {
       rung += clock_type::now() >= due ? "last" : "early";
       last.set_value();
     });
@@ -64,12 +66,42 @@ CAF_TEST(a replaced or cleared alarm never rings even when it was due) {
   CAF_CHECK_EQUAL(rung, "last");
 }
 
-CAF_TEST(an endless chain of tasks starves neither alarms nor stop) {
+CAF_TEST(a timer can be brought forward and its task may destroy it) {
   reactor io;
+  auto alarm = std::make_unique<transports::timer>(io);
+  std::promise<void> rung;
+  run_on(io, [&] {
+    alarm->set_in(std::chrono::hours{1}, [] {});
+    alarm->set_in(milliseconds{1}, [&] {
+      alarm.reset();
+      rung.set_value();
+    });
+  });
+  CAF_CHECK(rung.get_future().wait_for(std::chrono::seconds{60}) == std::future_status::ready);
+  io.stop();
+}
+
+CAF_TEST(a timer that its own task keeps alive goes with the reactor) {
+  std::weak_ptr<transports::timer> watched;
+  {
+    reactor io;
+    run_on(io, [&] {
+      const auto alarm = std::make_shared<transports::timer>(io);
+      alarm->set_in(std::chrono::hours{1}, [alarm] {});
+      watched = alarm;
+    });
+    CAF_CHECK(!watched.expired());
+  }
+  CAF_CHECK(watched.expired());
+}
+
+CAF_TEST(an endless chain of tasks starves neither timers nor stop) {
+  reactor io;
+  transports::timer alarm{io};
   const std::function<void()> again = [&] { io.post(again); };
   std::promise<void> rung;
   io.post(again);
-  io.post([&] { io.set_alarm(clock_type::now(), [&] { rung.set_value(); }); });
+  io.post([&] { alarm.set(clock_type::now(), [&] { rung.set_value(); }); });
   CAF_CHECK(rung.get_future().wait_for(std::chrono::seconds{60}) == std::future_status::ready);
   io.stop();
 }

@@ -32,8 +32,8 @@ CAF_TEST(an event for a closed descriptor reaches neither it nor its successor) 
           eventfd_t count = 0;
           had_data.set_value(eventfd_read(successor.get(), &count) == 0);
         });
-        // An alarm comes after the events that were already collected.
-        io.set_alarm(std::chrono::steady_clock::now(), [&] { replaced.set_value(); });
+        // This comes after the events that were already collected.
+        io.post_after_io([&] { replaced.set_value(); });
       });
     }
   });

@@ -129,7 +129,7 @@ std::string engine_driver::reason_for_denial(const chat_answer& answer) {
   return answer.message.empty() ? "The user did not allow this." : answer.message;
 }
 
-timer_queue::time_point engine_driver::after(milliseconds pause) {
+protocol::time_point engine_driver::after(milliseconds pause) {
   return protocol::expiry(std::chrono::steady_clock::now(), std::max(pause, milliseconds{1}));
 }
 

@@ -73,7 +73,7 @@ class engine_driver : public std::enable_shared_from_this<engine_driver> {
   std::pair<std::string, std::string> saved() const;
 
   static std::string reason_for_denial(const chat_answer& answer);
-  static timer_queue::time_point after(milliseconds pause);
+  static protocol::time_point after(milliseconds pause);
 
   const engine_context context_;
   const engine_setup setup_;

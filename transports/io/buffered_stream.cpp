@@ -39,7 +39,7 @@ buffered_stream::buffered_stream(reactor& io, unique_fd input, unique_fd output,
       tls_(certificate ? SSL_new(certificate.get()) : nullptr, SSL_free),
       max_unsent_(bounds.unsent_bytes),
       stall_limit_(bounds.stall),
-      stall_(io, [this] { on_stalled(); }),
+      stall_(io),
       budget_(bounds.budget) {
   if (certificate && (!tls_ || SSL_set_fd(tls_.get(), input.get()) != 1))
     throw std::system_error(ENOMEM, std::generic_category());
@@ -154,10 +154,10 @@ void buffered_stream::write() {
     if (count == 0 && awaited == event::broken) return close_and_notify();
     if (count == 0) {
       account_->note_blocked();
-      if (stall_.due() == protocol::never) stall_.set_in(stall_limit_);
+      if (stall_.due() == protocol::never) stall_.set_in(stall_limit_, [this] { on_stalled(); });
       return output().when(awaited, [this] { write(); });
     }
-    stall_.set(protocol::never);
+    stall_.cancel();
     written += count;
     const auto before = queued_;
     for (offset_ += count; !queue_.empty() && offset_ >= queue_.front().text().size();
@@ -206,7 +206,7 @@ void buffered_stream::close_and_notify(const std::string& overrun) {
 
 void buffered_stream::close() {
   listener_ = nullptr;
-  stall_.set(protocol::never);
+  stall_.cancel();
   account_.reset();
   input_.close();
   output_.close();

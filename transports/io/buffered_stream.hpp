@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "protocol/text/spliced_text.hpp"
-#include "transports/http/server/moving_deadline.hpp"
+#include "transports/io/timer.hpp"
 #include "transports/io/tls_server.hpp"
 #include "transports/io/unsent_budget.hpp"
 #include "transports/io/watched_fd.hpp"
@@ -108,7 +108,7 @@ class buffered_stream : public std::enable_shared_from_this<buffered_stream> {
 
   const std::size_t max_unsent_;
   const std::chrono::milliseconds stall_limit_;
-  moving_deadline stall_;
+  timer stall_;
   const std::shared_ptr<unsent_budget> budget_;
   /// From `start` until `close`.
   std::optional<unsent_account> account_;

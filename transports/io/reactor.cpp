@@ -12,7 +12,6 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
 
-#include "transports/io/timer.hpp"
 #include "transports/threads/runtime_thread.hpp"
 
 namespace troupe::transports {
@@ -27,8 +26,8 @@ thread_local const void* current_reactor = nullptr;
 
 }  // namespace
 
-// Tasks have a queue of their own because each step through Asio's costs a lock and an
-// `epoll_wait`, and one tool call is a chain of several.
+// Tasks have a queue of their own, because each step through Asio's queue costs a lock and an
+// `epoll_wait`, and one tool call takes several steps.
 struct reactor::impl {
   std::mutex mutex;
   /// Tasks from other threads.
@@ -42,8 +41,6 @@ struct reactor::impl {
   bool turn_requested = false;
 
   std::optional<asio::io_context> context{std::in_place, 1};
-  std::optional<timer_queue> timers;
-  std::optional<timer> alarm;
   std::once_flag stop_once;
   std::thread thread;
 
@@ -88,23 +85,19 @@ struct reactor::impl {
 };
 
 reactor::reactor() : impl_(std::make_unique<impl>()) {
-  impl_->timers.emplace(*this);
-  impl_->alarm.emplace(*this);
   impl_->thread = start_runtime_thread("troupe-reactor", [state = impl_.get()] { state->run(); });
 }
 
 reactor::~reactor() {
   stop();
   // Unfinished waits own objects that may call `post` as they are destroyed.
-  impl_->alarm.reset();
-  impl_->timers->close();
   impl_->context.reset();
 }
 
 void reactor::post(std::function<void()> task) {
   if (!on_own_thread()) return impl_->post_from_other_thread(task, false);
   if (!impl_->running) return;
-  impl_->collect_inbox();  // Those came first.
+  impl_->collect_inbox();  // Other threads' tasks were posted first.
   impl_->ready.push_back(std::move(task));
 }
 
@@ -116,21 +109,12 @@ bool reactor::on_own_thread() const {
   return current_reactor == impl_.get();
 }
 
-void reactor::set_alarm(std::chrono::steady_clock::time_point when, std::function<void()> task) {
-  if (when == std::chrono::steady_clock::time_point::max()) return impl_->alarm->cancel();
-  impl_->alarm->set(when, std::move(task));
-}
-
 void reactor::stop() {
   std::call_once(impl_->stop_once, [state = impl_.get()] {
     std::function<void()> last = [state] { state->running = false; };
     state->post_from_other_thread(last, true);
     state->thread.join();
   });
-}
-
-timer_queue& reactor::timers() {
-  return *impl_->timers;
 }
 
 asio::io_context& reactor::context() {

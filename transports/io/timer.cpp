@@ -1,56 +1,65 @@
 #include "transports/io/timer.hpp"
 
-#include <sys/timerfd.h>
+#include <memory>
 
-#include <algorithm>
-#include <cerrno>
-#include <system_error>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/steady_timer.hpp>
 
 namespace troupe::transports {
 
-timer_queue::timer_queue(reactor& io) {
-  unique_fd made{timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)};
-  if (!made) throw std::system_error(errno, std::generic_category(), "timerfd_create");
-  clock_.open(io, std::move(made));
-  clock_.when(watched_fd::event::readable, [this] { run_due(); });
-}
+struct timer::pending_wait {
+  explicit pending_wait(timer& target)
+      : owner(&target), asio_timer(target.io_.context(), target.due_) {}
 
-timer_queue::key timer_queue::add(time_point when, std::function<void()> task) {
-  const auto place = tasks_.emplace(key{when, ++added_}, std::move(task)).first;
-  if (place == tasks_.begin()) arm();
-  return place->first;
-}
-
-void timer_queue::remove(const key& added) {
-  const bool was_next = !tasks_.empty() && tasks_.begin()->first == added;
-  // Kept until the queue is in order again, as the task may own other timers.
-  const auto removed = tasks_.extract(added);
-  if (was_next) arm();
-}
-
-void timer_queue::close() {
-  while (!tasks_.empty()) remove(key{tasks_.begin()->first});
-  clock_.close();
-}
-
-/// Setting the descriptor also clears its readiness.
-void timer_queue::arm() {
-  itimerspec next{};
-  if (!tasks_.empty()) {
-    constexpr std::int64_t per_second = 1'000'000'000;
-    const std::chrono::nanoseconds due = tasks_.begin()->first.first.time_since_epoch();
-    const auto count = std::max<std::int64_t>(due.count(), 1);
-    next.it_value = {count / per_second, count % per_second};
+  /// Still has an owner only when the reactor is destroyed. The task is dropped then, because it
+  /// may be what keeps the owner alive.
+  ~pending_wait() {
+    if (owner == nullptr) return;
+    owner->wait_ = nullptr;
+    owner->cancel();
   }
-  timerfd_settime(clock_.get(), TFD_TIMER_ABSTIME, &next, nullptr);
+
+  pending_wait(const pending_wait&) = delete;
+  pending_wait& operator=(const pending_wait&) = delete;
+
+  timer* owner;
+  boost::asio::steady_timer asio_timer;
+};
+
+void timer::set(protocol::time_point when, std::function<void()> task) {
+  if (when == protocol::never) return cancel();
+  // Destroyed last, because it may own this timer.
+  const auto replaced = std::exchange(task_, std::move(task));
+  due_ = when;
+  if (wait_ == nullptr || when < wait_->asio_timer.expiry()) arm();
 }
 
-void timer_queue::run_due() {
-  const auto now = std::chrono::steady_clock::now();
-  while (!tasks_.empty() && tasks_.begin()->first.first <= now)
-    tasks_.extract(tasks_.begin()).mapped()();
-  arm();
-  clock_.when(watched_fd::event::readable, [this] { run_due(); });
+void timer::cancel() {
+  due_ = protocol::never;
+  const auto dropped = std::exchange(task_, nullptr);
+}
+
+void timer::arm() {
+  disarm();
+  auto started = std::make_unique<pending_wait>(*this);
+  wait_ = started.get();
+  wait_->asio_timer.async_wait([wait = std::move(started)](boost::system::error_code /*aborted*/) {
+    if (auto* const owner = std::exchange(wait->owner, nullptr)) owner->on_expiry();
+  });
+}
+
+void timer::disarm() {
+  if (wait_ == nullptr) return;
+  wait_->owner = nullptr;
+  std::exchange(wait_, nullptr)->asio_timer.cancel();
+}
+
+void timer::on_expiry() {
+  wait_ = nullptr;
+  if (due_ == protocol::never) return;
+  if (due_ > std::chrono::steady_clock::now()) return arm();
+  due_ = protocol::never;
+  std::exchange(task_, nullptr)();
 }
 
 }  // namespace troupe::transports

@@ -1,58 +1,50 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
 #include <functional>
-#include <map>
 #include <utility>
 
-#include "transports/io/watched_fd.hpp"
+#include "protocol/time.hpp"
+#include "transports/io/reactor.hpp"
 
 namespace troupe::transports {
 
-/// A reactor's timers, on one descriptor. Asio's own would wake it every five minutes for ever
-/// once one had been set.
-class timer_queue {
- public:
-  using time_point = std::chrono::steady_clock::time_point;
-  using key = std::pair<time_point, std::uint64_t>;
-
-  /// Throws `std::system_error` if there is no descriptor to be had.
-  explicit timer_queue(reactor& io);
-
-  key add(time_point when, std::function<void()> task);
-  void remove(const key& added);
-
-  /// Drops the tasks and the descriptor, which must go before the reactor's context does.
-  void close();
-
- private:
-  void arm();
-  void run_due();
-
-  watched_fd clock_;
-  std::map<key, std::function<void()>> tasks_;
-  std::uint64_t added_ = 0;
-};
-
-/// Runs a task at a time. Use it only on the reactor's thread.
+/// Runs one task at a given time, by way of an Asio timer. Postponing or cancelling the task costs
+/// no system call, so every request may move a deadline: Asio's timer is left to expire, and is set
+/// again if a task is still due. Use it only on the reactor's thread.
 class timer {
  public:
-  explicit timer(reactor& io) : queue_(io.timers()) {}
-  ~timer() { cancel(); }
+  explicit timer(reactor& io) : io_(io) {}
+  ~timer() { disarm(); }
   timer(const timer&) = delete;
   timer& operator=(const timer&) = delete;
 
-  /// Replaces the last task, which then never runs.
-  void set(timer_queue::time_point when, std::function<void()> task) {
-    queue_.remove(std::exchange(key_, queue_.add(when, std::move(task))));
+  /// Replaces the previous task, which then never runs. `protocol::never` only cancels. The task
+  /// may destroy the timer.
+  void set(protocol::time_point when, std::function<void()> task);
+
+  /// Like `set`, counting from now. A `limit` of zero only cancels.
+  void set_in(std::chrono::milliseconds limit, std::function<void()> task) {
+    set(protocol::expiry(std::chrono::steady_clock::now(), limit), std::move(task));
   }
 
-  void cancel() { queue_.remove(std::exchange(key_, {})); }
+  void cancel();
+
+  /// When the task will run, or `protocol::never` if there is none.
+  protocol::time_point due() const { return due_; }
 
  private:
-  timer_queue& queue_;
-  timer_queue::key key_;
+  struct pending_wait;
+
+  void arm();
+  void disarm();
+  void on_expiry();
+
+  reactor& io_;
+  std::function<void()> task_;
+  protocol::time_point due_ = protocol::never;
+  /// Belongs to Asio's completion handler. Null while no Asio timer is running.
+  pending_wait* wait_ = nullptr;
 };
 
 }  // namespace troupe::transports

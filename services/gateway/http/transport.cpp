@@ -25,7 +25,7 @@ http_server_transport::http_server_transport(gateway_context& context, http_tran
       modern(is_modern),
       context_(context),
       owner_(owner),
-      idle_deadline_(context.io, [this] { on_idle_deadline(); }) {}
+      idle_deadline_(context.io) {}
 
 void http_server_transport::start(backend& served) {
   session_ = served.open({holder, server, modern}, weak_from_this());
@@ -146,7 +146,7 @@ void http_server_transport::note_activity() {
   auto deadline = idle ? protocol::expiry(idle_since_, idle_limit) : protocol::never;
   if (idle && !abandoned_requests_.empty())
     deadline = std::min(deadline, protocol::expiry(idle_since_, settings.request_timeout));
-  idle_deadline_.set(deadline);
+  idle_deadline_.set(deadline, [this] { on_idle_deadline(); });
 }
 
 void http_server_transport::on_idle_deadline() {
@@ -154,13 +154,14 @@ void http_server_transport::on_idle_deadline() {
   if (abandoned_requests_.empty()) return close();
   for (const auto& request : std::exchange(abandoned_requests_, {}))
     session_->receive(cancellation_of(request));
-  idle_deadline_.set(protocol::expiry(idle_since_, context_.settings.session_timeout));
+  idle_deadline_.set(protocol::expiry(idle_since_, context_.settings.session_timeout),
+                     [this] { on_idle_deadline(); });
 }
 
 void http_server_transport::close() {
   const auto self = shared_from_this();
   if (std::exchange(ended_, true)) return;
-  idle_deadline_.set(protocol::never);
+  idle_deadline_.cancel();
   owner_.on_ending(*this);
   session_->close();
 }

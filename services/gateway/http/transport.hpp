@@ -91,7 +91,7 @@ class http_server_transport final : public std::enable_shared_from_this<http_ser
   /// Requests that are still running, though their responses were broken off.
   std::set<std::string> abandoned_requests_;
   protocol::time_point idle_since_ = protocol::never;
-  transports::moving_deadline idle_deadline_;
+  transports::timer idle_deadline_;
 };
 
 }  // namespace troupe::serving

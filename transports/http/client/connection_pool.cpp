@@ -31,7 +31,7 @@ void connection_pool::put(std::string origin, std::unique_ptr<byte_stream> strea
   idle_.front().stream->on_ready([this, at = idle_.begin()] {
     if (!at->stream->is_idle()) idle_.erase(at);
   });
-  if (!std::exchange(sweep_due_, true)) sweep_.set(idle_.front().expires, [this] { sweep(); });
+  if (sweep_.due() == protocol::never) sweep_.set(idle_.front().expires, [this] { sweep(); });
 }
 
 std::unique_ptr<byte_stream> connection_pool::take(const std::string& origin) {
@@ -56,11 +56,7 @@ void connection_pool::clear() {
 
 void connection_pool::sweep() {
   idle_.remove_if([now = clock::now()](const entry& kept) { return kept.expires <= now; });
-  sweep_due_ = !idle_.empty();
-  if (sweep_due_)
-    sweep_.set(idle_.back().expires, [this] { sweep(); });
-  else
-    sweep_.cancel();
+  sweep_.set(idle_.empty() ? protocol::never : idle_.back().expires, [this] { sweep(); });
 }
 
 }  // namespace troupe::transports

@@ -37,7 +37,6 @@ class connection_pool {
 
   std::list<entry> idle_;
   timer sweep_;
-  bool sweep_due_ = false;
 };
 
 }  // namespace troupe::transports

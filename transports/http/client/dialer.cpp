@@ -5,7 +5,6 @@
 #include <list>
 
 #include "protocol/text/text.hpp"
-#include "protocol/time.hpp"
 #include "transports/http/client/request_head.hpp"
 #include "transports/http/client/response_parser.hpp"
 #include "transports/io/timer.hpp"
@@ -26,10 +25,9 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
 
   void start() {
     const auto timeout = owner_->rules_.timeout;
-    if (const auto end = protocol::expiry(clock::now(), timeout); end != protocol::never)
-      limit_.set(end, [this, timeout] {
-        fail("timed out after " + protocol::describe(timeout) + ' ' + activity_);
-      });
+    limit_.set_in(timeout, [this, timeout] {
+      fail("timed out after " + protocol::describe(timeout) + ' ' + activity_);
+    });
     if (!target_.secure || owner_->trust_) return look_up();
     owner_->load_trust([weak = weak_from_this()](const auto& trust) {
       const auto self = weak.lock();
@@ -38,7 +36,6 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
   }
 
  private:
-  using clock = std::chrono::steady_clock;
   using state = byte_stream::state;
 
   const protocol::url& first_hop() const { return proxy_ ? *proxy_ : target_; }
@@ -73,8 +70,7 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
         continue;
       }
       (*at)->on_ready([this, at] { on_connecting(at); });
-      if (tried_ < addresses_.size())
-        stagger_.set(clock::now() + head_start, [this] { try_next_address(); });
+      if (tried_ < addresses_.size()) stagger_.set_in(head_start, [this] { try_next_address(); });
       return;
     }
     if (racing_.empty()) fail(first_fault_);

@@ -29,18 +29,18 @@ http_connection::http_connection(http_server& owner, unique_fd socket)
       from_own_user_(owner.rules.identifies_users && tcp_peer_user(socket.get()) == geteuid()),
       stream_(std::make_shared<buffered_stream>(owner.io_, std::move(socket), unique_fd{},
                                                 owner.rules.bounds, owner.rules.certificate)),
-      deadline_(owner.io_, [this] { on_deadline(); }),
+      deadline_(owner.io_),
       body_(owner.rules.uploads) {}
 
 void http_connection::start(position place) {
   place_ = place;
-  deadline_.set_in(owner_.rules.bounds.stall);
+  set_deadline(owner_.rules.bounds.stall);
   stream_->start(*this);
 }
 
 void http_connection::abandon() {
   phase_ = phase::closed;
-  deadline_.set(protocol::never);
+  deadline_.cancel();
   stream_->close();
   if (!exchange_) return;
   exchange_->connection_ = nullptr;
@@ -62,16 +62,20 @@ void http_connection::on_broken(const std::string& overrun) {
   close();
 }
 
+void http_connection::set_deadline(std::chrono::milliseconds limit) {
+  deadline_.set_in(limit, [this] { on_deadline(); });
+}
+
 void http_connection::on_deadline() {
   if (phase_ == phase::serving) {
-    deadline_.set_in(heartbeat_interval);
+    set_deadline(heartbeat_interval);
     if (exchange_->may_stream) exchange_->begin_events();
     if (exchange_->streaming_) send_chunk(":\n\n", {}, {});
   } else if (phase_ == phase::reading && reader_) {
     refuse(plain_response(408, "the request took longer than " +
                                    protocol::describe(owner_.rules.bounds.stall) + " to arrive"));
   } else if (stream_->unsent() > 0) {
-    deadline_.set_in(linger_time);
+    set_deadline(linger_time);
   } else {
     close();
   }
@@ -115,7 +119,7 @@ std::optional<outbound_response> http_connection::advance(std::string_view& byte
     reader_.emplace(rules.header_bytes, rules.body_bytes);
     reader_->request().from_own_user = from_own_user_;
     head_checked_ = false;
-    deadline_.set_in(rules.bounds.stall);
+    set_deadline(rules.bounds.stall);
   }
   if (auto refusal = reader_->feed(bytes)) return refusal;
   if (reader_->complete() || !reader_->has_head()) return {};
@@ -135,7 +139,8 @@ std::optional<outbound_response> http_connection::advance(std::string_view& byte
                       static_cast<std::int64_t>(slowest_bytes_per_second);
   if (deadline_.due() != protocol::never)
     deadline_.set(std::min(deadline_.due() + earned,
-                           protocol::expiry(std::chrono::steady_clock::now(), rules.bounds.stall)));
+                           protocol::expiry(std::chrono::steady_clock::now(), rules.bounds.stall)),
+                  [this] { on_deadline(); });
   return {};
 }
 
@@ -147,7 +152,7 @@ void http_connection::dispatch() {
   reader_.reset();
   body_.give_back(body_.held());
   phase_ = phase::serving;
-  deadline_.set_in(heartbeat_interval);
+  set_deadline(heartbeat_interval);
   owner_.connections_.splice(owner_.connections_.end(), owner_.connections_, place_);
   const auto exchange = exchange_ = std::make_shared<response_writer>();
   exchange->connection_ = this;
@@ -218,7 +223,7 @@ void http_connection::end_response() {
     ended->on_gone = nullptr;
   }
   phase_ = keeps_alive_ ? phase::reading : phase::closing;
-  deadline_.set_in(keeps_alive_ ? std::chrono::milliseconds{keep_alive_time} : linger_time);
+  set_deadline(keeps_alive_ ? std::chrono::milliseconds{keep_alive_time} : linger_time);
   pace_reading();
   if (!keeps_alive_ && stream_->unsent() == 0) stream_->end_output();
   if (keeps_alive_ && !unread_.empty() && !std::exchange(next_is_due_, true))
@@ -233,7 +238,7 @@ void http_connection::end_response() {
 void http_connection::on_flushed() {
   if (phase_ != phase::closing) return;
   stream_->end_output();
-  deadline_.set_in(linger_time);
+  set_deadline(linger_time);
 }
 
 void response_writer::respond(outbound_response response) {

@@ -34,6 +34,8 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
   void on_input_end() override { close(); }
   void on_flushed() override;
   void on_broken(const std::string& overrun) override;
+  /// Zero means no deadline.
+  void set_deadline(std::chrono::milliseconds limit);
   void on_deadline();
 
   void read(std::string_view bytes);
@@ -53,7 +55,7 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
   const bool from_own_user_;
   position place_;
   std::shared_ptr<buffered_stream> stream_;
-  moving_deadline deadline_;
+  timer deadline_;
   phase phase_ = phase::reading;
 
   /// Bytes that the reader has not taken.

@@ -51,8 +51,7 @@ void http_server::accept() {
     // Out of descriptors or memory: the socket stays ready, so waiting for it would spin.
     if (!accepted) {
       if (!std::exchange(starved_, true)) service_.on_warning(why_clients_wait(errno));
-      return pause_.set(std::chrono::steady_clock::now() + std::chrono::milliseconds{100},
-                        [this] { accept(); });
+      return pause_.set_in(std::chrono::milliseconds{100}, [this] { accept(); });
     }
     starved_ = false;
     if (!make_room()) {
