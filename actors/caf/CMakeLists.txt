@@ -1,5 +1,6 @@
 troupe_add_layer(troupe_actor_support CAF
   SOURCES
+    actor_endpoint.cpp
     shared_monitor.cpp
     actor_bridge.cpp
   PUBLIC troupe_transports

@@ -1,7 +1,6 @@
 #include "services/chat/client.hpp"
 
-#include "actors/caf/actor.hpp"
-#include "services/host/async/actor_endpoint.hpp"
+#include "actors/caf/actor_endpoint.hpp"
 
 namespace troupe::services {
 
@@ -25,16 +24,11 @@ std::shared_ptr<manager_connection> manager_connection::open(caf::actor_system& 
   made->origin_ = std::move(origin);
   made->loss_ = std::move(loss);
   const std::weak_ptr weak = made;
-  const actors::logger_guard on_return;
-  const auto [address, opened] = actor_endpoint::open(system, [weak](caf::type_erased_tuple& mail) {
-    const auto self = weak.lock();
-    if (!self || !mail.match_elements<actors::chat_reply>()) return;
-    auto& reply = mail.get_mutable_as<actors::chat_reply>(0);
-    if (const auto done = self->take(reply.ticket)) done(std::move(reply.outcome));
+  made->endpoint_ = actors::actor_endpoint::open<actors::chat_reply>(system, [weak](auto& reply) {
+    if (const auto self = weak.lock())
+      if (const auto done = self->take(reply.ticket)) done(std::move(reply.outcome));
   });
-  made->address_ = caf::actor_cast<caf::strong_actor_ptr>(address);
-  made->endpoint_ = opened;
-  caf::actor_cast<caf::abstract_actor*>(made->manager_)->attach_functor([weak] {
+  actors::when_terminated(made->manager_, [weak] {
     if (const auto self = weak.lock()) self->fail_all();
   });
   return made;

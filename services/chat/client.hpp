@@ -9,9 +9,11 @@
 #include "actors/chat/interfaces.hpp"
 #include "services/host/async/operation.hpp"
 
-namespace troupe::services {
-
+namespace troupe::actors {
 class actor_endpoint;
+}
+
+namespace troupe::services {
 
 /// A host's line to one chat desk, which may be in another process. Thread-safe.
 class manager_connection : public std::enable_shared_from_this<manager_connection> {
@@ -45,8 +47,7 @@ class manager_connection : public std::enable_shared_from_this<manager_connectio
   std::shared_ptr<strand> continuations_;
   actors::chat_origin origin_;
   error loss_;
-  caf::strong_actor_ptr address_;
-  actor_endpoint* endpoint_ = nullptr;
+  std::shared_ptr<actors::actor_endpoint> endpoint_;
 
   std::mutex mutex_;
   bool is_closed_ = false;

@@ -15,10 +15,6 @@
 namespace troupe::services {
 namespace {
 
-std::shared_ptr<runtime> runtime_of(const host& running) {
-  return scope::impl::of(running.main_scope()).runtime;
-}
-
 std::shared_ptr<actors::actor_bridge> bridge_over(runtime& side, transports::unique_fd socket) {
   auto& io = *side.reactor();
   return std::make_shared<actors::actor_bridge>(

@@ -1,10 +1,8 @@
 troupe_add_layer(troupe_host CAF
   SOURCES
-    host_factory.cpp
-    async/auth_challenges.cpp
     async/callbacks.cpp
-    async/actor_endpoint.cpp
-    async/progress_forwarder.cpp
+    async/operation.cpp
+    async/responder_table.cpp
     caf.cpp
     host.cpp
     lists.cpp

@@ -1,5 +1,8 @@
 // A host inside somebody else's actor system, and typed handles for that system's own actors.
 
+// First, because it declares a `cancel_call` that must not be taken for the public one.
+#include "actors/runtime/messages.hpp"
+
 #include <troupe/caf.hpp>
 
 #include <map>
@@ -8,7 +11,6 @@
 #include "actors/caf/add_type.hpp"
 #include "actors/caf/codec.hpp"
 #include "actors/chat/interfaces.hpp"
-#include "actors/runtime/messages.hpp"
 #include "services/host/host_factory.hpp"
 #include "services/host/runtime/runtime.hpp"
 

@@ -2,13 +2,118 @@
 
 #include <troupe/local_server.hpp>
 
+#include "actors/caf/reactor_scheduler.hpp"
+#include "config/defaults.hpp"
+#include "config/paths.hpp"
 #include "protocol/json/writer.hpp"
-#include "services/host/host_impl.hpp"
+#include "services/host/host_factory.hpp"
+#include "services/host/io_provider.hpp"
 #include "services/host/lists.hpp"
+#include "services/host/runtime/runtime.hpp"
+#include "transports/os/descriptor_limit.hpp"
 
 namespace troupe {
 
 using protocol::object_writer;
+
+/// Owns a host's runtime. Unless the host borrows them, it also owns the I/O threads and the actor
+/// system, which must end after the runtime.
+class host::impl {
+ public:
+  template <class... Arguments>
+  static host make(Arguments&&... arguments) {
+    return host{std::make_shared<impl>(std::forward<Arguments>(arguments)...)};
+  }
+  static const impl& of(const host& handle) { return *handle.impl_; }
+
+  /// Without a `system`, runs the actors on the reactor's thread.
+  impl(caf::actor_system* system, config configuration, host_options options,
+       std::shared_ptr<actors::membership> cluster = nullptr) {
+    transports::reserve_descriptors_for(configuration.servers.size());
+    io_provider = std::make_unique<services::io_provider>();
+    if (system == nullptr)
+      own_system_ = services::make_reactor_system(io_provider->reactor(), cluster.get());
+    auto io = io_provider->make_services(configuration, options);
+    io.cluster = std::move(cluster);
+    start(system != nullptr ? *system : *own_system_, std::move(io), std::move(configuration),
+          std::move(options));
+  }
+
+  impl(caf::actor_system& system, actors::io_services io, config configuration,
+       host_options options) {
+    start(system, std::move(io), std::move(configuration), std::move(options));
+  }
+
+  explicit impl(std::shared_ptr<services::runtime> tenant) : runtime(std::move(tenant)) {}
+
+  ~impl() {
+    runtime->finish();
+    if (io_provider) io_provider->finish_work();
+  }
+
+  /// Makes a request of the host's workspace.
+  template <class T, class Answer = T, class Message, class... Convert>
+  pending<T> ask(Message message, Convert... convert) const {
+    return runtime->ask<T, Answer>(runtime->workspace(), std::move(message), convert...);
+  }
+
+  /// Sends a server an MCP request through the main scope.
+  pending<json_text> request(std::string server, std::string method, json_text params,
+                             call_options options) const {
+    return runtime->call<json_text>(*runtime->main_scope(), std::move(server),
+                                    {std::move(method), {}, std::move(params)}, std::move(options));
+  }
+
+  template <class Event, class Callback>
+  subscription listen(Callback callback) const {
+    return runtime->subscribe(actors::topic_of<Event>(),
+                              [callback = std::move(callback)](const actors::event& happened) {
+                                callback(std::get<Event>(happened));
+                              });
+  }
+
+  std::unique_ptr<services::io_provider> io_provider;
+  std::shared_ptr<services::runtime> runtime;
+
+ private:
+  void start(caf::actor_system& system, actors::io_services io, config configuration,
+             host_options options) {
+    configuration::complete(configuration);
+    if (!options.store && configuration.origin && configuration.environment)
+      if (auto path = configuration::store_path(*configuration.environment)) options.store = *path;
+    runtime = services::runtime::start(system, std::move(io), std::move(configuration),
+                                       std::move(options));
+  }
+
+  std::shared_ptr<caf::actor_system> own_system_;
+};
+
+host services::make_host_with_io(caf::actor_system& system, actors::io_services io,
+                                 config configuration, host_options options) {
+  return host::impl::make(system, std::move(io), std::move(configuration), std::move(options));
+}
+
+host services::make_host_in_system(caf::actor_system& system, config configuration,
+                                   host_options options) {
+  return host::impl::make(&system, std::move(configuration), std::move(options));
+}
+
+host services::make_cluster_host(std::shared_ptr<actors::membership> cluster, config configuration,
+                                 host_options options) {
+  return host::impl::make(nullptr, std::move(configuration), std::move(options),
+                          std::move(cluster));
+}
+
+host services::make_tenant_host(const host& owner, actors::tenant_info terms, config configuration,
+                                host_options options) {
+  configuration::complete(configuration);
+  return host::impl::make(runtime::start_tenant(*runtime_of(owner), std::move(terms),
+                                                std::move(configuration), std::move(options)));
+}
+
+const std::shared_ptr<services::runtime>& services::runtime_of(const host& running) {
+  return host::impl::of(running).runtime;
+}
 
 std::string_view version() {
   return TROUPE_VERSION;

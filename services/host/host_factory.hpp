@@ -1,5 +1,7 @@
 #pragma once
 
+// The ways to make a host that the public constructor does not offer. `host.cpp` defines them.
+
 #include <troupe/host.hpp>
 
 #include "actors/runtime/io_services.hpp"
@@ -11,15 +13,15 @@ class actor_system;
 
 namespace troupe::services {
 
-/// A host whose actors run in a system that is not its own.
+/// A host whose actors run in the application's actor system.
 host make_host_in_system(caf::actor_system& system, config configuration, host_options options);
 
-/// A host on any actor system and any outside, which is how the actors are tested on a virtual
+/// A host with the caller's actor system and I/O, so that tests can run the actors on a virtual
 /// clock. It offers no in-process servers.
 host make_host_with_io(caf::actor_system& system, actors::io_services io, config configuration,
                        host_options options);
 
-/// A host of its own that is part of a cluster.
+/// A host that is a member of a cluster.
 host make_cluster_host(std::shared_ptr<actors::membership> cluster, config configuration,
                        host_options options);
 

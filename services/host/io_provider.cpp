@@ -13,7 +13,8 @@
 
 namespace troupe::services {
 
-/// Opens each connection on its own transport, and counts commands among what must drain.
+/// Hands each connection to the connector of its transport. Also runs the entries' `!command`s, so
+/// that `when_drained` can wait for those processes too.
 class io_provider::routing_connector final : public transports::connector {
  public:
   routing_connector(io_provider& owner, std::shared_ptr<transports::memory_budget> budget)
@@ -42,7 +43,7 @@ class io_provider::routing_connector final : public transports::connector {
   }
 
   void when_drained(std::function<void()> done) override {
-    // `done` runs when the last command lets go of the token.
+    // Each running command holds `commands_`, whose function runs when the last holder has ended.
     const std::lock_guard lock{mutex_};
     *std::exchange(commands_, nullptr) = [stdio = stdio_, remote = remote_,
                                           done = std::move(done)] {
@@ -66,7 +67,7 @@ class io_provider::routing_connector final : public transports::connector {
     return address + std::to_string(++last_generation_);
   }
 
-  /// Servers hold the host's handlers, which must not outlive it.
+  /// In-process servers hold the host's handlers, which must not outlive the host.
   void forget_local_servers() {
     std::unique_lock lock{mutex_};
     const auto forgotten = std::exchange(local_, {});
@@ -80,8 +81,8 @@ class io_provider::routing_connector final : public transports::connector {
     return found != local_.end() ? std::optional{found->second} : std::nullopt;
   }
 
-  static void run_and_delete(std::function<void()>* last_act) {
-    const std::unique_ptr<std::function<void()>> owned{last_act};
+  static void run_and_delete(std::function<void()>* on_last) {
+    const std::unique_ptr<std::function<void()>> owned{on_last};
     if (*owned) (*owned)();
   }
 
@@ -89,6 +90,7 @@ class io_provider::routing_connector final : public transports::connector {
   const std::string keeper_ = transports::find_keeper();
   const std::shared_ptr<transports::connector> stdio_;
   const std::shared_ptr<transports::connector> remote_;
+  /// A host's threads add in-process servers, and the chats' threads run commands.
   std::mutex mutex_;
   std::shared_ptr<std::function<void()>> commands_{new std::function<void()>, run_and_delete};
   std::map<std::string, local_server> local_;

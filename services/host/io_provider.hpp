@@ -17,7 +17,8 @@ class local_server;
 
 namespace troupe::services {
 
-/// The real outside of one host: its reactor, its pools, processes and in-process servers.
+/// Owns what stands behind one host's `io_services`: the reactor, the thread pools, and the
+/// connectors for processes, remote servers and in-process servers.
 class io_provider {
  public:
   io_provider();
@@ -25,13 +26,13 @@ class io_provider {
 
   transports::reactor& reactor() { return io_; }
 
-  /// Call once. The store is left for the caller to add.
+  /// Call it once. The caller adds the store.
   actors::io_services make_services(const config& configuration, const host_options& options);
 
   /// Makes a server available under `name`, and returns the entry that connects to it.
   server_config add_local_server(const std::string& name, const local_server& server);
 
-  /// Waits for work on the pools, which may still send messages.
+  /// Waits for the pools' tasks. Call it before the actor system ends, as they may send messages.
   void finish_work();
 
  private:

@@ -9,7 +9,8 @@
 
 namespace troupe::services {
 
-/// Turn servers' definitions into public values. One without a name or URI is left out.
+/// These turn the definitions that servers sent into public values. They leave out a definition
+/// that has no name or URI.
 resource_list to_resources(const std::vector<actors::server_list>& lists);
 std::vector<prompt> to_prompts(const std::vector<actors::server_list>& lists);
 

@@ -14,22 +14,24 @@ bool scope::is_open() const {
 }
 
 std::vector<tool> scope::tools() const {
-  const auto [catalog, view] = impl_->runtime->tool_view_of(*impl_->record);
+  const auto [catalog, view] = services::runtime::tool_view_of(*impl_->record);
   return view->list(*catalog);
 }
 
 std::vector<tool> scope::search(std::string_view query) const {
-  const auto [catalog, view] = impl_->runtime->tool_view_of(*impl_->record);
+  const auto [catalog, view] = services::runtime::tool_view_of(*impl_->record);
   return view->search(*catalog, query);
 }
 
 std::vector<server_instructions> scope::instructions() const {
-  const auto [catalog, view] = impl_->runtime->tool_view_of(*impl_->record);
+  const auto [catalog, view] = services::runtime::tool_view_of(*impl_->record);
   return view->instructions(*catalog);
 }
 
 pending<void> scope::select(std::vector<std::string> names) const {
-  return impl_->runtime->select(*impl_->record, std::move(names));
+  const auto& viewer = *impl_->record;
+  return impl_->runtime->ask<void>(
+      viewer.actor, actors::select_tools{std::move(names), viewer.client->snapshot_revision});
 }
 
 pending<tool_result> scope::start_call(tool_id tool, json_text arguments,

@@ -1,6 +1,5 @@
 #include "services/gateway/runtime/runtime_adapter.hpp"
 
-#include "actors/caf/actor.hpp"
 #include "services/host/runtime/runtime.hpp"
 
 namespace troupe::services {
@@ -8,33 +7,27 @@ namespace troupe::services {
 /// Has a port of its own, so that nothing on a call's path goes through the host's callbacks.
 class actor_runtime_adapter final : public serving::runtime_adapter {
  public:
-  static std::optional<serving::host_executors> borrow(runtime& host,
-                                                       std::weak_ptr<task> on_host_shutdown) {
-    const std::lock_guard lock{host.mutex_};
-    if (host.closing_ || host.reactor_ == nullptr) return {};
-    std::erase_if(host.shutdown_hooks_, [](const auto& known) { return known.expired(); });
-    host.shutdown_hooks_.push_back(std::move(on_host_shutdown));
-    return serving::host_executors{*host.reactor_, host.continuations_};
-  }
-
   actor_runtime_adapter(const scope::impl& served, transports::reactor& io,
                         serving::runtime_listener& listener)
       : host_(served.runtime),
         client_(served.record->client),
         listener_(listener),
         to_reactor_{io, alive_} {
-    const actors::logger_guard on_return;
-    std::tie(address_, endpoint_) = actor_endpoint::open(
-        host_->system_, [to_reactor = to_reactor_](caf::type_erased_tuple& mail) {
-          pass_on<actors::call_progress, actors::call_log, actors::call_question,
-                  actors::events_arrived, actors::snapshot_published>(to_reactor, mail);
-        });
+    endpoint_ =
+        actors::actor_endpoint::open<actors::call_progress, actors::call_log, actors::call_question,
+                                     actors::events_arrived, actors::snapshot_published>(
+            host_->system(), [to_reactor = to_reactor_](auto& received) {
+              to_reactor.post([message = std::move(received)](actor_runtime_adapter& self) mutable {
+                self.on(message);
+              });
+            });
     endpoint_->send(client_->catalog,
-                    actors::watch_catalog{caf::actor_cast<actors::catalog_watcher>(address_)});
+                    actors::watch_catalog{endpoint_->address<actors::catalog_watcher>()});
     for (const auto topic : {actors::topic_of<server_info>(), actors::topic_of<list_change>(),
                              actors::topic_of<resource_update>()}) {
-      subscriptions_.push_back(host_->endpoint_->next_ticket());
-      endpoint_->send(client_->events, actors::subscribe{subscriptions_.back(), topic, address_});
+      subscriptions_.push_back(host_->next_ticket());
+      endpoint_->send(client_->events, actors::subscribe{subscriptions_.back(), topic,
+                                                         endpoint_->address<actors::host_actor>()});
     }
   }
 
@@ -45,15 +38,13 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
   }
 
   subscription register_client() override { return host_->register_client(client_->workspace); }
-  std::uint64_t next_number() override { return host_->endpoint_->next_ticket(); }
+  std::uint64_t next_number() override { return host_->next_ticket(); }
 
-  void warn(const std::string& text) override {
-    endpoint_->send(host_->events_, actors::publish{{log_record{log_level::warning, {}, text}}});
-  }
+  void warn(const std::string& text) override { host_->warn(text); }
 
   std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>> tool_view_of(
       const scope& viewer) override {
-    return host_->tool_view_of(*scope::impl::of(viewer).record);
+    return runtime::tool_view_of(*scope::impl::of(viewer).record);
   }
 
   void call(const scope& caller, std::uint64_t ticket, std::string server,
@@ -133,17 +124,6 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
     actors::server_actor told;
   };
 
-  template <class... Messages>
-  static void pass_on(const reactor_sender& to_reactor, caf::type_erased_tuple& mail) {
-    const auto attempt = [&]<class Message>(std::type_identity<Message>) {
-      if (!mail.match_elements<Message>()) return false;
-      to_reactor.post([message = std::move(mail.get_mutable_as<Message>(0))](
-                          actor_runtime_adapter& self) mutable { self.on(message); });
-      return true;
-    };
-    static_cast<void>((attempt(std::type_identity<Messages>{}) || ...));
-  }
-
   static const actors::scope_actor& actor_of(const scope& handle) {
     return scope::impl::of(handle).record->actor;
   }
@@ -197,8 +177,7 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
   serving::runtime_listener& listener_;
   std::shared_ptr<actor_runtime_adapter*> alive_ = std::make_shared<actor_runtime_adapter*>(this);
   const reactor_sender to_reactor_;
-  actors::host_actor address_;
-  actor_endpoint* endpoint_ = nullptr;
+  std::shared_ptr<actors::actor_endpoint> endpoint_;
   std::vector<std::uint64_t> subscriptions_;
   actors::shared<actors::snapshot> current_;
   std::map<std::string, followed_server> followed_;
@@ -210,8 +189,10 @@ namespace troupe::serving {
 
 std::optional<host_executors> attach_to_host(
     const scope& served, std::weak_ptr<std::function<void()>> on_host_shutdown) {
-  return services::actor_runtime_adapter::borrow(*scope::impl::of(served).runtime,
-                                                 std::move(on_host_shutdown));
+  auto& host = *scope::impl::of(served).runtime;
+  auto* const io = host.add_shutdown_hook(std::move(on_host_shutdown));
+  if (io == nullptr) return {};
+  return host_executors{*io, host.continuations()};
 }
 
 std::unique_ptr<runtime_adapter> runtime_adapter::open(const scope& served, transports::reactor& io,

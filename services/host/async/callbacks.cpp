@@ -8,7 +8,7 @@ namespace troupe::services {
 namespace {
 
 thread_local bool in_callback = false;
-/// That of the runner whose task this thread is in.
+/// The report of the runner whose task this thread is running.
 thread_local const exception_report* current_report = nullptr;
 
 void call_reporting(const task& callback, const exception_report* report) {

@@ -13,7 +13,8 @@ namespace troupe::services {
 using task = std::function<void()>;
 using exception_report = std::function<void(const std::string& message)>;
 
-/// Runs a host's callbacks, on its own executor or on a pool. An exception ends only its callback.
+/// Runs a host's callbacks, on the host's executor if it has one, and otherwise on a thread pool.
+/// An exception ends only the callback that threw it.
 class callback_runner {
  public:
   explicit callback_runner(std::function<void(task)> executor) : executor_(std::move(executor)) {}
@@ -23,9 +24,9 @@ class callback_runner {
     report_ = std::make_shared<const exception_report>(std::move(report));
   }
 
-  /// After `stop`, runs `callback` here and now.
+  /// Runs `callback` later, or on the calling thread if the pool has been stopped.
   void post(task callback);
-  /// For a callback that has a thread of its own.
+  /// Runs `callback` on the calling thread, and reports what it throws.
   void run_here(const task& callback) const;
   bool uses_executor() const { return static_cast<bool>(executor_); }
 
@@ -33,7 +34,7 @@ class callback_runner {
   void stop() { pool_.stop(); }
 
  private:
-  /// So many callbacks can be stuck before one holds up another.
+  /// This many callbacks can block before they delay another.
   static constexpr std::size_t max_threads = 64;
 
   const std::function<void(task)> executor_;
@@ -41,7 +42,7 @@ class callback_runner {
   transports::thread_pool pool_{max_threads};
 };
 
-/// Callbacks that run one at a time, in order.
+/// Runs callbacks on a `callback_runner` one at a time and in order, like Asio's strand.
 class strand : public std::enable_shared_from_this<strand> {
  public:
   explicit strand(std::shared_ptr<callback_runner> runner) : runner_(std::move(runner)) {}
@@ -55,15 +56,17 @@ class strand : public std::enable_shared_from_this<strand> {
   void run_queued();
 
   const std::shared_ptr<callback_runner> runner_;
+  /// Any thread posts, while a host's thread or the pool's takes the callbacks out.
   std::mutex mutex_;
   std::deque<task> queue_;
   bool scheduled_ = false;
 };
 
-/// Blocking the calling thread could then hold up what it waits for.
+/// Whether the calling thread is inside a host's callback. It must not block on an operation then,
+/// since that may need another callback to run.
 bool is_in_callback();
 
-/// Calls a host's function, which may throw.
+/// Calls a host's function. What it throws goes to the report of the current `callback_runner`.
 void invoke_callback(const task& callback) noexcept;
 
 }  // namespace troupe::services

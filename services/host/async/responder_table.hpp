@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -13,84 +14,62 @@
 
 namespace troupe::services {
 
-/// The things of one kind that the host has been asked and has not yet answered.
-template <class T>
-class responder_table : public std::enable_shared_from_this<responder_table<T>> {
+/// The questions or approvals that the host's hooks have been asked and have not yet answered, so
+/// that the asking actor can withdraw them.
+class responder_table : public std::enable_shared_from_this<responder_table> {
  public:
-  /// Who asked, and their number for it.
+  /// The id of the server or scope that asks, and its number for the question.
   using key = std::pair<std::uint64_t, std::uint64_t>;
 
   explicit responder_table(std::shared_ptr<callback_runner> runner) : runner_(std::move(runner)) {}
 
-  /// `send` is called once, unless the question is withdrawn first.
+  /// Calls `send` once with the host's answer, unless the question is withdrawn first.
+  template <class T>
   responder<T> open(key asked, std::function<void(result<T>)> send) {
-    const auto state = std::make_shared<question_state>();
-    state->send = std::move(send);
-    const std::lock_guard lock{mutex_};
-    open_[asked] = state;
-    return responder<T>{std::make_shared<handle>(this->shared_from_this(), asked, state)};
+    const auto state = add(asked, std::make_shared<decltype(send)>(std::move(send)));
+    return responder<T>{std::make_shared<response<T>>(shared_from_this(), state)};
   }
 
-  /// Withdraws all in this range, both ends included.
-  void withdraw(key first, key last) {
-    std::vector<task> due;
-    {
-      const std::lock_guard lock{mutex_};
-      for (auto at = open_.lower_bound(first); at != open_.upper_bound(last);
-           at = open_.erase(at)) {
-        at->second->withdrawn = true;
-        at->second->send = nullptr;
-        for (auto& callback : std::exchange(at->second->on_withdrawn, {}))
-          due.push_back(std::move(callback));
-      }
-    }
-    for (auto& callback : due) runner_->post(std::move(callback));
-  }
+  /// Withdraws all questions in this range, both ends included.
+  void withdraw(key first, key last);
 
  private:
   struct question_state {
-    std::function<void(result<T>)> send;
-    bool withdrawn = false;
+    key asked;
+    /// The `send` of `open`. It is dropped as soon as the question is closed, because it can hold
+    /// the hooks that hold the responder.
+    std::shared_ptr<void> send;
+    std::atomic<bool> withdrawn = false;
     std::vector<task> on_withdrawn;
   };
 
-  class handle final : public detail::response<T> {
+  /// What the copies of one `responder` share.
+  template <class T>
+  class response final : public detail::response<T> {
    public:
-    handle(std::shared_ptr<responder_table> table, key asked, std::shared_ptr<question_state> state)
-        : table_(std::move(table)), asked_(std::move(asked)), state_(std::move(state)) {}
-
-    ~handle() override { handle::send(error{errc::denied, "the host gave no answer"}); }
+    response(std::shared_ptr<responder_table> table, std::shared_ptr<question_state> state)
+        : table_(std::move(table)), state_(std::move(state)) {}
+    ~response() override { response::send(error{errc::denied, "the host gave no answer"}); }
 
     void send(result<T> answer) override {
-      std::unique_lock lock{table_->mutex_};
-      const auto pass_on = std::exchange(state_->send, nullptr);
-      if (!pass_on) return;
-      const auto unneeded = std::exchange(state_->on_withdrawn, {});
-      table_->open_.erase(asked_);
-      lock.unlock();
-      pass_on(std::move(answer));
+      if (const auto pass_on = table_->close(*state_))
+        (*static_cast<std::function<void(result<T>)>*>(pass_on.get()))(std::move(answer));
     }
-
-    bool withdrawn() const override {
-      const std::lock_guard lock{table_->mutex_};
-      return state_->withdrawn;
-    }
-
-    void on_withdrawn(task callback) override {
-      std::unique_lock lock{table_->mutex_};
-      if (state_->send) return state_->on_withdrawn.push_back(std::move(callback));
-      const bool due = state_->withdrawn;
-      lock.unlock();
-      if (due) table_->runner_->post(std::move(callback));
-    }
+    bool withdrawn() const override { return state_->withdrawn; }
+    void on_withdrawn(task callback) override { table_->watch(*state_, std::move(callback)); }
 
    private:
     const std::shared_ptr<responder_table> table_;
-    const key asked_;
     const std::shared_ptr<question_state> state_;
   };
 
+  std::shared_ptr<question_state> add(key asked, std::shared_ptr<void> send);
+  /// Gives the question's `send`, or null if it was answered or withdrawn before.
+  std::shared_ptr<void> close(question_state& state);
+  void watch(question_state& state, task on_withdrawn);
+
   const std::shared_ptr<callback_runner> runner_;
+  /// A host answers on any of its threads, while an actor's thread may withdraw the question.
   std::mutex mutex_;
   std::map<key, std::shared_ptr<question_state>> open_;
 };

@@ -1,36 +1,108 @@
-// A call's way through the host: its outcome, its progress and its approvals.
+// Carries a call's outcome, progress and approvals between the scope actor and the host.
+
+#include <optional>
 
 #include "services/host/runtime/runtime.hpp"
 
 namespace troupe::services {
+namespace {
+
+using call_handler = actors::answer_handler<json_text>;
+
+/// One call under way. The caller's `pending` and the endpoint's open request share this object.
+template <class T>
+class call_operation final : public operation<T>, public call_handler {
+ public:
+  call_operation(std::shared_ptr<strand> continuations,
+                 std::shared_ptr<actors::actor_endpoint> endpoint, actors::scope_actor caller)
+      : operation<T>(std::move(continuations)),
+        ticket(endpoint->next_ticket()),
+        endpoint_(std::move(endpoint)),
+        caller_(std::move(caller)) {}
+
+  const std::uint64_t ticket;
+
+  /// The scope actor answers, because only it knows whether the call was sent.
+  void cancel() override {
+    if (!this->ready()) endpoint_->send(caller_, actors::cancel_call{ticket});
+  }
+
+  void on_answer(result<json_text> answer) override {
+    this->complete(answer ? result<T>{T{std::move(*answer)}} : answer.error());
+  }
+
+ private:
+  const std::shared_ptr<actors::actor_endpoint> endpoint_;
+  const actors::scope_actor caller_;
+};
+
+/// Hands one call's progress to the host's callback, and keeps only the latest report while that is
+/// busy. Passes the outcome on once the callback has run for the last time.
+class progress_forwarder final : public call_handler,
+                                 public std::enable_shared_from_this<progress_forwarder> {
+ public:
+  progress_forwarder(std::shared_ptr<strand> callbacks,
+                     std::function<void(const progress&)> callback,
+                     std::shared_ptr<call_handler> next)
+      : callbacks_(std::move(callbacks)), callback_(std::move(callback)), next_(std::move(next)) {}
+
+  void report(progress latest) {
+    std::unique_lock lock{mutex_};
+    if (std::exchange(latest_, std::move(latest))) return;
+    lock.unlock();
+    callbacks_->post([self = shared_from_this()] { self->deliver(); });
+  }
+
+  void on_answer(result<json_text> answer) override {
+    std::unique_lock lock{mutex_};
+    // A host's own loop may be blocked in `get`, so the outcome must not queue behind it.
+    const bool at_once = callbacks_->runner().uses_executor() && !running_;
+    if (at_once) latest_.reset();
+    lock.unlock();
+    if (at_once) next_->on_answer(answer);
+    // The callback's captures are the host's, so they are destroyed on a thread that may block.
+    callbacks_->post([self = shared_from_this(), at_once, answer = std::move(answer)] {
+      self->callback_ = nullptr;
+      if (!at_once) self->next_->on_answer(answer);
+    });
+  }
+
+ private:
+  void deliver() {
+    std::unique_lock lock{mutex_};
+    const auto due = std::exchange(latest_, {});
+    if (!due) return;
+    running_ = true;
+    lock.unlock();
+    invoke_callback([&] { callback_(*due); });
+    lock.lock();
+    running_ = false;
+  }
+
+  const std::shared_ptr<strand> callbacks_;
+  std::function<void(const progress&)> callback_;
+  const std::shared_ptr<call_handler> next_;
+  /// The callback takes reports on a host's thread, while an actor's thread adds them.
+  std::mutex mutex_;
+  std::optional<progress> latest_;
+  bool running_ = false;
+};
+
+}  // namespace
 
 template <class T>
 pending<T> runtime::call(const scope_record& caller, std::string server,
                          protocol::call_request request, call_options options) {
-  const auto ticket = endpoint_->next_ticket();
-  auto op = std::make_shared<operation<T>>(continuations_);
-  op->on_cancel = [weak = weak_from_this(), actor = caller.actor, ticket] {
-    if (const auto self = weak.lock()) self->endpoint_->send(actor, actors::cancel_call{ticket});
-  };
+  auto op = std::make_shared<call_operation<T>>(continuations_, endpoint_, caller.actor);
+  std::shared_ptr<call_handler> handler = op;
   request.wants_progress = static_cast<bool>(options.on_progress);
-  if (request.wants_progress) {
-    const std::lock_guard lock{mutex_};
-    progress_[ticket] = std::make_shared<progress_forwarder>(std::make_shared<strand>(runner_),
-                                                             std::move(options.on_progress));
-  }
-  const auto conclude = [this, op, ticket,
-                         has_progress = request.wants_progress](result<json_text> answer) {
-    auto outcome = answer ? result<T>{T{std::move(*answer)}} : answer.error();
-    if (!has_progress) return op->complete(std::move(outcome));
-    std::unique_lock lock{mutex_};
-    const auto forwarder = std::move(progress_.extract(ticket).mapped());
-    lock.unlock();
-    forwarder->finish([op, outcome = std::move(outcome)] { op->complete(outcome); });
-  };
-  endpoint_->request<json_text>(caller.actor, ticket,
-                                actors::call{ticket, std::move(server), std::move(request),
+  if (request.wants_progress)
+    handler = std::make_shared<progress_forwarder>(continuations_->make_sibling(),
+                                                   std::move(options.on_progress), op);
+  endpoint_->request<json_text>(caller.actor, op->ticket,
+                                actors::call{op->ticket, std::move(server), std::move(request),
                                              options.timeout, caller.client->snapshot_revision},
-                                conclude);
+                                std::move(handler));
   return pending<T>{std::move(op)};
 }
 
@@ -40,41 +112,42 @@ template pending<tool_result> runtime::call(const scope_record&, std::string,
                                             protocol::call_request, call_options);
 
 void runtime::on(actors::call_progress& update) {
-  std::unique_lock lock{mutex_};
-  const auto found = progress_.find(update.ticket);
-  if (found == progress_.end()) return;
-  const auto forwarder = found->second;
-  lock.unlock();
-  forwarder->report(std::move(update.report));
+  const auto handler = endpoint_->handler_of(update.ticket);
+  if (auto* const forwarder = dynamic_cast<progress_forwarder*>(handler.get()))
+    forwarder->report(std::move(update.report));
 }
+
+/// One call on its way through the approval hooks of its scope, outermost first.
+struct runtime::approval {
+  responder_table::key asked;
+  actors::scope_actor asker;
+  approval_request request;
+  std::vector<approver> hooks;
+};
 
 void runtime::on(actors::approval_wanted& wanted) {
   std::unique_lock lock{mutex_};
   const auto found = scopes_by_id_.find(wanted.scope);
   if (found == scopes_by_id_.end()) return;
   const auto& asker = *found->second;
-  auto hooks = std::make_shared<std::vector<approver>>();
-  for (const auto& [owner, hook] : asker.approvers) hooks->push_back(hook);
-  auto request = std::make_shared<approval_request>(
-      approval_request{asker.name, std::move(wanted.tool), std::move(wanted.arguments)});
-  auto actor = asker.actor;
+  const auto needed = std::make_shared<approval>(
+      approval{{wanted.scope, wanted.ticket},
+               asker.actor,
+               {asker.name, std::move(wanted.tool), std::move(wanted.arguments)}});
+  for (const auto& [owner, hook] : asker.approvers) needed->hooks.push_back(hook);
   lock.unlock();
-  request_approval(std::move(hooks), 0, std::move(request), {wanted.scope, wanted.ticket}, actor);
+  ask_hook(needed, 0);
 }
 
-void runtime::request_approval(actors::shared<std::vector<approver>> hooks, std::size_t next,
-                               actors::shared<approval_request> request,
-                               responder_table<bool>::key asked, const actors::scope_actor& asker) {
-  auto respond = approvals_->open(asked, [=, self = shared_from_this()](result<bool> verdict) {
-    if (verdict && *verdict && next + 1 < hooks->size())
-      self->request_approval(hooks, next + 1, request, asked, asker);
-    else
-      self->endpoint_->send(asker, actors::approval_given{asked.second, std::move(verdict)});
+void runtime::ask_hook(const actors::shared<approval>& needed, std::size_t index) {
+  const auto on_verdict = [self = shared_from_this(), needed, index](result<bool> verdict) {
+    if (verdict && *verdict && index + 1 < needed->hooks.size())
+      return self->ask_hook(needed, index + 1);
+    self->send(needed->asker, actors::approval_given{needed->asked.second, std::move(verdict)});
+  };
+  runner_->post([needed, index, respond = approvals_->open<bool>(needed->asked, on_verdict)] {
+    if (!respond.withdrawn()) needed->hooks.at(index)(needed->request, respond);
   });
-  runner_->post(
-      [hooks = std::move(hooks), next, request = std::move(request), respond = std::move(respond)] {
-        if (!respond.withdrawn()) hooks->at(next)(*request, respond);
-      });
 }
 
 void runtime::on(actors::approval_withdrawn& withdrawn) {

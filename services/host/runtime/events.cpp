@@ -1,75 +1,90 @@
-// Hands the actors' events and questions to the host's callbacks.
+// Hands the actors' events and the servers' questions to the host's callbacks.
 
-#include "services/host/async/auth_challenges.hpp"
 #include "services/host/runtime/runtime.hpp"
 
 namespace troupe::services {
+namespace {
 
-struct runtime::listener {
+/// The callback behind one `subscription`.
+struct event_listener {
   std::shared_ptr<strand> callbacks;
-  /// Held while the callback runs, which may end its own subscription.
+  /// Is held while the callback runs, so that a host's thread which ends the subscription waits for
+  /// it. The callback may end its own subscription.
   std::recursive_mutex mutex;
-  std::shared_ptr<std::function<void(const actors::event&)>> callback;
+  std::shared_ptr<event_callback> callback;
+
+  void deliver(const actors::event& happened) {
+    const std::lock_guard lock{mutex};
+    if (const auto kept = callback) invoke_callback([&] { (*kept)(happened); });
+  }
+
+  void end() {
+    const std::lock_guard lock{mutex};
+    callback = nullptr;
+  }
 };
 
-subscription runtime::subscribe(std::uint8_t topic,
-                                std::function<void(const actors::event&)> callback) {
-  const auto id = endpoint_->next_ticket();
-  const auto added = std::make_shared<listener>();
-  added->callbacks = std::make_shared<strand>(runner_);
-  added->callback = std::make_shared<decltype(callback)>(std::move(callback));
-  std::unique_lock lock{mutex_};
-  listeners_.emplace(id, added);
-  const auto level = options_.log_level;
-  lock.unlock();
-  endpoint_->send(events_, actors::subscribe{id, topic, address_, level});
-  return subscription{
-      std::shared_ptr<void>{added.get(), [weak = weak_from_this(), added, id](void*) {
-                              if (const auto self = weak.lock()) {
-                                self->endpoint_->send(self->events_, actors::unsubscribe{id});
-                                const std::lock_guard forgetting{self->mutex_};
-                                self->listeners_.erase(id);
-                              }
-                              const std::lock_guard ending{added->mutex};
-                              added->callback = nullptr;
-                            }}};
+/// Calls one of the host's handlers with a question, unless that has been withdrawn by then.
+template <class Question, class T>
+void post_question(callback_runner& runner,
+                   const std::function<void(const Question&, responder<T>)>& handler,
+                   Question asked, responder<T> respond) {
+  // A shared server is told of every capability, whether or not this host has a handler for it.
+  if (!handler) return respond(error{errc::denied, "this client takes no such request"});
+  runner.post([handler, asked = std::move(asked), respond = std::move(respond)] {
+    if (!respond.withdrawn()) handler(asked, respond);
+  });
 }
 
-void runtime::on(actors::events_arrived& arrived) {
-  std::unique_lock lock{mutex_};
-  const auto found = listeners_.find(arrived.id);
-  const auto target = found != listeners_.end() ? found->second.lock() : nullptr;
-  lock.unlock();
-  if (!target) return;
-  target->callbacks->post([self = shared_from_this(), target, batch = std::move(arrived)] {
-    for (const auto& happened : batch.events) {
-      const std::lock_guard running{target->mutex};
-      if (const auto callback = target->callback) invoke_callback([&] { (*callback)(happened); });
-    }
-    self->endpoint_->send(self->events_, actors::events_handled{batch.id});
-  });
+}  // namespace
+
+subscription runtime::subscribe(std::uint8_t topic, event_callback callback, log_level level) {
+  const auto listener = std::make_shared<event_listener>();
+  listener->callbacks = continuations_->make_sibling();
+  listener->callback = std::make_shared<event_callback>(std::move(callback));
+  const auto on_batch = [weak = std::weak_ptr{listener}, out = endpoint_,
+                         source = events()](actors::events_arrived& batch) {
+    const auto target = weak.lock();
+    if (!target) return;
+    target->callbacks->post([target, out, source, arrived = std::move(batch)] {
+      for (const auto& happened : arrived.events) target->deliver(happened);
+      out->send(source, actors::events_handled{arrived.id});
+    });
+  };
+  const auto id = next_ticket();
+  const auto receiver = actors::actor_endpoint::open<actors::events_arrived>(system_, on_batch);
+  send(events(), actors::subscribe{id, topic, receiver->address<actors::host_actor>(), level});
+  const auto unsubscribe = [listener, out = endpoint_, source = events(), id](void*) {
+    out->send(source, actors::unsubscribe{id});
+    listener->end();
+  };
+  return subscription{std::shared_ptr<void>{listener.get(), unsubscribe}};
+}
+
+void runtime::warn(std::string text) {
+  send(events(), actors::publish{{log_record{log_level::warning, {}, std::move(text)}}});
 }
 
 void runtime::on(actors::question_asked& asked) {
-  auto respond = questions_->open(
-      {asked.slot, asked.id},
-      [self = shared_from_this(), asker = asked.asker, id = asked.id](result<json_text> answer) {
-        if (answer && !protocol::json_view{*answer}.is_object())
-          answer = error{errc::usage, "the host's answer is not a JSON object"};
-        self->endpoint_->send(asker, actors::question_answered{id, std::move(answer)});
-      });
-  std::unique_lock lock{mutex_};
-  auto handler = asked.method == "elicitation/create" ? options_.on_elicit : options_.on_sample;
-  if (asked.method == protocol::auth_challenge_method)
-    handler =
-        options_.on_auth_challenge ? as_question_handler(options_.on_auth_challenge) : nullptr;
-  lock.unlock();
-  // A shared server is told of every capability.
-  if (!handler) return respond(error{errc::denied, "this client takes no such request"});
-  runner_->post([handler = std::move(handler), content = std::move(asked.content),
-                 respond = std::move(respond)] {
-    if (!respond.withdrawn()) handler(content, respond);
-  });
+  const responder_table::key key{asked.slot, asked.id};
+  const auto reply = [out = endpoint_, asker = asked.asker,
+                      id = asked.id](result<json_text> answer) {
+    if (answer && !protocol::json_view{*answer}.is_object())
+      answer = error{errc::usage, "the host's answer is not a JSON object"};
+    out->send(asker, actors::question_answered{id, std::move(answer)});
+  };
+  if (asked.method != protocol::auth_challenge_method)
+    return post_question(
+        *runner_, asked.method == "elicitation/create" ? options_.on_elicit : options_.on_sample,
+        std::move(asked.content), questions_->open<json_text>(key, reply));
+
+  // An auth challenge travels as a question whose `params` are the challenge as a JSON string.
+  const auto& [server, params] = asked.content;
+  post_question(*runner_, options_.on_auth_challenge,
+                auth_challenge{server, protocol::json_view{params}.string().value_or("")},
+                questions_->open<void>(key, [reply](const result<void>& met) {
+                  reply(met ? result<json_text>{protocol::unchecked_json("{}")} : met.error());
+                }));
 }
 
 void runtime::on(actors::question_withdrawn& withdrawn) {

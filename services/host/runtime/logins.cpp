@@ -1,4 +1,5 @@
-// Logging in and out: the workspace fills in the entry, and the credentials actor does the rest.
+// Logs in and out: the workspace fills in the server's entry, and the credentials actor does the
+// rest.
 
 #include <random>
 
@@ -8,13 +9,14 @@
 namespace troupe::services {
 namespace {
 
+/// Completes `op`, and puts the server's name into the message of an error.
 auto complete_for(std::shared_ptr<operation<void>> op, std::string server) {
   return [op = std::move(op), server = std::move(server)](const result<void>& outcome) {
     op->complete(outcome ? outcome : protocol::attribute(outcome.error(), server, {}));
   };
 }
 
-/// Unique among all who share the credentials actor.
+/// Random, because it must be unique among all hosts that share the credentials actor.
 std::uint64_t new_login_ticket() {
   std::random_device source;
   return std::uniform_int_distribution<std::uint64_t>{1}(source);
@@ -23,12 +25,11 @@ std::uint64_t new_login_ticket() {
 }  // namespace
 
 pending<void> runtime::login(std::string server, login_options options) {
-  auto op = std::make_shared<operation<void>>(continuations_);
+  auto op = new_operation<void>();
   const auto ticket = new_login_ticket();
-  op->on_cancel = [weak = weak_from_this(), waiter = std::weak_ptr{op}, ticket] {
-    waiter.lock()->complete(error{errc::cancelled, "the login was cancelled"});
-    if (const auto self = weak.lock())
-      self->endpoint_->send(self->credentials_, actors::cancel_login{ticket});
+  op->on_cancel = [out = endpoint_, credentials = credentials_, waiter = op.get(), ticket] {
+    waiter->complete(error{errc::cancelled, "the login was cancelled"});
+    out->send(credentials, actors::cancel_login{ticket});
   };
   const auto show = [op, runner = runner_,
                      on_link = std::move(options.on_link)](const result<std::string>& link) {
@@ -41,17 +42,14 @@ pending<void> runtime::login(std::string server, login_options options) {
                       timeout = options.timeout,
                       issuer = options.confirmed_issuer](result<protocol::launch> entry) {
     if (!entry) return op->complete(entry.error());
-    auto& out = *self->endpoint_;
-    out.request<void>(self->credentials_, out.next_ticket(),
-                      actors::log_in{ticket, std::move(*entry), timeout, issuer},
-                      complete_for(op, server));
-    out.request<std::string>(self->credentials_, out.next_ticket(), actors::await_link{ticket},
-                             show);
-    // It was cancelled before the actor knew of it.
+    self->request<void>(self->credentials_,
+                        actors::log_in{ticket, std::move(*entry), timeout, issuer},
+                        complete_for(op, server));
+    self->request<std::string>(self->credentials_, actors::await_link{ticket}, show);
+    // The host may have cancelled the login before the actor knew of it.
     if (op->ready()) op->on_cancel();
   };
-  endpoint_->request<protocol::launch>(workspace_, endpoint_->next_ticket(),
-                                       actors::resolve_server{std::move(server), false}, begin);
+  request<protocol::launch>(workspace(), actors::resolve_server{std::move(server), false}, begin);
   return pending<void>{std::move(op)};
 }
 
@@ -60,14 +58,13 @@ pending<void> runtime::paste_redirect(std::string address) {
 }
 
 pending<void> runtime::logout(std::string server) {
-  auto op = std::make_shared<operation<void>>(continuations_);
+  auto op = new_operation<void>();
   const auto begin = [self = shared_from_this(), op, server](result<protocol::launch> entry) {
     if (!entry) return op->complete(entry.error());
-    self->endpoint_->request<void>(self->credentials_, self->endpoint_->next_ticket(),
-                                   actors::log_out{std::move(*entry)}, complete_for(op, server));
+    self->request<void>(self->credentials_, actors::log_out{std::move(*entry)},
+                        complete_for(op, server));
   };
-  endpoint_->request<protocol::launch>(workspace_, endpoint_->next_ticket(),
-                                       actors::resolve_server{std::move(server), false}, begin);
+  request<protocol::launch>(workspace(), actors::resolve_server{std::move(server), false}, begin);
   return pending<void>{std::move(op)};
 }
 

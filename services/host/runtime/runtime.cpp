@@ -1,4 +1,4 @@
-// Starts a host's actors, and ends them in order.
+// Spawns a host's actors, and ends them in order.
 
 #include "services/host/runtime/runtime.hpp"
 
@@ -8,23 +8,33 @@
 
 namespace troupe::services {
 
+runtime::runtime(caf::actor_system& system, host_options options, const runtime* owner)
+    : system_(system),
+      options_(std::move(options)),
+      is_tenant_(owner != nullptr),
+      runner_(is_tenant_ ? owner->runner_
+                         : std::make_shared<callback_runner>(std::move(options_.executor))),
+      continuations_(std::make_shared<strand>(runner_)),
+      questions_(std::make_shared<responder_table>(runner_)),
+      approvals_(std::make_shared<responder_table>(runner_)),
+      shut_down_(new_operation<void>()) {
+  shut_down_->on_cancel = [] {};
+}
+
 std::shared_ptr<runtime> runtime::start(caf::actor_system& system, actors::io_services io,
-                                        const std::string& store_path, config configuration,
-                                        host_options options) {
+                                        config configuration, host_options options) {
+  const auto store_path = options.store.value_or("");
   io.lookup_variable = std::move(options.lookup_variable);
   io.load = std::move(options.load);
   auto on_filtered_key = std::move(options.on_filtered_key);
   if (io.cluster) io.cluster->add_limits(io);
-  auto made = std::make_shared<runtime>(system, std::move(options), io.budget->total(), nullptr);
-  const auto warn = [weak = std::weak_ptr{made}](const std::string& problem) {
-    if (const auto self = weak.lock())
-      self->endpoint_->send(
-          self->events_,
-          actors::publish{{log_record{log_level::warning, {}, protocol::escape_line(problem)}}});
+  auto made = std::make_shared<runtime>(system, std::move(options), nullptr);
+  const auto log_problem = [weak = std::weak_ptr{made}](const std::string& problem) {
+    if (const auto self = weak.lock()) self->warn(protocol::escape_line(problem));
   };
-  if (!store_path.empty()) io.store = std::make_shared<transports::store>(store_path, warn);
-  const auto report = [warn](const std::string& message) {
-    warn("a callback threw an exception: " + message);
+  if (!store_path.empty()) io.store = std::make_shared<transports::store>(store_path, log_problem);
+  const auto report = [log_problem](const std::string& message) {
+    log_problem("a callback threw an exception: " + message);
   };
   made->runner_->on_exception(report);
   if (on_filtered_key)
@@ -36,7 +46,7 @@ std::shared_ptr<runtime> runtime::start(caf::actor_system& system, actors::io_se
         report(protocol::current_exception_message());
       }
     };
-  made->open(std::move(io), std::move(configuration), std::nullopt);
+  made->spawn_actors(std::move(io), std::move(configuration), std::nullopt);
   return made;
 }
 
@@ -46,42 +56,30 @@ std::shared_ptr<runtime> runtime::start_tenant(runtime& owner, actors::tenant_in
   io.cluster = nullptr;
   io.load = std::move(options.load);
   if (!options.watch_config) io.watch_files = nullptr;
-  auto made =
-      std::make_shared<runtime>(owner.system_, std::move(options), io.budget->total(), &owner);
+  auto made = std::make_shared<runtime>(owner.system_, std::move(options), &owner);
   made->credentials_ = owner.credentials_;
   made->supervisor_ = owner.supervisor_;
-  made->open(std::move(io), std::move(configuration), std::move(terms));
+  made->spawn_actors(std::move(io), std::move(configuration), std::move(terms));
   return made;
 }
 
-void runtime::open(actors::io_services io, config configuration,
-                   std::optional<actors::tenant_info> tenant) {
+template <class Actor>
+Actor runtime::track_lifetime(Actor spawned) {
+  ++live_actors_;
+  actors::when_terminated(spawned, std::bind_front(&runtime::on_actor_gone, shared_from_this()));
+  return spawned;
+}
+
+void runtime::spawn_actors(actors::io_services io, config configuration,
+                           std::optional<actors::tenant_info> tenant) {
   io_ = std::make_shared<const actors::io_services>(std::move(io));
-  std::tie(address_, endpoint_) =
-      actor_endpoint::open(system_, [weak = weak_from_this()](caf::type_erased_tuple& mail) {
-        if (const auto self = weak.lock()) self->receive(mail);
+  cluster_ = io_->cluster;
+  endpoint_ = actors::actor_endpoint::open<actors::call_progress, actors::view_changed,
+                                           actors::approval_wanted, actors::approval_withdrawn,
+                                           actors::question_asked, actors::question_withdrawn>(
+      system_, [weak = weak_from_this()](auto& message) {
+        if (const auto self = weak.lock()) self->on(message);
       });
-  spawn_actors(std::move(tenant));
-  ask<void>(workspace_, actors::configure{std::make_shared<config>(std::move(configuration))});
-}
-
-runtime::runtime(caf::actor_system& system, host_options options, std::size_t memory_bytes,
-                 const runtime* owner)
-    : system_(system),
-      options_(std::move(options)),
-      scope_bytes_(memory_bytes / 2),
-      is_tenant_(owner != nullptr),
-      runner_(is_tenant_ ? owner->runner_
-                         : std::make_shared<callback_runner>(std::move(options_.executor))),
-      continuations_(std::make_shared<strand>(runner_)),
-      questions_(std::make_shared<responder_table<json_text>>(runner_)),
-      approvals_(std::make_shared<responder_table<bool>>(runner_)),
-      shut_down_(std::make_shared<operation<void>>(continuations_)) {
-  shut_down_->on_cancel = [] {};
-}
-
-void runtime::spawn_actors(std::optional<actors::tenant_info> tenant) {
-  reactor_ = io_->reactor;
   const bool named = !options_.client_name.empty();
   profile_ = {named ? options_.client_name : "troupe",
               named ? options_.client_version : std::string{version()},
@@ -93,159 +91,168 @@ void runtime::spawn_actors(std::optional<actors::tenant_info> tenant) {
     credentials_ = track_lifetime(actors::spawn_credentials(system_, io_));
     supervisor_ = track_lifetime(actors::spawn_supervisor(system_, io_, credentials_));
   }
-  events_ = track_lifetime(actors::spawn_events(system_));
-  host_client_->catalog = track_lifetime(actors::spawn_catalog(system_, events_));
-  actors::workspace_setup setup{io_,      supervisor_, credentials_,       host_client_->catalog,
-                                address_, profile_,    options_.autostart, std::move(tenant)};
-  cluster_ = io_->cluster;
-  workspace_ = track_lifetime(cluster_ ? cluster_->open(system_, std::move(setup), events_,
-                                                        [this](caf::strong_actor_ptr other) {
-                                                          track_lifetime(std::move(other));
-                                                        })
-                                       : actors::spawn_workspace(system_, std::move(setup)));
-  endpoint_->send(host_client_->catalog,
-                  actors::watch_catalog{caf::actor_cast<actors::catalog_watcher>(address_)});
+  spawn_catalog(host_client_);
+  actors::workspace_setup setup{io_,
+                                supervisor_,
+                                credentials_,
+                                host_client_->catalog,
+                                endpoint_->address<actors::host_actor>(),
+                                profile_,
+                                options_.autostart,
+                                std::move(tenant)};
+  host_client_->workspace =
+      track_lifetime(cluster_ ? cluster_->open(system_, std::move(setup), events(),
+                                               [this](const auto& other) { track_lifetime(other); })
+                              : actors::spawn_workspace(system_, std::move(setup)));
   main_scope_ = open_scope(nullptr, "main", {});
-  if (options_.logger)
-    logger_ = subscribe(actors::topic_of<log_record>(),
-                        [logger = std::move(options_.logger)](const actors::event& happened) {
-                          try {
-                            logger(std::get<log_record>(happened));
-                          } catch (...) {
-                            // Logging this would only call the logger again.
-                          }
-                        });
+  if (options_.logger) {
+    auto write_log = [logger = std::move(options_.logger)](const actors::event& happened) {
+      try {
+        logger(std::get<log_record>(happened));
+      } catch (...) {
+        // Logging this would only call the logger again.
+      }
+    };
+    logger_ = subscribe(actors::topic_of<log_record>(), std::move(write_log), options_.log_level);
+  }
+  ask<void>(workspace(), actors::configure{std::make_shared<config>(std::move(configuration))});
 }
 
-/// The mutex is held.
-std::shared_ptr<client_actors> runtime::spawn_client(const actors::client_identity& client) {
+/// Spawns the client's catalog and events actors, and publishes each snapshot to readers.
+void runtime::spawn_catalog(const std::shared_ptr<client_actors>& client) {
+  client->events = track_lifetime(actors::spawn_events(system_));
+  client->catalog = track_lifetime(actors::spawn_catalog(system_, client->events));
+  // The catalog holds the watcher only while it runs, and this object outlives the actors.
+  const auto watcher = actors::actor_endpoint::open<actors::snapshot_published>(
+      system_, [this, weak = std::weak_ptr{client}](const actors::snapshot_published& published) {
+        const auto reader = weak.lock();
+        if (!reader) return;
+        const auto& current = *published.current;
+        reader->snapshot_revision = current.revision;
+        if (reader->tools.exchange(current.tools) != current.tools) ++revision_;
+      });
+  send(client->catalog, actors::watch_catalog{watcher->address<actors::catalog_watcher>()});
+}
+
+/// The caller holds the mutex.
+std::shared_ptr<client_actors> runtime::spawn_client(const actors::client_identity& identity) {
   constexpr int slot_bits = 32;
   auto made = std::make_shared<client_actors>();
-  made->id = ++last_client_;
   // Until its first snapshot, so that a request's headers can be checked against its tool.
-  made->tools = host_client_->tools;
-  made->events = track_lifetime(actors::spawn_events(system_));
-  made->catalog = track_lifetime(actors::spawn_catalog(system_, made->events, made->id));
+  made->tools = host_client_->tools.load();
+  spawn_catalog(made);
   made->workspace = track_lifetime(actors::spawn_workspace(
-      system_, {io_, supervisor_, credentials_, made->catalog, address_, profile_, false,
-                std::nullopt, client, workspace_, events_, made->id << slot_bits}));
-  endpoint_->send(made->catalog,
-                  actors::watch_catalog{caf::actor_cast<actors::catalog_watcher>(address_)});
-  return clients_[made->id] = made;
+      system_, {io_, supervisor_, credentials_, made->catalog,
+                endpoint_->address<actors::host_actor>(), profile_, false, std::nullopt, identity,
+                workspace(), events(), ++last_client_ << slot_bits}));
+  return made;
 }
 
-void runtime::stop_client(const client_actors& ended) {
-  endpoint_->send(ended.workspace, actors::stop{});
-  // The catalog passes on the events that it holds as it stops.
-  ended.catalog->attach_functor([self = shared_from_this(), events = ended.events] {
-    self->endpoint_->send(events, actors::stop{});
-  });
-  endpoint_->send(ended.catalog, actors::stop{});
+/// The caller holds the mutex.
+void runtime::spawn_scope(scope_record& record) {
+  const auto& client = *record.client;
+  record.actor = track_lifetime(actors::spawn_scope(
+      system_, {record.id, client.catalog, client.events, endpoint_->address<actors::host_actor>(),
+                *record.view.load(), !record.approvers.empty(), io_->budget->total() / 2,
+                cluster_ ? actors::workspace_actor{} : client.workspace}));
 }
 
 subscription runtime::register_client(const actors::workspace_actor& at) {
-  endpoint_->send(at, actors::client_count_changed{1});
-  const auto leave = [weak = weak_from_this(), at](void*) {
-    if (const auto self = weak.lock()) self->endpoint_->send(at, actors::client_count_changed{-1});
+  send(at, actors::client_count_changed{1});
+  const auto leave = [out = endpoint_, at](void*) {
+    out->send(at, actors::client_count_changed{-1});
   };
   return subscription{std::shared_ptr<void>{this, leave}};
 }
 
 pending<ready_report> runtime::wait_ready(const ready_options& options) {
-  auto op = std::make_shared<operation<ready_report>>(continuations_);
-  const auto send_request = [weak = weak_from_this(), options](
-                                const std::shared_ptr<operation<ready_report>>& waiter,
-                                bool awaits_callbacks) {
-    if (const auto self = weak.lock())
-      self->endpoint_->request<ready_report>(
-          self->workspace_, self->endpoint_->next_ticket(),
-          actors::await_ready{options, awaits_callbacks},
-          [waiter](result<ready_report> report) { waiter->complete(std::move(report)); });
-  };
-  // The thread that blocks may be the very one that would run the callbacks.
+  auto op = new_operation<ready_report>();
+  // With an executor, the thread that blocks may be the one that would run the callbacks. So it
+  // asks again, this time without waiting for them.
   if (runner_->uses_executor())
-    op->on_block = [send_request, waiter = std::weak_ptr{op}] {
-      send_request(waiter.lock(), false);
+    op->on_block = [weak = weak_from_this(), waiter = std::weak_ptr{op}, options] {
+      if (const auto self = weak.lock())
+        self->request<ready_report>(self->workspace(), actors::await_ready{options, false},
+                                    completing<ready_report>(waiter.lock()));
     };
-  send_request(op, true);
+  request<ready_report>(workspace(), actors::await_ready{options, true},
+                        completing<ready_report>(op));
   return pending<ready_report>{std::move(op)};
 }
 
-/// The workspace takes no more orders, the servers answer their calls and stop, the other actors
-/// follow, and then the processes are waited for.
+transports::reactor* runtime::add_shutdown_hook(std::weak_ptr<task> hook) {
+  const std::lock_guard lock{mutex_};
+  if (closing_ || finishing_) return nullptr;
+  std::erase_if(shutdown_hooks_, [](const auto& known) { return known.expired(); });
+  shutdown_hooks_.push_back(std::move(hook));
+  return reactor();
+}
+
+/// First the workspace stops taking requests. Then the servers answer their calls and stop, and the
+/// other actors follow. The operation ends when the servers' processes have.
 pending<void> runtime::shutdown() {
   std::unique_lock lock{mutex_};
-  if (std::exchange(closing_, true)) return pending<void>{shut_down_};
+  if (closing_.exchange(true)) return pending<void>{shut_down_};
   lock.unlock();
-  endpoint_->request<void>(workspace_, endpoint_->next_ticket(), actors::shut_down{},
-                           [self = shared_from_this()](auto&&) {
-                             if (self->is_tenant_) return self->stop_actors();
-                             self->endpoint_->request<void>(
-                                 self->supervisor_, self->endpoint_->next_ticket(),
-                                 actors::shut_down{}, [self](auto&&) { self->stop_actors(); });
-                           });
+  request<void>(workspace(), actors::shut_down{}, [self = shared_from_this()](auto&&) {
+    if (self->is_tenant_) return self->stop_actors();
+    self->request<void>(self->supervisor_, actors::shut_down{},
+                        [self](auto&&) { self->stop_actors(); });
+  });
   return pending<void>{shut_down_};
 }
 
 void runtime::stop_actors() {
-  std::unique_lock lock{mutex_};
-  const auto scopes = scopes_by_name_;
-  const auto clients = clients_;
-  lock.unlock();
-  for (const auto& [name, record] : scopes) endpoint_->send(record->actor, actors::stop{});
-  for (const auto& [id, client] : clients) stop_client(*client);
-  if (!is_tenant_) endpoint_->send(credentials_, actors::stop{});
+  const auto scopes = open_scopes();
+  for (const auto& record : scopes) send(record->actor, actors::stop{});
+  stop_client(*host_client_);
+  for (const auto& record : scopes)
+    if (record->owns_client) stop_client(*record->client);
+  if (!is_tenant_) send(credentials_, actors::stop{});
+}
+
+void runtime::stop_client(const client_actors& ended) {
+  send(ended.workspace, actors::stop{});
+  // The catalog passes on the events that it holds as it stops.
+  actors::when_terminated(
+      ended.catalog, [out = endpoint_, last = ended.events] { out->send(last, actors::stop{}); });
+  send(ended.catalog, actors::stop{});
 }
 
 void runtime::on_actor_gone() {
   if (--live_actors_ > 0) return;
   endpoint_->close();
   questions_->withdraw({0, 0}, {UINT64_MAX, UINT64_MAX});
-  {
-    const std::lock_guard lock{mutex_};
-    for (const auto& [id, client] : clients_) client->tools = std::make_shared<protocol::catalog>();
-  }
+  for (const auto& record : open_scopes())
+    record->client->tools = std::make_shared<protocol::catalog>();
   if (is_tenant_) return shut_down_->complete({});
   io_->connector->when_drained([done = shut_down_] { done->complete({}); });
 }
 
-void runtime::run_shutdown_hooks() {
+void runtime::finish() {
   std::unique_lock lock{mutex_};
-  reactor_ = nullptr;
+  finishing_ = true;
   const auto due = std::exchange(shutdown_hooks_, {});
   lock.unlock();
-  for (const auto& shutdown_hook : due)
-    if (const auto close = shutdown_hook.lock()) (*close)();
-}
+  for (const auto& hook : due)
+    if (const auto close = hook.lock()) (*close)();
 
-void runtime::finish() {
-  run_shutdown_hooks();
   shutdown();
   shut_down_->join();
   endpoint_->wait_for_senders();
   if (cluster_) cluster_->close();
   if (!is_tenant_) runner_->stop();
-  // The store and the connections go with the host, not with the last handle.
-  io_ = std::make_shared<const actors::io_services>();
-  // Hooks and handlers can hold scopes, which hold this object.
-  logger_.reset();
-  std::vector<decltype(scope_record::approvers)> hooks;
-  std::unique_lock lock{mutex_};
-  for (const auto& [name, record] : scopes_by_name_)
-    hooks.push_back(std::exchange(record->approvers, {}));
-  const auto handlers = std::exchange(options_, {});
-  lock.unlock();
-}
 
-void runtime::receive(caf::type_erased_tuple& message) {
-  const auto handle = [&]<class Message>(std::type_identity<actors::takes<Message>>) {
-    if (!message.match_elements<Message>()) return false;
-    on(message.get_mutable_as<Message>(0));
-    return true;
-  };
-  [&]<class... Signatures>(caf::detail::type_list<Signatures...>) {
-    static_cast<void>((handle(std::type_identity<Signatures>{}) || ...));
-  }(actors::host_actor::signatures{});
+  // The store and the connections end with the host, not with the last handle. So do the host's
+  // hooks and handlers, which can hold scopes, and through them this object.
+  io_ = std::make_shared<const actors::io_services>();
+  logger_.reset();
+  options_ = {};
+  std::vector<decltype(scope_record::approvers)> approvers;
+  lock.lock();
+  for (const auto& [name, record] : scopes_by_name_)
+    approvers.push_back(std::exchange(record->approvers, {}));
+  lock.unlock();
 }
 
 }  // namespace troupe::services

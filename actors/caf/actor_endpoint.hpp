@@ -1,0 +1,161 @@
+#pragma once
+
+// How code that is not an actor talks to actors.
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <typeinfo>
+#include <utility>
+
+#include <caf/mailbox_element.hpp>
+
+#include "actors/caf/caf.hpp"
+
+namespace troupe::actors {
+
+/// A message of any type that an `actor_endpoint` has received.
+class received_message {
+ public:
+  explicit received_message(caf::type_erased_tuple& content) : content_(content) {}
+
+  /// Null if the message has another type. The caller may move from the result.
+  template <class Message>
+  Message* get_if() const {
+    return static_cast<Message*>(find(typeid(Message)));
+  }
+
+ private:
+  void* find(const std::type_info& type) const;
+
+  caf::type_erased_tuple& content_;
+};
+
+/// Waits in an `actor_endpoint` for the reply to one request.
+class reply_handler {
+ public:
+  virtual ~reply_handler() = default;
+
+  /// Is called exactly once, and must not block. `reply` is null if no reply will come.
+  virtual void on_reply(const received_message* reply) = 0;
+
+ protected:
+  static error no_reply();
+};
+
+/// A `reply_handler` for a request that is answered with a `result<T>`.
+template <class T>
+class answer_handler : public reply_handler {
+ public:
+  virtual void on_answer(result<T> outcome) = 0;
+
+ private:
+  void on_reply(const received_message* reply) final {
+    auto* const given = reply != nullptr ? reply->get_if<answer<T>>() : nullptr;
+    on_answer(given != nullptr ? std::move(given->outcome) : no_reply());
+  }
+};
+
+/// An actor's address with no mailbox or thread behind it. Any thread may send through it. What it
+/// receives is handled on the sender's thread, so it adds no thread switch to a call.
+class actor_endpoint {
+ public:
+  /// Calls `on_message(Message&)` for each of `Messages` that arrives, and drops all others.
+  /// `on_message` must not block. The endpoint lives for as long as an actor holds its address.
+  template <class... Messages, class Handler>
+  static std::shared_ptr<actor_endpoint> open(caf::actor_system& system, Handler on_message) {
+    return create(system, [on_message](const received_message& message) {
+      const auto offer = [&](auto* typed) {
+        if (typed != nullptr) on_message(*typed);
+        return typed != nullptr;
+      };
+      static_cast<void>((offer(message.get_if<Messages>()) || ...));
+    });
+  }
+
+  template <class Handle>
+  Handle address() {
+    return caf::actor_cast<Handle>(self());
+  }
+
+  /// A number that this endpoint has not given out before. Never 0.
+  std::uint64_t next_ticket() { return ++last_ticket_; }
+
+  /// Does nothing if `target` is null or the endpoint is closed.
+  template <class Actor, class Message>
+  void send(const Actor& target, Message message) {
+    static_assert(caf::response_type_unbox<typename Actor::signatures,
+                                           caf::detail::type_list<Message>>::valid);
+    deliver(caf::actor_cast<caf::abstract_actor*>(target), wrap(std::move(message)));
+  }
+
+  /// Sends a request, and gives `handler` the answer. That is `cancelled` if `target` is null or
+  /// has ended, or if the endpoint is closed first. `ticket` must be unique among open requests.
+  template <class T, class Actor, class Message>
+  void request(const Actor& target, std::uint64_t ticket, Message message,
+               std::shared_ptr<answer_handler<T>> handler) {
+    static_assert(caf::detail::tl_contains<typename Actor::signatures, answers<Message, T>>::value);
+    deliver_request(caf::actor_cast<caf::abstract_actor*>(target), ticket, wrap(std::move(message)),
+                    std::move(handler));
+  }
+
+  /// The same with a function as the handler.
+  template <class T, class Actor, class Message, std::invocable<result<T>> Done>
+  void request(const Actor& target, std::uint64_t ticket, Message message, Done done) {
+    request<T>(target, ticket, std::move(message),
+               std::make_shared<function_handler<T, Done>>(std::move(done)));
+  }
+
+  /// The handler of an open request, or null.
+  virtual std::shared_ptr<reply_handler> handler_of(std::uint64_t ticket) = 0;
+
+  /// Fails all open and later requests. Actors that monitor the endpoint see it end.
+  virtual void close() = 0;
+
+  /// After `close`, waits until no thread is still sending, so that the system can be destroyed.
+  virtual void wait_for_senders() = 0;
+
+ protected:
+  using receiver = std::function<void(const received_message&)>;
+
+  ~actor_endpoint() = default;
+
+ private:
+  template <class T, class Done>
+  class function_handler final : public answer_handler<T> {
+   public:
+    explicit function_handler(Done done) : done_(std::move(done)) {}
+    void on_answer(result<T> outcome) override { done_(std::move(outcome)); }
+
+   private:
+    Done done_;
+  };
+
+  /// The only code that is compiled once for each type of message.
+  template <class Message>
+  static caf::mailbox_element_ptr wrap(Message message) {
+    return caf::make_mailbox_element(nullptr, caf::make_message_id(), {}, std::move(message));
+  }
+
+  static std::shared_ptr<actor_endpoint> create(caf::actor_system& system, receiver on_message);
+  virtual caf::abstract_actor* self() = 0;
+  virtual void deliver(caf::abstract_actor* target, caf::mailbox_element_ptr mail) = 0;
+  virtual void deliver_request(caf::abstract_actor* target, std::uint64_t ticket,
+                               caf::mailbox_element_ptr mail,
+                               std::shared_ptr<reply_handler> handler) = 0;
+
+  std::atomic<std::uint64_t> last_ticket_{0};
+};
+
+namespace detail {
+void when_terminated(caf::abstract_actor* actor, std::function<void()> callback);
+}
+
+/// Calls `callback` on the actor's thread once it has ended, or at once if it already has.
+template <class Handle>
+void when_terminated(const Handle& actor, std::function<void()> callback) {
+  detail::when_terminated(caf::actor_cast<caf::abstract_actor*>(actor), std::move(callback));
+}
+
+}  // namespace troupe::actors
