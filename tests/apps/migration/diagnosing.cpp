@@ -109,6 +109,19 @@ CAF_TEST(a working server shows what its tools cost) {
   CAF_CHECK_EQUAL(run("doctor fwe").status, 2);
 }
 
+CAF_TEST(the tools of a deferred server do not count towards each request) {
+  const auto server = [](const char* deferred) {
+    return R"({"command": ")" TROUPE_BIN_DIR R"(/faulty-server", "deferred": )" +
+           std::string{deferred} + '}';
+  };
+  write("home/mcp.json", R"({"mcpServers": {"listed": )" + server("false") + R"(, "searched": )" +
+                             server("true") + "}}");
+  const auto report = run("doctor --json").out;
+  CAF_CHECK_GREATER(std::stoi(field(report, {"servers", "1", "tokenCount"})), 0);
+  CAF_CHECK_EQUAL(field(report, {"tokenCount"}), field(report, {"servers", "0", "tokenCount"}));
+  CHECK_CONTAINS(run("doctor searched").out, " tokens, deferred\n");
+}
+
 CAF_TEST(schemas that providers refuse are found and others are not ) {
   const std::pair<std::string, std::string> cases[] = {
       {R"({"oneOf": [{}]})", "\"oneOf\" at the top"},

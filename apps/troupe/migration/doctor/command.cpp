@@ -116,7 +116,8 @@ std::string report_text(const server_report& report, const style& theme) {
       theme.bold(protocol::escape_line(info.name)) + ": " + std::string{to_string(info.status)};
   if (const auto& took = report.seen.start_time)
     out += " in " + protocol::describe(*took) + ", " + counted(report.seen.tools.size(), "tool") +
-           ", about " + counted(report.tokens, "token");
+           ", about " + counted(report.tokens, "token") +
+           (report.seen.details.config.deferred ? ", deferred" : "");
   out += '\n';
   for (const auto& each : report.findings) {
     const auto label = each.is_error ? theme.red("error:") : theme.yellow("warning:");
@@ -205,7 +206,7 @@ result<int> run_doctor(session& current, const invocation& line) {
     std::ranges::move(about_defaults[name], std::back_inserter(report.findings));
     for (const auto& each : report.seen.tools) report.tokens += tokens_of(each);
     for (const auto& each : report.findings) ++(each.is_error ? errors : lesser);
-    tokens += report.tokens;
+    if (!report.seen.details.config.deferred) tokens += report.tokens;
     items.push_back(current.json ? report_json(report) : report_text(report, screen.out_style()));
   }
   if (current.json) {
