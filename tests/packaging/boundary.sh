@@ -10,7 +10,7 @@ if grep -E '/(boost|caf|openssl)/[^ ]*\.(h|hpp)\b' <<<"${included//"$root"/}"; t
 fi
 
 # Every namespace below troupe, except the public headers' own.
-internal=$(cd "$root" && grep -rhoP '^namespace troupe::\K\w+' actors api config protocol transports |
+internal=$(cd "$root" && grep -rhoP '^namespace troupe::\K\w+' actors services config protocol transports |
   grep -vx detail | sort -u | paste -sd '|')
 # The headers name friends such as reply_access, but do not define them.
 internal_name="^troupe::($internal|\w+_access)::"
@@ -21,7 +21,7 @@ functions() {
 }
 
 functions --dynamic "$build/lib/libtroupe.so" >exported
-mapfile -t layers < <(find "$build"/{actors,api,config,protocol,transports} -name '*.a')
+mapfile -t layers < <(find "$build"/{actors,services,config,protocol,transports} -name '*.a')
 functions "${layers[@]}" | grep '^troupe::' | grep -vE "$internal_name" >public
 grep -q '^troupe::load_config' public || fail "found no public functions"
 diff -u public exported || fail "packaging/exports.map does not match the public functions"
