@@ -65,6 +65,9 @@ struct launch {
   std::vector<std::string> roots;
   /// Differs if the entry's commands or files gave other values. Empty if it has none.
   std::string credentials_digest;
+  /// If set, a remote connection ends rather than open a new session, so that the loss of the old
+  /// one is reported. The server actor sets it.
+  bool session_holds_state = false;
 };
 
 /// A server's refusal of the credentials that it was sent.

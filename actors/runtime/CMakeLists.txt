@@ -2,7 +2,7 @@ troupe_add_layer(troupe_runtime CAF
   SOURCES
     catalog.cpp
     events.cpp
-    scheduler.cpp
+    reconnect_scheduler.cpp
     serialize.cpp
     scope/access.cpp
     scope/calls.cpp
@@ -10,13 +10,15 @@ troupe_add_layer(troupe_runtime CAF
     scope/view.cpp
     server/attempts.cpp
     server/calls.cpp
-    server/clients.cpp
-    server/lifecycle.cpp
-    server/list_waiters.cpp
     server/cache.cpp
-    server/ownership.cpp
-    server/credentials.cpp
-    server/reports.cpp
+    server/credential_requests.cpp
+    server/lifecycle.cpp
+    server/list_tracker.cpp
+    server/list_waiters.cpp
+    server/notifications.cpp
+    server/question_router.cpp
+    server/state_guard.cpp
+    server/status_reporter.cpp
     supervisor/children.cpp
     supervisor/idle_copies.cpp
     supervisor/lost_state.cpp

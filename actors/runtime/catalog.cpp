@@ -9,12 +9,15 @@
 namespace troupe::actors {
 namespace {
 
-/// A snapshot costs as much as the whole catalog, so one for each of many servers would cost the
-/// square. After each, the catalog rests for so many times as long as it took, and gathers changes.
-constexpr int rest_factor = 8;
-constexpr int rest_factor_if_awaited = 1;
-constexpr std::chrono::milliseconds longest_rest{100};
+/// Building a snapshot takes time in proportion to the whole catalog, so building one for each of
+/// many servers would be quadratic. The catalog therefore throttles itself: after a snapshot it
+/// pauses for this many times as long as that took, and coalesces the changes that arrive
+/// meanwhile.
+constexpr int pause_factor = 8;
+constexpr int pause_factor_if_awaited = 1;
+constexpr std::chrono::milliseconds longest_pause{100};
 
+/// Merges the routes and tools of a workspace's servers into immutable snapshots.
 class catalog_state : public actor_state<catalog_actor> {
  public:
   catalog_state(pointer actor, events_actor events, std::uint64_t workspace)
@@ -31,15 +34,15 @@ class catalog_state : public actor_state<catalog_actor> {
   }
 
   void on(rebuild& /*due*/) {
-    resting_ = true;
+    is_pausing_ = true;
     on_deadline();
   }
 
-  void on(publish& message) { behind_snapshot(std::move(message)); }
+  void on(publish& message) { send_after_snapshot(std::move(message)); }
 
   void on(flush& message) {
     awaited_ = rebuild_due_;
-    behind_snapshot(std::move(message));
+    send_after_snapshot(std::move(message));
   }
 
   void on(watch_catalog& request) {
@@ -49,16 +52,16 @@ class catalog_state : public actor_state<catalog_actor> {
   }
 
   void on(stop& /*order*/) {
-    if (resting_) publish_snapshot();
+    if (is_pausing_) publish_snapshot();
     quit();
   }
 
   void on_down(const caf::actor_addr& who, const std::string& /*fault*/) { watchers_.erase(who); }
 
   time_point deadline() const {
-    if (!resting_) return never;
-    const auto rest = last_cost_ * (awaited_ ? rest_factor_if_awaited : rest_factor);
-    return published_at_ + std::min<time_point::duration>(rest, longest_rest);
+    if (!is_pausing_) return never;
+    const auto pause = last_cost_ * (awaited_ ? pause_factor_if_awaited : pause_factor);
+    return published_at_ + std::min<time_point::duration>(pause, longest_pause);
   }
 
   void on_deadline() {
@@ -68,7 +71,7 @@ class catalog_state : public actor_state<catalog_actor> {
  private:
   void publish_snapshot() {
     const auto began = now();
-    rebuild_due_ = resting_ = awaited_ = false;
+    rebuild_due_ = is_pausing_ = awaited_ = false;
     const bool merges = !current_ || tools_changed_;
     current_ = std::make_shared<snapshot>(snapshot{current_ ? current_->revision + 1 : 1,
                                                    merges ? merged() : current_->tools, routes_,
@@ -102,7 +105,7 @@ class catalog_state : public actor_state<catalog_actor> {
   }
 
   template <class Message>
-  void behind_snapshot(Message message) {
+  void send_after_snapshot(Message message) {
     if (!rebuild_due_) return send(events_, std::move(message));
     held_.emplace_back(
         [this, held = std::move(message)]() mutable { send(events_, std::move(held)); });
@@ -113,8 +116,8 @@ class catalog_state : public actor_state<catalog_actor> {
   std::map<std::string, route, std::less<>> routes_;
   shared<snapshot> current_;
   bool rebuild_due_ = false;
-  /// Whether a due snapshot waits only for the rest to end, and whether a flush waits for it.
-  bool resting_ = false;
+  /// Whether a due snapshot waits only for the pause to end, and whether a flush waits for it.
+  bool is_pausing_ = false;
   bool awaited_ = false;
   time_point published_at_;
   time_point::duration last_cost_{0};

@@ -21,7 +21,7 @@ constexpr std::size_t dropping_bytes = std::size_t{16} << 20;
 constexpr auto stall_time = 250ms;
 
 /// Events in order, with a bound on their size.
-class backlog {
+class event_backlog {
  public:
   bool empty() const { return events_.empty(); }
   std::size_t size() const { return events_.size(); }
@@ -57,16 +57,17 @@ class backlog {
 };
 
 struct subscriber {
-  subscribe terms;
-  backlog waiting;
-  /// When the batch in its hands was sent.
+  subscribe request;
+  event_backlog waiting;
+  /// When the batch that it is handling was sent.
   std::optional<time_point> busy_since;
   std::size_t dropped = 0;
-  /// The tool changes that are in its hands, and that it has handled.
+  /// How many tool changes it has been sent, and how many it has handled.
   std::uint64_t changes_sent = 0;
   std::uint64_t changes_handled = 0;
 };
 
+/// Queues events for each subscriber, and sends it the next batch when it has handled the last.
 class events_state : public actor_state<events_actor> {
  public:
   using actor_state::actor_state;
@@ -77,12 +78,12 @@ class events_state : public actor_state<events_actor> {
     if (message.credit.server) credits_.push_back(std::move(message.credit));
   }
 
-  void on(subscribe& terms) {
-    auto& added = subscribers_[terms.id] = {terms, {}, {}, 0, changes_, changes_};
-    if (terms.topic == topic_of<notification>()) added.waiting = std::exchange(early_, {});
-    if (terms.topic == topic_of<prompts_changed>())
+  void on(subscribe& request) {
+    auto& added = subscribers_[request.id] = {request, {}, {}, 0, changes_, changes_};
+    if (request.topic == topic_of<notification>()) added.waiting = std::exchange(early_, {});
+    if (request.topic == topic_of<prompts_changed>())
       for (const auto& [server, prompts] : prompts_) added.waiting.push(prompts);
-    if (terms.topic == topic_of<server_info>())
+    if (request.topic == topic_of<server_info>())
       for (const auto& [server, info] : statuses_)
         if (info.status != server_status::idle) added.waiting.push(info);
   }
@@ -117,7 +118,7 @@ class events_state : public actor_state<events_actor> {
     slowed_until_ = time_point::min();
     for (auto& [id, who] : subscribers_) {
       if (!who.busy_since && !who.waiting.empty()) send_batch(who);
-      if (who.terms.topic == topic_of<tools_changed>())
+      if (who.request.topic == topic_of<tools_changed>())
         handled = std::min(handled, who.changes_handled);
       if (who.busy_since && who.waiting.bytes() > slowing_bytes)
         slowed_until_ = std::max(slowed_until_, *who.busy_since + stall_time);
@@ -146,16 +147,16 @@ class events_state : public actor_state<events_actor> {
     if (coalesces) ++changes_;
     bool heard = false;
     for (auto& [id, who] : subscribers_) {
-      if (who.terms.topic != happened.index()) continue;
+      if (who.request.topic != happened.index()) continue;
       heard = true;
-      if ((coalesces && !who.waiting.empty()) || (record && record->level < who.terms.level))
+      if ((coalesces && !who.waiting.empty()) || (record && record->level < who.request.level))
         continue;
       who.dropped += who.waiting.push(happened);
     }
-    keep_for_latecomers(happened, heard);
+    keep_for_late_subscribers(happened, heard);
   }
 
-  void keep_for_latecomers(const event& happened, bool heard) {
+  void keep_for_late_subscribers(const event& happened, bool heard) {
     if (const auto* info = std::get_if<server_info>(&happened)) statuses_[info->name] = *info;
     if (const auto* listed = std::get_if<prompts_changed>(&happened)) {
       prompts_.erase(listed->server);
@@ -167,16 +168,16 @@ class events_state : public actor_state<events_actor> {
   }
 
   void send_batch(subscriber& who) {
-    events_arrived batch{who.terms.id};
+    events_arrived batch{who.request.id};
     while (!who.waiting.empty() && batch.events.size() < batch_events)
       batch.events.push_back(who.waiting.pop());
     who.busy_since = now();
     who.changes_sent = changes_;
-    send(who.terms.subscriber, std::move(batch));
+    send(who.request.subscriber, std::move(batch));
   }
 
   std::map<std::uint64_t, subscriber> subscribers_;
-  backlog early_;
+  event_backlog early_;
   std::map<std::string, server_info> statuses_;
   std::map<std::string, prompts_changed> prompts_;
   std::uint64_t changes_ = 0;

@@ -20,7 +20,8 @@ namespace troupe::actors {
 
 class membership;
 
-/// The actors' only way to the outside. It belongs to one process and is never sent in a message.
+/// The actors' only way to do I/O, which tests replace with fakes. It belongs to one process and is
+/// never sent in a message.
 struct io_services {
   using task = std::function<void()>;
   /// Dropping it ends the activity.
@@ -30,7 +31,7 @@ struct io_services {
   std::shared_ptr<transports::memory_budget> budget;
   /// Null on a virtual clock.
   transports::reactor* reactor = nullptr;
-  /// Null outside a cluster, and the second except on a node.
+  /// Null outside a cluster. `lease` is also null on a member that is not a node.
   std::shared_ptr<membership> cluster;
   std::shared_ptr<transports::lease> lease;
 

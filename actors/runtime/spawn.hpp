@@ -21,7 +21,7 @@ struct server_setup {
   /// What a failed actor last reported, and how many there have been.
   server_facts inherited;
   std::uint32_t restarts = 0;
-  /// Runs its `!command`s for the first launch too, as what they last printed may be another day's.
+  /// Runs its `!command`s for the first launch too, as what they last printed may be outdated.
   bool runs_commands_afresh = false;
   /// Whether another copy was running when this one was made.
   bool is_second_copy = false;

@@ -32,10 +32,17 @@ inline milliseconds startup_timeout_of(const settings& rules) {
   return rules.startup_timeout.value_or(std::chrono::seconds{30});
 }
 
+/// Whether a new connection means that the server has lost what earlier calls set up. A remote
+/// server mostly keeps that outside its session, so its entry has to say otherwise.
+inline bool state_ends_with_connection(const server_config& entry) {
+  return entry.transport == transport_kind::stdio ||
+         (entry.transport != transport_kind::in_process && entry.stateless == false);
+}
+
 /// Equal only for the same subject in the same environment.
 std::string digest_in(std::string subject, const string_map& environment);
 
-/// The fault with which the stand-ins for another member's actors end when its connection does.
+/// The fault with which the proxies for another member's actors end when its connection does.
 constexpr std::string_view link_lost = "lost the connection";
 
 /// For messages; `node` is empty for the coordinator.
@@ -103,7 +110,8 @@ client_identity client_named(client_kind kind, std::string_view name);
 struct tenant_info {
   std::uint64_t client = 0;
   client_identity identity;
-  /// A relay's, as a JSON array; empty until its client has said. Others have each entry's default.
+  /// The roots of a relay's client, as a JSON array; empty until it has named them. Other tenants
+  /// have each entry's default roots.
   json_text roots;
   /// From `attach --share`. Takes the place of each entry's own.
   std::optional<share_mode> share;
@@ -127,7 +135,7 @@ struct server_copy {
   std::string credentials_digest;
 };
 
-/// How a running server stands.
+/// What a server actor reports about its server.
 struct server_facts {
   server_status status = server_status::idle;
   std::optional<error> failure;

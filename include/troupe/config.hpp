@@ -153,6 +153,7 @@ struct server_config {
   std::optional<std::vector<std::string>> roots;
   /// Whether the server keeps nothing in its process from one call to the next, so that everybody
   /// may share it and a restart loses nothing. Default: true for some well-known packages.
+  /// With false, a remote server's new session counts as a restart too.
   std::optional<bool> stateless;
 
   bool operator==(const server_config&) const = default;

@@ -68,6 +68,26 @@ CAF_TEST(an expired session is renewed once for all its calls and nobody notices
   CAF_CHECK_EQUAL(upsets.load(), 0);
 }
 
+CAF_TEST(a session that holds state is not renewed without telling its writer) {
+  entry().stateless = false;
+  start();
+  CAF_CHECK_EQUAL(call("write"), "hi");
+  mock->order("forget_sessions");
+  CAF_CHECK_EQUAL(call("write"), "state_lost not_sent");
+  CAF_CHECK_EQUAL(call("write"), "hi");
+
+  // The loss is reported as well if a read or the notification stream finds it first.
+  mock->order("forget_sessions");
+  CAF_CHECK_EQUAL(call("read"), "hi");
+  CAF_CHECK_EQUAL(call("write"), "state_lost not_sent");
+  CAF_CHECK_EQUAL(call("write"), "hi");
+  mock->seen("GET", 3);
+  mock->order("forget_sessions");
+  mock->order("end_streams");
+  mock->seen("initialize", 4);
+  CAF_CHECK_EQUAL(call("write"), "state_lost not_sent");
+}
+
 CAF_TEST(a new session brings new lists and subscriptions and spares a call in flight) {
   setup.settings.resource_notifications = true;
   start({{"capabilities", {{"resources", {{"subscribe", true}}}}}});

@@ -127,6 +127,9 @@ class http_client_transport {
   std::uint64_t stream_ = 0;
   bool stream_has_worked_ = false;
 
+  /// See `launch::session_holds_state`.
+  const bool session_holds_state_;
+
   bool prefers_sse_transport_ = false;
   bool tried_sse_transport_ = false;
   bool awaiting_endpoint_ = false;

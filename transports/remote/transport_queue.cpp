@@ -34,6 +34,7 @@ http_client_transport::http_client_transport(const std::shared_ptr<http_context>
           dialer::rules{target.network, rules.connect_timeout, rules.limits.header_bytes})),
       credentials_(handlers_.on_credentials_wanted),
       memory_(std::move(budget)),
+      session_holds_state_(target.session_holds_state),
       prefers_sse_transport_(target.transport == transport_kind::sse) {
   const auto address = protocol::parse_url(target.url);
   const auto adopted = credentials_.adopt(target);

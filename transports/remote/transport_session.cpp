@@ -93,6 +93,8 @@ void http_client_transport::on_session_ready() {
 void http_client_transport::on_session_expired(transfer& job, const error& cause) {
   // That session is the stream, which has to be opened again from the start.
   if (endpoint_) return on_server_unusable(job, cause, true);
+  if (session_holds_state_ && (job.is_call() || stream_has_worked_))
+    return on_server_unusable(job, cause, true);
   reset(job);
   const bool is_stream = job.purpose == transfer::role::stream;
   if (!is_stream && std::exchange(job.resent_for_session, true) && !job.resuming)
@@ -116,7 +118,7 @@ void http_client_transport::on_session_expired(transfer& job, const error& cause
 /// A new session brings new lists, so a server that answers one of them with 404 would keep this
 /// going for ever.
 bool http_client_transport::may_renew_unasked() {
-  constexpr std::size_t most = 3;
+  const std::size_t most = session_holds_state_ ? 0 : 3;
   const auto now = clock::now();
   std::erase_if(unasked_renewals_, [now](clock::time_point then) { return now - then > 30s; });
   if (unasked_renewals_.size() == most) return false;
@@ -138,7 +140,9 @@ void http_client_transport::restart_session() {
 /// What the server shows may depend on who has logged in, and a session may belong to one user.
 void http_client_transport::on_new_login() {
   if (!modern_ && (revision_.empty() || opening_session_)) return;
-  if (!modern_ && !endpoint_) return renew_session();
+  if (!modern_ && !endpoint_)
+    return session_holds_state_ ? end({errc::connection_lost, "has new credentials"}, true)
+                                : renew_session();
   reopen_streams({errc::connection_lost, "has new credentials"});
   report_gap();
 }

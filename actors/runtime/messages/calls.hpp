@@ -36,8 +36,8 @@ struct cancel_forwarded_call {
 };
 /// Finish the calls in hand and quit. Later calls go back to their scopes, for a successor.
 struct drain_server {
-  /// From the supervisor, once no workspace uses the server: the server_command that confirms this
-  /// order.
+  /// From the supervisor, once no workspace uses the server: the ticket with which the server
+  /// confirms this order.
   std::uint64_t ticket = 0;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// Between workspace and server. The supervisor fills in or translates each `slot`.
+// Messages between a workspace and a server. They pass through the supervisor, which fills in or
+// translates each `slot`.
 
 #include <optional>
 
@@ -60,7 +61,7 @@ struct client_count_changed {
   std::int64_t delta = 0;
 };
 struct list_instances {};
-/// An server_command for a server of `list_instances`.
+/// A command for one of the copies that `list_instances` gave.
 struct control_instance {
   std::uint64_t copy = 0;
   /// Otherwise reads its log.
@@ -73,13 +74,14 @@ struct update_settings {
 };
 enum class server_command_kind : std::uint8_t {
   start,          ///< Leave `idle`, unless lazy.
-  connect,        ///< Meet `demand`.
+  connect,        ///< Connect, for the reason in `demand`.
   await_lists,    ///< Wait for `lists`, and retry those that failed.
   refresh_lists,  ///< Load `lists` again.
   read_log,
   start_if_uncached,  ///< Leave `idle` only if the tools are not cached.
   use,                ///< Get `access`, on this copy or another.
 };
+/// Something that a workspace wants of a server. It is answered by `server_commands_done`.
 struct server_command {
   slot_id slot = 0;
   std::uint64_t ticket = 0;

@@ -39,7 +39,8 @@ void scope_state::on(access_granted& granted) {
   advance_waiting();
 }
 
-/// The server has returned the call unsent, because it winds down or is another client's by now.
+/// The server has returned the call unsent, because it is draining or another client owns it by
+/// now.
 void scope_state::reroute(position at, return_reason why) {
   auto& open = at->second;
   open.stage = phase::stalled;
@@ -65,7 +66,8 @@ bool scope_state::must_delay_error(position at) {
   return now() < open.delayed_until;
 }
 
-/// Comes just before the client gets the error. One that has cancelled the call may never see it.
+/// Tells the server that the client is about to learn of its loss. A client that has cancelled the
+/// call may never see the error, so it does not count.
 void scope_state::report_loss(const open_call& open) {
   if (open.end.loss != 0 && !open.cancel_reason)
     send(open.server, loss_reported{open.client, open.end.loss});

@@ -138,9 +138,9 @@ void scope_state::ask_host(open_call& open, call_question asked) {
 /// Makes the tools that this call added visible to the scope, then answers it.
 void scope_state::conclude(position at, const route* to) {
   auto& open = at->second;
-  // What one client has earned is not for the others that share this scope.
-  const bool earns = !open.message.gateway || !open.message.gateway->sees_hidden;
-  if (to != nullptr && earns && open.end.grant > 0) {
+  // A tool that one client's call has added stays hidden from the other clients of this scope.
+  const bool reveals = !open.message.gateway || !open.message.gateway->sees_hidden;
+  if (to != nullptr && reveals && open.end.grant > 0) {
     auto& grant = setup_.view.grants[open.slot];
     if (std::exchange(grant, std::max(grant, open.end.grant)) < open.end.grant) announce_view();
   }
@@ -153,7 +153,8 @@ void scope_state::conclude(position at, const route* to) {
                                  about_launch && to != nullptr ? to->source : ""));
 }
 
-/// A server knows best whether the call has run, so a call that is there ends by its answer.
+/// Only the server actor knows whether the call may have run, so a call that is there waits for its
+/// answer.
 void scope_state::cancel(position at, error reason) {
   auto& open = at->second;
   if (is_at_server(open)) send(open.server, cancel_forwarded_call{at->first, reason});

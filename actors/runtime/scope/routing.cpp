@@ -95,7 +95,7 @@ const route* scope_state::route_to(const std::string& server) const {
   return found != current_->routes.end() ? &found->second : nullptr;
 }
 
-/// Stands in for the grant of a server that can no longer give one.
+/// After a server actor has failed, a call that may have run reveals all of its tools.
 std::uint64_t scope_state::highest_gate(const std::string& server) const {
   const auto* to = route_to(server);
   if (to == nullptr || !to->offer || to->offer->tools.empty()) return 0;

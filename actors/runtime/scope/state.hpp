@@ -8,9 +8,12 @@
 
 namespace troupe::actors {
 
-/// The scope actor, in four parts: `calls.cpp` follows each call to its end, `routing.cpp` finds
-/// its server, `access.cpp` gets leave to use that copy, and `view.cpp` keeps what the scope may
-/// see.
+/// The scope actor is one agent's view of the tools, and the first stop of its calls.
+///
+///   calls.cpp    follows each call from its arrival to its answer
+///   routing.cpp  finds the call's server
+///   access.cpp   gets permission to use that copy of the server
+///   view.cpp     keeps what the scope may see
 class scope_state final : public actor_state<scope_actor> {
  public:
   scope_state(pointer actor, scope_setup setup);
@@ -46,16 +49,17 @@ class scope_state final : public actor_state<scope_actor> {
     promise<json_text> reply;
     time_point deadline;
     phase stage = phase::stalled;
-    /// The tool that the host was asked about, which a catalog name need not mean for ever.
+    /// The tool that the host was asked to approve. Its catalog name may mean another by the
+    /// answer.
     std::pair<slot_id, std::string> asked_about;
-    /// Whether the last thing that it sent was a wish for the tool list, and that was met.
+    /// Whether it has just had its server connect and list its tools.
     bool has_listed = false;
-    /// Once it has been sent somewhere.
+    /// These four are set once it has been sent to a server.
     std::string server_name;
     slot_id slot = 0;
     server_actor server;
     std::string node;
-    /// What a server of another member has asked the host.
+    /// The questions that a server on another member of the cluster has asked the host.
     std::vector<std::uint64_t> questions;
     std::optional<error> cancel_reason;
     call_ended end;
@@ -125,7 +129,8 @@ class scope_state final : public actor_state<scope_actor> {
   /// Servers that have ended but are still in the snapshot.
   std::set<caf::actor_addr> stopped_;
   std::map<slot_id, slot_access> access_;
-  /// The clients that have had an error because the actor of a slot failed, for its successor.
+  /// The clients that have had an error because a slot's server actor failed. Its successor must
+  /// learn that they know of the loss.
   std::set<std::pair<slot_id, protocol::client_id>> told_of_failure_;
 };
 

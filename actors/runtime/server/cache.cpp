@@ -28,7 +28,7 @@ void server_cache::load(milliseconds max_age,
   });
 }
 
-std::optional<protocol::list_items> server_cache::adopt(const transports::server_record& stored) {
+std::optional<protocol::list_items> server_cache::restore(const transports::server_record& stored) {
   if (const auto* name = std::ranges::find(era_names, stored.era); name != era_names.end())
     era_ = static_cast<protocol::era>(name - era_names.begin());
   log_ = stored.log;
@@ -41,22 +41,20 @@ std::optional<protocol::list_items> server_cache::adopt(const transports::server
 }
 
 void server_cache::restore_lists(server_facts& facts) const {
-  for (const auto& terms : protocol::all_lists) {
-    const auto found = lists_.find(terms.member);
+  for (const auto& names : protocol::all_lists) {
+    const auto found = lists_.find(names.member);
     if (found == lists_.end()) continue;
-    if (!protocol::json_view{found->second}.is_array()) facts.known_lists.erase(terms.kind);
-    if (!protocol::json_view{found->second}.is_array() ||
-        !facts.known_lists.insert(terms.kind).second)
-      continue;
+    const bool is_cached = protocol::json_view{found->second}.is_array();
+    if (!is_cached) facts.known_lists.erase(names.kind);
+    if (!is_cached || !facts.known_lists.insert(names.kind).second) continue;
     if (auto items = items_of(found->second); !items.empty())
-      facts.lists.at(static_cast<std::size_t>(terms.kind)) =
+      facts.lists.at(static_cast<std::size_t>(names.kind)) =
           std::make_shared<protocol::list_items>(std::move(items));
   }
 }
 
-void server_cache::save(list_kind kind, const shared<protocol::list_items>& items,
-                        bool is_private) {
-  if (!is_stored() || is_private) return;
+void server_cache::save(list_kind kind, const shared<protocol::list_items>& items) {
+  if (!is_stored()) return;
   auto& cached = lists_[std::string{protocol::all_lists.at(static_cast<std::size_t>(kind)).member}];
   const auto text_of = [](const json_text& item) { return std::string{item.text()}; };
   auto next = items ? protocol::array_of(*items, text_of) : "[]";

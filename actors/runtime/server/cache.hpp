@@ -13,8 +13,9 @@
 
 namespace troupe::actors {
 
-/// What outlasts a server's connections, and with a store its process too: the era, the lists and
-/// the end of its stderr. Also knows the secrets that must be kept out of all that.
+/// Remembers a server's era, its lists and the end of its stderr from one connection to the next,
+/// and through the store from one run of Troupe to the next. It also knows the server's secrets,
+/// and keeps them out of what it saves.
 class server_cache {
  public:
   server_cache(shared<io_services> io, std::string key)
@@ -22,8 +23,8 @@ class server_cache {
 
   /// Calls `done`, on any thread, with what the store has.
   void load(milliseconds max_age, std::function<void(transports::server_record)> done) const;
-  /// Takes what was recalled, and returns the cached tools if there are any.
-  std::optional<protocol::list_items> adopt(const transports::server_record& stored);
+  /// Takes what `load` found, and returns the cached tools if there are any.
+  std::optional<protocol::list_items> restore(const transports::server_record& stored);
 
   protocol::era era() const { return era_; }
   void save(protocol::era verdict);
@@ -33,11 +34,11 @@ class server_cache {
 
   /// Caches one of the other lists, which may be null if it is empty. Resources are data rather
   /// than definitions, so their list is cached only for a server that has never had any.
-  void save(list_kind kind, const shared<protocol::list_items>& items, bool is_private);
-  /// Fills in the lists that `adopt` found.
+  void save(list_kind kind, const shared<protocol::list_items>& items);
+  /// Fills in the lists that `restore` found.
   void restore_lists(server_facts& facts) const;
 
-  /// The log with `latest` at its end; `append_log` also keeps that.
+  /// Returns the log with `latest` at its end, and leaves the log as it is.
   std::string log_with(std::string_view latest) const;
   void append_log(std::string_view latest);
 

@@ -10,7 +10,7 @@
 
 namespace troupe::actors {
 
-/// Those who wait for a connection's lists to load.
+/// The commands that wait for a connection's lists to load.
 class list_waiters {
  public:
   using finished = std::vector<std::pair<std::uint64_t, std::optional<error>>>;
@@ -22,7 +22,7 @@ class list_waiters {
 
   void on_list_ended(list_kind kind, std::optional<error> failure);
 
-  /// The errands whose lists have all ended, each with the failure that it should hear of.
+  /// The commands whose lists have all loaded or failed, each with the first failure.
   finished take_finished(const protocol::session& session);
   finished take_all(const error& cause);
 

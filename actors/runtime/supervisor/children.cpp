@@ -1,4 +1,5 @@
-// The supervisor's servers: their start, restart and end, and the way of their messages.
+// Starts, restarts and stops the server actors, and routes messages between them and the
+// workspaces.
 
 #include <algorithm>
 
@@ -20,40 +21,40 @@ supervisor_state::~supervisor_state() {
 void supervisor_state::on(update_settings& change) {
   auto* running = used_by_sender(change.slot);
   if (running == nullptr) return;
-  sending_workspace().slots.at(change.slot).terms.rules = running->setup.rules = change.rules;
+  sending_workspace().slots.at(change.slot).request.rules = running->setup.rules = change.rules;
   reschedule(*running);
   send(running->server, change);
   send(running->scheduler, change);
 }
 
-void supervisor_state::on(server_command& task) {
-  auto* running = used_by_sender(task.slot);
+void supervisor_state::on(server_command& command) {
+  auto* running = used_by_sender(command.slot);
   if (running == nullptr) return;
   auto& workspace = sending_workspace();
-  const user who{workspace.handle, task.slot};
-  if (task.kind == server_command_kind::use) return grant_access(who, task, false);
-  if (task.is_start()) workspace.slots.at(task.slot).is_started = true;
-  // As without a daemon, a command that starts the servers finds out whether a fault is mended.
-  if (workspace.tenant && workspace.tenant->is_command() && task.is_start() &&
+  const user who{workspace.handle, command.slot};
+  if (command.kind == server_command_kind::use) return grant_access(who, command, false);
+  if (command.is_start()) workspace.slots.at(command.slot).is_started = true;
+  // A CLI command retries a failed server, just as it would start it afresh without a daemon.
+  if (workspace.tenant && workspace.tenant->is_command() && command.is_start() &&
       running->status() == server_status::failed)
     offer_trial(*running);
-  if (task.kind == server_command_kind::connect &&
-      (task.demand == protocol::connect_reason::reconnect ||
-       task.demand == protocol::connect_reason::fresh)) {
-    on_restart_requested(*running, task.client.id);
-    if (workspace.is_host()) reconnect_others(*running, task);
+  if (command.kind == server_command_kind::connect &&
+      (command.demand == protocol::connect_reason::reconnect ||
+       command.demand == protocol::connect_reason::fresh)) {
+    on_restart_requested(*running, command.client.id);
+    if (workspace.is_host()) reconnect_others(*running, command);
   }
-  run_server_command(*running, task,
-                     [this, who, ticket = task.ticket](const result<std::string>& outcome) {
-                       tell(who, server_commands_done{0, {ticket}, outcome});
-                     });
+  send_command(*running, command,
+               [this, who, ticket = command.ticket](const result<std::string>& outcome) {
+                 tell(who, server_commands_done{0, {ticket}, outcome});
+               });
 }
 
 /// A host's `reconnect` also reaches the copies that its clients have to themselves.
-void supervisor_state::reconnect_others(const child& running, const server_command& task) {
+void supervisor_state::reconnect_others(const child& running, const server_command& command) {
   for (auto [at, end] = by_key_.equal_range(running.key); at != end; ++at)
     if (at->second != &running && at->second->status() != server_status::idle)
-      run_server_command(*at->second, task, [](const result<std::string>&) {});
+      send_command(*at->second, command, [](const result<std::string>&) {});
 }
 
 void supervisor_state::on(control_instance& order, promise<std::string> reply) {
@@ -62,7 +63,7 @@ void supervisor_state::on(control_instance& order, promise<std::string> reply) {
     return reply.deliver(error{errc::server_removed, "has stopped"});
   for (const auto& [client, who] : found->second.writers)
     if (order.reconnect && who.client.is_command()) on_restart_requested(found->second, client);
-  run_server_command(
+  send_command(
       found->second,
       {0, 0, order.reconnect ? server_command_kind::connect : server_command_kind::read_log,
        protocol::connect_reason::reconnect},
@@ -70,18 +71,18 @@ void supervisor_state::on(control_instance& order, promise<std::string> reply) {
           const result<std::string>& outcome) { reply->deliver(outcome); });
 }
 
-void supervisor_state::run_server_command(child& running, server_command task,
-                                          server_command_handler done) {
-  running.pending_commands[task.ticket = ++last_ticket_] = std::move(done);
-  const bool connects = task.kind == server_command_kind::connect;
-  if (!running.server && connects && task.demand != protocol::connect_reason::connection)
+void supervisor_state::send_command(child& running, server_command command,
+                                    server_command_handler done) {
+  running.pending_commands[command.ticket = ++last_ticket_] = std::move(done);
+  const bool connects = command.kind == server_command_kind::connect;
+  if (!running.server && connects && command.demand != protocol::connect_reason::connection)
     start(running);
   if (!running.server)
-    fail_server_commands(running, running.setup.inherited.failure.value_or(error{}));
+    fail_commands(running, running.setup.inherited.failure.value_or(error{}));
   else if (connects)
-    send(running.scheduler, connection_wanted{task.demand, task.ticket});
+    send(running.scheduler, connection_wanted{command.demand, command.ticket});
   else
-    send(running.server, std::move(task));
+    send(running.server, std::move(command));
 }
 
 void supervisor_state::on(plan::ask_permit& request) {
@@ -109,17 +110,18 @@ void supervisor_state::on(server_commands_done& done) {
 void supervisor_state::on(server_events& batch) {
   auto* running = sending_child();
   if (running == nullptr) return;
-  // A host's clients write to its log, which needs each record only once.
+  // Child workspaces write to their host's log, so only one of them gets each log record.
   bool is_logged = std::ranges::any_of(
       running->users, [this](const user& who) { return workspace_of(who).is_host(); });
   for (const auto& who : running->users) {
     auto& workspace = workspace_of(who);
     auto events = batch.events;
-    if (workspace.is_follower() && std::exchange(is_logged, true))
+    if (workspace.is_child() && std::exchange(is_logged, true))
       std::erase_if(events,
                     [](const event& each) { return std::holds_alternative<log_record>(each); });
     flow_credit lent;
-    // Only one copy carries the credit, and not to a command, whose process may be stopped.
+    // Only one workspace gets the credit. A CLI command never does, because its process may be
+    // suspended and would then stall the server for everybody.
     if (batch.credit.server && !(workspace.tenant && workspace.tenant->is_command())) {
       lent = {batch.credit.server, 0, 0, self(), ++last_ticket_};
       workspace.open_credits.emplace(last_ticket_, std::exchange(batch.credit, {}));
@@ -131,8 +133,8 @@ void supervisor_state::on(server_events& batch) {
 
 void supervisor_state::on(flow_credit& returned) {
   for (auto& [address, workspace] : workspaces_)
-    if (const auto credit_id = workspace.open_credits.extract(returned.credit_id))
-      return send(credit_id.mapped().server, credit_id.mapped());
+    if (const auto credit = workspace.open_credits.extract(returned.credit_id))
+      return send(credit.mapped().server, credit.mapped());
 }
 
 void supervisor_state::on(question_asked& asked) {
@@ -146,7 +148,7 @@ void supervisor_state::on(question_asked& asked) {
   std::vector<user> candidates;
   for (const auto& who : running->users) {
     const auto& workspace = workspace_of(who);
-    // The host's own clients have its handlers.
+    // The host and its child workspaces share the host's handlers, so any of them will do.
     if (!workspace.tenant) return tell(who, std::move(asked));
     if (!asked.in_own_call || workspace.tenant->is_command()) candidates.push_back(who);
   }
@@ -166,7 +168,8 @@ void supervisor_state::on(question_withdrawn& withdrawn) {
 void supervisor_state::on(shut_down& /*order*/, promise<void> done) {
   for (auto& [id, running] : children_) {
     stop_actors(running);
-    // Once more for the writers, since the store may have been locked or full at their first write.
+    // The writers are saved again, since the store may have been locked or full at their first
+    // write.
     for (const auto& [client, who] : running.writers)
       record_state(who, who.is_listed ? running.id : 0, who.is_listed ? running.id : 0);
   }
@@ -236,7 +239,7 @@ void supervisor_state::start(child& running) {
   by_actor_[running.server.address()] = by_actor_[running.scheduler.address()] = &running;
 }
 
-/// The scheduler follows its server.
+/// The reconnect scheduler ends by itself when its server actor does.
 void supervisor_state::stop_actors(child& running) {
   if (!running.server) return;
   running.roots_questions.clear();
@@ -248,7 +251,7 @@ void supervisor_state::stop_actors(child& running) {
 void supervisor_state::restart(child& running, const std::string& fault, bool server_lives) {
   stop_actors(running);
   const error cause{errc::connection_lost, "its actor failed: " + protocol::escape_line(fault)};
-  fail_server_commands(running, cause);
+  fail_commands(running, cause);
   for (const auto& who : running.users) tell(who, question_withdrawn{});
   auto& facts = running.setup.inherited;
   if (running.last_report) facts = running.last_report->facts;
@@ -257,8 +260,8 @@ void supervisor_state::restart(child& running, const std::string& fault, bool se
     const auto known = states_.find(key);
     return known != states_.end() && known->second.copy == running.id;
   };
-  // One that lives can take a write before it stops, and its reports no longer count. One that has
-  // failed may not have read the news of an earlier loss.
+  // A server actor that is still alive can take a write before it stops, and its reports no longer
+  // count. One that has failed may not have read a `state_was_lost` in its mailbox.
   for (const auto& [client, who] : running.writers)
     if (server_lives || std::ranges::any_of(who.state_keys, is_held_here))
       facts.writers.insert(client);
@@ -295,11 +298,11 @@ void supervisor_state::publish_report(child& running, server_report report) {
   give_up_second_copy(running);
 }
 
-void supervisor_state::fail_server_commands(child& running, const error& cause) {
+void supervisor_state::fail_commands(child& running, const error& cause) {
   for (const auto& [ticket, done] : std::exchange(running.pending_commands, {})) done(cause);
 }
 
-/// Null for an actor that was retired, whose messages no longer count.
+/// Returns null for an actor that was told to stop, whose messages no longer count.
 auto supervisor_state::sending_child() -> child* {
   const auto found = by_actor_.find(sender<caf::actor_addr>());
   return found != by_actor_.end() ? found->second : nullptr;

@@ -19,7 +19,7 @@ void supervisor_state::leave(workspace_record& from, slot_id slot, release_reaso
   if (used.mapped().access != protocol::access_level::none) running.last_used = now();
   const auto key = running.key;
   stop_if_unused(running, from, why);
-  // The entry is also that of the people and chats who have left copies of it behind.
+  // The host's entry has changed, so the idle copies of its people and chats are outdated too.
   if (why != release_reason::left && from.is_host())
     stop_idle_copies([&](const child& idle) { return idle.key == key; });
 }
@@ -29,7 +29,8 @@ void supervisor_state::stop_idle_copies(const std::function<bool(const child&)>&
     if (lingering_.contains(id) && is_outdated(children_.at(id))) stop_copy(children_.at(id), true);
 }
 
-/// A relay's entry may be another server of the same name, so it ends nobody's state.
+/// Stops the idle copies of an entry that has changed since. A relay's entry may be another server
+/// with the same name, so it stops no copy that holds state.
 void supervisor_state::stop_earlier_versions(const acquire& request) {
   if (lingering_.empty()) return;
   const std::set name{std::pair{request.spec->project_dir, request.spec->entry.name}};
@@ -40,7 +41,8 @@ void supervisor_state::stop_earlier_versions(const acquire& request) {
   });
 }
 
-/// Only Troupe's own files count, since this command may not import what another one did.
+/// Stops the idle copies of entries that are gone. Only entries of Troupe's own files count, since
+/// this command may not import the hosts that another one did.
 void supervisor_state::on(entries_reloaded& message) {
   stop_idle_copies([&](const child& idle) {
     const auto& [project, name] = *idle.known_as.begin();
@@ -65,7 +67,7 @@ void supervisor_state::stop_if_unused(child& running, const workspace_record& la
       (running.status() == server_status::idle && !running.owner))
     return stop_copy(running, why != release_reason::removed);
 
-  // A person who comes back from lunch still expects their state, unless they have set a time.
+  // A client that returns hours later still expects its state, unless the user has set `lingerMs`.
   const auto& rules = *running.setup.rules;
   const bool holds_state = running.owner && !running.facts().writers.empty();
   running.stop_at =
@@ -98,11 +100,12 @@ void supervisor_state::stop_copy(child& running, bool lets_calls_finish) {
   if (!running.server) return remove(running);
 
   // Its last report may name a writer, whom the next copy must know before it takes a write. This
-  // server_command ends with the server's answer to `drain_server`, or with the server.
+  // command ends with the server's answer to `drain_server`, or with the server.
   ++unconfirmed_drains_;
   running.pending_commands[++last_ticket_] = [this](const result<std::string>&) {
     if (--unconfirmed_drains_ > 0) return;
-    for (auto& [who, task] : std::exchange(awaiting_drains_, {})) grant_access(who, task, false);
+    for (auto& [who, command] : std::exchange(awaiting_drains_, {}))
+      grant_access(who, command, false);
   };
   if (lets_calls_finish)
     send(running.server, drain_server{last_ticket_});
@@ -114,7 +117,7 @@ void supervisor_state::remove(child& running) {
   stop_actors(running);
   for (const auto& [client, who] : running.writers)
     if (!who.is_listed) record_state(who, 0, 0);
-  fail_server_commands(running, {errc::cancelled, "was stopped"});
+  fail_commands(running, {errc::cancelled, "was stopped"});
   children_.erase(children_.find(running.id));
 }
 

@@ -18,13 +18,14 @@ constexpr std::chrono::days record_lifetime{90};
 
 }  // namespace
 
-/// The mark is saved before the write is sent, since the daemon may be killed right after it.
-bool supervisor_state::must_ask_store(const user& who, const server_command& task) {
-  const bool saves = task.client.outlives_runtime();
-  if (!io_->store || !(saves || task.client.is_command())) return false;
-  awaiting_store_.emplace(++last_ticket_, std::pair{who, task});
+/// Returns true if the grant has to wait for the store. The store learns of a write before it is
+/// sent, since the daemon may be killed right afterwards.
+bool supervisor_state::must_ask_store(const user& who, const server_command& command) {
+  const bool saves = command.client.outlives_runtime();
+  if (!io_->store || !(saves || command.client.is_command())) return false;
+  awaiting_store_.emplace(++last_ticket_, std::pair{who, command});
   io_->with_store(
-      [me = self(), store = io_->store, ticket = last_ticket_, keys = task.state_keys, saves] {
+      [me = self(), store = io_->store, ticket = last_ticket_, keys = command.state_keys, saves] {
         const bool has_written = std::ranges::any_of(keys, [&](const std::string& key) {
           return store->load_server(key, record_lifetime).is_written;
         });
@@ -37,37 +38,37 @@ bool supervisor_state::must_ask_store(const user& who, const server_command& tas
 
 void supervisor_state::on(stored_writes_loaded& stored) {
   const auto waiting = awaiting_store_.extract(stored.ticket);
-  const auto& [who, task] = waiting.mapped();
-  const bool is_known = std::ranges::any_of(task.state_keys, [this](const std::string& key) {
+  const auto& [who, command] = waiting.mapped();
+  const bool is_known = std::ranges::any_of(command.state_keys, [this](const std::string& key) {
     const auto known = states_.find(key);
     return known != states_.end() && known->second.expires > now();
   });
   if (!is_known)
-    for (const auto& key : task.state_keys)
+    for (const auto& key : command.state_keys)
       states_[key] = {stored.has_written ? copy_of_earlier_run : 0, now() + record_lifetime};
-  grant_access(who, task, true);
+  grant_access(who, command, true);
 }
 
 void supervisor_state::carry_state_over(child& running, workspace_record& workspace,
-                                        const server_command& task) {
-  auto& who = running.writers[task.client.id];
-  who.client = task.client;
-  who.state_keys.insert(task.state_keys.begin(), task.state_keys.end());
-  workspace.state_keys.insert(task.state_keys.begin(), task.state_keys.end());
+                                        const server_command& command) {
+  auto& who = running.writers[command.client.id];
+  who.client = command.client;
+  who.state_keys.insert(command.state_keys.begin(), command.state_keys.end());
+  workspace.state_keys.insert(command.state_keys.begin(), command.state_keys.end());
   bool is_lost = false;
-  for (const auto& key : task.state_keys) {
+  for (const auto& key : command.state_keys) {
     const auto known = states_[key];
     if (known.copy == 0 || known.copy == running.id || known.expires <= now()) continue;
     is_lost = true;
     // The copy that a changed entry has left behind would wait in vain for its owner.
     if (lingering_.contains(known.copy))
       if (auto& former = children_.at(known.copy);
-          former.owner && former.owner->id == task.client.id)
+          former.owner && former.owner->id == command.client.id)
         stop_copy(former, true);
   }
-  if (is_lost) send(running.server, state_was_lost{task.client.id});
-  who.is_listed = running.facts().writers.contains(task.client.id);
-  for (const auto& key : task.state_keys) {
+  if (is_lost) send(running.server, state_was_lost{command.client.id});
+  who.is_listed = running.facts().writers.contains(command.client.id);
+  for (const auto& key : command.state_keys) {
     auto& known = states_[key];
     known = {is_lost || who.is_listed || known.copy == running.id ? running.id : 0};
   }
@@ -88,7 +89,8 @@ void supervisor_state::on(loss_reported& notice) {
   if (who != running->writers.end()) record_state(who->second, running->id, 0);
 }
 
-/// Leaves alone the keys whose state is elsewhere by now.
+/// Moves the client's state from one copy to another, where 0 is none. Keys whose state is in a
+/// third copy by now are left alone.
 void supervisor_state::record_state(const writer& who, std::uint64_t from, std::uint64_t to) {
   std::set<std::string> changed;
   for (const auto& key : who.state_keys) {

@@ -33,7 +33,7 @@ bool supervisor_state::suits_roots(const child& running, const workspace_record&
   if (!workspace.tenant || running.setup.spec->client.roots != protocol::roots_source::asked)
     return true;
   const bool is_relay = workspace.client.kind == client_kind::relay;
-  const auto& roots = is_relay ? workspace.tenant->roots : used.terms.default_roots;
+  const auto& roots = is_relay ? workspace.tenant->roots : used.request.default_roots;
   if (roots.empty()) return true;
   const auto is_empty = [](const json_text& list) { return configuration::same_roots(list, {}); };
   const auto& given = running.roots.empty() ? running.command_roots : running.roots;
@@ -52,7 +52,7 @@ void supervisor_state::decide_roots(child& running, const workspace_record& work
   if (workspace.client.kind == client_kind::relay)
     running.roots = workspace.tenant->roots;
   else if (running.command_roots.empty())
-    running.command_roots = used.terms.default_roots;
+    running.command_roots = used.request.default_roots;
   answer_roots(running);
 }
 

@@ -46,36 +46,36 @@ void supervisor_state::on(acquire& request) {
   stop_earlier_versions(request);
   auto& used = workspace.slots[request.slot] = {request};
   auto& running = find_or_start_copy(workspace, used, access_level::none);
-  used.terms.inherited.reset();
-  used.terms.earlier_writers.clear();
+  used.request.inherited.reset();
+  used.request.earlier_writers.clear();
   bind({workspace.handle, request.slot}, running);
 }
 
-void supervisor_state::grant_access(const user& who, const server_command& task,
+void supervisor_state::grant_access(const user& who, const server_command& command,
                                     bool store_was_asked) {
   const auto known = workspaces_.find(who.first.address());
   if (known == workspaces_.end() || !known->second.slots.contains(who.second)) return;
-  if (task.access == access_level::write && unconfirmed_drains_ > 0 && !store_was_asked) {
-    awaiting_drains_.emplace_back(who, task);
+  if (command.access == access_level::write && unconfirmed_drains_ > 0 && !store_was_asked) {
+    awaiting_drains_.emplace_back(who, command);
     return;
   }
   auto& workspace = known->second;
   auto& used = workspace.slots.at(who.second);
-  workspace.client = task.client;
-  if (step_for(*used.copy, task.client, task.access) == placement_step::move)
-    move_to(who, find_or_start_copy(workspace, used, task.access));
+  workspace.client = command.client;
+  if (step_for(*used.copy, command.client, command.access) == placement_step::move)
+    move_to(who, find_or_start_copy(workspace, used, command.access));
   auto& running = *used.copy;
-  if (step_for(running, task.client, task.access) == placement_step::claim)
-    set_owner(running, task.client);
-  used.access = std::max(used.access, task.access);
+  if (step_for(running, command.client, command.access) == placement_step::claim)
+    set_owner(running, command.client);
+  used.access = std::max(used.access, command.access);
   running.last_used = now();
-  if (task.access == access_level::write &&
+  if (command.access == access_level::write &&
       state_kind_of(running) == protocol::server_state_kind::stateful &&
-      running.setup.spec->entry.transport == transport_kind::stdio) {
-    if (!store_was_asked && must_ask_store(who, task)) return;
-    carry_state_over(running, workspace, task);
+      state_ends_with_connection(running.setup.spec->entry)) {
+    if (!store_was_asked && must_ask_store(who, command)) return;
+    carry_state_over(running, workspace, command);
   }
-  tell(who, server_commands_done{0, {task.ticket}, std::string{}});
+  tell(who, server_commands_done{0, {command.ticket}, std::string{}});
 }
 
 protocol::server_state_kind supervisor_state::state_kind_of(const child& running) {
@@ -103,16 +103,15 @@ placement_step supervisor_state::step_for(const child& running, const client_ide
                              state_kind_of(running), client.kind == client_kind::person));
 }
 
-/// The client's own, or else the oldest that suits, and one whose roots are decided before one
-/// whose roots are not.
+/// Prefers the copy that the client owns, then one whose roots are decided, then the oldest.
 auto supervisor_state::find_copy(const workspace_record& workspace, const binding& used,
                                  access_level wanted) -> child* {
   const auto rank = [](const child& running) {
     return std::pair{running.owner.has_value(), !running.roots.empty()};
   };
-  const auto& credentials = used.terms.credentials_digest;
+  const auto& credentials = used.request.credentials_digest;
   child* found = nullptr;
-  for (auto [at, end] = by_key_.equal_range(used.terms.key); at != end; ++at) {
+  for (auto [at, end] = by_key_.equal_range(used.request.key); at != end; ++at) {
     auto* running = at->second;
     if ((!credentials.empty() && !running->credentials_digest.empty() &&
          running->credentials_digest != credentials) ||
@@ -127,25 +126,25 @@ auto supervisor_state::find_copy(const workspace_record& workspace, const bindin
 auto supervisor_state::find_or_start_copy(const workspace_record& workspace, const binding& used,
                                           access_level wanted) -> child& {
   if (auto* found = find_copy(workspace, used, wanted)) return *found;
-  const auto& terms = used.terms;
+  const auto& request = used.request;
   auto& running = children_[++last_child_];
   running.id = last_child_;
-  running.key = terms.key;
-  running.credentials_digest = terms.credentials_digest;
+  running.key = request.key;
+  running.credentials_digest = request.credentials_digest;
   running.last_used = now();
-  auto& setup = running.setup = {io_, self(), credentials_, terms.spec, terms.rules};
-  if (terms.inherited) {
-    setup.inherited = *terms.inherited;
-    setup.restarts = terms.inherited->restarts + 1;
-  } else if (const auto earlier = shared_lists_.find(terms.key); earlier != shared_lists_.end()) {
+  auto& setup = running.setup = {io_, self(), credentials_, request.spec, request.rules};
+  if (request.inherited) {
+    setup.inherited = *request.inherited;
+    setup.restarts = request.inherited->restarts + 1;
+  } else if (const auto earlier = shared_lists_.find(request.key); earlier != shared_lists_.end()) {
     setup.inherited = as_cached(earlier->second);
   }
-  setup.inherited.writers.insert(terms.earlier_writers.begin(), terms.earlier_writers.end());
+  setup.inherited.writers.insert(request.earlier_writers.begin(), request.earlier_writers.end());
   setup.runs_commands_afresh = !workspace.is_host();
-  for (auto [at, end] = by_key_.equal_range(terms.key); at != end; ++at)
+  for (auto [at, end] = by_key_.equal_range(request.key); at != end; ++at)
     setup.is_second_copy = setup.is_second_copy ||
                            at->second->status() == server_status::connected || at->second->owner;
-  by_key_.emplace(terms.key, &running);
+  by_key_.emplace(request.key, &running);
   start(running);
   return running;
 }
@@ -155,14 +154,14 @@ void supervisor_state::bind(const user& who, child& running) {
   auto& used = workspace.slots.at(who.second);
   used.copy = &running;
   used.access = access_level::none;
-  // Nobody has followed the configuration for a copy without users.
-  if (running.users.empty() && *running.setup.rules != *used.terms.rules) {
-    running.setup.rules = used.terms.rules;
-    send(running.server, update_settings{0, used.terms.rules});
-    send(running.scheduler, update_settings{0, used.terms.rules});
+  // A copy without users has missed any change of the settings.
+  if (running.users.empty() && *running.setup.rules != *used.request.rules) {
+    running.setup.rules = used.request.rules;
+    send(running.server, update_settings{0, used.request.rules});
+    send(running.scheduler, update_settings{0, used.request.rules});
   }
   stop_lingering(running);
-  running.known_as.emplace(used.terms.spec->project_dir, used.terms.spec->entry.name);
+  running.known_as.emplace(used.request.spec->project_dir, used.request.spec->entry.name);
   running.users.insert(who);
   decide_roots(running, workspace, used);
   if (workspace.client_count > 0) offer_trial(running);
@@ -179,10 +178,10 @@ void supervisor_state::move_to(const user& who, child& target) {
   if (!target.last_report) target.last_report = {0, target.server, target.setup.inherited};
   bind(who, target);
   if (used.is_started)
-    run_server_command(target,
-                       {.kind = workspace.is_host() ? server_command_kind::start
-                                                    : server_command_kind::start_if_uncached},
-                       [](const result<std::string>&) {});
+    send_command(target,
+                 {.kind = workspace.is_host() ? server_command_kind::start
+                                              : server_command_kind::start_if_uncached},
+                 [](const result<std::string>&) {});
   stop_if_unused(former, workspace, release_reason::left);
 }
 
@@ -191,7 +190,8 @@ void supervisor_state::move_away(const user& who) {
   move_to(who, find_or_start_copy(workspace, workspace.slots.at(who.second), access_level::none));
 }
 
-/// The host may go on watching the copy until it calls, so that it starts no spare one.
+/// Moves the owner's other workspaces to the copy, and other clients away from it. The host may
+/// stay until its first call, so that merely watching the status starts no spare copy.
 void supervisor_state::set_owner(child& running, const client_identity& owner) {
   running.owner = owner;
   std::vector<user> owners_others;
@@ -215,7 +215,8 @@ void supervisor_state::set_owner(child& running, const client_identity& owner) {
   for (const auto& who : other_clients) move_away(who);
 }
 
-/// The server has taken a write for which nobody asked, because its tool was listed as read-only.
+/// The server actor can take on an owner by itself, when a tool that was listed as read-only turns
+/// out to write.
 void supervisor_state::follow_owner(child& running) {
   const auto& reported = running.facts().owner;
   if (!reported || running.setup.spec->is_only_copy ||

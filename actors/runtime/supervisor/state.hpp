@@ -13,10 +13,14 @@ namespace troupe::actors {
 /// How long a client that can return counts as being there after its last workspace has ended.
 constexpr std::chrono::hours returning_client_time{8};
 
-/// The supervisor. `children.cpp` runs the servers and routes what they say, `sharing.cpp` and
-/// `roots.cpp` decide who uses which copy, `idle_copies.cpp` ends the copies that nobody uses,
-/// `lost_state.cpp` follows each client's writes from copy to copy, and `trials.cpp` tries the
-/// servers that were given up on.
+/// The supervisor starts, restarts and stops the copies of servers, and decides which workspace
+/// uses which copy.
+///
+///   children.cpp     runs the server actors and passes on what they report
+///   sharing.cpp      binds workspaces to copies; roots.cpp adds the rules for roots
+///   idle_copies.cpp  stops the copies that nobody uses
+///   lost_state.cpp   follows each client's writes from one copy to the next
+///   trials.cpp       retries the servers that are failed or suspended
 class supervisor_state final : public actor_state<supervisor_actor> {
  public:
   supervisor_state(pointer actor, shared<io_services> io, credentials_actor credentials)
@@ -24,7 +28,7 @@ class supervisor_state final : public actor_state<supervisor_actor> {
   ~supervisor_state();
 
   void on(update_settings& change);
-  void on(server_command& task);
+  void on(server_command& command);
   void on(control_instance& order, promise<std::string> reply);
   void on(plan::ask_permit& request);
   void on(server_report& report);
@@ -88,17 +92,17 @@ class supervisor_state final : public actor_state<supervisor_actor> {
     protocol::breaker breaker;
     std::set<user> users;
     std::set<std::pair<std::string, std::string>> known_as;
-    /// For a workspace that comes later.
+    /// Sent to each workspace that is bound to it later.
     std::optional<server_report> last_report;
     /// By the supervisor's own ticket.
     std::map<std::uint64_t, server_command_handler> pending_commands;
 
     /// Empty until a client's roots, or the server's question, has decided them.
     json_text roots;
-    /// Those of the commands and chats that have used it.
+    /// The default roots of the first command or chat that used it.
     json_text command_roots;
     std::vector<question_asked> roots_questions;
-    /// Those that its first user expects, until it reports its own.
+    /// Of the credentials that it reported or, before that, of those that its first user expects.
     std::string credentials_digest;
 
     std::optional<client_identity> owner;
@@ -112,7 +116,7 @@ class supervisor_state final : public actor_state<supervisor_actor> {
     bool on_trial = false;
     time_point given_up_at;
     std::optional<time_point> last_trial;
-    /// Its place in the timetable.
+    /// Its entry in `timers_`.
     time_point due = never;
 
     server_status status() const {
@@ -121,10 +125,10 @@ class supervisor_state final : public actor_state<supervisor_actor> {
     const server_facts& facts() const { return last_report ? last_report->facts : setup.inherited; }
   };
 
-  /// One slot of a workspace.
+  /// Which copy one slot of a workspace uses.
   struct binding {
-    /// What another copy for it is made from.
-    acquire terms;
+    /// The workspace's request, from which another copy can be started.
+    acquire request;
     child* copy = nullptr;
     protocol::access_level access = protocol::access_level::none;
     bool is_started = false;
@@ -137,24 +141,24 @@ class supervisor_state final : public actor_state<supervisor_actor> {
     client_identity client;
     std::map<slot_id, binding> slots;
     std::set<std::string> state_keys;
-    /// The credit that went to it with events, by loan.
+    /// The flow credit that it was sent with events and has yet to return, by `credit_id`.
     std::map<std::uint64_t, flow_credit> open_credits;
 
     /// The workspace of the host that runs this supervisor.
     bool is_host() const {
       return !tenant && (client.kind == client_kind::host || client.is_command());
     }
-    /// That of one of this host's own clients, such as a gateway's.
-    bool is_follower() const { return !tenant && !is_host(); }
+    /// The workspace of one of this host's own clients, such as a person at its gateway.
+    bool is_child() const { return !tenant && !is_host(); }
   };
 
   void start(child& running);
   void stop_actors(child& running);
   void restart(child& running, const std::string& fault, bool server_lives);
-  void run_server_command(child& running, server_command task, server_command_handler done);
-  void reconnect_others(const child& running, const server_command& task);
+  void send_command(child& running, server_command command, server_command_handler done);
+  void reconnect_others(const child& running, const server_command& command);
   void reschedule(child& running);
-  void fail_server_commands(child& running, const error& cause);
+  void fail_commands(child& running, const error& cause);
   void publish_report(child& running, server_report report);
   void tell_status(const child& running, const user& who);
   child* sending_child();
@@ -168,7 +172,7 @@ class supervisor_state final : public actor_state<supervisor_actor> {
 
   workspace_record& sending_workspace();
   workspace_record& workspace_of(const user& who) { return workspaces_.at(who.first.address()); }
-  void grant_access(const user& who, const server_command& task, bool store_was_asked);
+  void grant_access(const user& who, const server_command& command, bool store_was_asked);
   protocol::placement_step step_for(const child& running, const client_identity& client,
                                     protocol::access_level wanted);
   child* find_copy(const workspace_record& workspace, const binding& used,
@@ -196,8 +200,8 @@ class supervisor_state final : public actor_state<supervisor_actor> {
   void stop_copy(child& running, bool lets_calls_finish);
   void remove(child& running);
 
-  bool must_ask_store(const user& who, const server_command& task);
-  void carry_state_over(child& running, workspace_record& workspace, const server_command& task);
+  bool must_ask_store(const user& who, const server_command& command);
+  void carry_state_over(child& running, workspace_record& workspace, const server_command& command);
   void follow_writers(child& running);
   void on_restart_requested(child& running, protocol::client_id client);
   void record_state(const writer& who, std::uint64_t from, std::uint64_t to);
@@ -214,11 +218,12 @@ class supervisor_state final : public actor_state<supervisor_actor> {
   std::multimap<std::string, child*> by_key_;
   std::map<caf::actor_addr, child*> by_actor_;
   std::map<caf::actor_addr, workspace_record> workspaces_;
-  /// When which child is to be stopped or tried, so that no message costs a look at all of them.
+  /// When each child is next to be stopped or retried, so that no message has to scan all of them.
   std::set<std::pair<time_point, std::uint64_t>> timers_;
   /// The copies whose `stop_at` is set.
   std::set<std::uint64_t> lingering_;
-  /// By sharing key: the lists of a copy that no client has had to itself, for the next one.
+  /// By sharing key: the lists of a copy that no client has owned. A new copy offers them until it
+  /// runs.
   std::map<std::string, server_facts> shared_lists_;
 
   /// By state key.

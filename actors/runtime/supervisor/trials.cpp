@@ -34,9 +34,9 @@ void supervisor_state::offer_trial(child& running) {
     reschedule(running);
     for (const auto& who : running.users) tell_status(running, who);
   };
-  // A child's errands end before it does.
-  run_server_command(running, {0, 0, server_command_kind::connect, protocol::connect_reason::trial},
-                     [announce](const result<std::string>&) { announce(false); });
+  // `running` is still valid in the handler, because a child's commands end before it does.
+  send_command(running, {0, 0, server_command_kind::connect, protocol::connect_reason::trial},
+               [announce](const result<std::string>&) { announce(false); });
   announce(true);
 }
 

@@ -28,22 +28,22 @@ void workspace_state::on(access_wanted& wanted) {
   };
   auto* server = registry_.find(wanted.slot);
   if (server == nullptr) return answer(nullptr, error{errc::cancelled});
-  server_command task{.kind = server_command_kind::use, .access = wanted.level};
-  if (wanted.level == protocol::access_level::write) task.state_keys = state_keys_of(*server);
-  run_server_command(*server, std::move(task), answer);
+  server_command command{.kind = server_command_kind::use, .access = wanted.level};
+  if (wanted.level == protocol::access_level::write) command.state_keys = state_keys_of(*server);
+  send_command(*server, std::move(command), answer);
 }
 
-/// The name outlasts a change of the entry, and the sharing key a change of the name. Commands
-/// whose environments differ use copies that run side by side, so for them the environment counts
-/// too.
+/// Gives two keys for the client's state in this server. The one by name survives a change of the
+/// entry, and the one by sharing key survives a change of the name. Commands whose environments
+/// differ use copies that run side by side, so for them the environment counts too.
 std::vector<std::string> workspace_state::state_keys_of(const registered_server& server) const {
   const auto prefix = "state of " + std::to_string(identity().id) + " in ";
   const auto named = prefix + config_->project_dir + '\0' + server.entry.name;
   auto by_key = protocol::sha256_hex(prefix + server.sharing_key());
   if (!setup_.identity.is_command()) return {protocol::sha256_hex(named), std::move(by_key)};
-  const auto terms = configuration::effective_sharing_criteria(
+  const auto criteria = configuration::effective_sharing_criteria(
       registry_.policy_of(server.entry.name), server.entry, config_->project_dir, *environment_);
-  return {digest_in(named, terms.variables), std::move(by_key)};
+  return {digest_in(named, criteria.variables), std::move(by_key)};
 }
 
 void workspace_state::forget_writes_to(const std::string& name) {

@@ -6,16 +6,16 @@
 namespace troupe::actors {
 
 void workspace_state::on(watch_registry& /*request*/) {
-  const auto follower = sender<workspace_actor>();
-  monitor(followers_[follower.address()] = follower);
+  const auto child = sender<workspace_actor>();
+  monitor(children_[child.address()] = child);
   if (registry_.inputs().configuration)
-    send(follower, registry_changed{std::make_shared<registry_inputs>(registry_.inputs())});
+    send(child, registry_changed{std::make_shared<registry_inputs>(registry_.inputs())});
 }
 
-void workspace_state::tell_followers() {
-  if (!registry_.inputs().configuration || !registry_.take_change() || followers_.empty()) return;
+void workspace_state::update_children() {
+  if (!registry_.inputs().configuration || !registry_.take_change() || children_.empty()) return;
   const shared<registry_inputs> inputs = std::make_shared<registry_inputs>(registry_.inputs());
-  for (const auto& [address, follower] : followers_) send(follower, registry_changed{inputs});
+  for (const auto& [address, child] : children_) send(child, registry_changed{inputs});
 }
 
 void workspace_state::on(registry_changed& copy) {

@@ -12,18 +12,18 @@ namespace troupe::actors {
 using credentials_check = registered_server::check;
 
 /// A reconnect runs the commands in any case, and a log is the same for all.
-bool workspace_state::hold_for_check(registered_server& server, server_command& task,
+bool workspace_state::hold_for_check(registered_server& server, server_command& command,
                                      server_command_handler& done) {
-  const bool is_exempt = task.kind == server_command_kind::read_log ||
-                         (task.kind == server_command_kind::connect &&
-                          task.demand != protocol::connect_reason::connection);
+  const bool is_exempt = command.kind == server_command_kind::read_log ||
+                         (command.kind == server_command_kind::connect &&
+                          command.demand != protocol::connect_reason::connection);
   const bool may_be_due = !server.reported && is_shared() && server.credentials_digest.empty() &&
                           configuration::fetches_values(server.entry);
   if (is_exempt || (!may_be_due && server.credentials_check == credentials_check::none))
     return false;
   if (server.credentials_check == credentials_check::due) check_credentials(server, false);
   ++server.commands_held;
-  held_commands_[server.entry.name].emplace_back(std::move(task), std::move(done));
+  held_commands_[server.entry.name].emplace_back(std::move(command), std::move(done));
   return true;
 }
 
@@ -32,9 +32,9 @@ void workspace_state::resume_held(const std::string& name) {
   if (held.empty()) return;
   const auto server = find_usable(name);
   if (server) (*server)->commands_held = 0;
-  for (auto& [task, done] : held.mapped()) {
+  for (auto& [command, done] : held.mapped()) {
     if (server)
-      run_server_command(**server, std::move(task), std::move(done));
+      send_command(**server, std::move(command), std::move(done));
     else
       done(nullptr, server.error());
   }

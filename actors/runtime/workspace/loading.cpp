@@ -148,7 +148,7 @@ void workspace_state::on(discovered& found) {
   const auto done = std::exchange(on_discovered_, {});
   if (!found.configuration) {
     // Later requests need some configuration to work on.
-    if (!config_) adopt(std::make_shared<config>());
+    if (!config_) use_configuration(std::make_shared<config>());
     return done(found.configuration.error());
   }
   // A store that fails for a moment must not stop the servers that are trusted.
@@ -160,11 +160,11 @@ void workspace_state::on(discovered& found) {
   disk_ = std::move(disk_found_);
   scan_ = std::move(*scan_found_);
   missing_until_ = never;
-  adopt(*found.configuration);
+  use_configuration(*found.configuration);
   done({});
 }
 
-void workspace_state::adopt(shared<config> next) {
+void workspace_state::use_configuration(shared<config> next) {
   const auto previous = std::exchange(config_, std::move(next));
   // Whoever loaded the first configuration has seen its warnings.
   for (const auto& warning : config_->warnings)
@@ -248,7 +248,7 @@ void workspace_state::after_message() {
     backlog_.pop_front();
     next();
   }
-  tell_followers();
+  update_children();
   check_barriers();
   send_changes();
 }

@@ -26,14 +26,14 @@ bool is_awaited(const registered_server& server, const ready_options& options) {
 
 bool is_awaited(const server_registry& servers, const ready_options& options,
                 std::string& last_pending) {
-  const auto& members = servers.servers();
+  const auto& all = servers.servers();
   if (!options.server.empty()) {
-    const auto only = members.find(options.server);
-    return only != members.end() && is_awaited(only->second, options);
+    const auto only = all.find(options.server);
+    return only != all.end() && is_awaited(only->second, options);
   }
-  auto at = members.lower_bound(last_pending);
-  for (auto left = members.size(); left > 0; --left, ++at) {
-    if (at == members.end()) at = members.begin();
+  auto at = all.lower_bound(last_pending);
+  for (auto left = all.size(); left > 0; --left, ++at) {
+    if (at == all.end()) at = all.begin();
     if (!is_awaited(at->second, options)) continue;
     last_pending = at->first;
     return true;

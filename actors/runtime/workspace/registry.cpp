@@ -162,11 +162,11 @@ void server_registry::reconcile(const std::string& name) {
 
   registered_server next{wanted->second.entry, wanted->second.trusted, removed != removals.end()};
   next.distrust = wanted->second.distrust;
-  const auto terms = configuration::effective_sharing_criteria(
+  const auto criteria = configuration::effective_sharing_criteria(
       policy_of(name), effective_entry(next), inputs_.configuration->project_dir,
       *inputs_.environment);
-  next.identity = terms.digest();
-  if (!terms.project.empty()) next.identity += inputs_.disk->project;
+  next.identity = criteria.digest();
+  if (!criteria.project.empty()) next.identity += inputs_.disk->project;
   if (const auto probe = inputs_.disk->entries.find(content);
       probe != inputs_.disk->entries.end()) {
     next.identity += probe->second.env_file + probe->second.cwd;

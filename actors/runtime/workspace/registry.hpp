@@ -18,12 +18,13 @@ struct registered_server {
   bool removed = false;
   /// 0 if nothing runs for it.
   slot_id slot = 0;
-  /// The digest of its sharing terms; `copy` tells those of one workspace apart.
+  /// The digest of its sharing criteria. `copy` numbers the entries of one workspace that have the
+  /// same.
   std::string identity;
   std::size_t copy = 0;
   server_facts facts;
-  /// Whether `facts` has been heard from the server, and how many orders to connect it has yet to
-  /// answer.
+  /// Whether the server has reported its `facts`, and how many commands to start or connect it has
+  /// yet to answer.
   bool reported = false;
   std::size_t starts_pending = 0;
   std::size_t connects_pending = 0;
@@ -38,21 +39,22 @@ struct registered_server {
   json_text default_roots;
   /// Whether its `!command`s have to be run, or are being run, to see if its copy still suits it.
   enum class check : std::uint8_t { none, due, running } credentials_check = check::none;
-  /// What they last gave, if they have been checked.
+  /// The digest of what they last printed, if they have been checked.
   std::string credentials_digest;
-  /// The errands that wait for that.
+  /// How many server commands wait for that check.
   std::size_t commands_held = 0;
 
   std::string sharing_key() const { return identity + '#' + std::to_string(copy); }
   server_info info() const;
   /// Why it cannot be called or connected at all.
   std::optional<error> refusal() const;
-  /// With the member's name and source.
+  /// Adds the server's name and the file of its entry to the message.
   error attribute(error failure) const;
 };
 
-/// The names of a workspace: the configuration's entries, the host's own over them, and removals
-/// over both. Each change touches only the members that it makes different.
+/// Maps a workspace's names to servers. An entry that the host has `put` wins over the
+/// configuration's, and a removal wins over both. A change acquires and releases only the servers
+/// that it affects.
 class server_registry {
  public:
   class listener {
@@ -73,14 +75,14 @@ class server_registry {
                  shared<settings> rules, shared<string_map> environment, shared<disk_probe> disk);
   /// For the entries that are `put`. Takes effect with the next `configure`.
   void withhold(std::vector<std::string> private_names);
-  /// Takes all of another server_registry's inputs.
+  /// Takes all of another registry's inputs.
   void follow(registry_inputs inputs);
   void put(server_config entry);
   void remove(const std::string& name, bool tombstone);
   void revive(const std::string& name);
-  /// Lets go of the member's server and takes another copy.
+  /// Releases the server's copy and acquires another.
   void renew(registered_server& used);
-  /// Stops the server for this server_registry and for those that follow it, and takes an idle one.
+  /// Stops the server for this registry and for those that follow it, and acquires an idle copy.
   void disconnect(const std::string& name);
   void note_reload();
   /// Comes before `configure`.
@@ -90,7 +92,7 @@ class server_registry {
   const registry_inputs& inputs() const { return inputs_; }
   /// Whether `inputs` has changed since the last call.
   bool take_change() { return std::exchange(changed_, false); }
-  /// The member's entry with the defaults that the settings give it.
+  /// The server's entry with the defaults that the settings give it.
   server_config effective_entry(const registered_server& server) const;
 
   const configuration::launch_policy& policy_of(const std::string& name) const;

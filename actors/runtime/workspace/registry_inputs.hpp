@@ -18,6 +18,7 @@ struct entry_probe {
   json_text default_roots;
 };
 
+/// What the file system said about a whole configuration.
 struct disk_probe {
   /// See `configuration::folder_identity`.
   std::string project;
@@ -25,13 +26,13 @@ struct disk_probe {
   std::map<std::string, entry_probe> entries;
 };
 
+/// The host has removed the entry with this content hash.
 struct server_removal {
   std::string content;
   bool tombstone = false;
 };
 
-/// All that decides what a workspace's names mean. The workspace of a host's client has a copy of
-/// its host's.
+/// All that decides what a workspace's names mean. A child workspace gets a copy from its parent.
 struct registry_inputs {
   shared<config> configuration;
   shared<settings> rules;

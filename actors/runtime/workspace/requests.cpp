@@ -48,13 +48,13 @@ void workspace_state::serve(connect_server& order, reply_to<server_info> reply) 
   if (order.demand != protocol::connect_reason::connection) forget_writes_to(order.server);
   const auto found = find_usable(order.server);
   if (!found) return after_flush([reply, found] { reply->deliver(found.error()); });
-  run_server_command(
-      **found, {0, 0, server_command_kind::connect, order.demand},
-      [this, reply](const registered_server* server, const result<std::string>& outcome) {
-        if (server == nullptr) return reply->deliver(outcome.error());
-        const auto answer = outcome ? result<server_info>{server->info()} : outcome.error();
-        after_flush([reply, answer] { reply->deliver(answer); });
-      });
+  send_command(**found, {0, 0, server_command_kind::connect, order.demand},
+               [this, reply](const registered_server* server, const result<std::string>& outcome) {
+                 if (server == nullptr) return reply->deliver(outcome.error());
+                 const auto answer =
+                     outcome ? result<server_info>{server->info()} : outcome.error();
+                 after_flush([reply, answer] { reply->deliver(answer); });
+               });
 }
 
 void workspace_state::serve(stop_server& order, reply_to<void> reply) {
@@ -86,7 +86,7 @@ void workspace_state::serve(fetch_lists& request, reply_to<std::vector<server_li
       lists.push_back({request.server, kind, facts.lists.at(static_cast<std::size_t>(kind))});
     return reply->deliver(std::move(lists));
   }
-  run_server_command(
+  send_command(
       **found, {0, 0, server_command_kind::connect},
       [this, request, reply](registered_server* server, const result<std::string>& outcome) {
         if (!outcome) return reply->deliver(outcome.error());
@@ -97,13 +97,13 @@ void workspace_state::serve(fetch_lists& request, reply_to<std::vector<server_li
 void workspace_state::gather_lists(const std::vector<registered_server*>& servers,
                                    const fetch_lists& request,
                                    reply_to<std::vector<server_list>> reply) {
-  struct gathering {
+  struct collected_lists {
     std::size_t missing;
     std::vector<server_list> lists;
     std::optional<error> failure;
   };
   if (servers.empty()) return reply->deliver(std::vector<server_list>{});
-  const auto progress = std::make_shared<gathering>(gathering{servers.size()});
+  const auto progress = std::make_shared<collected_lists>(collected_lists{servers.size()});
   const auto collect = [this, request, reply, progress](const registered_server* server,
                                                         const result<std::string>& outcome) {
     // Reading from all servers is best effort: one that fails gives what it had before.
@@ -120,14 +120,13 @@ void workspace_state::gather_lists(const std::vector<registered_server*>& server
   };
   const auto kind =
       request.refresh ? server_command_kind::refresh_lists : server_command_kind::await_lists;
-  for (auto* server : servers)
-    run_server_command(*server, {0, 0, kind, {}, request.lists}, collect);
+  for (auto* server : servers) send_command(*server, {0, 0, kind, {}, request.lists}, collect);
 }
 
 void workspace_state::serve(read_log& request, reply_to<std::string> reply) {
   const auto found = find_usable(request.server);
   if (!found) return reply->deliver(found.error());
-  run_server_command(
+  send_command(
       **found, {0, 0, server_command_kind::read_log},
       [reply](registered_server*, result<std::string> log) { reply->deliver(std::move(log)); });
 }

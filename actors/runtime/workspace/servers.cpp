@@ -1,4 +1,4 @@
-// The workspace between its servers and its catalog: slots, errands, and what is announced.
+// Acquires servers and sends them commands, and turns their reports into routes and events.
 
 #include <algorithm>
 
@@ -68,7 +68,7 @@ void workspace_state::on_acquired(registered_server& added) {
 void workspace_state::start(registered_server& server) {
   if (std::exchange(load_ended_, {})) load_began_ = now();
   const bool is_eager = setup_.identity.kind == client_kind::host || setup_.identity.is_command();
-  run_server_command(
+  send_command(
       server,
       {.kind = is_eager ? server_command_kind::start : server_command_kind::start_if_uncached},
       [](registered_server*, const result<std::string>&) {});
@@ -86,21 +86,21 @@ void workspace_state::on_released(const registered_server& gone, bool is_replace
     at->second.done(nullptr, gone.attribute({errc::cancelled, "was stopped"}));
 }
 
-void workspace_state::run_server_command(registered_server& server, server_command task,
-                                         server_command_handler done) {
-  if (hold_for_check(server, task, done)) return;
-  task.slot = server.slot;
-  task.client = identity();
-  task.ticket = ++last_ticket_;
-  if (task.is_start()) ++server.starts_pending;
-  if (task.kind == server_command_kind::connect) ++server.connects_pending;
+void workspace_state::send_command(registered_server& server, server_command command,
+                                   server_command_handler done) {
+  if (hold_for_check(server, command, done)) return;
+  command.slot = server.slot;
+  command.client = identity();
+  command.ticket = ++last_ticket_;
+  if (command.is_start()) ++server.starts_pending;
+  if (command.kind == server_command_kind::connect) ++server.connects_pending;
   pending_commands_.emplace(
-      std::pair{task.slot, task.ticket},
-      pending_server_command{task.is_start() ? server_command_kind::start : task.kind,
+      std::pair{command.slot, command.ticket},
+      pending_server_command{command.is_start() ? server_command_kind::start : command.kind,
                              std::move(done)});
   if (supervisor_lost_)
-    send(self(), server_commands_done{task.slot, {task.ticket}, *supervisor_lost_});
-  send(setup_.supervisor, std::move(task));
+    send(self(), server_commands_done{command.slot, {command.ticket}, *supervisor_lost_});
+  send(setup_.supervisor, std::move(command));
 }
 
 void workspace_state::on(server_commands_done& done) {
@@ -120,7 +120,7 @@ void workspace_state::on(server_report& report) {
   if (server == nullptr) return;
   if (report.server == published_[server->entry.name].server)
     keep_unchanged_lists(server->facts, report.facts);
-  // A copy that was launched before this client came may have another day's credentials.
+  // A copy that was launched before this client came may have outdated credentials.
   if (!server->reported && is_shared() && !report.facts.credentials_digest.empty() &&
       server->credentials_digest.empty())
     server->credentials_check = registered_server::check::due;

@@ -12,10 +12,15 @@
 
 namespace troupe::actors {
 
-/// The workspace actor. `loading.cpp` takes configurations in, `servers.cpp` follows the servers
-/// and tells the catalog, `requests.cpp` answers the host, and `access.cpp` the scopes.
-/// `credentials.cpp` checks that a copy has the credentials of the moment. `tenant.cpp` makes the
-/// workspace one of the daemon's clients, and `child_workspace.cpp` one of a host's.
+/// The workspace actor is one client's view of the servers: it knows which name means which copy.
+///
+///   loading.cpp          loads and reloads the configuration
+///   servers.cpp          follows the servers' reports and tells the catalog
+///   requests.cpp         answers the host
+///   access.cpp           gets scopes their access to a copy
+///   credentials.cpp      checks that a copy's credentials are still current
+///   tenant.cpp           is for a client of the daemon
+///   child_workspace.cpp  is for a client of a host, such as a person at its gateway
 class workspace_state final : public actor_state<workspace_actor>,
                               private server_registry::listener {
  public:
@@ -57,7 +62,7 @@ class workspace_state final : public actor_state<workspace_actor>,
  private:
   template <class T>
   using reply_to = const std::shared_ptr<promise<T>>&;
-  /// Gets the member, or null with an error if the member's server was let go.
+  /// Gets the server, or null and an error if it was released meanwhile.
   using server_command_handler = std::function<void(registered_server*, result<std::string>)>;
 
   struct pending_server_command {
@@ -65,12 +70,14 @@ class workspace_state final : public actor_state<workspace_actor>,
     server_command_handler done;
   };
 
+  /// An open `await_ready`.
   struct barrier {
     ready_options options;
     time_point deadline;
     bool awaits_callbacks;
     std::shared_ptr<promise<ready_report>> reply;
-    /// Until the requests before it have been served, and once the last events are on their way.
+    /// Set until the requests before it have been served, and again once its answer is being
+    /// flushed.
     bool held = true;
     std::string last_pending;
   };
@@ -91,7 +98,7 @@ class workspace_state final : public actor_state<workspace_actor>,
   void discover(std::function<result<config>()> load, std::vector<std::string> to_trust,
                 std::function<void(result<void>)> done);
   void reload_files(configuration::missing_files missing, std::function<void(result<void>)> done);
-  void adopt(shared<config> next);
+  void use_configuration(shared<config> next);
   void select_servers();
   void use_settings(const settings& rules);
   void watch_files();
@@ -103,8 +110,7 @@ class workspace_state final : public actor_state<workspace_actor>,
   void announce_lists(const std::string& name, const server_facts& facts, published_state& told);
   shared<server_spec> spec_of(const registered_server& server) const;
   void start(registered_server& server);
-  void run_server_command(registered_server& server, server_command task,
-                          server_command_handler done);
+  void send_command(registered_server& server, server_command command, server_command_handler done);
   void log(log_level level, const std::string& server, std::string_view message);
   void send_changes();
   /// Calls `then` once every scope can see the present state.
@@ -146,7 +152,7 @@ class workspace_state final : public actor_state<workspace_actor>,
   void use_client_roots(json_text roots);
   bool takes_client_roots(const registered_server& server) const;
 
-  bool hold_for_check(registered_server& server, server_command& task,
+  bool hold_for_check(registered_server& server, server_command& command,
                       server_command_handler& done);
   void resume_held(const std::string& name);
   void check_credentials(registered_server& server, bool is_reload);
@@ -154,14 +160,14 @@ class workspace_state final : public actor_state<workspace_actor>,
   void check_all_credentials();
   void after_checks(std::function<void()> then);
 
-  void tell_followers();
+  void update_children();
 
   workspace_setup setup_;
   bool closed_ = false;
   std::deque<std::function<void()>> backlog_;
   /// Set while a configuration is being discovered.
   std::function<void(result<void>)> on_discovered_;
-  /// What that finds on the disk. It is the pool's until `discovered` arrives.
+  /// What that finds on the disk. A pool thread writes to these until `discovered` arrives.
   std::shared_ptr<disk_probe> disk_found_;
   std::shared_ptr<configuration::project_code_scan> scan_found_;
 
@@ -190,12 +196,13 @@ class workspace_state final : public actor_state<workspace_actor>,
   configuration::project_code_scan scan_;
 
   server_registry registry_{*this, setup_.slot_base};
-  std::map<caf::actor_addr, workspace_actor> followers_;
-  /// Those of the one client that a gateway serves from this workspace; empty if it has not said.
+  std::map<caf::actor_addr, workspace_actor> children_;
+  /// The roots of the one client that a gateway serves from this workspace; empty if it has named
+  /// none.
   json_text client_roots_;
   /// In a cluster: the clients that had written to each server that was replaced.
   std::map<std::string, std::set<protocol::client_id>> earlier_writers_;
-  /// By name: the errands that wait for a check of the server's credentials.
+  /// By name: the commands that wait for a check of the server's credentials.
   std::map<std::string, std::vector<std::pair<server_command, server_command_handler>>>
       held_commands_;
   std::size_t open_checks_ = 0;

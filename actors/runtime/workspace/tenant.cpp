@@ -53,7 +53,7 @@ void workspace_state::on(tenant_registered& answer) {
   then();
 }
 
-/// Takes another copy, and starts that if the last one was in use.
+/// Acquires another copy, and starts it if the last one was in use.
 void workspace_state::renew(registered_server& server) {
   const bool in_use = server.facts.status != server_status::idle ||
                       server.starts_pending + server.connects_pending > 0;
@@ -96,7 +96,7 @@ std::string workspace_state::key_of(const registered_server& server) const {
 }
 
 void workspace_state::on_down(const caf::actor_addr& who, const std::string& fault) {
-  followers_.erase(who);
+  children_.erase(who);
   if (closed_ || who != setup_.supervisor.address()) return;
   const error cause{errc::unreachable, fault.empty() ? "the daemon has stopped" : fault};
   supervisor_lost_ = cause;

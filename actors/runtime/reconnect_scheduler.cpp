@@ -5,10 +5,10 @@ namespace troupe::actors {
 namespace {
 
 /// Carries out one server's `reconnect_plan`.
-class scheduler_state : public actor_state<scheduler_actor> {
+class reconnect_scheduler : public actor_state<scheduler_actor> {
  public:
-  scheduler_state(pointer actor, supervisor_actor supervisor, server_actor server,
-                  const shared<settings>& rules)
+  reconnect_scheduler(pointer actor, supervisor_actor supervisor, server_actor server,
+                      const shared<settings>& rules)
       : actor_state(actor),
         supervisor_(std::move(supervisor)),
         server_(std::move(server)),
@@ -54,8 +54,8 @@ class scheduler_state : public actor_state<scheduler_actor> {
 
 scheduler_actor spawn_scheduler(caf::actor_system& system, supervisor_actor supervisor,
                                 server_actor server, shared<settings> rules) {
-  return spawn_actor<scheduler_state>(system, std::move(supervisor), std::move(server),
-                                      std::move(rules));
+  return spawn_actor<reconnect_scheduler>(system, std::move(supervisor), std::move(server),
+                                          std::move(rules));
 }
 
 }  // namespace troupe::actors

@@ -1,0 +1,67 @@
+#include "actors/runtime/server/state_guard.hpp"
+
+#include "config/policy/sharing.hpp"
+
+namespace troupe::actors {
+
+state_guard::state_guard(const server_spec& spec, status_reporter& reporter)
+    : spec_(spec),
+      reporter_(reporter),
+      is_known_stateless_(configuration::state_kind_of(spec.entry) !=
+                          protocol::server_state_kind::stateful),
+      is_copy_on_write_(protocol::isolation_of(configuration::share_of(spec.entry),
+                                               protocol::server_state_kind::stateful,
+                                               false) != protocol::isolation::none),
+      writes_(reporter.facts().writers) {}
+
+std::optional<error> state_guard::check(protocol::call_request& request,
+                                        const protocol::offered_tool* tool) {
+  if (tool != nullptr && !tool->read_only && !std::exchange(request.writes, true))
+    writes_.on_write_accepted(request.client);
+  if (!keeps_state()) return std::nullopt;
+  const auto& owner = reporter_.facts().owner;
+  if (owner && *owner != request.client)
+    return error{errc::denied,
+                 "holds the state of another client, and a cluster runs only one copy of it; to "
+                 "let clients share that state, give its entry \"share\": \"global\", or "
+                 "\"stateless\": true if it keeps none"};
+  if (!request.writes) return std::nullopt;
+  if (loses_state() && writes_.loss_of(request.client) != 0) return protocol::state_lost_error();
+  if (tool != nullptr && is_copy_on_write_ && !owner) reporter_.edit().owner = request.client;
+  report_writers();
+  return std::nullopt;
+}
+
+void state_guard::on_call_ended(std::uint64_t caller, const protocol::call_request& request,
+                                bool may_have_run) {
+  if (request.writes) writes_.on_write_ended(request.client, may_have_run);
+  if (spec_.is_only_copy && reporter_.facts().owner == request.client)
+    owners_scopes_.insert(caller);
+}
+
+std::uint64_t state_guard::loss_shown_by(const protocol::call_request& request,
+                                         const error& failure) const {
+  return protocol::reveals_restart(failure.code) && !request.method.empty()
+             ? writes_.loss_of(request.client)
+             : 0;
+}
+
+void state_guard::on_connection_closed() {
+  writes_.on_process_ended();
+  owners_scopes_.clear();
+  if (reporter_.facts().owner) reporter_.edit().owner.reset();
+}
+
+/// The members of a cluster never leave.
+bool state_guard::on_caller_ended(std::uint64_t caller) {
+  return owners_scopes_.erase(caller) > 0 && owners_scopes_.empty() &&
+         reporter_.facts().owner.value_or(protocol::host_client) != protocol::host_client;
+}
+
+void state_guard::report_writers() {
+  if (writes_.take_change() && (loses_state() || !reporter_.facts().writers.empty()))
+    reporter_.edit().writers = loses_state() ? writes_.writers() : std::set<protocol::client_id>{};
+  reporter_.flush_facts();
+}
+
+}  // namespace troupe::actors

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "actors/runtime/server/status_reporter.hpp"
+#include "protocol/sharing/write_tracker.hpp"
+
+namespace troupe::actors {
+
+/// Keeps a call from acting on state that another client set up in the server's process, or on
+/// state that its own client has lost without knowing.
+///
+/// The supervisor gives each writer a copy of its own, going by the tools as they were listed. This
+/// is the last check before a call is sent, and the only one in a cluster.
+class state_guard {
+ public:
+  state_guard(const server_spec& spec, status_reporter& reporter);
+
+  protocol::write_tracker& writes() { return writes_; }
+
+  /// See `call_listener::check_state`. The code `denied` means that another client is the owner.
+  std::optional<error> check(protocol::call_request& request, const protocol::offered_tool* tool);
+  void on_call_ended(std::uint64_t caller, const protocol::call_request& request,
+                     bool may_have_run);
+  /// The loss of state that this failure tells the call's client of; 0 for none.
+  std::uint64_t loss_shown_by(const protocol::call_request& request, const error& failure) const;
+
+  void on_connection_closed();
+  /// Returns whether the server must restart, because it is the only copy and its owner has left.
+  bool on_caller_ended(std::uint64_t caller);
+
+  /// Reports at once, so that the supervisor knows of a write before its caller has the answer.
+  void report_writers();
+
+ private:
+  bool keeps_state() const {
+    return !is_known_stateless_ && (!reporter_.facts().is_modern || spec_.entry.stateless == false);
+  }
+  bool loses_state() const { return keeps_state() && state_ends_with_connection(spec_.entry); }
+
+  const server_spec& spec_;
+  status_reporter& reporter_;
+  const bool is_known_stateless_;
+  /// Whether the entry lets no other client use a process that one has written to.
+  const bool is_copy_on_write_;
+  protocol::write_tracker writes_;
+  /// The scopes through which the owner has called.
+  std::set<std::uint64_t> owners_scopes_;
+};
+
+}  // namespace troupe::actors
