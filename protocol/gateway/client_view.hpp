@@ -50,6 +50,9 @@ struct client_view {
 
   /// By the name that the client knows. Null also for a tool that it may not call.
   const catalog::entry* find_tool(std::string_view name) const;
+  server_item origin_of(const catalog::entry& item) const {
+    return {tools->source_of(item).server, tools->tool_of(item).own_name};
+  }
   bool has_deferred_tools() const;
 
   /// Each gives the result of that request.

@@ -38,24 +38,24 @@ bool is_same_number(json_view value, const std::string& text) {
 
 }  // namespace
 
-bool is_modern_request(const header_list& headers, json_view params) {
+bool is_modern_request(const header_list& headers, json_view meta) {
   const auto header = header_value(headers, version_header);
   if (!header.empty() && !is_legacy_revision(header)) return true;
-  const auto version = params["_meta"][meta_key::protocol_version];
+  const auto version = meta[meta_key::protocol_version];
   return !version.empty() && !is_legacy_revision(version.string().value_or(""));
 }
 
 std::optional<rpc_error> check_modern_headers(const header_list& headers,
-                                              const rpc_message& request) {
-  const auto meta = request.params["_meta"];
+                                              const incoming_message& request) {
+  const auto meta = request.params.meta;
   const auto version = meta[meta_key::protocol_version];
   if (version.is_string() && !version.is(header_value(headers, version_header)))
     return mismatch(version_header);
   client_declaration unused;
   if (auto refused = read_client_declaration(meta, unused)) return refused;
   const auto method = header_value(headers, "Mcp-Method");
-  if (!request.method.is(method)) return mismatch("Mcp-Method");
-  const auto name = mirrored_name(method, request.params);
+  if (!request.rpc.method.is(method)) return mismatch("Mcp-Method");
+  const auto name = mirrored_name(method, request.rpc.params);
   if (name && name != mirrored_value(headers, "Mcp-Name")) return mismatch("Mcp-Name");
   return {};
 }

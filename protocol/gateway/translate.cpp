@@ -76,26 +76,25 @@ json_text forwarded_completion(json_view params, std::string_view key, std::stri
       .finish();
 }
 
-gateway_call_context call_context_for(const client_declaration& client, json_view params) {
-  gateway_call_context terms;
-  terms.capabilities = relayed_capabilities(json_view{client.capabilities});
-  if (client.log_level) terms.log_level = log_levels.at(*client.log_level);
-  terms.takes_input_requests = client.modern();
-  for (const auto& [key, value] : params.members()) {
-    if (key.is("_meta")) {
-      for (const auto& entry : value.members())
-        if (const auto name = entry.key.string().value_or("");
-            name != "progressToken" && !name.starts_with("io.modelcontextprotocol/"))
-          terms.meta.append(",").append(entry.key.text()).append(":").append(entry.value.text());
-    } else if (client.modern() && key.is("inputResponses")) {
-      terms.resumption.append(R"(,"inputResponses":)").append(value.text());
-    } else if (client.modern() && key.is("requestState") && value.is_string() &&
-               value.text().substr(1).starts_with(server_state_prefix)) {
-      terms.resumption.append(R"(,"requestState":")")
-          .append(value.text().substr(1 + server_state_prefix.size()));
-    }
-  }
-  return terms;
+gateway_call_context call_context_for(const client_declaration& client,
+                                      const request_params& params) {
+  gateway_call_context context;
+  context.capabilities = relayed_capabilities(json_view{client.capabilities});
+  if (client.log_level) context.log_level = log_levels.at(*client.log_level);
+  for (const auto& [key, value] : params.meta.members())
+    if (const auto name = key.string().value_or("");
+        name != "progressToken" && !name.starts_with("io.modelcontextprotocol/"))
+      context.meta.append(",").append(key.text()).append(":").append(value.text());
+  if (!client.modern()) return context;
+
+  context.takes_input_requests = true;
+  if (!params.input_responses.empty())
+    context.resumption.append(R"(,"inputResponses":)").append(params.input_responses.text());
+  if (const auto state = params.request_state;
+      state.is_string() && state.text().substr(1).starts_with(server_state_prefix))
+    context.resumption.append(R"(,"requestState":")")
+        .append(state.text().substr(1 + server_state_prefix.size()));
+  return context;
 }
 
 json_text with_marked_state(const json_text& result) {

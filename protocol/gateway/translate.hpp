@@ -11,6 +11,7 @@
 
 #include "protocol/client/gateway_call_context.hpp"
 #include "protocol/serving/envelope.hpp"
+#include "protocol/serving/incoming_message.hpp"
 
 namespace troupe::protocol {
 
@@ -27,8 +28,9 @@ json_text forwarded_params(json_view params, std::string_view key, std::string_v
 /// The same for a completion.
 json_text forwarded_completion(json_view params, std::string_view key, std::string_view content);
 
-/// All but `client` and `sees_hidden`.
-gateway_call_context call_context_for(const client_declaration& client, json_view params);
+/// Fills in the members that come from the request. The caller adds those that name the client.
+gateway_call_context call_context_for(const client_declaration& client,
+                                      const request_params& params);
 
 /// Prefixes the `requestState` of an `input_required`.
 json_text with_marked_state(const json_text& result);

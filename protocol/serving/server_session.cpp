@@ -14,7 +14,8 @@ constexpr std::array<std::string_view, 8> application_methods{
     "tools/call",     "tools/list",     "prompts/get",         "prompts/list",
     "resources/read", "resources/list", "completion/complete", "resources/templates/list"};
 
-// Everything, because what the application offers can change after a legacy client has asked.
+// All capabilities are declared, because what the application offers can change after a legacy
+// client's handshake.
 constexpr std::string_view capabilities =
     R"({"tools":{"listChanged":true},"prompts":{"listChanged":true},)"
     R"("resources":{"listChanged":true,"subscribe":true},"completions":{},"logging":{}})";
@@ -27,7 +28,8 @@ rpc_error unknown_method(json_view method) {
           "unknown method " + json_string(method.string()->substr(0, shown))};
 }
 
-/// Only the start of a long line is kept, so that counts as unreadable.
+/// Whether a line that is no message is at least JSON. A long line never is, because only its start
+/// was kept.
 bool is_whole_json(const frame& lost) {
   const auto text = trim(lost.detail);
   const auto [verdict, end] = measure_json(text, limits{}.nesting_depth);
@@ -51,23 +53,28 @@ server_session::server_session(session_setup setup)
       server_info_(
           object_writer{}.string("name", setup_.name).string("version", setup_.version).str()) {}
 
-void server_session::receive(const frame& input) {
-  if (input_ended_) return;
-  if (input.what != frame::kind::message) return receive_lost(input);
-  const rpc_message parts{input.text};
-  if (parts.is_reply()) {
-    settle(own_id(parts.id), read_answer(input.text, parts));
-  } else if (!parts.id.empty() || !parts.method.is_string()) {
-    receive_request(input.text, parts);
-  } else if (parts.method.is("notifications/cancelled")) {
-    const auto id = parts.params["requestId"];
-    const auto found = requested_.find(id_key(id));
-    if (found != requested_.end())
-      cancel(found->second);
-    else if (!subscriptions_.cancel(id))
-      return;
-    out_.messages.push_back({{}, id_key(id), true});
+incoming_call* server_session::receive(const incoming_message& message) {
+  if (input_ended_) return nullptr;
+  const auto& rpc = message.rpc;
+  if (message.source.what != frame::kind::message) {
+    receive_lost(message.source);
+  } else if (rpc.is_reply()) {
+    settle(own_id(rpc.id), read_answer(message.source.text, rpc));
+  } else if (!rpc.id.empty() || !rpc.method.is_string()) {
+    return receive_request(message);
+  } else if (rpc.method.is("notifications/cancelled")) {
+    receive_cancellation(rpc.params["requestId"]);
   }
+  return nullptr;
+}
+
+void server_session::receive_cancellation(json_view id) {
+  auto key = id_key(id);
+  if (const auto found = requested_.find(key); found != requested_.end())
+    cancel(*found->second);
+  else if (!subscriptions_.cancel(key))
+    return;
+  out_.messages.push_back({{}, std::move(key), true});
 }
 
 void server_session::receive_lost(const frame& input) {
@@ -84,27 +91,32 @@ void server_session::receive_lost(const frame& input) {
           std::to_string(setup_.limits.nesting_depth) + " levels of nesting")});
 }
 
-void server_session::receive_request(const json_text& message, const rpc_message& parts) {
-  open_request request{std::string{is_valid_id(parts.id) ? parts.id.text() : ""}};
-  const auto refused = [&]() -> std::optional<rpc_error> {
-    if (!parts.version.is("2.0") || !parts.method.is_string() || request.id.empty())
-      return rpc_error{rpc_code::invalid_request,
-                       R"(a request needs "jsonrpc":"2.0", a method, and a string or integer id)"};
-    if (requested_.contains(id_key(parts.id)) || subscriptions_.listening(parts.id))
-      return rpc_error{rpc_code::invalid_request, "a request with this id is still open"};
-    if (parts.params.empty() || parts.params.is_null())
-      return dispatch(request, parts.method, unchecked_json("{}"));
-    if (!parts.params.is_object())
-      return rpc_error{rpc_code::invalid_params, "\"params\" must be an object"};
-    return dispatch(request, parts.method, slice(message, parts.params));
-  }();
-  if (refused) respond(request, {}, *refused);
+incoming_call* server_session::receive_request(const incoming_message& message) {
+  open_request request;
+  if (const auto id = message.rpc.id; is_valid_id(id)) {
+    request.id = id.text();
+    request.key = id_key(id);
+  }
+  const auto earlier_events = out_.events.size();
+  if (const auto refused = dispatch(request, message)) respond(request, {}, *refused);
+  if (out_.events.size() == earlier_events) return nullptr;
+  const auto* started = std::get_if<call_started>(&out_.events.back());
+  return started != nullptr ? started->call.get() : nullptr;
 }
 
-std::optional<rpc_error> server_session::dispatch(open_request& request, json_view method,
-                                                  const json_text& params) {
-  const json_view fields{params};
-  const auto meta = fields["_meta"];
+std::optional<rpc_error> server_session::dispatch(open_request& request,
+                                                  const incoming_message& message) {
+  const auto method = message.rpc.method;
+  const auto params = message.rpc.params;
+  if (!message.rpc.version.is("2.0") || !method.is_string() || request.id.empty())
+    return rpc_error{rpc_code::invalid_request,
+                     R"(a request needs "jsonrpc":"2.0", a method, and a string or integer id)"};
+  if (requested_.contains(request.key) || subscriptions_.listening(request.key))
+    return rpc_error{rpc_code::invalid_request, "a request with this id is still open"};
+  if (!params.empty() && !params.is_null() && !params.is_object())
+    return rpc_error{rpc_code::invalid_params, "\"params\" must be an object"};
+
+  const auto meta = message.params.meta;
   const auto version = meta[meta_key::protocol_version];
   const bool in_session = !legacy_.revision.empty();
   const bool legacy =
@@ -120,20 +132,20 @@ std::optional<rpc_error> server_session::dispatch(open_request& request, json_vi
 
   for (const auto known : application_methods) {
     if (!method.is(known)) continue;
-    const auto state = legacy ? json_view{} : fields["requestState"];
+    const auto state = legacy ? json_view{} : message.params.request_state;
     const auto foreign = setup_.server_state_prefix;
     const bool retry = !state.empty() && (foreign.empty() || !state.is_string() ||
                                           !state.text().substr(1).starts_with(foreign));
-    return retry ? resume(request, known, fields) : start(request, known, params);
+    return retry ? resume(request, known, message) : start(request, known, message);
   }
   if (legacy) {
-    if (method.is("initialize")) return initialize(request, fields);
-    auto refused = configure(method, fields);
+    if (method.is("initialize")) return initialize(request, params);
+    auto refused = configure(method, params);
     if (!refused) respond(request, {}, unchecked_json("{}"));
     return refused;
   }
   if (method.is("subscriptions/listen"))
-    return subscriptions_.listen(json_view{request.id}, fields["notifications"], out_.messages);
+    return subscriptions_.listen(json_view{request.id}, params["notifications"], out_.messages);
   if (!method.is("server/discover")) return unknown_method(method);
   respond(request, "server/discover",
           describe_server(
@@ -184,8 +196,8 @@ void server_session::respond(const open_request& request, std::string_view metho
   if (const auto* refused = std::get_if<rpc_error>(&ending)) {
     const bool renamed = modern && refused->code == rpc_code::resource_not_found;
     const int code = renamed ? rpc_code::invalid_params : refused->code;
-    out_.messages.push_back({write_error(request.id, code, refused->message, refused->data),
-                             request.key(), true, code});
+    out_.messages.push_back(
+        {write_error(request.id, code, refused->message, refused->data), request.key, true, code});
     return;
   }
   const auto& given = std::get<json_text>(ending);
@@ -197,20 +209,19 @@ void server_session::respond(const open_request& request, std::string_view metho
                    rpc_error{rpc_code::internal_error,
                              "the result is past the limit of " +
                                  describe_bytes(setup_.limits.message_bytes) + " a message"});
-  out_.messages.push_back({std::move(message), request.key(), true});
+  out_.messages.push_back({std::move(message), request.key, true});
 }
 
 void server_session::close() {
   input_ended_ = true;
-  while (!calls_.empty()) {
-    const auto id = calls_.begin()->first;
-    if (const auto* call = waiting_request(id))
-      respond(call->request, {},
+  for (const auto& call : open_calls()) {
+    if (call->stage_ == stage::requested)
+      respond(call->request_, {},
               rpc_error{rpc_code::internal_error, "the server stopped before it had an answer"});
-    cancel(id);
+    cancel(*call);
   }
   for (const auto& id : subscriptions_.close())
-    respond({id, {}, {modern_revision}}, {},
+    respond({id, {}, id_key(json_view{id}), {modern_revision}}, {},
             object_writer{}.raw("_meta", subscription_tag(id)).finish());
 }
 

@@ -52,8 +52,8 @@ void client_subscriptions::unsubscribe(json_view uri) {
   uris_changed_ = true;
 }
 
-bool client_subscriptions::cancel(json_view id) {
-  const auto ended = listens_.extract(id_key(id));
+bool client_subscriptions::cancel(const std::string& key) {
+  const auto ended = listens_.extract(key);
   uris_changed_ = uris_changed_ || (ended && !ended.mapped().uris.empty());
   return !ended.empty();
 }

@@ -33,9 +33,9 @@ class client_subscriptions {
   /// Opens a listen and acknowledges it.
   std::optional<rpc_error> listen(json_view id, json_view filter,
                                   std::vector<outgoing_message>& out);
-  bool listening(json_view id) const { return listens_.contains(id_key(id)); }
-  /// Returns whether there was such a listen.
-  bool cancel(json_view id);
+  /// Both take the `id_key` of a listen's request, and return whether that listen was open.
+  bool listening(const std::string& key) const { return listens_.contains(key); }
+  bool cancel(const std::string& key);
 
   /// Every resource that is subscribed to, if that may have changed since the last time.
   std::optional<std::set<std::string>> take_uris();

@@ -7,7 +7,8 @@ troupe_add_layer(troupe_gateway
     http/transport.cpp
     http/authenticator.cpp
     http/endpoint.cpp
-    http/posts.cpp
+    http/mcp_routes.cpp
+    http/session_table.cpp
     stdio_server_transport.cpp
     local_backend.cpp
     sessions/audit_trail.cpp
@@ -15,6 +16,7 @@ troupe_add_layer(troupe_gateway
     sessions/session_manager.cpp
     sessions/client_session.cpp
     sessions/client_session_calls.cpp
+    sessions/client_session_notifications.cpp
     sessions/client_session_roots.cpp
     sessions/client_session_routes.cpp
     sessions/scope_backend.cpp

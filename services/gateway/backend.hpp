@@ -12,9 +12,10 @@
 #include <troupe/gateway.hpp>
 
 #include "protocol/gateway/access.hpp"
+#include "protocol/gateway/client_view.hpp"
 #include "protocol/gateway/metrics.hpp"
+#include "protocol/serving/incoming_message.hpp"
 #include "protocol/serving/outgoing_message.hpp"
-#include "protocol/wire/frame.hpp"
 #include "transports/io/reactor.hpp"
 #include "transports/io/unsent_budget.hpp"
 
@@ -75,20 +76,28 @@ constexpr std::size_t congestion_bytes = std::size_t{4} << 20;
 /// How long a call waits for a modern client to come back with input.
 constexpr std::chrono::minutes parked_call_time{10};
 
+/// The outcome of looking a tool up. Both members are empty if the client is not offered the tool.
+struct tool_match {
+  json_text input_schema;
+  /// Its server, and that server's name for it.
+  std::optional<protocol::server_item> target;
+};
+
 /// The MCP side of one client. Destroying it cancels its calls.
 class mcp_session {
  public:
   virtual ~mcp_session() = default;
 
-  virtual void receive(const protocol::frame& input) = 0;
+  /// A transport that has had to call `find_tool` for this message passes the result on as `tool`.
+  virtual void receive(const protocol::incoming_message& message, tool_match tool) = 0;
   virtual void end_input() = 0;
   /// Answers what is open with errors, and then calls `on_closed`.
   virtual void close() = 0;
 
   /// Whether a request other than a listen is waiting for its answer.
   virtual bool busy() const = 0;
-  /// Empty for a tool that the client is not offered.
-  virtual json_text input_schema(const std::string& tool) = 0;
+  /// For HTTP, where a modern request repeats in its headers the arguments that the schema marks.
+  virtual tool_match find_tool(const std::string& name) = 0;
 };
 
 /// A scope or an in-process server. Must outlive its conversations.

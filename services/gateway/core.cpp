@@ -79,7 +79,7 @@ void gateway_core::set_keys(http_keys keys) {
 
 void gateway_core::set_settings(gateway_settings settings) {
   context_.settings = std::move(settings);
-  if (http_) http_->follow_settings();
+  if (http_) http_->apply_settings();
 }
 
 void gateway_core::offer_chats(const chat_routes_maker& make) {

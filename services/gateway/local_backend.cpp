@@ -31,8 +31,8 @@ class local_session final : public mcp_session, public std::enable_shared_from_t
     instance_->start();
   }
 
-  void receive(const protocol::frame& input) override {
-    instance_->receive({input});
+  void receive(const protocol::incoming_message& message, tool_match /*tool*/) override {
+    instance_->receive(message);
     instance_->flush();
   }
 
@@ -51,11 +51,11 @@ class local_session final : public mcp_session, public std::enable_shared_from_t
 
   bool busy() const override { return instance_->busy(); }
 
-  json_text input_schema(const std::string& tool) override {
-    const auto found = local_server::impl::of(instance_->server()).find(feature_kind::tool, tool);
+  tool_match find_tool(const std::string& name) override {
+    const auto found = local_server::impl::of(instance_->server()).find(feature_kind::tool, name);
     if (!found) return {};
-    return protocol::unchecked_json(
-        std::string{protocol::json_view{found->definition}["inputSchema"].text()});
+    return {protocol::unchecked_json(
+        std::string{protocol::json_view{found->definition}["inputSchema"].text()})};
   }
 
  private:

@@ -35,35 +35,33 @@ void stdio_server_transport::start(backend& served, client_setup setup,
 }
 
 void stdio_server_transport::on_bytes(std::string_view bytes) {
-  std::vector<protocol::frame> frames;
-  framer_.feed(bytes, frames);
-  pace_.note(bytes.size(), frames.size());
+  framer_.feed(bytes, frames_);
+  pace_.note(bytes.size(), frames_.size());
   stream_->read_at_most(pace_.size());
   unfinished_line_.give_back(unfinished_line_.held());
-  if (!unfinished_line_.take(framer_.buffered())) framer_.drop_line("the memory budget", frames);
-  receive(frames);
+  if (!unfinished_line_.take(framer_.buffered())) framer_.drop_line("the memory budget", frames_);
+  pass_on_frames();
 }
 
-void stdio_server_transport::receive(const std::vector<protocol::frame>& frames) {
+void stdio_server_transport::pass_on_frames() {
   const auto self = shared_from_this();
-  batches_.expect(frames);
-  for (const auto& frame : frames) {
-    if (closing_ || !session_) return;
-    if (context_.draining) {
-      if (const protocol::rpc_message parts{frame.text}; parts.is_request()) {
-        deliver({draining_response(parts.id.text()), protocol::id_key(parts.id), true});
-        continue;
-      }
-    }
-    session_->receive(frame);
+  batches_.expect(frames_);
+  for (auto& frame : frames_) {
+    if (closing_ || !session_) break;
+    const protocol::incoming_message message{std::move(frame)};
+    if (context_.draining && message.rpc.is_request())
+      deliver({draining_response(message.rpc.id.text()), protocol::id_key(message.rpc.id), true});
+    else
+      session_->receive(message, {});
   }
+  frames_.clear();
+  if (frames_.capacity() > requests_per_turn) frames_.shrink_to_fit();
 }
 
 void stdio_server_transport::on_input_end() {
   const auto self = shared_from_this();
-  std::vector<protocol::frame> frames;
-  framer_.finish(frames);
-  receive(frames);
+  framer_.finish(frames_);
+  pass_on_frames();
   if (closing_ || !session_) return;
   input_ended_ = true;
   deadline_.set_in(context_.settings.drain_timeout, [this] { on_deadline(); });

@@ -37,7 +37,7 @@ class stdio_server_transport final : public std::enable_shared_from_this<stdio_s
   void on_flushed() override;
   void on_broken(const std::string& overrun) override;
 
-  void receive(const std::vector<protocol::frame>& frames);
+  void pass_on_frames();
   void close_if_answered();
   void on_deadline();
 
@@ -45,6 +45,8 @@ class stdio_server_transport final : public std::enable_shared_from_this<stdio_s
   std::shared_ptr<transports::buffered_stream> stream_;
   transports::read_throttle pace_;
   protocol::line_framer framer_;
+  /// Empty between two reads. It is a member so that a read needs no allocation for it.
+  std::vector<protocol::frame> frames_;
   protocol::batch_replies batches_;
   transports::memory_account unfinished_line_;
   transports::timer deadline_;

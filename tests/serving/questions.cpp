@@ -11,8 +11,8 @@ const std::string subject = "'name':'t','arguments':{'a':1,'b':[2]}";
 
 struct questions_fixture : session_fixture {
   void ask(const std::string& method = "roots/list", const std::string& params = "{}",
-           protocol::call_id call = 1) {
-    session.ask(call, method, protocol::json_view{q(params)});
+           std::size_t number = 1) {
+    session.ask(call(number), method, protocol::json_view{q(params)});
   }
 
   void call_as_legacy() {
@@ -21,10 +21,10 @@ struct questions_fixture : session_fixture {
   }
 
   /// Leaves the call waiting for its first question's answer.
-  void park(protocol::call_id call = 1) {
-    send(modern_request(std::to_string(call), "tools/call", subject, all));
+  void park(std::size_t number = 1) {
+    send(modern_request(std::to_string(number), "tools/call", subject, all));
     happened();
-    ask("roots/list", "{}", call);
+    ask("roots/list", "{}", number);
   }
 
   std::string retry(const std::string& state, const std::string& answers,
@@ -107,7 +107,7 @@ CAF_TEST(end of input fails questions but lets the call answer) {
   session.end_input();
   ask();
   CAF_CHECK_EQUAL(happened(), "settle 1 cancelled;settle 2 cancelled;");
-  session.complete(1, "{}");
+  session.complete(call(1), "{}");
   CHECK_JSON(said(), "'id':1,'result'");
 }
 
@@ -120,9 +120,9 @@ CAF_TEST(a modern retry resumes the waiting call under its new id and token) {
       retry("secret1", "{'q1':{'roots':[]},'extra':{}}", "'arguments':{'b':[2],'a':1},'name':'t'"),
       "");
   CAF_CHECK_EQUAL(happened(), q("settle 1 {'roots':[]};"));
-  session.report(1, {1});
+  session.report(call(1), {1});
   CHECK_JSON(said(), "'progressToken':5");
-  session.complete(1, "{}");
+  session.complete(call(1), "{}");
   CHECK_JSON(said(), "'id':99,'result':{'resultType':'complete'");
   CHECK_JSON(retry("secret1", "{}"), "-32602");
 }
@@ -151,7 +151,7 @@ CAF_TEST(a state fits only the request that it was given for) {
 CAF_TEST(a result that comes between rounds waits for the retry) {
   park();
   said();
-  session.complete(1, q("{'x':1}"));
+  session.complete(call(1), q("{'x':1}"));
   CAF_CHECK_EQUAL(said(), "");
   CHECK_JSON(retry("secret1", "{}"), "'id':99,'result':{'x':1,");
 }
@@ -168,7 +168,7 @@ CAF_TEST(a call that is never resumed is cancelled when its time is up) {
 }
 
 CAF_TEST(too many waiting calls cost the oldest and end of input the rest) {
-  for (protocol::call_id call = 1; call <= 3; ++call) park(call);
+  for (std::size_t number = 1; number <= 3; ++number) park(number);
   CAF_CHECK_EQUAL(happened(), "cancel 1;settle 1 cancelled;");
   session.end_input();
   CAF_CHECK_EQUAL(happened(), "cancel 2;settle 2 cancelled;cancel 3;settle 3 cancelled;");

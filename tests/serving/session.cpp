@@ -94,7 +94,7 @@ CAF_TEST(results take the form of the revision) {
     session_fixture client;
     client.send(initialize(revision));
     client.send(legacy_request("1", "tools/call"));
-    client.session.complete(1, q(result));
+    client.session.complete(client.call(1), q(result));
     CHECK_JSON(client.said(), expected);
   }
 }
@@ -114,7 +114,7 @@ CAF_TEST(open requests are bounded in number and size) {
 CAF_TEST(a result past the message limit becomes an error) {
   session_fixture client{{.message_bytes = 500}};
   client.send(modern_request("1", "tools/call"));
-  client.session.complete(1, q("{'x':'" + std::string(500, 'x') + "'}"));
+  client.session.complete(client.call(1), q("{'x':'" + std::string(500, 'x') + "'}"));
   CHECK_CONTAINS(client.said(), "500 bytes a message");
 }
 
@@ -147,19 +147,19 @@ CAF_TEST(both eras are served at once and each gets its own code for a missing r
   CHECK_JSON(send(legacy_request("1", "subscriptions/listen", "'notifications':{}")), "-32601");
   send(legacy_request("2", "resources/read"));
   send(modern_request("3", "resources/read"));
-  session.fail(1, {protocol::rpc_code::resource_not_found, "gone"});
+  session.fail(call(1), {protocol::rpc_code::resource_not_found, "gone"});
   CHECK_JSON(said(), "'id':2,'error':{'code':-32002");
-  session.fail(2, {protocol::rpc_code::resource_not_found, "gone"});
+  session.fail(call(2), {protocol::rpc_code::resource_not_found, "gone"});
   CHECK_JSON(said(), "'id':3,'error':{'code':-32602");
 }
 
 CAF_TEST(a modern result keeps its own cache fields and a call gets none) {
   send(modern_request("1", "resources/read"));
-  session.complete(1, q("{'ttlMs':9,'_meta':{'mine':1}}"));
+  session.complete(call(1), q("{'ttlMs':9,'_meta':{'mine':1}}"));
   CHECK_JSON(said(),
              "{'ttlMs':9,'resultType':'complete','cacheScope':'private','_meta':{'mine':1,");
   send(modern_request("2", "tools/call"));
-  session.complete(2, "{}");
+  session.complete(call(2), "{}");
   CHECK_JSON(said(), "'result':{'resultType':'complete','_meta':");
 }
 
@@ -169,32 +169,32 @@ CAF_TEST(cancelling tells string from integer ids and silences the call) {
   CHECK_JSON(send(modern_request("7", "tools/list")), "-32600");
   CAF_CHECK_EQUAL(send(cancellation("'\\u0037'") + cancellation("8")), "");
   CAF_CHECK_EQUAL(happened(), "start 1 tools/call;start 2 tools/call;cancel 2;");
-  session.complete(2, "{}");
+  session.complete(call(2), "{}");
   CAF_CHECK_EQUAL(said(), "");
-  session.complete(1, "{}");
+  session.complete(call(1), "{}");
   CHECK_JSON(said(), "'id':7,'result'");
 }
 
 CAF_TEST(progress needs a token and must rise and stops with the result) {
   send(modern_request("1", "tools/call"));
   send(modern_request("2", "tools/call", "", "{}", ",'progressToken':'p'"));
-  session.report(2, {0.5, 2, "half"});
+  session.report(call(2), {0.5, 2, "half"});
   CHECK_JSON(said(), "{'progressToken':'p','progress':0.5,'total':2,'message':'half'}");
-  session.report(1, {1});
-  session.report(2, {0.5});
-  session.report(2, {NAN});
+  session.report(call(1), {1});
+  session.report(call(2), {0.5});
+  session.report(call(2), {NAN});
   CAF_CHECK_EQUAL(said(), "");
-  session.complete(2, "{}");
+  session.complete(call(2), "{}");
   said();
-  session.report(2, {2});
+  session.report(call(2), {2});
   CAF_CHECK_EQUAL(said(), "");
 }
 
 CAF_TEST(logs follow the level of the session or of the modern request) {
-  const auto logged = [&](protocol::call_id call) {
+  const auto logged = [&](std::size_t number) {
     std::string levels;
     for (std::size_t level = 0; level < protocol::log_levels.size(); ++level) {
-      session.log(call, level, "1");
+      session.log(call(number), level, "1");
       if (!said().empty()) levels += std::to_string(level);
     }
     return levels;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "protocol/serving/server_session.hpp"
@@ -20,7 +21,7 @@ class session_fixture {
   std::string send(const std::string& line) {
     std::vector<protocol::frame> frames;
     protocol::read_frames(line, limits{}.nesting_depth, frames);
-    for (const auto& frame : frames) session.receive(frame);
+    for (const auto& frame : frames) session.receive(protocol::incoming_message{frame});
     return said();
   }
 
@@ -36,6 +37,9 @@ class session_fixture {
     return std::exchange(events_, {});
   }
 
+  /// The calls are numbered from 1, in the order in which they started.
+  protocol::incoming_call& call(std::size_t number) { return *calls_.at(number - 1); }
+
   protocol::server_session session;
   error last_failure;
 
@@ -47,11 +51,12 @@ class session_fixture {
       events_ += std::visit([this](const auto& known) { return describe(known); }, event) + ';';
   }
 
-  static std::string describe(const protocol::call_started& event) {
-    return "start " + std::to_string(event.call) + ' ' + std::string{event.method};
+  std::string describe(const protocol::call_started& event) {
+    calls_.push_back(event.call);
+    return "start " + std::to_string(calls_.size()) + ' ' + std::string{event.call->method};
   }
-  static std::string describe(const protocol::call_cancelled& event) {
-    return "cancel " + std::to_string(event.call);
+  std::string describe(const protocol::call_cancelled& event) const {
+    return "cancel " + std::to_string(std::ranges::find(calls_, event.call) - calls_.begin() + 1);
   }
   std::string describe(const protocol::question_settled& event) {
     if (!event.answer) last_failure = event.answer.error();
@@ -60,6 +65,7 @@ class session_fixture {
   }
 
   std::string messages_, events_;
+  std::vector<protocol::incoming_call_ptr> calls_;
 };
 
 }  // namespace troupe::test

@@ -14,7 +14,7 @@ namespace {
 std::string response_with(bool modern, const std::string& method, const std::string& result) {
   session_fixture client;
   client.send(modern ? modern_request("1", method) : initialize() + legacy_request("1", method));
-  client.session.complete(1, q(result));
+  client.session.complete(client.call(1), q(result));
   return client.said();
 }
 

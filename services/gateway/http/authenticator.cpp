@@ -85,6 +85,14 @@ std::optional<transports::outbound_response> authenticator::check_host_and_origi
   return {};
 }
 
+transports::outbound_response authenticator::preflight_response(
+    const protocol::header_list& request) {
+  return {.status = 204,
+          .headers = {{"Access-Control-Allow-Methods", "GET, POST, DELETE"},
+                      {"Access-Control-Allow-Headers",
+                       header_value(request, "Access-Control-Request-Headers")}}};
+}
+
 authenticator::holder authenticator::identify(const transports::inbound_request& request) const {
   if (own_user_) return request.from_own_user ? own_user_ : nullptr;
   const auto digest =

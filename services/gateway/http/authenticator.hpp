@@ -43,6 +43,9 @@ class authenticator {
   std::optional<transports::outbound_response> check_host_and_origin(
       const protocol::header_list& request, protocol::header_list& response) const;
 
+  /// The answer to a CORS preflight whose origin has passed that check.
+  static transports::outbound_response preflight_response(const protocol::header_list& request);
+
   /// Null for a token that is missing or unknown or, where there are no tokens, for another user.
   holder identify(const transports::inbound_request& request) const;
   transports::outbound_response challenge(const protocol::header_list& request) const;

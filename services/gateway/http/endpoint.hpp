@@ -1,85 +1,97 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "protocol/serving/envelope.hpp"
 #include "services/gateway/http/chat_routes.hpp"
-#include "services/gateway/http/transport.hpp"
+#include "services/gateway/http/session_table.hpp"
+#include "transports/http/server/route_table.hpp"
 
 namespace troupe::serving {
 
-/// A gateway's routes, and its sessions. `endpoint.cpp` routes; `posts.cpp` takes MCP's messages.
-class http_endpoint final : private transports::http_server_handler, private http_transport_owner {
+/// A gateway's HTTP server. `endpoint.cpp` has the route table and admits requests, and
+/// `mcp_routes.cpp` serves those for `/mcp`.
+class http_endpoint final : private transports::http_server_handler {
  public:
   /// Throws `std::system_error` if the socket cannot be watched.
   http_endpoint(gateway_context& context, backend& served, transports::listening_socket bound,
                 http_keys keys);
 
   void set_keys(http_keys keys);
-  void follow_settings();
+  /// Call it when `gateway_context::settings` has changed.
+  void apply_settings();
 
   void stop_accepting() { listener_.stop_accepting(); }
-  bool has_open_calls() const;
+  bool has_open_calls() const { return sessions_.has_open_calls(); }
   void close_clients();
   bool has_unsent_responses() const { return listener_.busy(); }
 
  private:
   using request = transports::inbound_request;
-  using response = transports::outbound_response;
-  using client_ptr = std::shared_ptr<http_server_transport>;
+  using refusal = std::optional<transports::outbound_response>;
 
-  /// A request that has been let in.
+  /// A request that has passed its route's checks.
   struct admitted_request {
-    enum class route : std::uint8_t { health, preflight, metrics, mcp, chats };
-
-    route to = route::mcp;
+    request& http;
+    const response_ptr& response;
+    /// Null on a public route.
     authenticator::holder holder;
+    /// What `**` matched in the path. Below `/mcp`, that is the name of the only server.
     std::string server;
-    /// Counts the body against its token for as long as any copy is kept.
-    std::shared_ptr<void> charge;
   };
 
-  std::optional<response> check_head(const request& head) override;
-  void serve(request asked, const exchange_ptr& exchange) override;
+  /// What a row of the route table does with its requests.
+  struct route_handler {
+    void (http_endpoint::*serve)(admitted_request&);
+    /// The route's own check of an authenticated request, if it has one.
+    refusal (http_endpoint::*check)(const request&, const token_holder&) const = nullptr;
+    /// Whether the route needs no token, and answers under any `Host`.
+    bool is_public = false;
+    /// Whether a refusal is JSON, like the route's other failures, and not plain text.
+    bool refuses_in_json = false;
+  };
+
+  using route_table = transports::route_table<route_handler>;
+
+  refusal check_head(const request& head) override;
+  void serve(request received, const response_ptr& response) override;
   void on_response(int status) override { ++responses_[status]; }
   void on_connection_closed() override { context_.on_client_freed(); }
   void on_warning(const std::string& what) override { backend_.warn(what); }
 
-  void on_parked(http_server_transport& client, std::string state) override;
-  void on_ending(http_server_transport& client) override;
-  void on_ended(http_server_transport& client) override;
+  route_table routes() const;
+  refusal admit(const request& head, const route_table::match& route, authenticator::holder& holder,
+                protocol::header_list& response_headers) const;
+  static transports::outbound_response in_form_of(const route_table::match& route,
+                                                  transports::outbound_response refused);
 
-  std::optional<response> admit(const request& head, admitted_request& admitted,
-                                protocol::header_list& added) const;
-  response metrics() const;
-  client_ptr add_client(const admitted_request& from, bool modern);
-  client_ptr find_client(const std::string& key, const admitted_request& from, bool modern) const;
-  client_ptr find_session(const request& asked, const admitted_request& from,
-                          const exchange_ptr& exchange) const;
-  bool make_room(const admitted_request& from);
+  refusal check_json_body(const request& head, const token_holder& holder) const;
+  refusal check_metrics_access(const request& head, const token_holder& holder) const;
+  refusal check_chat_access(const request& head, const token_holder& holder) const;
+  void serve_health(admitted_request& asked);
+  void serve_metrics(admitted_request& asked);
+  void serve_chats(admitted_request& asked);
 
-  bool offers(const admitted_request& from) const;
-  bool charge(admitted_request& from, std::size_t bytes) const;
-  void post(request& asked, admitted_request& from, const exchange_ptr& exchange);
-  void post_modern(const request& asked, const json_text& body, const protocol::rpc_message& parts,
-                   const admitted_request& from, const exchange_ptr& exchange);
-  void post_legacy(const request& asked, const std::vector<protocol::frame>& messages,
-                   const admitted_request& from, const exchange_ptr& exchange);
-  std::optional<response> throttle(const protocol::rpc_message& message,
-                                   const admitted_request& from);
+  void serve_mcp_post(admitted_request& asked);
+  void serve_mcp_get(admitted_request& asked);
+  void serve_mcp_delete(admitted_request& asked);
+  refusal receive_post(admitted_request& asked);
+  refusal receive_modern(const admitted_request& asked, const protocol::incoming_message& message,
+                         const post_ptr& post);
+  refusal receive_legacy(const admitted_request& asked,
+                         std::span<const protocol::incoming_message> messages,
+                         const post_ptr& post);
+  refusal open_session(const admitted_request& asked, const protocol::incoming_message& initialize,
+                       const post_ptr& post);
+  http_session_table::transport_ptr find_session(const admitted_request& asked) const;
+  refusal check_server(const admitted_request& asked) const;
+  refusal throttle(const admitted_request& asked, const protocol::rpc_message& message) const;
 
   gateway_context& context_;
   backend& backend_;
   authenticator authenticator_;
+  /// How many responses there have been, by status.
   std::map<int, std::uint64_t> responses_;
-  std::unordered_map<http_server_transport*, client_ptr> clients_;
-  /// Sessions by id, and parked requests by state.
-  std::unordered_map<std::string, http_server_transport*> by_key_;
+  http_session_table sessions_;
   transports::http_server listener_;
 };
-
-/// A JSON-RPC error as a response. `id` is JSON text, or empty.
-transports::outbound_response rpc_failure(int status, std::string_view id,
-                                          const protocol::rpc_error& reason);
 
 }  // namespace troupe::serving

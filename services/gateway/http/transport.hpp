@@ -1,62 +1,73 @@
 #pragma once
 
 #include <map>
-#include <set>
+#include <span>
 
 #include "services/gateway/http/authenticator.hpp"
 #include "transports/http/server/http_server.hpp"
 
 namespace troupe::serving {
 
-using exchange_ptr = std::shared_ptr<transports::response_writer>;
+using response_ptr = std::shared_ptr<transports::response_writer>;
 
-class http_server_transport;
+class http_session_table;
 
-class http_transport_owner {
- public:
-  /// The client waits for a retry with this `requestState`.
-  virtual void on_parked(http_server_transport& client, std::string state) = 0;
-  /// The client takes no more requests.
-  virtual void on_ending(http_server_transport& client) = 0;
-  /// It has also sent its last message.
-  virtual void on_ended(http_server_transport& client) = 0;
+/// A POST to an MCP route. Its body counts against its token's memory until it is destroyed, which
+/// is when all of its requests have ended.
+struct open_post {
+  /// `account` has been charged `bytes`.
+  open_post(response_ptr writer, std::shared_ptr<transports::memory_account> account,
+            std::size_t bytes)
+      : response(std::move(writer)), account_(std::move(account)), bytes_(bytes) {}
+  open_post(const open_post&) = delete;
+  open_post& operator=(const open_post&) = delete;
+  ~open_post() {
+    account_->give_back(bytes_);
+    if (response) response->on_gone = nullptr;
+  }
 
- protected:
-  ~http_transport_owner() = default;
+  /// Null once the client has broken the connection off.
+  response_ptr response;
+  std::size_t unanswered = 0;
+  bool is_batch = false;
+
+ private:
+  const std::shared_ptr<transports::memory_account> account_;
+  const std::size_t bytes_;
 };
 
-/// A legacy session, or one modern request with its retries. Puts each message on the response that
-/// it belongs to.
+using post_ptr = std::shared_ptr<open_post>;
+
+/// Streamable HTTP for one legacy session, or for one modern request with its retries. It puts each
+/// outgoing message on the response that the message belongs to.
 class http_server_transport final : public std::enable_shared_from_this<http_server_transport>,
                                     public session_sink {
  public:
-  http_server_transport(gateway_context& context, http_transport_owner& owner,
-                        authenticator::holder who, std::string endpoint, bool is_modern);
+  http_server_transport(gateway_context& context, http_session_table& table,
+                        authenticator::holder who, std::string only_server, bool is_modern);
 
   const authenticator::holder holder;
+  /// The server in the path, or empty for all servers.
   const std::string server;
   const bool modern;
-  /// A session's id, or the state that a modern request is parked under.
+  /// A legacy session's id, or the `requestState` of a parked modern request.
   std::string key;
 
   void start(backend& served);
   mcp_session& session() { return *session_; }
 
-  /// Takes the messages of one POST. `requests` has the `id_key` of each request among them, and
-  /// `charge` is kept until those are over.
-  void post(const std::vector<protocol::frame>& messages, const std::vector<std::string>& requests,
-            const exchange_ptr& exchange, const std::shared_ptr<void>& charge);
-  bool has_open_request(const std::string& request) const {
-    return replies_.contains(request) || abandoned_requests_.contains(request);
-  }
+  /// Hands the messages of one POST to the session. See `mcp_session::receive` for `tool`.
+  void receive(std::span<const protocol::incoming_message> messages, const post_ptr& post,
+               tool_match tool = {});
+  bool has_open_request(const std::string& request) const { return posts_.contains(request); }
 
-  /// Sends what belongs to no request here from now on.
-  void open_events(const exchange_ptr& exchange);
+  /// From now on, messages that belong to no request go to `response`.
+  void open_events(const response_ptr& response);
 
-  /// Answers what is open with errors, and ends.
+  /// Answers the open requests with errors, and ends.
   void close();
 
-  /// `never` while a request or stream is open.
+  /// `never` while a response is open.
   protocol::time_point idle_since() const { return idle_since_; }
 
   void deliver(protocol::outgoing_message message) override;
@@ -64,32 +75,26 @@ class http_server_transport final : public std::enable_shared_from_this<http_ser
   void on_closed() override;
 
  private:
-  /// The response to one POST.
-  struct reply_stream {
-    exchange_ptr exchange;
-    std::size_t unanswered = 0;
-    bool batch = false;
-  };
-
-  void finish_request(reply_stream& stream, protocol::outgoing_message message);
+  void finish_request(open_post& post, protocol::outgoing_message message);
   void send_without_response(protocol::outgoing_message message);
   void send_unrelated(std::string text);
-  void on_gone(const std::shared_ptr<reply_stream>& stream);
+  void on_gone(open_post& post);
   void note_activity();
   void on_idle_deadline();
 
   gateway_context& context_;
-  http_transport_owner& owner_;
+  http_session_table& table_;
   std::shared_ptr<mcp_session> session_;
   bool ended_ = false;
 
-  std::map<std::string, std::shared_ptr<reply_stream>> replies_;
-  std::multimap<std::string, std::shared_ptr<void>> charges_;
-  exchange_ptr events_;
-  /// Unrelated notifications that came while there was no stream for them.
+  /// The POST that each open request came in, by the request's `id_key`.
+  std::map<std::string, post_ptr> posts_;
+  /// A parked call still holds the text of the POSTs that it came in.
+  std::vector<post_ptr> parked_posts_;
+  /// The response to a legacy client's GET.
+  response_ptr events_;
+  /// Notifications that came while there was no such response.
   std::vector<std::string> missed_;
-  /// Requests that are still running, though their responses were broken off.
-  std::set<std::string> abandoned_requests_;
   protocol::time_point idle_since_ = protocol::never;
   transports::timer idle_deadline_;
 };

@@ -9,11 +9,13 @@ audit_trail::audit_trail(transports::reactor& io, handler on_call, transports::t
   receiver_->on_call = std::move(on_call);
 }
 
-void audit_trail::add(call_record record, const std::string& counted_as) {
+void audit_trail::add(call_record record, bool is_known_server) {
   constexpr std::size_t most_waiting = 100'000;
   constexpr std::size_t longest_name = 256;
   constexpr std::chrono::milliseconds batch_time{20};
-  statistics_.count(counted_as, record.outcome, record.duration);
+  static const std::string unknown_server;
+  statistics_.count(is_known_server ? record.server : unknown_server, record.outcome,
+                    record.duration);
   if (!receiver_->on_call) return;
   if (receiver_->backlog + batch_.size() >= most_waiting) {
     ++dropped_;

@@ -18,8 +18,8 @@ class audit_trail {
   audit_trail(transports::reactor& io, handler on_call, transports::thread_pool& pool);
   ~audit_trail() { flush(); }
 
-  /// `counted_as` is the server for the metrics, whose labels no client may choose.
-  void add(call_record record, const std::string& counted_as);
+  /// The metrics count an unknown server under an empty name, so that no client can add labels.
+  void add(call_record record, bool is_known_server);
   /// `lost_later` counts the records that were handed over and still never written.
   void write_metrics(protocol::metrics_writer& out, std::uint64_t lost_later) const;
 

@@ -1,8 +1,5 @@
 #include "services/gateway/sessions/client_session.hpp"
 
-#include <algorithm>
-
-#include "protocol/gateway/resource_map.hpp"
 #include "protocol/gateway/translate.hpp"
 #include "transports/os/random_secret.hpp"
 
@@ -21,39 +18,43 @@ client_session::client_session(session_manager& owner, std::uint64_t id, client_
                 .mint_secret = transports::random_secret,
                 .limits = owner.context().limits,
                 .max_parked_time = parked_call_time,
-                .server_state_prefix = protocol::server_state_prefix}),
+                .server_state_prefix = protocol::server_state_prefix,
+                .make_call = protocol::make_call_record<gateway_call>}),
       parked_timer_(owner.context().io),
-      changes_timer_(owner.context().io),
-      roots_timer_(owner.context().io) {}
+      roots_timer_(owner.context().io),
+      changes_timer_(owner.context().io) {}
 
 client_session::~client_session() {
-  for (const auto& [id, call] : calls_)
-    if (call.ticket != 0) manager_.runtime().cancel(caller(), call.ticket);
+  for (const auto& call : session_.open_calls())
+    if (const auto ticket = static_cast<gateway_call&>(*call).ticket; ticket != 0)
+      manager_.runtime().cancel(caller(), ticket);
   subscribed_.clear();
   follow_subscribed();
   if (scope_) scope_->close();
   manager_.leave(id_);
 }
 
-void client_session::receive(const protocol::frame& input) {
+void client_session::receive(const protocol::incoming_message& message, tool_match tool) {
   if (!held_.empty()) {
-    held_.push_back(input);
+    held_.push_back(message);
     if (held_.size() > manager_.context().limits.pending_calls) step([&] { release_held(); });
     return;
   }
-  const auto method = protocol::json_view{input.text}["method"];
+  const auto method = message.rpc.method;
   if (!registration_ &&
       (!client_.stateless || method.is("subscriptions/listen") || manager_.is_registration_due()))
     registration_ = manager_.runtime().register_client();
   if (method.is("notifications/roots/list_changed")) knows_roots_ = false;
-  // A burst of these costs one update.
   if ((method.is("resources/subscribe") || method.is("resources/unsubscribe")) &&
       !std::exchange(subscribing_, true))
     manager_.context().io.post(later([this] { subscribing_ = false; }));
   if (!method.is("initialize") && !method.is("server/discover"))
-    return step([&] { session_.receive(input); });
-  held_.push_back(input);
-  // With all servers, one that is slow must not hold up the handshake.
+    return step([&] {
+      if (auto* call = session_.receive(message))
+        static_cast<gateway_call*>(call)->known_tool = std::move(tool.target);
+    });
+  held_.push_back(message);
+  // For a client of all servers, one slow server must not hold up the handshake.
   auto release = later([this] { release_held(); });
   if (client_.server.empty())
     manager_.directory().after_startup_window(std::move(release));
@@ -63,7 +64,7 @@ void client_session::receive(const protocol::frame& input) {
 
 void client_session::release_held() {
   session_.set_instructions(view().instructions());
-  for (const auto& frame : std::exchange(held_, {})) session_.receive(frame);
+  for (const auto& message : std::exchange(held_, {})) session_.receive(message);
   if (input_ended_) session_.end_input();
 }
 
@@ -80,22 +81,18 @@ void client_session::close() {
   });
 }
 
-void client_session::pump() {
-  if (std::exchange(pumping_, true)) return;
+void client_session::handle_output() {
+  if (std::exchange(handling_output_, true)) return;
   const auto sink = sink_.lock();
-  for (bool more = true; more;) {
-    auto [messages, events] = session_.take();
+  do {
+    output_ = session_.take(std::move(output_));
     if (!subscribing_) update_subscriptions();
-    more = !messages.empty() || !events.empty();
-    for (auto& event : events) std::visit([this](auto& known) { act(known); }, event);
+    for (auto& event : output_.events) std::visit([this](auto& known) { handle(known); }, event);
     if (sink)
-      for (auto& message : messages) sink->deliver(std::move(message));
-  }
-  pumping_ = false;
-  if (const auto due = session_.deadline(); due != protocol::never)
-    parked_timer_.set(due, [this] { step([] {}); });
-  else
-    parked_timer_.cancel();
+      for (auto& message : output_.messages) sink->deliver(std::move(message));
+  } while (!output_.empty());
+  handling_output_ = false;
+  parked_timer_.set(session_.deadline(), [this] { step([] {}); });
   if (!closed_ || !sink) return;
   sink_.reset();
   sink->on_closed();
@@ -124,102 +121,13 @@ protocol::client_view client_session::view() {
   return {std::move(tools), std::move(sight), client_.who->allow, client_.server, sees_hidden_};
 }
 
-json_text client_session::input_schema(const std::string& tool) {
+tool_match client_session::find_tool(const std::string& name) {
   const auto offer = view();
-  const auto* item = offer.find_tool(tool);
+  const auto* item = offer.find_tool(name);
   if (item == nullptr) return {};
   const auto& definition = offer.tools->tool_of(*item).definition;
-  return protocol::slice(definition, protocol::json_view{definition}["inputSchema"]);
-}
-
-// -- what servers say outside a call --------------------------------------------------------------
-
-/// A client that is behind hears of each thing once a second, so that a flood cannot fill its
-/// queue.
-void client_session::on_server_changes(const server_changes& changes) {
-  constexpr std::chrono::seconds pause{1};
-  if (!congested()) return notify(changes);
-  const auto now = std::chrono::steady_clock::now();
-  if (now >= quiet_until_) {
-    quiet_until_ = now + pause;
-    return notify(changes);
-  }
-  if (!gathered_) {
-    gathered_.emplace();
-    changes_timer_.set(quiet_until_, [this] { notify(*std::exchange(gathered_, {})); });
-  }
-  gathered_->restarted.insert(changes.restarted.begin(), changes.restarted.end());
-  for (const auto& [list, servers] : changes.changed)
-    gathered_->changed[list].insert(servers.begin(), servers.end());
-  for (const auto& resource : changes.updated)
-    if (followed_.contains(resource)) gathered_->updated.insert(resource);
-}
-
-void client_session::notify(const server_changes& changes) {
-  if (closed_) return;
-  step([&] {
-    const auto offer = view();
-    for (const auto& [list, servers] : changes.changed) {
-      // A server that has lost its tools is out of reach, so this goes by the endpoint alone.
-      if (!client_.server.empty() && !servers.contains(client_.server)) continue;
-      session_.list_changed(list);
-      if (list != protocol::served_list::resources) continue;
-      std::set<std::string> uris;
-      for (const auto& [uri, resource] : subscribed_) uris.insert(uri);
-      if (!uris.empty()) route_subscriptions(uris);
-    }
-    for (const auto& resource : changes.updated)
-      if (const auto found = followed_.find(resource); found != followed_.end())
-        for (const auto& uri : found->second) session_.resource_updated(uri);
-    for (const auto& server : changes.restarted)
-      if (offer.reaches(server))
-        session_.log_outside_call(
-            static_cast<std::size_t>(severity::warning),
-            protocol::json_string("server \"" + server + "\" was restarted and has lost its state"),
-            R"("troupe")");
-  });
-}
-
-void client_session::update_subscriptions() {
-  const auto wanted = session_.take_subscribed_uris();
-  if (!wanted) return;
-  const auto& uris = *wanted;
-  std::erase_if(subscribed_, [&](const auto& known) { return !uris.contains(known.first); });
-  std::set<std::string> added;
-  for (const auto& uri : uris)
-    if (subscribed_.try_emplace(uri).second) added.insert(uri);
-  added.empty() ? follow_subscribed() : route_subscriptions(added);
-}
-
-void client_session::route_subscriptions(const std::set<std::string>& uris) {
-  const auto route = [this, uris] {
-    const auto offer = view();
-    const protocol::resource_map resources{offer, manager_.directory().lists()};
-    for (const auto& uri : uris) {
-      const auto found = subscribed_.find(uri);
-      if (found == subscribed_.end()) continue;
-      const auto owners = resources.owners(uri);
-      found->second = owners.size() == 1 ? std::optional{owners.front()} : std::nullopt;
-    }
-    follow_subscribed();
-  };
-  // At once, so that a call which follows the subscription finds it in place.
-  route();
-  if (client_.server.empty()) manager_.directory().when_listed({}, later(route));
-}
-
-void client_session::follow_subscribed() {
-  decltype(followed_) wanted;
-  for (const auto& [uri, resource] : subscribed_)
-    if (resource) wanted[*resource].insert(uri);
-  std::set<protocol::server_item> added;
-  std::set<protocol::server_item> removed;
-  for (const auto& [resource, uris] : wanted)
-    if (!followed_.contains(resource)) added.insert(resource);
-  for (const auto& [resource, uris] : followed_)
-    if (!wanted.contains(resource)) removed.insert(resource);
-  followed_ = std::move(wanted);
-  manager_.follow(added, removed);
+  return {protocol::slice(definition, protocol::json_view{definition}["inputSchema"]),
+          offer.origin_of(*item)};
 }
 
 }  // namespace troupe::serving

@@ -7,7 +7,7 @@
 
 namespace troupe::serving {
 
-/// What one batch of events says.
+/// The changes that one batch of the workspace's events reports.
 struct server_changes {
   std::set<std::string> restarted;
   /// The servers whose list of that kind has changed.
@@ -15,10 +15,11 @@ struct server_changes {
   std::set<protocol::server_item> updated;
 };
 
-/// Translates between one client and its scope, in four parts: `relay.cpp` has the session and its
-/// notifications, `client_session_routes.cpp` decides where a request goes,
-/// `client_session_roots.cpp` asks for the client's roots first, and `client_session_calls.cpp`
-/// sees it through.
+/// One client's MCP session with a scope. A call passes through its files in this order:
+/// `client_session.cpp` receives the message, `client_session_routes.cpp` finds the server,
+/// `client_session_roots.cpp` may ask for the client's roots, and `client_session_calls.cpp`
+/// forwards the call and handles what comes back. `client_session_notifications.cpp` tells the
+/// client what servers say outside a call.
 class client_session final : public mcp_session,
                              public std::enable_shared_from_this<client_session> {
  public:
@@ -26,117 +27,112 @@ class client_session final : public mcp_session,
                  session_options terms, std::weak_ptr<session_sink> sink);
   ~client_session() override;
 
-  void receive(const protocol::frame& input) override;
+  void receive(const protocol::incoming_message& message, tool_match tool) override;
   void end_input() override;
   void close() override;
   bool busy() const override { return session_.busy() || !held_.empty(); }
-  json_text input_schema(const std::string& tool) override;
+  tool_match find_tool(const std::string& name) override;
 
   void on_server_changes(const server_changes& changes);
-  void on_progress(protocol::call_id call, const progress& report);
-  /// `call` is 0 outside any.
-  void on_log(protocol::call_id call, protocol::json_view params);
-  void on_question(protocol::call_id call, upstream_question question);
-  void on_question_withdrawn(protocol::call_id call, std::uint64_t question);
-  void on_ended(protocol::call_id call, result<json_text> outcome);
+  void on_progress(gateway_call& call, const progress& report);
+  /// `call` is null outside any call.
+  void on_log(const gateway_call* call, protocol::json_view params);
+  void on_question(const gateway_call_ptr& call, upstream_question question);
+  void on_question_withdrawn(gateway_call& call, std::uint64_t question);
+  void on_ended(const gateway_call_ptr& call, result<json_text> outcome);
 
  private:
-  using call_started = protocol::call_started;
-
-  struct open_call {
-    call_started request;
-    /// Set while it is with a server.
-    std::uint64_t ticket = 0;
-    /// The visits to URLs that the user has yet to agree to, before the call is made again.
-    std::size_t consents_missing = 0;
-  };
-
+  /// A question that the client has not answered yet.
   struct open_question {
-    protocol::call_id call;
-    /// Without an `answer` for one of those consents.
+    gateway_call_ptr call;
+    /// Without an `answer`, the gateway itself asks: for the roots, or for consent to visit a URL.
     upstream_question asked;
   };
 
-  /// Changes the session, and acts on all that follows from it.
+  /// Runs `change`, which may change `session_`, and then handles the output of `session_`.
   template <class Change>
   void step(const Change& change) {
     const auto self = shared_from_this();
     session_.advance(std::chrono::steady_clock::now());
     change();
-    pump();
+    handle_output();
   }
-  void pump();
+  void handle_output();
   void release_held();
-  /// A task that makes a step, if this object is still there.
+  /// Wraps `change` in a task that runs it as a step, unless the session has closed by then.
   server_directory::task later(std::function<void()> change);
   bool congested() const;
-  void notify(const server_changes& changes);
   protocol::client_view view();
   const scope& caller();
+
+  void route(const gateway_call_ptr& call);
+  void route_listed(const gateway_call_ptr& call);
+  void list_tools(const gateway_call_ptr& call);
+  void route_tool_call(const gateway_call_ptr& call, bool has_waited);
+  void route_unlisted_tool(const gateway_call_ptr& call, const std::string& name,
+                           json_text arguments, bool has_waited);
+  void route_prompt(const gateway_call_ptr& call, protocol::json_view name);
+  void route_resource(const gateway_call_ptr& call, protocol::json_view uri);
+  void reject_and_audit(gateway_call& call, const protocol::server_item& target, errc code,
+                        protocol::rpc_error reason);
+  /// A task that goes on with `call` as a step, unless the call has ended by then.
+  server_directory::task resuming(const gateway_call_ptr& call,
+                                  std::function<void(const gateway_call_ptr&)> then);
+
+  bool must_wait_for_roots(const gateway_call_ptr& call, const std::string& server);
+  void on_roots(const gateway_call_ptr& call, const result<json_text>& answer);
+
+  void handle(protocol::call_started& event);
+  void handle(protocol::call_cancelled& event);
+  void handle(protocol::question_settled& event);
+  void forward(const gateway_call_ptr& call, protocol::server_item target, std::string server,
+               protocol::call_request request);
+  void fail(const gateway_call_ptr& call, const error& failure);
+  bool ask_for_consent(const gateway_call_ptr& call, const error& failure);
+  void on_consent(const gateway_call_ptr& call, const result<json_text>& answer);
+
+  void notify(const server_changes& changes);
   void update_subscriptions();
   void route_subscriptions(const std::set<std::string>& uris);
   void follow_subscribed();
-
-  void route(const call_started& request);
-  void route_listed(const call_started& request);
-  void list_tools(const call_started& request);
-  void route_tool_call(const call_started& request, bool started);
-  void route_unlisted_tool(const call_started& request, const std::string& name,
-                           json_text arguments, bool started);
-  void route_prompt(const call_started& request, protocol::json_view name);
-  void route_resource(const call_started& request, protocol::json_view uri);
-  /// Runs `then` with the request, unless that has ended meanwhile.
-  server_directory::task resuming(protocol::call_id call,
-                                  std::function<void(const call_started&)> then);
-
-  bool must_wait_for_roots(const call_started& request, const std::string& server);
-  void ask_for_roots(protocol::call_id call);
-  void on_roots(protocol::call_id call, const result<json_text>& answer);
-
-  void act(call_started& event);
-  void act(protocol::call_cancelled& event);
-  void act(protocol::question_settled& event);
-  void forward(const call_started& request, std::string server, protocol::call_request call,
-               const protocol::server_item& target);
-  void reject_and_audit(const call_started& request, const protocol::server_item& target, errc code,
-                        protocol::rpc_error reason);
-  bool seek_consent(open_call& call, const error& failure);
-  void answer(protocol::call_id call, std::string result);
-  void refuse(protocol::call_id call, protocol::rpc_error reason);
 
   session_manager& manager_;
   const std::uint64_t id_;
   const client_setup client_;
   const session_options options_;
+  /// Whether the client may call tools that another client's call has added.
   bool sees_hidden_;
   std::weak_ptr<session_sink> sink_;
   protocol::server_session session_;
+  /// Empty between two steps. It is a member so that a step needs no allocation for it.
+  protocol::session_output output_;
   transports::timer parked_timer_;
-  /// News that waits for `quiet_until_`.
+  /// Keeps the host informed that a client is attached.
+  std::optional<subscription> registration_;
+  /// The session's own child scope, once it needs one.
+  std::optional<scope> scope_;
+  /// The view with which the client last listed the tools.
+  std::shared_ptr<const protocol::scope_view> last_view_;
+
+  /// The messages that have come while the handshake waits for the servers' instructions.
+  std::vector<protocol::incoming_message> held_;
+  bool input_ended_ = false;
+  bool closed_ = false;
+  bool handling_output_ = false;
+
+  std::map<protocol::question_id, open_question> questions_;
+  bool knows_roots_ = false;
+  /// A legacy client's calls that wait for its roots, in order. The first carries the question.
+  std::vector<std::weak_ptr<gateway_call>> awaiting_roots_;
+  transports::timer roots_timer_;
+
+  /// The changes that a congested client will hear of at `quiet_until_`.
   std::optional<server_changes> gathered_;
   protocol::time_point quiet_until_;
   transports::timer changes_timer_;
-  std::optional<subscription> registration_;
-  /// A session's own, once it needs one.
-  std::optional<scope> scope_;
-  std::shared_ptr<const protocol::scope_view> last_view_;
-
-  /// What came while the first answer waits for the servers' instructions.
-  std::vector<protocol::frame> held_;
-  bool input_ended_ = false;
-  bool closed_ = false;
-  bool pumping_ = false;
+  /// Set during a burst of subscription requests, which then costs one update.
   bool subscribing_ = false;
-
-  bool knows_roots_ = false;
-  /// A legacy client's calls that wait for them, in order. The first carries the question.
-  std::vector<protocol::call_id> awaiting_roots_;
-  std::map<protocol::question_id, protocol::call_id> roots_questions_;
-  transports::timer roots_timer_;
-
-  std::map<protocol::call_id, open_call> calls_;
-  std::map<protocol::question_id, open_question> questions_;
-  /// Each with the resource that it means, if that is known.
+  /// The client's subscribed URIs, each with the resource that it means, if that is known.
   std::map<std::string, std::optional<protocol::server_item>> subscribed_;
   /// The client's URIs for each resource that it has subscribed to.
   std::map<protocol::server_item, std::set<std::string>> followed_;

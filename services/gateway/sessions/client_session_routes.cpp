@@ -22,7 +22,7 @@ protocol::rpc_error unknown_name(std::string_view noun, std::string_view name) {
                     protocol::json_string(name.substr(0, longest_shown)));
 }
 
-/// The server that a merged name seems to be of, and the rest of the name.
+/// Guesses from its prefix which server a `server__tool` name belongs to, and splits it there.
 protocol::server_item likely_owner(const server_routes& routes, const std::string& name) {
   const auto in_catalog = protocol::catalog_name_of(name);
   protocol::server_item best{{}, name};
@@ -37,147 +37,160 @@ protocol::server_item likely_owner(const server_routes& routes, const std::strin
 
 }  // namespace
 
-server_directory::task client_session::resuming(protocol::call_id call,
-                                                std::function<void(const call_started&)> then) {
-  return later([this, call, then = std::move(then)] {
-    // A copy, since answering erases the original.
-    if (const auto found = calls_.find(call); found != calls_.end())
-      then(call_started{found->second.request});
-  });
+void client_session::handle(protocol::call_started& event) {
+  sees_hidden_ = sees_hidden_ || event.call->modern();
+  // `close` has already answered a request that came just before it.
+  if (!closed_) route(std::static_pointer_cast<gateway_call>(std::move(event.call)));
 }
 
-void client_session::route(const call_started& request) {
-  const auto method = request.method;
-  if (method == "tools/call") return route_tool_call(request, false);
+void client_session::route(const gateway_call_ptr& call) {
+  const auto method = call->method;
+  if (method == "tools/call") return route_tool_call(call, false);
   const bool lists = method.ends_with("/list");
   // Every list is one page, so no cursor was ever given out.
-  if (const auto cursor = json_view{request.params}["cursor"];
+  if (const auto cursor = json_view{call->params}["cursor"];
       lists && !cursor.empty() && !cursor.is_null())
-    return refuse(request.call, bad_params("unknown cursor"));
+    return session_.fail(*call, bad_params("unknown cursor"));
   auto& directory = manager_.directory();
   if (method == "tools/list")
-    return directory.when_started(
-        client_.server, resuming(request.call, [this](const auto& same) { list_tools(same); }));
-  if (!lists && !client_.server.empty()) return route_listed(request);
+    return directory.when_started(client_.server,
+                                  resuming(call, [this](const auto& same) { list_tools(same); }));
+  if (!lists && !client_.server.empty()) return route_listed(call);
   directory.when_listed(client_.server,
-                        resuming(request.call, [this](const auto& same) { route_listed(same); }));
+                        resuming(call, [this](const auto& same) { route_listed(same); }));
 }
 
-/// A server that is served alone says why it has no tools.
-void client_session::list_tools(const call_started& request) {
+/// If the client's only server has no tools because it failed, the client gets that error.
+void client_session::list_tools(const gateway_call_ptr& call) {
   const auto offer = view();
   const bool has_tools = std::ranges::any_of(offer.tools->sources, [&](const auto& source) {
     return source.server == client_.server && !source.offer->tools.empty();
   });
   if (!client_.server.empty() && !has_tools && offer.reaches(client_.server))
     if (const auto failure = manager_.directory().failure_of(client_.server))
-      return refuse(request.call,
-                    protocol::rpc_error_for(*failure, request.method, request.client.modern(),
-                                            client_.who->remote));
+      return session_.fail(*call, protocol::rpc_error_for(*failure, call->method, call->modern(),
+                                                          client_.who->remote));
   last_view_ = offer.scope;
-  answer(request.call, offer.tools_list());
+  session_.complete(*call, offer.tools_list());
 }
 
-void client_session::route_listed(const call_started& request) {
-  const auto method = request.method;
-  const json_view params{request.params};
-  if (method == "prompts/get") return route_prompt(request, params["name"]);
-  if (method == "resources/read") return route_resource(request, params["uri"]);
+void client_session::route_listed(const gateway_call_ptr& call) {
+  const auto method = call->method;
+  const json_view params{call->params};
+  if (method == "prompts/get") return route_prompt(call, params["name"]);
+  if (method == "resources/read") return route_resource(call, params["uri"]);
   if (method == "completion/complete") {
     const auto ref = params["ref"];
     if (!ref["type"].is("ref/resource") && !ref["type"].is("ref/prompt"))
-      return refuse(request.call,
-                    bad_params("the type of \"ref\" must be ref/prompt or ref/resource"));
-    return ref["type"].is("ref/resource") ? route_resource(request, ref["uri"])
-                                          : route_prompt(request, ref["name"]);
+      return session_.fail(*call,
+                           bad_params("the type of \"ref\" must be ref/prompt or ref/resource"));
+    return ref["type"].is("ref/resource") ? route_resource(call, ref["uri"])
+                                          : route_prompt(call, ref["name"]);
   }
   const auto offer = view();
   const auto& lists = manager_.directory().lists();
-  if (method == "prompts/list") return answer(request.call, offer.prompts_list(lists));
+  if (method == "prompts/list") return session_.complete(*call, offer.prompts_list(lists));
   const auto kind =
       method == "resources/list" ? list_kind::resources : list_kind::resource_templates;
-  answer(request.call, protocol::resource_map{offer, lists}.list(kind));
+  session_.complete(*call, protocol::resource_map{offer, lists}.list(kind));
 }
 
-void client_session::route_tool_call(const call_started& request, bool started) {
-  const auto offer = view();
-  json_view subject{request.params};
-  auto name = subject["name"].string();
+void client_session::route_tool_call(const gateway_call_ptr& call, bool has_waited) {
+  auto fields = call->fields;
+  auto name = fields.name.string();
   const bool own_tool = client_.server.empty() &&
                         (name == protocol::search_tool_name || name == protocol::call_tool_name);
-  if (own_tool && !started)
+  if (own_tool && !has_waited)
     return manager_.directory().when_started(
-        {}, resuming(request.call, [this](const auto& same) { route_tool_call(same, true); }));
-  if (own_tool && offer.has_deferred_tools()) {
-    subject = subject["arguments"];
+        {}, resuming(call, [this](const auto& same) { route_tool_call(same, true); }));
+  if (own_tool && view().has_deferred_tools()) {
     if (name == protocol::search_tool_name)
-      return answer(request.call, offer.tool_search(subject["query"].string().value_or("")));
-    name = subject["name"].string();
+      return session_.complete(*call,
+                               view().tool_search(fields.arguments["query"].string().value_or("")));
+    fields = protocol::request_params{fields.arguments};
+    name = fields.name.string();
   }
-  if (!name) return refuse(request.call, bad_params("the request names no tool"));
-  auto given = subject["arguments"];
+  if (!name) return session_.fail(*call, bad_params("the request names no tool"));
+  auto given = fields.arguments;
   if (given.is_null()) given = {};
   if (!given.empty() && !given.is_object())
-    return refuse(request.call, bad_params("\"arguments\" must be an object"));
+    return session_.fail(*call, bad_params("\"arguments\" must be an object"));
 
-  auto arguments = protocol::slice(request.params, given);
-  const auto* item = offer.find_tool(*name);
-  if (item == nullptr) return route_unlisted_tool(request, *name, std::move(arguments), started);
-  const protocol::server_item target{offer.tools->source_of(*item).server,
-                                     offer.tools->tool_of(*item).own_name};
-  forward(request, target.server, {"tools/call", target.name, std::move(arguments)}, target);
+  auto arguments = protocol::slice(call->params, given);
+  auto target = std::exchange(call->known_tool, {});
+  if (!target) {
+    const auto offer = view();
+    const auto* item = offer.find_tool(*name);
+    if (item == nullptr) return route_unlisted_tool(call, *name, std::move(arguments), has_waited);
+    target = offer.origin_of(*item);
+  }
+  forward(call, *target, target->server, {"tools/call", target->name, std::move(arguments)});
 }
 
-/// Its server may have yet to start. The scope connects it, and then knows the tool or says why
-/// not.
-void client_session::route_unlisted_tool(const call_started& request, const std::string& name,
-                                         json_text arguments, bool started) {
+/// The tool's server may not have started yet. The scope actor connects it, and then either knows
+/// the tool or says why not.
+void client_session::route_unlisted_tool(const gateway_call_ptr& call, const std::string& name,
+                                         json_text arguments, bool has_waited) {
   protocol::server_item target{client_.server, name};
   if (target.server.empty()) {
     const auto& routes = manager_.directory().routes();
-    if (!routes && !started)
+    if (!routes && !has_waited)
       return manager_.directory().after_startup_window(
-          resuming(request.call, [this](const auto& same) { route_tool_call(same, true); }));
+          resuming(call, [this](const auto& same) { route_tool_call(same, true); }));
     if (routes) target = likely_owner(*routes, name);
   }
   if (target.server.empty())
-    return reject_and_audit(request, target, errc::unknown_tool, unknown_name("tool", name));
+    return reject_and_audit(*call, target, errc::unknown_tool, unknown_name("tool", name));
   if (!protocol::allows(client_.who->allow, target.server, target.name))
-    return reject_and_audit(request, target, errc::denied, unknown_name("tool", name));
+    return reject_and_audit(*call, target, errc::denied, unknown_name("tool", name));
   // The catalog may spell a name differently, but only the exact one has passed a token's patterns.
   if (client_.server.empty() && !client_.who->allow)
-    return forward(request, {},
-                   {"tools/call", protocol::catalog_name_of(name), std::move(arguments)}, target);
-  forward(request, target.server, {"tools/call", target.name, std::move(arguments)}, target);
+    return forward(call, target, {},
+                   {"tools/call", protocol::catalog_name_of(name), std::move(arguments)});
+  forward(call, target, target.server, {"tools/call", target.name, std::move(arguments)});
 }
 
-void client_session::route_prompt(const call_started& request, json_view name) {
+void client_session::route_prompt(const gateway_call_ptr& call, json_view name) {
   const auto wanted = name.string();
-  if (!wanted) return refuse(request.call, bad_params("the request names no prompt"));
+  if (!wanted) return session_.fail(*call, bad_params("the request names no prompt"));
   const auto target = view().find_prompt(manager_.directory().lists(), *wanted);
   if (!target)
-    return reject_and_audit(request, {client_.server, *wanted}, errc::usage,
+    return reject_and_audit(*call, {client_.server, *wanted}, errc::usage,
                             unknown_name("prompt", *wanted));
-  auto params = request.method == "prompts/get"
-                    ? protocol::forwarded_params(request.params, "name", target->name)
-                    : protocol::forwarded_completion(request.params, "name", target->name);
-  forward(request, target->server, {std::string{request.method}, {}, std::move(params)}, *target);
+  auto params = call->method == "prompts/get"
+                    ? protocol::forwarded_params(call->params, "name", target->name)
+                    : protocol::forwarded_completion(call->params, "name", target->name);
+  forward(call, *target, target->server, {std::string{call->method}, {}, std::move(params)});
 }
 
-void client_session::route_resource(const call_started& request, json_view uri) {
+void client_session::route_resource(const gateway_call_ptr& call, json_view uri) {
   const auto wanted = uri.string();
-  if (!wanted) return refuse(request.call, bad_params("\"uri\" must be a string"));
+  if (!wanted) return session_.fail(*call, bad_params("\"uri\" must be a string"));
   const auto offer = view();
   const auto owners = protocol::resource_map{offer, manager_.directory().lists()}.owners(*wanted);
   if (owners.size() != 1)
-    return reject_and_audit(request, {client_.server}, errc::usage,
+    return reject_and_audit(*call, {client_.server}, errc::usage,
                             protocol::resource_map::unroutable(*wanted, owners));
   const auto& [server, own_uri] = owners.front();
-  auto params = request.method == "resources/read"
-                    ? protocol::forwarded_params(request.params, "uri", own_uri)
-                    : protocol::forwarded_completion(request.params, "uri", own_uri);
+  auto params = call->method == "resources/read"
+                    ? protocol::forwarded_params(call->params, "uri", own_uri)
+                    : protocol::forwarded_completion(call->params, "uri", own_uri);
   // A URI is an argument, so it stays out of the audit.
-  forward(request, server, {std::string{request.method}, {}, std::move(params)}, {server});
+  forward(call, {server}, server, {std::string{call->method}, {}, std::move(params)});
+}
+
+void client_session::reject_and_audit(gateway_call& call, const protocol::server_item& target,
+                                      errc code, protocol::rpc_error reason) {
+  manager_.audit({client_.who->name, target.server, std::string{call.method}, target.name,
+                  std::string{to_string(code)}});
+  session_.fail(call, std::move(reason));
+}
+
+server_directory::task client_session::resuming(const gateway_call_ptr& call,
+                                                std::function<void(const gateway_call_ptr&)> then) {
+  return later([weak = std::weak_ptr{call}, then = std::move(then)] {
+    if (const auto same = weak.lock(); same && !same->has_ended()) then(same);
+  });
 }
 
 }  // namespace troupe::serving

@@ -27,7 +27,7 @@ session_manager::session_manager(gateway_context& context, scope served, audit_t
       on_empty_(std::move(on_empty)) {}
 
 session_manager::~session_manager() {
-  for (auto& [ticket, call] : calls_) conclude(call, to_string(errc::cancelled));
+  for (auto& [ticket, call] : calls_) audit_outcome(*call, to_string(errc::cancelled));
 }
 
 std::shared_ptr<mcp_session> session_manager::open(client_setup client, session_options terms,
@@ -51,27 +51,35 @@ void session_manager::leave(std::uint64_t id) {
   if (clients_.empty() && on_empty_) on_empty_();
 }
 
-std::uint64_t session_manager::forward(const scope& caller, protocol::call_id call,
-                                       std::string server, protocol::call_request request,
-                                       protocol::gateway_call_context terms, call_record record) {
-  const auto ticket = runtime_->next_number();
-  calls_.emplace(ticket, forwarded_call{terms.client, call, std::move(record),
-                                        std::chrono::steady_clock::now()});
-  runtime_->call(caller, ticket, std::move(server), std::move(request), std::move(terms));
-  return ticket;
+void session_manager::forward(const scope& caller, gateway_call_ptr call, std::string server,
+                              protocol::call_request request,
+                              protocol::gateway_call_context context) {
+  const auto ticket = call->ticket = runtime_->next_number();
+  call->forwarded_at = std::chrono::steady_clock::now();
+  calls_.emplace(ticket, std::move(call));
+  runtime_->call(caller, ticket, std::move(server), std::move(request), std::move(context));
+}
+
+void session_manager::on_ended(std::uint64_t ticket, result<json_text> outcome) {
+  const auto call = std::move(calls_.extract(ticket).mapped());
+  call->ticket = 0;
+  const auto name = outcome_name(outcome);
+  audit_outcome(*call, name);
+  if (name == "input_required") outcome = protocol::with_marked_state(*outcome);
+  if (const auto session = call->session.lock()) session->on_ended(call, std::move(outcome));
+}
+
+void session_manager::audit_outcome(gateway_call& call, std::string_view outcome) {
+  call.audit.outcome = outcome;
+  call.audit.duration = std::chrono::duration_cast<std::chrono::microseconds>(
+      std::chrono::steady_clock::now() - call.forwarded_at);
+  audit(std::move(call.audit));
 }
 
 void session_manager::audit(call_record record) {
   const auto& routes = directory_.routes();
-  const auto counted_as = routes && routes->contains(record.server) ? record.server : std::string{};
-  audit_.add(std::move(record), counted_as);
-}
-
-void session_manager::conclude(forwarded_call& call, std::string_view outcome) {
-  call.record.outcome = outcome;
-  call.record.duration = std::chrono::duration_cast<std::chrono::microseconds>(
-      std::chrono::steady_clock::now() - call.started);
-  audit(std::move(call.record));
+  const bool is_known_server = routes && routes->contains(record.server);
+  audit_.add(std::move(record), is_known_server);
 }
 
 void session_manager::follow(const std::set<protocol::server_item>& added,
@@ -113,43 +121,31 @@ void session_manager::on_events(const std::vector<actors::event>& events) {
     if (const auto alive = client.lock()) alive->on_server_changes(changes);
 }
 
-std::shared_ptr<client_session> session_manager::find_client(std::uint64_t id) const {
-  const auto found = clients_.find(id);
-  return found != clients_.end() ? found->second.lock() : nullptr;
-}
-
-std::pair<std::shared_ptr<client_session>, protocol::call_id> session_manager::caller_of(
+std::pair<std::shared_ptr<client_session>, gateway_call_ptr> session_manager::find_call(
     std::uint64_t ticket) const {
   const auto found = calls_.find(ticket);
   if (found == calls_.end()) return {};
-  return {find_client(found->second.client), found->second.call};
+  return {found->second->session.lock(), found->second};
 }
 
 void session_manager::on_progress(std::uint64_t ticket, const progress& report) {
-  if (const auto [client, call] = caller_of(ticket); client) client->on_progress(call, report);
+  if (const auto [session, call] = find_call(ticket); session) session->on_progress(*call, report);
 }
 
 void session_manager::on_log(std::uint64_t client, std::uint64_t ticket, const json_text& params) {
-  if (const auto alive = find_client(client)) alive->on_log(caller_of(ticket).second, params);
+  const auto found = clients_.find(client);
+  if (const auto session = found != clients_.end() ? found->second.lock() : nullptr)
+    session->on_log(find_call(ticket).second.get(), params);
 }
 
 void session_manager::on_question(std::uint64_t ticket, upstream_question question) {
-  if (const auto [client, call] = caller_of(ticket); client)
-    client->on_question(call, std::move(question));
+  if (const auto [session, call] = find_call(ticket); session)
+    session->on_question(call, std::move(question));
 }
 
 void session_manager::on_question_withdrawn(std::uint64_t ticket, std::uint64_t question) {
-  if (const auto [client, call] = caller_of(ticket); client)
-    client->on_question_withdrawn(call, question);
-}
-
-void session_manager::on_ended(std::uint64_t ticket, result<json_text> outcome) {
-  auto ended = calls_.extract(ticket);
-  auto& call = ended.mapped();
-  const auto name = outcome_name(outcome);
-  conclude(call, name);
-  if (name == "input_required") outcome = protocol::with_marked_state(*outcome);
-  if (const auto client = find_client(call.client)) client->on_ended(call.call, std::move(outcome));
+  if (const auto [session, call] = find_call(ticket); session)
+    session->on_question_withdrawn(*call, question);
 }
 
 }  // namespace troupe::serving

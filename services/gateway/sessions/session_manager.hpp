@@ -5,11 +5,10 @@
 
 #include "protocol/serving/server_session.hpp"
 #include "services/gateway/sessions/audit_trail.hpp"
+#include "services/gateway/sessions/gateway_call.hpp"
 #include "services/gateway/sessions/server_directory.hpp"
 
 namespace troupe::serving {
-
-class client_session;
 
 /// What a session's calls say of their client, and what it is asked.
 struct session_options {
@@ -47,10 +46,10 @@ class session_manager final : private runtime_listener {
   bool is_registration_due();
   void leave(std::uint64_t id);
 
-  /// Gives the ticket. `record` has all but the outcome and the duration.
-  std::uint64_t forward(const scope& caller, protocol::call_id call, std::string server,
-                        protocol::call_request request, protocol::gateway_call_context terms,
-                        call_record record);
+  /// Gives the call a ticket, and sends it to the scope actor of `caller`. `server` is empty if
+  /// `request` names its tool as the catalog does.
+  void forward(const scope& caller, gateway_call_ptr call, std::string server,
+               protocol::call_request request, protocol::gateway_call_context context);
   void audit(call_record record);
 
   /// Counts a client in or out of those that want to hear of each resource.
@@ -58,13 +57,6 @@ class session_manager final : private runtime_listener {
               const std::set<protocol::server_item>& removed);
 
  private:
-  struct forwarded_call {
-    std::uint64_t client;
-    protocol::call_id call;
-    call_record record;
-    protocol::time_point started;
-  };
-
   void on_routes(server_routes routes) override { directory_.set_routes(std::move(routes)); }
   void on_events(const std::vector<actors::event>& events) override;
   void on_progress(std::uint64_t ticket, const progress& report) override;
@@ -73,11 +65,10 @@ class session_manager final : private runtime_listener {
   void on_question_withdrawn(std::uint64_t ticket, std::uint64_t question) override;
   void on_ended(std::uint64_t ticket, result<json_text> outcome) override;
 
-  std::shared_ptr<client_session> find_client(std::uint64_t id) const;
-  /// Null if the call has ended or its client has left.
-  std::pair<std::shared_ptr<client_session>, protocol::call_id> caller_of(
+  /// The call with that ticket and its session. The session is null if either is gone.
+  std::pair<std::shared_ptr<client_session>, gateway_call_ptr> find_call(
       std::uint64_t ticket) const;
-  void conclude(forwarded_call& call, std::string_view outcome);
+  void audit_outcome(gateway_call& call, std::string_view outcome);
 
   gateway_context& context_;
   const scope served_;
@@ -87,7 +78,9 @@ class session_manager final : private runtime_listener {
   const std::function<void()> on_empty_;
   protocol::time_point next_registration_;
   std::unordered_map<std::uint64_t, std::weak_ptr<client_session>> clients_;
-  std::unordered_map<std::uint64_t, forwarded_call> calls_;
+  /// The calls that the scope actors have, by ticket.
+  std::unordered_map<std::uint64_t, gateway_call_ptr> calls_;
+  /// How many sessions subscribe to each resource, by server and URI.
   std::map<std::string, std::map<std::string, std::size_t>> followers_;
 };
 

@@ -15,7 +15,7 @@ using protocol::object_writer;
 struct method_run {
   const std::shared_ptr<server_instance>& owner;
   const call_ptr& call;
-  const json_text& params;
+  const json_text& params = call->params;
   local_server::impl& features = local_server::impl::of(owner->server());
 
   json_view param(std::string_view key) const { return json_view{params}[key]; }
@@ -58,9 +58,9 @@ struct method_run {
   }
 
   void call_tool() const {
-    const auto tool = find(feature_kind::tool, "tool", param("name"));
+    const auto tool = find(feature_kind::tool, "tool", call->fields.name);
     if (!tool) return;
-    auto arguments = object(param("arguments"));
+    auto arguments = object(call->fields.arguments);
     if (arguments.empty()) return reject("\"arguments\" must be an object");
     if (const auto faults = tool->input.value().faults(arguments); !faults.empty())
       return owner->fail(*call, "Invalid arguments for " + tool->key + ":\n" + faults);
@@ -68,9 +68,9 @@ struct method_run {
   }
 
   void get_prompt() const {
-    const auto prompt = find(feature_kind::prompt, "prompt", param("name"));
+    const auto prompt = find(feature_kind::prompt, "prompt", call->fields.name);
     if (!prompt) return;
-    auto arguments = object(param("arguments"));
+    auto arguments = object(call->fields.arguments);
     if (arguments.empty()) return reject("\"arguments\" must be an object");
     for (const auto& [key, value] : json_view{arguments}.members())
       if (!value.is_string())
@@ -148,9 +148,9 @@ protocol::rpc_error missing(feature_kind kind, const std::string& name, std::str
           object_writer{}.string("uri", name).str()};
 }
 
-void run_method(const std::shared_ptr<server_instance>& owner, const call_ptr& call,
-                std::string_view method, const json_text& params) {
-  const method_run run{owner, call, params};
+void run_method(const std::shared_ptr<server_instance>& owner, const call_ptr& call) {
+  const method_run run{owner, call};
+  const auto method = call->method;
   if (method == "tools/call") return run.call_tool();
   if (method == "prompts/get") return run.get_prompt();
   if (method == "resources/read") return run.read_resource();

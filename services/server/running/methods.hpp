@@ -5,8 +5,7 @@
 namespace troupe::serving {
 
 /// Answers a call from what the instance offers, or hands it to a handler. Runs on the pool.
-void run_method(const std::shared_ptr<server_instance>& owner, const call_ptr& call,
-                std::string_view method, const json_text& params);
+void run_method(const std::shared_ptr<server_instance>& owner, const call_ptr& call);
 
 /// The error for a prompt or resource of that name or URI that does not exist.
 protocol::rpc_error missing(feature_kind kind, const std::string& name, std::string message);

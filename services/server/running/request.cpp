@@ -36,7 +36,7 @@ void request::answer(const reply& outcome) const {
   if (self->answered.exchange(true)) return;
   if (result)
     self->owner->complete(*self->call, std::move(*result));
-  else if (reply_access::is_not_found(outcome) && !self->call->is_tool)
+  else if (reply_access::is_not_found(outcome) && !self->call->is_tool())
     self->owner->refuse(*self->call,
                         serving::missing(self->target->kind, self->name, result.error().message));
   else

@@ -19,8 +19,12 @@ server_instance::server_instance(const local_server& definition, transports::thr
       bounds_(bounds),
       sink_(std::move(sink)),
       pool_(&pool),
-      session_({definition.spec().name, definition.spec().version, definition.spec().instructions,
-                transports::random_secret, bounds}) {}
+      session_({.name = definition.spec().name,
+                .version = definition.spec().version,
+                .instructions = definition.spec().instructions,
+                .mint_secret = transports::random_secret,
+                .limits = bounds,
+                .make_call = protocol::make_call_record<handler_call>}) {}
 
 void server_instance::start() {
   auto setups = local_server::impl::of(server_).setups();
@@ -65,23 +69,20 @@ void server_instance::step(const std::function<void()>& change) {
 }
 
 void server_instance::act(protocol::call_started& event) {
-  const auto handle = std::make_shared<call_handle>();
-  handle->id = event.call;
-  handle->is_tool = event.method == "tools/call";
-  running_[event.call].handle = handle;
-  (set_up_ ? due_ : after_setup_)
-      .emplace_back([self = shared_from_this(), handle, event = std::move(event)] {
-        if (handle->cancelled) return;
-        self->guard(*handle, [&] { run_method(self, handle, event.method, event.params); });
+  ++unanswered_calls_;
+  auto& tasks = set_up_ ? due_ : after_setup_;
+  tasks.emplace_back(
+      [self = shared_from_this(), call = std::static_pointer_cast<handler_call>(event.call)] {
+        if (!call->cancelled) self->guard(*call, [&] { run_method(self, call); });
       });
 }
 
 void server_instance::act(protocol::call_cancelled& event) {
-  const auto call = running_.extract(event.call);
-  if (!call) return;
-  call.mapped().handle->cancelled = true;
-  // Handlers that wait for these may hold every ordinary thread.
-  for (auto& callback : call.mapped().on_cancel)
+  auto& call = static_cast<handler_call&>(*event.call);
+  --unanswered_calls_;
+  call.cancelled = true;
+  // These are urgent because handlers that wait for them may hold every ordinary thread.
+  for (auto& callback : std::exchange(call.on_cancel, {}))
     if (pool_ == nullptr || !pool_->post_urgent(std::move(callback)))
       due_.push_back(std::move(callback));  // NOLINT(bugprone-use-after-move): it was refused.
 }
@@ -104,8 +105,12 @@ void server_instance::shut(std::string cause) {
 
 void server_instance::receive(const std::vector<protocol::frame>& frames) {
   step([&] {
-    for (const auto& frame : frames) session_.receive(frame);
+    for (const auto& frame : frames) session_.receive(protocol::incoming_message{frame});
   });
+}
+
+void server_instance::receive(const protocol::incoming_message& message) {
+  step([&] { session_.receive(message); });
 }
 
 void server_instance::acknowledge(std::size_t cost) {
@@ -168,7 +173,7 @@ bool server_instance::busy() {
 
 void server_instance::wait_for_calls(std::size_t calls, std::chrono::milliseconds limit) {
   std::unique_lock lock{mutex_};
-  changed_.wait_for(lock, limit, [&] { return running_.size() <= calls; });
+  changed_.wait_for(lock, limit, [&] { return unanswered_calls_ <= calls; });
 }
 
 }  // namespace troupe::serving

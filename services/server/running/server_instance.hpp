@@ -25,15 +25,18 @@ struct instance_sink {
   std::function<void(std::string cause)> on_failure;
 };
 
-/// A call, as the code that answers it knows it.
-struct call_handle {
-  protocol::call_id id;
+/// The record of a call to an in-process server.
+struct handler_call : protocol::incoming_call {
   /// Whether a failure is a result with `isError`.
-  bool is_tool;
+  bool is_tool() const { return method == "tools/call"; }
+
+  /// Handlers poll this from their own threads.
   std::atomic<bool> cancelled{false};
+  /// Guarded by the instance's lock. Emptied when the call ends, since they may own the call.
+  std::vector<std::function<void()>> on_cancel;
 };
 
-using call_ptr = std::shared_ptr<call_handle>;
+using call_ptr = std::shared_ptr<handler_call>;
 
 /// A `local_server` serving one client: its protocol state behind a lock, and the pool that the
 /// host's code runs on. Thread-safe. The pool must last until `close`; handles may last longer.
@@ -50,6 +53,7 @@ class server_instance : public change_listener,
 
   /// The client's side. These never call the sink: follow them with one of the two flushes.
   void receive(const std::vector<protocol::frame>& frames);
+  void receive(const protocol::incoming_message& message);
   void acknowledge(std::size_t cost);
   void end_input();
   /// Cancels the calls. Their errors are the last messages.
@@ -67,18 +71,18 @@ class server_instance : public change_listener,
   void wait_for_calls(std::size_t calls, std::chrono::milliseconds limit);
 
   /// The handlers' side.
-  void complete(const call_handle& call, std::string result);
-  void refuse(const call_handle& call, protocol::rpc_error reason);
-  void fail(const call_handle& call, const std::string& message);
-  void report(const call_handle& call, const progress& state);
-  void log(const call_handle& call, severity level, std::string_view message);
+  void complete(handler_call& call, std::string result);
+  void refuse(handler_call& call, protocol::rpc_error reason);
+  void fail(handler_call& call, const std::string& message);
+  void report(handler_call& call, const progress& state);
+  void log(handler_call& call, severity level, std::string_view message);
   /// One waiter for each question.
-  void ask(const call_handle& call, const std::vector<protocol::client_question>& questions,
+  void ask(handler_call& call, const std::vector<protocol::client_question>& questions,
            const std::vector<std::shared_ptr<pending_question>>& waiters);
-  void on_cancel(const call_handle& call, std::function<void()> callback);
+  void on_cancel(handler_call& call, std::function<void()> callback);
 
   /// Runs the host's code here, and fails the call if it throws.
-  void guard(const call_handle& call, const std::function<void()>& code);
+  void guard(handler_call& call, const std::function<void()>& code);
 
   /// Runs `task` on the pool, or here once there is none.
   void post(std::function<void()> task);
@@ -89,16 +93,11 @@ class server_instance : public change_listener,
  private:
   using task_list = std::vector<std::function<void()>>;
 
-  struct running_call {
-    call_ptr handle;
-    task_list on_cancel;
-  };
-
   /// Calls `change` under the lock and acts on what the session made of it.
   void step(const std::function<void()>& change);
   /// A step, and a flush.
   void publish(const std::function<void()>& change);
-  void end_call(const call_handle& call, const std::function<void()>& change);
+  void end_call(handler_call& call, const std::function<void()>& change);
   void set_up(const std::vector<local_server::impl::setup>& setups);
 
   // These need the lock.
@@ -118,7 +117,7 @@ class server_instance : public change_listener,
   /// Null after `close`.
   transports::thread_pool* pool_;
   protocol::server_session session_;
-  std::unordered_map<protocol::call_id, running_call> running_;
+  std::size_t unanswered_calls_ = 0;
   std::unordered_map<protocol::question_id, std::shared_ptr<pending_question>> questions_;
   /// For the pool, at the end of this step or once the setups are done.
   task_list due_, after_setup_;

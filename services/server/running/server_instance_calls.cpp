@@ -15,24 +15,26 @@ void server_instance::publish(const std::function<void()>& change) {
   flush();
 }
 
-void server_instance::end_call(const call_handle& call, const std::function<void()>& change) {
-  decltype(running_)::node_type ended;  // Its callbacks are destroyed after the lock.
+void server_instance::end_call(handler_call& call, const std::function<void()>& change) {
+  task_list unused_callbacks;  // They are the host's code, so they are destroyed after the lock.
   publish([&] {
-    ended = running_.extract(call.id);
+    if (call.has_ended()) return;
+    --unanswered_calls_;
+    unused_callbacks.swap(call.on_cancel);
     change();
   });
 }
 
-void server_instance::complete(const call_handle& call, std::string result) {
-  end_call(call, [&] { session_.complete(call.id, std::move(result)); });
+void server_instance::complete(handler_call& call, std::string result) {
+  end_call(call, [&] { session_.complete(call, std::move(result)); });
 }
 
-void server_instance::refuse(const call_handle& call, protocol::rpc_error reason) {
-  end_call(call, [&] { session_.fail(call.id, std::move(reason)); });
+void server_instance::refuse(handler_call& call, protocol::rpc_error reason) {
+  end_call(call, [&] { session_.fail(call, std::move(reason)); });
 }
 
-void server_instance::fail(const call_handle& call, const std::string& message) {
-  if (!call.is_tool) return refuse(call, {protocol::rpc_code::internal_error, message});
+void server_instance::fail(handler_call& call, const std::string& message) {
+  if (!call.is_tool()) return refuse(call, {protocol::rpc_code::internal_error, message});
   complete(call, object_writer{}
                      .raw("content", '[' + protocol::text_block(message) + ']')
                      .raw("isError", "true")
@@ -40,37 +42,36 @@ void server_instance::fail(const call_handle& call, const std::string& message) 
 }
 
 // Progress and logs can be spared, so they never fill the queue of a client that is behind.
-void server_instance::report(const call_handle& call, const progress& state) {
+void server_instance::report(handler_call& call, const progress& state) {
   publish([&] {
-    if (!congested()) session_.report(call.id, state);
+    if (!congested()) session_.report(call, state);
   });
 }
 
-void server_instance::log(const call_handle& call, severity level, std::string_view message) {
+void server_instance::log(handler_call& call, severity level, std::string_view message) {
   const auto data = protocol::json_string(message);
   publish([&] {
-    if (!congested()) session_.log(call.id, static_cast<std::size_t>(level), data);
+    if (!congested()) session_.log(call, static_cast<std::size_t>(level), data);
   });
 }
 
-void server_instance::ask(const call_handle& call,
+void server_instance::ask(handler_call& call,
                           const std::vector<protocol::client_question>& questions,
                           const std::vector<std::shared_ptr<pending_question>>& waiters) {
   publish([&] {
     auto waiter = waiters.begin();
-    for (const auto id : session_.ask(call.id, questions)) questions_.emplace(id, *waiter++);
+    for (const auto id : session_.ask(call, questions)) questions_.emplace(id, *waiter++);
   });
 }
 
-void server_instance::on_cancel(const call_handle& call, std::function<void()> callback) {
+void server_instance::on_cancel(handler_call& call, std::function<void()> callback) {
   std::unique_lock lock{mutex_};
-  if (const auto found = running_.find(call.id); found != running_.end())
-    return found->second.on_cancel.push_back(std::move(callback));
+  if (!call.has_ended()) return call.on_cancel.push_back(std::move(callback));
   lock.unlock();
   if (call.cancelled) callback();
 }
 
-void server_instance::guard(const call_handle& call, const std::function<void()>& code) {
+void server_instance::guard(handler_call& call, const std::function<void()>& code) {
   try {
     code();
   } catch (const bad_result& unchecked) {

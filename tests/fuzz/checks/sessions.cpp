@@ -22,12 +22,13 @@ class echoing_server {
     std::vector<protocol::frame> frames;
     protocol::read_frames(std::string{line}, limits{}.nesting_depth, frames);
     for (const auto& frame : frames) {
-      const protocol::rpc_message message{frame.text};
+      const protocol::incoming_message incoming{frame};
+      const auto& message = incoming.rpc;
       if (!frame.text.empty() && !message.is_reply() &&
           (!message.id.empty() || !message.method.is_string()))
         ++open_requests_;
-      if (message.is_request()) check_headers(message);
-      session_.receive(frame);
+      if (message.is_request()) check_headers(incoming);
+      session_.receive(incoming);
       react();
     }
   }
@@ -39,10 +40,10 @@ class echoing_server {
   }
 
  private:
-  static void check_headers(const protocol::rpc_message& request) {
-    const auto method = request.method.string().value();
-    const auto name = protocol::mirrored_name(method, request.params).value_or("");
-    const auto version = request.params["_meta"][protocol::meta_key::protocol_version];
+  static void check_headers(const protocol::incoming_message& request) {
+    const auto method = request.rpc.method.string().value();
+    const auto name = protocol::mirrored_name(method, request.rpc.params).value_or("");
+    const auto version = request.params.meta[protocol::meta_key::protocol_version];
     const auto refused =
         protocol::check_modern_headers({{"MCP-Protocol-Version", version.string().value_or("")},
                                         {"Mcp-Method", method},
@@ -59,28 +60,28 @@ class echoing_server {
         if (message.ends_request) MUST(open_requests_-- > 0);
       }
       for (const auto& event : out.events) {
-        if (const auto* call = std::get_if<protocol::call_started>(&event)) start(*call);
+        if (const auto* call = std::get_if<protocol::call_started>(&event)) start(call->call);
         if (const auto* settled = std::get_if<protocol::question_settled>(&event)) go_on(*settled);
       }
     }
   }
 
-  void start(const protocol::call_started& call) {
-    MUST(is_json_line(protocol::forwarded_params(call.params, "name", "own").text()));
-    session_.report(call.call, {1});
-    if (const auto question = protocol::json_view{call.params}["ask"]; question.is_object())
-      asked_[session_.ask(call.call, "elicitation/create", question)] = call.call;
+  void start(const protocol::incoming_call_ptr& call) {
+    MUST(is_json_line(protocol::forwarded_params(call->params, "name", "own").text()));
+    session_.report(*call, {1});
+    if (const auto question = protocol::json_view{call->params}["ask"]; question.is_object())
+      asked_[session_.ask(*call, "elicitation/create", question)] = call;
     else
-      session_.complete(call.call, call.params);
+      session_.complete(*call, call->params);
   }
 
   void go_on(const protocol::question_settled& settled) {
     const auto asked = asked_.extract(settled.question);
     MUST(asked);
     if (settled.answer)
-      session_.complete(asked.mapped(), *settled.answer);
+      session_.complete(*asked.mapped(), *settled.answer);
     else
-      session_.fail(asked.mapped(),
+      session_.fail(*asked.mapped(),
                     protocol::rpc_error_for(settled.answer.error(), "tools/call", true, true));
   }
 
@@ -91,7 +92,7 @@ class echoing_server {
        [count = 0]() mutable { return "secret" + std::to_string(++count); },
        {},
        2}};
-  std::map<protocol::question_id, protocol::call_id> asked_;
+  std::map<protocol::question_id, protocol::incoming_call_ptr> asked_;
   int open_requests_ = 0;
 };
 

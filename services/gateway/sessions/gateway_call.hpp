@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <troupe/gateway.hpp>
+
+#include "protocol/gateway/client_view.hpp"
+#include "protocol/serving/incoming_call.hpp"
+
+namespace troupe::serving {
+
+class client_session;
+
+/// The gateway's one record of a call. Its `server_session` finds it by the client's JSON-RPC id,
+/// and the `session_manager` by its ticket. It outlives a cancellation, and even its session, until
+/// the scope actor has answered, because the audit needs the outcome.
+struct gateway_call : protocol::incoming_call {
+  /// Set if the transport has looked the tool up already.
+  std::optional<protocol::server_item> known_tool;
+
+  /// The call's number among the actors while the scope actor has it, and otherwise 0.
+  std::uint64_t ticket = 0;
+  std::weak_ptr<client_session> session;
+  protocol::time_point forwarded_at;
+  call_record audit;
+
+  /// How many URLs the user must still agree to visit before the call is forwarded again.
+  std::size_t consents_missing = 0;
+};
+
+using gateway_call_ptr = std::shared_ptr<gateway_call>;
+
+}  // namespace troupe::serving
