@@ -10,11 +10,12 @@
 #include "protocol/json/writer.hpp"
 #include "protocol/tools/names.hpp"
 #include "services/chat/http/event_stream.hpp"
+#include "transports/http/server/route_table.hpp"
 
 namespace troupe::services {
 namespace {
 
-using exchange_handle = std::shared_ptr<transports::response_writer>;
+using response_ptr = std::shared_ptr<transports::response_writer>;
 using any_request = decltype(actors::chat_command::what);
 
 transports::outbound_response failure_response(const error& failure) {
@@ -45,36 +46,23 @@ result<std::uint64_t> number_from(const std::string& text, const std::string& na
   return error{errc::usage, name + " must be a whole number"};
 }
 
-/// As a chat's project is stored.
+/// Resolves a path in the way that a chat's project was resolved when it was stored.
 std::string real_path(const std::string& path) {
   std::error_code failure;
   const auto real = std::filesystem::canonical(path, failure);
   return failure || !path.starts_with('/') ? path : real.string();
 }
 
-/// One request's target and body. Reading a wrong one throws `bad_result`.
-class route_request {
+/// Reads the parts of one request. Each method throws `bad_result` if its part is wrong.
+class chat_request_reader {
  public:
-  explicit route_request(const transports::inbound_request& asked) : asked_(asked) {
-    auto path = std::string_view{asked.target}.substr(0, asked.target.find('?'));
-    while (path.size() > 1) {
-      path.remove_prefix(1);
-      const auto end = std::min(path.find('/'), path.size());
-      segments_.push_back(protocol::percent_decode(path.substr(0, end)));
-      path.remove_prefix(end);
-    }
-  }
+  chat_request_reader(const transports::inbound_request& asked,
+                      transports::path_parameters parameters)
+      : asked_(asked), parameters_(parameters) {}
 
-  /// `*` stands for any segment.
-  bool is(std::string_view method, std::initializer_list<std::string_view> path) const {
-    return asked_.method == method &&
-           std::ranges::equal(path, segments_, [](std::string_view wanted, const std::string& got) {
-             return wanted == "*" || wanted == got;
-           });
-  }
-
-  std::string segment(std::size_t index) const {
-    return index < segments_.size() ? segments_[index] : "";
+  /// What the route's wildcard with that index matched.
+  std::string parameter(std::size_t index) const {
+    return protocol::percent_decode(parameters_.at(index));
   }
 
   std::string query(const std::string& name) const {
@@ -101,7 +89,7 @@ class route_request {
 
  private:
   const transports::inbound_request& asked_;
-  std::vector<std::string> segments_;
+  const transports::path_parameters parameters_;
 };
 
 actors::restricted_token limits_of(const serving::authenticator::holder& from) {
@@ -112,39 +100,65 @@ actors::restricted_token limits_of(const serving::authenticator::holder& from) {
 }
 
 /// A token's patterns limit the chats that it starts.
-chat_options limited(chat_options options, const actors::restricted_token& from) {
-  if (from.owner.empty()) return options;
+void apply_token(chat_options& options, const actors::restricted_token& token) {
+  if (token.owner.empty()) return;
   if (protocol::as_limit(options.allow))
     throw bad_result{{errc::denied, "this token has its own `allow`; use `deny` to narrow it"}};
-  options.allow = from.allow;
-  return options;
+  options.allow = token.allow;
 }
 
-any_request request_in(const route_request& asked, const actors::restricted_token& from) {
-  namespace chat_op = actors::chat_op;
-  if (asked.is("GET", {"chats"})) return chat_op::list{};
-  if (asked.is("POST", {"chats"}))
-    return chat_op::start{limited(asked.body(protocol::read_chat_options), from)};
-  if (asked.is("GET", {"chats", "models"}))
-    return chat_op::models{
-        {asked.query("engine"), {}, asked.query("account"), asked.query("node")}};
-  if (asked.is("GET", {"chats", "*"})) return chat_op::describe{};
-  if (asked.is("DELETE", {"chats", "*"})) return chat_op::remove{};
-  if (asked.is("GET", {"chats", "*", "events"})) return chat_op::read_events{asked.resume_point()};
-  if (asked.is("POST", {"chats", "*", "turns"}))
-    return chat_op::send_prompt{asked.body(protocol::read_chat_prompt)};
-  if (asked.is("GET", {"chats", "*", "turns", "*"}))
-    return chat_op::await_turn{number_from(asked.segment(3), "a turn").value()};
-  if (asked.is("POST", {"chats", "*", "requests", "*"}))
-    return chat_op::answer{asked.segment(3), asked.body(protocol::read_chat_answer)};
-  if (asked.is("POST", {"chats", "*", "cancel"})) return chat_op::cancel{};
-  if (asked.is("POST", {"chats", "*", "fork"})) return chat_op::fork{};
-  throw bad_result{{errc::usage,
-                    "the routes are GET and POST /chats, GET /chats/models, GET and DELETE "
-                    "/chats/ID, and below that GET events, POST turns, GET turns/N, POST "
-                    "requests/ID, POST cancel and POST fork"}};
+namespace chat_op = actors::chat_op;
+
+/// Turns an HTTP request into a request to the chat manager.
+using request_parser = any_request (*)(const chat_request_reader&);
+
+template <class Operation>
+any_request without_arguments(const chat_request_reader& /*asked*/) {
+  return Operation{};
 }
 
+/// In each pattern the first wildcard is the chat's id.
+constexpr auto chat_route_rows = std::to_array<transports::route<request_parser>>({
+    {"GET", "/chats", without_arguments<chat_op::list>},
+    {"POST", "/chats",
+     [](const chat_request_reader& asked) -> any_request {
+       return chat_op::start{asked.body(protocol::read_chat_options)};
+     }},
+    {"GET", "/chats/models",
+     [](const chat_request_reader& asked) -> any_request {
+       return chat_op::models{
+           {asked.query("engine"), {}, asked.query("account"), asked.query("node")}};
+     }},
+    {"GET", "/chats/*", without_arguments<chat_op::describe>},
+    {"DELETE", "/chats/*", without_arguments<chat_op::remove>},
+    {"GET", "/chats/*/events",
+     [](const chat_request_reader& asked) -> any_request {
+       return chat_op::read_events{asked.resume_point()};
+     }},
+    {"POST", "/chats/*/turns",
+     [](const chat_request_reader& asked) -> any_request {
+       return chat_op::send_prompt{asked.body(protocol::read_chat_prompt)};
+     }},
+    {"GET", "/chats/*/turns/*",
+     [](const chat_request_reader& asked) -> any_request {
+       return chat_op::await_turn{number_from(asked.parameter(1), "a turn").value()};
+     }},
+    {"POST", "/chats/*/requests/*",
+     [](const chat_request_reader& asked) -> any_request {
+       return chat_op::answer{asked.parameter(1), asked.body(protocol::read_chat_answer)};
+     }},
+    {"POST", "/chats/*/cancel", without_arguments<chat_op::cancel>},
+    {"POST", "/chats/*/fork", without_arguments<chat_op::fork>},
+});
+
+error no_such_route() {
+  return {errc::usage,
+          "the routes are GET and POST /chats, GET /chats/models, GET and DELETE /chats/ID, and "
+          "below that GET events, POST turns, GET turns/N, POST requests/ID, POST cancel and POST "
+          "fork"};
+}
+
+/// Serves the chat routes, and owns their event streams.
 class chat_http_routes final : public serving::chat_routes {
  public:
   chat_http_routes(transports::reactor& io, std::shared_ptr<chat_client> client, bool any_project)
@@ -156,29 +170,33 @@ class chat_http_routes final : public serving::chat_routes {
     client_->close();
   }
 
-  void serve(const transports::inbound_request& request, const exchange_handle& exchange,
+  void serve(const transports::inbound_request& request, const response_ptr& response,
              const serving::authenticator::holder& from) override {
-    const route_request asked{request};
-    actors::chat_command command{.chat = asked.segment(1), .limited = limits_of(from)};
+    const auto route = transports::route_table<request_parser>{chat_route_rows}.find(request);
+    if (!route) return response->respond(failure_response(no_such_route()));
+    const chat_request_reader asked{request, route.parameters};
+    actors::chat_command command{.chat = asked.parameter(0), .limited = limits_of(from)};
     try {
-      command.what = request_in(asked, command.limited);
+      command.what = route.row->handler(asked);
+      if (auto* start = std::get_if<chat_op::start>(&command.what))
+        apply_token(start->options, command.limited);
     } catch (const bad_result& wrong) {
-      return exchange->respond(failure_response(wrong.error()));
+      return response->respond(failure_response(wrong.error()));
     }
     if (any_project_) command.from.project = real_path(asked.query("project"));
     command.is_project_only = !any_project_ || !command.from.project.empty();
     std::optional<std::uint64_t> after;
     // A stream begins only once the chat is known to exist.
-    if (const auto* read = std::get_if<actors::chat_op::read_events>(&command.what)) {
+    if (const auto* read = std::get_if<chat_op::read_events>(&command.what)) {
       after = read->after;
-      command.what = actors::chat_op::describe{};
+      command.what = chat_op::describe{};
     }
-    exchange->on_gone = client_->ask(
-        std::move(command), [this, exchange, from, after](actors::chat_outcome outcome) {
+    response->on_gone = client_->ask(
+        std::move(command), [this, response, from, after](actors::chat_outcome outcome) {
           if (from && from->revoked) outcome = error{errc::denied, "the token has been revoked"};
-          if (!outcome) return exchange->respond(failure_response(outcome.error()));
-          if (!after) return exchange->respond({200, "application/json", body_of(*outcome)});
-          open_stream(std::get<chat_info>(*outcome), *after, exchange, from);
+          if (!outcome) return response->respond(failure_response(outcome.error()));
+          if (!after) return response->respond({200, "application/json", body_of(*outcome)});
+          open_stream(std::get<chat_info>(*outcome), *after, response, from);
         });
   }
 
@@ -188,13 +206,13 @@ class chat_http_routes final : public serving::chat_routes {
   }
 
  private:
-  void open_stream(const chat_info& chat, std::uint64_t after, const exchange_handle& exchange,
+  void open_stream(const chat_info& chat, std::uint64_t after, const response_ptr& response,
                    const serving::authenticator::holder& from) {
     if (after > chat.last_sequence)
-      return exchange->respond(
+      return response->respond(
           failure_response({errc::usage, "the chat has no event " + std::to_string(after)}));
-    if (!exchange->open()) return;
-    const auto added = streams_.emplace(streams_.end(), client_, chat.id, after, exchange, from);
+    if (!response->open()) return;
+    const auto added = streams_.emplace(streams_.end(), client_, chat.id, after, response, from);
     added->start([this, added] { streams_.erase(added); });
   }
 
