@@ -11,7 +11,8 @@ target_link_libraries(bench-driver PRIVATE bench_common)
 add_executable(bench-library
   library/caller.cpp library/main.cpp library/sharing_host.cpp
   library/small_cluster.cpp)
-target_link_libraries(bench-library PRIVATE bench_common troupe_cluster troupe_test_tools CAF::core)
+target_link_libraries(bench-library PRIVATE bench_common troupe_caf_handles troupe_cluster
+                                    troupe_test_tools CAF::core)
 add_dependencies(bench-library troupe-keeper troupe_cli)
 
 add_executable(bench-upstream soak/upstream.cpp)

@@ -1,8 +1,13 @@
 troupe_add_layer(troupe_actor_support CAF
   SOURCES
-    actor_endpoint.cpp
-    shared_monitor.cpp
+    actor.cpp
     actor_bridge.cpp
+    actor_endpoint.cpp
+    any_message.cpp
+    codec.cpp
+    reactor_scheduler.cpp
+    remote_messages.cpp
+    shared_monitor.cpp
   PUBLIC troupe_transports
   PRIVATE Boost::headers)
 

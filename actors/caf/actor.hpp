@@ -1,16 +1,17 @@
 #pragma once
 
-#include <exception>
+// The one way to write an actor: derive a state class from `actor_state`, and start it with
+// `spawn_actor`. The CAF actor that runs the state is the same class for all, in `actor.cpp`.
+
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
-#include <caf/actor_system.hpp>
-#include <caf/send.hpp>
-#include <caf/stateful_actor.hpp>
-#include <caf/typed_event_based_actor.hpp>
+#include <caf/response_promise.hpp>
 
-#include "actors/caf/caf.hpp"
+#include "actors/caf/any_message.hpp"
 #include "protocol/time.hpp"
 
 namespace troupe::actors {
@@ -18,7 +19,16 @@ namespace troupe::actors {
 using protocol::never;
 using protocol::time_point;
 
-/// The response to answer one request. If it is dropped, the answer is an error.
+namespace detail {
+
+class state_actor;
+
+void send_reply(caf::response_promise& pending, any_message reply);
+error dropped_promise_error();
+
+}  // namespace detail
+
+/// The duty to answer one request. Destroying it unanswered sends an error.
 template <class T>
 class promise {
  public:
@@ -26,12 +36,21 @@ class promise {
   promise(promise&&) noexcept = default;
   promise& operator=(promise&&) = delete;
   ~promise() {
-    if (pending_.pending()) deliver(error{errc::cancelled, "cancelled: the host is shutting down"});
+    if (pending_.pending()) deliver(detail::dropped_promise_error());
   }
 
   /// Only the first answer counts.
   void deliver(result<T> outcome) {
-    if (pending_.pending()) pending_.deliver(answer<T>{std::move(outcome)});
+    if (pending_.pending())
+      detail::send_reply(pending_, any_message{answer<T>{std::move(outcome)}});
+  }
+
+  /// Passes the request on as `message`. `receiver` then answers the requester directly.
+  template <class Message, answers_with<Message, T> Receiver>
+  void delegate(const Receiver& receiver, Message message) {
+    if (!pending_.pending() || !receiver) return;
+    const auto passed = std::exchange(pending_, {});
+    enqueue(actor_behind(receiver), passed.source(), passed.id(), any_message{std::move(message)});
   }
 
   const caf::strong_actor_ptr& requester() const { return pending_.source(); }
@@ -40,210 +59,204 @@ class promise {
   caf::response_promise pending_;
 };
 
-/// An actor's one timer. CAF's delayed messages cannot be cancelled, but a request's timeout can.
-class alarm {
- public:
-  alarm(caf::scheduled_actor* self, std::function<void()> ring)
-      : self_(self), ring_(std::move(ring)) {}
-  ~alarm() { cancel(); }
-  alarm(const alarm&) = delete;
-  alarm& operator=(const alarm&) = delete;
+/// A message or request that is not in its receiver's interface.
+struct unhandled_message {
+  caf::strong_actor_ptr sender;
+  caf::message_id id;
+  any_message content;
 
-  /// Rings at `when`, and perhaps before. A timer that is no longer needed is brought forward
-  /// rather than cancelled: a stream of calls then costs no timer changes, and an idle actor has
-  /// none a moment later.
-  void set(time_point when, time_point now) {
-    constexpr std::chrono::milliseconds moment{100};
-    if (when == never && armed_ != never) when = now + moment;
-    if (when >= armed_) return;
-    if (armed_ == never) await_timeout();
-    cancel();
-    armed_ = when;
-    self_->clock().set_request_timeout(when, self_, id_);
+  /// `receiver` sees the original sender, and answers it if this is a request.
+  template <class Receiver>
+  void forward_to(const Receiver& receiver) const {
+    enqueue(actor_behind(receiver), sender, id, content);
   }
-
- private:
-  void cancel() {
-    if (std::exchange(armed_, never) != never) self_->clock().cancel_request_timeout(self_, id_);
-  }
-
-  void await_timeout() {
-    id_ = self_->new_request_id(caf::message_priority::normal).response_id();
-    self_->add_multiplexed_response_handler(id_, [this](caf::error&) {
-      cancel();
-      ring_();
-    });
-  }
-
-  caf::scheduled_actor* self_;
-  std::function<void()> ring_;
-  caf::message_id id_;
-  time_point armed_ = never;
 };
 
-/// What an actor's state class can do. That class has an `on` for each message of its interface,
-/// which for a request also takes the `promise`, and may hide the four hooks below.
+/// The operations of a running CAF actor, without its types. State classes use `actor_state`.
+class actor_context {
+ public:
+  explicit actor_context(detail::state_actor& actor) : actor_(actor) {}
+
+  caf::actor_addr address() const;
+  caf::strong_actor_ptr handle() const;
+  const caf::strong_actor_ptr& current_sender() const;
+  caf::actor_system& system() const;
+  time_point now() const;
+
+  void send(caf::abstract_actor* receiver, any_message message) const;
+  /// `done` gets an empty message if the receiver ends without answering.
+  void request(caf::abstract_actor* receiver, any_message message,
+               std::function<void(const any_message&)> done) const;
+  caf::response_promise make_promise() const;
+
+  void monitor(caf::abstract_actor* other) const;
+  void demonitor(const caf::actor_addr& other) const;
+  void quit() const;
+
+ private:
+  detail::state_actor& actor_;
+};
+
+/// The base of an actor's state class. That class has an `on` for each message of its interface,
+/// which for a request also takes the `promise`. It may hide the five hooks below.
 template <class Handle>
 class actor_state {
  public:
   using handle = Handle;
-  using pointer = typename Handle::pointer;
+  using pointer = actor_context*;
 
-  explicit actor_state(pointer self) : self_(self) {}
+  explicit actor_state(pointer context) : context_(context) {}
 
-  /// Runs after every message and alarm.
+  /// Runs after the constructor and after every message, reply and deadline.
   void after_message() {}
+  /// When `on_deadline` is to run. It may also run earlier.
   time_point deadline() const { return never; }
   void on_deadline() {}
   /// A monitored actor has ended. `fault` is empty if it was asked to.
   void on_down(const caf::actor_addr& /*who*/, const std::string& /*fault*/) {}
+  /// Returns whether the state has taken over the message. If not, its sender gets an error.
+  bool on_unhandled(const unhandled_message& /*message*/) { return false; }
 
  protected:
-  time_point now() const { return self_->clock().now(); }
-  Handle self() const { return caf::actor_cast<Handle>(self_); }
-  caf::actor_system& system() const { return self_->home_system(); }
-  void quit() { self_->quit(); }
+  time_point now() const { return context_->now(); }
+  Handle self() const { return caf::actor_cast<Handle>(context_->handle()); }
+  caf::actor_system& system() const { return context_->system(); }
+  void quit() { context_->quit(); }
 
   template <class Sender>
   Sender sender() const {
-    return caf::actor_cast<Sender>(self_->current_sender());
+    return caf::actor_cast<Sender>(context_->current_sender());
   }
 
-  template <class Receiver, class Message>
+  /// Does nothing if `receiver` is null.
+  template <class Message, takes_message<Message> Receiver>
   void send(const Receiver& receiver, Message message) const {
-    self_->send(receiver, std::move(message));
+    context_->send(actor_behind(receiver), any_message{std::move(message)});
+  }
+
+  /// Calls `done` in this actor with a `std::optional<result<T>>`, which is empty if the receiver
+  /// is null or ends without answering. There is no timeout.
+  template <class T, class Message, answers_with<Message, T> Receiver, class Done>
+  void request(const Receiver& receiver, Message message, Done done) const {
+    context_->request(actor_behind(receiver), any_message{std::move(message)},
+                      [done = std::move(done)](const any_message& reply) mutable {
+                        auto* answered = reply.find<answer<T>>();
+                        done(answered != nullptr
+                                 ? std::optional<result<T>>{std::move(answered->outcome)}
+                                 : std::nullopt);
+                      });
   }
 
   template <class Other>
   void monitor(const Other& other) {
-    self_->monitor(other);
+    context_->monitor(actor_behind(other));
   }
 
   template <class Other>
   void demonitor(const Other& other) {
-    self_->demonitor(other.address());
+    context_->demonitor(other.address());
   }
 
  private:
-  pointer self_;
+  pointer context_;
 };
 
-/// Empty if there is none.
-inline std::string describe_fault(const caf::actor_system& system, const caf::error& fault) {
-  if (!fault) return {};
-  const bool has_words =
-      fault == caf::sec::runtime_error && fault.context().match_elements<std::string>();
-  return has_words ? fault.context().get_as<std::string>(0) : system.render(fault);
-}
+/// Describes why an actor ended. Empty if it ended normally.
+std::string describe_fault(const caf::actor_system& system, const caf::error& fault);
+
+/// Creating a system or an actor makes the calling thread hold that system's logger, and the
+/// system's destructor waits for every holder. This guard releases the logger at the end of its
+/// scope, so that any thread can destroy a host.
+class logger_guard {
+ public:
+  logger_guard();
+  ~logger_guard();
+
+ private:
+  const caf::logger* held_before_;
+};
 
 namespace detail {
 
-/// Runs a state class as an actor.
-template <class State>
-class driver {
+/// What the CAF actor needs of a state class.
+class any_state {
  public:
-  using pointer = typename State::pointer;
+  virtual ~any_state() = default;
 
+  /// Returns false if the message is not in the interface.
+  virtual bool dispatch(const any_message& message, actor_context& context) = 0;
+  virtual bool on_unhandled(const unhandled_message& message) = 0;
+  virtual void on_down(const caf::actor_addr& who, const std::string& fault) = 0;
+  virtual void on_deadline() = 0;
+  virtual void after_message() = 0;
+  virtual time_point deadline() = 0;
+};
+
+template <class State, class Handle = typename State::handle>
+class state_holder;
+
+/// Holds a state class, and passes each message of its interface to the matching `on`.
+template <class State, class... Signatures>
+class state_holder<State, caf::typed_actor<Signatures...>> final : public any_state {
+ public:
   template <class... Args>
-  explicit driver(pointer self, Args&&... args)
-      : self_(self), state_(self, std::forward<Args>(args)...), alarm_(self, [this] {
-          state_.on_deadline();
-          after_message();
-        }) {
-    self->set_down_handler([this](caf::down_msg& down) {
-      state_.on_down(down.source, describe_fault(self_->home_system(), down.reason));
-      after_message();
-    });
-    after_message();
+  explicit state_holder(actor_context* context, Args&&... args)
+      : state_(context, std::forward<Args>(args)...) {}
+
+  bool dispatch(const any_message& message, actor_context& context) override {
+    return (try_handler(std::type_identity<Signatures>{}, message, context) || ...);
   }
 
-  template <class... Signatures>
-  typename State::handle::behavior_type behavior(caf::detail::type_list<Signatures...>) {
-    return {handler(std::type_identity<Signatures>{})...};
+  bool on_unhandled(const unhandled_message& message) override {
+    return state_.on_unhandled(message);
   }
+  void on_down(const caf::actor_addr& who, const std::string& fault) override {
+    state_.on_down(who, fault);
+  }
+  void on_deadline() override { state_.on_deadline(); }
+  void after_message() override { state_.after_message(); }
+  time_point deadline() override { return state_.deadline(); }
 
  private:
   template <class Message>
-  auto handler(std::type_identity<takes<Message>>) {
-    return [this](Message& message) {
-      state_.on(message);
-      after_message();
-    };
+  bool try_handler(std::type_identity<takes<Message>> /*signature*/, const any_message& message,
+                   actor_context& /*context*/) {
+    auto* found = message.find<Message>();
+    if (found != nullptr) state_.on(*found);
+    return found != nullptr;
   }
 
   template <class Message, class T>
-  auto handler(std::type_identity<
-               caf::typed_mpi<caf::detail::type_list<Message>, caf::output_tuple<answer<T>>>>) {
-    return [this](Message& message) {
-      state_.on(message, promise<T>{self_->make_response_promise()});
-      after_message();
-      return caf::delegated<answer<T>>{};
-    };
+  bool try_handler(std::type_identity<answers<Message, T>> /*signature*/,
+                   const any_message& message, actor_context& context) {
+    auto* found = message.find<Message>();
+    if (found != nullptr) state_.on(*found, promise<T>{context.make_promise()});
+    return found != nullptr;
   }
 
-  void after_message() {
-    state_.after_message();
-    // CAF keeps an actor that has quit for as long as it awaits a timeout.
-    if (self_->getf(caf::abstract_actor::is_shutting_down_flag)) return;
-    alarm_.set(state_.deadline(), self_->clock().now());
-  }
-
-  pointer self_;
   State state_;
-  alarm alarm_;
 };
 
-template <class State>
-struct driver_slot {
-  std::unique_ptr<driver<State>> running;
-};
+using state_factory = std::function<std::unique_ptr<any_state>(actor_context*)>;
 
-/// CAF's own handlers for these cases print to stdout.
-inline void silence_default_handlers(caf::scheduled_actor* self) {
-  self->set_default_handler(caf::drop);
-  self->set_exception_handler([](std::exception_ptr& thrown) -> caf::error {
-    try {
-      std::rethrow_exception(thrown);
-    } catch (const std::exception& failure) {
-      return caf::make_error(caf::sec::runtime_error, std::string{failure.what()});
-    } catch (...) {
-      return caf::sec::runtime_error;
-    }
-  });
-}
+caf::strong_actor_ptr spawn_state_actor(caf::actor_system& system, state_factory make_state);
 
 }  // namespace detail
 
-/// Creating a system or an actor makes the calling thread hold that system's logger, and the
-/// system's destructor waits for every holder. This lets go, so that any thread can end a host.
-class logger_guard {
- public:
-  ~logger_guard() {
-    if (caf::logger::current_logger() != held_before_)
-      caf::logger::set_current_actor_system(nullptr);
-  }
-
- private:
-  const caf::logger* held_before_ = caf::logger::current_logger();
-};
-
-/// Starts an actor whose state is `State{self, args...}`.
+/// Starts an actor. Its first turn constructs its state as `State{context, args...}`.
 template <class State, class... Args>
 typename State::handle spawn_actor(caf::actor_system& system, Args... args) {
-  using handle = typename State::handle;
-  using self_type = typename handle::template stateful_pointer<detail::driver_slot<State>>;
-  const logger_guard on_return;
-  return system.spawn([args...](self_type self) -> typename handle::behavior_type {
-    detail::silence_default_handlers(self);
-    self->state.running = std::make_unique<detail::driver<State>>(self, args...);
-    return self->state.running->behavior(typename handle::signatures{});
-  });
+  return caf::actor_cast<typename State::handle>(detail::spawn_state_actor(
+      system, [... args = std::move(args)](actor_context* context) mutable {
+        return std::unique_ptr<detail::any_state>{
+            new detail::state_holder<State>(context, std::move(args)...)};
+      }));
 }
 
 /// Sends from outside any actor, as from a pool thread or a connection.
-template <class Receiver, class Message>
+template <class Message, takes_message<Message> Receiver>
 void send_anonymously(const Receiver& receiver, Message message) {
-  caf::anon_send(receiver, std::move(message));
+  enqueue(actor_behind(receiver), nullptr, caf::make_message_id(), any_message{std::move(message)});
 }
 
 }  // namespace troupe::actors

@@ -19,12 +19,12 @@ class endpoint_actor final : public caf::monitorable_actor, public actor_endpoin
       : monitorable_actor(setup), on_message_(std::move(on_message)) {}
 
   void enqueue(caf::mailbox_element_ptr mail, caf::execution_unit* /*context*/) override {
-    const received_message message{mail->content()};
+    const auto& message = unwrap(mail->content());
     if (!mail->mid.is_response()) return on_message_(message);
     std::unique_lock lock{mutex_};
     const auto answered = open_requests_.extract(mail->mid.request_id().integer_value());
     lock.unlock();
-    if (answered) answered.mapped()->on_reply(&message);
+    if (answered) answered.mapped()->on_reply(message);
   }
 
   std::shared_ptr<reply_handler> handler_of(std::uint64_t ticket) override {
@@ -38,7 +38,7 @@ class endpoint_actor final : public caf::monitorable_actor, public actor_endpoin
     closed_ = true;
     const auto unanswered = std::exchange(open_requests_, {});
     lock.unlock();
-    for (const auto& [ticket, handler] : unanswered) handler->on_reply(nullptr);
+    for (const auto& [ticket, handler] : unanswered) handler->on_reply({});
     cleanup({}, nullptr);
   }
 
@@ -61,25 +61,21 @@ class endpoint_actor final : public caf::monitorable_actor, public actor_endpoin
 
   caf::abstract_actor* self() override { return this; }
 
-  void deliver(caf::abstract_actor* target, caf::mailbox_element_ptr mail) override {
+  void deliver(caf::abstract_actor* target, caf::message_id id, any_message message) override {
     const sender_guard sending{*this};
-    if (closed_ || target == nullptr) return;
-    mail->sender = ctrl();
-    target->enqueue(std::move(mail), nullptr);
+    if (!closed_) actors::enqueue(target, ctrl(), id, std::move(message));
   }
 
-  void deliver_request(caf::abstract_actor* target, std::uint64_t ticket,
-                       caf::mailbox_element_ptr mail,
+  void deliver_request(caf::abstract_actor* target, std::uint64_t ticket, any_message message,
                        std::shared_ptr<reply_handler> handler) override {
     std::unique_lock lock{mutex_};
     if (closed_ || target == nullptr) {
       lock.unlock();
-      return handler->on_reply(nullptr);
+      return handler->on_reply({});
     }
     open_requests_.emplace(ticket, std::move(handler));
     lock.unlock();
-    mail->mid = caf::make_message_id(ticket);
-    deliver(target, std::move(mail));
+    deliver(target, caf::make_message_id(ticket), std::move(message));
   }
 
   const receiver on_message_;
@@ -91,10 +87,6 @@ class endpoint_actor final : public caf::monitorable_actor, public actor_endpoin
 };
 
 }  // namespace
-
-void* received_message::find(const std::type_info& type) const {
-  return content_.size() == 1 && content_.matches(0, 0, &type) ? content_.get_mutable(0) : nullptr;
-}
 
 error reply_handler::no_reply() {
   return {errc::cancelled, "cancelled: the scope or its host has been closed"};

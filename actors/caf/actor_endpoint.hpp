@@ -6,39 +6,19 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <typeinfo>
 #include <utility>
 
-#include <caf/mailbox_element.hpp>
-
-#include "actors/caf/caf.hpp"
+#include "actors/caf/any_message.hpp"
 
 namespace troupe::actors {
-
-/// A message of any type that an `actor_endpoint` has received.
-class received_message {
- public:
-  explicit received_message(caf::type_erased_tuple& content) : content_(content) {}
-
-  /// Null if the message has another type. The caller may move from the result.
-  template <class Message>
-  Message* get_if() const {
-    return static_cast<Message*>(find(typeid(Message)));
-  }
-
- private:
-  void* find(const std::type_info& type) const;
-
-  caf::type_erased_tuple& content_;
-};
 
 /// Waits in an `actor_endpoint` for the reply to one request.
 class reply_handler {
  public:
   virtual ~reply_handler() = default;
 
-  /// Is called exactly once, and must not block. `reply` is null if no reply will come.
-  virtual void on_reply(const received_message* reply) = 0;
+  /// Is called exactly once, and must not block. `reply` is empty if no reply will come.
+  virtual void on_reply(const any_message& reply) = 0;
 
  protected:
   static error no_reply();
@@ -51,8 +31,8 @@ class answer_handler : public reply_handler {
   virtual void on_answer(result<T> outcome) = 0;
 
  private:
-  void on_reply(const received_message* reply) final {
-    auto* const given = reply != nullptr ? reply->get_if<answer<T>>() : nullptr;
+  void on_reply(const any_message& reply) final {
+    auto* const given = reply.find<answer<T>>();
     on_answer(given != nullptr ? std::move(given->outcome) : no_reply());
   }
 };
@@ -65,12 +45,12 @@ class actor_endpoint {
   /// `on_message` must not block. The endpoint lives for as long as an actor holds its address.
   template <class... Messages, class Handler>
   static std::shared_ptr<actor_endpoint> open(caf::actor_system& system, Handler on_message) {
-    return create(system, [on_message](const received_message& message) {
+    return create(system, [on_message](const any_message& message) {
       const auto offer = [&](auto* typed) {
         if (typed != nullptr) on_message(*typed);
         return typed != nullptr;
       };
-      static_cast<void>((offer(message.get_if<Messages>()) || ...));
+      static_cast<void>((offer(message.find<Messages>()) || ...));
     });
   }
 
@@ -85,9 +65,8 @@ class actor_endpoint {
   /// Does nothing if `target` is null or the endpoint is closed.
   template <class Actor, class Message>
   void send(const Actor& target, Message message) {
-    static_assert(caf::response_type_unbox<typename Actor::signatures,
-                                           caf::detail::type_list<Message>>::valid);
-    deliver(caf::actor_cast<caf::abstract_actor*>(target), wrap(std::move(message)));
+    static_assert(takes_message<Actor, Message>);
+    deliver(actor_behind(target), caf::make_message_id(), any_message{std::move(message)});
   }
 
   /// Sends a request, and gives `handler` the answer. That is `cancelled` if `target` is null or
@@ -95,8 +74,8 @@ class actor_endpoint {
   template <class T, class Actor, class Message>
   void request(const Actor& target, std::uint64_t ticket, Message message,
                std::shared_ptr<answer_handler<T>> handler) {
-    static_assert(caf::detail::tl_contains<typename Actor::signatures, answers<Message, T>>::value);
-    deliver_request(caf::actor_cast<caf::abstract_actor*>(target), ticket, wrap(std::move(message)),
+    static_assert(answers_with<Actor, Message, T>);
+    deliver_request(actor_behind(target), ticket, any_message{std::move(message)},
                     std::move(handler));
   }
 
@@ -117,7 +96,7 @@ class actor_endpoint {
   virtual void wait_for_senders() = 0;
 
  protected:
-  using receiver = std::function<void(const received_message&)>;
+  using receiver = std::function<void(const any_message&)>;
 
   ~actor_endpoint() = default;
 
@@ -132,18 +111,11 @@ class actor_endpoint {
     Done done_;
   };
 
-  /// The only code that is compiled once for each type of message.
-  template <class Message>
-  static caf::mailbox_element_ptr wrap(Message message) {
-    return caf::make_mailbox_element(nullptr, caf::make_message_id(), {}, std::move(message));
-  }
-
   static std::shared_ptr<actor_endpoint> create(caf::actor_system& system, receiver on_message);
   virtual caf::abstract_actor* self() = 0;
-  virtual void deliver(caf::abstract_actor* target, caf::mailbox_element_ptr mail) = 0;
+  virtual void deliver(caf::abstract_actor* target, caf::message_id id, any_message message) = 0;
   virtual void deliver_request(caf::abstract_actor* target, std::uint64_t ticket,
-                               caf::mailbox_element_ptr mail,
-                               std::shared_ptr<reply_handler> handler) = 0;
+                               any_message message, std::shared_ptr<reply_handler> handler) = 0;
 
   std::atomic<std::uint64_t> last_ticket_{0};
 };
@@ -155,7 +127,7 @@ void when_terminated(caf::abstract_actor* actor, std::function<void()> callback)
 /// Calls `callback` on the actor's thread once it has ended, or at once if it already has.
 template <class Handle>
 void when_terminated(const Handle& actor, std::function<void()> callback) {
-  detail::when_terminated(caf::actor_cast<caf::abstract_actor*>(actor), std::move(callback));
+  detail::when_terminated(actor_behind(actor), std::move(callback));
 }
 
 }  // namespace troupe::actors

@@ -2,20 +2,20 @@
 
 // Writes and reads plain values, field by field, through CAF's serialisers.
 
+#include <array>
 #include <chrono>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
+#include <string>
 #include <variant>
 
-#include <caf/deserializer.hpp>
 #include <caf/execution_unit.hpp>
 #include <caf/sec.hpp>
-#include <caf/serializer.hpp>
 
 #include "actors/caf/caf.hpp"
 #include "actors/caf/fields.hpp"
-#include "protocol/json/view.hpp"
 
 namespace troupe::actors {
 
@@ -35,38 +35,38 @@ template <template <class...> class Template, class... Args>
 inline constexpr bool is_a<Template<Args...>, Template> = true;
 
 template <class T>
-constexpr bool is_native =
-    std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || is_a<T, caf::typed_actor>;
+constexpr bool is_array = false;
+template <class Item, std::size_t Size>
+inline constexpr bool is_array<std::array<Item, Size>> = true;
 
+/// The type as which a number, a `bool` or an enumerator is written.
 template <class T>
-constexpr bool is_array = requires {
-  std::tuple_size<T>::value;
-}
-&&requires(T items) {
-  items.begin();
-};
+using wire_number =
+    std::conditional_t<std::is_floating_point_v<T>, double,
+                       std::conditional_t<sizeof(T) == 1, std::uint8_t, std::uint64_t>>;
 
+/// Writes values to a serialiser. After the first failure it writes nothing more.
 class writer {
  public:
   explicit writer(caf::serializer& sink) : sink_(sink) {}
 
   caf::error failure;
 
+  void put(std::uint8_t value);
+  void put(std::uint64_t value);
+  void put(double value);
+  void put(const std::string& value);
+  void put(const json_text& value);
+  void put(const caf::strong_actor_ptr& value);
+
   template <class T>
   void put(const T& value) {
-    if (failure) return;
-    if constexpr (is_a<T, caf::typed_actor>) {
-      if (auto* directory = dynamic_cast<actor_directory*>(sink_.context()))
-        return put(directory->number_of(caf::actor_cast<caf::strong_actor_ptr>(value)));
-    }
-    if constexpr (is_native<T>) {
-      failure = sink_(const_cast<T&>(value));
-    } else if constexpr (std::is_enum_v<T>) {
-      put(static_cast<std::underlying_type_t<T>>(value));
+    if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
+      put(static_cast<wire_number<T>>(value));
+    } else if constexpr (is_a<T, caf::typed_actor>) {
+      put(caf::actor_cast<caf::strong_actor_ptr>(value));
     } else if constexpr (is_a<T, std::chrono::duration>) {
       put(value.count());
-    } else if constexpr (std::is_same_v<T, json_text>) {
-      put(std::string{value.text()});
     } else if constexpr (is_a<T, std::optional> || is_a<T, std::shared_ptr>) {
       put(static_cast<bool>(value));
       if (value) put(*value);
@@ -78,7 +78,7 @@ class writer {
       put(static_cast<std::uint8_t>(value.index()));
       std::visit([this](const auto& held) { put(held); }, value);
     } else if constexpr (requires { value.begin(); }) {
-      if constexpr (!is_array<T>) put(std::uint64_t{value.size()});
+      if constexpr (!is_array<T>) put(value.size());
       for (const auto& item : value) put(item);
     } else if constexpr (is_a<T, std::pair>) {
       put(value.first);
@@ -92,6 +92,7 @@ class writer {
   caf::serializer& sink_;
 };
 
+/// Reads what `writer` wrote. After the first failure, every value is zero or empty.
 class reader {
  public:
   explicit reader(caf::deserializer& source) : source_(source) {}
@@ -101,55 +102,52 @@ class reader {
   template <class T>
   T take() {
     T value{};
-    if (!failure) fill(value);
+    fill(value);
     return value;
   }
 
- private:
+  /// Replaces `value`, whatever it held.
+  void fill(std::uint8_t& value);
+  void fill(std::uint64_t& value);
+  void fill(double& value);
+  void fill(std::string& value);
+  void fill(json_text& value);
+  void fill(caf::strong_actor_ptr& value);
+
   template <class T>
   void fill(T& value) {
-    if constexpr (is_a<T, caf::typed_actor>) {
-      if (auto* directory = dynamic_cast<actor_directory*>(source_.context())) {
-        value = caf::actor_cast<T>(directory->actor_of(take<std::int64_t>()));
-        return;
-      }
-    }
-    if constexpr (is_native<T>) {
-      failure = source_(value);
-    } else if constexpr (std::is_enum_v<T>) {
-      value = static_cast<T>(take<std::underlying_type_t<T>>());
+    if constexpr (std::is_arithmetic_v<T> || std::is_enum_v<T>) {
+      value = static_cast<T>(take<wire_number<T>>());
+    } else if constexpr (is_a<T, caf::typed_actor>) {
+      value = caf::actor_cast<T>(take<caf::strong_actor_ptr>());
     } else if constexpr (is_a<T, std::chrono::duration>) {
       value = T{take<typename T::rep>()};
-    } else if constexpr (std::is_same_v<T, json_text>) {
-      // Only other members of the runtime send these, and they have checked the text.
-      if (auto text = take<std::string>(); !text.empty())
-        value = protocol::unchecked_json(std::move(text));
     } else if constexpr (is_a<T, std::optional>) {
-      if (take<bool>()) value = take<typename T::value_type>();
+      value.reset();
+      if (take<bool>()) fill(value.emplace(typename T::value_type{}));
     } else if constexpr (is_a<T, std::shared_ptr>) {
       using held = std::remove_const_t<typename T::element_type>;
-      if (take<bool>()) value = std::make_shared<held>(take<held>());
+      value = take<bool>() ? std::make_shared<held>(take<held>()) : nullptr;
     } else if constexpr (std::is_same_v<T, result<void>>) {
-      if (!take<bool>()) value = take<error>();
+      value = take<bool>() ? T{} : T{take<error>()};
     } else if constexpr (is_a<T, result>) {
       value = take<bool>() ? T{take<std::decay_t<decltype(*value)>>()} : T{take<error>()};
     } else if constexpr (is_a<T, std::variant>) {
       fill_variant(value, take<std::uint8_t>());
     } else if constexpr (is_array<T>) {
-      for (auto& item : value) item = take<typename T::value_type>();
+      for (auto& item : value) fill(item);
     } else if constexpr (is_a<T, std::pair>) {
-      value.first = take<typename T::first_type>();
-      value.second = take<typename T::second_type>();
+      fill(value.first);
+      fill(value.second);
     } else if constexpr (requires { value.begin(); }) {
       value.clear();
       for (auto count = take<std::uint64_t>(); count > 0 && !failure; --count) add_item(value);
     } else {
-      visit_fields(value, [this](auto&... fields) {
-        ((fields = this->take<std::decay_t<decltype(fields)>>()), ...);
-      });
+      visit_fields(value, [this](auto&... fields) { (this->fill(fields), ...); });
     }
   }
 
+ private:
   template <class... Alternatives>
   void fill_variant(std::variant<Alternatives...>& value, std::size_t index) {
     std::size_t position = 0;
@@ -182,19 +180,8 @@ caf::error save(caf::serializer& sink, const T& value) {
 template <class T>
 caf::error load(caf::deserializer& source, T& value) {
   codec::reader in{source};
-  value = in.take<T>();
+  in.fill(value);
   return in.failure;
 }
 
 }  // namespace troupe::actors
-
-/// In namespace `caf`.
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define TROUPE_DEFINE_INSPECT(type)                                  \
-  error inspect(serializer& sink, troupe::actors::type& value) {     \
-    return troupe::actors::save(sink, value);                        \
-  }                                                                  \
-  error inspect(deserializer& source, troupe::actors::type& value) { \
-    return troupe::actors::load(source, value);                      \
-  }
-// NOLINTEND(bugprone-macro-parentheses)

@@ -11,17 +11,16 @@
 #include <caf/send.hpp>
 
 #include "actors/caf/actor.hpp"
-#include "actors/chat/interfaces.hpp"
-#include "actors/runtime/spawn.hpp"
 #include "transports/io/timer.hpp"
 
-namespace troupe::services {
+namespace troupe::actors {
 namespace {
 
-/// So many messages for one actor, and so many actors, before pipes get their turn.
+/// How many messages one actor handles, and how many actors run, before the reactor polls again.
 constexpr std::size_t messages_per_job = 256;
 constexpr std::size_t jobs_per_turn = 64;
 
+/// CAF's scheduler module, with the reactor's thread as its only worker.
 class reactor_scheduler final : public caf::scheduler::abstract_coordinator,
                                 private caf::execution_unit {
  public:
@@ -46,7 +45,7 @@ class reactor_scheduler final : public caf::scheduler::abstract_coordinator,
 
   bool detaches_utility_actors() const override { return false; }
 
-  /// In place of CAF's printer, which takes a thread and writes to stdout.
+  /// Starts an idle actor in place of CAF's printer, which takes a thread and writes to stdout.
   void start() override {
     utility_actors_[printer_id] =
         abstract_coordinator::system().spawn<caf::hidden + caf::lazy_init>(
@@ -112,19 +111,18 @@ class reactor_scheduler final : public caf::scheduler::abstract_coordinator,
   std::deque<caf::resumable*> jobs_;
   bool turn_due_ = false;
   std::mutex mutex_;
-  /// From other threads.
+  /// Jobs that other threads have scheduled.
   std::vector<caf::resumable*> arrivals_;
 };
 
+/// A system together with the configuration that it refers to.
 struct reactor_system {
-  reactor_system(transports::reactor& io, const actors::membership* cluster)
-      : system(configured(io, cluster)) {}
+  reactor_system(transports::reactor& io, const system_preparer& prepare)
+      : system(configured(io, prepare)) {}
 
-  caf::actor_system_config& configured(transports::reactor& io, const actors::membership* cluster) {
+  caf::actor_system_config& configured(transports::reactor& io, const system_preparer& prepare) {
     config.set("logger.file-verbosity", caf::atom("quiet"));
-    actors::add_message_types(config);
-    actors::add_chat_message_types(config);
-    if (cluster != nullptr) cluster->prepare(config);
+    prepare(config);
     config.module_factories.emplace_back(
         [&io](caf::actor_system& owner) { return new reactor_scheduler(owner, io); });
     return config;
@@ -137,10 +135,10 @@ struct reactor_system {
 }  // namespace
 
 std::shared_ptr<caf::actor_system> make_reactor_system(transports::reactor& io,
-                                                       const actors::membership* cluster) {
-  const actors::logger_guard on_return;
-  const auto made = std::make_shared<reactor_system>(io, cluster);
+                                                       const system_preparer& prepare) {
+  const logger_guard on_return;
+  const auto made = std::make_shared<reactor_system>(io, prepare);
   return {made, &made->system};
 }
 
-}  // namespace troupe::services
+}  // namespace troupe::actors

@@ -7,8 +7,6 @@
 #include <functional>
 #include <memory>
 
-#include <caf/allowed_unsafe_message_type.hpp>
-
 #include "actors/caf/caf.hpp"
 #include "actors/chat/services.hpp"
 
@@ -100,20 +98,3 @@ chat_engine_actor spawn_chat_engine(caf::actor_system& system, std::shared_ptr<c
 void add_chat_message_types(caf::actor_system_config& system_config);
 
 }  // namespace troupe::actors
-
-namespace caf {
-
-error inspect(serializer& sink, troupe::actors::chat_order& value);
-error inspect(deserializer& source, troupe::actors::chat_order& value);
-error inspect(serializer& sink, troupe::actors::chat_reply& value);
-error inspect(deserializer& source, troupe::actors::chat_reply& value);
-
-}  // namespace caf
-
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::conversation_idle)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::engine_demand_changed)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::engine_decision)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::close_chat)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::engine_command)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::engine_report)
-CAF_ALLOW_UNSAFE_MESSAGE_TYPE(troupe::actors::store_done)

@@ -1,15 +1,8 @@
-#include "actors/caf/add_type.hpp"
-#include "actors/caf/codec.hpp"
+// The chat messages that go to another process: the daemon, or a member of a cluster.
+
+#include "actors/caf/remote_messages.hpp"
 #include "actors/chat/interfaces.hpp"
 
 void troupe::actors::add_chat_message_types(caf::actor_system_config& system_config) {
-  add_type<chat_order>(system_config, "troupe::chat_order");
-  add_type<chat_reply>(system_config, "troupe::chat_reply");
+  add_remote_messages(system_config, message_group::chat, codecs_of<chat_order, chat_reply>);
 }
-
-namespace caf {
-
-TROUPE_DEFINE_INSPECT(chat_order)
-TROUPE_DEFINE_INSPECT(chat_reply)
-
-}  // namespace caf

@@ -154,19 +154,3 @@ void add_cluster_message_types(caf::actor_system_config& system_config);
 std::string wire_version(std::string_view version);
 
 }  // namespace troupe::actors
-
-// clang-format off
-#define TROUPE_CLUSTER_MESSAGES(X) \
-  X(node_addresses) X(watch_peers) X(dial_ended) X(peer_hello) X(peer_refused) X(services_offered) \
-  X(offer_service) X(find_service) X(count_clients) X(peer_changed) X(claim_node) X(node_inventory) \
-  X(release_unclaimed) X(renew_lease) X(lease_granted) X(evict_server) X(server_evicted) X(node_leaving) \
-  X(list_nodes) X(drain_node) X(leave_cluster) X(subscribe_replica) X(full_catalog_next) X(sync_routes) \
-  X(set_local_workspace) X(servers_placed) X(answer<std::vector<troupe::actors::service_provider>>) \
-  X(server_keys) X(answer<std::size_t>) X(answer<std::vector<troupe::node_info>>)
-// clang-format on
-
-namespace caf {
-
-TROUPE_CLUSTER_MESSAGES(TROUPE_DECLARE_MESSAGE)
-
-}  // namespace caf

@@ -1,29 +1,38 @@
-#include "actors/caf/add_type.hpp"
-#include "actors/caf/codec.hpp"
+// The cluster's own messages that go from one member to another.
+
+#include "actors/caf/remote_messages.hpp"
 #include "actors/cluster/messages.hpp"
 #include "protocol/text/digest.hpp"
 
 namespace troupe::actors {
+namespace {
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
+std::span<const message_codec> cluster_codecs() {
+  return codecs_of<
+      // Between the peers actors.
+      peer_hello, peer_refused, services_offered,
+      // Between the dispatcher and a node worker.
+      claim_node, node_inventory, release_unclaimed, renew_lease, lease_granted, evict_server,
+      server_evicted, node_leaving,
+      // To and from a workspace replica.
+      subscribe_replica, full_catalog_next, sync_routes, server_keys, servers_placed,
+      node_addresses,
+      // Requests to another member, and their replies.
+      list_nodes, drain_node, leave_cluster, count_clients, find_service, answer<std::size_t>,
+      answer<std::vector<node_info>>, answer<std::vector<service_provider>>>;
+}
+
+}  // namespace
+
 void add_cluster_message_types(caf::actor_system_config& system_config) {
-#define TROUPE_ADD_CLUSTER_TYPE(type) add_type<type>(system_config, "troupe::cluster::" #type);
-  TROUPE_CLUSTER_MESSAGES(TROUPE_ADD_CLUSTER_TYPE)
+  add_remote_messages(system_config, message_group::cluster, cluster_codecs());
 }
 
 std::string wire_version(std::string_view version) {
-#define TROUPE_NAME_OF(type) #type " "
-  const auto digest = protocol::sha256_hex(TROUPE_RUNTIME_MESSAGES(TROUPE_NAME_OF)
-                                               TROUPE_CLUSTER_MESSAGES(TROUPE_NAME_OF));
-#undef TROUPE_NAME_OF
-  return std::string{version} + '+' + digest.substr(0, 8);
+  std::string names;
+  for (const auto codecs : {runtime_codecs(), cluster_codecs()})
+    for (const auto& each : codecs) names.append(each.type->info.name()).append(1, ' ');
+  return std::string{version} + '+' + protocol::sha256_hex(names).substr(0, 8);
 }
 
 }  // namespace troupe::actors
-
-namespace caf {
-
-TROUPE_CLUSTER_MESSAGES(TROUPE_DEFINE_INSPECT)
-// NOLINTEND(bugprone-macro-parentheses)
-
-}  // namespace caf

@@ -1,7 +1,10 @@
 #pragma once
 
-// Every message is a plain value that can cross to another process: see `message_types.hpp`.
+// Every message is a plain value. `serialize.cpp` lists those that can go to another process.
 
+#include <span>
+
+#include "actors/caf/any_message.hpp"
 #include "actors/runtime/messages/calls.hpp"
 #include "actors/runtime/messages/catalog.hpp"
 #include "actors/runtime/messages/connections.hpp"
@@ -16,6 +19,8 @@ namespace troupe::actors {
 struct stop {};
 struct shut_down {};
 
-}  // namespace troupe::actors
+/// Lets a system exchange the runtime's messages with other processes.
+void add_message_types(caf::actor_system_config& system_config);
+std::span<const struct message_codec> runtime_codecs();
 
-#include "actors/runtime/message_types.hpp"
+}  // namespace troupe::actors

@@ -1,6 +1,5 @@
 troupe_add_layer(troupe_chats CAF
   SOURCES
-    caf.cpp
     chat.cpp
     chats.cpp
     client.cpp

@@ -4,9 +4,10 @@
 
 #include <memory>
 
-#include <caf/fwd.hpp>
 #include <troupe/chat.hpp>
 #include <troupe/config.hpp>
+
+#include "actors/caf/caf.hpp"
 
 namespace troupe::services {
 

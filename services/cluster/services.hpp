@@ -14,7 +14,7 @@ namespace troupe::services {
 class runtime;
 
 /// Offers an actor to the other members under a name, if this one is a coordinator or a node. Its
-/// messages must be known to `make_reactor_system`.
+/// messages must be listed in a `serialize.cpp`.
 void offer_service(runtime& member, std::string name, actors::any_actor actor);
 
 /// Finds the actor on one node, with "" for the coordinator, or else on every member that is in

@@ -3,11 +3,9 @@ troupe_add_layer(troupe_host CAF
     async/callbacks.cpp
     async/operation.cpp
     async/responder_table.cpp
-    caf.cpp
     host.cpp
     lists.cpp
     io_provider.cpp
-    ../../actors/caf/reactor_scheduler.cpp
     runtime/calls.cpp
     runtime/events.cpp
     runtime/logins.cpp

@@ -3,6 +3,8 @@
 #include <troupe/local_server.hpp>
 
 #include "actors/caf/reactor_scheduler.hpp"
+#include "actors/chat/interfaces.hpp"
+#include "actors/runtime/spawn.hpp"
 #include "config/defaults.hpp"
 #include "config/paths.hpp"
 #include "protocol/json/writer.hpp"
@@ -32,7 +34,11 @@ class host::impl {
     transports::reserve_descriptors_for(configuration.servers.size());
     io_provider = std::make_unique<services::io_provider>();
     if (system == nullptr)
-      own_system_ = services::make_reactor_system(io_provider->reactor(), cluster.get());
+      own_system_ = actors::make_reactor_system(io_provider->reactor(), [&](auto& system_config) {
+        actors::add_message_types(system_config);
+        actors::add_chat_message_types(system_config);
+        if (cluster) cluster->prepare(system_config);
+      });
     auto io = io_provider->make_services(configuration, options);
     io.cluster = std::move(cluster);
     start(system != nullptr ? *system : *own_system_, std::move(io), std::move(configuration),

@@ -10,6 +10,7 @@
 #include <caf/binary_serializer.hpp>
 #include <caf/scheduler/test_coordinator.hpp>
 
+#include "actors/caf/codec.hpp"
 #include "actors/cluster/member.hpp"
 #include "tests/actors/stage.hpp"
 #include "tests/actors/watched_network.hpp"
@@ -21,8 +22,7 @@
 namespace troupe::test {
 namespace {
 
-/// What the two processes tell each other: a word, two numbers and a text, or a message of the
-/// runtime whose first field numbers the connection.
+/// What the two processes tell each other: a word, two numbers and a text.
 using notes = std::vector<caf::message>;
 
 caf::message note(std::string word, std::int64_t first = 0, std::int64_t second = 0,
@@ -30,13 +30,31 @@ caf::message note(std::string word, std::int64_t first = 0, std::int64_t second 
   return caf::make_message(std::move(word), first, second, std::move(text));
 }
 
+/// A note whose text is a serialised value.
+template <class T>
+caf::message note_with(std::string word, std::size_t connection, const T& value,
+                       std::size_t cost = 0) {
+  std::vector<char> bytes;
+  caf::binary_serializer sink{nullptr, bytes};
+  if (actors::save(sink, value)) throw std::runtime_error("a value cannot be written");
+  return note(std::move(word), static_cast<std::int64_t>(connection),
+              static_cast<std::int64_t>(cost), {bytes.begin(), bytes.end()});
+}
+
 struct plain_note {
   explicit plain_note(const caf::message& held) {
-    if (held.size() != 4) return;
     word = held.get_as<std::string>(0);
     first = held.get_as<std::int64_t>(1);
     second = held.get_as<std::int64_t>(2);
     text = held.get_as<std::string>(3);
+  }
+
+  template <class T>
+  T value() const {
+    T read{};
+    caf::binary_deserializer source{nullptr, text.data(), text.size()};
+    if (actors::load(source, read)) throw std::runtime_error("a value cannot be read");
+    return read;
   }
 
   std::string word, text;
@@ -95,7 +113,7 @@ class far_side {
                                    transports::connection_handlers with) {
       const auto number = ends_.size();
       ends_.push_back({std::move(with)});
-      said_.push_back(caf::make_message(actors::launch_resolved{number, target}));
+      said_.push_back(note_with("open", number, target));
       return std::make_unique<way_back>(*this, static_cast<std::int64_t>(number));
     };
     node_.start();
@@ -140,13 +158,13 @@ class far_side {
   };
 
   void hear(const caf::message& heard) {
-    if (heard.match_elements<actors::frames_arrived>()) {
-      const auto& arrived = heard.get_as<actors::frames_arrived>(0);
-      ends_.at(arrived.attempt).handlers.on_frames(arrived.frames, arrived.cost);
-    } else if (heard.match_elements<actors::connection_ended>()) {
-      const auto& ended = heard.get_as<actors::connection_ended>(0);
-      ends_.at(ended.attempt).handlers.on_end(ended.end);
-    } else if (const plain_note plain{heard}; plain.word == "stderr") {
+    const plain_note plain{heard};
+    if (plain.word == "frames") {
+      ends_.at(plain.first)
+          .handlers.on_frames(plain.value<std::vector<protocol::frame>>(), plain.second);
+    } else if (plain.word == "end") {
+      ends_.at(plain.first).handlers.on_end(plain.value<transports::connection_end>());
+    } else if (plain.word == "stderr") {
       ends_.at(plain.first).diagnostics = plain.text;
     } else if (plain.word == "break") {
       node_.break_server_actor(plain.text, plain.first != 0);
@@ -186,20 +204,18 @@ struct far_node::impl {
   }
 
   void hear(const caf::message& heard) {
-    if (heard.match_elements<actors::launch_resolved>()) {
-      const auto& wish = heard.get_as<actors::launch_resolved>(0);
-      const auto number = wish.ticket;
-      connections[static_cast<std::int64_t>(number)] = open(
-          *wish.launch,
-          {[this, number](std::vector<protocol::frame> frames, std::size_t cost) {
-             to_say.push_back(
-                 caf::make_message(actors::frames_arrived{number, std::move(frames), cost}));
-           },
-           [this, number](transports::connection_end end) {
-             to_say.push_back(caf::make_message(actors::connection_ended{number, std::move(end)}));
-           }});
-    }
     const plain_note plain{heard};
+    if (plain.word == "open") {
+      const auto number = plain.first;
+      connections[number] =
+          open(plain.value<protocol::launch>(),
+               {[this, number](const std::vector<protocol::frame>& frames, std::size_t cost) {
+                  to_say.push_back(note_with("frames", number, frames, cost));
+                },
+                [this, number](const transports::connection_end& end) {
+                  to_say.push_back(note_with("end", number, end));
+                }});
+    }
     if (plain.word == "send") connections.at(plain.first)->send(plain.text, plain.second);
     if (plain.word == "acknowledge") connections.at(plain.first)->acknowledge(plain.second);
     if (plain.word == "close") connections.erase(plain.first);

@@ -2,6 +2,7 @@
 
 #include <caf/send.hpp>
 
+#include "actors/caf/actor.hpp"
 #include "services/host/host_factory.hpp"
 #include "tests/actors/probe.hpp"
 #include "tests/actors/stage_impl.hpp"
@@ -187,7 +188,7 @@ void stage::slow_down_snapshots(milliseconds cost) {
     impl_->scheduler.clock().current_time += cost;
     ++snapshots;
   });
-  caf::anon_send(
+  actors::send_anonymously(
       caf::actor_cast<actors::catalog_actor>(impl_->catalog),
       actors::watch_catalog{caf::actor_cast<actors::catalog_watcher>(impl_->snapshot_probe)});
   run();

@@ -8,6 +8,7 @@
 #include <caf/binary_serializer.hpp>
 #include <caf/scheduler/test_coordinator.hpp>
 
+#include "actors/caf/remote_messages.hpp"
 #include "actors/cluster/messages.hpp"
 #include "tests/actors/far_node.hpp"
 #include "tests/actors/stage.hpp"
@@ -50,11 +51,11 @@ struct stage::impl {
   }
 
   void inspect_mail(caf::mailbox_element& mail) {
-    if (mail.content().match_elements<actors::set_scheduler>())
+    const auto& message = actors::unwrap(mail.content());
+    if (message.find<actors::set_scheduler>() != nullptr)
       schedulers[running] = caf::actor_cast<caf::actor_addr>(mail.sender);
-    if (mail.content().match_elements<actors::watch_catalog>()) catalog = running;
-    if (!checks_serialisation || mail.content().size() != 1 || mail.content().type_nr(0) != 0)
-      return;
+    if (message.find<actors::watch_catalog>() != nullptr) catalog = running;
+    if (!checks_serialisation || !actors::is_remote_message(message)) return;
     const auto bytes = serialised(mail.copy_content_to_message());
     caf::message copy;
     caf::binary_deserializer source{system, bytes};

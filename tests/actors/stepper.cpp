@@ -38,8 +38,8 @@ std::string stepper::next_mail_of(std::size_t runnable) const {
   if (content.match_elements<caf::error>()) return "its timer";
   if (content.match_elements<caf::down_msg>()) return "the end of another";
   if (content.match_elements<caf::exit_msg>()) return "its failure";
-  const auto* type = content.empty() ? nullptr : content.type(0).second;
-  const auto name = type != nullptr ? boost::core::demangle(type->name()) : "something else";
+  const auto* type = actors::unwrap(content).type();
+  const auto name = type != nullptr ? boost::core::demangle(type->info.name()) : "something else";
   return name.substr(name.rfind(':') + 1);
 }
 

@@ -18,7 +18,8 @@ namespace {
 
 struct bridge_end {
   transports::reactor io;
-  std::shared_ptr<caf::actor_system> system = services::make_reactor_system(io);
+  std::shared_ptr<caf::actor_system> system =
+      actors::make_reactor_system(io, actors::add_message_types);
   std::shared_ptr<actors::actor_bridge> bridge;
 
   void open(int socket) {

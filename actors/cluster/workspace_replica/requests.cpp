@@ -27,46 +27,26 @@ workspace_replica_actor spawn_workspace_replica(caf::actor_system& system,
 
 workspace_replica_state::workspace_replica_state(pointer actor, workspace_replica_setup setup)
     : actor_state(actor),
-      self_(actor),
       setup_(std::move(setup)),
       is_joining_(setup_.role == member_role::client) {
   send(setup_.peers, watch_peers{});
-  // Whatever else a workspace takes has nothing to do with the cluster.
-  self_->set_default_handler([this](caf::scheduled_actor* /*self*/,
-                                    caf::message_view& content) -> caf::result<caf::message> {
-    auto& mail = *self_->current_mailbox_element();
-    if (mail.mid.is_response()) return caf::delegated<caf::message>{};
-    backlog_.emplace_back([this, from = mail.sender, id = mail.mid,
-                           message = content.move_content_to_message()] {
-      caf::actor_cast<caf::abstract_actor*>(local_workspace_)->enqueue(from, id, message, nullptr);
-    });
-    after_message();
-    mail.mid.mark_as_answered();
-    return caf::delegated<caf::message>{};
-  });
 }
 
-std::uint64_t workspace_replica_state::await_reply(caf::abstract_actor& target,
-                                                   caf::message request) {
-  const auto id = self_->new_request_id(caf::message_priority::normal);
-  target.enqueue(self_->ctrl(), id, std::move(request), nullptr);
-  return id.integer_value();
+/// Whatever else a workspace takes has nothing to do with the cluster.
+bool workspace_replica_state::on_unhandled(const unhandled_message& message) {
+  backlog_.emplace_back([this, message] { message.forward_to(local_workspace_); });
+  return true;
 }
 
 template <class T, class Actor, class Message>
-void workspace_replica_state::ask(const Actor& target, Message request, sink<T> done) {
-  const auto id = await_reply(*caf::actor_cast<caf::abstract_actor*>(target),
-                              caf::make_message(std::move(request)));
-  awaited_[id] = [this, done = std::move(done)](const caf::message& reply) {
-    done(reply.empty() ? result<T>{coordinator_failure()} : reply.get_as<answer<T>>(0).outcome);
-  };
-  const auto conclude = [this, id](const caf::message& reply) {
-    if (const auto waiting = awaited_.extract(id)) waiting.mapped()(reply);
-  };
-  self_->add_multiplexed_response_handler(
-      caf::make_message_id(id).response_id(),
-      {[conclude](answer<T>& reply) { conclude(caf::make_message(std::move(reply))); },
-       [conclude](caf::error& /*fault*/) { conclude({}); }});
+void workspace_replica_state::ask(const Actor& target, Message message, sink<T> done) {
+  const auto kept = std::make_shared<sink<T>>(std::move(done));
+  awaited_.emplace(++last_ticket_, kept);
+  request<T>(target, std::move(message),
+             [this, ticket = last_ticket_, callback = kept.get()](std::optional<result<T>> reply) {
+               if (const auto waiting = awaited_.extract(ticket))
+                 (*callback)(reply ? std::move(*reply) : result<T>{coordinator_failure()});
+             });
 }
 
 /// Answers once this member's scopes can see what the request has done.

@@ -41,6 +41,7 @@ class workspace_replica_state final : public actor_state<workspace_replica_actor
   void on(server_keys& changes);
   void on(servers_placed& placed);
   void on(peer_changed& change);
+  bool on_unhandled(const unhandled_message& message);
   void after_message();
   time_point deadline() const;
   void on_deadline();
@@ -98,8 +99,7 @@ class workspace_replica_state final : public actor_state<workspace_replica_actor
   template <class Message>
   void ask_both(const Message& request, const sink<void>& done);
   template <class T, class Actor, class Message>
-  void ask(const Actor& target, Message request, sink<T> done);
-  std::uint64_t await_reply(caf::abstract_actor& target, caf::message request);
+  void ask(const Actor& target, Message message, sink<T> done);
   void after_flush(std::function<void()> then);
   error coordinator_failure() const;
 
@@ -111,7 +111,6 @@ class workspace_replica_state final : public actor_state<workspace_replica_actor
   peer_status& status_of(const std::string& node);
   server_info last_known(const std::string& name, const coordinator_server& server);
 
-  pointer self_;
   workspace_replica_setup setup_;
   workspace_actor local_workspace_;
   std::set<std::string> local_names_;
@@ -134,8 +133,8 @@ class workspace_replica_state final : public actor_state<workspace_replica_actor
   catalog_changes changes_;
 
   std::deque<std::function<void()>> backlog_;
-  /// Each gets the reply, or an empty message if there will be none.
-  std::map<std::uint64_t, std::function<void(const caf::message&)>> awaited_;
+  /// Owns the `sink` of each open request, so that shutting down can drop them.
+  std::map<std::uint64_t, std::shared_ptr<void>> awaited_;
   std::uint64_t last_ticket_ = 0;
   std::map<std::uint64_t, std::function<void()>> flushes_;
   std::map<std::uint64_t, sink<protocol::launch>> resolutions_;

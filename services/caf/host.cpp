@@ -7,9 +7,14 @@
 
 #include <map>
 
+#include <caf/send.hpp>
+#include <caf/stateful_actor.hpp>
+#include <caf/typed_event_based_actor.hpp>
+
 #include "actors/caf/actor.hpp"
 #include "actors/caf/add_type.hpp"
 #include "actors/caf/codec.hpp"
+#include "actors/caf/default_handlers.hpp"
 #include "actors/chat/interfaces.hpp"
 #include "services/host/host_factory.hpp"
 #include "services/host/runtime/runtime.hpp"
@@ -66,7 +71,7 @@ class proxied_calls {
 
 scope_proxy::behavior_type proxy_scope(scope_proxy::stateful_pointer<proxied_calls> self,
                                        const scope& served) {
-  actors::detail::silence_default_handlers(self);
+  actors::silence_default_handlers(self);
   self->set_down_handler([self](caf::down_msg&) { self->quit(); });
   if (const auto& behind = scope::impl::of(served).record->actor)
     self->monitor(behind);
@@ -109,7 +114,6 @@ TROUPE_DETAIL_MESSAGES(TROUPE_DEFINE_PUBLIC_INSPECT)
 void add_message_types(caf::actor_system_config& system_config) {
   actors::add_message_types(system_config);
   actors::add_chat_message_types(system_config);
-  // The runtime's own messages have the names directly below `troupe::`.
 #define TROUPE_ADD_PUBLIC_TYPE(type) actors::add_type<type>(system_config, "troupe::caf::" #type);
   TROUPE_DETAIL_MESSAGES(TROUPE_ADD_PUBLIC_TYPE)
   TROUPE_ADD_PUBLIC_TYPE(list_tools)

@@ -4,7 +4,12 @@
 
 #include <map>
 
+#include <caf/send.hpp>
+#include <caf/stateful_actor.hpp>
+#include <caf/typed_event_based_actor.hpp>
+
 #include "actors/caf/actor.hpp"
+#include "actors/caf/default_handlers.hpp"
 
 namespace troupe {
 namespace {
@@ -26,7 +31,7 @@ struct proxied_prompts {
 
 chat_proxy::behavior_type proxy_chat(chat_proxy::stateful_pointer<proxied_prompts> self,
                                      const chat& served) {
-  actors::detail::silence_default_handlers(self);
+  actors::silence_default_handlers(self);
   return {
       [self, served](chat_prompt& prompt) {
         const auto number = ++self->state.last_number;
