@@ -10,7 +10,7 @@
 #include <cstring>
 #include <ctime>
 
-#include "services/daemon/socket/control.hpp"
+#include "services/daemon/socket/control_protocol.hpp"
 
 namespace troupe::relay {
 namespace {

@@ -18,7 +18,7 @@ struct attach_options {
   const char* share;
 };
 
-/// The two sockets to the daemon: see services/daemon/socket/control.hpp.
+/// The two sockets to the daemon: see services/daemon/socket/control_protocol.hpp.
 class daemon_connection {
  public:
   explicit daemon_connection(const attach_options& options) : options_(options) { begin_session(); }

@@ -15,7 +15,7 @@
 
 #include "apps/relay/daemon_connection.hpp"
 #include "apps/relay/relay_session.hpp"
-#include "services/daemon/socket/control.hpp"
+#include "services/daemon/socket/control_protocol.hpp"
 #include "services/daemon/socket/heartbeat.hpp"
 
 namespace troupe::relay {

@@ -7,7 +7,7 @@ troupe_add_tests(actors
           messages.cpp monitors.cpp notifications.cpp questions.cpp reconnects.cpp remote_reconnects.cpp
           scope_model.cpp scopes.cpp snapshots.cpp tasks.cpp tenants.cpp tool_cache.cpp
           tool_lists.cpp hangs.cpp restarts.cpp
-  LIBRARIES troupe_stage troupe_sharing rapidcheck)
+  LIBRARIES troupe_stage troupe_daemon_runtime rapidcheck)
 
 # The same tests, with the server actors in another process.
 foreach(suite IN ITEMS calls lifetimes reconnects remote_reconnects restarts scopes tasks tool_lists)

@@ -1,4 +1,4 @@
-#include "services/daemon/sharing.hpp"
+#include "services/daemon/runtime_access.hpp"
 #include "tests/actors/stage.hpp"
 
 using namespace troupe;

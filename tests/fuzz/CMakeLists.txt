@@ -33,7 +33,7 @@ endfunction()
 
 troupe_take_parsers(troupe_stream_parsers
   FROM troupe_daemon_socket troupe_http_client troupe_http_server
-  SOURCES services/daemon/socket/control.cpp transports/http/client/response_parser.cpp
+  SOURCES services/daemon/socket/control_protocol.cpp transports/http/client/response_parser.cpp
           transports/http/server/request_reader.cpp)
 troupe_take_parsers(troupe_word_parsers
   FROM troupe_commands troupe_config

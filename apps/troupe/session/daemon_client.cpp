@@ -9,9 +9,9 @@
 
 #include "apps/troupe/session/session.hpp"
 #include "config/paths.hpp"
+#include "services/daemon/runtime_access.hpp"
+#include "services/daemon/service/daemon_process.hpp"
 #include "services/daemon/service/handshake.hpp"
-#include "services/daemon/service/process.hpp"
-#include "services/daemon/sharing.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -34,13 +34,13 @@ result<std::optional<daemon_answer>> read_answer(event_loop& loop, transports::u
     if (size <= 0) return std::optional<daemon_answer>{};
     bytes.append(buffer.data(), size);
   }
-  answer.fields = daemon::record{bytes};
+  answer.fields = daemon::control_record{bytes};
   if (answer.fields.has("error")) return error{errc::unreachable, answer.fields["error"]};
   answer.connection = std::move(connection);
   return std::optional{std::move(answer)};
 }
 
-daemon::record bridge_request(std::string_view ask, const session& current) {
+daemon::control_record bridge_request(std::string_view ask, const session& current) {
   const auto store = configuration::store_path(current.environment);
   return request_for(ask).add("build", daemon::build_id()).add("store", store ? *store : "");
 }
@@ -52,12 +52,13 @@ std::string silence_in(const daemon::daemon_folder& folder) {
 
 }  // namespace
 
-daemon::record request_for(std::string_view ask) {
+daemon::control_record request_for(std::string_view ask) {
   return daemon::record_header().add("ask", ask);
 }
 
 result<std::optional<daemon_answer>> ask_daemon(event_loop& loop, const string_map& environment,
-                                                const daemon::record& request, bool is_slow) {
+                                                const daemon::control_record& request,
+                                                bool is_slow) {
   const auto folder = daemon::daemon_folder_of(environment, geteuid());
   const int dialled = control::dial(folder.path.c_str(), folder.is_in_shared_dir);
   if (control::is_absent(dialled)) return std::optional<daemon_answer>{};
@@ -139,7 +140,7 @@ deadline daemon_client::check_heartbeat(session& current) {
   if (recv(connection_.get(), pongs.data(), pongs.size(), MSG_DONTWAIT) >= 0) heartbeat_.reset();
   const auto step = heartbeat_.check(now.count());
   if (step == control::heartbeat::step::ping)
-    control::send_all(connection_.get(), daemon::record{}.add("ping", "1").bytes());
+    control::send_all(connection_.get(), daemon::control_record{}.add("ping", "1").bytes());
   if (step == control::heartbeat::step::give_up) {
     current.screen.warn(silence_in(daemon::daemon_folder_of(current.environment, geteuid())));
     bridge_.reset();
@@ -155,11 +156,13 @@ deadline daemon_client::check_heartbeat(session& current) {
 
 void daemon_client::say_busy(bool busy) const {
   if (is_joined())
-    control::send_all(connection_.get(), daemon::record{}.add("busy", busy ? "1" : "0").bytes());
+    control::send_all(connection_.get(),
+                      daemon::control_record{}.add("busy", busy ? "1" : "0").bytes());
 }
 
-result<daemon::record> daemon_client::ask(session& current, const daemon::record& request,
-                                          bool is_slow) {
+result<daemon::control_record> daemon_client::ask(session& current,
+                                                  const daemon::control_record& request,
+                                                  bool is_slow) {
   const auto answer = ask_daemon(current.loop, current.environment, request, is_slow);
   if (!answer) return answer.error();
   if (!*answer) return error{errc::unreachable, "the daemon is stopping"};

@@ -9,19 +9,19 @@
 #include <troupe/config.hpp>
 
 #include "apps/troupe/terminal/event_loop.hpp"
+#include "services/daemon/socket/control_record.hpp"
 #include "services/daemon/socket/heartbeat.hpp"
 #include "services/daemon/socket/instance_lock.hpp"
-#include "services/daemon/socket/record.hpp"
 
 namespace troupe::cli {
 
 class session;
 
 /// A request that begins as the daemon expects.
-daemon::record request_for(std::string_view ask);
+daemon::control_record request_for(std::string_view ask);
 
 struct daemon_answer {
-  daemon::record fields;
+  daemon::control_record fields;
   /// The connection, and the socket that came with the answer.
   transports::unique_fd connection;
   transports::unique_fd passed;
@@ -29,7 +29,7 @@ struct daemon_answer {
 
 /// Nothing if no daemon runs. The daemon's refusal is an error. Unless `is_slow`, so is silence.
 result<std::optional<daemon_answer>> ask_daemon(event_loop& loop, const string_map& environment,
-                                                const daemon::record& request,
+                                                const daemon::control_record& request,
                                                 bool is_slow = false);
 
 /// A session's use of the daemon's servers in place of its own.
@@ -57,8 +57,8 @@ class daemon_client {
   const std::string& id() const { return id_; }
 
   /// Requires `is_joined`.
-  static result<daemon::record> ask(session& current, const daemon::record& request,
-                                    bool is_slow = false);
+  static result<daemon::control_record> ask(session& current, const daemon::control_record& request,
+                                            bool is_slow = false);
 
   /// Makes the daemon's relays read their files and trust again: those of `project`, or all.
   result<void> reload_relays(session& current, const std::string& project = {}) const;

@@ -3,12 +3,12 @@
 #include <fcntl.h>
 
 #include "services/chat/daemon.hpp"
-#include "services/daemon/service/service.hpp"
+#include "services/daemon/service/client_manager.hpp"
 #include "services/daemon/socket/instance_lock.hpp"
 
 namespace troupe::daemon {
 
-void service::open_chat_socket() {
+void client_manager::open_chat_socket() {
   const auto folder = daemon_folder_of(setup_.environment, geteuid());
   const auto locks = instance_lock::open(folder);
   auto listener = locks ? locks->listen(control::chat_socket_name) : locks.error();
@@ -23,20 +23,20 @@ void service::open_chat_socket() {
   chat_socket_ = std::move(*served);
 }
 
-void service::close_chat_socket() {
+void client_manager::close_chat_socket() {
   chat_socket_.reset();
   // If the lock file was deleted, the next daemon has not waited for this one.
   if (chat_socket_file_) chat_socket_file_->remove();
 }
 
-void service::open_chat_bridge(client& from) {
+void client_manager::open_chat_bridge(client& from) {
   auto sockets = socket_pair();
   if (!sockets) return refuse(from, sockets.error());
   from.chat_bridge = services::export_chats(*owner_, *chats_, std::move(sockets->first));
   from.connection->write(answer().bytes(), std::move(sockets->second));
 }
 
-void service::await_turns() {
+void client_manager::await_turns() {
   awaits_turns_ = true;
   chats_->drain().then([this](const result<void>&) {
     io_.post([this] {

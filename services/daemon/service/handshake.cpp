@@ -32,8 +32,8 @@ bool names_another_store(const string_map& relays, const std::string& store,
 
 }  // namespace
 
-record record_header() {
-  record fields;
+control_record record_header() {
+  control_record fields;
   fields.add("troupe", control::protocol_number).add("version", version());
   return fields;
 }
@@ -46,7 +46,7 @@ std::string build_id() {
          std::to_string(program.st_mtim.tv_sec);
 }
 
-string_map environment_in(const record& hello) {
+string_map environment_in(const control_record& hello) {
   string_map environment;
   for (const auto& variable : hello.all("env"))
     if (const auto equals = variable.find('='); equals != std::string::npos && equals > 0)
@@ -54,7 +54,8 @@ string_map environment_in(const record& hello) {
   return environment;
 }
 
-std::string incompatibility(const record& hello, const std::string& store, const string_map& own) {
+std::string incompatibility(const control_record& hello, const std::string& store,
+                            const string_map& own) {
   const auto ask = hello["ask"];
   if (ask == "status" || ask == "stop") return {};
   const std::string remedy = "; `troupe daemon restart` replaces it, and its clients carry on";

@@ -11,15 +11,15 @@
 #include "config/policy/sharing.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/tools/unknown.hpp"
+#include "services/daemon/runtime_access.hpp"
 #include "services/daemon/service/handshake.hpp"
-#include "services/daemon/sharing.hpp"
 #include "services/gateway/access.hpp"
 #include "transports/os/random_secret.hpp"
 
 namespace troupe::daemon {
 namespace {
 
-load_options sources_in(const record& hello) {
+load_options sources_in(const control_record& hello) {
   load_options sources{.project_dir = hello["project"], .environment = environment_in(hello)};
   if (!hello.has("import")) return sources;
   auto& hosts = sources.imports.emplace();
@@ -47,7 +47,7 @@ result<config> narrowed(result<config> loaded, const std::string& server) {
 }
 
 /// Of the files, only the settings count, so a broken one must not keep this server from starting.
-config own_server(const record& hello, const std::vector<std::string>& words) {
+config own_server(const control_record& hello, const std::vector<std::string>& words) {
   auto sources = sources_in(hello);
   sources.imports.emplace();
   config made{.project_dir = sources.project_dir, .environment = sources.environment};
@@ -65,7 +65,7 @@ config own_server(const record& hello, const std::vector<std::string>& words) {
   return made;
 }
 
-result<config> configuration_for(const record& hello) {
+result<config> configuration_for(const control_record& hello) {
   if (const auto words = hello.all("word"); !words.empty()) return own_server(hello, words);
   auto loaded = load_config(sources_in(hello));
   if (!loaded || !hello.has("server")) return loaded;
@@ -79,8 +79,8 @@ result<config> configuration_for(const record& hello) {
 }  // namespace
 
 result<std::shared_ptr<relay_tenant>> relay_tenant::open(
-    const troupe::host& owner, std::uint64_t client, const record& hello, const log_sink& log,
-    const audit_sink& audit, const transports::client_budgets& budgets) {
+    const troupe::host& owner, std::uint64_t client, const control_record& hello,
+    const log_sink& log, const audit_sink& audit, const transports::client_budgets& budgets) {
   auto loaded = configuration_for(hello);
   if (!loaded) return loaded.error();
   auto sockets = socket_pair();
@@ -120,7 +120,7 @@ result<std::shared_ptr<relay_tenant>> relay_tenant::open(
   return made;
 }
 
-json_text roots_in(const record& fields) {
+json_text roots_in(const control_record& fields) {
   if (!fields.has("roots")) return {};
   const auto parsed = json_text::parse(fields["roots"]);
   return parsed && protocol::json_view{*parsed}.is_array() ? *parsed

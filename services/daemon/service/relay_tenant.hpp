@@ -8,7 +8,7 @@
 #include <troupe/host.hpp>
 
 #include "services/daemon/service/log.hpp"
-#include "services/daemon/socket/record.hpp"
+#include "services/daemon/socket/control_record.hpp"
 #include "transports/io/unsent_budget.hpp"
 #include "transports/os/unique_fd.hpp"
 
@@ -22,8 +22,8 @@ class relay_tenant {
  public:
   /// `hello` is the relay's `attach`, and `budgets` are those of all the daemon's clients.
   static result<std::shared_ptr<relay_tenant>> open(const troupe::host& owner, std::uint64_t client,
-                                                    const record& hello, const log_sink& log,
-                                                    const audit_sink& audit,
+                                                    const control_record& hello,
+                                                    const log_sink& log, const audit_sink& audit,
                                                     const transports::client_budgets& budgets);
   relay_tenant(troupe::host opened, std::string project_dir, bool reloads)
       : host(std::move(opened)), project(std::move(project_dir)), has_files(reloads) {}
@@ -43,7 +43,7 @@ class relay_tenant {
 };
 
 /// The `roots` of a record: a JSON array, or empty if it has none.
-json_text roots_in(const record& fields);
+json_text roots_in(const control_record& fields);
 
 /// Two connected sockets.
 result<std::pair<transports::unique_fd, transports::unique_fd>> socket_pair();

@@ -1,10 +1,10 @@
-// What clients ask of the daemon: see services/daemon/socket/control.hpp.
+// What clients ask of the daemon: see services/daemon/socket/control_protocol.hpp.
 
 #include <cstdlib>
 
 #include "protocol/json/array.hpp"
+#include "services/daemon/service/client_manager.hpp"
 #include "services/daemon/service/handshake.hpp"
-#include "services/daemon/service/service.hpp"
 
 namespace troupe::daemon {
 namespace {
@@ -39,35 +39,35 @@ std::string copy_json(const services::running_copy& copy) {
 
 }  // namespace
 
-auto service::answer() -> record {
+auto client_manager::answer() -> control_record {
   return record_header().add("pid", std::to_string(getpid()));
 }
 
-void service::refuse(client& to, const error& failure) {
+void client_manager::refuse(client& to, const error& failure) {
   const bool users_fault = failure.code == errc::config || failure.code == errc::usage ||
                            failure.code == errc::unknown_server;
   to.connection->write(
       answer().add("error", failure.message).add("status", users_fault ? "2" : "4").bytes());
 }
 
-void service::on_record(client& from, const record& fields) {
+void client_manager::on_record(client& from, const control_record& fields) {
   if (!std::exchange(from.has_sent_hello, true)) return on_hello(from, fields);
   // By way of the actors, whose thread is the one that calls depend on.
   if (fields.has("ping"))
     after(owner_->servers(), from.id, [](client& to, const result<std::vector<server_info>>&) {
-      to.connection->write(record{}.add("pong", "1").bytes());
+      to.connection->write(control_record{}.add("pong", "1").bytes());
     });
   if (from.attached && fields.has("roots"))
     after(services::set_roots(from.attached->host, roots_in(fields)), from.id,
           [](client& to, const result<void>&) {
-            to.connection->write(record{}.add("ready", "1").bytes());
+            to.connection->write(control_record{}.add("ready", "1").bytes());
           });
   if (!from.bridge || !fields.has("busy")) return;
   from.busy = fields["busy"] == "1";
   if (draining_ && !from.busy) drop(from.id);
 }
 
-void service::on_hello(client& from, const record& hello) {
+void client_manager::on_hello(client& from, const control_record& hello) {
   if (auto problem = incompatibility(hello, store_, setup_.environment); !problem.empty())
     return refuse(from, {errc::unreachable, std::move(problem)});
   const auto ask = hello["ask"];
@@ -101,7 +101,7 @@ void service::on_hello(client& from, const record& hello) {
                                        ", which cannot do that; run `troupe daemon restart`"});
 }
 
-void service::attach(client& from, const record& hello) {
+void client_manager::attach(client& from, const control_record& hello) {
   from.server = hello["server"];
   blocking_.post([this, id = from.id, hello] {
     io_.post([this, id,
@@ -115,7 +115,7 @@ void service::attach(client& from, const record& hello) {
   });
 }
 
-void service::finish_attach(client& to, const std::shared_ptr<relay_tenant>& opened) {
+void client_manager::finish_attach(client& to, const std::shared_ptr<relay_tenant>& opened) {
   to.attached = opened;
   log("client-" + std::to_string(to.id) + " attached: process " + std::to_string(to.pid) + " in " +
       opened->project + (to.server.empty() ? "" : ", for " + to.server));
@@ -124,13 +124,13 @@ void service::finish_attach(client& to, const std::shared_ptr<relay_tenant>& ope
   after(*opened->served, to.id, [this](client& done, const result<void>& outcome) {
     if (!outcome && outcome.error().code == errc::limit) {
       log("client-" + std::to_string(done.id) + ": " + outcome.error().message, log_level::warning);
-      done.connection->write(record{}.add("dropped", outcome.error().message).bytes());
+      done.connection->write(control_record{}.add("dropped", outcome.error().message).bytes());
     }
     drop(done.id);
   });
 }
 
-void service::open_server_bridge(client& from, const record& hello) {
+void client_manager::open_server_bridge(client& from, const control_record& hello) {
   auto sockets = socket_pair();
   if (!sockets) return refuse(from, sockets.error());
   from.bridge = services::export_supervisor(*owner_, std::move(sockets->first));
@@ -141,7 +141,7 @@ void service::open_server_bridge(client& from, const record& hello) {
 }
 
 /// Without a `project`, for all. A broken file leaves its clients' servers as they are.
-void service::reload_for(std::uint64_t asker, const std::string& project) {
+void client_manager::reload_for(std::uint64_t asker, const std::string& project) {
   log("reloading");
   const auto missing = std::make_shared<std::size_t>(1);
   const auto count_down = [this, asker, missing] {
@@ -164,7 +164,7 @@ void service::reload_for(std::uint64_t asker, const std::string& project) {
   owner_->reload().then([this, count_down](const result<void>&) { io_.post(count_down); });
 }
 
-std::string service::status_json(const std::vector<services::running_copy>& copies) const {
+std::string client_manager::status_json(const std::vector<services::running_copy>& copies) const {
   const auto client_json = [](const auto& item) {
     const client& each = item.second;
     if (!each.attached && !each.bridge) return std::string{};

@@ -10,7 +10,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "services/daemon/socket/control.hpp"
+#include "services/daemon/socket/control_protocol.hpp"
 
 namespace troupe::daemon {
 

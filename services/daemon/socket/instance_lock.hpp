@@ -8,7 +8,7 @@
 
 #include <troupe/config.hpp>
 
-#include "services/daemon/socket/control.hpp"
+#include "services/daemon/socket/control_protocol.hpp"
 #include "transports/os/unique_fd.hpp"
 
 namespace troupe::daemon {

@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-#include "services/daemon/socket/control.hpp"
+#include "services/daemon/socket/control_protocol.hpp"
 
 namespace troupe::transports {
 

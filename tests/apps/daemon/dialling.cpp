@@ -16,17 +16,17 @@ using namespace troupe::test;
 namespace {
 
 namespace control = troupe::daemon::control;
-using troupe::daemon::record;
+using troupe::daemon::control_record;
 using troupe::transports::unique_fd;
 
-record next_record(const unique_fd& line) {
+control_record next_record(const unique_fd& line) {
   std::string bytes;
   for (char byte = 0; control::record_length(bytes) == 0; bytes += byte) {
     pollfd readable{line.get(), POLLIN, 0};
     if (poll(&readable, 1, deadline{patience}.left_ms()) <= 0 || recv(line.get(), &byte, 1, 0) <= 0)
       throw std::runtime_error("no record came");
   }
-  return record{bytes};
+  return control_record{bytes};
 }
 
 /// Lets one client in, and then says nothing more.
@@ -45,7 +45,7 @@ class frozen_daemon {
     line_ = unique_fd{accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)};
     next_record(line_);
     auto ends = troupe::daemon::socket_pair().value();
-    const auto answer = record{}.add("pid", "12345").add("patience", "120").bytes();
+    const auto answer = control_record{}.add("pid", "12345").add("patience", "120").bytes();
     control::send_with(line_.get(), answer, ends.second.get());
     messages_ = std::move(ends.first);
   }
@@ -95,7 +95,7 @@ CAF_TEST(a sound daemon names its patience and answers a ping) {
   CAF_REQUIRE_GREATER(control::receive_with(line.get(), answer.data(), answer.size(), passed), 0);
   const unique_fd messages{passed};
   CAF_CHECK(control::field({answer.data(), answer.size()}, "patience") == "30000");
-  control::send_all(line.get(), record{}.add("ping", "1").bytes());
+  control::send_all(line.get(), control_record{}.add("ping", "1").bytes());
   CAF_CHECK(next_record(line).has("pong"));
 }
 

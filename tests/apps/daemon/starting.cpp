@@ -6,8 +6,8 @@
 #include <deque>
 #include <fstream>
 
+#include "services/daemon/socket/control_record.hpp"
 #include "services/daemon/socket/instance_lock.hpp"
-#include "services/daemon/socket/record.hpp"
 #include "tests/apps/daemon/fixture.hpp"
 #include "tests/support/test.hpp"
 #include "transports/os/process_attributes.hpp"
@@ -17,15 +17,16 @@ using namespace troupe::test;
 namespace {
 
 namespace control = troupe::daemon::control;
-using troupe::daemon::record;
+using troupe::daemon::control_record;
 
 /// What the sandbox's daemon answers to these bytes before it falls silent or hangs up.
-record first_answer(const daemon_sandbox& box, const std::string& bytes) {
+control_record first_answer(const daemon_sandbox& box, const std::string& bytes) {
   const troupe::transports::unique_fd line{control::dial(box.file("home").c_str(), false)};
   control::send_all(line.get(), bytes);
   std::array<char, 4096> buffer{};
   const auto size = recv(line.get(), buffer.data(), buffer.size(), 0);
-  return size > 0 ? record{{buffer.data(), static_cast<std::size_t>(size)}} : record{};
+  return size > 0 ? control_record{{buffer.data(), static_cast<std::size_t>(size)}}
+                  : control_record{};
 }
 
 /// Apart from the store's, which is opened once, whenever it is first needed.
@@ -136,7 +137,7 @@ CAF_TEST(a relay of another protocol is told what to do and can still stop the d
   const auto pid = daemon_pid();
   const auto from_the_future = [&](const char* ask) {
     return first_answer(
-        *this, record{}.add("troupe", "9").add("version", "9.0.0").add("ask", ask).bytes());
+        *this, control_record{}.add("troupe", "9").add("version", "9.0.0").add("ask", ask).bytes());
   };
   CHECK_CONTAINS(from_the_future("attach")["error"], "9.0.0; run `troupe daemon restart`");
   CHECK_CONTAINS(first_answer(*this, std::string{"nonsense\0\0", 10})["error"], "cannot serve");

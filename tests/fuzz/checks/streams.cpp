@@ -6,7 +6,7 @@
 
 #include "protocol/cluster/chunk_multiplexer.hpp"
 #include "protocol/http/body_framer.hpp"
-#include "services/daemon/socket/record.hpp"
+#include "services/daemon/socket/control_record.hpp"
 #include "tests/fuzz/support/tools.hpp"
 #include "tests/fuzz/targets.hpp"
 
@@ -122,20 +122,20 @@ void check_parcels(std::string_view input) {
 }
 
 void check_daemon_records(std::string_view input) {
-  using daemon::record;
+  using daemon::control_record;
   using daemon::control::record_length;
   if (const auto length = record_length(input); length > 0) {
     MUST(record_length(input.substr(0, length - 1)) == 0);
-    const record first{input.substr(0, length)};
+    const control_record first{input.substr(0, length)};
     MUST(first.bytes() == input.substr(0, length));
     if (first.has("env")) MUST(first["env"] == first.all("env").front());
   }
   // No value can end its record or pass for another field.
-  const auto bytes = record{}.add("word", input).add("ask", "attach").bytes();
+  const auto bytes = control_record{}.add("word", input).add("ask", "attach").bytes();
   std::string kept{input};
   std::erase(kept, '\0');
   MUST(record_length(bytes) == bytes.size());
-  MUST(record{bytes}["word"] == kept && record{bytes}["ask"] == "attach");
+  MUST(control_record{bytes}["word"] == kept && control_record{bytes}["ask"] == "attach");
 }
 
 }  // namespace

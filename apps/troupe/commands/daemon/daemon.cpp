@@ -4,9 +4,9 @@
 #include "apps/troupe/session/session.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/text/text.hpp"
+#include "services/daemon/service/daemon_process.hpp"
 #include "services/daemon/service/exit_deadline.hpp"
 #include "services/daemon/service/log.hpp"
-#include "services/daemon/service/process.hpp"
 
 namespace troupe::cli::commands {
 namespace {

@@ -11,8 +11,8 @@
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "protocol/text/text.hpp"
+#include "services/daemon/runtime_access.hpp"
 #include "services/daemon/service/exit_deadline.hpp"
-#include "services/daemon/sharing.hpp"
 #include "services/gateway/access.hpp"
 
 namespace troupe::cli::commands {

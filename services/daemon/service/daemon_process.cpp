@@ -1,4 +1,4 @@
-#include "services/daemon/service/process.hpp"
+#include "services/daemon/service/daemon_process.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -12,8 +12,8 @@
 #include <system_error>
 #include <utility>
 
+#include "services/daemon/service/client_manager.hpp"
 #include "services/daemon/service/exit_deadline.hpp"
-#include "services/daemon/service/service.hpp"
 #include "transports/os/descriptor_limit.hpp"
 
 namespace troupe::daemon {
@@ -128,11 +128,12 @@ result<void> run(startup_handles given, const string_map& environment,
   const auto audit = [&log, audit_line](const call_record& call) {
     (*log)({log_level::info, {}, "call " + audit_line(call)});
   };
-  service running{{std::move(given.listener), folder + '/' + control::socket_name,
-                   given.owns_socket, environment, *path, *log, audit, [](const settings& rules) {
-                     set_exit_deadline(rules.shutdown_grace, 0);
-                     kill(getpid(), drained);
-                   }}};
+  client_manager running{{std::move(given.listener), folder + '/' + control::socket_name,
+                          given.owns_socket, environment, *path, *log, audit,
+                          [](const settings& rules) {
+                            set_exit_deadline(rules.shutdown_grace, 0);
+                            kill(getpid(), drained);
+                          }}};
   for (int number = 0; sigwait(&signals, &number) == 0 && number != drained;)
     number == SIGHUP ? running.reload() : running.stop();
   return {};

@@ -1,6 +1,6 @@
 // How clients come and go, and how the daemon ends.
 
-#include "services/daemon/service/service.hpp"
+#include "services/daemon/service/client_manager.hpp"
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -44,7 +44,7 @@ config own_configuration(const string_map& environment) {
 
 }  // namespace
 
-service::service(service_setup setup)
+client_manager::client_manager(daemon_setup setup)
     : setup_(std::move(setup)),
       store_(store_of(setup_.environment)),
       store_pin_(store_.empty() ? transports::unique_fd{}
@@ -69,7 +69,7 @@ service::service(service_setup setup)
   });
 }
 
-service::~service() {
+client_manager::~client_manager() {
   std::promise<void> dropped;
   io_.post([&] {
     finish();
@@ -85,19 +85,19 @@ service::~service() {
   log("stopped");
 }
 
-void service::reload() {
+void client_manager::reload() {
   io_.post([this] { reload_for(0, {}); });
 }
 
-void service::stop() {
+void client_manager::stop() {
   io_.post([this] { draining_ ? finish() : drain(false); });
 }
 
-void service::await_clients() {
+void client_manager::await_clients() {
   listener_.when(transports::watched_fd::event::readable, [this] { accept_clients(); });
 }
 
-void service::accept_clients() {
+void client_manager::accept_clients() {
   for (int fd = 0; (fd = accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC)) >= 0;)
     add_client(transports::unique_fd{fd});
   const int failure = errno;
@@ -107,13 +107,13 @@ void service::accept_clients() {
   timer_.set(steady_clock::now() + accept_pause, [this] { accept_clients(); });
 }
 
-void service::add_client(transports::unique_fd socket) {
+void client_manager::add_client(transports::unique_fd socket) {
   const auto pid = control::peer_of(socket.get());
   if (pid < 0) return log("refused another user's connection", log_level::warning);
   const auto id = ++last_client_;
   const auto on_bytes = [this, id](std::string_view bytes) {
     const auto length = control::record_length(bytes);
-    if (length > 0) on_record(clients_.at(id), record{bytes.substr(0, length)});
+    if (length > 0) on_record(clients_.at(id), control_record{bytes.substr(0, length)});
     return length;
   };
   if (auto connection = transports::stream::open(io_, std::move(socket), record_bytes,
@@ -122,7 +122,7 @@ void service::add_client(transports::unique_fd socket) {
 }
 
 /// A daemon whose socket was deleted could never be reached or stopped again.
-void service::watch_socket() {
+void client_manager::watch_socket() {
   const auto check = [this] {
     if (draining_ || socket_file_.is_in_place()) return;
     log("the socket is gone", log_level::warning);
@@ -133,7 +133,7 @@ void service::watch_socket() {
   check();
 }
 
-void service::drop(std::uint64_t id) {
+void client_manager::drop(std::uint64_t id) {
   if (auto left = clients_.extract(id)) {
     left.mapped().connection->close();
     if (auto& attached = left.mapped().attached) {
@@ -144,12 +144,12 @@ void service::drop(std::uint64_t id) {
   finish_if_drained();
 }
 
-void service::finish_if_drained() {
+void client_manager::finish_if_drained() {
   const auto only_chats = [](const auto& known) { return known.second.chat_bridge != nullptr; };
   if (draining_ && !awaits_turns_ && std::ranges::all_of(clients_, only_chats)) finish();
 }
 
-void service::destroy_tenant(std::shared_ptr<relay_tenant> left) {
+void client_manager::destroy_tenant(std::shared_ptr<relay_tenant> left) {
   ++tenants_ending_;
   blocking_.post([this, left = std::move(left)]() mutable {
     left.reset();
@@ -161,7 +161,7 @@ void service::destroy_tenant(std::shared_ptr<relay_tenant> left) {
 
 /// Relays keep new requests for the next daemon and leave once their calls are answered, so no
 /// request can cross the notice on its way.
-void service::drain(bool for_restart) {
+void client_manager::drain(bool for_restart) {
   if (std::exchange(draining_, true)) return;
   log(for_restart ? "draining for a restart" : "draining");
   timer_.cancel();
@@ -171,7 +171,8 @@ void service::drain(bool for_restart) {
   std::vector<std::uint64_t> idle;
   for (auto& [id, each] : clients_) {
     if (each.attached)
-      each.connection->write(record{}.add("drain", for_restart ? "restart" : "stop").bytes());
+      each.connection->write(
+          control_record{}.add("drain", for_restart ? "restart" : "stop").bytes());
     if (!each.attached && !each.busy && !each.chat_bridge) idle.push_back(id);
   }
   for (const auto id : idle) drop(id);
@@ -186,13 +187,13 @@ void service::drain(bool for_restart) {
   });
 }
 
-void service::limit_drain(protocol::time_point began) {
+void client_manager::limit_drain(protocol::time_point began) {
   timer_.cancel();
   if (const auto limit = settings_.gateway.drain_timeout; !finished_ && limit.count() > 0)
     timer_.set(began + limit, [this] { finish(); });
 }
 
-void service::finish() {
+void client_manager::finish() {
   if (std::exchange(finished_, true)) return;
   draining_ = true;
   close_chat_socket();
@@ -211,7 +212,7 @@ void service::finish() {
   setup_.on_drained(settings_);
 }
 
-void service::log(std::string message, log_level level) const {
+void client_manager::log(std::string message, log_level level) const {
   setup_.log({level, {}, std::move(message)});
 }
 

@@ -1,4 +1,4 @@
-#include "services/daemon/socket/control.hpp"
+#include "services/daemon/socket/control_protocol.hpp"
 
 #include <fcntl.h>
 #include <sys/socket.h>

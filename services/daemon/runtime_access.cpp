@@ -1,4 +1,4 @@
-#include "services/daemon/sharing.hpp"
+#include "services/daemon/runtime_access.hpp"
 
 #include <algorithm>
 #include <map>

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "protocol/time.hpp"
+#include "services/daemon/runtime_access.hpp"
 #include "services/daemon/service/relay_tenant.hpp"
-#include "services/daemon/sharing.hpp"
 #include "services/daemon/socket/instance_lock.hpp"
 #include "services/daemon/socket/stream.hpp"
 #include "transports/io/timer.hpp"
@@ -16,7 +16,7 @@
 
 namespace troupe::daemon {
 
-struct service_setup {
+struct daemon_setup {
   transports::unique_fd listener;
   std::string socket_path;
   /// Whether the socket goes with the daemon, as opposed to belonging to a service manager.
@@ -32,11 +32,11 @@ struct service_setup {
 /// The daemon's clients, in three parts: `service.cpp` lets them in and out, `requests.cpp`
 /// answers them, and `chatting.cpp` offers them chats. It has a thread of its own, which no message
 /// of MCP passes through.
-class service {
+class client_manager {
  public:
-  explicit service(service_setup setup);
+  explicit client_manager(daemon_setup setup);
   /// Drops the clients, and waits for the servers' processes.
-  ~service();
+  ~client_manager();
 
   /// Both are thread-safe. A second `stop` ends the wait for running calls.
   void reload();
@@ -70,14 +70,14 @@ class service {
   void finish();
   void log(std::string message, log_level level = log_level::info) const;
 
-  void on_record(client& from, const record& fields);
-  void on_hello(client& from, const record& hello);
-  void attach(client& from, const record& hello);
+  void on_record(client& from, const control_record& fields);
+  void on_hello(client& from, const control_record& hello);
+  void attach(client& from, const control_record& hello);
   void finish_attach(client& to, const std::shared_ptr<relay_tenant>& opened);
-  void open_server_bridge(client& from, const record& hello);
+  void open_server_bridge(client& from, const control_record& hello);
   void reload_for(std::uint64_t asker, const std::string& project);
   std::string status_json(const std::vector<services::running_copy>& copies) const;
-  static record answer();
+  static control_record answer();
   static void refuse(client& to, const error& failure);
 
   void open_chat_socket();
@@ -96,7 +96,7 @@ class service {
     });
   }
 
-  service_setup setup_;
+  daemon_setup setup_;
   const std::string store_;
   const transports::unique_fd store_pin_;
   const socket_file socket_file_;

@@ -4,19 +4,19 @@
 #include <string_view>
 #include <vector>
 
-#include "services/daemon/socket/control.hpp"
+#include "services/daemon/socket/control_protocol.hpp"
 
 namespace troupe::daemon {
 
-/// One record of `control.hpp`.
-class record {
+/// One record of `control_protocol.hpp`.
+class control_record {
  public:
-  record() = default;
+  control_record() = default;
   /// `bytes` is a whole record.
-  explicit record(std::string_view bytes) : fields_(bytes.substr(0, bytes.size() - 1)) {}
+  explicit control_record(std::string_view bytes) : fields_(bytes.substr(0, bytes.size() - 1)) {}
 
   /// A NUL in `value` is left out.
-  record& add(std::string_view key, std::string_view value) {
+  control_record& add(std::string_view key, std::string_view value) {
     fields_.append(key) += '=';
     for (const char byte : value)
       if (byte != '\0') fields_ += byte;
