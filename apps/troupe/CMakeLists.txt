@@ -56,8 +56,6 @@ troupe_add_layer(troupe_commands
     questions/prompter.cpp
     schema/arguments.cpp
     schema/schema.cpp
-    session/copies.cpp
-    session/daemon_client.cpp
     session/configured_servers.cpp
     session/logging.cpp
     session/scope_set.cpp
@@ -72,8 +70,8 @@ troupe_add_layer(troupe_commands
     terminal/console.cpp
     terminal/event_loop.cpp
     terminal/style.cpp
-  PUBLIC troupe_daemon_socket troupe_protocol
-  PRIVATE troupe_host troupe_chats troupe_cluster troupe_config troupe_daemon troupe_gateway
+  PUBLIC troupe_daemon_client troupe_protocol
+  PRIVATE troupe_host troupe_chats troupe_cluster troupe_config troupe_gateway
           troupe_protocol_gateway troupe_transports
           CLI11::CLI11 spdlog::spdlog ${EDIT_LIBRARY})
 

@@ -15,6 +15,7 @@
 #include "apps/troupe/syntax/words.hpp"
 #include "config/defaults.hpp"
 #include "protocol/json/writer.hpp"
+#include "services/daemon/runtime_access.hpp"
 #include "services/daemon/service/exit_deadline.hpp"
 #include "transports/os/process_attributes.hpp"
 
@@ -83,10 +84,22 @@ result<int> run_outside_shell(session& current, const invocation& line) {
   return line.command->run(current, line);
 }
 
+/// A shell whose daemon has ended joins the next one, or else runs the servers itself.
+result<void> replace_lost_daemon(session& current) {
+  current.daemon.leave();
+  auto joined = current.join_daemon(true);
+  current.daemon.set_busy(true);
+  if (current.daemon.is_joined()) return joined;
+  current.screen.note("The daemon has stopped, so this shell now runs its own servers.\n");
+  return current.await(services::use_local_supervisor(current.host()), [] { return "starting"; });
+}
+
 result<int> run_in_shell(session& current, const invocation& line) {
-  const auto ready = current.daemon.begin_command(current);
+  current.daemon.set_busy(true);
+  const auto ready =
+      current.daemon.has_lost_daemon() ? replace_lost_daemon(current) : result<void>{};
   auto outcome = ready ? line.command->run(current, line) : ready.error();
-  current.daemon.end_command();
+  current.daemon.set_busy(false);
   return outcome;
 }
 

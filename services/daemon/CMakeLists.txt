@@ -1,7 +1,8 @@
 add_subdirectory(socket)
 add_subdirectory(service)
+add_subdirectory(client)
 
 troupe_add_layer(troupe_daemon_runtime CAF
-  SOURCES runtime_access.cpp socket_frame_channel.cpp
+  SOURCES runtime_access.cpp server_copies.cpp socket_frame_channel.cpp
   PUBLIC troupe_daemon_socket
   PRIVATE troupe_host troupe_chats troupe_runtime Boost::headers)

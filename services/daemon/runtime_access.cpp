@@ -13,6 +13,9 @@
 #include "services/host/runtime/runtime.hpp"
 
 namespace troupe::services {
+
+using daemon::running_copy;
+
 namespace {
 
 std::shared_ptr<actors::actor_bridge> bridge_over(runtime& side, transports::unique_fd socket) {

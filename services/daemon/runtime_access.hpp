@@ -11,6 +11,7 @@
 #include <troupe/chat.hpp>
 #include <troupe/host.hpp>
 
+#include "services/daemon/server_copies.hpp"
 #include "transports/os/unique_fd.hpp"
 
 namespace troupe::services {
@@ -59,21 +60,9 @@ bridge_handle export_chats(const host& owner, const chats& running, transports::
 std::pair<bridge_handle, chats> use_remote_chats(const host& user, transports::unique_fd socket,
                                                  const load_options& from);
 
-/// A server that runs, or has been given up on, under one of its names.
-struct running_copy {
-  std::uint64_t id = 0;
-  server_info info;
-  /// Those in which it has that name.
-  std::vector<std::string> projects;
-  std::vector<std::uint64_t> clients;
-  /// How it differs from the copy of that name that `viewer` uses, or else from the oldest in
-  /// `project`, or else from the oldest.
-  std::vector<std::string> differences;
-};
-
 /// Sorted by name, then oldest first.
-pending<std::vector<running_copy>> list_copies(const host& owner, std::uint64_t viewer,
-                                               const std::string& project = {});
+pending<std::vector<daemon::running_copy>> list_copies(const host& owner, std::uint64_t viewer,
+                                                       const std::string& project = {});
 pending<std::string> log_of_copy(const host& owner, std::uint64_t copy);
 pending<void> reconnect_copy(const host& owner, std::uint64_t copy);
 

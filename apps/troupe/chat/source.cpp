@@ -11,13 +11,14 @@ result<chats> open_chats(session& current, bool need_daemon) {
     if (!current.sources.files.empty())
       return usage_error("a detached chat runs in the daemon, and --config never goes through it");
     auto joined = commands::start_daemon(current);
-    if (joined) joined = current.daemon.join(current, false);
+    if (joined) joined = current.join_daemon(false);
     if (!joined) return joined.error();
     if (!current.daemon.is_joined())
       return error{errc::unreachable, "a detached chat needs the daemon, which cannot be used"};
   }
-  if (current.daemon.is_joined()) return current.daemon.use_remote_chats(current);
-  return chats{current.host()};
+  if (!current.daemon.is_joined()) return chats{current.host()};
+  return current.daemon.use_remote_chats(
+      current.host(), {current.project_dir, {}, current.environment, current.sources.imports});
 }
 
 }  // namespace troupe::cli

@@ -5,7 +5,7 @@
 #include "apps/troupe/output/advice.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/session/session.hpp"
-#include "protocol/json/writer.hpp"
+#include "protocol/json/array.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli {
@@ -55,10 +55,14 @@ std::string status_detail(const server_info& server) {
   return why.substr(0, why.find('\n'));
 }
 
+bool is_other_copy(const daemon::running_copy& copy, const server_info& server) {
+  return copy.info.name == server.name && !copy.differences.empty();
+}
+
 }  // namespace
 
 std::string servers_text(const std::vector<server_info>& servers, const style& theme,
-                         const std::vector<daemon_copy>& copies) {
+                         const std::vector<daemon::running_copy>& copies) {
   std::size_t name_width = std::string_view{"SERVER"}.size();
   for (const auto& each : servers)
     name_width = std::max(name_width, display_width(escape_line(each.name)));
@@ -79,31 +83,27 @@ std::string servers_text(const std::vector<server_info>& servers, const style& t
     if (has_nodes) out += each.node.empty() ? "-" : escape_line(each.node);
     out += '\n' + indent(reason(each), "  ", theme.columns);
     for (const auto& copy : copies)
-      if (copy.info.name == each.name && !copy.differences.empty())
-        out += indent("also " + describe(copy), "  ", theme.columns);
+      if (is_other_copy(copy, each)) out += indent("also " + describe(copy), "  ", theme.columns);
   }
   return out;
 }
 
 std::string servers_json(const std::vector<server_info>& servers,
-                         const std::vector<daemon_copy>& copies) {
-  std::vector<std::string> items;
-  for (const auto& each : servers) {
-    protocol::object_writer item;
-    item.string("name", each.name)
-        .string("transport", to_string(each.transport))
-        .string("status", to_string(each.status))
-        .integer("toolCount", static_cast<std::int64_t>(each.tool_count));
-    if (!each.protocol_version.empty()) item.string("protocolVersion", each.protocol_version);
-    if (!each.node.empty()) item.string("node", each.node);
-    if (each.error) item.string("error", each.error->message);
-    std::vector<std::string> others;
-    for (const auto& copy : copies)
-      if (copy.info.name == each.name && !copy.differences.empty()) others.push_back(copy.json);
-    if (!others.empty()) item.raw("otherCopies", '[' + join(others, ",") + ']');
-    items.push_back(item.str());
-  }
-  return R"({"servers":[)" + join(items, ",") + "]}";
+                         const std::vector<daemon::running_copy>& copies) {
+  const auto item = [&](const server_info& server) {
+    const auto others = protocol::array_of(copies, [&](const daemon::running_copy& copy) {
+      return is_other_copy(copy, server) ? daemon::copy_json(copy) : "";
+    });
+    return daemon::server_json(server).raw("otherCopies", others == "[]" ? "" : others).str();
+  };
+  return protocol::object_writer{}.raw("servers", protocol::array_of(servers, item)).str();
+}
+
+std::string describe(const daemon::running_copy& copy) {
+  auto text = "copy " + std::to_string(copy.id) + ": " + std::string{to_string(copy.info.status)} +
+              ", " + counted(copy.clients.size(), "client");
+  if (copy.differences.empty()) return text;
+  return text + "; differs in " + escape_line(join(copy.differences, " and "));
 }
 
 std::string status_line(const server_info& server, const style& theme) {
@@ -119,7 +119,7 @@ std::string status_line(const server_info& server, const style& theme) {
 }
 
 void print_servers(session& current, const std::vector<server_info>& servers,
-                   const std::vector<daemon_copy>& copies) {
+                   const std::vector<daemon::running_copy>& copies) {
   if (current.json)
     current.screen.print_json(servers_json(servers, copies));
   else if (!servers.empty())

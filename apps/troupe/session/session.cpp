@@ -17,6 +17,13 @@ constexpr std::size_t first_frame = 2;
 
 }  // namespace
 
+session::session(bool unicode)
+    : screen(loop, unicode),
+      questions(loop, screen),
+      daemon(environment, {[this] { return loop.interrupted(); },
+                           [this](deadline until, int input) { return loop.wait(until, input); },
+                           [this](std::string_view message) { screen.warn(message); }}) {}
+
 session::~session() {
   loop.release_signals();
   close();
@@ -66,12 +73,28 @@ result<void> session::open(config configuration, const invocation& line) {
   auto made = make_host(std::move(configuration), std::move(options));
   if (!made) return made.error();
   scopes_.emplace(host_.emplace(std::move(*made)).main_scope());
-  return shares ? daemon.join(*this, line.command->needs == needs::watching_host) : result<void>{};
+  return shares ? join_daemon(line.command->needs == needs::watching_host) : result<void>{};
+}
+
+result<void> session::join_daemon(bool is_shell) {
+  // A shell is busy only during a command.
+  const auto switched = daemon.join(host(), !is_shell);
+  if (!switched) return switched.error();
+  return *switched ? await(**switched, [] { return "joining the daemon"; }) : result<void>{};
+}
+
+result<std::vector<daemon::running_copy>> session::copies_named(const std::string& name) const {
+  auto copies = daemon.list_copies(project_dir);
+  if (copies)
+    std::erase_if(*copies, [&](const auto& copy) {
+      return copy.info.name != name || !copy.serves(project_dir);
+    });
+  return copies;
 }
 
 void session::close() {
-  // It stays open until the host has sent its last messages.
-  const auto line = daemon.leave();
+  // The connection stays open until the host has sent its last messages.
+  const auto connection = daemon.leave();
   scopes_.reset();
   host_.reset();
   loop.run_posted();
@@ -108,7 +131,7 @@ result<void> session::wait_until(const std::function<bool()>& done, const activi
                              frame);
       next = std::min(now + frame_length, end.value_or(steady_clock::time_point::max()));
     }
-    if (const auto due = daemon.check_heartbeat(*this)) next = std::min(*due, next.value_or(*due));
+    if (const auto due = daemon.check_heartbeat()) next = std::min(*due, next.value_or(*due));
     loop.wait(next);
   }
   screen.clear_activity();

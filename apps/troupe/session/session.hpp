@@ -10,11 +10,11 @@
 #include <troupe/host.hpp>
 
 #include "apps/troupe/questions/prompter.hpp"
-#include "apps/troupe/session/daemon_client.hpp"
 #include "apps/troupe/session/scope_set.hpp"
 #include "apps/troupe/syntax/command.hpp"
 #include "apps/troupe/terminal/console.hpp"
 #include "apps/troupe/terminal/event_loop.hpp"
+#include "services/daemon/client/command_client.hpp"
 
 namespace troupe::cli {
 
@@ -35,7 +35,7 @@ using activity = std::function<std::string()>;
 /// What commands work with: the terminal and, once opened, the host. For the main thread only.
 class session {
  public:
-  explicit session(bool unicode) : screen(loop, unicode), questions(loop, screen) {}
+  explicit session(bool unicode);
   /// Shuts the host down and prints the rest of its log.
   ~session();
 
@@ -51,7 +51,7 @@ class session {
   /// Those of the process and `--project`, and once a configuration is opened, its own.
   string_map environment;
   std::string project_dir;
-  daemon_client daemon;
+  troupe::daemon::command_client daemon;
   /// What `--project`, `--config` and `--import` said.
   load_options sources;
   /// What `--tls-dir` and `--join` or `--cluster-listen` said; unset outside a cluster.
@@ -81,6 +81,13 @@ class session {
   /// daemon runs and no file was named, the host uses the daemon's servers.
   result<void> open(config configuration, const invocation& line);
 
+  /// Makes the host use the daemon's servers, if a daemon runs.
+  result<void> join_daemon(bool is_shell);
+
+  /// The daemon's copies of the server that the project knows by this name, whichever client they
+  /// belong to. None if this command has not joined a daemon.
+  result<std::vector<troupe::daemon::running_copy>> copies_named(const std::string& name) const;
+
   /// Each requires `open`.
   troupe::host& host() { return host_.value(); }
   scope_set& scopes() { return scopes_.value(); }
@@ -100,7 +107,7 @@ class session {
     const auto waited = wait_until([&] { return operation.ready(); }, doing, limit);
     if (!waited) operation.cancel();
     // It is the daemon that confirms the cancellation of a call.
-    while (!operation.wait_for(milliseconds{100})) daemon.check_heartbeat(*this);
+    while (!operation.wait_for(milliseconds{100})) daemon.check_heartbeat();
     auto outcome = operation.get();
     // Only now, or the server could take the answer as a reason to go on.
     if (!waited) questions.cancel_all();

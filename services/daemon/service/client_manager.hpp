@@ -76,7 +76,7 @@ class client_manager {
   void finish_attach(client& to, const std::shared_ptr<relay_tenant>& opened);
   void open_server_bridge(client& from, const control_record& hello);
   void reload_for(std::uint64_t asker, const std::string& project);
-  std::string status_json(const std::vector<services::running_copy>& copies) const;
+  std::string status_json(const std::vector<running_copy>& copies) const;
   static control_record answer();
   static void refuse(client& to, const error& failure);
 

@@ -20,23 +20,6 @@ std::string reply_timeout_ms() {
   return std::to_string(control::reply_timeout_seconds * 1000);
 }
 
-std::string copy_json(const services::running_copy& copy) {
-  object_writer item;
-  item.string("name", copy.info.name)
-      .integer("copy", static_cast<std::int64_t>(copy.id))
-      .string("transport", to_string(copy.info.transport))
-      .string("status", to_string(copy.info.status))
-      .integer("toolCount", static_cast<std::int64_t>(copy.info.tool_count));
-  if (!copy.info.protocol_version.empty())
-    item.string("protocolVersion", copy.info.protocol_version);
-  if (copy.info.error) item.string("error", copy.info.error->message);
-  item.raw("projects", array_of(copy.projects)).raw("clients", array_of(copy.clients, [](auto id) {
-                                                      return std::to_string(id);
-                                                    }));
-  if (!copy.differences.empty()) item.raw("differsIn", array_of(copy.differences));
-  return item.str();
-}
-
 }  // namespace
 
 auto client_manager::answer() -> control_record {
@@ -81,8 +64,7 @@ void client_manager::on_hello(client& from, const control_record& hello) {
   }
   if (ask == "status")
     return after(services::list_copies(*owner_, number_in(hello["client"]), hello["project"]),
-                 from.id,
-                 [this](client& to, const result<std::vector<services::running_copy>>& copies) {
+                 from.id, [this](client& to, const result<std::vector<running_copy>>& copies) {
                    if (!copies) return refuse(to, copies.error());
                    to.connection->write(answer().add("json", status_json(*copies)).bytes());
                  });
@@ -119,7 +101,7 @@ void client_manager::finish_attach(client& to, const std::shared_ptr<relay_tenan
   to.attached = opened;
   log("client-" + std::to_string(to.id) + " attached: process " + std::to_string(to.pid) + " in " +
       opened->project + (to.server.empty() ? "" : ", for " + to.server));
-  to.connection->write(answer().add("patience", reply_timeout_ms()).bytes(),
+  to.connection->write(answer().add(control::heartbeat_field, reply_timeout_ms()).bytes(),
                        std::move(opened->socket));
   after(*opened->served, to.id, [this](client& done, const result<void>& outcome) {
     if (!outcome && outcome.error().code == errc::limit) {
@@ -135,9 +117,11 @@ void client_manager::open_server_bridge(client& from, const control_record& hell
   if (!sockets) return refuse(from, sockets.error());
   from.bridge = services::export_supervisor(*owner_, std::move(sockets->first));
   from.busy = hello["busy"] == "1";
-  from.connection->write(
-      answer().add("client", std::to_string(from.id)).add("patience", reply_timeout_ms()).bytes(),
-      std::move(sockets->second));
+  from.connection->write(answer()
+                             .add("client", std::to_string(from.id))
+                             .add(control::heartbeat_field, reply_timeout_ms())
+                             .bytes(),
+                         std::move(sockets->second));
 }
 
 /// Without a `project`, for all. A broken file leaves its clients' servers as they are.
@@ -164,7 +148,7 @@ void client_manager::reload_for(std::uint64_t asker, const std::string& project)
   owner_->reload().then([this, count_down](const result<void>&) { io_.post(count_down); });
 }
 
-std::string client_manager::status_json(const std::vector<services::running_copy>& copies) const {
+std::string client_manager::status_json(const std::vector<running_copy>& copies) const {
   const auto client_json = [](const auto& item) {
     const client& each = item.second;
     if (!each.attached && !each.bridge) return std::string{};

@@ -43,6 +43,10 @@ constexpr const char* socket_name = "daemon.sock";
 /// Beside it, for HTTP.
 constexpr const char* chat_socket_name = "chats.sock";
 
+/// The field that holds the heartbeat's timeout, in ms. It cannot get a better name, because relays
+/// that were started before an upgrade attach to the new daemon.
+constexpr std::string_view heartbeat_field = "patience";
+
 /// How long a client waits for an answer that needs no server.
 constexpr int reply_timeout_seconds = 30;
 

@@ -158,7 +158,7 @@ result<void> chat_follower::answer_request(const open_request& open) {
 void chat_follower::wait_for_events() {
   // A spinner or a log line would tear the text apart.
   if (transcript_.is_mid_line()) {
-    current_.loop.wait(current_.daemon.check_heartbeat(current_));
+    current_.loop.wait(current_.daemon.check_heartbeat());
     return;
   }
   current_.wait_until([this] { return events_.has_events(); },

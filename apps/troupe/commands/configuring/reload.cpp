@@ -36,7 +36,7 @@ result<int> run_reload(session& current, const invocation&) {
   const auto done = running ? current.await(current.host().reload(), [] { return "reloading"; })
                             : check_entries(*known);
   if (!done) return done.error();
-  if (const auto told = current.daemon.reload_relays(current, current.project_dir); !told)
+  if (const auto told = current.daemon.reload_relays(current.project_dir); !told)
     return told.error();
 
   auto files = known->configuration().files;

@@ -141,7 +141,7 @@ result<int> run_trust(session& current, const invocation& line) {
     if (done)
       done = current.await(current.host().trust(review->grants), [] { return "saving trust"; });
     // Trust also covers the repository's other worktrees.
-    if (done) done = current.daemon.reload_relays(current);
+    if (done) done = current.daemon.reload_relays();
     if (!done) return done.error();
   }
   auto& screen = current.screen;

@@ -29,7 +29,7 @@ void mention_what_is_left_out(session& current) {
 
 result<int> run_list(session& current, const invocation&) {
   auto servers = current.start_servers(/*accept_cached=*/false);
-  const auto copies = servers ? all_copies(current) : servers.error();
+  const auto copies = servers ? current.daemon.list_copies(current.project_dir) : servers.error();
   if (!copies) return copies.error();
   // Those that `troupe attach NAME -- COMMAND` defined are in no file.
   for (const auto& copy : *copies)

@@ -1,5 +1,5 @@
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/session/copies.hpp"
+#include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
@@ -9,17 +9,17 @@ namespace {
 
 /// That of each copy that the project's clients use, or else of the session's own.
 result<std::string> log_of(session& current, const std::string& name) {
-  const auto copies = copies_named(current, name);
+  const auto copies = current.copies_named(name);
   if (!copies) return copies.error();
   if (copies->empty())
     return current.await(current.host().logs(name), [] { return "reading the log"; });
   std::string log;
   for (const auto& copy : *copies) {
-    const auto answer = daemon_client::ask(current, request_for("log").add("copy", copy.id));
-    if (!answer) return answer.error();
+    const auto part = current.daemon.log_of(copy);
+    if (!part) return part.error();
     if (!log.empty() && !log.ends_with('\n')) log += '\n';
     if (copies->size() > 1) log += "-- " + describe(copy) + '\n';
-    log += (*answer)["text"];
+    log += *part;
   }
   return log;
 }

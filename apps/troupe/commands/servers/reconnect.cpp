@@ -1,3 +1,4 @@
+#include <algorithm>
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/output/servers.hpp"
@@ -6,16 +7,28 @@
 namespace troupe::cli::commands {
 namespace {
 
+/// Restarts each of the daemon's copies, also after one has failed, and shows their new status.
+result<int> reconnect_copies(session& current, const std::vector<daemon::running_copy>& copies) {
+  const auto& name = copies.front().info.name;
+  std::optional<error> failure;
+  for (const auto& copy : copies)
+    if (const auto done = current.daemon.reconnect(copy); !done && !failure)
+      failure = {done.error().code, "server " + in_quotes(name) + ": " + done.error().message};
+  const auto now = failure ? *failure : current.copies_named(name);
+  if (!now) return now.error();
+  std::vector<server_info> servers;
+  for (const auto& copy : *now)
+    if (std::ranges::count(copies, copy.id, &daemon::running_copy::id) > 0)
+      servers.push_back(copy.info);
+  print_servers(current, servers);
+  return 0;
+}
+
 result<int> run_reconnect(session& current, const invocation& line) {
   const auto name = line.value("SERVER");
-  const auto copies = copies_named(current, name);
+  const auto copies = current.copies_named(name);
   if (!copies) return copies.error();
-  if (!copies->empty()) {
-    const auto servers = reconnect_copies(current, *copies);
-    if (!servers) return servers.error();
-    print_servers(current, *servers);
-    return 0;
-  }
+  if (!copies->empty()) return reconnect_copies(current, *copies);
   auto& host = current.host();
   // Outside the shell and a cluster there is no earlier connection to replace.
   const auto attempt = current.where == command_source::shell || current.membership

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include <troupe/chat.hpp>
+#include <troupe/host.hpp>
+
+#include "services/daemon/server_copies.hpp"
+#include "services/daemon/socket/control_record.hpp"
+#include "services/daemon/socket/heartbeat.hpp"
+#include "services/daemon/socket/instance_lock.hpp"
+
+namespace troupe::daemon {
+
+using wait_deadline = std::optional<std::chrono::steady_clock::time_point>;
+
+/// What a `command_client` needs from the program's main loop.
+struct client_hooks {
+  /// Whether the user has asked the program to stop.
+  std::function<bool()> interrupted;
+  /// Sleeps until the deadline or a signal, or until `input` can be read, which gives true.
+  std::function<bool(wait_deadline until, int input)> wait;
+  std::function<void(std::string_view message)> warn;
+};
+
+/// A `troupe` command's side of the control protocol. It makes single requests, and can join the
+/// daemon, so that the command's host uses the daemon's servers. For one thread.
+class command_client {
+ public:
+  /// `environment` says where the daemon is. It is read at each request.
+  command_client(const string_map& environment, client_hooks hooks)
+      : environment_(environment), hooks_(std::move(hooks)) {}
+
+  const string_map& environment() const { return environment_; }
+  const client_hooks& hooks() const { return hooks_; }
+  daemon_folder folder() const;
+
+  // Each of these makes a connection of its own.
+
+  /// The JSON of `troupe daemon status`. Empty if no daemon runs.
+  result<json_text> status() const;
+  /// Tells the daemon to drain and exit, and gives whether one was running. Does not wait for it.
+  result<bool> request_stop(bool for_restart) const;
+
+  /// The daemon's servers, as seen from `project`. None unless this client has joined.
+  result<std::vector<running_copy>> list_copies(const std::string& project) const;
+  /// What that copy last wrote to stderr.
+  result<std::string> log_of(const running_copy& copy) const;
+  /// Restarts that copy, and waits for as long as that takes.
+  result<void> reconnect(const running_copy& copy) const;
+  /// Makes the relays of `project`, or all, read their configuration and trust again. Does nothing
+  /// unless this client has joined.
+  result<void> reload_relays(const std::string& project = {}) const;
+
+  // The rest is about the lasting connection.
+
+  /// Switches `borrower` to the daemon's servers, and gives the operation that ends when it has.
+  /// Gives none if no daemon runs, or with a warning if one runs but cannot be used.
+  result<std::optional<pending<void>>> join(const host& borrower, bool is_busy);
+  bool is_joined() const { return static_cast<bool>(connection_); }
+  /// Whether the daemon that this client joined has ended since.
+  bool has_lost_daemon() const;
+  /// The daemon reads the host's last messages until the caller closes the result.
+  unique_fd leave();
+
+  /// The daemon's chats, until `leave`. Requires `is_joined`.
+  result<chats> use_remote_chats(const host& borrower, const load_options& from);
+
+  /// A daemon that drains waits for the clients that are busy.
+  void set_busy(bool busy) const;
+
+  /// Call this on each turn of a wait, and again by the time that it returns. It disconnects from a
+  /// frozen daemon, which fails every operation that waits for that.
+  wait_deadline check_heartbeat();
+
+ private:
+  struct response {
+    control_record fields;
+    unique_fd connection;
+    /// The socket that came with the response, if any.
+    unique_fd passed;
+  };
+
+  /// Gives no value if no daemon runs. A refusal is an error, and so is silence unless `is_slow`.
+  result<std::optional<response>> try_ask(const control_record& request,
+                                          bool is_slow = false) const;
+  /// The same, but fails if no daemon runs.
+  result<response> ask(const control_record& request, bool is_slow = false) const;
+  result<std::optional<response>> read_response(unique_fd connection, wait_deadline end) const;
+  control_record bridge_request(std::string_view subject) const;
+  std::string silence_message() const;
+
+  const string_map& environment_;
+  const client_hooks hooks_;
+  unique_fd connection_;
+  /// Carries the actors' messages to the daemon.
+  std::shared_ptr<void> bridge_;
+  /// The daemon's number for this client.
+  std::string id_;
+  control::heartbeat heartbeat_;
+};
+
+}  // namespace troupe::daemon

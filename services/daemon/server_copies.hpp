@@ -1,0 +1,37 @@
+#pragma once
+
+// The `servers` of the daemon's status: the daemon writes them, and commands read them.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <troupe/status.hpp>
+
+#include "protocol/json/writer.hpp"
+
+namespace troupe::daemon {
+
+/// One copy of a server that the daemon runs or has given up on, under one of its names.
+struct running_copy {
+  std::uint64_t id = 0;
+  server_info info;
+  /// The projects in which it has that name.
+  std::vector<std::string> projects;
+  /// The ids of the daemon's clients that use it.
+  std::vector<std::uint64_t> clients;
+  /// Why it is not shared with the copy that the asking client uses, or else with the oldest copy
+  /// of that name in the client's project, or else with the oldest. Empty for that copy itself.
+  std::vector<std::string> differences;
+
+  bool serves(const std::string& project) const;
+};
+
+/// A server as in all JSON output. The caller may add members.
+protocol::object_writer server_json(const server_info& server);
+std::string copy_json(const running_copy& copy);
+
+/// Reads the copies out of the daemon's status.
+std::vector<running_copy> copies_in(const json_text& status);
+
+}  // namespace troupe::daemon
