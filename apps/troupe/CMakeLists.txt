@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_package(spdlog REQUIRED)
 find_library(EDIT_LIBRARY edit REQUIRED)
 
 troupe_add_layer(troupe_commands
@@ -73,7 +72,7 @@ troupe_add_layer(troupe_commands
   PUBLIC troupe_daemon_client troupe_protocol
   PRIVATE troupe_host troupe_chats troupe_cluster troupe_config troupe_gateway
           troupe_protocol_gateway troupe_transports
-          CLI11::CLI11 spdlog::spdlog ${EDIT_LIBRARY})
+          CLI11::CLI11 ${EDIT_LIBRARY})
 
 add_subdirectory(chat)
 add_subdirectory(migration)

@@ -2,15 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <memory>
-#include <mutex>
-
-#include <spdlog/logger.h>
-#include <spdlog/sinks/base_sink.h>
+#include <ctime>
 
 #include "apps/troupe/syntax/command.hpp"
 #include "protocol/text/text.hpp"
-#include "services/daemon/service/log_format.hpp"
+#include "services/daemon/service/log.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -18,21 +14,15 @@ namespace {
 /// In the order of `log_level`.
 constexpr std::array level_names{"debug", "info", "warning", "error"};
 
-class console_sink final : public spdlog::sinks::base_sink<std::mutex> {
- public:
-  console_sink(event_loop& loop, console& screen) : loop_(loop), screen_(screen) {}
-
- private:
-  void sink_it_(const spdlog::details::log_msg& message) override {
-    spdlog::memory_buf_t text;
-    formatter_->format(message, text);
-    loop_.post([&screen = screen_, line = fmt::to_string(text)] { screen.note(line); });
-  }
-  void flush_() override {}
-
-  event_loop& loop_;
-  console& screen_;
-};
+/// The local time, such as `14:03:07.250`.
+std::string time_of_day() {
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  tm parts{};
+  std::array<char, 16> text{};
+  std::strftime(text.data(), text.size(), "%T.", localtime_r(&now.tv_sec, &parts));
+  return text.data() + std::to_string(1000 + now.tv_nsec / 1'000'000).substr(1);
+}
 
 }  // namespace
 
@@ -50,13 +40,10 @@ host_options logging_options(std::optional<log_level> level, event_loop& loop, c
   host_options options;
   if (!level) return options;
   options.log_level = *level;
-  auto logger =
-      std::make_shared<spdlog::logger>("troupe", std::make_shared<console_sink>(loop, screen));
-  logger->set_level(spdlog::level::debug);
-  logger->set_pattern("%H:%M:%S.%e %l: %v");
-  options.logger = [logger](const log_record& record) {
-    logger->log(daemon::spdlog_level(record.level),
-                spdlog::string_view_t{daemon::log_text(record)});
+  options.logger = [&loop, &screen](const log_record& record) {
+    auto line = time_of_day() + ' ' + level_names.at(static_cast<std::size_t>(record.level)) +
+                ": " + daemon::log_text(record) + '\n';
+    loop.post([&screen, line = std::move(line)] { screen.note(line); });
   };
   return options;
 }

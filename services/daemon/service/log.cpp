@@ -3,16 +3,16 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <array>
+#include <chrono>
 #include <cstdio>
+#include <mutex>
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/rotating_file_sink.h>
 
-#include <chrono>
-#include <mutex>
 #include "config/paths.hpp"
 #include "protocol/text/text.hpp"
-#include "services/daemon/service/log_format.hpp"
 
 namespace troupe::daemon {
 namespace {
@@ -48,10 +48,13 @@ class rotating_log {
   }
 
   void write(const log_record& record) {
+    // In the order of `log_level`.
+    constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
+                                spdlog::level::err};
     const auto text = protocol::escape_line(log_text(record));
     const std::lock_guard lock{mutex_};
     if (is_broken_ && (std::chrono::steady_clock::now() < next_attempt_ || !open())) return;
-    logger_->log(spdlog_level(record.level), spdlog::string_view_t{text});
+    logger_->log(levels.at(static_cast<std::size_t>(record.level)), spdlog::string_view_t{text});
     if (!is_broken_) logger_->flush();
   }
 
@@ -65,6 +68,10 @@ class rotating_log {
 };
 
 }  // namespace
+
+std::string log_text(const log_record& record) {
+  return record.server.empty() ? record.message : record.server + ": " + record.message;
+}
 
 result<std::string> log_path(const string_map& environment) {
   const auto folder = configuration::state_dir(environment);

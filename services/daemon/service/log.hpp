@@ -11,6 +11,9 @@ namespace troupe::daemon {
 /// Thread-safe.
 using log_sink = std::function<void(const log_record&)>;
 
+/// The message, after the name of the server that it is about. Commands log in this form too.
+std::string log_text(const log_record& record);
+
 result<std::string> log_path(const string_map& environment);
 
 /// Appends to `path`, and at `max_bytes` moves it aside; three older files are kept.

@@ -15,7 +15,7 @@
 #include "apps/troupe/terminal/console.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
-#include "services/daemon/service/log_format.hpp"
+#include "services/daemon/service/log.hpp"
 
 namespace troupe::cli {
 namespace {
