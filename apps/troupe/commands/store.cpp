@@ -8,13 +8,7 @@
 namespace troupe::cli::commands {
 namespace {
 
-std::vector<std::string> store_actions(const completion_context&) {
-  return {"backup"};
-}
-
 result<int> run_store(session& current, const invocation& line) {
-  if (const auto known = require_choice("ACTION", line.value("ACTION"), {"backup"}); !known)
-    return known.error();
   const auto target = line.value("FILE");
   if (target.empty() || target == "-") return usage_error("FILE must name a new file");
   const auto path = configuration::store_path(current.environment);
@@ -38,8 +32,7 @@ command store() {
       .details =
           "The copy is whole even while chats run. It holds your logins, so it gets mode 0600.\n"
           "To restore it, stop Troupe and copy it over the store.",
-      .parameters = {{"ACTION", "", "backup", arity::required, store_actions},
-                     {"FILE", "", "The new file", arity::required}},
+      .parameters = {action_operand({"backup"}), {"FILE", "", "The new file", arity::required}},
       .needs = needs::nothing,
       .run = run_store};
 }

@@ -37,8 +37,8 @@ std::vector<std::string> possible_words(const std::vector<std::string>& before,
   }
   if (awaited == nullptr && target == nullptr) return command_names(context.where);
   if (awaited == nullptr) awaited = operand_at(*target, context.operands.size());
-  if (awaited == nullptr || awaited->complete == nullptr) return {};
-  return awaited->complete(context);
+  if (awaited == nullptr) return {};
+  return awaited->complete != nullptr ? awaited->complete(context) : awaited->choices;
 }
 
 /// Never ends within a character.

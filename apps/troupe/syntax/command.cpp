@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <span>
 #include <sstream>
 
 #include "apps/troupe/terminal/style.hpp"
 #include "config/hosts/hosts.hpp"
-#include "config/policy/sharing.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli {
@@ -77,6 +77,12 @@ const parameter* operand_at(const command& target, std::size_t position) {
   return nullptr;
 }
 
+parameter action_operand(std::vector<std::string> choices) {
+  auto help = join(std::span{choices}.first(choices.size() - 1), ", ");
+  help += (help.empty() ? "" : " or ") + choices.back();
+  return {.name = "ACTION", .help = help, .arity = arity::required, .choices = std::move(choices)};
+}
+
 parameter server_operand(std::string help, arity count) {
   return {.name = "SERVER",
           .help = std::move(help),
@@ -105,15 +111,10 @@ parameter timeout_option() {
 }
 
 parameter share_option() {
-  return {"--share", "MODE", "Who shares a server's process: auto, project, global or session"};
-}
-
-result<std::optional<share_mode>> share_option_of(const invocation& line) {
-  if (!line.has("--share")) return std::optional<share_mode>{};
-  const auto word = line.value("--share");
-  const auto known = require_choice("--share", word, {"auto", "project", "global", "session"});
-  if (!known) return known.error();
-  return configuration::share_mode_named(word);
+  return {.name = "--share",
+          .placeholder = "MODE",
+          .help = "Who shares a server's process: auto, project, global or session",
+          .choices = {"auto", "project", "global", "session"}};
 }
 
 result<void> require_choice(std::string_view subject, const std::string& value,

@@ -44,6 +44,8 @@ struct parameter {
   cli::arity arity = arity::optional;
   /// The possible values; the caller keeps those that start with the word.
   std::vector<std::string> (*complete)(const completion_context&) = nullptr;
+  /// If not empty, the parser refuses any other value, and completion offers these.
+  std::vector<std::string> choices;
 
   bool is_option() const { return name.starts_with("--"); }
   bool is_required() const { return arity == arity::required || arity == arity::rest; }
@@ -110,6 +112,9 @@ std::vector<parameter> options_of(const command* target, command_source where);
 /// The parameter that takes the operand at `position`; null if there is none.
 const parameter* operand_at(const command& target, std::size_t position);
 
+/// A required operand called `ACTION`, which is one of `choices`.
+parameter action_operand(std::vector<std::string> choices);
+
 /// An operand called `SERVER`, with completion.
 parameter server_operand(std::string help, arity count);
 
@@ -122,9 +127,8 @@ std::vector<std::string> split_at_commas(const std::vector<std::string>& values)
 /// The `--timeout` of a command that sends one request.
 parameter timeout_option();
 
-/// The `--share` of `attach` and `adopt`, and its value; nothing if it was not given.
+/// The `--share` of `attach` and `adopt`.
 parameter share_option();
-result<std::optional<share_mode>> share_option_of(const invocation& line);
 
 /// A usage error that lists the choices, unless `value` is one of them.
 result<void> require_choice(std::string_view subject, const std::string& value,

@@ -81,6 +81,12 @@ result<void> read_operands(const word_list& words, command_source where, invocat
     if (each.is_required() && !into.has(each.name))
       return with_usage(each.name + " is missing" +
                         (each.name == "ACTION" ? ": " + each.help : ""));
+  for (const auto& each : target.parameters) {
+    if (each.choices.empty() || !into.has(each.name)) continue;
+    const auto& subject = each.is_option() ? each.name : target.name;
+    if (auto valid = require_choice(subject, into.value(each.name), each.choices); !valid)
+      return valid;
+  }
   return {};
 }
 

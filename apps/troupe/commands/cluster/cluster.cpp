@@ -12,10 +12,6 @@
 namespace troupe::cli::commands {
 namespace {
 
-std::vector<std::string> cluster_actions(const completion_context& /*context*/) {
-  return {"init", "status", "drain", "resume"};
-}
-
 std::string state_of(const node_info& node) {
   if (!node.up) return "down";
   return node.draining ? "draining" : "up";
@@ -88,8 +84,6 @@ result<void> reach_cluster(session& current, const invocation& line) {
 result<int> run_cluster(session& current, const invocation& line) {
   const auto action = line.value("ACTION");
   const auto words = line.values("NAME");
-  if (const auto known = require_choice("cluster", action, cluster_actions({})); !known)
-    return known.error();
   if (action == "init") return init_members(current, words);
   const bool only_looks = action == "status";
   if (words.size() != (only_looks ? 0 : 1))
@@ -126,8 +120,7 @@ command cluster_control() {
           "init DIR NAME... writes each member's certificates to DIR/NAME. status exits with 1 if\n"
           "a node is down. drain NODE lets its calls finish and moves its servers, until resume "
           "NODE.",
-      .parameters = {{"ACTION", "", "init, status, drain or resume", arity::required,
-                      cluster_actions},
+      .parameters = {action_operand({"init", "status", "drain", "resume"}),
                      {"NAME", "", "For init, the folder and then the members; otherwise the node",
                       arity::repeated}},
       .needs = needs::nothing,

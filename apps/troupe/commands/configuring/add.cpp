@@ -15,10 +15,6 @@
 namespace troupe::cli::commands {
 namespace {
 
-std::vector<std::string> destinations(const completion_context& = {}) {
-  return {"user", "project", "shared"};
-}
-
 result<std::string> file_to_add_to(const session& current, const invocation& line) {
   if (const auto& sources = current.sources; !sources.files.empty()) {
     if (line.has("--to")) return usage_error("--to and --config each choose the file; give one");
@@ -29,8 +25,6 @@ result<std::string> file_to_add_to(const session& current, const invocation& lin
     return file;
   }
   const auto choice = line.has("--to") ? line.value("--to") : "user";
-  if (const auto valid = require_choice("--to", choice, destinations()); !valid)
-    return valid.error();
   if (choice == "user") return configuration::user_config_path(current.environment);
   if (std::error_code ignored; !std::filesystem::is_directory(current.project_dir, ignored))
     return usage_error("the project " + in_quotes(current.project_dir) + " is not a folder");
@@ -130,8 +124,12 @@ command add() {
       .parameters = {{"NAME", "", "What to call the server", arity::required},
                      {"--env", "K=V", "Set a variable for the server", arity::repeated},
                      {"--header", "'K: V'", "Send a header to a remote server", arity::repeated},
-                     {"--to", "WHERE", "user, project (.troupe/mcp.json) or shared (.mcp.json)",
-                      arity::optional, destinations},
+                     {"--to",
+                      "WHERE",
+                      "user, project (.troupe/mcp.json) or shared (.mcp.json)",
+                      arity::optional,
+                      nullptr,
+                      {"user", "project", "shared"}},
                      {"COMMAND", "", "The program and its arguments, or a URL without the --",
                       arity::rest}},
       // The file may not exist yet.

@@ -11,13 +11,7 @@
 namespace troupe::cli::commands {
 namespace {
 
-std::vector<std::string> config_actions(const completion_context& = {}) {
-  return {"list"};
-}
-
 result<int> run_config(session& current, const invocation& line) {
-  if (const auto valid = require_choice("config", line.value("ACTION"), config_actions()); !valid)
-    return valid.error();
   auto sources = current.sources;
   sources.format = line.value("--format");
   const auto known = line.has("--format") ? configured_servers::of(load_config(sources))
@@ -59,7 +53,7 @@ command config() {
               "Starts nothing. Variables stay unexpanded, and the values of env and headers\nare "
               "masked, as is whatever else looks like a secret.",
           .parameters =
-              {{"ACTION", "", "list", arity::required, config_actions},
+              {action_operand({"list"}),
                {"--format", "HOST",
                 "Read --config by this host's rules; without it, show only that host's servers",
                 arity::optional, host_names},

@@ -20,16 +20,13 @@ result<int> run_attach(session& current, const invocation& line) {
   if (line.options_ended && !line.has("COMMAND"))
     return usage_error("both a name and a command are needed: troupe attach NAME -- COMMAND...");
 
-  const auto share = share_option_of(line);
-  if (!share) return share.error();
-
   std::error_code unknown;
   std::vector<std::string> words{
       std::filesystem::path{transports::find_keeper()}.replace_filename("troupe-relay"),
       std::filesystem::read_symlink("/proc/self/exe", unknown),
       daemon::daemon_folder_of(current.environment, geteuid()).path, current.project_dir};
   if (const auto& hosts = current.sources.imports) words.push_back("--import=" + join(*hosts, ","));
-  if (*share) words.push_back("--share=" + line.value("--share"));
+  if (line.has("--share")) words.push_back("--share=" + line.value("--share"));
   for (const auto* operand : {"SERVER", "COMMAND"})
     std::ranges::copy(line.values(operand), std::back_inserter(words));
   const auto pointers = argv_of(words);

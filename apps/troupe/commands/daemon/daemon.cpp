@@ -10,10 +10,6 @@
 namespace troupe::cli::commands {
 namespace {
 
-std::vector<std::string> daemon_actions(const completion_context& /*context*/) {
-  return {"start", "stop", "restart", "status"};
-}
-
 std::string status_text(const json_text& status, const style& theme) {
   const protocol::json_view view{status};
   const auto text = [](protocol::json_view value) {
@@ -70,8 +66,6 @@ result<int> be_the_daemon(session& current, result<daemon::startup_handles> give
 
 result<int> run_daemon(session& current, const invocation& line) {
   const auto action = line.value("ACTION");
-  if (const auto known = require_choice("daemon", action, daemon_actions({})); !known)
-    return known.error();
   if (line.has("--config")) return usage_error("--config never goes through the daemon");
   if (line.has("--foreground") && action != "start")
     return usage_error("--foreground goes with start");
@@ -116,8 +110,7 @@ command daemon_control() {
       .details =
           "While it runs, the other commands use its servers, so their state lasts. stop and\n"
           "restart let running calls end first. status exits with 1 if none runs.",
-      .parameters = {{"ACTION", "", "start, stop, restart or status", arity::required,
-                      daemon_actions},
+      .parameters = {action_operand({"start", "stop", "restart", "status"}),
                      {.name = "--foreground", .help = "With start: be the daemon, as for systemd"}},
       .only_in = command_source::command_line,
       .needs = needs::nothing,

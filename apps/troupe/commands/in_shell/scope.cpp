@@ -6,10 +6,6 @@
 namespace troupe::cli::commands {
 namespace {
 
-std::vector<std::string> scope_actions(const completion_context& = {}) {
-  return {"open", "use", "close", "list"};
-}
-
 std::vector<std::string> complete_scope(const completion_context& context) {
   const auto& typed = context.operands;
   const bool wanted = typed[0] != "list" && typed.size() == (typed[0] == "open" ? 2 : 1);
@@ -19,7 +15,6 @@ std::vector<std::string> complete_scope(const completion_context& context) {
 
 result<void> change_scopes(scope_set& scopes, const invocation& line) {
   const auto action = line.value("ACTION");
-  if (auto valid = require_choice("scope", action, scope_actions()); !valid) return valid;
   if (line.has("NAME") == (action == "list") || (line.has("PARENT") && action != "open"))
     return usage_error("usage: scope open NAME [PARENT], scope use|close NAME or scope list");
   const auto name = line.value("NAME");
@@ -66,7 +61,7 @@ command scope() {
           "A tool that a server adds during a call is hidden from each scope until a call of its\n"
           "own to that server ends. A new scope starts with what its parent sees. `tools`, `call`\n"
           "and Tab work in the scope that is in use.",
-      .parameters = {{"ACTION", "", "open, use, close or list", arity::required, scope_actions},
+      .parameters = {action_operand({"open", "use", "close", "list"}),
                      {"NAME", "", "The scope", arity::optional, complete_scope},
                      {"PARENT", "", "For open. Default: main", arity::optional, complete_scope}},
       .only_in = command_source::shell,

@@ -14,10 +14,6 @@
 namespace troupe::cli::commands {
 namespace {
 
-std::vector<std::string> token_actions(const completion_context& /*context*/) {
-  return {"add", "list", "remove"};
-}
-
 /// Changes the file's text, and keeps its encoding, mode and every other byte.
 result<void> edit_token_file(const std::string& path,
                              const std::function<result<void>(std::string&)>& change) {
@@ -139,8 +135,6 @@ result<int> remove_tokens(session& current, const std::string& name, const std::
 
 result<int> run_token(session& current, const invocation& line) {
   const auto action = line.value("ACTION");
-  if (const auto known = require_choice("token", action, token_actions({})); !known)
-    return known.error();
   const auto path = line.value("--token-file");
   if (path.empty() || line.has("NAME") == (action == "list"))
     return usage_error("usage: troupe token " + action + (action == "list" ? "" : " NAME") +
@@ -161,7 +155,7 @@ command token() {
       .details =
           "add NAME prints a new token once, and stores its digest. remove takes a name, or the\n"
           "id of one token. A gateway that runs with this file follows it at once.",
-      .parameters = {{"ACTION", "", "add, list or remove", arity::required, token_actions},
+      .parameters = {action_operand({"add", "list", "remove"}),
                      {"NAME", "", "The person or program that the token is for"},
                      {"--token-file", "FILE", "The file that `troupe serve` is given"},
                      {"--allow", "GLOB,...", "With add: only these, as server__tool; default: all",

@@ -12,6 +12,7 @@
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "config/paths.hpp"
+#include "config/policy/sharing.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli::adoption {
@@ -177,9 +178,8 @@ std::string conclusion(const std::string& extent, const invocation& line,
 result<int> run_adopt(session& current, const invocation& line) {
   const auto hosts = hosts_to_adopt(line);
   if (!hosts) return hosts.error();
-  const auto share = share_option_of(line);
-  if (!share) return share.error();
-  if (*share && line.has("--undo")) return usage_error("--share does not go with --undo");
+  const auto share = configuration::share_mode_named(line.value("--share"));
+  if (share && line.has("--undo")) return usage_error("--share does not go with --undo");
 
   if (std::error_code ignored; !fs::is_directory(current.project_dir, ignored))
     return usage_error("the project " + in_quotes(current.project_dir) + " is not a folder");
@@ -191,7 +191,7 @@ result<int> run_adopt(session& current, const invocation& line) {
   const bool undoes = line.has("--undo");
   const configuration::discovery_context context{current.project_dir, current.environment};
   auto plans = undoes ? plans_to_undo(current, *hosts, context, records)
-                      : plans_to_adopt(*hosts, context, line.has("--tracked"), *share, records);
+                      : plans_to_adopt(*hosts, context, line.has("--tracked"), share, records);
 
   const auto extent = extent_of(plans);
   const bool applies = !line.has("--dry-run");
