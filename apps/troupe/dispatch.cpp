@@ -91,7 +91,7 @@ result<void> replace_lost_daemon(session& current) {
   current.daemon.set_busy(true);
   if (current.daemon.is_joined()) return joined;
   current.screen.note("The daemon has stopped, so this shell now runs its own servers.\n");
-  return current.await(services::use_local_supervisor(current.host()), [] { return "starting"; });
+  return current.await(services::use_local_supervisor(current.host()), "starting");
 }
 
 result<int> run_in_shell(session& current, const invocation& line) {

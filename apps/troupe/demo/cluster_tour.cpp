@@ -54,9 +54,7 @@ class cluster_tour {
     const auto watch =
         session_.host().on_status([this](const server_info&) { session_.loop.wake(); });
     server_info now;
-    session_
-        .wait_until([&] { return is_awaited(now = ledger()); }, [] { return "waiting for ledger"; })
-        .value();
+    session_.wait_until([&] { return is_awaited(now = ledger()); }, "waiting for ledger").value();
     changed_at_ = steady_clock::now();
     return now;
   }

@@ -95,7 +95,7 @@ class tour {
       const auto start = steady_clock::now();
       const auto call =
           session_.scope().call(tool_id{"flaky", "crash"}, protocol::unchecked_json("{}"));
-      session_.await(call, [] { return "crashing flaky"; });
+      session_.await(call, "crashing flaky");
       flaky = next_outcome("restarting flaky").server;
       const auto label = "  " + pad("crash " + std::to_string(crash), 9);
       if (flaky.status != server_status::connected) {
@@ -139,7 +139,7 @@ class tour {
       const std::lock_guard lock{mutex_};
       return !outcomes_.empty();
     };
-    session_.wait_until(arrived, [doing] { return doing; }).value();
+    session_.wait_until(arrived, doing).value();
     const std::lock_guard lock{mutex_};
     auto next = std::move(outcomes_.front());
     outcomes_.pop_front();

@@ -80,7 +80,7 @@ result<void> session::join_daemon(bool is_shell) {
   // A shell is busy only during a command.
   const auto switched = daemon.join(host(), !is_shell);
   if (!switched) return switched.error();
-  return *switched ? await(**switched, [] { return "joining the daemon"; }) : result<void>{};
+  return *switched ? await(**switched, "joining the daemon") : result<void>{};
 }
 
 result<std::vector<daemon::running_copy>> session::copies_named(const std::string& name) const {
@@ -101,7 +101,7 @@ void session::close() {
   questions.cancel_all();
 }
 
-result<void> session::wait_until(const std::function<bool()>& done, const activity& doing,
+result<void> session::wait_until(const std::function<bool()>& done, const activity_label& doing,
                                  time_limit limit) {
   const auto started = steady_clock::now();
   auto end = limit.end();
@@ -169,7 +169,7 @@ result<void> session::require_server(const std::string& server, bool accept_cach
                  .message = "server " + in_quotes(server) + " was removed"};
   if (info.status != server_status::connected && (!accept_cached || info.tool_count == 0)) {
     if (info.status == server_status::suspended && info.error) return *info.error;
-    const auto starting = [&] { return "starting " + server; };
+    const auto starting = "starting " + server;
     const auto attempt = host().connect(server);
     if (accept_cached) {
       const auto ready = await(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <functional>
 #include <optional>
 #include <string>
@@ -29,8 +30,21 @@ struct time_limit {
   deadline end() const { return length.count() > 0 ? deadline{start + length} : std::nullopt; }
 };
 
-/// Says what is being waited for. Asked for each frame of the spinner, on a terminal only.
-using activity = std::function<std::string()>;
+/// Says what a command is waiting for, beside the spinner and in a timeout's message.
+class activity_label {
+ public:
+  activity_label(const char* text) : text_(text) {}
+  activity_label(std::string text) : text_(std::move(text)) {}
+  /// For a text that changes. It is asked for each frame of the spinner.
+  template <std::invocable Function>
+  activity_label(Function describe) : describe_(std::move(describe)) {}
+
+  std::string operator()() const { return describe_ ? describe_() : text_; }
+
+ private:
+  std::string text_;
+  std::function<std::string()> describe_;
+};
 
 /// What commands work with: the terminal and, once opened, the host. For the main thread only.
 class session {
@@ -102,7 +116,7 @@ class session {
   /// Waits for an operation, showing progress, notices and questions meanwhile. A signal cancels
   /// it, and so does the limit, which gives `timeout`.
   template <class T>
-  result<T> await(const pending<T>& operation, const activity& doing, time_limit limit = {}) {
+  result<T> await(const pending<T>& operation, const activity_label& doing, time_limit limit = {}) {
     operation.then([this](const result<T>&) { loop.wake(); });
     const auto waited = wait_until([&] { return operation.ready(); }, doing, limit);
     if (!waited) operation.cancel();
@@ -129,7 +143,7 @@ class session {
   }
 
   /// Like `await`, for a condition that a posted job or a wake-up makes true.
-  result<void> wait_until(const std::function<bool()>& done, const activity& doing,
+  result<void> wait_until(const std::function<bool()>& done, const activity_label& doing,
                           time_limit limit = {});
 
   /// Waits as `host::wait_ready` does, naming the servers that are still starting.

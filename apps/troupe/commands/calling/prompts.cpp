@@ -24,8 +24,7 @@ result<int> run_prompts(session& current, const invocation& line) {
                            ? current.require_server(line.value("SERVER"), /*accept_cached=*/false)
                            : start_for_listing(current, /*accept_cached=*/false);
   if (!started) return started.error();
-  const auto found =
-      current.await(current.host().prompts(line.value("SERVER")), [] { return "listing prompts"; });
+  const auto found = current.await(current.host().prompts(line.value("SERVER")), "listing prompts");
   if (!found) return found.error();
   auto& screen = current.screen;
   std::vector<std::string> definitions;
@@ -67,8 +66,7 @@ result<troupe::prompt> find_prompt(session& current, const std::string& server,
                                    const std::string& name, time_limit limit) {
   if (const auto started = current.require_server(server, /*accept_cached=*/false, limit); !started)
     return started.error();
-  const auto offered = current.await(
-      current.host().prompts(server), [] { return "listing prompts"; }, limit);
+  const auto offered = current.await(current.host().prompts(server), "listing prompts", limit);
   if (!offered) return offered.error();
   std::vector<std::string> names;
   for (const auto& each : *offered) {
@@ -110,9 +108,9 @@ result<int> run_prompt(session& current, const invocation& line) {
   if (!target) return target.error();
   const auto values = prompt_arguments(*target, *written);
   if (!values) return values.error();
-  const auto answer = current.await(
-      current.host().get_prompt(target->server, target->name, *values),
-      [&] { return "getting " + target->name; }, limit);
+  const auto answer =
+      current.await(current.host().get_prompt(target->server, target->name, *values),
+                    "getting " + target->name, limit);
   if (!answer) return answer.error();
   print_content(current, *answer, render_prompt);
   return 0;

@@ -36,8 +36,8 @@ result<int> run_resources(session& current, const invocation& line) {
                            ? current.require_server(line.value("SERVER"), /*accept_cached=*/false)
                            : start_for_listing(current, /*accept_cached=*/false);
   if (!started) return started.error();
-  const auto found = current.await(current.host().resources(line.value("SERVER")),
-                                   [] { return "listing resources"; });
+  const auto found =
+      current.await(current.host().resources(line.value("SERVER")), "listing resources");
   if (!found) return found.error();
   auto& screen = current.screen;
   if (current.json)
@@ -68,8 +68,7 @@ result<int> run_read(session& current, const invocation& line) {
   const auto uri = line.value("URI");
   if (const auto started = current.require_server(server, /*accept_cached=*/false, limit); !started)
     return started.error();
-  const auto answer = current.await(
-      current.host().read(server, uri), [&] { return "reading " + uri; }, limit);
+  const auto answer = current.await(current.host().read(server, uri), "reading " + uri, limit);
   if (!answer) return answer.error();
   print_content(current, *answer, render_resource);
   return 0;

@@ -94,10 +94,10 @@ result<int> run_cluster(session& current, const invocation& line) {
   if (!only_looks) {
     const auto done =
         current.await(action == "drain" ? whole.drain(words[0]) : whole.resume(words[0]),
-                      [&] { return "waiting for the servers of " + words[0]; });
+                      "waiting for the servers of " + words[0]);
     if (!done) return done.error();
   }
-  const auto status = current.await(whole.status(), [] { return "asking the coordinator"; });
+  const auto status = current.await(whole.status(), "asking the coordinator");
   if (!status) return status.error();
   if (current.json)
     current.screen.print_json(nodes_json(*status));

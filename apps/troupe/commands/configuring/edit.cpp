@@ -38,8 +38,8 @@ result<int> run_remove(session& current, const invocation& line) {
     return removed.error();
   // The user has decided that the name is no longer the project's.
   if (entry->from_project) {
-    const auto released = current.await(current.host().trust({server_config{.name = name}}),
-                                        [] { return "saving trust"; });
+    const auto released =
+        current.await(current.host().trust({server_config{.name = name}}), "saving trust");
     if (!released) current.screen.warn(released.error().message);
   }
   report_edit(current, name, "removed", entry->source);
@@ -59,7 +59,7 @@ result<int> run_switch(session& current, const invocation& line) {
   // Trust would lapse with the edit, and an entry that this one shadows would start in its place.
   if (entry->from_project && known->trust_status_of(*entry).trusted) {
     entry->enabled = Enabled;
-    const auto kept = current.await(current.host().trust({*entry}), [] { return "saving trust"; });
+    const auto kept = current.await(current.host().trust({*entry}), "saving trust");
     if (!kept) return kept.error();
   }
   if (const auto set = configuration::set_enabled(entry->source, name, Enabled); !set)
@@ -87,7 +87,7 @@ void report_edit(session& current, const std::string& server, std::string_view v
     screen.print(protocol::escape_line(file) + ": " + std::string{verb} + ' ' + in_quotes(server) +
                  '\n');
   if (current.where != command_source::shell && !current.daemon.is_joined()) return;
-  const auto followed = current.await(current.host().reload(), [] { return "reloading"; });
+  const auto followed = current.await(current.host().reload(), "reloading");
   if (!followed) screen.warn("the running servers are unchanged: " + followed.error().message);
 }
 

@@ -19,7 +19,7 @@ result<void> check_entries(const configured_servers& known) {
 }
 
 result<int> reload_coordinator(session& current) {
-  const auto done = current.await(current.host().reload(), [] { return "reloading"; });
+  const auto done = current.await(current.host().reload(), "reloading");
   if (!done) return done.error();
   if (current.json)
     current.screen.print_json(R"({"reloaded":true})");
@@ -33,8 +33,8 @@ result<int> run_reload(session& current, const invocation&) {
   const bool running = current.where == command_source::shell || current.daemon.is_joined();
   const auto known = configured_servers::read(current);
   if (!known) return known.error();
-  const auto done = running ? current.await(current.host().reload(), [] { return "reloading"; })
-                            : check_entries(*known);
+  const auto done =
+      running ? current.await(current.host().reload(), "reloading") : check_entries(*known);
   if (!done) return done.error();
   if (const auto told = current.daemon.reload_relays(current.project_dir); !told)
     return told.error();

@@ -53,7 +53,7 @@ result<int> revoke_trust(session& current, const configured_servers& known,
 
   auto done = records.empty() ? result<void>{} : saved.revoke(repository, records);
   if (done && current.where == command_source::shell)
-    done = current.await(current.host().reload(), [] { return "reloading"; });
+    done = current.await(current.host().reload(), "reloading");
   if (done) done = current.daemon.reload_relays();
   if (done && with_folder) done = require_distrust(saved, project, environment);
   if (!done) return done.error();

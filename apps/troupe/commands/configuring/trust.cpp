@@ -138,8 +138,7 @@ result<int> run_trust(session& current, const invocation& line) {
     const auto question = review->has_folder ? "Trust " + review->subject() + '?'
                                              : "Let " + review->subject() + " run this, as you?";
     auto done = get_consent(current, review->text, question, line.has("--yes"));
-    if (done)
-      done = current.await(current.host().trust(review->grants), [] { return "saving trust"; });
+    if (done) done = current.await(current.host().trust(review->grants), "saving trust");
     // Trust also covers the repository's other worktrees.
     if (done) done = current.daemon.reload_relays();
     if (!done) return done.error();

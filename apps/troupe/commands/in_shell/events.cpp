@@ -12,7 +12,7 @@ void wait_for_late_events(session& current) {
   constexpr int max_rounds = 10;
   for (int round = 0; round < max_rounds; ++round) {
     const auto before = current.events->count();
-    current.wait_until([] { return false; }, [] { return "collecting events"; }, {quiet_period});
+    current.wait_until([] { return false; }, "collecting events", {quiet_period});
     if (current.events->count() == before) return;
   }
 }

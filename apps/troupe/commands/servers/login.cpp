@@ -67,14 +67,13 @@ result<int> run_login(session& current, const invocation& line) {
   const auto login =
       current.host().login(name, {.on_link = show, .confirmed_issuer = line.value("--issuer")});
   login.then([&loop = current.loop](const result<void>&) { loop.wake(); });
-  const auto doing = [&] { return "logging in to " + name; };
+  const auto doing = "logging in to " + name;
   if (current.wait_until([&] { return login.ready() || !link->empty(); }, doing) && !login.ready())
     guide_login(current, line, login, *link);
   if (const auto done = current.await(login, doing); !done) return done.error();
 
   current.screen.note("Logged in to " + in_quotes(name) + ".\n");
-  const auto server =
-      current.await(current.host().connect(name), [&] { return "connecting to " + name; });
+  const auto server = current.await(current.host().connect(name), "connecting to " + name);
   if (!server) return server.error();
   print_servers(current, {*server});
   return 0;
@@ -82,8 +81,7 @@ result<int> run_login(session& current, const invocation& line) {
 
 result<int> run_logout(session& current, const invocation& line) {
   const auto name = line.value("SERVER");
-  const auto done =
-      current.await(current.host().logout(name), [&] { return "logging out of " + name; });
+  const auto done = current.await(current.host().logout(name), "logging out of " + name);
   if (!done) return done.error();
   if (current.json)
     current.screen.print_json(protocol::object_writer{}.string("loggedOut", name).str());

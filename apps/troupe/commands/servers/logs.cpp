@@ -11,8 +11,7 @@ namespace {
 result<std::string> log_of(session& current, const std::string& name) {
   const auto copies = current.copies_named(name);
   if (!copies) return copies.error();
-  if (copies->empty())
-    return current.await(current.host().logs(name), [] { return "reading the log"; });
+  if (copies->empty()) return current.await(current.host().logs(name), "reading the log");
   std::string log;
   for (const auto& copy : *copies) {
     const auto part = current.daemon.log_of(copy);

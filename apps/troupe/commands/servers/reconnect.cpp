@@ -34,7 +34,7 @@ result<int> run_reconnect(session& current, const invocation& line) {
   const auto attempt = current.where == command_source::shell || current.membership
                            ? host.reconnect(name)
                            : host.connect(name);
-  const auto server = current.await(attempt, [&] { return "connecting to " + name; });
+  const auto server = current.await(attempt, "connecting to " + name);
   if (!server) return server.error();
   print_servers(current, {*server});
   return 0;
