@@ -30,11 +30,9 @@ int report(session& current, const error& failure) {
   return exit_status(failure.code);
 }
 
-void print_version(session& current) {
-  if (current.json)
-    current.screen.print_json(protocol::object_writer{}.string("version", version()).str());
-  else
-    current.screen.print("troupe " + std::string{version()} + '\n');
+int print_version(session& current) {
+  return current.succeed(protocol::object_writer{}.string("version", version()).str(),
+                         "troupe " + std::string{version()} + '\n');
 }
 
 result<void> read_membership(session& current, const invocation& line) {
@@ -104,14 +102,8 @@ result<int> run_in_shell(session& current, const invocation& line) {
 }
 
 result<int> execute(session& current, const invocation& line) {
-  if (line.has("--version")) {
-    print_version(current);
-    return 0;
-  }
-  if (line.has("--help")) {
-    print_help(current, line.command);
-    return 0;
-  }
+  if (line.has("--version")) return print_version(current);
+  if (line.has("--help")) return print_help(current, line.command);
   if (line.command == nullptr) {
     if (current.json) return usage_error("no command given");
     current.screen.note(help_text(nullptr, current.where, current.screen.err_style()));
@@ -159,12 +151,10 @@ int run_line(session& current, std::string_view line) {
   return split.words.empty() ? 0 : run_command(current, split.words);
 }
 
-void print_help(session& current, const command* target) {
-  if (current.json)
-    current.screen.print_json(
-        protocol::object_writer{}.string("help", help_text(target, current.where, {})).str());
-  else
-    current.screen.print(help_text(target, current.where, current.screen.out_style()));
+int print_help(session& current, const command* target) {
+  return current.succeed(
+      protocol::object_writer{}.string("help", help_text(target, current.where, {})).str(),
+      help_text(target, current.where, current.screen.out_style()));
 }
 
 int run_program(const std::vector<std::string>& arguments) {

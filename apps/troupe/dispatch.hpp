@@ -14,8 +14,8 @@ int run_command(session& current, const std::vector<std::string>& words);
 /// The same for a line as the shell reads it. A blank line or a comment succeeds.
 int run_line(session& current, std::string_view line);
 
-/// Prints the help for one command, or the overview if `target` is null.
-void print_help(session& current, const command* target);
+/// Prints the help for one command, or the overview if `target` is null. Gives the exit status.
+int print_help(session& current, const command* target);
 
 /// The whole program, given its arguments without its own name.
 int run_program(const std::vector<std::string>& arguments);

@@ -10,8 +10,7 @@ result<int> run_help(session& current, const invocation& line) {
   const auto* target = find_command(line.value("COMMAND"));
   if (line.has("COMMAND") && target == nullptr)
     return unknown_command(line.value("COMMAND"), current.where);
-  print_help(current, target);
-  return 0;
+  return print_help(current, target);
 }
 
 }  // namespace

@@ -14,13 +14,9 @@ result<int> run_store(session& current, const invocation& line) {
   const auto path = configuration::store_path(current.environment);
   if (!path) return path.error();
   if (const auto done = transports::back_up_store(*path, target); !done) return done.error();
-  if (current.json)
-    current.screen.print_json(
-        protocol::object_writer{}.string("store", *path).string("backup", target).str());
-  else
-    current.screen.print(protocol::escape_line("Backed up " + *path + " to " + target + '.') +
-                         '\n');
-  return 0;
+  return current.succeed(
+      protocol::object_writer{}.string("store", *path).string("backup", target).str(),
+      protocol::escape_line("Backed up " + *path + " to " + target + '.') + '\n');
 }
 
 }  // namespace

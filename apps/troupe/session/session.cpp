@@ -42,6 +42,21 @@ result<void> session::require_files() const {
   return {};
 }
 
+int session::succeed(std::string_view as_json, std::string_view for_people) {
+  if (json)
+    screen.print_json(as_json);
+  else
+    screen.print(for_people);
+  return 0;
+}
+
+result<void> session::require_consent(const std::string& question, const std::string& consequence) {
+  if (!is_interactive())
+    return error{errc::denied, consequence + ": with no terminal to ask on, it takes --yes"};
+  if (questions.confirm(question)) return {};
+  return error{loop.interrupted() ? errc::cancelled : errc::denied, consequence};
+}
+
 void session::warn_about(const std::vector<std::string>& warnings) {
   if (!logs_from || *logs_from > log_level::warning) return;
   for (const auto& warning : warnings) screen.warn(warning);

@@ -85,6 +85,14 @@ class session {
   /// Fails if the configuration that was opened has no files, as in the demo.
   result<void> require_files() const;
 
+  /// Prints a command's answer, as `as_json` with `--json` and otherwise as `for_people`. Gives the
+  /// exit status of success.
+  int succeed(std::string_view as_json, std::string_view for_people);
+
+  /// Asks the person at the terminal. If nobody is there or says yes, fails with a message that
+  /// begins with `consequence`, such as `nothing was changed`.
+  result<void> require_consent(const std::string& question, const std::string& consequence);
+
   /// Prints a configuration's warnings, unless `--log-level` is above them.
   void warn_about(const std::vector<std::string>& warnings);
 

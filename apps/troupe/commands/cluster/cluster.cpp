@@ -63,14 +63,11 @@ result<int> init_members(session& current, const std::vector<std::string>& words
   std::vector<std::string> folders;
   folders.reserve(names.size());
   for (const auto& name : names) folders.push_back(std::filesystem::path{words.front()} / name);
-  if (current.json)
-    current.screen.print_json(
-        protocol::object_writer{}.raw("members", protocol::array_of(folders)).str());
-  else
-    current.screen.print("Wrote " + protocol::escape_line(join(folders, ", ")) +
-                         ".\nGive each member its own folder, for --tls-dir. Keep ca-key.pem to "
-                         "yourself: it admits new members.\n");
-  return 0;
+  return current.succeed(
+      protocol::object_writer{}.raw("members", protocol::array_of(folders)).str(),
+      "Wrote " + protocol::escape_line(join(folders, ", ")) +
+          ".\nGive each member its own folder, for --tls-dir. Keep ca-key.pem to "
+          "yourself: it admits new members.\n");
 }
 
 /// The shell has its host already.
@@ -99,10 +96,7 @@ result<int> run_cluster(session& current, const invocation& line) {
   }
   const auto status = current.await(whole.status(), "asking the coordinator");
   if (!status) return status.error();
-  if (current.json)
-    current.screen.print_json(nodes_json(*status));
-  else
-    current.screen.print(nodes_text(*status, current.screen.out_style()));
+  current.succeed(nodes_json(*status), nodes_text(*status, current.screen.out_style()));
   for (const auto& node : status->nodes)
     if (action == "drain" && node.name == words[0] && !node.servers.empty())
       current.screen.warn("with no other candidate in reach, these stay: " +

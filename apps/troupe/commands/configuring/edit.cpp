@@ -80,15 +80,13 @@ command editing(std::string name, std::string summary, decltype(command::run) ru
 
 void report_edit(session& current, const std::string& server, std::string_view verb,
                  const std::string& file) {
-  auto& screen = current.screen;
-  if (current.json)
-    screen.print_json(protocol::object_writer{}.string(verb, server).string("file", file).str());
-  else
-    screen.print(protocol::escape_line(file) + ": " + std::string{verb} + ' ' + in_quotes(server) +
-                 '\n');
+  current.succeed(
+      protocol::object_writer{}.string(verb, server).string("file", file).str(),
+      protocol::escape_line(file) + ": " + std::string{verb} + ' ' + in_quotes(server) + '\n');
   if (current.where != command_source::shell && !current.daemon.is_joined()) return;
   const auto followed = current.await(current.host().reload(), "reloading");
-  if (!followed) screen.warn("the running servers are unchanged: " + followed.error().message);
+  if (!followed)
+    current.screen.warn("the running servers are unchanged: " + followed.error().message);
 }
 
 command remove() {

@@ -21,11 +21,7 @@ result<void> check_entries(const configured_servers& known) {
 result<int> reload_coordinator(session& current) {
   const auto done = current.await(current.host().reload(), "reloading");
   if (!done) return done.error();
-  if (current.json)
-    current.screen.print_json(R"({"reloaded":true})");
-  else
-    current.screen.print("The coordinator has reloaded its files.\n");
-  return 0;
+  return current.succeed(R"({"reloaded":true})", "The coordinator has reloaded its files.\n");
 }
 
 result<int> run_reload(session& current, const invocation&) {
@@ -46,16 +42,13 @@ result<int> run_reload(session& current, const invocation&) {
   });
   const auto extent =
       counted(files.size(), "file") + " with " + counted(known->in_effect().size(), "server");
-  if (current.json)
-    current.screen.print_json(protocol::object_writer{}
-                                  .raw("reloaded", running ? "true" : "false")
-                                  .raw("files", protocol::array_of(files))
-                                  .str());
-  else if (running)
-    current.screen.print("Reloaded " + extent + ".\n");
-  else
-    current.screen.print("Checked " + extent + ". Outside the shell, none is running to reload.\n");
-  return 0;
+  return current.succeed(
+      protocol::object_writer{}
+          .raw("reloaded", running ? "true" : "false")
+          .raw("files", protocol::array_of(files))
+          .str(),
+      running ? "Reloaded " + extent + ".\n"
+              : "Checked " + extent + ". Outside the shell, none is running to reload.\n");
 }
 
 }  // namespace

@@ -57,11 +57,8 @@ result<int> revoke_trust(session& current, const configured_servers& known,
   if (done) done = current.daemon.reload_relays();
   if (done && with_folder) done = require_distrust(saved, project, environment);
   if (!done) return done.error();
-  if (current.json)
-    current.screen.print_json(records.empty() ? R"({"revoked":false})" : R"({"revoked":true})");
-  else
-    current.screen.print(records.empty() ? "There was no such trust.\n" : "Revoked the trust.\n");
-  return 0;
+  return current.succeed(records.empty() ? R"({"revoked":false})" : R"({"revoked":true})",
+                         records.empty() ? "There was no such trust.\n" : "Revoked the trust.\n");
 }
 
 }  // namespace troupe::cli::commands

@@ -41,13 +41,7 @@ result<void> get_consent(session& current, const std::string& review, const std:
     screen.note(review);
   else
     screen.print(review);
-  if (given) return {};
-  if (!asking)
-    return error{.code = errc::denied,
-                 .message = "nothing was trusted: with no terminal to ask on, it takes --yes"};
-  if (current.questions.confirm(question)) return {};
-  return error{.code = current.loop.interrupted() ? errc::cancelled : errc::denied,
-               .message = "nothing was trusted"};
+  return given ? result<void>{} : current.require_consent(question, "nothing was trusted");
 }
 
 /// All that one answer trusts.

@@ -36,11 +36,7 @@ std::string status_text(const json_text& status, const style& theme) {
 }
 
 int print_daemon(session& current, const json_text& status, const std::string& for_people) {
-  if (current.json)
-    current.screen.print_json(status.empty() ? R"({"running":false})" : status.text());
-  else
-    current.screen.print(for_people);
-  return 0;
+  return current.succeed(status.empty() ? R"({"running":false})" : status.text(), for_people);
 }
 
 result<int> show_daemon_status(session& current) {

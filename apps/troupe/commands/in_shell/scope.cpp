@@ -44,11 +44,7 @@ result<int> run_scope(session& current, const invocation& line) {
                       (parent.empty() ? "" : ", opened from " + protocol::escape_line(parent))) +
             '\n';
   }
-  if (current.json)
-    current.screen.print_json(R"({"scopes":[)" + join(items, ",") + "]}");
-  else
-    current.screen.print(text);
-  return 0;
+  return current.succeed(R"({"scopes":[)" + join(items, ",") + "]}", text);
 }
 
 }  // namespace

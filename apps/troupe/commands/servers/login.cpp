@@ -83,11 +83,8 @@ result<int> run_logout(session& current, const invocation& line) {
   const auto name = line.value("SERVER");
   const auto done = current.await(current.host().logout(name), "logging out of " + name);
   if (!done) return done.error();
-  if (current.json)
-    current.screen.print_json(protocol::object_writer{}.string("loggedOut", name).str());
-  else
-    current.screen.print("Logged out of " + in_quotes(name) + ".\n");
-  return 0;
+  return current.succeed(protocol::object_writer{}.string("loggedOut", name).str(),
+                         "Logged out of " + in_quotes(name) + ".\n");
 }
 
 }  // namespace

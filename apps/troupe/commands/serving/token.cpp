@@ -125,12 +125,9 @@ result<int> remove_tokens(session& current, const std::string& name, const std::
   });
   if (!edited) return edited.error();
   warn_about_token_file(current, path);
-  if (current.json)
-    current.screen.print_json(
-        protocol::object_writer{}.raw("removed", protocol::array_of(removed)).str());
-  else
-    current.screen.print("Removed " + counted(removed.size(), "token") + ".\n");
-  return 0;
+  return current.succeed(
+      protocol::object_writer{}.raw("removed", protocol::array_of(removed)).str(),
+      "Removed " + counted(removed.size(), "token") + ".\n");
 }
 
 result<int> run_token(session& current, const invocation& line) {

@@ -143,13 +143,6 @@ void show_plans(session& current, const std::vector<file_plan>& plans, bool aski
   }
 }
 
-result<void> ask_for_consent(session& current, const std::string& question) {
-  if (!current.is_interactive())
-    return error{errc::denied, "nothing was changed: with no terminal to ask on, it takes --yes"};
-  if (current.questions.confirm(question)) return {};
-  return error{current.loop.interrupted() ? errc::cancelled : errc::denied, "nothing was changed"};
-}
-
 /// Goes on after a failure, and gives whether there was none.
 bool apply_plans(session& current, std::vector<file_plan>& plans, const record_store& records) {
   bool all_done = true;
@@ -198,7 +191,8 @@ result<int> run_adopt(session& current, const invocation& line) {
   const bool needs_consent = applies && !extent.empty() && !line.has("--yes");
   show_plans(current, plans, needs_consent && current.is_interactive());
   if (needs_consent)
-    if (const auto given = ask_for_consent(current, "Change " + extent + '?'); !given)
+    if (const auto given = current.require_consent("Change " + extent + '?', "nothing was changed");
+        !given)
       return given.error();
   bool all_done = !applies || apply_plans(current, plans, records);
   // A file that cannot be read may still depend on Troupe.
@@ -206,10 +200,8 @@ result<int> run_adopt(session& current, const invocation& line) {
     if (plan.is_incomplete ||
         (undoes && !plan.problem.empty() && access(plan.task.path.c_str(), F_OK) == 0))
       all_done = false;
-  if (current.json)
-    current.screen.print_json(plans_json(plans, applies && !extent_of(plans).empty()));
-  else
-    current.screen.print(conclusion(extent_of(plans), line, records));
+  current.succeed(plans_json(plans, applies && !extent_of(plans).empty()),
+                  conclusion(extent_of(plans), line, records));
   return all_done ? 0 : exit_status(errc::config);
 }
 
