@@ -140,4 +140,9 @@ result<void> start_for_listing(session& current, bool accept_cached) {
   return {};
 }
 
+result<void> start_for_listing(session& current, const invocation& line) {
+  return line.has("SERVER") ? current.require_server(line.value("SERVER"), /*accept_cached=*/false)
+                            : start_for_listing(current, /*accept_cached=*/false);
+}
+
 }  // namespace troupe::cli

@@ -11,6 +11,7 @@
 namespace troupe::cli {
 
 class session;
+struct invocation;
 
 /// A table, with the reason under each server that is not connected, and its other `copies`.
 std::string servers_text(const std::vector<server_info>& servers, const style& theme,
@@ -31,5 +32,8 @@ void print_servers(session& current, const std::vector<server_info>& servers,
 /// As `session::start_servers`. Names on stderr the servers without which a list of tools,
 /// resources or prompts would look complete.
 result<void> start_for_listing(session& current, bool accept_cached);
+
+/// Starts the server that `line` names as `SERVER`, or else all. Cached lists do not count.
+result<void> start_for_listing(session& current, const invocation& line);
 
 }  // namespace troupe::cli

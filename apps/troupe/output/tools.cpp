@@ -24,6 +24,15 @@ std::string first_paragraph(std::string_view description) {
   return escape_line(out);
 }
 
+/// Ends the object with the members of `definition`, except those that it has already.
+std::string with_members(protocol::object_writer& object, const json_text& definition,
+                         std::initializer_list<std::string_view> written) {
+  for (const auto& [key, value] : protocol::json_view{definition}.members())
+    if (const auto name = key.string().value_or(""); std::ranges::count(written, name) == 0)
+      object.raw(name, value.text());
+  return object.str();
+}
+
 }  // namespace
 
 std::string signature(const tool& target, const style& theme) {
@@ -60,31 +69,21 @@ std::string tools_text(const std::vector<tool>& tools, const style& theme) {
 }
 
 std::string definition_json(std::string_view server, const json_text& definition) {
-  protocol::object_writer item;
-  item.string("server", server);
-  for (const auto& [key, value] : protocol::json_view{definition}.members())
-    if (!key.is("server")) item.raw(key.string().value_or(""), value.text());
-  return item.str();
+  return with_members(protocol::object_writer{}.string("server", server), definition, {"server"});
 }
 
 std::string tools_json(const std::vector<tool>& tools) {
-  std::vector<std::string> items;
-  for (const auto& each : tools) {
-    protocol::object_writer item;
-    item.string("name", each.name)
+  const auto item = [](const tool& each) {
+    protocol::object_writer head;
+    head.string("name", each.name)
         .string("server", each.server)
         .string("tool", each.own_name)
         .string("description", each.description)
         .raw("inputSchema", each.input_schema.text());
-    for (const auto& [key, value] : protocol::json_view{each.definition}.members()) {
-      const auto name = key.string().value_or("");
-      if (name != "name" && name != "server" && name != "tool" && name != "description" &&
-          name != "inputSchema")
-        item.raw(name, value.text());
-    }
-    items.push_back(item.str());
-  }
-  return R"({"tools":[)" + join(items, ",") + "]}";
+    return with_members(head, each.definition,
+                        {"name", "server", "tool", "description", "inputSchema"});
+  };
+  return protocol::object_writer{}.raw("tools", protocol::array_of(tools, item)).str();
 }
 
 }  // namespace troupe::cli

@@ -7,6 +7,7 @@
 #include <troupe/tool.hpp>
 
 #include "apps/troupe/terminal/style.hpp"
+#include "protocol/json/array.hpp"
 
 namespace troupe::cli {
 
@@ -26,6 +27,13 @@ std::string listing_text(std::vector<listed_item> items, const style& theme);
 
 /// The object `definition`, with a first member that names its server.
 std::string definition_json(std::string_view server, const json_text& definition);
+
+/// A JSON array of those, for resources or prompts.
+template <class Item>
+std::string definitions_json(const std::vector<Item>& items) {
+  return protocol::array_of(
+      items, [](const Item& each) { return definition_json(each.server, each.definition); });
+}
 
 std::string tools_text(const std::vector<tool>& tools, const style& theme);
 std::string tools_json(const std::vector<tool>& tools);

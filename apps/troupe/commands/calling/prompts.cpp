@@ -20,21 +20,15 @@ std::string prompt_signature(const troupe::prompt& target, const style& theme) {
 }
 
 result<int> run_prompts(session& current, const invocation& line) {
-  const auto started = line.has("SERVER")
-                           ? current.require_server(line.value("SERVER"), /*accept_cached=*/false)
-                           : start_for_listing(current, /*accept_cached=*/false);
-  if (!started) return started.error();
+  if (const auto started = start_for_listing(current, line); !started) return started.error();
   const auto found = current.await(current.host().prompts(line.value("SERVER")), "listing prompts");
   if (!found) return found.error();
   auto& screen = current.screen;
-  std::vector<std::string> definitions;
   std::vector<listed_item> items;
-  for (const auto& each : *found) {
-    definitions.push_back(definition_json(each.server, each.definition));
+  for (const auto& each : *found)
     items.push_back({each.server, prompt_signature(each, screen.out_style()), each.description});
-  }
   if (current.json)
-    screen.print_json(R"({"prompts":[)" + join(definitions, ",") + "]}");
+    screen.print_json(protocol::object_writer{}.raw("prompts", definitions_json(*found)).str());
   else if (items.empty())
     screen.note("No prompts are on offer.\n");
   else

@@ -9,13 +9,6 @@
 namespace troupe::cli::commands {
 namespace {
 
-std::string resources_json(const std::vector<resource>& all) {
-  std::vector<std::string> items;
-  items.reserve(all.size());
-  for (const auto& each : all) items.push_back(definition_json(each.server, each.definition));
-  return '[' + join(items, ",") + ']';
-}
-
 std::string resources_text(const resource_list& found, const style& theme) {
   std::vector<listed_item> items;
   for (const auto* group : {&found.resources, &found.templates}) {
@@ -32,18 +25,15 @@ std::string resources_text(const resource_list& found, const style& theme) {
 }
 
 result<int> run_resources(session& current, const invocation& line) {
-  const auto started = line.has("SERVER")
-                           ? current.require_server(line.value("SERVER"), /*accept_cached=*/false)
-                           : start_for_listing(current, /*accept_cached=*/false);
-  if (!started) return started.error();
+  if (const auto started = start_for_listing(current, line); !started) return started.error();
   const auto found =
       current.await(current.host().resources(line.value("SERVER")), "listing resources");
   if (!found) return found.error();
   auto& screen = current.screen;
   if (current.json)
     screen.print_json(protocol::object_writer{}
-                          .raw("resources", resources_json(found->resources))
-                          .raw("resourceTemplates", resources_json(found->templates))
+                          .raw("resources", definitions_json(found->resources))
+                          .raw("resourceTemplates", definitions_json(found->templates))
                           .str());
   else if (found->resources.empty() && found->templates.empty())
     screen.note("No resources are on offer.\n");

@@ -17,19 +17,19 @@ std::string state_of(const node_info& node) {
   return node.draining ? "draining" : "up";
 }
 
+std::string node_json(const node_info& node) {
+  protocol::object_writer item;
+  item.string("name", node.name)
+      .string("address", node.address)
+      .string("status", state_of(node))
+      .raw("servers", protocol::array_of(node.servers));
+  if (node.error) item.string("error", node.error->message);
+  return item.str();
+}
+
 std::string nodes_json(const cluster_status& status) {
-  std::vector<std::string> items;
-  for (const auto& node : status.nodes) {
-    protocol::object_writer item;
-    item.string("name", node.name)
-        .string("address", node.address)
-        .string("status", state_of(node))
-        .raw("servers", protocol::array_of(node.servers));
-    if (node.error) item.string("error", node.error->message);
-    items.push_back(item.str());
-  }
   return protocol::object_writer{}
-      .raw("nodes", '[' + join(items, ",") + ']')
+      .raw("nodes", protocol::array_of(status.nodes, node_json))
       .integer("clientCount", static_cast<std::int64_t>(status.clients))
       .str();
 }

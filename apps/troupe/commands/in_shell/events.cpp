@@ -1,7 +1,7 @@
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "apps/troupe/shell/event_log.hpp"
-#include "protocol/json/writer.hpp"
+#include "protocol/json/array.hpp"
 
 namespace troupe::cli::commands {
 namespace {
@@ -22,13 +22,11 @@ result<int> run_events(session& current, const invocation&) {
   const auto [recent, dropped] = current.events->take();
   auto& screen = current.screen;
   if (current.json) {
-    std::vector<std::string> items;
-    items.reserve(recent.size());
-    for (const auto& each : recent) items.push_back(each.json);
-    screen.print_json(protocol::object_writer{}
-                          .raw("events", '[' + join(items, ",") + ']')
-                          .integer("dropped", static_cast<std::int64_t>(dropped))
-                          .str());
+    screen.print_json(
+        protocol::object_writer{}
+            .raw("events", protocol::array_of(recent, std::mem_fn(&event_log::event::json)))
+            .integer("dropped", static_cast<std::int64_t>(dropped))
+            .str());
     return 0;
   }
   if (dropped > 0) screen.note("Left out: " + counted(dropped, "earlier event") + ".\n");

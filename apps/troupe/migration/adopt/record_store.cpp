@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "apps/troupe/terminal/style.hpp"
 #include "config/file/descriptor.hpp"
 #include "config/file/document.hpp"
 #include "config/file/read.hpp"
 #include "config/file/rewrite.hpp"
-#include "protocol/json/writer.hpp"
+#include "protocol/json/array.hpp"
 #include "protocol/text/digest.hpp"
 
 namespace troupe::cli::adoption {
@@ -34,20 +33,19 @@ result<file_record> read_record(const std::string& path) {
 }
 
 std::string record_json(const file_record& record) {
-  std::vector<std::string> entries;
-  entries.reserve(record.entries.size());
-  for (const auto& [id, added_args] : record.entries)
-    entries.push_back(protocol::object_writer{}
-                          .string("project", id.project)
-                          .string("name", id.name)
-                          .raw("addedArgs", added_args ? "true" : "false")
-                          .str());
+  const auto entry_json = [](const auto& entry) {
+    return protocol::object_writer{}
+        .string("project", entry.first.project)
+        .string("name", entry.first.name)
+        .raw("addedArgs", entry.second ? "true" : "false")
+        .str();
+  };
   return protocol::object_writer{}
       .string("file", record.path)
       .string("host", record.host)
       .string("adopted", record.adopted_hash)
       .string("backup", record.backup_hash)
-      .raw("entries", '[' + join(entries, ",") + ']')
+      .raw("entries", protocol::array_of(record.entries, entry_json))
       .str();
 }
 

@@ -1,6 +1,5 @@
 #include "apps/troupe/migration/adopt/report.hpp"
 
-#include <algorithm>
 #include <filesystem>
 
 #include "config/policy/sharing.hpp"
@@ -63,20 +62,16 @@ std::string plan_text(const file_plan& plan, const style& theme) {
 }
 
 std::string plans_json(const std::vector<file_plan>& plans, bool applied) {
-  std::vector<std::string> files;
-  files.reserve(plans.size());
-  for (const auto& plan : plans) {
-    std::vector<std::string> steps(plan.entries.size());
-    std::ranges::transform(plan.entries, steps.begin(), step_json);
+  const auto file_json = [](const file_plan& plan) {
     protocol::object_writer item;
     item.string("file", plan.task.path)
         .string("host", plan.task.host->name)
-        .raw("servers", '[' + join(steps, ",") + ']');
+        .raw("servers", protocol::array_of(plan.entries, step_json));
     if (!plan.problem.empty()) item.string("error", plan.problem);
-    files.push_back(item.str());
-  }
+    return item.str();
+  };
   return protocol::object_writer{}
-      .raw("files", '[' + join(files, ",") + ']')
+      .raw("files", protocol::array_of(plans, file_json))
       .raw("applied", applied ? "true" : "false")
       .str();
 }
