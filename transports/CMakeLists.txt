@@ -9,6 +9,7 @@ troupe_add_layer(troupe_transports
     io/tls_server.cpp
     io/unsent_budget.cpp
     io/watched_fd.cpp
+    os/background_program.cpp
     os/descriptor_limit.cpp
     os/file_watcher.cpp
     os/peer_user.cpp

@@ -7,10 +7,10 @@
 #include <cstring>
 
 #include "apps/troupe/chat/actions.hpp"
-#include "apps/troupe/terminal/argv.hpp"
 #include "protocol/chat/records.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
+#include "transports/os/background_program.hpp"
 #include "transports/os/descriptor_limit.hpp"
 
 namespace troupe::cli::chat_actions {
@@ -157,7 +157,7 @@ result<int> login(const action_context& context) {
   if (!command) return command.error();
   context.current.close();
   auto& words = command->arguments;
-  const auto pointers = argv_of(words);
+  const auto pointers = transports::argv_of(words);
   for (const auto& [name, value] : command->env) setenv(name.c_str(), value.c_str(), 1);
   std::signal(SIGPIPE, SIG_DFL);
   transports::give_original_limit_to(0);

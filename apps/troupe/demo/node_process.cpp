@@ -12,7 +12,7 @@
 #include <vector>
 
 #include <troupe/result.hpp>
-#include "apps/troupe/terminal/argv.hpp"
+#include "transports/os/background_program.hpp"
 
 namespace troupe::cli {
 
@@ -31,7 +31,7 @@ node_process::node_process(const std::string& folder, const std::string& name) {
                                  settings_file,
                                  "--log-level",
                                  "off"};
-  const auto arguments = argv_of(words);
+  const auto arguments = transports::argv_of(words);
   auto home = "TROUPE_HOME=" + folder;
   std::vector<char*> environment{home.data()};
   for (char** next = environ; *next != nullptr; ++next)

@@ -1,11 +1,9 @@
 #include "services/daemon/service/daemon_process.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 
-#include <array>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
@@ -14,6 +12,7 @@
 
 #include "services/daemon/service/client_manager.hpp"
 #include "services/daemon/service/exit_deadline.hpp"
+#include "transports/os/background_program.hpp"
 #include "transports/os/descriptor_limit.hpp"
 
 namespace troupe::daemon {
@@ -55,39 +54,13 @@ result<void> detach(const startup_handles& given, const string_map& environment)
   if (const auto log = open_log(*path); !log) return log.error();
   std::error_code unknown;
   const auto program = std::filesystem::read_symlink("/proc/self/exe", unknown).string();
-  // Above their new numbers, so that neither takes the other's place.
-  const unique_fd listener{fcntl(given.listener.get(), F_DUPFD_CLOEXEC, lock_fd + 1)};
-  const unique_fd lock{fcntl(given.lock.get(), F_DUPFD_CLOEXEC, lock_fd + 1)};
-
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDWR, 0);
-  posix_spawn_file_actions_adddup2(&files, STDIN_FILENO, STDOUT_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, path->c_str(), O_WRONLY | O_APPEND, 0);
-  posix_spawn_file_actions_adddup2(&files, listener.get(), listener_fd);
-  posix_spawn_file_actions_adddup2(&files, lock.get(), lock_fd);
-  posix_spawn_file_actions_addclosefrom_np(&files, lock_fd + 1);
-  posix_spawn_file_actions_addchdir_np(&files, "/");
-  posix_spawnattr_t traits;
-  posix_spawnattr_init(&traits);
-  posix_spawnattr_setflags(&traits,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-  sigset_t none;
-  sigemptyset(&none);
-  posix_spawnattr_setsigmask(&traits, &none);
-  sigset_t all;
-  sigfillset(&all);
-  posix_spawnattr_setsigdefault(&traits, &all);
-
-  const std::array<const char*, 3> words{program.c_str(), detached_command, nullptr};
   const transports::original_limit_scope for_the_daemon;
-  const int failure = posix_spawn(nullptr, program.c_str(), &files, &traits,
-                                  const_cast<char* const*>(words.data()), environ);
-  posix_spawnattr_destroy(&traits);
-  posix_spawn_file_actions_destroy(&files);
-  if (failure == 0) return {};
-  return error{errc::unreachable,
-               "cannot start " + program + ": " + std::generic_category().message(failure)};
+  const auto started =
+      transports::start_program({.words = {program, detached_command},
+                                 .working_dir = "/",
+                                 .error_file = *path,
+                                 .descriptors = {given.listener.get(), given.lock.get()}});
+  return started ? result<void>{} : started.error();
 }
 
 bool is_under_keeper() {

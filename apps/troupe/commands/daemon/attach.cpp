@@ -5,7 +5,7 @@
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/session/session.hpp"
-#include "apps/troupe/terminal/argv.hpp"
+#include "transports/os/background_program.hpp"
 #include "transports/process/find_keeper.hpp"
 
 namespace troupe::cli::commands {
@@ -29,7 +29,7 @@ result<int> run_attach(session& current, const invocation& line) {
   if (line.has("--share")) words.push_back("--share=" + line.value("--share"));
   for (const auto* operand : {"SERVER", "COMMAND"})
     std::ranges::copy(line.values(operand), std::back_inserter(words));
-  const auto pointers = argv_of(words);
+  const auto pointers = transports::argv_of(words);
   execv(pointers.front(), pointers.data());
   return error{errc::unreachable, "cannot run " + words.front() + ": " + std::strerror(errno)};
 }

@@ -1,34 +1,24 @@
 #include "apps/troupe/migration/adopt/git.hpp"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <vector>
 
 #include "apps/troupe/migration/programs.hpp"
-#include "apps/troupe/terminal/argv.hpp"
+#include "transports/os/background_program.hpp"
 
 namespace troupe::cli::adoption {
 namespace {
 
 /// The exit status, or -1.
 int run_quietly(std::vector<std::string> words, std::vector<std::string> variables) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-    posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
-  pid_t child = 0;
-  const int failure = posix_spawn(&child, words.front().c_str(), &files, nullptr,
-                                  argv_of(words).data(), argv_of(variables).data());
-  posix_spawn_file_actions_destroy(&files);
-  if (failure != 0) return -1;
+  const auto child = transports::start_program(
+      {.words = std::move(words), .environment = std::move(variables), .own_session = false});
+  if (!child) return -1;
   int status = 0;
-  while (waitpid(child, &status, 0) < 0)
+  while (waitpid(*child, &status, 0) < 0)
     if (errno != EINTR) return -1;
   return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
