@@ -46,7 +46,6 @@ int main(int argc, char** argv) {
   const auto worker = system.spawn(agent, tools);
   const auto statuses = troupe::send_events<troupe::server_info>(host, worker);
 
-  caf::scoped_actor {
-    system
-    } -> wait_for(worker);
+  const caf::scoped_actor self{system};
+  self->wait_for(worker);
 }

@@ -113,7 +113,7 @@ bool daemon_connection::say_hello(text roots) {
 bool daemon_connection::accept(text answer) {
   if (is_open()) {
     // A NUL follows each value.
-    const auto silence_limit = contract::field(answer, "patience");
+    const auto silence_limit = contract::field(answer, contract::heartbeat_field);
     silence_limit_ = silence_limit.empty() ? 0 : std::strtol(silence_limit.data(), nullptr, 10);
     silence_.clear();
     silence_ << "Troupe's daemon does not answer; `kill -9 " << contract::field(answer, "pid")

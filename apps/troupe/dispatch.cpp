@@ -56,7 +56,7 @@ result<void> read_membership(session& current, const invocation& line) {
   return {};
 }
 
-/// For every command, so that a wrong value is refused even where it would have no effect.
+/// Runs for every command, so that a wrong value is refused even where it would have no effect.
 result<void> read_global_options(session& current, const invocation& line) {
   current.sources = {.project_dir = line.value("--project"), .files = line.values("--config")};
   if (line.has("--import")) current.sources.imports = split_at_commas(line.values("--import"));
@@ -121,7 +121,7 @@ void reserve_standard_streams() {
     if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY);
 }
 
-/// The daemon runs in another folder.
+/// Makes `TROUPE_HOME` absolute, because the daemon runs in another folder.
 void anchor_home() {
   if (const char* home = std::getenv("TROUPE_HOME"); home != nullptr && *home != 0 && *home != '/')
     setenv("TROUPE_HOME", configuration::absolute_path(home).c_str(), 1);
@@ -145,7 +145,7 @@ int run_line(session& current, std::string_view line) {
     return report(current,
                   usage_error(std::string{"the line ends before the closing "} + split.open_quote));
   if (split.open_escape) return report(current, usage_error("the line ends in a backslash"));
-  // Messages give their remedies as whole command lines, and people type those here too.
+  // Error messages suggest whole command lines, and people paste those into the shell too.
   if (split.words.size() > 1 && split.words.front() == "troupe")
     split.words.erase(split.words.begin());
   return split.words.empty() ? 0 : run_command(current, split.words);
@@ -166,7 +166,7 @@ int run_program(const std::vector<std::string>& arguments) {
   const int lost = current.screen.out_failure();
   daemon::set_exit_deadline(current.shutdown_grace, status == 0 && lost != 0 ? 1 : status);
   if (lost == 0) return status;
-  // A reader that has seen enough, such as `head`, is no news to the user.
+  // A reader such as `head` closes the pipe on purpose, so that is not reported.
   if (lost != EPIPE)
     current.screen.note(
         failure_text({.message = std::string{"cannot write the output: "} + std::strerror(lost)},

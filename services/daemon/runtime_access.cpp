@@ -48,7 +48,7 @@ std::vector<std::string> reasons_not_shared(const actors::server_copy& one,
   const auto terms = [](const actors::server_spec& spec) {
     auto made = configuration::effective_sharing_criteria(spec.policy, spec.entry, spec.project_dir,
                                                           *spec.environment);
-    // The entry no longer knows its file.
+    // The entry in a spec no longer names its file, so the folder is taken from the spec.
     if (!made.command_dir.empty()) made.command_dir = spec.command_dir;
     return made;
   };

@@ -1,6 +1,7 @@
 #pragma once
 
-// What the daemon and its commands need of the runtime. Not part of the public API.
+// What the daemon and its clients need from a host beyond the public API. This header hides CAF
+// from them.
 
 #include <cstdint>
 #include <memory>
@@ -16,10 +17,10 @@
 
 namespace troupe::services {
 
-/// One relay, as the daemon knows it.
+/// Describes the relay that a tenant host serves.
 struct tenant_options {
   std::uint64_t client = 0;
-  /// Names the relay's client to every daemon that it attaches to.
+  /// Identifies the relay's client. It stays the same when the relay attaches to the next daemon.
   std::string session;
   /// A JSON array, or empty until `set_roots`.
   json_text roots;
@@ -31,36 +32,37 @@ struct tenant_options {
 host open_tenant_host(const host& owner, tenant_options terms, config configuration,
                       host_options options);
 
-/// Ends when the guest has the copies of its servers that go with these roots.
+/// Changes a tenant's roots. Ends when it has the copies of its servers that go with them.
 pending<void> set_roots(const host& tenant, json_text roots);
 
-/// Says that a gateway's client is attached, for as long as the handle lives.
+/// Counts a client as attached, so that failed servers get their trials, while the handle lives.
 subscription register_client(const host& served);
 
-/// For a command that finds no daemon: it is told if its project's commands have lost their state
-/// with the last one.
+/// For a command that finds no daemon. Its next write fails with `state_lost` if the project's
+/// commands had state in the last daemon.
 void act_as_command(const host& running);
 
-/// Dropping it closes the connection, which must happen before its host ends.
+/// Keeps an actor bridge to another process open. Drop it before its host ends.
 using bridge_handle = std::shared_ptr<void>;
 
 /// Lets the process at the other end use the servers of `owner`. It must be the same build.
 bridge_handle export_supervisor(const host& owner, transports::unique_fd socket);
 
-/// The other end: from now on `user` runs no servers of its own. If the connection ends, they
-/// are all `failed` until this or `use_local_supervisor` is called again.
-std::pair<bridge_handle, pending<void>> use_remote_supervisor(const host& user,
+/// The other end of that socket: `borrower` stops running servers itself. If the connection ends,
+/// they are all `failed` until this or `use_local_supervisor` is called again.
+std::pair<bridge_handle, pending<void>> use_remote_supervisor(const host& borrower,
                                                               transports::unique_fd socket,
                                                               std::uint64_t client);
-pending<void> use_local_supervisor(const host& user);
+pending<void> use_local_supervisor(const host& borrower);
 
-/// The same pair for chats. Those that the borrower starts are in the project of `from`, and
-/// its prompts bring that environment and those imports.
+/// The same two for chats. The borrower's new chats run in the project of `from`, and its prompts
+/// use the environment and imports of `from`.
 bridge_handle export_chats(const host& owner, const chats& running, transports::unique_fd socket);
-std::pair<bridge_handle, chats> use_remote_chats(const host& user, transports::unique_fd socket,
+std::pair<bridge_handle, chats> use_remote_chats(const host& borrower, transports::unique_fd socket,
                                                  const load_options& from);
 
-/// Sorted by name, then oldest first.
+/// Sorted by name, then oldest first. `viewer` and `project` choose the copy that the others of its
+/// name are compared with.
 pending<std::vector<daemon::running_copy>> list_copies(const host& owner, std::uint64_t viewer,
                                                        const std::string& project = {});
 pending<std::string> log_of_copy(const host& owner, std::uint64_t copy);

@@ -5,7 +5,8 @@ namespace {
 
 /// The JSON for `line` in a field of that schema, or `refused`.
 std::string answer_for(const std::string& field, const std::string& line) {
-  const troupe::cli::form asked{*troupe::json_text::parse(R"({"properties":{"f":)" + field + "}}")};
+  const troupe::cli::elicitation_form asked{
+      *troupe::json_text::parse(R"({"properties":{"f":)" + field + "}}")};
   const auto value = asked.read(asked.fields().front(), line);
   return value ? *value : "refused";
 }

@@ -58,7 +58,7 @@ command adopt();
 command doctor();
 command chat();
 
-/// Unless one runs. Prints nothing.
+/// Starts the daemon unless one runs. Prints nothing.
 result<void> start_daemon(session& current);
 
 }  // namespace troupe::cli::commands

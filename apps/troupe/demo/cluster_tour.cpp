@@ -7,7 +7,8 @@
 namespace troupe::cli {
 namespace {
 
-/// Each scene throws `bad_result` rather than tell of something that did not happen.
+/// The steps of `troupe demo --cluster`. A step throws `bad_result` if what it is about to describe
+/// did not happen.
 class cluster_tour {
  public:
   cluster_tour(session& current, std::map<std::string, node_process>& nodes)

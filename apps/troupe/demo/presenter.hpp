@@ -7,7 +7,7 @@
 
 namespace troupe::cli {
 
-/// How the tour talks: headings, narration and commands, paced for reading on a terminal and at
+/// Prints a demo's headings, narration and commands, paced for reading on a terminal and at
 /// full speed anywhere else. With `--json` all of it goes to stderr. After a signal, nothing more
 /// is shown or run.
 class tour_presenter {

@@ -20,7 +20,7 @@ namespace {
 
 using protocol::json_view;
 
-/// As the out-of-memory killer would: no answer, no clean-up and no core file.
+/// Dies as if by the out-of-memory killer: no answer, no clean-up and no core file.
 void crash() {
   kill(getpid(), SIGKILL);
 }
@@ -91,6 +91,7 @@ void add_flaky_tools(local_server& server) {
                   [](const request&) { crash(); });
 }
 
+/// One of the demo's MCP servers.
 struct bundled_server {
   const char* name;
   /// Stands for the time that a real server spends loading.

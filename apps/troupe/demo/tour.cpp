@@ -22,15 +22,16 @@ std::string in_ms(steady_clock::duration time) {
 }
 
 /// How a start or a restart ended, and when.
-struct outcome {
+struct status_change {
   server_info server;
   steady_clock::time_point when;
 };
 
-/// Each scene throws `bad_result` rather than tell of something that did not happen.
-class tour {
+/// The steps of `troupe demo`. A step throws `bad_result` if what it is about to describe did not
+/// happen.
+class demo_tour {
  public:
-  explicit tour(session& current)
+  explicit demo_tour(session& current)
       : session_(current),
         presenter_(current),
         watch_(current.host().on_status([this](const server_info& server) { record(server); })) {}
@@ -41,8 +42,8 @@ class tour {
                    "This tour is live: real processes, real crashes, real timings.");
     if (presenter_.theme().terminal)
       presenter_.show(presenter_.theme().dim("Ctrl-C skips it.") + '\n');
-    for (const auto step : {&tour::parallel_start, &tour::first_call, &tour::crash_in_write,
-                            &tour::crash_storm, &tour::hang})
+    for (const auto step : {&demo_tour::parallel_start, &demo_tour::first_call,
+                            &demo_tour::crash_in_write, &demo_tour::crash_storm, &demo_tour::hang})
       (this->*step)();
   }
 
@@ -134,7 +135,7 @@ class tour {
     session_.loop.wake();
   }
 
-  outcome next_outcome(const char* doing) {
+  status_change next_outcome(const char* doing) {
     const auto arrived = [this] {
       const std::lock_guard lock{mutex_};
       return !outcomes_.empty();
@@ -153,14 +154,14 @@ class tour {
   session& session_;
   tour_presenter presenter_;
   std::mutex mutex_;
-  std::deque<outcome> outcomes_;
+  std::deque<status_change> outcomes_;
   subscription watch_;
 };
 
 }  // namespace
 
 result<void> run_tour(session& current) {
-  return run_tour_steps(current, [&] { tour{current}.run(); });
+  return run_tour_steps(current, [&] { demo_tour{current}.run(); });
 }
 
 std::string shell_suggestions(const style& theme) {

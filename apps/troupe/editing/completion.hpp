@@ -8,6 +8,7 @@
 
 namespace troupe::cli {
 
+/// What Tab does at the cursor.
 struct completion {
   /// What all the candidates agree on, quoted, to be typed at the cursor.
   std::string insert;

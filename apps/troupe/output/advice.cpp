@@ -12,6 +12,7 @@ namespace {
 
 using protocol::escape_line;
 
+/// Another MCP host on this machine, and the names of its enabled servers.
 struct other_host {
   const configuration::host_format* format;
   std::set<std::string> servers;

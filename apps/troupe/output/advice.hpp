@@ -5,12 +5,12 @@
 
 #include <troupe/config.hpp>
 
-/// For somebody who may look for servers that Troupe has not been told of.
+/// Hints for a user whose servers are not configured in Troupe, but may be in another MCP host.
 namespace troupe::cli {
 
 class session;
 
-/// Says on stderr how to get some.
+/// Says on stderr how to add or import servers.
 void explain_no_servers(session& current);
 
 /// Names on stderr the servers of other hosts that `loaded` lacks, unless it imports any.

@@ -12,6 +12,7 @@ namespace troupe::cli {
 
 class session;
 
+/// An MCP result as text for people.
 struct rendered_result {
   std::string text;
   /// Why a block could not be saved. Such a block is in `text` as JSON, so nothing is lost.

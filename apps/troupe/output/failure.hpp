@@ -13,7 +13,8 @@ inline constexpr int tool_error_status = 5;
 
 int exit_status(errc code);
 
-/// The message without the `server "NAME": ` at its start, for where that name stands already.
+/// The message without the `server "NAME": ` at its start, for output that names the server
+/// already.
 std::string without_subject(const error& failure, const std::string& server);
 
 /// For people, in whole lines. Says so if the request may have run.

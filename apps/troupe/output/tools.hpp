@@ -14,7 +14,7 @@ namespace troupe::cli {
 /// Such as `read(path: string, limit?: integer)`, escaped for a terminal.
 std::string signature(const tool& target, const style& theme);
 
-/// A tool, a resource or a prompt.
+/// One tool, resource or prompt in a listing.
 struct listed_item {
   std::string server;
   /// Escaped already.

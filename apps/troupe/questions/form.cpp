@@ -13,6 +13,7 @@ namespace {
 
 using protocol::json_view;
 
+/// One of the values that a form's field offers.
 struct form_choice {
   json_view value;
   std::string title;
@@ -82,7 +83,7 @@ result<std::string> pick_several(json_view field, const std::string& line) {
 
 }  // namespace
 
-std::string form::introduction(const property& field) const {
+std::string elicitation_form::introduction(const schema_property& field) const {
   const auto& schema = field.schema;
   const auto choices = choices_of(schema);
   std::vector<std::string> traits;
@@ -107,7 +108,7 @@ std::string form::introduction(const property& field) const {
   return out;
 }
 
-std::string form::prompt(const property& field) {
+std::string elicitation_form::prompt(const schema_property& field) {
   const auto shortened = [](const std::string& text) {
     return fit(protocol::escape_line(text), 30);
   };
@@ -116,7 +117,8 @@ std::string form::prompt(const property& field) {
          ':';
 }
 
-result<std::string> form::read(const property& field, const std::string& line) const {
+result<std::string> elicitation_form::read(const schema_property& field,
+                                           const std::string& line) const {
   const auto& schema = field.schema;
   const auto word = protocol::trim(line);
   if (word.empty()) {

@@ -10,22 +10,22 @@
 namespace troupe::cli {
 
 /// The `requestedSchema` of an elicitation, as questions whose answers are typed on one line.
-class form {
+class elicitation_form {
  public:
-  explicit form(json_text schema) : schema_(std::move(schema)) {}
+  explicit elicitation_form(json_text schema) : schema_(std::move(schema)) {}
 
-  const std::vector<property>& fields() const { return schema_.properties(); }
+  const std::vector<schema_property>& fields() const { return schema_.properties(); }
 
   /// Whole lines to show before the prompt: what the field is, and its choices. Escaped.
-  std::string introduction(const property& field) const;
+  std::string introduction(const schema_property& field) const;
 
   /// Such as `age [30]:`, with the default in brackets. Escaped.
-  static std::string prompt(const property& field);
+  static std::string prompt(const schema_property& field);
 
   /// The value as JSON. An empty line gives the default, or nothing for an optional field. A choice
   /// is typed as its value or its number, and several are separated by commas. Checks types and
   /// bounds; `format` is left to the server.
-  result<std::string> read(const property& field, const std::string& line) const;
+  result<std::string> read(const schema_property& field, const std::string& line) const;
 
  private:
   input_schema schema_;

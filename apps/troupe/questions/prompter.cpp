@@ -17,12 +17,12 @@ json_text elicit_result(std::string_view action, std::string_view content = {}) 
   return protocol::object_writer{}.string("action", action).raw("content", content).finish();
 }
 
-/// What was typed before a question appeared is no answer to it.
+/// Discards what was typed before a question appeared, so that it is not taken for the answer.
 void drop_typed_ahead() {
   tcflush(STDIN_FILENO, TCIFLUSH);
 }
 
-/// One elicitation, from its message to its result.
+/// Shows one elicitation at the terminal, and reads the person's answer.
 class elicitation_dialog {
  public:
   elicitation_dialog(event_loop& loop, console& screen, const responder<json_text>& respond)
@@ -35,7 +35,7 @@ class elicitation_dialog {
     screen_.note(theme.bold("Server " + in_quotes(asked.server) + " asks:") + '\n' +
                  indent(protocol::escape_text(spelling(params["message"])), "  ", theme.columns));
     if (!params["mode"].is("url"))
-      return fill_in(form{protocol::slice(asked.params, params["requestedSchema"])});
+      return fill_in(elicitation_form{protocol::slice(asked.params, params["requestedSchema"])});
     screen_.note("It wants you to open this address, which Troupe does not open or fetch:\n  " +
                  theme.cyan(protocol::escape_line(spelling(params["url"]))) + '\n');
     return elicit_result(choose("Will you open it?", false));
@@ -58,7 +58,7 @@ class elicitation_dialog {
     return "cancel";
   }
 
-  json_text fill_in(const form& wanted) {
+  json_text fill_in(const elicitation_form& wanted) {
     // With no fields, saying yes is the whole answer, so Enter alone must not give it.
     const bool has_fields = !wanted.fields().empty();
     auto action = choose(has_fields ? "Answer it?" : "Do you agree?", has_fields);
@@ -77,9 +77,9 @@ class elicitation_dialog {
     return elicit_result(action, action == "accept" ? answers : "");
   }
 
-  std::optional<std::string> ask_for(const form& wanted, const property& field) {
+  std::optional<std::string> ask_for(const elicitation_form& wanted, const schema_property& field) {
     screen_.note(wanted.introduction(field));
-    while (const auto line = read(form::prompt(field))) {
+    while (const auto line = read(elicitation_form::prompt(field))) {
       const auto value = wanted.read(field, *line);
       if (value) return *value;
       screen_.note(screen_.err_style().red("Try again:") + ' ' + value.error().message + '\n');
@@ -115,7 +115,7 @@ bool question_prompter::ask_next() {
   waiting_.pop_front();
   const auto answer = elicitation_dialog{loop_, screen_, next.respond}.run(next.asked);
   if (next.respond.withdrawn()) {
-    // Nor is the rest of a half-typed answer meant for whatever reads next.
+    // The rest of a half-typed answer must not reach the next prompt.
     drop_typed_ahead();
     screen_.note("The question was withdrawn.\n");
   } else if (loop_.interrupted()) {

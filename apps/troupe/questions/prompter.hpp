@@ -31,6 +31,7 @@ class question_prompter {
   bool confirm(const std::string& text);
 
  private:
+  /// A server's question that has not been shown yet.
   struct waiting_question {
     question asked;
     responder<json_text> respond;

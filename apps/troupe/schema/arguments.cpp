@@ -76,7 +76,7 @@ bool assigns(const std::vector<assignment>& assignments, std::string_view key) {
 }
 
 /// The schema of an argument. A name that the tool does not list passes only if the tool allows
-/// it and it does not look like a slip for one that is still unset.
+/// it and it does not look like a misspelling of one that is still unset.
 result<json_view> schema_for(const std::string& key, const written_arguments& written,
                              const input_schema& schema) {
   if (const auto* known = schema.find(key)) return known->schema;
@@ -119,9 +119,9 @@ result<written_arguments> read_arguments(const std::optional<std::string>& objec
 result<std::string> typed_value(const assignment& given, json_view wanted,
                                 const input_schema& schema) {
   const auto choices = schema.alternatives(wanted);
-  const bool takes_text = std::any_of(choices.begin(), choices.end(), [](const alternative& each) {
-    return each.type == "string" || each.is_any();
-  });
+  const bool takes_text = std::any_of(
+      choices.begin(), choices.end(),
+      [](const schema_alternative& each) { return each.type == "string" || each.is_any(); });
   if (takes_text && given.from_file) return protocol::json_string(given.value);
 
   const auto parsed = json_text::parse(given.value);
@@ -137,9 +137,9 @@ result<std::string> typed_value(const assignment& given, json_view wanted,
   if (takes_text) return protocol::json_string(given.value);
 
   const auto type = protocol::escape_line(schema.type_name(wanted));
-  const bool compound = std::any_of(choices.begin(), choices.end(), [](const alternative& each) {
-    return each.type == "array" || each.type == "object";
-  });
+  const bool compound = std::any_of(
+      choices.begin(), choices.end(),
+      [](const schema_alternative& each) { return each.type == "array" || each.type == "object"; });
   return usage_error("argument " + in_quotes(given.key) + " takes " + type +
                      (compound ? " as JSON" : "") + ", not " + in_quotes(fit(given.value, 60)) +
                      protocol::suggestion(given.value, literals));

@@ -26,7 +26,7 @@ json_view child(json_view parent, std::string_view token) {
   return parent[key];
 }
 
-bool allows_anything(const std::vector<alternative>& choices) {
+bool allows_anything(const std::vector<schema_alternative>& choices) {
   return choices.empty() || (choices.size() == 1 && choices.front().is_any());
 }
 
@@ -37,7 +37,7 @@ input_schema::input_schema(json_text text) : text_(std::move(text)) {
   add_properties(text_, true, budget);
 }
 
-const property* input_schema::find(std::string_view name) const {
+const schema_property* input_schema::find(std::string_view name) const {
   for (const auto& each : properties_)
     if (each.name == name) return &each;
   return nullptr;
@@ -60,7 +60,7 @@ void input_schema::add_properties(json_view schema, bool binding, int& budget) {
   for (const auto& [key, value] : schema["properties"].members()) {
     auto name = key.string().value_or("");
     const auto known = std::find_if(properties_.begin(), properties_.end(),
-                                    [&](const property& each) { return each.name == name; });
+                                    [&](const schema_property& each) { return each.name == name; });
     if (known == properties_.end())
       properties_.push_back({std::move(name), value});
     else if (!binding && known->schema.text() != value.text())
@@ -81,16 +81,16 @@ void input_schema::add_properties(json_view schema, bool binding, int& budget) {
       if (name.value.is(each.name)) each.required = each.schema["default"].empty();
 }
 
-std::vector<alternative> input_schema::alternatives(json_view schema) const {
+std::vector<schema_alternative> input_schema::alternatives(json_view schema) const {
   int budget = visit_limit;
   return expand(schema, budget);
 }
 
-std::vector<alternative> input_schema::expand(json_view schema, int& budget) const {
-  if (!schema.is_object() || --budget < 0) return {alternative{}};
+std::vector<schema_alternative> input_schema::expand(json_view schema, int& budget) const {
+  if (!schema.is_object() || --budget < 0) return {schema_alternative{}};
   if (const auto literal = schema["const"]; !literal.empty()) return {{.literal = literal}};
 
-  std::vector<alternative> found;
+  std::vector<schema_alternative> found;
   for (const auto& each : schema["enum"].elements()) found.push_back({.literal = each.value});
   if (found.empty()) {
     const auto add_type = [&](json_view type) {

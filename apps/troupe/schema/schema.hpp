@@ -9,15 +9,15 @@
 namespace troupe::cli {
 
 /// A named argument of a tool.
-struct property {
+struct schema_property {
   std::string name;
   protocol::json_view schema;
-  /// Never for one with a default, or one that only some of the alternatives ask for.
+  /// False if it has a default, or if only some of the schema's alternatives require it.
   bool required = false;
 };
 
 /// One kind of value that a schema allows.
-struct alternative {
+struct schema_alternative {
   /// A JSON Schema type. Empty for a `literal`, and if anything goes.
   std::string type;
   /// The one value allowed, from `enum` or `const`.
@@ -36,16 +36,16 @@ class input_schema {
   explicit input_schema(json_text text);
 
   /// In the schema's order.
-  const std::vector<property>& properties() const { return properties_; }
+  const std::vector<schema_property>& properties() const { return properties_; }
 
   /// Null if there is none of that name.
-  const property* find(std::string_view name) const;
+  const schema_property* find(std::string_view name) const;
 
   /// `additionalProperties`: a schema, `true`, `false` or empty.
   protocol::json_view others() const { return others_; }
 
   /// Never empty.
-  std::vector<alternative> alternatives(protocol::json_view schema) const;
+  std::vector<schema_alternative> alternatives(protocol::json_view schema) const;
 
   /// Such as `string`, `integer[]` or `"asc"|"desc"`.
   std::string type_name(protocol::json_view schema, bool nested = false) const;
@@ -53,10 +53,10 @@ class input_schema {
  private:
   protocol::json_view resolve(protocol::json_view reference) const;
   void add_properties(protocol::json_view schema, bool binding, int& budget);
-  std::vector<alternative> expand(protocol::json_view schema, int& budget) const;
+  std::vector<schema_alternative> expand(protocol::json_view schema, int& budget) const;
 
   json_text text_;
-  std::vector<property> properties_;
+  std::vector<schema_property> properties_;
   protocol::json_view others_;
 };
 

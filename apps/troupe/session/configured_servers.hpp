@@ -13,7 +13,7 @@ namespace troupe::cli {
 
 class session;
 
-/// How an entry stands among the others.
+/// Whether an entry is trusted, and what a review of it should show.
 struct trust_status {
   bool trusted = true;
   /// For an untrusted entry: where it would run by default, and the file of the trusted entry that
@@ -34,14 +34,15 @@ class configured_servers {
   const config& configuration() const { return config_; }
   trust_status trust_status_of(const server_config& entry) const;
 
-  /// What each name means now, sorted by name.
+  /// The entry that each name refers to now, sorted by name.
   std::vector<server_config> in_effect() const;
   /// The same for one name. Fails with `unknown_server`.
   result<server_config> in_effect(const std::string& name) const;
 
   /// The same with their trust and their launch policy.
   const std::vector<configuration::selected_server>& selected() const { return selected_; }
-  /// What one of the user's entries needs of the folder, while that is not trusted; else empty.
+  /// The path of the project's code that one of the user's entries would run. Empty if there is
+  /// none, or the folder is trusted.
   std::string code_needed_by(const server_config& entry) const;
   /// Whether the name of one of the user's entries still belongs to the project.
   bool is_name_reserved(const server_config& entry) const;

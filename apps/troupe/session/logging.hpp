@@ -1,10 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include <troupe/host.hpp>
 
-#include <optional>
 #include "apps/troupe/terminal/console.hpp"
 
 namespace troupe::cli {

@@ -10,6 +10,7 @@ namespace troupe::cli {
 /// The scopes that the user has opened, and the one that commands use.
 class scope_set {
  public:
+  /// An open scope, and the name of its parent.
   struct member {
     troupe::scope scope;
     /// Empty for the main scope.

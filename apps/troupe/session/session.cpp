@@ -66,7 +66,7 @@ result<host> session::make_host(config configuration, host_options options) {
   transports::raise_descriptor_limit();
   shutdown_grace = configuration.settings.shutdown_grace;
   if (!membership) return troupe::host{std::move(configuration), std::move(options)};
-  // It would be a cluster of one, whose servers the user takes for another's.
+  // This would be a cluster of one, and the user would mistake its servers for a real cluster's.
   if (membership->address.empty() && configuration.settings.nodes.empty())
     return usage_error(
         "--tls-dir needs --join HOST:PORT to use a cluster's servers, or else \"nodes\" in the "

@@ -21,7 +21,7 @@ namespace troupe::cli {
 
 class event_log;
 
-/// A bound on a whole command, shared by the waits within it. It stands still during a question.
+/// The `--timeout` of a command, which all its waits share. It is paused during a question.
 struct time_limit {
   /// Zero means none.
   milliseconds length{0};
@@ -46,7 +46,8 @@ class activity_label {
   std::function<std::string()> describe_;
 };
 
-/// What commands work with: the terminal and, once opened, the host. For the main thread only.
+/// What every command works with: the terminal, the global options and, after `open`, the host. A
+/// shell keeps one for all its commands. For the main thread only.
 class session {
  public:
   explicit session(bool unicode);
@@ -62,7 +63,7 @@ class session {
   bool leaving = false;
   /// What `--log-level` said; unset for `off`.
   std::optional<log_level> logs_from = log_level::warning;
-  /// Those of the process and `--project`, and once a configuration is opened, its own.
+  /// From the process and `--project` at first, and from the configuration after `open`.
   string_map environment;
   std::string project_dir;
   troupe::daemon::command_client daemon;
@@ -71,7 +72,7 @@ class session {
   /// What `--tls-dir` and `--join` or `--cluster-listen` said; unset outside a cluster.
   std::optional<cluster_options> membership;
   bool joins = false;
-  /// That of the last host that was made.
+  /// The setting of the last host that was made, for the deadline on exiting.
   milliseconds shutdown_grace = settings{}.shutdown_grace;
   /// Set while the shell runs.
   event_log* events = nullptr;
@@ -96,7 +97,7 @@ class session {
   /// Prints a configuration's warnings, unless `--log-level` is above them.
   void warn_about(const std::vector<std::string>& warnings);
 
-  /// A host that is the session's part in its cluster, if it has one.
+  /// Creates a host. With cluster options, that joins the cluster or is its coordinator.
   result<troupe::host> make_host(config configuration, host_options options);
 
   /// Creates the host, with no server started, and prints the configuration's warnings. If a
@@ -128,21 +129,21 @@ class session {
     operation.then([this](const result<T>&) { loop.wake(); });
     const auto waited = wait_until([&] { return operation.ready(); }, doing, limit);
     if (!waited) operation.cancel();
-    // It is the daemon that confirms the cancellation of a call.
+    // The daemon must confirm a cancellation, and it may be frozen.
     while (!operation.wait_for(milliseconds{100})) daemon.check_heartbeat();
     auto outcome = operation.get();
-    // Only now, or the server could take the answer as a reason to go on.
+    // Questions are cancelled after the call, or the server could take that answer and carry on.
     if (!waited) questions.cancel_all();
     if (outcome) return outcome;
     auto failure =
         !waited && outcome.error().code == errc::cancelled ? waited.error() : outcome.error();
-    // Whatever became of a start or a wait, no request of the user's has gone out.
+    // Only a request to a server may have run. Any other operation is safe to repeat.
     constexpr bool is_request = std::is_same_v<T, tool_result> || std::is_same_v<T, json_text>;
     failure.delivery = is_request ? outcome.error().delivery : delivery::not_sent;
     return failure;
   }
 
-  /// The outcome if it comes too soon for a person to mind the wait, otherwise an empty value.
+  /// For completion: the operation's value if it comes within a moment, and otherwise an empty one.
   template <class T>
   static T at_once(const pending<T>& operation) {
     if (!operation.wait_for(milliseconds{200})) operation.cancel();

@@ -10,19 +10,21 @@
 
 namespace troupe::cli {
 
-/// Keeps the newest of what a host reports. Thread-safe.
+/// Keeps a host's newest events for the shell's `events` command. Thread-safe.
 class event_log {
  public:
   static constexpr std::size_t capacity = 1000;
   /// A notification's `params` beyond this size are left out.
   static constexpr std::size_t most_params_bytes = 16384;
 
+  /// One event, in both output formats.
   struct event {
     /// One line, escaped for a terminal.
     std::string text;
     std::string json;
   };
 
+  /// The events since the last `take`.
   struct batch {
     /// Oldest first.
     std::deque<event> events;

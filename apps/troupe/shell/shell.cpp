@@ -46,14 +46,14 @@ class script_reader {
   std::string_view unread_;
 };
 
-bool goes_on(const session& current) {
+bool should_continue(const session& current) {
   return !current.leaving && current.screen.out_failure() == 0;
 }
 
 int run_script(session& current) {
   script_reader script{current.loop};
   int last_failure = 0;
-  while (goes_on(current)) {
+  while (should_continue(current)) {
     const auto line = script.read();
     if (!line) break;
     if (const int status = run_line(current, *line); status != 0) last_failure = status;
@@ -82,7 +82,7 @@ int run_interactively(session& current, const shell_options& options) {
     for (const auto& line : history->load()) editor.remember(line);
   current.screen.note(options.greeting);
 
-  while (goes_on(current)) {
+  while (should_continue(current)) {
     current.questions.announce_arrivals(true);
     const auto line = editor.read(prompt_for(current));
     current.questions.announce_arrivals(false);

@@ -9,12 +9,13 @@
 
 namespace troupe::cli {
 
+/// For `run_shell`.
 struct shell_options {
   /// Shown to a person, but not to a script.
   std::string greeting;
   /// Without one, the history lasts as long as the shell.
   std::optional<history_file> history;
-  /// Servers that are running already, and whose present status is no news.
+  /// Servers that are running already, so the shell need not print their present status.
   std::set<std::string> already_shown;
 };
 

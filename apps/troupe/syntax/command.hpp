@@ -20,7 +20,7 @@ struct command;
 /// Where a line was typed.
 enum class command_source : std::uint8_t { command_line, shell };
 
-/// What a completer may draw on.
+/// What a parameter's `complete` function knows about the line being typed.
 struct completion_context {
   std::vector<std::string> servers;
   std::vector<tool> tools;
@@ -32,10 +32,11 @@ struct completion_context {
   session* shell = nullptr;
 };
 
-/// `rest` is another program's command line: one or more words, written after `--`.
+/// How often a parameter may be given. `rest` is another program's command line, written after
+/// `--`.
 enum class arity : std::uint8_t { optional, required, repeated, rest };
 
-/// An option if its name starts with `--`, otherwise an operand.
+/// One parameter of a command: an option if its name starts with `--`, and otherwise an operand.
 struct parameter {
   std::string name;
   /// How help shows an option's value. An option without one is a flag.
@@ -52,7 +53,7 @@ struct parameter {
   bool repeats() const { return arity == arity::repeated || arity == arity::rest; }
 };
 
-/// A line that was understood.
+/// A parsed command line.
 struct invocation {
   /// Null if the line has only global options.
   const cli::command* command = nullptr;

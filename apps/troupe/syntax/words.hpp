@@ -6,7 +6,7 @@
 
 namespace troupe::cli {
 
-/// A line taken apart. It may be unfinished, as it is while somebody types.
+/// A line that has been split into words. It may be unfinished, as it is while somebody types.
 struct split_line {
   std::vector<std::string> words;
   /// Whether the line ends within its last word, or within a comment.

@@ -9,8 +9,8 @@
 
 namespace troupe::cli {
 
-/// Unbuffered stdout and stderr, with one passing line of progress. For the main thread only.
-/// Text is written as given: the caller escapes whatever came from a server.
+/// Unbuffered stdout and stderr, with a spinner line that the next output erases. For the main
+/// thread only. Text is written as given: the caller escapes whatever came from a server.
 class console {
  public:
   console(const event_loop& loop, bool unicode);
@@ -18,13 +18,13 @@ class console {
   style out_style() const;
   style err_style() const;
 
-  /// What was asked for, on stdout.
+  /// Writes a command's result to stdout.
   void print(std::string_view text);
 
   /// One line of JSON on stdout, with anything that a terminal would act on as `\u` escapes.
   void print_json(std::string_view text);
 
-  /// What was not asked for, on stderr.
+  /// Writes a remark to stderr.
   void note(std::string_view text);
   void warn(std::string_view message);
 

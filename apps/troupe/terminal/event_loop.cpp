@@ -43,10 +43,10 @@ void set_handlers(void (*handler)(int)) {
   for (const int number : handled_signals) {
     struct sigaction action {};
     sigaction(number, nullptr, &action);
-    // As `nohup` leaves it.
+    // Under `nohup`, SIGHUP stays ignored.
     if (number == SIGHUP && action.sa_handler == SIG_IGN) continue;
     action.sa_handler = handler;
-    // The others must break a blocked read or write, which a signalfd could not do.
+    // The other signals must interrupt a blocked read or write, which a signalfd could not do.
     action.sa_flags = is_terminal_change(number) ? SA_RESTART : 0;
     sigaction(number, &action, nullptr);
   }

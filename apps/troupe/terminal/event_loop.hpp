@@ -11,9 +11,8 @@ namespace troupe::cli {
 using std::chrono::steady_clock;
 using deadline = std::optional<steady_clock::time_point>;
 
-/// The one command_source where the main thread sleeps: until input, a signal, a deadline or work
-/// from another thread. It handles the process's signals while it exists, so there is one at a
-/// time.
+/// Lets the main thread sleep until there is input, a signal, a deadline or work from another
+/// thread. It handles the process's signals, so only one may exist at a time.
 class event_loop {
  public:
   event_loop();
@@ -36,7 +35,8 @@ class event_loop {
   bool interrupted() const;
   void clear_interrupt();
 
-  /// From now on SIGHUP is no interrupt. The second says whether one came since the last call.
+  /// After `catch_hangups`, SIGHUP does not interrupt. `take_hangup` says whether one came since it
+  /// was last called.
   void catch_hangups();
   bool take_hangup();
 

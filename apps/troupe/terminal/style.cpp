@@ -9,14 +9,15 @@
 namespace troupe::cli {
 namespace {
 
-struct extent {
+/// The size of some text in memory and on the screen.
+struct text_extent {
   std::size_t bytes = 0;
   std::size_t columns = 0;
 };
 
 /// The longest run of whole characters at the start of `text` that fits in `limit` columns.
-extent measure(std::string_view text, std::size_t limit) {
-  extent seen;
+text_extent measure(std::string_view text, std::size_t limit) {
+  text_extent seen;
   while (seen.bytes < text.size()) {
     const auto rest = text.substr(seen.bytes);
     std::mbstate_t state{};

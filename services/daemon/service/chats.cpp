@@ -1,4 +1,4 @@
-// The daemon's chats: for commands over a link, and for anybody else over HTTP.
+// Offers the daemon's chats: to commands over an actor bridge, and to other programs over HTTP.
 
 #include <fcntl.h>
 
@@ -25,11 +25,12 @@ void client_manager::open_chat_socket() {
 
 void client_manager::close_chat_socket() {
   chat_socket_.reset();
-  // If the lock file was deleted, the next daemon has not waited for this one.
+  // The file may be the next daemon's: if the lock file was deleted, that did not wait for this
+  // one.
   if (chat_socket_file_) chat_socket_file_->remove();
 }
 
-void client_manager::open_chat_bridge(client& from) {
+void client_manager::open_chat_bridge(client_state& from) {
   auto sockets = socket_pair();
   if (!sockets) return refuse(from, sockets.error());
   from.chat_bridge = services::export_chats(*owner_, *chats_, std::move(sockets->first));

@@ -1,4 +1,4 @@
-// How clients come and go, and how the daemon ends.
+// Accepts and drops the daemon's clients, and drains them before the daemon exits.
 
 #include "services/daemon/service/client_manager.hpp"
 
@@ -30,7 +30,7 @@ std::string store_of(const string_map& environment) {
   return path ? *path : "";
 }
 
-/// The user's own, as no project can change them.
+/// The settings in the user's own file. No project's file applies to the daemon.
 settings settings_of(const string_map& environment) {
   const auto loaded = load_config(load_options{
       .project_dir = "/", .environment = environment, .imports = std::vector<std::string>{}});
@@ -79,7 +79,7 @@ client_manager::~client_manager() {
   chats_.reset();
   chat_bridges_.clear();
   blocking_.stop();
-  // Guests that were still being opened end on the way.
+  // This also destroys the tenants that were still being opened.
   io_.stop();
   owner_.reset();
   log("stopped");
@@ -118,10 +118,10 @@ void client_manager::add_client(transports::unique_fd socket) {
   };
   if (auto connection = transports::stream::open(io_, std::move(socket), record_bytes,
                                                  {on_bytes, [this, id] { drop(id); }}))
-    clients_.emplace(id, client{id, pid, std::move(connection)});
+    clients_.emplace(id, client_state{id, pid, std::move(connection)});
 }
 
-/// A daemon whose socket was deleted could never be reached or stopped again.
+/// Drains if the socket is deleted, because nobody could reach or stop the daemon after that.
 void client_manager::watch_socket() {
   const auto check = [this] {
     if (draining_ || socket_file_.is_in_place()) return;
@@ -159,8 +159,8 @@ void client_manager::destroy_tenant(std::shared_ptr<relay_tenant> left) {
   });
 }
 
-/// Relays keep new requests for the next daemon and leave once their calls are answered, so no
-/// request can cross the notice on its way.
+/// Tells the relays to leave. Each holds back new requests for the next daemon, and disconnects
+/// once its calls are answered, so no request is lost while the notice is on its way.
 void client_manager::drain(bool for_restart) {
   if (std::exchange(draining_, true)) return;
   log(for_restart ? "draining for a restart" : "draining");
@@ -176,7 +176,7 @@ void client_manager::drain(bool for_restart) {
     if (!each.attached && !each.busy && !each.chat_bridge) idle.push_back(id);
   }
   for (const auto id : idle) drop(id);
-  // The limit that is known holds until the file has been read again, which may never end.
+  // Apply the known timeout first, because reading the settings again could block for ever.
   const auto began = steady_clock::now();
   limit_drain(began);
   blocking_.post([this, began] {

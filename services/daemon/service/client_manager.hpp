@@ -16,10 +16,11 @@
 
 namespace troupe::daemon {
 
+/// What a `client_manager` gets from the process that runs it.
 struct daemon_setup {
   transports::unique_fd listener;
   std::string socket_path;
-  /// Whether the socket goes with the daemon, as opposed to belonging to a service manager.
+  /// Whether the daemon removes the socket's file when it drains. False under a service manager.
   bool owns_socket = true;
   string_map environment;
   std::string log_path;
@@ -29,9 +30,9 @@ struct daemon_setup {
   std::function<void(const settings&)> on_drained;
 };
 
-/// The daemon's clients, in three parts: `service.cpp` lets them in and out, `requests.cpp`
-/// answers them, and `chatting.cpp` offers them chats. It has a thread of its own, which no message
-/// of MCP passes through.
+/// The core of the daemon: owns the shared host, and serves the clients of the control socket.
+/// `client_manager.cpp` accepts and drops them, `requests.cpp` answers them, and `chats.cpp` offers
+/// them chats. It has a thread of its own, which no MCP message passes through.
 class client_manager {
  public:
   explicit client_manager(daemon_setup setup);
@@ -43,18 +44,20 @@ class client_manager {
   void stop();
 
  private:
-  struct client {
+  /// One connection to the control socket.
+  struct client_state {
     std::uint64_t id = 0;
     pid_t pid = 0;
     std::shared_ptr<transports::stream> connection;
     bool has_sent_hello = false;
-    /// A relay's.
+    /// Set for a relay.
     std::shared_ptr<relay_tenant> attached;
     std::string server;
-    /// A command's. A shell is not busy between its commands.
+    /// Set for a command. A shell is not `busy` between its commands.
     services::bridge_handle bridge;
     bool busy = false;
-    /// It stays during a drain, to hear how the turns end, but does not hold that up.
+    /// Set for a connection that carries chats. A drain neither drops it nor waits for it, so that
+    /// it hears how the turns end.
     services::bridge_handle chat_bridge;
   };
 
@@ -70,19 +73,19 @@ class client_manager {
   void finish();
   void log(std::string message, log_level level = log_level::info) const;
 
-  void on_record(client& from, const control_record& fields);
-  void on_hello(client& from, const control_record& hello);
-  void attach(client& from, const control_record& hello);
-  void finish_attach(client& to, const std::shared_ptr<relay_tenant>& opened);
-  void open_server_bridge(client& from, const control_record& hello);
+  void on_record(client_state& from, const control_record& fields);
+  void on_hello(client_state& from, const control_record& hello);
+  void attach(client_state& from, const control_record& hello);
+  void finish_attach(client_state& to, const std::shared_ptr<relay_tenant>& opened);
+  void open_server_bridge(client_state& from, const control_record& hello);
   void reload_for(std::uint64_t asker, const std::string& project);
   std::string status_json(const std::vector<running_copy>& copies) const;
   static control_record answer();
-  static void refuse(client& to, const error& failure);
+  static void refuse(client_state& to, const error& failure);
 
   void open_chat_socket();
   void close_chat_socket();
-  void open_chat_bridge(client& from);
+  void open_chat_bridge(client_state& from);
   void await_turns();
 
   /// Calls `then(client, outcome)` on this thread, if the client is still there.
@@ -100,17 +103,17 @@ class client_manager {
   const std::string store_;
   const transports::unique_fd store_pin_;
   const socket_file socket_file_;
-  /// As they were at the start, and then as the drain found them.
+  /// Read at the start, and again when a drain begins.
   settings settings_;
   const transports::client_budgets budgets_;
   transports::reactor io_;
   std::optional<host> owner_;
   std::optional<chats> chats_;
-  /// Those that were open at the end, until the last turns have their results.
+  /// Keeps the last clients' chat bridges open until the last turns have their results.
   std::vector<services::bridge_handle> chat_bridges_;
   std::shared_ptr<void> chat_socket_;
   std::optional<socket_file> chat_socket_file_;
-  /// Reads configurations, and waits for guests to end.
+  /// Reads configurations, and waits for tenants to end.
   transports::thread_pool blocking_{4};
 
   transports::watched_fd listener_;
@@ -118,7 +121,7 @@ class client_manager {
   transports::timer timer_{io_};
   /// Whether clients wait in the socket's queue, because `accept` fails.
   bool is_accept_failing_ = false;
-  std::map<std::uint64_t, client> clients_;
+  std::map<std::uint64_t, client_state> clients_;
   std::uint64_t last_client_ = 0;
   std::size_t tenants_ending_ = 0;
   bool awaits_turns_ = false;

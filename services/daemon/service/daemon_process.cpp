@@ -18,7 +18,7 @@
 namespace troupe::daemon {
 namespace {
 
-/// The first is also where systemd puts a socket.
+/// Where a new daemon finds its handles. systemd also passes its socket as descriptor 3.
 constexpr int listener_fd = 3;
 constexpr int lock_fd = 4;
 
@@ -50,7 +50,7 @@ unique_fd activated_listener(const string_map& environment) {
 result<void> detach(const startup_handles& given, const string_map& environment) {
   const auto path = log_path(environment);
   if (!path) return path.error();
-  // Tried here, where somebody sees the error.
+  // Open the log once here, where the user sees the error.
   if (const auto log = open_log(*path); !log) return log.error();
   std::error_code unknown;
   const auto program = std::filesystem::read_symlink("/proc/self/exe", unknown).string();
@@ -87,8 +87,8 @@ result<void> run(startup_handles given, const string_map& environment,
   // The lock lasts until the process is gone, and the next daemon waits for that.
   given.lock.release();
   const auto [folder, is_in_shared_dir] = daemon_folder_of(environment, geteuid());
-  // systemd-tmpfiles leaves a locked folder alone. In `TROUPE_HOME`, edits of mcp.json need the
-  // lock.
+  // A lock keeps systemd-tmpfiles from cleaning the folder in /tmp. `TROUPE_HOME` is not locked,
+  // because edits of mcp.json take that lock.
   const unique_fd keep_folder{open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
   if (is_in_shared_dir) flock(keep_folder.get(), LOCK_SH | LOCK_NB);
   transports::raise_descriptor_limit();

@@ -9,14 +9,15 @@
 
 namespace troupe::daemon {
 
-/// What makes a process the daemon.
+/// The listening socket and the held lock, which a process needs in order to be the daemon.
 struct startup_handles {
   transports::unique_fd listener;
   transports::unique_fd lock;
+  /// False if the socket belongs to systemd.
   bool owns_socket = true;
 };
 
-/// The hidden command that `detach` runs, and the mandate that it finds.
+/// The hidden command that `detach` runs. It gets its handles from `inherited_handles`.
 constexpr const char* detached_command = "daemon-process";
 result<startup_handles> inherited_handles();
 
@@ -26,18 +27,18 @@ transports::unique_fd activated_listener(const string_map& environment);
 /// Starts the daemon in a session of its own, with none of the caller's files or folder.
 result<void> detach(const startup_handles& given, const string_map& environment);
 
-/// Whether this process descends from a server or an engine that Troupe runs. No process can leave
-/// such a family, and its keeper ends it whole.
+/// Whether this process descends from a server or an engine that Troupe runs. If so, that one's
+/// keeper will end this process too, whatever it does to detach.
 bool is_under_keeper();
 constexpr const char* under_keeper_warning =
     "the daemon was started inside a server or a chat that Troupe runs, and will end with that; "
     "run `troupe daemon restart` outside it";
 
-/// Is the daemon until it is told to stop. Requires that no other thread takes signals.
+/// Runs the daemon until it is told to stop. No other thread may be handling signals.
 result<void> run(startup_handles given, const string_map& environment,
                  std::string (*audit_line)(const call_record&));
 
-/// The process that holds the lock in that folder, or last did; empty if unknown.
+/// The id of the daemon that runs in that folder, or ran there last. Empty if unknown.
 std::string last_pid(const daemon_folder& folder);
 
 }  // namespace troupe::daemon

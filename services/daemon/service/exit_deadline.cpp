@@ -26,7 +26,7 @@ void exit_at_deadline(int /*signal*/) {
 }  // namespace
 
 milliseconds exit_timeout(milliseconds shutdown_grace) {
-  // For the store, and for a refresh of a login that has been sent.
+  // Time to write to the store, and to finish a token refresh that is under way.
   constexpr std::chrono::seconds after_servers{10};
   return transports::keeper_process::stop_timeout(shutdown_grace) + after_servers;
 }

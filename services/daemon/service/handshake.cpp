@@ -17,15 +17,16 @@ std::string variable_in(const string_map& environment, const std::string& name) 
   return found != environment.end() ? found->second : "";
 }
 
-/// Hosts strip the environment, so a variable that the relay lacks says nothing.
-bool names_another_store(const string_map& relays, const std::string& store,
+/// MCP hosts strip the environment of what they start, so only the variables that the relay has
+/// count.
+bool names_another_store(const string_map& relay_environment, const std::string& store,
                          const string_map& own) {
-  // The store lies beside the socket that the relay has reached.
-  if (!variable_in(relays, "TROUPE_HOME").empty()) return false;
-  if (!variable_in(relays, "XDG_DATA_HOME").starts_with('/') &&
-      variable_in(relays, "HOME") == variable_in(own, "HOME"))
+  // With `TROUPE_HOME`, the store is beside the socket, so it is this daemon's.
+  if (!variable_in(relay_environment, "TROUPE_HOME").empty()) return false;
+  if (!variable_in(relay_environment, "XDG_DATA_HOME").starts_with('/') &&
+      variable_in(relay_environment, "HOME") == variable_in(own, "HOME"))
     return false;
-  const auto named = configuration::store_path(relays);
+  const auto named = configuration::store_path(relay_environment);
   std::error_code unknown;
   return named && *named != store && !std::filesystem::equivalent(*named, store, unknown);
 }
@@ -39,7 +40,7 @@ control_record record_header() {
 }
 
 std::string build_id() {
-  // The link leads to the running file, also after an upgrade has replaced it.
+  // This symbolic link leads to the running file, even after an upgrade has replaced it.
   struct stat program {};
   stat("/proc/self/exe", &program);
   return std::string{version()} + '/' + std::to_string(program.st_size) + '/' +

@@ -11,10 +11,10 @@ namespace troupe::daemon {
 /// The fields with which every request and answer begins.
 control_record record_header();
 
-/// Differs between builds, even of one version.
+/// Identifies this executable. It differs between builds, even of one version.
 std::string build_id();
 
-/// The relay's, from its `attach`.
+/// The environment that a relay sent with its `attach`.
 string_map environment_in(const control_record& hello);
 
 /// Why this daemon cannot serve the client that sent `hello`, with the remedy; empty if it can.

@@ -17,8 +17,9 @@
 namespace troupe::daemon {
 namespace {
 
-/// spdlog's sink is left without a file when a rotation fails, and would crash at the next line. So
-/// after any failure it is made anew, and lines are dropped until that works.
+/// The daemon's log file. When a rotation fails, spdlog's sink is left without a file and would
+/// crash at the next line. So after any failure this class makes a new sink, and drops lines until
+/// that works.
 class rotating_log {
  public:
   rotating_log(std::string path, std::size_t max_bytes)
@@ -61,6 +62,7 @@ class rotating_log {
  private:
   const std::string path_;
   const std::size_t max_bytes_;
+  /// The daemon's own thread writes here, and so do the callbacks of each tenant host.
   std::mutex mutex_;
   std::unique_ptr<spdlog::logger> logger_;
   bool is_broken_ = false;

@@ -8,7 +8,7 @@
 
 namespace troupe::daemon {
 
-/// Thread-safe.
+/// Writes one record to the daemon's log. Thread-safe.
 using log_sink = std::function<void(const log_record&)>;
 
 /// The message, after the name of the server that it is about. Commands log in this form too.

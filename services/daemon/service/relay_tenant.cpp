@@ -28,32 +28,35 @@ load_options sources_in(const control_record& hello) {
   return sources;
 }
 
-/// Switches off what `attach SERVER` does not use, which it would otherwise keep alive. Equal
-/// entries stay, since their order says which copy each name means.
+/// For `attach SERVER`: disables the other entries, whose servers the relay would keep alive.
+/// Entries that equal the wanted one stay enabled, because their order decides which copy each name
+/// gets.
 result<config> narrowed(result<config> loaded, const std::string& server) {
   if (!loaded || server.empty()) return loaded;
-  const auto essence = [](const server_config& entry) {
+  const auto identity_of = [](const server_config& entry) {
     return configuration::sharing_criteria_of(entry, {}, {}).entry;
   };
   std::set<std::string> wanted;
   for (const auto& entry : loaded->servers)
-    if (entry.name == server) wanted.insert(essence(entry));
+    if (entry.name == server) wanted.insert(identity_of(entry));
   std::set<std::string> names;
   for (const auto& entry : loaded->servers)
-    if (wanted.contains(essence(entry))) names.insert(entry.name);
-  // The variables that they name are still theirs.
+    if (wanted.contains(identity_of(entry))) names.insert(entry.name);
+  // The others are not removed, so that the variables which they name stay hidden from this server.
   for (auto& entry : loaded->servers) entry.enabled = entry.enabled && names.contains(entry.name);
   return loaded;
 }
 
-/// Of the files, only the settings count, so a broken one must not keep this server from starting.
-config own_server(const control_record& hello, const std::vector<std::string>& words) {
+/// For `attach NAME -- COMMAND`. Only the settings come from the files, and a broken file is
+/// ignored.
+config inline_server_config(const control_record& hello, const std::vector<std::string>& words) {
   auto sources = sources_in(hello);
   sources.imports.emplace();
   config made{.project_dir = sources.project_dir, .environment = sources.environment};
   if (const auto loaded = load_config(sources)) made.settings = loaded->settings;
   made.settings.filters.clear();
-  // Its host would wait for the server itself, and may never ask for the tools again.
+  // Without Troupe, the MCP host would wait for the server to start. It may ask for the tools only
+  // once.
   if (auto& wait = made.settings.gateway.list_wait; wait == gateway_settings{}.list_wait)
     wait = made.settings.first_launch_timeout;
   const auto directory = hello["directory"];
@@ -66,7 +69,8 @@ config own_server(const control_record& hello, const std::vector<std::string>& w
 }
 
 result<config> configuration_for(const control_record& hello) {
-  if (const auto words = hello.all("word"); !words.empty()) return own_server(hello, words);
+  if (const auto words = hello.all("word"); !words.empty())
+    return inline_server_config(hello, words);
   auto loaded = load_config(sources_in(hello));
   if (!loaded || !hello.has("server")) return loaded;
   std::vector<std::string> names;

@@ -20,7 +20,7 @@ using audit_sink = std::function<void(const call_record&)>;
 /// gateway in front of it. Creating and destroying it may block.
 class relay_tenant {
  public:
-  /// `hello` is the relay's `attach`, and `budgets` are those of all the daemon's clients.
+  /// `hello` is the relay's `attach` record. All the daemon's clients share `budgets`.
   static result<std::shared_ptr<relay_tenant>> open(const troupe::host& owner, std::uint64_t client,
                                                     const control_record& hello,
                                                     const log_sink& log, const audit_sink& audit,
@@ -30,7 +30,7 @@ class relay_tenant {
 
   troupe::host host;
   const std::string project;
-  /// False if the relay defines its server itself.
+  /// Whether there are files to reload. False for `attach NAME -- COMMAND`.
   const bool has_files;
   /// The relay's end of the socket for MCP.
   transports::unique_fd socket;

@@ -1,4 +1,4 @@
-// What clients ask of the daemon: see services/daemon/socket/control_protocol.hpp.
+// Answers the clients' control records: see services/daemon/socket/control_protocol.hpp.
 
 #include <cstdlib>
 
@@ -26,23 +26,24 @@ auto client_manager::answer() -> control_record {
   return record_header().add("pid", std::to_string(getpid()));
 }
 
-void client_manager::refuse(client& to, const error& failure) {
+void client_manager::refuse(client_state& to, const error& failure) {
   const bool users_fault = failure.code == errc::config || failure.code == errc::usage ||
                            failure.code == errc::unknown_server;
   to.connection->write(
       answer().add("error", failure.message).add("status", users_fault ? "2" : "4").bytes());
 }
 
-void client_manager::on_record(client& from, const control_record& fields) {
+void client_manager::on_record(client_state& from, const control_record& fields) {
   if (!std::exchange(from.has_sent_hello, true)) return on_hello(from, fields);
-  // By way of the actors, whose thread is the one that calls depend on.
+  // The pong waits for a reply from the actors, so that it proves that their thread is alive.
   if (fields.has("ping"))
-    after(owner_->servers(), from.id, [](client& to, const result<std::vector<server_info>>&) {
-      to.connection->write(control_record{}.add("pong", "1").bytes());
-    });
+    after(owner_->servers(), from.id,
+          [](client_state& to, const result<std::vector<server_info>>&) {
+            to.connection->write(control_record{}.add("pong", "1").bytes());
+          });
   if (from.attached && fields.has("roots"))
     after(services::set_roots(from.attached->host, roots_in(fields)), from.id,
-          [](client& to, const result<void>&) {
+          [](client_state& to, const result<void>&) {
             to.connection->write(control_record{}.add("ready", "1").bytes());
           });
   if (!from.bridge || !fields.has("busy")) return;
@@ -50,7 +51,7 @@ void client_manager::on_record(client& from, const control_record& fields) {
   if (draining_ && !from.busy) drop(from.id);
 }
 
-void client_manager::on_hello(client& from, const control_record& hello) {
+void client_manager::on_hello(client_state& from, const control_record& hello) {
   if (auto problem = incompatibility(hello, store_, setup_.environment); !problem.empty())
     return refuse(from, {errc::unreachable, std::move(problem)});
   const auto ask = hello["ask"];
@@ -64,26 +65,27 @@ void client_manager::on_hello(client& from, const control_record& hello) {
   }
   if (ask == "status")
     return after(services::list_copies(*owner_, number_in(hello["client"]), hello["project"]),
-                 from.id, [this](client& to, const result<std::vector<running_copy>>& copies) {
+                 from.id,
+                 [this](client_state& to, const result<std::vector<running_copy>>& copies) {
                    if (!copies) return refuse(to, copies.error());
                    to.connection->write(answer().add("json", status_json(*copies)).bytes());
                  });
   if (ask == "log")
     return after(services::log_of_copy(*owner_, number_in(hello["copy"])), from.id,
-                 [](client& to, const result<std::string>& text) {
+                 [](client_state& to, const result<std::string>& text) {
                    text ? to.connection->write(answer().add("text", *text).bytes())
                         : refuse(to, text.error());
                  });
   if (ask == "reconnect")
     return after(services::reconnect_copy(*owner_, number_in(hello["copy"])), from.id,
-                 [](client& to, const result<void>& done) {
+                 [](client_state& to, const result<void>& done) {
                    done ? to.connection->write(answer().bytes()) : refuse(to, done.error());
                  });
   refuse(from, {errc::unreachable, "the daemon is Troupe " + std::string{version()} +
                                        ", which cannot do that; run `troupe daemon restart`"});
 }
 
-void client_manager::attach(client& from, const control_record& hello) {
+void client_manager::attach(client_state& from, const control_record& hello) {
   from.server = hello["server"];
   blocking_.post([this, id = from.id, hello] {
     io_.post([this, id,
@@ -97,13 +99,13 @@ void client_manager::attach(client& from, const control_record& hello) {
   });
 }
 
-void client_manager::finish_attach(client& to, const std::shared_ptr<relay_tenant>& opened) {
+void client_manager::finish_attach(client_state& to, const std::shared_ptr<relay_tenant>& opened) {
   to.attached = opened;
   log("client-" + std::to_string(to.id) + " attached: process " + std::to_string(to.pid) + " in " +
       opened->project + (to.server.empty() ? "" : ", for " + to.server));
   to.connection->write(answer().add(control::heartbeat_field, reply_timeout_ms()).bytes(),
                        std::move(opened->socket));
-  after(*opened->served, to.id, [this](client& done, const result<void>& outcome) {
+  after(*opened->served, to.id, [this](client_state& done, const result<void>& outcome) {
     if (!outcome && outcome.error().code == errc::limit) {
       log("client-" + std::to_string(done.id) + ": " + outcome.error().message, log_level::warning);
       done.connection->write(control_record{}.add("dropped", outcome.error().message).bytes());
@@ -112,7 +114,7 @@ void client_manager::finish_attach(client& to, const std::shared_ptr<relay_tenan
   });
 }
 
-void client_manager::open_server_bridge(client& from, const control_record& hello) {
+void client_manager::open_server_bridge(client_state& from, const control_record& hello) {
   auto sockets = socket_pair();
   if (!sockets) return refuse(from, sockets.error());
   from.bridge = services::export_supervisor(*owner_, std::move(sockets->first));
@@ -124,7 +126,7 @@ void client_manager::open_server_bridge(client& from, const control_record& hell
                          std::move(sockets->second));
 }
 
-/// Without a `project`, for all. A broken file leaves its clients' servers as they are.
+/// Reloads the relays of `project`, or all. A broken file leaves its relays' servers as they are.
 void client_manager::reload_for(std::uint64_t asker, const std::string& project) {
   log("reloading");
   const auto missing = std::make_shared<std::size_t>(1);
@@ -144,13 +146,14 @@ void client_manager::reload_for(std::uint64_t asker, const std::string& project)
       io_.post(count_down);
     });
   }
-  // This forgets what each `!command` printed, also if no relay is attached.
+  // Reloading the daemon's own host clears the cached output of each `!command`, even with no
+  // relay.
   owner_->reload().then([this, count_down](const result<void>&) { io_.post(count_down); });
 }
 
 std::string client_manager::status_json(const std::vector<running_copy>& copies) const {
   const auto client_json = [](const auto& item) {
-    const client& each = item.second;
+    const client_state& each = item.second;
     if (!each.attached && !each.bridge) return std::string{};
     object_writer out;
     out.integer("id", static_cast<std::int64_t>(each.id))

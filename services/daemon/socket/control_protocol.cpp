@@ -12,7 +12,7 @@
 namespace troupe::daemon::control {
 namespace {
 
-/// One piece of data, and room for one descriptor.
+/// The `msghdr` for sending or receiving some bytes and one descriptor.
 struct fd_message {
   fd_message(const char* bytes, std::size_t size) : piece{const_cast<char*>(bytes), size} {
     header.msg_iov = &piece;
@@ -39,7 +39,7 @@ int connect_in(int folder, int socket) {
   const auto address = address_in(folder);
   if (connect(socket, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0)
     return errno;
-  // What follows holds the client's environment.
+  // The client is about to send its environment, which no other user may see.
   return peer_of(socket) < 0 ? EPERM : 0;
 }
 
@@ -80,7 +80,7 @@ int dial(const char* folder, bool is_in_shared_dir) {
   const int place =
       open(folder, O_PATH | O_CLOEXEC | (is_in_shared_dir ? O_NOFOLLOW : O_DIRECTORY));
   if (place < 0) return -errno;
-  // Its owner could lead the socket's name to any other socket of this user's.
+  // Another owner of the folder could make the name a link to any other socket of this user's.
   if (is_in_shared_dir && !is_private(place)) {
     close(place);
     return -EACCES;

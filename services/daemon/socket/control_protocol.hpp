@@ -1,11 +1,11 @@
 #pragma once
 
-// How clients talk to the daemon. The relay shares this, so it needs nothing but libc.
+// The protocol on the daemon's control socket. The relay compiles this too, so it uses only libc.
 //
-// A record is a row of `key=value` fields, each ended by a NUL, and then one more NUL. Values are
-// bytes, keys may repeat, and unknown keys are ignored. A client begins with `troupe`, the number
-// of this protocol, `version` and `ask`. The answer has the first two and `pid`, and on failure
-// `error` and the exit `status`.
+// Each side sends records. A record is a sequence of `key=value` fields, each ended by a NUL, and
+// then one more NUL. Values are bytes, keys may repeat, and unknown keys are ignored. A client
+// begins with `troupe`, the number of this protocol, `version` and `ask`. The answer has the first
+// two and `pid`, and on failure `error` and the exit `status`.
 //
 //   ask        also sends                                        gets
 //   attach     project, directory, env*, server, word*, roots,   a socket for MCP
@@ -21,12 +21,16 @@
 // `session` stays the same from one daemon to the next, which can then tell the client that its
 // state is lost.
 //
-// After `attach`, the relay may send `roots`, which `ready` confirms. The daemon may send `drain`,
-// with `stop` or `restart`: the relay then leaves as soon as its calls have been answered. Before
-// it hangs up on a relay that is over a limit, the daemon sends `dropped`, with the reason. After
-// `link`, a shell sends `busy`, with 1 before each command and 0 after it. The answer to either has
-// `patience`, in ms. A client that waits may then send `ping`, and gives up on a daemon that stays
-// silent for so long instead of sending `pong`.
+// After `attach`:
+// - The relay may send `roots`, and the daemon confirms them with `ready`.
+// - The daemon may send `drain`, with `stop` or `restart`. The relay then disconnects as soon as
+//   its calls have been answered.
+// - The daemon sends `dropped`, with the reason, before it hangs up on a relay over a limit.
+//
+// After `link`, a shell sends `busy`, with 1 before each command and 0 after it.
+//
+// The answers to `attach` and `link` have `heartbeat_field`. A client that waits may send `ping`,
+// and gives up on a daemon that sends no `pong` within that time.
 //
 // `status` and `stop` work whatever the protocol's number, so that any version can replace another.
 
@@ -50,7 +54,7 @@ constexpr std::string_view heartbeat_field = "patience";
 /// How long a client waits for an answer that needs no server.
 constexpr int reply_timeout_seconds = 30;
 
-/// The length of the first record with its end, or 0 if that has yet to come.
+/// The length of the first record, including its final NUL. 0 if it is not complete yet.
 std::size_t record_length(std::string_view bytes);
 
 /// Takes fields off `record` up to the next one called `key`. False if there is none.
@@ -67,7 +71,7 @@ sockaddr_un address_in(int folder, const char* name = socket_name);
 /// `is_in_shared_dir`, where another user could have made it, and is not this user's alone.
 int dial(const char* folder, bool is_in_shared_dir);
 
-/// Why `dial` gave that, as the end of a sentence that names the folder.
+/// Describes a failure of `dial`, as the end of a sentence that names the folder.
 const char* dial_failure(int dialled);
 
 /// Whether that outcome of `dial` just means that no daemon runs.

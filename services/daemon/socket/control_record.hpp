@@ -8,7 +8,7 @@
 
 namespace troupe::daemon {
 
-/// One record of `control_protocol.hpp`.
+/// Builds or reads one record of the control protocol: see `control_protocol.hpp`.
 class control_record {
  public:
   control_record() = default;

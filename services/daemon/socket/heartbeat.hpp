@@ -4,8 +4,9 @@
 
 namespace troupe::daemon::control {
 
-/// Tells a frozen daemon from a slow call, since every limit on a call is kept by the daemon.
-/// Times are in ms. The relay shares this, so it needs no library.
+/// Decides when a waiting client pings the daemon, and when it gives up. The daemon enforces all
+/// timeouts of calls, so a client of a frozen daemon would otherwise wait for ever. Times are in
+/// ms. The relay uses this too, so it needs no library.
 class heartbeat {
  public:
   enum class step : std::uint8_t { wait, ping, give_up };
@@ -13,10 +14,10 @@ class heartbeat {
   /// With 0, as for a daemon that takes no pings, it waits for ever.
   explicit heartbeat(long timeout = 0) : timeout_(timeout) {}
 
-  /// The daemon has said something, or owes nothing.
+  /// Call this when the daemon has sent something, or the client has stopped waiting.
   void reset() { *this = heartbeat{timeout_}; }
 
-  /// For a client that waits. The ping gets its whole time, however late it is sent.
+  /// Call this while waiting. A ping gets its full time to be answered, however late it is sent.
   step check(long now) {
     if (timeout_ <= 0) return step::wait;
     const long idle_time = timeout_ / 6;
@@ -28,7 +29,7 @@ class heartbeat {
     return step::ping;
   }
 
-  /// When to check again; 0 while at rest.
+  /// When to call `check` again. 0 after `reset`.
   long due() const { return due_; }
 
  private:

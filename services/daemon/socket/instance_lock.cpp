@@ -68,7 +68,7 @@ bool instance_lock::is_starting(const daemon_folder& folder) {
 
 result<unique_fd> instance_lock::acquire(const wait_condition& keep_waiting) const {
   auto held = lock("daemon.lock", "the old daemon", keep_waiting);
-  // It has the last daemon's process id, which must not pass for the holder's.
+  // The file still has the last daemon's process id, which must not be taken for the new one's.
   if (held && ftruncate(held->get(), 0) != 0) return failure("empty the lock file in");
   return held;
 }
@@ -94,7 +94,7 @@ result<unique_fd> instance_lock::listen(const char* name) const {
   unique_fd listener{socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
   unlinkat(folder_.get(), name, 0);
   const auto address = control::address_in(folder_.get(), name);
-  // Nobody can connect before `listen`, so the mode comes in time.
+  // Nobody can connect before `listen`, so it is safe to set the mode after `bind`.
   if (!listener ||
       bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       fchmodat(folder_.get(), name, S_IRUSR | S_IWUSR, 0) != 0 ||

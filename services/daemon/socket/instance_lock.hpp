@@ -16,7 +16,7 @@ namespace troupe::daemon {
 using transports::unique_fd;
 
 /// The folder of the daemon's socket: `TROUPE_HOME`, or else one that depends on nothing but the
-/// user, because hosts strip the environment of what they start.
+/// user, because MCP hosts strip the environment of what they start.
 struct daemon_folder {
   std::string path;
   /// Whether other users could have created it.
@@ -27,7 +27,7 @@ daemon_folder daemon_folder_of(const string_map& environment, uid_t user);
 /// The file of a socket that this process listens on. A later daemon may put its own in that place.
 class socket_file {
  public:
-  /// Means whichever file is there now.
+  /// Refers to the file that is at `path` now.
   explicit socket_file(std::string path);
 
   /// False once it has been removed or replaced.
@@ -37,28 +37,31 @@ class socket_file {
 
  private:
   std::string path_;
-  /// Keeps its inode's number from going to another file.
+  /// Holds the file open, so that its inode number is not reused.
   unique_fd pinned_;
 };
 
-/// The right to be the one daemon of a folder, and the turn to start it. Both are file locks, so
-/// they end with their holders. Whoever has the turn and finds nobody listening waits for the
-/// seat, binds the socket, and hands both to the new daemon.
+/// Makes sure that a folder has one daemon, with two file locks that end with their holders. The
+/// daemon holds the daemon lock for as long as it lives. A process that wants to start one:
+///
+/// 1. takes the start-up lock, and checks that nobody is listening;
+/// 2. waits for the daemon lock;
+/// 3. binds the socket, and hands that and the daemon lock to the new daemon.
 class instance_lock {
  public:
-  /// Is asked between tries.
+  /// Is called between attempts to take a lock. False gives up.
   using wait_condition = std::function<bool()>;
 
   /// Creates the folder, and checks that it is the user's own.
   static result<instance_lock> open(const daemon_folder& folder);
 
-  /// The turn is the holder's until the lock is closed.
+  /// Waits for the start-up lock. Closing the result releases it.
   result<unique_fd> lock_startup(const wait_condition& keep_waiting) const;
 
-  /// Whether somebody has the turn, so that a daemon is about to listen.
+  /// Whether some process holds the start-up lock, so that a daemon is about to listen.
   static bool is_starting(const daemon_folder& folder);
 
-  /// Waits until the last daemon has ended. The seat is held likewise.
+  /// Waits for the daemon lock, and so for the last daemon to exit. Closing the result releases it.
   result<unique_fd> acquire(const wait_condition& keep_waiting) const;
 
   /// Replaces the socket with one that only this user can open. Requires the lock of `acquire`.

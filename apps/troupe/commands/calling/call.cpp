@@ -14,7 +14,7 @@
 namespace troupe::cli::commands {
 namespace {
 
-/// The newest report of a call, written by the runtime and read for each frame of the spinner.
+/// A call's newest progress as text. A runtime thread writes it, and the spinner reads it.
 class progress_display {
  public:
   void set(const progress& state) {

@@ -70,7 +70,7 @@ result<int> init_members(session& current, const std::vector<std::string>& words
           "yourself: it admits new members.\n");
 }
 
-/// The shell has its host already.
+/// Joins the cluster, unless this is a shell, which has its host already.
 result<void> reach_cluster(session& current, const invocation& line) {
   if (current.where == command_source::shell) return {};
   if (!current.joins) return usage_error("name the coordinator with --join HOST:PORT");

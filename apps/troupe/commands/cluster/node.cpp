@@ -28,7 +28,7 @@ result<int> run_node(session& current, const invocation& line) {
   transports::raise_descriptor_limit();
   const auto running = start_node(std::move(*loaded), where, std::move(options));
   if (!running) return running.error();
-  // A chat can run any command.
+  // A chat can run any command, so a node with `--allow` offers none.
   std::optional<chats> for_members;
   if (!line.has("--allow")) for_members.emplace(*running);
   const cluster part{*running};

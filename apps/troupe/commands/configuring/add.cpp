@@ -76,7 +76,7 @@ result<server_config> entry_to_add(const invocation& line) {
   return entry;
 }
 
-/// Says why the new entry is not yet what its name means, if it is not.
+/// Tells the user if the new entry will not start, or is hidden by another of its name.
 void explain_if_not_in_effect(session& current, const std::string& name, const std::string& file) {
   const auto known = configured_servers::read(current);
   if (!known) return current.screen.warn(known.error().message);

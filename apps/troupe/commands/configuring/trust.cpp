@@ -36,7 +36,7 @@ result<void> get_consent(session& current, const std::string& review, const std:
                          bool given) {
   auto& screen = current.screen;
   const bool asking = !given && current.is_interactive();
-  // Whoever is asked must see it, wherever stdout goes.
+  // A person who is asked must see the review, even if stdout is redirected.
   if (asking || current.json)
     screen.note(review);
   else
@@ -44,7 +44,7 @@ result<void> get_consent(session& current, const std::string& review, const std:
   return given ? result<void>{} : current.require_consent(question, "nothing was trusted");
 }
 
-/// All that one answer trusts.
+/// What `troupe trust` shows, and what it trusts if the user agrees.
 struct trust_review {
   std::string text;
   /// For `host::trust`.
@@ -64,7 +64,8 @@ struct trust_review {
   }
 };
 
-/// Adds those of the user's own entries that wait for the folder, or for their name.
+/// Adds those of the user's own entries that need the folder's trust, or whose name the project
+/// holds.
 void review_own_entries(const configured_servers& known, const std::vector<std::string>& names,
                         const style& theme, trust_review& review) {
   for (const auto& each : known.selected()) {
@@ -78,7 +79,8 @@ void review_own_entries(const configured_servers& known, const std::vector<std::
   }
 }
 
-void mention_what_waits(session& current, const configured_servers& known, bool folder_waits) {
+void mention_remaining_distrust(session& current, const configured_servers& known,
+                                bool folder_waits) {
   if (folder_waits)
     current.screen.note("The folder is still not trusted; that takes `troupe trust --folder`.\n");
   for (const auto& each : known.selected())
@@ -106,9 +108,10 @@ result<trust_review> review_of(session& current, const configured_servers& known
   if (names.empty() && !known.trusts_folder())
     engine_code = configuration::engine_code_in(current.project_dir, current.environment);
   review.has_folder = review.has_folder || !engine_code.empty();
-  // Nobody sees this review, so it grants only what every `trust --yes` is written for.
+  // Nobody reads the review of a bare `trust --yes`, so that trusts the project's entries but not
+  // its folder.
   if (names.empty() && line.has("--yes") && !line.has("--folder")) {
-    mention_what_waits(current, known, review.has_folder);
+    mention_remaining_distrust(current, known, review.has_folder);
     return of_the_project;
   }
   if (review.has_folder) {

@@ -9,7 +9,7 @@
 namespace troupe::cli::commands {
 namespace {
 
-bool is_in_order(const server_info& server) {
+bool is_healthy(const server_info& server) {
   return server.status == server_status::connected || server.status == server_status::idle ||
          server.status == server_status::disabled || server.status == server_status::removed;
 }
@@ -21,7 +21,7 @@ void mention_what_is_left_out(session& current) {
   for (const auto& each : known->hidden())
     current.screen.note("The project has another " + in_quotes(each.name) +
                         ", which is not trusted; `troupe trust` shows it.\n");
-  // Whoever has servers of their own has chosen, and is not told each time.
+  // A user who has configured servers for Troupe is not reminded of other hosts each time.
   if (const auto& loaded = known->configuration();
       !loaded.servers.empty() && std::ranges::all_of(loaded.servers, &server_config::from_project))
     mention_other_hosts(current, loaded);
@@ -31,7 +31,7 @@ result<int> run_list(session& current, const invocation&) {
   auto servers = current.start_servers(/*accept_cached=*/false);
   const auto copies = servers ? current.daemon.list_copies(current.project_dir) : servers.error();
   if (!copies) return copies.error();
-  // Those that `troupe attach NAME -- COMMAND` defined are in no file.
+  // Add the servers of `troupe attach NAME -- COMMAND`, which are in no file.
   for (const auto& copy : *copies)
     if (copy.serves(current.project_dir) &&
         std::ranges::count(*servers, copy.info.name, &server_info::name) == 0)
@@ -39,7 +39,7 @@ result<int> run_list(session& current, const invocation&) {
   std::ranges::sort(*servers, {}, &server_info::name);
   print_servers(current, *servers, *copies);
   mention_what_is_left_out(current);
-  return std::all_of(servers->begin(), servers->end(), is_in_order) ? 0 : 1;
+  return std::all_of(servers->begin(), servers->end(), is_healthy) ? 0 : 1;
 }
 
 }  // namespace

@@ -7,7 +7,8 @@
 namespace troupe::cli::commands {
 namespace {
 
-/// That of each copy that the project's clients use, or else of the session's own.
+/// The logs of the daemon's copies that the project uses, or else that of this command's own
+/// server.
 result<std::string> log_of(session& current, const std::string& name) {
   const auto copies = current.copies_named(name);
   if (!copies) return copies.error();

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -8,15 +11,12 @@
 #include <troupe/gateway.hpp>
 #include <troupe/host_options.hpp>
 
-#include <atomic>
-#include <cstdint>
-#include <memory>
 #include "transports/os/unique_fd.hpp"
 
 namespace troupe::cli {
 
-/// What a gateway writes for its operator. A reader that has stopped costs lines, never a hang, and
-/// is told how many. Thread-safe.
+/// The log and the audit log of `troupe serve` and `troupe node`. If their reader stops, lines are
+/// dropped instead of blocking, and the next line says how many. Thread-safe.
 class operator_log {
  public:
   /// Sends the audit to the end of a file instead of stderr, or opens that again.
@@ -33,6 +33,7 @@ class operator_log {
       std::make_shared<std::atomic<std::uint64_t>>(0);
 
  private:
+  /// One destination, and what could not be written to it.
   struct log_file {
     /// Stderr if it is not open.
     transports::unique_fd file;

@@ -39,15 +39,15 @@ result<void> check_serve_options(const invocation& line) {
   return {};
 }
 
-/// Has legacy servers told of elicitation and sampling. A question that belongs to a client's call
-/// goes to that client; these handlers refuse the rest.
+/// Sets handlers, so that legacy servers are offered elicitation and sampling. A question that
+/// belongs to a client's call goes to that client; these handlers refuse the rest.
 void refuse_unattributed_questions(host_options& options) {
   options.on_elicit = options.on_sample = [](const question&, const responder<json_text>& respond) {
     respond(error{errc::denied, "the gateway cannot tell which client this request is for"});
   };
 }
 
-/// One run of the command, on the main thread.
+/// One run of `troupe serve`: its host, gateway and chats. For the main thread.
 class serve_command {
  public:
   serve_command(session& current, const invocation& line) : current_(current), line_(line) {}
@@ -97,7 +97,7 @@ class serve_command {
     }
     if (client_ && client_->ready()) return client_->get();
     loop.release_signals();
-    // First, since a turn may need its subscribers' answers.
+    // Chats drain before the gateway, because a turn may need an answer from one of its clients.
     if (chats_) drain_chats(*chats_, drain_timeout_);
     return gateway_->drain().get();
   }
@@ -122,7 +122,7 @@ class serve_command {
     return options;
   }
 
-  /// So that the host watches those too.
+  /// Adds the token, certificate and key files to those that the host watches.
   troupe::config with_access_files(troupe::config configuration) const {
     for (const auto* option : access_file_options)
       if (line_.has(option))
@@ -139,7 +139,7 @@ class serve_command {
     if (line_.has("--http")) return listen(rules);
     if (!line_.has("--server")) host_->start();
     if (line_.has("--stdio")) return serve_stdio();
-    // Nobody is there to type `reconnect`.
+    // Count as an attached client, so that failed servers are tried again without a `reconnect`.
     client_registration_ = services::register_client(*host_);
     return {};
   }

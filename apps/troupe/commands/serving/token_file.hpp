@@ -29,16 +29,17 @@ std::vector<token_line> parse_token_lines(std::string_view text);
 /// would not be read back as that token.
 result<std::string> format_token_line(const access_token& token);
 
+/// What was read from a token file.
 struct token_file {
   std::vector<token_line> lines;
   /// Those that a gateway may admit.
   std::vector<access_token> tokens;
-  /// Why the others were left out. None repeats any of a line.
+  /// Why the others were left out. These never quote a line, which may hold a secret.
   std::vector<std::string> problems;
 };
 
-/// A file that is missing has no tokens, and that is its problem. Neither has one that other users
-/// can write, and one that they can read has only its digests.
+/// A file that is missing, or that other users can write, gives no tokens and a problem. If they
+/// can read it, only the tokens that are stored as digests count.
 result<token_file> read_token_file(const std::string& path);
 
 }  // namespace troupe::cli

@@ -38,11 +38,12 @@ file_task task_for(const configuration::host_format& host,
     task.obstacle = "an administrator manages the file";
   } else if (access(task.path.c_str(), W_OK) != 0) {
     task.obstacle = "the file is read-only";
-  } else if (const auto state = tracking_of(task.path, environment); state != tracking::untracked) {
+  } else if (const auto state = git_status_of(task.path, environment);
+             state != git_status::untracked) {
     task.program = "troupe";
     if (on_path.empty()) task.obstacle = "Git tracks the file, and `troupe` is not on the PATH";
     if (!with_tracked)
-      task.obstacle = std::string{state == tracking::tracked ? "Git tracks" : "Git may track"} +
+      task.obstacle = std::string{state == git_status::tracked ? "Git tracks" : "Git may track"} +
                       " the file; --tracked includes it";
   }
   return task;
@@ -135,7 +136,7 @@ std::string extent_of(const std::vector<file_plan>& plans) {
 
 void show_plans(session& current, const std::vector<file_plan>& plans, bool asking) {
   auto& screen = current.screen;
-  // Whoever is asked must see it, wherever stdout goes.
+  // A person who is asked must see the plans, even if stdout is redirected.
   for (const auto& plan : plans) {
     if (plan.entries.empty() && plan.problem.empty()) continue;
     if (asking) screen.note(plan_text(plan, screen.err_style()));

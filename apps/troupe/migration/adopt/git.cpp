@@ -25,16 +25,16 @@ int run_quietly(std::vector<std::string> words, std::vector<std::string> variabl
 
 }  // namespace
 
-tracking tracking_of(const std::string& path, const string_map& environment) {
+git_status git_status_of(const std::string& path, const string_map& environment) {
   std::error_code ignored;
   const auto file = std::filesystem::canonical(path, ignored);
   auto folder = file.parent_path();
   while (!std::filesystem::exists(folder / ".git", ignored)) {
-    if (!folder.has_relative_path()) return tracking::untracked;
+    if (!folder.has_relative_path()) return git_status::untracked;
     folder = folder.parent_path();
   }
   const auto git = find_program("git", environment, "/");
-  if (git.empty()) return tracking::unknown;
+  if (git.empty()) return git_status::unknown;
   std::vector<std::string> variables;
   for (const auto& [name, value] : environment)
     if (!name.starts_with("GIT_")) variables.emplace_back(name).append("=").append(value);
@@ -43,8 +43,8 @@ tracking tracking_of(const std::string& path, const string_map& environment) {
       run_quietly({git, "-C", file.parent_path(), "-c", "core.fsmonitor=false",
                    "--literal-pathspecs", "ls-files", "--error-unmatch", "--", file.filename()},
                   std::move(variables));
-  if (status == 0) return tracking::tracked;
-  return status == 1 ? tracking::untracked : tracking::unknown;
+  if (status == 0) return git_status::tracked;
+  return status == 1 ? git_status::untracked : git_status::unknown;
 }
 
 }  // namespace troupe::cli::adoption

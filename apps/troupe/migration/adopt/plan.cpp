@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <map>
+
 #include "apps/troupe/migration/adopt/obstacles.hpp"
 #include "apps/troupe/migration/adopt/splices.hpp"
 #include "config/file/descriptor.hpp"
@@ -18,7 +19,7 @@ namespace {
 using configuration::document;
 using configuration::entry_draft;
 
-/// Those of every project, for a file that has records of many.
+/// The file's entries, including those of every project that it has a section for.
 result<std::vector<entry_draft>> drafts_in(const document& file, const file_task& task) {
   std::string problem;
   std::vector<std::string> ignored;
@@ -30,7 +31,7 @@ result<std::vector<entry_draft>> drafts_in(const document& file, const file_task
 server_config without_wrapper(server_config entry) {
   configuration::unwrap(entry);
   entry.command = std::string{protocol::trim(entry.command)};
-  // It names a line, and those can move.
+  // The problem has a line number, which an edit can change.
   entry.problem.clear();
   return entry;
 }
@@ -58,9 +59,10 @@ share_mode share_when_wrapped(const server_config& entry) {
                                                : std::nullopt});
 }
 
-class planner {
+/// Decides what happens to each entry of one file, and checks the edited text.
+class file_planner {
  public:
-  planner(const file_task& task, const file_record& record) : task_(task), record_(record) {}
+  file_planner(const file_task& task, const file_record& record) : task_(task), record_(record) {}
 
   result<file_plan> run(const std::string& bytes) {
     file_plan plan{.task = task_, .before = bytes, .after = bytes};
@@ -116,15 +118,15 @@ class planner {
                           : task_.obstacle;
       }
       if (!step.reason.empty()) return;
-      if (is_outdated) add({entry_text{file, entry}.replace_program(task_.program)});
-      if (task_.share && changes_share) add({entry_text{file, entry}.set_share(*task_.share)});
+      if (is_outdated) add({entry_editor{file, entry}.replace_program(task_.program)});
+      if (task_.share && changes_share) add({entry_editor{file, entry}.set_share(*task_.share)});
       step.adds_args = record_.entries.at(step.id);
     } else {
       step.reason = obstacle_to(entry, task_.program);
       if (step.reason.empty()) step.reason = conflict_with_rules(entry, task_.program);
       if (step.reason.empty()) step.reason = task_.obstacle;
       if (!step.reason.empty()) return;
-      const entry_text text{file, entry};
+      const entry_editor text{file, entry};
       add(text.wrap(task_.program, task_.share));
       step.adds_args = text.lacks_args();
     }
@@ -141,7 +143,7 @@ class planner {
       is_incomplete_ = is_incomplete_ || is_recorded;
     } else if (is_recorded || task_.moved_entries.contains(entry.args[1])) {
       step.action = action::unwrap;
-      add(entry_text{file, entry}.unwrap(is_recorded && recorded->second));
+      add(entry_editor{file, entry}.unwrap(is_recorded && recorded->second));
     } else {
       step.reason = "`adopt` has no record of it; delete the words up to -- by hand";
     }
@@ -176,7 +178,7 @@ class planner {
 result<file_plan> plan_for(const file_task& task, const std::string& bytes,
                            const record_store& records) {
   const auto record = records.find(task.path);
-  auto plan = record ? planner{task, *record}.run(bytes) : record.error();
+  auto plan = record ? file_planner{task, *record}.run(bytes) : record.error();
   if (plan && task.undoes)
     if (auto backup = records.backup_for(*record, bytes)) plan->after = std::move(*backup);
   return plan;

@@ -10,6 +10,7 @@
 
 namespace troupe::cli::adoption {
 
+/// `wrap` puts `troupe attach NAME --` before an entry's command, and `unwrap` removes it.
 enum class action : std::uint8_t { keep, wrap, unwrap };
 
 /// What becomes of one entry.
@@ -46,6 +47,7 @@ struct file_task {
   std::optional<share_mode> share;
 };
 
+/// The changes that `adopt` would make to one file.
 struct file_plan {
   file_task task;
   std::vector<entry_plan> entries;
@@ -63,8 +65,9 @@ struct file_plan {
 /// Changes nothing. A missing file gives a plan with no entries.
 file_plan make_plan(const file_task& task, const record_store& records);
 
-/// Saves the way back first, so that being killed at any point loses nothing. If the file has
-/// changed since, the plan is made again, and carried out only if it comes to the same.
+/// Saves the backup and the record first, so that nothing is lost if the process is killed. If the
+/// file has changed since, the plan is made again, and carried out only if it makes the same
+/// changes.
 result<void> apply_plan(const file_plan& plan, const record_store& records);
 
 }  // namespace troupe::cli::adoption

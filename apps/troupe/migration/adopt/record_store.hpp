@@ -29,7 +29,7 @@ struct file_record {
   /// SHA-256 of the file as it was left, and of the backup.
   std::string adopted_hash;
   std::string backup_hash;
-  /// Those that were wrapped, and whether that gave each its `args`.
+  /// The entries that were wrapped, each with whether `adopt` had to add its `args`.
   std::map<entry_id, bool> entries;
 };
 
