@@ -8,6 +8,7 @@
 #include "actors/caf/actor_bridge.hpp"
 #include "actors/caf/inline_actor.hpp"
 #include "actors/caf/reactor_scheduler.hpp"
+#include "actors/runtime/messages.hpp"
 #include "services/daemon/socket_frame_channel.hpp"
 #include "tests/cluster/test_cluster.hpp"
 
