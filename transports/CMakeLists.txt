@@ -16,6 +16,7 @@ troupe_add_layer(troupe_transports
     os/private_fd_table.cpp
     os/process_attributes.cpp
     os/random_secret.cpp
+    os/sockets.cpp
     process/command.cpp
     process/find_keeper.cpp
     process/keeper_process.cpp

@@ -1,56 +1,37 @@
 #include "transports/io/buffered_stream.hpp"
 
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <system_error>
-
-#include <openssl/err.h>
-#include <openssl/ssl.h>
 
 #include "protocol/text/text.hpp"
 
 namespace troupe::transports {
 namespace {
 
-using event = watched_fd::event;
-
 /// Smaller pieces are joined, so that they share a TLS record.
 constexpr std::size_t small_piece = std::size_t{16} << 10;
-/// So much is written before other clients get their turn.
+/// After writing this much, the stream gives other clients a turn.
 constexpr std::size_t bytes_per_turn = std::size_t{1} << 20;
-
-bool has_type(int fd, mode_t type) {
-  struct stat kind {};
-  return fstat(fd, &kind) == 0 && (kind.st_mode & S_IFMT) == type;
-}
 
 }  // namespace
 
 buffered_stream::buffered_stream(reactor& io, unique_fd input, unique_fd output,
                                  const stream_limits& bounds, const server_certificate& certificate)
     : io_(io),
-      input_is_socket_(!output || has_type(input.get(), S_IFSOCK)),
-      output_is_socket_(!output || has_type(output.get(), S_IFSOCK)),
-      tls_(certificate ? SSL_new(certificate.get()) : nullptr, SSL_free),
+      stream_(io, std::move(input), std::move(output)),
       max_unsent_(bounds.unsent_bytes),
       stall_limit_(bounds.stall),
       stall_(io),
       budget_(bounds.budget) {
-  if (certificate && (!tls_ || SSL_set_fd(tls_.get(), input.get()) != 1))
-    throw std::system_error(ENOMEM, std::generic_category());
-  if (tls_) SSL_set_accept_state(tls_.get());
-  input_.open(io, std::move(input));
-  if (output) output_.open(io, std::move(output));
+  if (certificate) stream_.accept_tls(certificate);
+  stream_.on_ready([this] { read(); }, [this] { write(); });
 }
 
 void buffered_stream::start(stream_listener& listener) {
   listener_ = &listener;
-  account_.emplace(budget_, output().get(), [&io = io_, weak = weak_from_this()] {
+  account_.emplace(budget_, stream_.output().get(), [&io = io_, weak = weak_from_this()] {
     io.post([weak] {
       if (const auto self = weak.lock()) self->on_budget_full();
     });
@@ -69,37 +50,19 @@ void buffered_stream::later(void (buffered_stream::*step)()) {
   });
 }
 
-buffered_stream::transfer buffered_stream::tls_outcome(int code) const {
-  if (code > 0) return {static_cast<std::size_t>(code)};
-  const int reason = SSL_get_error(tls_.get(), code);
-  ERR_clear_error();
-  if (reason == SSL_ERROR_WANT_READ) return {0, event::readable};
-  return {0, reason == SSL_ERROR_WANT_WRITE ? event::writable : event::broken};
-}
-
-buffered_stream::transfer buffered_stream::read_some(char* buffer, std::size_t size) {
-  if (tls_) {
-    ERR_clear_error();
-    return tls_outcome(SSL_read(tls_.get(), buffer, static_cast<int>(size)));
-  }
-  const auto count = input_is_socket_ ? recv(input_.get(), buffer, size, MSG_DONTWAIT)
-                                      : ::read(input_.get(), buffer, size);
-  if (count > 0) return {static_cast<std::size_t>(count)};
-  return {0, count < 0 && errno == EAGAIN ? event::readable : event::broken};
-}
-
 void buffered_stream::read() {
   reading_ = !paused_;
   if (paused_) return;
   const auto self = shared_from_this();
   std::array<char, full_read> buffer;
-  const auto [count, awaited] = read_some(buffer.data(), read_size_);
-  if (count == 0 && awaited == event::broken) return listener_->on_input_end();
-  if (count == 0) return input_.when(awaited, [this] { read(); });
+  const auto [outcome, count] = stream_.read({buffer.data(), read_size_});
+  if (outcome == byte_stream::state::blocked) return;
+  if (outcome != byte_stream::state::done) return listener_->on_input_end();
   listener_->on_bytes({buffer.data(), count});
   // Only a plain socket is sure to be empty after a short read. TLS may hold bytes of its own.
-  if (!tls_ && (read_size_ < full_read || (input_is_socket_ && count < full_read)))
-    input_.when(event::readable, [this] { read(); });
+  if (!stream_.uses_tls() &&
+      (read_size_ < full_read || (stream_.input_is_socket() && count < full_read)))
+    stream_.await_input();
   else
     later(&buffered_stream::read);
 }
@@ -126,37 +89,27 @@ void buffered_stream::enqueue(std::string bytes) {
     queue_.push_back({std::move(bytes), {}});
 }
 
-buffered_stream::transfer buffered_stream::write_some() {
-  if (tls_) {
-    ERR_clear_error();
-    const auto next = queue_.front().text().substr(offset_, bytes_per_turn);
-    return tls_outcome(SSL_write(tls_.get(), next.data(), static_cast<int>(next.size())));
-  }
+byte_stream::step buffered_stream::write_some() {
   std::array<iovec, 64> parts;
   const auto used = std::min(parts.size(), queue_.size());
   for (std::size_t index = 0; index < used; ++index) {
     const auto part = queue_[index].text().substr(index == 0 ? offset_ : 0);
     parts[index] = {const_cast<char*>(part.data()), part.size()};
   }
-  const msghdr message{.msg_iov = parts.data(), .msg_iovlen = used};
-  const auto count = output_is_socket_
-                         ? sendmsg(output().get(), &message, MSG_DONTWAIT | MSG_NOSIGNAL)
-                         : writev(output().get(), parts.data(), static_cast<int>(used));
-  if (count > 0) return {static_cast<std::size_t>(count)};
-  return {0, errno == EAGAIN ? event::writable : event::broken};
+  return stream_.write(std::span{parts.data(), used});
 }
 
 void buffered_stream::write() {
   const auto self = shared_from_this();
   for (std::size_t written = 0; account_ && !queue_.empty();) {
     if (written >= bytes_per_turn) return later(&buffered_stream::write);
-    const auto [count, awaited] = write_some();
-    if (count == 0 && awaited == event::broken) return close_and_notify();
-    if (count == 0) {
+    const auto [outcome, count] = write_some();
+    if (outcome == byte_stream::state::blocked) {
       account_->note_blocked();
       if (stall_.due() == protocol::never) stall_.set_in(stall_limit_, [this] { on_stalled(); });
-      return output().when(awaited, [this] { write(); });
+      return;
     }
+    if (outcome != byte_stream::state::done) return close_and_notify();
     stall_.cancel();
     written += count;
     const auto before = queued_;
@@ -172,13 +125,10 @@ void buffered_stream::write() {
 }
 
 void buffered_stream::watch_reader() {
-  if (output_is_socket_ || has_type(output().get(), S_IFIFO))
-    output().when_certain(event::broken, [this] { close_and_notify(); });
-}
-
-void buffered_stream::end_output() {
-  if (tls_ && SSL_shutdown(tls_.get()) < 0) ERR_clear_error();
-  shutdown(output().get(), SHUT_WR);
+  auto& output = stream_.output();
+  struct stat kind {};
+  if (fstat(output.get(), &kind) == 0 && (S_ISSOCK(kind.st_mode) || S_ISFIFO(kind.st_mode)))
+    output.when_certain(watched_fd::event::broken, [this] { close_and_notify(); });
 }
 
 void buffered_stream::on_stalled() {
@@ -208,8 +158,7 @@ void buffered_stream::close() {
   listener_ = nullptr;
   stall_.cancel();
   account_.reset();
-  input_.close();
-  output_.close();
+  stream_.close();
   queue_.clear();
   offset_ = queued_ = 0;
 }

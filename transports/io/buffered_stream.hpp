@@ -8,21 +8,18 @@
 #include <string_view>
 
 #include "protocol/text/spliced_text.hpp"
+#include "transports/io/byte_stream.hpp"
 #include "transports/io/timer.hpp"
-#include "transports/io/tls_server.hpp"
 #include "transports/io/unsent_budget.hpp"
-#include "transports/io/watched_fd.hpp"
-
-struct ssl_st;
 
 namespace troupe::transports {
 
-/// Never called from inside a call to the stream.
+/// Receives the events of a `buffered_stream`, never from inside a call to that stream.
 class stream_listener {
  public:
   virtual void on_bytes(std::string_view bytes) = 0;
   virtual void on_input_end() = 0;
-  /// All that was sent has left.
+  /// Everything that was passed to `send` has been written.
   virtual void on_flushed() = 0;
   /// The stream has closed. `overrun` says which limit its peer went over by not reading what it
   /// was sent, and is empty if the peer is gone.
@@ -32,15 +29,16 @@ class stream_listener {
   ~stream_listener() = default;
 };
 
-/// What a peer may leave unread.
+/// How many bytes a client may leave unread, and for how long, before it is dropped.
 struct stream_limits {
   std::size_t unsent_bytes = 0;
-  /// Zero means for ever.
+  /// How long the client may read nothing at all. Zero means no limit.
   std::chrono::milliseconds stall{0};
   std::shared_ptr<unsent_budget> budget;
 };
 
-/// Both directions to one client, plain or over TLS. Use it only on the reactor's thread.
+/// A `byte_stream` to one client, which passes what arrives to a listener and queues what is sent,
+/// within `stream_limits`. Use it only on the reactor's thread.
 class buffered_stream : public std::enable_shared_from_this<buffered_stream> {
  public:
   /// Neither descriptor may block; see `borrow_descriptor`. Without `output`, `input` is a socket
@@ -57,7 +55,7 @@ class buffered_stream : public std::enable_shared_from_this<buffered_stream> {
   /// Below `full_read`, the reactor also finishes its work between two reads.
   void read_at_most(std::size_t bytes) { read_size_ = bytes; }
 
-  /// What is sent in one turn of the reactor leaves together.
+  /// Queues bytes. All that is queued in one turn of the reactor is written together.
   void send(protocol::spliced_text bytes);
   std::size_t unsent() const { return queued_ - offset_; }
 
@@ -65,18 +63,11 @@ class buffered_stream : public std::enable_shared_from_this<buffered_stream> {
   void watch_reader();
 
   /// Tells the peer that nothing more will come. Requires a socket, with nothing unsent.
-  void end_output();
+  void end_output() { stream_.end_output(); }
   void close();
 
  private:
-  /// The outcome of one read or write.
-  struct transfer {
-    std::size_t bytes = 0;
-    /// With no bytes: what to wait for, or `broken` at the end.
-    watched_fd::event awaited = watched_fd::event::broken;
-  };
-
-  /// Holds one of the two.
+  /// A run of unsent bytes, which are either in `own` or in `shared`.
   struct piece {
     std::string own;
     json_text shared;
@@ -85,10 +76,7 @@ class buffered_stream : public std::enable_shared_from_this<buffered_stream> {
   };
 
   void enqueue(std::string bytes);
-  watched_fd& output() { return output_ ? output_ : input_; }
-  transfer tls_outcome(int code) const;
-  transfer read_some(char* buffer, std::size_t size);
-  transfer write_some();
+  byte_stream::step write_some();
   void later(void (buffered_stream::*step)());
   void read();
   void write();
@@ -98,9 +86,7 @@ class buffered_stream : public std::enable_shared_from_this<buffered_stream> {
   void on_budget_full();
 
   reactor& io_;
-  watched_fd input_, output_;
-  bool input_is_socket_, output_is_socket_;
-  std::unique_ptr<ssl_st, void (*)(ssl_st*)> tls_;
+  byte_stream stream_;
   stream_listener* listener_ = nullptr;
   bool paused_ = false;
   bool reading_ = false;
@@ -110,11 +96,11 @@ class buffered_stream : public std::enable_shared_from_this<buffered_stream> {
   const std::chrono::milliseconds stall_limit_;
   timer stall_;
   const std::shared_ptr<unsent_budget> budget_;
-  /// From `start` until `close`.
+  /// Set from `start` until `close`.
   std::optional<unsent_account> account_;
   std::deque<piece> queue_;
   std::size_t queued_ = 0;
-  /// How much of the first piece has left.
+  /// How much of the first piece has been written.
   std::size_t offset_ = 0;
   bool writing_ = false;
   bool overrun_ = false;

@@ -1,50 +1,26 @@
 #include "transports/io/byte_stream.hpp"
 
-#include <linux/sockios.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
-#include <poll.h>
-#include <sys/ioctl.h>
-#include <sys/socket.h>
+#include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
-#include <cstring>
 #include <system_error>
 #include <utility>
 
 #include "protocol/text/ascii.hpp"
+#include "transports/os/sockets.hpp"
 
 namespace troupe::transports {
 namespace {
 
-/// The kernel's probes find a dead peer within a minute, without waking this process.
-void tune(int socket) {
-  const auto set = [socket](int level, int option, int value) {
-    setsockopt(socket, level, option, &value, sizeof value);
-  };
-  set(IPPROTO_TCP, TCP_NODELAY, 1);
-  set(SOL_SOCKET, SO_KEEPALIVE, 1);
-  set(IPPROTO_TCP, TCP_KEEPIDLE, 30);
-  set(IPPROTO_TCP, TCP_KEEPINTVL, 10);
-  set(IPPROTO_TCP, TCP_KEEPCNT, 3);
+bool is_socket(const unique_fd& fd) {
+  struct stat kind {};
+  return fstat(fd.get(), &kind) == 0 && S_ISSOCK(kind.st_mode);
 }
 
-int begin_connecting(int socket, const protocol::ip_address& address, std::uint16_t port) {
-  if (protocol::is_ipv4(address)) {
-    sockaddr_in to{AF_INET, htons(port)};
-    std::memcpy(&to.sin_addr, &address[12], sizeof to.sin_addr);
-    return ::connect(socket, reinterpret_cast<const sockaddr*>(&to), sizeof to);
-  }
-  sockaddr_in6 to{AF_INET6, htons(port)};
-  std::memcpy(&to.sin6_addr, address.data(), address.size());
-  return ::connect(socket, reinterpret_cast<const sockaddr*>(&to), sizeof to);
-}
-
-/// What a call of OpenSSL's leaves in either place counts only if both were empty before.
+/// After a call to OpenSSL, its error queue and `errno` are meaningful only if both were clear.
 void forget_errors() {
   ERR_clear_error();
   errno = 0;
@@ -56,49 +32,44 @@ int tls_size(std::size_t bytes) {
 
 }  // namespace
 
-byte_stream::~byte_stream() {
-  SSL_free(tls_);
+byte_stream::byte_stream(reactor& io, unique_fd input, unique_fd output)
+    : input_is_socket_(!output || is_socket(input)),
+      output_is_socket_(!output || is_socket(output)),
+      tls_(nullptr, SSL_free) {
+  input_.open(io, std::move(input));
+  if (output) output_.open(io, std::move(output));
 }
 
-auto byte_stream::connect(reactor& io, const protocol::ip_address& address, std::uint16_t port)
-    -> state {
-  unique_fd made{socket(protocol::is_ipv4(address) ? AF_INET : AF_INET6,
-                        SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-  if (made.get() < 0) return fail(errno);
-  tune(made.get());
-  if (begin_connecting(made.get(), address, port) != 0 && errno != EINPROGRESS) return fail(errno);
-  try {
-    socket_.open(io, std::move(made));
-  } catch (const std::system_error& refusal) {
-    return fail(refusal.code().value());
-  }
-  return wait_for(watched_fd::event::writable);
+void byte_stream::on_ready(std::function<void()> read_task, std::function<void()> write_task) {
+  reader_.task = std::move(read_task);
+  writer_.task = std::move(write_task);
 }
 
-auto byte_stream::finish_connect() -> state {
-  pollfd progress{socket_.get(), POLLOUT, 0};
-  if (poll(&progress, 1, 0) != 1) return wait_for(watched_fd::event::writable);
-  int number = 0;
-  socklen_t size = sizeof number;
-  getsockopt(socket_.get(), SOL_SOCKET, SO_ERROR, &number, &size);
-  return number == 0 ? state::done : fail(number);
+bool byte_stream::start_tls(SSL_CTX* context) {
+  tls_.reset(SSL_new(context));
+  if (!tls_ || SSL_set_fd(tls_.get(), input_.get()) != 1) return false;
+  SSL_set_mode(tls_.get(), SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
+                               SSL_MODE_RELEASE_BUFFERS);
+  // HTTP's own framing shows whether a message was cut short.
+  SSL_set_options(tls_.get(), SSL_OP_IGNORE_UNEXPECTED_EOF);
+  return true;
 }
 
-auto byte_stream::secure(const tls_client_context& trust, const std::string& host) -> state {
-  if (tls_ == nullptr) {
-    tls_ = SSL_new(trust.context());
-    if (tls_ == nullptr || SSL_set_fd(tls_, socket_.get()) != 1) return fail(ENOMEM);
-    SSL_set_mode(tls_, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
-                           SSL_MODE_RELEASE_BUFFERS);
-    // HTTP's own framing shows whether a message was cut short.
-    SSL_set_options(tls_, SSL_OP_IGNORE_UNEXPECTED_EOF);
-    SSL_set_read_ahead(tls_, 1);
-    expect_host(tls_, host);
+void byte_stream::accept_tls(const server_certificate& certificate) {
+  if (!start_tls(certificate.get())) throw std::system_error(ENOMEM, std::generic_category());
+  SSL_set_accept_state(tls_.get());
+}
+
+auto byte_stream::connect_tls(const tls_client_context& trust, const std::string& host) -> state {
+  if (!tls_) {
+    if (!start_tls(trust.context())) return fail(ENOMEM);
+    SSL_set_read_ahead(tls_.get(), 1);
+    expect_host(tls_.get(), host);
   }
   forget_errors();
-  const auto outcome = after_tls_call(SSL_connect(tls_)).outcome;
+  const auto outcome = after_tls_call(SSL_connect(tls_.get()), reader_).outcome;
   if (outcome == state::done || outcome == state::blocked) return outcome;
-  if (const auto verdict = SSL_get_verify_result(tls_); verdict != X509_V_OK)
+  if (const auto verdict = SSL_get_verify_result(tls_.get()); verdict != X509_V_OK)
     fault_ = describe_certificate_fault(verdict, host);
   else
     fault_ = "the TLS handshake failed: " + fault_;
@@ -106,19 +77,41 @@ auto byte_stream::secure(const tls_client_context& trust, const std::string& hos
 }
 
 auto byte_stream::read(std::span<char> into) -> step {
-  if (tls_ == nullptr)
-    return after_system_call(recv(socket_.get(), into.data(), into.size(), 0),
-                             watched_fd::event::readable);
-  forget_errors();
-  return after_tls_call(SSL_read(tls_, into.data(), tls_size(into.size())));
+  if (tls_) {
+    forget_errors();
+    return after_tls_call(SSL_read(tls_.get(), into.data(), tls_size(into.size())), reader_);
+  }
+  const auto count = input_is_socket_ ? recv(input_.get(), into.data(), into.size(), MSG_DONTWAIT)
+                                      : ::read(input_.get(), into.data(), into.size());
+  return after_system_call(count, reader_, watched_fd::event::readable);
 }
 
-auto byte_stream::write(std::string_view bytes) -> step {
-  if (tls_ == nullptr)
-    return after_system_call(send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL),
-                             watched_fd::event::writable);
-  forget_errors();
-  return after_tls_call(SSL_write(tls_, bytes.data(), tls_size(bytes.size())));
+auto byte_stream::write(std::span<const iovec> parts, int passed) -> step {
+  if (tls_) {
+    forget_errors();
+    const auto& first = parts.front();
+    return after_tls_call(SSL_write(tls_.get(), first.iov_base, tls_size(first.iov_len)), writer_);
+  }
+  const auto count = output_is_socket_
+                         ? send_parts(output().get(), parts, passed)
+                         : writev(output().get(), parts.data(), static_cast<int>(parts.size()));
+  return after_system_call(count, writer_, watched_fd::event::writable);
+}
+
+auto byte_stream::write(std::string_view bytes, int passed) -> step {
+  const iovec part{const_cast<char*>(bytes.data()), bytes.size()};
+  return write(std::span{&part, 1}, passed);
+}
+
+void byte_stream::end_output() {
+  if (tls_ && SSL_shutdown(tls_.get()) < 0) ERR_clear_error();
+  shutdown(output().get(), SHUT_WR);
+}
+
+void byte_stream::close() {
+  tls_.reset();
+  input_.close();
+  output_.close();
 }
 
 bool byte_stream::is_idle() {
@@ -128,17 +121,16 @@ bool byte_stream::is_idle() {
 
 bool byte_stream::closed_unread() const {
   // An orderly close acknowledges all that had arrived. A reset proves nothing.
-  int unacknowledged = 0;
-  return closed_by_peer_ && ioctl(socket_.get(), SIOCOUTQ, &unacknowledged) == 0 &&
-         unacknowledged > 0;
+  return closed_by_peer_ && has_unacknowledged_bytes(input_.get());
 }
 
-auto byte_stream::wait_for(watched_fd::event awaited) -> state {
-  auto& waiting = awaited == watched_fd::event::readable ? awaits_reading_ : awaits_writing_;
+auto byte_stream::wait(waiter& who, watched_fd::event awaited) -> state {
+  const bool for_output = awaited == watched_fd::event::writable;
+  auto& waiting = who.waiting[for_output ? 1 : 0];
   if (!std::exchange(waiting, true))
-    socket_.when(awaited, [this, &waiting] {
+    (for_output ? output() : input_).when(awaited, [&who, &waiting] {
       waiting = false;
-      if (const auto task = ready_) task();
+      if (const auto task = who.task) task();
     });
   return state::blocked;
 }
@@ -146,7 +138,7 @@ auto byte_stream::wait_for(watched_fd::event awaited) -> state {
 auto byte_stream::fail(int number) -> state {
   fault_ = std::generic_category().message(number);
   fault_[0] = protocol::lower_case(fault_[0]);
-  // A later read sees only the end of the stream, which must not pass for an orderly one.
+  // A later read sees only the end of the stream, which must not pass for an orderly close.
   broken_ = true;
   return state::failed;
 }
@@ -158,20 +150,20 @@ auto byte_stream::note_close() -> state {
   return state::closed;
 }
 
-auto byte_stream::after_system_call(long count, watched_fd::event awaited) -> step {
+auto byte_stream::after_system_call(long count, waiter& who, watched_fd::event awaited) -> step {
   if (count > 0) return {state::done, static_cast<std::size_t>(count)};
   if (count == 0) return {note_close()};
-  return {errno == EAGAIN || errno == EINTR ? wait_for(awaited) : fail(errno)};
+  return {errno == EAGAIN || errno == EINTR ? wait(who, awaited) : fail(errno)};
 }
 
-auto byte_stream::after_tls_call(int count) -> step {
+auto byte_stream::after_tls_call(int count, waiter& who) -> step {
   const int number = errno;
   if (count > 0) return {state::done, static_cast<std::size_t>(count)};
-  switch (SSL_get_error(tls_, count)) {
+  switch (SSL_get_error(tls_.get(), count)) {
     case SSL_ERROR_WANT_READ:
-      return {wait_for(watched_fd::event::readable)};
+      return {wait(who, watched_fd::event::readable)};
     case SSL_ERROR_WANT_WRITE:
-      return {wait_for(watched_fd::event::writable)};
+      return {wait(who, watched_fd::event::writable)};
     case SSL_ERROR_ZERO_RETURN:
       return {note_close()};
     case SSL_ERROR_SYSCALL:

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/uio.h>
+
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -8,64 +11,89 @@
 #include <string>
 #include <string_view>
 
-#include "protocol/http/address.hpp"
 #include "transports/io/tls_client.hpp"
+#include "transports/io/tls_server.hpp"
 #include "transports/io/watched_fd.hpp"
 
 namespace troupe::transports {
 
-/// An outgoing TCP connection, with or without TLS, on which nothing blocks. Use it only on the
-/// reactor's thread.
+/// Non-blocking reads and writes on a socket, plain or with TLS, or on a pair of pipes. The HTTP
+/// client, the HTTP server, the stdio gateway and the daemon's socket all run on it. Use it only
+/// on the reactor's thread.
 class byte_stream {
  public:
   enum class state : std::uint8_t {
     done,
-    blocked,  ///< Try again when the `on_ready` task runs.
-    closed,
-    failed,  ///< `fault` says why.
+    blocked,  ///< Try again when the task that was given to `on_ready` runs.
+    closed,   ///< The peer has closed the stream in an orderly way.
+    failed,   ///< `fault` says why.
   };
 
+  /// The outcome of one read or write.
   struct step {
     state outcome = state::done;
     std::size_t bytes = 0;
   };
 
-  byte_stream() = default;
-  ~byte_stream();
-  byte_stream(const byte_stream&) = delete;
-  byte_stream& operator=(const byte_stream&) = delete;
+  /// Without `output`, `input` is a socket for both directions. A descriptor that is no socket, or
+  /// that will carry TLS, must be non-blocking. Throws `std::system_error` if it cannot be watched.
+  byte_stream(reactor& io, unique_fd input, unique_fd output = {});
 
-  /// Replaces the last task. It may run needlessly, and may destroy the stream.
-  void on_ready(std::function<void()> task) { ready_ = std::move(task); }
+  /// Sets the tasks that run once after a blocked read and a blocked write. Either may run
+  /// needlessly, and may destroy the stream.
+  void on_ready(std::function<void()> read_task, std::function<void()> write_task);
+  void on_ready(const std::function<void()>& task) { on_ready(task, task); }
+  /// These schedule a task of `on_ready`, as if a read or a write had just been blocked.
+  void await_input() { wait(reader_, watched_fd::event::readable); }
+  void await_output() { wait(writer_, watched_fd::event::writable); }
 
-  state connect(reactor& io, const protocol::ip_address& address, std::uint16_t port);
-  state finish_connect();
-  /// Begins the TLS handshake, or goes on with it.
-  state secure(const tls_client_context& trust, const std::string& host);
+  /// Makes this the server's side of TLS. Reading and writing then carry out the handshake.
+  /// Throws `std::system_error` if memory has run out.
+  void accept_tls(const server_certificate& certificate);
+  /// Begins the client's side of the TLS handshake, or continues it.
+  state connect_tls(const tls_client_context& trust, const std::string& host);
 
   step read(std::span<char> into);
-  /// After `blocked`, the next call must offer the same bytes.
-  step write(std::string_view bytes);
+  /// After `blocked`, the next call must offer the same bytes. With TLS, only the first of `parts`
+  /// is written. Over a Unix socket, the descriptor `passed` goes with the first byte.
+  step write(std::span<const iovec> parts, int passed = -1);
+  step write(std::string_view bytes, int passed = -1);
 
-  /// Whether the peer has neither closed the connection nor said anything.
+  /// Tells the peer of a socket that nothing more will be written.
+  void end_output();
+  /// Closes the descriptors. No task runs after this.
+  void close();
+
+  /// Whether the peer has neither closed the connection nor sent anything.
   bool is_idle();
-  /// Whether the peer closed the connection before all that was written had reached it.
+  /// Whether the peer closed the connection before it had received all that was written.
   bool closed_unread() const;
 
+  bool is_open() const { return static_cast<bool>(input_); }
+  bool uses_tls() const { return tls_ != nullptr; }
+  bool input_is_socket() const { return input_is_socket_; }
+  watched_fd& output() { return output_ ? output_ : input_; }
   const std::string& fault() const { return fault_; }
 
  private:
-  state wait_for(watched_fd::event awaited);
+  /// The task for one direction. With TLS, either direction may have to wait for either event.
+  struct waiter {
+    std::function<void()> task;
+    /// Whether it waits for the stream to become readable, and to become writable.
+    std::array<bool, 2> waiting{};
+  };
+
+  bool start_tls(ssl_ctx_st* context);
+  state wait(waiter& who, watched_fd::event awaited);
   state fail(int number);
   state note_close();
-  step after_system_call(long count, watched_fd::event awaited);
-  step after_tls_call(int count);
+  step after_system_call(long count, waiter& who, watched_fd::event awaited);
+  step after_tls_call(int count, waiter& who);
 
-  watched_fd socket_;
-  ssl_st* tls_ = nullptr;
-  std::function<void()> ready_;
-  bool awaits_reading_ = false;
-  bool awaits_writing_ = false;
+  const bool input_is_socket_, output_is_socket_;
+  watched_fd input_, output_;
+  std::unique_ptr<ssl_st, void (*)(ssl_st*)> tls_;
+  waiter reader_, writer_;
   bool closed_by_peer_ = false;
   bool broken_ = false;
   std::string fault_;

@@ -1,10 +1,7 @@
 #include "transports/io/listening_socket.hpp"
 
-#include <arpa/inet.h>
 #include <fcntl.h>
 #include <netdb.h>
-#include <netinet/tcp.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -16,6 +13,7 @@
 #include "protocol/http/url.hpp"
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
+#include "transports/os/sockets.hpp"
 
 namespace troupe::transports {
 namespace {
@@ -25,14 +23,6 @@ bool is_loopback_address(const addrinfo& address) {
   return getnameinfo(address.ai_addr, address.ai_addrlen, text.data(), text.size(), nullptr, 0,
                      NI_NUMERICHOST) == 0 &&
          protocol::is_loopback(text.data());
-}
-
-std::uint16_t port_of(int socket) {
-  // The port is at the same place in both families.
-  sockaddr_in6 bound{};
-  socklen_t size = sizeof bound;
-  getsockname(socket, reinterpret_cast<sockaddr*>(&bound), &size);
-  return ntohs(bound.sin6_port);
 }
 
 }  // namespace
@@ -66,15 +56,9 @@ result<listening_socket> bind_address(const std::string& address,
   if (!reason_for_loopback.empty() && !made.loopback)
     return failure(errc::denied, reason_for_loopback + ", only a loopback address is allowed");
 
-  made.socket = unique_fd{socket(chosen->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-  const int fd = made.socket.get();
-  const int on = 1;
-  // Accepted sockets inherit the second.
-  if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-      setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) != 0 ||
-      bind(fd, chosen->ai_addr, chosen->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0)
-    return failure(errc::usage, std::generic_category().message(errno));
-  made.port = port_of(fd);
+  made.socket = listen_on(chosen->ai_addr, chosen->ai_addrlen);
+  if (!made.socket) return failure(errc::usage, std::generic_category().message(errno));
+  made.port = local_port(made.socket.get());
   return made;
 }
 

@@ -7,31 +7,35 @@
 #include <string>
 #include <string_view>
 
-#include "transports/io/watched_fd.hpp"
+#include "transports/io/byte_stream.hpp"
 
 namespace troupe::transports {
 
-/// Bytes both ways on a local socket. For the reactor's thread only.
+/// Carries the daemon's records, and descriptors with them, over a `byte_stream` on a Unix socket.
+/// Unlike `buffered_stream` it writes at once, and goes on reading after a write has failed, so the
+/// last words of either side arrive. Use it only on the reactor's thread.
 class stream : public std::enable_shared_from_this<stream> {
  public:
   struct handlers {
-    /// Gets all that is unread, and returns how much of it was used. May close the stream.
+    /// Gets all unread bytes, and returns how many of them it has used. It may close the stream.
     std::function<std::size_t(std::string_view)> on_bytes;
-    /// The peer has left or a bound was passed. Never called from within `write` or `close`.
+    /// The peer has left, or a limit was exceeded. Never called from inside `write` or `close`.
     std::function<void()> on_end;
   };
 
-  /// `max_bytes` bounds what is unread, and what is unwritten. Null if `socket` cannot be watched.
+  /// `max_bytes` limits the unread bytes, and also the unwritten ones. Gives null if `socket`
+  /// cannot be watched.
   static std::shared_ptr<stream> open(reactor& io, unique_fd socket, std::size_t max_bytes,
                                       handlers with);
+  stream(reactor& io, unique_fd socket, std::size_t max_bytes, handlers with);
 
-  /// `passed`, if there is one, goes with the first byte.
+  /// The descriptor `passed`, if there is one, goes with the first byte.
   void write(std::string bytes, unique_fd passed = {});
   std::size_t unwritten() const { return unwritten_; }
 
-  /// Drops what is unwritten. No handler is called after this.
+  /// Drops the unwritten bytes. No handler is called after this.
   void close();
-  /// Like `close`, but `on_bytes` first gets what has already arrived. Not for a handler to call.
+  /// Like `close`, but `on_bytes` first gets what has already arrived. A handler must not call it.
   void close_after_reading();
 
  private:
@@ -41,14 +45,13 @@ class stream : public std::enable_shared_from_this<stream> {
     unique_fd passed;
   };
 
-  void await_bytes();
-  void read_some();
+  void on_readable();
   bool receive();
   void flush();
   void give_up();
 
-  watched_fd socket_;
-  std::size_t max_bytes_ = 0;
+  byte_stream socket_;
+  const std::size_t max_bytes_;
   std::shared_ptr<const handlers> handlers_;
   std::string unread_;
   std::deque<piece> outgoing_;

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <list>
+#include <system_error>
 
+#include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
 #include "transports/http/client/request_head.hpp"
 #include "transports/http/client/response_parser.hpp"
 #include "transports/io/timer.hpp"
+#include "transports/os/sockets.hpp"
 
 namespace troupe::transports {
 
@@ -63,24 +67,36 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
   void try_next_address() {
     constexpr std::chrono::milliseconds head_start{250};
     while (tried_ < addresses_.size()) {
-      const auto at = racing_.insert(racing_.end(), std::make_unique<byte_stream>());
-      if ((*at)->connect(owner_->context_->io, addresses_[tried_++], first_hop().port) ==
-          state::failed) {
-        drop(at);
+      if (const int number = connect_to(addresses_[tried_++]); number != 0) {
+        note_connect_error(number);
         continue;
       }
-      (*at)->on_ready([this, at] { on_connecting(at); });
       if (tried_ < addresses_.size()) stagger_.set_in(head_start, [this] { try_next_address(); });
       return;
     }
-    if (racing_.empty()) fail(first_fault_);
+    if (racing_.empty()) fail(std::generic_category().message(first_error_));
+  }
+
+  /// Adds a candidate to the race. Gives 0, or the `errno` of a failure.
+  int connect_to(const protocol::ip_address& address) {
+    auto socket = begin_connect(address, first_hop().port);
+    if (!socket) return errno;
+    try {
+      racing_.push_back(std::make_unique<byte_stream>(owner_->context_->io, std::move(socket)));
+    } catch (const std::system_error& refusal) {
+      return refusal.code().value();
+    }
+    racing_.back()->on_ready([this, at = std::prev(racing_.end())] { on_connecting(at); });
+    racing_.back()->await_output();
+    return 0;
   }
 
   void on_connecting(std::list<std::unique_ptr<byte_stream>>::iterator at) {
-    const auto outcome = (*at)->finish_connect();
-    if (outcome == state::blocked) return;
-    if (outcome != state::done) {
-      drop(at);
+    const int number = connect_error((*at)->output().get());
+    if (number == EINPROGRESS) return (*at)->await_output();
+    if (number != 0) {
+      note_connect_error(number);
+      racing_.erase(at);
       return try_next_address();
     }
     stream_ = std::move(*at);
@@ -91,9 +107,8 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
     go_on();
   }
 
-  void drop(std::list<std::unique_ptr<byte_stream>>::iterator at) {
-    if (first_fault_.empty()) first_fault_ = (*at)->fault();
-    racing_.erase(at);
+  void note_connect_error(int number) {
+    if (first_error_ == 0) first_error_ = number;
   }
 
   void go_on() {
@@ -102,7 +117,7 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
     auto outcome = proxy_ ? open_tunnel() : state::done;
     if (outcome == state::done) {
       activity_ = "in the TLS handshake";
-      outcome = stream_->secure(*owner_->trust_, target_.host);
+      outcome = stream_->connect_tls(*owner_->trust_, target_.host);
     }
     if (outcome == state::done) return finish(std::move(stream_));
     if (outcome != state::blocked) fail(tunnel_fault_.empty() ? stream_->fault() : tunnel_fault_);
@@ -130,7 +145,8 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
     return state::failed;
   }
 
-  void fail(const std::string& why) {
+  void fail(std::string why) {
+    why[0] = protocol::lower_case(why[0]);
     finish(error{errc::unreachable,
                  "could not be reached at " + protocol::escape_line(host_and_port(target_)) +
                      (proxy_ ? " through the proxy " + host_and_port(*proxy_) : "") + ": " + why});
@@ -154,7 +170,7 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
   address_list addresses_;
   std::size_t tried_ = 0;
   std::list<std::unique_ptr<byte_stream>> racing_;
-  std::string first_fault_;
+  int first_error_ = 0;
   std::unique_ptr<byte_stream> stream_;
   std::string tunnel_request_, tunnel_fault_;
   response_parser tunnel_answer_;

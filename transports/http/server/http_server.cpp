@@ -10,6 +10,7 @@
 
 #include "transports/http/server/http_connection.hpp"
 #include "transports/os/descriptor_limit.hpp"
+#include "transports/os/sockets.hpp"
 
 namespace troupe::transports {
 namespace {
@@ -46,7 +47,7 @@ void http_server::accept() {
   for (int count = 0; socket_ && count < connections_per_turn; ++count) {
     // Those that have just come get a turn to be read, or they would count as idle.
     if (count > 0 && is_full()) break;
-    unique_fd accepted{accept4(socket_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
+    auto accepted = accept_connection(socket_.get());
     if (!accepted && (errno == EAGAIN || errno == ECONNABORTED)) break;
     // Out of descriptors or memory: the socket stays ready, so waiting for it would spin.
     if (!accepted) {

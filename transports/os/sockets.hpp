@@ -1,0 +1,35 @@
+#pragma once
+
+// TCP sockets that never block and are closed on exec. A function that gives an empty `unique_fd`
+// leaves the cause in `errno`.
+
+#include <sys/socket.h>
+#include <sys/uio.h>
+
+#include <cstdint>
+#include <span>
+
+#include "protocol/http/address.hpp"
+#include "transports/os/unique_fd.hpp"
+
+namespace troupe::transports {
+
+/// Begins to connect. The socket becomes writable when `connect_error` has the outcome.
+unique_fd begin_connect(const protocol::ip_address& address, std::uint16_t port);
+/// 0 if the socket is connected, `EINPROGRESS` if it is still connecting, or else why it failed.
+int connect_error(int socket);
+
+/// Port 0 takes a free port, which `local_port` then tells.
+unique_fd listen_on(const protocol::ip_address& address, std::uint16_t port);
+unique_fd listen_on(const sockaddr* address, socklen_t size);
+std::uint16_t local_port(int socket);
+unique_fd accept_connection(int listener);
+
+/// Like `writev`, but it neither blocks nor raises SIGPIPE. Over a Unix socket, the descriptor
+/// `passed` goes with the first byte, unless it is negative.
+ssize_t send_parts(int socket, std::span<const iovec> parts, int passed = -1);
+
+/// Whether the peer has yet to acknowledge some of what was written to the socket.
+bool has_unacknowledged_bytes(int socket);
+
+}  // namespace troupe::transports
