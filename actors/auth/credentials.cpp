@@ -72,9 +72,9 @@ credentials_state::credentials_state(pointer actor, shared<io_services> io)
       tokens_(std::make_shared<oauth::credential_store>(io_->store)) {}
 
 credentials_state::~credentials_state() {
-  if (stopping_) stopping_->raise();
+  stopping_.request_stop();
   for (const auto& [number, login] : logins_)
-    if (login.control) login.control->cancelled.raise();
+    if (login.control) login.control->cancellation.request_stop();
   for (const auto& [address, each] : watchers_) demonitor(each.actor);
 }
 

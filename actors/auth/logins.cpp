@@ -45,7 +45,7 @@ result<std::uint64_t> credentials_state::start_login(const log_in& order) {
   const auto number = ++last_run_;
   logins_.emplace(number, login_run{*key, control});
   with_token_client(
-      server, {control, &control->cancelled},
+      server, control->cancellation.get_token(),
       [me = self(), number, control](oauth::token_client& subject) {
         return subject.log_in(*control, [&](std::string link) {
           send_anonymously(me, link_ready{number, std::move(link)});
@@ -92,7 +92,7 @@ void credentials_state::leave_login(std::uint64_t ticket, const error& why) {
     auto leaving = login.waiting.extract(ticket);
     if (leaving.empty()) continue;
     leaving.mapped().done.deliver(why);
-    if (login.waiting.empty() && login.control) login.control->cancelled.raise();
+    if (login.waiting.empty() && login.control) login.control->cancellation.request_stop();
   }
 }
 
@@ -109,14 +109,11 @@ void credentials_state::expire_logins() {
 void credentials_state::on(log_out& order, promise<void> done) {
   const auto key = key_for_login(order.server);
   if (!key) return done.deliver(key.error());
-  const auto cancelled =
-      catch_as_error(errc::limit, "the logout", [this] { return result{stopping()}; });
-  if (!cancelled) return done.deliver(cancelled.error());
   const auto number = ++last_run_;
   logins_.emplace(number, login_run{*key})
       .first->second.waiting.emplace(0, login_waiter{std::move(done), {}, {}, never});
   with_token_client(
-      std::move(order.server), *cancelled,
+      std::move(order.server), stopping_.get_token(),
       [](oauth::token_client& subject) { return subject.log_out(); },
       [number](const result<void>& outcome) {
         return login_ended{number, outcome ? result<std::string>{} : outcome.error()};

@@ -112,9 +112,8 @@ class credentials_state final : public actor_state<credentials_actor> {
 
   /// Runs `work` on the OAuth pool, and posts what `report` makes of its outcome.
   template <class Work, class Report>
-  void with_token_client(protocol::launch server, std::shared_ptr<const oauth::flag> cancelled,
-                         Work work, Report report);
-  std::shared_ptr<const oauth::flag> stopping();
+  void with_token_client(protocol::launch server, std::stop_token cancelled, Work work,
+                         Report report);
   result<std::uint64_t> start_login(const log_in& order);
   void leave_login(std::uint64_t ticket, const error& why);
   void expire_logins();
@@ -127,7 +126,8 @@ class credentials_state final : public actor_state<credentials_actor> {
   std::map<std::string, command_run> runs_;
 
   std::shared_ptr<oauth::credential_store> tokens_;
-  std::shared_ptr<oauth::flag> stopping_;
+  /// Cancels the refreshes and logouts that are under way when the actor ends.
+  std::stop_source stopping_;
   /// By the token that each is to replace.
   std::map<std::string, std::vector<token_waiter>> renewals_;
 
@@ -139,13 +139,12 @@ class credentials_state final : public actor_state<credentials_actor> {
 };
 
 template <class Work, class Report>
-void credentials_state::with_token_client(protocol::launch server,
-                                          std::shared_ptr<const oauth::flag> cancelled, Work work,
-                                          Report report) {
+void credentials_state::with_token_client(protocol::launch server, std::stop_token cancelled,
+                                          Work work, Report report) {
   auto task = [me = self(), tokens = tokens_, clock = io_->wall_clock, server = std::move(server),
                cancelled = std::move(cancelled), work, report] {
     auto outcome = catch_as_error(errc::unreachable, "OAuth", [&] {
-      oauth::token_client subject{server, *tokens, clock, *cancelled};
+      oauth::token_client subject{server, *tokens, clock, cancelled};
       return work(subject);
     });
     // The path of a URL can hold a key.

@@ -58,11 +58,8 @@ void credentials_state::renew(entry_filled filled) {
   const auto version = filled.token.version;
   const auto name = filled.key->url + ' ' + filled.key->slot + ' ' + version;
   if (!renewals_.contains(name)) {
-    const auto cancelled =
-        catch_as_error(errc::unreachable, "OAuth", [this] { return result{stopping()}; });
-    if (!cancelled) return answer_after_failure(filled, cancelled.error());
     with_token_client(
-        filled.launch, *cancelled,
+        filled.launch, stopping_.get_token(),
         [version](oauth::token_client& subject) { return subject.renew(version); },
         [name](result<protocol::bearer> token) {
           return token_renewed{name, std::move(token)};
@@ -141,11 +138,6 @@ void credentials_state::answer_after_failure(entry_filled& filled, const error& 
        launch_resolved{
            filled.request.ticket,
            is_forbidden ? oauth::error_for_challenge(*refused, filled.launch.oauth) : failure});
-}
-
-std::shared_ptr<const oauth::flag> credentials_state::stopping() {
-  if (!stopping_) stopping_ = std::make_shared<oauth::flag>();
-  return stopping_;
 }
 
 }  // namespace troupe::actors

@@ -67,7 +67,7 @@ CAF_TEST(a pasted redirect completes the login and a wrong one does not end it) 
   CHECK_CONTAINS(told(host().paste_redirect(link).get()), "usage");
   CHECK_CONTAINS(told(host().paste_redirect(callback + "?code=a&state=b").get()), "usage");
   CAF_CHECK_EQUAL(mock_issuer::visit(callback + "?error=access_denied&state=b"), 400);
-  CAF_CHECK_EQUAL(mock_issuer::visit(callback + '?' + std::string(100'000, 'x')), 0);
+  CAF_CHECK_EQUAL(mock_issuer::visit(callback + '?' + std::string(100'000, 'x')), 431);
   CAF_CHECK(!login.ready());
   CAF_CHECK_EQUAL(told(host().paste_redirect("  " + redirect + "\r\n").get()), "ok");
   CAF_CHECK_EQUAL(told(login.get()), "ok");

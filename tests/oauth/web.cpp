@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <dlfcn.h>
 #include <netdb.h>
+#include <poll.h>
 
 #include <thread>
 
@@ -10,6 +11,7 @@
 #include "tests/support/counter.hpp"
 #include "tests/support/network.hpp"
 #include "transports/oauth/discovery.hpp"
+#include "transports/os/sockets.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
@@ -65,8 +67,8 @@ struct web_fixture : login_fixture {
   }
 
   result<oauth::http_response> fetch(const std::string& target, const std::string& method = "GET") {
-    return oauth::fetcher{server, cancelled}.fetch(protocol::parse_url(target).value(), {method},
-                                                   oauth::sensitivity::secrets);
+    return oauth::guarded_http_client{server, cancellation.get_token()}.fetch(
+        protocol::parse_url(target).value(), {method}, oauth::sensitivity::secrets);
   }
 
   result<oauth::http_response> fetch_answer(const std::string& bytes,
@@ -76,7 +78,7 @@ struct web_fixture : login_fixture {
   }
 
   protocol::launch server{.url = "http://localhost", .oauth = {.header_bytes = 65536}};
-  oauth::flag cancelled;
+  std::stop_source cancellation;
   bare_peer peer;
 };
 
@@ -142,7 +144,7 @@ CAF_TEST(metadata at an address that is refused does not hide that in the usual 
     peer.answer("HTTP/1.1 200 OK\r\n\r\n{\"resource\": \"" + address.text() +
                 R"(", "authorization_servers": [")" + issuer->url() + "\"]}");
   }};
-  oauth::fetcher web{server, cancelled};
+  oauth::guarded_http_client web{server, cancellation.get_token()};
   CAF_CHECK_EQUAL(oauth::discover(web, server, address, {})->issuer.issuer, issuer->url());
 }
 
@@ -157,7 +159,7 @@ CAF_TEST(metadata that cannot be reached does not hide that in the usual place) 
     peer.answer("HTTP/1.1 200 OK\r\n\r\n{\"resource\": \"" + own.text() +
                 R"(", "authorization_servers": [")" + issuer->url() + "\"]}");
   }};
-  oauth::fetcher web{server, cancelled};
+  oauth::guarded_http_client web{server, cancellation.get_token()};
   CAF_CHECK_EQUAL(oauth::discover(web, server, own, {})->issuer.issuer, issuer->url());
 }
 
@@ -170,7 +172,7 @@ CAF_TEST(the challenge of another origin does not choose the issuer) {
     peer.answer("HTTP/1.1 307 Moved\r\nLocation: " + issuer->mcp_url() + "\r\n\r\n");
     for (int candidate = 0; candidate < 3; ++candidate) peer.answer("HTTP/1.1 404 No\r\n\r\n");
   }};
-  oauth::fetcher web{server, cancelled};
+  oauth::guarded_http_client web{server, cancellation.get_token()};
   CHECK_CONTAINS(told(oauth::discover(web, server, own, {})), "offers no OAuth login");
 }
 
@@ -200,8 +202,9 @@ CAF_TEST(answers are bounded and bad ones are named) {
   CHECK_CONTAINS(told(fetch_answer(ok + std::string(70'000, 'h'))), "limit of 64 KiB");
   CHECK_CONTAINS(told(fetch_answer(ok + "\r\n" + std::string((1 << 20) + 1, 'b'))),
                  "limit of 1 MiB");
-  CHECK_CONTAINS(told(fetch_answer("HTTP/1.1 200 " + std::string(60'000, 's') + "\r\n\r\n")),
-                 "not HTTP");
+  CAF_CHECK_EQUAL(fetch_answer("HTTP/1.1 200 " + std::string(60'000, 's') + "\r\n\r\n")->status,
+                  200);
+  CHECK_CONTAINS(told(fetch_answer("SSH-2.0-OpenSSH\r\n\r\n")), "not HTTP");
   CHECK_CONTAINS(told(fetch_answer(ok + "Content-Length: 9\r\n\r\n{}")), "cut short");
   CHECK_CONTAINS(told(fetch_answer("")), "hung up");
   CHECK_CONTAINS(told(fetch("http://127.0.0.1:" + reserved_port{}.number())), "Connection refused");
@@ -210,13 +213,18 @@ CAF_TEST(answers are bounded and bad ones are named) {
 CAF_TEST(idle connections to the port of a login do not shut the browser out) {
   const auto [login, link] = begin_login();
   const auto redirect = issuer->approve(link);
-  oauth::deadline limit{cancelled, patience};
-  const auto addresses = oauth::look_up_host("127.0.0.1", limit).value();
-  std::vector<oauth::wire> idle(17);
-  for (auto& each : idle)
-    each.connect(addresses, protocol::parse_url(redirect)->port, limit).value();
-  std::string nothing;
-  CAF_CHECK(!idle.front().read(nothing, limit).value());
+  const auto becomes = [](const transports::unique_fd& socket, short event) {
+    pollfd watched{socket.get(), event, 0};
+    return poll(&watched, 1, static_cast<int>(milliseconds{patience}.count())) == 1;
+  };
+  std::vector<transports::unique_fd> idle(17);
+  for (auto& each : idle) {
+    each = transports::begin_connect(protocol::parse_address("127.0.0.1").value(),
+                                     protocol::parse_url(redirect)->port);
+    CAF_REQUIRE(becomes(each, POLLOUT));
+  }
+  char byte = 0;
+  CAF_CHECK(becomes(idle.front(), POLLIN) && recv(idle.front().get(), &byte, 1, 0) == 0);
   CAF_CHECK_EQUAL(mock_issuer::visit(redirect), 200);
   CAF_CHECK_EQUAL(told(login.get()), "ok");
 }
@@ -226,7 +234,7 @@ CAF_TEST(connecting ends at its timeout and when it is cancelled) {
   server.oauth.connect_timeout = 20ms;
   CHECK_CONTAINS(told(fetch("http://127.0.0.1:" + peer.port())), "no answer in 20 ms");
   server.oauth.connect_timeout = {};
-  const std::jthread cancelling{[this] { cancelled.raise(); }};
+  const std::jthread cancelling{[this] { cancellation.request_stop(); }};
   CHECK_CONTAINS(told(fetch("http://127.0.0.1:" + peer.port())), "cancelled");
 }
 

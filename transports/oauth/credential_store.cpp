@@ -4,9 +4,11 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <thread>
 
 #include "protocol/oauth/token.hpp"
 #include "protocol/text/digest.hpp"
+#include "transports/os/unique_fd.hpp"
 
 namespace troupe::oauth {
 namespace {
@@ -91,17 +93,19 @@ bool credential_store::try_lock(const credential_key& key, int file) {
   return true;
 }
 
-result<std::shared_ptr<void>> credential_store::lock(const credential_key& key, deadline limit) {
+result<std::shared_ptr<void>> credential_store::lock(const credential_key& key,
+                                                     const std::stop_token& cancelled) {
   // A wait inside the kernel could not be cancelled.
   constexpr std::chrono::milliseconds retry_after{20};
   const auto file = std::make_shared<transports::unique_fd>(
       store_ && store_->prepare() ? open_private(store_->path() + "-lock", 0)
                                   : transports::unique_fd{});
+  const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds{45};
   while (!try_lock(key, file->get())) {
-    const auto waited = limit.pause(retry_after);
-    if (waited) continue;
-    if (waited.error().code != errc::timeout) return waited.error();
-    return error{errc::unreachable, "another process is renewing the token and has not finished"};
+    std::this_thread::sleep_for(retry_after);
+    if (cancelled.stop_requested()) return error{errc::cancelled, "cancelled"};
+    if (std::chrono::steady_clock::now() >= limit)
+      return error{errc::unreachable, "another process is renewing the token and has not finished"};
   }
   return std::shared_ptr<void>{this, [this, key, file](void*) {
                                  const std::lock_guard guard{locks_mutex_};

@@ -4,9 +4,9 @@
 #include <memory>
 #include <mutex>
 #include <set>
+#include <stop_token>
 #include <string>
 
-#include "transports/oauth/web/deadline.hpp"
 #include "transports/store/store.hpp"
 
 namespace troupe::oauth {
@@ -35,8 +35,9 @@ class credential_store {
   /// An empty record erases. After a failure this process still reads what it wrote.
   result<void> write(const credential_key& key, const std::string& record);
 
-  /// Shuts out other threads and processes until the result is dropped or its process dies.
-  result<std::shared_ptr<void>> lock(const credential_key& key, deadline limit);
+  /// Locks one credential against other threads and processes, until the result is dropped or this
+  /// process dies. Gives up after 45 s.
+  result<std::shared_ptr<void>> lock(const credential_key& key, const std::stop_token& cancelled);
 
   /// A file that is written after each login and logout, for other processes to watch; empty
   /// without a store. Does not block.

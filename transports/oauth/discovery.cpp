@@ -32,11 +32,12 @@ http_request probe_for(const protocol::launch& server) {
 
 /// The first document that has `key`; empty if every candidate clearly has none. A failure that may
 /// pass counts only if no later candidate has one, but then it must not be taken for absence.
-result<json_text> first_document(fetcher& web, const std::vector<protocol::url>& candidates,
-                                 std::string_view key, sensitivity risk) {
+result<json_text> first_document(guarded_http_client& http,
+                                 const std::vector<protocol::url>& candidates, std::string_view key,
+                                 sensitivity risk) {
   result<json_text> nothing;
   for (const auto& candidate : candidates) {
-    auto answer = web.fetch(candidate, {.headers = {{"Accept", "application/json"}}}, risk);
+    auto answer = http.fetch(candidate, {.headers = {{"Accept", "application/json"}}}, risk);
     // Behind a proxy that ends TLS, a server often names its own metadata with `http` or an inner
     // name.
     if (!answer &&
@@ -55,7 +56,7 @@ result<json_text> first_document(fetcher& web, const std::vector<protocol::url>&
 }
 
 /// `otherwise` stands in if the issuer has no metadata.
-result<issuer_metadata> describe_issuer(fetcher& web, const std::string& issuer,
+result<issuer_metadata> describe_issuer(guarded_http_client& http, const std::string& issuer,
                                         const std::string& metadata_url,
                                         const std::optional<issuer_metadata>& otherwise) {
   const auto& named = metadata_url.empty() ? issuer : metadata_url;
@@ -64,7 +65,7 @@ result<issuer_metadata> describe_issuer(fetcher& web, const std::string& issuer,
     return error{errc::config,
                  "the authorization server \"" + excerpt(named) + "\" " + address.error().message};
   const auto document = first_document(
-      web, metadata_url.empty() ? issuer_metadata_urls(*address) : std::vector{*address},
+      http, metadata_url.empty() ? issuer_metadata_urls(*address) : std::vector{*address},
       "token_endpoint", sensitivity::trust);
   if (!document) return document.error();
   if (!document->empty()) return read_issuer_metadata(*document, issuer);
@@ -73,25 +74,25 @@ result<issuer_metadata> describe_issuer(fetcher& web, const std::string& issuer,
                                  " has no authorization server metadata"};
 }
 
-result<issuer_metadata> choose_issuer(fetcher& web, const oauth_config& config,
+result<issuer_metadata> choose_issuer(guarded_http_client& http, const oauth_config& config,
                                       const std::vector<std::string>& offered,
                                       const std::optional<issuer_metadata>& otherwise) {
   constexpr std::size_t most_tried = 4;
   if (!config.issuer.empty() || !config.issuer_metadata_url.empty())
-    return describe_issuer(web, config.issuer, config.issuer_metadata_url, {});
-  auto first = describe_issuer(web, offered.front(), {}, otherwise);
+    return describe_issuer(http, config.issuer, config.issuer_metadata_url, {});
+  auto first = describe_issuer(http, offered.front(), {}, otherwise);
   for (std::size_t index = 1; !first && index < std::min(offered.size(), most_tried); ++index)
-    if (auto other = describe_issuer(web, offered[index], {}, {})) return other;
+    if (auto other = describe_issuer(http, offered[index], {}, {})) return other;
   return first;
 }
 
 }  // namespace
 
-result<discovery> discover(fetcher& web, const protocol::launch& server,
+result<discovery> discover(guarded_http_client& http, const protocol::launch& server,
                            const protocol::url& address, challenge_hints remembered) {
   const auto& config = server.oauth.config;
   discovery found{std::move(remembered), assumed_resource_metadata(address)};
-  const auto probed = web.fetch(address, probe_for(server), sensitivity::none);
+  const auto probed = http.fetch(address, probe_for(server), sensitivity::none);
   if (!probed) return probed.error();
   // Another origin must not choose where the credentials go.
   const bool refused = !probed->foreign && (probed->status == 401 || probed->status == 403);
@@ -100,7 +101,7 @@ result<discovery> discover(fetcher& web, const protocol::launch& server,
                     false);
 
   const auto document =
-      first_document(web, resource_metadata_urls(address, found.hints.resource_metadata),
+      first_document(http, resource_metadata_urls(address, found.hints.resource_metadata),
                      "resource", sensitivity::none);
   if (!document) return document.error();
   if (!document->empty()) {
@@ -115,7 +116,7 @@ result<discovery> discover(fetcher& web, const protocol::launch& server,
   }
 
   auto issuer =
-      choose_issuer(web, config, found.resource.issuers,
+      choose_issuer(http, config, found.resource.issuers,
                     document->empty() && refused ? std::optional{assumed_issuer_metadata(address)}
                                                  : std::nullopt);
   if (!issuer) return issuer.error();

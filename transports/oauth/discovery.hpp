@@ -2,7 +2,7 @@
 
 #include "protocol/oauth/challenge.hpp"
 #include "protocol/oauth/metadata.hpp"
-#include "transports/oauth/web/fetcher.hpp"
+#include "transports/oauth/guarded_http_client.hpp"
 
 namespace troupe::oauth {
 
@@ -14,7 +14,7 @@ struct discovery {
 
 /// Asks the server at `address`, without a token, what it wants, and reads the metadata that
 /// leads from there to its authorization server. `remembered` is what it has said before.
-result<discovery> discover(fetcher& web, const protocol::launch& server,
+result<discovery> discover(guarded_http_client& http, const protocol::launch& server,
                            const protocol::url& address, challenge_hints remembered);
 
 }  // namespace troupe::oauth

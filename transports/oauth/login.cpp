@@ -9,26 +9,6 @@
 namespace troupe::oauth {
 namespace {
 
-struct arrival {
-  form fields;
-  /// Has no socket if the address was pasted.
-  visit browser;
-};
-
-/// Any page can send a browser to this port, so only the right `state` ends the wait.
-result<arrival> await_redirect(redirect_listener& listener, const login_control& control) {
-  deadline limit{control.cancelled, {}};
-  for (;;) {
-    auto next = listener.next(control.pasted(), limit);
-    if (!next) return next.error();
-    if (!*next) return arrival{control.pasted_fields()};
-    auto fields = redirect_fields((*next)->target);
-    if (form_value(fields, "state") == control.state)
-      return arrival{std::move(fields), std::move(**next)};
-    (*next)->answer("400 Bad Request", "This is not the login that is being waited for.");
-  }
-}
-
 result<protocol::url> authorization_endpoint(const issuer_metadata& issuer,
                                              const ssrf_policy& allowed) {
   const auto refusal = [&](const char* why) {
@@ -48,9 +28,20 @@ bool login_control::paste(std::string_view address) {
   if (form_value(fields, "state") != state ||
       (form_value(fields, "code").empty() && form_value(fields, "error").empty()))
     return false;
-  if (!pasted_.raised()) pasted_fields_ = std::move(fields);
-  pasted_.raise();
+  deliver(std::move(fields));
   return true;
+}
+
+bool login_control::deliver(result<form> redirect) {
+  if (delivered_.exchange(true)) return false;
+  redirect_.set_value(std::move(redirect));
+  return true;
+}
+
+result<form> login_control::await_redirect() {
+  const auto give_up = [this] { deliver(error{errc::cancelled, "cancelled"}); };
+  const std::stop_callback on_cancel{cancellation.get_token(), give_up};
+  return redirect_.get_future().get();
 }
 
 result<protocol::bearer> token_client::log_in(login_control& control,
@@ -59,39 +50,37 @@ result<protocol::bearer> token_client::log_in(login_control& control,
   auto plan = plan_login(control.confirmed_issuer);
   if (!plan) return plan.error();
   auto& record = plan->record;
-  const auto endpoint = authorization_endpoint(plan->found.issuer, web_.ssrf);
+  const auto endpoint = authorization_endpoint(plan->found.issuer, http_.ssrf);
   if (!endpoint) return endpoint.error();
 
   const bool registers = record.client.id.empty();
   auto own = registration::from_text(
       registers ? tokens_.read(registration_key(record.issuer)).value_or("") : "");
   const bool tries_old_port = config_.redirect_uri.empty() && own.redirect_uri.starts_with("http:");
-  auto listener = redirect_listener::open(tries_old_port ? own.redirect_uri : config_.redirect_uri);
-  if (!listener && tries_old_port) listener = redirect_listener::open({});
-  if (!listener) return listener.error();
+  redirect_listener listener{control};
+  auto redirect_uri = listener.listen(tries_old_port ? own.redirect_uri : config_.redirect_uri);
+  if (!redirect_uri && tries_old_port) redirect_uri = listener.listen({});
+  if (!redirect_uri) return redirect_uri.error();
   if (registers) {
     // It is put back only if it works: an issuer that has lost it would never say so to Troupe.
     tokens_.write(registration_key(record.issuer), {});
-    if (own.redirect_uri != listener->redirect_uri() || !covers_scopes(own.scope, record.scope)) {
-      auto made = register_client(*plan, listener->redirect_uri());
+    if (own.redirect_uri != *redirect_uri || !covers_scopes(own.scope, record.scope)) {
+      auto made = register_client(*plan, *redirect_uri);
       if (!made) return made.error();
-      own = {std::move(*made), listener->redirect_uri(), record.scope};
+      own = {std::move(*made), *redirect_uri, record.scope};
     }
     record.client = own.client;
   }
 
-  const authorization_request request{record.client.id, listener->redirect_uri(),
-                                      record.scope,     record.resource,
-                                      control.state,    random_token()};
+  const authorization_request request{record.client.id, *redirect_uri, record.scope,
+                                      record.resource,  control.state, random_token()};
   show(request.link(*endpoint));
-  auto back = await_redirect(*listener, control);
-  if (!back) return back.error();
-  const auto code = read_redirect(back->fields, plan->found.issuer);
+  const auto redirect = control.await_redirect();
+  if (!redirect) return redirect.error();
+  const auto code = read_redirect(*redirect, plan->found.issuer);
   auto kept = keep_login(code ? obtain(record, request.token_request(*code)) : code.error());
   if (kept && registers) tokens_.write(registration_key(record.issuer), own.text());
-  back->browser.answer(kept ? "200 OK" : "400 Bad Request",
-                       kept ? "You are logged in, and can close this page."
-                            : "The login failed. The program that asked for it says why.");
+  listener.tell_browser(static_cast<bool>(kept));
   return kept;
 }
 
@@ -117,7 +106,7 @@ result<client> token_client::register_client(const login_plan& plan,
 
 result<protocol::bearer> token_client::keep_login(result<token_record> record) {
   if (!record) return record.error();
-  const auto held = lock();
+  const auto held = tokens_.lock(key_, cancelled_);
   if (!held) return held.error();
   if (const auto saved = tokens_.write(key_, record->text()); !saved) return saved.error();
   tokens_.signal_login_change();

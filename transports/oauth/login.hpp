@@ -1,35 +1,43 @@
 #pragma once
 
+#include <atomic>
+#include <future>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "protocol/oauth/crypto.hpp"
 #include "protocol/oauth/form.hpp"
-#include "transports/oauth/web/deadline.hpp"
 
 namespace troupe::oauth {
 
-/// How one other thread reaches a login that is under way. Nothing here blocks.
+/// Lets other threads cancel a login that is under way, or hand it the browser's redirect.
+/// Thread-safe. Only `await_redirect` blocks.
 class login_control {
  public:
   explicit login_control(std::string confirmed = {}) : confirmed_issuer(std::move(confirmed)) {}
 
-  flag cancelled;
+  std::stop_source cancellation;
+  /// OAuth's `state` parameter. Any page can send a browser to the login's port, so only a redirect
+  /// with this value counts.
   const std::string state = random_token();
-  /// As `login_options::confirmed_issuer`.
+  /// See `login_options::confirmed_issuer`.
   const std::string confirmed_issuer;
 
-  /// Whether the address answers this login. The first that does counts.
+  /// Takes an address that the user has pasted. False unless it answers this login.
   bool paste(std::string_view address);
 
-  /// `pasted_fields` may be read once this is raised.
-  const flag& pasted() const { return pasted_; }
-  const form& pasted_fields() const { return pasted_fields_; }
+  /// Ends the wait. False, and nothing changes, if a redirect or a cancellation has ended it
+  /// before.
+  bool deliver(result<form> redirect);
+
+  /// Gives the fields of the first redirect, or fails with `cancelled`. Call it once.
+  result<form> await_redirect();
 
  private:
-  flag pasted_;
-  form pasted_fields_;
+  std::promise<result<form>> redirect_;
+  std::atomic<bool> delivered_{false};
 };
 
 }  // namespace troupe::oauth

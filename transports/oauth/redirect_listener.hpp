@@ -1,43 +1,44 @@
 #pragma once
 
-#include <deque>
-#include <optional>
+#include <list>
+#include <memory>
 #include <string>
-#include <vector>
 
-#include "transports/oauth/web/deadline.hpp"
+#include "transports/http/server/http_server.hpp"
+#include "transports/oauth/login.hpp"
 
 namespace troupe::oauth {
 
-/// A browser that has sent its request and waits for a page.
-struct visit {
-  transports::unique_fd socket;
-  /// Path and query once the request is whole; until then, all that has arrived.
-  std::string target;
-
-  /// Sends plain text and hangs up.
-  void answer(std::string_view status, const std::string& text);
-};
-
-/// Where the browser comes back to, on loopback only. It holds at most 16 connections of 64 KiB,
-/// and drops the oldest for a new one, so idle ones shut nobody out.
-class redirect_listener {
+/// The HTTP server on loopback that receives the browser's redirect and delivers it to the login.
+/// It runs on a reactor of its own. Its members are for the login's thread, and may block.
+class redirect_listener final : private transports::http_server_handler {
  public:
-  /// Listens for `redirect_uri`, or on a free port if that is empty. For an HTTPS address it does
-  /// not listen at all, and the redirect has to be pasted.
-  static result<redirect_listener> open(const std::string& redirect_uri);
+  explicit redirect_listener(login_control& login) : login_(login) {}
+  ~redirect_listener() { io_.stop(); }
+  redirect_listener(const redirect_listener&) = delete;
+  redirect_listener& operator=(const redirect_listener&) = delete;
 
-  const std::string& redirect_uri() const { return redirect_uri_; }
+  /// Listens for `redirect_uri`, or on a free port if that is empty, and gives the URI to use. For
+  /// an HTTPS URI it does not listen at all, and the user has to paste the redirect.
+  result<std::string> listen(const std::string& redirect_uri);
 
-  /// Blocks until there is a request or, giving none, until `other` is raised.
-  result<std::optional<visit>> next(const flag& other, deadline& limit);
+  /// Answers the browser whose redirect was delivered, if there is one.
+  void tell_browser(bool logged_in);
 
  private:
-  void admit(int listener);
+  std::optional<transports::outbound_response> check_head(
+      const transports::inbound_request& /*head*/) override {
+    return {};
+  }
+  void serve(transports::inbound_request request,
+             const std::shared_ptr<transports::response_writer>& response) override;
+  void on_response(int /*status*/) override {}
+  void on_connection_closed() override {}
 
-  std::string redirect_uri_;
-  std::vector<transports::unique_fd> listeners_;
-  std::deque<visit> arriving_;
+  login_control& login_;
+  transports::reactor io_;
+  std::list<transports::http_server> servers_;
+  std::shared_ptr<transports::response_writer> browser_;
 };
 
 }  // namespace troupe::oauth

@@ -31,14 +31,14 @@ result<protocol::bearer> stored_token(credential_store& tokens, const credential
 }
 
 token_client::token_client(const protocol::launch& server, credential_store& tokens, wall_clock now,
-                           const flag& cancelled)
+                           const std::stop_token& cancelled)
     : server_(server),
       config_(server.oauth.config),
       tokens_(tokens),
       now_(std::move(now)),
       cancelled_(cancelled),
       key_(login_key(server).value()),
-      web_(server, cancelled) {}
+      http_(server, cancelled) {}
 
 void token_client::save_challenge(credential_store& tokens, const std::string& url,
                                   std::string_view www_authenticate, bool for_one_call) {
@@ -54,13 +54,9 @@ result<token_record> token_client::load() {
   return token_record::from_text(kept.value_or(""));
 }
 
-result<std::shared_ptr<void>> token_client::lock() {
-  return tokens_.lock(key_, {cancelled_, std::chrono::seconds{45}});
-}
-
 result<protocol::bearer> token_client::renew(const std::string& version) {
   const bool unattended = !is_interactive(config_);
-  const auto held = lock();
+  const auto held = tokens_.lock(key_, cancelled_);
   if (!held) return held.error();
   const auto loaded = load();
   if (!loaded) return loaded.error();
@@ -97,13 +93,13 @@ void token_client::keep(const token_record& record) {
 
 /// Since the login, a VPN may have moved both the server and its issuer into a private network.
 bool token_client::has_moved_inside() {
-  const auto before = web_.ssrf.innermost();
-  web_.fetch(protocol::parse_url(key_.url).value(), {.head_only = true}, sensitivity::none);
-  return web_.ssrf.innermost() != before;
+  const auto before = http_.ssrf.innermost();
+  http_.fetch(protocol::parse_url(key_.url).value(), {.head_only = true}, sensitivity::none);
+  return http_.ssrf.innermost() != before;
 }
 
 result<token_record> token_client::refresh(token_record record) {
-  web_.ssrf.open(record.innermost);
+  http_.ssrf.open(record.innermost);
   const auto asked_at = now_();
   const auto fields = sign_form({{"grant_type", "refresh_token"},
                                  {"refresh_token", record.refresh_token},
@@ -142,7 +138,7 @@ result<token_client::login_plan> token_client::plan_login(std::string_view confi
   const auto before = loaded.value_or({});
   const auto address = protocol::parse_url(key_.url).value();
   auto found = discover(
-      web_, server_, address,
+      http_, server_, address,
       challenge_hints::from_text(tokens_.read_or_cached(hints_key(key_.url)).value_or("")));
   if (!found) return found.error();
   const auto& issuer = found->issuer;
@@ -157,7 +153,7 @@ result<token_client::login_plan> token_client::plan_login(std::string_view confi
       found->resource.resource,
       issuer.token_url,
       issuer.revocation_url,
-      web_.ssrf.innermost(),
+      http_.ssrf.innermost(),
       known_client(config_, issuer).value_or(client{}),
       choose_scope(config_, found->hints, has_moved ? "" : before.scope, found->resource, issuer)};
   return login_plan{std::move(*found), std::move(record)};
@@ -212,7 +208,7 @@ result<token_record> token_client::obtain(token_record record, form grant) {
 }
 
 result<void> token_client::log_out() {
-  auto held = lock();
+  auto held = tokens_.lock(key_, cancelled_);
   if (!held) return held.error();
   const auto loaded = load();
   if (!loaded) return loaded.error();
@@ -225,8 +221,8 @@ result<void> token_client::log_out() {
   if (record.access_token.empty() || record.revocation_url.empty()) return {};
   // A courtesy: the tokens are gone from here whatever the issuer says.
   const bool refreshes = !record.refresh_token.empty();
-  web_.ssrf.open(record.innermost);
-  web_.timeout = std::chrono::seconds{5};
+  http_.ssrf.open(record.innermost);
+  http_.timeout = std::chrono::seconds{5};
   post_form(record.revocation_url,
             sign_form({{"token", refreshes ? record.refresh_token : record.access_token},
                        {"token_type_hint", refreshes ? "refresh_token" : "access_token"}},
@@ -243,7 +239,7 @@ issuer_answer token_client::post(const std::string& endpoint, http_request reque
                                                address.error().message}};
   request.method = "POST";
   request.headers.emplace_back("Accept", "application/json");
-  auto response = web_.fetch(*address, std::move(request), risk);
+  auto response = http_.fetch(*address, std::move(request), risk);
   if (!response) return {.failure = response.error()};
   secrets.insert(secrets.end(), server_.secrets.begin(), server_.secrets.end());
   auto answer = read_issuer_answer(response->status, std::move(response->body), secrets);

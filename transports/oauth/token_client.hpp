@@ -25,7 +25,7 @@ class token_client {
 
   /// Requires that `login_key` succeeds. The references must outlive this object.
   token_client(const protocol::launch& server, credential_store& tokens, wall_clock now,
-               const flag& cancelled);
+               const std::stop_token& cancelled);
 
   /// Keeps what a challenge asks for, for the next login by any process.
   static void save_challenge(credential_store& tokens, const std::string& url,
@@ -49,7 +49,6 @@ class token_client {
   };
 
   result<token_record> load();
-  result<std::shared_ptr<void>> lock();
   result<login_plan> plan_login(std::string_view confirmed_issuer);
   result<token_record> refresh(token_record record);
   void keep(const token_record& record);
@@ -72,9 +71,9 @@ class token_client {
   const oauth_config& config_;
   credential_store& tokens_;
   const wall_clock now_;
-  const flag& cancelled_;
+  const std::stop_token cancelled_;
   const credential_key key_;
-  fetcher web_;
+  guarded_http_client http_;
 };
 
 }  // namespace troupe::oauth

@@ -128,7 +128,7 @@ class http_client::exchange final : public http_exchange,
     }
     const auto* head = parser_->head();
     if (head == nullptr) return;
-    if (protocol::is_redirect(head->status)) return redirect(*head);
+    if (request_.follows_redirects && protocol::is_redirect(head->status)) return redirect(*head);
     // First, so that a request that the handlers cause finds the connection free.
     const bool complete = parser_->is_complete();
     if (complete) release_stream();

@@ -55,6 +55,10 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
     if (!found || found->empty())
       return fail("the name " + protocol::escape_line(first_hop().host) + " was not found" +
                   (found ? "" : " (" + found.error().message + ')'));
+    if (auto* const observer = owner_->rules_.observer; observer != nullptr && !proxy_)
+      for (const auto& address : *found)
+        if (const auto allowed = observer->check_address(address); !allowed)
+          return finish(allowed.error());
     activity_ = "connecting";
     addresses_ = *found;
     // If one family has no route, the second try is in the other.
@@ -86,12 +90,14 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
     } catch (const std::system_error& refusal) {
       return refusal.code().value();
     }
-    racing_.back()->on_ready([this, at = std::prev(racing_.end())] { on_connecting(at); });
+    racing_.back()->on_ready(
+        [this, at = std::prev(racing_.end()), address] { on_connecting(at, address); });
     racing_.back()->await_output();
     return 0;
   }
 
-  void on_connecting(std::list<std::unique_ptr<byte_stream>>::iterator at) {
+  void on_connecting(std::list<std::unique_ptr<byte_stream>>::iterator at,
+                     const protocol::ip_address& address) {
     const int number = connect_error((*at)->output().get());
     if (number == EINPROGRESS) return (*at)->await_output();
     if (number != 0) {
@@ -100,6 +106,7 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
       return try_next_address();
     }
     stream_ = std::move(*at);
+    peer_ = address;
     racing_.clear();
     stagger_.cancel();
     if (proxy_ && target_.secure) tunnel_request_ = write_connect_head(target_, *proxy_);
@@ -112,14 +119,14 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
   }
 
   void go_on() {
-    if (!target_.secure) return finish(std::move(stream_));
+    if (!target_.secure) return succeed();
     activity_ = "waiting for the proxy";
     auto outcome = proxy_ ? open_tunnel() : state::done;
     if (outcome == state::done) {
       activity_ = "in the TLS handshake";
       outcome = stream_->connect_tls(*owner_->trust_, target_.host);
     }
-    if (outcome == state::done) return finish(std::move(stream_));
+    if (outcome == state::done) return succeed();
     if (outcome != state::blocked) fail(tunnel_fault_.empty() ? stream_->fault() : tunnel_fault_);
   }
 
@@ -145,7 +152,13 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
     return state::failed;
   }
 
+  void succeed() {
+    if (auto* const observer = owner_->rules_.observer) observer->on_connected(peer_);
+    finish(std::move(stream_));
+  }
+
   void fail(std::string why) {
+    if (auto* const observer = owner_->rules_.observer) observer->on_unreachable(why);
     why[0] = protocol::lower_case(why[0]);
     finish(error{errc::unreachable,
                  "could not be reached at " + protocol::escape_line(host_and_port(target_)) +
@@ -172,6 +185,7 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
   std::list<std::unique_ptr<byte_stream>> racing_;
   int first_error_ = 0;
   std::unique_ptr<byte_stream> stream_;
+  protocol::ip_address peer_{};
   std::string tunnel_request_, tunnel_fault_;
   response_parser tunnel_answer_;
 };

@@ -20,14 +20,31 @@ struct http_context {
   dns_resolver names;
 };
 
-/// Makes connections: finds the addresses, tries them a moment apart, passes a proxy and shakes
-/// hands. Use it only on the reactor's thread.
+/// Lets the owner of an HTTP client check and follow the client's new connections.
+class dial_observer {
+ public:
+  /// May refuse an address of the target's host before any is dialled. The addresses that were
+  /// checked are the ones that are dialled. Behind a proxy there is nothing to check.
+  virtual result<void> check_address(const protocol::ip_address& address) = 0;
+  /// The connection to `peer`, which may be the proxy, is ready, and nothing has been sent yet.
+  virtual void on_connected(const protocol::ip_address& peer) = 0;
+  /// No connection could be made. `cause` does not name the target or the proxy.
+  virtual void on_unreachable(const std::string& cause) = 0;
+
+ protected:
+  ~dial_observer() = default;
+};
+
+/// Makes outgoing connections: it looks up the host, races its addresses, opens a tunnel through a
+/// proxy and carries out the TLS handshake. Use it only on the reactor's thread.
 class dialer : public std::enable_shared_from_this<dialer> {
  public:
   struct rules {
     protocol::network_policy network;
     std::chrono::milliseconds timeout{0};
     std::size_t max_head_bytes = 0;
+    /// May be null.
+    dial_observer* observer = nullptr;
   };
 
   /// An error's message completes "the server ...".

@@ -26,7 +26,8 @@ constexpr std::size_t slowest_bytes_per_second = std::size_t{64} << 10;
 
 http_connection::http_connection(http_server& owner, unique_fd socket)
     : owner_(owner),
-      from_own_user_(owner.rules.identifies_users && tcp_peer_user(socket.get()) == geteuid()),
+      peer_user_(owner.rules.identifies_users ? tcp_peer_user(socket.get()) : std::nullopt),
+      from_own_user_(peer_user_ && *peer_user_ == geteuid()),
       stream_(std::make_shared<buffered_stream>(owner.io_, std::move(socket), unique_fd{},
                                                 owner.rules.bounds, owner.rules.certificate)),
       deadline_(owner.io_),
@@ -118,6 +119,7 @@ std::optional<outbound_response> http_connection::advance(std::string_view& byte
   if (!reader_) {
     reader_.emplace(rules.header_bytes, rules.body_bytes);
     reader_->request().from_own_user = from_own_user_;
+    reader_->request().from_root = peer_user_ == uid_t{0};
     head_checked_ = false;
     set_deadline(rules.bounds.stall);
   }

@@ -51,7 +51,8 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
   void end_response();
 
   http_server& owner_;
-  /// Before `stream_`, which takes the socket.
+  /// Declared before `stream_`, which takes the socket.
+  const std::optional<uid_t> peer_user_;
   const bool from_own_user_;
   position place_;
   std::shared_ptr<buffered_stream> stream_;

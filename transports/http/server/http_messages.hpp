@@ -13,8 +13,10 @@ struct inbound_request {
   std::string target;
   protocol::header_list headers;
   std::string body;
-  /// Whether a process of this user id sent it. Only with `http_server_options::identifies_users`.
+  /// Whether a process of this user sent it, and whether one of root did. Both are false without
+  /// `http_server_options::identifies_users`.
   bool from_own_user = false;
+  bool from_root = false;
 };
 
 struct outbound_response {
