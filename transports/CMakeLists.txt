@@ -10,11 +10,14 @@ troupe_add_layer(troupe_transports
     io/unsent_budget.cpp
     io/watched_fd.cpp
     os/background_program.cpp
+    os/clocks.cpp
     os/descriptor_limit.cpp
     os/file_watcher.cpp
+    os/files.cpp
     os/peer_user.cpp
     os/private_fd_table.cpp
     os/process_attributes.cpp
+    os/processes.cpp
     os/random_secret.cpp
     os/sockets.cpp
     process/command.cpp

@@ -13,6 +13,7 @@
 #include "protocol/http/url.hpp"
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
+#include "transports/os/files.hpp"
 #include "transports/os/sockets.hpp"
 
 namespace troupe::transports {
@@ -70,8 +71,7 @@ result<unique_fd> borrow_descriptor(int fd, int mode) {
                                   std::generic_category().message(errno)};
   // A socket is told with each call, and a file never blocks.
   if (S_ISSOCK(kind.st_mode) || S_ISREG(kind.st_mode)) return copy;
-  const auto path = "/proc/self/fd/" + std::to_string(fd);
-  if (unique_fd own{open(path.c_str(), mode | O_NONBLOCK | O_CLOEXEC | O_NOCTTY)}) return own;
+  if (auto own = reopen_descriptor(fd, mode | O_NONBLOCK)) return own;
   fcntl(copy.get(), F_SETFL, fcntl(copy.get(), F_GETFL) | O_NONBLOCK);
   return copy;
 }

@@ -1,33 +1,25 @@
 #include "transports/oauth/credential_store.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include <cerrno>
 #include <thread>
 
 #include "protocol/oauth/token.hpp"
 #include "protocol/text/digest.hpp"
-#include "transports/os/unique_fd.hpp"
+#include "transports/os/files.hpp"
 
 namespace troupe::oauth {
 namespace {
 
-transports::unique_fd open_private(const std::string& path, int flags) {
-  return transports::unique_fd{
-      open(path.c_str(), flags | O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)};
-}
-
 /// Each key has one byte of the lock file. The kernel lets go of it when the descriptor closes.
 bool is_held_elsewhere(int file, const credential_key& key) {
   constexpr std::size_t digits = 7;
-  struct flock range {};
-  range.l_type = F_WRLCK;
-  range.l_start =
+  const auto byte =
       std::stol(protocol::sha256_hex(key.url + key.slot).substr(0, digits), nullptr, 16);
-  range.l_len = 1;
   // A file system without locks must not keep everybody from refreshing.
-  return fcntl(file, F_OFD_SETLK, &range) != 0 && (errno == EAGAIN || errno == EACCES);
+  return !transports::try_lock_byte(file, transports::lock_kind::exclusive, byte) &&
+         (errno == EAGAIN || errno == EACCES);
 }
 
 /// Another process has tried the refresh token that this one had used, and was rejected.
@@ -98,8 +90,9 @@ result<std::shared_ptr<void>> credential_store::lock(const credential_key& key,
   // A wait inside the kernel could not be cancelled.
   constexpr std::chrono::milliseconds retry_after{20};
   const auto file = std::make_shared<transports::unique_fd>(
-      store_ && store_->prepare() ? open_private(store_->path() + "-lock", 0)
-                                  : transports::unique_fd{});
+      store_ && store_->prepare()
+          ? transports::open_private_file(store_->path() + "-lock", O_WRONLY)
+          : transports::unique_fd{});
   const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds{45};
   while (!try_lock(key, file->get())) {
     std::this_thread::sleep_for(retry_after);
@@ -119,7 +112,7 @@ std::string credential_store::change_signal_file() const {
 }
 
 void credential_store::signal_login_change() const {
-  if (store_) open_private(change_signal_file(), O_TRUNC);
+  if (store_) transports::open_private_file(change_signal_file(), O_WRONLY | O_TRUNC);
 }
 
 }  // namespace troupe::oauth

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "transports/os/unique_fd.hpp"
+#include "transports/os/files.hpp"
 
 namespace troupe::transports {
 namespace {
@@ -63,7 +63,7 @@ void reserve_descriptors_for(std::size_t servers) {
   constexpr rlim_t for_the_rest = 48;
   const auto highest = std::min({servers * for_each_server + for_the_rest,
                                  descriptor_limits().rlim_cur - 1, most_descriptors});
-  const unique_fd any{open("/", O_PATH | O_CLOEXEC)};
+  const auto any = open_reference("/");
   const unique_fd far{fcntl(any.get(), F_DUPFD_CLOEXEC, static_cast<int>(highest))};
 }
 

@@ -1,16 +1,15 @@
 #include "transports/process/keeper_process.hpp"
 
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <cerrno>
 #include <csignal>
-#include <cstring>
 #include <system_error>
 #include <utility>
 
 #include "protocol/text/text.hpp"
+#include "transports/os/processes.hpp"
 
 namespace troupe::transports {
 namespace {
@@ -22,7 +21,7 @@ constexpr milliseconds reap_timeout{1000};
 
 std::string describe_exit(bool by_signal, int number) {
   if (!by_signal) return "exited with status " + std::to_string(number);
-  const char* name = sigabbrev_np(number);
+  const char* name = signal_name(number);
   return "was killed by signal " + std::to_string(number) +
          (name == nullptr ? "" : std::string{" (SIG"} + name + ")");
 }
@@ -58,7 +57,7 @@ void keeper_process::watch(unique_fd control) {
   }
   await_reports();
   try {
-    pidfd_.open(io_, unique_fd{static_cast<int>(syscall(SYS_pidfd_open, keeper_, 0))});
+    pidfd_.open(io_, open_pidfd(keeper_));
     pidfd_.when_certain(watched_fd::event::readable, [self = shared_from_this()] {
       self->read_reports();
       self->reap();
@@ -92,24 +91,21 @@ void keeper_process::read_reports() {
 }
 
 bool keeper_process::is_exiting() const {
-  // A dying process lets go of its program before it closes its pipes.
-  const auto program = "/proc/" + std::to_string(server_) + "/exe";
-  char ignored = 0;
-  return readlink(program.c_str(), &ignored, 1) < 0 && errno == ENOENT;
+  return is_process_exiting(server_);
 }
 
 void keeper_process::stop() {
   if (control_) shutdown(control_.get(), SHUT_WR);
   if (deadline_ || !notify_.on_gone) return;
   signal_keeper(SIGCONT);  // It may have been stopped.
-  deadline_.emplace(io_).set(std::chrono::steady_clock::now() + stop_timeout(grace_) - reap_timeout,
-                             [self = shared_from_this()] { self->kill_keeper(); });
+  deadline_.emplace(io_).set_in(stop_timeout(grace_) - reap_timeout,
+                                [self = shared_from_this()] { self->kill_keeper(); });
 }
 
 void keeper_process::signal_keeper(int number) const {
   // In a host that reaps every child, only the pidfd is sure to mean the keeper still.
   if (pidfd_) {
-    syscall(SYS_pidfd_send_signal, pidfd_.get(), number, nullptr, 0);
+    signal_pidfd(pidfd_.get(), number);
   } else if (control_) {
     kill(keeper_, number);
   }
@@ -117,8 +113,7 @@ void keeper_process::signal_keeper(int number) const {
 
 void keeper_process::kill_keeper() {
   signal_keeper(SIGKILL);
-  deadline_.emplace(io_).set(std::chrono::steady_clock::now() + reap_timeout,
-                             [self = shared_from_this()] { self->reap(); });
+  deadline_.emplace(io_).set_in(reap_timeout, [self = shared_from_this()] { self->reap(); });
 }
 
 void keeper_process::handle(keeper::report report) {
@@ -171,7 +166,7 @@ void keeper_process::reap() {
   // Fails, leaving `ended` empty, in a host that ignores SIGCHLD or reaps every child.
   siginfo_t ended{};
   if (pidfd_) {
-    waitid(P_PIDFD, pidfd_.get(), &ended, WEXITED | WNOHANG);
+    ended = reap_pidfd(pidfd_.get());
   } else {
     waitid(P_PID, keeper_, &ended, control_ ? WEXITED | WNOHANG : WEXITED);
   }

@@ -1,21 +1,18 @@
 #include "transports/process/lease.hpp"
 
-#include <sys/timerfd.h>
-
 #include <cerrno>
-#include <ctime>
 #include <system_error>
+
+#include "transports/os/clocks.hpp"
 
 namespace troupe::transports {
 
-lease::lease() : timer_(timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC)) {
+lease::lease() : timer_(open_boot_timer()) {
   if (!timer_) throw std::system_error(errno, std::generic_category(), "cannot make a timer");
 }
 
 auto lease::now() -> instant {
-  timespec time{};
-  clock_gettime(CLOCK_BOOTTIME, &time);
-  return std::chrono::seconds{time.tv_sec} + instant{time.tv_nsec};
+  return boot_time();
 }
 
 std::uint64_t lease::term() {
@@ -30,9 +27,7 @@ void lease::extend(instant until) {
   if (until <= until_ || until <= now()) return;
   if (term_ == 0) term_ = ++last_term_;
   until_ = until;
-  const auto whole = std::chrono::floor<std::chrono::seconds>(until);
-  const itimerspec end{{}, {whole.count(), (until - whole).count()}};
-  timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &end, nullptr);
+  set_boot_timer(timer_.get(), until);
 }
 
 void lease::end_if_over() {

@@ -1,13 +1,10 @@
 #include "transports/process/spawn.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <cerrno>
-#include <csignal>
-#include <memory>
 #include <stdexcept>
 #include <system_error>
 #include <vector>
@@ -15,6 +12,7 @@
 #include "protocol/text/text.hpp"
 #include "transports/os/descriptor_limit.hpp"
 #include "transports/os/private_fd_table.hpp"
+#include "transports/os/processes.hpp"
 #include "transports/process/keeper_contract.hpp"
 
 namespace troupe::transports {
@@ -32,10 +30,6 @@ constexpr int many_descriptors = 512;
   }
   if (code == E2BIG) throw std::runtime_error("its arguments and environment are too large");
   throw std::system_error(code, std::generic_category(), action);
-}
-
-void check(int code) {
-  if (code != 0) fail("a process could not be prepared", code);
 }
 
 /// A host may have closed its standard streams. Our pipes must neither take their numbers nor be
@@ -87,45 +81,6 @@ std::vector<std::string> write_orders(const protocol::launch& target,
   return orders;
 }
 
-template <class T>
-auto destroy_later(T& object, int (*destroy)(T*)) {
-  return std::unique_ptr<T, int (*)(T*)>{&object, destroy};
-}
-
-/// `descriptors` become the keeper's, from 0 on. Each must be above its new number.
-pid_t run_keeper(const std::string& keeper, const std::vector<char*>& environment,
-                 const std::vector<int>& descriptors) {
-  posix_spawn_file_actions_t actions;
-  check(posix_spawn_file_actions_init(&actions));
-  const auto actions_guard = destroy_later(actions, posix_spawn_file_actions_destroy);
-  int number = 0;
-  for (const int descriptor : descriptors) {
-    check(posix_spawn_file_actions_adddup2(&actions, descriptor, number++));
-  }
-  check(posix_spawn_file_actions_addclosefrom_np(&actions, number));
-
-  posix_spawnattr_t attributes;
-  check(posix_spawnattr_init(&attributes));
-  const auto attributes_guard = destroy_later(attributes, posix_spawnattr_destroy);
-  sigset_t all;
-  sigfillset(&all);
-  posix_spawnattr_setsigmask(&attributes, &all);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  std::string name = "troupe-keeper";
-  const std::array<char*, 2> arguments{name.data(), nullptr};
-  pid_t pid = 0;
-  const int code = posix_spawn(&pid, keeper.c_str(), &actions, &attributes, arguments.data(),
-                               environment.data());
-  if (code != 0) {
-    fail("Troupe's keeper program \"" + protocol::escape_line(keeper) + "\" could not be run",
-         code);
-  }
-  return pid;
-}
-
 }  // namespace
 
 spawned_keeper spawn_keeper(const std::string& keeper, const protocol::launch& target,
@@ -147,11 +102,16 @@ spawned_keeper spawn_keeper(const std::string& keeper, const protocol::launch& t
   if (leased && !lease) fail("its lease could not be handed over", errno);
   if (leased) theirs.push_back(lease.get());
 
+  std::string name = "troupe-keeper";
+  const std::array<char*, 2> arguments{name.data(), nullptr};
   pid_t pid = 0;
   const auto run = [&](const std::vector<int>& descriptors) {
-    pid = run_keeper(keeper, environment, descriptors);
+    pid = spawn_session_leader(keeper, arguments.data(), environment.data(), descriptors);
   };
   if (theirs.back() < many_descriptors || !run_with_private_fd_table(theirs, run)) run(theirs);
+  if (pid < 0)
+    fail("Troupe's keeper program \"" + protocol::escape_line(keeper) + "\" could not be run",
+         -pid);
   return {pid, std::move(channels[STDIN_FILENO].ours), std::move(channels[STDOUT_FILENO].ours),
           std::move(channels[STDERR_FILENO].ours), std::move(channels[keeper::control_fd].ours)};
 }

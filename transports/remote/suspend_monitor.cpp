@@ -1,37 +1,12 @@
 #include "transports/remote/suspend_monitor.hpp"
 
-#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include <cstdint>
-#include <ctime>
-#include <limits>
 #include <system_error>
 #include <utility>
 
 namespace troupe::transports {
-namespace {
-
-/// Only one of these two clocks runs while the machine sleeps.
-std::chrono::seconds machine_time_asleep() {
-  timespec with_sleep{};
-  timespec without{};
-  clock_gettime(CLOCK_BOOTTIME, &with_sleep);
-  clock_gettime(CLOCK_MONOTONIC, &without);
-  return std::chrono::seconds{with_sleep.tv_sec - without.tv_sec};
-}
-
-}  // namespace
-
-suspend_clocks suspend_clocks::of_machine() {
-  unique_fd made{timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK)};
-  // The kernel cancels such a timer whenever the wall clock jumps, as it does on waking.
-  const itimerspec far_off{{}, {std::numeric_limits<std::time_t>::max(), 0}};
-  if (!made || timerfd_settime(made.get(), TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &far_off,
-                               nullptr) != 0)
-    made = {};
-  return {std::move(made), machine_time_asleep};
-}
 
 suspend_monitor::suspend_monitor(reactor& io, std::function<void()> on_wake, suspend_clocks signs)
     : on_wake_(std::move(on_wake)),

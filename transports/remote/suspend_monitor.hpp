@@ -4,15 +4,15 @@
 #include <functional>
 
 #include "transports/io/watched_fd.hpp"
+#include "transports/os/clocks.hpp"
 
 namespace troupe::transports {
 
-/// How sleep shows.
+/// The signs from which a `suspend_monitor` learns of a suspension. Tests supply their own.
 struct suspend_clocks {
-  /// The machine's own. `clock_jumps` is missing if the system gives no descriptor.
-  static suspend_clocks of_machine();
+  static suspend_clocks of_machine() { return {watch_clock_jumps(), time_suspended}; }
 
-  /// Has eight bytes to read, or an error, after each jump of the wall clock. Does not block.
+  /// As `watch_clock_jumps` gives it. May be empty.
   unique_fd clock_jumps;
   std::function<std::chrono::seconds()> time_asleep;
 };

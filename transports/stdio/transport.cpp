@@ -1,7 +1,5 @@
 #include "transports/stdio/transport.hpp"
 
-#include <sys/ioctl.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <stdexcept>
@@ -33,10 +31,10 @@ std::string_view read_some(watched_fd& pipe, std::size_t most = read_size) {
 /// Reads what is in `pipe` now, and no further: a descendant may go on writing for ever.
 template <class Reader>
 void read_backlog(const watched_fd& pipe, Reader read_once) {
-  int left = 0;
-  if (!pipe || ioctl(pipe.get(), FIONREAD, &left) != 0) return;
-  for (std::size_t size = 1; left > 0 && size > 0; left -= static_cast<int>(size)) {
-    size = read_once();
+  for (auto left = bytes_in_pipe(pipe.get()); left > 0;) {
+    const auto size = read_once();
+    if (size == 0) return;
+    left -= std::min(left, size);
   }
 }
 

@@ -11,7 +11,7 @@
 #include "transports/connection.hpp"
 #include "transports/io/read_throttle.hpp"
 #include "transports/io/timer.hpp"
-#include "transports/os/pipe_resizer.hpp"
+#include "transports/os/pipes.hpp"
 #include "transports/process/keeper_process.hpp"
 #include "transports/stdio/frame_reader.hpp"
 #include "transports/stdio/write_queue.hpp"

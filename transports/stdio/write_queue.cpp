@@ -1,7 +1,6 @@
 #include "transports/stdio/write_queue.hpp"
 
 #include <poll.h>
-#include <sys/ioctl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -9,6 +8,8 @@
 #include <array>
 #include <cerrno>
 #include <utility>
+
+#include "transports/os/pipes.hpp"
 
 namespace troupe::transports {
 namespace {
@@ -21,8 +22,7 @@ std::uint64_t stranded_bytes(int pipe) {
   // In this order: while a reader remains, the count can still fall.
   pollfd state{pipe, POLLOUT, 0};
   if (poll(&state, 1, 0) != 1 || (state.revents & POLLERR) == 0) return 0;
-  int unread = 0;
-  return ioctl(pipe, FIONREAD, &unread) == 0 ? unread : 0;
+  return bytes_in_pipe(pipe);
 }
 
 }  // namespace

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <string>
 
-#include "transports/os/unique_fd.hpp"
+#include "transports/os/files.hpp"
 
 namespace troupe::transports {
 
@@ -17,8 +16,7 @@ class file_identity {
 
   /// Remembers which file has the path now, unless one is remembered already.
   void note() {
-    // Closing such a descriptor leaves SQLite's locks alone, and holding it keeps the inode taken.
-    if (!noted_) noted_ = unique_fd{open(path_.c_str(), O_PATH | O_CLOEXEC)};
+    if (!noted_) noted_ = open_reference(path_);
   }
 
   void forget() { noted_ = {}; }

@@ -7,28 +7,16 @@
 #include <filesystem>
 #include <thread>
 
+#include "transports/os/files.hpp"
 #include "transports/store/database.hpp"
 
 namespace troupe::transports {
 namespace {
 
-// A pin is a read lock on one byte: for a schema, the one whose offset is the version; for a file
-// in use, one far beyond those that depends on its inode. The file of the locks stays empty.
-std::string pin_file(const std::string& store_path) {
+// Each use is a shared lock on one byte of this file, which stays empty. For a schema, the byte's
+// offset is the version. For a store file, it lies far beyond those and depends on the inode.
+std::string locks_path(const std::string& store_path) {
   return store_path + "-pin";
-}
-
-unique_fd open_pins(const std::string& store_path) {
-  return unique_fd{
-      open(pin_file(store_path).c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)};
-}
-
-bool lock_byte(const unique_fd& file, short type, std::size_t offset) {
-  struct flock byte {};
-  byte.l_type = type;
-  byte.l_start = static_cast<off_t>(offset);
-  byte.l_len = 1;
-  return fcntl(file.get(), F_OFD_SETLK, &byte) == 0;
 }
 
 }  // namespace
@@ -38,29 +26,26 @@ unique_fd pin_schema(const std::string& store_path, std::size_t version) {
   std::error_code ignored;
   std::filesystem::create_directories(folder.parent_path(), ignored);
   mkdir(folder.c_str(), S_IRWXU);
-  auto file = open_pins(store_path);
-  lock_byte(file, F_RDLCK, version);
+  auto file = open_private_file(locks_path(store_path), O_RDWR);
+  try_lock_byte(file.get(), lock_kind::shared, static_cast<off_t>(version));
   return file;
 }
 
 bool is_pinned_below(const std::string& store_path, std::size_t version) {
-  const unique_fd file{open(pin_file(store_path).c_str(), O_RDONLY | O_CLOEXEC)};
-  struct flock older {};
-  older.l_type = F_WRLCK;
-  older.l_len = static_cast<off_t>(version);
-  return file && fcntl(file.get(), F_OFD_GETLK, &older) == 0 && older.l_type != F_UNLCK;
+  const unique_fd file{open(locks_path(store_path).c_str(), O_RDONLY | O_CLOEXEC)};
+  return file && is_locked_before(file.get(), static_cast<off_t>(version));
 }
 
 unique_fd pin_file_in_use(const std::string& store_path, const std::function<void()>& if_first) {
   constexpr std::size_t first_byte = std::size_t{1} << 30U;
   struct stat store {};
   stat(store_path.c_str(), &store);
-  const auto byte = first_byte + store.st_ino % first_byte;
-  auto file = open_pins(store_path);
-  if (lock_byte(file, F_WRLCK, byte)) if_first();
+  const auto byte = static_cast<off_t>(first_byte + store.st_ino % first_byte);
+  auto file = open_private_file(locks_path(store_path), O_RDWR);
+  if (try_lock_byte(file.get(), lock_kind::exclusive, byte)) if_first();
   // A wait inside the kernel would have no limit.
   const auto limit = std::chrono::steady_clock::now() + database::usual_busy_timeout;
-  while (!lock_byte(file, F_RDLCK, byte) && errno == EAGAIN) {
+  while (!try_lock_byte(file.get(), lock_kind::shared, byte) && errno == EAGAIN) {
     if (std::chrono::steady_clock::now() > limit)
       throw database_error("database is locked", database_error::cause::busy);
     std::this_thread::sleep_for(std::chrono::milliseconds{1});

@@ -1,11 +1,10 @@
 #include "transports/store/space.hpp"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
-#include "transports/os/unique_fd.hpp"
+#include "transports/os/files.hpp"
 #include "transports/store/write_mark.hpp"
 
 namespace troupe::transports {
@@ -53,8 +52,7 @@ void rewrite_to_shrink(database& store) {
 void reserve_space(const std::string& store_path) {
   constexpr off_t bytes = 1 << 20;
   const auto path = reserve_file(store_path);
-  const unique_fd file{
-      open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR)};
+  const auto file = open_private_file(path, O_WRONLY | O_EXCL);
   if (file && posix_fallocate(file.get(), 0, bytes) != 0) unlink(path.c_str());
 }
 

@@ -1,5 +1,7 @@
 #include "transports/store/store_connection.hpp"
 
+#include <fcntl.h>
+
 #include <cerrno>
 #include <filesystem>
 #include <mutex>
@@ -31,8 +33,10 @@ std::string without_links(const std::string& path) {
 bool is_write_protected(const std::string& store_path) {
   std::error_code failure;
   const auto file = std::filesystem::canonical(store_path, failure);
-  return !failure &&
-         (eaccess(file.c_str(), W_OK) != 0 || eaccess(file.parent_path().c_str(), W_OK) != 0);
+  const auto is_writable = [](const std::filesystem::path& path) {
+    return faccessat(AT_FDCWD, path.c_str(), W_OK, AT_EACCESS) == 0;
+  };
+  return !failure && (!is_writable(file) || !is_writable(file.parent_path()));
 }
 
 void create_store_file(const std::string& store_path) {
@@ -45,7 +49,7 @@ void create_store_file(const std::string& store_path) {
   if (std::filesystem::exists(store_path)) return;
   orphans.remove();
   make_private_folder(std::filesystem::path{store_path}.parent_path());
-  if (!unique_fd{open(store_path.c_str(), O_CREAT | O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR)})
+  if (!open_private_file(store_path, O_WRONLY))
     throw std::system_error(errno, std::generic_category());
 }
 

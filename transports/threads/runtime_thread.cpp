@@ -5,6 +5,7 @@
 #include <csignal>
 #include <utility>
 
+#include "transports/os/processes.hpp"
 #include "transports/threads/thread_pool.hpp"
 
 namespace troupe::transports {
@@ -35,7 +36,7 @@ std::thread start_runtime_thread(const char* name, std::function<void()> body) {
   const signals_blocked inherited_by_the_thread;
   return std::thread{[name, body = std::move(body)] {
     is_runtime_thread = true;
-    pthread_setname_np(pthread_self(), name);
+    name_this_thread(name);
     body();
   }};
 }

@@ -1,10 +1,17 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 
 #include <cstddef>
 
 namespace troupe::transports {
+
+/// How many bytes wait in the pipe of which `end` is either end. 0 if `end` is closed.
+inline std::size_t bytes_in_pipe(int end) {
+  int count = 0;
+  return ioctl(end, FIONREAD, &count) == 0 ? static_cast<std::size_t>(count) : 0;
+}
 
 /// Widens a pipe while a long line comes through it, so that its two ends need not take turns. Not
 /// for good, since the kernel counts the capacity of a user's pipes against a quota.
