@@ -7,7 +7,6 @@
 
 #include "protocol/text/text.hpp"
 #include "transports/process/keeper_process.hpp"
-#include "transports/process/spawn.hpp"
 
 namespace troupe::transports {
 namespace {
@@ -19,20 +18,18 @@ class command_run : public std::enable_shared_from_this<command_run> {
       : max_bytes_(max_bytes), handlers_(std::move(handlers)) {}
 
   void start(reactor& io, const std::string& keeper, const protocol::launch& program) {
-    constexpr std::chrono::milliseconds grace{200};
+    child_spec child{program, std::chrono::milliseconds{200}};
+    // One such daemon is the gpg-agent that `pass` starts, which remembers the passphrase.
+    child.spares_daemons = true;
     const auto self = shared_from_this();
     try {
-      // Such as the gpg-agent that `pass` starts, which remembers the passphrase.
-      auto spawned = spawn_keeper(keeper, program, grace, daemons::spare);
-      const auto process = std::make_shared<keeper_process>(
-          io, spawned.pid, program, grace,
-          keeper_process::handlers{[self](const connection_end& how) { self->on_exit(how); },
-                                   [self] { self->on_gone(); }});
+      auto [process, pipes] = keeper_process::start(
+          io, keeper, child,
+          {[self](const connection_end& how) { self->on_exit(how); }, [self] { self->on_gone(); }});
       process_ = process;
-      process->watch(std::move(spawned.control));
       if (!handlers_.on_done) return;
-      output_.open(io, std::move(spawned.output));
-      errors_.open(io, std::move(spawned.errors));
+      output_.open(io, std::move(pipes.output));
+      errors_.open(io, std::move(pipes.errors));
     } catch (const std::runtime_error& failure) {
       finish(error{errc::config, std::string{"could not be started: "} + failure.what()});
       if (process_.expired()) on_gone();

@@ -32,13 +32,20 @@ std::string quote(const std::string& text) {
 
 }  // namespace
 
-keeper_process::keeper_process(reactor& io, pid_t keeper, const protocol::launch& target,
-                               milliseconds grace, handlers notify)
+auto keeper_process::start(reactor& io, const std::string& keeper, const child_spec& child,
+                           handlers notify) -> running_child {
+  auto spawned = spawn_keeper(keeper, child);
+  const auto process = std::make_shared<keeper_process>(io, spawned.pid, child, std::move(notify));
+  process->watch(std::move(spawned.control));
+  return {process, std::move(spawned.pipes)};
+}
+
+keeper_process::keeper_process(reactor& io, pid_t keeper, const child_spec& child, handlers notify)
     : io_(io),
       keeper_(keeper),
-      grace_(grace),
-      command_(target.command),
-      cwd_(target.cwd),
+      grace_(child.grace),
+      command_(child.command),
+      cwd_(child.cwd),
       notify_(std::move(notify)) {}
 
 milliseconds keeper_process::stop_timeout(milliseconds grace) {

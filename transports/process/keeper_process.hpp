@@ -7,11 +7,11 @@
 #include <optional>
 #include <string>
 
-#include "protocol/launch.hpp"
 #include "transports/connection.hpp"
 #include "transports/io/timer.hpp"
 #include "transports/io/watched_fd.hpp"
 #include "transports/process/keeper_contract.hpp"
+#include "transports/process/spawn.hpp"
 
 namespace troupe::transports {
 
@@ -26,15 +26,21 @@ class keeper_process : public std::enable_shared_from_this<keeper_process> {
     std::function<void()> on_gone;
   };
 
-  /// `grace` is the one that the keeper was given.
-  keeper_process(reactor& io, pid_t keeper, const protocol::launch& target, milliseconds grace,
-                 handlers notify);
+  /// A child that `start` has started. Its `process` keeps itself alive until `on_gone`.
+  struct running_child {
+    std::weak_ptr<keeper_process> process;
+    child_pipes pipes;
+  };
+
+  /// Runs `child` under the program at the path `keeper`. The handlers may be called before this
+  /// returns. Throws `std::runtime_error`, and calls no handler, if no keeper could be started.
+  static running_child start(reactor& io, const std::string& keeper, const child_spec& child,
+                             handlers notify);
+
+  keeper_process(reactor& io, pid_t keeper, const child_spec& child, handlers notify);
 
   /// The longest time from `stop` to `on_gone`.
   static milliseconds stop_timeout(milliseconds grace);
-
-  /// Takes the control socket and starts following.
-  void watch(unique_fd control);
 
   /// Handles the reports that have arrived.
   void read_reports();
@@ -47,6 +53,7 @@ class keeper_process : public std::enable_shared_from_this<keeper_process> {
   void stop();
 
  private:
+  void watch(unique_fd control);
   void await_reports();
   void handle(keeper::report report);
   std::string explain_start_failure(keeper::report report) const;

@@ -2,30 +2,27 @@
 
 #include <sys/types.h>
 
-#include <chrono>
 #include <string>
 
-#include "protocol/launch.hpp"
 #include "transports/os/unique_fd.hpp"
+#include "transports/process/child_spec.hpp"
 
 namespace troupe::transports {
 
-/// A keeper that has just been started, and our non-blocking ends of its descriptors.
+/// This process's non-blocking ends of a child's standard input, output and error.
+struct child_pipes {
+  unique_fd input, output, errors;
+};
+
+/// A keeper that has just been started.
 struct spawned_keeper {
   pid_t pid = 0;
-  unique_fd input;
-  unique_fd output;
-  unique_fd errors;
+  child_pipes pipes;
   unique_fd control;
 };
 
-/// What becomes of processes that have left the group of a program that then ends by itself. If
-/// the program has to be stopped, so are they.
-enum class daemons { stop, spare };
-
-/// Starts the program at `keeper` with orders to run `target`. Throws `std::runtime_error` with a
-/// cause for people.
-spawned_keeper spawn_keeper(const std::string& keeper, const protocol::launch& target,
-                            std::chrono::milliseconds grace, daemons policy);
+/// Starts the program at the path `keeper`, and has it run `child`. Throws `std::runtime_error`
+/// with a message for the user.
+spawned_keeper spawn_keeper(const std::string& keeper, const child_spec& child);
 
 }  // namespace troupe::transports

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "protocol/text/text.hpp"
-#include "transports/process/spawn.hpp"
 
 namespace troupe::transports {
 namespace {
@@ -57,17 +56,14 @@ void stdio_client_transport::start(const std::string& keeper, const protocol::la
   if (abandoned_) return release();
   const auto self = shared_from_this();
   try {
-    auto spawned = spawn_keeper(keeper, target, grace_, daemons::stop);
-    const auto process = std::make_shared<keeper_process>(
-        io_, spawned.pid, target, grace_,
-        keeper_process::handlers{[self](connection_end how) { self->end(std::move(how)); },
-                                 [self] { self->release(); }});
+    auto [process, pipes] = keeper_process::start(
+        io_, keeper, {target, grace_},
+        {[self](connection_end how) { self->end(std::move(how)); }, [self] { self->release(); }});
     process_ = process;
-    process->watch(std::move(spawned.control));
     if (phase_ == phase::ended) return;
-    input_.open(io_, std::move(spawned.input));
-    output_.open(io_, std::move(spawned.output));
-    errors_.open(io_, std::move(spawned.errors));
+    input_.open(io_, std::move(pipes.input));
+    output_.open(io_, std::move(pipes.output));
+    errors_.open(io_, std::move(pipes.errors));
   } catch (const std::runtime_error& failure) {
     end({false, std::string{"could not be started: "} + failure.what()});
     if (process_.expired()) release();
@@ -175,8 +171,7 @@ void stdio_client_transport::pipe_closed(const char* cause) {
 }
 
 void stdio_client_transport::await_exit_status(const char* cause, int rounds) {
-  const auto due = std::chrono::steady_clock::now() + exit_status_wait;
-  exit_wait_.emplace(io_).set(due, [self = shared_from_this(), cause, rounds] {
+  exit_wait_.emplace(io_).set_in(exit_status_wait, [self = shared_from_this(), cause, rounds] {
     const auto process = self->process_.lock();
     if (process) process->read_reports();
     if (self->phase_ == phase::ended) return;
