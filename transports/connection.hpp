@@ -17,13 +17,14 @@
 
 namespace troupe::transports {
 
+/// How a local server's process ended, as far as that affects a restart.
 enum class process_end : std::uint8_t {
   other,
   succeeded,    ///< It exited with status 0.
   bad_command,  ///< Its program is missing or cannot be run.
 };
 
-/// How a connection ended by itself.
+/// Why a connection ended without being asked to.
 struct connection_end {
   /// False if there never was a peer, as when the command does not exist.
   bool started = true;
@@ -32,47 +33,51 @@ struct connection_end {
   std::string cause;
   /// Requests that the peer provably never received in full.
   std::vector<protocol::request_id> unsent;
-  /// A request with a higher id came after the end, too late for `unsent`, and never left either.
+  /// The highest request id that the connection saw. A request with a higher id came too late to be
+  /// in `unsent`, and was not sent either.
   protocol::request_id highest_id = std::numeric_limits<protocol::request_id>::max();
   /// Set if more is known than that the server is gone, as when it wants a login.
   std::optional<errc> code;
   /// Not the server's fault: it has been replaced by another version, or the machine has slept.
   bool blameless = false;
   process_end process = process_end::other;
-  /// It sent nothing and overlapped with a process of its lineage that was ending, and may have
-  /// needed that one's port or lock. This end is reported once that process has gone.
+  /// The server sent nothing while an earlier process of its lineage was still ending, so it may
+  /// have needed that process's port or lock. This end is reported only once the earlier process
+  /// has gone.
   bool met_predecessor = false;
 };
 
-/// A remote connection's wish for credentials.
+/// A remote connection's request for new credentials.
 struct credentials_request {
   std::uint64_t ticket = 0;
-  /// Unset if they are only due for renewal.
+  /// The server's challenge. Unset if the credentials are only due for renewal.
   std::optional<protocol::challenge> refused;
-  /// Runs the entry's commands again.
+  /// Whether the entry's `!command`s must run again.
   bool afresh = false;
-  /// Whether it is for a call that a person may be asked about.
+  /// Whether the refused request is a call, for which the host may ask a person to log in.
   bool may_ask = false;
 };
 
+/// The answer to the `credentials_request` with the same ticket.
 struct credentials_response {
   std::uint64_t ticket = 0;
   result<protocol::launch> launch;
   bool asked = false;
 };
 
-/// Called in order, on any thread, never from inside a call to the connection. Must not block.
+/// A connection's callbacks. They are called in order, on any thread, and never from inside a call
+/// to the connection. They must not block.
 struct connection_handlers {
   /// Reading pauses while too many bytes are outstanding: return `cost` through `acknowledge`.
   std::function<void(std::vector<protocol::frame> frames, std::size_t cost)> on_frames;
-  /// At most once, and after the last frames.
+  /// Called at most once, after the last frames.
   std::function<void(connection_end)> on_end;
-  /// Each is answered through `renew`.
+  /// Answer each request through `renew`.
   std::function<void(credentials_request)> on_credentials_wanted;
 };
 
-/// A link to one MCP server. No call blocks. Destroying it stops the server in the background;
-/// a handler that is already on its way may still run.
+/// A connection to one MCP server. No call blocks. Destroying it stops the server in the
+/// background; a handler that is already on its way may still run.
 class connection {
  public:
   virtual ~connection() = default;
@@ -86,15 +91,15 @@ class connection {
     send(std::move(message), id);
   }
 
-  /// Drops a request if none of it has left yet. HTTP also closes its stream.
+  /// Drops a request if none of it has been written. Over HTTP it also closes the request's stream.
   virtual void withdraw(protocol::request_id id) = 0;
 
   virtual void acknowledge(std::size_t cost) = 0;
 
   virtual void renew(const credentials_response& /*answer*/) {}
 
-  /// After a login or a logout: goes on with new credentials in a new session, without harming the
-  /// requests in flight. Only a remote connection can.
+  /// After a login or a logout, continues with new credentials in a new session, without harming
+  /// the requests in flight. Only a remote connection does anything here.
   virtual void restart_session() {}
 
   /// The connection will be destroyed once its running calls have ended.

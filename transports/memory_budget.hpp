@@ -21,8 +21,8 @@ class memory_budget {
   std::atomic<std::size_t> used_{0};
 };
 
-/// One user's part of the budget, given back on destruction. It can never hold more than it
-/// leaves free, so nobody can take everything.
+/// One consumer's part of a `memory_budget`, which is given back on destruction. An account can
+/// never hold more than it leaves free, so no consumer can take everything.
 class memory_account {
  public:
   explicit memory_account(std::shared_ptr<memory_budget> budget) : budget_(std::move(budget)) {}

@@ -131,7 +131,8 @@ void credentials_state::on(resolve_launch& request) {
 }
 
 void credentials_state::on(commands_found& found) {
-  const auto job = std::make_shared<resolution>(resolution{found.request, found.commands.size()});
+  const auto job =
+      std::make_shared<command_waiter>(command_waiter{found.request, found.commands.size()});
   for (const auto& command : found.commands) {
     const auto key = command_key(command, *found.request.spec);
     if (runs_commands_again(found.request)) outputs_.erase(key);
@@ -169,7 +170,7 @@ void credentials_state::run(const std::string& key, const std::string& command,
                        });
 }
 
-void credentials_state::supply(resolution& job, const std::string& command,
+void credentials_state::supply(command_waiter& job, const std::string& command,
                                const result<std::string>& output) {
   if (job.failed) return;
   if (!output) {

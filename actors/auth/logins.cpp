@@ -8,7 +8,7 @@
 namespace troupe::actors {
 namespace {
 
-/// Each holds a thread of the OAuth pool while its person is away.
+/// Each login holds a thread of the OAuth pool while it waits for the browser.
 constexpr std::size_t most_logins = 16;
 
 result<transports::credential_key> key_for_login(const protocol::launch& server) {
@@ -46,8 +46,8 @@ result<std::uint64_t> credentials_state::start_login(const log_in& order) {
   logins_.emplace(number, login_run{*key, control});
   with_token_client(
       server, control->cancellation.get_token(),
-      [me = self(), number, control](oauth::token_client& subject) {
-        return subject.log_in(*control, [&](std::string link) {
+      [me = self(), number, control](oauth::token_client& client) {
+        return client.log_in(*control, [&](std::string link) {
           send_anonymously(me, link_ready{number, std::move(link)});
         });
       },
@@ -114,7 +114,7 @@ void credentials_state::on(log_out& order, promise<void> done) {
       .first->second.waiting.emplace(0, login_waiter{std::move(done), {}, {}, never});
   with_token_client(
       std::move(order.server), stopping_.get_token(),
-      [](oauth::token_client& subject) { return subject.log_out(); },
+      [](oauth::token_client& client) { return client.log_out(); },
       [number](const result<void>& outcome) {
         return login_ended{number, outcome ? result<std::string>{} : outcome.error()};
       });
@@ -132,7 +132,7 @@ void credentials_state::on(login_ended& ended) {
 void credentials_state::watch(const entry_filled& filled, const std::string& login) {
   const auto& actor = filled.request.watcher;
   if (!actor) return;
-  if (watchers_.insert_or_assign(actor.address(), watcher{actor, *filled.key, login}).second)
+  if (watchers_.insert_or_assign(actor.address(), login_watcher{actor, *filled.key, login}).second)
     monitor(actor);
   const bool has_login =
       !login.empty() || filled.request.refused || filled.launch.transport == transport_kind::stdio;
@@ -141,7 +141,7 @@ void credentials_state::watch(const entry_filled& filled, const std::string& log
                                         [me = self()] { send_anonymously(me, logins_changed{}); });
   if (!started) return;
   login_watch_ = *started;
-  // For a login between the reading of the store and now.
+  // Another process may have logged in since the store was read.
   send(self(), logins_changed{});
 }
 

@@ -51,28 +51,31 @@ class credentials_state final : public actor_state<credentials_actor> {
   using credential_key = transports::credential_key;
 
   /// A request that waits for commands.
-  struct resolution {
+  struct command_waiter {
     resolve_launch request;
     std::size_t missing = 0;
     string_map outputs;
     bool failed = false;
   };
 
+  /// A `!command` that is running.
   struct command_run {
     std::string command;
     std::uint64_t number = 0;
     milliseconds timeout{0};
     time_point deadline;
     io_services::activity process;
-    std::vector<std::shared_ptr<resolution>> waiting;
+    std::vector<std::shared_ptr<command_waiter>> waiting;
   };
 
-  /// A request that waits for a new token; until `deadline` only, if the old one still works.
+  /// A request that waits for a new token. If the old token still works, it waits only until
+  /// `deadline`.
   struct token_waiter {
     entry_filled filled;
     time_point deadline;
   };
 
+  /// A caller that waits for a login or a logout.
   struct login_waiter {
     promise<void> done;
     std::optional<promise<std::string>> link;
@@ -80,7 +83,7 @@ class credentials_state final : public actor_state<credentials_actor> {
     time_point deadline;
   };
 
-  /// A logout has no channel, and one waiter.
+  /// A login or a logout that is under way. A logout has no `control`, and one waiter.
   struct login_run {
     credential_key key;
     std::shared_ptr<oauth::login_control> control;
@@ -88,18 +91,19 @@ class credentials_state final : public actor_state<credentials_actor> {
     std::map<std::uint64_t, login_waiter> waiting;
   };
 
-  struct watcher {
+  /// A server actor that must hear when the login under `key` changes.
+  struct login_watcher {
     credentials_watcher actor;
     credential_key key;
     /// The login whose token it was last given.
     std::string login;
   };
 
-  /// Blocks, so it runs on a pool.
+  /// Turns an entry into a launch. It blocks, so it runs on a pool.
   using entry_filler = std::function<void(const resolve_launch&, const string_map& outputs)>;
   entry_filler make_filler() const;
   void run(const std::string& key, const std::string& command, const resolve_launch& request);
-  void supply(resolution& job, const std::string& command, const result<std::string>& output);
+  void supply(command_waiter& job, const std::string& command, const result<std::string>& output);
   void expire_commands();
 
   bool has_passed(const std::optional<milliseconds>& moment) const;
@@ -128,11 +132,11 @@ class credentials_state final : public actor_state<credentials_actor> {
   std::shared_ptr<oauth::credential_store> tokens_;
   /// Cancels the refreshes and logouts that are under way when the actor ends.
   std::stop_source stopping_;
-  /// By the token that each is to replace.
+  /// The renewals under way, by the token that each is to replace.
   std::map<std::string, std::vector<token_waiter>> renewals_;
 
   std::map<std::uint64_t, login_run> logins_;
-  std::map<caf::actor_addr, watcher> watchers_;
+  std::map<caf::actor_addr, login_watcher> watchers_;
   io_services::activity login_watch_;
   /// Counts this actor's own logins and logouts, which make a reading of the store stale.
   std::uint64_t login_changes_ = 0;
@@ -144,8 +148,8 @@ void credentials_state::with_token_client(protocol::launch server, std::stop_tok
   auto task = [me = self(), tokens = tokens_, clock = io_->wall_clock, server = std::move(server),
                cancelled = std::move(cancelled), work, report] {
     auto outcome = catch_as_error(errc::unreachable, "OAuth", [&] {
-      oauth::token_client subject{server, *tokens, clock, cancelled};
-      return work(subject);
+      oauth::token_client client{server, *tokens, clock, cancelled};
+      return work(client);
     });
     // The path of a URL can hold a key.
     if (!outcome)
@@ -153,7 +157,8 @@ void credentials_state::with_token_client(protocol::launch server, std::stop_tok
                       configuration::redact(outcome.error().message, server.secrets)};
     send_anonymously(me, report(std::move(outcome)));
   };
-  // By way of the store's queue, so that it finds the challenges that were seen before it.
+  // The task passes through the store's queue, so that it finds the challenges that were saved
+  // before it.
   io_->with_store([pool = io_->offload_oauth ? io_->offload_oauth : io_->offload,
                    task = std::move(task)] { pool(task); });
 }

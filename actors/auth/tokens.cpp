@@ -60,7 +60,7 @@ void credentials_state::renew(entry_filled filled) {
   if (!renewals_.contains(name)) {
     with_token_client(
         filled.launch, stopping_.get_token(),
-        [version](oauth::token_client& subject) { return subject.renew(version); },
+        [version](oauth::token_client& client) { return client.renew(version); },
         [name](result<protocol::bearer> token) {
           return token_renewed{name, std::move(token)};
         });
@@ -132,7 +132,8 @@ void credentials_state::answer_after_failure(entry_filled& filled, const error& 
                               times.expires_at.value_or(milliseconds::max()));
     return answer_with(filled, filled.token);
   }
-  // The refresh was only on the off chance.
+  // After a 403 the refresh was unlikely to help, so the refusal is reported instead of its
+  // failure.
   const bool is_forbidden = refused && refused->status == 403;
   send(filled.request.asker,
        launch_resolved{

@@ -4,8 +4,8 @@
 
 namespace troupe::keeper {
 
-/// Gives this process the umask, limits and priorities of the orders. Where the kernel lets it rise
-/// no higher, as with a hard limit or the niceness, it keeps what it has.
+/// Gives this process the umask, limits and priorities that `spec` asks for. Where the kernel
+/// refuses to raise one, such as a hard limit or the priority, the process keeps what it has.
 void apply_attributes(const child_spec& spec);
 
 }  // namespace troupe::keeper

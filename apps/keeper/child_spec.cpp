@@ -27,7 +27,7 @@ void take_variable(child_spec& spec, const char* pair) {
 
 }  // namespace
 
-void word_list::push(const char* word) {
+void argv_list::push(const char* word) {
   auto* grown = static_cast<const char**>(reallocarray(words_, size_ + 2, sizeof word));
   if (grown == nullptr) _exit(EXIT_FAILURE);
   words_ = grown;
@@ -35,7 +35,7 @@ void word_list::push(const char* word) {
   words_[size_] = nullptr;
 }
 
-char** word_list::data() const {
+char** argv_list::data() const {
   static char* none = nullptr;
   return size_ == 0 ? &none : const_cast<char**>(words_);
 }

@@ -10,7 +10,7 @@ namespace contract = transports::keeper;
 using report_kind = contract::report::kind;
 
 /// A list of strings as `exec` takes it. Its memory is kept for as long as the keeper runs.
-class word_list {
+class argv_list {
  public:
   /// Exits if memory runs out.
   void push(const char* word);
@@ -26,7 +26,7 @@ class word_list {
   std::size_t size_ = 0;
 };
 
-/// What the library asks for.
+/// The library's `child_spec`, as it arrives in the keeper's environment.
 struct child_spec {
   long grace_ms = 0;
   /// 0 to leave the limit as it is.
@@ -37,14 +37,14 @@ struct child_spec {
   /// The values of `umask_variable` and `limits_variable`; empty to leave those as they are.
   const char* umask = "";
   const char* limits = "";
-  word_list command;
-  word_list environment;
+  argv_list command;
+  argv_list environment;
 
   /// The server's variable that starts with `prefix`, such as `PATH=`; else `fallback`.
   const char* variable(const char* prefix, const char* fallback) const;
 };
 
-/// Reads them from the keeper's environment. `command` is empty if there are none.
+/// Reads the keeper's environment. `command` is empty if that describes no child.
 child_spec read_child_spec();
 
 /// What follows `prefix` in `text`, or null if `text` does not start with it.

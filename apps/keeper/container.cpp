@@ -14,7 +14,6 @@
 namespace troupe::keeper {
 namespace {
 
-/// How long the engine gets to stop a container, beyond the container's own grace.
 constexpr std::size_t max_id_size = 128;
 
 bool is_one_of(const char* word, std::initializer_list<const char*> choices) {
@@ -30,7 +29,7 @@ const char* file_name(const char* path) {
 }
 
 /// The index of the program's name, which may follow `env` and its assignments.
-std::size_t skip_env(const word_list& words) {
+std::size_t skip_env(const argv_list& words) {
   if (!is_one_of(file_name(words[0]), {"env"})) return 0;
   std::size_t at = 1;
   while (at < words.size() && words[at][0] != '-' && std::strchr(words[at], '=') != nullptr) ++at;
@@ -79,7 +78,7 @@ bool takes_next_word(const char* option, bool is_global) {
 }
 
 /// The index of the first word from `at` on that is not an option. Notes a `--cidfile`.
-std::size_t skip_options(const word_list& words, std::size_t at, bool is_global,
+std::size_t skip_options(const argv_list& words, std::size_t at, bool is_global,
                          const char*& id_file) {
   while (at < words.size() && words[at][0] == '-' && !is_one_of(words[at], {"--"})) {
     if (const char* file = after("--cidfile=", words[at])) id_file = file;
@@ -104,7 +103,7 @@ bool read_id(const char* path, char (&id)[max_id_size]) {
 
 }  // namespace
 
-container::container(const child_spec& spec) : spec_(spec), command_(spec.command) {
+oci_container::oci_container(const child_spec& spec) : spec_(spec), command_(spec.command) {
   const auto& words = spec.command;
   const auto engine = skip_env(words);
   if (engine == words.size() || !is_one_of(file_name(words[engine]), {"docker", "podman"})) return;
@@ -120,7 +119,7 @@ container::container(const child_spec& spec) : spec_(spec), command_(spec.comman
   }
 }
 
-void container::use_own_id_file(std::size_t run) {
+void oci_container::use_own_id_file(std::size_t run) {
   // Not in a new folder, which an engine with a private /tmp, such as a snap, would not find.
   const char* folder = spec_.variable("TMPDIR=", "");
   if (folder[0] != '/' || access(folder, W_OK) != 0) folder = "/tmp";
@@ -136,7 +135,7 @@ void container::use_own_id_file(std::size_t run) {
   }
 }
 
-void container::use_given_id_file(const char* file) {
+void oci_container::use_given_id_file(const char* file) {
   const bool relative = file[0] != '/' && spec_.cwd[0] != '\0';
   std::snprintf(id_file_, sizeof id_file_, "%s%s%s", relative ? spec_.cwd : "", relative ? "/" : "",
                 file);
@@ -144,7 +143,7 @@ void container::use_given_id_file(const char* file) {
   if (access(id_file_, F_OK) == 0) id_file_[0] = '\0';
 }
 
-void container::stop(descendants& children, long grace_ms) {
+void oci_container::stop(descendants& children, long grace_ms) {
   char id[max_id_size];
   if (id_file_[0] == '\0' || !read_id(id_file_, id)) return;
   // Also a file that the user named: left there, it would make the next start fail.
@@ -154,7 +153,7 @@ void container::stop(descendants& children, long grace_ms) {
   const long seconds = (grace_ms + 999) / 1000;
   char timeout[24];
   std::snprintf(timeout, sizeof timeout, "%ld", seconds);
-  word_list command;
+  argv_list command;
   for (std::size_t at = 0; at < engine_words_; ++at) command.push(spec_.command[at]);
   for (const char* word : std::initializer_list<const char*>{"stop", "-t", timeout, id}) {
     command.push(word);

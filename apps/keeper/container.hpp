@@ -10,14 +10,14 @@ namespace troupe::keeper {
 
 /// The container of a server that is a `docker run` or `podman run`. It belongs to a daemon, so
 /// no signal of the keeper's reaches it.
-class container {
+class oci_container {
  public:
-  explicit container(const child_spec& spec);
-  container(const container&) = delete;
-  container& operator=(const container&) = delete;
+  explicit oci_container(const child_spec& spec);
+  oci_container(const oci_container&) = delete;
+  oci_container& operator=(const oci_container&) = delete;
 
   /// The server's command line, made to record the container's id if it starts one.
-  const word_list& command() const { return command_; }
+  const argv_list& command() const { return command_; }
 
   /// Stops the container, if one is known, giving it `grace_ms` after SIGTERM. Takes bounded time
   /// even if the engine hangs.
@@ -28,7 +28,7 @@ class container {
   void use_given_id_file(const char* file);
 
   const child_spec& spec_;
-  word_list command_;
+  argv_list command_;
   /// How many words of the command name the engine, with any `env` and its global options.
   std::size_t engine_words_ = 0;
   /// Empty if there is no container to stop.

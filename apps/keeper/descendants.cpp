@@ -123,8 +123,8 @@ void descendants::kill_all() {
 }
 
 void descendants::signal_each(int number) const {
-  if (process_tree family; family.read()) {
-    for (const pid_t pid : family) signal_descendant(pid, number);
+  if (process_tree tree; tree.read()) {
+    for (const pid_t pid : tree) signal_descendant(pid, number);
     return;
   }
   DIR* table = opendir("/proc");

@@ -4,8 +4,8 @@
 
 namespace troupe::keeper {
 
-/// Every process below the keeper. As their subreaper, it stays an ancestor of each, whatever
-/// group or session they join and whichever parent dies.
+/// Every process below the keeper. As their subreaper, the keeper stays an ancestor of each,
+/// whatever group or session they join and whichever parent dies.
 class descendants {
  public:
   /// Takes charge of the keeper's signals. Must come before the first child.

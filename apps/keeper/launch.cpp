@@ -45,7 +45,7 @@ void limit_descriptors(rlim_t most) {
 }
 
 /// Returns only if `file` is no program; true if it exists all the same.
-bool try_exec(const char* file, const word_list& command) {
+bool try_exec(const char* file, const argv_list& command) {
   struct stat found {};
   if (stat(file, &found) != 0) return false;
   if (!S_ISREG(found.st_mode) || access(file, X_OK) != 0) return true;
@@ -55,7 +55,7 @@ bool try_exec(const char* file, const word_list& command) {
 
 /// Searches by itself, because `execvp` cannot tell a missing command from a missing interpreter
 /// or from a folder on the `PATH` that may not be read.
-[[noreturn]] void exec(const word_list& command, const char* path) {
+[[noreturn]] void exec(const argv_list& command, const char* path) {
   const char* name = command[0];
   bool exists = false;
   if (std::strchr(name, '/') != nullptr) {
@@ -77,7 +77,7 @@ bool try_exec(const char* file, const word_list& command) {
 
 }  // namespace
 
-pid_t launch(const child_spec& spec, const word_list& command, bool is_server) {
+pid_t launch(const child_spec& spec, const argv_list& command, bool is_server) {
   const pid_t keeper = getpid();
   const pid_t child = fork();
   if (child != 0) return child;

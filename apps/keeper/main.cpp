@@ -47,7 +47,7 @@ void wait_for_stop(descendants& children, bool leased) {
 }
 
 /// The server's input is closed by now, unless the host is frozen and has lost its lease.
-void stop_everything(descendants& children, container& server_container, long grace_ms) {
+void stop_everything(descendants& children, oci_container& server_container, long grace_ms) {
   bool gone = children.wait(grace_ms);
   if (!gone) {
     children.terminate();
@@ -81,7 +81,7 @@ int run() {
   // A keeper that has been stopped must still notice that its host has died.
   prctl(PR_SET_PDEATHSIG, SIGCONT);
   descendants children;
-  container server_container{spec};
+  oci_container server_container{spec};
   const pid_t server = children.events() < 0 ? -1 : launch(spec, server_container.command(), true);
   if (server < 0) {
     report(report_kind::fork_failed, errno);

@@ -10,7 +10,7 @@ namespace troupe::keeper {
 /// of a thousand keepers would take minutes.
 class process_tree {
  public:
-  /// False if the kernel keeps no such lists, or the family is too large.
+  /// False if the kernel keeps no such lists, or the tree is too large.
   bool read();
 
   const pid_t* begin() const { return members_; }

@@ -20,7 +20,7 @@ class body_framer final : private sse_parser::sink {
       : event_stream_(event_stream), message_(bounds.message_bytes, bounds.nesting_depth) {}
 
   void feed(std::string_view bytes);
-  /// At the body's proper end. An unfinished event does not count.
+  /// Call this when the body has ended in an orderly way. An unfinished event does not count.
   void finish();
   /// Drops the unfinished message, as if it had passed a limit that `limit` describes.
   void drop_message(std::string limit) { message_.drop_line(std::move(limit), frames_); }

@@ -32,6 +32,7 @@ bool is_primitive(json_view type) {
   return any;
 }
 
+/// Walks a tool's input schema, and collects and checks its `x-mcp-header` annotations.
 class annotation_finder {
  public:
   std::vector<mirrored_argument> found;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What an HTTP response means that does not carry the MCP messages it should.
+// Interprets an HTTP response that does not carry the expected MCP messages.
 
 #include <cstdint>
 #include <string>
@@ -11,16 +11,17 @@
 
 namespace troupe::protocol {
 
+/// An HTTP response that carries no MCP reply.
 struct unexpected_response {
   int status = 0;
   std::string media_type;
-  /// Its start is enough.
+  /// The start of the body is enough.
   std::string body;
   /// Where it came from, if that is another origin.
   std::string other_origin;
 };
 
-/// What was asked.
+/// What matters about the request that got an `unexpected_response`.
 struct sent_request {
   /// 0 unless it was a request.
   request_id id = 0;
@@ -30,6 +31,7 @@ struct sent_request {
   bool in_session = false;
 };
 
+/// The verdict on an `unexpected_response`.
 struct http_refusal {
   enum class kind : std::uint8_t {
     rpc_error,        ///< A JSON-RPC error for this very request.

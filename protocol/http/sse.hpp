@@ -11,6 +11,7 @@ namespace troupe::protocol {
 /// Reads server-sent events in linear time. It keeps no data, so the sink sets the limit on that.
 class sse_parser {
  public:
+  /// Receives the events as they are parsed.
   class sink {
    public:
     /// The next piece of the current event's data.

@@ -10,11 +10,12 @@
 
 namespace troupe::oauth {
 
-/// What to ask for. `held` is the scope of the token that the new one replaces.
+/// Chooses the scope to ask for. `held` is the scope of the token that the new one replaces.
 std::string choose_scope(const oauth_config& config, const challenge_hints& hints,
                          std::string_view held, const resource_metadata& resource,
                          const issuer_metadata& issuer);
 
+/// The parameters of one authorization code flow with PKCE.
 struct authorization_request {
   std::string client_id;
   std::string redirect_uri;

@@ -21,7 +21,7 @@ bearer_challenge parse_challenge(std::string_view header);
 /// What a server's challenges have said so far, for its next login.
 struct challenge_hints {
   std::string resource_metadata;
-  /// For any access, and what single calls have asked for beyond that.
+  /// The scope that any access needs, and the scopes that single calls have asked for beyond that.
   std::string scope;
   std::string further_scope;
 
@@ -34,7 +34,7 @@ struct challenge_hints {
 /// Whether a person has to log in, as opposed to Troupe getting tokens by itself.
 bool is_interactive(const oauth_config& config);
 
-/// Why a refusal stands when there are no other credentials to try.
+/// The error for a refusal when there are no other credentials to try.
 error error_for_challenge(const protocol::challenge& refused,
                           const protocol::oauth_parameters& parameters);
 

@@ -13,7 +13,8 @@
 
 namespace troupe::oauth {
 
-/// A configured client's secret is not in here, so that it is never stored.
+/// Troupe's identity at an authorization server. A configured client's secret is not in here, so
+/// that it is never stored.
 struct client {
   std::string id;
   std::string secret;
@@ -27,7 +28,7 @@ struct client {
 /// The configured client, else the client ID metadata document if the issuer takes one.
 std::optional<client> known_client(const oauth_config& config, const issuer_metadata& issuer);
 
-/// A client that Troupe registered, and for what.
+/// A client that Troupe registered, with the redirect URI and the scope that it was registered for.
 struct registration {
   oauth::client client;
   std::string redirect_uri;
@@ -45,7 +46,7 @@ client read_registration(protocol::json_view answer, const issuer_metadata& issu
 /// A form for an authorization server, with the client's proof added.
 struct signed_form {
   form fields;
-  /// The header of that name; may be empty.
+  /// The `Authorization` header; may be empty.
   std::string authorization;
 };
 

@@ -14,6 +14,7 @@ namespace troupe::oauth {
 std::vector<protocol::url> resource_metadata_urls(const protocol::url& server,
                                                   std::string_view named);
 
+/// An MCP server's protected resource metadata (RFC 9728).
 struct resource_metadata {
   /// The value of the `resource` parameter.
   std::string resource;
@@ -25,7 +26,7 @@ struct resource_metadata {
 result<resource_metadata> read_resource_metadata(protocol::json_view document,
                                                  const protocol::url& server);
 
-/// For a server that has none: it is its own authorization server.
+/// A server that has no metadata is taken to be its own authorization server.
 resource_metadata assumed_resource_metadata(const protocol::url& server);
 
 std::vector<protocol::url> issuer_metadata_urls(const protocol::url& issuer);
@@ -33,6 +34,7 @@ std::vector<protocol::url> issuer_metadata_urls(const protocol::url& issuer);
 /// Exact, except that a bare origin may have its slash or not: both name one document.
 bool same_issuer(std::string_view a, std::string_view b);
 
+/// An authorization server's metadata (RFC 8414).
 struct issuer_metadata {
   std::string issuer;
   std::string authorization_url;

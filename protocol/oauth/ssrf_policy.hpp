@@ -11,11 +11,13 @@
 
 namespace troupe::oauth {
 
-/// From the outside in. The last has link-local and cloud metadata addresses, and is never open.
+/// The zones, from the outside in. `reserved` has the link-local and cloud metadata addresses, and
+/// is never open.
 enum class network_zone : std::uint8_t { internet, private_network, this_machine, reserved };
 
 network_zone zone_of(const protocol::ip_address& address);
 
+/// Decides which URLs and addresses the requests of one login may go to.
 class ssrf_policy {
  public:
   /// The user wrote this address down, so requests may go to its origin wherever that is.
@@ -24,7 +26,7 @@ class ssrf_policy {
   /// A connection to `target` was made at `peer`. If it is trusted, its zone is open from now on.
   void note_contact(const protocol::url& target, const protocol::ip_address& peer);
 
-  /// To carry over from a login to its refreshes.
+  /// The innermost open zone. A login saves it, and its refreshes open it again.
   network_zone innermost() const { return innermost_; }
   void open(network_zone inner);
 

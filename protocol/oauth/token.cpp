@@ -81,8 +81,8 @@ std::string token_record::text() const {
 }
 
 token_record token_record::from_text(std::string text) {
-  const auto kept = read_object(std::move(text));
-  const protocol::json_view object{kept};
+  const auto stored = read_object(std::move(text));
+  const protocol::json_view object{stored};
   const auto expiry = object["expiresAt"].integer();
   return {text_in(object, "login"),
           text_in(object, "issuer"),

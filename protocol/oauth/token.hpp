@@ -66,7 +66,7 @@ result<void> check_token_answer(protocol::json_view answer);
 /// Whether that refusal of a refresh means that the login is over.
 bool ends_login(std::string_view refusal, const client& who, const oauth_config& config);
 
-/// Whether a refresh that failed so will not succeed by waiting, though the login is kept.
+/// Whether a refresh that failed in this way needs a new login, although the old one is kept.
 bool calls_for_login(const issuer_answer& answer);
 
 }  // namespace troupe::oauth

@@ -48,7 +48,7 @@ result<listening_socket> bind_address(const std::string& address,
   if (const int code = getaddrinfo(made.host.c_str(), port.c_str(), &wanted, &found); code != 0)
     return failure(errc::usage, gai_strerror(code));
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owned{found, freeaddrinfo};
-  // Of a name's addresses, every client tries the one of IPv4, but not always the other.
+  // Every client tries a name's IPv4 address, but not every client tries its IPv6 address.
   const auto* chosen = found;
   for (const auto* next = found; next != nullptr && chosen->ai_family != AF_INET;
        next = next->ai_next)
@@ -69,7 +69,7 @@ result<unique_fd> borrow_descriptor(int fd, int mode) {
   if (!copy || fstat(fd, &kind) != 0)
     return error{errc::usage, "cannot use descriptor " + std::to_string(fd) + ": " +
                                   std::generic_category().message(errno)};
-  // A socket is told with each call, and a file never blocks.
+  // Each call on a socket passes `MSG_DONTWAIT`, and a file never blocks.
   if (S_ISSOCK(kind.st_mode) || S_ISREG(kind.st_mode)) return copy;
   if (auto own = reopen_descriptor(fd, mode | O_NONBLOCK)) return own;
   fcntl(copy.get(), F_SETFL, fcntl(copy.get(), F_GETFL) | O_NONBLOCK);

@@ -9,10 +9,10 @@
 
 namespace troupe::transports {
 
-/// A socket that listens, and does not block.
+/// A non-blocking listening socket, and the address that it is bound to.
 struct listening_socket {
   unique_fd socket;
-  /// As it was written, in lower case and without brackets.
+  /// The host as the user wrote it, in lower case and without brackets.
   std::string host;
   std::uint16_t port = 0;
   bool loopback = false;
@@ -23,8 +23,8 @@ struct listening_socket {
 result<listening_socket> bind_address(const std::string& address,
                                       const std::string& reason_for_loopback = {});
 
-/// A copy of a pipe, socket, terminal or file that does not block, where possible without changing
-/// the flags that other processes share. `mode` is `O_RDONLY` or `O_WRONLY`.
+/// Gives a non-blocking copy of a pipe, socket, terminal or file. Where possible, the flags that
+/// other processes share stay as they are. `mode` is `O_RDONLY` or `O_WRONLY`.
 result<unique_fd> borrow_descriptor(int fd, int mode);
 
 }  // namespace troupe::transports

@@ -5,8 +5,9 @@
 
 namespace troupe::transports {
 
-/// How much to read from a peer in one turn of the reactor. A turn costs by its messages, not by
-/// its bytes, and every other peer waits for it, so a flood of small ones is read in small pieces.
+/// Decides how much to read from a peer in one turn of the reactor. A turn's cost grows with its
+/// messages rather than its bytes, and every other peer waits meanwhile, so a flood of small
+/// messages is read in small pieces.
 class read_throttle {
  public:
   explicit read_throttle(std::size_t full_size, std::size_t messages_per_turn = 64)
@@ -15,7 +16,7 @@ class read_throttle {
   std::size_t size() const { return size_; }
   bool is_slowed() const { return size_ < full_size_; }
 
-  /// After a read of `bytes` that completed so many `messages`.
+  /// Call this after each read, with its size and the number of messages that it completed.
   void note(std::size_t bytes, std::size_t messages) {
     constexpr std::size_t least_size = 512;
     if (messages > messages_per_turn_)

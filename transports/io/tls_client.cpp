@@ -30,7 +30,7 @@ class openssl_client_context final : public tls_client_context {
     }
     if (auto added = add("SSL_CERT_FILE", file); !added) return added;
     if (auto added = add("caFile", policy.ca_file); !added) return added;
-    // So that a private intermediate, or the server's own certificate, is enough.
+    // With this flag, it is enough to trust a private intermediate or the server's own certificate.
     X509_STORE_set_flags(store_.get(), X509_V_FLAG_PARTIAL_CHAIN);
     SSL_CTX_set1_cert_store(context_.get(), store_.get());
     SSL_CTX_set_verify(context_.get(), SSL_VERIFY_PEER, nullptr);
@@ -57,7 +57,7 @@ class openssl_client_context final : public tls_client_context {
                                                         SSL_CTX_free};
 };
 
-/// Differs once one of the files has been replaced.
+/// A cache key, which changes when one of the policy's files is replaced.
 std::string identity_of(const protocol::network_policy& policy) {
   std::string identity;
   for (const auto* path : {&policy.ca_file, &policy.system_ca_file, &policy.system_ca_dir}) {
@@ -69,7 +69,8 @@ std::string identity_of(const protocol::network_policy& policy) {
   return identity;
 }
 
-/// For a connection whose host could not be set, which OpenSSL would take as any host.
+/// The verify callback of a connection whose host could not be set. OpenSSL would accept any host
+/// then.
 int refuse_certificate(int /*is_valid*/, X509_STORE_CTX* check) {
   X509_STORE_CTX_set_error(check, X509_V_ERR_HOSTNAME_MISMATCH);
   return 0;
@@ -96,7 +97,7 @@ result<std::shared_ptr<tls_client_context>> tls_client_context::load(
 void expect_host(SSL* connection, const std::string& host) {
   auto* const rules = SSL_get0_param(connection);
   X509_VERIFY_PARAM_set_hostflags(rules, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
-  // Neither a certificate nor the name sent to the server may have the root's dot.
+  // Neither a certificate's name nor the SNI may end with a dot.
   const auto name = host.substr(0, host.size() - (host.ends_with('.') ? 1 : 0));
   const bool is_set = protocol::parse_address(host)
                           ? X509_VERIFY_PARAM_set1_ip_asc(rules, host.c_str()) == 1

@@ -1,6 +1,6 @@
 #pragma once
 
-// The one policy for TLS, for MCP and OAuth requests alike.
+// The TLS settings of outgoing connections, for MCP and OAuth requests alike.
 
 #include <memory>
 #include <string>
@@ -14,8 +14,8 @@ struct ssl_ctx_st;
 
 namespace troupe::transports {
 
-/// The certificates that one policy trusts, loaded once for all who use them at the same time.
-/// Thread-safe.
+/// An OpenSSL context with the certificates that a network policy trusts. Concurrent users of the
+/// same files share one context. Thread-safe.
 class tls_client_context {
  public:
   /// Reads files, so it may block. Fails with `config`.
@@ -23,7 +23,7 @@ class tls_client_context {
 
   virtual ~tls_client_context() = default;
 
-  /// Trusts these, verifies every peer and refuses anything before TLS 1.2.
+  /// The context verifies every peer and refuses anything before TLS 1.2.
   virtual ssl_ctx_st* context() const = 0;
 };
 

@@ -9,7 +9,7 @@ struct ssl_ctx_st;
 
 namespace troupe::transports {
 
-/// What a listener needs for TLS 1.2 and later.
+/// An OpenSSL context with a server's certificate and key, for TLS 1.2 and later.
 using server_certificate = std::shared_ptr<ssl_ctx_st>;
 
 /// Reads a chain and its key, in PEM. Fails with `config`.

@@ -8,7 +8,7 @@
 
 namespace troupe::transports {
 
-void unsent_budget::make_room(std::size_t bytes, const backlog& asker) {
+void unsent_budget::evict_for(std::size_t bytes, const backlog& asker) {
   std::vector<std::pair<time_point, backlog*>> by_stall;
   for (auto& each : backlogs_) {
     if (each.bytes == 0) continue;
@@ -46,7 +46,7 @@ unsent_account::~unsent_account() {
 bool unsent_account::take(std::size_t bytes) {
   const std::lock_guard lock{budget_->mutex_};
   if (own_->evicted || own_->bytes + bytes > budget_->total_) return false;
-  if (budget_->used_ + bytes > budget_->total_) budget_->make_room(bytes, *own_);
+  if (budget_->used_ + bytes > budget_->total_) budget_->evict_for(bytes, *own_);
   if (own_->evicted) return false;
   own_->bytes += bytes;
   budget_->used_ += bytes;

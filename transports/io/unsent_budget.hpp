@@ -11,8 +11,9 @@
 
 namespace troupe::transports {
 
-/// The bytes that may wait for all clients together to read them. When it is full, the clients
-/// that have read nothing for longest are evicted, whoever needs the room. Thread-safe.
+/// Limits the bytes that are queued for all clients together. When the budget is used up, the
+/// clients that have read nothing for longest are evicted, whichever client needs the bytes.
+/// Thread-safe.
 class unsent_budget {
  public:
   explicit unsent_budget(std::size_t total) : total_(total) {}
@@ -23,17 +24,18 @@ class unsent_budget {
   friend class unsent_account;
   using time_point = std::chrono::steady_clock::time_point;
 
+  /// The bytes that are queued for one client.
   struct backlog {
     int output = -1;
     std::function<void()> on_evicted;
     std::size_t bytes = 0;
-    /// Since when `output` has taken nothing.
+    /// Since when writes to `output` have been blocked.
     time_point blocked_since = time_point::max();
     bool evicted = false;
   };
 
   /// Requires the lock. Stops early if it evicts `asker`.
-  void make_room(std::size_t bytes, const backlog& asker);
+  void evict_for(std::size_t bytes, const backlog& asker);
 
   const std::size_t total_;
   std::mutex mutex_;
@@ -41,7 +43,7 @@ class unsent_budget {
   std::list<backlog> backlogs_;
 };
 
-/// One client's part of the budget, given back on destruction.
+/// One client's part of an `unsent_budget`, which is given back on destruction.
 class unsent_account {
  public:
   /// `output` must stay open for as long as this lives. `on_evicted` is called at most once, on any
@@ -52,12 +54,12 @@ class unsent_account {
   unsent_account(const unsent_account&) = delete;
   unsent_account& operator=(const unsent_account&) = delete;
 
-  /// False if this client has been evicted, or so many bytes would be over the whole budget.
+  /// False if this client has been evicted, or if it would hold more than the whole budget.
   [[nodiscard]] bool take(std::size_t bytes);
 
-  /// After the output has taken something. `bytes` have been freed, which may be none.
+  /// Call this after a successful write. `bytes` is how much it freed, which may be nothing.
   void note_progress(std::size_t bytes);
-  /// After the output has taken nothing.
+  /// Call this after a blocked write.
   void note_blocked();
 
  private:
@@ -65,7 +67,7 @@ class unsent_account {
   std::list<unsent_budget::backlog>::iterator own_;
 };
 
-/// The parts of `limits::memory_bytes` for a process's clients. They are kept apart, so that no
+/// The parts of `limits::memory_bytes` for a process's clients. The parts are separate, so that no
 /// flood of requests can cost another client a response.
 struct client_budgets {
   static client_budgets dividing(std::size_t memory_bytes);

@@ -27,8 +27,8 @@ void watched_fd::open(reactor& io, unique_fd fd) {
   opened->assign(fd.get(), failure);
   if (failure) throw std::system_error(failure.value(), std::generic_category());
   fd.release();
-  // Asio's first wait would make it non-blocking for all who share it, such as a parent's stdin.
-  // It does that only once.
+  // Asio's first wait would make the file non-blocking for every process that shares it, as a
+  // parent shares its stdin. Asio does that only once, so it is triggered here and undone.
   if (const int flags = fcntl(opened->native_handle(), F_GETFL); (flags & O_NONBLOCK) == 0) {
     opened->native_non_blocking(true, failure);
     fcntl(opened->native_handle(), F_SETFL, flags);

@@ -20,16 +20,16 @@ class watched_fd {
   watched_fd(const watched_fd&) = delete;
   watched_fd& operator=(const watched_fd&) = delete;
 
-  /// Leaves it to the caller whether `fd` blocks. Throws `std::system_error` if the system will not
+  /// Does not change whether `fd` blocks. Throws `std::system_error` if the system will not
   /// watch it.
   void open(reactor& io, unique_fd fd);
 
-  /// Calls `task` once, as soon as `awaited` holds, unless the descriptor is closed first. The
-  /// call may be false, so the task must cope with `EAGAIN`: Asio can pass on an event that was
-  /// meant for a descriptor closed in the same turn.
+  /// Calls `task` once, as soon as `awaited` holds, unless the descriptor is closed first. The call
+  /// may be spurious, so the task must cope with `EAGAIN`: Asio can pass on an event that was meant
+  /// for a descriptor closed in the same turn.
   void when(event awaited, std::function<void()> task);
 
-  /// The same without false calls, at the price of a system call.
+  /// Like `when`, but without spurious calls, at the price of a system call.
   void when_certain(event awaited, std::function<void()> task);
 
   void close();

@@ -13,23 +13,23 @@ namespace troupe::oauth {
 
 using transports::credential_key;
 
-/// Keeps credentials in the store, and in memory for as long as there is none or it fails.
+/// Keeps credentials in the store. While there is no store, or it fails, they are kept in memory.
 /// Thread-safe; every call may block.
 class credential_store {
  public:
   /// `store` may be null.
   explicit credential_store(std::shared_ptr<transports::store> store) : store_(std::move(store)) {}
 
-  /// Tries once more to save what could not be.
+  /// Tries once more to save the records that could not be saved.
   ~credential_store();
   credential_store(const credential_store&) = delete;
   credential_store& operator=(const credential_store&) = delete;
 
-  /// Empty if there is nothing. Fails if the store cannot say, as when it is busy.
+  /// Empty if there is nothing. Fails if the store cannot be read, as when it is busy.
   result<std::string> read(const credential_key& key);
 
-  /// The same, except that what was last read or written stands in when the store cannot say. That
-  /// may have been replaced since, so its refresh token must not be spent.
+  /// Like `read`, but if the store fails it gives the record that was last read or written. That
+  /// record may have been replaced since, so its refresh token must not be spent.
   result<std::string> read_or_cached(const credential_key& key);
 
   /// An empty record erases. After a failure this process still reads what it wrote.
@@ -49,7 +49,7 @@ class credential_store {
  private:
   struct unsaved_record {
     std::string record;
-    /// What the store had. If that changes, another process knows better.
+    /// The store's record at the time. If that changes, another process has written a newer one.
     result<std::string> replaced;
   };
 

@@ -30,8 +30,9 @@ http_request probe_for(const protocol::launch& server) {
   return request;
 }
 
-/// The first document that has `key`; empty if every candidate clearly has none. A failure that may
-/// pass counts only if no later candidate has one, but then it must not be taken for absence.
+/// Gives the first document that has `key`, or an empty one if every candidate clearly has none. If
+/// no candidate has one and some failed in a way that may pass, it gives that failure, which must
+/// not be taken for absence.
 result<json_text> first_document(guarded_http_client& http,
                                  const std::vector<protocol::url>& candidates, std::string_view key,
                                  sensitivity risk) {
@@ -88,10 +89,10 @@ result<issuer_metadata> choose_issuer(guarded_http_client& http, const oauth_con
 
 }  // namespace
 
-result<discovery> discover(guarded_http_client& http, const protocol::launch& server,
-                           const protocol::url& address, challenge_hints remembered) {
+result<discovery_result> discover(guarded_http_client& http, const protocol::launch& server,
+                                  const protocol::url& address, challenge_hints remembered) {
   const auto& config = server.oauth.config;
-  discovery found{std::move(remembered), assumed_resource_metadata(address)};
+  discovery_result found{std::move(remembered), assumed_resource_metadata(address)};
   const auto probed = http.fetch(address, probe_for(server), sensitivity::none);
   if (!probed) return probed.error();
   // Another origin must not choose where the credentials go.

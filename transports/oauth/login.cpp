@@ -46,7 +46,7 @@ result<form> login_control::await_redirect() {
 
 result<protocol::bearer> token_client::log_in(login_control& control,
                                               const std::function<void(std::string)>& show) {
-  if (!is_interactive(config_)) return keep_login(obtain_unattended(control.confirmed_issuer));
+  if (!is_interactive(config_)) return save_login(obtain_unattended(control.confirmed_issuer));
   auto plan = plan_login(control.confirmed_issuer);
   if (!plan) return plan.error();
   auto& record = plan->record;
@@ -78,10 +78,10 @@ result<protocol::bearer> token_client::log_in(login_control& control,
   const auto redirect = control.await_redirect();
   if (!redirect) return redirect.error();
   const auto code = read_redirect(*redirect, plan->found.issuer);
-  auto kept = keep_login(code ? obtain(record, request.token_request(*code)) : code.error());
-  if (kept && registers) tokens_.write(registration_key(record.issuer), own.text());
-  listener.tell_browser(static_cast<bool>(kept));
-  return kept;
+  auto token = save_login(code ? obtain(record, request.token_request(*code)) : code.error());
+  if (token && registers) tokens_.write(registration_key(record.issuer), own.text());
+  listener.tell_browser(static_cast<bool>(token));
+  return token;
 }
 
 result<client> token_client::register_client(const login_plan& plan,
@@ -104,7 +104,7 @@ result<client> token_client::register_client(const login_plan& plan,
   return failure;
 }
 
-result<protocol::bearer> token_client::keep_login(result<token_record> record) {
+result<protocol::bearer> token_client::save_login(result<token_record> record) {
   if (!record) return record.error();
   const auto held = tokens_.lock(key_, cancelled_);
   if (!held) return held.error();

@@ -25,9 +25,9 @@ result<credential_key> login_key(const protocol::launch& server) {
 
 result<protocol::bearer> stored_token(credential_store& tokens, const credential_key& key,
                                       bool renews_itself) {
-  const auto kept = tokens.read_or_cached(key);
-  if (!kept && !renews_itself) return kept.error();
-  return token_record::from_text(kept.value_or("")).bearer(renews_itself);
+  const auto stored = tokens.read_or_cached(key);
+  if (!stored && !renews_itself) return stored.error();
+  return token_record::from_text(stored.value_or("")).bearer(renews_itself);
 }
 
 token_client::token_client(const protocol::launch& server, credential_store& tokens, wall_clock now,
@@ -49,9 +49,9 @@ void token_client::save_challenge(credential_store& tokens, const std::string& u
 
 /// A grant that needs no person can do without the store, since another token costs nothing.
 result<token_record> token_client::load() {
-  const auto kept = is_interactive(config_) ? tokens_.read(key_) : tokens_.read_or_cached(key_);
-  if (!kept && is_interactive(config_)) return kept.error();
-  return token_record::from_text(kept.value_or(""));
+  const auto stored = is_interactive(config_) ? tokens_.read(key_) : tokens_.read_or_cached(key_);
+  if (!stored && is_interactive(config_)) return stored.error();
+  return token_record::from_text(stored.value_or(""));
 }
 
 result<protocol::bearer> token_client::renew(const std::string& version) {
@@ -80,12 +80,13 @@ result<protocol::bearer> token_client::renew(const std::string& version) {
     if (!latest) return latest.error();
     if (latest->text() != record.text()) return latest->bearer(unattended);
   }
-  keep(*renewed);
+  save_renewed(*renewed);
   return renewed->bearer(unattended);
 }
 
-/// The old refresh token is spent, so the lock is worth holding through a busy spell of the store.
-void token_client::keep(const token_record& record) {
+/// The old refresh token is spent, so this tries again while the store is busy, and holds the lock
+/// meanwhile.
+void token_client::save_renewed(const token_record& record) {
   constexpr int most_tries = 4;
   for (int tries = 0; tries < most_tries; ++tries)
     if (tokens_.write(key_, record.text())) return;
@@ -123,7 +124,7 @@ result<token_record> token_client::refresh(token_record record) {
   if (const auto usable = check_token_answer(answer.body); !usable) {
     if (auto rotated = text_in(answer.body, "refresh_token"); !rotated.empty()) {
       record.refresh_token = std::move(rotated);
-      keep(record);
+      save_renewed(record);
     }
     return usable.error();
   }

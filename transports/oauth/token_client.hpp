@@ -18,7 +18,8 @@ result<credential_key> login_key(const protocol::launch& server);
 result<protocol::bearer> stored_token(credential_store& tokens, const credential_key& key,
                                       bool renews_itself = false);
 
-/// One server's login, for the length of one operation. Every member blocks.
+/// Logs in to one server, renews its token or logs out. It lives for one such operation. Every
+/// member blocks.
 class token_client {
  public:
   using wall_clock = std::function<std::chrono::milliseconds()>;
@@ -27,12 +28,12 @@ class token_client {
   token_client(const protocol::launch& server, credential_store& tokens, wall_clock now,
                const std::stop_token& cancelled);
 
-  /// Keeps what a challenge asks for, for the next login by any process.
+  /// Saves what a challenge asks for, for the next login by any process.
   static void save_challenge(credential_store& tokens, const std::string& url,
                              std::string_view www_authenticate, bool for_one_call);
 
-  /// A token other than the one of that `version`: one that somebody else got meanwhile, or a new
-  /// one, which is stored first. Empty if it takes a login to get one.
+  /// Gives a token to replace the one of that `version`. It is either one that another process got
+  /// meanwhile, or a new one, which is stored first. It is empty if only a login can get one.
   result<protocol::bearer> renew(const std::string& version);
 
   /// `show` gets the link, unless no person is needed. In `login.cpp`.
@@ -44,22 +45,22 @@ class token_client {
  private:
   /// A record that lacks only its tokens, and perhaps its client.
   struct login_plan {
-    discovery found;
+    discovery_result found;
     token_record record;
   };
 
   result<token_record> load();
   result<login_plan> plan_login(std::string_view confirmed_issuer);
   result<token_record> refresh(token_record record);
-  void keep(const token_record& record);
+  void save_renewed(const token_record& record);
   bool has_moved_inside();
   result<token_record> obtain_unattended(std::string_view confirmed_issuer);
   result<std::string> exchange_identity(const token_record& record);
   result<token_record> obtain(token_record record, form grant);
-  result<protocol::bearer> keep_login(result<token_record> record);
+  result<protocol::bearer> save_login(result<token_record> record);
   result<client> register_client(const login_plan& plan, const std::string& redirect_uri);
 
-  /// Each names the endpoint in a failure.
+  /// A failure of these two names the endpoint.
   issuer_answer post(const std::string& endpoint, http_request request, sensitivity risk,
                      std::vector<std::string> secrets);
   issuer_answer post_form(const std::string& endpoint, const result<signed_form>& signed_fields,

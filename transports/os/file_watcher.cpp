@@ -45,8 +45,8 @@ struct path_snapshot {
 
   bool operator==(const path_snapshot&) const = default;
 
-  /// Walks `file` as the kernel would. Folders that are only passed through are watched for their
-  /// own fate alone, so that traffic in a busy one wakes nobody.
+  /// Walks `file` as the kernel would. Folders that are only passed through are watched only for
+  /// being moved or deleted, so that a busy folder causes no wake-ups.
   void add(const fs::path& file) {
     auto& target = targets.emplace_back();
     std::deque<fs::path> rest(file.begin(), file.end());
@@ -79,9 +79,10 @@ struct path_snapshot {
   }
 };
 
-class watcher : public std::enable_shared_from_this<watcher> {
+/// Watches a list of files with one inotify instance, and moves its watches as the paths change.
+class inotify_watcher : public std::enable_shared_from_this<inotify_watcher> {
  public:
-  watcher(std::vector<std::string> files, std::function<void()> on_change)
+  inotify_watcher(std::vector<std::string> files, std::function<void()> on_change)
       : files_(std::move(files)), on_change_(std::move(on_change)) {}
 
   /// Throws `std::system_error`.
@@ -173,7 +174,7 @@ class watcher : public std::enable_shared_from_this<watcher> {
   std::atomic<bool> dropped_{false};
 };
 
-/// Those who watch one list of files.
+/// One watch on a list of files, and all its listeners.
 struct shared_watch {
   std::mutex mutex;
   std::list<std::function<void()>> listeners;
@@ -185,6 +186,7 @@ struct shared_watch {
   }
 };
 
+/// Finds or starts the `shared_watch` for a list of files.
 class shared_watches {
  public:
   explicit shared_watches(reactor& io) : io_(io) {}
@@ -225,7 +227,7 @@ make_shared_watcher(reactor& io) {
 
 result<std::shared_ptr<void>> watch_files(reactor& io, std::vector<std::string> files,
                                           std::function<void()> on_change) {
-  auto state = std::make_shared<watcher>(std::move(files), std::move(on_change));
+  auto state = std::make_shared<inotify_watcher>(std::move(files), std::move(on_change));
   try {
     state->open(io);
   } catch (const std::runtime_error& failure) {

@@ -17,7 +17,8 @@ namespace troupe::transports {
 result<std::shared_ptr<void>> watch_files(reactor& io, std::vector<std::string> files,
                                           std::function<void()> on_change);
 
-/// The same, with one watcher for all who name the same files, since a user may have only 128.
+/// Gives a function like `watch_files`, whose callers share one inotify instance if they name the
+/// same files. A user may have only 128 instances.
 std::function<result<std::shared_ptr<void>>(std::vector<std::string>, std::function<void()>)>
 make_shared_watcher(reactor& io);
 

@@ -13,11 +13,12 @@ inline std::size_t bytes_in_pipe(int end) {
   return ioctl(end, FIONREAD, &count) == 0 ? static_cast<std::size_t>(count) : 0;
 }
 
-/// Widens a pipe while a long line comes through it, so that its two ends need not take turns. Not
-/// for good, since the kernel counts the capacity of a user's pipes against a quota.
+/// Widens a pipe while a long line comes through it, so that the reader and the writer need not
+/// take turns. It narrows the pipe again afterwards, because the kernel counts the capacity of a
+/// user's pipes against a quota.
 class pipe_resizer {
  public:
-  /// After each read, with the size of the unfinished line.
+  /// Call this after each read, with the size of the unfinished line.
   void follow(int pipe, std::size_t unfinished) {
     constexpr int wide = 1 << 20;
     if (usual_ == 0 && unfinished >= wide) {
@@ -29,7 +30,7 @@ class pipe_resizer {
   }
 
  private:
-  /// 0 unless it has been widened.
+  /// The pipe's normal capacity while it is widened, and otherwise 0.
   int usual_ = 0;
 };
 

@@ -13,9 +13,9 @@
 namespace troupe::transports {
 namespace {
 
-/// In a thread whose table is empty. Stops at the first that cannot be had.
+/// Copies descriptors of the process into this thread's empty table. It stops at the first failure.
 std::vector<int> fetch_descriptors(const std::vector<int>& wanted) {
-  // It stands for the main thread, which still has the process's table.
+  // The pidfd stands for the main thread, which still has the process's table.
   const auto process = syscall(SYS_pidfd_open, getpid(), 0);
   std::vector<int> copies;
   for (const int descriptor : wanted) {

@@ -31,7 +31,7 @@ std::string describe_limits() {
   std::ostringstream out;
   if (int adjustment = 0; std::ifstream{"/proc/self/oom_score_adj"} >> adjustment)
     out << "oom=" << adjustment << ' ';
-  // Before the priorities, which two of them bound.
+  // The resource limits come first, because two of them bound the priorities.
   for (int resource = 0; resource < RLIM_NLIMITS; ++resource)
     if (rlimit limit{}; getrlimit(resource, &limit) == 0)
       out << "rlimit=" << resource << ':' << limit.rlim_cur << ':' << limit.rlim_max << ' ';

@@ -11,7 +11,7 @@ namespace troupe::transports {
 /// Describes this process in its own environment. Call it before there is a second thread.
 void export_process_attributes();
 
-/// For an environment that is not inherited whole.
+/// Copies the two variables into an environment that does not inherit everything.
 void pass_process_attributes(const string_map& from, string_map& to);
 
 }  // namespace troupe::transports

@@ -11,7 +11,8 @@
 namespace troupe::transports {
 namespace {
 
-/// Lives on the reactor's thread until its processes are gone.
+/// One run of a command, which collects its output. It lives on the reactor's thread until its
+/// processes are gone.
 class command_run : public std::enable_shared_from_this<command_run> {
  public:
   command_run(std::size_t max_bytes, command_handlers handlers)
@@ -41,7 +42,8 @@ class command_run : public std::enable_shared_from_this<command_run> {
 
   void stop() {
     handlers_.on_done = nullptr;
-    // First, or a death by SIGPIPE could pass for the command's own exit.
+    // The process is stopped before its pipes close, or a death by SIGPIPE could pass for its own
+    // exit.
     if (const auto process = process_.lock()) process->stop();
     output_.close();
     errors_.close();

@@ -12,11 +12,13 @@
 
 namespace troupe::transports {
 
-/// Both are called on the reactor's thread.
+/// The callbacks of `run_command`. Both are called on the reactor's thread.
 struct command_handlers {
-  /// What the program printed, or a message that completes "the command ...". At most once.
+  /// Gets what the program printed, or a message that completes "the command ...". Called at most
+  /// once.
   std::function<void(result<std::string>)> on_done;
-  /// Nothing is left of its processes, except daemons if it ended by itself. Exactly once.
+  /// Called exactly once, when the command's processes have gone. Only daemons may remain, and only
+  /// if it ended by itself.
   std::function<void()> on_gone;
 };
 

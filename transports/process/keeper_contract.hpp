@@ -4,8 +4,8 @@
 
 /// What the library and `troupe-keeper` agree on. Needs nothing but libc.
 ///
-/// The keeper starts as a session leader, with the server's pipes as descriptors 0 to 2. Its
-/// orders are the prefixed entries of its environment. So the server's variables, such as
+/// The keeper starts as a session leader, with the server's pipes as descriptors 0 to 2. The
+/// prefixed entries of its environment describe the child. So the server's variables, such as
 /// `LD_PRELOAD`, do not act on the keeper, and whoever kills the server by its command line does
 /// not hit the keeper too.
 namespace troupe::transports::keeper {
@@ -37,9 +37,10 @@ constexpr const char* limits_variable = "TROUPE_LIMITS";
 
 /// A process of another user, or one stuck in the kernel, must not keep the host waiting for ever.
 constexpr long kill_timeout_ms = 5000;
-/// For `docker stop`, beyond the container's grace.
+/// How long `docker stop` may take beyond the container's grace.
 constexpr long container_stop_timeout_ms = 5000;
 
+/// One message from the keeper on the control socket.
 struct report {
   enum class kind : std::int32_t {
     forked,          ///< `value` is the server's process id, which is also its group's.

@@ -9,7 +9,8 @@
 namespace troupe::transports {
 
 /// A node's right to run the servers that could also run elsewhere. It is counted on the clock that
-/// goes on while the machine sleeps. A term that has been seen to end never goes on. Thread-safe.
+/// goes on while the machine sleeps. A term that has been seen to end is never resumed.
+/// Thread-safe.
 class lease {
  public:
   using instant = std::chrono::nanoseconds;

@@ -59,16 +59,16 @@ void auth_header_state::restart_session() {
 
 void auth_header_state::park(std::uint64_t request, protocol::challenge refused, bool may_ask) {
   refused.authorization = protocol::header_value(headers_, "Authorization");
-  for (auto& [ticket, open] : questions_)
+  for (auto& [ticket, open] : refusals_)
     if (open.refused == refused && open.may_ask == may_ask) return open.parked.push_back(request);
-  questions_[++last_ticket_] = {refused, may_ask, {request}};
+  refusals_[++last_ticket_] = {refused, may_ask, {request}};
   ask_({last_ticket_, std::move(refused), false, may_ask});
 }
 
 auto auth_header_state::apply(const credentials_response& answer) -> renewal_outcome {
   constexpr std::chrono::seconds least_pause{5};
   renewal_outcome made;
-  if (auto open = questions_.extract(answer.ticket)) {
+  if (auto open = refusals_.extract(answer.ticket)) {
     made.parked = std::move(open.mapped().parked);
     made.status = open.mapped().refused.status;
   } else if (answer.ticket == routine_ticket_) {

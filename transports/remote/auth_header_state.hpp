@@ -10,14 +10,14 @@
 
 namespace troupe::transports {
 
-/// The headers that a remote connection's entry gives it, and the requests that wait for better
-/// ones. What to do about a refusal is for the credentials actor to decide.
+/// Holds the headers that authenticate a remote connection, and the refused requests that wait for
+/// new ones. The credentials actor decides what to do about a refusal.
 class auth_header_state {
  public:
-  /// What an answer means for the connection.
+  /// What a `credentials_response` means for the connection.
   struct renewal_outcome {
     std::vector<std::uint64_t> parked;
-    /// 401 or 403, if they were refused.
+    /// The status with which the parked requests were refused: 401 or 403.
     int status = 0;
     bool restarts_session = false;
     std::optional<error> failure;
@@ -29,18 +29,19 @@ class auth_header_state {
   result<void> adopt(const protocol::launch& target);
 
   const protocol::header_list& headers() const { return headers_; }
-  /// Changes with them.
+  /// Changes whenever the headers do.
   std::uint64_t generation() const { return generation_; }
 
   /// Asks for a renewal if one is due. False while requests have to wait for it.
   bool are_usable();
   void restart_session();
-  /// Equal refusals share one question.
+  /// Holds a refused request back and asks for new credentials. Equal refusals are asked about
+  /// once.
   void park(std::uint64_t request, protocol::challenge refused, bool may_ask);
   renewal_outcome apply(const credentials_response& answer);
 
  private:
-  struct question {
+  struct pending_refusal {
     protocol::challenge refused;
     bool may_ask = false;
     std::vector<std::uint64_t> parked;
@@ -52,10 +53,10 @@ class auth_header_state {
   protocol::token_times token_;
 
   std::uint64_t last_ticket_ = 0;
-  /// Of the renewal that no refusal caused; 0 if none is under way.
+  /// The ticket of the renewal that no refusal caused; 0 if none is under way.
   std::uint64_t routine_ticket_ = 0;
   bool restarting_session_ = false;
-  std::map<std::uint64_t, question> questions_;
+  std::map<std::uint64_t, pending_refusal> refusals_;
 };
 
 }  // namespace troupe::transports

@@ -12,7 +12,7 @@
 namespace troupe::transports {
 namespace {
 
-/// Owns the links, and touches them only in tasks on the reactor.
+/// Owns the transports, and touches them only in tasks on the reactor.
 class http_connector final : public remote_connector,
                              public std::enable_shared_from_this<http_connector> {
  public:
@@ -75,13 +75,14 @@ class http_connector final : public remote_connector,
   const dns_resolver::source names_;
   std::atomic<std::uint64_t> opened_{0};
 
-  /// These two exist while there are links.
+  /// These two exist while there are transports.
   std::shared_ptr<http_context> context_;
   std::optional<suspend_monitor> wakes_;
   std::unordered_map<std::uint64_t, http_client_transport> transports_;
   std::vector<std::function<void()>> awaiting_drain_;
 };
 
+/// Passes calls from any thread to an `http_client_transport` on the reactor, in order.
 class remote_connection final : public connection {
  public:
   remote_connection(std::shared_ptr<http_connector> owner, std::uint64_t number)

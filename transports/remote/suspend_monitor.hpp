@@ -17,8 +17,8 @@ struct suspend_clocks {
   std::function<std::chrono::seconds()> time_asleep;
 };
 
-/// Tells when the machine has slept, without any wake-up of its own. Use it only on the reactor's
-/// thread.
+/// Calls `on_wake` when the machine resumes from a suspension, without polling. Use it only on the
+/// reactor's thread.
 class suspend_monitor {
  public:
   /// Without a descriptor, dead connections are left for TCP's probes to find.

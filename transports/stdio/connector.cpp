@@ -11,21 +11,21 @@
 namespace troupe::transports {
 namespace {
 
-/// Carries calls from any thread to the link, in order.
+/// Passes calls from any thread to a `stdio_client_transport` on the reactor, in order.
 class stdio_connection final : public connection {
  public:
   stdio_connection(reactor& io, std::shared_ptr<stdio_client_transport> transport,
-                   std::shared_ptr<predecessor_tracker::process> place)
+                   std::shared_ptr<predecessor_tracker::process> process)
       : io_(io),
         shared_(std::make_shared<shared_state>(std::move(transport))),
-        place_(std::move(place)) {}
+        process_(std::move(process)) {}
 
   ~stdio_connection() override {
-    place_->announce_end();
+    process_->announce_end();
     shared_->transport->abandon();
   }
 
-  void announce_end() override { place_->announce_end(); }
+  void announce_end() override { process_->announce_end(); }
 
   void send(std::string message, protocol::request_id id) override {
     on_reactor([message = std::move(message), id](stdio_client_transport& transport) mutable {
@@ -49,7 +49,7 @@ class stdio_connection final : public connection {
         : transport(std::move(target)) {}
 
     std::shared_ptr<stdio_client_transport> transport;
-    /// Calls still on their way, which a direct one must not overtake.
+    /// Counts the posted calls that have yet to run. A direct call must not overtake them.
     std::atomic<std::size_t> posted{0};
   };
 
@@ -65,9 +65,10 @@ class stdio_connection final : public connection {
 
   reactor& io_;
   std::shared_ptr<shared_state> shared_;
-  std::shared_ptr<predecessor_tracker::process> place_;
+  std::shared_ptr<predecessor_tracker::process> process_;
 };
 
+/// Starts local servers, and counts them until their processes have gone.
 class stdio_connector final : public connector,
                               public std::enable_shared_from_this<stdio_connector> {
  public:
@@ -77,12 +78,12 @@ class stdio_connector final : public connector,
 
   std::unique_ptr<connection> open(const protocol::launch& target, const settings& rules,
                                    connection_handlers handlers) override {
-    const auto place =
+    const auto process =
         std::make_shared<predecessor_tracker::process>(predecessors_, target.lineage);
     auto transport = std::make_shared<stdio_client_transport>(io_, rules, budget_, read_,
-                                                              place->watch(std::move(handlers)),
-                                                              [self = shared_from_this(), place] {
-                                                                place->on_gone();
+                                                              process->watch(std::move(handlers)),
+                                                              [self = shared_from_this(), process] {
+                                                                process->on_gone();
                                                                 self->on_transport_gone();
                                                               });
     {
@@ -90,7 +91,7 @@ class stdio_connector final : public connector,
       ++transports_;
     }
     io_.post([transport, keeper = keeper_, target] { transport->start(keeper, target); });
-    return std::make_unique<stdio_connection>(io_, std::move(transport), place);
+    return std::make_unique<stdio_connection>(io_, std::move(transport), process);
   }
 
   void when_drained(std::function<void()> done) override {

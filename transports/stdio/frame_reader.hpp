@@ -12,7 +12,8 @@
 
 namespace troupe::transports {
 
-/// Turns a peer's output into frames, within the memory budget, and keeps its byte credit.
+/// Turns a peer's output into frames, within the memory budget. It also does the flow control:
+/// reading should pause while over 1 MiB of frames is unacknowledged.
 class frame_reader {
  public:
   struct batch {
@@ -26,7 +27,7 @@ class frame_reader {
   /// The frames that `bytes` complete. Their cost is taken from the credit.
   batch feed(std::string_view bytes);
 
-  /// At the end of the output: a last message that lacks its line break.
+  /// Call this at the end of the output. It gives a last message that lacks its line break.
   batch finish();
 
   void acknowledge(std::size_t cost);

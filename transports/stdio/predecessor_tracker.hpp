@@ -16,12 +16,12 @@ namespace troupe::transports {
 /// be started again after it: see `connection_end::met_predecessor`. Thread-safe.
 class predecessor_tracker {
  public:
-  /// One process.
+  /// The tracker's record of one server process.
   class process : public std::enable_shared_from_this<process> {
    public:
     process(std::shared_ptr<predecessor_tracker> all, std::string lineage);
 
-    /// The handlers to give to its link.
+    /// Wraps the handlers of the process's connection, so that the tracker sees its events.
     connection_handlers watch(connection_handlers handlers);
     void announce_end();
     void on_gone();

@@ -15,7 +15,7 @@ constexpr std::size_t read_size = std::size_t{64} << 10;
 constexpr std::size_t tail_size = std::size_t{64} << 10;
 /// A dying process closes its pipes a moment before its status is known.
 constexpr milliseconds exit_status_wait{300};
-/// On a busy machine that moment is longer. A server that lives on gets only one round.
+/// On a busy machine that moment is longer. A server that is not exiting is waited for only once.
 constexpr int exit_status_rounds = 10;
 
 /// Reads once, into a buffer that the thread's connections share. Closes `pipe` at its end.
@@ -78,7 +78,7 @@ void stdio_client_transport::send(std::string message, protocol::request_id id) 
   if (phase_ == phase::ended) return;
   highest_id_ = std::max(highest_id_, id);
   write_queue_.push(std::move(message), id);
-  if (flush_posted_ || (awaiting_room_ && !queue_overflows())) return;
+  if (flush_posted_ || (awaiting_writable_ && !queue_overflows())) return;
   flush_posted_ = true;
   io_.post([self = shared_from_this()] {
     self->flush_posted_ = false;
@@ -99,9 +99,9 @@ void stdio_client_transport::flush() {
     return end({true, "stopped reading, and what waits for it passed the limit of " +
                           protocol::describe_bytes(limits_.queued_bytes) + " queued"});
   }
-  if (std::exchange(awaiting_room_, true)) return;
+  if (std::exchange(awaiting_writable_, true)) return;
   input_.when(watched_fd::event::writable, [self = shared_from_this()] {
-    self->awaiting_room_ = false;
+    self->awaiting_writable_ = false;
     self->flush();
   });
 }

@@ -76,7 +76,7 @@ class stdio_client_transport : public std::enable_shared_from_this<stdio_client_
   write_queue write_queue_;
   protocol::request_id highest_id_ = 0;
   bool flush_posted_ = false;
-  bool awaiting_room_ = false;
+  bool awaiting_writable_ = false;
 
   watched_fd output_;
   std::optional<frame_reader> reader_;

@@ -10,7 +10,8 @@
 
 namespace troupe::transports {
 
-/// The messages on their way into a pipe, and the proof of which requests never came out of it.
+/// Queues the messages for a server's input pipe, and can prove which requests the server never
+/// read.
 class write_queue {
  public:
   enum class outcome : std::uint8_t { emptied, pipe_full, pipe_broken };

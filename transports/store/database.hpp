@@ -16,11 +16,12 @@ struct sqlite3_stmt;
 
 namespace troupe::transports {
 
+/// A failure of SQLite, or a store that must not be used.
 struct database_error : std::runtime_error {
   enum class cause : std::uint8_t {
     other,
     busy,  ///< Another process was in the way.
-    full   ///< The disk has no room, perhaps only for the index that the processes share.
+    full   ///< The disk is full, perhaps only for the index that the processes share.
   };
 
   explicit database_error(const std::string& message, cause what = cause::other)

@@ -9,7 +9,7 @@
 
 namespace troupe::transports {
 
-/// Tells the file that had a path at one time from any that has taken the path since.
+/// Remembers which file has a path, in order to notice when it is removed or replaced.
 class file_identity {
  public:
   explicit file_identity(std::string path) : path_(std::move(path)) {}

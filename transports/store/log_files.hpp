@@ -7,8 +7,8 @@
 
 namespace troupe::transports {
 
-/// The `-wal` and `-shm` beside a store. SQLite finds them by name alone, so it would give those of
-/// a store that was removed to its successor, while others still use them.
+/// The `-wal` and `-shm` files beside a store. SQLite finds them by name alone, so a new store
+/// would take over those of a removed store while other processes still use them.
 class log_files {
  public:
   explicit log_files(const std::string& store)

@@ -31,12 +31,12 @@ unique_fd pin_schema(const std::string& store_path, std::size_t version) {
   return file;
 }
 
-bool is_pinned_below(const std::string& store_path, std::size_t version) {
+bool is_older_schema_locked(const std::string& store_path, std::size_t version) {
   const unique_fd file{open(locks_path(store_path).c_str(), O_RDONLY | O_CLOEXEC)};
   return file && is_locked_before(file.get(), static_cast<off_t>(version));
 }
 
-unique_fd pin_file_in_use(const std::string& store_path, const std::function<void()>& if_first) {
+unique_fd lock_file_in_use(const std::string& store_path, const std::function<void()>& if_first) {
   constexpr std::size_t first_byte = std::size_t{1} << 30U;
   struct stat store {};
   stat(store_path.c_str(), &store);

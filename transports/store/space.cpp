@@ -14,8 +14,8 @@ std::string reserve_file(const std::string& store_path) {
   return store_path + "-reserve";
 }
 
-/// Repeats `step` with a size for as long as it returns true. Each that fits frees room for a
-/// larger one.
+/// Repeats `step` with a size for as long as it returns true. Each step that fits on the disk frees
+/// space for a larger one.
 void take_steps(database& store, const std::function<bool(std::int64_t size)>& step) {
   constexpr std::int64_t smallest = 4;
   constexpr std::int64_t largest = 16'384;
@@ -69,7 +69,7 @@ void delete_and_shrink(database& store,
       store.run("PRAGMA incremental_vacuum(" + std::to_string(size) + ')');
       return true;
     }
-    // Free pages are about to go, and filling them with zeros would take room in the log.
+    // Free pages are about to go, and filling them with zeros would take space in the log.
     store.run("PRAGMA secure_delete = FAST");
     const int deleted = delete_some(size);
     store.run("PRAGMA secure_delete = ON");

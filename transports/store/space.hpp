@@ -10,11 +10,12 @@
 
 namespace troupe::transports {
 
-/// Deleting rows takes room for the log. This keeps some in a file beside the store, if it can.
+/// Deleting rows needs disk space for the log. This reserves some in a file beside the store, if it
+/// can.
 void reserve_space(const std::string& store_path);
 void release_reserved_space(const std::string& store_path);
 
-/// Calls `delete_some` with a most number of rows, each time in a transaction, until it deletes
+/// Calls `delete_some` with a limit on the rows, each time in a transaction, until it deletes
 /// none. Then the file has shrunk, and neither it nor its log holds the rows' text. On a full disk
 /// it takes small steps.
 void delete_and_shrink(database& store,

@@ -43,7 +43,7 @@ class store::impl {
   result<void> use(access how, const task& work) {
     const std::lock_guard lock{mutex_};
     close_if_moved();
-    // After one wait in vain, servers should not each pay for another.
+    // After one wait for the lock has timed out, the next uses fail at once instead of waiting too.
     if ((!only_reads(how) || reads_are_locked_out_) && clock::now() < avoid_until_)
       return error{errc::config, problem_};
     try {
@@ -95,7 +95,7 @@ class store::impl {
     });
   }
 
-  /// For what is worth another wait.
+  /// Lets the next use wait for the lock again, even after a recent timeout.
   void stop_avoiding() {
     const std::lock_guard lock{mutex_};
     avoid_until_ = {};

@@ -24,11 +24,12 @@ struct server_record {
   std::string log;
   /// A JSON object with its resources, templates and prompts.
   std::string lists;
-  /// For a client's state key in place of a server: whether that client has state in the server.
+  /// Set only when the key is a client's state key: whether that client has state in the server.
   bool is_written = false;
 };
 
-/// A credential belongs to a URL, never to a server's name. `slot` tells one URL's apart.
+/// A credential belongs to a URL, never to a server's name. `slot` tells the credentials of one URL
+/// apart.
 struct credential_key {
   std::string url;
   std::string slot;
@@ -43,9 +44,9 @@ struct credential_key {
 /// block. The file is created on the first write, and is open only while it is in use, so an idle
 /// store is whole in that one file.
 ///
-/// A file that is unreadable, full or of a newer schema is left untouched. That goes to
-/// `on_problem`, once; `load_server` then finds nothing, and what gives a result fails. One that is
-/// removed or replaced is let go of.
+/// A file that is unreadable, full or of a newer schema is left untouched. `on_problem` is told
+/// once; `load_server` then finds nothing, and the members that give a result fail. If the file is
+/// removed or replaced, the next use opens the new one.
 class store {
  public:
   enum class access : std::uint8_t {
@@ -81,9 +82,10 @@ class store {
   result<std::string> credential(const credential_key& key);
   result<void> save_credential(const credential_key& key, const std::string& record);
 
-  /// For tables that have a class of their own. A read is skipped if there is no file yet. Waits
-  /// for another process's lock for up to 30 s, and may run `work` again after that lock. Fails
-  /// once the file that it used is gone, since row numbers were that file's.
+  /// Runs `work` on the database, for tables that have a class of their own. A read is skipped if
+  /// there is no file yet. Waits for another process's lock for up to 30 s, and may run `work`
+  /// again after that lock. Fails once the file that it used is gone, because the caller's row
+  /// numbers belong to that file.
   result<void> use(access how, const std::function<void(database&)>& work);
 
   /// Creates the file and its folder if need be, so that other files can go beside it.

@@ -43,7 +43,8 @@ void create_store_file(const std::string& store_path) {
   // Closing a descriptor would drop the locks that SQLite holds on the file for this process.
   static std::mutex one_at_a_time;
   const std::lock_guard lock{one_at_a_time};
-  // Noted first, so that they cannot be those of a store that another process has just made.
+  // The log files are noted first, so that they cannot be those of a store that another process has
+  // just made.
   log_files orphans{store_path};
   orphans.note();
   if (std::filesystem::exists(store_path)) return;
@@ -63,7 +64,7 @@ store_connection::store_connection(const std::string& path,
                       has_log ? database::mode::read_with_log : database::mode::read_without_log);
     return;
   }
-  in_use_ = pin_file_in_use(path_, [&] {
+  in_use_ = lock_file_in_use(path_, [&] {
     if (!has_foreign_log(path_)) return;
     // It may hold the last writes to a store that was moved elsewhere.
     std::filesystem::rename(log, log + "-foreign");
@@ -93,9 +94,9 @@ database& store_connection::for_writing() {
   const auto newest = migrations().size();
   // A newer Troupe can migrate the file while this one has it open.
   if (const auto version = usable_version(db, newest); version < newest) {
-    if (is_pinned_below(path_, newest))
+    if (is_older_schema_locked(path_, newest))
       throw database_error("an older Troupe's daemon uses it; run `troupe daemon restart`");
-    // Lets the file shrink. Only an empty one can take this without being rewritten.
+    // Lets the file shrink. Only an empty file can take this setting without being rewritten.
     if (version == 0) db.run("PRAGMA auto_vacuum = INCREMENTAL");
     migrate(db, migrations());
     db.checkpoint();

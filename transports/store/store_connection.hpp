@@ -25,9 +25,9 @@ class store_connection {
   /// The last connection to go leaves everything in the main file.
   ~store_connection();
 
-  /// As it is, whatever its schema.
+  /// The database as it is, whatever its schema.
   database& file() { return *database_; }
-  /// Migrated only if it is too old to be read otherwise.
+  /// Migrates the database only if it is too old to be read otherwise.
   database& for_reading();
   database& for_writing();
 

@@ -11,7 +11,7 @@
 
 namespace troupe::transports {
 
-/// Belongs in each write transaction.
+/// Call this in each write transaction.
 void renew_write_mark(database& store);
 
 /// Whether the log beside the store has marks, but not the main file's. Nobody may be writing.

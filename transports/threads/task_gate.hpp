@@ -14,7 +14,7 @@ class task_gate {
  public:
   explicit task_gate(serial_executor run) : run_(std::move(run)) {}
 
-  /// False once it is closed, and then `task` never runs.
+  /// False once the gate is closed, and then `task` never runs.
   bool post(std::function<void()> task) {
     const std::lock_guard lock{mutex_};
     if (!closed_) run_(std::move(task));

@@ -27,7 +27,7 @@ struct thread_pool::impl {
   std::condition_variable work_arrived;
   std::condition_variable task_ended;
   std::deque<std::function<void()>> queue;
-  /// So many at the front of the queue are urgent.
+  /// The number of urgent tasks, which are at the front of the queue.
   std::size_t urgent_queued = 0;
   std::size_t ordinary_running = 0;
   std::vector<std::thread> threads;

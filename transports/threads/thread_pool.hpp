@@ -11,7 +11,7 @@ namespace troupe::transports {
 /// finds none idle, and idle threads make no wake-ups. Thread-safe.
 class thread_pool {
  public:
-  /// So many of its tasks as `max_waiting` may hold a `wait_permit` at once.
+  /// At most `max_waiting` of the pool's tasks may hold a `wait_permit` at once.
   explicit thread_pool(std::size_t max_threads, std::size_t max_waiting = 0);
   /// Calls `stop`.
   ~thread_pool();
@@ -22,8 +22,8 @@ class thread_pool {
   /// `task` alone.
   bool post(std::function<void()>&& task) { return add(std::move(task), false); }
 
-  /// The same for a short task that others may be blocked on. It goes before them, and has a few
-  /// threads of its own beyond `max_threads`.
+  /// Like `post`, for a short task that other tasks may be waiting for. It goes to the front of the
+  /// queue, and may use a few threads beyond `max_threads`.
   bool post_urgent(std::function<void()>&& task) { return add(std::move(task), true); }
 
   /// Runs what is queued, and what those tasks post, and waits for the threads. Safe inside a
@@ -42,8 +42,9 @@ class thread_pool {
 /// Whether the calling thread belongs to any reactor or pool.
 bool on_runtime_thread();
 
-/// Leave for the calling thread to wait for the runtime. A thread that is not the runtime's always
-/// has it, and a pool's while enough others stay free for what it may be waiting for.
+/// Permission for the calling thread to block on the runtime. A host's own thread always has it. A
+/// pool's thread has it only while enough other threads stay free to do the work that it may be
+/// waiting for.
 class wait_permit {
  public:
   wait_permit();

@@ -9,6 +9,7 @@
 
 namespace troupe::transports {
 
+/// Takes one request through connecting, writing, redirects and reading.
 class http_client::exchange final : public http_exchange,
                                     public std::enable_shared_from_this<exchange> {
  public:
@@ -24,7 +25,7 @@ class http_client::exchange final : public http_exchange,
     on_ignored_end_ = std::move(on_end);
   }
 
-  /// For when the owner has let go, perhaps inside a handler.
+  /// Called when the owner drops its handle, which may happen inside a handler.
   void abandon() {
     ignore_rest({});
     abandoned_ = true;
@@ -67,7 +68,7 @@ class http_client::exchange final : public http_exchange,
   static constexpr std::size_t read_size = 65'536;
 
   void send_on(std::unique_ptr<byte_stream> stream) {
-    // One write, and so one packet, unless copying the body would cost more.
+    // A small body is appended to the head, so that both take one write and one packet.
     constexpr std::size_t largest_joined = 16'384;
     auto headers = foreign_ ? protocol::header_list{} : request_.private_headers;
     for (const auto& [name, value] : request_.headers) protocol::set_header(headers, name, value);
@@ -129,7 +130,7 @@ class http_client::exchange final : public http_exchange,
     const auto* head = parser_->head();
     if (head == nullptr) return;
     if (request_.follows_redirects && protocol::is_redirect(head->status)) return redirect(*head);
-    // First, so that a request that the handlers cause finds the connection free.
+    // The connection is released first, so that a request which a handler starts can reuse it.
     const bool complete = parser_->is_complete();
     if (complete) release_stream();
     if (!std::exchange(announced_, true) && !ignoring_)
@@ -141,7 +142,8 @@ class http_client::exchange final : public http_exchange,
 
   void release_stream() {
     auto stream = std::move(stream_);
-    // Some proxies close after each response without saying so, and the next request crosses that.
+    // Some proxies close after each response without saying so, and the next request would race
+    // with that.
     const bool relayed = proxy_ && !request_.target.secure;
     if (!relayed && is_request_sent() && parser_->leaves_connection_usable())
       client_->idle_.put(request_.target.origin(), std::move(stream), parser_->head()->headers);
@@ -152,7 +154,7 @@ class http_client::exchange final : public http_exchange,
     auto next =
         protocol::follow_redirect(request_.target, request_.method == "GET", head.status,
                                   protocol::header_value(head.headers, "Location"), redirects_++);
-    // Only these two promise that the request was not acted on.
+    // Only 307 and 308 promise that the request was not acted on.
     if (!next)
       return end(error{errc::server_error, next.error().message,
                        head.status >= 307 ? delivery::not_sent : delivery::may_have_run});
@@ -223,10 +225,11 @@ std::shared_ptr<http_exchange> http_client::start(http_request request, http_han
   const auto made =
       std::make_shared<exchange>(shared_from_this(), std::move(request), std::move(handlers));
   made->later(&exchange::begin);
-  // The exchange keeps itself alive while it calls a handler, so the owner gets a count of its own.
-  return {made.get(), [kept = made](http_exchange* /*same*/) mutable {
-            kept->abandon();
-            kept.reset();
+  // The exchange keeps itself alive while it calls a handler, so the owner's handle has a separate
+  // reference count.
+  return {made.get(), [owned = made](http_exchange* /*same*/) mutable {
+            owned->abandon();
+            owned.reset();
           }};
 }
 

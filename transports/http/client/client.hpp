@@ -14,11 +14,12 @@
 
 namespace troupe::transports {
 
+/// An outgoing request.
 struct http_request {
   std::string method;
   protocol::url target;
   protocol::header_list headers;
-  /// Left out after a redirect to another origin. `headers` beat them.
+  /// Credentials, which are left out after a redirect to another origin. `headers` override them.
   protocol::header_list private_headers;
   /// May be null.
   std::shared_ptr<const std::string> body;
@@ -26,10 +27,10 @@ struct http_request {
   bool follows_redirects = true;
 };
 
-/// Each is called on the reactor's thread, never from inside a call to the client or the exchange,
-/// and may drop the exchange.
+/// The callbacks of one exchange. Each is called on the reactor's thread, never from inside a call
+/// to the client or the exchange, and may drop the exchange.
 struct http_handlers {
-  /// After any redirects. `other_origin` is null unless they left the origin.
+  /// Gets the final response's head. `other_origin` is null unless a redirect left the origin.
   std::function<void(const response_head&, const protocol::url* other_origin)> on_head;
   std::function<void(std::string_view)> on_body;
   /// A failure is `unreachable` and `not_sent` if no server got the request, and `connection_lost`
@@ -46,12 +47,12 @@ class http_exchange {
   virtual bool is_request_sent() const = 0;
   /// Whether there is nothing more to read, though handlers may still be due.
   virtual bool is_over() const = 0;
-  /// Takes the place of the handlers: the response is read and dropped.
+  /// Reads and discards the rest of the response. `on_end` then replaces all the handlers.
   virtual void ignore_rest(std::function<void()> on_end) = 0;
 };
 
-/// HTTP/1.1 with a connection for each open request, so that none waits for another. Use it only on
-/// the reactor's thread.
+/// An HTTP/1.1 client. Each open request has its own connection, so that none waits for another.
+/// Use it only on the reactor's thread.
 class http_client : public std::enable_shared_from_this<http_client> {
  public:
   http_client(const std::shared_ptr<http_context>& context, const dialer::rules& rules);
@@ -60,8 +61,8 @@ class http_client : public std::enable_shared_from_this<http_client> {
 
   /// While paused, no response is read.
   void set_paused(bool paused);
-  /// From `on_body`: so many messages were found. A response that is dense with them is read in
-  /// small pieces.
+  /// Call this from `on_body` with the number of messages that it found. A response that is dense
+  /// with messages is read in small pieces.
   void count_messages(std::size_t count) { messages_ += count; }
   void drop_idle_connections() { idle_.clear(); }
 

@@ -9,7 +9,7 @@
 namespace troupe::transports {
 namespace {
 
-/// Node and uvicorn close after 5 s, and the second does not say so.
+/// Node and uvicorn close after 5 s, and uvicorn does not announce that.
 std::chrono::seconds idle_life(const protocol::header_list& headers) {
   constexpr std::string_view key = "timeout=";
   const auto hint = protocol::lower_case(protocol::header_value(headers, "Keep-Alive"));
@@ -55,7 +55,7 @@ void connection_pool::clear() {
 }
 
 void connection_pool::sweep() {
-  idle_.remove_if([now = clock::now()](const entry& kept) { return kept.expires <= now; });
+  idle_.remove_if([now = clock::now()](const entry& idle) { return idle.expires <= now; });
   sweep_.set(idle_.empty() ? protocol::never : idle_.back().expires, [this] { sweep(); });
 }
 

@@ -11,16 +11,16 @@
 
 namespace troupe::transports {
 
-/// Connections between two requests. Each is given up before its server would do so, because a
-/// request that crosses a close may have to be reported as possibly run.
+/// Keeps idle connections for reuse. Each is closed before its server would close it, because a
+/// request that races with the server's close may have to be reported as possibly run.
 class connection_pool {
  public:
   explicit connection_pool(reactor& io) : sweep_(io) {}
 
-  /// `headers` are those of its last response.
+  /// `headers` are those of the connection's last response.
   void put(std::string origin, std::unique_ptr<byte_stream> stream,
            const protocol::header_list& headers);
-  /// The one used last, or null.
+  /// Gives the most recently used connection to `origin`, or null.
   std::unique_ptr<byte_stream> take(const std::string& origin);
   void clear();
 

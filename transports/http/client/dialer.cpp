@@ -15,6 +15,7 @@
 
 namespace troupe::transports {
 
+/// The making of one connection.
 class dialer::attempt : public std::enable_shared_from_this<attempt> {
  public:
   attempt(std::shared_ptr<dialer> owner, protocol::url target, std::optional<protocol::url> proxy,
@@ -61,7 +62,7 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
           return finish(allowed.error());
     activity_ = "connecting";
     addresses_ = *found;
-    // If one family has no route, the second try is in the other.
+    // One address family may have no route, so the second attempt uses the other family.
     const auto other =
         std::ranges::find(addresses_, !protocol::is_ipv4(addresses_.front()), protocol::is_ipv4);
     if (other != addresses_.end()) std::rotate(addresses_.begin() + 1, other, other + 1);
@@ -136,7 +137,7 @@ class dialer::attempt : public std::enable_shared_from_this<attempt> {
       if (step.outcome != state::done) return step.outcome;
       tunnel_request_.erase(0, step.bytes);
     }
-    // Nothing follows the answer until the handshake has been begun.
+    // The proxy sends nothing after its response until the TLS handshake has begun.
     for (std::array<char, 1024> buffer{}; tunnel_answer_.head() == nullptr;) {
       const auto step = stream_->read(buffer);
       if (step.outcome != state::done) return step.outcome;

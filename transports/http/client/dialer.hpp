@@ -12,7 +12,7 @@
 
 namespace troupe::transports {
 
-/// What all the HTTP clients of a runtime share.
+/// The reactor, the pool and the resolver that several HTTP clients share.
 struct http_context {
   reactor& io;
   /// Runs a task that reads files.
@@ -53,7 +53,7 @@ class dialer : public std::enable_shared_from_this<dialer> {
   dialer(std::shared_ptr<http_context> context, rules with)
       : context_(std::move(context)), rules_(std::move(with)) {}
 
-  /// Calls `done` later, unless the result is dropped first.
+  /// Calls `done` later, unless the returned handle is dropped first.
   std::shared_ptr<void> dial(const protocol::url& target, const std::optional<protocol::url>& proxy,
                              handler done);
 

@@ -15,11 +15,11 @@ namespace troupe::transports {
 
 using address_list = std::vector<protocol::ip_address>;
 
-/// Asks the system, which blocks and cannot be interrupted.
+/// Calls `getaddrinfo`, which blocks and cannot be interrupted.
 result<address_list> system_addresses(const std::string& host);
 
-/// Finds hosts' addresses, once for all who ask at the same time. Its threads end when they have
-/// nothing to do, and nobody ever waits for one. Use it only on the reactor's thread.
+/// Looks up host names on background threads. Concurrent requests for one name share a look-up. A
+/// thread ends when it has nothing to do, and is never joined. Use it only on the reactor's thread.
 class dns_resolver {
  public:
   using source = std::function<result<address_list>(const std::string& host)>;

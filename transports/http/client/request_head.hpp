@@ -11,8 +11,8 @@ namespace troupe::transports {
 /// The value of `Authorization` for a URL's `name:password`.
 std::string basic_authorization(const protocol::url& holder);
 
-/// `proxy` is given if the head goes to one unencrypted. `headers` must be valid, and cannot
-/// replace those that frame the message.
+/// Pass `proxy` if the request goes to a proxy without a tunnel. `headers` must be valid, and
+/// cannot replace those that frame the message.
 std::string write_request_head(std::string_view method, const protocol::url& target,
                                const protocol::url* proxy, const protocol::header_list& headers,
                                std::size_t body_bytes);

@@ -12,12 +12,13 @@
 
 namespace troupe::transports {
 
+/// A response's status and headers.
 struct response_head {
   int status = 0;
   protocol::header_list headers;
 };
 
-/// Beast's parser for one response, behind a header that costs nothing. Skips interim responses.
+/// Parses one response with Beast, whose costly headers it hides. It skips interim responses.
 class response_parser {
  public:
   explicit response_parser(std::size_t max_head_bytes);
@@ -29,10 +30,10 @@ class response_parser {
   /// completes "the server ...".
   result<std::vector<std::string_view>> feed(std::string_view bytes);
 
-  /// At the end of the connection, which may be the body's proper end.
+  /// Call this when the peer has closed the connection, which may be how the body ends.
   void finish();
 
-  /// Null until it is complete.
+  /// Null until the head is complete.
   const response_head* head() const;
   bool has_begun() const;
   bool is_complete() const;

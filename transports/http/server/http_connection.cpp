@@ -43,23 +43,23 @@ void http_connection::abandon() {
   phase_ = phase::closed;
   deadline_.cancel();
   stream_->close();
-  if (!exchange_) return;
-  exchange_->connection_ = nullptr;
-  std::exchange(exchange_, nullptr)->on_gone = nullptr;
+  if (!writer_) return;
+  writer_->connection_ = nullptr;
+  std::exchange(writer_, nullptr)->on_gone = nullptr;
 }
 
 void http_connection::close() {
   if (phase_ == phase::closed) return;
   const auto self = shared_from_this();
-  const auto tell = exchange_ ? std::move(exchange_->on_gone) : nullptr;
+  const auto tell = writer_ ? std::move(writer_->on_gone) : nullptr;
   abandon();
   owner_.connections_.erase(place_);
-  owner_.service_.on_connection_closed();
+  owner_.handler_.on_connection_closed();
   if (tell) tell();
 }
 
 void http_connection::on_broken(const std::string& overrun) {
-  if (!overrun.empty()) owner_.service_.on_warning("an HTTP client was dropped: " + overrun);
+  if (!overrun.empty()) owner_.handler_.on_warning("an HTTP client was dropped: " + overrun);
   close();
 }
 
@@ -70,8 +70,8 @@ void http_connection::set_deadline(std::chrono::milliseconds limit) {
 void http_connection::on_deadline() {
   if (phase_ == phase::serving) {
     set_deadline(heartbeat_interval);
-    if (exchange_->may_stream) exchange_->begin_events();
-    if (exchange_->streaming_) send_chunk(":\n\n", {}, {});
+    if (writer_->may_stream) writer_->begin_events();
+    if (writer_->streaming_) send_chunk(":\n\n", {}, {});
   } else if (phase_ == phase::reading && reader_) {
     refuse(plain_response(408, "the request took longer than " +
                                    protocol::describe(owner_.rules.bounds.stall) + " to arrive"));
@@ -109,7 +109,7 @@ void http_connection::read(std::string_view bytes) {
   if (!joined.empty()) bytes = joined.append(bytes);
   if (bytes.empty()) return;
   if (auto refusal = advance(bytes)) return refuse(std::move(*refusal));
-  // Not copied while it is all unread, so that a head in small pieces costs linear time.
+  // If nothing was consumed the buffer is moved, so that a head in small pieces costs linear time.
   unread_ = bytes.size() == joined.size() ? std::move(joined) : std::string{bytes};
   if (reader_.value().complete()) dispatch();
 }
@@ -128,7 +128,7 @@ std::optional<outbound_response> http_connection::advance(std::string_view& byte
 
   const auto& request = reader_->request();
   if (!std::exchange(head_checked_, true)) {
-    if (auto refusal = owner_.service_.check_head(request)) return refusal;
+    if (auto refusal = owner_.handler_.check_head(request)) return refusal;
     if (protocol::equals_ignoring_case(protocol::header_value(request.headers, "Expect"),
                                        "100-continue"))
       stream_->send("HTTP/1.1 100 Continue\r\n\r\n");
@@ -156,9 +156,9 @@ void http_connection::dispatch() {
   phase_ = phase::serving;
   set_deadline(heartbeat_interval);
   owner_.connections_.splice(owner_.connections_.end(), owner_.connections_, place_);
-  const auto exchange = exchange_ = std::make_shared<response_writer>();
-  exchange->connection_ = this;
-  owner_.service_.serve(std::move(request), exchange);
+  const auto writer = writer_ = std::make_shared<response_writer>();
+  writer->connection_ = this;
+  owner_.handler_.serve(std::move(request), writer);
 }
 
 void http_connection::refuse(outbound_response response) {
@@ -182,10 +182,10 @@ void http_connection::send_head(int status, const protocol::header_list& more,
       head.append("\r\n").append(name).append(": ").append(value);
   };
   add(more);
-  if (exchange_) add(exchange_->headers);
+  if (writer_) add(writer_->headers);
   head.append(fields).append(keeps_alive_ ? "\r\n\r\n" : "\r\nConnection: close\r\n\r\n");
   stream_->send(std::move(head));
-  owner_.service_.on_response(status);
+  owner_.handler_.on_response(status);
 }
 
 void http_connection::send_response(outbound_response response) {
@@ -220,7 +220,7 @@ void http_connection::send_chunk(std::string_view before, protocol::spliced_text
 }
 
 void http_connection::end_response() {
-  if (const auto ended = std::exchange(exchange_, nullptr)) {
+  if (const auto ended = std::exchange(writer_, nullptr)) {
     ended->connection_ = nullptr;
     ended->on_gone = nullptr;
   }

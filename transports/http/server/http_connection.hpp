@@ -11,7 +11,7 @@
 
 namespace troupe::transports {
 
-/// One client's connection to a listener, which owns it: a request, its response, and the next.
+/// One client's connection to an `http_server`, which owns it. It serves one request at a time.
 class http_connection final : public std::enable_shared_from_this<http_connection>,
                               private stream_listener {
  public:
@@ -20,9 +20,9 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
   http_connection(http_server& owner, unique_fd socket);
 
   void start(position place);
-  bool busy() const { return exchange_ || stream_->unsent() > 0; }
+  bool busy() const { return writer_ || stream_->unsent() > 0; }
   void close();
-  /// Closes without telling anybody.
+  /// Closes without calling the server's handler or the response's `on_gone`.
   void abandon();
 
  private:
@@ -67,7 +67,7 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
   memory_account body_;
   bool head_checked_ = false;
 
-  std::shared_ptr<response_writer> exchange_;
+  std::shared_ptr<response_writer> writer_;
   bool keeps_alive_ = false, takes_chunks_ = false, wants_body_ = true;
 };
 

@@ -7,6 +7,7 @@
 
 namespace troupe::transports {
 
+/// A request that an `http_server` has read.
 struct inbound_request {
   std::string method;
   /// Path and query, as they were sent.
@@ -19,6 +20,7 @@ struct inbound_request {
   bool from_root = false;
 };
 
+/// A whole response for an `http_server` to write.
 struct outbound_response {
   int status = 200;
   std::string content_type;
@@ -26,7 +28,7 @@ struct outbound_response {
   protocol::header_list headers;
 };
 
-/// A refusal, with its cause for a person.
+/// A response whose body is one line of plain text.
 inline outbound_response plain_response(int status, const std::string& text) {
   return {status, "text/plain; charset=utf-8", text + '\n'};
 }

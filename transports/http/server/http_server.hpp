@@ -14,13 +14,14 @@ namespace troupe::transports {
 
 class http_connection;
 
-/// The way back for one request: a whole response, or a stream of events. Once it has ended, or its
-/// client is gone, everything is ignored.
+/// Answers one request, with a whole response or with a stream of server-sent events. Once the
+/// response has ended or the client has gone, every call is ignored.
 class response_writer {
  public:
   /// Added to the response.
   protocol::header_list headers;
-  /// The client left before the end. Never called from inside a call to the exchange.
+  /// Called if the client leaves before the response ends, and never from inside a call to this
+  /// object.
   std::function<void()> on_gone;
   /// Whether a response that takes long may become a stream, to keep proxies and clients waiting.
   bool may_stream = false;
@@ -43,30 +44,31 @@ class response_writer {
   bool streaming_ = false;
 };
 
-/// Answers a listener's requests.
+/// Receives the requests and events of an `http_server`.
 class http_server_handler {
  public:
   /// May refuse a request by its head, when the body has yet to come.
   virtual std::optional<outbound_response> check_head(const inbound_request& head) = 0;
-  virtual void serve(inbound_request request, const std::shared_ptr<response_writer>& exchange) = 0;
-  /// Hears of each response, the listener's own refusals included.
+  virtual void serve(inbound_request request, const std::shared_ptr<response_writer>& writer) = 0;
+  /// Called for each response, including the server's own refusals.
   virtual void on_response(int status) = 0;
   virtual void on_connection_closed() = 0;
-  /// For the operator.
+  /// Gets a message for the operator's log.
   virtual void on_warning(const std::string& /*what*/) {}
 
  protected:
   ~http_server_handler() = default;
 };
 
-/// May be changed at any time, and applies to later connections or requests.
+/// The limits and the certificate of an `http_server`. A change applies to later connections or
+/// requests.
 struct http_server_options {
   std::size_t max_connections = 0;
   std::size_t header_bytes = 0;
   std::size_t body_bytes = 0;
   /// `stall` is also the time for sending a request, with a second more for each 64 KiB of it.
   stream_limits bounds;
-  /// For bodies that are still arriving.
+  /// The budget for request bodies that are still arriving.
   std::shared_ptr<memory_budget> uploads;
   /// Null for plain HTTP.
   server_certificate certificate;
@@ -74,13 +76,13 @@ struct http_server_options {
   bool identifies_users = false;
 };
 
-/// HTTP/1.1 on the reactor's thread, and only there.
+/// An HTTP/1.1 server on one listening socket. Use it only on the reactor's thread.
 class http_server {
  public:
   /// Throws `std::system_error` if the socket cannot be watched.
   http_server(reactor& io, unique_fd socket, http_server_options initial,
-              http_server_handler& service);
-  /// Drops the connections, without a word to the service.
+              http_server_handler& handler);
+  /// Drops the connections, without calling the handler.
   ~http_server();
 
   http_server_options rules;
@@ -94,19 +96,19 @@ class http_server {
   friend class http_connection;
 
   void accept();
-  std::size_t capacity() const { return std::min(rules.max_connections, descriptor_room_); }
+  std::size_t capacity() const { return std::min(rules.max_connections, descriptor_allowance_); }
   bool is_full() const { return connections_.size() >= capacity(); }
-  bool make_room();
+  bool evict_idle_connection_if_full();
   void reject_connection(const unique_fd& socket);
 
   reactor& io_;
-  http_server_handler& service_;
+  http_server_handler& handler_;
   watched_fd socket_;
   timer pause_;
   bool starved_ = false;
   /// What the process's limit on descriptors leaves for connections.
-  std::size_t descriptor_room_;
-  /// The one that has gone longest without a request is first.
+  std::size_t descriptor_allowance_;
+  /// The connection that has gone longest without a request is first.
   std::list<std::shared_ptr<http_connection>> connections_;
 };
 

@@ -10,7 +10,7 @@
 
 namespace troupe::transports {
 
-/// Reads one HTTP/1 request within bounds.
+/// Parses one HTTP/1 request, within limits on its head and its body.
 class request_reader {
  public:
   request_reader(std::size_t header_bytes, std::size_t body_bytes);
