@@ -11,6 +11,7 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
 
 #include "transports/threads/runtime_thread.hpp"
 
@@ -85,6 +86,8 @@ struct reactor::impl {
 };
 
 reactor::reactor() : impl_(std::make_unique<impl>()) {
+  // Asio opens its descriptors for the first I/O object. Later, none might be left for it.
+  const asio::steady_timer first_object{*impl_->context};
   impl_->thread = start_runtime_thread("troupe-reactor", [state = impl_.get()] { state->run(); });
 }
 
