@@ -41,11 +41,16 @@ class answer_handler : public reply_handler {
 /// receives is handled on the sender's thread, so it adds no thread switch to a call.
 class actor_endpoint {
  public:
+  using receiver = std::function<void(const any_message&)>;
+
+  actor_endpoint(caf::actor_system& system, receiver on_message);
+
   /// Calls `on_message(Message&)` for each of `Messages` that arrives, and drops all others.
-  /// `on_message` must not block. The endpoint lives for as long as an actor holds its address.
+  /// `on_message` must not block. It is called for as long as an actor holds the endpoint's
+  /// address.
   template <class... Messages, class Handler>
   static std::shared_ptr<actor_endpoint> open(caf::actor_system& system, Handler on_message) {
-    return create(system, [on_message](const any_message& message) {
+    return std::make_shared<actor_endpoint>(system, [on_message](const any_message& message) {
       const auto offer = [&](auto* typed) {
         if (typed != nullptr) on_message(*typed);
         return typed != nullptr;
@@ -55,8 +60,8 @@ class actor_endpoint {
   }
 
   template <class Handle>
-  Handle address() {
-    return caf::actor_cast<Handle>(self());
+  Handle address() const {
+    return caf::actor_cast<Handle>(self_);
   }
 
   /// A number that this endpoint has not given out before. Never 0.
@@ -87,18 +92,13 @@ class actor_endpoint {
   }
 
   /// The handler of an open request, or null.
-  virtual std::shared_ptr<reply_handler> handler_of(std::uint64_t ticket) = 0;
+  std::shared_ptr<reply_handler> handler_of(std::uint64_t ticket) const;
 
   /// Fails all open and later requests. Actors that monitor the endpoint see it end.
-  virtual void close() = 0;
+  void close();
 
   /// After `close`, waits until no thread is still sending, so that the system can be destroyed.
-  virtual void wait_for_senders() = 0;
-
- protected:
-  using receiver = std::function<void(const any_message&)>;
-
-  ~actor_endpoint() = default;
+  void wait_for_senders() const;
 
  private:
   template <class T, class Done>
@@ -111,12 +111,17 @@ class actor_endpoint {
     Done done_;
   };
 
-  static std::shared_ptr<actor_endpoint> create(caf::actor_system& system, receiver on_message);
-  virtual caf::abstract_actor* self() = 0;
-  virtual void deliver(caf::abstract_actor* target, caf::message_id id, any_message message) = 0;
-  virtual void deliver_request(caf::abstract_actor* target, std::uint64_t ticket,
-                               any_message message, std::shared_ptr<reply_handler> handler) = 0;
+  struct request_table;
 
+  void deliver(caf::abstract_actor* target, caf::message_id id, any_message message);
+  void deliver_request(caf::abstract_actor* target, std::uint64_t ticket, any_message message,
+                       std::shared_ptr<reply_handler> handler);
+
+  /// The actor behind `self_` shares this, and can outlive the endpoint.
+  const std::shared_ptr<request_table> open_;
+  caf::strong_actor_ptr self_;
+  std::atomic<int> senders_{0};
+  std::atomic<bool> closed_{false};
   std::atomic<std::uint64_t> last_ticket_{0};
 };
 
