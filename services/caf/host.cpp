@@ -16,7 +16,7 @@
 #include "actors/caf/codec.hpp"
 #include "actors/caf/default_handlers.hpp"
 #include "actors/chat/interfaces.hpp"
-#include "services/host/host_factory.hpp"
+#include "services/host/make_host.hpp"
 #include "services/host/runtime/runtime.hpp"
 
 namespace troupe::services {
@@ -125,7 +125,7 @@ void add_message_types(caf::actor_system_config& system_config) {
 // NOLINTEND(bugprone-macro-parentheses)
 
 host start_host(caf::actor_system& system, config configuration, host_options options) {
-  return services::make_host_in_system(system, std::move(configuration), std::move(options));
+  return services::make_host({.system = &system}, std::move(configuration), std::move(options));
 }
 
 scope_actor spawn_scope_actor(caf::actor_system& system, const scope& served) {

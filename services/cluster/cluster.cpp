@@ -6,7 +6,7 @@
 #include "protocol/text/text.hpp"
 #include "protocol/tools/names.hpp"
 #include "services/cluster/services.hpp"
-#include "services/host/host_factory.hpp"
+#include "services/host/make_host.hpp"
 #include "services/host/runtime/runtime.hpp"
 #include "transports/cluster/certificates.hpp"
 #include "transports/cluster/network.hpp"
@@ -56,8 +56,8 @@ result<host> start_member(member_role role, config configuration, const cluster_
       std::move(allowed_commands),
       network->channels,
       {{}, configuration.settings, configuration.project_dir, configuration.environment}});
-  return services::make_cluster_host(std::move(member), std::move(configuration),
-                                     std::move(options));
+  return services::make_host({.cluster = std::move(member)}, std::move(configuration),
+                             std::move(options));
 }
 
 actors::cluster_member* membership_of(const services::runtime& running) {

@@ -9,7 +9,7 @@
 #include "config/policy/sharing.hpp"
 #include "services/chat/sharing.hpp"
 #include "services/daemon/socket_frame_channel.hpp"
-#include "services/host/host_factory.hpp"
+#include "services/host/make_host.hpp"
 #include "services/host/runtime/runtime.hpp"
 
 namespace troupe::services {
@@ -103,8 +103,9 @@ std::vector<running_copy> by_name(const std::vector<actors::server_copy>& copies
 host open_tenant_host(const host& owner, tenant_options terms, config configuration,
                       host_options options) {
   const auto identity = actors::client_named(actors::client_kind::relay, terms.session);
-  return make_tenant_host(owner, {terms.client, identity, std::move(terms.roots), terms.share},
-                          std::move(configuration), std::move(options));
+  return make_host(
+      {.owner = &owner, .tenant = {terms.client, identity, std::move(terms.roots), terms.share}},
+      std::move(configuration), std::move(options));
 }
 
 pending<void> set_roots(const host& tenant, json_text roots) {

@@ -8,9 +8,9 @@
 #include "config/defaults.hpp"
 #include "config/paths.hpp"
 #include "protocol/json/writer.hpp"
-#include "services/host/host_factory.hpp"
 #include "services/host/io_provider.hpp"
 #include "services/host/lists.hpp"
+#include "services/host/make_host.hpp"
 #include "services/host/runtime/runtime.hpp"
 #include "transports/os/descriptor_limit.hpp"
 
@@ -22,35 +22,35 @@ using protocol::object_writer;
 /// system, which must end after the runtime.
 class host::impl {
  public:
-  template <class... Arguments>
-  static host make(Arguments&&... arguments) {
-    return host{std::make_shared<impl>(std::forward<Arguments>(arguments)...)};
-  }
+  static host wrap(std::shared_ptr<impl> state) { return host{std::move(state)}; }
   static const impl& of(const host& handle) { return *handle.impl_; }
 
-  /// Without a `system`, runs the actors on the reactor's thread.
-  impl(caf::actor_system* system, config configuration, host_options options,
-       std::shared_ptr<actors::membership> cluster = nullptr) {
-    transports::reserve_descriptors_for(configuration.servers.size());
-    io_provider = std::make_unique<services::io_provider>();
-    if (system == nullptr)
+  impl(services::host_setup setup, config configuration, host_options options) {
+    configuration::complete(configuration);
+    if (setup.owner != nullptr) {
+      runtime = services::runtime::start_tenant(*of(*setup.owner).runtime, std::move(setup.tenant),
+                                                std::move(configuration), std::move(options));
+      return;
+    }
+    if (!setup.io) {
+      transports::reserve_descriptors_for(configuration.servers.size());
+      io_provider = std::make_unique<services::io_provider>();
+      setup.io = io_provider->make_services(configuration, options);
+    }
+    if (setup.system == nullptr) {
       own_system_ = actors::make_reactor_system(io_provider->reactor(), [&](auto& system_config) {
         actors::add_message_types(system_config);
         actors::add_chat_message_types(system_config);
-        if (cluster) cluster->prepare(system_config);
+        if (setup.cluster) setup.cluster->prepare(system_config);
       });
-    auto io = io_provider->make_services(configuration, options);
-    io.cluster = std::move(cluster);
-    start(system != nullptr ? *system : *own_system_, std::move(io), std::move(configuration),
-          std::move(options));
+      setup.system = own_system_.get();
+    }
+    setup.io->cluster = std::move(setup.cluster);
+    if (!options.store && configuration.origin && configuration.environment)
+      options.store = configuration::store_path(*configuration.environment).value_or("");
+    runtime = services::runtime::start(*setup.system, std::move(*setup.io),
+                                       std::move(configuration), std::move(options));
   }
-
-  impl(caf::actor_system& system, actors::io_services io, config configuration,
-       host_options options) {
-    start(system, std::move(io), std::move(configuration), std::move(options));
-  }
-
-  explicit impl(std::shared_ptr<services::runtime> tenant) : runtime(std::move(tenant)) {}
 
   ~impl() {
     runtime->finish();
@@ -82,39 +82,12 @@ class host::impl {
   std::shared_ptr<services::runtime> runtime;
 
  private:
-  void start(caf::actor_system& system, actors::io_services io, config configuration,
-             host_options options) {
-    configuration::complete(configuration);
-    if (!options.store && configuration.origin && configuration.environment)
-      if (auto path = configuration::store_path(*configuration.environment)) options.store = *path;
-    runtime = services::runtime::start(system, std::move(io), std::move(configuration),
-                                       std::move(options));
-  }
-
   std::shared_ptr<caf::actor_system> own_system_;
 };
 
-host services::make_host_with_io(caf::actor_system& system, actors::io_services io,
-                                 config configuration, host_options options) {
-  return host::impl::make(system, std::move(io), std::move(configuration), std::move(options));
-}
-
-host services::make_host_in_system(caf::actor_system& system, config configuration,
-                                   host_options options) {
-  return host::impl::make(&system, std::move(configuration), std::move(options));
-}
-
-host services::make_cluster_host(std::shared_ptr<actors::membership> cluster, config configuration,
-                                 host_options options) {
-  return host::impl::make(nullptr, std::move(configuration), std::move(options),
-                          std::move(cluster));
-}
-
-host services::make_tenant_host(const host& owner, actors::tenant_info terms, config configuration,
-                                host_options options) {
-  configuration::complete(configuration);
-  return host::impl::make(runtime::start_tenant(*runtime_of(owner), std::move(terms),
-                                                std::move(configuration), std::move(options)));
+host services::make_host(host_setup setup, config configuration, host_options options) {
+  return host::impl::wrap(
+      std::make_shared<host::impl>(std::move(setup), std::move(configuration), std::move(options)));
 }
 
 const std::shared_ptr<services::runtime>& services::runtime_of(const host& running) {
@@ -126,7 +99,7 @@ std::string_view version() {
 }
 
 host::host(config configuration, host_options options)
-    : impl_(std::make_shared<impl>(nullptr, std::move(configuration), std::move(options))) {}
+    : host(services::make_host({}, std::move(configuration), std::move(options))) {}
 host::host(std::shared_ptr<impl> state) : impl_(std::move(state)) {}
 host::~host() = default;
 host::host(host&&) noexcept = default;

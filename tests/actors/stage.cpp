@@ -3,7 +3,7 @@
 #include <caf/send.hpp>
 
 #include "actors/caf/actor.hpp"
-#include "services/host/host_factory.hpp"
+#include "services/host/make_host.hpp"
 #include "tests/actors/probe.hpp"
 #include "tests/actors/stage_impl.hpp"
 
@@ -121,7 +121,7 @@ void stage::assemble() {
     files_changed = std::move(on_change);
     return result<std::shared_ptr<void>>{};
   };
-  host = services::make_host_with_io(impl_->system, std::move(io), setup, own_options);
+  host = services::make_host({&impl_->system, std::move(io)}, setup, own_options);
   impl_->status_events = host->on_status([this](const server_info& info) {
     statuses[info.name].emplace_back(to_string(info.status));
   });

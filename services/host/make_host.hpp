@@ -1,0 +1,31 @@
+#pragma once
+
+#include <troupe/host.hpp>
+
+#include "actors/runtime/io_services.hpp"
+#include "actors/runtime/values.hpp"
+
+namespace caf {
+class actor_system;
+}
+
+namespace troupe::services {
+
+/// What a host borrows instead of creating it. The default is the host of the public constructor.
+struct host_setup {
+  /// Default: a system of the host's own, whose actors run on its reactor's thread.
+  caf::actor_system* system = nullptr;
+  /// Lets tests run the actors on a virtual clock. Requires `system`.
+  std::optional<actors::io_services> io;
+  /// Makes the host a member of a cluster.
+  std::shared_ptr<actors::membership> cluster;
+  /// Makes the host a tenant, which shares the supervisor, store and threads of `owner`, and must
+  /// end before it. The fields above are then ignored.
+  const host* owner = nullptr;
+  actors::tenant_info tenant;
+};
+
+/// A host with `io` or an `owner` offers no in-process servers.
+host make_host(host_setup setup, config configuration, host_options options);
+
+}  // namespace troupe::services
