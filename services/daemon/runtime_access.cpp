@@ -18,29 +18,27 @@ using daemon::running_copy;
 
 namespace {
 
-std::shared_ptr<actors::actor_bridge> bridge_over(runtime& side, transports::unique_fd socket) {
-  auto& io = *side.reactor();
-  return std::make_shared<actors::actor_bridge>(
-      side.system(), [&io](std::function<void()> task) { io.post(std::move(task)); },
+/// Dropping the result closes the bridge.
+std::shared_ptr<actors::actor_bridge> bridge_over(const host& side, transports::unique_fd socket) {
+  auto& io = *runtime_of(side)->reactor();
+  const auto bridge = std::make_shared<actors::actor_bridge>(
+      runtime_of(side)->system(), [&io](std::function<void()> task) { io.post(std::move(task)); },
       make_socket_frame_channel(io, std::move(socket)),
       actors::actor_bridge::options{"the daemon has stopped", actors::is_droppable});
-}
-
-bridge_handle closing(const std::shared_ptr<actors::actor_bridge>& bridge) {
   return {bridge.get(), [bridge](void*) { bridge->close(); }};
 }
 
-bridge_handle export_actor(runtime& owner, const caf::strong_actor_ptr& actor,
-                           transports::unique_fd socket) {
-  const auto bridge = bridge_over(owner, std::move(socket));
-  bridge->export_actor(actor);
-  return closing(bridge);
+template <class Handle>
+bridge_handle export_actor(const host& owner, const Handle& actor, transports::unique_fd socket) {
+  auto bridge = bridge_over(owner, std::move(socket));
+  bridge->export_actor(caf::actor_cast<caf::strong_actor_ptr>(actor));
+  return bridge;
 }
 
-std::pair<bridge_handle, caf::strong_actor_ptr> import_actor(runtime& user,
-                                                             transports::unique_fd socket) {
-  const auto bridge = bridge_over(user, std::move(socket));
-  return {closing(bridge), bridge->import_actor()};
+/// Makes a request of the host's workspace.
+template <class Message>
+pending<void> ask_workspace(const host& asked, Message message) {
+  return runtime_of(asked)->ask<void>(runtime_of(asked)->workspace(), std::move(message));
 }
 
 std::vector<std::string> reasons_not_shared(const actors::server_copy& one,
@@ -109,55 +107,49 @@ host open_tenant_host(const host& owner, tenant_options terms, config configurat
 }
 
 pending<void> set_roots(const host& tenant, json_text roots) {
-  const auto inner = runtime_of(tenant);
-  return inner->ask<void>(inner->workspace(), actors::declare_roots{std::move(roots)});
+  return ask_workspace(tenant, actors::declare_roots{std::move(roots)});
 }
 
 subscription register_client(const host& served) {
-  const auto inner = runtime_of(served);
+  const auto& inner = runtime_of(served);
   return inner->register_client(inner->workspace());
 }
 
 void act_as_command(const host& running) {
-  const auto inner = runtime_of(running);
+  const auto& inner = runtime_of(running);
   inner->send(inner->workspace(), actors::act_as_command{});
 }
 
 bridge_handle export_supervisor(const host& owner, transports::unique_fd socket) {
-  const auto inner = runtime_of(owner);
-  return export_actor(*inner, caf::actor_cast<caf::strong_actor_ptr>(inner->supervisor()),
-                      std::move(socket));
+  return export_actor(owner, runtime_of(owner)->supervisor(), std::move(socket));
 }
 
 std::pair<bridge_handle, pending<void>> use_remote_supervisor(const host& borrower,
                                                               transports::unique_fd socket,
                                                               std::uint64_t client) {
-  const auto inner = runtime_of(borrower);
-  auto [link, offered] = import_actor(*inner, std::move(socket));
-  auto supervisor = caf::actor_cast<actors::supervisor_actor>(offered);
-  return {std::move(link), inner->ask<void>(inner->workspace(),
-                                            actors::set_supervisor{std::move(supervisor),
-                                                                   actors::tenant_info{client}})};
+  const auto bridge = bridge_over(borrower, std::move(socket));
+  const auto supervisor = caf::actor_cast<actors::supervisor_actor>(bridge->import_actor());
+  return {bridge,
+          ask_workspace(borrower, actors::set_supervisor{supervisor, actors::tenant_info{client}})};
+}
+
+pending<void> use_local_supervisor(const host& borrower) {
+  return ask_workspace(borrower, actors::set_supervisor{runtime_of(borrower)->supervisor()});
 }
 
 bridge_handle export_chats(const host& owner, const chats& running, transports::unique_fd socket) {
-  return export_actor(*runtime_of(owner), chat_manager_of(running), std::move(socket));
+  return export_actor(owner, chat_manager_of(running), std::move(socket));
 }
 
 std::pair<bridge_handle, chats> use_remote_chats(const host& borrower, transports::unique_fd socket,
                                                  const load_options& from) {
-  auto [link, manager] = import_actor(*runtime_of(borrower), std::move(socket));
-  return {std::move(link), chats_at(manager, borrower, from)};
-}
-
-pending<void> use_local_supervisor(const host& borrower) {
-  const auto inner = runtime_of(borrower);
-  return inner->ask<void>(inner->workspace(), actors::set_supervisor{inner->supervisor()});
+  const auto bridge = bridge_over(borrower, std::move(socket));
+  return {bridge, chats_at(bridge->import_actor(), borrower, from)};
 }
 
 pending<std::vector<running_copy>> list_copies(const host& owner, std::uint64_t viewer,
                                                const std::string& project) {
-  const auto inner = runtime_of(owner);
+  const auto& inner = runtime_of(owner);
   return inner->ask<std::vector<running_copy>, std::vector<actors::server_copy>>(
       inner->supervisor(), actors::list_instances{},
       [viewer, project](const std::vector<actors::server_copy>& copies) {
@@ -166,12 +158,12 @@ pending<std::vector<running_copy>> list_copies(const host& owner, std::uint64_t 
 }
 
 pending<std::string> log_of_copy(const host& owner, std::uint64_t copy) {
-  const auto inner = runtime_of(owner);
+  const auto& inner = runtime_of(owner);
   return inner->ask<std::string>(inner->supervisor(), actors::control_instance{copy, false});
 }
 
 pending<void> reconnect_copy(const host& owner, std::uint64_t copy) {
-  const auto inner = runtime_of(owner);
+  const auto& inner = runtime_of(owner);
   return inner->ask<void, std::string>(inner->supervisor(), actors::control_instance{copy, true});
 }
 

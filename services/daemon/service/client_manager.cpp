@@ -25,11 +25,6 @@ using std::chrono::steady_clock;
 constexpr std::size_t record_bytes = std::size_t{16} << 20;
 constexpr milliseconds accept_pause{100};
 
-std::string store_of(const string_map& environment) {
-  const auto path = configuration::store_path(environment);
-  return path ? *path : "";
-}
-
 /// The settings in the user's own file. No project's file applies to the daemon.
 settings settings_of(const string_map& environment) {
   const auto loaded = load_config(load_options{
@@ -46,7 +41,7 @@ config own_configuration(const string_map& environment) {
 
 client_manager::client_manager(daemon_setup setup)
     : setup_(std::move(setup)),
-      store_(store_of(setup_.environment)),
+      store_(configuration::store_path(setup_.environment).value_or("")),
       store_pin_(store_.empty() ? transports::unique_fd{}
                                 : transports::pin_schema(store_, transports::migrations().size())),
       socket_file_(setup_.socket_path),
