@@ -25,6 +25,8 @@ CAF_TEST(each_position_completes_its_own_kind_of_name) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"rec", "onnect "},
       {"help wa", "it "},
+      {"scope cl", "ose "},
+      {"add a --to sh", "ared "},
       {"call f", "iles "},
       {"call files ", "re"},
       {"call files rea", "d "},

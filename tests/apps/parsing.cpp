@@ -78,6 +78,17 @@ CAF_TEST(a_mistyped_command_or_option_suggests_the_nearest) {
   CHECK_CONTAINS(complaint("frobnicate"), "troupe help");
 }
 
+CAF_TEST(a_parameter_with_choices_takes_no_other_value) {
+  CAF_CHECK(parsed("daemon restart"));
+  CAF_CHECK(parsed("attach --share session"));
+  CAF_CHECK(parsed("daemon strat --help"));
+  CHECK_CONTAINS(complaint("daemon strat"),
+                 R"(daemon takes start, stop, restart, status, not "strat"; did you mean "start")");
+  CHECK_CONTAINS(complaint("attach --share="), "--share");
+  CHECK_CONTAINS(complaint("adopt --share everybody"), "--share takes auto, project, global");
+  CHECK_CONTAINS(complaint("add a --to home -- b"), "--to takes user, project, shared");
+}
+
 CAF_TEST(a_wrong_line_says_what_is_wrong) {
   CHECK_CONTAINS(complaint("daemon"), "ACTION is missing: start, stop, restart or status");
   CHECK_CONTAINS(complaint("call s"), "TOOL is missing\nusage: troupe call SERVER TOOL");

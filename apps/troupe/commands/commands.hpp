@@ -1,6 +1,12 @@
 #pragma once
 
+#include <troupe/chat.hpp>
+
 #include "apps/troupe/syntax/command.hpp"
+
+namespace troupe::cli {
+class configured_servers;
+}
 
 /// A new command is a file here, a line below and a line in `all_commands`.
 namespace troupe::cli::commands {
@@ -57,6 +63,20 @@ command complete();
 command adopt();
 command doctor();
 command chat();
+
+// What several commands share.
+
+/// Reports an edit of `file`, and has the running servers follow it. `verb` is such as `added`.
+void report_edit(session& current, const std::string& server, std::string_view verb,
+                 const std::string& file);
+
+/// `troupe trust --revoke`.
+result<int> revoke_trust(session& current, const configured_servers& known, const invocation& line);
+
+/// Waits for the turns that run here, for at most `limit` unless that is zero.
+inline void drain_chats(const chats& running, milliseconds limit) {
+  running.drain().wait_for(limit.count() > 0 ? limit : std::chrono::nanoseconds::max());
+}
 
 /// Starts the daemon unless one runs. Prints nothing.
 result<void> start_daemon(session& current);

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <deque>
-#include <mutex>
 #include <utility>
 
 #include <troupe/host.hpp>
@@ -130,20 +129,15 @@ class demo_tour {
   void record(const server_info& server) {
     if (server.status == server_status::connecting || server.status == server_status::reconnecting)
       return;
-    const std::lock_guard lock{mutex_};
-    outcomes_.push_back({server, steady_clock::now()});
-    session_.loop.wake();
+    session_.loop.post([queue = changes_, change = status_change{server, steady_clock::now()}] {
+      queue->push_back(change);
+    });
   }
 
   status_change next_outcome(const char* doing) {
-    const auto arrived = [this] {
-      const std::lock_guard lock{mutex_};
-      return !outcomes_.empty();
-    };
-    session_.wait_until(arrived, doing).value();
-    const std::lock_guard lock{mutex_};
-    auto next = std::move(outcomes_.front());
-    outcomes_.pop_front();
+    session_.wait_until([this] { return !changes_->empty(); }, doing).value();
+    auto next = std::move(changes_->front());
+    changes_->pop_front();
     return next;
   }
 
@@ -153,8 +147,9 @@ class demo_tour {
 
   session& session_;
   tour_presenter presenter_;
-  std::mutex mutex_;
-  std::deque<status_change> outcomes_;
+  /// Shared with the posted jobs, which can outlast a tour that is skipped.
+  const std::shared_ptr<std::deque<status_change>> changes_ =
+      std::make_shared<std::deque<status_change>>();
   subscription watch_;
 };
 

@@ -1,7 +1,6 @@
 #include <troupe/cluster.hpp>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/commands/serving/chat_drain.hpp"
 #include "apps/troupe/commands/serving/operator_log.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "services/daemon/service/exit_deadline.hpp"

@@ -1,7 +1,6 @@
 #include <filesystem>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/commands/configuring/edit.hpp"
 #include "apps/troupe/session/configured_servers.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "config/defaults.hpp"

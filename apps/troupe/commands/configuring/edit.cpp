@@ -1,9 +1,8 @@
-#include "apps/troupe/commands/configuring/edit.hpp"
 
+#include "config/edit.hpp"
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/session/configured_servers.hpp"
 #include "apps/troupe/session/session.hpp"
-#include "config/edit.hpp"
 #include "config/file/rewrite.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"

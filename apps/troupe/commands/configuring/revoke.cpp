@@ -1,5 +1,5 @@
-#include "apps/troupe/commands/configuring/revoke.hpp"
-
+#include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/session/configured_servers.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "config/paths.hpp"
 #include "config/policy/trust_records.hpp"

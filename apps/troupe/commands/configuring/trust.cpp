@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/commands/configuring/revoke.hpp"
 #include "apps/troupe/output/entries.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "config/policy/engine_code.hpp"
