@@ -73,6 +73,8 @@ troupe_add_layer(troupe_commands
   PRIVATE troupe_host troupe_chats troupe_cluster troupe_config troupe_gateway
           troupe_protocol_gateway troupe_transports
           CLI11::CLI11 ${EDIT_LIBRARY})
+# CLI11 is slow to compile, so an edit of a command must not compile it again.
+set_source_files_properties(syntax/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_subdirectory(chat)
 add_subdirectory(migration)
