@@ -1,12 +1,12 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <optional>
 #include <string>
 #include <vector>
 
 #include <troupe/result.hpp>
+
+#include "transports/os/processes.hpp"
 
 namespace troupe::transports {
 
@@ -28,8 +28,5 @@ struct background_program {
 
 /// Fails with `unreachable`. The caller reaps the child.
 result<pid_t> start_program(background_program program);
-
-/// The words as `exec` takes them, with a null at the end. The pointers lead into `words`.
-std::vector<char*> argv_of(std::vector<std::string>& words);
 
 }  // namespace troupe::transports

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <memory>
@@ -24,31 +25,41 @@ auto destroy_later(T& object, int (*destroy)(T*)) {
 
 }  // namespace
 
-pid_t spawn_session_leader(const std::string& program, char* const* arguments,
-                           char* const* environment, const std::vector<int>& descriptors) {
+pid_t spawn_process(const spawn_request& request) {
   posix_spawn_file_actions_t actions;
   if (const int code = posix_spawn_file_actions_init(&actions)) return -code;
   const auto actions_guard = destroy_later(actions, posix_spawn_file_actions_destroy);
   int number = 0;
-  for (const int descriptor : descriptors)
+  for (const int descriptor : request.descriptors)
     if (const int code = posix_spawn_file_actions_adddup2(&actions, descriptor, number++))
       return -code;
   if (const int code = posix_spawn_file_actions_addclosefrom_np(&actions, number)) return -code;
+  if (const auto& folder = request.working_dir; !folder.empty())
+    if (const int code = posix_spawn_file_actions_addchdir_np(&actions, folder.c_str()))
+      return -code;
 
   posix_spawnattr_t attributes;
   if (const int code = posix_spawnattr_init(&attributes)) return -code;
   const auto attributes_guard = destroy_later(attributes, posix_spawnattr_destroy);
-  sigset_t all;
-  sigfillset(&all);
-  posix_spawnattr_setsigmask(&attributes, &all);
-  posix_spawnattr_setsigdefault(&attributes, &all);
+  sigset_t signals;
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  if (!request.blocks_signals) sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
   posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+                           static_cast<short>(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                                              (request.own_session ? POSIX_SPAWN_SETSID : 0)));
 
   pid_t pid = 0;
-  const int code =
-      posix_spawn(&pid, program.c_str(), &actions, &attributes, arguments, environment);
+  const int code = posix_spawnp(&pid, request.program.c_str(), &actions, &attributes,
+                                request.arguments, request.environment);
   return code == 0 ? pid : -code;
+}
+
+std::vector<char*> argv_of(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  return pointers;
 }
 
 unique_fd open_pidfd(pid_t process) {

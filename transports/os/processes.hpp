@@ -11,11 +11,27 @@
 
 namespace troupe::transports {
 
-/// Starts `program` as the leader of a new session, with every signal blocked and at its default
-/// action. `descriptors` become its only ones, numbered from 0; each must be above its new number.
-/// Both lists of strings end with a null pointer. Gives the process id, or minus the `errno`.
-pid_t spawn_session_leader(const std::string& program, char* const* arguments,
-                           char* const* environment, const std::vector<int>& descriptors);
+/// What `spawn_process` starts. The new process has the default action for every signal.
+struct spawn_request {
+  /// A name without a slash is looked for on this process's `PATH`.
+  std::string program;
+  /// Both lists end with a null pointer.
+  char* const* arguments = nullptr;
+  char* const* environment = nullptr;
+  /// These become its only descriptors, numbered from 0. Each must be above its new number.
+  std::vector<int> descriptors;
+  bool own_session = true;
+  /// Whether it begins with every signal blocked, or with none.
+  bool blocks_signals = false;
+  /// Empty means this process's.
+  std::string working_dir;
+};
+
+/// Gives the process id, or minus the `errno`.
+pid_t spawn_process(const spawn_request& request);
+
+/// The words as `exec` takes them, with a null at the end. The pointers lead into `words`.
+std::vector<char*> argv_of(std::vector<std::string>& words);
 
 /// A descriptor that stands for this process even after its id has been reused, and that becomes
 /// readable when the process ends. Empty if the process is gone or the kernel has no pidfds.

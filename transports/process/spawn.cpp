@@ -86,10 +86,7 @@ std::vector<std::string> keeper_environment(const child_spec& child) {
 
 spawned_keeper spawn_keeper(const std::string& keeper, const child_spec& child) {
   auto entries = keeper_environment(child);
-  std::vector<char*> environment;
-  environment.reserve(entries.size() + 1);
-  for (auto& entry : entries) environment.push_back(entry.data());
-  environment.push_back(nullptr);
+  const auto environment = argv_of(entries);
 
   std::array<descriptor_pair, pair_count> pairs;
   std::vector<int> theirs;
@@ -106,7 +103,11 @@ spawned_keeper spawn_keeper(const std::string& keeper, const child_spec& child) 
   const std::array<char*, 2> arguments{name.data(), nullptr};
   pid_t pid = 0;
   const auto run = [&](const std::vector<int>& descriptors) {
-    pid = spawn_session_leader(keeper, arguments.data(), environment.data(), descriptors);
+    pid = spawn_process({.program = keeper,
+                         .arguments = arguments.data(),
+                         .environment = environment.data(),
+                         .descriptors = descriptors,
+                         .blocks_signals = true});
   };
   if (theirs.back() < many_descriptors || !run_with_private_fd_table(theirs, run)) run(theirs);
   if (pid < 0)
