@@ -16,46 +16,35 @@
 namespace troupe::transports {
 namespace {
 
-class openssl_client_context final : public tls_client_context {
- public:
-  result<void> read(const protocol::network_policy& policy) {
-    if (!store_ || !context_) return error{errc::config, "TLS could not be set up"};
-    const auto& file = policy.system_ca_file;
-    const auto& dir = policy.system_ca_dir;
-    if (!dir.empty()) X509_STORE_load_path(store_.get(), dir.c_str());
-    if (file.empty() && dir.empty()) {
-      // The folder would be searched during a handshake, on the reactor's thread.
-      if (X509_STORE_load_file(store_.get(), X509_get_default_cert_file()) != 1)
-        X509_STORE_load_path(store_.get(), X509_get_default_cert_dir());
-    }
-    if (auto added = add("SSL_CERT_FILE", file); !added) return added;
-    if (auto added = add("caFile", policy.ca_file); !added) return added;
-    // With this flag, it is enough to trust a private intermediate or the server's own certificate.
-    X509_STORE_set_flags(store_.get(), X509_V_FLAG_PARTIAL_CHAIN);
-    SSL_CTX_set1_cert_store(context_.get(), store_.get());
-    SSL_CTX_set_verify(context_.get(), SSL_VERIFY_PEER, nullptr);
-    SSL_CTX_set_min_proto_version(context_.get(), TLS1_2_VERSION);
+/// `setting` is the name under which the user gave the file.
+result<void> trust_file(X509_STORE* store, const std::string& setting, const std::string& file) {
+  if (file.empty()) return {};
+  struct stat facts {};
+  std::string why = "holds no certificate in PEM form, or cannot be read";
+  if (stat(file.c_str(), &facts) != 0)
+    why = "cannot be read: " + std::generic_category().message(errno);
+  else if (S_ISREG(facts.st_mode) && X509_STORE_load_file(store, file.c_str()) == 1)
     return {};
-  }
+  return error{errc::config, setting + ' ' + protocol::escape_line(file) + ' ' + why};
+}
 
-  SSL_CTX* context() const override { return context_.get(); }
-
- private:
-  result<void> add(const std::string& setting, const std::string& file) {
-    if (file.empty()) return {};
-    struct stat facts {};
-    std::string why = "holds no certificate in PEM form, or cannot be read";
-    if (stat(file.c_str(), &facts) != 0)
-      why = "cannot be read: " + std::generic_category().message(errno);
-    else if (S_ISREG(facts.st_mode) && X509_STORE_load_file(store_.get(), file.c_str()) == 1)
-      return {};
-    return error{errc::config, setting + ' ' + protocol::escape_line(file) + ' ' + why};
-  }
-
-  std::unique_ptr<X509_STORE, void (*)(X509_STORE*)> store_{X509_STORE_new(), X509_STORE_free};
-  std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> context_{SSL_CTX_new(TLS_client_method()),
-                                                        SSL_CTX_free};
-};
+result<void> configure_client(SSL_CTX* context, const protocol::network_policy& policy) {
+  if (context == nullptr) return error{errc::config, "TLS could not be set up"};
+  auto* const store = SSL_CTX_get_cert_store(context);
+  const auto& file = policy.system_ca_file;
+  const auto& dir = policy.system_ca_dir;
+  if (!dir.empty()) X509_STORE_load_path(store, dir.c_str());
+  // The file is preferred, because a folder is searched during a handshake, on the reactor's
+  // thread.
+  if (file.empty() && dir.empty() && X509_STORE_load_file(store, X509_get_default_cert_file()) != 1)
+    X509_STORE_load_path(store, X509_get_default_cert_dir());
+  // With this flag, it is enough to trust a private intermediate or the server's own certificate.
+  X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN);
+  SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
+  SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
+  if (auto added = trust_file(store, "SSL_CERT_FILE", file); !added) return added;
+  return trust_file(store, "caFile", policy.ca_file);
+}
 
 /// A cache key, which changes when one of the policy's files is replaced.
 std::string identity_of(const protocol::network_policy& policy) {
@@ -86,12 +75,13 @@ result<std::shared_ptr<tls_client_context>> tls_client_context::load(
   const std::lock_guard lock{mutex};
   std::erase_if(in_use, [](const auto& item) { return item.second.expired(); });
   if (auto known = in_use[identity].lock()) return known;
-  const auto made = std::make_shared<openssl_client_context>();
-  const auto read = made->read(policy);
+  auto made = std::make_shared<tls_client_context>();
+  made->context_.reset(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
+  const auto read = configure_client(made->context(), policy);
   ERR_clear_error();
   if (!read) return read.error();
   in_use[identity] = made;
-  return std::shared_ptr<tls_client_context>{made};
+  return made;
 }
 
 void expect_host(SSL* connection, const std::string& host) {

@@ -21,10 +21,11 @@ class tls_client_context {
   /// Reads files, so it may block. Fails with `config`.
   static result<std::shared_ptr<tls_client_context>> load(const protocol::network_policy& policy);
 
-  virtual ~tls_client_context() = default;
-
   /// The context verifies every peer and refuses anything before TLS 1.2.
-  virtual ssl_ctx_st* context() const = 0;
+  ssl_ctx_st* context() const { return context_.get(); }
+
+ private:
+  std::shared_ptr<ssl_ctx_st> context_;
 };
 
 /// Makes a handshake fail unless the certificate is for `host`, a name or an address.

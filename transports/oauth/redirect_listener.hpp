@@ -26,14 +26,8 @@ class redirect_listener final : private transports::http_server_handler {
   void tell_browser(bool logged_in);
 
  private:
-  std::optional<transports::outbound_response> check_head(
-      const transports::inbound_request& /*head*/) override {
-    return {};
-  }
   void serve(transports::inbound_request request,
              const std::shared_ptr<transports::response_writer>& response) override;
-  void on_response(int /*status*/) override {}
-  void on_connection_closed() override {}
 
   login_control& login_;
   transports::reactor io_;

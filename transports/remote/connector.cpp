@@ -38,17 +38,18 @@ class http_connector final : public remote_connector,
     });
   }
 
-  template <class Call>
-  void with_transport(std::uint64_t number, Call call) {
-    io_.post([self = shared_from_this(), number, call = std::move(call)]() mutable {
-      call(self->transports_.at(number));
-    });
+  /// Calls a member of the transport on the reactor's thread.
+  template <class Member, class... Arguments>
+  void forward(std::uint64_t number, Member member, Arguments... arguments) {
+    io_.post(
+        [self = shared_from_this(), number, member, ... moved = std::move(arguments)]() mutable {
+          (self->transports_.at(number).*member)(std::move(moved)...);
+        });
   }
 
   void close(std::uint64_t number) {
-    with_transport(number, [self = shared_from_this(), number](http_client_transport& transport) {
-      transport.close([self, number] { self->forget(number); });
-    });
+    forward(number, &http_client_transport::close,
+            [self = shared_from_this(), number] { self->forget(number); });
   }
 
  private:
@@ -96,30 +97,23 @@ class remote_connection final : public connection {
 
   void send_mirrored(std::string message, protocol::request_id id,
                      const protocol::header_list& headers) override {
-    owner_->with_transport(number_, [message = std::move(message), id,
-                                     mirrored = headers](http_client_transport& transport) mutable {
-      transport.send(std::move(message), id, std::move(mirrored));
-    });
+    owner_->forward(number_, &http_client_transport::send, std::move(message), id, headers);
   }
 
   void withdraw(protocol::request_id id) override {
-    owner_->with_transport(number_,
-                           [id](http_client_transport& transport) { transport.withdraw(id); });
+    owner_->forward(number_, &http_client_transport::withdraw, id);
   }
 
   void acknowledge(std::size_t cost) override {
-    owner_->with_transport(
-        number_, [cost](http_client_transport& transport) { transport.acknowledge(cost); });
+    owner_->forward(number_, &http_client_transport::acknowledge, cost);
   }
 
   void renew(const credentials_response& answer) override {
-    owner_->with_transport(number_,
-                           [answer](http_client_transport& transport) { transport.renew(answer); });
+    owner_->forward(number_, &http_client_transport::renew, answer);
   }
 
   void restart_session() override {
-    owner_->with_transport(number_,
-                           [](http_client_transport& transport) { transport.restart_session(); });
+    owner_->forward(number_, &http_client_transport::restart_session);
   }
 
   std::string diagnostics() const override { return {}; }

@@ -48,11 +48,13 @@ class response_writer {
 class http_server_handler {
  public:
   /// May refuse a request by its head, when the body has yet to come.
-  virtual std::optional<outbound_response> check_head(const inbound_request& head) = 0;
+  virtual std::optional<outbound_response> check_head(const inbound_request& /*head*/) {
+    return {};
+  }
   virtual void serve(inbound_request request, const std::shared_ptr<response_writer>& writer) = 0;
   /// Called for each response, including the server's own refusals.
-  virtual void on_response(int status) = 0;
-  virtual void on_connection_closed() = 0;
+  virtual void on_response(int /*status*/) {}
+  virtual void on_connection_closed() {}
   /// Gets a message for the operator's log.
   virtual void on_warning(const std::string& /*what*/) {}
 
