@@ -9,12 +9,12 @@ endif()
 
 troupe_add_tests(transports
   SOURCES
-    commands.cpp containers.cpp file_watcher.cpp hosts.cpp keeper.cpp outbox.cpp reactor.cpp
-    route_table.cpp stdio_ends.cpp stdio_traffic.cpp store.cpp task_gate.cpp thread_pool.cpp
-    tls.cpp watched_fd.cpp
+    commands.cpp containers.cpp file_watcher.cpp hosts.cpp http_parsers.cpp keeper.cpp outbox.cpp
+    reactor.cpp route_table.cpp stdio_ends.cpp stdio_traffic.cpp store.cpp task_gate.cpp
+    thread_pool.cpp tls.cpp watched_fd.cpp
     ${network_suite}
   SUPPORT stdio_fixture.cpp
-  LIBRARIES troupe_http_client ${network_layer} OpenSSL::SSL
+  LIBRARIES troupe_http_client troupe_http_server ${network_layer} OpenSSL::SSL
   NEEDS faulty-server stdio-host)
 
 if(TROUPE_SANITIZE_THREADS)
