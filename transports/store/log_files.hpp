@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include "transports/store/file_identity.hpp"
+#include "transports/os/file_identity.hpp"
 
 namespace troupe::transports {
 

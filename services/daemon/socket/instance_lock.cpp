@@ -21,20 +21,6 @@ daemon_folder daemon_folder_of(const string_map& environment, uid_t user) {
   return {"/tmp/troupe-" + std::to_string(user), true};
 }
 
-socket_file::socket_file(std::string path)
-    : path_(std::move(path)), pinned_(::open(path_.c_str(), O_PATH | O_CLOEXEC)) {}
-
-bool socket_file::is_in_place() const {
-  struct stat own {};
-  struct stat found {};
-  return fstat(pinned_.get(), &own) == 0 && stat(path_.c_str(), &found) == 0 &&
-         own.st_dev == found.st_dev && own.st_ino == found.st_ino;
-}
-
-void socket_file::remove() const {
-  if (is_in_place()) unlink(path_.c_str());
-}
-
 result<instance_lock> instance_lock::open(const daemon_folder& folder) {
   instance_lock locks;
   locks.path_ = folder.path;

@@ -9,7 +9,7 @@
 #include <troupe/config.hpp>
 
 #include "services/daemon/socket/control_protocol.hpp"
-#include "transports/os/unique_fd.hpp"
+#include "transports/os/file_identity.hpp"
 
 namespace troupe::daemon {
 
@@ -25,20 +25,9 @@ struct daemon_folder {
 daemon_folder daemon_folder_of(const string_map& environment, uid_t user);
 
 /// The file of a socket that this process listens on. A later daemon may put its own in that place.
-class socket_file {
- public:
+struct socket_file : transports::file_identity {
   /// Refers to the file that is at `path` now.
-  explicit socket_file(std::string path);
-
-  /// False once it has been removed or replaced.
-  bool is_in_place() const;
-  /// Leaves another file of that name alone.
-  void remove() const;
-
- private:
-  std::string path_;
-  /// Holds the file open, so that its inode number is not reused.
-  unique_fd pinned_;
+  explicit socket_file(std::string path) : file_identity(std::move(path)) { note(); }
 };
 
 /// Makes sure that a folder has one daemon, with two file locks that end with their holders. The

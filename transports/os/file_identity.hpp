@@ -21,18 +21,20 @@ class file_identity {
 
   void forget() { noted_ = {}; }
 
-  /// Whether a file was noted, and the path no longer leads to it.
-  bool has_moved() const {
+  /// Whether the path leads to the noted file.
+  bool is_in_place() const {
     struct stat then {};
     struct stat now {};
-    return noted_ && (fstat(noted_.get(), &then) != 0 || stat(path_.c_str(), &now) != 0 ||
-                      then.st_dev != now.st_dev || then.st_ino != now.st_ino);
+    return fstat(noted_.get(), &then) == 0 && stat(path_.c_str(), &now) == 0 &&
+           then.st_dev == now.st_dev && then.st_ino == now.st_ino;
   }
 
-  /// Removes the noted file, and not one that has taken its path.
-  void remove() {
-    if (noted_ && !has_moved()) unlink(path_.c_str());
-    forget();
+  /// Whether a file was noted, and the path no longer leads to it.
+  bool has_moved() const { return noted_ && !is_in_place(); }
+
+  /// Removes the noted file, and never one that has taken its path.
+  void remove() const {
+    if (is_in_place()) unlink(path_.c_str());
   }
 
  private:
