@@ -13,7 +13,7 @@
 
 namespace troupe::transports {
 
-/// One of the sessions that a legacy server has given a connection.
+/// One of the sessions that a server of the legacy era has given to a connection.
 struct legacy_session {
   std::uint64_t number = 0;
   /// Empty if the server keeps none.
@@ -22,17 +22,18 @@ struct legacy_session {
   std::optional<protocol::url> other_origin;
 };
 
-/// One message or event stream of a remote connection, over all the HTTP requests that it takes.
+/// The state of one outgoing message or one event stream of a remote connection, through all the
+/// HTTP requests that it takes.
 struct transfer {
   enum class role : std::uint8_t {
     message,
     renewal,     ///< `initialize` once more, for a new session.
-    stream,      ///< The GET for what a legacy server says unasked.
-    sse_stream,  ///< The GET on which an HTTP+SSE server says everything.
+    stream,      ///< The GET stream for a legacy server's own messages.
+    sse_stream,  ///< The GET stream on which an HTTP+SSE server sends everything.
   };
 
   enum class stage : std::uint8_t {
-    waiting,  ///< For the connection, for credentials or for its timer.
+    waiting,  ///< It waits for the session, for credentials or for its timer.
     running,
     awaiting,  ///< Its reply will come on the HTTP+SSE stream.
     over,      ///< The rest of the response is read, so that the socket can be used again.
@@ -46,7 +47,7 @@ struct transfer {
   bool is_call() const {
     return method == "tools/call" || method == "resources/read" || method == "prompts/get";
   }
-  /// Nobody above waits for it, so nobody else would give up on it.
+  /// Whether no caller waits for a reply to it, so that the transport itself must time it out.
   bool is_unawaited() const {
     return purpose == role::message && (id == 0 || method == "tasks/cancel");
   }
@@ -74,7 +75,7 @@ struct transfer {
   protocol::header_list mirrored;
 
   legacy_session session;
-  /// Whether it makes sense only in that session, and not in a later one.
+  /// Whether the message makes sense only in `session`, and not in a later session.
   bool bound = false;
 
   /// Whether a GET now fetches the rest of the answer.
@@ -90,7 +91,7 @@ struct transfer {
   bool resent_for_session = false, resent_after_loss = false;
   bool asked_person = false;
 
-  /// What belongs to the current HTTP request.
+  /// The remaining members belong to the current HTTP request.
   std::shared_ptr<http_exchange> exchange;
   std::uint64_t credentials_used = 0;
   std::chrono::steady_clock::time_point started;

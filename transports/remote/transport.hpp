@@ -19,12 +19,13 @@
 
 namespace troupe::transports {
 
-/// MCP over HTTP, in either era and as HTTP+SSE. It hides what it can from the session above: new
-/// credentials, a new session and a resumed stream. A failure costs only its own request, unless
-/// the server cannot be reached and no call is in flight: that ends the connection.
+/// The client side of MCP over HTTP: Streamable HTTP in either era, and HTTP+SSE. It renews
+/// credentials and sessions and resumes streams without the server actor noticing. A failure costs
+/// only its own request, unless the server cannot be reached and no call is in flight: that ends
+/// the connection.
 ///
-/// In three parts: `transport_queue.cpp`, `transport_responses.cpp` and `transport_session.cpp`.
-/// Use it only on the reactor's thread.
+/// It is implemented in `transport_queue.cpp`, `transport_responses.cpp` and
+/// `transport_session.cpp`. Use it only on the reactor's thread.
 class http_client_transport {
  public:
   http_client_transport(const std::shared_ptr<http_context>& context,
@@ -38,13 +39,14 @@ class http_client_transport {
   void restart_session();
   void on_wake();
 
-  /// Ends the session, and calls `done`, which may destroy the link, later and within a second.
+  /// Ends the session, and calls `done`, which may destroy the transport, later and within a
+  /// second.
   void close(std::function<void()> done);
 
  private:
   using clock = std::chrono::steady_clock;
 
-  // What is sent when, and how it ends.
+  // Starting and ending messages, in `transport_queue.cpp`.
   transfer& add(transfer::role purpose);
   transfer& add_message(transfer::role purpose, std::shared_ptr<const std::string> body,
                         protocol::request_id id, std::string method);
@@ -65,7 +67,7 @@ class http_client_transport {
   void end(const error& cause, bool blameless = false);
   void emit(std::vector<protocol::frame> frames);
 
-  // What comes back.
+  // Handling responses, in `transport_responses.cpp`.
   void on_head(transfer& job, const response_head& head, const protocol::url* other_origin);
   void on_body(transfer& job, std::string_view bytes);
   void on_end(transfer& job, const std::optional<error>& failure);
@@ -78,7 +80,7 @@ class http_client_transport {
   void pass_on(transfer& job, const protocol::http_refusal& verdict);
   static protocol::frame error_frame(protocol::request_id id, std::string_view rpc_error);
 
-  // The legacy session and its streams.
+  // The legacy session and its streams, in `transport_session.cpp`.
   void add_session(http_request& request, const legacy_session& session) const;
   void bind_to_session(transfer& job, protocol::json_view message);
   void note_question(const protocol::frame& input, const legacy_session& from,
@@ -112,7 +114,7 @@ class http_client_transport {
   clock::time_point wake_grace_until_;
 
   bool modern_ = false;
-  /// `initialize` as it was sent, and what the server made of it.
+  /// `initialize` as it was sent, and the revision and capabilities of the server's reply.
   std::shared_ptr<const std::string> initialize_request_;
   protocol::request_id initialize_id_ = 0;
   std::string revision_, capabilities_;
@@ -120,7 +122,7 @@ class http_client_transport {
   /// The sessions of the server's open questions, by their ids, and of the last request withdrawn.
   std::map<std::string, legacy_session, std::less<>> questions_;
   legacy_session withdrawn_from_;
-  /// From a new session's `initialize` until `notifications/initialized` has been taken.
+  /// Set from a new session's `initialize` until the server has taken `notifications/initialized`.
   bool opening_session_ = false;
   /// When sessions were renewed for something other than a call.
   std::deque<clock::time_point> unasked_renewals_;

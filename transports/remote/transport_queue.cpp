@@ -1,4 +1,5 @@
-// A remote link's transfers: when each starts, and how it or the whole connection ends.
+// The messages and streams of a remote connection: when each starts, and how it or the whole
+// connection ends.
 
 #include <algorithm>
 #include <utility>
@@ -12,7 +13,7 @@ namespace troupe::transports {
 namespace {
 
 constexpr std::size_t byte_credit = std::size_t{1} << 20;
-/// A server can ask faster than it takes the answers. Beyond both bounds they are dropped.
+/// A server can ask faster than it takes the answers. Answers beyond both bounds are dropped.
 constexpr std::size_t most_running_unawaited = 32;
 constexpr std::size_t most_queued_unawaited = 4096;
 
@@ -192,7 +193,7 @@ void http_client_transport::reset(transfer& job) {
   memory_.give_back(std::exchange(job.held_bytes, 0));
 }
 
-/// Lets the response run out, but not for long.
+/// Reads the rest of the response for up to a second, so that its connection can be reused.
 void http_client_transport::drain_and_remove(transfer& job) {
   constexpr std::chrono::seconds drain_timeout{1};
   if (!job.exchange || job.exchange->is_over()) return remove(job);
@@ -227,7 +228,7 @@ void http_client_transport::fail(transfer& job, const error& failure) {
   if (report.id != 0) emit({std::move(report)});
 }
 
-/// For a request that did not run because the server cannot be used as it is.
+/// Handles a request that did not run because the server cannot be used as it is.
 void http_client_transport::on_server_unusable(transfer& job, const error& failure,
                                                bool blameless) {
   constexpr std::size_t tries_to_resume = 2;

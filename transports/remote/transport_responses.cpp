@@ -1,4 +1,4 @@
-// What a remote link makes of each HTTP response.
+// How a remote connection handles each HTTP response.
 
 #include <utility>
 
@@ -105,8 +105,8 @@ void http_client_transport::take_frames(transfer& job) {
   emit(std::move(passed));
 }
 
-/// Ends the transfer that a frame answers. `own` is the request whose response it came in. False
-/// if the session above is not to see it.
+/// Ends the transfer that a frame answers. `own` is the request whose response it came in. False if
+/// the server actor must not see the frame.
 bool http_client_transport::note_reply(frame& input, protocol::request_id own) {
   if (input.what == frame::kind::unparsed) return true;
   const protocol::rpc_message message{input.text};
@@ -156,7 +156,7 @@ void http_client_transport::on_stream_lost(transfer& job, const error& cause) {
     job.resuming = job.bound = true;
     return reopen(job);
   }
-  // Whether a call may be sent again is for the session to say.
+  // The server actor decides whether a call may be sent again.
   const bool harmless = job.is_opening() || (job.is_message() && job.id == 0);
   if (harmless && !std::exchange(job.resent_after_loss, true)) return schedule(job);
   // The handshake would take any error for a verdict on the era.
