@@ -33,7 +33,7 @@ troupe_add_layer(troupe_transports
     store/backup.cpp
     store/database.cpp
     store/store_connection.cpp
-    store/pin.cpp
+    store/usage_locks.cpp
     store/schema.cpp
     store/space.cpp
     store/store.cpp

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "services/daemon/socket/stream.hpp"
+#include "services/daemon/socket/unix_socket_stream.hpp"
 
 namespace troupe::services {
 namespace {
@@ -16,8 +16,8 @@ class socket_frame_channel final : public actors::frame_channel {
   void start(handlers notify) override {
     notify.post([this, notify] {
       const auto on_bytes = [notify](std::string_view bytes) { return read_frame(bytes, notify); };
-      socket_ = transports::stream::open(io_, std::move(unopened_), max_backlog,
-                                         {on_bytes, notify.on_end});
+      socket_ = transports::unix_socket_stream::open(io_, std::move(unopened_), max_backlog,
+                                                     {on_bytes, notify.on_end});
       if (!socket_) notify.on_end();
     });
   }
@@ -52,7 +52,7 @@ class socket_frame_channel final : public actors::frame_channel {
 
   transports::reactor& io_;
   transports::unique_fd unopened_;
-  std::shared_ptr<transports::stream> socket_;
+  std::shared_ptr<transports::unix_socket_stream> socket_;
 };
 
 }  // namespace

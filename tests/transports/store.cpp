@@ -12,8 +12,8 @@
 #include "tests/support/temp_dir.hpp"
 #include "tests/support/test.hpp"
 #include "transports/store/backup.hpp"
-#include "transports/store/pin.hpp"
 #include "transports/store/schema.hpp"
+#include "transports/store/usage_locks.hpp"
 
 using namespace troupe;
 using namespace troupe::transports;
@@ -332,7 +332,7 @@ CAF_TEST(a read only store is read with its log and refuses writes) {
 
 CAF_TEST(the store of an older daemon that still runs is read and backed up) {
   take_released_store();
-  const auto pin = pin_schema(path, 3);
+  const auto pin = lock_schema_version(path, 3);
   CAF_CHECK_EQUAL(trust_in(path), "a");
   back_up_store(path, home.path() / "backup.db").value();
   CAF_CHECK_EQUAL(trust_in(home.path() / "backup.db"), "a");

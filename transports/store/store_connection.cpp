@@ -7,8 +7,8 @@
 #include <mutex>
 #include <system_error>
 
-#include "transports/store/pin.hpp"
 #include "transports/store/schema.hpp"
+#include "transports/store/usage_locks.hpp"
 #include "transports/store/write_mark.hpp"
 
 namespace troupe::transports {

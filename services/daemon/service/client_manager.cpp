@@ -13,8 +13,8 @@
 #include "services/chat/daemon.hpp"
 #include "transports/os/descriptor_limit.hpp"
 #include "transports/os/file_watcher.hpp"
-#include "transports/store/pin.hpp"
 #include "transports/store/schema.hpp"
+#include "transports/store/usage_locks.hpp"
 
 namespace troupe::daemon {
 namespace {
@@ -42,8 +42,9 @@ config own_configuration(const string_map& environment) {
 client_manager::client_manager(daemon_setup setup)
     : setup_(std::move(setup)),
       store_(configuration::store_path(setup_.environment).value_or("")),
-      store_pin_(store_.empty() ? transports::unique_fd{}
-                                : transports::pin_schema(store_, transports::migrations().size())),
+      store_pin_(store_.empty()
+                     ? transports::unique_fd{}
+                     : transports::lock_schema_version(store_, transports::migrations().size())),
       socket_file_(setup_.socket_path),
       settings_(settings_of(setup_.environment)),
       budgets_(transports::client_budgets::dividing(settings_.limits.memory_bytes)),
@@ -111,8 +112,8 @@ void client_manager::add_client(transports::unique_fd socket) {
     if (length > 0) on_record(clients_.at(id), control_record{bytes.substr(0, length)});
     return length;
   };
-  if (auto connection = transports::stream::open(io_, std::move(socket), record_bytes,
-                                                 {on_bytes, [this, id] { drop(id); }}))
+  if (auto connection = transports::unix_socket_stream::open(io_, std::move(socket), record_bytes,
+                                                             {on_bytes, [this, id] { drop(id); }}))
     clients_.emplace(id, client_state{id, pid, std::move(connection)});
 }
 

@@ -10,7 +10,7 @@
 #include "services/daemon/runtime_access.hpp"
 #include "services/daemon/service/relay_tenant.hpp"
 #include "services/daemon/socket/instance_lock.hpp"
-#include "services/daemon/socket/stream.hpp"
+#include "services/daemon/socket/unix_socket_stream.hpp"
 #include "transports/io/timer.hpp"
 #include "transports/threads/thread_pool.hpp"
 
@@ -48,7 +48,7 @@ class client_manager {
   struct client_state {
     std::uint64_t id = 0;
     pid_t pid = 0;
-    std::shared_ptr<transports::stream> connection;
+    std::shared_ptr<transports::unix_socket_stream> connection;
     bool has_sent_hello = false;
     /// Set for a relay.
     std::shared_ptr<relay_tenant> attached;

@@ -7,9 +7,9 @@
 #include "services/daemon/socket/instance_lock.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "tests/support/test.hpp"
-#include "transports/store/pin.hpp"
 #include "transports/store/schema.hpp"
 #include "transports/store/store.hpp"
+#include "transports/store/usage_locks.hpp"
 
 namespace {
 
@@ -57,9 +57,9 @@ CAF_TEST(a store is not migrated while the daemon of an older schema runs) {
   const troupe::test::temp_dir place;
   const std::string path = place.path() / "data/store.db";
   store newer{path, [](const std::string&) {}};
-  auto pin = pin_schema(path, migrations().size() - 1);
+  auto pin = lock_schema_version(path, migrations().size() - 1);
   CHECK_CONTAINS(newer.trust("/repo", {"a"}).error().message, "troupe daemon restart");
-  pin = pin_schema(path, migrations().size());
+  pin = lock_schema_version(path, migrations().size());
   CAF_CHECK(newer.trust("/repo", {"a"}).has_value());
 }
 

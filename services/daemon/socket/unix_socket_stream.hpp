@@ -14,7 +14,7 @@ namespace troupe::transports {
 /// Carries the daemon's records, and descriptors with them, over a `byte_stream` on a Unix socket.
 /// Unlike `buffered_stream` it writes at once, and goes on reading after a write has failed, so the
 /// last words of either side arrive. Use it only on the reactor's thread.
-class stream : public std::enable_shared_from_this<stream> {
+class unix_socket_stream : public std::enable_shared_from_this<unix_socket_stream> {
  public:
   struct handlers {
     /// Gets all unread bytes, and returns how many of them it has used. It may close the stream.
@@ -25,9 +25,9 @@ class stream : public std::enable_shared_from_this<stream> {
 
   /// `max_bytes` limits the unread bytes, and also the unwritten ones. Gives null if `socket`
   /// cannot be watched.
-  static std::shared_ptr<stream> open(reactor& io, unique_fd socket, std::size_t max_bytes,
-                                      handlers with);
-  stream(reactor& io, unique_fd socket, std::size_t max_bytes, handlers with);
+  static std::shared_ptr<unix_socket_stream> open(reactor& io, unique_fd socket,
+                                                  std::size_t max_bytes, handlers with);
+  unix_socket_stream(reactor& io, unique_fd socket, std::size_t max_bytes, handlers with);
 
   /// The descriptor `passed`, if there is one, goes with the first byte.
   void write(std::string bytes, unique_fd passed = {});

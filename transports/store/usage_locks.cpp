@@ -1,4 +1,4 @@
-#include "transports/store/pin.hpp"
+#include "transports/store/usage_locks.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -21,7 +21,7 @@ std::string locks_path(const std::string& store_path) {
 
 }  // namespace
 
-unique_fd pin_schema(const std::string& store_path, std::size_t version) {
+unique_fd lock_schema_version(const std::string& store_path, std::size_t version) {
   const auto folder = std::filesystem::path{store_path}.parent_path();
   std::error_code ignored;
   std::filesystem::create_directories(folder.parent_path(), ignored);

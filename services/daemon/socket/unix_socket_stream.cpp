@@ -1,4 +1,4 @@
-#include "services/daemon/socket/stream.hpp"
+#include "services/daemon/socket/unix_socket_stream.hpp"
 
 #include <sys/socket.h>
 
@@ -8,16 +8,17 @@
 
 namespace troupe::transports {
 
-std::shared_ptr<stream> stream::open(reactor& io, unique_fd socket, std::size_t max_bytes,
-                                     handlers with) {
+std::shared_ptr<unix_socket_stream> unix_socket_stream::open(reactor& io, unique_fd socket,
+                                                             std::size_t max_bytes, handlers with) {
   try {
-    return std::make_shared<stream>(io, std::move(socket), max_bytes, std::move(with));
+    return std::make_shared<unix_socket_stream>(io, std::move(socket), max_bytes, std::move(with));
   } catch (const std::system_error&) {
     return nullptr;
   }
 }
 
-stream::stream(reactor& io, unique_fd socket, std::size_t max_bytes, handlers with)
+unix_socket_stream::unix_socket_stream(reactor& io, unique_fd socket, std::size_t max_bytes,
+                                       handlers with)
     : socket_(io, std::move(socket)),
       max_bytes_(max_bytes),
       handlers_(std::make_shared<handlers>(std::move(with))) {
@@ -25,7 +26,7 @@ stream::stream(reactor& io, unique_fd socket, std::size_t max_bytes, handlers wi
   socket_.await_input();
 }
 
-void stream::on_readable() {
+void unix_socket_stream::on_readable() {
   const auto self = shared_from_this();
   const auto with = handlers_;
   if (receive()) return socket_.await_input();
@@ -33,7 +34,7 @@ void stream::on_readable() {
   with->on_end();
 }
 
-void stream::close_after_reading() {
+void unix_socket_stream::close_after_reading() {
   const auto self = shared_from_this();
   shutdown(socket_.output().get(), SHUT_RD);
   while (socket_.is_open() && receive()) continue;
@@ -41,7 +42,7 @@ void stream::close_after_reading() {
 }
 
 /// Reads once. False at the end of the stream, or if the unread bytes exceed the limit.
-bool stream::receive() {
+bool unix_socket_stream::receive() {
   const auto with = handlers_;
   std::array<char, std::size_t{64} << 10> buffer;
   const auto [outcome, size] = socket_.read(buffer);
@@ -56,7 +57,7 @@ bool stream::receive() {
   return true;
 }
 
-void stream::write(std::string bytes, unique_fd passed) {
+void unix_socket_stream::write(std::string bytes, unique_fd passed) {
   if (!socket_.is_open()) return;
   if (unwritten_ + bytes.size() > max_bytes_) return give_up();
   unwritten_ += bytes.size();
@@ -64,7 +65,7 @@ void stream::write(std::string bytes, unique_fd passed) {
   if (outgoing_.size() == 1) flush();
 }
 
-void stream::flush() {
+void unix_socket_stream::flush() {
   while (!outgoing_.empty()) {
     auto& next = outgoing_.front();
     const auto [outcome, size] =
@@ -79,13 +80,13 @@ void stream::flush() {
 }
 
 /// Shuts the socket down, so that reading finds the end after what has already arrived.
-void stream::give_up() {
+void unix_socket_stream::give_up() {
   shutdown(socket_.output().get(), SHUT_RDWR);
   outgoing_.clear();
   unwritten_ = 0;
 }
 
-void stream::close() {
+void unix_socket_stream::close() {
   socket_.close();
   outgoing_.clear();
   unwritten_ = 0;

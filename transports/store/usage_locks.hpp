@@ -11,7 +11,7 @@ namespace troupe::transports {
 /// Keeps newer versions of Troupe from migrating the store while a daemon uses it, until the result
 /// is closed. A failure is ignored, because a store that cannot be locked can hardly be written
 /// either.
-unique_fd pin_schema(const std::string& store_path, std::size_t version);
+unique_fd lock_schema_version(const std::string& store_path, std::size_t version);
 
 /// Whether a process has locked the store at a schema older than `version`.
 bool is_older_schema_locked(const std::string& store_path, std::size_t version);
