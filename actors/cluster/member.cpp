@@ -19,10 +19,11 @@ bool is_allowed(const std::vector<std::string>& patterns, const std::string& pro
   });
 }
 
-class limited_connector final : public transports::connector {
+/// Refuses to start a program that the node's `--allow` does not cover.
+class allowlist_connector final : public transports::connector {
  public:
-  limited_connector(std::shared_ptr<connector> inner, std::vector<std::string> patterns,
-                    transports::serial_executor run)
+  allowlist_connector(std::shared_ptr<connector> inner, std::vector<std::string> patterns,
+                      transports::serial_executor run)
       : inner_(std::move(inner)), patterns_(std::move(patterns)), run_(std::move(run)) {}
 
   std::unique_ptr<transports::connection> open(const protocol::launch& target,
@@ -63,8 +64,8 @@ void cluster_member::add_limits(io_services& io) {
   if (setup_.role == member_role::node) io.lease = std::make_shared<transports::lease>();
   if (!setup_.allowed_commands) return;
   const auto& patterns = *setup_.allowed_commands;
-  io.connector = std::make_shared<limited_connector>(io.connector, patterns, setup_.run);
-  // A `!command` is a shell's line, so its first word says nothing about the rest.
+  io.connector = std::make_shared<allowlist_connector>(io.connector, patterns, setup_.run);
+  // A `!command` is run by a shell, so its first word says nothing about the rest.
   io.run_command = [inner = io.run_command, patterns](const protocol::launch& command,
                                                       std::size_t max_bytes, auto done) {
     const auto& line = command.args.back();

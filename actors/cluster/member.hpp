@@ -9,19 +9,21 @@
 
 namespace troupe::actors {
 
+/// What a host needs in order to become a member of a cluster.
 struct member_setup {
   member_role role = member_role::client;
-  /// Where it listens or, for a client, the coordinator does.
+  /// Where the member listens. For a client, where the coordinator listens.
   std::string address;
+  /// The patterns of a node's `--allow`; unset if it may run anything.
   std::optional<std::vector<std::string>> allowed_commands;
   std::shared_ptr<transports::channel_factory> channels;
-  /// With its project and environment filled in.
+  /// The member's own configuration, with its project and environment filled in.
   config own;
-  /// Default: the reactor.
+  /// Runs the bridges. The default is the reactor.
   transports::serial_executor run;
 };
 
-/// Puts a member's actors together around its host's.
+/// Starts the cluster's actors in one member, and puts them between the actors of its host.
 class cluster_member final : public membership {
  public:
   explicit cluster_member(member_setup setup) : setup_(std::move(setup)) {}
@@ -44,6 +46,7 @@ class cluster_member final : public membership {
   workspace_actor coordinate(caf::actor_system& system, workspace_setup setup);
   workspace_actor join(caf::actor_system& system, workspace_setup setup);
 
+  /// Makes `spawned` end with the workspace, and offers it as `service` unless that is null.
   template <class Actor>
   Actor keep(Actor spawned, const char* service = nullptr);
 
@@ -52,7 +55,7 @@ class cluster_member final : public membership {
   std::shared_ptr<bridge_set> bridges_;
   peers_actor peers_;
   node_worker_actor worker_;
-  /// While it opens: the actors that end with the workspace.
+  /// Filled during `open`, with the actors that are to end with the workspace.
   std::vector<any_actor> owned_actors_;
 };
 

@@ -1,6 +1,8 @@
-// A member's lines. The coordinator dials every node, a client the coordinator and every node, and
-// a node those whose names come after its own: two members that dialled each other at once could
-// each take the other's connection for the redundant one.
+// A member's connections to the others.
+//
+// The coordinator dials every node. A client dials the coordinator and every node. A node dials the
+// nodes whose names sort after its own. Only one of two members ever dials, because if both did at
+// once, each could close the other's connection as the redundant one.
 
 #include <algorithm>
 
@@ -14,21 +16,23 @@ namespace {
 constexpr milliseconds first_redial{100};
 constexpr milliseconds longest_redial{1'000};
 
+/// The coordinator or a node, as this member knows it.
 struct known_peer {
-  /// Empty if it dials this member.
+  /// Empty if the peer is the one that dials.
   std::string address;
   std::shared_ptr<void> bridge;
   std::uint64_t attempt = 0;
   peers_actor handle;
   /// Unset until the first attempt has ended.
   std::optional<result<service_map>> services;
-  /// When to dial, or to stop expecting it.
+  /// When to dial the peer again, or to stop waiting for it to dial.
   time_point due = never;
   milliseconds pause = first_redial;
 
   bool is_up() const { return services && *services; }
 };
 
+/// The peers actor: dials and admits members, and answers searches for their services.
 class peers_state : public actor_state<peers_actor> {
  public:
   peers_state(pointer actor, peers_setup setup) : actor_state(actor), setup_(std::move(setup)) {
@@ -90,7 +94,7 @@ class peers_state : public actor_state<peers_actor> {
     if (hello.caller == member_role::client)
       return static_cast<void>(clients_.emplace(caller.address(), caller));
     if (hello.caller == member_role::coordinator && std::exchange(name_, hello.to) != hello.to) {
-      // Its name decides whom it dials.
+      // A node's name decides whom it dials, so a node with a new name drops the other nodes.
       node_addresses nobody;
       if (knows_nodes_) on(nobody);
       send(watcher_, peer_changed{hello.to, own_services_});
@@ -160,7 +164,7 @@ class peers_state : public actor_state<peers_actor> {
         });
   }
 
-  /// Empty if there is none.
+  /// Why the caller has reached the wrong member; empty if it has reached the right one.
   std::string refusal_reason(const peer_hello& hello) const {
     if (setup_.role == member_role::coordinator)
       return hello.to.empty() ? "" : "it is a coordinator, not a node";
@@ -192,7 +196,7 @@ class peers_state : public actor_state<peers_actor> {
     auto& peer = peers_.at(node);
     const error failure{code, cause};
     const bool has_changed = !peer.services || peer.is_up() || peer.services->error() != failure;
-    // Whatever a client then asks for fails with the cause.
+    // A client needs no warning for a failed dial, since its requests fail with this cause.
     const auto level =
         peer.is_up() || setup_.role != member_role::client ? log_level::warning : log_level::info;
     peer.bridge = nullptr;
@@ -211,7 +215,7 @@ class peers_state : public actor_state<peers_actor> {
     return std::nullopt;
   }
 
-  /// No value while that cannot be said yet.
+  /// Returns no value while a member that matters has not been tried yet.
   std::optional<result<std::vector<service_provider>>> search(const find_service& request) const {
     std::vector<service_provider> found;
     const auto look_in = [&](const std::string& node, const service_map& services) {

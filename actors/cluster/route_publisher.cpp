@@ -7,6 +7,8 @@
 namespace troupe::actors {
 namespace {
 
+/// The route publisher: keeps the coordinator's current routes and statuses, sends all of them to a
+/// replica that subscribes, and each change after that.
 class route_publisher_state : public actor_state<route_publisher_actor> {
  public:
   route_publisher_state(pointer actor, catalog_actor catalog)
@@ -22,7 +24,8 @@ class route_publisher_state : public actor_state<route_publisher_actor> {
         all_.routes.erase(name);
     }
     if (is_configured_) return broadcast(changes);
-    // A branch that came earlier would have taken the cluster for empty.
+    // Replicas got nothing before the first configuration, or they would take the cluster for
+    // empty.
     is_configured_ = true;
     workspace_ = sender<workspace_actor>();
     for (const auto& [address, each] : replicas_) send_full_state(each);
@@ -42,7 +45,7 @@ class route_publisher_state : public actor_state<route_publisher_actor> {
       statuses_.erase(name);
       prompts_.erase(name);
     }
-    // A member that falls behind misses notices rather than slowing the server down.
+    // A member that falls behind misses notifications rather than slowing the server down.
     if (matters)
       broadcast(publish{std::move(batch.events), {}, std::move(batch.forgotten)});
     else if (!batch.events.empty())

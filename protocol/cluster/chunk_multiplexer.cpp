@@ -6,12 +6,12 @@
 namespace troupe::protocol {
 namespace {
 
-/// A chunk is a row of pieces. Each has its kind, a number, the length of its bytes, and those.
+/// A chunk is a sequence of frames. Each has a kind, a number, a length, and that many bytes.
 enum class frame_kind : char {
-  part,         ///< Of a message of the lane with that number.
-  last,         ///< The same, and its end.
-  ack,          ///< For that number of bytes.
-  ack_request,  ///< Asks for receipts without delay.
+  part,         ///< Part of a message of the stream with that number.
+  last,         ///< The last part of such a message.
+  ack,          ///< Acknowledges that number of bytes.
+  ack_request,  ///< Asks for acknowledgements without delay.
 };
 
 constexpr std::size_t number_bytes = 8;

@@ -11,20 +11,20 @@
 
 namespace troupe::protocol {
 
-/// One end of a stream of messages that travel in acknowledged chunks, so that little is ever
-/// queued in front of a heartbeat. The messages of one lane keep their order; lanes take turns, so
-/// that a large message delays only its own.
+/// Sends and receives several streams of messages over one connection, in acknowledged chunks, so
+/// that little is ever queued in front of a heartbeat. The messages of one stream keep their order.
+/// Streams take turns, so a large message delays only its own stream.
 class chunk_multiplexer {
  public:
   using stream_id = std::int64_t;
 
   static constexpr std::size_t chunk_bytes = std::size_t{64} << 10;
-  /// What may be under way without an acknowledgement.
+  /// How many bytes may be sent without an acknowledgement.
   static constexpr std::size_t window_bytes = std::size_t{256} << 10;
 
   void push(stream_id stream, std::vector<char> message);
 
-  /// Empty if there is nothing to send, or no room in the window.
+  /// Returns an empty string if there is nothing to send, or no room in the window.
   std::string next_chunk();
 
   /// Takes a chunk from the other end and delivers each message that it completes. False if it is
@@ -35,14 +35,15 @@ class chunk_multiplexer {
   std::size_t backlog() const { return backlog_; }
   std::size_t backlog(stream_id stream) const;
 
-  /// From now on has the other end acknowledge everything at once, so that `is_delivered` can tell.
+  /// Makes the other end acknowledge every chunk from now on, so that `is_delivered` can become
+  /// true.
   void request_acks() { is_ack_request_due_ = true; }
   bool is_delivered() const { return backlog_ == 0 && unacknowledged_ == 0; }
 
  private:
   struct queue {
     std::deque<std::vector<char>> messages;
-    /// Of the first message.
+    /// How many bytes of the first message have been sent.
     std::size_t sent = 0;
     std::size_t bytes = 0;
   };

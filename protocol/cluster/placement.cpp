@@ -88,7 +88,7 @@ void placement::place(const std::string& server, const candidates& among, const 
 }
 
 void placement::on_released(const std::string& server, time_point now) {
-  // No later lease can reach the node before the order does.
+  // The node gets the order to stop before any later lease, so only the current lease counts.
   if (const auto assigned = assignments_.find(server); assigned != assignments_.end())
     unassign(server, assigned->second.leased ? lease_end(assigned->second.node) : now, true);
 }
@@ -108,7 +108,7 @@ void placement::unassign(const std::string& server, time_point stop_begins_by, b
                   std::max(server_fence.until, stop_begins_by + stop_time_)};
 }
 
-/// An earlier coordinator may have granted one until the moment that this one started.
+/// An earlier coordinator may have granted a lease just before this one started.
 time_point placement::lease_end(const std::string& node) const {
   return std::max(nodes_.at(node).lease_ends, started_ + lease_);
 }

@@ -101,6 +101,7 @@ result<host> start_node(config configuration, const cluster_options& where, host
   return start_member(member_role::node, std::move(configuration), where, std::move(options));
 }
 
+/// Sends the requests of the public `cluster` handle to the cluster's actors.
 class cluster::impl : public std::enable_shared_from_this<impl> {
  public:
   explicit impl(std::shared_ptr<services::runtime> running)

@@ -13,13 +13,13 @@ namespace troupe::services {
 
 class runtime;
 
-/// Offers an actor to the other members under a name, if this one is a coordinator or a node. Its
-/// messages must be listed in a `serialize.cpp`.
+/// Offers an actor to the other members under a name, if this member is a coordinator or a node.
+/// The actor's messages must be listed in a `serialize.cpp`.
 void offer_service(runtime& member, std::string name, actors::any_actor actor);
 
-/// Finds the actor on one node, with "" for the coordinator, or else on every member that is in
-/// reach, this one included. Messages and requests to it go directly. It ends with the fault
-/// `link_lost` when the line does, and is then to be found again.
+/// Finds the service on one node, where "" is the coordinator. Without `node`, finds it on every
+/// member that is in reach, this one included. Messages and requests go straight to that member.
+/// The handle ends with the fault `link_lost` when the connection does; search again after that.
 ///
 /// `done` must not block. It gets `usage` outside a cluster or for an unknown node, and
 /// `unreachable` for a named node that is down.

@@ -81,7 +81,7 @@ int no_passphrase(char* /*out*/, int /*size*/, int /*writing*/, void* /*data*/) 
   return -1;
 }
 
-/// At least one.
+/// Refuses a file that has no certificate.
 std::vector<certificate_ptr> parse_certificates(const std::string& text, const fs::path& file) {
   std::vector<certificate_ptr> all;
   const auto in = reader_of(text);
@@ -108,9 +108,10 @@ certified_key make_certificate(const std::string& name, const certified_key* iss
                      {EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), EVP_PKEY_free}};
   const auto& signer = issuer != nullptr ? *issuer : made;
   auto* certificate = made.certificate.get();
+  const auto subject = owning(X509_NAME_new(), X509_NAME_free);
   std::uint64_t serial = 0;
   require_openssl(
-      certificate != nullptr && made.key &&
+      certificate != nullptr && made.key && subject &&
       RAND_bytes(reinterpret_cast<unsigned char*>(&serial), sizeof serial) == 1 &&
       X509_set_version(certificate, X509_VERSION_3) == 1 &&
       ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), serial) == 1 &&
@@ -118,9 +119,10 @@ certified_key make_certificate(const std::string& name, const certified_key* iss
       X509_time_adj_ex(X509_getm_notBefore(certificate), -1, 0, nullptr) != nullptr &&
       X509_time_adj_ex(X509_getm_notAfter(certificate),
                        issuer != nullptr ? member_days : authority_days, 0, nullptr) != nullptr &&
-      X509_NAME_add_entry_by_txt(X509_get_subject_name(certificate), "CN", MBSTRING_ASC,
+      X509_NAME_add_entry_by_txt(subject.get(), "CN", MBSTRING_ASC,
                                  reinterpret_cast<const unsigned char*>(name.c_str()), -1, -1,
                                  0) == 1 &&
+      X509_set_subject_name(certificate, subject.get()) == 1 &&
       X509_set_issuer_name(certificate, X509_get_subject_name(signer.certificate.get())) == 1 &&
       X509_set_pubkey(certificate, made.key.get()) == 1);
 

@@ -16,7 +16,7 @@ result<opened_network> open_network(const network_options& options) {
   auto bound = options.listen.empty() ? listening_socket{} : bind_address(options.listen);
   if (!bound) return bound.error();
 
-  // It stays loaded, since what it has made may outlive any host.
+  // The module is never unloaded, since its channels may outlive any host.
   const auto file = std::filesystem::path{find_keeper()}.replace_filename("troupe-network.so");
   void* module = dlopen(file.c_str(), RTLD_NOW);
   void* entry = module != nullptr ? dlsym(module, "troupe_make_channel_factory_1") : nullptr;

@@ -9,15 +9,17 @@
 
 namespace troupe::transports {
 
+/// How a member connects to the others.
 struct network_options {
   std::string tls_dir;
   /// `HOST:PORT`; empty for a member that only dials.
   std::string listen;
-  /// Members refuse each other unless theirs are equal.
+  /// Members refuse each other unless their versions are equal.
   std::string version;
   std::chrono::milliseconds peer_timeout{0};
 };
 
+/// The result of `open_network`.
 struct opened_network {
   std::shared_ptr<channel_factory> channels;
   /// `listen`, with the port that was chosen.
@@ -28,7 +30,7 @@ struct opened_network {
 /// a file of its own because merely linking CAF's network libraries costs every host 1.4 MiB.
 result<opened_network> open_network(const network_options& options);
 
-/// What that module is given.
+/// What `open_network` hands to the network module.
 struct channel_factory_setup {
   network_options options;
   member_identity identity;

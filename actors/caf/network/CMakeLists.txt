@@ -1,5 +1,5 @@
 # Loaded by transports/cluster/network.cpp, and kept beside the keeper.
-add_library(troupe-network MODULE tcp_connect.cpp network.cpp tls_socket.cpp)
+add_library(troupe-network MODULE channel_factory.cpp tcp_connect.cpp tls_socket.cpp)
 set_target_properties(troupe-network PROPERTIES
   PREFIX ""
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"

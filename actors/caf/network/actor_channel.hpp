@@ -18,8 +18,10 @@ void send_remote(const caf::strong_actor_ptr& from, const caf::strong_actor_ptr&
   to->enqueue(from, caf::make_message_id(), caf::make_message(std::move(parts)...), nullptr);
 }
 
-/// One end of a line. The first two messages are of CAF's own types, so that any two versions
-/// understand them: the caller's version and the address that it dialled, then the other's version
+/// One end of a channel between two members: an actor that monitors its remote counterpart.
+///
+/// The handshake uses only CAF's built-in types, so that any two versions understand it. The caller
+/// sends its version and the address that it dialled. The other side replies with its own version
 /// and whether it accepts.
 class actor_channel final : public transports::channel,
                             public std::enable_shared_from_this<actor_channel> {
@@ -37,7 +39,7 @@ class actor_channel final : public transports::channel,
     });
   }
 
-  /// For the side that dials. No value if there is no answer in time.
+  /// The dialling side's part of the handshake. Returns no value if there is no reply in time.
   std::optional<hello_reply> call(const caf::strong_actor_ptr& acceptor, const std::string& version,
                                   const std::string& address, std::chrono::milliseconds limit) {
     std::unique_lock lock{mutex_};
@@ -46,7 +48,7 @@ class actor_channel final : public transports::channel,
     return reply_;
   }
 
-  /// For the other side.
+  /// The accepting side's part of the handshake.
   void answer(const caf::strong_actor_ptr& caller, const std::string& version) {
     monitor_peer(caller);
     const std::lock_guard lock{mutex_};
@@ -103,7 +105,7 @@ class actor_channel final : public transports::channel,
 
   std::mutex mutex_;
   std::condition_variable answered_;
-  /// Both are null once it is closed.
+  /// Both are null once the channel is closed.
   caf::strong_actor_ptr self_;
   caf::strong_actor_ptr peer_;
   std::optional<hello_reply> reply_;

@@ -9,7 +9,8 @@
 
 namespace troupe::network {
 
-/// Waits that together last no longer than `limit`, and end once `cancelled` is readable.
+/// Waits for sockets. All its waits together last at most `limit`, and each ends early once the
+/// descriptor `cancelled` is readable.
 class bounded_wait {
  public:
   bounded_wait(std::chrono::milliseconds limit, int cancelled)
@@ -24,8 +25,8 @@ class bounded_wait {
   int cancelled_;
 };
 
-/// A socket that does not block. Each of the name's addresses gets `limit`; looking them up cannot
-/// be cancelled.
+/// Blocks until it has a connected, non-blocking socket. Each of the host's addresses is tried for
+/// up to `limit`. The look-up of those addresses cannot be cancelled.
 result<transports::unique_fd> connect_within(const protocol::host_and_port& address,
                                              std::chrono::milliseconds limit, int cancelled);
 

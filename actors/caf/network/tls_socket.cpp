@@ -44,6 +44,7 @@ struct error_clearing_session {
   }
 };
 
+/// An established TLS connection, in the form that CAF's broker reads and writes.
 class tls_scribe final : public caf::io::scribe {
  public:
   tls_scribe(caf::actor_system& system, transports::unique_fd socket,
@@ -69,13 +70,13 @@ class tls_scribe final : public caf::io::scribe {
   void add_to_loop() override { stream_.activate(this); }
   void remove_from_loop() override {
     stream_.passivate();
-    // Runs after this turn, or is dropped when the loop ends.
+    // The deleter runs after this turn of the loop, or when the loop ends and drops the task.
     const std::shared_ptr<void> on_next_turn{
         nullptr, [self = caf::intrusive_ptr<tls_scribe>{this}](void*) { self->release_stream(); }};
     stream_.backend().post([on_next_turn] {});
   }
 
-  // Nothing asks for these.
+  // CAF's broker never calls these two.
   std::string addr() const override { return {}; }
   std::uint16_t port() const override { return 0; }
 
@@ -91,12 +92,13 @@ class tls_scribe final : public caf::io::scribe {
       stream_.removed_from_loop(loop::operation::write);
   }
 
-  /// Descriptors are reused before the broker has forgotten them.
+  /// CAF would use the descriptor as the handle, but that is reused before the broker forgets it.
   static inline std::atomic<std::int64_t> last_handle{0};
 
   caf::io::network::stream_impl<error_clearing_session> stream_;
 };
 
+/// A TLS handshake in progress on a non-blocking socket.
 class handshake {
  public:
   handshake(const socket_context& context, transports::unique_fd socket, bool accepts)
@@ -107,7 +109,8 @@ class handshake {
   int socket() const { return socket_.get(); }
   std::chrono::steady_clock::time_point deadline() const { return deadline_; }
 
-  /// `indeterminate` once it is over, and `success` while it waits for more to read.
+  /// Returns `indeterminate` once the handshake is complete, and `success` while it needs more
+  /// input.
   rw_state step() const {
     std::size_t none = 0;
     return session_.inner ? session_.read_some(none, socket(), nullptr, 0) : rw_state::failure;

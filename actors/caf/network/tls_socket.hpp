@@ -4,8 +4,9 @@
 //
 // `openssl::publish` and `openssl::remote_actor` would leave the handshake to the broker's thread,
 // and in CAF 0.17 that has three faults. The error of one connection stays in OpenSSL's queue and
-// ends the next one that reads, so any stranger could cut every line. A peer that stays silent
-// makes the thread spin for ever. And one machine that is down holds up all dialling, and the exit.
+// ends the next one that reads, so any stranger could cut every connection. A peer that stays
+// silent makes the thread spin for ever. And one machine that is down holds up all dialling, and
+// the exit.
 
 #include <chrono>
 #include <functional>
@@ -18,6 +19,7 @@
 
 namespace troupe::network {
 
+/// What `connect_tls` and `accept_tls` both need.
 struct socket_context {
   caf::actor_system& system;
   std::chrono::milliseconds timeout;
@@ -25,10 +27,11 @@ struct socket_context {
   int cancelled;
 };
 
+/// Blocks until the handshake is over. Fails with `unreachable`.
 result<caf::io::scribe_ptr> connect_tls(const socket_context& context,
                                         const protocol::host_and_port& address);
 
-/// Gives `take` each caller that has shown a certificate of the cluster.
+/// Runs until it is cancelled, and gives `take` each caller that has a certificate of the cluster.
 void accept_tls(const socket_context& context, int listener,
                 const std::function<void(caf::io::scribe_ptr)>& take);
 

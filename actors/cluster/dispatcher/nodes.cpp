@@ -1,4 +1,4 @@
-// The dispatcher and its nodes: their coming and going, leases and draining.
+// How the dispatcher tracks the nodes: their coming and going, their leases and their draining.
 
 #include <algorithm>
 
@@ -20,7 +20,7 @@ void dispatcher_state::apply_settings(const shared<settings>& rules) {
         (rules->nodes.contains(server.node) && before->nodes.contains(server.node) &&
          rules->nodes.at(server.node) == before->nodes.at(server.node)))
       continue;
-    // The line is about to be dropped, and the server would go on without it.
+    // The connection to this node is about to be dropped, which alone would not stop the server.
     send(worker_of(server), release{slot});
     placement_.on_released(server.name(), now());
     placement_.set_availability(server.node, availability::closed);
@@ -161,12 +161,12 @@ void dispatcher_state::answer_waiters() {
   for (auto& response : std::exchange(listings_, {})) response.deliver(all);
 }
 
-/// False while the first attempt to reach it is under way.
+/// False while the first attempt to reach the node is under way.
 bool dispatcher_state::has_been_tried(const std::string& node) const {
   return !rules_->nodes.contains(node) || nodes_.at(node).up || nodes_.at(node).failure;
 }
 
-/// Empty if that is no node's agent any more.
+/// Empty if the actor is no longer the worker of any node.
 std::string dispatcher_state::node_of(const caf::actor_addr& worker) const {
   for (const auto& [name, node] : nodes_)
     if (node.worker && node.worker.address() == worker) return name;

@@ -1,4 +1,5 @@
-// The dispatcher between the workspace and whoever runs each of its servers.
+// How the dispatcher places servers, and passes messages between the workspace and each server's
+// runner, which is a node's worker or the coordinator's own supervisor.
 
 #include <algorithm>
 #include <numeric>
@@ -27,7 +28,7 @@ void dispatcher_state::run_here(const Message& message) {
 void dispatcher_state::on(acquire& request) {
   workspace_ = sender<workspace_actor>();
   apply_settings(request.rules);
-  // Any member may call it, whatever this one's own host can answer.
+  // Any member may call the server, so it may ask for more than this host itself can answer.
   auto spec = *request.spec;
   spec.client.elicitation = spec.client.sampling = true;
   spec.is_only_copy = true;
@@ -84,7 +85,7 @@ void dispatcher_state::on(server_command& command) {
   if (!server.node.empty()) send(worker_of(server), std::move(command));
 }
 
-/// False for what a node says of a server that has been taken from it.
+/// False if the message is from a node that the server has been taken from.
 bool dispatcher_state::is_from_current_runner(slot_id slot) const {
   const auto from = sender<caf::actor_addr>();
   if (from == setup_.supervisor.address()) return true;
@@ -151,7 +152,7 @@ void dispatcher_state::after_message() {
   answer_waiters();
 }
 
-/// With no candidate in reach, it waits as long as a lost connection would be tried.
+/// With no candidate in reach, a server that has run waits as long as the reconnect ladder lasts.
 void dispatcher_state::try_to_place(node_server& server) {
   const auto& among = server.candidates();
   const bool all_tried =

@@ -9,8 +9,8 @@
 
 namespace troupe::actors {
 
-/// The dispatcher, in two parts: `servers.cpp` places servers and passes their messages on, and
-/// `nodes.cpp` follows the nodes.
+/// The dispatcher, which decides where each of the coordinator's servers runs. `servers.cpp` places
+/// the servers and passes their messages on, and `nodes.cpp` tracks the nodes.
 class dispatcher_state final : public actor_state<dispatcher_actor> {
  public:
   dispatcher_state(pointer actor, dispatcher_setup setup);
@@ -43,40 +43,44 @@ class dispatcher_state final : public actor_state<dispatcher_actor> {
 
   /// A server whose entry has a `node`.
   struct node_server {
-    /// As an agent gets it.
+    /// What a node's worker is sent when the server is placed there.
     acquire request;
-    /// Empty while it waits for one.
+    /// Empty while the server waits for a node.
     std::string node;
     std::string last_node;
     server_facts facts;
-    /// Whether it has to start wherever it comes next, and whether that is a restart.
+    /// Whether the workspace has asked for the server to start.
     bool wanted = false;
+    /// Whether it ran on its last node, so that its next start is a restart.
     bool was_running = false;
     bool is_evicting = false;
     time_point waits_since;
-    /// Set once it has waited in vain.
+    /// Set once the dispatcher has given up waiting for a node.
     std::optional<error> refusal;
-    /// Those that are unanswered, which go to each node in turn.
+    /// The commands that have no answer yet, by ticket. They are sent again after each move.
     std::map<std::uint64_t, server_command> pending_commands;
 
     const std::string& name() const { return request.spec->entry.name; }
     const std::vector<std::string>& candidates() const { return request.spec->entry.node; }
   };
 
+  /// A node of the configuration.
   struct node_record {
-    /// Null while it is out of reach.
+    /// Null while the node is out of reach.
     node_worker_actor worker;
-    /// Whether it has said what it holds.
+    /// Whether its `node_inventory` has arrived.
     bool up = false;
     std::optional<error> failure;
   };
 
-  /// A server that is to run on the coordinator, while it may still be alive on a node.
+  /// Holds back the messages for a server that is to run on the coordinator, while it may still be
+  /// alive on a node.
   struct deferred_start {
     time_point fenced_until;
     std::vector<std::function<void()>> deferred_sends;
   };
 
+  /// A `drain_node` request that waits for the servers in `moving` to arrive elsewhere.
   struct drain_wait {
     std::set<slot_id> moving;
     promise<void> response;

@@ -1,4 +1,4 @@
-// A node's dealings with the coordinator: the lease, errands, notices and questions.
+// A node's dealings with the coordinator: the lease, commands, events and questions.
 
 #include "actors/cluster/node_worker/state.hpp"
 
@@ -31,7 +31,7 @@ void node_worker_state::on(lease_granted& grant) {
   renewal_pause_ = std::max(grant.length / renewals_per_lease, milliseconds{1});
   renew_at_ = std::min(renew_at_, now() + renewal_pause_);
   setup_.io->lease->extend(grant.until);
-  // A moment late, so that the alarm finds the term over.
+  // A millisecond late, so that the term is over when the timer fires.
   lease_ends_ = now() + (grant.until - transports::lease::now()) + milliseconds{1};
 }
 
@@ -41,7 +41,8 @@ void node_worker_state::on(server_commands_done& done) {
       tell_coordinator(done.slot, server_commands_done{0, {open.mapped().second}, done.outcome});
 }
 
-/// The credit goes by way of this actor, which gives it back if the coordinator is lost with it.
+/// The flow credit returns through this actor, which can then give it back to the server if the
+/// coordinator is lost while holding it.
 void node_worker_state::on(server_events& batch) {
   const auto slot = batch.slot;
   if (!is_claimed(slot)) return send(batch.credit.returned_through, batch.credit);
@@ -94,7 +95,7 @@ bool node_worker_state::is_claimed(slot_id slot) const {
   return servers_.contains(slot) && servers_.at(slot).coordinator_slot != 0;
 }
 
-/// 0 if there is none.
+/// Returns 0 if the slot is unknown, or if the message is not from the current coordinator.
 slot_id node_worker_state::local_slot(slot_id coordinator_slot) const {
   const auto found = by_coordinator_slot_.find(coordinator_slot);
   return found != by_coordinator_slot_.end() && is_from_coordinator() ? found->second : 0;

@@ -63,12 +63,16 @@ void node_worker_state::on(server_report& report) {
   if (found == servers_.end()) return;
   auto& hosted = found->second;
   const bool is_new = hosted.server() != report.server;
-  if (is_new) by_server_.erase(hosted.server().address());
-  if (is_new) hosted.questions.clear();
+  if (is_new) {
+    by_server_.erase(hosted.server().address());
+    hosted.questions.clear();
+    announce(hosted, report.server);
+  }
+  if (is_new && report.server) {
+    by_server_[report.server.address()] = report.slot;
+    monitor(report.server);
+  }
   hosted.last_report = report;
-  if (is_new && report.server) by_server_[report.server.address()] = report.slot;
-  if (is_new && report.server) monitor(report.server);
-  if (is_new) announce(hosted, report.server);
   tell_coordinator(found->first, std::move(report));
   if (is_new && hosted.evict_by) begin_eviction(found->first);
 }
@@ -105,7 +109,7 @@ time_point node_worker_state::deadline() const {
 void node_worker_state::on_deadline() {
   if (renew_at_ <= now()) {
     renew_at_ = now() + renewal_pause_;
-    // Without a sender, it does not queue behind this actor's reports.
+    // An anonymous message has a stream of its own, so it never waits behind this actor's reports.
     send_anonymously(coordinator_, renew_lease{self(), transports::lease::now()});
   }
   if (lease_ends_ <= now()) lease_ends_ = now() + renewal_pause_;
@@ -117,7 +121,7 @@ void node_worker_state::on_deadline() {
     next_eviction_ = std::min(next_eviction_, hosted.evict_by.value_or(never));
 }
 
-/// Commands, variables and credentials are this machine's.
+/// The server gets this machine's project and environment, and so its commands and credentials.
 slot_id node_worker_state::start(const acquire& request, bool leased) {
   auto spec = *request.spec;
   spec.entry.node.clear();

@@ -9,8 +9,9 @@
 
 namespace troupe::actors {
 
-/// A node's agent, in two parts: `servers.cpp` starts and stops what the coordinator places here,
-/// and `coordinator.cpp` keeps the lease and passes messages between the two.
+/// A node's worker, which runs the servers that the coordinator places here. `servers.cpp` starts
+/// and stops them. `coordinator.cpp` keeps the lease, and passes messages between the servers and
+/// the coordinator. The worker has slots and tickets of its own, since it outlasts a coordinator.
 class node_worker_state final : public actor_state<node_worker_actor> {
  public:
   node_worker_state(pointer actor, node_worker_setup setup)
@@ -50,9 +51,10 @@ class node_worker_state final : public actor_state<node_worker_actor> {
     /// 0 until the present coordinator has claimed it.
     slot_id coordinator_slot = 0;
     std::optional<server_report> last_report;
-    /// Set while it winds down.
+    /// Set while the server finishes its calls before it leaves this node.
     std::optional<time_point> evict_by;
-    /// The latest that went to the coordinator. Their answers do not pass here.
+    /// The server's latest questions, which are refused if the coordinator is lost. Some may have
+    /// been answered, since answers go straight to the server.
     std::deque<std::uint64_t> questions;
 
     server_actor server() const { return last_report ? last_report->server : server_actor{}; }
@@ -91,19 +93,20 @@ class node_worker_state final : public actor_state<node_worker_actor> {
   std::vector<promise<void>> leave_responses_;
   std::map<caf::actor_addr, workspace_replica_actor> replicas_;
 
+  /// The lease's current term, or 0 without a lease.
   std::uint64_t term_ = 0;
   time_point lease_ends_ = never;
   time_point renew_at_ = never;
   milliseconds renewal_pause_{500};
 
-  /// For slots, tickets and loans.
+  /// Numbers slots, tickets and credits.
   std::uint64_t last_number_ = 0;
   std::map<slot_id, hosted_server> servers_;
   std::map<std::string, slot_id> by_key_;
   std::map<slot_id, slot_id> by_coordinator_slot_;
   std::map<caf::actor_addr, slot_id> by_server_;
   time_point next_eviction_ = never;
-  /// Each server_command's slot, and the coordinator's ticket.
+  /// For each open command, by this node's ticket: its slot and the coordinator's ticket.
   std::map<std::uint64_t, std::pair<slot_id, std::uint64_t>> tickets_;
   std::map<std::uint64_t, flow_credit> open_credits_;
 };

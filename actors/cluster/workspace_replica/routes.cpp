@@ -1,4 +1,4 @@
-// The branch between the other members and its own catalog.
+// How the replica turns what the coordinator and the nodes say into routes for its own catalog.
 
 #include <algorithm>
 
@@ -113,7 +113,7 @@ void workspace_replica_state::take_route(const std::string& name, route next, bo
   const bool is_same = is_restarted ? !next.node.empty() && next.node == server.published.node
                                     : next.slot == server.published.slot;
   if (!is_same) server.slot = ++last_slot_;
-  // Changes are found by comparing pointers.
+  // The catalog finds changes by comparing pointers, so an unchanged offer keeps its old one.
   if (is_same && is_same_offer(next.offer, server.published.offer))
     next.offer = server.published.offer;
   server.published = std::move(next);
@@ -122,7 +122,7 @@ void workspace_replica_state::take_route(const std::string& name, route next, bo
 
 void workspace_replica_state::on(publish& batch) {
   if (sender<caf::actor_addr>() != local_workspace_.address()) {
-    // After each loss the herald tells every status again.
+    // The publisher repeats every status after a reconnect. Only those that changed are news.
     std::erase_if(batch.events, [this](const event& happened) {
       const auto* info = std::get_if<server_info>(&happened);
       if (info == nullptr) return false;
@@ -138,7 +138,8 @@ void workspace_replica_state::on(publish& batch) {
   send(setup_.catalog, std::move(batch));
 }
 
-/// Calls go straight to a node, and wait a while for a member that is out of reach.
+/// The route that this member's scopes use. Calls go straight to the server's node. While that is
+/// out of reach the route has no server, so calls wait, and later it has a refusal.
 route workspace_replica_state::usable_route(const std::string& name,
                                             const coordinator_server& server) {
   auto to = server.published;

@@ -1,6 +1,7 @@
-// Lines on CAF's distribution: each is a pair of remote actors that monitor each other, over
-// `caf::openssl`. They live in an actor system of their own, whose thread keeps up the heartbeats
-// however busy the runtime is.
+// The network module, which makes channels between members on CAF's distribution layer.
+//
+// A channel is a pair of remote actors that monitor each other over `caf::openssl`. They live in an
+// actor system of their own, whose thread keeps up the heartbeats however busy the runtime is.
 
 #include "transports/cluster/network.hpp"
 
@@ -28,7 +29,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// CAF knows a process by its id and its machine's network cards, which containers can share.
+/// Gives the actor system a random node id. CAF derives one from the process id and the network
+/// cards, which containers can have in common.
 class random_node_id final : public caf::actor_system::module {
  public:
   explicit random_node_id(caf::actor_system& system) : system_(system) {}
@@ -40,7 +42,7 @@ class random_node_id final : public caf::actor_system::module {
     const_cast<caf::node_id&>(system_.node()) = caf::make_node_id(1, machine);
   }
 
-  /// The last to be initialised, and so after the middleman.
+  /// The module with this id is initialised last, and so after the middleman has set its node id.
   id_t id() const override { return network_manager; }
   void start() override {}
   void stop() override {}
@@ -50,7 +52,8 @@ class random_node_id final : public caf::actor_system::module {
   caf::actor_system& system_;
 };
 
-/// CAF's threads then inherit blocked signals, and no thread of the host holds on to its logger.
+/// Threads that CAF starts from there inherit blocked signals, and no thread of the host is left
+/// holding CAF's logger.
 void run_on_temporary_thread(std::function<void()> work) {
   transports::start_runtime_thread("troupe-cluster", std::move(work)).join();
 }
@@ -62,6 +65,7 @@ void close_mailbox_at_end(const caf::actor& broker) {
   owner->attach_functor([owner] { owner->caf::scheduled_actor::cleanup({}, nullptr); });
 }
 
+/// Dials and accepts channels, and owns the actor system that they live in.
 class caf_channel_factory final : public transports::channel_factory {
  public:
   explicit caf_channel_factory(transports::channel_factory_setup setup)
@@ -112,7 +116,7 @@ class caf_channel_factory final : public transports::channel_factory {
   void close() override { shut(); }
 
  private:
-  /// A caller's process and the address that it dialled; empty for a line from here.
+  /// A caller's process and the address that it dialled; empty for a channel dialled from here.
   using origin = std::pair<caf::node_id, std::string>;
 
   result<std::shared_ptr<transports::channel>> call(const std::string& address) {
@@ -152,7 +156,7 @@ class caf_channel_factory final : public transports::channel_factory {
       inline_actor::end(asker);
       if (reply.size() == 3 && reply.get_as<caf::strong_actor_ptr>(1))
         return reply.get_as<caf::strong_actor_ptr>(1);
-      // In TLS 1.3 a client hears of that only when it reads.
+      // In TLS 1.3 a client learns that its certificate was refused only when it first reads.
       if (reply.match_elements<caf::error>() &&
           reply.get_as<caf::error>(0) == caf::sec::disconnect_during_handshake)
         return error{errc::unreachable, "it refused this member's certificate"};
@@ -175,8 +179,8 @@ class caf_channel_factory final : public transports::channel_factory {
     made->answer(mail.sender, options_.version);
   }
 
-  /// Whoever dials again has given up its last line, of which CAF may never say so: it takes the
-  /// new connection for another route to the same actors.
+  /// A caller that dials again has given up its last channel, so that one is closed here. CAF may
+  /// never report its end, since it takes the new connection for another route to the same actors.
   std::shared_ptr<actor_channel> add_channel(const origin& from) {
     auto made = std::make_shared<actor_channel>();
     made->open(*system_);
@@ -205,7 +209,7 @@ class caf_channel_factory final : public transports::channel_factory {
     if (accept_thread_.joinable()) accept_thread_.join();
     listener_ = {};
     run_on_temporary_thread([this] {
-      // There, so that nobody is being admitted meanwhile.
+      // On the broker's thread, so that `admit` cannot be running.
       system_->middleman().backend().post(
           [this] { inline_actor::end(std::exchange(acceptor_, nullptr)); });
       broker_ = nullptr;
