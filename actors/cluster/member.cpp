@@ -4,6 +4,7 @@
 #include <future>
 
 #include "actors/caf/actor.hpp"
+#include "actors/caf/actor_endpoint.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/tools/names.hpp"
 
@@ -91,10 +92,9 @@ workspace_actor cluster_member::open(caf::actor_system& system, workspace_setup 
   auto workspace = setup_.role == member_role::coordinator ? coordinate(system, std::move(setup))
                                                            : join(system, std::move(setup));
   for (const auto& actor : owned_actors_) count(caf::actor_cast<caf::strong_actor_ptr>(actor));
-  caf::actor_cast<caf::abstract_actor*>(workspace)->attach_functor(
-      [all = std::exchange(owned_actors_, {})] {
-        for (const auto& actor : all) send_anonymously(actor, stop{});
-      });
+  when_terminated(workspace, [all = std::exchange(owned_actors_, {})] {
+    for (const auto& actor : all) send_anonymously(actor, stop{});
+  });
   bridges_->offer(caf::actor_cast<caf::strong_actor_ptr>(peers_));
   return workspace;
 }

@@ -23,11 +23,11 @@ struct dial_ended {
   result<peers_actor> peer = error{};
 };
 
-/// From the member that has dialled.
+/// The first message from the member that has dialled.
 struct peer_hello {
   member_role caller = member_role::client;
   std::string from;
-  /// This is how a node learns its name.
+  /// The name of the member that was dialled, which is how a node learns its own.
   std::string to;
   service_map services;
 };
@@ -37,7 +37,7 @@ struct peer_refused {
   error reason;
 };
 
-/// All of the sender's. The first also answers `peer_hello`.
+/// Lists all of the sender's services. The first one is also the answer to `peer_hello`.
 struct services_offered {
   service_map services;
 };
@@ -50,7 +50,7 @@ struct offer_service {
 /// Is answered once every member that it asks about has been tried.
 struct find_service {
   std::string name;
-  /// Unset for every member that is in reach and offers it.
+  /// If unset, every member that is in reach is searched.
   std::optional<std::string> node;
 };
 
@@ -66,19 +66,19 @@ struct peer_changed {
   result<service_map> services;
 };
 
-// -- between dispatcher and agent; each `slot` is the coordinator's
-// ---------------------------------
+// -- between the dispatcher and a node's worker; each `slot` is the coordinator's -----------------
 
+/// The sender is the node's coordinator from now on. The worker answers with `node_inventory`.
 struct claim_node {};
 
 struct node_inventory {
-  /// Those of the servers that still run for an earlier coordinator.
+  /// The keys of the servers that still run for an earlier coordinator.
   std::vector<std::string> keys;
   bool draining = false;
   bool leaving = false;
 };
 
-/// Follows an `acquire` for each of those that is still wanted.
+/// Stops the servers of the inventory that the dispatcher has not claimed with an `acquire`.
 struct release_unclaimed {};
 
 struct renew_lease {
@@ -92,14 +92,15 @@ struct lease_granted {
   milliseconds length{0};
 };
 
+/// Lets a server finish its calls and then stops it, so that it can move.
 struct evict_server {
   slot_id slot = 0;
 };
 
-/// The server has been told to stop.
+/// The node has told the server to stop.
 struct server_evicted {
   slot_id slot = 0;
-  /// Because the node has no lease.
+  /// Whether the reason is that the node has no lease.
   bool lease_expired = false;
 };
 
@@ -113,7 +114,7 @@ struct drain_node {
 
 struct leave_cluster {};
 
-// -- towards a branch -----------------------------------------------------------------------------
+// -- to and from a workspace replica --------------------------------------------------------------
 
 struct set_local_workspace {
   workspace_actor workspace;
@@ -127,22 +128,23 @@ struct full_catalog_next {
   std::uint64_t incarnation = 0;
 };
 
-/// Is answered behind all that the herald has sent.
+/// The route publisher's answer arrives after every route that it has sent before.
 struct sync_routes {};
 
-/// By name, which entry each placed server is; empty for one that is gone. A node may come to run
-/// another coordinator's server of the same name.
+/// The key of each server that has a `node`, by name; empty for one that is gone. A replica checks
+/// it, because a node may come to run another coordinator's server of the same name.
 struct server_keys {
   string_map keys;
 };
 
 struct placed_server {
   std::string key;
-  /// Null if it is gone.
+  /// Null if the server has left the node.
   server_actor actor;
 };
 
-/// By name. A route cannot hold these, or calls would take its way.
+/// A node's servers, by name. These handles cannot come in the coordinator's routes, because calls
+/// to them would then pass through the coordinator.
 struct servers_placed {
   std::map<std::string, placed_server> servers;
 };

@@ -1,4 +1,5 @@
-// What a host asks of its workspace, when most of its servers are the coordinator's.
+// How the replica serves the host's requests: from the coordinator's workspace, from the member's
+// own, or from both.
 
 #include <algorithm>
 
@@ -27,54 +28,76 @@ workspace_replica_actor spawn_workspace_replica(caf::actor_system& system,
 
 workspace_replica_state::workspace_replica_state(pointer actor, workspace_replica_setup setup)
     : actor_state(actor),
+      context_(*actor),
       setup_(std::move(setup)),
       is_joining_(setup_.role == member_role::client) {
   send(setup_.peers, watch_peers{});
 }
 
-/// Whatever else a workspace takes has nothing to do with the cluster.
+/// The workspace's other messages have nothing to do with the cluster.
 bool workspace_replica_state::on_unhandled(const unhandled_message& message) {
   backlog_.emplace_back([this, message] { message.forward_to(local_workspace_); });
   return true;
 }
 
-template <class T, class Actor, class Message>
-void workspace_replica_state::ask(const Actor& target, Message message, sink<T> done) {
-  const auto kept = std::make_shared<sink<T>>(std::move(done));
-  awaited_.emplace(++last_ticket_, kept);
-  request<T>(target, std::move(message),
-             [this, ticket = last_ticket_, callback = kept.get()](std::optional<result<T>> reply) {
-               if (const auto waiting = awaited_.extract(ticket))
-                 (*callback)(reply ? std::move(*reply) : result<T>{coordinator_failure()});
-             });
+void workspace_replica_state::send_request(caf::abstract_actor* receiver, any_message message,
+                                           reply_handler done) {
+  awaited_.emplace(++last_ticket_, std::move(done));
+  context_.request(receiver, std::move(message),
+                   [this, ticket = last_ticket_](const any_message& reply) {
+                     if (const auto waiting = awaited_.extract(ticket)) waiting.mapped()(reply);
+                   });
 }
 
-/// Answers once this member's scopes can see what the request has done.
+/// Calls `done` only once this member's scopes can see what the request has done.
+void workspace_replica_state::send_to_coordinator(any_message message, const reply_handler& done) {
+  if (!is_joined_) return done({});
+  const auto catch_up = [this, done](const any_message& reply) {
+    if (!is_joined_) return done(reply);
+    send_request(actor_behind(publisher_), any_message{sync_routes{}},
+                 [this, done, reply](const any_message& /*caught_up*/) {
+                   after_flush([done, reply] { done(reply); });
+                 });
+  };
+  send_request(actor_behind(coordinator_workspace_), std::move(message), catch_up);
+}
+
+template <class T>
+auto workspace_replica_state::unwrapping(sink<T> done) -> reply_handler {
+  return [this, done = std::move(done)](const any_message& reply) {
+    auto* answered = reply.find<answer<T>>();
+    done(answered != nullptr ? std::move(answered->outcome) : result<T>{coordinator_failure()});
+  };
+}
+
+template <class T, class Message>
+void workspace_replica_state::ask_local(const Message& request, const sink<T>& done) {
+  static_assert(answers_with<workspace_actor, Message, T>);
+  send_request(actor_behind(local_workspace_), any_message{request}, unwrapping(done));
+}
+
 template <class T, class Message>
 void workspace_replica_state::ask_coordinator(const Message& request, const sink<T>& done) {
-  if (!is_joined_) return done(coordinator_failure());
-  ask<T>(coordinator_workspace_, request, [this, done](const result<T>& outcome) {
-    if (!is_joined_) return done(outcome);
-    ask<void>(publisher_, sync_routes{}, [this, done, outcome](const result<void>& /*caught_up*/) {
-      after_flush([done, outcome] { done(outcome); });
-    });
-  });
+  static_assert(answers_with<workspace_actor, Message, T>);
+  send_to_coordinator(any_message{request}, unwrapping(done));
 }
 
 template <class T, class Message>
 void workspace_replica_state::ask_owner(const Message& request, const sink<T>& done) {
-  if (local_names_.contains(request.server)) return ask(local_workspace_, request, done);
+  if (local_names_.contains(request.server)) return ask_local(request, done);
   ask_coordinator(request, done);
 }
 
-template <class Message>
-void workspace_replica_state::ask_both(const Message& request, const sink<void>& done) {
-  ask_coordinator<void>(request, [this, request, done](const result<void>& remote) {
-    // A member need not have files of its own to load.
-    ask<void>(local_workspace_, request, [done, remote](const result<void>& local) {
-      done(!remote || (!local && local.error().code == errc::usage) ? remote : local);
-    });
-  });
+/// The coordinator gets a serialised copy, so `request` is still whole for the local workspace.
+void workspace_replica_state::ask_both(const any_message& request, const sink<void>& done) {
+  const auto ask_here = [this, request, done](const result<void>& remote) {
+    send_request(actor_behind(local_workspace_), request,
+                 unwrapping<void>([done, remote](const result<void>& local) {
+                   // A member need not have files of its own to load.
+                   done(!remote || (!local && local.error().code == errc::usage) ? remote : local);
+                 }));
+  };
+  send_to_coordinator(request, unwrapping<void>(ask_here));
 }
 
 void workspace_replica_state::after_flush(std::function<void()> then) {
@@ -93,19 +116,18 @@ error workspace_replica_state::coordinator_failure() const {
 }
 
 void workspace_replica_state::serve(const configure& request, const sink<void>& done) {
-  ask(local_workspace_, request, done);
+  ask_local(request, done);
 }
 
 void workspace_replica_state::serve(const await_ready& request, const sink<ready_report>& done) {
   const auto only = request.options ? request.options->server : "";
-  if (local_names_.contains(only)) return ask(local_workspace_, request, done);
+  if (local_names_.contains(only)) return ask_local(request, done);
   ask_coordinator<ready_report>(
       await_ready{request.options},
       [this, request, only, done](const result<ready_report>& remote) {
         if (!remote || !only.empty()) return done(remote);
-        ask<ready_report>(
-            local_workspace_, request,
-            [this, done, report = *remote](const result<ready_report>& local) mutable {
+        ask_local<ready_report>(
+            request, [this, done, report = *remote](const result<ready_report>& local) mutable {
               if (!local) return done(local);
               for (const auto list :
                    {&ready_report::connected, &ready_report::pending, &ready_report::failed})
@@ -123,7 +145,7 @@ void workspace_replica_state::serve(const list_servers& request,
     auto all = remote ? *remote : infos{};
     for (const auto& [name, server] : coordinator_servers_)
       if (!remote) all.push_back(last_known(name, server));
-    ask<infos>(local_workspace_, request, [this, done, all](const result<infos>& local) mutable {
+    ask_local<infos>(request, [this, done, all](const result<infos>& local) mutable {
       if (local) join_by_name(all, *local, local_names_, &server_info::name);
       done(all);
     });
@@ -141,18 +163,17 @@ void workspace_replica_state::serve(const fetch_lists& request,
   if (!request.server.empty()) return ask_owner(request, done);
   ask_coordinator<lists>(request, [this, request, done](const result<lists>& remote) {
     if (!remote) return done(remote);
-    ask<lists>(local_workspace_, request,
-               [this, done, all = *remote](const result<lists>& local) mutable {
-                 if (local) join_by_name(all, *local, local_names_, &server_list::server);
-                 done(local ? all : local);
-               });
+    ask_local<lists>(request, [this, done, all = *remote](const result<lists>& local) mutable {
+      if (local) join_by_name(all, *local, local_names_, &server_list::server);
+      done(local ? all : local);
+    });
   });
 }
 
 /// Fills the entry in here, so that a login made on a node's machine is one that the node finds.
 void workspace_replica_state::serve(const resolve_server& request,
                                     const sink<protocol::launch>& done) {
-  if (local_names_.contains(request.server)) return ask(local_workspace_, request, done);
+  if (local_names_.contains(request.server)) return ask_local(request, done);
   ask_coordinator<server_details>(
       describe_server{request.server}, [this, request, done](const result<server_details>& known) {
         if (!known) return done(known.error());
@@ -197,15 +218,14 @@ void workspace_replica_state::on(client_count_changed& change) {
   if (is_joined_) send(publisher_, change);
 }
 
-/// Dropping a promise answers it.
+/// Clearing the tables destroys the promises of the open requests, which answers them.
 void workspace_replica_state::on(shut_down& request, promise<void> response) {
   backlog_.clear();
   awaited_.clear();
   flushes_.clear();
   resolutions_.clear();
-  ask<void>(local_workspace_, request,
-            [reply = std::make_shared<promise<void>>(std::move(response))](
-                const result<void>& outcome) { reply->deliver(outcome); });
+  ask_local<void>(request, [reply = std::make_shared<promise<void>>(std::move(response))](
+                               const result<void>& outcome) { reply->deliver(outcome); });
 }
 
 }  // namespace troupe::actors

@@ -10,8 +10,9 @@
 
 namespace troupe::actors {
 
-/// The branch, in two parts: `routes.cpp` tells the catalog where calls go, and `requests.cpp`
-/// takes each request of the host to the workspace that it is for.
+/// The workspace replica, which gives a joined host the coordinator's servers beside its own.
+/// `routes.cpp` tells the catalog where calls go, and `requests.cpp` takes each request of the host
+/// to the workspace that it is for.
 class workspace_replica_state final : public actor_state<workspace_replica_actor> {
  public:
   workspace_replica_state(pointer actor, workspace_replica_setup setup);
@@ -49,25 +50,28 @@ class workspace_replica_state final : public actor_state<workspace_replica_actor
  private:
   template <class T>
   using sink = std::function<void(result<T>)>;
+  /// Gets an empty message if there will be no reply.
+  using reply_handler = std::function<void(const any_message&)>;
 
-  /// How another member stands with this one.
+  /// What this member knows about the coordinator or a node.
   struct peer_status {
-    /// Null while it is out of reach.
+    /// Its route publisher or its worker; null while it is out of reach.
     any_actor actor;
     std::optional<error> failure;
-    /// Until then, calls wait for it to come back.
+    /// Until this time, calls wait for the peer to come back.
     time_point give_up_at = never;
     bool is_given_up = false;
-    /// For a node.
+    /// The servers that a node says it runs, by name.
     std::map<std::string, placed_server> servers;
   };
 
   /// One of the coordinator's servers.
   struct coordinator_server {
-    /// As the coordinator has it.
+    /// The route as the coordinator published it.
     route published;
     std::uint64_t incarnation = 0;
-    /// This member's number for it, which scopes keep their grants by.
+    /// This member's own slot for the server, which outlasts a restart of the coordinator. Scopes
+    /// keep their grants by slot.
     slot_id slot = 0;
     /// Whether `published` is from before the coordinator was last lost.
     bool is_carried_over = false;
@@ -75,12 +79,18 @@ class workspace_replica_state final : public actor_state<workspace_replica_actor
   };
 
   void serve(const configure& request, const sink<void>& done);
-  void serve(const reload& request, const sink<void>& done) { ask_both(request, done); }
-  void serve(const override_settings& request, const sink<void>& done) { ask_both(request, done); }
+  void serve(const reload& request, const sink<void>& done) {
+    ask_both(any_message{request}, done);
+  }
+  void serve(const override_settings& request, const sink<void>& done) {
+    ask_both(any_message{request}, done);
+  }
   void serve(const trust_entries& request, const sink<void>& done) {
     ask_coordinator(request, done);
   }
-  void serve(const start_servers& request, const sink<void>& done) { ask_both(request, done); }
+  void serve(const start_servers& request, const sink<void>& done) {
+    ask_both(any_message{request}, done);
+  }
   void serve(const await_ready& request, const sink<ready_report>& done);
   void serve(const list_servers& request, const sink<std::vector<server_info>>& done);
   void serve(const describe_server& request, const sink<server_details>& done) {
@@ -93,13 +103,20 @@ class workspace_replica_state final : public actor_state<workspace_replica_actor
   void serve(const resolve_server& request, const sink<protocol::launch>& done);
 
   template <class T, class Message>
+  void ask_local(const Message& request, const sink<T>& done);
+  template <class T, class Message>
   void ask_coordinator(const Message& request, const sink<T>& done);
+  /// Asks the workspace that has `request.server`.
   template <class T, class Message>
   void ask_owner(const Message& request, const sink<T>& done);
-  template <class Message>
-  void ask_both(const Message& request, const sink<void>& done);
-  template <class T, class Actor, class Message>
-  void ask(const Actor& target, Message message, sink<T> done);
+  void ask_both(const any_message& request, const sink<void>& done);
+
+  // These do the work of the above without the messages' types, and so are compiled only once.
+  void send_request(caf::abstract_actor* receiver, any_message message, reply_handler done);
+  void send_to_coordinator(any_message message, const reply_handler& done);
+  template <class T>
+  reply_handler unwrapping(sink<T> done);
+
   void after_flush(std::function<void()> then);
   error coordinator_failure() const;
 
@@ -111,6 +128,7 @@ class workspace_replica_state final : public actor_state<workspace_replica_actor
   peer_status& status_of(const std::string& node);
   server_info last_known(const std::string& name, const coordinator_server& server);
 
+  const actor_context& context_;
   workspace_replica_setup setup_;
   workspace_actor local_workspace_;
   std::set<std::string> local_names_;
@@ -118,8 +136,9 @@ class workspace_replica_state final : public actor_state<workspace_replica_actor
   /// Null while the coordinator is out of reach.
   workspace_actor coordinator_workspace_;
   route_publisher_actor publisher_;
-  /// Whether the coordinator's routes are here, and whether they are expected.
+  /// Whether the coordinator is in reach and its routes have arrived.
   bool is_joined_ = false;
+  /// Whether those routes are on their way.
   bool is_joining_;
   std::uint64_t incarnation_ = 0;
   std::optional<std::uint64_t> next_incarnation_;
@@ -128,13 +147,13 @@ class workspace_replica_state final : public actor_state<workspace_replica_actor
   std::map<std::string, peer_status> peers_;
   std::map<std::string, coordinator_server> coordinator_servers_;
   string_map keys_;
-  /// Far above those of the member's own workspace.
+  /// Starts far above the slots of the member's own workspace.
   slot_id last_slot_ = slot_id{1} << 32;
   catalog_changes changes_;
 
   std::deque<std::function<void()>> backlog_;
-  /// Owns the `sink` of each open request, so that shutting down can drop them.
-  std::map<std::uint64_t, std::shared_ptr<void>> awaited_;
+  /// The handlers of the open requests are kept here, so that shutting down can drop them.
+  std::map<std::uint64_t, reply_handler> awaited_;
   std::uint64_t last_ticket_ = 0;
   std::map<std::uint64_t, std::function<void()>> flushes_;
   std::map<std::uint64_t, sink<protocol::launch>> resolutions_;
