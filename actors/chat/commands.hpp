@@ -99,4 +99,9 @@ using chat_value =
                  login_command, std::uint64_t, json_text, std::vector<transports::stored_event>>;
 using chat_outcome = result<chat_value>;
 
+template <class T>
+chat_outcome as_outcome(result<T> found) {
+  return found ? chat_outcome{chat_value{std::move(*found)}} : found.error();
+}
+
 }  // namespace troupe::actors

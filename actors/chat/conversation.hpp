@@ -23,6 +23,7 @@ class conversation_state final : public actor_state<conversation_actor> {
 
   void on(chat_order& order);
   void on(engine_report& report);
+  void on(engine_stopped& /*notice*/) { has_engine_runner_ = false; }
   void on(engine_decision& granted);
   static void on(store_done& done) { done.then(); }
   void on(close_chat& order);
@@ -49,6 +50,8 @@ class conversation_state final : public actor_state<conversation_actor> {
   struct running_turn {
     time_point began;
     protocol::turn_sanitizer sanitizer;
+    /// Whether the manager has let the turn have an engine.
+    bool may_run = false;
     bool is_with_engine = false;
     bool is_cancelled = false;
     /// From when the prompt is stored until the desk lets the turn run.
@@ -71,7 +74,7 @@ class conversation_state final : public actor_state<conversation_actor> {
   bool has_unsaved() const { return is_changed_ || !after_save_.empty(); }
 
   result<void> check_limits(const chat_command& command) const;
-  void remove_once_engine_is_gone();
+  void remove_from_store();
   void serve(ticket asker, chat_op::send_prompt& what, chat_origin& from);
   void serve(ticket asker, chat_op::await_turn& what);
   void serve(ticket asker, chat_op::read_events& what);
@@ -111,8 +114,9 @@ class conversation_state final : public actor_state<conversation_actor> {
   std::optional<running_turn> turn_;
   std::deque<queued_turn> queue_;
   chat_engine_actor engine_;
-  /// Those that were dismissed and have not ended yet.
-  std::set<caf::actor_addr> stopping_engines_;
+  /// Stays true after `engine_` was stopped, until its process has ended. Until then the process
+  /// may write to the engine's copy of the conversation, so no other engine starts.
+  bool has_engine_runner_ = false;
   protocol::engine_demand reported_demand_;
   /// The last turn that an engine may have got.
   std::uint64_t sent_turn_ = 0;

@@ -166,18 +166,12 @@ void conversation_state::serve(ticket asker, chat_op::remove& /*what*/) {
   remover_ = asker;
 }
 
-/// An engine writes to its own copy of the conversation until its process has ended.
-void conversation_state::remove_once_engine_is_gone() {
-  const auto remove = [this, asker = std::exchange(remover_, {}).value()] {
-    --store_jobs_;
-    with_store([chat = record_](transports::transcripts& all) { return all.remove(chat); },
-               [this, asker](const result<void>&) {
-                 reply(asker);
-                 fail({errc::unknown_chat, "chat " + id_ + " was removed"});
-               });
-  };
-  ++store_jobs_;
-  io_->after_engine(id_, [me = self(), remove] { send_anonymously(me, store_done{remove}); });
+void conversation_state::remove_from_store() {
+  with_store([chat = record_](transports::transcripts& all) { return all.remove(chat); },
+             [this, asker = std::exchange(remover_, {}).value()](const result<void>&) {
+               reply(asker);
+               fail({errc::unknown_chat, "chat " + id_ + " was removed"});
+             });
 }
 
 void conversation_state::serve(ticket asker, chat_op::withdraw& /*what*/) {

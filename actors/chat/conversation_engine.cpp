@@ -24,14 +24,18 @@ void conversation_state::on(engine_decision& granted) {
   const auto& decided = granted.decision;
   if (decided.what == stop && !(turn_ && turn_->is_with_engine)) return stop_engine();
   if (!turn_ || !turn_->task || decided.turn != record_.info.turns) return;
-  if (decided.what == run) return send_to_engine();
+  turn_->may_run = decided.what == run;
+  if (turn_->may_run) return;
   const auto limit = static_cast<std::int64_t>(io_->engine_limits().running);
   add_message({.body = system_message{"waiting_for_engine",
                                       protocol::object_writer{}.integer("limit", limit).finish()}});
 }
 
 void conversation_state::send_to_engine() {
-  if (!engine_) monitor(engine_ = spawn_chat_engine(system(), io_, self(), id_));
+  if (!engine_) {
+    if (std::exchange(has_engine_runner_, true)) return;
+    monitor(engine_ = spawn_chat_engine(system(), io_, self()));
+  }
   auto task = std::exchange(turn_->task, {}).value();
   task.chat = record_;
   turn_->is_with_engine = true;
@@ -71,9 +75,7 @@ void conversation_state::note_engine_session(const std::string& session) {
 
 void conversation_state::stop_engine() {
   idle_until_ = never;
-  if (!engine_) return;
-  stopping_engines_.insert(engine_.address());
-  send(std::exchange(engine_, nullptr), close_chat{});
+  if (engine_) send(std::exchange(engine_, nullptr), close_chat{});
 }
 
 void conversation_state::on_deadline() {
@@ -87,7 +89,6 @@ void conversation_state::on_down(const caf::actor_addr& who, const std::string& 
     abort_turn(
         {errc::server_error, "the engine's actor has failed: " + fault, delivery::may_have_run});
   }
-  stopping_engines_.erase(who);
 }
 
 }  // namespace troupe::actors

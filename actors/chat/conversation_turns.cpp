@@ -128,16 +128,17 @@ void conversation_state::fail(error cause) {
 void conversation_state::after_message() {
   if (phase_ == phase::open) {
     while (!turn_ && !queue_.empty()) begin_turn();
+    if (turn_ && turn_->may_run && turn_->task) send_to_engine();
     if (has_unsaved() && !is_saving_) save();
   }
   report_demand();
-  if (remover_ && stopping_engines_.empty()) remove_once_engine_is_gone();
+  if (remover_ && !has_engine_runner_) remove_from_store();
   if (store_jobs_ > 0 || remover_) return;
-  if (closing_) {
+  if (closing_ && !has_engine_runner_) {
     claim_ = nullptr;
     return quit();
   }
-  const bool is_idle = phase_ == phase::open && !turn_ && !engine_ && readers_.empty();
+  const bool is_idle = phase_ == phase::open && !turn_ && !has_engine_runner_ && readers_.empty();
   if (!std::exchange(has_reported_idle_, is_idle) && is_idle)
     send(manager_, conversation_idle{id_});
 }

@@ -6,32 +6,35 @@
 namespace troupe::actors {
 namespace {
 
-/// A session that fails is replaced at the next prompt, never sooner: a turn is not repeated.
+/// Supervises one chat's engine. A session that fails is replaced at the next prompt and never
+/// sooner, because a turn must not be repeated.
 class engine_supervisor : public actor_state<chat_engine_actor> {
  public:
   engine_supervisor(pointer actor, const std::shared_ptr<chat_services>& io,
-                    conversation_actor conversation, const std::string& chat)
+                    conversation_actor conversation)
       : actor_state(actor),
         conversation_(std::move(conversation)),
-        runner_(
-            io->make_engine_runner(chat, [me = self()](std::uint64_t attempt, engine_event event) {
-              send_anonymously(me, engine_report{attempt, std::move(event)});
-            })) {
+        runner_(io->make_engine_runner(
+            [owner = conversation_] { send_anonymously(owner, engine_stopped{}); })) {
     monitor(conversation_);
   }
 
-  void on(engine_command& order) {
-    if (auto* task = std::get_if<engine_task>(&order.what)) return begin(order.turn, *task);
-    if (order.turn != turn_) return;
-    if (auto* answered = std::get_if<std::pair<chat_request, chat_answer>>(&order.what))
-      return runner_->answer(std::move(answered->first), std::move(answered->second));
-    runner_->cancel();
+  void on(engine_command& command) {
+    if (auto* task = std::get_if<engine_task>(&command.what)) return begin(command.turn, *task);
+    if (command.turn != turn_) return;
+    if (auto* answered = std::get_if<std::pair<chat_request, chat_answer>>(&command.what))
+      return call_session([answered = std::move(*answered)](engine_session& session) {
+        session.answer(answered.first, answered.second);
+      });
+    is_cancelled_ = true;
+    call_session(&engine_session::cancel);
     give_up_at_ = std::min(give_up_at_, protocol::expiry(now(), policy_.cancel_timeout));
   }
 
   void on(engine_report& report) {
     if (report.about != attempt_) return;
-    if (const auto* failure = std::get_if<error>(&report.event)) return count(*failure);
+    if (const auto* failure = std::get_if<error>(&report.event)) return on_failure(*failure);
+    if (auto* ready = std::get_if<session_ready>(&report.event)) return send_prompt(*ready);
     if (const auto* policy = std::get_if<engine_policy>(&report.event)) policy_ = *policy;
     const auto* message = std::get_if<chat_message>(&report.event);
     const bool ends = message != nullptr && std::holds_alternative<turn_result>(message->body) &&
@@ -40,11 +43,7 @@ class engine_supervisor : public actor_state<chat_engine_actor> {
     if (ends) end_turn();
   }
 
-  void on(close_chat& /*order*/) {
-    // Before the stream hears of this actor's end.
-    runner_.reset();
-    quit();
-  }
+  void on(close_chat& /*message*/) { quit(); }
 
   void on_down(const caf::actor_addr& /*conversation*/, const std::string& /*fault*/) { quit(); }
 
@@ -62,10 +61,28 @@ class engine_supervisor : public actor_state<chat_engine_actor> {
   void begin(std::uint64_t turn, engine_task& task) {
     if (now() < suspended_until_) return send(conversation_, engine_report{turn, suspension_});
     turn_ = turn;
-    runner_->prompt(attempt_, std::move(task));
+    prompt_ = std::move(task.prompt);
+    runner_->prepare_turn(std::move(task.chat), std::move(task.from),
+                          [me = self(), attempt = attempt_](engine_event event) {
+                            send_anonymously(me, engine_report{attempt, std::move(event)});
+                          });
   }
 
-  void count(const error& failure) {
+  void send_prompt(session_ready& ready) {
+    if (!prompt_) return;
+    session_ = std::move(ready.executor);
+    call_session([prompt = std::exchange(prompt_, {}).value()](engine_session& session) {
+      session.prompt(prompt);
+    });
+    if (is_cancelled_) call_session(&engine_session::cancel);
+  }
+
+  /// Does nothing until the session has the turn's prompt.
+  void call_session(std::function<void(engine_session&)> call) const {
+    if (session_) session_(std::move(call));
+  }
+
+  void on_failure(const error& failure) {
     end_session(failure);
     const auto& rules = policy_.breaker;
     if (!breaker_.count_reconnect(now(), rules)) return;
@@ -85,15 +102,23 @@ class engine_supervisor : public actor_state<chat_engine_actor> {
 
   void end_turn() {
     turn_ = 0;
+    prompt_.reset();
+    session_ = nullptr;
+    is_cancelled_ = false;
     give_up_at_ = never;
   }
 
   const conversation_actor conversation_;
-  std::unique_ptr<engine_runner> runner_;
+  const std::unique_ptr<engine_runner> runner_;
   engine_policy policy_;
+  /// Counts the failed sessions, so that their late reports can be ignored.
   std::uint64_t attempt_ = 1;
   /// 0 between turns.
   std::uint64_t turn_ = 0;
+  /// The turn's prompt waits here until the session is ready.
+  std::optional<chat_prompt> prompt_;
+  session_executor session_;
+  bool is_cancelled_ = false;
   time_point give_up_at_ = never;
   protocol::breaker breaker_;
   time_point suspended_until_;
@@ -103,9 +128,8 @@ class engine_supervisor : public actor_state<chat_engine_actor> {
 }  // namespace
 
 chat_engine_actor spawn_chat_engine(caf::actor_system& system, std::shared_ptr<chat_services> io,
-                                    conversation_actor conversation, std::string chat) {
-  return spawn_actor<engine_supervisor>(system, std::move(io), std::move(conversation),
-                                        std::move(chat));
+                                    conversation_actor conversation) {
+  return spawn_actor<engine_supervisor>(system, std::move(io), std::move(conversation));
 }
 
 }  // namespace troupe::actors

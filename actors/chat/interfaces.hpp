@@ -29,6 +29,7 @@ using chat_manager_actor = caf::typed_actor<
 using conversation_actor = caf::typed_actor<
     takes<chat_order>,            // from the desk
     takes<struct engine_report>,  // from its engine, about a turn
+    takes<struct engine_stopped>, // its engine's process has ended
     takes<struct engine_decision>, // from the desk, which limits the engines
     takes<struct store_done>,     // from the store's thread
     takes<close_chat>>;           // from the desk
@@ -71,6 +72,14 @@ struct close_chat {
   error cause;
 };
 
+struct engine_stopped {};
+
+struct engine_task {
+  transports::chat_record chat;
+  chat_prompt prompt;
+  chat_origin from;
+};
+
 struct engine_command {
   std::uint64_t turn = 0;
   std::variant<chat_op::cancel, engine_task, std::pair<chat_request, chat_answer>> what;
@@ -92,7 +101,7 @@ conversation_actor spawn_conversation(caf::actor_system& system, std::shared_ptr
                                       chat_manager_actor manager, std::string id,
                                       std::optional<error> interruption);
 chat_engine_actor spawn_chat_engine(caf::actor_system& system, std::shared_ptr<chat_services> io,
-                                    conversation_actor conversation, std::string chat);
+                                    conversation_actor conversation);
 
 /// Lets a system receive orders and replies from other processes.
 void add_chat_message_types(caf::actor_system_config& system_config);

@@ -14,11 +14,6 @@ constexpr std::size_t most_open_orders = 65'536;
 /// Each starts an engine.
 constexpr int most_listings = 4;
 
-template <class T>
-chat_outcome as_outcome(result<T> found) {
-  return found ? chat_outcome{chat_value{std::move(*found)}} : found.error();
-}
-
 class chat_manager_state : public actor_state<chat_manager_actor> {
  public:
   chat_manager_state(pointer actor, std::shared_ptr<chat_services> io)

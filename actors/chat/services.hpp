@@ -5,79 +5,85 @@
 #include <string>
 #include <variant>
 
+#include <troupe/chat_engine.hpp>
+
 #include "actors/chat/commands.hpp"
 #include "protocol/chat/engine_pool.hpp"
 
 namespace troupe::actors {
 
-/// The limits on an engine, known once its configuration has been read.
+/// The limits on an engine, which are known once its configuration has been read.
 struct engine_policy {
   milliseconds cancel_timeout = engine_settings{}.cancel_timeout;
   milliseconds idle_timeout = engine_settings{}.idle_timeout;
   reconnect_settings breaker;
 };
 
+/// What the engine needs in order to resume the conversation in a later session.
 struct engine_state {
   std::string saved;
 };
 
-/// An `error` ends the session.
-using engine_event = std::variant<chat_message, engine_state, engine_policy, error>;
+/// Calls an engine's session on that session's own thread, in order and without blocking. A call is
+/// dropped if the session has ended.
+using session_executor = std::function<void(std::function<void(engine_session&)>)>;
 
-struct engine_task {
-  transports::chat_record chat;
-  chat_prompt prompt;
-  chat_origin from;
+/// The session can take the turn's prompt.
+struct session_ready {
+  session_executor executor;
 };
 
-/// One chat's tools and its engine's session, which both go with it. No call blocks.
+/// What a session reports. An `error` ends the session.
+using engine_event = std::variant<chat_message, engine_state, engine_policy, session_ready, error>;
+
+/// Owns one chat's tools and its engine's session, and stops both when it is destroyed. No call
+/// blocks.
 class engine_runner {
  public:
+  using event_handler = std::function<void(engine_event)>;
+
   virtual ~engine_runner() = default;
 
-  /// Opens a session if there is none, or if the chat's servers have changed.
-  virtual void prompt(std::uint64_t attempt, engine_task task) = 0;
-  virtual void cancel() = 0;
-  virtual void answer(chat_request request, chat_answer answer) = 0;
+  /// Reads the configuration again, and opens a session if there is none or if the chat's servers
+  /// or settings have changed. Then reports `session_ready`, or an error.
+  virtual void prepare_turn(transports::chat_record chat, chat_origin from,
+                            event_handler report) = 0;
   virtual void end_session() = 0;
 };
 
-/// The chat actors' only way to the outside. Callbacks may come on any thread.
+/// All the I/O that the chat actors need. Callbacks may come on any thread.
 class chat_services {
  public:
   using reply = std::function<void(chat_outcome)>;
-  using engine_event_handler = std::function<void(std::uint64_t attempt, engine_event)>;
 
   virtual ~chat_services() = default;
 
-  /// Tasks run in order.
+  /// Runs `task` on the store's thread, after all earlier tasks.
   virtual void with_transcripts(std::function<void(transports::transcripts&)> task) = 0;
 
-  /// Checks the options and fills in their defaults, and gives a `chat_info` without an id.
+  /// Checks the options and fills in their defaults. Answers with a `chat_info` that has no id.
   virtual void check_options(chat_options options, chat_origin from, reply done) = 0;
   virtual void login(chat_options options, chat_origin from, reply done) = 0;
-  /// Dropping the handle stops the engine.
+  /// Starts an engine to ask it. Dropping the returned handle stops that engine.
   virtual std::shared_ptr<void> list_models(chat_options options, chat_origin from, reply done) = 0;
 
-  /// The one project whose chats can run here; empty for any. Known to the tasks of
-  /// `with_transcripts`, and to whoever has heard from one.
-  virtual std::string project() const = 0;
-  virtual std::unique_ptr<engine_runner> make_engine_runner(const std::string& chat,
-                                                            engine_event_handler on_event) = 0;
+  /// `on_stopped` is called once the runner has been destroyed and its engine's process has ended.
+  virtual std::unique_ptr<engine_runner> make_engine_runner(std::function<void()> on_stopped) = 0;
 
-  /// Calls `done` once nothing is left of the chat's links that have been destroyed.
-  virtual void after_engine(const std::string& chat, std::function<void()> done) = 0;
-  /// As last configured. Known as `project` is.
+  /// The one project whose chats can run here, or empty for any. It may be read only in or after a
+  /// task of `with_transcripts`.
+  virtual std::string project() const = 0;
+  /// The limits in the configuration that was read last.
   virtual protocol::engine_limits engine_limits() const = 0;
 
-  /// The chats that a wish is confined to.
+  /// The chats that a command may see.
   transports::chat_filter filter_for(const chat_command& command) const {
     if (!command.is_project_only) return {{}, command.limited.owner};
     return {command.from.project.empty() ? project() : command.from.project, command.limited.owner};
   }
 
   virtual std::string new_id() = 0;
-  /// Since 1970.
+  /// The time since 1970.
   virtual milliseconds wall_clock() const = 0;
 };
 

@@ -1,11 +1,13 @@
 troupe_add_layer(troupe_chat_protocol
   SOURCES
-    claude_normaliser.cpp
+    claude/normaliser.cpp
+    claude/replay.cpp
     engine_pool.cpp
     field_types.cpp
     opencode/calls.cpp
     opencode/normaliser.cpp
     opencode/recovery.cpp
+    opencode/replay.cpp
     opencode/reply.cpp
     opencode/tools.cpp
     opencode/turn.cpp

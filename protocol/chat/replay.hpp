@@ -9,8 +9,12 @@
 
 namespace troupe::protocol {
 
+/// The names of the engines whose output can be replayed, in alphabetical order.
+std::vector<std::string> replayable_engines();
+
+/// Which part of a recording to replay, and how to read it.
 struct replay_options {
-  /// `claude` or `opencode`.
+  /// One of `replayable_engines`.
   std::string engine;
   /// Default: every top-level session.
   std::string session;

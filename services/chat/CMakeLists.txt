@@ -1,10 +1,11 @@
+add_subdirectory(engines)
+
 troupe_add_layer(troupe_chats CAF
   SOURCES
     chat.cpp
     chats.cpp
     client.cpp
     cluster_router.cpp
-    backend/account_login.cpp
     backend/session_runner.cpp
     backend/toolset.cpp
     backend/session_setup.cpp
@@ -12,5 +13,5 @@ troupe_add_layer(troupe_chats CAF
     http/event_stream.cpp
     http/routes.cpp
     socket.cpp
-  PRIVATE troupe_host troupe_cluster troupe_chat_actors troupe_gateway troupe_gateway_runtime troupe_http_server
-          troupe_protocol_gateway Boost::headers)
+  PRIVATE troupe_host troupe_cluster troupe_chat_actors troupe_chat_engines troupe_gateway troupe_gateway_runtime
+          troupe_http_server troupe_protocol_gateway Boost::headers)

@@ -3,7 +3,7 @@
 #include <set>
 #include <sstream>
 
-#include "protocol/chat/claude_normaliser.hpp"
+#include "protocol/chat/claude/normaliser.hpp"
 #include "protocol/chat/replay.hpp"
 #include "tests/chat_protocol/opencode_events.hpp"
 #include "tests/support/test.hpp"

@@ -1,6 +1,5 @@
 // Removing a chat: its rows, the space that they took, and the engine's own copy.
 
-#include "transports/chat/engine_files.hpp"
 #include "transports/chat/transcripts.hpp"
 #include "transports/store/space.hpp"
 
@@ -8,10 +7,10 @@ namespace troupe::transports {
 
 /// `state` is a session's name, or an engine's saved state, which begins with one.
 void transcripts::note_engine_session(database& db, const chat_record& record,
-                                      std::string_view state) {
+                                      std::string_view state) const {
   const auto& options = record.info.options;
   const auto session = state.substr(0, state.find(' '));
-  if (is_engine_session(options.engine, session))
+  if (session_files_ && session_files_->can_remove(options.engine, session))
     db.run("INSERT OR IGNORE INTO engine_session VALUES (?, ?, ?, ?)",
            {record.info.id, options.engine, options.account, session});
 }
@@ -59,6 +58,7 @@ result<void> transcripts::delete_unused_events() {
 }
 
 result<void> transcripts::delete_unused_engine_sessions() {
+  if (!session_files_) return {};
   std::vector<database::row> unused;
   auto outcome = use(access::read, [&](database& db) {
     unused = db.run(
@@ -67,8 +67,7 @@ result<void> transcripts::delete_unused_engine_sessions() {
         "  UNION SELECT substr(engine_state, 1, instr(engine_state, ' ') - 1) FROM chat)");
   });
   for (const auto& row : unused) {
-    const auto gone =
-        delete_engine_session(row[0], accounts_folder_ + '/' + row[0] + '/' + row[1], row[2]);
+    const auto gone = session_files_->remove(row[0], row[1], row[2]);
     if (!gone) outcome = gone.error();
     if (!gone || !*gone) continue;
     use(access::write,

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -59,6 +60,16 @@ struct opened_chat {
   std::shared_ptr<void> claim;
 };
 
+/// The engines' own copies of conversations, which are deleted with their chat.
+struct engine_session_files {
+  /// Whether `session` names a copy that `remove` can delete.
+  std::function<bool(std::string_view engine, std::string_view session)> can_remove;
+  /// Returns false if it must be called again later.
+  std::function<result<bool>(const std::string& engine, const std::string& account,
+                             const std::string& session)>
+      remove;
+};
+
 /// A batch of events ends once it is this large.
 constexpr std::size_t event_batch_bytes = std::size_t{128} << 10;
 
@@ -69,8 +80,7 @@ class transcripts {
   explicit transcripts(std::shared_ptr<store> file);
   ~transcripts();
 
-  /// Where the engines keep their own copies, which go with a chat.
-  void set_accounts_folder(std::string path) { accounts_folder_ = std::move(path); }
+  void set_session_files(engine_session_files files) { session_files_ = std::move(files); }
 
   /// Copies the events of the chat `record.info.forked_from`, if there is one.
   result<void> add(const chat_record& record);
@@ -92,14 +102,14 @@ class transcripts {
   result<void> use(access how, const std::function<void(database&)>& work);
   result<std::vector<chat_record>> select(const std::string& condition, const std::string& value,
                                           const chat_filter& filter = {});
-  static void note_engine_session(database& db, const chat_record& record, std::string_view state);
+  void note_engine_session(database& db, const chat_record& record, std::string_view state) const;
   result<void> delete_unused_events();
   result<void> delete_unused_engine_sessions();
   chat_info as_seen_now(chat_record record) const;
 
   const std::shared_ptr<store> file_;
   std::unique_ptr<database> memory_;
-  std::string accounts_folder_;
+  std::optional<engine_session_files> session_files_;
 };
 
 error no_such_chat(const std::string& id);

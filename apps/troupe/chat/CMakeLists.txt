@@ -13,5 +13,5 @@ troupe_add_layer(troupe_chat_command
     watching/transcript_printer.cpp
     watching/formatting.cpp
   PUBLIC troupe_commands
-  PRIVATE troupe_chat_protocol troupe_chats troupe_config)
+  PRIVATE troupe_chat_engines troupe_chat_protocol troupe_chats troupe_config)
 target_link_libraries(troupe_commands PRIVATE troupe_chat_command)

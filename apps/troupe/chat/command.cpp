@@ -3,6 +3,7 @@
 #include "apps/troupe/chat/actions.hpp"
 #include "apps/troupe/chat/source.hpp"
 #include "apps/troupe/commands/commands.hpp"
+#include "services/chat/engines/engine_table.hpp"
 
 namespace troupe::cli {
 namespace chat_actions {
@@ -89,7 +90,16 @@ std::vector<std::string> action_names(const completion_context& context) {
 }
 
 std::vector<std::string> engine_names(const completion_context&) {
-  return {"claude", "opencode"};
+  std::vector<std::string> names;
+  for (const auto& engine : services::built_in_engines()) names.push_back(engine.name);
+  return names;
+}
+
+std::string engine_help() {
+  std::string text;
+  for (const auto& engine : services::built_in_engines())
+    text += text.empty() ? engine.name + " (default)" : " or " + engine.name;
+  return text;
 }
 
 }  // namespace
@@ -120,7 +130,7 @@ command commands::chat() {
       .name = "chat",
       .summary = "Chat with Claude Code or OpenCode, which get your servers' tools",
       .details = chat_actions::chat_details(),
-      .parameters = {{"--engine", "E", "claude (default) or opencode", arity::optional,
+      .parameters = {{"--engine", "E", chat_actions::engine_help(), arity::optional,
                       chat_actions::engine_names},
                      {"--model", "M", "Default: the engine's own choice"},
                      {"--account", "A", "Default: the one named default"},

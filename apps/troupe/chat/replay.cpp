@@ -34,10 +34,14 @@ void show_sessions(console& screen, const std::vector<chat_message>& messages) {
 
 result<int> replay(const action_context& context) {
   const auto engine = context.line.value("--engine");
-  if (!context.line.has("--engine"))
-    return usage_error("say which engine was recorded: --engine claude or --engine opencode");
-  if (const auto known = require_choice("--engine", engine, {"claude", "opencode"}); !known)
-    return known.error();
+  const auto engines = protocol::replayable_engines();
+  if (!context.line.has("--engine")) {
+    std::string choices;
+    for (const auto& name : engines)
+      choices.append(choices.empty() ? "" : " or ").append("--engine " + name);
+    return usage_error("say which engine was recorded: " + choices);
+  }
+  if (const auto known = require_choice("--engine", engine, engines); !known) return known.error();
   const auto& path = context.operands.front();
   const auto text = read_input(context.current, path);
   if (!text) return text.error();

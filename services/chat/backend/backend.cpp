@@ -4,7 +4,7 @@
 
 #include "protocol/text/text.hpp"
 #include "services/chat/backend/session_runner.hpp"
-#include "services/chat/backend/session_setup.hpp"
+#include "services/chat/engines/engine_table.hpp"
 #include "services/host/runtime/runtime.hpp"
 #include "transports/os/random_secret.hpp"
 
@@ -25,52 +25,55 @@ string_map basic_variables(string_map environment) {
   return environment;
 }
 
+transports::engine_session_files session_files_in(const std::string& accounts) {
+  return {is_engine_session, [accounts](const std::string& engine, const std::string& account,
+                                        const std::string& session) {
+            return delete_engine_session(engine, accounts + '/' + engine + '/' + account, session);
+          }};
+}
+
 }  // namespace
 
-chat_backend::chat_backend(std::shared_ptr<runtime> owner, transports::reactor& io,
+chat_backend::chat_backend(std::shared_ptr<runtime> owner, transports::reactor& loop,
                            chats_options options, bool any_project)
     : owner_(std::move(owner)),
+      reactor_(loop),
       any_project_(any_project),
       options_(std::move(options)),
       transcripts_(owner_->io().store) {
-  options_.engines.merge(transports::built_in_engines(io, owner_->io().budget));
+  const auto dropped = std::make_shared<std::promise<void>>();
+  guards_dropped_ = dropped->get_future();
+  weak_guard_ = guard_ = {this, [dropped](void*) { dropped->set_value(); }};
   store_thread_.post([this] {
     const auto own = own_configuration();
-    // No chat has this one, so a host that is ending runs and shows none.
+    // No chat has the project "?", so a host that is ending neither runs nor shows any.
     if (!any_project_) project_ = own ? (*own)->project_dir : "?";
     if (!own) return;
     note_limits(**own);
-    if (auto folder = accounts_folder(**own, owner_->io()))
-      transcripts_.set_accounts_folder(std::move(*folder));
+    if (const auto folder = accounts_folder(**own, io()))
+      transcripts_.set_session_files(session_files_in(*folder));
   });
 }
 
 void chat_backend::finish() {
-  std::unique_lock lock{mutex_};
-  idle_.wait(lock, [this] { return activities_ == 0; });
-  lock.unlock();
-  runner_->stop();
+  guard_.reset();
+  guards_dropped_.wait();
+  pool_->stop();
   store_thread_.stop();
   options_ = {};
-}
-
-std::shared_ptr<void> chat_backend::begin_activity() {
-  const std::lock_guard lock{mutex_};
-  ++activities_;
-  return {this, [self = shared_from_this()](void*) {
-            const std::lock_guard ending{self->mutex_};
-            if (--self->activities_ == 0) self->idle_.notify_all();
-          }};
 }
 
 void chat_backend::with_transcripts(std::function<void(transports::transcripts&)> work) {
   store_thread_.post([this, work = std::move(work)] { work(transcripts_); });
 }
 
-void chat_backend::offload(reply done, std::function<chat_outcome()> work) {
-  runner_->post([done = std::move(done), work = std::move(work)] {
+void chat_backend::answer_from_plan(chat_options options, chat_origin from, reply done,
+                                    std::function<chat_outcome(const session_plan&)> work) {
+  pool_->post([this, options = std::move(options), from = std::move(from), done = std::move(done),
+               work = std::move(work)] {
     try {
-      done(work());
+      const auto plan = plan_session(options, from);
+      done(plan ? work(*plan) : plan.error());
     } catch (...) {
       done(error{errc::server_error, protocol::escape_line(protocol::current_exception_message())});
     }
@@ -102,16 +105,16 @@ result<config> chat_backend::configuration_for(const chat_origin& origin) {
   return load_config(load_options{origin.project, {}, std::move(environment), origin.imports});
 }
 
-result<chat_backend::session_plan> chat_backend::plan_session(chat_options options,
-                                                              const chat_origin& origin) {
+result<session_plan> chat_backend::plan_session(chat_options options, const chat_origin& origin) {
   auto configuration = configuration_for(origin);
   if (!configuration) return configuration.error();
   note_limits(*configuration);
-  std::vector<std::string> names;
-  for (const auto& [name, engine] : options_.engines) names.push_back(name);
+  std::set<std::string> names;
+  for (const auto& [name, engine] : options_.engines)
+    if (engine) names.insert(name);
   auto filled = with_defaults(std::move(options), configuration->settings, names);
   if (!filled) return filled.error();
-  auto engine = options_.engines.at(filled->engine);
+  auto engine = names.contains(filled->engine) ? options_.engines.at(filled->engine) : nullptr;
   return session_plan{std::move(*configuration), std::move(*filled), std::move(engine)};
 }
 
@@ -122,56 +125,35 @@ std::unique_ptr<chat_toolset> chat_backend::make_toolset(const chat_info& chat,
 }
 
 void chat_backend::check_options(chat_options options, chat_origin from, reply done) {
-  offload(std::move(done), [this, options = std::move(options), from = std::move(from)] {
-    const auto found = plan_session(options, from);
-    if (!found) return chat_outcome{found.error()};
-    // A mistyped one would run on whatever key the environment has.
-    const auto& [configuration, chosen, engine] = *found;
-    auto checked = check_account(chosen, configuration, owner_->io());
-    if (checked)
-      checked = check_trust(chosen.engine, configuration.project_dir, configuration, owner_->io());
-    if (!checked) return chat_outcome{checked.error()};
-    return chat_outcome{chat_info{.options = chosen, .project_dir = configuration.project_dir}};
-  });
+  const auto check = [this](const session_plan& plan) -> chat_outcome {
+    const auto& project_dir = plan.configuration.project_dir;
+    // A mistyped account would run on whatever key the environment has.
+    auto checked = check_account(plan, io());
+    if (checked) checked = check_trust(plan, project_dir, io());
+    if (!checked) return checked.error();
+    return chat_outcome{chat_info{.options = plan.options, .project_dir = project_dir}};
+  };
+  answer_from_plan(std::move(options), std::move(from), std::move(done), check);
 }
 
 void chat_backend::login(chat_options options, chat_origin from, reply done) {
-  offload(std::move(done), [this, options = std::move(options), from = std::move(from)] {
-    const auto found = plan_session(options, from);
-    if (!found) return chat_outcome{found.error()};
-    const auto setup = prepare_session(*found, *this);
-    if (!setup) return chat_outcome{setup.error()};
-    const auto trusted = check_trust(found->options.engine, setup->first.account_dir,
-                                     found->configuration, owner_->io());
-    if (!trusted) return chat_outcome{trusted.error()};
-    auto command = found->engine->login(setup->first);
-    if (!command.arguments.empty()) return chat_outcome{std::move(command)};
-    return chat_outcome{
-        error{errc::usage, "the engine " + found->options.engine + " has no login"}};
-  });
+  answer_from_plan(std::move(options), std::move(from), std::move(done),
+                   [this](const session_plan& plan) {
+                     return actors::as_outcome(login_command_for(plan, io()));
+                   });
 }
 
 std::shared_ptr<void> chat_backend::list_models(chat_options options, chat_origin from,
                                                 reply done) {
-  return ask_for_models(*this, std::make_shared<strand>(runner_), begin_activity(),
-                        std::move(options), std::move(from), std::move(done));
+  return ask_for_models(*this, std::move(options), std::move(from), std::move(done));
 }
 
-std::unique_ptr<actors::engine_runner> chat_backend::make_engine_runner(
-    const std::string& chat, engine_event_handler on_event) {
-  return make_session_runner(*this, strand_of(chat), begin_activity(), std::move(on_event));
+std::unique_ptr<actors::engine_runner> chat_backend::make_engine_runner(task on_stopped) {
+  return make_session_runner(*this, std::move(on_stopped));
 }
 
-void chat_backend::after_engine(const std::string& chat, std::function<void()> done) {
-  strand_of(chat)->post(std::move(done));
-}
-
-std::shared_ptr<strand> chat_backend::strand_of(const std::string& chat) {
-  const std::lock_guard lock{mutex_};
-  std::erase_if(strands_, [](const auto& known) { return known.second.expired(); });
-  auto own = strands_[chat].lock();
-  if (!own) strands_[chat] = own = std::make_shared<strand>(runner_);
-  return own;
+const actors::io_services& chat_backend::io() const {
+  return owner_->io();
 }
 
 /// A UUID, as the Claude Agent SDK's session ids are.
@@ -184,7 +166,7 @@ std::string chat_backend::new_id() {
 }
 
 milliseconds chat_backend::wall_clock() const {
-  return owner_->io().wall_clock();
+  return io().wall_clock();
 }
 
 }  // namespace troupe::services

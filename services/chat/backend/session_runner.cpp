@@ -1,21 +1,22 @@
 #include "services/chat/backend/session_runner.hpp"
 
+#include <mutex>
+
 #include "config/secrets/redact.hpp"
 #include "protocol/text/text.hpp"
-#include "services/chat/backend/session_setup.hpp"
-#include "services/host/runtime/runtime.hpp"
+#include "services/chat/engines/driver_session.hpp"
 
 namespace troupe::services {
 namespace {
 
 using actors::engine_event;
+using event_handler = actors::engine_runner::event_handler;
 
-/// Keeps secrets out of errors, and says how to log in.
+/// Passes a session's output on to its engine actor. It redacts the secrets in errors, and adds a
+/// hint on how to log in.
 class session_output final : public engine_output {
  public:
-  using sink = std::function<void(engine_event)>;
-
-  session_output(sink to, std::vector<std::string> secrets, const chat_options& options)
+  session_output(event_handler to, std::vector<std::string> secrets, const chat_options& options)
       : to_(std::move(to)),
         secrets_(std::move(secrets)),
         login_hint_("To log in, run `troupe chat login --engine " + options.engine +
@@ -32,193 +33,198 @@ class session_output final : public engine_output {
       for (auto& block : said->content)
         if (auto* words = std::get_if<text_block>(&block))
           words->text = configuration::redact(words->text, secrets_);
-    pass_on([&] { to_(std::move(message)); });
+    unless_closed([&] { to_(std::move(message)); });
   }
 
   void save(std::string state) override {
-    pass_on([&] { to_(actors::engine_state{std::move(state)}); });
+    unless_closed([&] { to_(actors::engine_state{std::move(state)}); });
   }
 
   void fail(error cause) override {
     cause.message = configuration::redact(cause.message, secrets_);
-    pass_on([&] { std::exchange(to_, nullptr)(std::move(cause)); });
+    unless_closed([&] { std::exchange(to_, nullptr)(std::move(cause)); });
   }
 
-  /// Only a new session would see a new key.
+  /// Whether the last failed turn lacked a login. Only a new session would see a new key.
   bool wants_login() const { return wants_login_; }
 
   void close() {
-    pass_on([this] { to_ = nullptr; });
+    unless_closed([this] { to_ = nullptr; });
   }
 
-  void pass_on(const std::function<void()>& action) {
+  void unless_closed(const std::function<void()>& action) {
     const std::lock_guard lock{mutex_};
     if (to_) action();
   }
 
  private:
+  /// A host's engine may call from any of its threads, even after its session has been destroyed.
   std::mutex mutex_;
-  sink to_;
+  event_handler to_;
   std::atomic<bool> wants_login_{false};
   const std::vector<std::string> secrets_;
   const std::string login_hint_;
 };
 
-/// What a link keeps on its strand.
-struct session_state {
-  chat_backend& backend;
-  std::shared_ptr<void> activity;
-  /// For the attempt under way.
-  session_output::sink report;
-  std::unique_ptr<chat_toolset> toolset;
-  std::shared_ptr<session_output> output;
-  std::unique_ptr<engine_session> session;
-  /// The last client's that had an environment.
-  actors::chat_origin origin;
-  /// Those that the session was opened with.
-  settings rules;
-
-  void end_session() {
-    if (output) output->close();
-    session.reset();
-  }
-
-  /// Throws `bad_result`, as `prompt` does.
-  void open_session(const chat_backend::session_plan& wanted, const transports::chat_record* chat) {
-    end_session();
-    auto [setup, secrets] = prepare_session(wanted, backend).value();
-    setup.servers_only = chat != nullptr && !chat->owner.empty();
-    if (setup.servers_only) setup.settings.project_settings = false;
-    // Listing models needs nothing of the project, and so no trust in it.
-    if (chat == nullptr && wanted.options.engine == "opencode" && !setup.settings.project_settings)
-      setup.project_dir = setup.account_dir;
-    check_trust(wanted.options.engine, setup.project_dir, wanted.configuration,
-                backend.owner().io())
-        .value();
-    if (chat != nullptr) {
-      setup.chat_id = chat->info.id;
-      if (!setup.servers_only) setup.instructions = instructions_for(setup, wanted.options.engine);
-      setup.servers = toolset->servers();
-      setup.token = secrets.emplace_back(toolset->token());
-      setup.state = chat->engine_state;
-      setup.fork = chat->shares_engine_state;
-      report(actors::engine_policy{setup.settings.cancel_timeout, setup.settings.idle_timeout,
-                                   wanted.configuration.settings.reconnect});
-    }
-    output = std::make_shared<session_output>(report, std::move(secrets), wanted.options);
-    session = wanted.engine->open(std::move(setup), output);
-    if (!session) throw std::runtime_error{"it opened no session"};
-  }
-
-  void prompt(const actors::engine_task& work) {
-    const auto& chat = work.chat.info;
-    if (!work.from.environment.empty()) origin = work.from;
-    origin.project = chat.project_dir;
-    const auto wanted = backend.plan_session(chat.options, origin).value();
-    if (!toolset) toolset = backend.make_toolset(chat, wanted.configuration);
-    const auto& now = wanted.configuration.settings;
-    if (toolset->refresh(wanted.configuration).value() || !session || output->wants_login() ||
-        rules.engines != now.engines || rules.accounts != now.accounts)
-      open_session(wanted, &work.chat);
-    rules = now;
-    session->prompt(work.prompt);
-  }
-};
-
-class session_runner final : public actors::engine_runner {
+/// One chat's tools and its engine's session. Only `post` may be called from outside its strand.
+class session_state : public std::enable_shared_from_this<session_state> {
  public:
-  session_runner(chat_backend& backend, std::shared_ptr<strand> calls,
-                 std::shared_ptr<void> activity, chat_backend::engine_event_handler on_event)
-      : state_(std::make_shared<session_state>(session_state{backend, std::move(activity)})),
-        calls_(std::move(calls)),
-        on_event_(std::move(on_event)) {}
+  explicit session_state(chat_backend& backend)
+      : backend_(backend), guard_(backend.work_guard()), strand_(backend.make_strand()) {}
 
-  ~session_runner() override {
-    on_strand([](session_state& state) {
-      state.end_session();
-      state.toolset.reset();
-      state.report = nullptr;
-      state.activity.reset();
-    });
-  }
-
-  void prompt(std::uint64_t attempt, actors::engine_task work) override {
-    on_strand([report = std::bind_front(on_event_, attempt), work = std::move(work)](auto& state) {
-      state.report = report;
-      state.prompt(work);
-    });
-  }
-
-  void cancel() override {
-    on_strand([](session_state& state) {
-      if (state.session) state.session->cancel();
-    });
-  }
-
-  void answer(chat_request request, chat_answer answer) override {
-    on_strand([request = std::move(request), answer = std::move(answer)](session_state& state) {
-      if (state.session) state.session->answer(request, answer);
-    });
-  }
-
-  void end_session() override {
-    on_strand([](session_state& state) { state.end_session(); });
-  }
-
-  void on_strand(std::function<void(session_state&)> work) const {
-    calls_->post([state = state_, work = std::move(work)] {
+  /// Runs `work` on the strand. An exception is reported as the session's failure.
+  void post(std::function<void(session_state&)> work) {
+    strand_->post([self = shared_from_this(), work = std::move(work)] {
       try {
-        work(*state);
+        work(*self);
       } catch (const bad_result& failure) {
-        state->report(failure.error());
+        self->report_(failure.error());
       } catch (...) {
         const auto cause = protocol::escape_line(protocol::current_exception_message());
-        state->report(error{errc::server_error, "the engine has failed: " + cause});
+        self->report_(error{errc::server_error, "the engine has failed: " + cause});
       }
     });
   }
 
+  void prepare_turn(const transports::chat_record& chat, const actors::chat_origin& from,
+                    event_handler report) {
+    report_ = std::move(report);
+    if (!from.environment.empty()) origin_ = from;
+    origin_.project = chat.info.project_dir;
+    const auto plan = backend_.plan_session(chat.info.options, origin_).value();
+    if (!toolset_) toolset_ = backend_.make_toolset(chat.info, plan.configuration);
+    const auto& now = plan.configuration.settings;
+    if (toolset_->refresh(plan.configuration).value() || !executor_ || output_->wants_login() ||
+        rules_.engines != now.engines || rules_.accounts != now.accounts)
+      open_session(plan, &chat);
+    rules_ = now;
+    report_(actors::session_ready{executor_});
+  }
+
+  void list_models(const chat_options& options, const actors::chat_origin& from,
+                   const chat_backend::reply& done) {
+    report_ = [done](const engine_event& event) {
+      if (const auto* failure = std::get_if<error>(&event)) done(*failure);
+    };
+    open_session(backend_.plan_session(options, from).value(), nullptr);
+    executor_([done, output = output_](engine_session& session) {
+      session.list_models([done, output](std::vector<model_info> models) {
+        output->unless_closed([&] { done(actors::chat_value{std::move(models)}); });
+      });
+    });
+  }
+
+  void end_session() {
+    if (output_) output_->close();
+    executor_ = nullptr;
+    host_session_.reset();
+    built_in_session_.reset();
+  }
+
+  /// Stops the session and the tools for good. The backend may be gone once this returns.
+  void stop(task on_stopped) {
+    end_session();
+    toolset_.reset();
+    report_ = nullptr;
+    if (on_stopped) std::exchange(on_stopped, nullptr)();
+    guard_.reset();
+  }
+
+ private:
+  /// `chat` is null for a session that only lists models.
+  void open_session(const session_plan& plan, const transports::chat_record* chat) {
+    end_session();
+    const auto* built_in = find_engine(plan.options.engine);
+    auto [setup, secrets] = resolve_setup(plan, backend_.io()).value();
+    setup.servers_only = chat != nullptr && !chat->owner.empty();
+    if (setup.servers_only) setup.settings.project_settings = false;
+    // Listing models needs nothing of the project, so it runs where it needs no trust.
+    if (chat == nullptr && built_in != nullptr && built_in->project_code != nullptr &&
+        !setup.settings.project_settings)
+      setup.project_dir = setup.account_dir;
+    check_trust(plan, setup.project_dir, backend_.io()).value();
+    if (chat != nullptr) {
+      setup.chat_id = chat->info.id;
+      if (!setup.servers_only) setup.instructions = instructions_for(setup, plan.options.engine);
+      setup.servers = toolset_->servers();
+      setup.token = secrets.emplace_back(toolset_->token());
+      setup.state = chat->engine_state;
+      setup.fork = chat->shares_engine_state;
+      report_(actors::engine_policy{setup.settings.cancel_timeout, setup.settings.idle_timeout,
+                                    plan.configuration.settings.reconnect});
+    }
+    output_ = std::make_shared<session_output>(report_, std::move(secrets), plan.options);
+    if (plan.host_engine) return open_host_session(*plan.host_engine, std::move(setup));
+    built_in_session_.emplace(*built_in, backend_.reactor(), backend_.io().budget, std::move(setup),
+                              output_);
+    executor_ = built_in_session_->executor();
+  }
+
+  /// A host's engine may block, so it is called on the strand.
+  void open_host_session(chat_engine& engine, engine_setup setup) {
+    host_session_ = engine.open(std::move(setup), output_);
+    if (!host_session_) throw std::runtime_error{"it opened no session"};
+    executor_ = [self = shared_from_this()](driver_session::call work) {
+      self->post([work = std::move(work)](session_state& state) {
+        if (state.host_session_) work(*state.host_session_);
+      });
+    };
+  }
+
+  chat_backend& backend_;
+  std::shared_ptr<void> guard_;
+  const std::shared_ptr<strand> strand_;
+  event_handler report_;
+  std::unique_ptr<chat_toolset> toolset_;
+  std::shared_ptr<session_output> output_;
+  std::unique_ptr<engine_session> host_session_;
+  std::optional<driver_session> built_in_session_;
+  /// Calls whichever of those two is open. Null if neither is.
+  actors::session_executor executor_;
+  /// The origin of the last client that sent an environment.
+  actors::chat_origin origin_;
+  /// The settings that the session was opened with.
+  settings rules_;
+};
+
+/// The actors' handle to a `session_state`.
+class session_runner final : public actors::engine_runner {
+ public:
+  session_runner(std::shared_ptr<session_state> state, task on_stopped)
+      : state_(std::move(state)), on_stopped_(std::move(on_stopped)) {}
+
+  ~session_runner() override {
+    state_->post([on_stopped = std::move(on_stopped_)](session_state& state) mutable {
+      state.stop(std::exchange(on_stopped, nullptr));
+    });
+  }
+
+  void prepare_turn(transports::chat_record chat, actors::chat_origin from,
+                    event_handler report) override {
+    state_->post([chat = std::move(chat), from = std::move(from), report = std::move(report)](
+                     session_state& state) { state.prepare_turn(chat, from, report); });
+  }
+
+  void end_session() override { state_->post(&session_state::end_session); }
+
  private:
   const std::shared_ptr<session_state> state_;
-  const std::shared_ptr<strand> calls_;
-  const chat_backend::engine_event_handler on_event_;
+  task on_stopped_;
 };
 
 }  // namespace
 
-std::unique_ptr<actors::engine_runner> make_session_runner(
-    chat_backend& backend, std::shared_ptr<strand> calls, std::shared_ptr<void> activity,
-    chat_backend::engine_event_handler on_event) {
-  return std::make_unique<session_runner>(backend, std::move(calls), std::move(activity),
-                                          std::move(on_event));
+std::unique_ptr<actors::engine_runner> make_session_runner(chat_backend& backend, task on_stopped) {
+  return std::make_unique<session_runner>(std::make_shared<session_state>(backend),
+                                          std::move(on_stopped));
 }
 
-std::shared_ptr<void> ask_for_models(chat_backend& backend, std::shared_ptr<strand> calls,
-                                     std::shared_ptr<void> activity, chat_options options,
+std::shared_ptr<void> ask_for_models(chat_backend& backend, chat_options options,
                                      actors::chat_origin from, chat_backend::reply done) {
-  auto runner =
-      std::make_shared<session_runner>(backend, std::move(calls), std::move(activity), nullptr);
-  runner->on_strand([options = std::move(options), from = std::move(from),
-                     done = std::move(done)](session_state& state) {
-    state.report = [done](const engine_event& event) {
-      if (const auto* failure = std::get_if<error>(&event)) done(*failure);
-    };
-    state.open_session(state.backend.plan_session(options, from).value(), nullptr);
-    state.session->list_models([done, output = state.output](std::vector<model_info> models) {
-      output->pass_on([&] { done(actors::chat_value{std::move(models)}); });
-    });
-  });
-  return runner;
-}
-
-result<std::pair<engine_setup, std::vector<std::string>>> prepare_session(
-    const chat_backend::session_plan& wanted, const chat_backend& backend) {
-  const auto& io = backend.owner().io();
-  auto setup = account_setup(wanted.options, wanted.configuration, io);
-  if (!setup) return setup.error();
-  auto secrets = resolve_environment(*setup, wanted.options, wanted.configuration, io);
-  if (!secrets) return secrets.error();
-  return std::pair{std::move(*setup), std::move(*secrets)};
+  auto listing = std::make_shared<session_state>(backend);
+  listing->post([options = std::move(options), from = std::move(from), done = std::move(done)](
+                    session_state& state) { state.list_models(options, from, done); });
+  return std::make_shared<session_runner>(std::move(listing), nullptr);
 }
 
 }  // namespace troupe::services

@@ -1,24 +1,17 @@
 #pragma once
 
-// Runs engines' sessions for the actors, each on a strand of its own.
-
-#include <utility>
+// Opens and closes engines' sessions for the actors. That may block, so each chat does it on a
+// strand of its own.
 
 #include "services/chat/backend/backend.hpp"
 
 namespace troupe::services {
 
-/// `activity` is kept until nothing more runs on `calls`.
-std::unique_ptr<actors::engine_runner> make_session_runner(
-    chat_backend& backend, std::shared_ptr<strand> calls, std::shared_ptr<void> activity,
-    chat_backend::engine_event_handler on_event);
+/// Implements `chat_services::make_engine_runner`.
+std::unique_ptr<actors::engine_runner> make_session_runner(chat_backend& backend, task on_stopped);
 
-std::shared_ptr<void> ask_for_models(chat_backend& backend, std::shared_ptr<strand> calls,
-                                     std::shared_ptr<void> activity, chat_options options,
+/// Implements `chat_services::list_models`, with a session that belongs to no chat.
+std::shared_ptr<void> ask_for_models(chat_backend& backend, chat_options options,
                                      actors::chat_origin from, chat_backend::reply done);
-
-/// A setup that belongs to no chat yet, and its secrets. May block.
-result<std::pair<engine_setup, std::vector<std::string>>> prepare_session(
-    const chat_backend::session_plan& wanted, const chat_backend& backend);
 
 }  // namespace troupe::services

@@ -8,11 +8,11 @@
 
 #include "config/file/read.hpp"
 #include "config/paths.hpp"
-#include "config/policy/engine_code.hpp"
 #include "config/policy/folder_trust.hpp"
 #include "config/resolve.hpp"
 #include "protocol/text/text.hpp"
-#include "services/chat/backend/account_login.hpp"
+#include "services/chat/engines/account_login.hpp"
+#include "services/chat/engines/engine_table.hpp"
 
 namespace troupe::services {
 namespace {
@@ -77,59 +77,7 @@ result<std::string> output_of(const std::string& command, const engine_setup& se
   return awaited.get();
 }
 
-}  // namespace
-
-result<chat_options> with_defaults(chat_options options, const settings& rules,
-                                   const std::vector<std::string>& engines) {
-  if (options.account.empty()) options.account = "default";
-  if (!can_name_folder(options.account))
-    return error{errc::usage, "an account's name is up to 64 letters, digits and -_.@"};
-  const auto bound_to = entry_of(rules.accounts, options.account).engine;
-  if (options.engine.empty()) options.engine = bound_to.empty() ? "claude" : bound_to;
-  if (std::ranges::count(engines, options.engine) == 0) {
-    std::string known;
-    for (const auto& name : engines) known.append(known.empty() ? "" : ", ").append(name);
-    return error{errc::usage, "there is no engine \"" + protocol::escape_line(options.engine) +
-                                  "\"; the engines are " + known};
-  }
-  if (!bound_to.empty() && bound_to != options.engine)
-    return error{errc::usage, "the account \"" + options.account + "\" is for the engine " +
-                                  protocol::escape_line(bound_to)};
-  return options;
-}
-
-result<std::string> accounts_folder(const config& configuration, const actors::io_services& io) {
-  const auto store =
-      io.store ? io.store->path() : configuration::store_path(configuration.environment.value());
-  if (!store) return store.error();
-  return (fs::absolute(*store).parent_path() / "accounts").string();
-}
-
-result<void> check_trust(const std::string& engine, const std::string& folder,
-                         const config& configuration, const actors::io_services& io) {
-  if (engine != "opencode") return {};
-  const auto files = configuration::engine_code_in(folder, configuration.environment.value());
-  if (files.empty()) return {};
-  const auto allowed = may_use_project_code(engine, configuration, io);
-  if (!allowed) return allowed.error();
-  if (*allowed) return {};
-  return error{errc::untrusted,
-               protocol::escape_line("OpenCode would load code through " + files.front() +
-                                     ", and this folder is not trusted; review that file, then run "
-                                     "`troupe trust --folder` in " +
-                                     configuration.project_dir)};
-}
-
-result<void> check_account(const chat_options& options, const config& configuration,
-                           const actors::io_services& io) {
-  const auto& name = options.account;
-  if (name == "default" || configuration.settings.accounts.contains(name)) return {};
-  if (const auto folder = folder_of(options, configuration, io); folder && fs::exists(*folder))
-    return {};
-  return error{errc::usage, "there is no account \"" + name + "\"; `troupe chat login --engine " +
-                                options.engine + " --account " + name + "` creates it"};
-}
-
+/// Creates the account's folder, and fills in all but the chat's own fields and the environment.
 result<engine_setup> account_setup(const chat_options& options, const config& configuration,
                                    const actors::io_services& io) {
   const auto& rules = configuration.settings;
@@ -149,10 +97,79 @@ result<engine_setup> account_setup(const chat_options& options, const config& co
   return setup;
 }
 
-result<std::vector<std::string>> resolve_environment(engine_setup& setup,
-                                                     const chat_options& options,
-                                                     const config& configuration,
-                                                     const actors::io_services& io) {
+login_command built_in_login(const engine_definition& engine, const engine_setup& setup) {
+  fs::path program = setup.settings.command;
+  if (program.has_parent_path()) program = setup.project_dir / program;
+  login_command command{engine.login.arguments, engine.folder_variables(setup), setup.account_dir};
+  command.arguments.insert(command.arguments.begin(), program);
+  command.env["PWD"] = setup.account_dir;
+  return command;
+}
+
+}  // namespace
+
+result<chat_options> with_defaults(chat_options options, const settings& rules,
+                                   std::set<std::string> engines) {
+  for (const auto& each : built_in_engines()) engines.insert(each.name);
+  if (options.account.empty()) options.account = "default";
+  if (!can_name_folder(options.account))
+    return error{errc::usage, "an account's name is up to 64 letters, digits and -_.@"};
+  const auto bound_to = entry_of(rules.accounts, options.account).engine;
+  if (options.engine.empty())
+    options.engine = bound_to.empty() ? built_in_engines().front().name : bound_to;
+  if (!engines.contains(options.engine)) {
+    std::string known;
+    for (const auto& name : engines) known.append(known.empty() ? "" : ", ").append(name);
+    return error{errc::usage, "there is no engine \"" + protocol::escape_line(options.engine) +
+                                  "\"; the engines are " + known};
+  }
+  if (!bound_to.empty() && bound_to != options.engine)
+    return error{errc::usage, "the account \"" + options.account + "\" is for the engine " +
+                                  protocol::escape_line(bound_to)};
+  return options;
+}
+
+result<std::string> accounts_folder(const config& configuration, const actors::io_services& io) {
+  const auto store =
+      io.store ? io.store->path() : configuration::store_path(configuration.environment.value());
+  if (!store) return store.error();
+  return (fs::absolute(*store).parent_path() / "accounts").string();
+}
+
+result<void> check_trust(const session_plan& plan, const std::string& folder,
+                         const actors::io_services& io) {
+  const auto& configuration = plan.configuration;
+  const auto* definition = find_engine(plan.options.engine);
+  if (definition == nullptr || definition->project_code == nullptr) return {};
+  const auto files = definition->project_code(folder, configuration.environment.value());
+  if (files.empty()) return {};
+  const auto allowed = may_use_project_code(definition->name, configuration, io);
+  if (!allowed) return allowed.error();
+  if (*allowed) return {};
+  return error{
+      errc::untrusted,
+      protocol::escape_line(definition->title + " would load code through " + files.front() +
+                            ", and this folder is not trusted; review that file, then run "
+                            "`troupe trust --folder` in " +
+                            configuration.project_dir)};
+}
+
+result<void> check_account(const session_plan& plan, const actors::io_services& io) {
+  const auto& [configuration, options, host_engine] = plan;
+  const auto& name = options.account;
+  if (name == "default" || configuration.settings.accounts.contains(name)) return {};
+  if (const auto folder = folder_of(options, configuration, io); folder && fs::exists(*folder))
+    return {};
+  return error{errc::usage, "there is no account \"" + name + "\"; `troupe chat login --engine " +
+                                options.engine + " --account " + name + "` creates it"};
+}
+
+result<resolved_setup> resolve_setup(const session_plan& plan, const actors::io_services& io) {
+  const auto& options = plan.options;
+  const auto& configuration = plan.configuration;
+  auto created = account_setup(options, configuration, io);
+  if (!created) return created.error();
+  auto& setup = *created;
   const auto refusal = [&](const error& cause) {
     const bool needs_trust = cause.code == errc::untrusted;
     return error{needs_trust ? errc::untrusted : errc::config,
@@ -186,18 +203,30 @@ result<std::vector<std::string>> resolve_environment(engine_setup& setup,
   setup.settings.args = std::move(filled->args);
   setup.environment = std::move(filled->environment);
   prefer_account_login(setup, options, configuration.settings);
-  return std::move(filled->secrets);
+  return resolved_setup{std::move(setup), std::move(filled->secrets)};
+}
+
+result<login_command> login_command_for(const session_plan& plan, const actors::io_services& io) {
+  const auto resolved = resolve_setup(plan, io);
+  if (!resolved) return resolved.error();
+  const auto& setup = resolved->setup;
+  if (const auto trusted = check_trust(plan, setup.account_dir, io); !trusted)
+    return trusted.error();
+  auto command = plan.host_engine ? plan.host_engine->login(setup)
+                                  : built_in_login(*find_engine(plan.options.engine), setup);
+  if (command.arguments.empty())
+    return error{errc::usage, "the engine " + plan.options.engine + " has no login"};
+  return command;
 }
 
 std::string instructions_for(const engine_setup& setup, const std::string& engine) {
   constexpr std::uintmax_t most_bytes = 256 << 10;
-  const bool is_claude = engine == "claude";
+  const auto* definition = find_engine(engine);
+  const auto names = definition != nullptr ? definition->instruction_files(setup)
+                                           : std::vector<std::string>{"AGENTS.md", "CLAUDE.md"};
   std::error_code failure;
-  const bool has_agents_file = fs::exists(setup.project_dir + "/AGENTS.md", failure);
-  if (setup.settings.project_settings && (is_claude || (engine == "opencode" && has_agents_file)))
-    return {};
   const auto project = fs::canonical(setup.project_dir, failure).string() + '/';
-  for (const auto* name : {is_claude ? "CLAUDE.md" : "", "AGENTS.md", "CLAUDE.md"}) {
+  for (const auto& name : names) {
     const auto file = fs::canonical(project + name, failure);
     // A link could send any of the user's files to the model.
     if (!file.string().starts_with(project) || fs::file_size(file, failure) > most_bytes) continue;

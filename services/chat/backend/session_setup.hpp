@@ -1,7 +1,9 @@
 #pragma once
 
-// From a chat's options and the configuration to what an engine is started with. All may block.
+// Turns a chat's options and the configuration into what an engine is started with. Every function
+// here may block.
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,33 +14,44 @@
 
 namespace troupe::services {
 
-/// Fails with `usage` on an engine that is not among `engines`, or an account that is another's.
-result<chat_options> with_defaults(chat_options options, const settings& rules,
-                                   const std::vector<std::string>& engines);
+/// What a session will be opened with.
+struct session_plan {
+  config configuration;
+  /// With the defaults filled in.
+  chat_options options;
+  /// Null unless the host has an engine of that name, which then replaces a built-in one.
+  std::shared_ptr<chat_engine> host_engine;
+};
 
-/// Holds `ENGINE/ACCOUNT` for each account.
+/// An `engine_setup` that belongs to no chat yet, and the secrets in its environment.
+struct resolved_setup {
+  engine_setup setup;
+  std::vector<std::string> secrets;
+};
+
+/// Fills in the engine and the account. `engines` names the host's own. Fails with `usage` on an
+/// unknown engine, and on an account that is for another engine.
+result<chat_options> with_defaults(chat_options options, const settings& rules,
+                                   std::set<std::string> engines);
+
+/// Returns the folder that holds `ENGINE/ACCOUNT` for each account.
 result<std::string> accounts_folder(const config& configuration, const actors::io_services& io);
 
 /// Fails with `untrusted` if the engine, run in `folder`, would load code from there or above it,
 /// unless the project's folder is trusted or `projectSettings` is on.
-result<void> check_trust(const std::string& engine, const std::string& folder,
-                         const config& configuration, const actors::io_services& io);
+result<void> check_trust(const session_plan& plan, const std::string& folder,
+                         const actors::io_services& io);
 
 /// Fails with `usage` unless the account is `default`, is configured or has a folder.
-result<void> check_account(const chat_options& options, const config& configuration,
-                           const actors::io_services& io);
+result<void> check_account(const session_plan& plan, const actors::io_services& io);
 
-/// Creates the account's folder, and fills in all but the chat's own fields and the environment.
-result<engine_setup> account_setup(const chat_options& options, const config& configuration,
-                                   const actors::io_services& io);
+/// Creates the account's folder, and resolves the variables and `!command`s of the engine's `env`.
+result<resolved_setup> resolve_setup(const session_plan& plan, const actors::io_services& io);
 
-/// Resolves the variables and `!command`s of `setup`, and gives the secrets among them.
-result<std::vector<std::string>> resolve_environment(engine_setup& setup,
-                                                     const chat_options& options,
-                                                     const config& configuration,
-                                                     const actors::io_services& io);
+/// Returns the command with which the user logs the account in.
+result<login_command> login_command_for(const session_plan& plan, const actors::io_services& io);
 
-/// Empty if the project has none, or the engine reads them itself.
+/// Returns the project's instructions, or nothing if it has none or the engine reads them itself.
 std::string instructions_for(const engine_setup& setup, const std::string& engine);
 
 }  // namespace troupe::services

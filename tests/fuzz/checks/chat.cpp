@@ -6,7 +6,7 @@
 #include <caf/binary_serializer.hpp>
 
 #include "actors/caf/codec.hpp"
-#include "protocol/chat/claude_normaliser.hpp"
+#include "protocol/chat/claude/normaliser.hpp"
 #include "protocol/chat/opencode/normaliser.hpp"
 #include "protocol/chat/records.hpp"
 #include "protocol/chat/replay.hpp"

@@ -8,40 +8,33 @@
 
 #include <troupe/chat_engine.hpp>
 
+#include "services/chat/engines/engine_table.hpp"
 #include "transports/connection.hpp"
 #include "transports/io/timer.hpp"
 
-namespace troupe::transports {
+namespace troupe::services {
 
+/// What a driver runs on.
 struct engine_context {
-  reactor& io;
-  std::shared_ptr<connector> processes;
+  const engine_definition& engine;
+  transports::reactor& io;
+  std::shared_ptr<transports::connector> processes;
 };
 
-/// What driving Claude Code and OpenCode have in common: the process, its start-up, and whether a
-/// turn runs. Lives on the reactor's thread.
-class engine_driver : public std::enable_shared_from_this<engine_driver> {
+/// The base of each built-in engine's session. It owns the process, limits its start-up, and knows
+/// whether a turn runs. It lives on the reactor's thread, and no call blocks.
+class engine_driver : public engine_session, public std::enable_shared_from_this<engine_driver> {
  public:
   using models_handler = std::function<void(std::vector<model_info>)>;
 
-  struct product {
-    std::string name;
-    std::string package;
-  };
+  engine_driver(engine_context context, engine_setup setup, std::shared_ptr<engine_output> output);
 
-  engine_driver(product which, engine_context context, engine_setup setup,
-                std::shared_ptr<engine_output> output);
-  virtual ~engine_driver() = default;
-
-  /// Runs before a driver is made, on a thread that may block.
-  static void prepare_account(const engine_setup& /*setup*/) {}
-
-  /// As in `engine_session`.
+  /// Launches the process.
   void start();
-  void prompt(chat_prompt prompt);
-  void cancel();
-  virtual void answer(const chat_request& request, const chat_answer& answer) = 0;
-  void list_models(models_handler done);
+
+  void prompt(const chat_prompt& prompt) final;
+  void cancel() final;
+  void list_models(const models_handler& done) final;
 
   bool has_failed() const { return failed_; }
 
@@ -79,14 +72,13 @@ class engine_driver : public std::enable_shared_from_this<engine_driver> {
   const engine_setup setup_;
 
  private:
-  void on_end(const connection_end& how);
+  void on_end(const transports::connection_end& how);
   void keep_interrupting();
 
-  const product product_;
   const std::shared_ptr<engine_output> output_;
-  std::unique_ptr<connection> process_;
-  timer startup_timer_;
-  timer interrupt_timer_;
+  std::unique_ptr<transports::connection> process_;
+  transports::timer startup_timer_;
+  transports::timer interrupt_timer_;
   std::optional<chat_prompt> waiting_prompt_;
   models_handler waiting_models_;
   bool ready_ = false;
@@ -94,4 +86,11 @@ class engine_driver : public std::enable_shared_from_this<engine_driver> {
   bool failed_ = false;
 };
 
-}  // namespace troupe::transports
+/// For `engine_definition::make_driver`.
+template <class Driver>
+std::shared_ptr<engine_driver> make_driver(engine_context context, engine_setup setup,
+                                           std::shared_ptr<engine_output> output) {
+  return std::make_shared<Driver>(std::move(context), std::move(setup), std::move(output));
+}
+
+}  // namespace troupe::services

@@ -6,7 +6,7 @@
 
 #include <troupe/chat_engine.hpp>
 
-namespace troupe::transports {
+namespace troupe::services {
 
 /// Writes the script into the account's folder. Blocks, and throws on failure.
 void install_opencode_shell(const engine_setup& setup);
@@ -14,4 +14,4 @@ void install_opencode_shell(const engine_setup& setup);
 /// Makes OpenCode's commands see `users` in place of `engines`, the environment that it gets.
 void use_opencode_shell(const engine_setup& setup, const string_map& users, string_map& engines);
 
-}  // namespace troupe::transports
+}  // namespace troupe::services

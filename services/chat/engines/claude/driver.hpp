@@ -2,18 +2,19 @@
 
 #include <map>
 
-#include "protocol/chat/claude_normaliser.hpp"
+#include "protocol/chat/claude/normaliser.hpp"
 #include "protocol/json/writer.hpp"
-#include "transports/chat/engine_driver.hpp"
+#include "services/chat/engines/engine_driver.hpp"
 
-namespace troupe::transports {
+namespace troupe::services {
 
-/// One Claude Code process, with one conversation, over its stream-json protocol.
+engine_definition claude_definition();
+
+/// Drives one Claude Code process, which has one conversation, over its stream-json protocol.
 class claude_driver final : public engine_driver {
  public:
   claude_driver(engine_context context, engine_setup setup, std::shared_ptr<engine_output> output);
 
-  static string_map account_variables(const engine_setup& setup);
   static void prepare_account(const engine_setup& setup);
 
  private:
@@ -43,8 +44,8 @@ class claude_driver final : public engine_driver {
   std::uint64_t last_request_ = 0;
   std::vector<model_info> models_;
   std::string last_message_;
-  timer heartbeat_;
+  transports::timer heartbeat_;
   int missed_heartbeats_ = 0;
 };
 
-}  // namespace troupe::transports
+}  // namespace troupe::services

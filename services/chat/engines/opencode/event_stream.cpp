@@ -1,10 +1,10 @@
-#include "transports/chat/opencode_event_stream.hpp"
+#include "services/chat/engines/opencode/event_stream.hpp"
 
 #include "protocol/json/view.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/time.hpp"
 
-namespace troupe::transports {
+namespace troupe::services {
 namespace {
 
 /// Also lets the news of a dead process, which says more, come first.
@@ -13,7 +13,7 @@ constexpr int most_failures = 3;
 
 }  // namespace
 
-opencode_event_stream::opencode_event_stream(reactor& io, opencode_api& api,
+opencode_event_stream::opencode_event_stream(transports::reactor& io, opencode_api& api,
                                              milliseconds silence_timeout, handlers notify)
     : api_(api),
       notify_(std::move(notify)),
@@ -26,7 +26,7 @@ void opencode_event_stream::connect() {
   parser_ = {};
   data_.clear();
   restart_silence_timer();
-  stream_ = api_.stream("/event", {[](const response_head&, const protocol::url*) {},
+  stream_ = api_.stream("/event", {[](const transports::response_head&, const protocol::url*) {},
                                    [this](std::string_view bytes) {
                                      restart_silence_timer();
                                      parser_.feed(bytes, *this);
@@ -65,4 +65,4 @@ void opencode_event_stream::on_event(std::string_view /*type*/) {
   notify_.on_event(*event);
 }
 
-}  // namespace troupe::transports
+}  // namespace troupe::services

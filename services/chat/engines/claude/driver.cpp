@@ -1,12 +1,12 @@
-#include "transports/chat/claude_driver.hpp"
+#include "services/chat/engines/claude/driver.hpp"
 
 #include "protocol/chat/message_json.hpp"
 #include "protocol/chat/records.hpp"
 #include "protocol/chat/values.hpp"
 #include "protocol/text/text.hpp"
-#include "transports/chat/user_variables.hpp"
+#include "services/chat/engines/account_files.hpp"
 
-namespace troupe::transports {
+namespace troupe::services {
 
 using protocol::json_view;
 using protocol::object_writer;
@@ -63,13 +63,8 @@ void use_env_file(const engine_setup& setup, string_map users, string_map& engin
 
 claude_driver::claude_driver(engine_context context, engine_setup setup,
                              std::shared_ptr<engine_output> output)
-    : engine_driver({"Claude Code", "@anthropic-ai/claude-code"}, std::move(context),
-                    without_added_tools(std::move(setup)), std::move(output)),
+    : engine_driver(std::move(context), without_added_tools(std::move(setup)), std::move(output)),
       heartbeat_(context_.io) {}
-
-string_map claude_driver::account_variables(const engine_setup& setup) {
-  return {{"CLAUDE_CONFIG_DIR", setup.account_dir}};
-}
 
 void claude_driver::prepare_account(const engine_setup& setup) {
   install_variables_script(env_file_of(setup));
@@ -95,7 +90,8 @@ void claude_driver::prepare(protocol::launch& program) {
     if (!last_message.empty()) args.push_back("--resume-session-at=" + last_message);
   }
   auto users = program.environment;
-  for (const auto& [name, value] : account_variables(setup_)) program.environment[name] = value;
+  for (const auto& [name, value] : context_.engine.folder_variables(setup_))
+    program.environment[name] = value;
   // Otherwise a turn would seem to end while its sub-agents work.
   program.environment["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1";
   // Set if Troupe itself was started from Claude Code.
@@ -249,4 +245,4 @@ void claude_driver::respond(std::string_view request_id, const std::string& subt
       object_writer{}.string("type", "control_response").raw("response", fields.str()).str());
 }
 
-}  // namespace troupe::transports
+}  // namespace troupe::services

@@ -4,20 +4,19 @@
 
 #include "protocol/chat/opencode/normaliser.hpp"
 #include "protocol/json/view.hpp"
-#include "transports/chat/engine_driver.hpp"
-#include "transports/chat/opencode_event_stream.hpp"
+#include "services/chat/engines/engine_driver.hpp"
+#include "services/chat/engines/opencode/event_stream.hpp"
 
-namespace troupe::transports {
+namespace troupe::services {
 
-/// One OpenCode server for one chat. A shared one could not keep chats' tools apart: its MCP
-/// servers belong to a directory, and sub-agents do not inherit a session's allowances.
+engine_definition opencode_definition();
+
+/// Drives one OpenCode server for one chat. A shared server could not keep chats' tools apart: its
+/// MCP servers belong to a directory, and sub-agents do not inherit a session's allowances.
 class opencode_driver final : public engine_driver {
  public:
   opencode_driver(engine_context context, engine_setup setup,
                   std::shared_ptr<engine_output> output);
-
-  static string_map account_variables(const engine_setup& setup);
-  static void prepare_account(const engine_setup& setup);
 
  private:
   using body_handler = std::function<void(const json_text&)>;
@@ -64,8 +63,8 @@ class opencode_driver final : public engine_driver {
   std::shared_ptr<recovery> recovery_;
   /// Requests that must not run into the next turn.
   std::size_t open_requests_ = 0;
-  timer ending_;
+  transports::timer ending_;
   bool is_ending_ = false;
 };
 
-}  // namespace troupe::transports
+}  // namespace troupe::services

@@ -1,22 +1,22 @@
-#include "transports/chat/opencode_api.hpp"
+#include "services/chat/engines/opencode/api.hpp"
 
 #include "protocol/json/view.hpp"
 #include "protocol/text/base64.hpp"
 #include "protocol/text/text.hpp"
 
-namespace troupe::transports {
+namespace troupe::services {
 namespace {
 
 /// Its first requests load the project, which is slow on a busy machine.
 constexpr milliseconds request_timeout{120'000};
 constexpr std::size_t opencode_body_bytes = std::size_t{256} << 20;
 
-std::shared_ptr<http_client> make_loopback_client(reactor& io) {
+std::shared_ptr<transports::http_client> make_loopback_client(transports::reactor& io) {
   // Only certificates are read elsewhere, and plain HTTP has none.
-  const std::shared_ptr<http_context> context{
-      new http_context{io, nullptr, {io, system_addresses}}};
-  return std::make_shared<http_client>(context,
-                                       dialer::rules{{}, request_timeout, limits{}.header_bytes});
+  const std::shared_ptr<transports::http_context> context{
+      new transports::http_context{io, nullptr, {io, transports::system_addresses}}};
+  return std::make_shared<transports::http_client>(
+      context, transports::dialer::rules{{}, request_timeout, limits{}.header_bytes});
 }
 
 opencode_api::response response_of(const std::string& request, int status, std::string body) {
@@ -32,22 +32,23 @@ opencode_api::response response_of(const std::string& request, int status, std::
 
 }  // namespace
 
-opencode_api::opencode_api(reactor& io, protocol::url server, const std::string& password,
-                           const std::string& project_dir)
+opencode_api::opencode_api(transports::reactor& io, protocol::url server,
+                           const std::string& password, const std::string& project_dir)
     : io_(io),
       server_(std::move(server)),
       authorization_("Basic " + protocol::base64("opencode:" + password)),
       query_("?directory=" + protocol::percent_encode(project_dir)),
       client_(make_loopback_client(io)) {}
 
-http_request opencode_api::request_for(const std::string& method, const std::string& path) const {
-  http_request made{method, server_, {}, {{"Authorization", authorization_}}};
+transports::http_request opencode_api::request_for(const std::string& method,
+                                                   const std::string& path) const {
+  transports::http_request made{method, server_, {}, {{"Authorization", authorization_}}};
   made.target.target = path + query_;
   return made;
 }
 
-std::shared_ptr<http_exchange> opencode_api::stream(const std::string& path,
-                                                    http_handlers handlers) {
+std::shared_ptr<transports::http_exchange> opencode_api::stream(
+    const std::string& path, transports::http_handlers handlers) {
   return client_->start(request_for("GET", path), std::move(handlers));
 }
 
@@ -69,18 +70,20 @@ void opencode_api::request(const std::string& method, const std::string& path, s
   open->limit.set(std::chrono::steady_clock::now() + request_timeout, [finish, name] {
     finish({.problem = "did not answer " + name + " in " + protocol::describe(request_timeout)});
   });
-  open->exchange = client_->start(
-      std::move(wanted),
-      {[open](const response_head& head, const protocol::url*) { open->status = head.status; },
-       [open, finish, name](std::string_view piece) {
-         if (open->body.append(piece).size() > opencode_body_bytes)
-           finish({.problem = "answered " + name + " with more than " +
-                              protocol::describe_bytes(opencode_body_bytes)});
-       },
-       [open, finish, name](const std::optional<error>& failure) {
-         finish(failure ? response{.problem = failure->message}
-                        : response_of(name, open->status, std::move(open->body)));
-       }});
+  open->exchange =
+      client_->start(std::move(wanted),
+                     {[open](const transports::response_head& head, const protocol::url*) {
+                        open->status = head.status;
+                      },
+                      [open, finish, name](std::string_view piece) {
+                        if (open->body.append(piece).size() > opencode_body_bytes)
+                          finish({.problem = "answered " + name + " with more than " +
+                                             protocol::describe_bytes(opencode_body_bytes)});
+                      },
+                      [open, finish, name](const std::optional<error>& failure) {
+                        finish(failure ? response{.problem = failure->message}
+                                       : response_of(name, open->status, std::move(open->body)));
+                      }});
 }
 
-}  // namespace troupe::transports
+}  // namespace troupe::services

@@ -8,7 +8,7 @@
 #include "transports/http/client/client.hpp"
 #include "transports/io/timer.hpp"
 
-namespace troupe::transports {
+namespace troupe::services {
 
 /// Requests to one OpenCode server about one project. Lives on the reactor's thread; nothing is
 /// reported once it is destroyed.
@@ -24,7 +24,7 @@ class opencode_api {
   };
   using handler = std::function<void(const response&)>;
 
-  opencode_api(reactor& io, protocol::url server, const std::string& password,
+  opencode_api(transports::reactor& io, protocol::url server, const std::string& password,
                const std::string& project_dir);
 
   void get(const std::string& path, handler done) { request("GET", path, {}, std::move(done)); }
@@ -35,27 +35,28 @@ class opencode_api {
     request("PATCH", path, std::move(body), std::move(done));
   }
 
-  std::shared_ptr<http_exchange> stream(const std::string& path, http_handlers handlers);
+  std::shared_ptr<transports::http_exchange> stream(const std::string& path,
+                                                    transports::http_handlers handlers);
 
  private:
   struct open_request {
-    explicit open_request(reactor& io) : limit(io) {}
+    explicit open_request(transports::reactor& io) : limit(io) {}
 
-    std::shared_ptr<http_exchange> exchange;
-    timer limit;
+    std::shared_ptr<transports::http_exchange> exchange;
+    transports::timer limit;
     int status = 0;
     std::string body;
   };
 
   void request(const std::string& method, const std::string& path, std::string body, handler done);
-  http_request request_for(const std::string& method, const std::string& path) const;
+  transports::http_request request_for(const std::string& method, const std::string& path) const;
 
-  reactor& io_;
+  transports::reactor& io_;
   const protocol::url server_;
   const std::string authorization_;
   const std::string query_;
-  const std::shared_ptr<http_client> client_;
+  const std::shared_ptr<transports::http_client> client_;
   std::list<open_request> open_;
 };
 
-}  // namespace troupe::transports
+}  // namespace troupe::services

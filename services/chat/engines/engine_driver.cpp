@@ -1,4 +1,4 @@
-#include "transports/chat/engine_driver.hpp"
+#include "services/chat/engines/engine_driver.hpp"
 
 #include <algorithm>
 
@@ -6,13 +6,12 @@
 #include "protocol/text/text.hpp"
 #include "protocol/time.hpp"
 
-namespace troupe::transports {
+namespace troupe::services {
 
-engine_driver::engine_driver(product which, engine_context context, engine_setup setup,
+engine_driver::engine_driver(engine_context context, engine_setup setup,
                              std::shared_ptr<engine_output> output)
     : context_(std::move(context)),
       setup_(std::move(setup)),
-      product_(std::move(which)),
       output_(std::move(output)),
       startup_timer_(context_.io),
       interrupt_timer_(context_.io) {}
@@ -34,7 +33,7 @@ void engine_driver::start() {
     self->process_->acknowledge(cost);
   };
   process_ = context_.processes->open(
-      program, {}, {on_frames, [weak = weak_from_this()](const connection_end& how) {
+      program, {}, {on_frames, [weak = weak_from_this()](const transports::connection_end& how) {
                       if (const auto self = weak.lock()) self->on_end(how);
                     }});
   if (const auto limit = setup_.settings.startup_timeout; limit.count() > 0)
@@ -44,12 +43,13 @@ void engine_driver::start() {
   on_launched();
 }
 
-void engine_driver::on_end(const connection_end& how) {
+void engine_driver::on_end(const transports::connection_end& how) {
   if (how.started)
     return fail(ready_ || in_turn_ ? errc::connection_lost : errc::unreachable, how.cause);
-  const bool missing = how.process == process_end::bad_command;
-  fail(errc::unreachable,
-       how.cause + (missing ? "; install it with `npm install -g " + product_.package + '`' : ""));
+  const bool missing = how.process == transports::process_end::bad_command;
+  fail(errc::unreachable, how.cause + (missing ? "; install it with `npm install -g " +
+                                                     context_.engine.npm_package + '`'
+                                               : ""));
 }
 
 void engine_driver::set_ready(bool ready) {
@@ -62,13 +62,13 @@ void engine_driver::set_ready(bool ready) {
   }
 }
 
-void engine_driver::prompt(chat_prompt prompt) {
-  waiting_prompt_ = std::move(prompt);
+void engine_driver::prompt(const chat_prompt& prompt) {
+  waiting_prompt_ = prompt;
   set_ready(ready_);
 }
 
-void engine_driver::list_models(models_handler done) {
-  waiting_models_ = std::move(done);
+void engine_driver::list_models(const models_handler& done) {
+  waiting_models_ = done;
   set_ready(ready_);
 }
 
@@ -99,7 +99,7 @@ void engine_driver::publish(std::vector<chat_message> messages) {
 void engine_driver::fail(errc code, const std::string& cause) {
   constexpr std::size_t shown_bytes = 4096;
   if (std::exchange(failed_, true)) return;
-  error failure{code, product_.name + ' ' + cause,
+  error failure{code, context_.engine.title + ' ' + cause,
                 in_turn_ ? delivery::may_have_run : delivery::not_sent};
   const auto errors = process_->diagnostics();
   const auto tail = protocol::trim(
@@ -133,4 +133,4 @@ protocol::time_point engine_driver::after(milliseconds pause) {
   return protocol::expiry(std::chrono::steady_clock::now(), std::max(pause, milliseconds{1}));
 }
 
-}  // namespace troupe::transports
+}  // namespace troupe::services

@@ -1,12 +1,13 @@
-#include "transports/chat/user_variables.hpp"
+#include "services/chat/engines/account_files.hpp"
 
 #include <algorithm>
 #include <fstream>
+#include <system_error>
 
 #include "protocol/lifecycle/error_context.hpp"
-#include "transports/chat/engine_files.hpp"
+#include "transports/os/random_secret.hpp"
 
-namespace troupe::transports {
+namespace troupe::services {
 namespace {
 
 constexpr std::string_view variables_script = R"(#!/bin/sh
@@ -21,6 +22,28 @@ bool is_shell_variable(const std::string& name) {
 }
 
 }  // namespace
+
+void write_account_file(const std::filesystem::path& file, std::string_view text,
+                        std::filesystem::perms mode) {
+  std::filesystem::create_directories(file.parent_path());
+  const auto draft = file.string() + '.' + transports::random_secret();
+  if (!(std::ofstream{draft} << text << std::flush))
+    throw std::system_error(errno, std::generic_category(), "cannot write " + draft);
+  std::filesystem::permissions(draft, mode);
+  std::filesystem::rename(draft, file);
+}
+
+void delete_files_named_after(const std::filesystem::path& folder, const std::string& session,
+                              int levels) {
+  // Other chats' engines make and remove folders meanwhile.
+  std::error_code gone;
+  for (const auto& entry : std::filesystem::directory_iterator{folder, gone}) {
+    if (entry.path().filename().string().starts_with(session))
+      std::filesystem::remove_all(entry.path());
+    else if (levels > 1 && entry.is_directory(gone))
+      delete_files_named_after(entry.path(), session, levels - 1);
+  }
+}
 
 void install_variables_script(const std::filesystem::path& script) {
   std::string present;
@@ -41,4 +64,4 @@ std::string steps_to_restore(const string_map& users, const string_map& engines)
   return steps;
 }
 
-}  // namespace troupe::transports
+}  // namespace troupe::services

@@ -1,4 +1,4 @@
-#include "protocol/chat/claude_normaliser.hpp"
+#include "protocol/chat/claude/normaliser.hpp"
 
 #include <charconv>
 #include <type_traits>

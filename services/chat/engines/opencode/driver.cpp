@@ -1,13 +1,12 @@
-#include "transports/chat/opencode_driver.hpp"
+#include "services/chat/engines/opencode/driver.hpp"
 
 #include "protocol/chat/values.hpp"
 #include "protocol/json/array.hpp"
 #include "protocol/text/base64.hpp"
-#include "transports/chat/engine_files.hpp"
-#include "transports/chat/opencode_shell.hpp"
+#include "services/chat/engines/opencode/shell.hpp"
 #include "transports/os/random_secret.hpp"
 
-namespace troupe::transports {
+namespace troupe::services {
 
 using protocol::json_view;
 using protocol::object_writer;
@@ -58,27 +57,9 @@ std::string prompt_body(const chat_prompt& prompt, const engine_setup& setup) {
 
 opencode_driver::opencode_driver(engine_context context, engine_setup setup,
                                  std::shared_ptr<engine_output> output)
-    : engine_driver({"OpenCode", "opencode-ai"}, std::move(context), std::move(setup),
-                    std::move(output)),
-      password_(random_secret()),
+    : engine_driver(std::move(context), std::move(setup), std::move(output)),
+      password_(transports::random_secret()),
       ending_(context_.io) {}
-
-string_map opencode_driver::account_variables(const engine_setup& setup) {
-  return {{"XDG_CONFIG_HOME", setup.account_dir + "/config"},
-          {"XDG_DATA_HOME", setup.account_dir + "/data"},
-          {"XDG_STATE_HOME", setup.account_dir + "/state"},
-          {"XDG_CACHE_HOME", setup.account_dir + "/cache"}};
-}
-
-void opencode_driver::prepare_account(const engine_setup& setup) {
-  install_opencode_shell(setup);
-  // Snapshots are copies of the project's files that belong to no one chat, for an undo that Troupe
-  // does not offer. OpenCode reads this file first, so any other setting wins.
-  using std::filesystem::perms;
-  if (const auto defaults = setup.account_dir + "/config/opencode/config.json";
-      !std::filesystem::exists(defaults))
-    write_account_file(defaults, "{\"snapshot\": false}\n", perms::owner_read | perms::owner_write);
-}
 
 // -- start-up -------------------------------------------------------------------------------------
 
@@ -87,7 +68,8 @@ void opencode_driver::prepare(protocol::launch& program) {
   auto& variables = program.environment;
   auto users = variables;
   users.insert(setup_.withheld.begin(), setup_.withheld.end());
-  for (const auto& [name, value] : account_variables(setup_)) variables[name] = value;
+  for (const auto& [name, value] : context_.engine.folder_variables(setup_))
+    variables[name] = value;
   variables["OPENCODE_SERVER_USERNAME"] = "opencode";
   variables["OPENCODE_SERVER_PASSWORD"] = password_;
   if (!setup_.settings.env.contains("OPENCODE_PERMISSION"))
@@ -311,4 +293,4 @@ opencode_api::handler opencode_driver::or_fail(body_handler done) {
   };
 }
 
-}  // namespace troupe::transports
+}  // namespace troupe::services

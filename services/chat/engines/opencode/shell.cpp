@@ -1,11 +1,11 @@
-#include "transports/chat/opencode_shell.hpp"
+#include "services/chat/engines/opencode/shell.hpp"
 
 #include <filesystem>
 
 #include "protocol/lifecycle/error_context.hpp"
-#include "transports/chat/user_variables.hpp"
+#include "services/chat/engines/account_files.hpp"
 
-namespace troupe::transports {
+namespace troupe::services {
 namespace {
 
 /// OpenCode's own choice, since it takes neither of these two.
@@ -37,4 +37,4 @@ void use_opencode_shell(const engine_setup& setup, const string_map& users, stri
                                    R"( "$@"; exec /bin/sh "$@")";
 }
 
-}  // namespace troupe::transports
+}  // namespace troupe::services

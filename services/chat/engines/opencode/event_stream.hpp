@@ -5,9 +5,9 @@
 #include <string>
 
 #include "protocol/http/sse.hpp"
-#include "transports/chat/opencode_api.hpp"
+#include "services/chat/engines/opencode/api.hpp"
 
-namespace troupe::transports {
+namespace troupe::services {
 
 /// OpenCode's event stream, which is opened again when it breaks or falls silent.
 class opencode_event_stream final : private protocol::sse_parser::sink {
@@ -22,7 +22,7 @@ class opencode_event_stream final : private protocol::sse_parser::sink {
 
   /// `silence_timeout` is for all tries together, and 0 for none. OpenCode sends a heartbeat every
   /// 10 s.
-  opencode_event_stream(reactor& io, opencode_api& api, milliseconds silence_timeout,
+  opencode_event_stream(transports::reactor& io, opencode_api& api, milliseconds silence_timeout,
                         handlers notify);
 
  private:
@@ -35,11 +35,11 @@ class opencode_event_stream final : private protocol::sse_parser::sink {
   opencode_api& api_;
   const handlers notify_;
   const milliseconds longest_silence_;
-  timer timer_;
-  std::shared_ptr<http_exchange> stream_;
+  transports::timer timer_;
+  std::shared_ptr<transports::http_exchange> stream_;
   protocol::sse_parser parser_;
   std::string data_;
   int failures_ = 0;
 };
 
-}  // namespace troupe::transports
+}  // namespace troupe::services
