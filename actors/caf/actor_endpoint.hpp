@@ -51,7 +51,7 @@ class actor_endpoint {
   template <class... Messages, class Handler>
   static std::shared_ptr<actor_endpoint> open(caf::actor_system& system, Handler on_message) {
     return std::make_shared<actor_endpoint>(system, [on_message](const any_message& message) {
-      const auto offer = [&](auto* typed) {
+      [[maybe_unused]] const auto offer = [&](auto* typed) {
         if (typed != nullptr) on_message(*typed);
         return typed != nullptr;
       };

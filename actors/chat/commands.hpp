@@ -1,6 +1,6 @@
 #pragma once
 
-// What can be asked of a chat desk, and the answer to each.
+// What a client can ask of a chat manager, and the type of each reply.
 
 #include <cstdint>
 #include <string>
@@ -13,87 +13,126 @@
 
 namespace troupe::actors {
 
-/// Where a client is.
+/// The project and environment that a command comes from.
 struct chat_origin {
   std::string project;
-  /// Only for the daemon, which runs an engine as the client would have.
+  /// Only a client of the daemon sends these, so that its engine runs as it would have locally.
   string_map environment;
   std::optional<std::vector<std::string>> imports;
 };
 
+/// The operations. One without a `reply` type is answered with an empty value.
 namespace chat_op {
 
-// The desk answers these.
-/// `chat_info`
-struct start {
-  chat_options options;
-};
-/// `chat_info`, for any beginning of an id.
-struct describe {};
-/// `std::vector<chat_info>`
-struct list {};
-/// `std::vector<model_info>`
-struct models {
-  chat_options options;
-};
-/// `login_command`
-struct login {
-  chat_options options;
-};
-/// `std::vector<chat_info>` with the ids of the open chats. From now on, prompts are refused.
-struct drain {};
-/// None. The client no longer waits for the request with this ticket.
-struct withdraw {};
+// -- answered by the manager ----------------------------------------------------------------------
 
-// The chat's stream answers these.
-/// The turn's number.
+struct start {
+  using reply = chat_info;
+  chat_options options;
+};
+
+/// Finds a chat by any beginning of its id.
+struct describe {
+  using reply = chat_info;
+};
+
+struct list {
+  using reply = std::vector<chat_info>;
+};
+
+struct models {
+  using reply = std::vector<model_info>;
+  chat_options options;
+};
+
+struct login {
+  using reply = login_command;
+  chat_options options;
+};
+
+/// Refuses prompts from now on, and is answered when the turns of all open chats have ended.
+struct drain {};
+
+// -- answered by the chat's conversation actor ----------------------------------------------------
+
+/// Is answered with the turn's number, once the prompt is stored.
 struct send_prompt {
+  using reply = std::uint64_t;
   chat_prompt prompt;
 };
-/// The turn's result, as `json_text`.
+
+/// Is answered with the turn's `result` message.
 struct await_turn {
+  using reply = json_text;
   std::uint64_t turn = 0;
 };
-/// `std::vector<stored_event>`, as soon as there is one. A subscriber asks again and again, so a
-/// slow one costs nothing.
+
+/// Is answered as soon as there is an event. A subscriber asks again when it has handled the reply,
+/// so a slow one needs no queue.
 struct read_events {
+  using reply = std::vector<transports::stored_event>;
   std::uint64_t after = 0;
 };
-/// The new chat's `chat_info`.
-struct fork {};
-/// Nothing, each.
+
+struct fork {
+  using reply = chat_info;
+};
+
 struct answer {
   std::string request;
   chat_answer answer;
 };
+
+/// These two are answered when the turns that were sent so far have ended.
 struct cancel {};
-/// Once the turns so far have ended.
 struct await_idle {};
+
 struct remove {};
 
 }  // namespace chat_op
 
-/// The holder of a token with `allow`, who reaches only the chats that such a token has started.
+/// A gateway token that has `allow`. It reaches only the chats that a token of its name started.
 struct restricted_token {
-  /// Empty for any other client.
+  /// The token's name. Empty for any other client.
   std::string owner;
-  /// The token's patterns, as a chat's `allow`.
+  /// The token's patterns, in the form of a chat's `allow`.
   std::vector<std::string> allow;
 };
 
+/// A request to a chat manager, which may be in another process.
 struct chat_command {
   std::string chat;
   std::variant<chat_op::describe, chat_op::start, chat_op::list, chat_op::models, chat_op::login,
-               chat_op::withdraw, chat_op::send_prompt, chat_op::await_turn, chat_op::read_events,
-               chat_op::fork, chat_op::answer, chat_op::cancel, chat_op::remove, chat_op::drain,
+               chat_op::send_prompt, chat_op::await_turn, chat_op::read_events, chat_op::fork,
+               chat_op::answer, chat_op::cancel, chat_op::remove, chat_op::drain,
                chat_op::await_idle>
       what;
   chat_origin from;
-  /// Whether the chats of other projects look like none.
+  /// If set, the chats of other projects look as if they did not exist.
   bool is_project_only = false;
   restricted_token limited;
+  /// The sender's own number for the request, for `withdraw_command`.
+  std::uint64_t id = 0;
+
+  /// The cluster node that the operation's options name, if any.
+  std::string node() const {
+    return std::visit(
+        [](const auto& operation) {
+          if constexpr (requires { operation.options; }) return operation.options.node;
+          return std::string{};
+        },
+        what);
+  }
 };
 
+/// The sender no longer waits for that command, which is then answered with `cancelled`. What the
+/// command has begun goes on.
+struct withdraw_command {
+  std::string chat;
+  std::uint64_t id = 0;
+};
+
+/// Holds the `reply` of any operation.
 using chat_value =
     std::variant<std::monostate, chat_info, std::vector<chat_info>, std::vector<model_info>,
                  login_command, std::uint64_t, json_text, std::vector<transports::stored_event>>;

@@ -1,32 +1,30 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <optional>
 #include <set>
 
-#include "actors/caf/actor.hpp"
-#include "actors/chat/interfaces.hpp"
+#include "actors/chat/request_table.hpp"
 #include "protocol/chat/turn_sanitizer.hpp"
 
 namespace troupe::actors {
 
-/// The chat stream actor, in three parts: `conversation_turns.cpp` runs turns and stores their
-/// events, `conversation_engine.cpp` gets, hears and ends the engine, and
-/// `conversation_commands.cpp` answers the desk. Nobody hears of an event before it is in the
-/// store.
+/// The state of a conversation actor, which owns one open chat. `conversation_turns.cpp` runs the
+/// turns and stores their events, `conversation_engine.cpp` starts, hears and stops the engine, and
+/// `conversation_commands.cpp` answers clients. No client hears of an event before it is stored.
 class conversation_state final : public actor_state<conversation_actor> {
  public:
   conversation_state(pointer actor, std::shared_ptr<chat_services> io, chat_manager_actor manager,
                      std::string id, std::optional<error> interruption);
-  ~conversation_state() { demonitor(manager_); }
+  ~conversation_state();
 
-  void on(chat_order& order);
+  void on(delegated_command& delegated, promise<chat_value> reply);
+  void on(requests_withdrawn& range) { requests_.withdraw(range); }
   void on(engine_report& report);
   void on(engine_stopped& /*notice*/) { has_engine_runner_ = false; }
   void on(engine_decision& granted);
-  static void on(store_done& done) { done.then(); }
-  void on(close_chat& order);
+  static void on(io_done& done) { done.then(); }
+  void on(close_chat& message);
   void on_down(const caf::actor_addr& who, const std::string& fault);
 
   void after_message();
@@ -34,7 +32,6 @@ class conversation_state final : public actor_state<conversation_actor> {
   void on_deadline();
 
  private:
-  using ticket = std::uint64_t;
   using stored_event = transports::stored_event;
 
   enum class phase : std::uint8_t { opening, open, failed };
@@ -54,7 +51,7 @@ class conversation_state final : public actor_state<conversation_actor> {
     bool may_run = false;
     bool is_with_engine = false;
     bool is_cancelled = false;
-    /// From when the prompt is stored until the desk lets the turn run.
+    /// Is set from when the prompt is stored until it is sent to the engine.
     std::optional<engine_task> task;
   };
 
@@ -70,29 +67,29 @@ class conversation_state final : public actor_state<conversation_actor> {
   void stop_engine();
   void save();
   void on_saved(const transports::transcript_changes& saved);
-  void fail(error cause);
+  void fail(const error& cause);
   bool has_unsaved() const { return is_changed_ || !after_save_.empty(); }
 
   result<void> check_limits(const chat_command& command) const;
   void remove_from_store();
-  void serve(ticket asker, chat_op::send_prompt& what, chat_origin& from);
-  void serve(ticket asker, chat_op::await_turn& what);
-  void serve(ticket asker, chat_op::read_events& what);
-  void serve(ticket asker, chat_op::fork& what);
-  void serve(ticket asker, chat_op::answer& what);
-  void serve(ticket asker, chat_op::cancel& what);
-  void serve(ticket asker, chat_op::await_idle& what);
-  void serve(ticket asker, chat_op::remove& what);
-  void serve(ticket asker, chat_op::withdraw& what);
-  void answer_waiters();
-  void reply(ticket asker, chat_outcome outcome = {}) const;
+  void serve(delegated_command& delegated);
+  void serve(const request_key& key, chat_op::send_prompt& what, chat_origin& from);
+  void serve(const request_key& key, chat_op::await_turn what);
+  void serve(const request_key& key, chat_op::read_events what);
+  void serve(const request_key& key, chat_op::fork what);
+  void serve(const request_key& key, chat_op::answer& what);
+  void serve(const request_key& key, chat_op::cancel what);
+  void serve(const request_key& key, chat_op::await_idle what);
+  void serve(const request_key& key, chat_op::remove what);
+  void answer_after_turn(const request_key& key, std::uint64_t turn);
 
-  /// Runs `work` on the store's thread, and then `then` here, with its value. A failure is final.
+  /// Runs `work` on the store's thread, and then `then` in this actor with its value. If `work`
+  /// fails, so does the conversation.
   template <class Work, class Then>
   void with_store(Work work, Then then) {
     ++store_jobs_;
     io_->with_transcripts([this, me = self(), work, then](transports::transcripts& all) {
-      send_anonymously(me, store_done{[this, then, outcome = work(all)]() mutable {
+      send_anonymously(me, io_done{[this, then, outcome = work(all)]() mutable {
                          --store_jobs_;
                          if (!outcome) return fail(outcome.error());
                          if (phase_ != phase::failed) then(outcome);
@@ -104,12 +101,13 @@ class conversation_state final : public actor_state<conversation_actor> {
   const chat_manager_actor manager_;
   const std::string id_;
   phase phase_ = phase::opening;
-  std::vector<chat_order> postponed_;
+  std::optional<error> failure_;
   std::optional<error> closing_;
   bool has_reported_idle_ = false;
+  /// Keeps other processes from opening the chat.
   std::shared_ptr<void> claim_;
 
-  /// With what is yet to be stored.
+  /// Includes the changes that are not stored yet.
   transports::chat_record record_;
   std::optional<running_turn> turn_;
   std::deque<queued_turn> queue_;
@@ -131,20 +129,22 @@ class conversation_state final : public actor_state<conversation_actor> {
   bool is_saving_ = false;
   std::size_t store_jobs_ = 0;
 
-  /// As of the last write.
+  /// The last event and the number of finished turns, as of the last write.
   std::uint64_t stored_sequence_ = 0;
   std::uint64_t stored_results_ = 0;
   /// The newest stored events, so that a subscriber that keeps up needs no read.
   std::deque<stored_event> recent_;
   std::size_t recent_bytes_ = 0;
 
-  /// Those whose prompt is not stored yet, and the one who waits for the engine to end.
-  std::set<ticket> senders_;
-  std::optional<ticket> remover_;
-  /// What each waits to pass: a sequence number, or a turn.
-  std::map<ticket, std::uint64_t> readers_;
-  std::map<ticket, std::uint64_t> turn_waiters_;
-  std::map<ticket, std::uint64_t> idle_waiters_;
+  /// A request that waits for an event or a turn is deferred until the next write to the store.
+  chat_request_table requests_;
+  std::uint64_t requests_received_ = 0;
+  /// The requests that came before the transcript was open.
+  std::vector<delegated_command> postponed_;
+  /// The requests whose prompt is not stored yet.
+  std::set<request_key> unsaved_prompts_;
+  /// The request to remove the chat, while it waits for the engine's process to end.
+  std::optional<request_key> remover_;
 };
 
 }  // namespace troupe::actors

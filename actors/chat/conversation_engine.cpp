@@ -1,4 +1,4 @@
-// A chat's engine: asking the desk for leave to run it, its reports, and its end.
+// How a conversation asks the manager for an engine, handles that engine's reports, and stops it.
 
 #include "actors/chat/conversation.hpp"
 #include "protocol/json/writer.hpp"
@@ -18,7 +18,7 @@ void conversation_state::report_demand() {
     send(manager_, engine_demand_changed{id_, demand});
 }
 
-/// A verdict may have crossed a cancellation or the next turn.
+/// The decision may have crossed a cancellation or the next turn.
 void conversation_state::on(engine_decision& granted) {
   using enum protocol::engine_pool::action;
   const auto& decided = granted.decision;
@@ -67,7 +67,8 @@ void conversation_state::on(engine_report& report) {
               delivery::may_have_run});
 }
 
-/// Also one in which the model never answered has the prompt, so it must go with the chat.
+/// Records each of the engine's sessions, so that it is deleted with the chat. Even a session in
+/// which the model never answered holds the prompt.
 void conversation_state::note_engine_session(const std::string& session) {
   if (session.empty() || session == engine_session_) return;
   engine_session_ = unsaved_.engine_sessions.emplace_back(session);

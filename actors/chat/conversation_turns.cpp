@@ -30,7 +30,14 @@ conversation_state::conversation_state(pointer actor, std::shared_ptr<chat_servi
       });
 }
 
-/// What a dead process has left is closed, never run: nobody may be expecting it any more.
+/// Requests are still open here only if this actor has thrown.
+conversation_state::~conversation_state() {
+  requests_.answer_all({errc::server_error, "the chat has failed", delivery::may_have_run});
+  demonitor(manager_);
+}
+
+/// The turns that a dead process has left are ended with an error. They are never run, because
+/// their sender may no longer expect that.
 void conversation_state::on_opened(transports::opened_chat opened,
                                    const std::optional<error>& interruption) {
   phase_ = phase::open;
@@ -49,7 +56,7 @@ void conversation_state::on_opened(transports::opened_chat opened,
     queue_.push_back({std::get<user_message>(parse_chat_message(prompt.message).value().body)});
   refuse_queued(
       interruption.value_or(error{errc::cancelled, "Troupe ended before this turn began"}));
-  for (auto& order : std::exchange(postponed_, {})) on(order);
+  for (auto& delegated : std::exchange(postponed_, {})) serve(delegated);
 }
 
 void conversation_state::begin_turn() {
@@ -87,7 +94,7 @@ void conversation_state::publish(std::vector<chat_message> messages) {
   auto& info = record_.info;
   for (auto& message : messages) {
     message.session_id = id_;
-    // The chat's id, with the sequence number for its last digits.
+    // A message's uuid is the chat's id, with the sequence number as its last digits.
     message.uuid = id_.substr(0, id_.size() - 8);
     protocol::append_hex(message.uuid, static_cast<char32_t>(info.last_sequence + 1), 8);
     auto text = to_json(message);
@@ -107,8 +114,8 @@ void conversation_state::refuse_queued(const error& cause) {
     if (!waiting.refusal) waiting.refusal = cause;
 }
 
-void conversation_state::on(close_chat& order) {
-  closing_ = std::move(order.cause);
+void conversation_state::on(close_chat& message) {
+  closing_ = std::move(message.cause);
   postponed_.clear();
   stop_engine();
   abort_turn(*closing_);
@@ -116,13 +123,16 @@ void conversation_state::on(close_chat& order) {
 }
 
 /// Whoever opens the chat next finds it as a crash would have left it.
-void conversation_state::fail(error cause) {
+void conversation_state::fail(const error& cause) {
   if (std::exchange(phase_, phase::failed) == phase::failed) return;
   stop_engine();
   turn_.reset();
-  for (const auto sender : std::exchange(senders_, {})) reply(sender, cause);
-  if (sent_turn_ > stored_results_) cause.delivery = delivery::may_have_run;
-  send(manager_, conversation_idle{id_, std::move(cause)});
+  failure_ = cause;
+  if (sent_turn_ > stored_results_) failure_->delivery = delivery::may_have_run;
+  // The manager hears first, so that a client's next request goes to a new conversation actor.
+  send(manager_, conversation_idle{id_, requests_received_, failure_});
+  for (const auto& key : std::exchange(unsaved_prompts_, {})) requests_.answer(key, cause);
+  requests_.answer_all(*failure_);
 }
 
 void conversation_state::after_message() {
@@ -134,16 +144,19 @@ void conversation_state::after_message() {
   report_demand();
   if (remover_ && !has_engine_runner_) remove_from_store();
   if (store_jobs_ > 0 || remover_) return;
-  if (closing_ && !has_engine_runner_) {
+  if (closing_) {
+    requests_.answer_all(*closing_);
+    if (has_engine_runner_) return;
     claim_ = nullptr;
     return quit();
   }
-  const bool is_idle = phase_ == phase::open && !turn_ && !has_engine_runner_ && readers_.empty();
+  const bool is_idle =
+      phase_ == phase::open && !turn_ && !has_engine_runner_ && requests_.open.empty();
   if (!std::exchange(has_reported_idle_, is_idle) && is_idle)
-    send(manager_, conversation_idle{id_});
+    send(manager_, conversation_idle{id_, requests_received_});
 }
 
-/// One write at a time, with all that has come meanwhile.
+/// Only one write runs at a time. The next one takes all that has come in meanwhile.
 void conversation_state::save() {
   if (!unsaved_.events.empty()) record_.info.updated = io_->wall_clock();
   unsaved_.record = record_;
@@ -166,7 +179,7 @@ void conversation_state::on_saved(const transports::transcript_changes& saved) {
   stored_results_ = info.turns - (info.state == chat_state::idle ? 0 : 1);
   for (const auto& event : saved.events)
     recent_bytes_ += recent_.emplace_back(event).message.text().size();
-  answer_waiters();
+  requests_.retry_deferred();
   for (; recent_bytes_ > most_recent_bytes; recent_.pop_front())
     recent_bytes_ -= recent_.front().message.text().size();
 }

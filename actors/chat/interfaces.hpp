@@ -1,11 +1,12 @@
 #pragma once
 
-// The map of chats: which actor takes which message. Only those between a client and a desk cross
-// processes. They are plain messages with tickets, as CAF never fails a request to a dead peer.
+// The chat actors, and which of them takes which message. Only the messages of `chat_service_actor`
+// cross processes.
 
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <utility>
 
 #include "actors/caf/caf.hpp"
 #include "actors/chat/services.hpp"
@@ -14,47 +15,60 @@ namespace troupe::actors {
 
 // clang-format off
 
-using chat_client_actor = caf::typed_actor<
-    takes<struct chat_reply>>;
+/// What a client sees of a chat manager, or of the router that stands for a cluster's managers.
+using chat_service_actor = caf::typed_actor<
+    answers<chat_command, chat_value>,
+    takes<withdraw_command>>;
 
-/// Knows which chats are open, and sees that each request gets one reply.
+/// Knows which chats are open, hands each request to its chat, and limits the number of engines.
 using chat_manager_actor = caf::typed_actor<
-    takes<struct chat_order>,     // from a client, which is its sender
-    takes<chat_reply>,            // from a stream or a pool, on its way to the client
-    takes<struct conversation_idle>, // a stream has nothing to do
-    takes<struct engine_demand_changed>, // a stream's need of an engine has changed
-    takes<struct close_chat>>;    // shut down
+    answers<chat_command, chat_value>,
+    takes<withdraw_command>,
+    takes<struct io_done>,                // from the store's thread or the pool
+    takes<struct conversation_idle>,      // a conversation has nothing to do, or has failed
+    takes<struct engine_demand_changed>,  // a conversation's need of an engine has changed
+    takes<struct close_chat>>;            // shut down
 
 /// Owns one chat's turn, sequence numbers, transcript and waiting subscribers.
 using conversation_actor = caf::typed_actor<
-    takes<chat_order>,            // from the desk
-    takes<struct engine_report>,  // from its engine, about a turn
-    takes<struct engine_stopped>, // its engine's process has ended
-    takes<struct engine_decision>, // from the desk, which limits the engines
-    takes<struct store_done>,     // from the store's thread
-    takes<close_chat>>;           // from the desk
+    answers<struct delegated_command, chat_value>,  // these four from the manager
+    takes<struct requests_withdrawn>,
+    takes<struct engine_decision>,
+    takes<close_chat>,
+    takes<struct engine_report>,          // from its engine actor, about a turn
+    takes<struct engine_stopped>,         // its engine's process has ended
+    takes<io_done>>;                      // from the store's thread
 
 /// Supervises one chat's engine.
 using chat_engine_actor = caf::typed_actor<
-    takes<struct engine_command>,   // from its stream
-    takes<engine_report>,         // from the link, about an attempt
-    takes<close_chat>>;           // it has been idle for long enough
+    takes<struct engine_command>,         // these two from its conversation
+    takes<close_chat>,
+    takes<engine_report>>;                // from the session, about an attempt
 
 // clang-format on
 
-struct chat_order {
-  std::uint64_t ticket = 0;
+/// Identifies an open request: its sender and its `chat_command::id`.
+using request_key = std::pair<caf::actor_addr, std::uint64_t>;
+
+/// A client's request that the manager has delegated. The conversation answers the client directly.
+struct delegated_command {
+  request_key key;
   chat_command command;
+  /// The manager counts the copies of this pointer to know how many requests are open.
+  std::shared_ptr<void> counter;
 };
 
-struct chat_reply {
-  std::uint64_t ticket = 0;
-  chat_outcome outcome;
+/// Nobody waits any more for the requests from `first` to `last`, inclusive.
+struct requests_withdrawn {
+  request_key first;
+  request_key last;
 };
 
 struct conversation_idle {
   std::string chat;
-  /// If set, it cannot go on, and this is the answer to whatever is still open.
+  /// Tells the manager whether another request is already on its way to the conversation.
+  std::uint64_t requests_received = 0;
+  /// If set, the conversation cannot go on.
   std::optional<error> failure;
 };
 
@@ -68,12 +82,15 @@ struct engine_decision {
 };
 
 struct close_chat {
-  /// For the turns that it cuts off.
+  /// The error for the turns and requests that this cuts off.
   error cause;
 };
 
-struct engine_stopped {};
+inline error chats_ended() {
+  return {errc::cancelled, "cancelled: Troupe is shutting down", delivery::may_have_run};
+}
 
+/// A turn for the engine to run.
 struct engine_task {
   transports::chat_record chat;
   chat_prompt prompt;
@@ -86,24 +103,28 @@ struct engine_command {
 };
 
 struct engine_report {
+  /// An attempt on the way to the engine actor, and a turn on the way from it.
   std::uint64_t about = 0;
   engine_event event;
 };
 
-struct store_done {
-  /// Runs in the actor that asked.
+struct engine_stopped {};
+
+/// Work on another thread has finished.
+struct io_done {
+  /// Runs in the actor that started the work.
   std::function<void()> then;
 };
 
 chat_manager_actor spawn_chat_manager(caf::actor_system& system, std::shared_ptr<chat_services> io);
-/// `interruption` is why the chat's last stream could not finish its turn, if that is known.
+/// `interruption` is why the chat's last conversation actor could not finish its turn, if known.
 conversation_actor spawn_conversation(caf::actor_system& system, std::shared_ptr<chat_services> io,
                                       chat_manager_actor manager, std::string id,
                                       std::optional<error> interruption);
 chat_engine_actor spawn_chat_engine(caf::actor_system& system, std::shared_ptr<chat_services> io,
                                     conversation_actor conversation);
 
-/// Lets a system receive orders and replies from other processes.
+/// Lets a system exchange the messages of `chat_service_actor` with other processes.
 void add_chat_message_types(caf::actor_system_config& system_config);
 
 }  // namespace troupe::actors

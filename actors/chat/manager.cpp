@@ -1,8 +1,8 @@
+#include <limits>
 #include <map>
 #include <set>
 
-#include "actors/caf/actor.hpp"
-#include "actors/chat/interfaces.hpp"
+#include "actors/chat/request_table.hpp"
 
 namespace troupe::actors {
 namespace {
@@ -10,98 +10,79 @@ namespace {
 using transports::transcripts;
 
 constexpr std::size_t most_open_chats = 1'024;
-constexpr std::size_t most_open_orders = 65'536;
-/// Each starts an engine.
+constexpr std::size_t most_open_requests = 65'536;
+/// Each listing of models starts an engine.
 constexpr int most_listings = 4;
 
+/// The state of the chat manager actor. It answers what needs no open chat, and delegates the rest
+/// to the chat's conversation actor, which it starts on demand and closes when that is idle.
 class chat_manager_state : public actor_state<chat_manager_actor> {
  public:
   chat_manager_state(pointer actor, std::shared_ptr<chat_services> io)
       : actor_state(actor), io_(std::move(io)) {}
 
-  void on(chat_order& order) {
-    const auto client = sender<chat_client_actor>();
-    if (std::holds_alternative<chat_op::withdraw>(order.command.what))
-      return withdraw(client.address(), order.ticket);
-    if (closing_) return send(client, chat_reply{order.ticket, *closing_});
-    if (orders_.size() >= most_open_orders)
-      return send(client, chat_reply{order.ticket, too_many(most_open_orders, "requests")});
-    if (!clients_.contains(client.address())) monitor(client);
-    clients_[client.address()].emplace(order.ticket, ++last_ticket_);
-    orders_.emplace(last_ticket_, open_order{client, order.ticket});
-    order.ticket = last_ticket_;
-    std::visit([&](auto& what) { serve(order, what); }, order.command.what);
+  void on(chat_command& command, promise<chat_value> reply) {
+    if (closing_) return reply.deliver(*closing_);
+    const auto delegated = static_cast<std::size_t>(delegated_counter_.use_count() - 1);
+    if (requests_.open.size() + delegated >= most_open_requests)
+      return reply.deliver(too_many(most_open_requests, "requests"));
+    const request_key key{caf::actor_cast<caf::actor_addr>(reply.requester()), command.id};
+    if (clients_.insert(key.first).second) monitor(reply.requester());
+    requests_.open.emplace(key, chat_request_table::entry{std::move(reply)});
+    std::visit([&](auto& what) { serve(key, command, what); }, command.what);
   }
 
-  void on(chat_reply& reply) {
-    const auto open = orders_.extract(reply.ticket);
-    if (open.empty()) return;
-    const auto& order = open.mapped();
-    if (const auto conversation = conversations_.find(order.chat);
-        conversation != conversations_.end())
-      conversation->second.tickets.erase(reply.ticket);
-    if (const auto client = clients_.find(order.client.address()); client != clients_.end())
-      client->second.erase(order.ticket);
-    send(order.client, chat_reply{order.ticket, std::move(reply.outcome)});
+  void on(withdraw_command& command) {
+    const request_key key{sender<caf::actor_addr>(), command.id};
+    requests_.withdraw({key, key});
+    if (const auto found = conversations_.find(command.chat); found != conversations_.end())
+      send(found->second.actor, requests_withdrawn{key, key});
   }
 
-  /// An order may have crossed the notice, in which case the stream will give another.
+  static void on(io_done& done) { done.then(); }
+
   void on(conversation_idle& notice) {
     auto& conversation = conversations_.at(notice.chat);
-    if (!notice.failure && !conversation.tickets.empty()) return;
-    if (notice.failure) fail_all(conversation.tickets, *notice.failure);
+    // A request has crossed the notice, so the conversation will send another notice later.
+    if (!notice.failure && notice.requests_received != conversation.requests_sent) return;
     if (notice.failure && notice.failure->delivery == delivery::may_have_run &&
         interruptions_.size() < most_open_chats)
       interruptions_[notice.chat] = *notice.failure;
-    if (!std::exchange(conversation.stopping, true)) send(conversation.actor, close_chat{});
+    if (!std::exchange(conversation.is_closing, true)) send(conversation.actor, close_chat{});
   }
 
-  void on(engine_demand_changed& request) { share_engines(request.chat, request.demand); }
+  void on(engine_demand_changed& change) { share_engines(change.chat, change.demand); }
 
-  void on(close_chat& order) {
-    closing_ = order.cause;
-    for (const auto& [id, conversation] : conversations_) send(conversation.actor, order);
+  void on(close_chat& message) {
+    closing_ = message.cause;
+    for (const auto& [id, conversation] : conversations_) send(conversation.actor, message);
   }
 
-  void on_down(const caf::actor_addr& who, const std::string& fault) {
-    if (const auto client = clients_.extract(who)) {
-      for (const auto& [own, ticket] : client.mapped()) abandon(ticket);
+  void on_down(const caf::actor_addr& who, const std::string& /*fault*/) {
+    if (clients_.erase(who) > 0) {
+      const requests_withdrawn all{{who, 0}, {who, std::numeric_limits<std::uint64_t>::max()}};
+      requests_.withdraw(all);
+      for (const auto& [id, conversation] : conversations_) send(conversation.actor, all);
       return;
     }
     const auto found = std::ranges::find_if(
         conversations_, [&](const auto& each) { return each.second.actor.address() == who; });
     if (found == conversations_.end()) return;
-    auto ended = conversations_.extract(found);
-    share_engines(ended.key(), {});
-    fail_all(ended.mapped().tickets,
-             closing_.value_or(error{errc::server_error, "the chat has failed: " + fault,
-                                     delivery::may_have_run}));
-    for (auto& order : ended.mapped().held)
-      if (!closing_ && orders_.contains(order.ticket)) forward(order);
+    share_engines(conversations_.extract(found).key(), {});
+    if (!closing_) requests_.retry_deferred();
   }
 
   void after_message() {
     if (!closing_ || !conversations_.empty()) return;
-    while (!orders_.empty()) fail_all({orders_.begin()->first}, *closing_);
+    requests_.answer_all(*closing_);
     quit();
   }
 
  private:
-  struct open_order {
-    chat_client_actor client;
-    /// The client's own.
-    std::uint64_t ticket = 0;
-    /// Set once it has been forwarded.
-    std::string chat;
-    std::shared_ptr<void> activity;
-  };
-
   struct open_conversation {
     conversation_actor actor;
-    std::set<std::uint64_t> tickets;
-    bool stopping = false;
-    /// For its successor, which can open the transcript only after it.
-    std::vector<chat_order> held;
+    std::uint64_t requests_sent = 0;
+    bool is_closing = false;
   };
 
   static error too_many(std::size_t most, const std::string& things) {
@@ -109,15 +90,18 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
             "the limit of " + std::to_string(most) + " open " + things + " is reached"};
   }
 
-  chat_services::reply reply_to(const chat_order& order) const {
-    return [me = self(), ticket = order.ticket](chat_outcome outcome) {
-      send_anonymously(me, chat_reply{ticket, std::move(outcome)});
+  /// Returns a function with which any thread can answer that request.
+  chat_services::reply reply_to(const request_key& key) {
+    return [this, me = self(), key](chat_outcome outcome) {
+      send_anonymously(me, io_done{[this, key, outcome = std::move(outcome)]() mutable {
+                         requests_.answer(key, std::move(outcome));
+                       }});
     };
   }
 
-  void serve(chat_order& order, chat_op::start& what) {
-    const auto store = [io = io_, owner = order.command.limited.owner,
-                        done = reply_to(order)](chat_outcome checked) {
+  void serve(const request_key& key, chat_command& command, chat_op::start& what) {
+    const auto store = [io = io_, owner = command.limited.owner,
+                        done = reply_to(key)](chat_outcome checked) {
       if (!checked) return done(std::move(checked));
       transports::chat_record record{0, std::get<chat_info>(*checked)};
       record.owner = owner;
@@ -128,68 +112,75 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
         done(added ? chat_outcome{record.info} : added.error());
       });
     };
-    io_->check_options(std::move(what.options), std::move(order.command.from), store);
+    io_->check_options(std::move(what.options), std::move(command.from), store);
   }
 
-  void serve(chat_order& order, chat_op::describe& /*what*/) {
-    io_->with_transcripts(
-        [io = io_, command = order.command, done = reply_to(order)](transcripts& all) {
-          done(as_outcome(all.find(command.chat, io->filter_for(command))));
-        });
+  void serve(const request_key& key, chat_command& command, chat_op::describe& /*what*/) {
+    io_->with_transcripts([io = io_, command, done = reply_to(key)](transcripts& all) {
+      done(as_outcome(all.find(command.chat, io->filter_for(command))));
+    });
   }
 
-  void serve(chat_order& order, chat_op::list& /*what*/) {
-    io_->with_transcripts(
-        [io = io_, command = order.command, done = reply_to(order)](transcripts& all) {
-          done(as_outcome(all.list(io->filter_for(command))));
-        });
+  void serve(const request_key& key, chat_command& command, chat_op::list& /*what*/) {
+    io_->with_transcripts([io = io_, command, done = reply_to(key)](transcripts& all) {
+      done(as_outcome(all.list(io->filter_for(command))));
+    });
   }
 
-  void serve(chat_order& order, chat_op::models& what) {
-    const auto is_listing = [](const auto& open) { return open.second.activity != nullptr; };
-    if (std::ranges::count_if(orders_, is_listing) >= most_listings)
-      return fail_all({order.ticket}, too_many(most_listings, "model listings"));
-    orders_.at(order.ticket).activity =
-        io_->list_models(std::move(what.options), std::move(order.command.from), reply_to(order));
+  void serve(const request_key& key, chat_command& command, chat_op::models& what) {
+    const auto is_listing = [](const auto& open) { return open.second.resource != nullptr; };
+    if (std::ranges::count_if(requests_.open, is_listing) >= most_listings)
+      return requests_.answer(key, too_many(most_listings, "model listings"));
+    requests_.open.at(key).resource =
+        io_->list_models(std::move(what.options), std::move(command.from), reply_to(key));
   }
 
-  void serve(chat_order& order, chat_op::login& what) {
-    io_->login(std::move(what.options), std::move(order.command.from), reply_to(order));
+  void serve(const request_key& key, chat_command& command, chat_op::login& what) {
+    io_->login(std::move(what.options), std::move(command.from), reply_to(key));
   }
 
-  void serve(chat_order& order, chat_op::drain& /*what*/) {
+  void serve(const request_key& key, chat_command& /*command*/, chat_op::drain& /*what*/) {
     is_draining_ = true;
-    std::vector<chat_info> open;
-    open.reserve(conversations_.size());
-    for (const auto& [id, conversation] : conversations_) open.push_back({id});
-    reply_to(order)(chat_value{std::move(open)});
+    // This answers the request when the last conversation's reply has let go of it.
+    const std::shared_ptr<void> unfinished{nullptr, [done = reply_to(key)](void*) { done({}); }};
+    for (auto& [id, conversation] : conversations_) {
+      if (conversation.is_closing) continue;
+      const request_key own_key{self().address(), ++conversation.requests_sent};
+      request<chat_value>(conversation.actor,
+                          delegated_command{own_key, {id, chat_op::await_idle{}}},
+                          [unfinished](const auto& /*outcome*/) {});
+    }
   }
 
-  void serve(chat_order& order, chat_op::send_prompt& /*what*/) {
-    if (!is_draining_) return forward(order);
-    fail_all({order.ticket}, {errc::unreachable, "Troupe is shutting down; send the prompt again"});
+  void serve(const request_key& key, chat_command& command, chat_op::send_prompt& /*what*/) {
+    if (!is_draining_) return delegate(key, command);
+    requests_.answer(key,
+                     error{errc::unreachable, "Troupe is shutting down; send the prompt again"});
   }
 
   template <class Operation>
-  void serve(chat_order& order, Operation& /*what*/) {
-    forward(order);
+  void serve(const request_key& key, chat_command& command, Operation& /*what*/) {
+    delegate(key, command);
   }
 
-  void forward(chat_order& order) {
-    const auto id = order.command.chat;
+  void delegate(const request_key& key, chat_command& command) {
+    const auto id = command.chat;
     if (!conversations_.contains(id) && conversations_.size() >= most_open_chats)
-      return fail_all({order.ticket}, too_many(most_open_chats, "chats"));
+      return requests_.answer(key, too_many(most_open_chats, "chats"));
     auto& conversation = conversations_[id];
-    if (conversation.stopping) return conversation.held.push_back(std::move(order));
+    // The next conversation actor can open the transcript only after this one has ended.
+    if (conversation.is_closing)
+      return requests_.defer(
+          key, [this, key, held = std::move(command)]() mutable { delegate(key, held); });
     if (!conversation.actor) {
       const auto known = interruptions_.extract(id);
       conversation.actor = spawn_conversation(system(), io_, self(), id,
                                               known ? std::optional{known.mapped()} : std::nullopt);
       monitor(conversation.actor);
     }
-    orders_.at(order.ticket).chat = id;
-    conversation.tickets.insert(order.ticket);
-    send(conversation.actor, std::move(order));
+    ++conversation.requests_sent;
+    requests_.open.extract(key).mapped().reply.delegate(
+        conversation.actor, delegated_command{key, std::move(command), delegated_counter_});
   }
 
   void share_engines(const std::string& chat, protocol::engine_demand demand) {
@@ -199,36 +190,15 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
     }
   }
 
-  void withdraw(const caf::actor_addr& from, std::uint64_t own_ticket) {
-    if (const auto client = clients_.find(from); client != clients_.end())
-      if (const auto known = client->second.extract(own_ticket)) abandon(known.mapped());
-  }
-
-  /// What has reached a stream stays open until that has answered, so that it cannot rest early.
-  void abandon(std::uint64_t ticket) {
-    const auto conversation = conversations_.find(orders_.at(ticket).chat);
-    if (conversation == conversations_.end())
-      orders_.erase(ticket);
-    else
-      send(conversation->second.actor, chat_order{ticket, {.what = chat_op::withdraw{}}});
-  }
-
-  void fail_all(const std::set<std::uint64_t>& tickets, const error& cause) {
-    for (const auto ticket : std::set{tickets}) {
-      chat_reply refusal{ticket, cause};
-      on(refusal);
-    }
-  }
-
   const std::shared_ptr<chat_services> io_;
   std::map<std::string, open_conversation> conversations_;
   protocol::engine_pool engines_;
-  /// Why a chat's turn was left unfinished in the store, until the chat is opened again.
+  /// Why a chat's turn was left unfinished in the store. Kept until the chat is opened again.
   std::map<std::string, error> interruptions_;
-  std::map<std::uint64_t, open_order> orders_;
-  /// For each client, the desk's ticket by its own.
-  std::map<caf::actor_addr, std::map<std::uint64_t, std::uint64_t>> clients_;
-  std::uint64_t last_ticket_ = 0;
+  chat_request_table requests_;
+  /// Each delegated request holds a copy until it is answered.
+  const std::shared_ptr<void> delegated_counter_ = std::make_shared<char>();
+  std::set<caf::actor_addr> clients_;
   bool is_draining_ = false;
   std::optional<error> closing_;
 };

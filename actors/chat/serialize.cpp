@@ -4,5 +4,6 @@
 #include "actors/chat/interfaces.hpp"
 
 void troupe::actors::add_chat_message_types(caf::actor_system_config& system_config) {
-  add_remote_messages(system_config, message_group::chat, codecs_of<chat_order, chat_reply>);
+  add_remote_messages(system_config, message_group::chat,
+                      codecs_of<chat_command, answer<chat_value>, withdraw_command>);
 }

@@ -2,9 +2,9 @@ add_subdirectory(engines)
 
 troupe_add_layer(troupe_chats CAF
   SOURCES
+    actor_client.cpp
     chat.cpp
     chats.cpp
-    client.cpp
     cluster_router.cpp
     backend/session_runner.cpp
     backend/toolset.cpp
@@ -13,5 +13,5 @@ troupe_add_layer(troupe_chats CAF
     http/event_stream.cpp
     http/routes.cpp
     socket.cpp
-  PRIVATE troupe_host troupe_cluster troupe_chat_actors troupe_chat_engines troupe_gateway troupe_gateway_runtime
+  PRIVATE troupe_host troupe_cluster troupe_chat_actors troupe_chat_engines troupe_gateway
           troupe_http_server troupe_protocol_gateway Boost::headers)

@@ -1,4 +1,6 @@
-// The public `chat`.
+// Implements the public `chat` handle.
+
+#include <mutex>
 
 #include "services/chat/client.hpp"
 
@@ -7,7 +9,8 @@ namespace {
 
 namespace chat_op = actors::chat_op;
 
-/// Asks for the next events only once the callback has had the last.
+/// One subscription to a chat's events. It asks for the next batch only after the host's callback
+/// has handled the last one.
 class chat_watcher : public std::enable_shared_from_this<chat_watcher> {
  public:
   using event_handler = std::function<void(const chat_event&)>;
@@ -46,7 +49,7 @@ class chat_watcher : public std::enable_shared_from_this<chat_watcher> {
       return call([&](const handlers& host) {
         if (host.on_end) host.on_end(batch.error());
       });
-    for (const auto& event : std::get<std::vector<transports::stored_event>>(*batch)) {
+    for (const auto& event : std::get<chat_op::read_events::reply>(*batch)) {
       after_ = event.sequence;
       if (auto message = parse_chat_message(event.message))
         call([&](const handlers& host) {
@@ -64,7 +67,8 @@ class chat_watcher : public std::enable_shared_from_this<chat_watcher> {
   const chat::impl chat_;
   const std::shared_ptr<services::strand> strand_;
   std::uint64_t after_;
-  /// Held while a callback runs, which may end its own subscription.
+  /// A host's thread may end the subscription at any time, and must then wait for a running
+  /// callback. The mutex is recursive because that callback may end the subscription itself.
   std::recursive_mutex mutex_;
   std::shared_ptr<handlers> handlers_;
   services::task withdraw_;
@@ -84,25 +88,24 @@ const std::string& chat::id() const {
 }
 
 pending<chat_info> chat::info() const {
-  return impl_->client->ask_for<chat_info>({id(), chat_op::describe{}});
+  return impl_->client->ask_for<chat_info>(id(), chat_op::describe{});
 }
 
 pending<std::uint64_t> chat::send(chat_prompt prompt) const {
-  return impl_->client->ask_for<std::uint64_t>({id(), chat_op::send_prompt{std::move(prompt)}});
+  return impl_->client->ask_for<std::uint64_t>(id(), chat_op::send_prompt{std::move(prompt)});
 }
 
 pending<turn_result> chat::wait(std::uint64_t turn) const {
-  return impl_->client->ask_for<turn_result, json_text>({id(), chat_op::await_turn{turn}},
-                                                        result_in);
+  return impl_->client->ask_for<turn_result>(id(), chat_op::await_turn{turn}, result_in);
 }
 
 pending<void> chat::cancel() const {
-  return impl_->client->ask_for<void>({id(), chat_op::cancel{}});
+  return impl_->client->ask_for<void>(id(), chat_op::cancel{});
 }
 
 pending<void> chat::answer(std::string request_id, chat_answer answer) const {
-  return impl_->client->ask_for<void>(
-      {id(), chat_op::answer{std::move(request_id), std::move(answer)}});
+  return impl_->client->ask_for<void>(id(),
+                                      chat_op::answer{std::move(request_id), std::move(answer)});
 }
 
 subscription chat::watch(std::function<void(const chat_event&)> callback,
@@ -114,9 +117,7 @@ subscription chat::watch(std::function<void(const chat_event&)> callback,
 }
 
 pending<chat> chat::fork() const {
-  return impl_->client->ask_for<chat, chat_info>(
-      {id(), chat_op::fork{}},
-      [client = impl_->client](const chat_info& made) { return impl::make(client, made.id); });
+  return impl::ask_for_chat(impl_->client, id(), chat_op::fork{});
 }
 
 }  // namespace troupe

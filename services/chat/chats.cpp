@@ -1,105 +1,101 @@
-// The public `chats`: starts a desk, or finds another process's, and ends it.
-
-#include "services/chat/chats.hpp"
+// Implements the public `chats`, on a chat manager of its own or on the daemon's.
 
 #include <future>
+#include <mutex>
 
 #include "actors/caf/actor.hpp"
+#include "services/chat/actor_client.hpp"
 #include "services/chat/backend/backend.hpp"
 #include "services/chat/cluster_router.hpp"
 #include "services/chat/daemon.hpp"
 #include "services/chat/http/routes.hpp"
 #include "services/chat/sharing.hpp"
-#include "services/gateway/runtime/runtime_adapter.hpp"
 #include "services/host/runtime/runtime.hpp"
 
 namespace troupe {
-namespace {
 
-error chats_ended() {
-  return {errc::cancelled, "cancelled: Troupe is shutting down", delivery::may_have_run};
-}
-
-/// Sends everything to one desk.
-class single_manager_client final : public services::chat_client {
+/// What a public `chats` object holds.
+class chats::impl : public std::enable_shared_from_this<impl> {
  public:
-  explicit single_manager_client(std::shared_ptr<services::manager_connection> connection)
-      : client_(std::move(connection)),
-        continuations_(client_ ? client_->continuations()
-                               : std::make_shared<services::strand>(
-                                     std::make_shared<services::callback_runner>(nullptr))) {}
+  static chats make(std::shared_ptr<impl> state) { return chats{std::move(state)}; }
+  static const impl& of(const chats& handle) { return *handle.impl_; }
 
-  services::task ask(actors::chat_command command, handler done) override {
-    if (!client_) return done(chats_ended()), [] {};
-    if (!services::node_of(command).empty())
-      return done(error{errc::usage, "this host is not in a cluster, so it has no nodes"}), [] {};
-    return [connection = client_, ticket = client_->ask(std::move(command), std::move(done))] {
-      connection->withdraw(ticket);
-    };
+  /// Starts a chat manager in this process, and in a cluster a router in front of it.
+  static std::shared_ptr<impl> start(const host& owner, chats_options options, bool any_project) {
+    const auto made = std::make_shared<impl>();
+    const auto runtime = scope::impl::of(owner.main_scope()).runtime;
+    const bool is_in_cluster = runtime->cluster() != nullptr;
+    auto* const io =
+        made->attach(*runtime, {.loss = actors::chats_ended(), .is_in_cluster = is_in_cluster});
+    if (io == nullptr) return made;
+    made->backend_ =
+        std::make_shared<services::chat_backend>(runtime, *io, std::move(options), any_project);
+    made->manager = actors::spawn_chat_manager(runtime->system(), made->backend_);
+    if (is_in_cluster) made->router_ = services::spawn_chat_router(*runtime, made->manager);
+    made->client->connect(runtime->system(), is_in_cluster
+                                                 ? actors::chat_service_actor{made->router_}
+                                                 : actors::chat_service_actor{made->manager});
+    return made;
   }
 
-  const std::shared_ptr<services::strand>& continuations() const override { return continuations_; }
-
-  void close() override {
-    if (client_) client_->close();
+  /// Uses the daemon's manager, which this object does not close.
+  static std::shared_ptr<impl> join(const host& user, actors::chat_service_actor daemon,
+                                    actors::chat_origin origin) {
+    const auto made = std::make_shared<impl>();
+    const auto runtime = scope::impl::of(user.main_scope()).runtime;
+    const error loss{errc::connection_lost, "the daemon has stopped", delivery::may_have_run};
+    if (made->attach(*runtime, {.loss = loss, .origin = std::move(origin)}) != nullptr)
+      made->client->connect(runtime->system(), std::move(daemon));
+    return made;
   }
+
+  /// The destructors of `chats` and of the host both call this, perhaps on two of the host's
+  /// threads. Both wait until it is done.
+  void close() {
+    std::call_once(closed_, [this] {
+      client->stop_sending();
+      // The router ends second, so that it passes on the manager's last replies.
+      close_and_wait(manager);
+      close_and_wait(router_);
+      if (backend_) std::exchange(backend_, nullptr)->finish();
+      client->close();
+    });
+  }
+
+  std::shared_ptr<services::actor_chat_client> client;
+  /// Null unless the manager runs in this process.
+  actors::chat_manager_actor manager;
 
  private:
-  const std::shared_ptr<services::manager_connection> client_;
-  const std::shared_ptr<services::strand> continuations_;
+  /// Makes the client, and has the host close this object. Returns null if the host has ended.
+  transports::reactor* attach(services::runtime& owner,
+                              services::actor_chat_client::options options) {
+    options.continuations = owner.continuations();
+    client = std::make_shared<services::actor_chat_client>(std::move(options));
+    on_host_shutdown_ = std::make_shared<services::task>([weak = weak_from_this()] {
+      if (const auto self = weak.lock()) self->close();
+    });
+    return owner.add_shutdown_hook(on_host_shutdown_);
+  }
+
+  template <class Actor>
+  static void close_and_wait(const Actor& actor) {
+    if (!actor) return;
+    const auto gone = std::make_shared<std::promise<void>>();
+    const auto awaited = gone->get_future();
+    actors::when_terminated(actor, [gone] { gone->set_value(); });
+    actors::send_anonymously(actor, actors::close_chat{actors::chats_ended()});
+    awaited.wait();
+  }
+
+  std::shared_ptr<services::chat_backend> backend_;
+  services::chat_router_actor router_;
+  std::shared_ptr<services::task> on_host_shutdown_;
+  std::once_flag closed_;
 };
 
-using client_maker = std::function<std::shared_ptr<services::manager_connection>(
-    chats::impl&, const std::shared_ptr<services::runtime>&, const serving::host_executors&)>;
-
-std::shared_ptr<chats::impl> open_chats(const host& owner, const client_maker& make_client) {
-  auto made = std::make_shared<chats::impl>();
-  made->on_host_shutdown = std::make_shared<services::task>([weak = std::weak_ptr{made}] {
-    if (const auto self = weak.lock()) self->close();
-  });
-  const auto main = owner.main_scope();
-  const auto& runtime = scope::impl::of(main).runtime;
-  if (const auto loan = serving::attach_to_host(main, made->on_host_shutdown))
-    made->connection = make_client(*made, runtime, *loan);
-  if (made->connection && runtime->cluster() != nullptr)
-    made->client = std::make_shared<services::cluster_chat_router>(runtime, made->connection);
-  else
-    made->client = std::make_shared<single_manager_client>(made->connection);
-  return made;
-}
-
-std::shared_ptr<chats::impl> start_manager(const host& owner, chats_options options,
-                                           bool any_project) {
-  return open_chats(owner, [&](chats::impl& made, const std::shared_ptr<services::runtime>& runtime,
-                               const serving::host_executors& loan) {
-    made.backend =
-        std::make_shared<services::chat_backend>(runtime, loan.io, std::move(options), any_project);
-    return services::manager_connection::open(
-        runtime->system(), actors::spawn_chat_manager(runtime->system(), made.backend),
-        loan.continuations, {}, chats_ended());
-  });
-}
-
-}  // namespace
-
-void chats::impl::close() {
-  std::call_once(closed_, [this] {
-    if (backend) {
-      const auto gone = std::make_shared<std::promise<void>>();
-      const auto awaited = gone->get_future();
-      caf::actor_cast<caf::abstract_actor*>(connection->manager())->attach_functor([gone] {
-        gone->set_value();
-      });
-      actors::send_anonymously(connection->manager(), actors::close_chat{chats_ended()});
-      awaited.wait();
-      std::exchange(backend, nullptr)->finish();
-    }
-    client->close();
-  });
-}
-
 chats::chats(const host& owner, chats_options options)
-    : impl_(start_manager(owner, std::move(options), false)) {}
+    : impl_(impl::start(owner, std::move(options), false)) {}
 chats::chats(std::shared_ptr<impl> state) : impl_(std::move(state)) {}
 chats::chats(chats&&) noexcept = default;
 
@@ -114,48 +110,35 @@ chats& chats::operator=(chats&& other) noexcept {
 }
 
 pending<chat> chats::start(chat_options options) const {
-  return impl_->client->ask_for<chat, chat_info>({{}, actors::chat_op::start{std::move(options)}},
-                                                 [client = impl_->client](const chat_info& made) {
-                                                   return chat::impl::make(client, made.id);
-                                                 });
+  return chat::impl::ask_for_chat(impl_->client, {}, actors::chat_op::start{std::move(options)});
 }
 
 pending<chat> chats::open(std::string id) const {
-  return impl_->client->ask_for<chat, chat_info>({std::move(id), actors::chat_op::describe{}},
-                                                 [client = impl_->client](const chat_info& found) {
-                                                   return chat::impl::make(client, found.id);
-                                                 });
+  return chat::impl::ask_for_chat(impl_->client, std::move(id), actors::chat_op::describe{});
 }
 
 pending<std::vector<chat_info>> chats::list() const {
-  return impl_->client->ask_for<std::vector<chat_info>>({{}, actors::chat_op::list{}});
+  return impl_->client->ask_for<std::vector<chat_info>>({}, actors::chat_op::list{});
 }
 
 pending<void> chats::remove(std::string id) const {
-  return impl_->client->ask_for<void>({std::move(id), actors::chat_op::remove{}});
+  return impl_->client->ask_for<void>(std::move(id), actors::chat_op::remove{});
 }
 
 pending<std::vector<model_info>> chats::models(chat_options options) const {
   return impl_->client->ask_for<std::vector<model_info>>(
-      {{}, actors::chat_op::models{std::move(options)}});
+      {}, actors::chat_op::models{std::move(options)});
 }
 
 pending<login_command> chats::login(chat_options options) const {
-  return impl_->client->ask_for<login_command>({{}, actors::chat_op::login{std::move(options)}});
+  return impl_->client->ask_for<login_command>({}, actors::chat_op::login{std::move(options)});
 }
 
 pending<void> chats::drain() const {
   const auto op = std::make_shared<services::operation<void>>(impl_->client->continuations());
-  const auto connection = impl_->connection;
-  // Completes the operation when the last order has let go of it.
-  const std::shared_ptr<void> unfinished{nullptr, [op](void*) { op->complete({}); }};
-  if (connection)
-    connection->ask({{}, actors::chat_op::drain{}}, [connection,
-                                                     unfinished](actors::chat_outcome open) {
-      if (open)
-        for (const auto& each : std::get<std::vector<chat_info>>(*open))
-          connection->ask({each.id, actors::chat_op::await_idle{}}, [unfinished](const auto&) {});
-    });
+  // A failure means that the manager has ended, and then no turn runs either.
+  impl_->client->ask({{}, actors::chat_op::drain{}},
+                     [op](const actors::chat_outcome& /*outcome*/) { op->complete({}); });
   return pending<void>{op};
 }
 
@@ -166,22 +149,22 @@ void chats::offer_on(gateway& served) const {
 }
 
 chats services::chats_of_any_project(const host& owner, chats_options options) {
-  return chats::impl::make(start_manager(owner, std::move(options), true));
+  return chats::impl::make(chats::impl::start(owner, std::move(options), true));
+}
+
+std::shared_ptr<services::chat_client> services::client_of(const chats& running) {
+  return chats::impl::of(running).client;
 }
 
 caf::strong_actor_ptr services::chat_manager_of(const chats& running) {
-  return caf::actor_cast<caf::strong_actor_ptr>(chats::impl::of(running).connection->manager());
+  return caf::actor_cast<caf::strong_actor_ptr>(chats::impl::of(running).manager);
 }
 
 chats services::chats_at(const caf::strong_actor_ptr& manager, const host& user,
                          const load_options& from) {
-  return chats::impl::make(open_chats(user, [&](chats::impl&, const std::shared_ptr<runtime>& inner,
-                                                const serving::host_executors& loan) {
-    return manager_connection::open(
-        inner->system(), caf::actor_cast<actors::chat_manager_actor>(manager), loan.continuations,
-        {from.project_dir, from.environment.value(), from.imports},
-        {errc::connection_lost, "the daemon has stopped", delivery::may_have_run});
-  }));
+  return chats::impl::make(
+      chats::impl::join(user, caf::actor_cast<actors::chat_service_actor>(manager),
+                        {from.project_dir, from.environment.value(), from.imports}));
 }
 
 }  // namespace troupe

@@ -1,210 +1,209 @@
 #include "services/chat/cluster_router.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
-#include "protocol/text/text.hpp"
+#include "actors/caf/actor.hpp"
+#include "actors/cluster/member.hpp"
 #include "services/cluster/services.hpp"
 #include "services/host/runtime/runtime.hpp"
 
 namespace troupe::services {
 namespace {
 
+using actors::chat_command;
+using actors::chat_outcome;
+using actors::chat_service_actor;
+using actors::chat_value;
+
 constexpr auto chat_service = "chats";
 
-using providers = result<std::vector<actors::service_provider>>;
-
-}  // namespace
-
-/// One that can be withdrawn before its desk is known.
-class cluster_chat_router::order {
+/// The state of a `chat_router_actor`.
+class chat_router_state : public actors::actor_state<chat_router_actor> {
  public:
-  order(actors::chat_command command, handler done)
-      : command_(std::move(command)), done_(std::move(done)) {}
+  chat_router_state(pointer actor, actors::peers_actor peers, chat_service_actor own)
+      : actor_state(actor), peers_(std::move(peers)), own_{{}, std::move(own)} {}
 
-  void send(const result<client_ptr>& to) {
-    std::unique_lock lock{mutex_};
-    auto done = std::exchange(done_, nullptr);
-    lock.unlock();
-    if (!done) return;
-    if (!to) return done(to.error());
-    const auto ticket = (*to)->ask(std::move(command_), std::move(done));
-    lock.lock();
-    sent_ = {*to, ticket};
-    const bool is_late = is_withdrawn_;
-    lock.unlock();
-    if (is_late) withdraw();
+  void on(chat_command& command, actors::promise<chat_value> reply) {
+    const auto node = command.node();
+    if (std::holds_alternative<actors::chat_op::login>(command.what) && !node.empty())
+      return reply.deliver(error{errc::usage, "a node's accounts are its own, so log in there"});
+    open_.emplace(command.id, open_command{std::move(reply)});
+    if (std::holds_alternative<actors::chat_op::list>(command.what))
+      return find_all([this, command](const auto& all) { list(command, all); });
+    if (!node.empty())
+      return find_node(node, [this, command](const auto& found) { forward(command, found); });
+    if (command.chat.empty()) return forward(std::move(command), own_);
+    const auto chat_id = command.chat;
+    auto& way = routes_[chat_id];
+    if (way.found) return forward(std::move(command), *way.found);
+    way.waiting.push_back(std::move(command));
+    if (way.waiting.size() == 1) locate(chat_id, way.node);
   }
 
-  void withdraw() {
-    std::unique_lock lock{mutex_};
-    is_withdrawn_ = true;
-    const auto unsent = std::exchange(done_, nullptr);
-    const auto [client, ticket] = sent_;
-    lock.unlock();
-    if (client) client->withdraw(ticket);
+  void on(actors::withdraw_command& command) {
+    if (const auto found = open_.find(command.id); found != open_.end())
+      send(found->second.manager, command);
+    answer(command.id, error{errc::cancelled, "cancelled", delivery::may_have_run});
+  }
+
+  void on(actors::close_chat& message) {
+    for (auto& [id, command] : open_) command.reply.deliver(message.cause);
+    quit();
+  }
+
+  void on_down(const caf::actor_addr& who, const std::string& /*fault*/) {
+    monitored_.erase(who);
+    for (auto& [chat_id, way] : routes_)
+      if (way.found && way.found->manager.address() == who) way.found.reset();
   }
 
  private:
-  actors::chat_command command_;
-  std::mutex mutex_;
-  handler done_;
-  std::pair<client_ptr, std::uint64_t> sent_;
-  bool is_withdrawn_ = false;
+  using providers = std::vector<actors::service_provider>;
+
+  struct member {
+    /// Empty for the coordinator.
+    std::string node;
+    chat_service_actor manager;
+  };
+
+  struct open_command {
+    actors::promise<chat_value> reply;
+    /// Null until the command has been forwarded.
+    chat_service_actor manager;
+  };
+
+  /// The way to one chat. While it is being looked for, commands wait, so that they keep their
+  /// order.
+  struct route {
+    std::optional<member> found;
+    /// Where the chat was last found, if that was a node.
+    std::string node;
+    std::vector<chat_command> waiting;
+  };
+
+  void answer(std::uint64_t id, chat_outcome outcome) {
+    if (const auto found = open_.extract(id)) found.mapped().reply.deliver(std::move(outcome));
+  }
+
+  void ask(const member& target, chat_command command, std::function<void(chat_outcome)> done) {
+    request<chat_value>(target.manager, std::move(command),
+                        [this, target, done = std::move(done)](std::optional<chat_outcome> reply) {
+                          if (reply) return done(std::move(*reply));
+                          if (target.manager == own_.manager) return done(actors::chats_ended());
+                          done(error{errc::connection_lost, actors::link_lost_to(target.node),
+                                     delivery::may_have_run});
+                        });
+  }
+
+  void forward(chat_command command, const result<member>& target) {
+    const auto id = command.id;
+    if (!target) return answer(id, target.error());
+    // The client has withdrawn it meanwhile.
+    if (!open_.contains(id)) return;
+    open_.at(id).manager = target->manager;
+    ask(*target, std::move(command),
+        [this, id](chat_outcome outcome) { answer(id, std::move(outcome)); });
+  }
+
+  void locate(const std::string& chat_id, const std::string& node) {
+    if (node.empty())
+      return find_all(
+          [this, chat_id](std::vector<member> all) { search(chat_id, std::move(all)); });
+    find_node(node, [this, chat_id, node](const auto& found) { set_route(chat_id, found, node); });
+  }
+
+  /// Asks the candidates from last to first. Members on one machine may share a store, so it is the
+  /// chat's own record that says where it belongs.
+  void search(const std::string& chat_id, std::vector<member> candidates) {
+    const auto asked = candidates.back();
+    candidates.pop_back();
+    // The waiting command has not been sent anywhere, so its id is free to be used.
+    const chat_command describe{.chat = chat_id, .id = routes_.at(chat_id).waiting.front().id};
+    ask(asked, describe, [this, chat_id, asked, candidates](const chat_outcome& found) {
+      const auto node = found ? std::get<chat_info>(*found).options.node : "";
+      if (!node.empty()) return locate(chat_id, node);
+      if (found) return set_route(chat_id, asked, {});
+      if (found.error().code != errc::usage && !candidates.empty())
+        return search(chat_id, candidates);
+      auto failure = found.error();
+      if (failure.code == errc::unknown_chat) failure.message += " on any member that is in reach";
+      set_route(chat_id, std::move(failure), {});
+    });
+  }
+
+  void set_route(const std::string& chat_id, const result<member>& found, const std::string& node) {
+    auto& way = routes_.at(chat_id);
+    way.node = node;
+    if (found) way.found = *found;
+    if (found && monitored_.insert(found->manager.address()).second) monitor(found->manager);
+    for (auto& command : std::exchange(way.waiting, {})) forward(std::move(command), found);
+    if (!found && node.empty()) routes_.erase(chat_id);
+  }
+
+  /// The chats of another member that cannot answer are left out.
+  void list(const chat_command& command, const std::vector<member>& members) {
+    const auto merged = std::make_shared<std::map<std::string, chat_info>>();
+    const auto missing = std::make_shared<std::size_t>(members.size());
+    for (const auto& each : members)
+      ask(each, command,
+          [this, id = command.id, merged, missing,
+           is_own = each.manager == own_.manager](const chat_outcome& part) {
+            if (!part && is_own) answer(id, part.error());
+            if (part)
+              for (const auto& info : std::get<std::vector<chat_info>>(*part))
+                merged->emplace(info.id, info);
+            if (--*missing > 0) return;
+            std::vector<chat_info> all;
+            all.reserve(merged->size());
+            for (auto& [chat_id, info] : *merged) all.push_back(std::move(info));
+            std::ranges::stable_sort(all, std::greater{}, &chat_info::updated);
+            answer(id, chat_value{std::move(all)});
+          });
+  }
+
+  void find_node(const std::string& node, std::function<void(const result<member>&)> done) {
+    request<providers>(peers_, actors::find_service{chat_service, node},
+                       [done = std::move(done)](const std::optional<result<providers>>& found) {
+                         if (!found) return done(actors::chats_ended());
+                         if (!*found) return done(found->error());
+                         done(member_of((*found)->front()));
+                       });
+  }
+
+  /// Finds every member that is in reach, with this one last.
+  void find_all(std::function<void(std::vector<member>)> done) {
+    request<providers>(
+        peers_, actors::find_service{chat_service},
+        [this, done = std::move(done)](const std::optional<result<providers>>& found) {
+          std::vector<member> all;
+          if (found && *found)
+            for (const auto& each : **found) all.push_back(member_of(each));
+          std::erase_if(all, [this](const member& each) { return each.manager == own_.manager; });
+          all.push_back(own_);
+          done(std::move(all));
+        });
+  }
+
+  static member member_of(const actors::service_provider& provider) {
+    return {provider.node, caf::actor_cast<chat_service_actor>(provider.actor)};
+  }
+
+  const actors::peers_actor peers_;
+  const member own_;
+  /// By the client's `chat_command::id`, which also identifies the forwarded command.
+  std::map<std::uint64_t, open_command> open_;
+  std::map<std::string, route> routes_;
+  std::set<caf::actor_addr> monitored_;
 };
 
-cluster_chat_router::cluster_chat_router(std::shared_ptr<runtime> member, client_ptr own)
-    : member_(std::move(member)), own_(std::move(own)) {
-  offer_service(*member_, chat_service, caf::actor_cast<actors::any_actor>(own_->manager()));
-}
+}  // namespace
 
-task cluster_chat_router::ask(actors::chat_command command, handler done) {
-  const auto chat = command.chat;
-  const auto node = node_of(command);
-  if (std::holds_alternative<actors::chat_op::list>(command.what))
-    return list(command, done), [] {};
-  if (std::holds_alternative<actors::chat_op::login>(command.what) && !node.empty())
-    return done(error{errc::usage, "a node's accounts are its own, so log in there"}), [] {};
-  const auto made = std::make_shared<order>(std::move(command), std::move(done));
-  if (!node.empty()) {
-    connect(node, [made](const result<client_ptr>& found) { made->send(found); });
-  } else if (chat.empty()) {
-    made->send(own_);
-  } else {
-    std::unique_lock lock{mutex_};
-    auto& way = routes_[chat];
-    way.waiting.push_back(made);
-    const bool is_first = way.waiting.size() == 1;
-    const auto [client, last_node] = std::pair{way.client, way.node};
-    lock.unlock();
-    if (is_first)
-      client && !client->is_closed() ? settle(chat, client, last_node) : locate(chat, last_node);
-  }
-  return [made] { made->withdraw(); };
-}
-
-void cluster_chat_router::locate(const std::string& chat, const std::string& node) {
-  const auto self = shared_from_this();
-  if (node.empty())
-    return connect_all(
-        [self, chat](std::vector<client_ptr> all) { self->search(chat, std::move(all)); });
-  connect(node,
-          [self, chat, node](const result<client_ptr>& found) { self->settle(chat, found, node); });
-}
-
-/// Members on one machine may share a store, so the chat's own record says where it belongs.
-void cluster_chat_router::search(const std::string& chat, std::vector<client_ptr> candidates) {
-  const auto asked = candidates.back();
-  candidates.pop_back();
-  asked->ask({chat, actors::chat_op::describe{}}, [self = shared_from_this(), chat, asked,
-                                                   candidates](const actors::chat_outcome& found) {
-    const auto node = found ? std::get<chat_info>(*found).options.node : "";
-    if (!node.empty()) return self->locate(chat, node);
-    if (found) return self->settle(chat, asked, {});
-    if (found.error().code != errc::usage && !candidates.empty())
-      return self->search(chat, candidates);
-    auto failure = found.error();
-    if (failure.code == errc::unknown_chat) failure.message += " on any member that is in reach";
-    self->settle(chat, std::move(failure), {});
-  });
-}
-
-/// An order leaves the queue only once it has been sent, so that a new one waits behind it.
-void cluster_chat_router::settle(const std::string& chat, const result<client_ptr>& found,
-                                 const std::string& node) {
-  std::unique_lock lock{mutex_};
-  auto& way = routes_.at(chat);
-  way.client = found ? *found : nullptr;
-  way.node = node;
-  for (; !way.waiting.empty(); way.waiting.pop_front()) {
-    const auto next = way.waiting.front();
-    lock.unlock();
-    next->send(found);
-    lock.lock();
-  }
-  if (!found && node.empty()) routes_.erase(chat);
-}
-
-/// The chats of a member that cannot answer are left out.
-void cluster_chat_router::list(const actors::chat_command& command, const handler& done) {
-  struct merged_list {
-    std::mutex mutex;
-    std::size_t missing = 0;
-    std::map<std::string, chat_info> chats;
-    std::optional<error> own_failure;
-
-    actors::chat_outcome outcome() const {
-      if (own_failure) return *own_failure;
-      std::vector<chat_info> all;
-      all.reserve(chats.size());
-      for (const auto& [id, info] : chats) all.push_back(info);
-      std::ranges::stable_sort(all, std::greater{}, &chat_info::updated);
-      return actors::chat_value{std::move(all)};
-    }
-  };
-  connect_all([command, done](const std::vector<client_ptr>& managers) {
-    const auto sum = std::make_shared<merged_list>();
-    sum->missing = managers.size();
-    for (const auto& manager : managers)
-      manager->ask(command, [sum, done, is_own = manager == managers.back()](
-                                const actors::chat_outcome& part) {
-        std::unique_lock lock{sum->mutex};
-        if (!part && is_own) sum->own_failure = part.error();
-        if (part)
-          for (const auto& info : std::get<std::vector<chat_info>>(*part))
-            sum->chats.emplace(info.id, info);
-        if (--sum->missing > 0) return;
-        lock.unlock();
-        done(sum->outcome());
-      });
-  });
-}
-
-void cluster_chat_router::connect(const std::string& node, const client_handler& done) {
-  find_service(*member_, chat_service, node,
-               [self = shared_from_this(), node, done](const providers& found) {
-                 if (!found) return done(found.error());
-                 done(self->client_of(
-                     node, caf::actor_cast<actors::chat_manager_actor>(found->front().actor)));
-               });
-}
-
-void cluster_chat_router::connect_all(const std::function<void(std::vector<client_ptr>)>& done) {
-  find_service(*member_, chat_service, {},
-               [self = shared_from_this(), done](const providers& found) {
-                 std::vector<client_ptr> all;
-                 if (found)
-                   for (const auto& each : *found)
-                     all.push_back(self->client_of(
-                         each.node, caf::actor_cast<actors::chat_manager_actor>(each.actor)));
-                 std::erase(all, self->own_);
-                 all.push_back(self->own_);
-                 done(std::move(all));
-               });
-}
-
-cluster_chat_router::client_ptr cluster_chat_router::client_of(
-    const std::string& node, const actors::chat_manager_actor& manager) {
-  const std::lock_guard lock{mutex_};
-  // Once closed, this member's own refuses everything.
-  if (is_closed_ || manager == own_->manager()) return own_;
-  auto& client = clients_[node];
-  if (client && client->manager() == manager) return client;
-  if (client) retired_.push_back(client);
-  const auto name =
-      node.empty() ? "the coordinator" : "node \"" + protocol::escape_line(node) + '"';
-  return client = manager_connection::open(
-             member_->system(), manager, continuations(), {},
-             {errc::connection_lost, "the line to " + name + " was lost", delivery::may_have_run});
-}
-
-void cluster_chat_router::close() {
-  own_->close();
-  std::unique_lock lock{mutex_};
-  is_closed_ = true;
-  auto all = std::exchange(retired_, {});
-  for (const auto& [node, client] : std::exchange(clients_, {})) all.push_back(client);
-  lock.unlock();
-  for (const auto& client : all) client->close();
+chat_router_actor spawn_chat_router(runtime& member, const actors::chat_manager_actor& own) {
+  offer_service(member, chat_service, caf::actor_cast<actors::any_actor>(own));
+  const auto peers = dynamic_cast<actors::cluster_member&>(*member.cluster()).peers();
+  return actors::spawn_actor<chat_router_state>(member.system(), peers, chat_service_actor{own});
 }
 
 }  // namespace troupe::services

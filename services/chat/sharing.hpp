@@ -1,6 +1,6 @@
 #pragma once
 
-// What a link to another process needs of chats.
+// What an actor bridge needs in order to offer the daemon's chats to another process.
 
 #include <memory>
 
@@ -13,7 +13,7 @@ namespace troupe::services {
 
 caf::strong_actor_ptr chat_manager_of(const chats& running);
 
-/// Chats that run at the daemon's desk, in the project and environment given.
+/// Returns chats that run in the daemon's manager, with the project and environment of `from`.
 chats chats_at(const caf::strong_actor_ptr& manager, const host& user, const load_options& from);
 
 }  // namespace troupe::services

@@ -2,7 +2,6 @@
 
 #include <system_error>
 
-#include "services/chat/chats.hpp"
 #include "services/chat/daemon.hpp"
 #include "services/chat/http/routes.hpp"
 
@@ -50,8 +49,8 @@ result<std::shared_ptr<void>> serve_chat_socket(const chats& served, transports:
                                                 transports::unique_fd listener,
                                                 const transports::client_budgets& budgets) {
   try {
-    return std::shared_ptr<void>{std::make_shared<chat_socket>(
-        io, std::move(listener), chats::impl::of(served).client, budgets)};
+    return std::shared_ptr<void>{
+        std::make_shared<chat_socket>(io, std::move(listener), client_of(served), budgets)};
   } catch (const std::system_error& failure) {
     return error{errc::limit, "cannot listen: " + failure.code().message()};
   }

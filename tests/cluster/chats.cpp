@@ -67,7 +67,7 @@ CAF_TEST(a turn on a node that is killed fails at once and is not run again) {
   hub.wait_ready().get().value();
 
   running("a").signal(SIGKILL);
-  CHECK_CONTAINS(refusal_of(ended), "connection_lost: the line to node \"a\" was lost");
+  CHECK_CONTAINS(refusal_of(ended), "connection_lost: lost the connection to node \"a\"");
   CAF_CHECK(heard.end().code == errc::connection_lost);
   CAF_REQUIRE(comes_to(hub, "far", server_status::reconnecting));
   CHECK_CONTAINS(refusal_of(talk.send({"more"})), "unreachable");
