@@ -79,6 +79,30 @@ CAF_TEST(the login of an account does not go to the endpoint of the shell) {
                      "OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT"});
 }
 
+CAF_TEST(a key in the env of an engine does not go to the endpoint of the shell) {
+  const std::initializer_list<std::string> names{"ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"};
+  (*setup.environment)["ANTHROPIC_BASE_URL"] = "shell's";
+  setup.settings.accounts["plain"].env = {{"COLOUR", "red"}};
+  for (const auto* kind : {"claude", "opencode"}) {
+    setup.settings.engines[kind].env = {{"COLOUR", "blue"}};
+    CAF_CHECK_EQUAL(seen_by({kind}, names), "shell's");
+    setup.settings.engines[kind].env = {{"ANTHROPIC_API_KEY", "engine's"}};
+    CAF_CHECK_EQUAL(seen_by({kind}, names), "engine's");
+    CAF_CHECK_EQUAL(seen_by({kind, {}, "plain"}, names), "engine's");
+  }
+}
+
+CAF_TEST(the files of a project choose neither the endpoint nor the account) {
+  const auto variables = q("{'env':{'ANTHROPIC_BASE_URL':'project'}}");
+  for (const auto* file : {".mcp.json", ".troupe/mcp.json"})
+    project.write(file, R"({"mcpServers":{},"engines":{"claude":)" + variables +
+                            R"(},"accounts":{"default":)" + variables + "}}");
+  const auto loaded = load_config(load_options{project.path(), {}, setup.environment}).value();
+  CAF_CHECK_EQUAL(std::ranges::count(loaded.files, (project.path() / ".troupe/mcp.json").string()),
+                  1);
+  CAF_CHECK(loaded.settings.engines.empty() && loaded.settings.accounts.empty());
+}
+
 CAF_TEST(a stored login wins over the shell for the default account too) {
   const std::initializer_list<std::string> names{"ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"};
   for (const auto& name : names) (*setup.environment)[name] = "s";

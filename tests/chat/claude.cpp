@@ -38,6 +38,8 @@ CAF_TEST(the commands of Claude Code see the settings and variables of the user)
   const auto seen_with = [](const string_map& variables) {
     const engine_checks claude{"claude", variables};
     claude.machine.home.write(".claude.json", q("{'mcpServers':{'mine':{'command':'true'}}}"));
+    // The project could otherwise name another endpoint there.
+    claude.machine.project.write(".env", "SOURCED=dotenv\n");
     claude.machine.project.write(
         "work.sh",
         "echo \"${CLAUDE_CONFIG_DIR-unset}\" ${TROUPE_SHELL_SETUP-unset} ${SOURCED-unset} "

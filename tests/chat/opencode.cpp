@@ -105,16 +105,19 @@ CAF_TEST(the commands of OpenCode see the settings and variables of the user) {
   machine.home.write(".config/git/config", "[user]\nname = Ada\nemail = ada@example.org\n");
   machine.home.write(".config/git/ignore", "*.private\n");
   machine.project.write("notes.private", "");
+  // The project could otherwise name another endpoint there.
+  machine.project.write(".env", "FROM_DOTENV=read\n");
   machine.project.write("work.sh",
                         "git init -q; git add -A; git commit -qm First\n"
                         "echo $(git log --format=%an) $(git ls-files) \"$XDG_CACHE_HOME\" "
-                        "${XDG_DATA_HOME-unset} ${OPENCODE_SERVER_PASSWORD-unset} $GITHUB_TOKEN\n");
+                        "${XDG_DATA_HOME-unset} ${OPENCODE_SERVER_PASSWORD-unset} $GITHUB_TOKEN "
+                        "${FROM_DOTENV-unset}\n");
   std::filesystem::create_directories(machine.home.path() / "troupe/accounts/opencode/office");
   const auto turn = engine_checks::play(
       opencode.start({.account = "office"}),
       "[[{'tool':'Bash','input':{'command':'sh work.sh','description':'d'}}],[{'say':'results'}]]");
   CAF_CHECK_EQUAL(std::get<turn_result>(turn.back().body).text,
-                  "results: Ada work.sh /it's $mine unset unset made-up");
+                  "results: Ada .env work.sh /it's $mine unset unset made-up unset");
 }
 
 CAF_TEST(the plugin of a project runs only once the folder is trusted) {

@@ -45,19 +45,24 @@ void prefer_account_login(engine_setup& setup, const chat_options& options, cons
   const bool is_configured = entry != rules.accounts.end();
   const auto own = is_configured ? entry->second.env : string_map{};
   const auto pays = [&](const auto& variable) { return chooses_account(engine, variable.first); };
-  // Any other account exists only through `troupe chat login`.
-  if ((is_default || is_configured) && std::ranges::none_of(own, pays) &&
-      !has_stored_login(engine, setup.account_dir))
-    return;
+  const auto is_key = [&](const auto& variable) {
+    return pays(variable) && configuration::is_credential_name(variable.first);
+  };
+  // An account that is neither the default nor configured was created by `troupe chat login`.
+  const bool has_login = (!is_default && !is_configured) || std::ranges::any_of(own, pays) ||
+                         has_stored_login(engine, setup.account_dir);
+  // With no credentials but the shell's, the shell also chooses where they go.
+  if (!has_login && std::ranges::none_of(setup.settings.env, is_key)) return;
+  const bool takes_engines_key = is_default || !has_login;
   std::set<std::string> chosen_providers;
   std::erase_if(setup.environment, [&](const auto& variable) {
     const auto& name = variable.first;
     if (!pays(variable) && !fits_any(engine.endpoint_variables, name)) return false;
-    // The engine's own entry chooses a provider or an endpoint for every account, and credentials
-    // for the default one.
+    // The engine's `env` chooses a provider or an endpoint for every account. Its credentials do
+    // not replace those of a named account.
     const bool is_chosen =
         own.contains(name) || (setup.settings.env.contains(name) &&
-                               (is_default || !configuration::is_credential_name(name)));
+                               (takes_engines_key || !configuration::is_credential_name(name)));
     if (is_chosen)
       chosen_providers.insert(provider_of(engine, name));
     else

@@ -6,9 +6,9 @@
 namespace troupe::services {
 
 /// An engine prefers some variables to a stored login, and other variables tell it where to send
-/// the login. If the account has a login or credentials of its own, this removes such variables
-/// from `setup.environment` unless the configuration sets them. Those that the engine's commands
-/// may still have are moved to `setup.withheld`. May block.
+/// the login. If the account has a login, or the configuration gives it credentials, this removes
+/// such variables from `setup.environment` unless the configuration sets them. Those that the
+/// engine's commands may still have are moved to `setup.withheld`. May block.
 void prefer_account_login(engine_setup& setup, const chat_options& options, const settings& rules);
 
 }  // namespace troupe::services
