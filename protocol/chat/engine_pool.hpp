@@ -7,12 +7,13 @@
 
 namespace troupe::protocol {
 
+/// How many engines may run a turn at once, and how many are kept between turns.
 struct engine_limits {
   std::size_t running = 0;
   std::size_t idle = 0;
 };
 
-/// What one chat needs and has.
+/// Whether one chat needs an engine, and whether it has one.
 struct engine_demand {
   /// The turn that needs an engine, or 0.
   std::uint64_t turn = 0;
@@ -34,7 +35,7 @@ class engine_pool {
     std::uint64_t turn = 0;
   };
 
-  /// The empty demand forgets the chat.
+  /// Records a chat's demand and returns what follows from it. An empty demand removes the chat.
   std::vector<decision> update(const std::string& chat, engine_demand demand, engine_limits limits);
 
  private:
@@ -44,7 +45,7 @@ class engine_pool {
     bool is_running = false;
   };
 
-  /// The one whose turn began or ended longest ago comes first.
+  /// The chat whose turn began or ended longest ago comes first.
   std::vector<chat_entry> chats_;
 };
 

@@ -43,7 +43,7 @@ result<recording> read_recording(std::string_view text) {
     auto line = trim(text.substr(0, end));
     text.remove_prefix(std::min(end, text.size()));
     text.remove_prefix(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
-    // Not only on the first line, since recordings are joined with `cat`.
+    // This is checked on every line, since recordings are joined with `cat`.
     if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);
     if (line.starts_with("data:")) line = trim(line.substr(5));
     if (line.empty() || is_stream_framing(line)) continue;

@@ -11,9 +11,9 @@ namespace troupe::protocol {
 
 /// What an engine wrote, as read from a file.
 struct recording {
-  /// An empty one stands where the engine's process ended.
+  /// An empty event marks where the engine's process ended.
   std::vector<json_text> events;
-  /// Those that were added to OpenCode meanwhile.
+  /// The MCP servers that were added to OpenCode during the recording.
   std::vector<std::string> mcp_servers;
   std::vector<std::string> warnings;
 };

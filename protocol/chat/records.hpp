@@ -23,13 +23,13 @@ result<chat_options> read_chat_options(json_view object);
 result<chat_prompt> read_chat_prompt(json_view object);
 result<chat_answer> read_chat_answer(json_view object);
 
-/// Fails with `usage` or `limit` if no engine could take it.
+/// Fails with `usage` or `limit` if no engine could take the prompt.
 result<void> check_prompt(const chat_prompt& prompt);
 
-/// With its attachments as Anthropic's image and document blocks.
+/// Returns the prompt as a message, with its attachments as Anthropic's image and document blocks.
 user_message message_of(const chat_prompt& prompt);
 
-/// The beginning of its first line.
+/// Returns the beginning of the prompt's first line.
 std::string title_of(const chat_prompt& prompt);
 
 }  // namespace troupe::protocol

@@ -12,21 +12,21 @@ namespace troupe::protocol {
 
 /// Keeps one turn well formed whatever the engine does: no message is empty, each tool use comes
 /// once and gets one result, each request follows its tool use and is closed once, and nothing
-/// follows the one `turn_result`. Its own output passes through a new ledger unchanged.
+/// follows the one `turn_result`. Its output passes through another sanitizer unchanged.
 class turn_sanitizer {
  public:
-  /// What to publish for `message`: nothing, itself, or repairs and then itself.
+  /// Returns what to publish for `message`: nothing, itself, or repairs and then itself.
   std::vector<chat_message> admit(chat_message message);
 
   /// Ends the turn with an error result that has the usage seen. The cost is unknown unless the
-  /// model never got the prompt. Nothing if it has ended.
+  /// model never got the prompt. Returns nothing if the turn has already ended.
   std::vector<chat_message> close(const error& reason, std::chrono::milliseconds duration);
 
   bool has_ended() const { return ended_; }
 
   /// Oldest first. Each body is a `chat_request`.
   const std::vector<chat_message>& open_requests() const { return requests_; }
-  /// Null unless it is open. Valid until the next change.
+  /// Returns null unless the request is open. The pointer is valid until the next change.
   const chat_request* open_request(const std::string& id) const;
 
  private:

@@ -24,7 +24,7 @@ result<void> transcripts::remove(const chat_record& record) {
   });
   result<void> cleared;
   if (removed) {
-    // On a full disk, either may need the room that the other frees.
+    // On a full disk, each of the two deletions may need the space that the other frees.
     delete_unused_engine_sessions();
     cleared = delete_unused_events();
     if (cleared) cleared = delete_unused_engine_sessions();
@@ -45,7 +45,7 @@ result<void> transcripts::delete_unused_events() {
       for (const auto& row : removed) {
         const std::int64_t chat = std::stoll(row[0]);
         db.run("DELETE FROM chat_prompt WHERE chat = ?", {chat});
-        // From the end, as the first event is what tells that any are left.
+        // The first event goes last, because the query above finds a removed chat by it.
         db.run(
             "DELETE FROM chat_event WHERE rowid IN"
             " (SELECT rowid FROM chat_event WHERE chat = ? ORDER BY sequence DESC LIMIT ?)",

@@ -49,7 +49,7 @@ chat_record record_in(const database::row& row) {
           row.size() > owner_column + 1 ? row[owner_column] : ""};
 }
 
-/// A chat is claimed by locking the byte with its number, which ends with the process.
+/// A chat is claimed by locking the byte with its number, and the lock ends with the process.
 unique_fd open_claims(const store& file) {
   const auto path = file.path() + "-chats";
   return unique_fd{::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)};
@@ -97,7 +97,7 @@ result<std::vector<chat_record>> transcripts::select(const std::string& conditio
   return found;
 }
 
-/// A turn whose process has died no longer runs.
+/// Shows a chat as idle if the process that ran its turn has died.
 chat_info transcripts::as_seen_now(chat_record record) const {
   if (!file_ || record.info.state == chat_state::idle) return std::move(record.info);
   auto claim = claim_on(record.number);
@@ -201,7 +201,7 @@ result<void> transcripts::append(const transcript_changes& changes) {
            {record.number, as_column(info.turns)});
     for (const auto& session : changes.engine_sessions) note_engine_session(db, record, session);
   });
-  // A fork that has its own conversation by now may have been the last to need a removed chat's.
+  // Once a fork has its own session, it no longer needs that of a chat which has been removed.
   if (saved && info.state == chat_state::idle && !info.forked_from.empty())
     delete_unused_engine_sessions();
   return saved;

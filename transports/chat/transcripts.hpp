@@ -13,12 +13,14 @@
 
 namespace troupe::transports {
 
+/// A chat event as it is stored and sent, with its message still as JSON.
 struct stored_event {
   std::uint64_t sequence = 0;
   std::uint64_t turn = 0;
   json_text message;
 };
 
+/// A chat's row in the store.
 struct chat_record {
   /// The store's own key.
   std::int64_t number = 0;
@@ -26,8 +28,7 @@ struct chat_record {
   /// As in `engine_setup::state` and `fork`.
   std::string engine_state;
   bool shares_engine_state = false;
-  /// The owner of the token with `allow` that started it; else empty. Such a chat has only MCP
-  /// tools.
+  /// If a token with `allow` started the chat, this is its name. Such a chat has only MCP tools.
   std::string owner;
 };
 
@@ -42,6 +43,7 @@ struct chat_filter {
   }
 };
 
+/// What one write adds to a chat.
 struct transcript_changes {
   chat_record record;
   std::vector<stored_event> events;
@@ -51,6 +53,7 @@ struct transcript_changes {
   std::vector<std::string> engine_sessions;
 };
 
+/// A chat that this process has claimed, as the store has it.
 struct opened_chat {
   chat_record record;
   /// What a process that died has left: the events of a turn with no result, and queued prompts.
@@ -89,7 +92,7 @@ class transcripts {
 
   result<opened_chat> open(const std::string& id);
 
-  /// These require the chat's claim.
+  // The rest require the chat's claim, which `open` takes.
   result<void> append(const transcript_changes& changes);
   result<std::vector<stored_event>> read(const std::string& id, std::uint64_t after);
   result<json_text> last_message_of(const std::string& id, std::uint64_t turn);

@@ -10,6 +10,7 @@
 /// The forms of `troupe chat`.
 namespace troupe::cli::chat_actions {
 
+/// What each action of `troupe chat` is run with.
 struct action_context {
   session& current;
   const invocation& line;
@@ -18,7 +19,7 @@ struct action_context {
 
   chat_options options() const;
 
-  /// Opens the session too. Only with `need_daemon` is a daemon started.
+  /// Opens the session and its chats. Starts a daemon only if `need_daemon` is set.
   result<chats> connect(bool need_daemon = false) const;
   result<chat> open(const chats& all, const std::string& id) const;
 
@@ -38,7 +39,7 @@ result<int> models(const action_context& context);
 result<int> login(const action_context& context);
 result<int> replay(const action_context& context);
 
-/// Its id for a script to keep, or with `--json` all that is known of it.
+/// Prints the chat's id, or with `--json` its whole description.
 result<int> print_chat(const action_context& context, const chat& which);
 
 }  // namespace troupe::cli::chat_actions

@@ -9,10 +9,11 @@ namespace troupe::cli {
 namespace chat_actions {
 namespace {
 
+/// One form of `troupe chat`.
 struct action {
-  /// Empty for the one that takes a prompt.
+  /// Empty for the form that takes a prompt.
   std::string name;
-  /// Its options are the ones that may be given.
+  /// Only the options that this text names may be given.
   std::string usage;
   std::string help;
   std::size_t fewest_operands;

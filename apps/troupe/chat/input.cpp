@@ -33,7 +33,7 @@ result<std::string> read_standard_input(event_loop& loop) {
                                 protocol::describe_bytes(configuration::max_file_bytes)};
 }
 
-/// Empty if no engine takes it.
+/// Returns an empty type if no engine takes such content.
 std::string media_type_of(std::string_view bytes) {
   if (bytes.starts_with("\x89PNG\r\n")) return "image/png";
   if (bytes.starts_with("\xff\xd8\xff")) return "image/jpeg";

@@ -47,7 +47,7 @@ std::string age_of(milliseconds moment) {
   return std::to_string(age / 60 / 24) + " d ago";
 }
 
-/// The beginning that is enough to name it.
+/// Returns enough of the chat's id to identify it.
 std::string short_id(const std::string& id, const std::vector<chat_info>& all) {
   const auto start = id.substr(0, 8);
   const auto alike = [&](const chat_info& each) { return each.id.starts_with(start); };
@@ -148,7 +148,7 @@ result<int> models(const action_context& context) {
   return 0;
 }
 
-/// Becomes the engine's own login, which needs the terminal to itself.
+/// Replaces this process with the engine's own login, which needs the terminal to itself.
 result<int> login(const action_context& context) {
   auto command = [&]() -> result<login_command> {
     const auto all = context.connect();

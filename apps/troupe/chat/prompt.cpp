@@ -64,7 +64,7 @@ result<int> detach(const action_context& context, const chat& which, chat_prompt
   return printed;
 }
 
-/// Without text if there is to be a conversation.
+/// The prompt has no text if the user wants an interactive conversation.
 result<chat_prompt> first_prompt(const action_context& context, bool is_interactive_chat) {
   const auto paths = context.line.values("--file");
   auto files = read_attachments(context.current, paths);

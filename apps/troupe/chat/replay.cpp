@@ -11,7 +11,7 @@
 namespace troupe::cli::chat_actions {
 namespace {
 
-/// One session after the other, since their text would otherwise run together.
+/// Prints one session after the other, since their text would otherwise run together.
 void show_sessions(console& screen, const std::vector<chat_message>& messages) {
   std::vector<std::string> sessions;
   for (const auto& message : messages)

@@ -33,7 +33,7 @@ std::chrono::milliseconds time_since_1970(json_view stamp) {
          std::chrono::milliseconds{number(20, 3)};
 }
 
-/// Stragglers of a turn that has ended must not look like the beginning of the next.
+/// Late events of a turn that has ended must not look like the beginning of the next.
 bool can_begin_turn(const chat_message& message, json_view event) {
   if (!message.parent_tool_use_id.empty()) return false;
   if (const auto* system = std::get_if<system_message>(&message.body))
@@ -113,7 +113,7 @@ bool claude_normaliser::adjust(assistant_message& body, chat_message& message, j
 }
 
 bool claude_normaliser::adjust(user_message& body, chat_message&, json_view event) {
-  // The rest is what Claude Code tells the model in the user's name, which is no prompt.
+  // Any other block is Claude Code's own text in the user's name, and must not look like a prompt.
   std::erase_if(body.content, [](const content_block& block) {
     return !std::holds_alternative<tool_result_block>(block);
   });
@@ -133,7 +133,7 @@ bool claude_normaliser::adjust(turn_result& body, chat_message& message, json_vi
   if (!message.parent_tool_use_id.empty()) return false;
   const double total_cost = body.cost_usd;
   take_own_figures(body, event);
-  // This is a running total as well, and nothing tells where it stood at a resume.
+  // This is a running total too, but its value at a resume is unknown.
   const auto api_total = body.api_duration;
   if (!api_total_ && total_cost > body.cost_usd + 1e-9) api_total_ = api_total;
   body.api_duration -= std::min(api_total, api_total_.value_or(std::chrono::milliseconds{0}));

@@ -16,14 +16,14 @@ namespace troupe::protocol {
 /// Control traffic other than permission requests gives nothing.
 class claude_normaliser {
  public:
-  /// Claude Code's total cost goes on across resumes and forks; this is where it stood.
+  /// Claude Code's total cost keeps growing across resumes and forks. Pass its value at the start.
   explicit claude_normaliser(double total_cost_usd = 0) : total_cost_(total_cost_usd) {}
 
   std::vector<chat_message> on(const json_text& event);
 
   /// Whether a result is held back because sub-agents still work in the background.
   bool is_waiting() const { return turn_.held.has_value(); }
-  /// Gives that result.
+  /// Stops waiting for them, and returns that result.
   std::vector<chat_message> give_up_waiting();
 
   double total_cost_usd() const { return total_cost_; }
@@ -34,14 +34,14 @@ class claude_normaliser {
   struct turn {
     bool begun = false;
     bool has_emitted_init = false;
-    /// Then only the state `idle` ends the turn.
+    /// If Claude Code reports its state, only the state `idle` ends the turn.
     bool reports_state = false;
     bool needs_login = false;
     /// The parent of each tool use, and the call that started each sub-agent.
     std::map<std::string, std::string> parents;
     std::map<std::string, std::string> agents;
     std::set<std::string> in_background;
-    /// The results so far, as one.
+    /// The turn's results so far, merged into one.
     std::optional<chat_message> held;
     std::chrono::milliseconds held_at{0};
     bool is_over = false;

@@ -9,7 +9,7 @@
 namespace troupe::protocol::opencode {
 namespace {
 
-/// Beyond this the oldest are dropped. A child is named within a few events of its first.
+/// Beyond this, the oldest held events are dropped. A call names its child within a few events.
 constexpr std::size_t most_held_bytes = 8 << 20;
 
 bool has_ended_state(json_view part) {
@@ -132,7 +132,7 @@ turn::call& turn::start_call(const std::string& session, reply& within, json_vie
       use.id = slot->use.id;
       slot->use = std::move(use);
       slot->started = !state["status"].is("pending");
-      // Of OpenCode's own tools, one without input has not been given it yet.
+      // If one of OpenCode's own tools has no input, that input is still to come.
       const bool has_input = state["input"].members() != std::default_sentinel ||
                              slot->use.input.text() == "{}" || has_ended_state(part);
       if (slot->started && has_input) publish(*slot);

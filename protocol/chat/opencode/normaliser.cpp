@@ -32,7 +32,7 @@ opencode_normaliser::opencode_normaliser(opencode_normaliser&&) noexcept = defau
 opencode_normaliser& opencode_normaliser::operator=(opencode_normaliser&&) noexcept = default;
 
 void opencode_normaliser::begin_turn(std::chrono::milliseconds now) {
-  // Ending it marks its messages as history.
+  // Ending the old turn marks its messages as history.
   fail({});
   if (now.count() > 0) state_->past.ends_at = now.count();
   state_->turn.emplace(state_->past);

@@ -48,7 +48,8 @@ class opencode_normaliser {
   /// Ends the turn if it is waiting.
   std::vector<chat_message> give_up_waiting();
 
-  /// Ends the turn with an error. Unlike the ledger, this knows the cost and sub-agents' drafts.
+  /// Ends the turn with an error. Unlike `turn_sanitizer::close`, this knows the cost and the
+  /// sub-agents' unfinished text.
   std::vector<chat_message> fail(const error& reason);
 
   /// The sessions whose messages `snapshot` still lacks. Ask again after adding them, since they

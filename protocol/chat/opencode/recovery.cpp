@@ -32,7 +32,7 @@ void turn::recover(const opencode_snapshot& snapshot) {
 
   const json_view statuses{snapshot.status};
   if (!statuses.is_object()) return;
-  // Only sessions at work are listed.
+  // OpenCode lists only the sessions that are busy.
   if (const auto status = statuses[past_.session_id]; !status.empty() && !status["type"].is("idle"))
     return on_status(past_.session_id, json_view{R"({"type":"busy"})"});
   idle_ = true;
@@ -43,7 +43,7 @@ void turn::recover(const opencode_snapshot& snapshot) {
     end_if_complete();
 }
 
-/// Tells the stored messages as the events would have, each child's within its call.
+/// Handles the stored messages as if they had come as events, with a child's inside its call.
 void turn::catch_up(const opencode_snapshot& snapshot, const std::string& session,
                     std::uint64_t until, std::set<std::string> above) {
   const auto stored = snapshot.messages.find(session);

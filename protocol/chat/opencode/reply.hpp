@@ -22,8 +22,8 @@ struct message_buffer {
 };
 
 /// One assistant message, which is one call of the model. Publishes a message for each block, and
-/// for the main agent the stream events around it, as Claude Code does. Being told something twice
-/// changes nothing.
+/// for the main agent the stream events around it, as Claude Code does. A repeated event changes
+/// nothing.
 class reply {
  public:
   reply(message_buffer& out, std::string id, std::string parent, json_view info);

@@ -7,7 +7,7 @@
 
 #include "protocol/json/view.hpp"
 
-/// Says in Claude Code's words what OpenCode says in its own.
+/// Translates OpenCode's tools, results and errors into Claude Code's.
 namespace troupe::protocol::opencode {
 
 /// The name and the input of a call. `mcp_servers` tell where `server_tool` divides.

@@ -80,7 +80,7 @@ void turn::on_status(const std::string& session, json_view status) {
   if (session != past_.session_id) {
     if (type.is("idle")) finish_subtask(*children_.at(session), false);
   } else if (type.is("idle")) {
-    // Before the prompt it is an echo of the turn before.
+    // If this comes before the prompt, it belongs to the previous turn.
     idle_ = has_emitted_init_;
   } else if (has_emitted_init_ || !past_.has_turns) {
     emit_init("");
@@ -95,7 +95,7 @@ void turn::on_status(const std::string& session, json_view status) {
 }
 
 void turn::on_error(json_view failure) {
-  // A second one only repeats the first, with a stack trace.
+  // A second error only repeats the first, with a stack trace.
   if (!error_is_fresh_) error_ = translate_error(failure, provider_);
   error_is_fresh_ = true;
 }
@@ -201,7 +201,7 @@ void turn::end_if_complete() {
 void turn::end(std::optional<error> reason) {
   if (std::exchange(ended_, true)) return;
   emit_init("");
-  // Then a call of the model may be under way of which no event has told yet.
+  // In that case the model may be working on a call that no event has reported yet.
   const bool is_cut_off = reason.has_value();
   if (!reason) reason = error_;
   if (!reason && !busy_) reason = error{errc::server_error, "OpenCode did not answer the prompt"};

@@ -13,7 +13,8 @@
 
 namespace troupe::protocol::opencode {
 
-/// What outlasts a turn. Times are OpenCode's: milliseconds since 1970.
+/// What is kept from one turn of a session to the next. Times are OpenCode's: milliseconds since
+/// 1970.
 struct history {
   std::string session_id;
   std::vector<std::string> mcp_servers;
@@ -37,7 +38,7 @@ class turn {
   void on(const json_text& event);
   std::vector<std::string> missing_from(const opencode_snapshot& snapshot) const;
   void recover(const opencode_snapshot& snapshot);
-  /// With `reason`, or else as the events suggest.
+  /// Ends the turn with `reason`, or else with the outcome that the events suggest.
   void end(std::optional<error> reason = {});
 
   std::vector<chat_message> take_messages();
@@ -85,7 +86,7 @@ class turn {
   void note_time(json_view time);
   void end_if_complete();
 
-  /// Whether the session is this turn's by now.
+  /// Whether the session belongs to this turn, as far as is known now.
   bool follows(const std::string& session, std::string_view type, json_view properties);
   std::string parent_of(const std::string& session) const;
   void hold(const std::string& session, const json_text& event);
@@ -115,7 +116,7 @@ class turn {
   bool idle_ = false;
   bool ended_ = false;
   std::optional<error> error_;
-  /// Until OpenCode shows that it carries on, as it does after compacting the history.
+  /// Is true until OpenCode shows that it carries on, as it does after compacting the history.
   bool error_is_fresh_ = false;
   std::string provider_;
   std::uint64_t first_time_ = 0;

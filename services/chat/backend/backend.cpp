@@ -15,7 +15,7 @@ using actors::chat_outcome;
 
 namespace {
 
-/// The daemon's other variables are those of whichever project happened to start it.
+/// Keeps only general variables. The daemon's others belong to the project that started it.
 string_map basic_variables(string_map environment) {
   constexpr std::array kept{"HOME",   "LANG",        "LOGNAME", "PATH", "SHELL",
                             "TMPDIR", "TROUPE_HOME", "TZ",      "USER"};

@@ -58,7 +58,7 @@ result<bool> may_use_project_code(const std::string& engine, const config& confi
   return !folder->empty() || configuration::trusts_folder(project, environment, {});
 }
 
-/// Runs in the account's folder, where no project can supply its code.
+/// Runs a `!command` in the account's folder, where no project can supply its code.
 result<std::string> output_of(const std::string& command, const engine_setup& setup,
                               const config& configuration, const actors::io_services& io) {
   const auto printed = std::make_shared<std::promise<result<std::string>>>();
@@ -228,7 +228,7 @@ std::string instructions_for(const engine_setup& setup, const std::string& engin
   const auto project = fs::canonical(setup.project_dir, failure).string() + '/';
   for (const auto& name : names) {
     const auto file = fs::canonical(project + name, failure);
-    // A link could send any of the user's files to the model.
+    // A symbolic link could send any of the user's files to the model.
     if (!file.string().starts_with(project) || fs::file_size(file, failure) > most_bytes) continue;
     if (auto content = configuration::read_file(file)) return std::move(content->bytes);
   }

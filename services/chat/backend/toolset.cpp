@@ -13,10 +13,10 @@ actors::client_identity identity_of(const chat_info& chat) {
   return actors::client_named(actors::client_kind::chat, chat.id);
 }
 
-/// A workspace of its own under the supervisor of `owner`.
+/// Starts a workspace for the chat under the supervisor of `owner`.
 std::shared_ptr<runtime> start_chat_tenant(runtime& owner, const chat_info& chat,
                                            config configuration) {
-  // Far from the numbers of the daemon's clients.
+  // These numbers start far above those of the daemon's clients.
   static std::atomic<std::uint64_t> last_client{1'000'000'000};
   actors::tenant_info terms{++last_client, identity_of(chat)};
   return runtime::start_tenant(owner, std::move(terms), std::move(configuration), {});
@@ -67,7 +67,7 @@ class chat_toolset::endpoint {
 
   void apply(const config& next) { apply_to(*owned_, next); }
 
-  /// Its workspace has another main scope than the host's, whose limits count all the same.
+  /// Applies the limits of the host's main scope to this workspace, which has its own main scope.
   void copy_scope_limits(runtime& host) {
     for (auto& limit : host.limits_of(*host.main_scope()))
       owned_->open_scope(owned_->main_scope().get(), tools.name(), std::move(limit));
@@ -96,7 +96,7 @@ chat_toolset::~chat_toolset() {
 }
 
 result<bool> chat_toolset::refresh(const config& configuration) {
-  // Trust is in the store, so no change of a file tells of it.
+  // The configuration is applied every time, because trust can change while no file does.
   if (owns_source_) apply_to(*source_, configuration);
   auto entries = usable_entries(*source_);
   if (!entries) return entries.error();

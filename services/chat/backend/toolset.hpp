@@ -13,8 +13,9 @@ namespace troupe::services {
 
 class runtime;
 
-/// One chat's tools: a scope on the supervised servers, instances of its own of the in-process
-/// ones, and a gateway on loopback to each. Every call, and destroying it, may block.
+/// One chat's tools: a scope on the supervised servers, its own instances of the in-process
+/// servers, and a loopback gateway to each of those two groups. Every call may block, and so may
+/// the destructor.
 class chat_toolset {
  public:
   using call_sink = std::function<void(const call_record&)>;
@@ -24,7 +25,7 @@ class chat_toolset {
                std::optional<config> own_project, call_sink on_call);
   ~chat_toolset();
 
-  /// Follows the host's servers. Returns whether they have changed.
+  /// Brings `servers` up to date with the host's. Returns whether they have changed.
   result<bool> refresh(const config& configuration);
 
   const std::vector<chat_server>& servers() const { return servers_; }
@@ -42,7 +43,7 @@ class chat_toolset {
   const std::string token_;
   const bool owns_source_;
   const std::shared_ptr<runtime> source_;
-  /// Only their names, apart from those that are in-process.
+  /// The servers at the last refresh. An entry has only a name unless its server is in-process.
   std::optional<std::vector<server_config>> entries_;
   std::unique_ptr<endpoint> supervised_;
   std::unique_ptr<endpoint> instances_;

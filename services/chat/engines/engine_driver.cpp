@@ -20,7 +20,7 @@ void engine_driver::start() {
   protocol::launch program{.command = setup_.settings.command,
                            .cwd = setup_.project_dir,
                            .environment = setup_.environment};
-  // Both engines believe this variable rather than their directory.
+  // Engines take their directory from this variable, even if they run in another.
   program.environment["PWD"] = setup_.project_dir;
   prepare(program);
   program.args.insert(program.args.end(), setup_.settings.args.begin(), setup_.settings.args.end());

@@ -44,24 +44,26 @@ class engine_driver : public engine_session, public std::enable_shared_from_this
   virtual void on_launched() {}
   virtual void on_line(const protocol::frame& line) = 0;
   virtual void begin_turn(const chat_prompt& prompt) = 0;
-  /// Is repeated until the turn ends, since an engine ignores it before the turn has really begun.
+  /// Is called every second until the turn ends, because an engine ignores an interrupt that comes
+  /// before it has really begun the turn.
   virtual void interrupt() = 0;
   virtual void fetch_models(models_handler done) = 0;
-  /// The last messages of a turn that fails, if more is known than the chat knows itself.
+  /// Lets a driver end a failing turn itself, if it knows more than the chat, such as the cost.
   virtual std::vector<chat_message> messages_on_failure(const error& /*cause*/) { return {}; }
 
-  /// While it is not ready, a prompt waits.
+  /// A prompt or a listing of models waits while the driver is not ready.
   void set_ready(bool ready);
   bool in_turn() const { return in_turn_; }
   void publish(std::vector<chat_message> messages);
   void write_line(std::string line) { process_->send(std::move(line), 0); }
 
-  /// `cause` completes "Claude Code ...".
+  /// Ends the session. `cause` follows the engine's title, as in "Claude Code did not start".
   void fail(errc code, const std::string& cause);
-  /// For a conversation that the engine no longer has.
+  /// Ends the session and forgets the saved state, when the engine no longer has the conversation.
   void fail_unknown_session();
 
-  /// `engine_setup::state` is the engine's session and its last message, if a turn has ended.
+  /// These write and read `engine_setup::state`, which holds the engine's ids for its session and
+  /// for that session's last message.
   void save(const std::string& session, const std::string& last_message);
   std::pair<std::string, std::string> saved() const;
 

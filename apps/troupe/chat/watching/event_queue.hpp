@@ -34,6 +34,7 @@ class chat_event_queue {
   chat source_;
   std::uint64_t taken_;
 
+  /// This command is a host: the watch calls back on a pool thread, and the main thread takes.
   mutable std::mutex mutex_;
   std::deque<chat_event> waiting_;
   bool overflowed_ = false;

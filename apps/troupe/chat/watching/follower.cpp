@@ -42,7 +42,7 @@ result<std::uint64_t> chat_follower::send(chat_prompt prompt) {
   const auto turn = send_prompt(current_, chat_, std::move(prompt));
   if (!turn) return turn.error();
   own_turns_.insert(*turn);
-  // A script takes the first result that it reads for its own.
+  // A script would mistake the first result that it reads for that of its own turn.
   if (!prompter_) first_turn_ = *turn;
   return *turn;
 }
@@ -121,7 +121,7 @@ result<void> chat_follower::on_signal() {
     transcript_.end_line();
   else if (current_.screen.err_style().redraw)
     current_.screen.note("\r\x1b[K");
-  // Its outcome is the turn's result.
+  // The turn's result will show how the cancellation went.
   chat_.cancel();
   current_.questions.cancel_all();
   return {};
@@ -149,7 +149,7 @@ result<void> chat_follower::answer_request(const open_request& open) {
   const auto sent =
       current_.await(chat_.answer(request.id, std::move(*answer)), [] { return "answering"; });
   if (sent || sent.error().code == errc::cancelled) return {};
-  // Somebody else was quicker.
+  // Somebody else has answered first.
   if (sent.error().code != errc::usage) return sent.error();
   current_.screen.warn(sent.error().message);
   return {};

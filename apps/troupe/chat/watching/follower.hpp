@@ -13,25 +13,25 @@
 
 namespace troupe::cli {
 
-/// Gives the turn's number. A prompt cannot be called back, so a signal stays for the caller.
+/// Returns the turn's number. A prompt cannot be withdrawn, so this leaves signals to the caller.
 result<std::uint64_t> send_prompt(session& current, const chat& target, chat_prompt prompt);
 
 /// Prints a chat's turns as they happen, has their requests answered, and turns Ctrl-C into a
 /// cancellation. Without a terminal it acts only on the turns that it has sent itself.
 class chat_follower {
  public:
-  /// `known` is from just before. Turns before `first_turn` are not printed.
+  /// `known` is the chat's state just before this call. Turns before `first_turn` are not printed.
   chat_follower(session& current, const chat& followed, const chat_info& known,
                 std::uint64_t first_turn);
 
   /// Gives the turn's number. The transcript does not repeat the prompt.
   result<std::uint64_t> send(chat_prompt prompt);
 
-  /// Until that turn and any that has begun since are over. Returns the exit status for it. An
-  /// error means that the chat goes on, if it can, without this process.
+  /// Prints until that turn, and any that has begun since, have ended. Returns that turn's exit
+  /// status. After an error, the chat goes on without this process if it can.
   result<int> follow(std::uint64_t turn);
 
-  /// Requires a terminal. As `chat_prompter::read_prompt`; empty if the chat has news meanwhile.
+  /// Requires a terminal. As `chat_prompter::read_prompt`; empty if an event comes meanwhile.
   std::optional<std::string> read_prompt();
 
  private:

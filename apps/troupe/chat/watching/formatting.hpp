@@ -7,7 +7,7 @@
 
 #include "apps/troupe/terminal/style.hpp"
 
-/// Single things of a chat, in words for people. Control characters come out escaped.
+/// Formats the parts of a chat for people to read. Control characters are escaped.
 namespace troupe::cli {
 
 /// What a call is about, on one line: its command, its file, or else its whole input.

@@ -28,7 +28,7 @@ bool more_was_pasted() {
   return has_more;
 }
 
-/// All of it, since this is what the person agrees to.
+/// Shows the whole input, since that is what the person agrees to.
 std::string input_in_full(const chat_request& request, const style& look) {
   std::string out;
   for (const auto& [key, value] : protocol::json_view{request.input}.members()) {
@@ -130,7 +130,7 @@ std::optional<chat_answer> chat_prompter::answer(const chat_request& request,
                                          : ask_questions(request, is_closed);
   if (given || loop_.interrupted() || has_hung_up()) return given;
   if (!is_closed()) return chat_answer{.message = "The user declined to answer."};
-  // Nor is the rest of a half-typed answer meant for whatever reads next.
+  // The rest of a half-typed answer must not reach whatever reads next.
   tcflush(STDIN_FILENO, TCIFLUSH);
   screen_.note("It was answered elsewhere, or withdrawn.\n");
   return std::nullopt;

@@ -11,7 +11,7 @@
 
 namespace troupe::cli {
 
-/// Everything that a chat asks of the person at the terminal.
+/// Reads prompts, permissions and answers from the person at the terminal.
 class chat_prompter {
  public:
   using condition = std::function<bool()>;
@@ -23,10 +23,10 @@ class chat_prompter {
   /// Ctrl-C, and if `has_events` while nothing is typed; none after Ctrl-D or SIGTERM.
   std::optional<std::string> read_prompt(const condition& has_events);
 
-  /// None after a signal or a hang-up, and once `is_closed`. Ctrl-D declines.
+  /// Returns nothing after a signal or a hang-up, and once `is_closed`. Ctrl-D declines.
   std::optional<chat_answer> answer(const chat_request& request, const condition& is_closed);
 
-  /// Reading shows this before SIGHUP does, and it looks like Ctrl-D.
+  /// A read notices a hang-up before SIGHUP arrives, and cannot tell it from Ctrl-D. This can.
   static bool has_hung_up();
 
  private:

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view thinking_label = "thinking: ";
 constexpr std::size_t margin_width = 4;
-/// For a summary, also where the output has no edge.
+/// The widest that a summary gets, even if the output has no width of its own.
 constexpr std::size_t widest_summary = 160;
 
 std::vector<std::string> wrapped(std::string_view text, std::size_t columns) {
@@ -53,7 +53,7 @@ void transcript_printer::show_body(const system_message& body, const std::string
 
 void transcript_printer::show_body(const assistant_message& body, const std::string& parent) {
   has_replied_ = true;
-  // The result repeats it.
+  // The turn's result repeats this error.
   if (!body.error.empty() && parent.empty()) return;
   for (const auto& block : body.content) {
     if (const auto* text = std::get_if<text_block>(&block)) {
@@ -86,7 +86,7 @@ void transcript_printer::show_body(const user_message& body, const std::string& 
 }
 
 void transcript_printer::show_body(const stream_event& body, const std::string& parent) {
-  // Sub-agents work at the same time, so theirs is shown only when it is complete.
+  // Sub-agents work at the same time, so their text is shown only when it is complete.
   if (!parent.empty() || body.kind == stream_kind::other) return;
   streamed_[body.kind] += body.delta;
   stream(body.kind, body.delta);

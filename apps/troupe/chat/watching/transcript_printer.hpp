@@ -30,7 +30,7 @@ class transcript_printer {
   bool is_mid_line() const { return mid_line_; }
   void end_line();
 
-  /// For a spinner.
+  /// Says what the chat is doing, for the spinner.
   std::string activity() const;
 
  private:

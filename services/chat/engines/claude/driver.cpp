@@ -31,7 +31,7 @@ std::string with_answers(const chat_request& request, const chat_answer& answer)
   return input.raw("answers", chosen.str()).str();
 }
 
-/// A chat that has only its servers' tools gets no others from the user's arguments either.
+/// Drops the user's `--tools` and `--mcp-config` if the chat may use only its servers' tools.
 engine_setup without_added_tools(engine_setup setup) {
   if (!setup.servers_only) return setup;
   bool adds_tools = false;
@@ -94,15 +94,15 @@ void claude_driver::prepare(protocol::launch& program) {
     program.environment[name] = value;
   // Otherwise a turn would seem to end while its sub-agents work.
   program.environment["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1";
-  // Set if Troupe itself was started from Claude Code.
+  // This variable is set if Troupe itself was started from Claude Code.
   program.environment.erase("CLAUDECODE");
-  // It would keep the login somewhere else than in the account's folder.
+  // With this variable, Claude Code would keep the login outside the account's folder.
   program.environment.erase("CLAUDE_SECURESTORAGE_CONFIG_DIR");
-  // Its notes would pass one chat's text on to the project's other chats, and outlast its removal.
+  // Memory notes would pass a chat's text on to other chats, and would outlast its removal.
   program.environment.emplace("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1");
   if (!setup_.servers_only) return use_env_file(setup_, std::move(users), program.environment);
   args.insert(args.end(), {"--tools=AskUserQuestion", "--disable-slash-commands"});
-  // Each would show the model files without a tool: `@path` in a prompt, notes, `git status`.
+  // Each of these features would show files to the model without a tool call.
   for (const auto* feature : {"ATTACHMENTS", "AUTO_MEMORY", "CLAUDE_MDS", "GIT_INSTRUCTIONS"})
     program.environment[std::string{"CLAUDE_CODE_DISABLE_"} + feature] = "1";
 }
@@ -120,7 +120,7 @@ void claude_driver::on_launched() {
   });
 }
 
-/// Not on the command line, where other users could read the token.
+/// The servers are not named on the command line, where other users could read the token.
 void claude_driver::add_servers() {
   if (setup_.servers.empty()) return fetch_initial_cost();
   const auto headers = object_writer{}.string("Authorization", "Bearer " + setup_.token).str();
@@ -166,7 +166,7 @@ void claude_driver::schedule_heartbeat() {
     heartbeat_.set(after(limit / (most_missed_heartbeats + 1)), [this] { check_heartbeat(); });
 }
 
-/// A long tool call is silent too, so only a question tells whether the process is frozen.
+/// A long tool call is silent too, so only a request tells whether the process is frozen.
 void claude_driver::check_heartbeat() {
   if (!in_turn()) return;
   if (++missed_heartbeats_ > most_missed_heartbeats)
@@ -193,7 +193,7 @@ void claude_driver::answer(const chat_request& request, const chat_answer& answe
 void claude_driver::on_line(const protocol::frame& line) {
   missed_heartbeats_ = 0;
   if (line.what != protocol::frame::kind::message) {
-    // It may have been the result, or a request that the engine waits on.
+    // The lost line may have been the result, or a request that the engine waits on.
     if (line.what != protocol::frame::kind::unparsed || line.detail.starts_with('{'))
       fail(errc::limit, "wrote a message that is too large or is not JSON");
     return;
@@ -217,7 +217,7 @@ void claude_driver::on_line(const protocol::frame& line) {
   publish(normaliser_.on(line.text));
 }
 
-/// Only what has been answered is sure to be in the engine's own transcript.
+/// Saves the position only after a reply, because only then is it sure to be in the engine's copy.
 void claude_driver::save_position(json_view event) {
   const bool is_reply = event["type"].is("assistant") && !event["parent_tool_use_id"].is_string();
   const auto session = string_of(event["session_id"]);

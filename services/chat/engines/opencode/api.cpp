@@ -7,7 +7,7 @@
 namespace troupe::services {
 namespace {
 
-/// Its first requests load the project, which is slow on a busy machine.
+/// OpenCode's first requests load the project, which is slow on a busy machine.
 constexpr milliseconds request_timeout{120'000};
 constexpr std::size_t opencode_body_bytes = std::size_t{256} << 20;
 

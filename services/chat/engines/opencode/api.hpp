@@ -10,8 +10,8 @@
 
 namespace troupe::services {
 
-/// Requests to one OpenCode server about one project. Lives on the reactor's thread; nothing is
-/// reported once it is destroyed.
+/// The HTTP client for one OpenCode server and one project. It lives on the reactor's thread, and
+/// calls no handler once it is destroyed.
 class opencode_api {
  public:
   struct response {
@@ -19,7 +19,7 @@ class opencode_api {
     int status = 0;
     /// Empty unless it is JSON.
     json_text body;
-    /// Completes "OpenCode ...". Empty on success.
+    /// What went wrong, worded to follow "OpenCode". Empty on success.
     std::string problem;
   };
   using handler = std::function<void(const response&)>;

@@ -14,7 +14,7 @@ using protocol::string_of;
 
 namespace {
 
-/// OpenCode allows everything unless told otherwise. This asks where Claude Code does.
+/// OpenCode allows everything unless told otherwise. These rules ask where Claude Code does.
 constexpr auto ask_first =
     R"({"*":"ask","read":{"*":"allow","*.env":"ask","*.env.*":"ask"},"glob":"allow",)"
     R"("grep":"allow","list":"allow","lsp":"allow","todowrite":"allow","task":"allow",)"
@@ -74,7 +74,7 @@ void opencode_driver::prepare(protocol::launch& program) {
   variables["OPENCODE_SERVER_PASSWORD"] = password_;
   if (!setup_.settings.env.contains("OPENCODE_PERMISSION"))
     variables["OPENCODE_PERMISSION"] = ask_first;
-  // It would send the user's own ~/.claude/CLAUDE.md and skills to this account's provider.
+  // Otherwise the user's own ~/.claude/CLAUDE.md and skills would go to this account's provider.
   variables.emplace("OPENCODE_DISABLE_CLAUDE_CODE", "1");
   variables.emplace("OPENCODE_DISABLE_EXTERNAL_SKILLS", "1");
   if (!setup_.settings.project_settings) variables["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1";
@@ -114,7 +114,7 @@ void opencode_driver::add_servers() {
         .raw("headers", headers)
         .raw("oauth", "false")
         .integer("timeout", settings{}.max_tool_timeout.count());
-    // It names a tool NAME_tool, which this turns into mcp__server__tool.
+    // OpenCode calls a tool NAME_tool, so with this NAME the tool becomes mcp__server__tool.
     const auto name = "mcp__" + server.name + '_';
     api_->post("/mcp", object_writer{}.string("name", name).raw("config", entry.str()).str(),
                or_fail([this, missing](const json_text&) {
@@ -137,7 +137,7 @@ void opencode_driver::open_session() {
             });
 }
 
-/// The other chat may have gone on since the fork. Ids sort by time.
+/// Forks at the saved message, because the other chat may have gone on since. Ids sort by time.
 void opencode_driver::fork_session(json_view messages) {
   object_writer body;
   for (const auto& [key, message] : messages.elements()) {
@@ -157,7 +157,7 @@ void opencode_driver::adopt_session(const json_text& session) {
   save(session_, last_message_);
   normaliser_.emplace(session_);
   if (!setup_.servers_only) return set_ready(true);
-  // Each time, since a fork does not keep them.
+  // The rules are set on every start, because a fork does not keep them.
   api_->patch(session_path(), servers_only_rules,
               or_fail([this](const json_text&) { set_ready(true); }));
 }
@@ -217,7 +217,7 @@ void opencode_driver::answer(const chat_request& request, const chat_answer& ans
   api_->post((is_question ? "/question/" : "/permission/") + protocol::percent_encode(request.id) +
                  (is_question && !answer.allow ? "/reject" : "/reply"),
              body.str(), [this](const opencode_api::response& done) {
-               // One that it does not know has just been withdrawn.
+               // A 404 means that OpenCode has just withdrawn the request.
                if (!done.problem.empty() && done.status != 404)
                  fail(errc::connection_lost, done.problem);
              });

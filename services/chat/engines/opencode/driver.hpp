@@ -21,7 +21,7 @@ class opencode_driver final : public engine_driver {
  private:
   using body_handler = std::function<void(const json_text&)>;
 
-  /// What is gathered after a lost event stream, while the new one's events wait.
+  /// The state that is fetched after a lost event stream, and the new stream's events meanwhile.
   struct recovery {
     protocol::opencode_snapshot snapshot;
     std::vector<json_text> held;
@@ -49,7 +49,7 @@ class opencode_driver final : public engine_driver {
   void await_request();
   void request_done();
 
-  /// Any answer but a success ends the session.
+  /// Wraps `done` so that any response but a success ends the session.
   opencode_api::handler or_fail(body_handler done);
   std::string session_path() const { return "/session/" + session_; }
 
@@ -61,7 +61,7 @@ class opencode_driver final : public engine_driver {
   std::string last_message_;
   std::optional<protocol::opencode_normaliser> normaliser_;
   std::shared_ptr<recovery> recovery_;
-  /// Requests that must not run into the next turn.
+  /// Counts the prompts and aborts in flight. The next turn waits for them.
   std::size_t open_requests_ = 0;
   transports::timer ending_;
   bool is_ending_ = false;

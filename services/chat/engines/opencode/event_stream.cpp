@@ -7,7 +7,7 @@
 namespace troupe::services {
 namespace {
 
-/// Also lets the news of a dead process, which says more, come first.
+/// The pause also lets the process's exit be reported first, which explains more.
 constexpr milliseconds reconnect_pause{250};
 constexpr int most_failures = 3;
 
@@ -60,7 +60,8 @@ void opencode_event_stream::on_event(std::string_view /*type*/) {
   const auto event = json_text::parse(std::exchange(data_, {}));
   if (!event) return;
   if (protocol::json_view{*event}["type"].is("server.connected")) return notify_.on_connected();
-  // Only now: a stream that breaks right after each greeting is no stream.
+  // The greeting does not reset the count, or a stream that breaks after it would be retried
+  // forever.
   failures_ = 0;
   notify_.on_event(*event);
 }

@@ -13,10 +13,10 @@ namespace troupe::services {
 class opencode_event_stream final : private protocol::sse_parser::sink {
  public:
   struct handlers {
-    /// Each time. Events may have been missed before.
+    /// Is called after every reconnect too, when events may have been missed.
     std::function<void()> on_connected;
     std::function<void(const json_text&)> on_event;
-    /// For good. The cause completes "OpenCode ...".
+    /// Is called when the retries are used up. `cause` is worded to follow "OpenCode".
     std::function<void(const std::string& cause)> on_lost;
   };
 

@@ -8,7 +8,7 @@
 namespace troupe::services {
 namespace {
 
-/// OpenCode's own choice, since it takes neither of these two.
+/// The shell that OpenCode would choose itself. It does not accept fish or nu.
 std::filesystem::path real_shell(const string_map& environment) {
   const auto named = environment.find("SHELL");
   std::filesystem::path shell = named != environment.end() ? named->second : "";
@@ -17,7 +17,7 @@ std::filesystem::path real_shell(const string_map& environment) {
   return "bash";
 }
 
-/// It has the shell's name, from which OpenCode tells how to call it.
+/// The script is named after the shell, because OpenCode chooses the arguments by that name.
 std::filesystem::path script_path(const engine_setup& setup) {
   return std::filesystem::path{setup.account_dir} / "shell" /
          real_shell(setup.environment).filename();

@@ -11,7 +11,7 @@ namespace troupe::services {
 /// Writes the script into the account's folder. Blocks, and throws on failure.
 void install_opencode_shell(const engine_setup& setup);
 
-/// Makes OpenCode's commands see `users` in place of `engines`, the environment that it gets.
+/// Changes OpenCode's environment, `engines`, so that its commands see the environment `users`.
 void use_opencode_shell(const engine_setup& setup, const string_map& users, string_map& engines);
 
 }  // namespace troupe::services
