@@ -10,11 +10,9 @@ task reactor_chat_client::ask(actors::chat_command command, chat_client::handler
   awaited_.emplace(number, std::move(done));
   const auto self = shared_from_this();
   auto withdraw = client_->ask(std::move(command), [self, number](actors::chat_outcome outcome) {
-    const std::lock_guard lock{self->mutex_};
-    if (self->is_open_)
-      self->io_.post([self, number, outcome = std::move(outcome)]() mutable {
-        if (const auto due = self->awaited_.extract(number)) due.mapped()(std::move(outcome));
-      });
+    self->gate_.post([self, number, outcome = std::move(outcome)]() mutable {
+      if (const auto due = self->awaited_.extract(number)) due.mapped()(std::move(outcome));
+    });
   });
   return [self, number, withdraw = std::move(withdraw)] {
     withdraw();
@@ -24,8 +22,7 @@ task reactor_chat_client::ask(actors::chat_command command, chat_client::handler
 
 void reactor_chat_client::close() {
   awaited_.clear();
-  const std::lock_guard lock{mutex_};
-  is_open_ = false;
+  gate_.close([] {});
 }
 
 event_stream::event_stream(std::shared_ptr<reactor_chat_client> client, std::string chat,

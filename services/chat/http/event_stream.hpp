@@ -1,20 +1,22 @@
 #pragma once
 
+#include <map>
 #include <memory>
-#include <mutex>
 
 #include "services/chat/client.hpp"
 #include "services/gateway/http/chat_routes.hpp"
+#include "transports/threads/task_gate.hpp"
 
 namespace troupe::services {
 
-/// Asks for a route, and brings the answers to the reactor that serves it.
+/// A `chat_client` for the HTTP routes. It is used on the reactor's thread, and calls its handlers
+/// there.
 class reactor_chat_client : public std::enable_shared_from_this<reactor_chat_client> {
  public:
   reactor_chat_client(transports::reactor& io, std::shared_ptr<chat_client> client)
-      : io_(io), client_(std::move(client)) {}
+      : io_(io), client_(std::move(client)), gate_([&io](task due) { io.post(std::move(due)); }) {}
 
-  /// Both on the reactor's thread. After `close`, no answer comes.
+  /// `done` is not called after the command has been withdrawn, or after `close`.
   task ask(actors::chat_command command, chat_client::handler done);
   void close();
 
@@ -23,13 +25,12 @@ class reactor_chat_client : public std::enable_shared_from_this<reactor_chat_cli
  private:
   transports::reactor& io_;
   const std::shared_ptr<chat_client> client_;
+  transports::task_gate gate_;
   std::map<std::uint64_t, chat_client::handler> awaited_;
   std::uint64_t last_number_ = 0;
-  std::mutex mutex_;
-  bool is_open_ = true;
 };
 
-/// One client's server-sent events. It reads on only as fast as the client does.
+/// One client's server-sent events. It reads events only as fast as that client does.
 class event_stream {
  public:
   event_stream(std::shared_ptr<reactor_chat_client> client, std::string chat, std::uint64_t after,
@@ -40,7 +41,7 @@ class event_stream {
   /// `on_end` may destroy the stream.
   void start(task on_end);
 
-  /// Null without tokens.
+  /// The client's token. Null if the listener needs none.
   const serving::authenticator::holder holder;
 
  private:
@@ -53,7 +54,7 @@ class event_stream {
   transports::timer pause_;
   task withdraw_ = [] {};
   task on_end_;
-  /// For the last event.
+  /// The error for the last event, which says why the stream ends.
   error cause_{errc::unreachable, "Troupe is shutting down"};
 };
 
