@@ -1,5 +1,8 @@
 // Turns, subscribers and supervision, on an engine of the host's own.
 
+#include <sys/stat.h>
+
+#include <fstream>
 #include <future>
 
 #include "protocol/json/view.hpp"
@@ -123,6 +126,42 @@ CAF_TEST(cancelling keeps partial text and drops the queue and spares other chat
   bystander.finish();
   CAF_CHECK(!other.wait(1).get()->is_error);
   CAF_CHECK_EQUAL(refusal_of(talk.cancel()), "fine");
+}
+
+CAF_TEST(a cancellation while the session is being opened follows the prompt) {
+  const auto pipe = home.path() / "pipe";
+  CAF_REQUIRE_EQUAL(mkfifo(pipe.c_str(), S_IRWXU), 0);
+  setup.settings.engines["puppet"].env = {{"SLOW", "!cat " + pipe.string()}};
+  restart();
+  const auto talk = start();
+  talk.send({"go"});
+  // This waits until the session's set-up runs the command.
+  std::ofstream holding{pipe};
+  const auto cancelled = talk.cancel();
+  CHECK_CONTAINS(refusal_of(talk.wait(2)), "has no turn 2");
+  holding << "value";
+  holding.close();
+  engine->expect("prompt go");
+  engine->expect("cancel").finish();
+  CAF_CHECK_EQUAL(refusal_of(cancelled), "fine");
+}
+
+CAF_TEST(withdrawn requests do not count against the limit and spare the turn) {
+  const auto talk = start();
+  const auto kept = talk.wait(talk.send({"go"}).get().value());
+  const auto turn = engine->expect("prompt go");
+  std::vector<pending<turn_result>> waits;
+  // With `kept`, these are as many as may be open.
+  while (waits.size() < 65'535) waits.push_back(talk.wait(1));
+  CHECK_CONTAINS(refusal_of(talk.wait(2)), "limit of 65536 open requests");
+  waits.back().cancel();
+  // The conversation frees the place a moment after the manager has passed the withdrawal on.
+  while (refusal_of(talk.wait(2)).starts_with("limit")) {
+  }
+  CAF_CHECK(waits.back().get().error().code == errc::cancelled);
+  for (auto& wait : waits) wait.cancel();
+  turn.finish();
+  CAF_CHECK(!kept.get()->is_error);
 }
 
 CAF_TEST(an engine that ignores a cancellation is stopped) {
