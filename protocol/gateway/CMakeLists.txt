@@ -1,7 +1,7 @@
 troupe_add_layer(troupe_protocol_gateway
   SOURCES
     access.cpp
-    batch_replies.cpp
+    batch_response_collector.cpp
     client_view.cpp
     metrics.cpp
     request_headers.cpp

@@ -68,7 +68,7 @@ bool is_own_host(std::string_view header, const bound_host& here, const gateway_
   const auto is_name = [&](const std::string& known) {
     return equals_ignoring_case(without_port(known), name);
   };
-  // An address cannot be pointed anywhere else, as a name can.
+  // An IP address is safe, because only a name can be rebound.
   return is_loopback(name) || (!here.loopback && parse_address(name)) ||
          std::ranges::any_of(here.names, is_name) ||
          std::ranges::any_of(rules.allowed_hosts, is_name);

@@ -17,14 +17,14 @@ namespace troupe::protocol {
 /// Patterns over `server__name`. Unset allows everything.
 using allow_list = std::optional<std::vector<std::string>>;
 
-/// The two halves of a pattern match the two names, so `a__*` says nothing of a server `a__b`. An
-/// empty `name` stands for the whole server.
+/// The two halves of a pattern match the two names separately, so `a__*` does not allow a server
+/// `a__b`. An empty `name` stands for the whole server.
 bool allows(const allow_list& patterns, std::string_view server, std::string_view name);
 
 /// Whether any name of that server could be allowed.
 bool allows_some_of(const allow_list& patterns, std::string_view server);
 
-/// Takes the same time wherever two digests differ.
+/// Compares two digests in constant time.
 bool same_digest(std::string_view a, std::string_view b);
 
 /// The secret in an `Authorization` header; empty unless its scheme is `Bearer`.
@@ -37,21 +37,21 @@ struct bound_host {
   std::vector<std::string> names;
 };
 
-/// Whether a `Host` header means this gateway, and not a name that somebody pointed at it.
+/// Whether a `Host` header means this gateway, and not a name used for DNS rebinding.
 bool is_own_host(std::string_view header, const bound_host& here, const gateway_settings& rules);
 
 enum class origin_verdict : unsigned char { own, listed, foreign };
 origin_verdict classify_origin(std::string_view origin, std::string_view host_header,
                                const gateway_settings& rules);
 
-/// Lets through a second's worth of calls at once, and then so many a second.
+/// A token bucket: it admits a burst of one second's calls, and then `per_second` a second.
 class rate_limit {
  public:
   /// Zero admits everything.
   bool admit(time_point now, std::size_t per_second);
 
  private:
-  /// When the calls so far will have been paid off.
+  /// When the bucket will be full again.
   time_point settled_at_;
 };
 

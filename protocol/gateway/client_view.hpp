@@ -25,7 +25,7 @@ using server_lists =
     std::map<std::string, std::array<std::shared_ptr<const std::vector<json_text>>, 4>,
              std::less<>>;
 
-/// Something of one server, by that server's own name or URI for it.
+/// A tool, prompt or resource of one server, by that server's own name or URI for it.
 struct server_item {
   std::string server, name;
 
@@ -34,21 +34,22 @@ struct server_item {
   }
 };
 
-/// What one client of a gateway is offered, at one moment.
+/// A snapshot of the tools and prompts that one client of a gateway is offered.
 struct client_view {
   std::shared_ptr<const catalog> tools;
   std::shared_ptr<const scope_view> scope;
   const allow_list& allow;
-  /// If not empty, that server alone, with its names unchanged.
+  /// If not empty, the client sees only this server, with its names unchanged.
   std::string_view only_server;
   bool sees_hidden = true;
 
-  /// Whether the token and the scope let it use a prompt or, with no name, all of the server.
+  /// Whether the token and the scope let the client use a prompt or, with no name, the whole
+  /// server.
   bool may_use(std::string_view server, std::string_view name = {}) const;
-  /// Whether it may use anything of the server.
+  /// Whether the client may use anything of the server.
   bool reaches(std::string_view server) const;
 
-  /// By the name that the client knows. Null also for a tool that it may not call.
+  /// Finds a tool by the name that the client knows. Null also if the client may not call it.
   const catalog::entry* find_tool(std::string_view name) const;
   server_item origin_of(const catalog::entry& item) const {
     return {tools->source_of(item).server, tools->tool_of(item).own_name};
@@ -64,6 +65,7 @@ struct client_view {
   std::string instructions() const;
 
  private:
+  /// A prompt with the name that the client sees.
   struct named_prompt {
     std::string name;
     server_item origin;

@@ -37,14 +37,15 @@ class call_statistics {
   static constexpr std::array<std::int64_t, 8> bucket_ms{1,     10,    100,    500,
                                                          1'000, 5'000, 30'000, 300'000};
 
-  struct tally {
+  /// The counts of one server. `within` has one for each bucket.
+  struct server_totals {
     std::map<std::string, std::uint64_t> outcomes;
     std::array<std::uint64_t, bucket_ms.size()> within{};
     std::uint64_t calls = 0;
     std::chrono::microseconds total{0};
   };
 
-  std::map<std::string, tally> servers_;
+  std::map<std::string, server_totals> servers_;
 };
 
 }  // namespace troupe::protocol

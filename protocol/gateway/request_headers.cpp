@@ -21,7 +21,7 @@ bool has_header(const header_list& headers, std::string_view name) {
       headers, [&](const auto& field) { return equals_ignoring_case(field.first, name); });
 }
 
-/// No value if it is missing, or has what only the wrapper may hold.
+/// Decodes a header. No value if it is missing, or has characters that must be sent in base64.
 std::optional<std::string> mirrored_value(const header_list& headers, std::string_view name) {
   const auto text = header_value(headers, name);
   const auto is_allowed = [](char c) { return (c >= ' ' && c < 0x7f) || c == '\t'; };
@@ -29,7 +29,7 @@ std::optional<std::string> mirrored_value(const header_list& headers, std::strin
   return decode_header_value(text);
 }
 
-/// Such as 42 and `42.0`.
+/// Whether both spell one number, as 42 and `42.0` do.
 bool is_same_number(json_view value, const std::string& text) {
   constexpr double inexact_from = 0x1p53;
   const auto number = value.number();

@@ -13,15 +13,15 @@ namespace troupe::protocol {
 /// Whether either the header or `_meta` names a revision that has no sessions.
 bool is_modern_request(const header_list& headers, json_view meta);
 
-/// Why a modern request's version, method or name is missing, or unlike the headers.
+/// Checks that a modern request's headers repeat its version, method and name.
 std::optional<rpc_error> check_modern_headers(const header_list& headers,
                                               const incoming_message& request);
 
-/// The same for the arguments that a tool's schema wants repeated in `Mcp-Param-*`.
+/// Checks that `Mcp-Param-*` repeat the arguments that the tool's schema marks.
 std::optional<rpc_error> check_argument_headers(const header_list& headers, json_view input_schema,
                                                 json_view arguments);
 
-/// The HTTP status for a modern response with this error code, or 0 for a result.
+/// The HTTP status of a modern response. `error_code` is 0 for a result.
 int modern_status(int error_code);
 
 }  // namespace troupe::protocol

@@ -23,8 +23,8 @@ std::string_view uri_key(list_kind kind) {
   return kind == list_kind::resources ? "uri" : "uriTemplate";
 }
 
-/// How sure it is that a server which lists `listed` has `uri`. Tools link to resources that are in
-/// no list, so even a shared scheme counts for something.
+/// Scores how likely it is that a server which lists `listed` has `uri`. Tools link to resources
+/// that are in no list, so even a shared scheme counts for something.
 int likeness(std::string_view uri, const std::string& listed, bool is_template) {
   if (uri == listed) return 4;
   // Matching costs the length of the URI for each template.

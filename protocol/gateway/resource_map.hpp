@@ -20,14 +20,15 @@ class resource_map {
   /// The result of `resources/list` or `resources/templates/list`.
   std::string list(list_kind kind) const;
 
-  /// Whose a URI or template may be. More than one means that it has to be qualified.
+  /// The servers that may own a URI or template. If there are several, the client must name one.
   std::vector<server_item> owners(std::string_view uri) const;
 
   /// The error for a URI that has not exactly one owner.
   static rpc_error unroutable(std::string_view uri, const std::vector<server_item>& owners);
 
  private:
-  struct item {
+  /// A resource or template in a server's list.
+  struct listed_resource {
     std::string_view server;
     list_kind kind;
     std::string uri;
@@ -35,7 +36,7 @@ class resource_map {
   };
 
   const client_view& view_;
-  std::vector<item> items_;
+  std::vector<listed_resource> items_;
 };
 
 }  // namespace troupe::protocol

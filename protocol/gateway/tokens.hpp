@@ -1,6 +1,6 @@
 #pragma once
 
-// How a gateway's tokens are known without their secrets.
+// A gateway identifies its tokens by their digests, and keeps no secrets.
 
 #include <string>
 #include <string_view>

@@ -25,18 +25,18 @@ std::string with_member(json_view object, std::string_view key, std::string_view
 /// The `params` of a prompt or a read for the server, whose own name for the subject is `content`.
 json_text forwarded_params(json_view params, std::string_view key, std::string_view content);
 
-/// The same for a completion.
+/// The `params` of a completion for the server.
 json_text forwarded_completion(json_view params, std::string_view key, std::string_view content);
 
 /// Fills in the members that come from the request. The caller adds those that name the client.
 gateway_call_context call_context_for(const client_declaration& client,
                                       const request_params& params);
 
-/// Prefixes the `requestState` of an `input_required`.
+/// Puts `server_state_prefix` in front of the `requestState` of an `input_required` result.
 json_text with_marked_state(const json_text& result);
 
-/// The error for the client. A server's own is passed on; of Troupe's, a client that is `remote`
-/// gets only the first line, without the server's stderr or the path of its configuration.
+/// The error for the client. A server's own error is passed on. Of Troupe's errors, a `remote`
+/// client gets only the first line, without the server's stderr or the path of its configuration.
 rpc_error rpc_error_for(const error& failure, std::string_view method, bool modern, bool remote);
 
 /// The `params` of each elicitation that a legacy server's -32042 demands, for a modern client.

@@ -31,7 +31,7 @@ constexpr std::array<std::string_view, 8> log_levels{"debug", "info",     "notic
 /// The position of a name in `log_levels`.
 std::optional<std::size_t> read_log_level(json_view name);
 
-/// What a client says of itself: once in `initialize`, or in each modern request.
+/// What a client declares about itself: once in `initialize`, or in each modern request.
 struct client_declaration {
   /// One of the constants of `revisions.hpp`. Empty before `initialize`.
   std::string_view revision;
@@ -56,7 +56,7 @@ std::string_view missing_capability(const client_declaration& client, std::strin
 /// Whether MCP allows `value` as an id or a progress token: a string or an integer.
 bool is_valid_id(json_view value);
 
-/// The same for equal tokens however they are escaped, and different for `1` and `"1"`.
+/// A map key for an id. It is the same however the id is escaped, and differs for `1` and `"1"`.
 std::string id_key(json_view token);
 
 /// The id in the start of a request that could not be read; empty if it is not there.

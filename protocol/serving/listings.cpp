@@ -10,6 +10,7 @@
 namespace troupe::protocol {
 namespace {
 
+/// The JSON type that MCP demands of a member.
 struct member_type {
   std::string_view key, type;
 };
@@ -64,7 +65,7 @@ std::string conforming_definitions(json_view definitions, bool modern);
 std::string conforming_member(const json_child& member, bool modern) {
   const auto& [key, value] = member;
   if (key.is("inputSchema")) return conforming_schema(value, modern, true);
-  // The structured content that goes with any other is kept from a legacy client too.
+  // A legacy client gets only a schema for objects, as it gets only objects as structured content.
   if (key.is("outputSchema"))
     return modern || value["type"].is("object") ? conforming_schema(value, modern, false) : "";
   if (key.is("annotations")) return well_typed(value, annotation_types, as_it_is).str();

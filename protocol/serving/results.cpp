@@ -23,7 +23,8 @@ bool is_wrong_hint(json_view key, json_view value) {
   return key.is("cacheScope") && !value.is("public") && !value.is("private");
 }
 
-/// In place of `content`, if that is empty and the client will not get or know the rest.
+/// If `content` is empty and the client cannot take the structured content, returns a `content`
+/// that has it as text. Otherwise returns nothing.
 std::string structured_as_text(json_view result, json_view content, bool knows_structure) {
   if (!content.is_array() || content.elements() != json_children::end()) return {};
   const auto structured = result["structuredContent"];
@@ -78,7 +79,7 @@ class response_writer {
     out.append(key).append(1, ':').append(value);
   }
 
-  /// A member of the result, unchanged.
+  /// Adds a member of the result unchanged. A large one is shared, and not copied.
   void keep(json_view key, json_view value) {
     // Sharing keeps the whole line alive, while a client's queue counts only what it will send.
     const auto size = value.text().size();

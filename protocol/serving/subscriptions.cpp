@@ -5,12 +5,13 @@
 namespace troupe::protocol {
 namespace {
 
-struct list_names {
+/// A list's key in a listen's filter, and the method that announces its changes.
+struct list_notification {
   served_list list;
   std::string_view filter, notification;
 };
 
-constexpr std::array<list_names, 3> lists{{
+constexpr std::array<list_notification, 3> lists{{
     {served_list::tools, "toolsListChanged", "notifications/tools/list_changed"},
     {served_list::prompts, "promptsListChanged", "notifications/prompts/list_changed"},
     {served_list::resources, "resourcesListChanged", "notifications/resources/list_changed"},
@@ -23,7 +24,7 @@ rpc_error past_limit(std::size_t limit, std::string_view of) {
 
 }  // namespace
 
-std::optional<rpc_error> client_subscriptions::interest::add(json_view uri) {
+std::optional<rpc_error> client_subscriptions::subscription_filter::add(json_view uri) {
   auto text = uri.string();
   if (!text) return rpc_error{rpc_code::invalid_params, "a resource's URI must be a string"};
   if (text->size() > max_uri_bytes) return past_limit(max_uri_bytes, "bytes a URI");
@@ -70,7 +71,7 @@ std::optional<rpc_error> client_subscriptions::listen(json_view id, json_view fi
   if (!filter.is_object())
     return rpc_error{rpc_code::invalid_params, "\"notifications\" must be an object"};
   if (listens_.size() >= max_listens) return past_limit(max_listens, "open subscriptions");
-  interest wanted{std::string{id.text()}};
+  subscription_filter wanted{std::string{id.text()}};
   object_writer accepted;
   for (const auto& names : lists) {
     if (!filter[names.filter].is_true()) continue;
@@ -113,7 +114,7 @@ void client_subscriptions::list_changed(served_list list,
 
 void client_subscriptions::resource_updated(const std::string& uri,
                                             std::vector<outgoing_message>& out) const {
-  const auto tell = [&](const interest& to, const std::string& key) {
+  const auto tell = [&](const subscription_filter& to, const std::string& key) {
     if (!to.uris.contains(uri)) return;
     out.push_back(
         {write_notification(

@@ -47,7 +47,8 @@ class client_subscriptions {
   void resource_updated(const std::string& uri, std::vector<outgoing_message>& out) const;
 
  private:
-  struct interest {
+  /// What the legacy session, or one listen, has subscribed to.
+  struct subscription_filter {
     /// The listen's id as JSON text; empty for the legacy session.
     std::string id;
     std::set<served_list> lists;
@@ -57,8 +58,8 @@ class client_subscriptions {
     std::optional<rpc_error> add(json_view uri);
   };
 
-  interest session_;
-  std::map<std::string, interest> listens_;
+  subscription_filter session_;
+  std::map<std::string, subscription_filter> listens_;
   bool uris_changed_ = false;
 };
 

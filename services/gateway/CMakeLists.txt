@@ -2,7 +2,7 @@ add_subdirectory(runtime)
 
 troupe_add_layer(troupe_gateway
   SOURCES
-    core.cpp
+    gateway_service.cpp
     gateway.cpp
     http/transport.cpp
     http/authenticator.cpp
@@ -10,7 +10,7 @@ troupe_add_layer(troupe_gateway
     http/mcp_routes.cpp
     http/session_table.cpp
     stdio_server_transport.cpp
-    local_backend.cpp
+    local_session_factory.cpp
     sessions/audit_trail.cpp
     sessions/server_directory.cpp
     sessions/session_manager.cpp
@@ -19,5 +19,5 @@ troupe_add_layer(troupe_gateway
     sessions/client_session_notifications.cpp
     sessions/client_session_roots.cpp
     sessions/client_session_routes.cpp
-    sessions/scope_backend.cpp
+    sessions/scope_session_factory.cpp
   PRIVATE troupe_host troupe_gateway_runtime troupe_http_server troupe_protocol_gateway troupe_server)

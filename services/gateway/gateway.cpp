@@ -1,4 +1,5 @@
-// The public `gateway`: what may block happens on the caller's thread, the rest on the reactor's.
+// The public `gateway`. It does what may block on the caller's thread, and posts the rest to its
+// `gateway_service` on the reactor's thread.
 
 #include <troupe/gateway.hpp>
 
@@ -9,23 +10,23 @@
 #include <mutex>
 
 #include "protocol/tools/names.hpp"
-#include "services/gateway/core.hpp"
-#include "services/gateway/local_backend.hpp"
+#include "services/gateway/gateway_service.hpp"
+#include "services/gateway/local_session_factory.hpp"
 #include "services/gateway/runtime/runtime_adapter.hpp"
-#include "services/gateway/sessions/scope_backend.hpp"
+#include "services/gateway/sessions/scope_session_factory.hpp"
 #include "services/host/async/operation.hpp"
 #include "services/server/handler_threads.hpp"
 
 namespace troupe {
 namespace {
 
-using serving::gateway_core;
+using serving::gateway_service;
 
 error gateway_ended() {
   return {errc::cancelled, "cancelled: the gateway or its host has been closed"};
 }
 
-/// Empty if any address will do.
+/// Why the gateway may listen only on loopback. Empty if it may listen on any address.
 std::string reason_for_loopback(const http_access& access) {
   if (!access.tokens) return "without tokens";
   if (!access.certificate_file.empty() || access.plain_http) return {};
@@ -40,11 +41,13 @@ bool is_socket(int fd) {
 
 }  // namespace
 
+/// Where a host's threads enter a gateway. Its locks are the gateway's only ones, and no call from
+/// a client takes them.
 class gateway::impl : public std::enable_shared_from_this<impl> {
  public:
   impl() = default;
 
-  /// Not a constructor, because the host may call back at once.
+  /// This is not a constructor because the host may run the shutdown hook at once.
   void start(const scope& served, const gateway_options& options) {
     on_host_shutdown_ = std::make_shared<services::task>([weak = weak_from_this()] {
       if (const auto self = weak.lock()) self->close();
@@ -59,17 +62,17 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
         strand->runner().run_here([&] { on_call(record); });
       };
     open(executors->io, options, [this, served, on_call](serving::gateway_context& context) {
-      return serving::make_scope_backend(context, served, on_call, pool_);
+      return serving::make_scope_session_factory(context, served, on_call, pool_);
     });
   }
 
   impl(const local_server& served, const gateway_options& options)
       : continuations(own_continuations()),
-        limits_tokens_(false),
+        can_limit_tokens_(false),
         own_io_(std::make_unique<transports::reactor>()),
         pool_(serving::max_handler_threads, serving::max_waiting_handlers) {
     open(*own_io_, options, [this, served](serving::gateway_context& context) {
-      return serving::make_local_backend(context, served, pool_);
+      return serving::make_local_session_factory(context, served, pool_);
     });
   }
 
@@ -79,22 +82,22 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
   }
 
   /// False if the gateway has closed.
-  bool post(std::function<void(gateway_core&)> task) {
+  bool post(std::function<void(gateway_service&)> task) {
     const std::lock_guard lock{mutex_};
-    if (io_ != nullptr) io_->post([this, task = std::move(task)] { task(*core_); });
+    if (io_ != nullptr) io_->post([this, task = std::move(task)] { task(*service_); });
     return io_ != nullptr;
   }
 
   /// Posts a task, and waits for it.
-  result<void> run(const std::function<result<void>(gateway_core&)>& task) {
+  result<void> run(const std::function<result<void>(gateway_service&)>& task) {
     const auto outcome = std::make_shared<std::promise<result<void>>>();
-    if (!post([&task, outcome](gateway_core& core) { outcome->set_value(task(core)); }))
+    if (!post([&task, outcome](gateway_service& service) { outcome->set_value(task(service)); }))
       return gateway_ended();
     return outcome->get_future().get();
   }
 
   result<serving::http_keys> read_keys(const http_access& access) const {
-    if (access.tokens && !limits_tokens_ &&
+    if (access.tokens && !can_limit_tokens_ &&
         std::ranges::any_of(*access.tokens, [](const auto& token) {
           return protocol::as_limit(token.allow).has_value();
         }))
@@ -105,8 +108,9 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
   std::shared_ptr<services::strand> continuations;
   std::atomic<std::uint64_t> last_client{0};
 
+  /// Serialises `listen` and `set_access`, which any of the host's threads may call.
   std::mutex listening;
-  /// Once it listens: whether it has tokens, and whether it has a certificate.
+  /// Set once the gateway listens: whether it has tokens, and whether it has a certificate.
   std::optional<std::pair<bool, bool>> protection;
 
  private:
@@ -115,14 +119,15 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
   }
 
   void open(transports::reactor& io, const gateway_options& options,
-            gateway_core::backend_maker make_backend) {
+            gateway_service::factory_maker make_factory) {
     io_ = &io;
-    io.post([this, &io, options, make_backend = std::move(make_backend)] {
-      core_ = std::make_unique<gateway_core>(io, options, make_backend);
+    io.post([this, &io, options, make_factory = std::move(make_factory)] {
+      service_ = std::make_unique<gateway_service>(io, options, make_factory);
     });
   }
 
-  /// For the destructor and for the host's, whichever comes first. Both wait.
+  /// The gateway's destructor and the host's shutdown both call this, and both wait until it is
+  /// done.
   void close() {
     std::call_once(closed_, [this] {
       std::unique_lock lock{mutex_};
@@ -132,23 +137,26 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
       const auto gone = std::make_shared<std::promise<void>>();
       const auto awaited = gone->get_future();
       io->post([this, gone] {
-        core_.reset();
+        service_.reset();
         gone->set_value();
       });
       awaited.wait();
     });
   }
 
-  const bool limits_tokens_ = true;
+  const bool can_limit_tokens_ = true;
   const std::unique_ptr<transports::reactor> own_io_;
-  /// For an in-process server's handlers, or else for `on_call`.
+  /// Runs an in-process server's handlers, or else `on_call`.
   transports::thread_pool pool_{1};
   std::shared_ptr<services::task> on_host_shutdown_;
   std::once_flag closed_;
+  /// Guards `io_`, so that none of the host's threads posts a task while another closes the
+  /// gateway.
   std::mutex mutex_;
+  /// Null once the gateway has closed.
   transports::reactor* io_ = nullptr;
   /// Touched only on the reactor's thread.
-  std::unique_ptr<gateway_core> core_;
+  std::unique_ptr<gateway_service> service_;
 };
 
 gateway::gateway(const scope& served, const gateway_options& options)
@@ -182,13 +190,14 @@ pending<void> gateway::serve(int input, int output, client_options options) {
   }
   const auto id = ++impl_->last_client;
   op->on_cancel = [weak = impl_->weak_from_this(), id] {
-    if (const auto self = weak.lock()) self->post([id](gateway_core& core) { core.drop(id); });
+    if (const auto self = weak.lock())
+      self->post([id](gateway_service& service) { service.drop(id); });
   };
   const auto ends = std::make_shared<std::pair<transports::unique_fd, transports::unique_fd>>(
       std::move(*in), std::move(*out));
-  if (!impl_->post([id, ends, options = std::move(options), op](gateway_core& core) {
-        core.serve(id, std::move(ends->first), std::move(ends->second), options,
-                   [op](result<void> outcome) { op->complete(std::move(outcome)); });
+  if (!impl_->post([id, ends, options = std::move(options), op](gateway_service& service) {
+        service.serve(id, std::move(ends->first), std::move(ends->second), options,
+                      [op](result<void> outcome) { op->complete(std::move(outcome)); });
       }))
     op->complete(gateway_ended());
   return pending<void>{op};
@@ -213,8 +222,9 @@ result<std::string> gateway_access::listen(gateway& served, const std::string& a
   const auto host =
       bound->host.find(':') == std::string::npos ? bound->host : '[' + bound->host + ']';
   auto url = (secure ? "https://" : "http://") + host + ':' + std::to_string(bound->port) + "/mcp";
-  const auto opened = self.run(
-      [&](gateway_core& core) { return core.listen(std::move(*bound), std::move(*keys)); });
+  const auto opened = self.run([&](gateway_service& service) {
+    return service.listen(std::move(*bound), std::move(*keys));
+  });
   if (!opened) return opened.error();
   self.protection = {access.tokens.has_value(), secure};
   return url;
@@ -230,38 +240,41 @@ result<void> gateway::set_access(const http_access& access) {
   // A certificate that cannot be read must not keep a revoked token alive.
   if (!keys) keys = impl_->read_keys({access.tokens});
   if (!keys) return keys.error();
-  return impl_->run([&](gateway_core& core) {
-    core.set_keys(std::move(*keys));
+  return impl_->run([&](gateway_service& service) {
+    service.set_keys(std::move(*keys));
     return outcome;
   });
 }
 
 void gateway::set_settings(gateway_settings settings) {
-  impl_->post(
-      [settings = std::move(settings)](gateway_core& core) { core.set_settings(settings); });
+  impl_->post([settings = std::move(settings)](gateway_service& service) {
+    service.set_settings(settings);
+  });
 }
 
 void gateway_access::add(gateway& served, serving::chat_routes_maker make) {
-  served.impl_->post([make = std::move(make)](gateway_core& core) { core.offer_chats(make); });
+  served.impl_->post(
+      [make = std::move(make)](gateway_service& service) { service.offer_chats(make); });
 }
 
 void gateway_access::share_budgets(gateway& served, const transports::client_budgets& shared) {
-  served.impl_->post([shared](gateway_core& core) { core.share_budgets(shared); });
+  served.impl_->post([shared](gateway_service& service) { service.context().budgets = shared; });
 }
 
 void gateway_access::count_lost_audit_lines(
     gateway& served, std::shared_ptr<const std::atomic<std::uint64_t>> lost) {
-  served.impl_->post(
-      [lost = std::move(lost)](gateway_core& core) { core.count_lost_audit_lines(lost); });
+  served.impl_->post([lost = std::move(lost)](gateway_service& service) {
+    service.context().lost_audit_lines = lost;
+  });
 }
 
 void gateway_access::serve_as_host(gateway& served) {
-  served.impl_->post([](gateway_core& core) { core.serve_as_host(); });
+  served.impl_->post([](gateway_service& service) { service.context().serves_host_itself = true; });
 }
 
 pending<void> gateway::drain() {
   const auto op = std::make_shared<services::operation<void>>(impl_->continuations);
-  if (!impl_->post([op](gateway_core& core) { core.drain([op] { op->complete({}); }); }))
+  if (!impl_->post([op](gateway_service& service) { service.drain([op] { op->complete({}); }); }))
     op->complete({});
   return pending<void>{op};
 }

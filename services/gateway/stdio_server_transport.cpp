@@ -5,7 +5,8 @@
 namespace troupe::serving {
 namespace {
 
-/// With few, the server and the client work on one part of a burst while the gateway has the next.
+/// A burst is read in small parts, so that the server and the client can work on one part while the
+/// gateway handles the next.
 constexpr std::size_t requests_per_turn = 16;
 
 }  // namespace
@@ -17,9 +18,9 @@ stdio_server_transport::stdio_server_transport(gateway_context& context,
       stream_(std::make_shared<transports::buffered_stream>(
           context.io, std::move(input), std::move(output),
           transports::stream_limits{context.limits.queued_bytes, {}, context.budgets.unsent})),
-      pace_(transports::buffered_stream::full_read, requests_per_turn),
+      throttle_(transports::buffered_stream::full_read, requests_per_turn),
       framer_(context.limits.message_bytes, context.limits.nesting_depth),
-      batches_(context.limits.message_bytes),
+      batch_responses_(context.limits.message_bytes),
       unfinished_line_(context.budgets.arriving),
       deadline_(context.io) {}
 
@@ -27,17 +28,17 @@ stdio_server_transport::~stdio_server_transport() {
   stream_->close();
 }
 
-void stdio_server_transport::start(backend& served, client_setup setup,
+void stdio_server_transport::start(session_factory& factory, client_setup setup,
                                    std::function<void(result<void>)> done) {
   done_ = std::move(done);
-  session_ = served.open(std::move(setup), weak_from_this());
+  session_ = factory.open(std::move(setup), weak_from_this());
   stream_->start(*this);
 }
 
 void stdio_server_transport::on_bytes(std::string_view bytes) {
   framer_.feed(bytes, frames_);
-  pace_.note(bytes.size(), frames_.size());
-  stream_->read_at_most(pace_.size());
+  throttle_.note(bytes.size(), frames_.size());
+  stream_->read_at_most(throttle_.size());
   unfinished_line_.give_back(unfinished_line_.held());
   if (!unfinished_line_.take(framer_.buffered())) framer_.drop_line("the memory budget", frames_);
   pass_on_frames();
@@ -45,7 +46,7 @@ void stdio_server_transport::on_bytes(std::string_view bytes) {
 
 void stdio_server_transport::pass_on_frames() {
   const auto self = shared_from_this();
-  batches_.expect(frames_);
+  batch_responses_.expect(frames_);
   for (auto& frame : frames_) {
     if (closing_ || !session_) break;
     const protocol::incoming_message message{std::move(frame)};
@@ -72,7 +73,7 @@ void stdio_server_transport::on_input_end() {
 
 void stdio_server_transport::deliver(protocol::outgoing_message message) {
   if (input_ended_ && message.ends_request) close_if_answered();
-  auto text = batches_.pass(std::move(message));
+  auto text = batch_responses_.pass(std::move(message));
   if (text.empty()) return;
   text.last() += '\n';
   stream_->send(std::move(text));

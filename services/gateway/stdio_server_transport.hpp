@@ -1,16 +1,16 @@
 #pragma once
 
-#include "protocol/gateway/batch_replies.hpp"
+#include "protocol/gateway/batch_response_collector.hpp"
 #include "protocol/wire/line_framer.hpp"
-#include "services/gateway/backend.hpp"
+#include "services/gateway/mcp_session.hpp"
 #include "transports/io/buffered_stream.hpp"
 #include "transports/io/read_throttle.hpp"
 
 namespace troupe::serving {
 
-/// A client that sends and reads a message a line, as on stdio.
+/// MCP's stdio transport for one client: one message a line, on two pipes or one socket.
 class stdio_server_transport final : public std::enable_shared_from_this<stdio_server_transport>,
-                                     public session_sink,
+                                     public server_transport,
                                      private transports::stream_listener {
  public:
   /// Without `output`, `input` is a socket. Throws `std::system_error` if they cannot be watched.
@@ -19,10 +19,10 @@ class stdio_server_transport final : public std::enable_shared_from_this<stdio_s
   ~stdio_server_transport();
 
   /// `done` is called once, and may drop this object.
-  void start(backend& served, client_setup setup, std::function<void(result<void>)> done);
+  void start(session_factory& factory, client_setup setup, std::function<void(result<void>)> done);
 
   bool busy() const { return session_ && session_->busy(); }
-  /// Cancels the calls, and ends when the client has been told.
+  /// Cancels the calls, and ends once their errors have been written.
   void close();
   /// Ends at once.
   void finish(result<void> outcome);
@@ -43,18 +43,20 @@ class stdio_server_transport final : public std::enable_shared_from_this<stdio_s
 
   gateway_context& context_;
   std::shared_ptr<transports::buffered_stream> stream_;
-  transports::read_throttle pace_;
+  transports::read_throttle throttle_;
   protocol::line_framer framer_;
   /// Empty between two reads. It is a member so that a read needs no allocation for it.
   std::vector<protocol::frame> frames_;
-  protocol::batch_replies batches_;
+  protocol::batch_response_collector batch_responses_;
   transports::memory_account unfinished_line_;
   transports::timer deadline_;
   std::shared_ptr<mcp_session> session_;
   std::function<void(result<void>)> done_;
   bool input_ended_ = false;
+  /// Whether the session has been told to close, and whether it has done so.
   bool closing_ = false;
   bool closed_ = false;
+  /// The bytes that were unsent at the last deadline. A client that still reads gets more time.
   std::size_t last_unsent_ = 0;
 };
 

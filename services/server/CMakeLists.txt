@@ -1,15 +1,15 @@
 troupe_add_layer(troupe_server
   SOURCES
     definition/local_server.cpp
-    definition/feature.cpp
+    definition/registered_handler.cpp
     local_connection.cpp
-    running/server_instance.cpp
-    running/server_instance_calls.cpp
-    running/methods.cpp
-    running/pending_question.cpp
-    running/reply.cpp
-    running/request.cpp
-    running/would_deadlock.cpp
+    instance/server_instance.cpp
+    instance/server_instance_calls.cpp
+    instance/methods.cpp
+    instance/pending_question.cpp
+    instance/reply.cpp
+    instance/request.cpp
+    instance/would_deadlock.cpp
     serve_stdio.cpp
     standard_streams.cpp
   PUBLIC troupe_protocol_serving troupe_transports

@@ -1,14 +1,14 @@
 #include "services/server/local_connection.hpp"
 
 #include "protocol/wire/read_frames.hpp"
-#include "services/server/running/server_instance.hpp"
+#include "services/server/instance/server_instance.hpp"
 
 namespace troupe::serving {
 namespace {
 
-/// Calls `handlers` for as long as somebody else keeps them.
-instance_sink sink_to(const std::weak_ptr<transports::connection_handlers>& handlers,
-                      std::size_t max_depth) {
+/// Passes an instance's output to `handlers`, for as long as those exist.
+instance_callbacks callbacks_for(const std::weak_ptr<transports::connection_handlers>& handlers,
+                                 std::size_t max_depth) {
   return {
       [handlers, max_depth](std::vector<protocol::outgoing_message> messages, std::size_t cost) {
         std::vector<protocol::frame> frames;
@@ -21,6 +21,7 @@ instance_sink sink_to(const std::weak_ptr<transports::connection_handlers>& hand
       }};
 }
 
+/// The server actor's connection to an in-process server.
 class local_connection final : public transports::connection {
  public:
   local_connection(const local_server& server, transports::thread_pool& pool,
@@ -28,7 +29,7 @@ class local_connection final : public transports::connection {
       : max_depth_(bounds.nesting_depth),
         handlers_(std::make_shared<transports::connection_handlers>(std::move(handlers))),
         instance_(std::make_shared<server_instance>(server, pool, bounds,
-                                                    sink_to(handlers_, max_depth_))) {
+                                                    callbacks_for(handlers_, max_depth_))) {
     instance_->start();
   }
 

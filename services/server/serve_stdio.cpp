@@ -4,7 +4,7 @@
 
 #include "protocol/wire/line_framer.hpp"
 #include "services/server/handler_threads.hpp"
-#include "services/server/running/server_instance.hpp"
+#include "services/server/instance/server_instance.hpp"
 #include "services/server/standard_streams.hpp"
 #include "transports/threads/runtime_thread.hpp"
 
@@ -17,8 +17,8 @@ constexpr milliseconds grace{1'000};
 /// As long as a wait can be without overflowing the clock.
 constexpr milliseconds no_limit = std::chrono::years{100};
 
-/// Shared with the threads, since one that is stuck outlives `serve_stdio`.
-struct stdio_state {
+/// The state of `serve_stdio`. Its threads share it, because one that is stuck outlives the call.
+struct stdio_server_state {
   std::shared_ptr<serving::standard_streams> streams;
   std::weak_ptr<serving::server_instance> instance;
   transports::thread_pool handlers{serving::max_handler_threads, serving::max_waiting_handlers};
@@ -42,7 +42,7 @@ struct stdio_state {
   }
 };
 
-serving::instance_sink sink_to(const std::shared_ptr<stdio_state>& state) {
+serving::instance_callbacks callbacks_for(const std::shared_ptr<stdio_server_state>& state) {
   return {[state](std::vector<protocol::outgoing_message> messages, std::size_t cost) {
             state->writer.post(
                 [state, messages = std::move(messages), cost] { state->write(messages, cost); });
@@ -66,13 +66,14 @@ result<void> read_input(serving::standard_streams& streams, serving::server_inst
     server.receive(frames);
     server.flush();
     if (*size == 0) return {};
-    // Slows a file of requests down instead of refusing them. Only for a moment, because the calls
-    // may be waiting for something that is further on in the input.
+    // A file of requests is slowed down here instead of being refused. The wait is short, because
+    // the calls may be waiting for something that is further on in the input.
     server.wait_for_calls(bounds.pending_calls / 2, grace);
   }
 }
 
-/// Stops `pool`, unless `keep_waiting` gives up on it, which leaves it to end by itself.
+/// Stops `pool`, and asks `keep_waiting` after each `interval`. If that gives up, the pool is left
+/// to end by itself, and the result is false.
 template <class Predicate>
 bool stop_pool(const std::shared_ptr<transports::thread_pool>& pool, milliseconds interval,
                Predicate keep_waiting) {
@@ -93,10 +94,10 @@ bool stop_pool(const std::shared_ptr<transports::thread_pool>& pool, millisecond
 result<void> serve_stdio(const local_server& server, const serve_options& options) {
   auto streams = serving::standard_streams::take();
   if (!streams) return streams.error();
-  const auto state = std::make_shared<stdio_state>();
+  const auto state = std::make_shared<stdio_server_state>();
   state->streams = std::move(*streams);
-  const auto instance = std::make_shared<serving::server_instance>(server, state->handlers,
-                                                                   options.limits, sink_to(state));
+  const auto instance = std::make_shared<serving::server_instance>(
+      server, state->handlers, options.limits, callbacks_for(state));
   state->instance = instance;
   instance->start();
 

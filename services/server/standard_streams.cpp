@@ -58,7 +58,7 @@ result<std::size_t> standard_streams::read(std::span<char> buffer) {
       if (watched[1].revents != 0) return std::size_t{0};
       const auto size = ::read(input_.get(), buffer.data(), buffer.size());
       if (size >= 0) return static_cast<std::size_t>(size);
-      // How a socket says that its peer left with output unread.
+      // A socket reports this when its peer has left with output unread.
       if (errno == ECONNRESET) return std::size_t{0};
     }
     if (!may_retry()) return system_failure(errc::connection_lost, "read stdin");

@@ -13,7 +13,8 @@
 namespace troupe::serving {
 
 /// The process's stdin and stdout, taken for MCP alone: until `give_back`, other code and child
-/// processes read nothing and write to stderr. Their flags, which other processes share, stay.
+/// processes read nothing and write to stderr. Their flags stay as they are, because other
+/// processes share them.
 class standard_streams {
  public:
   static result<std::shared_ptr<standard_streams>> take();

@@ -1,4 +1,4 @@
-#include "services/server/definition/feature.hpp"
+#include "services/server/definition/registered_handler.hpp"
 #include "tests/support/messages.hpp"
 #include "tests/support/test.hpp"
 

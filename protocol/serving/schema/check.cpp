@@ -12,6 +12,7 @@
 namespace troupe::protocol {
 namespace {
 
+/// The outcome of applying one rule to one value.
 struct schema_verdict {
   bool fits = true;
   /// By position: the items or properties that a subschema has dealt with.

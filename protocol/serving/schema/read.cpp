@@ -105,6 +105,7 @@ void read_assertion(schema_rule& rule, const schema_keyword& word) {
   if (name == "required") rule.required = word.texts();
 }
 
+/// Reads a schema and its subschemas into rules, and resolves their references.
 class schema_reader {
  public:
   using rule_ptr = schema_rule::rule_ptr;

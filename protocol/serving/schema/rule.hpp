@@ -14,12 +14,14 @@
 
 namespace troupe::protocol {
 
+/// The value of a keyword such as `minimum`.
 struct number_bound {
   double value = 0;
   /// As the schema spells it.
   std::string text;
 };
 
+/// The values of a pair of keywords such as `minItems` and `maxItems`.
 struct count_bounds {
   std::size_t least = 0;
   std::size_t most = SIZE_MAX;

@@ -44,10 +44,10 @@ result<http_keys> read_http_keys(const http_access& access) {
 
 authenticator::authenticator(const gateway_settings& settings,
                              const transports::listening_socket& bound)
-    : settings_(settings), site_{bound.loopback, {bound.host}} {
+    : settings_(settings), bound_host_{bound.loopback, {bound.host}} {
   std::array<char, HOST_NAME_MAX + 1> machine{};
   if (!bound.loopback && gethostname(machine.data(), machine.size() - 1) == 0)
-    site_.names.push_back(protocol::lower_case(machine.data()));
+    bound_host_.names.push_back(protocol::lower_case(machine.data()));
 }
 
 void authenticator::set_tokens(std::optional<std::vector<token_holder>> tokens) {
@@ -70,7 +70,7 @@ void authenticator::set_tokens(std::optional<std::vector<token_holder>> tokens) 
 std::optional<transports::outbound_response> authenticator::check_host_and_origin(
     const protocol::header_list& request, protocol::header_list& response) const {
   const auto host = header_value(request, "Host");
-  if (!protocol::is_own_host(host, site_, settings_))
+  if (!protocol::is_own_host(host, bound_host_, settings_))
     return plain_response(403, "this Host is not one of the gateway's; see gateway.allowedHosts");
   auto origin = header_value(request, "Origin");
   if (origin.empty()) return {};

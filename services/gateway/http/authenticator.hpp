@@ -1,26 +1,24 @@
 #pragma once
 
-#include <variant>
-
-#include "services/gateway/backend.hpp"
+#include "services/gateway/mcp_session.hpp"
 #include "transports/http/server/http_messages.hpp"
 #include "transports/io/listening_socket.hpp"
 #include "transports/io/tls_server.hpp"
 
 namespace troupe::serving {
 
-/// All who use one token, or the gateway's own user where there are none.
+/// Everybody who uses one token. A gateway without tokens has one holder, its own user.
 struct token_holder : principal {
-  /// Of the secret, which is not kept.
+  /// The SHA-256 of the secret. The secret itself is not kept.
   std::string digest;
   bool chat = false;
   protocol::rate_limit rate;
   bool revoked = false;
-  /// For the bodies of its open requests, from the first on.
+  /// Counts the bodies of its open requests. Null until the first request.
   std::shared_ptr<transports::memory_account> memory;
 };
 
-/// An `http_access` that has been checked and read.
+/// The tokens and the certificate of an `http_access`, checked and loaded.
 struct http_keys {
   std::optional<std::vector<token_holder>> tokens;
   transports::server_certificate certificate;
@@ -39,7 +37,7 @@ class authenticator {
   /// Marks the holders of tokens that are gone or have changed as revoked.
   void set_tokens(std::optional<std::vector<token_holder>> tokens);
 
-  /// For an origin that is listed, adds the headers that let its page read the response.
+  /// Returns the refusal, if any. For an allowed origin it adds the CORS headers to `response`.
   std::optional<transports::outbound_response> check_host_and_origin(
       const protocol::header_list& request, protocol::header_list& response) const;
 
@@ -48,11 +46,12 @@ class authenticator {
 
   /// Null for a token that is missing or unknown or, where there are no tokens, for another user.
   holder identify(const transports::inbound_request& request) const;
+  /// The refusal of a request that `identify` does not know.
   transports::outbound_response challenge(const protocol::header_list& request) const;
 
  private:
   const gateway_settings& settings_;
-  protocol::bound_host site_;
+  protocol::bound_host bound_host_;
   /// Set if no token is needed.
   holder own_user_;
   std::vector<holder> holders_;

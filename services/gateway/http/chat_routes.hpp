@@ -8,16 +8,16 @@
 
 namespace troupe::serving {
 
-/// Answers the requests below `/chats` that have been let in. Lives on the reactor's thread.
+/// Answers the authenticated requests below `/chats`. Lives on the reactor's thread.
 class chat_routes {
  public:
   virtual ~chat_routes() = default;
 
   virtual void serve(const transports::inbound_request& asked,
-                     const std::shared_ptr<transports::response_writer>& exchange,
+                     const std::shared_ptr<transports::response_writer>& response,
                      const authenticator::holder& from) = 0;
 
-  /// Ends the event streams of revoked tokens, or all.
+  /// Ends all event streams, or only those of revoked tokens.
   virtual void end_streams(bool all) = 0;
 };
 

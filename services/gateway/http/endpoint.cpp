@@ -8,12 +8,12 @@ namespace troupe::serving {
 
 using transports::plain_response;
 
-http_endpoint::http_endpoint(gateway_context& context, backend& served,
+http_endpoint::http_endpoint(gateway_context& context, session_factory& factory,
                              transports::listening_socket bound, http_keys keys)
     : context_(context),
-      backend_(served),
+      factory_(factory),
       authenticator_(context.settings, bound),
-      sessions_(context, served),
+      sessions_(context, factory),
       listener_(context.io, std::move(bound.socket),
                 {.header_bytes = context.limits.header_bytes,
                  .body_bytes = context.limits.message_bytes,
@@ -131,7 +131,7 @@ void http_endpoint::serve_metrics(admitted_request& asked) {
   out.family("http_responses_total", "counter", "HTTP responses.");
   for (const auto& [status, count] : responses_)
     out.sample(protocol::metrics_writer::label("status", std::to_string(status)), count);
-  backend_.write_metrics(out);
+  factory_.write_metrics(out);
   asked.response->respond({200, "text/plain; version=0.0.4; charset=utf-8", out.text()});
 }
 

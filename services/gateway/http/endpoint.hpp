@@ -12,8 +12,8 @@ namespace troupe::serving {
 class http_endpoint final : private transports::http_server_handler {
  public:
   /// Throws `std::system_error` if the socket cannot be watched.
-  http_endpoint(gateway_context& context, backend& served, transports::listening_socket bound,
-                http_keys keys);
+  http_endpoint(gateway_context& context, session_factory& factory,
+                transports::listening_socket bound, http_keys keys);
 
   void set_keys(http_keys keys);
   /// Call it when `gateway_context::settings` has changed.
@@ -55,7 +55,7 @@ class http_endpoint final : private transports::http_server_handler {
   void serve(request received, const response_ptr& response) override;
   void on_response(int status) override { ++responses_[status]; }
   void on_connection_closed() override { context_.on_client_freed(); }
-  void on_warning(const std::string& what) override { backend_.warn(what); }
+  void on_warning(const std::string& what) override { factory_.warn(what); }
 
   route_table routes() const;
   refusal admit(const request& head, const route_table::match& route, authenticator::holder& holder,
@@ -86,7 +86,7 @@ class http_endpoint final : private transports::http_server_handler {
   refusal throttle(const admitted_request& asked, const protocol::rpc_message& message) const;
 
   gateway_context& context_;
-  backend& backend_;
+  session_factory& factory_;
   authenticator authenticator_;
   /// How many responses there have been, by status.
   std::map<int, std::uint64_t> responses_;

@@ -188,7 +188,7 @@ http_endpoint::refusal http_endpoint::open_session(const admitted_request& asked
 
 /// To a token that has no pattern for a server, that server looks as if it did not exist.
 http_endpoint::refusal http_endpoint::check_server(const admitted_request& asked) const {
-  if (asked.server.empty() || (backend_.has_server(asked.server) &&
+  if (asked.server.empty() || (factory_.has_server(asked.server) &&
                                protocol::allows_some_of(asked.holder->allow, asked.server)))
     return {};
   return transports::plain_response(

@@ -8,7 +8,7 @@ http_session_table::transport_ptr http_session_table::open(const authenticator::
                                                            const std::string& server, bool modern) {
   auto made = std::make_shared<http_server_transport>(context_, *this, who, server, modern);
   clients_.emplace(made.get(), made);
-  made->start(backend_);
+  made->start(factory_);
   return made;
 }
 

@@ -12,8 +12,8 @@ class http_session_table {
  public:
   using transport_ptr = std::shared_ptr<http_server_transport>;
 
-  http_session_table(gateway_context& context, backend& served)
-      : context_(context), backend_(served) {}
+  http_session_table(gateway_context& context, session_factory& factory)
+      : context_(context), factory_(factory) {}
 
   transport_ptr open(const authenticator::holder& who, const std::string& server, bool modern);
   /// Null also if the key belongs to another token, path or era.
@@ -36,7 +36,7 @@ class http_session_table {
 
  private:
   gateway_context& context_;
-  backend& backend_;
+  session_factory& factory_;
   std::unordered_map<http_server_transport*, transport_ptr> clients_;
   std::unordered_map<std::string, http_server_transport*> by_key_;
 };

@@ -41,7 +41,7 @@ using post_ptr = std::shared_ptr<open_post>;
 /// Streamable HTTP for one legacy session, or for one modern request with its retries. It puts each
 /// outgoing message on the response that the message belongs to.
 class http_server_transport final : public std::enable_shared_from_this<http_server_transport>,
-                                    public session_sink {
+                                    public server_transport {
  public:
   http_server_transport(gateway_context& context, http_session_table& table,
                         authenticator::holder who, std::string only_server, bool is_modern);
@@ -53,7 +53,7 @@ class http_server_transport final : public std::enable_shared_from_this<http_ser
   /// A legacy session's id, or the `requestState` of a parked modern request.
   std::string key;
 
-  void start(backend& served);
+  void start(session_factory& factory);
   mcp_session& session() { return *session_; }
 
   /// Hands the messages of one POST to the session. See `mcp_session::receive` for `tool`.

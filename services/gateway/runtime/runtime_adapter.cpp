@@ -4,7 +4,8 @@
 
 namespace troupe::services {
 
-/// Has a port of its own, so that nothing on a call's path goes through the host's callbacks.
+/// Has an `actor_endpoint` of its own, so that nothing on a call's path goes through the host's
+/// callbacks.
 class actor_runtime_adapter final : public serving::runtime_adapter {
  public:
   actor_runtime_adapter(const scope::impl& served, transports::reactor& io,
@@ -48,7 +49,7 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
   }
 
   void call(const scope& caller, std::uint64_t ticket, std::string server,
-            protocol::call_request request, protocol::gateway_call_context terms) override {
+            protocol::call_request request, protocol::gateway_call_context context) override {
     endpoint_->request<json_text>(
         actor_of(caller), ticket,
         actors::call{ticket,
@@ -56,7 +57,7 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
                      std::move(request),
                      {},
                      client_->snapshot_revision,
-                     std::make_shared<protocol::gateway_call_context>(std::move(terms))},
+                     std::make_shared<protocol::gateway_call_context>(std::move(context))},
         [to_reactor = to_reactor_, ticket](result<json_text> outcome) {
           to_reactor.post(
               [ticket, outcome = std::move(outcome)](actor_runtime_adapter& self) mutable {
@@ -106,8 +107,8 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
   }
 
  private:
-  /// From any thread to this object, if it is still there.
-  struct reactor_sender {
+  /// Posts a task from any thread. The task runs only if the adapter still exists.
+  struct reactor_poster {
     transports::reactor& io;
     std::weak_ptr<actor_runtime_adapter*> adapter;
 
@@ -119,6 +120,7 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
     }
   };
 
+  /// The subscribed URIs of one server, and the server actor that has been told of them.
   struct followed_server {
     std::vector<std::string> uris;
     actors::server_actor told;
@@ -176,7 +178,7 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
   const std::shared_ptr<client_actors> client_;
   serving::runtime_listener& listener_;
   std::shared_ptr<actor_runtime_adapter*> alive_ = std::make_shared<actor_runtime_adapter*>(this);
-  const reactor_sender to_reactor_;
+  const reactor_poster to_reactor_;
   std::shared_ptr<actors::actor_endpoint> endpoint_;
   std::vector<std::uint64_t> subscriptions_;
   actors::shared<actors::snapshot> current_;

@@ -1,6 +1,6 @@
 #pragma once
 
-// A gateway's one door to the actors, so that the rest of it needs nothing from CAF.
+// The only part of a gateway that talks to actors, so that the rest compiles without CAF.
 
 #include <cstdint>
 #include <functional>
@@ -33,9 +33,10 @@ struct upstream_question {
   std::function<void(result<json_text>)> answer;
 };
 
-/// By name, each with the reason why it cannot be called, if there is one.
+/// The workspace's servers by name, each with the reason why it cannot be called, if there is one.
 using server_routes = std::map<std::string, std::optional<error>, std::less<>>;
 
+/// Receives what the actors send to a gateway.
 class runtime_listener {
  public:
   virtual void on_routes(server_routes routes) = 0;
@@ -59,8 +60,8 @@ struct host_executors {
   std::shared_ptr<services::strand> continuations;
 };
 
-/// Has the host run `on_host_shutdown`, if that is still alive, before it ends. No value if it has
-/// ended.
+/// The host runs `on_host_shutdown`, if that still exists, before it ends. Returns no value if the
+/// host has already ended.
 std::optional<host_executors> attach_to_host(const scope& served,
                                              std::weak_ptr<std::function<void()>> on_host_shutdown);
 
@@ -69,7 +70,7 @@ enum class scope_owner : std::uint8_t {
   host,     ///< Each client gets a workspace of its own, with `open_client_scope`.
   cluster,  ///< Each server has one copy, so each call says whose it is.
   client,   ///< The scope is one client's already.
-  daemon,   ///< The same, and that client's relay passes on the roots of a legacy client.
+  daemon,   ///< As `client`, and the relay passes on a legacy client's roots.
 };
 
 scope_owner scope_owner_of(const scope& served);
@@ -77,8 +78,8 @@ scope_owner scope_owner_of(const scope& served);
 scope open_client_scope(const scope& served, std::string name,
                         const actors::client_identity& client);
 
-/// Use it only on the reactor's thread. All that it reports comes there in a task of its own, and
-/// nothing comes once it is destroyed.
+/// Sends a gateway's requests to the actors of one workspace. Use it only on the reactor's thread.
+/// Each reply or report comes there as a task of its own, and none comes after its destruction.
 class runtime_adapter {
  public:
   template <class T>
@@ -93,21 +94,22 @@ class runtime_adapter {
 
   virtual void warn(const std::string& text) = 0;
 
-  /// Unique in the host; for clients and tickets.
+  /// A number that is unique in the host, for a session's id or a call's ticket.
   virtual std::uint64_t next_number() = 0;
 
   virtual std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>>
   tool_view_of(const scope& viewer) = 0;
 
   virtual void call(const scope& caller, std::uint64_t ticket, std::string server,
-                    protocol::call_request request, protocol::gateway_call_context terms) = 0;
+                    protocol::call_request request, protocol::gateway_call_context context) = 0;
   virtual void cancel(const scope& caller, std::uint64_t ticket) = 0;
 
   /// Unset options wait for the start-up window.
   virtual void await_ready(std::optional<ready_options> options, std::function<void()> done) = 0;
   virtual void list_servers(callback<std::vector<server_info>> done) = 0;
   virtual void connect(const std::string& server) = 0;
-  /// Its prompts, resources and templates. Connects it unless they are cached.
+  /// Fetches a server's prompts, resources and templates. Connects the server unless they are
+  /// cached.
   virtual void fetch_lists(const std::string& server,
                            callback<std::vector<actors::server_list>> done) = 0;
 

@@ -5,8 +5,8 @@
 namespace troupe::serving {
 
 audit_trail::audit_trail(transports::reactor& io, handler on_call, transports::thread_pool& pool)
-    : receiver_(std::make_shared<receiver>()), pool_(pool), timer_(io) {
-  receiver_->on_call = std::move(on_call);
+    : consumer_(std::make_shared<audit_consumer>()), pool_(pool), timer_(io) {
+  consumer_->on_call = std::move(on_call);
 }
 
 void audit_trail::add(call_record record, bool is_known_server) {
@@ -16,22 +16,22 @@ void audit_trail::add(call_record record, bool is_known_server) {
   static const std::string unknown_server;
   statistics_.count(is_known_server ? record.server : unknown_server, record.outcome,
                     record.duration);
-  if (!receiver_->on_call) return;
-  if (receiver_->backlog + batch_.size() >= most_waiting) {
+  if (!consumer_->on_call) return;
+  if (consumer_->backlog + unflushed_.size() >= most_waiting) {
     ++dropped_;
     return;
   }
   for (auto* name : {&record.server, &record.name})
     if (name->size() > longest_name) *name = name->substr(0, longest_name);
-  batch_.push_back(std::move(record));
-  if (batch_.size() == 1)
+  unflushed_.push_back(std::move(record));
+  if (unflushed_.size() == 1)
     timer_.set(std::chrono::steady_clock::now() + batch_time, [this] { flush(); });
 }
 
 void audit_trail::flush() {
-  if (batch_.empty()) return;
-  receiver_->backlog += batch_.size();
-  pool_.post([to = receiver_, batch = std::exchange(batch_, {})] {
+  if (unflushed_.empty()) return;
+  consumer_->backlog += unflushed_.size();
+  pool_.post([to = consumer_, batch = std::exchange(unflushed_, {})] {
     for (const auto& record : batch) services::invoke_callback([&] { to->on_call(record); });
     to->backlog -= batch.size();
   });

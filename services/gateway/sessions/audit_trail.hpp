@@ -2,7 +2,8 @@
 
 #include <atomic>
 
-#include "services/gateway/backend.hpp"
+#include "protocol/gateway/metrics.hpp"
+#include "services/gateway/context.hpp"
 #include "transports/io/timer.hpp"
 #include "transports/threads/thread_pool.hpp"
 
@@ -20,21 +21,22 @@ class audit_trail {
 
   /// The metrics count an unknown server under an empty name, so that no client can add labels.
   void add(call_record record, bool is_known_server);
-  /// `lost_later` counts the records that were handed over and still never written.
+  /// `lost_later` counts the records that the host was given and could not write.
   void write_metrics(protocol::metrics_writer& out, std::uint64_t lost_later) const;
 
  private:
-  struct receiver {
+  /// Shared with the pool's thread.
+  struct audit_consumer {
     handler on_call;
     std::atomic<std::size_t> backlog{0};
   };
 
   void flush();
 
-  const std::shared_ptr<receiver> receiver_;
+  const std::shared_ptr<audit_consumer> consumer_;
   transports::thread_pool& pool_;
   transports::timer timer_;
-  std::vector<call_record> batch_;
+  std::vector<call_record> unflushed_;
   std::uint64_t dropped_ = 0;
   protocol::call_statistics statistics_;
 };

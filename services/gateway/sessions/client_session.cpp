@@ -6,13 +6,13 @@
 namespace troupe::serving {
 
 client_session::client_session(session_manager& owner, std::uint64_t id, client_setup client,
-                               session_options terms, std::weak_ptr<session_sink> sink)
+                               session_options options, std::weak_ptr<server_transport> transport)
     : manager_(owner),
       id_(id),
       client_(std::move(client)),
-      options_(terms),
+      options_(options),
       sees_hidden_(client_.stateless || !owner.context().settings.hide_new_tools),
-      sink_(std::move(sink)),
+      transport_(std::move(transport)),
       session_({.name = client_.server.empty() ? "troupe" : client_.server,
                 .version = std::string{version()},
                 .mint_secret = transports::random_secret,
@@ -83,19 +83,19 @@ void client_session::close() {
 
 void client_session::handle_output() {
   if (std::exchange(handling_output_, true)) return;
-  const auto sink = sink_.lock();
+  const auto transport = transport_.lock();
   do {
     output_ = session_.take(std::move(output_));
     if (!subscribing_) update_subscriptions();
     for (auto& event : output_.events) std::visit([this](auto& known) { handle(known); }, event);
-    if (sink)
-      for (auto& message : output_.messages) sink->deliver(std::move(message));
+    if (transport)
+      for (auto& message : output_.messages) transport->deliver(std::move(message));
   } while (!output_.empty());
   handling_output_ = false;
   parked_timer_.set(session_.deadline(), [this] { step([] {}); });
-  if (!closed_ || !sink) return;
-  sink_.reset();
-  sink->on_closed();
+  if (!closed_ || !transport) return;
+  transport_.reset();
+  transport->on_closed();
 }
 
 server_directory::task client_session::later(std::function<void()> change) {
@@ -105,8 +105,8 @@ server_directory::task client_session::later(std::function<void()> change) {
 }
 
 bool client_session::congested() const {
-  const auto sink = sink_.lock();
-  return !sink || sink->congested();
+  const auto transport = transport_.lock();
+  return !transport || transport->congested();
 }
 
 const scope& client_session::caller() {

@@ -24,7 +24,7 @@ class client_session final : public mcp_session,
                              public std::enable_shared_from_this<client_session> {
  public:
   client_session(session_manager& owner, std::uint64_t id, client_setup client,
-                 session_options terms, std::weak_ptr<session_sink> sink);
+                 session_options options, std::weak_ptr<server_transport> transport);
   ~client_session() override;
 
   void receive(const protocol::incoming_message& message, tool_match tool) override;
@@ -102,7 +102,7 @@ class client_session final : public mcp_session,
   const session_options options_;
   /// Whether the client may call tools that another client's call has added.
   bool sees_hidden_;
-  std::weak_ptr<session_sink> sink_;
+  std::weak_ptr<server_transport> transport_;
   protocol::server_session session_;
   /// Empty between two steps. It is a member so that a step needs no allocation for it.
   protocol::session_output output_;

@@ -5,8 +5,8 @@
 
 namespace troupe::serving {
 
-/// A client that is behind hears of each thing once a second, so that a flood cannot fill its
-/// queue.
+/// A congested client hears of each change at most once a second, so that a flood of notifications
+/// cannot fill its queue.
 void client_session::on_server_changes(const server_changes& changes) {
   constexpr std::chrono::seconds pause{1};
   if (!congested()) return notify(changes);
@@ -31,7 +31,7 @@ void client_session::notify(const server_changes& changes) {
   step([&] {
     const auto offer = view();
     for (const auto& [list, servers] : changes.changed) {
-      // A server that has lost its tools is out of reach, so this goes by the endpoint alone.
+      // `reaches` would not do here: it is false for a server that has just lost its tools.
       if (!client_.server.empty() && !servers.contains(client_.server)) continue;
       session_.list_changed(list);
       if (list != protocol::served_list::resources) continue;
@@ -74,7 +74,7 @@ void client_session::route_subscriptions(const std::set<std::string>& uris) {
     }
     follow_subscribed();
   };
-  // At once, so that a call which follows the subscription finds it in place.
+  // The first attempt is made at once, so that the subscription is in place for the next call.
   route();
   if (client_.server.empty()) manager_.directory().when_listed({}, later(route));
 }

@@ -6,13 +6,13 @@
 
 namespace troupe::serving {
 
-bool server_directory::barrier::wait(task then) {
+bool server_directory::startup_barrier::wait(task then) {
   if (passed) return then(), false;
   waiting.push_back(std::move(then));
   return waiting.size() == 1;
 }
 
-void server_directory::barrier::pass() {
+void server_directory::startup_barrier::pass() {
   passed = true;
   for (const auto& then : std::exchange(waiting, {})) then();
 }
@@ -21,7 +21,7 @@ bool server_directory::on_status(const server_info& info) {
   if (info.status == server_status::removed) {
     if (const auto gone = servers_.extract(info.name)) end_load(gone.mapped());
     lists_.erase(info.name);
-    release_readers();
+    release_list_waiters();
     return false;
   }
   auto& server = servers_[info.name];
@@ -29,8 +29,10 @@ bool server_directory::on_status(const server_info& info) {
   if (info.status == server_status::disabled || info.status == server_status::untrusted)
     lists_.erase(info.name);
   // The client has moved to a copy that is yet to start, which is no restart.
-  if (info.status == server_status::idle) server.was_connected = false;
-  if (info.status == server_status::idle) server.stale = true;
+  if (info.status == server_status::idle) {
+    server.was_connected = false;
+    server.stale = true;
+  }
   if (info.status != server_status::connected) return false;
   server.stale = true;
   return std::exchange(server.was_connected, true);
@@ -107,8 +109,8 @@ void server_directory::when_listed(const std::string& server, task then) {
         continue;
       load(name, known);
     }
-    readers_.emplace_back(server, then);
-    release_readers();
+    list_waiters_.emplace_back(server, then);
+    release_list_waiters();
   });
 }
 
@@ -124,9 +126,10 @@ void server_directory::load(const std::string& name, known_server& server) {
     if (fetched)
       for (const auto& list : *fetched)
         lists_[name].at(static_cast<std::size_t>(list.kind)) = list.items;
-    const bool awaited = !readers_.empty() && std::chrono::steady_clock::now() < known.deadline;
+    const bool awaited =
+        !list_waiters_.empty() && std::chrono::steady_clock::now() < known.deadline;
     if (fetched && known.stale && awaited) return load(name, known);
-    release_readers();
+    release_list_waiters();
   });
 }
 
@@ -134,7 +137,7 @@ void server_directory::end_load(known_server& server) {
   if (std::exchange(server.loading, false)) loads_.erase(loads_.find(server.deadline));
 }
 
-/// Until when a reader waits; long past if nothing is loading for it.
+/// Until when a request for that server's lists waits. Long past if they are not loading.
 protocol::time_point server_directory::deadline_for(const std::string& server) const {
   if (server.empty()) return loads_.empty() ? protocol::time_point{} : *loads_.rbegin();
   const auto found = servers_.find(server);
@@ -142,21 +145,21 @@ protocol::time_point server_directory::deadline_for(const std::string& server) c
                                                           : protocol::time_point{};
 }
 
-void server_directory::release_readers() {
+void server_directory::release_list_waiters() {
   const auto now = std::chrono::steady_clock::now();
   auto next = protocol::never;
-  for (auto& [server, then] : std::exchange(readers_, {})) {
+  for (auto& [server, then] : std::exchange(list_waiters_, {})) {
     const auto until = deadline_for(server);
     if (until <= now) {
       then();
       continue;
     }
     next = std::min(next, until);
-    readers_.emplace_back(server, std::move(then));
+    list_waiters_.emplace_back(server, std::move(then));
   }
   if (next != protocol::never)
-    timer_.set(next, [this] { release_readers(); });
-  else if (readers_.empty())
+    timer_.set(next, [this] { release_list_waiters(); });
+  else if (list_waiters_.empty())
     timer_.cancel();
 }
 

@@ -3,14 +3,15 @@
 #include <set>
 
 #include "protocol/gateway/client_view.hpp"
-#include "services/gateway/backend.hpp"
+#include "protocol/gateway/metrics.hpp"
+#include "services/gateway/context.hpp"
 #include "services/gateway/runtime/runtime_adapter.hpp"
 #include "transports/io/timer.hpp"
 
 namespace troupe::serving {
 
-/// What a gateway knows of its host's servers, and the requests that wait to know more. Where a
-/// `server` is empty, it means all of them. A task may run at once.
+/// The statuses, prompts and resources of a workspace's servers, and the requests that wait for
+/// them. An empty `server` means all servers. A task that need not wait runs at once.
 class server_directory {
  public:
   using task = std::function<void()>;
@@ -19,19 +20,19 @@ class server_directory {
       : context_(context), runtime_(runtime), timer_(context.io) {}
 
   void set_routes(server_routes routes) { routes_ = std::move(routes); }
-  /// Returns whether this says that the server was restarted.
+  /// Returns whether the new status means that the server was restarted.
   bool on_status(const server_info& info);
   void on_list_changed(const list_change& change);
 
-  /// Unset before the host has said.
+  /// Unset until the first snapshot has arrived.
   const std::optional<server_routes>& routes() const { return routes_; }
-  /// Why a server cannot be expected to have tools, if so.
+  /// The error that keeps a server from having tools, if there is one.
   std::optional<error> failure_of(const std::string& server) const;
-  /// Empty if it is not known.
+  /// The server's MCP revision, or empty if that is not known.
   std::string_view revision_of(const std::string& server) const;
   const protocol::server_lists& lists() const { return lists_; }
 
-  /// Waits for the start-up window.
+  /// Waits for the host's start-up window, in which servers that start quickly become ready.
   void after_startup_window(task then);
   /// Waits for servers that are starting and have no cached tools, but only the first time.
   void when_started(const std::string& server, task then);
@@ -41,7 +42,8 @@ class server_directory {
   void write_metrics(protocol::metrics_writer& out) const;
 
  private:
-  struct barrier {
+  /// Holds tasks back until `pass`, and runs later ones at once.
+  struct startup_barrier {
     bool passed = false;
     std::vector<task> waiting;
 
@@ -50,12 +52,13 @@ class server_directory {
     void pass();
   };
 
+  /// One server's status, and how fresh its entry in `lists_` is.
   struct known_server {
     server_info info;
     bool was_connected = false;
     bool stale = true;
     bool loading = false;
-    /// Until when a list waits for the load.
+    /// Until when a request waits for the lists that are loading.
     protocol::time_point deadline;
   };
 
@@ -63,7 +66,7 @@ class server_directory {
   void load(const std::string& name, known_server& server);
   void end_load(known_server& server);
   protocol::time_point deadline_for(const std::string& server) const;
-  void release_readers();
+  void release_list_waiters();
 
   gateway_context& context_;
   runtime_adapter& runtime_;
@@ -71,13 +74,13 @@ class server_directory {
   std::map<std::string, known_server> servers_;
   protocol::server_lists lists_;
 
-  barrier window_;
-  std::map<std::string, barrier> started_;
+  startup_barrier window_;
+  std::map<std::string, startup_barrier> started_;
   /// When the wait for servers that are starting ends.
   std::optional<protocol::time_point> start_deadline_;
   /// The `deadline` of each server that is loading.
   std::multiset<protocol::time_point> loads_;
-  std::vector<std::pair<std::string, task>> readers_;
+  std::vector<std::pair<std::string, task>> list_waiters_;
   transports::timer timer_;
 };
 

@@ -30,11 +30,11 @@ session_manager::~session_manager() {
   for (auto& [ticket, call] : calls_) audit_outcome(*call, to_string(errc::cancelled));
 }
 
-std::shared_ptr<mcp_session> session_manager::open(client_setup client, session_options terms,
-                                                   std::weak_ptr<session_sink> sink) {
+std::shared_ptr<mcp_session> session_manager::open(client_setup client, session_options options,
+                                                   std::weak_ptr<server_transport> transport) {
   const auto id = runtime_->next_number();
   auto made =
-      std::make_shared<client_session>(*this, id, std::move(client), terms, std::move(sink));
+      std::make_shared<client_session>(*this, id, std::move(client), options, std::move(transport));
   clients_.emplace(id, made);
   return made;
 }

@@ -10,7 +10,7 @@
 
 namespace troupe::serving {
 
-/// What a session's calls say of their client, and what it is asked.
+/// Whom a session's calls are made for, and whether its client is asked for roots.
 struct session_options {
   /// See `gateway_call_context`.
   protocol::client_id on_behalf_of = 0;
@@ -20,8 +20,8 @@ struct session_options {
   bool asks_modern_for_roots = false;
 };
 
-/// Serves a scope: passes calls and events between its workspace's actors and each session's
-/// `client_session`.
+/// Connects the sessions of one workspace to its actors. It sends their calls, finds the call that
+/// each reply belongs to, audits it, and tells all sessions of the servers' changes.
 class session_manager final : private runtime_listener {
  public:
   /// `on_empty` is called whenever the last session has left.
@@ -31,8 +31,8 @@ class session_manager final : private runtime_listener {
   session_manager(const session_manager&) = delete;
   session_manager& operator=(const session_manager&) = delete;
 
-  std::shared_ptr<mcp_session> open(client_setup client, session_options terms,
-                                    std::weak_ptr<session_sink> sink);
+  std::shared_ptr<mcp_session> open(client_setup client, session_options options,
+                                    std::weak_ptr<server_transport> transport);
   bool is_empty() const { return clients_.empty(); }
   std::size_t calls_in_flight() const { return calls_.size(); }
 
@@ -42,7 +42,7 @@ class session_manager final : private runtime_listener {
   const server_directory& directory() const { return directory_; }
   const scope& served() const { return served_; }
 
-  /// Whether a modern request, of which there are many, should count as a client that attaches.
+  /// Whether a modern request should count as a client that attaches. At most one a second does.
   bool is_registration_due();
   void leave(std::uint64_t id);
 
@@ -52,7 +52,8 @@ class session_manager final : private runtime_listener {
                protocol::call_request request, protocol::gateway_call_context context);
   void audit(call_record record);
 
-  /// Counts a client in or out of those that want to hear of each resource.
+  /// Counts one session's subscriptions, and tells the servers when a resource gains its first
+  /// subscriber or loses its last.
   void follow(const std::set<protocol::server_item>& added,
               const std::set<protocol::server_item>& removed);
 

@@ -2,40 +2,40 @@
 
 namespace troupe {
 
-using serving::feature_kind;
+using serving::primitive_kind;
 
 namespace {
 
-std::size_t slot(feature_kind kind) {
+std::size_t slot(primitive_kind kind) {
   return static_cast<std::size_t>(kind);
 }
 
-protocol::served_list list_of(feature_kind kind) {
-  if (kind == feature_kind::tool) return protocol::served_list::tools;
-  if (kind == feature_kind::prompt) return protocol::served_list::prompts;
+protocol::served_list list_of(primitive_kind kind) {
+  if (kind == primitive_kind::tool) return protocol::served_list::tools;
+  if (kind == primitive_kind::prompt) return protocol::served_list::prompts;
   return protocol::served_list::resources;
 }
 
 }  // namespace
 
-void local_server::impl::add(serving::feature made) {
-  const auto shared = std::make_shared<const serving::feature>(std::move(made));
+void local_server::impl::add(serving::registered_handler made) {
+  const auto shared = std::make_shared<const serving::registered_handler>(std::move(made));
   put(shared->kind, shared->key, shared);
 }
 
-bool local_server::impl::remove(feature_kind kind, const std::string& key) {
+bool local_server::impl::remove(primitive_kind kind, const std::string& key) {
   if (!find(kind, key)) return false;
   put(kind, key, nullptr);
   return true;
 }
 
-void local_server::impl::put(feature_kind kind, const std::string& key,
-                             serving::feature_ptr value) {
+void local_server::impl::put(primitive_kind kind, const std::string& key,
+                             serving::handler_ptr value) {
   const bool needs_entry = value || (base_ && base_->find(kind, key));
   {
     const std::scoped_lock lock{mutex_};
     if (retired_) return;
-    // The old handler's destructor is the host's code, so it leaves with `value`, after the lock.
+    // The old handler's destructor is the host's code, so it runs with `value`'s, after the lock.
     tables_.at(slot(kind))[key].swap(value);
     if (!needs_entry) tables_.at(slot(kind)).erase(key);
   }
@@ -51,7 +51,7 @@ void local_server::impl::announce_update(const std::string& uri) {
   for (const auto& listener : listeners()) listener->resource_updated(uri);
 }
 
-serving::feature_ptr local_server::impl::find(feature_kind kind, const std::string& key) const {
+serving::handler_ptr local_server::impl::find(primitive_kind kind, const std::string& key) const {
   {
     const std::scoped_lock lock{mutex_};
     const auto& table = tables_.at(slot(kind));
@@ -60,8 +60,8 @@ serving::feature_ptr local_server::impl::find(feature_kind kind, const std::stri
   return base_ ? base_->find(kind, key) : nullptr;
 }
 
-serving::feature_table local_server::impl::list(feature_kind kind) const {
-  auto inherited = base_ ? base_->list(kind) : serving::feature_table{};
+serving::handler_table local_server::impl::list(primitive_kind kind) const {
+  auto inherited = base_ ? base_->list(kind) : serving::handler_table{};
   std::unique_lock lock{mutex_};
   auto all = tables_.at(slot(kind));
   lock.unlock();
@@ -77,15 +77,15 @@ std::vector<local_server::impl::setup> local_server::impl::setups() const {
   return all;
 }
 
-void local_server::impl::watch(const std::weak_ptr<serving::change_listener>& listener) {
+void local_server::impl::watch(const std::weak_ptr<serving::definition_listener>& listener) {
   if (base_) base_->watch(listener);
   const std::scoped_lock lock{mutex_};
   std::erase_if(listeners_, [](const auto& known) { return known.expired(); });
   listeners_.push_back(listener);
 }
 
-std::vector<std::shared_ptr<serving::change_listener>> local_server::impl::listeners() const {
-  std::vector<std::shared_ptr<serving::change_listener>> alive;
+std::vector<std::shared_ptr<serving::definition_listener>> local_server::impl::listeners() const {
+  std::vector<std::shared_ptr<serving::definition_listener>> alive;
   const std::scoped_lock lock{mutex_};
   for (const auto& known : listeners_)
     if (auto listener = known.lock()) alive.push_back(std::move(listener));
@@ -107,40 +107,40 @@ const server_spec& local_server::spec() const {
 }
 
 local_server& local_server::add_tool(const tool_spec& spec, handler run) {
-  impl_->add(serving::make_feature(spec, std::move(run)));
+  impl_->add(serving::make_handler(spec, std::move(run)));
   return *this;
 }
 
 local_server& local_server::add_resource(const resource_spec& spec, handler read) {
-  impl_->add(serving::make_feature(spec, std::move(read)));
+  impl_->add(serving::make_handler(spec, std::move(read)));
   return *this;
 }
 
 local_server& local_server::add_resource_template(const resource_template_spec& spec,
                                                   handler read) {
-  impl_->add(serving::make_feature(spec, std::move(read)));
+  impl_->add(serving::make_handler(spec, std::move(read)));
   return *this;
 }
 
 local_server& local_server::add_prompt(const prompt_spec& spec, handler get) {
-  impl_->add(serving::make_feature(spec, std::move(get)));
+  impl_->add(serving::make_handler(spec, std::move(get)));
   return *this;
 }
 
 bool local_server::remove_tool(const std::string& name) {
-  return impl_->remove(feature_kind::tool, name);
+  return impl_->remove(primitive_kind::tool, name);
 }
 
 bool local_server::remove_resource(const std::string& uri) {
-  return impl_->remove(feature_kind::resource, uri);
+  return impl_->remove(primitive_kind::resource, uri);
 }
 
 bool local_server::remove_resource_template(const std::string& uri_template) {
-  return impl_->remove(feature_kind::resource_template, uri_template);
+  return impl_->remove(primitive_kind::resource_template, uri_template);
 }
 
 bool local_server::remove_prompt(const std::string& name) {
-  return impl_->remove(feature_kind::prompt, name);
+  return impl_->remove(primitive_kind::prompt, name);
 }
 
 void local_server::resource_updated(const std::string& uri) const {

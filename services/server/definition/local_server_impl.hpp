@@ -7,17 +7,17 @@
 #include <vector>
 
 #include "protocol/serving/subscriptions.hpp"
-#include "services/server/definition/feature.hpp"
+#include "services/server/definition/registered_handler.hpp"
 
 namespace troupe::serving {
 
-using feature_ptr = std::shared_ptr<const feature>;
-using feature_table = std::map<std::string, feature_ptr>;
+using handler_ptr = std::shared_ptr<const registered_handler>;
+using handler_table = std::map<std::string, handler_ptr>;
 
-/// Called on the thread that made the change.
-class change_listener {
+/// Hears of changes to a `local_server`, on the thread that made the change.
+class definition_listener {
  public:
-  virtual ~change_listener() = default;
+  virtual ~definition_listener() = default;
   virtual void list_changed(protocol::served_list list) = 0;
   virtual void resource_updated(const std::string& uri) = 0;
 };
@@ -26,8 +26,8 @@ class change_listener {
 
 namespace troupe {
 
-/// What a server offers. An instance has the shared definition as its `base`, and holds only how
-/// it differs from that. Thread-safe.
+/// The handlers of a `local_server`. Each client's instance has the shared definition as its
+/// `base`, and holds only how it differs from that. Thread-safe.
 class local_server::impl {
  public:
   using setup = std::function<void(local_server&)>;
@@ -42,32 +42,33 @@ class local_server::impl {
     return local_server{std::make_shared<impl>(server.spec(), server.impl_)};
   }
 
-  void add(serving::feature made);
-  bool remove(serving::feature_kind kind, const std::string& key);
+  void add(serving::registered_handler made);
+  bool remove(serving::primitive_kind kind, const std::string& key);
   void add_setup(setup function);
   void announce_update(const std::string& uri);
 
-  /// These include the base's.
-  serving::feature_ptr find(serving::feature_kind kind, const std::string& key) const;
-  serving::feature_table list(serving::feature_kind kind) const;
+  /// These four also cover the base.
+  serving::handler_ptr find(serving::primitive_kind kind, const std::string& key) const;
+  serving::handler_table list(serving::primitive_kind kind) const;
   std::vector<setup> setups() const;
-  void watch(const std::weak_ptr<serving::change_listener>& listener);
+  void watch(const std::weak_ptr<serving::definition_listener>& listener);
 
-  /// Drops the handlers for good, since they may hold this very object.
+  /// Drops the handlers for good, because they may own this very object.
   void retire();
 
   const server_spec spec;
 
  private:
-  void put(serving::feature_kind kind, const std::string& key, serving::feature_ptr value);
-  std::vector<std::shared_ptr<serving::change_listener>> listeners() const;
+  void put(serving::primitive_kind kind, const std::string& key, serving::handler_ptr value);
+  std::vector<std::shared_ptr<serving::definition_listener>> listeners() const;
 
   const std::shared_ptr<impl> base_;
+  /// Any of the host's threads may add or remove a handler while others look one up.
   mutable std::mutex mutex_;
-  /// By `feature_kind`. A null entry hides the base's.
-  std::array<serving::feature_table, 4> tables_;
+  /// By `primitive_kind`. A null entry hides the base's.
+  std::array<serving::handler_table, 4> tables_;
   std::vector<setup> setups_;
-  std::vector<std::weak_ptr<serving::change_listener>> listeners_;
+  std::vector<std::weak_ptr<serving::definition_listener>> listeners_;
   bool retired_ = false;
 };
 

@@ -1,4 +1,4 @@
-#include "protocol/gateway/batch_replies.hpp"
+#include "protocol/gateway/batch_response_collector.hpp"
 
 #include <utility>
 
@@ -9,13 +9,14 @@
 
 namespace troupe::protocol {
 
-void batch_replies::expect(const std::vector<frame>& frames) {
+void batch_response_collector::expect(const std::vector<frame>& frames) {
   const char* last_line = nullptr;
-  std::shared_ptr<batch> current;
+  std::shared_ptr<open_batch> current;
   for (const auto& input : frames) {
     const auto line = trim(json_text_access::whole(input.text));
     if (!line.starts_with('[') || !line.ends_with(']')) continue;
-    if (std::exchange(last_line, line.data()) != line.data()) current = std::make_shared<batch>();
+    if (std::exchange(last_line, line.data()) != line.data())
+      current = std::make_shared<open_batch>();
     const rpc_message message{input.text};
     // A listen would hold the others back for good.
     if (!message.is_request() || !is_valid_id(message.id) ||
@@ -25,7 +26,7 @@ void batch_replies::expect(const std::vector<frame>& frames) {
   }
 }
 
-spliced_text batch_replies::pass(outgoing_message message) {
+spliced_text batch_response_collector::pass(outgoing_message message) {
   const auto found = message.ends_request ? batches_.find(message.request) : batches_.end();
   if (found == batches_.end()) return std::move(message.text);
   const auto open = std::move(batches_.extract(found).mapped());

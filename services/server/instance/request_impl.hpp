@@ -1,6 +1,6 @@
 #pragma once
 
-#include "services/server/running/server_instance.hpp"
+#include "services/server/instance/server_instance.hpp"
 
 namespace troupe {
 
@@ -14,7 +14,7 @@ class request::impl {
 
   std::shared_ptr<serving::server_instance> owner;
   serving::call_ptr call;
-  serving::feature_ptr target;
+  serving::handler_ptr target;
   std::string name;
   json_text arguments;
   std::atomic<bool> answered{false};

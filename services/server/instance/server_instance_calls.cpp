@@ -1,23 +1,23 @@
-// What handlers do to an instance. Each delivers its own messages, so that they get out even when
+// The methods that handlers call. Each flushes its own messages, so that they get out even when
 // every thread of the pool is waiting for the client.
 
 #include "protocol/serving/results.hpp"
 #include "protocol/text/text.hpp"
-#include "services/server/running/server_instance.hpp"
+#include "services/server/instance/server_instance.hpp"
 
 namespace troupe::serving {
 
 using protocol::json_view;
 using protocol::object_writer;
 
-void server_instance::publish(const std::function<void()>& change) {
+void server_instance::step_and_flush(const std::function<void()>& change) {
   step(change);
   flush();
 }
 
 void server_instance::end_call(handler_call& call, const std::function<void()>& change) {
   task_list unused_callbacks;  // They are the host's code, so they are destroyed after the lock.
-  publish([&] {
+  step_and_flush([&] {
     if (call.has_ended()) return;
     --unanswered_calls_;
     unused_callbacks.swap(call.on_cancel);
@@ -41,26 +41,26 @@ void server_instance::fail(handler_call& call, const std::string& message) {
                      .str());
 }
 
-// Progress and logs can be spared, so they never fill the queue of a client that is behind.
+// Progress and logs are dropped for a congested client, so that they never fill its queue.
 void server_instance::report(handler_call& call, const progress& state) {
-  publish([&] {
+  step_and_flush([&] {
     if (!congested()) session_.report(call, state);
   });
 }
 
 void server_instance::log(handler_call& call, severity level, std::string_view message) {
   const auto data = protocol::json_string(message);
-  publish([&] {
+  step_and_flush([&] {
     if (!congested()) session_.log(call, static_cast<std::size_t>(level), data);
   });
 }
 
 void server_instance::ask(handler_call& call,
                           const std::vector<protocol::client_question>& questions,
-                          const std::vector<std::shared_ptr<pending_question>>& waiters) {
-  publish([&] {
-    auto waiter = waiters.begin();
-    for (const auto id : session_.ask(call, questions)) questions_.emplace(id, *waiter++);
+                          const std::vector<std::shared_ptr<pending_question>>& answers) {
+  step_and_flush([&] {
+    auto answer = answers.begin();
+    for (const auto id : session_.ask(call, questions)) questions_.emplace(id, *answer++);
   });
 }
 
@@ -75,7 +75,7 @@ void server_instance::guard(handler_call& call, const std::function<void()>& cod
   try {
     code();
   } catch (const bad_result& unchecked) {
-    // A handler that cannot do without a capability: a modern client has an error of its own.
+    // If the handler needed a capability that a modern client lacks, MCP has an error for that.
     const json_view rpc{unchecked.error().rpc};
     if (unchecked.error().code != errc::denied ||
         rpc["code"].integer() != protocol::rpc_code::missing_capability)
@@ -95,11 +95,11 @@ void server_instance::post(std::function<void()> task) {
 }
 
 void server_instance::list_changed(protocol::served_list list) {
-  publish([&] { session_.list_changed(list); });
+  step_and_flush([&] { session_.list_changed(list); });
 }
 
 void server_instance::resource_updated(const std::string& uri) {
-  publish([&] { session_.resource_updated(uri); });
+  step_and_flush([&] { session_.resource_updated(uri); });
 }
 
 }  // namespace troupe::serving

@@ -1,4 +1,4 @@
-#include "services/server/definition/feature.hpp"
+#include "services/server/definition/registered_handler.hpp"
 
 #include <stdexcept>
 
@@ -15,7 +15,7 @@ using protocol::object_writer;
   throw std::invalid_argument("cannot serve \"" + key + "\": " + fault);
 }
 
-/// Empty, which leaves the member out, if there is nothing to say.
+/// Gives empty text for an empty string, so that `object_writer` leaves the member out.
 std::string optional_text(const std::string& text) {
   return text.empty() ? "" : protocol::json_string(text);
 }
@@ -35,8 +35,8 @@ object_writer describe(const Spec& spec, const std::string& key) {
   return out;
 }
 
-/// Only a tool's arguments have to be an object, and a client over HTTP drops a tool whose marks
-/// for headers are wrong.
+/// A tool's arguments must be an object. Its `x-mcp-header` marks must be valid too, or a client
+/// over HTTP would drop the tool.
 void check_input_schema(protocol::json_view text) {
   if (!text["type"].is("object")) throw std::invalid_argument(R"(it must have "type":"object")");
   if (const auto mirrored = protocol::mirrored_arguments(text); !mirrored)
@@ -59,8 +59,8 @@ protocol::schema add_schema(const std::string& tool, const std::string& field,
 
 }  // namespace
 
-feature make_feature(const tool_spec& spec, handler run) {
-  feature made{feature_kind::tool, spec.name, std::move(run)};
+registered_handler make_handler(const tool_spec& spec, handler run) {
+  registered_handler made{primitive_kind::tool, spec.name, std::move(run)};
   auto definition = describe(spec, spec.name);
   made.input = add_schema(spec.name, "inputSchema", spec.input_schema, definition);
   if (!spec.output_schema.empty())
@@ -76,7 +76,7 @@ feature make_feature(const tool_spec& spec, handler run) {
   return made;
 }
 
-feature make_feature(const prompt_spec& spec, handler run) {
+registered_handler make_handler(const prompt_spec& spec, handler run) {
   std::string arguments = "[]";
   for (const auto& argument : spec.arguments) {
     if (argument.name.empty()) reject(spec.name, "an argument needs a name");
@@ -86,7 +86,7 @@ feature make_feature(const prompt_spec& spec, handler run) {
                                             .raw("required", optional_flag(argument.required))
                                             .str());
   }
-  return {.kind = feature_kind::prompt,
+  return {.kind = primitive_kind::prompt,
           .key = spec.name,
           .run = std::move(run),
           .definition = describe(spec, spec.name).raw("arguments", arguments).str(),
@@ -94,8 +94,8 @@ feature make_feature(const prompt_spec& spec, handler run) {
           .complete = spec.complete};
 }
 
-feature make_feature(const resource_spec& spec, handler run) {
-  return {.kind = feature_kind::resource,
+registered_handler make_handler(const resource_spec& spec, handler run) {
+  return {.kind = primitive_kind::resource,
           .key = spec.uri,
           .run = std::move(run),
           .definition = describe(spec, spec.uri)
@@ -105,10 +105,10 @@ feature make_feature(const resource_spec& spec, handler run) {
           .mime_type = spec.mime_type};
 }
 
-feature make_feature(const resource_template_spec& spec, handler run) {
+registered_handler make_handler(const resource_template_spec& spec, handler run) {
   auto pattern = protocol::uri_template::parse(spec.uri_template);
   if (!pattern) reject(spec.uri_template, pattern.error().message);
-  return {.kind = feature_kind::resource_template,
+  return {.kind = primitive_kind::resource_template,
           .key = spec.uri_template,
           .run = std::move(run),
           .definition = describe(spec, spec.uri_template)

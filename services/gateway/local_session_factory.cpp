@@ -1,14 +1,16 @@
-#include "services/gateway/local_backend.hpp"
+#include "services/gateway/local_session_factory.hpp"
 
-#include "services/server/running/server_instance.hpp"
+#include "services/server/instance/server_instance.hpp"
 
 namespace troupe::serving {
 namespace {
 
+/// One client's session with an in-process server. It brings the instance's messages from the
+/// handlers' threads to the reactor's.
 class local_session final : public mcp_session, public std::enable_shared_from_this<local_session> {
  public:
-  local_session(gateway_context& context, std::weak_ptr<session_sink> sink)
-      : context_(context), sink_(std::move(sink)) {}
+  local_session(gateway_context& context, std::weak_ptr<server_transport> transport)
+      : context_(context), transport_(std::move(transport)) {}
 
   ~local_session() override { stop(); }
 
@@ -17,7 +19,7 @@ class local_session final : public mcp_session, public std::enable_shared_from_t
     const auto weak = weak_from_this();
     instance_ = std::make_shared<server_instance>(
         server, pool, context_.limits,
-        instance_sink{
+        instance_callbacks{
             [&io, weak](std::vector<protocol::outgoing_message> messages, std::size_t cost) {
               io.post([weak, messages = std::move(messages), cost]() mutable {
                 if (const auto self = weak.lock()) self->pass_on(messages, cost);
@@ -45,21 +47,22 @@ class local_session final : public mcp_session, public std::enable_shared_from_t
     stop();
     context_.io.post([weak = weak_from_this()] {
       if (const auto self = weak.lock())
-        if (const auto sink = std::exchange(self->sink_, {}).lock()) sink->on_closed();
+        if (const auto transport = std::exchange(self->transport_, {}).lock())
+          transport->on_closed();
     });
   }
 
   bool busy() const override { return instance_->busy(); }
 
   tool_match find_tool(const std::string& name) override {
-    const auto found = local_server::impl::of(instance_->server()).find(feature_kind::tool, name);
+    const auto found = local_server::impl::of(instance_->server()).find(primitive_kind::tool, name);
     if (!found) return {};
     return {protocol::unchecked_json(
         std::string{protocol::json_view{found->definition}["inputSchema"].text()})};
   }
 
  private:
-  /// The wait is short, since a flush only posts.
+  /// This waits on the reactor's thread, but briefly, because a flush only posts a task.
   void stop() {
     if (std::exchange(stopped_, true)) return;
     instance_->close();
@@ -68,10 +71,11 @@ class local_session final : public mcp_session, public std::enable_shared_from_t
   }
 
   void pass_on(std::vector<protocol::outgoing_message>& messages, std::size_t cost) {
-    const auto sink = sink_.lock();
-    if (!sink) return;
+    const auto transport = transport_.lock();
+    if (!transport) return;
     for (auto& message : messages)
-      if (!is_expendable(message) || !sink->congested()) sink->deliver(std::move(message));
+      if (!is_expendable(message) || !transport->congested())
+        transport->deliver(std::move(message));
     instance_->acknowledge(cost);
     instance_->flush();
   }
@@ -83,19 +87,21 @@ class local_session final : public mcp_session, public std::enable_shared_from_t
   }
 
   gateway_context& context_;
-  std::weak_ptr<session_sink> sink_;
+  std::weak_ptr<server_transport> transport_;
   std::shared_ptr<server_instance> instance_;
   bool stopped_ = false;
 };
 
-class local_backend final : public backend {
+/// Gives each session an instance of one in-process server.
+class local_session_factory final : public session_factory {
  public:
-  local_backend(gateway_context& context, local_server server, transports::thread_pool& pool)
+  local_session_factory(gateway_context& context, local_server server,
+                        transports::thread_pool& pool)
       : context_(context), server_(std::move(server)), pool_(pool) {}
 
   std::shared_ptr<mcp_session> open(client_setup /*client*/,
-                                    std::weak_ptr<session_sink> sink) override {
-    auto made = std::make_shared<local_session>(context_, std::move(sink));
+                                    std::weak_ptr<server_transport> transport) override {
+    auto made = std::make_shared<local_session>(context_, std::move(transport));
     made->start(server_, pool_);
     return made;
   }
@@ -110,9 +116,10 @@ class local_backend final : public backend {
 
 }  // namespace
 
-std::unique_ptr<backend> make_local_backend(gateway_context& context, const local_server& server,
-                                            transports::thread_pool& pool) {
-  return std::make_unique<local_backend>(context, server, pool);
+std::unique_ptr<session_factory> make_local_session_factory(gateway_context& context,
+                                                            const local_server& server,
+                                                            transports::thread_pool& pool) {
+  return std::make_unique<local_session_factory>(context, server, pool);
 }
 
 }  // namespace troupe::serving

@@ -1,10 +1,10 @@
 // Which workspace serves which session.
 //
 // A connection on stdio is one client. Over HTTP, so are all tokens with one name, and all callers
-// of a gateway without tokens. Each client has a workspace and a hub of its own, so that it sees
-// the lists of the copies that it uses.
+// of a gateway without tokens. Each client has a workspace and a `session_manager` of its own, so
+// that it sees the lists of the copies that it uses.
 
-#include "services/gateway/sessions/scope_backend.hpp"
+#include "services/gateway/sessions/scope_session_factory.hpp"
 
 #include <unordered_map>
 
@@ -16,41 +16,43 @@ namespace {
 
 using actors::client_kind;
 
-/// A modern client has no session, so its workspace is kept for so long between two requests.
+/// A modern client has no session, so its workspace is kept this long between two requests.
 constexpr std::chrono::seconds kept_between_requests{60};
 
-class scope_backend final : public backend {
+/// Opens each session in the workspace of the client that it belongs to.
+class scope_session_factory final : public session_factory {
  public:
-  scope_backend(gateway_context& context, scope served, audit_trail::handler on_call,
-                transports::thread_pool& pool)
+  scope_session_factory(gateway_context& context, scope served, audit_trail::handler on_call,
+                        transports::thread_pool& pool)
       : context_(context),
         owner_(scope_owner_of(served)),
         audit_(context.io, std::move(on_call), pool),
         host_manager_(context, std::move(served), audit_, {}),
         sweep_(context.io) {}
 
-  ~scope_backend() override {
-    for (auto& [id, client] : clients_) client.served->served().close();
+  ~scope_session_factory() override {
+    for (auto& [id, client] : clients_) client.manager->served().close();
   }
 
   std::shared_ptr<mcp_session> open(client_setup client,
-                                    std::weak_ptr<session_sink> sink) override {
+                                    std::weak_ptr<server_transport> transport) override {
     const auto& who = *client.who;
     const bool is_host = context_.serves_host_itself && !who.has_token;
-    session_options terms{.asks_legacy_for_roots = !who.remote && owner_ == scope_owner::host,
-                          .asks_modern_for_roots = !who.remote && (owner_ == scope_owner::host ||
-                                                                   owner_ == scope_owner::daemon)};
+    session_options options{
+        .asks_legacy_for_roots = !who.remote && owner_ == scope_owner::host,
+        .asks_modern_for_roots =
+            !who.remote && (owner_ == scope_owner::host || owner_ == scope_owner::daemon)};
     auto* chosen = &host_manager_;
     if (owner_ == scope_owner::cluster && (who.has_token || !who.remote)) {
-      terms.on_behalf_of = identity_of(who).id;
-      terms.is_person = who.has_token;
+      options.on_behalf_of = identity_of(who).id;
+      options.is_person = who.has_token;
     } else if (owner_ == scope_owner::host && !is_host && host_manager_.served().is_open()) {
       auto& own = client_for(who);
-      chosen = own.served.get();
-      terms.on_behalf_of = own.identity.id;
-      terms.is_person = who.has_token;
+      chosen = own.manager.get();
+      options.on_behalf_of = own.identity.id;
+      options.is_person = who.has_token;
     }
-    return chosen->open(std::move(client), terms, std::move(sink));
+    return chosen->open(std::move(client), options, std::move(transport));
   }
 
   bool has_server(std::string_view server) const override {
@@ -60,7 +62,7 @@ class scope_backend final : public backend {
 
   void write_metrics(protocol::metrics_writer& out) const override {
     auto in_flight = host_manager_.calls_in_flight();
-    for (const auto& [name, client] : clients_) in_flight += client.served->calls_in_flight();
+    for (const auto& [name, client] : clients_) in_flight += client.manager->calls_in_flight();
     out.gauge("calls_in_flight", "Calls that are with a server.", in_flight);
     audit_.write_metrics(out, context_.lost_audit_lines ? context_.lost_audit_lines->load() : 0);
     host_manager_.directory().write_metrics(out);
@@ -69,9 +71,10 @@ class scope_backend final : public backend {
   void warn(const std::string& text) override { host_manager_.runtime().warn(text); }
 
  private:
-  struct separate_client {
+  /// A client that has a workspace of its own.
+  struct client_workspace {
     actors::client_identity identity;
-    std::unique_ptr<session_manager> served;
+    std::unique_ptr<session_manager> manager;
     /// When its workspace ends, if it has no session by then.
     protocol::time_point ends_at = protocol::never;
   };
@@ -83,19 +86,19 @@ class scope_backend final : public backend {
                                 who.name);
   }
 
-  separate_client& client_for(const principal& who) {
+  client_workspace& client_for(const principal& who) {
     const auto number = who.remote ? 0 : host_manager_.runtime().next_number();
     auto& client = clients_[who.remote ? '=' + who.name : std::to_string(number)];
-    if (client.served) return client;
+    if (client.manager) return client;
     client.identity = identity_of(who);
     const auto name = "gateway/" + std::to_string(host_manager_.runtime().next_number());
-    client.served = std::make_unique<session_manager>(
+    client.manager = std::make_unique<session_manager>(
         context_, open_client_scope(host_manager_.served(), name, client.identity), audit_,
         [this, &client] { on_empty(client); });
     return client;
   }
 
-  void on_empty(separate_client& client) {
+  void on_empty(client_workspace& client) {
     client.ends_at = std::chrono::steady_clock::now();
     if (client.identity.can_return()) client.ends_at += kept_between_requests;
     sweep_by(client.ends_at);
@@ -111,13 +114,13 @@ class scope_backend final : public backend {
     sweep_at_ = protocol::never;
     const auto now = std::chrono::steady_clock::now();
     std::erase_if(clients_, [&](const auto& known) {
-      const separate_client& client = known.second;
-      if (!client.served->is_empty()) return false;
+      const client_workspace& client = known.second;
+      if (!client.manager->is_empty()) return false;
       if (client.ends_at > now) {
         sweep_by(client.ends_at);
         return false;
       }
-      client.served->served().close();
+      client.manager->served().close();
       return true;
     });
   }
@@ -125,19 +128,20 @@ class scope_backend final : public backend {
   gateway_context& context_;
   const scope_owner owner_;
   audit_trail audit_;
-  /// For the sessions that call as the served scope itself, and for the servers' statuses.
+  /// Has the sessions that call as the served scope itself, and the statuses for the metrics.
   session_manager host_manager_;
-  std::unordered_map<std::string, separate_client> clients_;
+  std::unordered_map<std::string, client_workspace> clients_;
   transports::timer sweep_;
   protocol::time_point sweep_at_ = protocol::never;
 };
 
 }  // namespace
 
-std::unique_ptr<backend> make_scope_backend(gateway_context& context, scope served,
-                                            decltype(gateway_options::on_call) on_call,
-                                            transports::thread_pool& pool) {
-  return std::make_unique<scope_backend>(context, std::move(served), std::move(on_call), pool);
+std::unique_ptr<session_factory> make_scope_session_factory(
+    gateway_context& context, scope served, decltype(gateway_options::on_call) on_call,
+    transports::thread_pool& pool) {
+  return std::make_unique<scope_session_factory>(context, std::move(served), std::move(on_call),
+                                                 pool);
 }
 
 }  // namespace troupe::serving

@@ -12,15 +12,16 @@
 
 namespace troupe::serving {
 
-enum class feature_kind : std::uint8_t { tool, prompt, resource, resource_template };
+/// What MCP calls a server's primitives.
+enum class primitive_kind : std::uint8_t { tool, prompt, resource, resource_template };
 
-/// A tool, prompt, resource or template, checked and ready to serve. Never changes.
-struct feature {
-  feature_kind kind;
+/// The handler of a tool, prompt, resource or template, with its checked definition. Immutable.
+struct registered_handler {
+  primitive_kind kind;
   /// The name, URI or template.
   std::string key;
   handler run;
-  /// As it appears in a list.
+  /// The JSON text of its entry in a list.
   std::string definition;
 
   std::optional<protocol::schema> input, output;
@@ -31,9 +32,9 @@ struct feature {
 };
 
 /// Each throws `std::invalid_argument` if the definition is wrong.
-feature make_feature(const tool_spec& spec, handler run);
-feature make_feature(const prompt_spec& spec, handler run);
-feature make_feature(const resource_spec& spec, handler run);
-feature make_feature(const resource_template_spec& spec, handler run);
+registered_handler make_handler(const tool_spec& spec, handler run);
+registered_handler make_handler(const prompt_spec& spec, handler run);
+registered_handler make_handler(const resource_spec& spec, handler run);
+registered_handler make_handler(const resource_template_spec& spec, handler run);
 
 }  // namespace troupe::serving

@@ -7,41 +7,38 @@
 
 namespace troupe::serving {
 
-/// One gateway's clients and their backend, on the reactor's thread.
-class gateway_core {
+/// The part of a gateway that lives on the reactor's thread. It owns the transports and the session
+/// factory, and drains them. See `troupe::gateway` for its methods.
+class gateway_service {
  public:
-  using backend_maker = std::function<std::unique_ptr<backend>(gateway_context&)>;
+  using factory_maker = std::function<std::unique_ptr<session_factory>(gateway_context&)>;
   using outcome_handler = std::function<void(result<void>)>;
 
-  gateway_core(transports::reactor& io, const gateway_options& options,
-               const backend_maker& make_backend);
-  ~gateway_core();
+  gateway_service(transports::reactor& io, const gateway_options& options,
+                  const factory_maker& make_factory);
+  ~gateway_service();
 
   void serve(std::uint64_t id, transports::unique_fd input, transports::unique_fd output,
              const client_options& options, const outcome_handler& done);
+  /// Ends a stdio client at once.
   void drop(std::uint64_t id);
 
   result<void> listen(transports::listening_socket bound, http_keys keys);
   void set_keys(http_keys keys);
   void set_settings(gateway_settings settings);
   void offer_chats(const chat_routes_maker& make);
-  void share_budgets(transports::client_budgets shared) { context_.budgets = std::move(shared); }
-  void count_lost_audit_lines(std::shared_ptr<const std::atomic<std::uint64_t>> lost) {
-    context_.lost_audit_lines = std::move(lost);
-  }
-
-  void serve_as_host() { context_.serves_host_itself = true; }
+  gateway_context& context() { return context_; }
 
   void drain(std::function<void()> done);
 
  private:
-  void go_on_draining();
+  void poll_drain();
   void end_all();
   void on_client_freed_memory();
   void trim_later();
 
   gateway_context context_;
-  std::unique_ptr<backend> backend_;
+  std::unique_ptr<session_factory> factory_;
   std::map<std::uint64_t, std::shared_ptr<stdio_server_transport>> stdio_clients_;
   std::unique_ptr<http_endpoint> http_;
 

@@ -1,4 +1,4 @@
-#include "services/gateway/core.hpp"
+#include "services/gateway/gateway_service.hpp"
 
 #include <malloc.h>
 
@@ -23,25 +23,25 @@ std::string draining_response(std::string_view id) {
   return protocol::write_error(id, refused.code, refused.message, refused.data);
 }
 
-gateway_core::gateway_core(transports::reactor& io, const gateway_options& options,
-                           const backend_maker& make_backend)
+gateway_service::gateway_service(transports::reactor& io, const gateway_options& options,
+                                 const factory_maker& make_factory)
     : context_{io,
                options.settings,
                options.limits,
                transports::client_budgets::dividing(options.limits.memory_bytes),
                false,
                [this] { on_client_freed_memory(); }},
-      backend_(make_backend(context_)),
+      factory_(make_factory(context_)),
       drain_poll_(io),
       trim_(io) {}
 
-gateway_core::~gateway_core() {
+gateway_service::~gateway_service() {
   end_all();
 }
 
-void gateway_core::serve(std::uint64_t id, transports::unique_fd input,
-                         transports::unique_fd output, const client_options& options,
-                         const outcome_handler& done) {
+void gateway_service::serve(std::uint64_t id, transports::unique_fd input,
+                            transports::unique_fd output, const client_options& options,
+                            const outcome_handler& done) {
   if (context_.draining) return done(is_draining());
   try {
     stdio_clients_[id] =
@@ -49,7 +49,7 @@ void gateway_core::serve(std::uint64_t id, transports::unique_fd input,
   } catch (const std::system_error& failure) {
     return done(error{errc::limit, "cannot serve another client: " + failure.code().message()});
   }
-  stdio_clients_[id]->start(*backend_,
+  stdio_clients_[id]->start(*factory_,
                             {std::make_shared<principal>(principal{options.name}), options.server},
                             [this, id, done](result<void> outcome) {
                               stdio_clients_.erase(id);
@@ -58,45 +58,45 @@ void gateway_core::serve(std::uint64_t id, transports::unique_fd input,
                             });
 }
 
-void gateway_core::drop(std::uint64_t id) {
+void gateway_service::drop(std::uint64_t id) {
   if (const auto found = stdio_clients_.find(id); found != stdio_clients_.end())
     found->second->finish(error{errc::cancelled, "cancelled"});
 }
 
-result<void> gateway_core::listen(transports::listening_socket bound, http_keys keys) {
+result<void> gateway_service::listen(transports::listening_socket bound, http_keys keys) {
   if (context_.draining) return is_draining();
   try {
-    http_ = std::make_unique<http_endpoint>(context_, *backend_, std::move(bound), std::move(keys));
+    http_ = std::make_unique<http_endpoint>(context_, *factory_, std::move(bound), std::move(keys));
   } catch (const std::system_error& failure) {
     return error{errc::limit, "cannot listen: " + failure.code().message()};
   }
   return {};
 }
 
-void gateway_core::set_keys(http_keys keys) {
+void gateway_service::set_keys(http_keys keys) {
   if (http_) http_->set_keys(std::move(keys));
 }
 
-void gateway_core::set_settings(gateway_settings settings) {
+void gateway_service::set_settings(gateway_settings settings) {
   context_.settings = std::move(settings);
   if (http_) http_->apply_settings();
 }
 
-void gateway_core::offer_chats(const chat_routes_maker& make) {
+void gateway_service::offer_chats(const chat_routes_maker& make) {
   if (!context_.chats) context_.chats = make(context_.io);
 }
 
-void gateway_core::drain(std::function<void()> done) {
+void gateway_service::drain(std::function<void()> done) {
   on_drained_.push_back(std::move(done));
   if (!std::exchange(context_.draining, true))
     drain_deadline_ =
         protocol::expiry(std::chrono::steady_clock::now(), context_.settings.drain_timeout);
   if (http_) http_->stop_accepting();
-  go_on_draining();
+  poll_drain();
 }
 
-/// Looks again and again, which spares every call the cost of reporting its end.
-void gateway_core::go_on_draining() {
+/// Draining polls, so that no call has to report its end.
+void gateway_service::poll_drain() {
   const auto now = std::chrono::steady_clock::now();
   const bool busy =
       (http_ && http_->has_open_calls()) ||
@@ -109,23 +109,23 @@ void gateway_core::go_on_draining() {
   }
   const bool all_told = stdio_clients_.empty() && !(http_ && http_->has_unsent_responses());
   if (calls_closed_ && (all_told || now >= drain_deadline_)) return end_all();
-  drain_poll_.set(now + 10ms, [this] { go_on_draining(); });
+  drain_poll_.set(now + 10ms, [this] { poll_drain(); });
 }
 
-void gateway_core::end_all() {
+void gateway_service::end_all() {
   http_.reset();
   while (!stdio_clients_.empty()) drop(stdio_clients_.begin()->first);
   for (const auto& done : std::exchange(on_drained_, {})) done();
 }
 
-/// The allocator would keep what a crowd of clients has left behind.
-void gateway_core::on_client_freed_memory() {
+/// After many clients have left, malloc is told to give their memory back to the system.
+void gateway_service::on_client_freed_memory() {
   constexpr std::size_t trim_threshold = 32;
   if (++freed_clients_ == trim_threshold && !trimming_) trim_later();
 }
 
-/// Goes on until a second has passed in which nobody left.
-void gateway_core::trim_later() {
+/// Trims once a second, until a second passes in which no client leaves.
+void gateway_service::trim_later() {
   trimming_ = true;
   freed_clients_ = 0;
   trim_.set(std::chrono::steady_clock::now() + 1s, [this] {

@@ -1,8 +1,8 @@
-#include "services/server/running/server_instance.hpp"
+#include "services/server/instance/server_instance.hpp"
 
 #include "protocol/text/text.hpp"
-#include "services/server/running/methods.hpp"
-#include "services/server/running/pending_question.hpp"
+#include "services/server/instance/methods.hpp"
+#include "services/server/instance/pending_question.hpp"
 #include "transports/os/random_secret.hpp"
 
 namespace troupe::serving {
@@ -14,10 +14,10 @@ constexpr std::size_t window_bytes = std::size_t{4} << 20;
 }  // namespace
 
 server_instance::server_instance(const local_server& definition, transports::thread_pool& pool,
-                                 const limits& bounds, instance_sink sink)
+                                 const limits& bounds, instance_callbacks callbacks)
     : server_(local_server::impl::derive(definition)),
       bounds_(bounds),
-      sink_(std::move(sink)),
+      callbacks_(std::move(callbacks)),
       pool_(&pool),
       session_({.name = definition.spec().name,
                 .version = definition.spec().version,
@@ -37,7 +37,7 @@ void server_instance::set_up(const std::vector<local_server::impl::setup>& setup
     auto own = server_;
     for (const auto& setup : setups) setup(own);
   } catch (...) {
-    step([&] { shut("could not be started: " + protocol::current_exception_message()); });
+    step([&] { shut_down("could not be started: " + protocol::current_exception_message()); });
     return flush();
   }
   local_server::impl::of(server_).watch(weak_from_this());
@@ -53,22 +53,22 @@ void server_instance::step(const std::function<void()>& change) {
   const std::scoped_lock lock{mutex_};
   session_.advance(std::chrono::steady_clock::now());
   if (outbox_bytes_ > bounds_.queued_bytes)
-    shut("stopped because more than " + protocol::describe_bytes(bounds_.queued_bytes) +
-         " of its messages were left unread");
+    shut_down("stopped because more than " + protocol::describe_bytes(bounds_.queued_bytes) +
+              " of its messages were left unread");
   change();
   auto [messages, events] = session_.take();
   for (auto& message : messages) {
     outbox_bytes_ += message.text.size();
     outbox_.push_back(std::move(message));
   }
-  for (auto& event : events) std::visit([this](auto& known) { act(known); }, event);
+  for (auto& event : events) std::visit([this](auto& known) { handle(known); }, event);
   tasks.swap(due_);
   if (pool_ != nullptr)
     for (auto& task : tasks) pool_->post(std::move(task));
   changed_.notify_all();
 }
 
-void server_instance::act(protocol::call_started& event) {
+void server_instance::handle(protocol::call_started& event) {
   ++unanswered_calls_;
   auto& tasks = set_up_ ? due_ : after_setup_;
   tasks.emplace_back(
@@ -77,7 +77,7 @@ void server_instance::act(protocol::call_started& event) {
       });
 }
 
-void server_instance::act(protocol::call_cancelled& event) {
+void server_instance::handle(protocol::call_cancelled& event) {
   auto& call = static_cast<handler_call&>(*event.call);
   --unanswered_calls_;
   call.cancelled = true;
@@ -87,17 +87,17 @@ void server_instance::act(protocol::call_cancelled& event) {
       due_.push_back(std::move(callback));  // NOLINT(bugprone-use-after-move): it was refused.
 }
 
-void server_instance::act(protocol::question_settled& event) {
-  const auto waiter = std::move(questions_.extract(event.question).mapped());
-  for (auto& callback : waiter->settle(std::move(event.answer)))
+void server_instance::handle(protocol::question_settled& event) {
+  const auto question = std::move(questions_.extract(event.question).mapped());
+  for (auto& callback : question->settle(std::move(event.answer)))
     due_.push_back(std::move(callback));
 }
 
-void server_instance::shut(std::string cause) {
+void server_instance::shut_down(std::string cause) {
   if (std::exchange(closed_, true)) return;
   failure_ = std::move(cause);
   session_.close();
-  // Those were cancelled just now; the pool only drops them.
+  // The calls that waited for the setups were cancelled just now, so the pool only destroys them.
   due_.emplace_back([own = server_, unstarted = std::exchange(after_setup_, {})] {
     local_server::impl::of(own).retire();
   });
@@ -123,7 +123,7 @@ void server_instance::end_input() {
 }
 
 void server_instance::close() {
-  step([&] { shut({}); });
+  step([&] { shut_down({}); });
   const std::scoped_lock lock{mutex_};
   pool_ = nullptr;
 }
@@ -146,8 +146,8 @@ void server_instance::flush() {
     auto failure = std::exchange(failure_, {});
     outstanding_bytes_ += cost;
     lock.unlock();
-    if (!messages.empty()) sink_.on_messages(std::move(messages), cost);
-    if (!failure.empty()) sink_.on_failure(std::move(failure));
+    if (!messages.empty()) callbacks_.on_messages(std::move(messages), cost);
+    if (!failure.empty()) callbacks_.on_failure(std::move(failure));
     lock.lock();
   }
   flushing_ = false;

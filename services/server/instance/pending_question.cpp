@@ -1,4 +1,4 @@
-#include "services/server/running/pending_question.hpp"
+#include "services/server/instance/pending_question.hpp"
 
 namespace troupe::serving {
 

@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "services/server/running/methods.hpp"
-#include "services/server/running/pending_question.hpp"
-#include "services/server/running/reply_access.hpp"
-#include "services/server/running/request_impl.hpp"
+#include "services/server/instance/methods.hpp"
+#include "services/server/instance/pending_question.hpp"
+#include "services/server/instance/reply_access.hpp"
+#include "services/server/instance/request_impl.hpp"
 
 namespace troupe {
 
@@ -37,8 +37,8 @@ void request::answer(const reply& outcome) const {
   if (result)
     self->owner->complete(*self->call, std::move(*result));
   else if (reply_access::is_not_found(outcome) && !self->call->is_tool())
-    self->owner->refuse(*self->call,
-                        serving::missing(self->target->kind, self->name, result.error().message));
+    self->owner->refuse(*self->call, serving::not_found_error(self->target->kind, self->name,
+                                                              result.error().message));
   else
     self->owner->fail(*self->call, result.error().message);
 }
@@ -65,19 +65,19 @@ pending<json_text> request::roots() const {
 
 std::vector<pending<json_text>> request::ask(const std::vector<input_request>& questions) const {
   std::vector<protocol::client_question> posed;
-  std::vector<std::shared_ptr<serving::pending_question>> waiters;
+  std::vector<std::shared_ptr<serving::pending_question>> answers;
   for (const auto& [key, method, params] : questions) {
     if (!protocol::is_question(method))
       throw std::invalid_argument("a client cannot be asked " + protocol::json_string(method));
     posed.push_back(
         {method, params.empty() ? protocol::json_view{"{}"} : protocol::json_view{params}, key});
-    waiters.push_back(std::make_shared<serving::pending_question>(impl_->owner, impl_->call));
+    answers.push_back(std::make_shared<serving::pending_question>(impl_->owner, impl_->call));
   }
-  impl_->owner->ask(*impl_->call, posed, waiters);
-  std::vector<pending<json_text>> answers;
-  answers.reserve(waiters.size());
-  for (const auto& waiter : waiters) answers.emplace_back(waiter);
-  return answers;
+  impl_->owner->ask(*impl_->call, posed, answers);
+  std::vector<pending<json_text>> handles;
+  handles.reserve(answers.size());
+  for (const auto& answer_state : answers) handles.emplace_back(answer_state);
+  return handles;
 }
 
 bool request::cancelled() const {

@@ -12,26 +12,27 @@
 namespace troupe::protocol {
 
 /// Puts the responses to a line's batch of requests back into one array.
-class batch_replies {
+class batch_response_collector {
  public:
   /// An array that reaches `max_bytes` goes out early, and another is begun.
-  explicit batch_replies(std::size_t max_bytes) : max_bytes_(max_bytes) {}
+  explicit batch_response_collector(std::size_t max_bytes) : max_bytes_(max_bytes) {}
 
-  /// Takes the frames of whole lines, before any of them is answered.
+  /// Notes which of these frames came in a batch. Call it before any of them is answered.
   void expect(const std::vector<frame>& frames);
 
-  /// What to send in place of `message`; empty for nothing.
+  /// Returns the text to send in place of `message`. That is empty while its batch is incomplete.
   spliced_text pass(outgoing_message message);
 
  private:
-  struct batch {
+  /// The responses so far, and how many are still to come.
+  struct open_batch {
     std::size_t missing = 0;
     std::string responses = "[]";
   };
 
   std::size_t max_bytes_;
   /// By the `id_key` of each request that is open.
-  std::map<std::string, std::shared_ptr<batch>> batches_;
+  std::map<std::string, std::shared_ptr<open_batch>> batches_;
 };
 
 }  // namespace troupe::protocol

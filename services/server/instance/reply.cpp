@@ -1,23 +1,23 @@
 #include "protocol/json/writer.hpp"
 #include "protocol/serving/results.hpp"
 #include "protocol/text/base64.hpp"
-#include "services/server/running/reply_access.hpp"
+#include "services/server/instance/reply_access.hpp"
 
 namespace troupe {
 
 using protocol::json_view;
 using protocol::object_writer;
-using serving::feature_kind;
+using serving::primitive_kind;
 
 namespace {
 
 /// The list that a result must have.
-std::string_view list_key(feature_kind kind) {
-  if (kind == feature_kind::tool) return "content";
-  return kind == feature_kind::prompt ? "messages" : "contents";
+std::string_view list_key(primitive_kind kind) {
+  if (kind == primitive_kind::tool) return "content";
+  return kind == primitive_kind::prompt ? "messages" : "contents";
 }
 
-std::string output_faults(json_view result, const serving::feature& source) {
+std::string output_faults(json_view result, const serving::registered_handler& source) {
   if (!source.output || result["isError"].is_true()) return {};
   const auto structured = result["structuredContent"];
   return structured.empty() ? "It has no structured content" : source.output->faults(structured);
@@ -76,13 +76,13 @@ std::string reply_access::resource_contents(const reply& outcome, const std::str
   return contents.string(binary ? "blob" : "text", outcome.content_).str();
 }
 
-std::string reply_access::wrap(const reply& outcome, const serving::feature& source,
+std::string reply_access::wrap(const reply& outcome, const serving::registered_handler& source,
                                const std::string& uri) {
   if (outcome.kind_ == reply::kind::raw) return outcome.content_;
-  const bool tool = source.kind == feature_kind::tool;
+  const bool tool = source.kind == primitive_kind::tool;
   const auto only =
       tool ? content_block(outcome)
-      : source.kind == feature_kind::prompt
+      : source.kind == primitive_kind::prompt
           ? object_writer{}.string("role", "user").raw("content", content_block(outcome)).str()
           : resource_contents(outcome, uri, source.mime_type);
   object_writer result;
@@ -92,7 +92,8 @@ std::string reply_access::wrap(const reply& outcome, const serving::feature& sou
   return result.str();
 }
 
-result<std::string> reply_access::to_result(const reply& outcome, const serving::feature& source,
+result<std::string> reply_access::to_result(const reply& outcome,
+                                            const serving::registered_handler& source,
                                             const std::string& uri) {
   if (outcome.kind_ == reply::kind::failure || is_not_found(outcome))
     return error{errc::server_error, outcome.content_};

@@ -16,8 +16,9 @@ namespace troupe::serving {
 
 class pending_question;
 
-/// Where an instance's messages go. Called one at a time, with no lock held. Must not block.
-struct instance_sink {
+/// Receive an instance's output. They are called one at a time with no lock held, and must not
+/// block.
+struct instance_callbacks {
   /// Delivery pauses while too many bytes are outstanding: return `cost` through `acknowledge`.
   std::function<void(std::vector<protocol::outgoing_message> messages, std::size_t cost)>
       on_messages;
@@ -38,20 +39,20 @@ struct handler_call : protocol::incoming_call {
 
 using call_ptr = std::shared_ptr<handler_call>;
 
-/// A `local_server` serving one client: its protocol state behind a lock, and the pool that the
-/// host's code runs on. Thread-safe. The pool must last until `close`; handles may last longer.
-class server_instance : public change_listener,
+/// A `local_server` that serves one client, and runs the host's handlers on a pool. Thread-safe.
+/// The pool must last until `close`, while a handler's `request` may last longer.
+class server_instance : public definition_listener,
                         public std::enable_shared_from_this<server_instance> {
  public:
   server_instance(const local_server& definition, transports::thread_pool& pool,
-                  const limits& bounds, instance_sink sink);
+                  const limits& bounds, instance_callbacks callbacks);
 
   /// Runs the definition's setups. Calls wait for them.
   void start();
 
   const local_server& server() const { return server_; }
 
-  /// The client's side. These never call the sink: follow them with one of the two flushes.
+  /// For the transport. These never run the callbacks, so follow them with one of the two flushes.
   void receive(const std::vector<protocol::frame>& frames);
   void receive(const protocol::incoming_message& message);
   void acknowledge(std::size_t cost);
@@ -59,6 +60,7 @@ class server_instance : public change_listener,
   /// Cancels the calls. Their errors are the last messages.
   void close();
 
+  /// Each passes the queued messages to the callbacks, on this thread or on the pool's.
   void flush();
   void flush_on_pool();
   /// Waits for a flush that another thread is making.
@@ -70,15 +72,15 @@ class server_instance : public change_listener,
   /// Waits until at most `calls` are unanswered, but no longer than `limit`.
   void wait_for_calls(std::size_t calls, std::chrono::milliseconds limit);
 
-  /// The handlers' side.
+  /// For the handlers.
   void complete(handler_call& call, std::string result);
   void refuse(handler_call& call, protocol::rpc_error reason);
   void fail(handler_call& call, const std::string& message);
   void report(handler_call& call, const progress& state);
   void log(handler_call& call, severity level, std::string_view message);
-  /// One waiter for each question.
+  /// `answers` has one element for each question.
   void ask(handler_call& call, const std::vector<protocol::client_question>& questions,
-           const std::vector<std::shared_ptr<pending_question>>& waiters);
+           const std::vector<std::shared_ptr<pending_question>>& answers);
   void on_cancel(handler_call& call, std::function<void()> callback);
 
   /// Runs the host's code here, and fails the call if it throws.
@@ -93,25 +95,25 @@ class server_instance : public change_listener,
  private:
   using task_list = std::vector<std::function<void()>>;
 
-  /// Calls `change` under the lock and acts on what the session made of it.
+  /// Runs `change` under the lock, and handles the session's output.
   void step(const std::function<void()>& change);
-  /// A step, and a flush.
-  void publish(const std::function<void()>& change);
+  void step_and_flush(const std::function<void()>& change);
   void end_call(handler_call& call, const std::function<void()>& change);
   void set_up(const std::vector<local_server::impl::setup>& setups);
 
   // These need the lock.
-  void act(protocol::call_started& event);
-  void act(protocol::call_cancelled& event);
-  void act(protocol::question_settled& event);
-  void shut(std::string cause);
+  void handle(protocol::call_started& event);
+  void handle(protocol::call_cancelled& event);
+  void handle(protocol::question_settled& event);
+  void shut_down(std::string cause);
   bool has_delivery() const;
   bool congested() const;
 
   const local_server server_;
   const limits bounds_;
-  const instance_sink sink_;
+  const instance_callbacks callbacks_;
 
+  /// Handlers answer, report and ask from any of the host's threads. The lock guards all below.
   std::mutex mutex_;
   std::condition_variable changed_;
   /// Null after `close`.
@@ -119,13 +121,14 @@ class server_instance : public change_listener,
   protocol::server_session session_;
   std::size_t unanswered_calls_ = 0;
   std::unordered_map<protocol::question_id, std::shared_ptr<pending_question>> questions_;
-  /// For the pool, at the end of this step or once the setups are done.
+  /// Tasks that go to the pool at the end of this step, and once the setups are done.
   task_list due_, after_setup_;
   bool set_up_ = false;
   bool closed_ = false;
 
   std::vector<protocol::outgoing_message> outbox_;
   std::size_t outbox_bytes_ = 0;
+  /// Delivered, and not yet acknowledged.
   std::size_t outstanding_bytes_ = 0;
   std::string failure_;
   bool flushing_ = false;

@@ -4,12 +4,12 @@
 #include <mutex>
 #include <vector>
 
-#include "services/server/running/server_instance.hpp"
+#include "services/server/instance/server_instance.hpp"
 
 namespace troupe::serving {
 
-/// What stands behind the `pending` of something that a handler asked the client. Unlike the
-/// runtime's operations, it can be waited for on a pool's thread, since no such thread ends it.
+/// The state of the `pending` that a handler gets when it asks the client. A handler may wait for
+/// it on a pool's thread, because the answer never needs such a thread.
 class pending_question : public detail::operation_of<json_text> {
  public:
   pending_question(std::shared_ptr<server_instance> owner, call_ptr call)
@@ -20,12 +20,13 @@ class pending_question : public detail::operation_of<json_text> {
   void when_ready(std::function<void()> callback) override;
   void cancel() override;
 
-  /// Keeps the first outcome, and gives the continuations, which are yet to be run.
+  /// Keeps the first outcome, and returns the continuations for the caller to run.
   std::vector<std::function<void()>> settle(result<json_text> answer);
 
  private:
   const std::shared_ptr<server_instance> owner_;
   const call_ptr call_;
+  /// The host's threads wait for the answer, which comes on the transport's thread.
   mutable std::mutex mutex_;
   std::condition_variable settled_;
   bool ready_ = false;

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <troupe/gateway.hpp>
+
+#include "transports/io/reactor.hpp"
+#include "transports/io/unsent_budget.hpp"
+
+namespace troupe::serving {
+
+class chat_routes;
+
+/// The settings and state that all parts of one gateway share. Only the reactor's thread uses it.
+struct gateway_context {
+  transports::reactor& io;
+  gateway_settings settings;
+  const troupe::limits limits;
+  transports::client_budgets budgets;
+  bool draining = false;
+  /// Is called whenever a client's session or connection has been freed.
+  std::function<void()> on_client_freed;
+  /// Null unless the gateway offers chats.
+  std::shared_ptr<chat_routes> chats;
+  /// How many audit lines the writer behind `on_call` has lost. Null if it does not count them.
+  std::shared_ptr<const std::atomic<std::uint64_t>> lost_audit_lines;
+  /// See `gateway_access::serve_as_host`.
+  bool serves_host_itself = false;
+};
+
+/// The error response to a request that comes while the gateway drains. `id` is JSON text.
+std::string draining_response(std::string_view id);
+
+}  // namespace troupe::serving

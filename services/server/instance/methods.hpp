@@ -1,0 +1,14 @@
+#pragma once
+
+#include "services/server/instance/server_instance.hpp"
+
+namespace troupe::serving {
+
+/// Answers a call from the instance's definition, or hands it to a handler. Runs on the pool.
+void run_method(const std::shared_ptr<server_instance>& owner, const call_ptr& call);
+
+/// The error for a prompt or resource of that name or URI that does not exist.
+protocol::rpc_error not_found_error(primitive_kind kind, const std::string& name,
+                                    std::string message);
+
+}  // namespace troupe::serving
