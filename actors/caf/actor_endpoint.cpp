@@ -13,6 +13,9 @@ struct actor_endpoint::request_table {
   /// A host's threads add requests, and the actors' threads take them out with the reply.
   std::mutex mutex;
   std::unordered_map<std::uint64_t, std::shared_ptr<reply_handler>> handlers;
+  bool is_closed = false;
+  /// Is set before the first request, so reading it needs no lock.
+  untracked_receiver on_untracked;
 };
 
 error reply_handler::no_reply() {
@@ -26,11 +29,24 @@ actor_endpoint::actor_endpoint(caf::actor_system& system, receiver on_message)
       system, [table = open_, on_other = std::move(on_message)](caf::mailbox_element& mail) {
         const auto& message = unwrap(mail.content());
         if (!mail.mid.is_response()) return on_other(message);
+        const auto ticket = mail.mid.request_id().integer_value();
         std::unique_lock lock{table->mutex};
-        const auto answered = table->handlers.extract(mail.mid.request_id().integer_value());
+        if (table->is_closed) return;
+        const auto answered = table->handlers.extract(ticket);
         lock.unlock();
-        if (answered) answered.mapped()->on_reply(message);
+        if (answered) return answered.mapped()->on_reply(message);
+        if (table->on_untracked) table->on_untracked(ticket, message);
       });
+}
+
+void actor_endpoint::on_untracked_reply(untracked_receiver callback) {
+  open_->on_untracked = std::move(callback);
+}
+
+void actor_endpoint::deliver_untracked(caf::abstract_actor* target, std::uint64_t ticket,
+                                       any_message message) {
+  if (target == nullptr) return open_->on_untracked(ticket, {});
+  deliver(target, caf::make_message_id(ticket), std::move(message));
 }
 
 void actor_endpoint::deliver(caf::abstract_actor* target, caf::message_id id, any_message message) {
@@ -62,7 +78,7 @@ std::shared_ptr<reply_handler> actor_endpoint::handler_of(std::uint64_t ticket) 
 
 void actor_endpoint::close() {
   std::unique_lock lock{open_->mutex};
-  closed_ = true;
+  closed_ = open_->is_closed = true;
   const auto unanswered = std::exchange(open_->handlers, {});
   lock.unlock();
   for (const auto& [ticket, handler] : unanswered) handler->on_reply({});

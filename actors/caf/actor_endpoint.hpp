@@ -30,11 +30,13 @@ class answer_handler : public reply_handler {
  public:
   virtual void on_answer(result<T> outcome) = 0;
 
- private:
-  void on_reply(const any_message& reply) final {
+  static result<T> outcome_of(const any_message& reply) {
     auto* const given = reply.find<answer<T>>();
-    on_answer(given != nullptr ? std::move(given->outcome) : no_reply());
+    return given != nullptr ? std::move(given->outcome) : no_reply();
   }
+
+ private:
+  void on_reply(const any_message& reply) final { on_answer(outcome_of(reply)); }
 };
 
 /// An actor's address with no mailbox or thread behind it. Any thread may send through it. What it
@@ -91,6 +93,22 @@ class actor_endpoint {
                std::make_shared<function_handler<T, Done>>(std::move(done)));
   }
 
+  /// For a caller with its own table of open requests: the endpoint keeps no entry and allocates no
+  /// handler. The answer goes to the `on_untracked_answer` callback, unless the endpoint is closed.
+  template <class T, class Actor, class Message>
+  void request_untracked(const Actor& target, std::uint64_t ticket, Message message) {
+    static_assert(answers_with<Actor, Message, T>);
+    deliver_untracked(actor_behind(target), ticket, any_message{std::move(message)});
+  }
+
+  /// Sets that callback, which must not block. Call it before the first request of any kind.
+  template <class T, std::invocable<std::uint64_t, result<T>> Callback>
+  void on_untracked_answer(Callback callback) {
+    on_untracked_reply([callback](std::uint64_t ticket, const any_message& reply) {
+      callback(ticket, answer_handler<T>::outcome_of(reply));
+    });
+  }
+
   /// The handler of an open request, or null.
   std::shared_ptr<reply_handler> handler_of(std::uint64_t ticket) const;
 
@@ -112,7 +130,10 @@ class actor_endpoint {
   };
 
   struct request_table;
+  using untracked_receiver = std::function<void(std::uint64_t ticket, const any_message& reply)>;
 
+  void on_untracked_reply(untracked_receiver callback);
+  void deliver_untracked(caf::abstract_actor* target, std::uint64_t ticket, any_message message);
   void deliver(caf::abstract_actor* target, caf::message_id id, any_message message);
   void deliver_request(caf::abstract_actor* target, std::uint64_t ticket, any_message message,
                        std::shared_ptr<reply_handler> handler);

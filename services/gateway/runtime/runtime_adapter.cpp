@@ -22,6 +22,12 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
                 self.on(message);
               });
             });
+    endpoint_->on_untracked_answer<json_text>([to_reactor = to_reactor_](std::uint64_t ticket,
+                                                                         result<json_text> answer) {
+      to_reactor.post([ticket, outcome = std::move(answer)](actor_runtime_adapter& self) mutable {
+        self.listener_.on_ended(ticket, std::move(outcome));
+      });
+    });
     endpoint_->send(client_->catalog,
                     actors::watch_catalog{endpoint_->address<actors::catalog_watcher>()});
     for (const auto topic : {actors::topic_of<server_info>(), actors::topic_of<list_change>(),
@@ -50,20 +56,14 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
 
   void call(const scope& caller, std::uint64_t ticket, std::string server,
             protocol::call_request request, protocol::gateway_call_context context) override {
-    endpoint_->request<json_text>(
+    endpoint_->request_untracked<json_text>(
         actor_of(caller), ticket,
         actors::call{ticket,
                      std::move(server),
                      std::move(request),
                      {},
                      client_->snapshot_revision,
-                     std::make_shared<protocol::gateway_call_context>(std::move(context))},
-        [to_reactor = to_reactor_, ticket](result<json_text> outcome) {
-          to_reactor.post(
-              [ticket, outcome = std::move(outcome)](actor_runtime_adapter& self) mutable {
-                self.listener_.on_ended(ticket, std::move(outcome));
-              });
-        });
+                     std::make_shared<protocol::gateway_call_context>(std::move(context))});
   }
 
   void cancel(const scope& caller, std::uint64_t ticket) override {

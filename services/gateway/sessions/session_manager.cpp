@@ -61,7 +61,9 @@ void session_manager::forward(const scope& caller, gateway_call_ptr call, std::s
 }
 
 void session_manager::on_ended(std::uint64_t ticket, result<json_text> outcome) {
-  const auto call = std::move(calls_.extract(ticket).mapped());
+  const auto ended = calls_.extract(ticket);
+  if (!ended) return;
+  const auto& call = ended.mapped();
   call->ticket = 0;
   const auto name = outcome_name(outcome);
   audit_outcome(*call, name);
