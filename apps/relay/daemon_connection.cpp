@@ -4,11 +4,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <chrono>
 #include <climits>
 #include <cstdlib>
 #include <cstring>
-#include <ctime>
 
 #include "services/daemon/socket/control_protocol.hpp"
 
@@ -17,11 +18,10 @@ namespace {
 
 namespace contract = daemon::control;
 
-constexpr text field_end{"\0", 1};
 constexpr int unreachable_status = 4;
 
-void add_field(buffer& record, text key, text value) {
-  record << key << "=" << value << field_end;
+void add_field(std::string& record, std::string_view key, std::string_view value) {
+  record.append(key).append("=").append(value) += '\0';
 }
 
 bool is_for_daemon(const char* variable) {
@@ -43,8 +43,8 @@ void drop_servers_variables() {
 
 }  // namespace
 
-bool daemon_connection::open(text roots) {
-  // A daemon that begins to drain hangs up on those whom it has not yet answered.
+bool daemon_connection::open(std::string_view roots) {
+  // A daemon that begins to drain hangs up on the clients that it has not yet answered.
   for (int tries = 0; tries < 3; ++tries) {
     close();
     int dialled = contract::dial(options_.socket_folder, options_.is_in_shared_dir);
@@ -54,11 +54,9 @@ bool daemon_connection::open(text roots) {
     }
     if (contract::is_absent(dialled))
       return refuse("Troupe's daemon could not be started; `troupe daemon start` says why");
-    if (dialled < 0) {
-      buffer why;
-      why << "cannot reach Troupe's daemon in " << options_.socket_folder << ": ";
-      return refuse(why.view(), contract::dial_failure(dialled));
-    }
+    if (dialled < 0)
+      return refuse(std::string{"cannot reach Troupe's daemon in "} + options_.socket_folder +
+                    ": " + std::string{contract::dial_failure(dialled)});
     control_ = dialled;
     errno = 0;
     for (bool alive = say_hello(roots); alive; alive = receive())
@@ -70,14 +68,11 @@ bool daemon_connection::open(text roots) {
 }
 
 void daemon_connection::begin_session() {
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME, &now);
-  session_.clear();
-  session_ << static_cast<unsigned long>(getpid()) << "-" << static_cast<unsigned long>(now.tv_sec)
-           << "." << static_cast<unsigned long>(now.tv_nsec);
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  session_ = std::to_string(getpid()) + '-' + std::to_string(now.count());
 }
 
-/// All who find no daemon run this at once, and it starts only one.
+/// Many relays may run `troupe daemon start` at once, and only one daemon results.
 void daemon_connection::start_daemon() const {
   const pid_t child = fork();
   if (child == 0) {
@@ -91,15 +86,15 @@ void daemon_connection::start_daemon() const {
   while (child > 0 && waitpid(child, nullptr, 0) < 0 && errno == EINTR) continue;
 }
 
-bool daemon_connection::say_hello(text roots) {
-  buffer hello;
+bool daemon_connection::say_hello(std::string_view roots) {
+  std::string hello;
   add_field(hello, "troupe", contract::protocol_number);
   add_field(hello, "version", TROUPE_VERSION);
   add_field(hello, "ask", "attach");
   add_field(hello, "project", options_.project);
   if (options_.imports != nullptr) add_field(hello, "import", options_.imports);
   if (options_.share != nullptr) add_field(hello, "share", options_.share);
-  add_field(hello, "session", session_.view());
+  add_field(hello, "session", session_);
   if (char directory[PATH_MAX]; getcwd(directory, sizeof directory) != nullptr)
     add_field(hello, "directory", directory);
   for (char** word = options_.words; *word != nullptr; ++word)
@@ -107,17 +102,17 @@ bool daemon_connection::say_hello(text roots) {
   for (char** variable = environ; *variable != nullptr; ++variable)
     add_field(hello, "env", *variable);
   if (!roots.empty()) add_field(hello, "roots", roots);
-  return contract::send_all(control_, (hello << field_end).view());
+  return contract::send_all(control_, hello + '\0');
 }
 
-bool daemon_connection::accept(text answer) {
+bool daemon_connection::accept(std::string_view answer) {
   if (is_open()) {
     // A NUL follows each value.
     const auto silence_limit = contract::field(answer, contract::heartbeat_field);
     silence_limit_ = silence_limit.empty() ? 0 : std::strtol(silence_limit.data(), nullptr, 10);
-    silence_.clear();
-    silence_ << "Troupe's daemon does not answer; `kill -9 " << contract::field(answer, "pid")
-             << "` ends it and its servers, and the next request starts another";
+    silence_ = "Troupe's daemon does not answer; `kill -9 " +
+               std::string{contract::field(answer, "pid")} +
+               "` ends it and its servers, and the next request starts another";
     return fcntl(messages_, F_SETFL, O_NONBLOCK) == 0;
   }
   const auto why = contract::field(answer, "error");
@@ -128,9 +123,8 @@ bool daemon_connection::accept(text answer) {
   return false;
 }
 
-bool daemon_connection::refuse(text why, text detail) {
-  failure_.clear();
-  failure_ << why << detail;
+bool daemon_connection::refuse(std::string_view why) {
+  failure_ = why;
   status_ = unreachable_status;
   close();
   return false;
@@ -144,23 +138,23 @@ void daemon_connection::close() {
   record_in_use_ = 0;
 }
 
-void daemon_connection::send(text key, text value) const {
-  buffer record;
+void daemon_connection::send(std::string_view key, std::string_view value) const {
+  std::string record;
   add_field(record, key, value);
-  contract::send_all(control_, (record << field_end).view());
+  contract::send_all(control_, record + '\0');
 }
 
 bool daemon_connection::receive() {
-  constexpr std::size_t piece = 1024;
-  const auto size = contract::receive_with(control_, records_.room(piece), piece, messages_);
-  if (size > 0) records_.grow(size);
+  std::array<char, 1024> piece{};
+  const auto size = contract::receive_with(control_, piece.data(), piece.size(), messages_);
+  if (size > 0) records_ << std::string_view(piece.data(), size);
   if (size > 0 || (size < 0 && errno == EINTR)) return true;
   ::close(control_);
   control_ = -1;
   return false;
 }
 
-text daemon_connection::next_record() {
+std::string_view daemon_connection::next_record() {
   records_.drop(record_in_use_);
   record_in_use_ = contract::record_length(records_.view());
   return {records_.view().data(), record_in_use_};

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "apps/relay/buffer.hpp"
+#include "apps/relay/byte_queue.hpp"
 
 namespace troupe::relay {
 
-/// What `troupe attach` has passed on.
+/// The arguments with which `troupe attach` has started the relay.
 struct attach_options {
   const char* program;
   const char* socket_folder;
@@ -24,48 +24,49 @@ class daemon_connection {
   explicit daemon_connection(const attach_options& options) : options_(options) { begin_session(); }
 
   /// Attaches, and starts a daemon if none runs. Blocks.
-  bool open(text roots);
+  bool open(std::string_view roots);
   void close();
-  /// The client knows that its state is gone, so the next daemon need not tell it.
+  /// Takes a new session id, for a client that knows that its state is gone. The next daemon then
+  /// does not report the loss again.
   void begin_session();
   bool is_open() const { return messages_ >= 0; }
 
   /// Why `open` failed, and the exit status for that.
-  text failure() const { return failure_.view(); }
+  std::string_view failure() const { return failure_; }
   int failure_status() const { return status_; }
 
-  /// Does not block.
+  /// The non-blocking socket for MCP messages.
   int messages() const { return messages_; }
-  /// -1 once the daemon has closed it.
+  /// The control socket, or -1 once the daemon has closed it.
   int control() const { return control_; }
 
   /// How long this daemon may be silent, in ms, and what to tell the client after that.
   long silence_limit() const { return silence_limit_; }
-  text silence() const { return silence_.view(); }
+  std::string_view silence() const { return silence_; }
 
-  void send(text key, text value) const;
+  void send(std::string_view key, std::string_view value) const;
 
   /// Reads from `control` once. False at its end.
   bool receive();
   /// The oldest record that has arrived, until the next call; empty if there is none.
-  text next_record();
+  std::string_view next_record();
 
  private:
   void start_daemon() const;
-  bool say_hello(text roots);
-  bool accept(text answer);
-  bool refuse(text why, text detail = {});
+  bool say_hello(std::string_view roots);
+  bool accept(std::string_view answer);
+  bool refuse(std::string_view why);
 
   const attach_options& options_;
   int control_ = -1;
   int messages_ = -1;
-  buffer records_;
+  byte_queue records_;
   std::size_t record_in_use_ = 0;
-  buffer failure_;
+  std::string failure_;
   int status_ = 0;
   long silence_limit_ = 0;
-  buffer silence_;
-  buffer session_;
+  std::string silence_;
+  std::string session_;
 };
 
 }  // namespace troupe::relay

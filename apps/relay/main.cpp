@@ -6,12 +6,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <exception>
 
 #include "apps/relay/daemon_connection.hpp"
 #include "apps/relay/relay_session.hpp"
@@ -24,13 +26,12 @@ namespace {
 using daemon::control::heartbeat;
 
 constexpr std::size_t read_bytes = std::size_t{64} << 10;
-/// Without a daemon, so much that needs no answer is kept for the next.
+/// While there is no daemon, this many bytes of notifications are kept for the next one.
 constexpr std::size_t backlog_bytes = std::size_t{1} << 20;
-/// The daemon enforces the configured limit on a message. This only keeps memory finite.
-constexpr std::size_t line_bytes = std::size_t{1} << 30;
 constexpr long roots_timeout_ms = 5'000;
 constexpr int reason_timeout_ms = 2'000;
-/// After so many daemons in a row that died sooner than this, only a request starts another.
+/// After this many daemons in a row have died within `brief_life_ms`, only a request starts
+/// another.
 constexpr int most_brief_lives = 5;
 constexpr long brief_life_ms = 2'000;
 
@@ -40,7 +41,7 @@ long now_ms() {
   return now.tv_sec * 1000 + now.tv_nsec / 1'000'000;
 }
 
-/// For `poll`, until the earlier of two moments, of which 0 is never.
+/// The timeout for `poll` until the earlier of two times. A time of 0 means never.
 int time_until(long one, long other) {
   const long due = one == 0 || (other != 0 && other < one) ? other : one;
   if (due == 0) return -1;
@@ -48,14 +49,22 @@ int time_until(long one, long other) {
   return static_cast<int>(left > 0 ? left : 0);
 }
 
-/// Reads once. False at the end.
-bool read_into(buffer& bytes, int fd) {
-  if (bytes.size() > line_bytes) die("a message is over the relay's limit of 1 GiB");
-  const auto size = read(fd, bytes.room(read_bytes), read_bytes);
-  if (size > 0) bytes.grow(size);
+[[noreturn]] void die(std::string_view why, int status = 1) {
+  std::fprintf(stderr, "error: %.*s\n", static_cast<int>(why.size()), why.data());
+  _exit(status);
+}
+
+/// Reads once. False at the end of input.
+bool read_into(byte_queue& bytes, int fd) {
+  if (bytes.size() > max_line_bytes) die("a message is over the relay's limit of 1 GiB");
+  static std::array<char, read_bytes> piece;
+  const auto size = read(fd, piece.data(), piece.size());
+  if (size > 0) bytes << std::string_view(piece.data(), size);
   return size > 0 || (size < 0 && (errno == EAGAIN || errno == EINTR));
 }
 
+/// The relay's `poll` loop. It moves bytes between the descriptors and the session, and attaches to
+/// a new daemon when the last one is gone.
 class relay_loop {
  public:
   explicit relay_loop(const attach_options& options) : daemon_(options) {}
@@ -89,7 +98,7 @@ class relay_loop {
     daemon_.close();
     from_daemon_.clear();
     if (dropped_.empty() && session_.will_report_loss()) daemon_.begin_session();
-    dropped_.empty() ? session_.on_lost() : session_.on_dropped(dropped_.view());
+    dropped_.empty() ? session_.on_lost() : session_.on_dropped(dropped_);
     dropped_.clear();
     brief_lives_ = !was_told_ && now_ms() - attached_at_ < brief_life_ms ? brief_lives_ + 1 : 0;
     if (brief_lives_ < most_brief_lives) return;
@@ -179,7 +188,7 @@ class relay_loop {
                        {daemon_.messages(), traffic, 0}};
     poll(events, 4, time_until(roots_due_, heartbeat_.due()));
     if (events[1].revents != 0) _exit(0);
-    // Only after this last look, since it may be this process that was stopped.
+    // The relay gives up only after this last poll, because it may itself have been stopped.
     if (events[2].revents != 0 || events[3].revents != 0)
       heartbeat_.reset();
     else if (overdue)
@@ -197,10 +206,10 @@ class relay_loop {
   }
 
   void read_records() {
-    for (text record; !(record = daemon_.next_record()).empty();) {
+    for (std::string_view record; !(record = daemon_.next_record()).empty();) {
       if (!daemon::control::field(record, "ready").empty()) session_.on_roots_taken();
       if (const auto why = daemon::control::field(record, "dropped"); !why.empty()) {
-        dropped_ << why;
+        dropped_ += why;
         was_told_ = true;
       }
       const auto drain = daemon::control::field(record, "drain");
@@ -211,7 +220,7 @@ class relay_loop {
     }
   }
 
-  /// The daemon says why it has hung up just afterwards, and then closes that connection too.
+  /// After hanging up, the daemon sends the reason on the control socket, and then closes that too.
   void read_last_records() {
     for (pollfd control{daemon_.control(), POLLIN, 0};
          daemon_.control() >= 0 && poll(&control, 1, reason_timeout_ms) == 1 && daemon_.receive();)
@@ -223,24 +232,24 @@ class relay_loop {
       read_last_records();
       return detach();
     }
-    for (text line; from_daemon_.first_line(line); from_daemon_.drop(line.size() + 1))
+    for (std::string_view line; from_daemon_.first_line(line); from_daemon_.drop(line.size() + 1))
       session_.from_daemon(line);
   }
 
   void read_client() {
     input_ended_ = !read_into(from_client_, STDIN_FILENO);
     if (input_ended_ && !from_client_.empty()) from_client_ << "\n";
-    for (text line; from_client_.first_line(line); from_client_.drop(line.size() + 1))
+    for (std::string_view line; from_client_.first_line(line); from_client_.drop(line.size() + 1))
       session_.from_client(line);
   }
 
   daemon_connection daemon_;
   relay_session session_;
   heartbeat heartbeat_;
-  buffer from_client_;
-  buffer from_daemon_;
+  byte_queue from_client_;
+  byte_queue from_daemon_;
   /// Why the daemon has hung up, if it was for a limit.
-  buffer dropped_;
+  std::string dropped_;
   bool input_ended_ = false;
   bool draining_ = false;
   /// Whether this daemon has announced its end.
@@ -268,12 +277,16 @@ int main(int argc, char** argv) {
   const bool is_in_shared_dir = home == nullptr || *home == '\0';
   troupe::relay::attach_options options{argv[1],  argv[2], is_in_shared_dir, argv[3],
                                         argv + 4, nullptr, nullptr};
-  const auto take_option = [&](troupe::relay::text option, const char*& value) {
+  const auto take_option = [&](std::string_view option, const char*& value) {
     if (*options.words != nullptr &&
         std::strncmp(*options.words, option.data(), option.size()) == 0)
       value = *options.words++ + option.size();
   };
   take_option("--import=", options.imports);
   take_option("--share=", options.share);
-  troupe::relay::relay_loop{options}.run();
+  try {
+    troupe::relay::relay_loop{options}.run();
+  } catch (const std::exception& failure) {
+    troupe::relay::die(failure.what());
+  }
 }

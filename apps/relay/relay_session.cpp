@@ -1,42 +1,40 @@
 #include "apps/relay/relay_session.hpp"
 
+#include <utility>
+
+#include "protocol/json/writer.hpp"
+#include "protocol/wire/revisions.hpp"
+
 namespace troupe::relay {
 namespace {
 
 /// Beyond this, the client is not read until the daemon has caught up.
 constexpr std::size_t backlog_bytes = std::size_t{1} << 20;
-/// The same while requests are held, since what they wait for may come behind them.
+/// The limit is higher while requests are held, because what they wait for may come behind them.
 constexpr std::size_t held_bytes = std::size_t{256} << 20;
 
-/// In `calls_`, in place of a subject.
-constexpr text tool_call = "call";
+/// Marks a `tools/call` in `calls_`.
+constexpr std::string_view tool_call = "call";
 
-bool asks(text message, text id) {
-  const envelope parts{message};
-  return parts.is_request() && parts.id == id;
+/// Returns a line without the request that has `id`. That is empty if nothing else was on it.
+std::string without_request(std::string_view line, std::string_view id, bool& found) {
+  bool was_there = false;
+  std::string others;
+  const bool is_batch = value_in(line).is_array();
+  for_each_message(envelope{line}, [&](const envelope& message) {
+    if (message.is_request() && message.id == id)
+      was_there = found = true;
+    else if (is_batch)
+      others.append(others.empty() ? "[" : ",").append(message.whole);
+  });
+  if (!was_there) return std::string{line};
+  return others.empty() ? others : others + ']';
 }
 
-/// Appends the line without that request, and returns whether it was there.
-bool append_without(buffer& out, text line, text id) {
+bool has_request(const envelope& line) {
   bool found = false;
-  buffer others;
-  text message;
-  for (messages all{line}; all.next(message);) {
-    if (asks(message, id))
-      found = true;
-    else if (all.is_batch())
-      others << (others.empty() ? "[" : ",") << message;
-  }
-  if (!found) out << line << "\n";
-  if (found && !others.empty()) out << others.view() << "]\n";
+  for_each_message(line, [&](const envelope& message) { found = found || message.is_request(); });
   return found;
-}
-
-bool has_request(text line) {
-  text message;
-  for (messages all{line}; all.next(message);)
-    if (envelope{message}.is_request()) return true;
-  return false;
 }
 
 /// These come before a client may be asked for its roots, and reach no tool.
@@ -44,12 +42,13 @@ bool needs_no_roots(const envelope& message) {
   return message.is("initialize") || message.is("server/discover") || message.is("ping");
 }
 
-/// Only the older revisions announce changes of roots, so such a client speaks those too.
+/// Whether a client probes for the modern era though it speaks a legacy one with roots too. Only
+/// legacy revisions have `roots.listChanged`.
 bool probes_with_roots(const envelope& message) {
-  const auto declared =
-      member(member(message.params, "_meta"), "io.modelcontextprotocol/clientCapabilities");
   return message.is_request() && message.is("server/discover") &&
-         member(member(declared, "roots"), "listChanged") == "true";
+         message.rpc
+             .params["_meta"][protocol::meta_key::client_capabilities]["roots"]["listChanged"]
+             .is_true();
 }
 
 }  // namespace
@@ -65,30 +64,30 @@ bool relay_session::has_room() const {
 }
 
 bool relay_session::will_report_loss() const {
-  for (const auto* call = calls_.first(); call != nullptr; call = call->next)
-    if (call->value == tool_call) return waiting_requests_ == 0;
-  return false;
+  return waiting_requests_ == 0 &&
+         std::ranges::count(calls_.rows(), tool_call, &request_table::row::value) > 0;
 }
 
-void relay_session::from_client(text line) {
-  if (pass_at_once(envelope{line})) return admit_waiting();
-  if (!waiting_.empty() || !admit(line)) hold(line);
+void relay_session::from_client(std::string_view line) {
+  const envelope message{line};
+  if (pass_at_once(message)) return admit_waiting();
+  if (!waiting_.empty() || !admit(message)) hold(message);
 }
 
-/// Takes what must not wait behind new requests, since a call that is under way may depend on it.
+/// Passes on an answer or a cancellation ahead of held requests, because a running call may depend
+/// on it. Returns whether the message was one of those.
 bool relay_session::pass_at_once(const envelope& message) {
   if (message.is_response()) {
-    if (message.id == roots_request_.view()) {
-      set_roots(member(message.result, "roots"));
+    if (message.id == roots_request_) {
+      set_roots(message.rpc.result["roots"].text());
     } else if (const auto* asked = questions_.find(message.id)) {
-      append_spliced(to_daemon, message.whole, message.id, asked->value);
-      to_daemon << "\n";
+      append_replacing(to_daemon, message.whole, message.id, asked->value);
       questions_.remove(message.id);
     }
     return true;
   }
   if (!message.is("notifications/cancelled")) return false;
-  const auto id = member(message.params, "requestId");
+  const auto id = message.rpc.params["requestId"].text();
   if (calls_.find(id) == nullptr && listens_.find(id) == nullptr) return withdraw(id);
   note_sent(message);
   if (connected_) to_daemon << message.whole << "\n";
@@ -96,53 +95,53 @@ bool relay_session::pass_at_once(const envelope& message) {
 }
 
 /// Takes a request out of those that wait, and returns whether it was there.
-bool relay_session::withdraw(text id) {
+bool relay_session::withdraw(std::string_view id) {
   bool found = false;
-  buffer kept;
-  for (text line; waiting_.first_line(line); waiting_.drop(line.size() + 1))
-    found = append_without(kept, line, id) || found;
+  auto before = std::exchange(waiting_, {});
   waiting_requests_ = 0;
-  for (text line; kept.first_line(line); kept.drop(line.size() + 1)) hold(line);
+  for (std::string_view line; before.first_line(line); before.drop(line.size() + 1))
+    if (const auto rest = without_request(line, id, found); !rest.empty()) hold(envelope{rest});
   return found;
 }
 
-void relay_session::hold(text line) {
-  waiting_ << line << "\n";
+void relay_session::hold(const envelope& line) {
+  waiting_ << line.whole << "\n";
   if (has_request(line)) ++waiting_requests_;
 }
 
 /// Sends a line, unless it has to wait.
-bool relay_session::admit(text line) {
+bool relay_session::admit(const envelope& line) {
   if (is_holding()) return false;
-  const envelope single{line};
-  // Without a handshake it could not be asked for its roots, and an older server would get none.
-  if (roots_.empty() && probes_with_roots(single)) {
-    to_client << R"({"jsonrpc":"2.0","id":)" << single.id
-              << R"(,"error":{"code":-32601,"message":"send initialize, to pass on your roots"}})"
-                 "\n";
+  // Without a handshake the client could not be asked for its roots, and a legacy server would get
+  // none.
+  if (roots_.empty() && probes_with_roots(line)) {
+    to_client << protocol::write_error(line.id, protocol::rpc_code::method_not_found,
+                                       "send initialize, to pass on your roots")
+              << "\n";
     return true;
   }
-  if (roots_.empty() && !needs_no_roots(single) && has_request(line)) {
+  if (roots_.empty() && !needs_no_roots(line) && has_request(line)) {
     ask_for_roots();
     return false;
   }
-  text message;
-  for (messages all{line}; all.next(message);)
-    note_sent(all.is_batch() ? envelope{message} : single);
-  to_daemon << line << "\n";
-  if (single.is("notifications/initialized") || single.is("notifications/roots/list_changed"))
+  for_each_message(line, [this](const envelope& message) { note_sent(message); });
+  to_daemon << line.whole << "\n";
+  if (line.is("notifications/initialized") || line.is("notifications/roots/list_changed"))
     ask_for_roots();
   return true;
 }
 
 void relay_session::admit_waiting() {
-  for (text line; waiting_.first_line(line) && admit(line); waiting_.drop(line.size() + 1))
-    if (has_request(line)) --waiting_requests_;
+  for (std::string_view line; waiting_.first_line(line); waiting_.drop(line.size() + 1)) {
+    const envelope next{line};
+    if (!admit(next)) return;
+    if (has_request(next)) --waiting_requests_;
+  }
 }
 
 void relay_session::note_sent(const envelope& message) {
   if (message.is("notifications/cancelled")) {
-    const auto id = member(message.params, "requestId");
+    const auto id = message.rpc.params["requestId"].text();
     calls_.remove(id);
     listens_.remove(id);
     acknowledged_.remove(id);
@@ -150,13 +149,13 @@ void relay_session::note_sent(const envelope& message) {
   if (!message.is_request()) return;
   if (message.is("subscriptions/listen")) return listens_.add(message.id, message.whole);
   if (message.is("initialize") && initialize_.empty()) {
-    initialize_ << message.whole;
-    const auto roots = member(member(message.params, "capabilities"), "roots");
-    offers_roots_ = !roots.empty() && roots != "null";
+    initialize_ = message.whole;
+    const auto roots = message.rpc.params["capabilities"]["roots"];
+    offers_roots_ = !roots.empty() && !roots.is_null();
   }
   const bool subscribes = message.is("resources/subscribe");
-  text subject;
-  if (subscribes || message.is("resources/unsubscribe")) subject = member(message.params, "uri");
+  std::string_view subject;
+  if (subscribes || message.is("resources/unsubscribe")) subject = message.rpc.params["uri"].text();
   if (message.is("logging/setLevel")) subject = "level";
   if (!subject.empty()) repeated_requests_.remove(subject);
   if (!subject.empty() && (subscribes || subject == "level"))
@@ -164,12 +163,11 @@ void relay_session::note_sent(const envelope& message) {
   calls_.add(message.id, message.is("tools/call") ? tool_call : subject);
 }
 
-void relay_session::from_daemon(text line) {
+void relay_session::from_daemon(std::string_view line) {
   bool passes = true;
-  text message;
-  for (messages all{line}; all.next(message);)
-    passes = note_received(envelope{message}) || all.is_batch();
-  if (passes) to_client << line << "\n";
+  for_each_message(envelope{line},
+                   [&](const envelope& message) { passes = note_received(message); });
+  if (passes || value_in(line).is_array()) to_client << line << "\n";
   admit_waiting();
 }
 
@@ -177,14 +175,13 @@ void relay_session::from_daemon(text line) {
 bool relay_session::note_received(const envelope& message) {
   if (message.is_response()) return note_answer(message);
   if (message.is("notifications/subscriptions/acknowledged")) {
-    const auto id =
-        member(member(message.params, "_meta"), "io.modelcontextprotocol/subscriptionId");
+    const auto id = message.rpc.params["_meta"][protocol::meta_key::subscription_id].text();
     if (acknowledged_.find(id) != nullptr) return false;
     if (listens_.find(id) != nullptr) acknowledged_.add(id);
     return true;
   }
   const bool cancels = message.is("notifications/cancelled");
-  const auto id = cancels ? member(message.params, "requestId") : message.id;
+  const auto id = cancels ? message.rpc.params["requestId"].text() : message.id;
   if (id.empty()) return true;
   if (cancels && listens_.find(id) != nullptr) return note_answer(message);
   pass_question(message, id);
@@ -192,7 +189,7 @@ bool relay_session::note_received(const envelope& message) {
 }
 
 bool relay_session::note_answer(const envelope& answer) {
-  const auto id = answer.is_response() ? answer.id : member(answer.params, "requestId");
+  const auto id = answer.is_response() ? answer.id : answer.rpc.params["requestId"].text();
   if (replays_.remove(id)) {
     on_replayed(answer);
     return false;
@@ -203,51 +200,48 @@ bool relay_session::note_answer(const envelope& answer) {
     acknowledged_.remove(id);
     return listens_.remove(id);
   }
-  if (const auto* call = calls_.find(id); call != nullptr && !answer.error.empty())
+  if (const auto* call = calls_.find(id); call != nullptr && !answer.rpc.error.empty())
     repeated_requests_.remove(call->value);
   calls_.remove(id);
-  if (capabilities_.empty() && id == envelope{initialize_.view()}.id) {
-    const auto offered = member(answer.result, "capabilities");
+  if (capabilities_.empty() && id == envelope{initialize_}.id) {
+    const auto offered = answer.rpc.result["capabilities"].text();
     if (offered.empty()) initialize_.clear();
-    capabilities_ << offered;
+    capabilities_ = offered;
   }
   return true;
 }
 
 /// Passes on the daemon's request, or its cancellation. A later daemon counts its ids from the
 /// start again, and must not get an answer that was meant for an earlier one.
-void relay_session::pass_question(const envelope& message, text id) {
-  buffer renamed;
-  if (generation_ == 1) {
-    renamed << id;
-  } else {
-    buffer content;
-    append_string(renamed, (content << generation_ << "/" << id).view());
-  }
+void relay_session::pass_question(const envelope& message, std::string_view id) {
+  std::string renamed{id};
+  if (generation_ > 1) renamed = protocol::json_string(std::to_string(generation_) + '/' + renamed);
   if (message.is_request())
-    questions_.add(renamed.view(), id);
+    questions_.add(renamed, id);
   else
-    questions_.remove(renamed.view());
-  append_spliced(to_client, message.whole, id, renamed.view());
-  to_client << "\n";
+    questions_.remove(renamed);
+  append_replacing(to_client, message.whole, id, renamed);
+}
+
+/// An id for a request of the relay's own, as JSON text.
+std::string relay_session::next_own_id() {
+  return "\"troupe-relay-" + std::to_string(++last_id_) + '"';
 }
 
 void relay_session::ask_for_roots() {
   if (!offers_roots_) return set_roots({});
-  roots_request_.clear();
-  roots_request_ << "\"troupe-relay-" << ++last_id_ << "\"";
-  to_client << R"({"jsonrpc":"2.0","id":)" << roots_request_.view()
+  roots_request_ = next_own_id();
+  to_client << R"({"jsonrpc":"2.0","id":)" << roots_request_
             << R"(,"method":"roots/list"})"
                "\n";
   awaits_roots_ = true;
 }
 
-void relay_session::set_roots(text list) {
+void relay_session::set_roots(std::string_view list) {
   awaits_roots_ = false;
-  if (list.empty() || list.front() != '[' || list.find('\0') != text::npos) list = "[]";
-  if (list == roots_.view()) return;
-  roots_.clear();
-  roots_ << list;
+  if (list.empty() || list.front() != '[' || list.find('\0') != std::string_view::npos) list = "[]";
+  if (list == roots_) return;
+  roots_ = list;
   roots_changed_ = true;
 }
 

@@ -5,11 +5,11 @@
 namespace troupe::protocol {
 namespace {
 
-/// The JSON grammar and nothing else, without recursion. No library at hand both checks all of it
-/// and lets lone surrogates and large numbers pass.
-class grammar {
+/// Checks the JSON grammar and nothing else, without recursion. No library at hand both checks all
+/// of it and lets lone surrogates and large numbers pass.
+class json_validator {
  public:
-  explicit grammar(std::string_view text) : text_(text) {}
+  explicit json_validator(std::string_view text) : text_(text) {}
 
   json_extent measure(std::size_t max_depth) {
     std::string closers;
@@ -143,7 +143,7 @@ class grammar {
 }  // namespace
 
 json_extent measure_json(std::string_view text, std::size_t max_depth) {
-  return grammar{text}.measure(max_depth);
+  return json_validator{text}.measure(max_depth);
 }
 
 }  // namespace troupe::protocol

@@ -99,6 +99,7 @@ std::optional<std::string> json_view::string() const {
   std::string out;
   out.reserve(rest.size());
   for (std::size_t slash = 0; (slash = rest.find('\\')) != string_view::npos;) {
+    if (slash + 1 == rest.size()) break;  // Only in text that is not valid JSON.
     out.append(rest, 0, slash);
     const char name = rest[slash + 1];
     rest.remove_prefix(slash + 2);

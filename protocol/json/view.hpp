@@ -12,12 +12,13 @@ namespace troupe::protocol {
 
 class json_children;
 
-/// Finds values in JSON that is known to be valid, without building a tree or copying. Reading
-/// something that is absent or of another type gives an empty view or no value.
+/// Finds values in JSON text without building a tree or copying. Reading something that is absent
+/// or of another type gives an empty view or no value. It does not validate: on text that is not
+/// JSON its results mean nothing, but it never reads outside that text.
 class json_view {
  public:
   json_view() = default;
-  /// Requires valid JSON without surrounding white space.
+  /// `text` must not have white space around it.
   explicit json_view(std::string_view text) : text_(text) {}
   json_view(const json_text& text) : text_(text.text()) {}
 
@@ -55,13 +56,14 @@ class json_view {
   std::string_view text_;
 };
 
+/// A member of an object, or an element of an array.
 struct json_child {
   /// Empty in an array.
   json_view key;
   json_view value;
 };
 
-/// One pass over an object or array; its own iterator.
+/// A range over the children of an object or array, and also its own iterator.
 class json_children {
  public:
   explicit json_children(std::string_view container);

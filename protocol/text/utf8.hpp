@@ -9,6 +9,7 @@ namespace troupe::protocol {
 constexpr char32_t replacement_character = 0xFFFD;
 constexpr char32_t invalid_sequence = 0xFFFFFFFF;
 
+/// A decoded character, and its length in bytes.
 struct code_point {
   /// `invalid_sequence`, with a length of 1, for a byte that starts no character.
   char32_t code;

@@ -16,7 +16,7 @@ inline std::string write_cancellation(std::string_view id, std::string_view reas
   return write_notification("notifications/cancelled", params.str());
 }
 
-/// The same as if the peer had sent it, for when a transport knows that it has given up.
+/// That notification as if the peer had sent it, for a transport that knows that the peer gave up.
 inline frame cancellation_frame(std::string_view id) {
   return {frame::kind::message, unchecked_json(write_cancellation(id))};
 }

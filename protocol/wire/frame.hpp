@@ -10,7 +10,7 @@
 
 namespace troupe::protocol {
 
-/// One thing that a peer sent.
+/// One message from a peer, or the report of one that could not be read or delivered.
 struct frame {
   enum class kind : std::uint8_t {
     message,     ///< A JSON-RPC object in `text`, after the banner in `detail`. No batch.

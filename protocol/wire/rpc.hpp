@@ -40,7 +40,8 @@ constexpr bool is_question(std::string_view method) {
          method == "roots/list";
 }
 
-/// One of Troupe's ids or progress tokens as a peer returned it, even as a string; otherwise 0.
+/// Reads one of Troupe's ids or progress tokens that a peer has returned, even as a string. Gives 0
+/// for anything else.
 request_id own_id(json_view id);
 
 /// Messages as text on one line, without the line break. `id`, `params`, `result` and `data` are

@@ -31,6 +31,24 @@ CAF_TEST(a request needs a session that is still there) {
   CAF_CHECK_EQUAL(client.ask("ping").status, 404);
 }
 
+CAF_TEST(a wrong path or method is told what there is) {
+  configure(faulty("a"));
+  serve_http();
+  const auto ask = [this](const std::string& method, const std::string& target) {
+    wire_client client{port};
+    client.request(method, target);
+    const auto reply = client.read_reply();
+    return std::to_string(reply.status) + ' ' + reply.header("Allow");
+  };
+  CAF_CHECK_EQUAL(ask("PUT", "/mcp/a"), "405 POST, GET, DELETE");
+  CAF_CHECK_EQUAL(ask("DELETE", "/mcp"), "405 POST");
+  CAF_CHECK_EQUAL(ask("DELETE", "/metrics"), "405 GET, HEAD");
+  CAF_CHECK_EQUAL(ask("OPTIONS", "/healthz"), "405 GET, HEAD");
+  CAF_CHECK_EQUAL(ask("OPTIONS", "/mcp"), "204 ");
+  CAF_CHECK_EQUAL(ask("GET", "/healthz/?probe=1"), "200 ");
+  CAF_CHECK_EQUAL(ask("GET", "/mcpx"), "404 ");
+}
+
 CAF_TEST(a body may be laid out or chunked or batched and requests may follow at once) {
   configure(faulty("a"));
   mcp_client client{serve_http(), false};

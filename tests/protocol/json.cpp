@@ -148,3 +148,12 @@ CAF_TEST(a suggestion is near or absent) {
                                           {"zzz", ""}})
     CAF_CHECK_EQUAL(nearest(typed, known), meant);
 }
+
+CAF_TEST(a view stays within text that is not JSON) {
+  using troupe::protocol::json_view;
+  const json_view cut_off{std::string_view{R"({"method":"ab\")"}};
+  CAF_CHECK(!cut_off["method"].is("a"));
+  CAF_CHECK_EQUAL(cut_off["method"].string().value_or(""), "ab\\");
+  for (const std::string_view broken : {"{", "{\"", R"({"id")", R"({"id":)", "{]", R"({"\u)"})
+    CAF_CHECK(json_view{broken}["id"].empty());
+}

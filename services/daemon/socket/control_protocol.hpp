@@ -1,6 +1,7 @@
 #pragma once
 
-// The protocol on the daemon's control socket. The relay compiles this too, so it uses only libc.
+// The protocol on the daemon's control socket. The relay compiles this too, so it needs no other
+// library.
 //
 // Each side sends records. A record is a sequence of `key=value` fields, each ended by a NUL, and
 // then one more NUL. Values are bytes, keys may repeat, and unknown keys are ignored. A client

@@ -116,8 +116,8 @@ bool eventually(const std::function<bool()>& holds) {
   return false;
 }
 
-long process_figure(pid_t pid, const std::string& name) {
-  std::ifstream status{"/proc/" + std::to_string(pid) + "/status"};
+long process_figure(pid_t pid, const std::string& name, const std::string& file) {
+  std::ifstream status{"/proc/" + std::to_string(pid) + '/' + file};
   for (std::string line; std::getline(status, line);)
     if (line.starts_with(name + ':')) return std::stol(line.substr(name.size() + 1));
   throw std::runtime_error("no " + name + " for process " + std::to_string(pid));

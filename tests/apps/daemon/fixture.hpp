@@ -71,7 +71,7 @@ class daemon_sandbox : public sandbox {
 /// For states that announce no change, such as a number of descriptors. False after `patience`.
 [[nodiscard]] bool eventually(const std::function<bool()>& holds);
 
-/// A number from /proc/PID/status, such as `RssAnon` in KiB.
-long process_figure(pid_t pid, const std::string& name);
+/// A number from a file in /proc/PID, such as `RssAnon` in KiB.
+long process_figure(pid_t pid, const std::string& name, const std::string& file = "status");
 
 }  // namespace troupe::test

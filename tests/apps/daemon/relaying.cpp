@@ -6,7 +6,7 @@
 
 namespace {
 
-std::string drained(troupe::relay::buffer& bytes) {
+std::string drained(troupe::relay::byte_queue& bytes) {
   std::string all{bytes.view()};
   bytes.clear();
   return all;

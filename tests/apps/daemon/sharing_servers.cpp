@@ -156,7 +156,12 @@ CAF_TEST(a large result passes and the relay gives its memory back) {
   CAF_CHECK_EQUAL(client.call("blob", R"({"bytes":8388608})").size(), 8388608U);
   client.call("pid");
 #ifndef TROUPE_SANITIZED
-  CAF_CHECK_LESS(process_figure(client.program.pid(), "RssAnon"), 1024);
+  const auto relay = client.program.pid();
+  CAF_CHECK_LESS(process_figure(relay, "RssAnon"), 1024);
+  const auto private_kib = process_figure(relay, "Private_Clean", "smaps_rollup") +
+                           process_figure(relay, "Private_Dirty", "smaps_rollup");
+  CAF_MESSAGE("the relay's private memory in KiB: " << private_kib);
+  CAF_CHECK_LESS(private_kib, 2048);
 #endif
 }
 

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <troupe/result.hpp>
 
-#include "apps/relay/json_scan.hpp"
+#include "apps/relay/envelope.hpp"
 #include "protocol/json/validate.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/json/writer.hpp"
@@ -77,28 +77,22 @@ void compare_with_nlohmann(const json_text& text) {
   MUST(is_json_line(json_text::from(text.value()).text()));
 }
 
-void compare_with_relay(json_view value) {
-  relay::messages batch{value.text()};
-  MUST(batch.is_batch() == value.is_array());
-  std::string_view found;
-  for (const auto& element : value.elements())
-    MUST(batch.next(found) && found == element.value.text());
-  if (value.is_array()) MUST(!batch.next(found));
-  for (const auto& member : value.members()) {
-    // The relay compares keys as they are spelt.
-    if (member.key.text().find('\\') != std::string_view::npos) break;
-    const auto key = member.key.string().value();
-    MUST(relay::member(value.text(), key) == value[key].text());
+/// Visits every value that a view finds, in text that need not be JSON.
+void walk_unchecked(json_view value, std::string_view input, int depth) {
+  const auto text = value.text();
+  MUST(text.empty() || (text.begin() >= input.begin() && text.end() <= input.end()));
+  if (const auto content = value.string()) MUST(content->size() <= 3 * text.size());
+  if (depth == 0) return;
+  for (const auto& child : value.is_array() ? value.elements() : value.members()) {
+    walk_unchecked(child.key, input, 0);
+    walk_unchecked(child.value, input, depth - 1);
   }
 }
 
-/// These two read what may be anything.
+/// The relay's views and `id_of_unreadable_request` read what may be anything.
 void scan_unchecked(std::string_view input) {
-  std::string_view message;
-  for (relay::messages all{input}; all.next(message);) {
-    const auto id = relay::envelope{message}.id;
-    MUST(id.empty() || (id.begin() >= input.begin() && id.end() <= input.end()));
-  }
+  constexpr int deepest_in_relay = 6;
+  walk_unchecked(relay::value_in(input), input, deepest_in_relay);
   const auto id = protocol::id_of_unreadable_request(input);
   MUST(id.empty() || (protocol::is_valid_id(id) && passes_grammar(id.text(), 1)));
 }
@@ -120,7 +114,6 @@ void check_json(std::string_view input) {
   if (parsed) {
     MUST(is_json_line(parsed->text()));
     compare_with_nlohmann(*parsed);
-    compare_with_relay(*parsed);
   } else if (parsed.error().code != errc::limit) {
     // nlohmann skips a byte-order mark, and stops at a NUL.
     MUST(input.starts_with("\xEF\xBB\xBF") || input.find('\0') != std::string_view::npos ||
