@@ -41,6 +41,9 @@ std::string json_string(std::string_view content) {
 }
 
 void object_writer::begin_member(std::string_view key) {
+  // Without this, the text of a typical object would be reallocated at 15, 30 and 60 bytes.
+  constexpr std::size_t first_capacity = 120;
+  if (out_.empty()) out_.reserve(first_capacity);
   out_ += out_.empty() ? '{' : ',';
   append_json_string(out_, key);
   out_ += ':';
