@@ -73,16 +73,16 @@ struct chat_info {
   /// Empty unless it is a fork.
   std::string forked_from;
   chat_state state = chat_state::idle;
-  /// Those that have begun.
+  /// How many turns have begun.
   std::uint64_t turns = 0;
   /// Prompts that wait for their turn.
   std::uint64_t queued = 0;
   std::uint64_t last_sequence = 0;
-  /// Of the last event, since 1970.
+  /// The time of the last event, since 1970.
   milliseconds updated{0};
 };
 
-/// A message, and its place in the chat.
+/// One message of a chat, with its sequence number and turn.
 struct chat_event {
   /// Counts from 1 in each chat.
   std::uint64_t sequence = 0;
@@ -152,7 +152,7 @@ struct login_command {
   std::string working_dir;
 };
 
-/// What a host brings to its `chats`.
+/// For the constructor of `chats`.
 struct chats_options {
   /// Engines of the host's own, by name; see `<troupe/chat_engine.hpp>`.
   std::map<std::string, std::shared_ptr<chat_engine>> engines;
@@ -178,11 +178,11 @@ class chats {
   /// The engine itself starts with the first prompt.
   pending<chat> start(chat_options options) const;
 
-  /// A chat that runs, or one from the store, which the next prompt resumes. Any beginning of the
-  /// id will do that fits only one chat. Fails with `unknown_chat`.
+  /// A chat that runs, or one from the store, which the next prompt resumes. `id` may be any prefix
+  /// that matches only one chat. Fails with `unknown_chat`.
   pending<chat> open(std::string id) const;
 
-  /// Those of all projects, the most recently active first.
+  /// The chats of all projects, the most recently active first.
   pending<std::vector<chat_info>> list() const;
 
   /// Stops the chat and deletes its transcript. Claude Code's or OpenCode's own copy goes too, once

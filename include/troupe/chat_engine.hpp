@@ -47,7 +47,8 @@ struct engine_setup {
   string_map withheld;
 };
 
-/// A session's way to its chat. Thread-safe, and ignored once the session has been replaced.
+/// Takes an `engine_session`'s output to its chat. Thread-safe. Calls are ignored once the session
+/// has been replaced.
 class engine_output {
  public:
   /// A turn ends with a `turn_result`. Troupe drops empty and repeated messages, and closes what
@@ -70,7 +71,7 @@ class engine_session {
  public:
   virtual ~engine_session() = default;
 
-  /// Never comes during a turn.
+  /// Starts a turn. Is never called while one runs.
   virtual void prompt(const chat_prompt& prompt) = 0;
 
   /// Should end the turn, which may have ended just before. If it goes on for `cancel_timeout`,

@@ -14,7 +14,7 @@ namespace troupe {
 /// cluster's authority, whose key stays in `dir`.
 result<void> init_cluster(const std::string& dir, const std::vector<std::string>& names);
 
-/// Who a member is, and where.
+/// A cluster member's certificates and address.
 struct cluster_options {
   /// This member's folder from `init_cluster`.
   std::string tls_dir;
@@ -27,7 +27,7 @@ struct cluster_options {
 };
 
 /// Each of these gives an ordinary host without waiting for other members, or fails with `config`
-/// for want of valid certificates and with `usage` for an address that it cannot use.
+/// if it lacks valid certificates, and with `usage` for an address that it cannot use.
 ///
 /// The coordinator runs the configuration, and places the entries that have a `node`.
 result<host> start_coordinator(config configuration, const cluster_options& where,

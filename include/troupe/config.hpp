@@ -18,9 +18,9 @@ enum class transport_kind : std::uint8_t { stdio, http, sse, in_process };
 /// As in JSON output.
 std::string_view to_string(transport_kind kind);
 
-/// Whose rules turn an entry's text into values.
+/// Which MCP host's syntax for variables an entry uses.
 enum class value_syntax : std::uint8_t {
-  literal,      ///< Every value stands as written.
+  literal,      ///< Every value is used as written.
   troupe,       ///< `${VAR}`, `${VAR:-default}`, and in `env` its own key or a `!command`.
   claude_code,  ///< `${VAR}` and `${VAR:-default}`.
   cursor,       ///< `${env:VAR}`, `${workspaceFolder}` and `${userHome}`.
@@ -120,9 +120,9 @@ struct server_config {
   std::vector<std::string> disabled_tools;
   /// Whether the server's instructions are passed on.
   bool instructions = true;
-  /// Leaves the tools out of a scope's list until that scope selects them.
+  /// Saves context tokens: the tools are left out of a scope's list until that scope selects them.
   bool deferred = false;
-  /// With cached tools, stays idle until the first call.
+  /// If the server's tools are cached, it does not start until the first call.
   bool lazy = false;
   /// `auto`, `legacy` or an MCP revision.
   std::string protocol = "auto";
@@ -132,7 +132,7 @@ struct server_config {
   /// The nodes of the cluster on one of which it runs. Empty for this host itself.
   std::vector<std::string> node;
 
-  /// An entry that is filled in by hand stands as written, unless this says otherwise.
+  /// How variables are expanded. By default they are not, as suits an entry that code fills in.
   value_syntax syntax = value_syntax::literal;
   /// The file that the entry came from, if any.
   std::string source;
@@ -159,7 +159,7 @@ struct server_config {
   bool operator==(const server_config&) const = default;
 };
 
-/// Where `load_config` looks.
+/// Says which files `load_config` reads, and how.
 struct load_options {
   /// Default: the current directory.
   std::string project_dir;
@@ -178,7 +178,8 @@ struct load_options {
 
 /// Everything that a host runs. Comes from `load_config`, or is filled in by hand.
 struct config {
-  /// Of several entries with one name, the last wins that is trusted, or whose name once was.
+  /// Of several entries with one name, the last that is trusted wins. A project's entry also wins
+  /// if its name was trusted before, and is then `untrusted` until it is reviewed again.
   std::vector<server_config> servers;
   troupe::settings settings;
   /// Default: the current directory.
@@ -186,17 +187,17 @@ struct config {
   /// What servers inherit and variables expand from. Default: the process's environment.
   std::optional<string_map> environment;
 
-  /// What the reader passed over, each with file and line.
+  /// What `load_config` ignored, each with its file and line.
   std::vector<std::string> warnings;
   /// How to load this configuration again, and the files, present or not, that it depends on.
   std::optional<load_options> origin;
   std::vector<std::string> files;
 };
 
-/// Reads the user's and the project's configuration. Starts nothing. A bad entry costs only that
-/// entry (see `server_config::problem`); a file that cannot be read fails with `config`.
+/// Reads the user's and the project's configuration. Starts nothing. A bad entry does not affect
+/// the others (see `server_config::problem`). A file that cannot be read fails with `config`.
 result<config> load_config(const std::string& project_dir);
-/// The same, from elsewhere.
+/// The same, with a choice of files, environment and imports.
 result<config> load_config(const load_options& options);
 
 }  // namespace troupe

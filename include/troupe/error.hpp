@@ -36,9 +36,9 @@ enum class delivery : std::uint8_t {
   may_have_run,  ///< The server may have acted on it.
 };
 
-/// What took the place of a result.
+/// Why an operation failed, and whether it is safe to repeat.
 struct error {
-  /// What a program should decide by.
+  /// Programs should branch on this, not on the message.
   errc code = errc::server_error;
   /// For people; may have several lines. Control characters from a server are escaped.
   std::string message;

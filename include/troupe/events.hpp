@@ -17,7 +17,7 @@ struct notification {
   json_text params;
 };
 
-/// One of a server's lists has new content, or went with its server.
+/// One of a server's lists has new content, or is gone because the server is.
 struct list_change {
   std::string server;
   list_kind list = list_kind::tools;

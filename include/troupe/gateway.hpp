@@ -14,7 +14,7 @@
 
 namespace troupe {
 
-/// A request that was passed on to a server, once it has ended. Holds no arguments.
+/// The audit record of a request that a gateway passed to a server. It holds no arguments.
 struct call_record {
   /// The name of the client's token, or of its connection.
   std::string client;
@@ -27,7 +27,8 @@ struct call_record {
   std::chrono::microseconds duration{0};
 };
 
-/// A gateway does not take these from its host's configuration; pass them on from there.
+/// Options for a `gateway`. It does not read its host's configuration, so copy the settings and
+/// limits from there if you want them.
 struct gateway_options {
   gateway_settings settings;
   /// `message_bytes`, `nesting_depth`, `pending_calls`, `queued_bytes` and `header_bytes` apply to
@@ -37,7 +38,7 @@ struct gateway_options {
   std::function<void(const call_record&)> on_call;
 };
 
-/// A client on a pair of descriptors.
+/// For `gateway::serve`, which serves one client on a pair of descriptors.
 struct client_options {
   /// Offers this server alone, with its names unchanged. Default: all, as `server__name`.
   std::string server;
@@ -62,7 +63,8 @@ struct access_token {
 
 /// Who may use a gateway over HTTP, and with what protection.
 struct http_access {
-  /// Unset admits the processes of this user id, on a loopback address only. Empty admits nobody.
+  /// If unset, only this user's processes are admitted, and only on loopback. An empty list admits
+  /// nobody.
   std::optional<std::vector<access_token>> tokens;
   /// A certificate chain and its key, in PEM, for HTTPS.
   std::string certificate_file;

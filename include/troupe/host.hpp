@@ -39,7 +39,7 @@ struct ready_options {
 
 /// For `host::reconnect`.
 struct reconnect_options {
-  /// Instead of sharing an attempt that is under way, makes a new one after it.
+  /// If an attempt is under way, makes a new one after it instead of waiting for its outcome.
   bool fresh = false;
 };
 
@@ -81,20 +81,20 @@ class host {
   /// Starts every idle server, and from now on those that are added. Does not wait for them.
   pending<void> start();
 
-  /// Ends when all servers have settled or the start-up window has passed.
+  /// Ends when no server is connecting any more, or else after `settings::startup_window`.
   pending<ready_report> wait_started() const;
 
   /// Ends when no server is connecting or reconnecting and tool-change callbacks have returned,
   /// or at the deadline, which is not an error: the report names who is still pending. With an
   /// `executor`, blocking on it does not wait for the callbacks.
   pending<ready_report> wait_ready(const ready_options& options) const;
-  /// Not a default argument, which g++ 12 mishandles inside `co_await`.
+  /// An overload, because g++ 12 mishandles a default argument inside `co_await`.
   pending<ready_report> wait_ready() const { return wait_ready({}); }
 
   /// Every server as it stands now, sorted by name.
   pending<std::vector<server_info>> servers() const;
 
-  /// Starts nothing.
+  /// One server's status, entry and capabilities. Does not start it.
   pending<server_details> describe(std::string server) const;
 
   /// What the server last wrote to stderr, up to 64 KiB, earlier runs included. Secrets are
@@ -143,7 +143,7 @@ class host {
   /// Starts a server that is idle, failed or removed, and ends when it is connected.
   pending<server_info> connect(std::string server);
 
-  /// The same for an entry of the host's own, which outlasts reloads. An equal entry leaves the
+  /// The same for an entry that is in no file. Reloads keep it. An equal entry leaves the
   /// server of that name alone, and a different one replaces it.
   pending<server_info> connect(server_config entry);
 
@@ -157,7 +157,7 @@ class host {
   /// Stops a server and cancels its calls. It is then idle and offers no tools.
   pending<void> disconnect(std::string server);
 
-  /// The same, and no call starts it again. Edits no file.
+  /// Like `disconnect`, but no call starts the server again. Edits no file.
   pending<void> remove(std::string server, remove_options options = {});
 
   /// Switches to another configuration. Servers whose entry is unchanged are left alone.
@@ -167,7 +167,7 @@ class host {
   pending<void> reload();
 
   /// Trusts and starts these entries, exactly as given. With a store, that lasts until one changes.
-  /// An empty entry, or one of the user's that waits for the project's code, trusts the folder.
+  /// To trust the project's folder, pass an empty entry, or a user's entry that needs its code.
   pending<void> trust(std::vector<server_config> entries);
 
   /// Each overrides the setting of that name from now on, also across reloads.

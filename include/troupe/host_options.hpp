@@ -11,7 +11,7 @@
 
 namespace troupe {
 
-/// Something that a server asks of the user or the model.
+/// A server's request for input from the user (elicitation) or from the model (sampling).
 struct question {
   std::string server;
   /// The `params` of `elicitation/create` or `sampling/createMessage`.
@@ -21,14 +21,14 @@ struct question {
 /// Answers with the MCP result of that request.
 using question_handler = std::function<void(const question&, responder<json_text>)>;
 
-/// A server's refusal of one call for want of a login, or of a wider one.
+/// A server has refused a call because it needs a login, or one with more OAuth scopes.
 struct auth_challenge {
   std::string server;
   /// As in the `WWW-Authenticate` header.
   std::string www_authenticate;
 };
 
-/// What a host brings besides its configuration. Everything is optional.
+/// A host's options and callbacks, besides its configuration. Everything is optional.
 struct host_options {
   /// If false, servers stay idle until `host::start`, or until a call or `connect` needs one.
   bool autostart = true;
@@ -51,8 +51,8 @@ struct host_options {
   /// event loop. Is called from any thread, and must neither block nor run the task itself.
   std::function<void(std::function<void()> task)> executor;
 
-  /// Servers are told of a capability only if it has a handler. A call's timeouts stand still
-  /// while a handler has not answered.
+  /// Troupe declares each capability to servers only if it has a handler. A call's timeouts are
+  /// paused until the handler answers.
   question_handler on_elicit;
   question_handler on_sample;
 

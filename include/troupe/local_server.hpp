@@ -75,9 +75,9 @@ enum class severity : std::uint8_t {
   emergency
 };
 
-/// One of several things that a handler asks the client at once.
+/// One question for `request::ask`, which sends the client several at once.
 struct input_request {
-  /// Unique among them. A modern client sees it, and may send the answer under it unasked.
+  /// Unique within one `ask`. A modern client sees it, and may send its answer in advance.
   std::string key;
   /// `elicitation/create`, `sampling/createMessage` or `roots/list`.
   std::string method;
@@ -236,10 +236,10 @@ struct server_spec {
 ///     troupe::serve_stdio(server);
 class local_server {
  public:
-  /// Begins with nothing on offer.
+  /// Creates a server with no tools, resources or prompts.
   explicit local_server(server_spec spec);
 
-  /// As given.
+  /// What the constructor was given.
   const server_spec& spec() const;
 
   /// Each replaces what has the same name or URI, and throws `std::invalid_argument` if the

@@ -47,10 +47,10 @@ class pending {
   /// Whether `get` would return at once.
   bool ready() const { return operation_->ready(); }
 
-  /// Waits for the outcome. Inside a callback it fails with `usage` and `may_have_run` instead, and
-  /// the operation goes on. So it does in a `handler` while 128 others wait. The questions of a
-  /// `request` can be waited for anywhere. Do not wait on the thread of an `executor` for a call
-  /// that needs one of the host's hooks.
+  /// Waits for the outcome. Waiting could deadlock inside a callback, and in a `handler` while 128
+  /// others wait. There this fails with `usage` and `may_have_run`, and the operation goes on. The
+  /// questions of a `request` can be waited for anywhere. On the thread of an `executor`, do not
+  /// wait for a call that needs one of the host's hooks.
   result<T> get() const {
     if (!operation_->wait(std::chrono::nanoseconds::max())) return detail::would_deadlock();
     return operation_->outcome;

@@ -31,14 +31,14 @@ class bad_result : public std::runtime_error {
   troupe::error cause_;
 };
 
-/// A value, or the error that took its place. Shaped like `std::expected`.
+/// Either a value or an `error`. Shaped like `std::expected`.
 template <class T>
 class result {
  public:
   result() = default;
   result(T value) : state_(std::in_place_index<0>, std::move(value)) {}
   result(troupe::error failure) : state_(std::in_place_index<1>, std::move(failure)) {}
-  /// Or else a reason such as `"too risky"` would be `true`.
+  /// Keeps a string such as `"too risky"` from converting to a `result<bool>` that is `true`.
   template <detail::mistakable_for<T> Other>
   result(Other) = delete;
 

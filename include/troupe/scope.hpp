@@ -32,7 +32,7 @@ struct approval_request {
   json_text arguments;
 };
 
-/// A scope keeps its parent's limits and approval hooks; these can only add to them.
+/// A scope's limits. They add to its parent's limits and approval hooks, and never loosen them.
 struct scope_options {
   /// Patterns over catalog names, in which `*` matches anything and `?` one character. One that
   /// begins with neither `mcp__` nor `*` gets `mcp__` put in front. A shortened name also matches
@@ -44,8 +44,8 @@ struct scope_options {
   std::function<void(const approval_request&, responder<bool>)> approve;
 };
 
-/// One agent's view of the tools. A tool that a server adds while a call runs is hidden from each
-/// scope until a call of its own to that server ends.
+/// One agent's view of the tools. If a server adds a tool during a call, a scope sees that tool
+/// only after one of its own calls to that server has ended.
 ///
 /// Thread-safe. Copies share the scope, which stays open until `close` or its host's shutdown.
 class scope {
@@ -100,7 +100,7 @@ class scope {
   /// Opens a scope that starts with what this one sees. Names are shared by the whole host. If this
   /// scope's child of that name is open, returns it with its own view: patterns in `options` then
   /// narrow it and its descendants, and a hook is asked after those it has. The main scope can
-  /// reopen any scope; for another, a name that is taken elsewhere gives one that is not open.
+  /// reopen any scope. Any other gets a closed scope if the name is taken outside its descendants.
   scope open_child(std::string name, scope_options options = {}) const;
 
   /// Cancels the scope's calls and frees it. Its children stay open, and so does the main scope.

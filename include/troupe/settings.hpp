@@ -13,7 +13,7 @@ using std::chrono::milliseconds;
 /// Sorted, and searchable with a `std::string_view`.
 using string_map = std::map<std::string, std::string, std::less<>>;
 
-/// How a lost connection comes back, and when the breaker gives up on it.
+/// When a lost connection is tried again, and when the circuit breaker suspends the server.
 struct reconnect_settings {
   /// The pauses before each attempt after the first, which is made at once.
   std::vector<milliseconds> ladder{milliseconds{500}, milliseconds{1000}, milliseconds{2000},
@@ -33,7 +33,7 @@ struct reconnect_settings {
   bool operator==(const reconnect_settings&) const = default;
 };
 
-/// Going past a limit fails with `errc::limit` and a message that names it.
+/// Bounds on sizes and counts. Going past one fails with `errc::limit` and a message that names it.
 struct limits {
   /// For one JSON-RPC message.
   std::size_t message_bytes = std::size_t{64} << 20;
@@ -61,9 +61,9 @@ struct limits {
 
 /// How a `gateway` treats its clients. A timeout or rate of zero means no limit.
 struct gateway_settings {
-  /// Over HTTP. At the limit, the idlest session of the token that holds the most makes room.
+  /// Over HTTP. At the limit, the token with the most sessions loses its longest idle one.
   std::size_t max_sessions = 4'096;
-  /// At the limit, the connection that has been idle longest makes room.
+  /// At the limit, the connection that has been idle longest is closed.
   std::size_t max_connections = 4'096;
   /// Over HTTP, for each token: tool calls, resource reads, prompts and completions.
   std::size_t calls_per_second = 0;
@@ -163,7 +163,7 @@ struct settings {
   bool project_config = true;
   /// Whether to subscribe to the resources that servers list.
   bool resource_notifications = false;
-  /// Leaves out servers for which the host has its own equivalent: `browser`, `exa`.
+  /// Leaves out servers whose function the embedding program has built in: `browser`, `exa`.
   std::vector<std::string> filters;
   /// The hosts whose servers `load_config` adds, such as `cursor`, or `all`.
   std::vector<std::string> imports;

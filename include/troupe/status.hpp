@@ -11,7 +11,7 @@
 
 namespace troupe {
 
-/// Where a server is in its life.
+/// A server's connection state.
 enum class server_status : std::uint8_t {
   disabled,      ///< Switched off in its entry.
   untrusted,     ///< Its entry, or the folder whose code it needs, has not been trusted.
@@ -58,7 +58,7 @@ struct server_details {
   std::vector<json_text> raw_tools;
 };
 
-/// What an entry comes to with its variables and credentials filled in. Holds secrets.
+/// An entry with its variables and credentials filled in. Holds secrets.
 struct resolved_server {
   std::string command;
   std::vector<std::string> args;
@@ -69,8 +69,8 @@ struct resolved_server {
   string_map headers;
 };
 
-/// How start-up stood when a wait for it ended. Names are sorted; idle, disabled, untrusted and
-/// removed servers are in no list.
+/// The state of the servers when a wait for them ended. Names are sorted; idle, disabled, untrusted
+/// and removed servers are in no list.
 struct ready_report {
   std::vector<std::string> connected;
   std::vector<std::string> pending;

@@ -24,7 +24,7 @@ struct tool {
   bool operator==(const tool&) const = default;
 };
 
-/// A tool by its server and that server's own name for it.
+/// Names a tool by its server and that server's own name for it.
 struct tool_id {
   std::string server;
   std::string own_name;
