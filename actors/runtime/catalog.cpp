@@ -20,8 +20,8 @@ constexpr std::chrono::milliseconds longest_pause{100};
 /// Merges the routes and tools of a workspace's servers into immutable snapshots.
 class catalog_state : public actor_state<catalog_actor> {
  public:
-  catalog_state(pointer actor, events_actor events, std::uint64_t workspace)
-      : actor_state(actor), events_(std::move(events)), workspace_(workspace) {}
+  catalog_state(pointer actor, events_actor events)
+      : actor_state(actor), events_(std::move(events)) {}
 
   ~catalog_state() {
     for (const auto& [address, watcher] : watchers_) demonitor(watcher);
@@ -74,8 +74,7 @@ class catalog_state : public actor_state<catalog_actor> {
     rebuild_due_ = is_pausing_ = awaited_ = false;
     const bool merges = !current_ || tools_changed_;
     current_ = std::make_shared<snapshot>(snapshot{current_ ? current_->revision + 1 : 1,
-                                                   merges ? merged() : current_->tools, routes_,
-                                                   workspace_});
+                                                   merges ? merged() : current_->tools, routes_});
     for (const auto& [address, watcher] : watchers_) send(watcher, snapshot_published{current_});
     published_at_ = now();
     last_cost_ = published_at_ - began;
@@ -112,7 +111,6 @@ class catalog_state : public actor_state<catalog_actor> {
   }
 
   events_actor events_;
-  const std::uint64_t workspace_;
   std::map<std::string, route, std::less<>> routes_;
   shared<snapshot> current_;
   bool rebuild_due_ = false;
@@ -128,9 +126,8 @@ class catalog_state : public actor_state<catalog_actor> {
 
 }  // namespace
 
-catalog_actor spawn_catalog(caf::actor_system& system, events_actor events,
-                            std::uint64_t workspace) {
-  return spawn_actor<catalog_state>(system, std::move(events), workspace);
+catalog_actor spawn_catalog(caf::actor_system& system, events_actor events) {
+  return spawn_actor<catalog_state>(system, std::move(events));
 }
 
 }  // namespace troupe::actors

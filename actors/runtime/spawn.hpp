@@ -33,9 +33,7 @@ scheduler_actor spawn_scheduler(caf::actor_system& system, supervisor_actor supe
 
 events_actor spawn_events(caf::actor_system& system);
 
-/// `workspace` is for `snapshot::workspace`.
-catalog_actor spawn_catalog(caf::actor_system& system, events_actor events,
-                            std::uint64_t workspace = 0);
+catalog_actor spawn_catalog(caf::actor_system& system, events_actor events);
 
 struct workspace_setup {
   shared<io_services> io;

@@ -33,8 +33,6 @@ struct snapshot {
   std::uint64_t revision = 0;
   shared<protocol::catalog> tools;
   std::map<std::string, route, std::less<>> routes;
-  /// The host's number for the workspace; 0 for its own.
-  std::uint64_t workspace = 0;
 };
 struct catalog_changes {
   /// No route removes the name.
