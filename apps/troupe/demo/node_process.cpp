@@ -7,19 +7,20 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
-#include <filesystem>
 #include <fstream>
 #include <vector>
 
 #include <troupe/result.hpp>
+
 #include "transports/os/background_program.hpp"
+#include "transports/os/processes.hpp"
 
 namespace troupe::cli {
 
 node_process::node_process(const std::string& folder, const std::string& name) {
   const auto settings_file = folder + "/node.json";
   std::ofstream{settings_file} << "{}";
-  std::vector<std::string> words{std::filesystem::read_symlink("/proc/self/exe"),
+  std::vector<std::string> words{transports::own_program_file(),
                                  "node",
                                  "--listen",
                                  "127.0.0.1:0",

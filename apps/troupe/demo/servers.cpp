@@ -5,7 +5,6 @@
 #include <array>
 #include <csignal>
 #include <ctime>
-#include <filesystem>
 #include <fstream>
 #include <sstream>
 #include <thread>
@@ -14,6 +13,7 @@
 
 #include "apps/troupe/syntax/command.hpp"
 #include "protocol/json/view.hpp"
+#include "transports/os/processes.hpp"
 
 namespace troupe::cli {
 namespace {
@@ -109,7 +109,7 @@ config demo_config(const std::string& folder) {
   config demo{.project_dir = folder};
   demo.settings.unresponsive = demo_unresponsive;
   demo.settings.shutdown_grace = milliseconds{200};
-  const auto program = std::filesystem::read_symlink("/proc/self/exe");
+  const auto program = transports::own_program_file();
   for (const auto& each : bundled)
     demo.servers.push_back(
         {.name = each.name, .command = program, .args = {"demo-server", each.name}});

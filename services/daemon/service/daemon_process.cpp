@@ -5,7 +5,6 @@
 #include <sys/socket.h>
 
 #include <csignal>
-#include <filesystem>
 #include <fstream>
 #include <system_error>
 #include <utility>
@@ -14,6 +13,7 @@
 #include "services/daemon/service/exit_deadline.hpp"
 #include "transports/os/background_program.hpp"
 #include "transports/os/descriptor_limit.hpp"
+#include "transports/os/processes.hpp"
 
 namespace troupe::daemon {
 namespace {
@@ -52,8 +52,7 @@ result<void> detach(const startup_handles& given, const string_map& environment)
   if (!path) return path.error();
   // Open the log once here, where the user sees the error.
   if (const auto log = open_log(*path); !log) return log.error();
-  std::error_code unknown;
-  const auto program = std::filesystem::read_symlink("/proc/self/exe", unknown).string();
+  const auto program = transports::own_program_file().string();
   const transports::original_limit_scope for_the_daemon;
   const auto started =
       transports::start_program({.words = {program, detached_command},

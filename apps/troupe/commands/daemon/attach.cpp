@@ -6,6 +6,7 @@
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/session/session.hpp"
 #include "transports/os/background_program.hpp"
+#include "transports/os/processes.hpp"
 #include "transports/process/find_keeper.hpp"
 
 namespace troupe::cli::commands {
@@ -20,11 +21,10 @@ result<int> run_attach(session& current, const invocation& line) {
   if (line.options_ended && !line.has("COMMAND"))
     return usage_error("both a name and a command are needed: troupe attach NAME -- COMMAND...");
 
-  std::error_code unknown;
   std::vector<std::string> words{
       std::filesystem::path{transports::find_keeper()}.replace_filename("troupe-relay"),
-      std::filesystem::read_symlink("/proc/self/exe", unknown),
-      daemon::daemon_folder_of(current.environment, geteuid()).path, current.project_dir};
+      transports::own_program_file(), daemon::daemon_folder_of(current.environment, geteuid()).path,
+      current.project_dir};
   if (const auto& hosts = current.sources.imports) words.push_back("--import=" + join(*hosts, ","));
   if (line.has("--share")) words.push_back("--share=" + line.value("--share"));
   for (const auto* operand : {"SERVER", "COMMAND"})

@@ -14,6 +14,7 @@
 #include "config/paths.hpp"
 #include "config/policy/sharing.hpp"
 #include "protocol/text/text.hpp"
+#include "transports/os/processes.hpp"
 
 namespace troupe::cli::adoption {
 namespace {
@@ -25,7 +26,7 @@ using host_list = std::vector<const configuration::host_format*>;
 /// is preferred, since that may be a link that outlasts an upgrade.
 std::string own_program(const std::string& on_path) {
   std::error_code unknown;
-  const auto running = fs::read_symlink("/proc/self/exe", unknown);
+  const auto running = transports::own_program_file();
   return fs::equivalent(on_path, running, unknown) ? on_path : running.string();
 }
 
