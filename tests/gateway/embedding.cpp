@@ -103,6 +103,19 @@ CAF_TEST(a client gets only what the scope allows and each call is recorded) {
   CAF_CHECK_EQUAL(records, "mine echo ok;mine pid denied;mine cwd denied;");
 }
 
+CAF_TEST(a call through a scope that has been closed fails at once) {
+  troupe::host host{with_faulty_server(*this)};
+  const auto scope = host.open_scope("guests");
+  troupe::gateway gateway{scope, patient};
+  socket_client calling{gateway};
+  CHECK_JSON(calling.ask("tools/call", "'name':'a__pid'"), "'result'");
+  scope.close();
+  socket_client late{gateway};
+  CHECK_JSON(late.ask("tools/call", "'name':'a__pid'"), "'code':'cancelled'");
+  mcp_client modern{port_in(gateway.listen("127.0.0.1:0").value()), true};
+  CHECK_JSON(modern.call("a__pid").body, "'code':'cancelled'");
+}
+
 CAF_TEST(what the receiver of the records throws is logged) {
   troupe::test::counter logged;
   troupe::host host{with_faulty_server(*this), {.logger = [&](const troupe::log_record& record) {
