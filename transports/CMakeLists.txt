@@ -35,7 +35,7 @@ troupe_add_layer(troupe_transports
     store/store_connection.cpp
     store/usage_locks.cpp
     store/schema.cpp
-    store/space.cpp
+    store/disk_space.cpp
     store/store.cpp
     store/write_mark.cpp
     threads/runtime_thread.cpp

@@ -26,18 +26,10 @@ class chat_socket final : private transports::http_server_handler {
         listener_(io, std::move(socket), socket_rules(budgets), *this) {}
 
  private:
-  std::optional<transports::outbound_response> check_head(
-      const transports::inbound_request& /*head*/) override {
-    return {};
-  }
-
   void serve(transports::inbound_request request,
              const std::shared_ptr<transports::response_writer>& exchange) override {
     routes_->serve(request, exchange, nullptr);
   }
-
-  void on_response(int /*status*/) override {}
-  void on_connection_closed() override {}
 
   const std::unique_ptr<serving::chat_routes> routes_;
   transports::http_server listener_;

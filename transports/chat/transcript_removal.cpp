@@ -1,7 +1,7 @@
 // Removing a chat: its rows, the space that they took, and the engine's own copy.
 
 #include "transports/chat/transcripts.hpp"
-#include "transports/store/space.hpp"
+#include "transports/store/disk_space.hpp"
 
 namespace troupe::transports {
 

@@ -9,8 +9,8 @@
 #include "protocol/chat/records.hpp"
 #include "protocol/text/text.hpp"
 #include "transports/os/unique_fd.hpp"
+#include "transports/store/disk_space.hpp"
 #include "transports/store/schema.hpp"
-#include "transports/store/space.hpp"
 #include "transports/store/store_connection.hpp"
 
 namespace troupe::transports {

@@ -121,17 +121,6 @@ bool send_all(int socket, std::string_view bytes) {
   return true;
 }
 
-ssize_t send_with(int socket, std::string_view bytes, int passed) {
-  if (passed < 0) return send(socket, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-  fd_message out{bytes.data(), bytes.size()};
-  auto* extra = CMSG_FIRSTHDR(&out.header);
-  extra->cmsg_level = SOL_SOCKET;
-  extra->cmsg_type = SCM_RIGHTS;
-  extra->cmsg_len = CMSG_LEN(sizeof passed);
-  std::memcpy(CMSG_DATA(extra), &passed, sizeof passed);
-  return sendmsg(socket, &out.header, MSG_NOSIGNAL);
-}
-
 ssize_t receive_with(int socket, char* bytes, std::size_t size, int& passed) {
   fd_message in{bytes, size};
   const auto received = recvmsg(socket, &in.header, MSG_CMSG_CLOEXEC);

@@ -83,8 +83,7 @@ pid_t peer_of(int socket);
 
 bool send_all(int socket, std::string_view bytes);
 
-/// Like `send` and `recv`, with a descriptor. `passed` is left alone unless one arrives.
-ssize_t send_with(int socket, std::string_view bytes, int passed);
+/// Like `recv`, with a descriptor. `passed` is left alone unless one arrives.
 ssize_t receive_with(int socket, char* bytes, std::size_t size, int& passed);
 
 }  // namespace troupe::daemon::control

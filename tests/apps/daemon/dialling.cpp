@@ -10,6 +10,7 @@
 #include "services/daemon/socket/instance_lock.hpp"
 #include "tests/apps/daemon/fixture.hpp"
 #include "tests/support/test.hpp"
+#include "transports/os/sockets.hpp"
 
 using namespace troupe::test;
 
@@ -46,7 +47,8 @@ class frozen_daemon {
     next_record(line_);
     auto ends = troupe::daemon::socket_pair().value();
     const auto answer = control_record{}.add("pid", "12345").add("patience", "120").bytes();
-    control::send_with(line_.get(), answer, ends.second.get());
+    const iovec part{const_cast<char*>(answer.data()), answer.size()};
+    troupe::transports::send_parts(line_.get(), {&part, 1}, ends.second.get());
     messages_ = std::move(ends.first);
   }
 

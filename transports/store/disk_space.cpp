@@ -1,4 +1,4 @@
-#include "transports/store/space.hpp"
+#include "transports/store/disk_space.hpp"
 
 #include <fcntl.h>
 
