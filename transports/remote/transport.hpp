@@ -15,7 +15,7 @@
 #include "transports/connection.hpp"
 #include "transports/memory_budget.hpp"
 #include "transports/remote/auth_header_state.hpp"
-#include "transports/remote/transfer.hpp"
+#include "transports/remote/remote_operation.hpp"
 
 namespace troupe::transports {
 
@@ -47,58 +47,59 @@ class http_client_transport {
   using clock = std::chrono::steady_clock;
 
   // Starting and ending messages, in `transport_queue.cpp`.
-  transfer& add(transfer::role purpose);
-  transfer& add_message(transfer::role purpose, std::shared_ptr<const std::string> body,
-                        protocol::request_id id, std::string method);
-  transfer* find(std::uint64_t number);
-  void schedule(transfer& job);
-  void schedule_after(transfer& job, milliseconds pause);
+  remote_operation& add(remote_operation::role purpose);
+  remote_operation& add_message(remote_operation::role purpose,
+                                std::shared_ptr<const std::string> body, protocol::request_id id,
+                                std::string method);
+  remote_operation* find(std::uint64_t number);
+  void schedule(remote_operation& job);
+  void schedule_after(remote_operation& job, milliseconds pause);
   void release_waiting();
-  bool may_start(const transfer& job);
-  void start(transfer& job);
+  bool may_start(const remote_operation& job);
+  void start(remote_operation& job);
   void start_queued_unawaited();
-  http_request request_for(const transfer& job) const;
-  void reset(transfer& job);
-  void drain_and_remove(transfer& job);
-  void remove(transfer& job);
-  void fail(transfer& job, const error& failure);
-  void on_server_unusable(transfer& job, const error& failure, bool blameless = false);
+  http_request request_for(const remote_operation& job) const;
+  void reset(remote_operation& job);
+  void drain_and_remove(remote_operation& job);
+  void remove(remote_operation& job);
+  void fail(remote_operation& job, const error& failure);
+  void on_server_unusable(remote_operation& job, const error& failure, bool blameless = false);
   bool has_calls_in_flight() const;
   void end(const error& cause, bool blameless = false);
   void emit(std::vector<protocol::frame> frames);
 
   // Handling responses, in `transport_responses.cpp`.
-  void on_head(transfer& job, const response_head& head, const protocol::url* other_origin);
-  void on_body(transfer& job, std::string_view bytes);
-  void on_end(transfer& job, const std::optional<error>& failure);
-  void take_frames(transfer& job);
+  void on_head(remote_operation& job, const response_head& head, const protocol::url* other_origin);
+  void on_body(remote_operation& job, std::string_view bytes);
+  void on_end(remote_operation& job, const std::optional<error>& failure);
+  void take_frames(remote_operation& job);
   bool note_reply(protocol::frame& input, protocol::request_id own);
-  void on_refusal(transfer& job, const protocol::unexpected_response& answer);
-  void on_challenge(transfer& job, int status, std::string www_authenticate);
-  void on_no_credentials(transfer& job, int status, const error& cause);
-  void on_stream_lost(transfer& job, const error& cause);
-  void pass_on(transfer& job, const protocol::http_refusal& verdict);
+  void on_refusal(remote_operation& job, const protocol::unexpected_response& answer);
+  void on_challenge(remote_operation& job, int status, std::string www_authenticate);
+  void on_no_credentials(remote_operation& job, int status, const error& cause);
+  void on_stream_lost(remote_operation& job, const error& cause);
+  void pass_on(remote_operation& job, const protocol::http_refusal& verdict);
   static protocol::frame error_frame(protocol::request_id id, std::string_view rpc_error);
 
   // The legacy session and its streams, in `transport_session.cpp`.
   void add_session(http_request& request, const legacy_session& session) const;
-  void bind_to_session(transfer& job, protocol::json_view message);
+  void bind_to_session(remote_operation& job, protocol::json_view message);
   void note_question(const protocol::frame& input, const legacy_session& from,
                      std::vector<protocol::frame>& out);
   void withdraw_questions();
   void on_initialize_result(const protocol::rpc_message& reply, bool renewal);
   void on_session_ready();
-  void on_session_expired(transfer& job, const error& cause);
+  void on_session_expired(remote_operation& job, const error& cause);
   bool may_renew_unasked();
   void renew_session();
   void on_new_login();
   void open_stream();
-  void reopen(transfer& job);
+  void reopen(remote_operation& job);
   void reopen_streams(const error& cause);
   void report_gap();
   void try_sse_transport();
-  void on_endpoint(transfer& job, const std::string& endpoint);
-  void give_up_sse_transport(transfer& job);
+  void on_endpoint(remote_operation& job, const std::string& endpoint);
+  void give_up_sse_transport(remote_operation& job);
   void end_session();
 
   reactor& io_;
@@ -140,8 +141,8 @@ class http_client_transport {
   std::optional<protocol::http_refusal> declined_;
 
   std::uint64_t last_number_ = 0;
-  std::map<std::uint64_t, transfer> transfers_;
-  std::unordered_map<protocol::request_id, transfer*> requests_;
+  std::map<std::uint64_t, remote_operation> operations_;
+  std::unordered_map<protocol::request_id, remote_operation*> requests_;
   std::set<std::uint64_t> waiting_;
   std::set<std::uint64_t> running_unawaited_, queued_unawaited_;
   std::function<void()> on_closed_;

@@ -17,7 +17,7 @@ constexpr std::size_t byte_credit = std::size_t{1} << 20;
 constexpr std::size_t most_running_unawaited = 32;
 constexpr std::size_t most_queued_unawaited = 4096;
 
-bool is_cancellation(const transfer& job) {
+bool is_cancellation(const remote_operation& job) {
   return job.method == "notifications/cancelled" || job.method == "tasks/cancel";
 }
 
@@ -58,7 +58,7 @@ void http_client_transport::send(std::string message, protocol::request_id id,
   // Closing its stream has cancelled the request.
   if (modern_ && method == "notifications/cancelled") return;
 
-  auto& job = add_message(transfer::role::message, body, id, std::move(method));
+  auto& job = add_message(remote_operation::role::message, body, id, std::move(method));
   if (modern_) {
     job.mirrored = std::move(mirrored);
     job.mirrored.emplace_back("MCP-Protocol-Version", protocol::modern_revision);
@@ -82,14 +82,15 @@ void http_client_transport::withdraw(protocol::request_id id) {
   if (found != requests_.end()) remove(*found->second);
 }
 
-transfer& http_client_transport::add(transfer::role purpose) {
+remote_operation& http_client_transport::add(remote_operation::role purpose) {
   ++last_number_;
-  return transfers_.try_emplace(transfers_.end(), last_number_, io_, last_number_, purpose)->second;
+  return operations_.try_emplace(operations_.end(), last_number_, io_, last_number_, purpose)
+      ->second;
 }
 
-transfer& http_client_transport::add_message(transfer::role purpose,
-                                             std::shared_ptr<const std::string> body,
-                                             protocol::request_id id, std::string method) {
+remote_operation& http_client_transport::add_message(remote_operation::role purpose,
+                                                     std::shared_ptr<const std::string> body,
+                                                     protocol::request_id id, std::string method) {
   auto& job = add(purpose);
   job.body = std::move(body);
   job.id = id;
@@ -98,13 +99,14 @@ transfer& http_client_transport::add_message(transfer::role purpose,
   return job;
 }
 
-transfer* http_client_transport::find(std::uint64_t number) {
-  const auto found = transfers_.find(number);
-  return found != transfers_.end() && found->second.at != transfer::stage::over ? &found->second
-                                                                                : nullptr;
+remote_operation* http_client_transport::find(std::uint64_t number) {
+  const auto found = operations_.find(number);
+  return found != operations_.end() && found->second.at != remote_operation::stage::over
+             ? &found->second
+             : nullptr;
 }
 
-void http_client_transport::schedule(transfer& job) {
+void http_client_transport::schedule(remote_operation& job) {
   reset(job);
   if (!may_start(job))
     waiting_.insert(job.number);
@@ -124,7 +126,7 @@ void http_client_transport::start_queued_unawaited() {
       schedule(*job);
 }
 
-void http_client_transport::schedule_after(transfer& job, milliseconds pause) {
+void http_client_transport::schedule_after(remote_operation& job, milliseconds pause) {
   reset(job);
   job.pause.set(clock::now() + pause, [this, &job] { schedule(job); });
 }
@@ -134,16 +136,16 @@ void http_client_transport::release_waiting() {
     if (auto* job = find(number)) schedule(*job);
 }
 
-bool http_client_transport::may_start(const transfer& job) {
+bool http_client_transport::may_start(const remote_operation& job) {
   if (!credentials_.are_usable()) return false;
-  if (awaiting_endpoint_) return job.purpose == transfer::role::sse_stream;
+  if (awaiting_endpoint_) return job.purpose == remote_operation::role::sse_stream;
   // A server may ask something, and want the answer, before it lets the session begin.
-  return !opening_session_ || job.purpose == transfer::role::renewal ||
+  return !opening_session_ || job.purpose == remote_operation::role::renewal ||
          (job.is_message() && job.id == 0);
 }
 
-void http_client_transport::start(transfer& job) {
-  job.at = transfer::stage::running;
+void http_client_transport::start(remote_operation& job) {
+  job.at = remote_operation::stage::running;
   job.credentials_used = credentials_.generation();
   if (!job.bound) job.session = session_;
   job.started = clock::now();
@@ -155,7 +157,7 @@ void http_client_transport::start(transfer& job) {
                     [this, &job](std::string_view bytes) { on_body(job, bytes); },
                     [this, &job](const std::optional<error>& failure) { on_end(job, failure); }});
   if (job.is_unawaited()) running_unawaited_.insert(job.number);
-  if (!job.is_unawaited() && job.purpose != transfer::role::renewal) return;
+  if (!job.is_unawaited() && job.purpose != remote_operation::role::renewal) return;
   const auto given = rules_.startup_timeout.value_or(milliseconds{0});
   const auto limit = given.count() > 0 ? given : std::chrono::seconds{30};
   job.pause.set(job.started + limit, [this, &job, limit] {
@@ -165,7 +167,7 @@ void http_client_transport::start(transfer& job) {
   });
 }
 
-http_request http_client_transport::request_for(const transfer& job) const {
+http_request http_client_transport::request_for(const remote_operation& job) const {
   http_request made{"GET", url_, job.mirrored, credentials_.headers()};
   if (job.is_message() && !job.resuming) {
     made.method = "POST";
@@ -182,8 +184,8 @@ http_request http_client_transport::request_for(const transfer& job) const {
 }
 
 /// Forgets the current HTTP request, and closes its connection if it is still open.
-void http_client_transport::reset(transfer& job) {
-  job.at = transfer::stage::waiting;
+void http_client_transport::reset(remote_operation& job) {
+  job.at = remote_operation::stage::waiting;
   job.pause.cancel();
   running_unawaited_.erase(job.number);
   job.exchange.reset();
@@ -194,29 +196,29 @@ void http_client_transport::reset(transfer& job) {
 }
 
 /// Reads the rest of the response for up to a second, so that its connection can be reused.
-void http_client_transport::drain_and_remove(transfer& job) {
+void http_client_transport::drain_and_remove(remote_operation& job) {
   constexpr std::chrono::seconds drain_timeout{1};
   if (!job.exchange || job.exchange->is_over()) return remove(job);
   requests_.erase(std::exchange(job.id, 0));
-  job.at = transfer::stage::over;
+  job.at = remote_operation::stage::over;
   job.exchange->ignore_rest([this, &job] { remove(job); });
   job.pause.set(clock::now() + drain_timeout, [this, &job] { remove(job); });
 }
 
-void http_client_transport::remove(transfer& job) {
+void http_client_transport::remove(remote_operation& job) {
   reset(job);
   requests_.erase(job.id);
   waiting_.erase(job.number);
   queued_unawaited_.erase(job.number);
-  transfers_.erase(std::uint64_t{job.number});
+  operations_.erase(std::uint64_t{job.number});
   start_queued_unawaited();
-  if (transfers_.empty() && on_closed_) io_.post(std::exchange(on_closed_, {}));
+  if (operations_.empty() && on_closed_) io_.post(std::exchange(on_closed_, {}));
 }
 
-void http_client_transport::fail(transfer& job, const error& failure) {
+void http_client_transport::fail(remote_operation& job, const error& failure) {
   using kind = protocol::frame::kind;
-  if (job.purpose == transfer::role::renewal) return end(failure, true);
-  if (job.purpose == transfer::role::sse_stream)
+  if (job.purpose == remote_operation::role::renewal) return end(failure, true);
+  if (job.purpose == remote_operation::role::sse_stream)
     return awaiting_endpoint_ ? give_up_sse_transport(job) : end(failure);
   const bool not_run = failure.delivery == delivery::not_sent && !job.resuming;
   protocol::frame report{not_run ? kind::refused : kind::broken, failure.rpc, failure.message,
@@ -229,13 +231,13 @@ void http_client_transport::fail(transfer& job, const error& failure) {
 }
 
 /// Handles a request that did not run because the server cannot be used as it is.
-void http_client_transport::on_server_unusable(transfer& job, const error& failure,
+void http_client_transport::on_server_unusable(remote_operation& job, const error& failure,
                                                bool blameless) {
   constexpr std::size_t tries_to_resume = 2;
   const auto& ladder = rules_.reconnect.ladder;
   reset(job);
   if (!job.resuming && !has_calls_in_flight()) return end(failure, blameless);
-  if (job.purpose == transfer::role::stream) return reopen(job);
+  if (job.purpose == remote_operation::role::stream) return reopen(job);
   const auto tries = job.resuming ? std::min(tries_to_resume, ladder.size()) : ladder.size();
   if (job.failed_connects < tries) return schedule_after(job, ladder[job.failed_connects++]);
   if (!job.resuming) return fail(job, failure);
@@ -257,7 +259,7 @@ void http_client_transport::end(const error& cause, bool blameless) {
     report.code = cause.code;
   report.blameless = blameless || clock::now() < wake_grace_until_;
   ended_ = true;
-  while (!transfers_.empty()) remove(transfers_.begin()->second);
+  while (!operations_.empty()) remove(operations_.begin()->second);
   handlers_.on_end(std::move(report));
 }
 
@@ -280,12 +282,12 @@ void http_client_transport::acknowledge(std::size_t cost) {
 void http_client_transport::close(std::function<void()> done) {
   const bool was_up = !std::exchange(ended_, true);
   http_->set_paused(false);
-  for (auto next = transfers_.begin(); next != transfers_.end();) {
+  for (auto next = operations_.begin(); next != operations_.end();) {
     auto& job = (next++)->second;
     is_cancellation(job) ? drain_and_remove(job) : remove(job);
   }
   if (was_up) end_session();
-  if (transfers_.empty())
+  if (operations_.empty())
     io_.post(std::move(done));
   else
     on_closed_ = std::move(done);

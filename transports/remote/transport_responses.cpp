@@ -16,7 +16,7 @@ constexpr std::size_t longest_refusal = 65'536;
 
 }  // namespace
 
-void http_client_transport::on_head(transfer& job, const response_head& head,
+void http_client_transport::on_head(remote_operation& job, const response_head& head,
                                     const protocol::url* other_origin) {
   if (other_origin == nullptr && job.session.other_origin && !job.is_opening())
     other_origin = &*job.session.other_origin;
@@ -35,7 +35,7 @@ void http_client_transport::on_head(transfer& job, const response_head& head,
     return;
   }
   if (taken && posted && endpoint_) {
-    job.at = transfer::stage::awaiting;
+    job.at = remote_operation::stage::awaiting;
     return job.exchange->ignore_rest({});
   }
   if (const auto coding = header("Content-Encoding");
@@ -60,15 +60,15 @@ void http_client_transport::on_head(transfer& job, const response_head& head,
     job.session = session_;
   }
   // Any other kind of server may open a stream too, and then say nothing.
-  if (job.purpose == transfer::role::sse_stream && rules_.connect_timeout.count() > 0)
+  if (job.purpose == remote_operation::role::sse_stream && rules_.connect_timeout.count() > 0)
     job.pause.set(clock::now() + rules_.connect_timeout,
                   [this, &job] { give_up_sse_transport(job); });
-  if (job.purpose != transfer::role::stream) return;
+  if (job.purpose != remote_operation::role::stream) return;
   // Without an id the server cannot know what has been missed.
   if (std::exchange(stream_has_worked_, true) && job.last_event_id.empty()) report_gap();
 }
 
-void http_client_transport::on_body(transfer& job, std::string_view bytes) {
+void http_client_transport::on_body(remote_operation& job, std::string_view bytes) {
   if (job.refusal) {
     job.refusal->body += bytes.substr(0, longest_refusal - job.refusal->body.size());
     if (job.refusal->body.size() == longest_refusal) on_end(job, std::nullopt);
@@ -87,13 +87,13 @@ void http_client_transport::on_body(transfer& job, std::string_view bytes) {
   if (const auto& id = framer.events().last_id()) job.last_event_id = *id;
   if (const auto retry = framer.events().retry()) job.retry = retry;
   if (const auto& endpoint = framer.endpoint();
-      endpoint && awaiting_endpoint_ && job.purpose == transfer::role::sse_stream)
+      endpoint && awaiting_endpoint_ && job.purpose == remote_operation::role::sse_stream)
     return on_endpoint(job, std::string{*endpoint});
   take_frames(job);
 }
 
-/// May remove any transfer.
-void http_client_transport::take_frames(transfer& job) {
+/// May remove any operation.
+void http_client_transport::take_frames(remote_operation& job) {
   if (!job.framer) return;
   const auto own = job.id;
   const auto session = job.session;
@@ -105,8 +105,8 @@ void http_client_transport::take_frames(transfer& job) {
   emit(std::move(passed));
 }
 
-/// Ends the transfer that a frame answers. `own` is the request whose response it came in. False if
-/// the server actor must not see the frame.
+/// Ends the operation that a frame answers. `own` is the request whose response it came in. False
+/// if the server actor must not see the frame.
 bool http_client_transport::note_reply(frame& input, protocol::request_id own) {
   if (input.what == frame::kind::unparsed) return true;
   const protocol::rpc_message message{input.text};
@@ -121,7 +121,7 @@ bool http_client_transport::note_reply(frame& input, protocol::request_id own) {
   if (found == requests_.end()) return true;
 
   auto& job = *found->second;
-  const bool renewal = job.purpose == transfer::role::renewal;
+  const bool renewal = job.purpose == remote_operation::role::renewal;
   const bool initialize = job.method == "initialize";
   drain_and_remove(job);
   if (initialize) on_initialize_result(message, renewal);
@@ -130,7 +130,7 @@ bool http_client_transport::note_reply(frame& input, protocol::request_id own) {
   return !renewal;
 }
 
-void http_client_transport::on_end(transfer& job, const std::optional<error>& failure) {
+void http_client_transport::on_end(remote_operation& job, const std::optional<error>& failure) {
   if (job.refusal) return on_refusal(job, protocol::unexpected_response{*job.refusal});
   if (failure && (failure->code == errc::unreachable || failure->code == errc::config))
     return on_server_unusable(job, *failure);
@@ -149,9 +149,9 @@ void http_client_transport::on_end(transfer& job, const std::optional<error>& fa
                        delivery::may_have_run});
 }
 
-void http_client_transport::on_stream_lost(transfer& job, const error& cause) {
-  if (job.purpose == transfer::role::stream) return reopen(job);
-  if (job.purpose == transfer::role::message && !modern_ && !job.is_opening() &&
+void http_client_transport::on_stream_lost(remote_operation& job, const error& cause) {
+  if (job.purpose == remote_operation::role::stream) return reopen(job);
+  if (job.purpose == remote_operation::role::message && !modern_ && !job.is_opening() &&
       !job.last_event_id.empty()) {
     job.resuming = job.bound = true;
     return reopen(job);
@@ -164,15 +164,17 @@ void http_client_transport::on_stream_lost(transfer& job, const error& cause) {
   fail(job, cause);
 }
 
-void http_client_transport::on_refusal(transfer& job, const protocol::unexpected_response& answer) {
+void http_client_transport::on_refusal(remote_operation& job,
+                                       const protocol::unexpected_response& answer) {
   if (job.challenge) return on_challenge(job, answer.status, std::string{*job.challenge});
   const auto verdict = protocol::classify_response(
       {job.id, modern_, job.is_opening(), !job.session.id.empty() || endpoint_}, answer);
   const bool busy = verdict.what == refusal_kind::unavailable || answer.status == 429;
   const auto& cause = verdict.failure;
 
-  if (job.purpose == transfer::role::sse_stream) return busy ? end(cause) : fail(job, cause);
-  if (job.purpose == transfer::role::stream) {
+  if (job.purpose == remote_operation::role::sse_stream)
+    return busy ? end(cause) : fail(job, cause);
+  if (job.purpose == remote_operation::role::stream) {
     if (verdict.what == refusal_kind::session_expired && stream_has_worked_)
       return on_session_expired(job, cause);
     // The server may have forgotten the event, or not yet have noticed the end of the last stream.
@@ -189,7 +191,7 @@ void http_client_transport::on_refusal(transfer& job, const protocol::unexpected
   if (verdict.what == refusal_kind::other_era && !job.is_listen())
     return on_server_unusable(job, cause, true);
   if (job.is_opening() && busy) return end(cause);
-  if (job.purpose == transfer::role::message && job.method == "initialize" &&
+  if (job.purpose == remote_operation::role::message && job.method == "initialize" &&
       verdict.suggests_sse_transport && !tried_sse_transport_) {
     declined_ = verdict;
     try_sse_transport();
@@ -198,10 +200,10 @@ void http_client_transport::on_refusal(transfer& job, const protocol::unexpected
   pass_on(job, verdict);
 }
 
-void http_client_transport::pass_on(transfer& job, const protocol::http_refusal& verdict) {
+void http_client_transport::pass_on(remote_operation& job, const protocol::http_refusal& verdict) {
   auto failure = verdict.failure;
   if (verdict.what == refusal_kind::unavailable) failure.code = errc::connection_lost;
-  if (verdict.what != refusal_kind::rpc_error || job.purpose != transfer::role::message)
+  if (verdict.what != refusal_kind::rpc_error || job.purpose != remote_operation::role::message)
     return fail(job, failure);
   auto reply = error_frame(job.id, failure.rpc.text());
   remove(job);
@@ -213,7 +215,8 @@ frame http_client_transport::error_frame(protocol::request_id id, std::string_vi
           protocol::object_writer{}.integer("id", id).raw("error", rpc_error).finish()};
 }
 
-void http_client_transport::on_challenge(transfer& job, int status, std::string www_authenticate) {
+void http_client_transport::on_challenge(remote_operation& job, int status,
+                                         std::string www_authenticate) {
   const bool repeated =
       std::exchange(status == 401 ? job.resent_for_401 : job.resent_for_403, true);
   // The credentials actor refuses long before this.
@@ -247,17 +250,19 @@ void http_client_transport::renew(const credentials_response& answer) {
   release_waiting();
 }
 
-void http_client_transport::on_no_credentials(transfer& job, int status, const error& cause) {
+void http_client_transport::on_no_credentials(remote_operation& job, int status,
+                                              const error& cause) {
   reset(job);
   const bool passing = cause.code != errc::needs_auth && cause.code != errc::denied;
   // Nothing new has been tried, so the next refusal is a first one again.
   if (passing) job.forget_challenges();
-  if (job.purpose == transfer::role::stream)
+  if (job.purpose == remote_operation::role::stream)
     return passing || stream_has_worked_ ? reopen(job) : remove(job);
   // A 403 is about one request. A server that wants a login only for its notifications is of use
   // without them.
   const bool alone = status == 403 || job.id == 0 || job.is_listen() || has_calls_in_flight();
-  if (job.is_opening() || job.purpose == transfer::role::sse_stream || !alone) return end(cause);
+  if (job.is_opening() || job.purpose == remote_operation::role::sse_stream || !alone)
+    return end(cause);
   fail(job, {cause.code, cause.message});
 }
 

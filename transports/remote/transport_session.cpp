@@ -1,4 +1,4 @@
-// What lasts longer than one request of a remote link: the legacy session and the event streams.
+// What outlasts a single request of a remote connection: the legacy session and the event streams.
 
 #include <algorithm>
 #include <utility>
@@ -19,13 +19,13 @@ void http_client_transport::add_session(http_request& request,
     request.target = *session.other_origin;
     request.private_headers.clear();
   }
-  // It is as good as a credential.
+  // A session id is as sensitive as a credential.
   if (!session.id.empty())
     protocol::set_header(request.private_headers, "Mcp-Session-Id", session.id);
 }
 
 /// A call can outlast its session, as when the user logs in meanwhile.
-void http_client_transport::bind_to_session(transfer& job, protocol::json_view message) {
+void http_client_transport::bind_to_session(remote_operation& job, protocol::json_view message) {
   if (job.method == "notifications/cancelled") {
     job.session = withdrawn_from_;
     job.bound = true;
@@ -54,7 +54,7 @@ void http_client_transport::note_question(const protocol::frame& input, const le
     questions_.insert_or_assign(std::string{id}, from);
 }
 
-/// In the name of a server that has forgotten them.
+/// Cancels the server's open questions on its behalf, because it has forgotten them.
 void http_client_transport::withdraw_questions() {
   std::vector<protocol::frame> notices;
   for (const auto& [id, session] : std::exchange(questions_, {}))
@@ -77,26 +77,27 @@ void http_client_transport::on_initialize_result(const protocol::rpc_message& re
     return;
   }
   constexpr std::string_view method = "notifications/initialized";
-  schedule(add_message(transfer::role::message,
+  schedule(add_message(remote_operation::role::message,
                        std::make_shared<std::string>(protocol::write_notification(method, {})), 0,
                        std::string{method}));
 }
 
 void http_client_transport::on_session_ready() {
   opening_session_ = false;
-  // First, so that it is open by the time that a call makes the server ask something.
+  // The stream comes first, so that it is open by the time that a call makes the server ask
+  // something.
   if (!endpoint_) open_stream();
   release_waiting();
   if (session_.number > 0) report_gap();
 }
 
-void http_client_transport::on_session_expired(transfer& job, const error& cause) {
-  // That session is the stream, which has to be opened again from the start.
+void http_client_transport::on_session_expired(remote_operation& job, const error& cause) {
+  // With HTTP+SSE the session is the stream, so the whole connection has to start again.
   if (endpoint_) return on_server_unusable(job, cause, true);
   if (session_holds_state_ && (job.is_call() || stream_has_worked_))
     return on_server_unusable(job, cause, true);
   reset(job);
-  const bool is_stream = job.purpose == transfer::role::stream;
+  const bool is_stream = job.purpose == remote_operation::role::stream;
   if (!is_stream && std::exchange(job.resent_for_session, true) && !job.resuming)
     return fail(job, cause);
   const auto number = job.number;
@@ -115,8 +116,8 @@ void http_client_transport::on_session_expired(transfer& job, const error& cause
     schedule(*refused);
 }
 
-/// A new session brings new lists, so a server that answers one of them with 404 would keep this
-/// going for ever.
+/// A new session brings new lists, so a server that answers one of those requests with 404 would
+/// cause endless renewals.
 bool http_client_transport::may_renew_unasked() {
   const std::size_t most = session_holds_state_ ? 0 : 3;
   const auto now = clock::now();
@@ -130,7 +131,8 @@ void http_client_transport::renew_session() {
   ++session_.number;
   opening_session_ = true;
   if (auto* stream = find(stream_)) remove(*stream);
-  schedule(add_message(transfer::role::renewal, initialize_request_, initialize_id_, "initialize"));
+  schedule(add_message(remote_operation::role::renewal, initialize_request_, initialize_id_,
+                       "initialize"));
 }
 
 void http_client_transport::restart_session() {
@@ -157,14 +159,14 @@ void http_client_transport::on_wake() {
 
 void http_client_transport::open_stream() {
   if (auto* stream = find(stream_)) remove(*stream);
-  auto& job = add(transfer::role::stream);
+  auto& job = add(remote_operation::role::stream);
   stream_ = job.number;
   stream_has_worked_ = false;
   schedule(job);
 }
 
-/// The server's `retry` is the least that is waited.
-void http_client_transport::reopen(transfer& job) {
+/// Opens a stream again after a back-off, which is never shorter than the server's `retry`.
+void http_client_transport::reopen(remote_operation& job) {
   const auto longest = job.resuming ? 2s : 30s;
   if (job.framer && clock::now() - job.started >= 5s) job.backoff = 0ms;
   const auto pause = std::max(job.backoff, job.retry.value_or(0ms));
@@ -174,11 +176,11 @@ void http_client_transport::reopen(transfer& job) {
 
 void http_client_transport::reopen_streams(const error& cause) {
   if (endpoint_ && !has_calls_in_flight()) return end(cause, true);
-  for (auto next = transfers_.begin(); next != transfers_.end();) {
+  for (auto next = operations_.begin(); next != operations_.end();) {
     auto& job = (next++)->second;
-    if (job.at == transfer::stage::running && job.purpose == transfer::role::stream)
+    if (job.at == remote_operation::stage::running && job.purpose == remote_operation::role::stream)
       schedule(job);
-    else if (job.at == transfer::stage::running && job.is_listen())
+    else if (job.at == remote_operation::stage::running && job.is_listen())
       fail(job, cause);
   }
 }
@@ -190,10 +192,10 @@ void http_client_transport::report_gap() {
 void http_client_transport::try_sse_transport() {
   tried_sse_transport_ = awaiting_endpoint_ = true;
   prefers_sse_transport_ = false;
-  schedule(add(transfer::role::sse_stream));
+  schedule(add(remote_operation::role::sse_stream));
 }
 
-void http_client_transport::on_endpoint(transfer& job, const std::string& endpoint) {
+void http_client_transport::on_endpoint(remote_operation& job, const std::string& endpoint) {
   auto target = protocol::resolve_url(url_, endpoint);
   if (!target || !protocol::same_origin(*target, url_))
     return end({errc::unreachable, "wants its messages sent to another origin, which is refused"});
@@ -205,7 +207,7 @@ void http_client_transport::on_endpoint(transfer& job, const std::string& endpoi
 }
 
 /// An entry that says `sse` often means Streamable HTTP, which is tried if it has not been yet.
-void http_client_transport::give_up_sse_transport(transfer& job) {
+void http_client_transport::give_up_sse_transport(remote_operation& job) {
   remove(job);
   awaiting_endpoint_ = false;
   if (const auto initialize = requests_.find(initialize_id_);
@@ -218,7 +220,7 @@ void http_client_transport::end_session() {
   if (session_.id.empty() || modern_) return;
   http_request request{"DELETE", url_, {}, credentials_.headers()};
   add_session(request, session_);
-  auto& job = add(transfer::role::message);
+  auto& job = add(remote_operation::role::message);
   job.exchange = http_->start(std::move(request), {});
   drain_and_remove(job);
 }

@@ -24,7 +24,7 @@ struct legacy_session {
 
 /// The state of one outgoing message or one event stream of a remote connection, through all the
 /// HTTP requests that it takes.
-struct transfer {
+struct remote_operation {
   enum class role : std::uint8_t {
     message,
     renewal,     ///< `initialize` once more, for a new session.
@@ -39,7 +39,8 @@ struct transfer {
     over,      ///< The rest of the response is read, so that the socket can be used again.
   };
 
-  transfer(reactor& io, std::uint64_t place, role kind) : number(place), purpose(kind), pause(io) {}
+  remote_operation(reactor& io, std::uint64_t place, role kind)
+      : number(place), purpose(kind), pause(io) {}
 
   bool is_message() const { return purpose == role::message || purpose == role::renewal; }
   bool is_opening() const { return method == "server/discover" || method == "initialize"; }
