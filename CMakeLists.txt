@@ -16,7 +16,7 @@ include(layers)
 include(keeper_location)
 
 find_package(Threads REQUIRED)
-find_package(CAF REQUIRED COMPONENTS core io openssl)
+find_package(CAF 0.17 EXACT MODULE REQUIRED COMPONENTS core io openssl)
 find_package(Boost 1.74 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)

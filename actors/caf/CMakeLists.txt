@@ -8,7 +8,8 @@ troupe_add_layer(troupe_actor_support CAF
     reactor_scheduler.cpp
     remote_messages.cpp
     shared_monitor.cpp
+    version_check.cpp
   PUBLIC troupe_transports
-  PRIVATE Boost::headers)
+  PRIVATE Boost::headers ${CMAKE_DL_LIBS})
 
 add_subdirectory(network)

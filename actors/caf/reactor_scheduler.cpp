@@ -11,6 +11,7 @@
 #include <caf/send.hpp>
 
 #include "actors/caf/actor.hpp"
+#include "actors/caf/version_check.hpp"
 #include "transports/io/timer.hpp"
 
 namespace troupe::actors {
@@ -136,6 +137,7 @@ struct reactor_system {
 
 std::shared_ptr<caf::actor_system> make_reactor_system(transports::reactor& io,
                                                        const system_preparer& prepare) {
+  check_linked_caf().value();
   const logger_guard on_return;
   const auto made = std::make_shared<reactor_system>(io, prepare);
   return {made, &made->system};

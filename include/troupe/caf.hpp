@@ -8,6 +8,12 @@
 #include <string>
 #include <vector>
 
+#include <caf/config.hpp>
+
+#if CAF_MAJOR_VERSION != 0 || CAF_MINOR_VERSION != 17
+#error "<troupe/caf.hpp> needs CAF 0.17, and the include path has another version"
+#endif
+
 #include <caf/error.hpp>
 #include <caf/fwd.hpp>
 #include <caf/replies_to.hpp>

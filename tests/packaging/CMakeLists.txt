@@ -1,9 +1,9 @@
 troupe_add_tests(packaging SOURCES caf_handles.cpp LIBRARIES troupe::caf NEEDS faulty-server)
 
-set(scripts examples)
+set(scripts examples missing_packages)
 if(TROUPE_INSTALL AND NOT TROUPE_SANITIZE)
   # These test the build rather than the code.
-  list(APPEND scripts boundary debian fetch_content installed subdirectory)
+  list(APPEND scripts boundary debian fetch_content installed other_caf subdirectory)
 endif()
 foreach(script IN LISTS scripts)
   add_test(NAME packaging.${script}
