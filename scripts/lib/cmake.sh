@@ -8,7 +8,7 @@ build_settings=(CMAKE_BUILD_TYPE=Release 'CMAKE_CXX_FLAGS_RELEASE=-O2 -DNDEBUG'
 use_instrumented_build() {
   build_dir=$root/$1
   require_packages sanitize
-  # It instruments this code in little more than half the time that g++ takes.
+  # Clang instruments this code in little more than half the time that g++ takes.
   export CC=clang CXX=clang++
   # Line tables are all that a report needs.
   build_settings=(CMAKE_BUILD_TYPE=Debug "CMAKE_CXX_FLAGS_DEBUG=$2 -g1"

@@ -1,8 +1,11 @@
-# Installs Debian 12's packages; on other systems, names what is missing.
+# Installs missing packages on Debian, Ubuntu and their relatives. Elsewhere prints a command.
 
-# Use, Debian package, and the command or <header> that shows it is there. The `speed` packages
-# only shorten builds, and the `runtime` ones matter only to some users, so both come with the
-# product's first installation and are never demanded.
+# What the calling script was given, before it takes any of it away.
+script_arguments=("$@")
+
+# Each row has a use, a Debian package, and a probe: the command, /file, <header> or has_ function
+# that shows that the package is there. The `speed` packages only shorten builds, and the `runtime`
+# ones matter only to some users, so both are installed with the product's and are never required.
 package_table='
 product g++                g++
 product cmake              cmake
@@ -36,22 +39,34 @@ tests   openssl            openssl
 tests   tinyproxy-bin      tinyproxy
 tests   haproxy            /usr/sbin/haproxy
 sanitize clang             clang++
-sanitize libclang-rt-dev   <../lib/clang/14/include/sanitizer/asan_interface.h>
+sanitize libclang-rt-dev   has_sanitizer_runtime
 lint    clang-format       clang-format
 lint    clang-tidy         clang-tidy
 lint    shellcheck         shellcheck
 npm     npm                npm
+debian  debootstrap        /usr/sbin/debootstrap
+debian  debian-archive-keyring /usr/share/keyrings/debian-archive-keyring.gpg
 '
 
+# Asks the default Clang, as another version's runtime is of no use to it.
+has_sanitizer_runtime() {
+  has_command clang++ && [[ -e $(clang++ -print-resource-dir)/include/sanitizer/asan_interface.h ]]
+}
+
 is_present() {
+  case $1 in
+    has_*) "$1" ;;
+    /*) [[ -e $1 ]] ;;
+    '<'*) has_header "${1:1:-1}" ;;
+    *) has_command "$1" ;;
+  esac
+}
+
+has_header() {
   local prefixes prefix
-  if [[ $1 != '<'* ]]; then
-    has_command "$1"
-    return
-  fi
   IFS=: read -ra prefixes <<<"/usr:/usr/local:${CMAKE_PREFIX_PATH:-}"
   for prefix in "${prefixes[@]}"; do
-    [[ -e $prefix/include/${1:1:-1} ]] && return
+    [[ -e $prefix/include/$1 ]] && return
   done
   return 1
 }
@@ -66,8 +81,40 @@ missing_packages() {
   done <<<"$package_table"
 }
 
-is_debian_12() {
-  grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release
+uses_apt() {
+  grep -qsE '^ID(_LIKE)?=.*\<(debian|ubuntu)\>' /etc/os-release && has_command apt-get
+}
+
+# Prints a command that runs this script again in a Debian container, which has every package.
+suggest_container() {
+  local engine=docker
+  if has_command podman; then engine=podman; fi
+  say "To run this in a Debian container instead:"
+  say "  $(printf '%q ' "$engine" run --rm -it -v "${root:?}:$root" -w "$root" debian:13 \
+    "$(readlink -f "$0")" "${script_arguments[@]}")"
+}
+
+# suggest_installation MISSING: for a system without apt. Its packages have other names, so the
+# command asks for them by their files.
+suggest_installation() {
+  local package probe files=()
+  say "These are missing:"
+  while read -r package probe; do
+    say "  $probe (Debian's $package)"
+    case $probe in
+      '<caf/'*) say "    It must be CAF 0.17, which you may have to build from its sources." ;;
+      '<'*) files+=("/usr/include/${probe:1:-1}") ;;
+      /*) files+=("$probe") ;;
+      has_*) ;;
+      *) files+=("/usr/bin/$probe") ;;
+    esac
+  done <<<"$1"
+  if ((${#files[@]})) && has_command dnf; then
+    say "To install them:"$'\n'"  sudo dnf install ${files[*]}"
+  elif ((${#files[@]})) && has_command pacman; then
+    say "To install them:"$'\n'"  sudo pacman -Fy && pacman -Fq ${files[*]} | sudo pacman -S --needed -"
+  fi
+  suggest_container
 }
 
 apt_get() {
@@ -81,12 +128,9 @@ require_packages() {
   local missing packages package probe
   missing=$(missing_packages "$@")
   [[ -n $missing ]] || return 0
-  if ! is_debian_12; then
-    say "These are missing:"
-    while read -r package probe; do
-      say "  $probe (Debian's $package)"
-    done <<<"$missing"
-    die "packages are installed automatically on Debian 12 only; install them and try again"
+  if ! uses_apt; then
+    suggest_installation "$missing"
+    die "packages are missing, and only Debian's and Ubuntu's are installed automatically"
   fi
 
   mapfile -t packages < <(cut -d' ' -f1 <<<"$missing")
@@ -104,6 +148,7 @@ require_packages() {
     done < <(missing_packages runtime speed)
   fi
   say "Installing ${packages[*]}"
-  apt_get install --yes --no-install-recommends "${packages[@]}" ||
-    die "could not install ${packages[*]}"
+  apt_get install --yes --no-install-recommends "${packages[@]}" && return
+  suggest_container
+  die "could not install ${packages[*]}"
 }
