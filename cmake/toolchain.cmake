@@ -40,6 +40,10 @@ if(PROJECT_IS_TOP_LEVEL)
   find_program(TROUPE_CCACHE ccache)
   if(TROUPE_CCACHE)
     set(CMAKE_CXX_COMPILER_LAUNCHER "${TROUPE_CCACHE}")
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+      # Without these settings, ccache caches nothing that uses a precompiled header.
+      list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros)
+    endif()
   endif()
   find_program(TROUPE_MOLD mold)
   if(TROUPE_MOLD)
@@ -47,9 +51,9 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
-# Most of a file's compile time goes to the headers of CAF, Asio and nlohmann_json, so each target
-# is compiled as one unit. Names that are private to a file must therefore be unique in its target.
-# -DCMAKE_UNITY_BUILD=OFF is quicker for repeated edits of one file.
+# Most of a file's compile time goes to headers, so a target's files are compiled together, in one
+# unit or in those that units.cmake lists. A name that is private to a file must therefore be unique
+# in its target. -DCMAKE_UNITY_BUILD=OFF is quicker for repeated edits of one file.
 if(NOT DEFINED CMAKE_UNITY_BUILD)
   set(CMAKE_UNITY_BUILD ON)
 endif()

@@ -51,7 +51,7 @@ END
 run_host() {
   "$CXX" host.o -Wl,--no-as-needed "$build/lib/libtroupe.so" "$@" -Wl,-rpath,"$build/lib" && ./a.out
 }
-run_host || fail "a host does not start by itself"
+run_host -lm || fail "a host does not start beside a harmless library"
 expect_failure 'built with CAF 0.17.' 'links CAF 1.2.3 in' -- run_host "$work/new.so"
 expect_failure 'built with CAF 0.17.' libcaf_core.so.0.19.5 -- run_host "$work/old.so"
 

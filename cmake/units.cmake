@@ -1,0 +1,55 @@
+# How the product's sources are grouped into translation units, and which are optimised less.
+#
+# Each unit pays one to three seconds for its headers, so a small layer is one unit. A large layer
+# is split here, so that an edit of one file recompiles only a part of it.
+
+# troupe_split_units(TARGET PATTERN...)
+# The sources whose relative path starts with a PATTERN, a regular expression, form one unit. The
+# first match counts, and the sources without one form the last unit.
+function(troupe_split_units target)
+  if(NOT TARGET ${target})
+    return()
+  endif()
+  get_target_property(sources ${target} SOURCES)
+  get_target_property(folder ${target} SOURCE_DIR)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  set(unit 0)
+  foreach(pattern IN LISTS ARGN ITEMS ".")
+    set(members ${sources})
+    list(FILTER members INCLUDE REGEX "^(${pattern})")
+    list(FILTER sources EXCLUDE REGEX "^(${pattern})")
+    if(NOT members AND NOT pattern STREQUAL ".")
+      message(AUTHOR_WARNING "No source of ${target} matches ${pattern}")
+    endif()
+    list(TRANSFORM members PREPEND "${folder}/")
+    set_property(SOURCE ${members} TARGET_DIRECTORY ${target} PROPERTY UNITY_GROUP ${unit})
+    math(EXPR unit "${unit} + 1")
+  endforeach()
+endfunction()
+
+# The files of one actor, and those that a call passes through, stay together for inlining.
+troupe_split_units(troupe_protocol "client/|wire/|json/(view|writer|validate)" "json/")
+troupe_split_units(troupe_config "hosts/" "launchers/|policy/|secrets/")
+troupe_split_units(troupe_transports "io/|stdio/|threads/")
+troupe_split_units(troupe_runtime "server/" "supervisor/" "workspace/" "serialize")
+troupe_split_units(troupe_chat_protocol "opencode/")
+troupe_split_units(troupe_cluster_actors "workspace_replica/" "dispatcher/|node_worker/")
+troupe_split_units(troupe_host "runtime/|async/")
+troupe_split_units(troupe_gateway "sessions/")
+troupe_split_units(troupe_chats "backend/|http/")
+troupe_split_units(troupe_commands "commands/(serving|cluster|daemon)/|demo/" "commands/")
+
+# No call passes through these layers, and -O1 takes about a quarter less time to compile.
+foreach(layer IN ITEMS chat_command chat_engines chat_transports cluster_transports commands config
+                       daemon_client migration oauth oauth_rules)
+  if(TARGET troupe_${layer})
+    target_compile_options(troupe_${layer} PRIVATE ${TROUPE_COLD_OPTIONS})
+    troupe_use_precompiled_headers(troupe_${layer} cold)
+  endif()
+endforeach()
+# The exception among the commands: this file writes the gateway's audit line for every call.
+if(TARGET troupe_commands)
+  set_source_files_properties("${PROJECT_SOURCE_DIR}/apps/troupe/commands/serving/operator_log.cpp"
+    TARGET_DIRECTORY troupe_commands
+    PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release,RelWithDebInfo>:-O2>" SKIP_PRECOMPILE_HEADERS ON)
+endif()
