@@ -21,6 +21,11 @@ target_link_libraries(bench-upstream PRIVATE bench_common)
 add_executable(bench-blocked-listener EXCLUDE_FROM_ALL soak/blocked_listener.cpp)
 target_link_libraries(bench-blocked-listener PRIVATE troupe_host troupe_config troupe_gateway)
 
+add_executable(bench-linear-costs linear_costs.cpp)
+target_link_libraries(bench-linear-costs PRIVATE troupe_stage troupe_test_support)
+# The code that it times is in the layers.
+target_compile_options(bench-linear-costs PRIVATE -O0)
+
 # add_smoke_test(NAME TARGET [OPTION...])
 function(add_smoke_test name target)
   add_test(NAME bench.${name}

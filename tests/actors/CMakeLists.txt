@@ -3,7 +3,7 @@ troupe_add_test_helpers(troupe_stage
   LIBRARIES troupe_host troupe_cluster troupe_cluster_protocol troupe_runtime CAF::core)
 
 troupe_add_tests(actors
-  SOURCES alarms.cpp calls.cpp costs.cpp credentials.cpp handshakes.cpp lifecycle.cpp lifetimes.cpp
+  SOURCES alarms.cpp calls.cpp credentials.cpp handshakes.cpp lifecycle.cpp lifetimes.cpp
           messages.cpp monitors.cpp notifications.cpp questions.cpp reconnects.cpp remote_reconnects.cpp
           scope_model.cpp scopes.cpp snapshots.cpp tasks.cpp tenants.cpp tool_cache.cpp
           tool_lists.cpp hangs.cpp restarts.cpp

@@ -1,5 +1,6 @@
-// Below the limits, cost is linear. Sixteen times the size would take 256 times as long if it were
-// quadratic. The times are the processor's, so a busy machine changes little.
+// Checks that time grows linearly with the size of the input, up to the limits. Sixteen times the
+// size would take 256 times as long if it were quadratic. `scripts/bench` runs this and CTest does
+// not, because even processor time varies on a busy machine.
 
 #include <ctime>
 
