@@ -17,6 +17,10 @@ include(keeper_location)
 
 find_package(Threads REQUIRED)
 find_package(CAF 0.17 EXACT MODULE REQUIRED COMPONENTS core io openssl)
+if(POLICY CMP0167)
+  # Boost's own package, as CMake 3.30 deprecates FindBoost.
+  cmake_policy(SET CMP0167 NEW)
+endif()
 find_package(Boost 1.74 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
