@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "protocol/serving/server_session.hpp"
+#include "services/gateway/mcp_session.hpp"
 #include "services/gateway/sessions/audit_trail.hpp"
 #include "services/gateway/sessions/gateway_call.hpp"
 #include "services/gateway/sessions/server_directory.hpp"
