@@ -26,6 +26,10 @@ find_package(OpenSSL REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(SQLite3 REQUIRED)
+if(NOT TARGET SQLite3::SQLite3)
+  # CMake 4.3 deprecates the only name that earlier releases define.
+  add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
+endif()
 include(precompiled_headers)
 
 add_library(troupe_headers INTERFACE)

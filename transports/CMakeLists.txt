@@ -41,7 +41,7 @@ troupe_add_layer(troupe_transports
     threads/runtime_thread.cpp
     threads/thread_pool.cpp
   PUBLIC troupe_protocol
-  PRIVATE Boost::headers OpenSSL::SSL SQLite::SQLite3 Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE Boost::headers OpenSSL::SSL SQLite3::SQLite3 Threads::Threads ${CMAKE_DL_LIBS})
 set_property(SOURCE process/find_keeper.cpp PROPERTY COMPILE_DEFINITIONS
   TROUPE_BUILT_KEEPER="$<TARGET_FILE:troupe-keeper>"
   TROUPE_KEEPER_FROM_BINDIR="${TROUPE_KEEPER_FROM_BINDIR}"

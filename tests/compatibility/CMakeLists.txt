@@ -9,5 +9,5 @@ troupe_add_tests(compatibility
     release_1_0/serving.cpp
     release_1_0/stored_home.cpp
     release_1_0/values.cpp
-  LIBRARIES troupe::caf troupe_mock_issuer SQLite::SQLite3
+  LIBRARIES troupe::caf troupe_mock_issuer SQLite3::SQLite3
   NEEDS faulty-server troupe-network)
