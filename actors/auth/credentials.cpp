@@ -39,6 +39,12 @@ result<protocol::launch> fill_in(const server_spec& spec,
   if (!roots) return roots.error();
   launch->roots = std::move(*roots);
   launch->credentials_digest = configuration::digest_of_values(spec.entry, *launch);
+  // The coordinator cannot read a node's envFile, so a reload finds a change there by this digest.
+  if (spec.is_on_node && !spec.entry.env_file.empty()) {
+    const config node{.project_dir = spec.project_dir, .environment = *spec.environment};
+    launch->credentials_digest =
+        digest_in(launch->credentials_digest, configuration::env_file_variables(spec.entry, node));
+  }
   return launch;
 }
 

@@ -77,6 +77,7 @@ using node_worker_actor = caf::typed_actor<
     takes<server_events>,
     takes<question_asked>,
     takes<question_withdrawn>,
+    takes<launch_resolved>,             // from the credentials actor
     takes<flow_credit>,                 // on its way back to a server
     takes<struct subscribe_replica>,    // from a replica, which gets `servers_placed`
     answers<struct leave_cluster, void>,

@@ -70,6 +70,8 @@ struct server_spec {
   std::uint64_t lease_term = 0;
   /// In a cluster: no client can get a copy of its own, so the server actor turns others away.
   bool is_only_copy = false;
+  /// Whether a node runs it for a coordinator, which cannot see the node's files.
+  bool is_on_node = false;
 };
 
 enum class client_kind : std::uint8_t {

@@ -79,8 +79,12 @@ void dispatcher_state::on(server_command& command) {
   auto& server = found->second;
   server.wanted = server.wanted || command.kind == server_command_kind::start ||
                   command.kind == server_command_kind::connect;
-  if (server.refusal)
-    return send(workspace_, server_commands_done{command.slot, {command.ticket}, *server.refusal});
+  auto refusal = server.refusal;
+  // A reload does not wait for a node.
+  if (command.kind == server_command_kind::check_credentials && server.node.empty())
+    refusal = error{errc::unreachable, "is on no node that is in reach"};
+  if (refusal)
+    return send(workspace_, server_commands_done{command.slot, {command.ticket}, *refusal});
   server.pending_commands.emplace(command.ticket, command);
   if (!server.node.empty()) send(worker_of(server), std::move(command));
 }

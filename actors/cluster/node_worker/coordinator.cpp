@@ -6,6 +6,8 @@ namespace troupe::actors {
 
 void node_worker_state::on(claim_node& /*request*/) {
   lose_coordinator();
+  // This node may have missed a reload while it was out of reach.
+  send(setup_.credentials, forget_credentials{});
   monitor(coordinator_ = sender<dispatcher_actor>());
   node_inventory found{{}, draining_, leaving_};
   for (const auto& [slot, hosted] : servers_) found.keys.push_back(hosted.key);
@@ -16,7 +18,20 @@ void node_worker_state::on(server_command& command) {
   if ((command.slot = local_slot(command.slot)) == 0) return;
   if (command.ticket != 0) tickets_[++last_number_] = {command.slot, command.ticket};
   command.ticket = command.ticket != 0 ? last_number_ : 0;
-  send(setup_.supervisor, std::move(command));
+  if (command.kind != server_command_kind::check_credentials)
+    return send(setup_.supervisor, std::move(command));
+  const auto& hosted = servers_.at(command.slot);
+  send(setup_.credentials, resolve_launch{.asker = self(),
+                                          .ticket = command.ticket,
+                                          .spec = hosted.spec,
+                                          .rules = hosted.rules,
+                                          .with_token = false});
+}
+
+void node_worker_state::on(launch_resolved& resolved) {
+  const auto& launch = resolved.launch;
+  answer_command(resolved.ticket,
+                 launch ? result<std::string>{launch->credentials_digest} : launch.error());
 }
 
 void node_worker_state::on(client_count_changed& change) {
@@ -36,9 +51,14 @@ void node_worker_state::on(lease_granted& grant) {
 }
 
 void node_worker_state::on(server_commands_done& done) {
-  for (const auto ticket : done.tickets)
-    if (const auto open = tickets_.extract(ticket))
-      tell_coordinator(done.slot, server_commands_done{0, {open.mapped().second}, done.outcome});
+  for (const auto ticket : done.tickets) answer_command(ticket, done.outcome);
+}
+
+void node_worker_state::answer_command(std::uint64_t ticket, const result<std::string>& outcome) {
+  const auto open = tickets_.extract(ticket);
+  if (!open) return;
+  const auto [slot, coordinator_ticket] = open.mapped();
+  tell_coordinator(slot, server_commands_done{0, {coordinator_ticket}, outcome});
 }
 
 /// The flow credit returns through this actor, which can then give it back to the server if the

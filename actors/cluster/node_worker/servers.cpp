@@ -19,7 +19,7 @@ void node_worker_state::on(acquire& request) {
       known != by_key_.end() ? known->second : start(request, leased);
   auto& hosted = servers_.at(slot);
   hosted.coordinator_slot = request.slot;
-  hosted.drain_timeout = request.rules->cluster.drain_timeout;
+  hosted.rules = request.rules;
   if (!hosted.last_report) return;
   send(setup_.supervisor, update_settings{slot, request.rules});
   tell_coordinator(slot, *hosted.last_report);
@@ -35,14 +35,14 @@ void node_worker_state::on(release& request) {
   if (const auto slot = local_slot(request.slot)) {
     by_coordinator_slot_.erase(std::exchange(servers_.at(slot).coordinator_slot, 0));
     // A server under a lease must have stopped before it starts elsewhere.
-    drop(slot, request.is_replaced && servers_.at(slot).lease_term == 0);
+    drop(slot, request.is_replaced && !servers_.at(slot).is_leased());
   }
 }
 
 void node_worker_state::on(update_settings& change) {
   if (change.slot == 0) return send(setup_.credentials, forget_credentials{});
   if (const auto slot = local_slot(change.slot)) {
-    servers_.at(slot).drain_timeout = change.rules->cluster.drain_timeout;
+    servers_.at(slot).rules = change.rules;
     send(setup_.supervisor, update_settings{slot, change.rules});
   }
 }
@@ -82,7 +82,7 @@ void node_worker_state::on(subscribe_replica& /*request*/) {
   monitor(replicas_[replica.address()] = replica);
   servers_placed all;
   for (const auto& [slot, hosted] : servers_)
-    all.servers[hosted.name] = {hosted.key, hosted.server()};
+    all.servers[hosted.name()] = {hosted.key, hosted.server()};
   send(replica, std::move(all));
 }
 
@@ -96,7 +96,7 @@ void node_worker_state::on_down(const caf::actor_addr& who, const std::string& f
 void node_worker_state::after_message() {
   if (const auto term = setup_.io->lease->term(); std::exchange(term_, term) != term)
     drop_all([term](const hosted_server& hosted) {
-      return hosted.lease_term != 0 && hosted.lease_term != term;
+      return hosted.is_leased() && hosted.spec->lease_term != term;
     });
   if (servers_.empty())
     for (auto& done : std::exchange(leave_responses_, {})) done.deliver({});
@@ -128,12 +128,14 @@ slot_id node_worker_state::start(const acquire& request, bool leased) {
   spec.project_dir = spec.command_dir = setup_.project_dir;
   spec.environment = setup_.environment;
   spec.cache_key = protocol::sha256_hex(request.key + setup_.project_dir);
+  spec.is_on_node = true;
   spec.lease_term = leased ? term_ : 0;
   const auto slot = by_key_[request.key] = ++last_number_;
-  servers_[slot] = {request.key, spec.entry.name, spec.lease_term};
+  const auto& hosted =
+      servers_[slot] = {request.key, std::make_shared<server_spec>(std::move(spec))};
   send(setup_.supervisor, acquire{slot,
                                   request.key,
-                                  std::make_shared<server_spec>(std::move(spec)),
+                                  hosted.spec,
                                   request.rules,
                                   request.inherited,
                                   {},
@@ -144,7 +146,8 @@ slot_id node_worker_state::start(const acquire& request, bool leased) {
 void node_worker_state::begin_eviction(slot_id slot) {
   auto& hosted = servers_.at(slot);
   if (!hosted.server()) return drop(slot);
-  if (!hosted.evict_by) hosted.evict_by = protocol::expiry(now(), hosted.drain_timeout);
+  if (!hosted.evict_by)
+    hosted.evict_by = protocol::expiry(now(), hosted.rules->cluster.drain_timeout);
   next_eviction_ = std::min(next_eviction_, *hosted.evict_by);
   send(hosted.server(), drain_server{});
 }
@@ -153,8 +156,7 @@ void node_worker_state::drop(slot_id slot, bool lets_calls_finish) {
   const auto hosted = std::move(servers_.extract(slot).mapped());
   send(setup_.supervisor, release{slot, lets_calls_finish});
   if (hosted.coordinator_slot != 0)
-    send(coordinator_,
-         server_evicted{hosted.coordinator_slot, hosted.lease_term != 0 && term_ == 0});
+    send(coordinator_, server_evicted{hosted.coordinator_slot, hosted.is_leased() && term_ == 0});
   by_coordinator_slot_.erase(hosted.coordinator_slot);
   by_key_.erase(hosted.key);
   by_server_.erase(hosted.server().address());
@@ -164,7 +166,7 @@ void node_worker_state::drop(slot_id slot, bool lets_calls_finish) {
 
 void node_worker_state::announce(const hosted_server& hosted, const server_actor& server) {
   for (const auto& [address, replica] : replicas_)
-    send(replica, servers_placed{{{hosted.name, {hosted.key, server}}}});
+    send(replica, servers_placed{{{hosted.name(), {hosted.key, server}}}});
 }
 
 }  // namespace troupe::actors

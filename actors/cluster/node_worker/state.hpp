@@ -30,6 +30,7 @@ class node_worker_state final : public actor_state<node_worker_actor> {
   void on(leave_cluster& request, promise<void> done);
   void on(server_report& report);
   void on(server_commands_done& done);
+  void on(launch_resolved& resolved);
   void on(server_events& batch);
   void on(flow_credit& returned);
   void on(question_asked& asked);
@@ -45,9 +46,9 @@ class node_worker_state final : public actor_state<node_worker_actor> {
   /// A server that runs here for the coordinator.
   struct hosted_server {
     std::string key;
-    std::string name;
-    std::uint64_t lease_term = 0;
-    milliseconds drain_timeout{0};
+    /// As this node runs it.
+    shared<server_spec> spec;
+    shared<settings> rules;
     /// 0 until the present coordinator has claimed it.
     slot_id coordinator_slot = 0;
     std::optional<server_report> last_report;
@@ -57,6 +58,8 @@ class node_worker_state final : public actor_state<node_worker_actor> {
     /// been answered, since answers go straight to the server.
     std::deque<std::uint64_t> questions;
 
+    const std::string& name() const { return spec->entry.name; }
+    bool is_leased() const { return spec->lease_term != 0; }
     server_actor server() const { return last_report ? last_report->server : server_actor{}; }
   };
 
@@ -70,6 +73,7 @@ class node_worker_state final : public actor_state<node_worker_actor> {
       if (const auto& [slot, hosted] = *next++; matches(hosted)) drop(slot);
   }
 
+  void answer_command(std::uint64_t ticket, const result<std::string>& outcome);
   void lose_coordinator();
   void refuse(const server_actor& asker, std::uint64_t question);
   void announce(const hosted_server& hosted, const server_actor& server);

@@ -80,6 +80,7 @@ enum class server_command_kind : std::uint8_t {
   read_log,
   start_if_uncached,  ///< Leave `idle` only if the tools are not cached.
   use,                ///< Get `access`, on this copy or another.
+  check_credentials,  ///< For a node's worker: give the `credentials_digest` of a launch made now.
 };
 /// Something that a workspace wants of a server. It is answered by `server_commands_done`.
 struct server_command {

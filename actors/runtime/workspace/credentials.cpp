@@ -2,7 +2,8 @@
 //
 // An entry's `!command`s are run when a new client first needs a copy that was launched before it
 // came, and at each reload. If they give other values, the workspace takes another copy. A copy
-// that has yet to be launched needs no check, since its launch runs them.
+// that has yet to be launched needs no check, since its launch runs them. The commands of a server
+// on a node run on that node.
 
 #include "actors/runtime/workspace/state.hpp"
 #include "config/policy/sharing.hpp"
@@ -44,11 +45,17 @@ void workspace_state::resume_held(const std::string& name) {
 void workspace_state::check_credentials(registered_server& server, bool is_reload) {
   server.credentials_check = is_reload ? credentials_check::none : credentials_check::running;
   ++open_checks_;
-  resolutions_.emplace(++last_ticket_, [this, slot = server.slot,
-                                        is_reload](const result<protocol::launch>& launch) {
-    on_checked(slot, launch, is_reload);
+  const auto done = [this, slot = server.slot, is_reload](const result<std::string>& digest) {
+    on_checked(slot, digest, is_reload);
     if (--open_checks_ > 0) return;
     for (const auto& then : std::exchange(after_checks_, {})) then();
+  };
+  if (!server.entry.node.empty())
+    return send_command(
+        server, {.kind = server_command_kind::check_credentials},
+        [done](registered_server*, const result<std::string>& digest) { done(digest); });
+  resolutions_.emplace(++last_ticket_, [done](const result<protocol::launch>& launch) {
+    done(launch ? result<std::string>{launch->credentials_digest} : launch.error());
   });
   send(setup_.credentials, resolve_launch{.asker = self(),
                                           .ticket = last_ticket_,
@@ -60,25 +67,23 @@ void workspace_state::check_credentials(registered_server& server, bool is_reloa
 
 /// A command that fails leaves a running server alone on a reload. A new client gets a copy of its
 /// own, whose launch says what is wrong.
-void workspace_state::on_checked(slot_id slot, const result<protocol::launch>& launch,
-                                 bool is_reload) {
+void workspace_state::on_checked(slot_id slot, const result<std::string>& digest, bool is_reload) {
   auto* server = registry_.find(slot);
   if (server == nullptr) return;
   server->credentials_check = credentials_check::none;
-  if (!launch && is_reload)
+  if (!digest && is_reload)
     return log(log_level::warning, server->entry.name,
-               launch.error().message + "; keeping its old credentials");
-  server->credentials_digest = launch ? launch->credentials_digest : "unknown";
+               digest.error().message + "; keeping its old credentials");
+  server->credentials_digest = digest.value_or("unknown");
   if (server->credentials_digest != server->facts.credentials_digest)
     renew(*server);
   else
     resume_held(server->entry.name);
 }
 
-/// The commands of a server on a node run there, at its next launch.
 void workspace_state::check_all_credentials() {
   for (auto& [name, server] : registry_.servers())
-    if (!server.facts.credentials_digest.empty() && server.entry.node.empty() &&
+    if (!server.facts.credentials_digest.empty() &&
         server.credentials_check == credentials_check::none)
       check_credentials(server, true);
 }

@@ -156,7 +156,7 @@ class workspace_state final : public actor_state<workspace_actor>,
                       server_command_handler& done);
   void resume_held(const std::string& name);
   void check_credentials(registered_server& server, bool is_reload);
-  void on_checked(slot_id slot, const result<protocol::launch>& launch, bool is_reload);
+  void on_checked(slot_id slot, const result<std::string>& digest, bool is_reload);
   void check_all_credentials();
   void after_checks(std::function<void()> then);
 
