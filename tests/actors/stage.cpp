@@ -108,7 +108,6 @@ void stage::assemble() {
 
   actors::io_services io;
   io.connector = connector;
-  io.cluster = cluster;
   io.budget = std::make_shared<transports::memory_budget>(setup.settings.limits.memory_bytes);
   io.offload = io.with_store = [this](std::function<void()> task) {
     impl_->blocking.push_back(std::move(task));
@@ -121,7 +120,8 @@ void stage::assemble() {
     files_changed = std::move(on_change);
     return result<std::shared_ptr<void>>{};
   };
-  host = services::make_host({&impl_->system, std::move(io)}, setup, own_options);
+  host = services::make_host({.system = &impl_->system, .io = std::move(io), .cluster = cluster},
+                             setup, own_options);
   impl_->status_events = host->on_status([this](const server_info& info) {
     statuses[info.name].emplace_back(to_string(info.status));
   });
