@@ -11,8 +11,9 @@
 namespace troupe::actors {
 namespace {
 
+/// Asks a `monitor_set` to add or remove an observer.
 struct monitor_change {
-  /// Beyond CAF's own.
+  /// Higher than the token types that CAF uses.
   static constexpr std::size_t token_type = 100;
 
   const caf::actor_addr& observer;
@@ -27,7 +28,7 @@ class monitor_set final : public caf::attachable {
   monitor_set(caf::actor_addr observed, const caf::actor_addr& first)
       : observed_(std::move(observed)), observers_{first} {}
 
-  /// True, which removes this entry, when the last observer has left.
+  /// Returns true when the last observer has left, which makes CAF remove this entry.
   bool matches(const token& what) override {
     if (what.subtype != monitor_change::token_type) return false;
     const auto& change = *static_cast<const monitor_change*>(what.ptr);
