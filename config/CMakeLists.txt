@@ -56,7 +56,7 @@ troupe_add_layer(troupe_config
     policy/trust.cpp
     policy/trust_records.cpp
     resolve.cpp
-    resolving/filler.cpp
+    values/expander.cpp
     secrets/credentials.cpp
     secrets/redact.cpp
     secrets/secret_set.cpp

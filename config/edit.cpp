@@ -14,9 +14,9 @@ namespace {
 using protocol::json_view;
 
 /// A file during an edit. Each step is read again, so text that would not load is never saved.
-class draft {
+class edited_file {
  public:
-  explicit draft(std::string path) : path_(std::move(path)) {}
+  explicit edited_file(std::string path) : path_(std::move(path)) {}
 
   result<void> load(std::string bytes) {
     auto parsed = document::parse(std::move(bytes), path_);
@@ -117,9 +117,10 @@ class draft {
   std::vector<server_config> servers_;
 };
 
-result<void> edit(const std::string& path, const std::function<result<void>(draft&)>& change) {
+result<void> edit(const std::string& path,
+                  const std::function<result<void>(edited_file&)>& change) {
   return rewrite_file(path, [&](const std::string& bytes) -> result<std::string> {
-    draft file{path};
+    edited_file file{path};
     auto done = file.load(bytes);
     if (done) done = change(file);
     if (!done) return done.error();
@@ -131,15 +132,15 @@ result<void> edit(const std::string& path, const std::function<result<void>(draf
 
 result<void> add_entry(const std::string& path, const server_config& entry) {
   if (const auto found = find_fault(entry)) return error{errc::usage, describe(*found)};
-  return edit(path, [&](draft& file) { return file.add(entry); });
+  return edit(path, [&](edited_file& file) { return file.add(entry); });
 }
 
 result<void> remove_entry(const std::string& path, const std::string& name) {
-  return edit(path, [&](draft& file) { return file.remove(name); });
+  return edit(path, [&](edited_file& file) { return file.remove(name); });
 }
 
 result<void> set_enabled(const std::string& path, const std::string& name, bool enabled) {
-  return edit(path, [&](draft& file) { return file.set_enabled(name, enabled); });
+  return edit(path, [&](edited_file& file) { return file.set_enabled(name, enabled); });
 }
 
 }  // namespace troupe::configuration

@@ -5,7 +5,7 @@
 #include <troupe/config.hpp>
 
 /// Edits of one file. They keep its comments, order, indentation, line ends, encoding and mode,
-/// follow symbolic links, are atomic and take turns with each other. They block. A file that cannot
+/// follow symbolic links, are atomic, and are serialised by a lock. They block. A file that cannot
 /// be read fails with `config`; after any failure the file is as it was.
 namespace troupe::configuration {
 

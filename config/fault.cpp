@@ -46,49 +46,49 @@ bool in_range(const std::optional<milliseconds>& duration) {
   return !duration || (*duration >= milliseconds{0} && *duration <= max_duration);
 }
 
-std::optional<fault> find_stdio_fault(const server_config& entry) {
+std::optional<entry_fault> find_stdio_fault(const server_config& entry) {
   // Switching a name off takes nothing more than that.
   if (entry.command.empty() && entry.enabled)
-    return fault{"", entry.url.empty() ? R"(needs a "command" or a "url")"
-                                       : R"(needs a "command", or another "type")"};
-  if (has_nul(entry.command)) return fault{"command", nul_message};
-  if (std::ranges::any_of(entry.args, has_nul)) return fault{"args", nul_message};
-  if (has_nul(entry.cwd)) return fault{"cwd", nul_message};
-  if (has_nul(entry.env_file)) return fault{"envFile", nul_message};
+    return entry_fault{"", entry.url.empty() ? R"(needs a "command" or a "url")"
+                                             : R"(needs a "command", or another "type")"};
+  if (has_nul(entry.command)) return entry_fault{"command", nul_message};
+  if (std::ranges::any_of(entry.args, has_nul)) return entry_fault{"args", nul_message};
+  if (has_nul(entry.cwd)) return entry_fault{"cwd", nul_message};
+  if (has_nul(entry.env_file)) return entry_fault{"envFile", nul_message};
   for (const auto& [name, value] : entry.env) {
-    if (has_nul(name) || has_nul(value)) return fault{"env", nul_message};
+    if (has_nul(name) || has_nul(value)) return entry_fault{"env", nul_message};
     if (name.empty() || name.find('=') != std::string_view::npos)
-      return fault{"env", "has a name that is empty or holds '='"};
+      return entry_fault{"env", "has a name that is empty or holds '='"};
   }
   return std::nullopt;
 }
 
-std::optional<fault> find_remote_fault(const server_config& entry) {
-  if (entry.url.empty() && entry.enabled) return fault{"", R"(needs a "url")"};
-  if (is_bad_url(entry, entry.url)) return fault{"url", url_message};
+std::optional<entry_fault> find_remote_fault(const server_config& entry) {
+  if (entry.url.empty() && entry.enabled) return entry_fault{"", R"(needs a "url")"};
+  if (is_bad_url(entry, entry.url)) return entry_fault{"url", url_message};
   if (!entry.bearer_token_variable.empty() && !is_variable_name(entry.bearer_token_variable))
-    return fault{"bearerTokenEnvVar", "must be the name of a variable, not its value"};
+    return entry_fault{"bearerTokenEnvVar", "must be the name of a variable, not its value"};
   for (const auto& [name, value] : entry.headers) {
-    if (!is_header_name(name)) return fault{"headers", "has a name that HTTP does not allow"};
-    if (has_nul(value)) return fault{"headers", nul_message};
+    if (!is_header_name(name)) return entry_fault{"headers", "has a name that HTTP does not allow"};
+    if (has_nul(value)) return entry_fault{"headers", nul_message};
     if (protocol::trim(value).find_first_of("\r\n") != std::string_view::npos)
-      return fault{"headers", "has a line break in " + name};
+      return entry_fault{"headers", "has a line break in " + name};
   }
   return std::nullopt;
 }
 
-std::optional<fault> find_grant_fault(const oauth_config& oauth) {
+std::optional<entry_fault> find_grant_fault(const oauth_config& oauth) {
   const auto& grant = oauth.grant;
   const auto lacks = [&](const std::string& what) {
-    return fault{"oauth", "needs " + what + " for the grant " + grant};
+    return entry_fault{"oauth", "needs " + what + " for the grant " + grant};
   };
   const bool has_proof = !oauth.client_secret.empty() || !oauth.private_key.empty();
   if (has_proof && oauth.client_id.empty())
-    return fault{"oauth", R"(needs a "clientId" to go with its secret or key)"};
+    return entry_fault{"oauth", R"(needs a "clientId" to go with its secret or key)"};
   if (grant.empty() || grant == "authorization_code") return std::nullopt;
   if (grant != "client_credentials" && grant != "jwt_bearer" && grant != "enterprise")
-    return fault{"oauth", R"(has a grant that must be "authorization_code", )"
-                          R"("client_credentials", "jwt_bearer" or "enterprise")"};
+    return entry_fault{"oauth", R"(has a grant that must be "authorization_code", )"
+                                R"("client_credentials", "jwt_bearer" or "enterprise")"};
   if (oauth.client_id.empty()) return lacks(R"(a "clientId")");
   if (grant == "client_credentials" && !has_proof)
     return lacks(R"(a "clientSecret" or a "privateKey")");
@@ -97,46 +97,48 @@ std::optional<fault> find_grant_fault(const oauth_config& oauth) {
   return std::nullopt;
 }
 
-std::optional<fault> find_auth_fault(const server_config& entry) {
-  if (has_nul(entry.ca_file)) return fault{"caFile", nul_message};
+std::optional<entry_fault> find_auth_fault(const server_config& entry) {
+  if (has_nul(entry.ca_file)) return entry_fault{"caFile", nul_message};
   for (const auto& [key, member, kind] : oauth_values) {
-    if (has_nul(entry.oauth.*member)) return fault{"oauth", nul_message};
+    if (has_nul(entry.oauth.*member)) return entry_fault{"oauth", nul_message};
     if (kind == oauth_value::url && is_bad_url(entry, entry.oauth.*member))
-      return fault{"oauth", std::string{"has a value for "} + key + " that " + url_message};
+      return entry_fault{"oauth", std::string{"has a value for "} + key + " that " + url_message};
   }
   if (std::ranges::any_of(entry.oauth.scope, [](unsigned char c) { return c < ' ' || c > '~'; }))
-    return fault{"oauth", "has a scope that must be ASCII words with plain spaces between them"};
+    return entry_fault{"oauth",
+                       "has a scope that must be ASCII words with plain spaces between them"};
   const bool is_local = entry.transport == transport_kind::stdio;
   if (is_local && entry.use_oauth && entry.oauth.resource.empty())
-    return fault{"auth", R"(needs "resource" in "oauth": the URL whose token the server gets)"};
+    return entry_fault{"auth",
+                       R"(needs "resource" in "oauth": the URL whose token the server gets)"};
   // A token must never go to a server that it was not issued for.
   if (!is_local && !entry.oauth.resource.empty())
-    return fault{"oauth", R"(can have a "resource" only for a stdio server)"};
+    return entry_fault{"oauth", R"(can have a "resource" only for a stdio server)"};
   return find_grant_fault(entry.oauth);
 }
 
 }  // namespace
 
-std::optional<fault> find_fault(const server_config& entry) {
-  if (protocol::trim(entry.name).empty()) return fault{"", "needs a name"};
+std::optional<entry_fault> find_fault(const server_config& entry) {
+  if (protocol::trim(entry.name).empty()) return entry_fault{"", "needs a name"};
   if (protocol::escape_line(entry.name) != entry.name)
-    return fault{"", "has a name with control characters, or one that is not valid UTF-8"};
+    return entry_fault{"", "has a name with control characters, or one that is not valid UTF-8"};
   if (entry.protocol != "auto" && entry.protocol != "legacy" &&
       entry.protocol != protocol::modern_revision && !protocol::is_legacy_revision(entry.protocol))
-    return fault{"protocol", R"(must be "auto", "legacy" or an MCP revision such as ")" +
-                                 std::string{protocol::modern_revision} + '"'};
+    return entry_fault{"protocol", R"(must be "auto", "legacy" or an MCP revision such as ")" +
+                                       std::string{protocol::modern_revision} + '"'};
   constexpr auto range_message = "must be from 0 to a year";
-  if (!in_range(entry.startup_timeout)) return fault{"startupTimeoutMs", range_message};
-  if (!in_range(entry.tool_timeout)) return fault{"toolTimeoutMs", range_message};
+  if (!in_range(entry.startup_timeout)) return entry_fault{"startupTimeoutMs", range_message};
+  if (!in_range(entry.tool_timeout)) return entry_fault{"toolTimeoutMs", range_message};
   if (!std::ranges::all_of(entry.node, protocol::is_member_name))
-    return fault{"node", protocol::member_name_rule};
+    return entry_fault{"node", protocol::member_name_rule};
   if (entry.transport == transport_kind::in_process) return std::nullopt;
   const auto found =
       entry.transport == transport_kind::stdio ? find_stdio_fault(entry) : find_remote_fault(entry);
   return found ? found : find_auth_fault(entry);
 }
 
-std::string describe(const fault& found) {
+std::string describe(const entry_fault& found) {
   return std::string{found.key.empty() ? "the entry" : found.key} + " " + found.what;
 }
 

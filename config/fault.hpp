@@ -8,7 +8,8 @@
 
 namespace troupe::configuration {
 
-struct fault {
+/// What is wrong with one field of an entry.
+struct entry_fault {
   /// The field as a file spells it; empty for the entry as a whole.
   std::string_view key;
   /// Continues a sentence that starts with the field or the entry. Quotes no value.
@@ -16,9 +17,9 @@ struct fault {
 };
 
 /// The first thing that is wrong with an entry's values, as far as can be told unresolved.
-std::optional<fault> find_fault(const server_config& entry);
+std::optional<entry_fault> find_fault(const server_config& entry);
 
 /// The fault as a sentence.
-std::string describe(const fault& found);
+std::string describe(const entry_fault& found);
 
 }  // namespace troupe::configuration

@@ -21,9 +21,10 @@ namespace fs = std::filesystem;
 /// Stands for a timeout that a project's file left alone.
 constexpr milliseconds not_set{-1};
 
-class loader {
+/// Reads the user's, the project's and the imported files, in order, into one configuration.
+class config_loader {
  public:
-  explicit loader(const load_options& options) {
+  explicit config_loader(const load_options& options) {
     loaded_.project_dir = options.project_dir;
     loaded_.environment = options.environment;
     complete(loaded_);
@@ -159,7 +160,7 @@ class loader {
 
   result<void> read_named_file(const std::string& path, const host_format* host) {
     loaded_.files.push_back(path);
-    auto content = read_file(path, streams::accept);
+    auto content = read_file(path, pipe_policy::accept);
     if (!content) return content.error();
     if (content->kind == file_kind::missing) return file_error(path, "there is no such file");
     read_a_stream_ = read_a_stream_ || content->kind == file_kind::stream;
@@ -195,7 +196,7 @@ class loader {
       if (user_file && fs::equivalent(path, *user_file, ignored)) continue;
       auto done = read_project_file(path, reader);
       if (done) continue;
-      // Among other hosts' files it is one of them, and costs only itself.
+      // If other hosts are imported, a broken `.mcp.json` is only a warning, as their files are.
       if (reader == read_claude_code_file &&
           !origin_.imports.value_or(loaded_.settings.imports).empty()) {
         loaded_.warnings.push_back(broken_file_warning(done.error()));
@@ -269,7 +270,7 @@ class loader {
 namespace troupe {
 
 result<config> load_config(const load_options& options) {
-  return configuration::loader{options}.run();
+  return configuration::config_loader{options}.run();
 }
 
 result<config> load_config(const std::string& project_dir) {

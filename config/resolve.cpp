@@ -8,12 +8,12 @@
 #include "config/hosts/wrapped.hpp"
 #include "config/launchers/guard.hpp"
 #include "config/policy/inheritance.hpp"
-#include "config/resolving/filler.hpp"
 #include "config/secrets/credentials.hpp"
 #include "config/secrets/redact.hpp"
 #include "config/secrets/secret_set.hpp"
 #include "config/values/command_line.hpp"
 #include "config/values/env_file.hpp"
+#include "config/values/expander.hpp"
 #include "config/values/oauth_fields.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/text/ascii.hpp"
@@ -55,9 +55,9 @@ bool refers_to_project(const server_config& entry) {
 }
 
 /// Makes a launch of an entry, field by field.
-class resolver {
+class launch_resolver {
  public:
-  resolver(const server_config& entry, const resolve_context& context, command_output output)
+  launch_resolver(const server_config& entry, const resolve_context& context, command_output output)
       : entry_(entry), context_(context), values_(entry, context, std::move(output), secrets_) {}
 
   const project_code& from_project() const { return from_project_; }
@@ -93,7 +93,8 @@ class resolver {
   void guard(protocol::launch& launch) {
     const project_folder project{context_.project_dir, context_.environment,
                                  refers_to_project(entry_)};
-    // The first can set `NODE_OPTIONS` or `PATH`, and the second who is taken for the server.
+    // The first can set `NODE_OPTIONS` or `PATH`, and the second decides which certificates are
+    // accepted.
     for (const auto* file : {&entry_.env_file, &entry_.ca_file})
       if (auto path = project.file(values_.path("", *file)); !path.empty())
         from_project_ = {std::move(path), true};
@@ -206,7 +207,7 @@ class resolver {
   const server_config& entry_;
   const resolve_context& context_;
   secret_set secrets_;
-  value_filler values_;
+  value_expander values_;
   project_code from_project_;
 };
 
@@ -220,12 +221,13 @@ result<std::vector<std::string>> commands_needed(const server_config& entry,
     if (std::ranges::count(commands, command) == 0) commands.push_back(command);
     return std::string{dry_run_output};
   };
-  if (auto launch = resolver{entry, context, note}.run(); !launch) return launch.error();
+  if (auto launch = launch_resolver{entry, context, note}.run(); !launch) return launch.error();
   return commands;
 }
 
 project_code project_code_of(const server_config& entry, const resolve_context& context) {
-  resolver dry_run{entry, context, [](const std::string&) { return std::string{dry_run_output}; }};
+  launch_resolver dry_run{entry, context,
+                          [](const std::string&) { return std::string{dry_run_output}; }};
   static_cast<void>(dry_run.run());
   return dry_run.from_project();
 }
@@ -242,7 +244,7 @@ result<protocol::launch> resolve(const server_config& entry, const resolve_conte
     if (found == outputs.end()) return std::nullopt;
     return found->second;
   };
-  return resolver{entry, context, look_up}.run();
+  return launch_resolver{entry, context, look_up}.run();
 }
 
 }  // namespace troupe::configuration

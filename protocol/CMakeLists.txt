@@ -3,10 +3,10 @@ troupe_add_layer(troupe_protocol
     client/call_table.cpp
     client/call_table_replies.cpp
     client/rpc_writer.cpp
-    client/followed_task.cpp
+    client/polled_task.cpp
     client/handshake.cpp
     client/input_round.cpp
-    client/list_refresh.cpp
+    client/list_loader.cpp
     client/read_cache.cpp
     client/roots_barrier.cpp
     client/session.cpp
@@ -26,7 +26,7 @@ troupe_add_layer(troupe_protocol
     json/writer.cpp
     lifecycle/error_context.cpp
     lifecycle/breaker.cpp
-    lifecycle/liveness.cpp
+    lifecycle/hang_detector.cpp
     lifecycle/reconnect_plan.cpp
     sharing/ownership.cpp
     sharing/write_tracker.cpp

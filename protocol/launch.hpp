@@ -54,7 +54,7 @@ struct launch {
   std::vector<std::string> secrets;
   /// What the child was not given, in lines to add to the message if it fails to start.
   std::string withheld_note;
-  /// Equal for the processes that take each other's place. The server actor sets it.
+  /// Equal for a process and the one that replaces it. The server actor sets it.
   std::string lineage;
   network_policy network;
   token_times token;

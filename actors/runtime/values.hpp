@@ -15,7 +15,7 @@
 #include <troupe/status.hpp>
 
 #include "config/values/context.hpp"
-#include "protocol/client/list_refresh.hpp"
+#include "protocol/client/list_loader.hpp"
 #include "protocol/sharing/ownership.hpp"
 #include "protocol/tools/tool_set.hpp"
 

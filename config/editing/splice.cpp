@@ -47,15 +47,16 @@ std::optional<std::string> member_indentation(const document& file, json_view ob
   return std::nullopt;
 }
 
-struct layout {
+/// The line ends and indentation for new text.
+struct text_layout {
   /// Both are empty for text on one line.
   std::string line_end;
   std::string step;
 };
 
-layout layout_of(const document& file) {
+text_layout layout_of(const document& file) {
   const std::string_view text = file.text();
-  layout found{"\n", member_indentation(file, file.root()).value_or("  ")};
+  text_layout found{"\n", member_indentation(file, file.root()).value_or("  ")};
   if (const auto at = text.find_first_of(line_ends); at != std::string_view::npos)
     found.line_end = text.substr(at, text.substr(at).starts_with("\r\n") ? 2 : 1);
   if (!file.root().empty()) {
@@ -65,7 +66,7 @@ layout layout_of(const document& file) {
   return found;
 }
 
-std::string render(const new_member& member, const layout& style, const std::string& indent) {
+std::string render(const new_member& member, const text_layout& style, const std::string& indent) {
   auto out = protocol::json_string(member.key) + ": ";
   if (!member.json.empty()) return out + member.json;
   const auto inner = indent + style.step;

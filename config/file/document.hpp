@@ -12,7 +12,7 @@
 
 namespace troupe::configuration {
 
-/// Where the value at `offset` of a translation stands in the text that it was made from.
+/// Maps an offset in the JSON that was made from a TOML file to a position in that file.
 struct source_mark {
   std::size_t offset = 0;
   /// From 1. A column is a code point.
@@ -55,9 +55,9 @@ class document {
 
   std::string path_;
   decoded_text source_;
-  /// As long as `text`, with blanks for line ends, comments and trailing commas.
+  /// Strict JSON of the same length as `text`: line ends, comments and trailing commas are blanks.
   std::string strict_;
-  /// The line at every so many bytes, so that `place` takes constant time.
+  /// The line number at the start of each block of bytes, so that `place` takes constant time.
   std::vector<std::size_t> block_lines_;
   /// For TOML: one for each key and value, in order, and where each line starts.
   std::vector<source_mark> marks_;

@@ -11,8 +11,8 @@
 namespace troupe::configuration {
 namespace {
 
-int open_for_reading(const std::string& path, streams policy) {
-  const int wait_flag = policy == streams::refuse ? O_NONBLOCK : 0;
+int open_for_reading(const std::string& path, pipe_policy policy) {
+  const int wait_flag = policy == pipe_policy::refuse ? O_NONBLOCK : 0;
   const int fd = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | wait_flag);
   // Many programs give their children a socket as input, and a socket cannot be opened by name.
   if (fd < 0 && errno == ENXIO && path == "/dev/stdin")
@@ -27,7 +27,7 @@ error too_large(const std::string& path) {
 
 }  // namespace
 
-result<file_content> read_file(const std::string& path, streams policy) {
+result<file_content> read_file(const std::string& path, pipe_policy policy) {
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) {
     if (errno == ENOENT || errno == ENOTDIR) return file_content{};
@@ -35,7 +35,7 @@ result<file_content> read_file(const std::string& path, streams policy) {
   }
   if (S_ISDIR(status.st_mode)) return file_error(path, "is a folder, not a file");
   const bool regular = S_ISREG(status.st_mode);
-  if (!regular && policy == streams::refuse) return file_error(path, "is not a regular file");
+  if (!regular && policy == pipe_policy::refuse) return file_error(path, "is not a regular file");
   if (static_cast<std::size_t>(status.st_size) > max_file_bytes) return too_large(path);
 
   const descriptor file{open_for_reading(path, policy)};

@@ -12,7 +12,8 @@ namespace troupe::configuration {
 using file_change = std::function<result<std::string>(const std::string& bytes)>;
 
 /// Replaces the file that `path` leads to in one step, keeping its mode and owner, or creates it
-/// with mode 0600. Rewrites in any thread or process take turns. On failure the file is untouched.
+/// with mode 0600. A lock serialises the rewrites of all threads and processes. On failure the file
+/// is untouched.
 result<void> rewrite_file(const std::string& path, const file_change& change);
 
 /// Fails with `config` if rewriting `path` would write outside the project. A cloned project

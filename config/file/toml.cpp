@@ -19,9 +19,10 @@ constexpr std::size_t deepest_translated = 16;
 /// toml++ recurses for each part of a dotted key, and sets no limit on their number.
 constexpr std::size_t most_dots_in_a_line = 2'000;
 
-class translation {
+/// Writes TOML values as JSON, and notes where each came from.
+class toml_to_json {
  public:
-  explicit translation(const toml::table& root) {
+  explicit toml_to_json(const toml::table& root) {
     marks.push_back({0, 1, 1});
     json = '{';
     // Codex's servers and Gemini CLI's policies.
@@ -124,7 +125,7 @@ result<document> document::parse_toml(std::string bytes, std::string path) {
     dots = 0;
   }
   try {
-    translation translated{toml::parse(file.text())};
+    toml_to_json translated{toml::parse(file.text())};
     file.strict_ = std::move(translated.json);
     file.marks_ = std::move(translated.marks);
   } catch (const toml::parse_error& failure) {

@@ -22,7 +22,7 @@ struct entry_draft : server_config {
   bool is_overlay = false;
   /// The project whose record holds it, in a file that has many.
   std::string project;
-  /// Why its host must start it itself, if it must.
+  /// Why `adopt` must leave it alone; empty if there is no reason.
   std::string obstacle;
   /// A limit that its host puts on it and Troupe cannot. It fails an import, but not `adopt`.
   std::string restriction;
@@ -37,11 +37,11 @@ struct entry_draft : server_config {
 struct entry_format {
   value_syntax syntax;
   field_table<entry_draft> fields;
-  /// If set, has the last word on each entry before it is checked.
+  /// If set, runs on each entry after its fields have been read and before it is checked.
   void (*finish)(const field&, entry_draft&) = nullptr;
 };
 
-/// Rows that the formats share.
+/// Readers of fields that several formats share.
 void read_type(const field& source, entry_draft& entry);
 void read_command(const field& source, entry_draft& entry);
 void read_args(const field& source, entry_draft& entry);
@@ -55,6 +55,7 @@ void detect_transport(const field& source, entry_draft& entry);
 /// Whether a top-level value is a server that was written without `mcpServers` around it.
 bool looks_like_entry(protocol::json_view value);
 
+/// A file's servers, and the rest of its top level.
 struct file_entries {
   std::vector<entry_draft> drafts;
   /// The top-level members that are not servers.

@@ -16,7 +16,7 @@ namespace troupe::configuration {
 /// Keeps every sum of a duration and a clock's time far from overflowing.
 constexpr milliseconds max_duration = std::chrono::days{365};
 
-/// A value in a document, with what it takes to complain about it by file, line and name. No
+/// A value in a document. It knows its file, line and name, for errors and warnings. No
 /// message quotes a value, since any may be a secret.
 class field {
  public:
@@ -24,7 +24,7 @@ class field {
   field(const document& file, std::string& problem, std::vector<std::string>& warnings,
         protocol::json_view value);
 
-  /// The same field, failing into another `problem`.
+  /// The same field, but its failures go to another `problem`.
   field reporting_to(std::string& problem) const;
 
   const std::string& key() const { return key_; }
@@ -53,7 +53,7 @@ class field {
   void read(std::size_t& out) const;
   /// Numbers and booleans are taken as written, and `null` is left out.
   void read(string_map& out) const;
-  /// Fractions count.
+  /// Reads a number of seconds, which may have a fraction.
   void read_seconds(std::optional<milliseconds>& out) const;
   /// Like `read`, but also takes a number or a boolean as written.
   void read_scalar(std::string& out) const;
@@ -95,7 +95,8 @@ struct field_rule {
 template <class Target>
 using field_table = std::span<const field_rule<Target>>;
 
-/// Readers for a table's rows: into a data member, not at all, and not at all with a warning.
+/// Readers for a table's rows. The first stores the value in a data member, the second ignores it,
+/// and the third ignores it with a warning.
 template <auto Member>
 constexpr auto into = [](const field& source, auto& target) { source.read(target.*Member); };
 constexpr auto annotation = [](const field&, auto&) {};

@@ -13,9 +13,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Collects a host's locations. A folder that is not known is empty, and so is all below it.
-class place_list {
+class location_list {
  public:
-  explicit place_list(const discovery_context& around) : around_(around) {}
+  explicit location_list(const discovery_context& around) : around_(around) {}
 
   std::string variable(std::string_view name, const std::string& otherwise = {}) const {
     const auto given = around_.environment.find(name);
@@ -33,23 +33,23 @@ class place_list {
     return below(variable("XDG_CONFIG_HOME", home(".config")), name);
   }
 
-  place_list& user(const std::string& path, host_reader reader = nullptr) {
+  location_list& user(const std::string& path, host_reader reader = nullptr) {
     if (!path.empty()) found.push_back({path, file_owner::user, reader});
     return *this;
   }
 
-  place_list& project(std::string_view name, host_reader reader = nullptr) {
+  location_list& project(std::string_view name, host_reader reader = nullptr) {
     found.push_back({below(around_.project_dir, name), file_owner::project, reader});
     return *this;
   }
 
-  place_list& system(std::string_view name, bool is_exclusive = false) {
+  location_list& system(std::string_view name, bool is_exclusive = false) {
     found.push_back(
         {below(around_.system_dir, name), file_owner::administrator, nullptr, is_exclusive});
     return *this;
   }
 
-  place_list& system_rules(std::string_view name, host_reader reader) {
+  location_list& system_rules(std::string_view name, host_reader reader) {
     system(name).found.back().reader = reader;
     return *this;
   }
@@ -73,14 +73,14 @@ class place_list {
   const discovery_context& around_;
 };
 
-template <void (*Fill)(place_list&)>
+template <void (*Fill)(location_list&)>
 std::vector<host_location> locate_with(const discovery_context& around) {
-  place_list at{around};
+  location_list at{around};
   Fill(at);
   return std::move(at.found);
 }
 
-void claude_code_places(place_list& at) {
+void claude_code_places(location_list& at) {
   at.user(at.below(at.variable("CLAUDE_CONFIG_DIR", at.variable("HOME")), ".claude.json"));
   at.project(".mcp.json").system("claude-code/managed-mcp.json", true);
   constexpr auto rules = read_claude_code_settings;
@@ -92,15 +92,15 @@ void claude_code_places(place_list& at) {
   at.project(".claude/settings.json", rules).project(".claude/settings.local.json", rules);
 }
 
-void claude_desktop_places(place_list& at) {
+void claude_desktop_places(location_list& at) {
   at.user(at.settings("Claude/claude_desktop_config.json"));
 }
 
-void cursor_places(place_list& at) {
+void cursor_places(location_list& at) {
   at.user(at.home(".cursor/mcp.json")).project(".cursor/mcp.json");
 }
 
-void vscode_places(place_list& at) {
+void vscode_places(location_list& at) {
   for (const auto* edition : {"Code - Insiders/User", "Code/User"}) {
     const auto folder = at.settings(edition);
     for (const auto& profile : at.names_in(at.below(folder, "profiles")))
@@ -110,12 +110,12 @@ void vscode_places(place_list& at) {
   at.project(".vscode/settings.json").project(".vscode/mcp.json");
 }
 
-void windsurf_places(place_list& at) {
+void windsurf_places(location_list& at) {
   for (const auto* folder : {".codeium", ".codeium/windsurf-next", ".codeium/windsurf"})
     at.user(at.below(at.home(folder), "mcp_config.json"));
 }
 
-void gemini_places(place_list& at) {
+void gemini_places(location_list& at) {
   at.system("gemini-cli/system-defaults.json").user(at.home(".gemini/settings.json"));
   at.project(".gemini/settings.json").system("gemini-cli/settings.json");
   at.user(at.home(".gemini/mcp-server-enablement.json"), read_gemini_switches);
@@ -130,12 +130,12 @@ void gemini_places(place_list& at) {
     if (name.ends_with(".toml")) at.system_rules(managed + name, rules);
 }
 
-void codex_places(place_list& at) {
+void codex_places(location_list& at) {
   at.user(at.below(at.variable("CODEX_HOME", at.home(".codex")), "config.toml"));
   at.project(".codex/config.toml").system_rules("codex/requirements.toml", read_codex_requirements);
 }
 
-void opencode_places(place_list& at) {
+void opencode_places(location_list& at) {
   const auto user_folder = [&](const std::string& folder) {
     at.user(at.below(folder, "opencode.json")).user(at.below(folder, "opencode.jsonc"));
   };
@@ -146,11 +146,11 @@ void opencode_places(place_list& at) {
   user_folder(at.variable("OPENCODE_CONFIG_DIR"));
 }
 
-void zed_places(place_list& at) {
+void zed_places(location_list& at) {
   at.user(at.settings("zed/settings.json")).project(".zed/settings.json");
 }
 
-void cline_places(place_list& at) {
+void cline_places(location_list& at) {
   constexpr auto file = "settings/cline_mcp_settings.json";
   const auto own = at.variable("CLINE_DIR", at.home(".cline"));
   const auto data = at.variable("CLINE_DATA_DIR", at.below(own, "data"));
@@ -158,19 +158,19 @@ void cline_places(place_list& at) {
   at.user(at.variable("CLINE_MCP_SETTINGS_PATH", at.below(data, file)));
 }
 
-void omp_places(place_list& at) {
+void omp_places(location_list& at) {
   at.user(at.below(at.variable("PI_CODING_AGENT_DIR", at.home(".omp/agent")), "mcp.json"));
   at.project(".omp/mcp.json");
 }
 
-void kimi_places(place_list& at) {
+void kimi_places(location_list& at) {
   at.user(at.below(at.variable("KIMI_CODE_HOME", at.home(".kimi-code")), "mcp.json"));
   at.project(".kimi-code/mcp.json");
 }
 
 std::vector<host_location> locate_troupe(const discovery_context& around) {
   const auto own = user_config_path(around.environment);
-  return place_list{around}.user(own ? *own : "").project(".troupe/mcp.json").found;
+  return location_list{around}.user(own ? *own : "").project(".troupe/mcp.json").found;
 }
 
 host_contents read_troupe(const field& root, const std::string& /*project_dir*/) {

@@ -18,11 +18,12 @@ namespace troupe::configuration {
 /// What a file says about servers by their name, whichever of its host's files defines them.
 using entry_policy = std::function<void(server_config&, std::vector<std::string>& warnings)>;
 
+/// What one of a host's files says about servers.
 struct host_contents {
   /// Of several with one name the last counts.
   std::vector<entry_draft> entries;
   std::vector<entry_policy> policies;
-  server_lists lists;
+  server_access_lists lists;
 };
 
 /// A fault outside any entry fails `root`. Where a file has records of many projects, an empty
@@ -31,6 +32,7 @@ using host_reader = host_contents (*)(const field& root, const std::string& proj
 
 enum class file_owner : std::uint8_t { user, project, administrator };
 
+/// A path at which a host looks for a file.
 struct host_location {
   std::string path;
   file_owner owner = file_owner::user;
@@ -40,6 +42,7 @@ struct host_location {
   bool is_exclusive = false;
 };
 
+/// All that decides where a host's files are.
 struct discovery_context {
   /// Absolute.
   std::string project_dir;
@@ -47,12 +50,13 @@ struct discovery_context {
   std::string system_dir = "/etc";
 };
 
+/// One row of the table of hosts: where its files are, and how to read them.
 struct host_format {
-  /// As on the command line, and as people know it.
+  /// Its name on the command line, and its name in messages.
   std::string_view name;
   std::string_view title;
   host_reader read;
-  /// Present or not, the one that wins last.
+  /// Lists the host's files, whether or not they exist. Later ones win over earlier ones.
   std::vector<host_location> (*locate)(const discovery_context&);
 
   bool is_troupe() const { return name == "troupe"; }

@@ -15,7 +15,7 @@
 namespace troupe::configuration {
 namespace {
 
-/// Gives an entry what only Troupe needs to be told, since its host does that by itself.
+/// Spells out in the entry what its own host does implicitly.
 void prepare_for_import(entry_draft& draft) {
   if (draft.problem.empty()) draft.problem = draft.restriction;
   if (draft.imported_from != "codex") return;
@@ -26,9 +26,9 @@ void prepare_for_import(entry_draft& draft) {
 
 /// Joins one host's files as that host does, but keeps what the project says apart from what the
 /// user does, since it does not count until it is trusted.
-class host_assembly {
+class host_file_merger {
  public:
-  host_assembly(const host_format& host, const discovery_context& around)
+  host_file_merger(const host_format& host, const discovery_context& around)
       : host_(host), around_(around) {}
 
   void add(const host_location& location) {
@@ -110,7 +110,7 @@ class host_assembly {
   /// The project's files can allow only the project's own entries.
   void add_list_policies() {
     if (!all_lists_.allowed && all_lists_.denied.empty()) return;
-    const auto policy = [&](const server_lists& for_the_users) -> entry_policy {
+    const auto policy = [&](const server_access_lists& for_the_users) -> entry_policy {
       return [for_the_users, all = all_lists_, environment = around_.environment](
                  server_config& entry, std::vector<std::string>&) {
         if (!(entry.from_project ? all : for_the_users).admit(entry, environment))
@@ -216,8 +216,8 @@ class host_assembly {
   /// In `entries_`, by name and by whether it is the project's.
   std::map<std::pair<std::string, bool>, std::size_t> positions_;
   std::set<std::string> in_record_;
-  server_lists users_lists_;
-  server_lists all_lists_;
+  server_access_lists users_lists_;
+  server_access_lists all_lists_;
   std::vector<std::pair<entry_policy, host_location>> policies_;
 };
 
@@ -232,7 +232,7 @@ bool is_one_of_files(const std::string& path, const std::vector<std::string>& ot
 
 host_servers import_host(const host_format& host, const discovery_context& around,
                          const std::vector<std::string>& skipped) {
-  host_assembly assembly{host, around};
+  host_file_merger assembly{host, around};
   // With the home folder as the project, a file of the user's comes up twice.
   auto seen = skipped;
   for (const auto& location : host.locate(around)) {
@@ -244,7 +244,7 @@ host_servers import_host(const host_format& host, const discovery_context& aroun
 
 result<host_servers> import_file(const host_format& host, const document& file,
                                  const discovery_context& around) {
-  host_assembly assembly{host, around};
+  host_file_merger assembly{host, around};
   if (const auto added = assembly.add(file, {file.path()}); !added) return added.error();
   return std::move(assembly).finish();
 }

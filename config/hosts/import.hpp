@@ -23,15 +23,15 @@ struct host_servers {
   std::vector<std::string> warnings;
   /// Where they were looked for.
   std::vector<std::string> files;
-  /// Those of the user's files, which have been applied to `servers`.
+  /// The rules in the user's files, which have been applied to `servers`.
   std::vector<entry_policy> policies;
-  /// Those of the project's files, which bind only the project's servers.
+  /// The rules in the project's files, which apply only to the project's servers.
   std::vector<entry_policy> project_policies;
   /// Whether a file with such rules could not be read.
   bool has_broken_rules = false;
 };
 
-/// Reads all of a host's files but those in `skipped`. A broken one costs only itself.
+/// Reads all of a host's files but those in `skipped`. A broken file loses only its own servers.
 host_servers import_host(const host_format& host, const discovery_context& around,
                          const std::vector<std::string>& skipped = {});
 

@@ -11,7 +11,8 @@
 namespace troupe::configuration {
 namespace {
 
-/// Equal for entries that come to the same server, however their hosts spell it. Opens no file.
+/// Gives a key that is equal for entries that describe the same server, however their hosts spell
+/// it. Opens no file.
 std::string meaning_of(const server_config& entry, const config& around) {
   const auto& environment = around.environment.value();
   const auto stand_in = [&](const placeholder& found) -> std::string {

@@ -27,7 +27,7 @@ bool matches_url(const std::string& pattern, const std::string& url) {
 
 }  // namespace
 
-void server_lists::join(const server_lists& more, bool is_managed) {
+void server_access_lists::join(const server_access_lists& more, bool is_managed) {
   denied.insert(denied.end(), more.denied.begin(), more.denied.end());
   only_managed = only_managed || (is_managed && more.only_managed);
   if (!more.allowed || (only_managed && !is_managed)) return;
@@ -35,7 +35,7 @@ void server_lists::join(const server_lists& more, bool is_managed) {
   allowed->insert(allowed->end(), more.allowed->begin(), more.allowed->end());
 }
 
-bool server_lists::admit(const server_config& entry, const string_map& environment) const {
+bool server_access_lists::admit(const server_config& entry, const string_map& environment) const {
   const auto filled = [&](const std::string& text) {
     return replace_placeholders(value_syntax::claude_code, text, [&](const placeholder& found) {
       const auto value = environment.find(found.name);

@@ -31,7 +31,7 @@ constexpr std::string_view python_module =
     "runpy.run_module(sys.argv.pop(1), run_name='__main__', alter_sys=True)";
 
 /// How a command is reached from the launch.
-struct command_site {
+struct command_context {
   project_folder folder;
   /// Whether its words are the last of the launch's own.
   bool is_editable = true;
@@ -39,7 +39,7 @@ struct command_site {
   bool is_movable = true;
   int depth = 0;
 
-  command_site nested(bool editable, bool movable) const {
+  command_context nested(bool editable, bool movable) const {
     return {folder, is_editable && editable, is_movable && movable, depth + 1};
   }
 };
@@ -49,6 +49,7 @@ std::string_view value_in(const string_map& environment, std::string_view name) 
   return found == environment.end() ? std::string_view{} : std::string_view{found->second};
 }
 
+/// Follows a command line through its wrappers, and checks each launcher in it.
 class launch_guard {
  public:
   launch_guard(protocol::launch& launch, const resolve_context& context)
@@ -123,7 +124,7 @@ class launch_guard {
     }
   }
 
-  void check_command(word_span words, const command_site& site) {
+  void check_command(word_span words, const command_context& site) {
     constexpr int most_wrappers = 8;
     if (words.empty() || found_.needs_trust) return;
     if (site.depth > most_wrappers) return require_trust(site.folder.file("."));
@@ -167,7 +168,7 @@ class launch_guard {
       for (const auto part : split(value, ":")) require_trust(folder.file(part));
   }
 
-  void check_operands(const launcher_call& call, word_span words, const command_site& site) {
+  void check_operands(const launcher_call& call, word_span words, const command_context& site) {
     const auto operands = call.operands;
     switch (call.program->kind) {
       case launcher_kind::wrapper:
@@ -207,7 +208,7 @@ class launch_guard {
     }
   }
 
-  void check_script_file(word_span operands, const command_site& site) {
+  void check_script_file(word_span operands, const command_context& site) {
     if (operands.empty()) return;
     for (const auto* ending : {"", ".js", ".node"})
       require_trust(site.folder.file(operands.front() + ending));
@@ -246,7 +247,7 @@ class launch_guard {
   }
 
   /// A program that is not known may be a wrapper or an interpreter.
-  void check_arguments(word_span words, const command_site& site) {
+  void check_arguments(word_span words, const command_context& site) {
     check_env_files(words, site.folder);
     for (std::size_t index = 0; index < words.size(); ++index) {
       const auto& word = words[index];
@@ -263,7 +264,7 @@ class launch_guard {
     }
   }
 
-  void check_script(const std::string& script, command_site site) {
+  void check_script(const std::string& script, command_context site) {
     const auto commands = commands_in_script(script);
     site.is_movable = site.is_movable && commands.size() == 1 &&
                       script.find_first_of("<>*?`(") == std::string::npos &&
@@ -301,7 +302,7 @@ class launch_guard {
 
   /// `--prefix` would not do: npm also puts each `node_modules/.bin` from the working directory
   /// upwards on the `PATH`. So it runs in `/`, and its script shell goes back to the project.
-  void check_npx(const launcher_call& call, const command_site& site) {
+  void check_npx(const launcher_call& call, const command_context& site) {
     const auto& folder = site.folder;
     check_package(call.operands, folder);
     if (const auto* script = call.option("-c,--call"))
@@ -326,7 +327,7 @@ class launch_guard {
     variables["TROUPE_SERVER_DIR"] = std::exchange(launch_.cwd, "/");
   }
 
-  void check_python(const launcher_call& call, word_span words, const command_site& site) {
+  void check_python(const launcher_call& call, word_span words, const command_context& site) {
     const auto* source = call.option("m,c");
     if (source == nullptr) return check_script_file(call.operands, site);
     check_arguments(call.operands, site);

@@ -8,8 +8,8 @@
 
 namespace troupe::configuration {
 
-/// What a command finds of the project from its working directory. Each search blocks, and gives
-/// the path as seen from the project, or an empty text.
+/// Searches for the project's files as a command would from its working directory. Each search
+/// blocks, and gives the path as seen from the project, or an empty text.
 class project_folder {
  public:
   /// With `names_project`, the entry has a variable for the project, so that an absolute path may

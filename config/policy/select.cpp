@@ -99,13 +99,13 @@ void apply_code_scan(const project_code_scan& scan, selected_server& server) {
 
 }  // namespace
 
-selection select_servers(const config& configuration, const fingerprint_set& trusted,
-                         const project_code_scan& scan, const std::string& store_problem) {
+server_selection select_servers(const config& configuration, const fingerprint_set& trusted,
+                                const project_code_scan& scan, const std::string& store_problem) {
   auto winners = winners_of(configuration, trusted, store_problem);
   const auto is_on = [&](std::string_view filter) {
     return std::ranges::count(configuration.settings.filters, filter) > 0;
   };
-  selection chosen{.private_names = private_names_of(configuration, trusted)};
+  server_selection chosen{.private_names = private_names_of(configuration, trusted)};
   for (auto& [name, winner] : winners) {
     winner.policy.private_names = chosen.private_names;
     apply_code_scan(scan, winner);

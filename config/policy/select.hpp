@@ -11,6 +11,7 @@
 
 namespace troupe::configuration {
 
+/// The entry that a name means, with whether it may run.
 struct selected_server {
   server_config entry;
   /// If not, nothing of the entry may run.
@@ -20,13 +21,14 @@ struct selected_server {
   launch_policy policy;
 };
 
+/// An entry that a filter has left out.
 struct filtered_server {
   server_config entry;
   /// The filter's name.
   std::string filter;
 };
 
-struct selection {
+struct server_selection {
   /// One for each name, sorted by name.
   std::vector<selected_server> servers;
   std::vector<filtered_server> filtered;
@@ -42,7 +44,8 @@ struct selection {
 /// its name was trusted in the project. The user's entry is not trusted if its name was the
 /// project's, or if `scan` says that it needs the project's code. With a `store_problem`,
 /// `trusted` may be incomplete, so no name falls back from an entry of the project's.
-selection select_servers(const config& configuration, const fingerprint_set& trusted,
-                         const project_code_scan& scan = {}, const std::string& store_problem = {});
+server_selection select_servers(const config& configuration, const fingerprint_set& trusted,
+                                const project_code_scan& scan = {},
+                                const std::string& store_problem = {});
 
 }  // namespace troupe::configuration

@@ -13,7 +13,7 @@
 
 namespace troupe::configuration {
 
-/// The entry's own, or else the default for its kind of server.
+/// The entry's `share`, or else the default for its kind of server.
 share_mode share_of(const server_config& entry);
 
 /// As in files and after `--share`; nothing for another word.
@@ -48,7 +48,7 @@ struct sharing_criteria {
   /// Where its `!command`s run or its `{file:...}`s are looked for; empty if it has neither.
   std::string command_dir;
 
-  /// Equal only for equal terms.
+  /// Equal only for equal criteria.
   std::string digest() const;
 };
 
@@ -57,7 +57,7 @@ struct sharing_criteria {
 sharing_criteria sharing_criteria_of(const server_config& entry, const std::string& project_dir,
                                      const string_map& environment);
 
-/// Why the terms are not equal, as phrases such as `the variable TOKEN`. Names no value.
+/// How the criteria differ, as phrases such as `the variable TOKEN`. Names no value.
 std::vector<std::string> differences(const sharing_criteria& one, const sharing_criteria& other);
 
 /// Whether two arrays of MCP roots have the same URIs, in any order.

@@ -46,7 +46,7 @@ bool has_key_prefix(std::string_view word) {
   });
 }
 
-bool has_secret_fallback(const reference& found) {
+bool has_secret_fallback(const variable_reference& found) {
   if (!found.fallback) return false;
   return (is_credential_name(found.name) && !is_harmless(found.name, *found.fallback)) ||
          !find_credentials(*found.fallback).empty();

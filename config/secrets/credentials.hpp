@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
-/// Guesses at what is secret. A wrong yes costs a little legibility and a wrong no a credential,
-/// so they lean towards yes.
+/// Heuristics for what is secret. A false positive only masks some text, while a false negative
+/// leaks a credential, so they lean towards yes.
 namespace troupe::configuration {
 
 /// Whether a variable, header or option of that name usually holds a credential.

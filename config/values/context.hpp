@@ -28,6 +28,7 @@ struct launch_policy {
   bool avoids_project_code = false;
 };
 
+/// What an entry's variables and relative paths are resolved against.
 struct resolve_context {
   /// Absolute.
   std::string project_dir;

@@ -13,6 +13,7 @@
 /// What each host fills in before it starts a server.
 namespace troupe::configuration {
 
+/// A placeholder in another host's syntax, such as `${env:NAME}`.
 struct placeholder {
   enum class kind : std::uint8_t {
     variable,

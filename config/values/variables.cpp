@@ -54,19 +54,19 @@ std::size_t variable_name_length(std::string_view text) {
          text.begin();
 }
 
-std::optional<reference> leading_reference(std::string_view text) {
+std::optional<variable_reference> leading_reference(std::string_view text) {
   if (!text.starts_with("${")) return std::nullopt;
   const auto name = text.substr(2, variable_name_length(text.substr(2)));
   const auto rest = text.substr(2 + name.size());
   if (name.empty()) return std::nullopt;
-  if (rest.starts_with('}')) return reference{name.size() + 3, name};
+  if (rest.starts_with('}')) return variable_reference{name.size() + 3, name};
   if (!rest.starts_with(":-")) return std::nullopt;
   // The bound keeps the cost linear in a text that is full of unclosed references.
   std::size_t open = 1;
   for (std::size_t at = 2; at < rest.size() && open <= 2 * max_fallback_depth; ++at) {
     if (rest[at] == '{') ++open;
     if (rest[at] == '}' && --open == 0)
-      return reference{name.size() + 3 + at, name, rest.substr(2, at - 2)};
+      return variable_reference{name.size() + 3 + at, name, rest.substr(2, at - 2)};
   }
   return std::nullopt;
 }

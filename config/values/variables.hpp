@@ -10,7 +10,7 @@
 
 namespace troupe::configuration {
 
-struct reference {
+struct variable_reference {
   /// Of the whole `${...}`.
   std::size_t length = 0;
   std::string_view name;
@@ -18,7 +18,7 @@ struct reference {
 };
 
 /// The `${NAME}` or `${NAME:-fallback}` that `text` starts with, if it does.
-std::optional<reference> leading_reference(std::string_view text);
+std::optional<variable_reference> leading_reference(std::string_view text);
 
 /// Of the name that `text` starts with, or 0.
 std::size_t variable_name_length(std::string_view text);

@@ -19,7 +19,8 @@ struct call_origin {
   bool operator==(const call_origin&) const = default;
 };
 
-/// What earlier calls mean for a question or a log that does not say which call it is about.
+/// Remembers who has called a server. A legacy server's question or log names no call, and may go
+/// to a client only if no other could have caused it.
 class call_history {
  public:
   void on_call(call_origin who) {

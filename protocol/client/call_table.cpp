@@ -289,7 +289,7 @@ void call_table::cancel_all(const error& reason) {
 }
 
 void call_table::abort(call& entry, error reason) {
-  // An answer that is already here is worth more than any error.
+  // A call whose answer has already arrived gets that answer and not the error.
   if (entry.outcome) return finish(entry, std::move(*entry.outcome));
   const bool sent = in_flight_.erase(entry.id) != 0;
   if (sent) entry.task ? out_->withdraw(entry.id) : out_->cancel(entry.id, to_string(reason.code));

@@ -14,8 +14,8 @@
 #include <troupe/tool.hpp>
 
 #include "protocol/client/call_origin.hpp"
-#include "protocol/client/followed_task.hpp"
 #include "protocol/client/input_round.hpp"
+#include "protocol/client/polled_task.hpp"
 #include "protocol/client/read_cache.hpp"
 #include "protocol/sharing/ownership.hpp"
 #include "protocol/time.hpp"
@@ -51,7 +51,7 @@ struct call_request {
   bool is_tool_call() const { return method == "tools/call"; }
 };
 
-/// What a server's question or log is about.
+/// Which call a server's question or log belongs to.
 struct call_cause {
   enum class kind : std::uint8_t {
     no_client,  ///< No call of a gateway's client.
@@ -95,8 +95,8 @@ class call_listener {
   ~call_listener() = default;
 };
 
-/// A server's calls, across its connections: which wait, which are in flight, when each times out
-/// and whether it may be sent again. `call_table_replies.cpp` has what each reply leads to.
+/// Tracks a server's calls across its connections: which wait, which are in flight, when each times
+/// out and whether it may be sent again. `call_table_replies.cpp` has what each reply leads to.
 class call_table {
  public:
   /// `rules` must outlive the table, and may change.
@@ -181,7 +181,7 @@ class call_table {
     int rounds = 0;
     std::unique_ptr<input_round> round;
     std::string answers;
-    std::unique_ptr<followed_task> task;
+    std::unique_ptr<polled_task> task;
     int task_reports = 0;
     /// The open question about a login.
     std::uint64_t challenge = 0;

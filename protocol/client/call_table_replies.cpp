@@ -73,7 +73,7 @@ void call_table::on_result(call& entry, reply answer, std::uint64_t refresh, tim
     return conclude(entry, std::move(answer), refresh, now);
   if (asks) return ask_for_input(entry, *answer, now);
   if (type.is("task") && entry.request.is_tool_call() && json_view{*answer}["taskId"].is_string()) {
-    entry.task = std::make_unique<followed_task>(*answer);
+    entry.task = std::make_unique<polled_task>(*answer);
     return follow_task(entry, answer, refresh, now);
   }
   if (!type.empty() && !type.is("complete"))

@@ -12,6 +12,7 @@ namespace troupe::protocol {
 
 enum class era : std::uint8_t { unknown, legacy, modern };
 
+/// How to open a connection.
 struct handshake_plan {
   /// `auto`, `legacy` or a revision.
   std::string pinned = "auto";

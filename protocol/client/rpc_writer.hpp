@@ -55,7 +55,7 @@ error error_in(const json_text& text, json_view rpc);
 /// The JSON-RPC code of an error that a server sent; otherwise 0.
 std::int64_t rpc_code_of(const error& failure);
 
-/// Where a channel's messages go.
+/// Where an `rpc_writer`'s messages go.
 class message_sink {
  public:
   virtual void send(std::string message, request_id id) = 0;

@@ -82,7 +82,7 @@ void session::receive(const frame& input, time_point now) {
 }
 
 void session::on_reply(request_id id, reply answer, time_point now) {
-  const auto list = std::ranges::find(lists_, id, &list_refresh::open_request);
+  const auto list = std::ranges::find(lists_, id, &list_loader::open_request);
   if (handshake_.on_reply(id, answer, now)) {
     establish_if_agreed(now);
   } else if (list != lists_.end()) {
@@ -98,7 +98,7 @@ void session::on_missed_notifications(time_point now) {
   if (!subscriptions_) return;
   subscriptions_->subscribe_again();
   with_.listener.on_missed_notifications();
-  for (const auto& terms : all_lists) refresh(terms.kind, now);
+  for (const auto& descriptor : all_lists) refresh(descriptor.kind, now);
 }
 
 void session::on_reply_without_id(const error& failure, time_point now) {
@@ -184,8 +184,8 @@ void session::on_notification(const json_text& text, const rpc_message& message,
   bool refreshes = false;
   for (std::size_t index = 0; established() && index < lists_.size(); ++index) {
     auto& list = lists_[index];
-    if (list.terms().notice != method) continue;
-    if (list.terms().kind == list_kind::tools) with_.listener.on_tools_announced();
+    if (list.descriptor().notice != method) continue;
+    if (list.descriptor().kind == list_kind::tools) with_.listener.on_tools_announced();
     notice.needs[index] = list.request_load();
     start_list(list, now);
     refreshes = true;
@@ -204,33 +204,33 @@ void session::establish_if_agreed(time_point now) {
   subscriptions_.emplace(writer_, capabilities_);
   with_.listener.on_established(**outcome, handshake_.verdict());
   // Tools go last, so that a server that counts as connected has all its lists under way.
-  for (auto terms = all_lists.rbegin(); terms != all_lists.rend(); ++terms) {
-    if (json_view{capabilities_}[terms->capability].is_object())
-      refresh(terms->kind, now);
+  for (auto descriptor = all_lists.rbegin(); descriptor != all_lists.rend(); ++descriptor) {
+    if (json_view{capabilities_}[descriptor->capability].is_object())
+      refresh(descriptor->kind, now);
     else
-      with_.listener.on_list_ended(terms->kind, list_items{});
+      with_.listener.on_list_ended(descriptor->kind, list_items{});
   }
 }
 
 void session::refresh(list_kind kind, time_point now) {
   auto& list = lists_.at(static_cast<std::size_t>(kind));
-  if (!json_view{capabilities_}[list.terms().capability].is_object()) return;
+  if (!json_view{capabilities_}[list.descriptor().capability].is_object()) return;
   list.request_load();
   start_list(list, now);
 }
 
-void session::start_list(list_refresh& list, time_point now) {
+void session::start_list(list_loader& list, time_point now) {
   // The first tool list is part of start-up, which has its own timeout.
-  const bool first_tools = list.terms().kind == list_kind::tools && list.served() == 0;
+  const bool first_tools = list.descriptor().kind == list_kind::tools && list.served() == 0;
   const auto limit = rules_.tool_timeout.count() > 0
                          ? std::max(rules_.tool_timeout, rules_.refresh_wait)
                          : rules_.max_tool_timeout;
   if (list.start_if_due(first_tools ? never : expiry(now, limit)))
-    with_.listener.on_list_started(list.terms().kind);
+    with_.listener.on_list_started(list.descriptor().kind);
 }
 
-void session::end_list(list_refresh& list, result<list_items> items, time_point now) {
-  with_.listener.on_list_ended(list.terms().kind, std::move(items));
+void session::end_list(list_loader& list, result<list_items> items, time_point now) {
+  with_.listener.on_list_ended(list.descriptor().kind, std::move(items));
   std::erase_if(held_notices_, [this](const held_notice& notice) {
     for (std::size_t index = 0; index < lists_.size(); ++index)
       if (lists_[index].served() < notice.needs[index]) return false;
@@ -255,7 +255,7 @@ time_point session::deadline() const {
   return std::min(next, roots_.deadline());
 }
 
-const list_refresh& session::list(list_kind kind) const {
+const list_loader& session::list(list_kind kind) const {
   return lists_.at(static_cast<std::size_t>(kind));
 }
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "protocol/client/handshake.hpp"
-#include "protocol/client/list_refresh.hpp"
+#include "protocol/client/list_loader.hpp"
 #include "protocol/client/roots_barrier.hpp"
 #include "protocol/client/subscriptions.hpp"
 #include "protocol/wire/frame.hpp"
@@ -26,7 +26,7 @@ class session_listener {
   virtual void on_list_started(list_kind kind) = 0;
   virtual void on_list_ended(list_kind kind, result<list_items> items) = 0;
 
-  /// For requests that others made through the session's channel.
+  /// For requests that others made through the session's `rpc_writer`.
   virtual void on_reply(request_id id, reply answer) = 0;
   virtual void on_progress(request_id id, json_view params) = 0;
   virtual void list_open_requests(std::vector<request_id>& out) const = 0;
@@ -34,7 +34,7 @@ class session_listener {
   /// Every notification, after any refresh that it caused.
   virtual void on_notification(std::string method, json_text params) = 0;
   virtual void on_resource_updated(std::string uri) = 0;
-  /// Whether a question is with the host that no one call can be named for.
+  /// Whether the host is being asked a question that belongs to no particular call.
   virtual void on_asking(bool asking) = 0;
   virtual void on_unparsed_output(std::string_view text) = 0;
 
@@ -70,7 +70,7 @@ class session {
 
   /// These require an established session.
   void refresh(list_kind kind, time_point now);
-  const list_refresh& list(list_kind kind) const;
+  const list_loader& list(list_kind kind) const;
   void follow_resources(std::set<std::string> uris);
   const std::set<std::string>& followed_resources() const;
 
@@ -88,8 +88,8 @@ class session {
   void on_reply_without_id(const error& failure, time_point now);
   void fail_unmatched_requests(time_point now);
   void establish_if_agreed(time_point now);
-  void start_list(list_refresh& list, time_point now);
-  void end_list(list_refresh& list, result<list_items> items, time_point now);
+  void start_list(list_loader& list, time_point now);
+  void end_list(list_loader& list, result<list_items> items, time_point now);
   void forget_question(const std::string& id);
 
   peers with_;
@@ -97,7 +97,7 @@ class session {
   rpc_writer writer_;
   handshake handshake_;
   json_text capabilities_;
-  std::array<list_refresh, all_lists.size()> lists_;
+  std::array<list_loader, all_lists.size()> lists_;
   std::optional<subscriptions> subscriptions_;
   roots_barrier roots_;
   std::vector<held_notice> held_notices_;

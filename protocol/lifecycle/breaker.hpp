@@ -10,7 +10,7 @@
 
 namespace troupe::protocol {
 
-/// The crash-storm breaker of one server. Each member counts one event and, if that is one too
+/// The crash-storm breaker of one server. Each function counts one event and, if that is one too
 /// many within the sliding window, says why the server must be suspended.
 class breaker {
  public:

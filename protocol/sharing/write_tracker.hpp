@@ -21,7 +21,7 @@ class write_tracker {
  public:
   /// Numbers a loss, so that a late acknowledgement cannot hide a newer one. 0 is none.
   using loss_id = std::uint64_t;
-  /// The loss of whatever ran the server before this ledger began.
+  /// The loss of whatever ran the server before this tracker began.
   static constexpr loss_id inherited_loss = 1;
 
   /// `earlier_writers` had state in a process that is gone.
@@ -43,7 +43,7 @@ class write_tracker {
   /// The client has asked for a restart, and so expects nothing of its state.
   void forget(client_id client);
 
-  /// The clients that would have to be told if this ledger ended now.
+  /// The clients that would have to be told if this tracker ended now.
   std::set<client_id> writers() const;
   /// Whether `writers` has changed since the last call.
   bool take_change();

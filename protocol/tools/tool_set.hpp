@@ -42,12 +42,13 @@ struct tool_offer {
   const offered_tool* find(std::string_view own_name) const;
 };
 
-/// A server's tools across its connections, and which of them are hidden.
+/// A server's tools across its connections. A tool that one scope's call adds is hidden from the
+/// others.
 ///
-/// A change that is announced while a call runs is provoked, and gets the next number. The tools
-/// that are new in the first list requested after it are gated by that number. A call that ends
-/// grants its scope the latest number, and so every tool announced until then, even if the list
-/// has yet to arrive.
+/// Each change that is announced while a call runs gets the next number. The tools that are new in
+/// the first list requested after it have that number as their gate. A call that ends grants its
+/// scope the latest number, and so every tool announced until then, even if the list has yet to
+/// arrive.
 class tool_set {
  public:
   /// After a restart, `previous` is what was on offer, and numbers begin above any given before.

@@ -8,7 +8,7 @@ using namespace troupe::configuration;
 
 namespace {
 
-selection with_filter(const std::string& filter, const server_config& entry) {
+server_selection with_filter(const std::string& filter, const server_config& entry) {
   return select_servers({.servers = {entry},
                          .settings = {.filters = {filter}},
                          .environment = string_map{{"KEY", "k-env"}}},

@@ -197,7 +197,7 @@ void server_state::ping() {
 }
 
 void server_state::check_liveness() {
-  using step = protocol::liveness::step;
+  using step = protocol::hang_detector::step;
   const auto next = liveness_.on_deadline(now());
   if (next == step::first_ping) ping();
   // Some servers that work ignore a ping.

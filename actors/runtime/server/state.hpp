@@ -10,7 +10,7 @@
 #include "actors/runtime/server/list_waiters.hpp"
 #include "actors/runtime/server/question_router.hpp"
 #include "actors/runtime/server/state_guard.hpp"
-#include "protocol/lifecycle/liveness.hpp"
+#include "protocol/lifecycle/hang_detector.hpp"
 
 namespace troupe::actors {
 
@@ -167,7 +167,7 @@ class server_state final : public actor_state<server_actor>,
   caller_registry callers_;
   question_router questions_;
   credential_requests credentials_;
-  protocol::liveness liveness_;
+  protocol::hang_detector liveness_;
   transports::memory_account argument_bytes_;
 
   // These two come last, because they call the members above even while they are being destroyed.

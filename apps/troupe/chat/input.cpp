@@ -48,7 +48,7 @@ std::string media_type_of(std::string_view bytes) {
 
 result<std::string> read_input(session& current, const std::string& path) {
   if (path == "-") return read_standard_input(current.loop);
-  auto file = configuration::read_file(path, configuration::streams::accept);
+  auto file = configuration::read_file(path, configuration::pipe_policy::accept);
   if (!file) return usage_error(file.error().message);
   if (file->kind == configuration::file_kind::missing)
     return usage_error("there is no file " + in_quotes(path));

@@ -28,6 +28,7 @@ constexpr std::pair<std::string_view, std::string_view> package_of_program[] = {
     {"npx", "Node.js"}, {"node", "Node.js"}, {"uvx", "uv"},       {"uv", "uv"},
     {"bunx", "Bun"},    {"pipx", "pipx"},    {"docker", "Docker"}};
 
+/// Collects the findings about one server.
 class server_checks {
  public:
   server_checks(const observation& seen, const config& loaded)

@@ -1,10 +1,11 @@
-#include "protocol/lifecycle/liveness.hpp"
+#include "protocol/lifecycle/hang_detector.hpp"
 
 #include <algorithm>
 
 namespace troupe::protocol {
 
-void liveness::on_call_abandoned(request_id call, time_point now, std::chrono::milliseconds limit) {
+void hang_detector::on_call_abandoned(request_id call, time_point now,
+                                      std::chrono::milliseconds limit) {
   if (limit.count() == 0) return;
   if (oldest_abandoned_ == 0) {
     oldest_abandoned_ = call;
@@ -14,7 +15,7 @@ void liveness::on_call_abandoned(request_id call, time_point now, std::chrono::m
   oldest_abandoned_ = std::min(oldest_abandoned_, call);
 }
 
-auto liveness::on_deadline(time_point now) -> step {
+auto hang_detector::on_deadline(time_point now) -> step {
   if (now < next_step_) return step::wait;
   next_step_ = ++steps_taken_ == steps ? never : expiry(now, step_length_);
   if (is_silent()) return step::wait;

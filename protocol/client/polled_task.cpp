@@ -1,4 +1,4 @@
-#include "protocol/client/followed_task.hpp"
+#include "protocol/client/polled_task.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -9,10 +9,10 @@ namespace troupe::protocol {
 
 using namespace std::chrono_literals;
 
-followed_task::followed_task(json_view created)
+polled_task::polled_task(json_view created)
     : naming_(R"("taskId":)" + std::string{created["taskId"].text()}) {}
 
-auto followed_task::on_reply(const reply& answer) -> step {
+auto polled_task::on_reply(const reply& answer) -> step {
   if (!answer) return on_failure(answer.error());
   failures_ = 0;
   const json_view task{*answer};
@@ -37,7 +37,7 @@ auto followed_task::on_reply(const reply& answer) -> step {
 }
 
 /// The task runs on without the connection, so a poll that goes astray is made again.
-auto followed_task::on_failure(const error& cause) -> step {
+auto polled_task::on_failure(const error& cause) -> step {
   constexpr int most_failures = 8;
   const auto code = rpc_code_of(cause);
   const bool unknown = code == rpc_code::invalid_params || code == rpc_code::method_not_found;
@@ -47,7 +47,7 @@ auto followed_task::on_failure(const error& cause) -> step {
   return {std::nullopt, {}, std::min<std::chrono::milliseconds>(250ms * (1 << failures_), 15s)};
 }
 
-json_text followed_task::new_questions(json_view requests) {
+json_text polled_task::new_questions(json_view requests) {
   object_writer fresh;
   for (const auto& [name, request] : requests.members())
     if (const auto key = name.string().value_or(""); asked_.insert(key).second)

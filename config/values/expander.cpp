@@ -1,4 +1,4 @@
-#include "config/resolving/filler.hpp"
+#include "config/values/expander.hpp"
 
 #include <filesystem>
 
@@ -10,9 +10,9 @@
 
 namespace troupe::configuration {
 
-std::optional<std::string> value_filler::named_value(const std::string& map,
-                                                     const std::string& name,
-                                                     const std::string& text, bool literal) {
+std::optional<std::string> value_expander::named_value(const std::string& map,
+                                                       const std::string& name,
+                                                       const std::string& text, bool literal) {
   const auto key = map + "." + protocol::escape_line(name);
   const bool indirect = !literal && entry_.syntax == value_syntax::troupe;
   std::string value;
@@ -31,7 +31,7 @@ std::optional<std::string> value_filler::named_value(const std::string& map,
   return value;
 }
 
-std::string value_filler::printed(const std::string& key, const std::string& command) {
+std::string value_expander::printed(const std::string& key, const std::string& command) {
   if (command.empty()) fail(key, "has no command after its !");
   if (command.find('\0') != std::string::npos) fail(key, "has a NUL character");
   const auto output = output_(command);
@@ -42,13 +42,13 @@ std::string value_filler::printed(const std::string& key, const std::string& com
   return value;
 }
 
-std::string value_filler::project_path(const std::string& key, const std::string& text) {
+std::string value_expander::project_path(const std::string& key, const std::string& text) {
   const auto relative = path(key, text);
   if (relative.empty() || relative == ".") return context_.project_dir;
   return std::filesystem::path{context_.project_dir} / relative;
 }
 
-std::string value_filler::path(const std::string& key, const std::string& text) {
+std::string value_expander::path(const std::string& key, const std::string& text) {
   if (text == "~" || text.starts_with("~/")) {
     if (entry_.syntax == value_syntax::troupe) return expanded(key, "${HOME}" + text.substr(1));
     if (entry_.syntax == value_syntax::vscode) return expanded(key, "${userHome}" + text.substr(1));
@@ -56,7 +56,7 @@ std::string value_filler::path(const std::string& key, const std::string& text) 
   return expanded(key, text);
 }
 
-std::string value_filler::expanded(const std::string& key, std::string_view text) {
+std::string value_expander::expanded(const std::string& key, std::string_view text) {
   if (entry_.syntax == value_syntax::literal) return std::string{text};
   if (is_other_hosts(entry_.syntax))
     return replace_placeholders(entry_.syntax, text,
@@ -67,7 +67,7 @@ std::string value_filler::expanded(const std::string& key, std::string_view text
   return {};
 }
 
-std::string value_filler::filled(const std::string& key, const placeholder& found) {
+std::string value_expander::filled(const std::string& key, const placeholder& found) {
   switch (found.what) {
     case placeholder::kind::variable:
       return filled_variable(key, found);
@@ -86,7 +86,7 @@ std::string value_filler::filled(const std::string& key, const placeholder& foun
   return {};
 }
 
-std::string value_filler::filled_variable(const std::string& key, const placeholder& found) {
+std::string value_expander::filled_variable(const std::string& key, const placeholder& found) {
   if (auto value = variable(found.name)) return std::move(*value);
   if (found.fallback) return std::string{*found.fallback};
   const bool is_gemini = entry_.syntax == value_syntax::gemini;
@@ -97,7 +97,7 @@ std::string value_filler::filled_variable(const std::string& key, const placehol
   return {};
 }
 
-std::string value_filler::file_text(const std::string& key, const std::string& file) {
+std::string value_expander::file_text(const std::string& key, const std::string& file) {
   const auto content = read_file(file);
   if (!content || content->kind == file_kind::missing) {
     fail(key, "needs the file " + (content ? protocol::escape_line(file) + ", which is missing"
@@ -109,7 +109,7 @@ std::string value_filler::file_text(const std::string& key, const std::string& f
   return value;
 }
 
-std::optional<std::string> value_filler::variable(std::string_view name) {
+std::optional<std::string> value_expander::variable(std::string_view name) {
   // One that is inherited would be that of whichever project started this process.
   if (entry_.syntax == value_syntax::claude_code && name == "CLAUDE_PROJECT_DIR")
     return context_.project_dir;
@@ -118,13 +118,13 @@ std::optional<std::string> value_filler::variable(std::string_view name) {
   return value;
 }
 
-std::optional<std::string> value_filler::peek(std::string_view name) const {
+std::optional<std::string> value_expander::peek(std::string_view name) const {
   if (auto value = context_.lookup ? context_.lookup(name) : std::nullopt) return value;
   const auto found = context_.environment.find(name);
   return found != context_.environment.end() ? std::optional{found->second} : std::nullopt;
 }
 
-void value_filler::fail(const std::string& key, const std::string& what) {
+void value_expander::fail(const std::string& key, const std::string& what) {
   if (!failure_) failure_ = config_error(key + " " + what);
 }
 

@@ -34,21 +34,21 @@ constexpr std::array<list_descriptor, 4> all_lists{{
      "notifications/prompts/list_changed"},
 }};
 
-/// One list of one connection. Follows its pages, and keeps at most one load in flight: wishes
-/// that come during a load share one more after it.
-class list_refresh {
+/// Loads one list of one connection, page by page. At most one load is in flight, and all requests
+/// that come during it are coalesced into one more load.
+class list_loader {
  public:
-  list_refresh(rpc_writer& out, const list_descriptor& terms, const limits& bounds)
-      : out_(out), terms_(terms), limits_(bounds) {}
+  list_loader(rpc_writer& out, const list_descriptor& descriptor, const limits& bounds)
+      : out_(out), descriptor_(descriptor), limits_(bounds) {}
 
-  const list_descriptor& terms() const { return terms_; }
+  const list_descriptor& descriptor() const { return descriptor_; }
 
   /// Asks for a load that begins after now. It is over when `served()` reaches the result.
   std::uint64_t request_load() { return ++requested_; }
   std::uint64_t requested() const { return requested_; }
   std::uint64_t served() const { return served_; }
 
-  /// Starts a load if one is wished for and none is in flight.
+  /// Starts a load if one was requested and none is in flight.
   bool start_if_due(time_point deadline);
 
   /// Whether the lifetime that a modern server gave the list has run out by `when`, with no new
@@ -80,7 +80,7 @@ class list_refresh {
   error over_limit(const std::string& limit) const;
 
   rpc_writer& out_;
-  const list_descriptor& terms_;
+  const list_descriptor& descriptor_;
   const limits& limits_;
   std::uint64_t requested_ = 0;
   std::uint64_t served_ = 0;

@@ -10,7 +10,7 @@
 namespace troupe::protocol {
 
 /// A call that a modern server has turned into a task, which is polled until it ends.
-class followed_task {
+class polled_task {
  public:
   /// What to do next: the first of these that is set, or else poll again after `pause`.
   struct step {
@@ -23,7 +23,7 @@ class followed_task {
   };
 
   /// `created` is the result that named the task.
-  explicit followed_task(json_view created);
+  explicit polled_task(json_view created);
 
   /// The member of `params` that names it.
   const std::string& naming() const { return naming_; }

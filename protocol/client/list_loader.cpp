@@ -1,4 +1,4 @@
-#include "protocol/client/list_refresh.hpp"
+#include "protocol/client/list_loader.hpp"
 
 #include <algorithm>
 
@@ -7,13 +7,13 @@
 
 namespace troupe::protocol {
 
-bool list_refresh::start_if_due(time_point deadline) {
+bool list_loader::start_if_due(time_point deadline) {
   if (load_ || served_ == requested_) return false;
-  load_ = load{requested_, deadline, out_.request(terms_.method)};
+  load_ = load{requested_, deadline, out_.request(descriptor_.method)};
   return true;
 }
 
-std::optional<result<list_items>> list_refresh::on_reply(const reply& answer, time_point now) {
+std::optional<result<list_items>> list_loader::on_reply(const reply& answer, time_point now) {
   auto& current = load_.value();
   if (out_.modern())
     current.fresh_until = std::min(current.fresh_until, answer ? fresh_until(*answer, now) : now);
@@ -23,26 +23,26 @@ std::optional<result<list_items>> list_refresh::on_reply(const reply& answer, ti
   // Pages are no snapshot, so a cursor can go stale.
   const bool stale_cursor = code == rpc_code::invalid_params && current.pages > 0;
   if ((stale_cursor || answer.error().code == errc::connection_lost) && !current.restarted) {
-    current = load{current.serves, current.deadline, out_.request(terms_.method), true};
+    current = load{current.serves, current.deadline, out_.request(descriptor_.method), true};
     return std::nullopt;
   }
   auto failure = answer.error();
-  failure.message = std::string{terms_.method} + " failed: " + failure.message;
+  failure.message = std::string{descriptor_.method} + " failed: " + failure.message;
   return finish(std::move(failure));
 }
 
-std::optional<result<list_items>> list_refresh::on_page(load& current, const json_text& page) {
+std::optional<result<list_items>> list_loader::on_page(load& current, const json_text& page) {
   const auto type = out_.modern() ? json_view{page}["resultType"] : json_view{};
   if (!type.empty() && !type.is("complete"))
-    return finish(error{errc::server_error, "its answer to " + std::string{terms_.method} +
+    return finish(error{errc::server_error, "its answer to " + std::string{descriptor_.method} +
                                                 " has an invalid resultType"});
-  const auto items = json_view{page}[terms_.member];
+  const auto items = json_view{page}[descriptor_.member];
   if (!items.is_array() && !items.is_null())
-    return finish(error{errc::server_error, "its answer to " + std::string{terms_.method} +
-                                                " has no \"" + std::string{terms_.member} +
+    return finish(error{errc::server_error, "its answer to " + std::string{descriptor_.method} +
+                                                " has no \"" + std::string{descriptor_.member} +
                                                 "\" array"});
   for (const auto& item : items.elements()) {
-    const auto key = item.value[terms_.key].string();
+    const auto key = item.value[descriptor_.key].string();
     if (key && !current.keys.insert(*key).second) continue;
     if (current.items.size() == limits_.list_items)
       return finish(over_limit(std::to_string(limits_.list_items) + " items"));
@@ -57,25 +57,27 @@ std::optional<result<list_items>> list_refresh::on_page(load& current, const jso
     return finish(std::move(current.items));
   if (++current.pages >= limits_.list_pages)
     return finish(over_limit(std::to_string(limits_.list_pages) + " pages"));
-  current.request = out_.request(terms_.method, {R"("cursor":)", cursor.text()});
+  current.request = out_.request(descriptor_.method, {R"("cursor":)", cursor.text()});
   return std::nullopt;
 }
 
-std::optional<result<list_items>> list_refresh::on_deadline(time_point now) {
+std::optional<result<list_items>> list_loader::on_deadline(time_point now) {
   if (now < deadline()) return std::nullopt;
   out_.cancel(open_request(), "timed out");
-  return finish(error{errc::timeout, std::string{terms_.method} + " was not answered in time"});
+  return finish(
+      error{errc::timeout, std::string{descriptor_.method} + " was not answered in time"});
 }
 
-result<list_items> list_refresh::finish(result<list_items> outcome) {
+result<list_items> list_loader::finish(result<list_items> outcome) {
   served_ = load_.value().serves;
   fresh_until_ = load_.value().fresh_until;
   load_.reset();
   return outcome;
 }
 
-error list_refresh::over_limit(const std::string& limit) const {
-  return {errc::limit, std::string{terms_.method} + " is over the limit of " + limit + " a list"};
+error list_loader::over_limit(const std::string& limit) const {
+  return {errc::limit,
+          std::string{descriptor_.method} + " is over the limit of " + limit + " a list"};
 }
 
 }  // namespace troupe::protocol

@@ -18,10 +18,10 @@ using command_output = std::function<std::optional<std::string>(const std::strin
 
 /// Fills in one entry's values by the rules of its syntax. It goes on after a failure, with empty
 /// values, and keeps the first. A `key` names the field for that message.
-class value_filler {
+class value_expander {
  public:
-  value_filler(const server_config& entry, const resolve_context& context, command_output output,
-               secret_set& secrets)
+  value_expander(const server_config& entry, const resolve_context& context, command_output output,
+                 secret_set& secrets)
       : entry_(entry), context_(context), output_(std::move(output)), secrets_(secrets) {}
 
   /// A value of `env` or `headers`; none if it is to be left out.

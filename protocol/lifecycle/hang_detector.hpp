@@ -10,10 +10,10 @@ namespace troupe::protocol {
 
 /// Decides when a server that has stopped answering is replaced.
 ///
-/// A call that times out or is cancelled raises a suspicion, and any message from the server ends
-/// it. The limit is counted in three equal steps: two pings, then the verdict. Each step begins
-/// when the last was taken, so a pause of Troupe's own process cannot use up the server's time.
-class liveness {
+/// The check starts when a call times out or is cancelled, and any message from the server ends it.
+/// The limit is counted in three equal steps: two pings, then the verdict. Each step begins when
+/// the last was taken, so a pause of Troupe's own process cannot use up the server's time.
+class hang_detector {
  public:
   enum class step : std::uint8_t { wait, first_ping, second_ping };
 
