@@ -27,6 +27,16 @@ bool is_http_token(std::string_view text) {
   });
 }
 
+result<void> check_header(std::string_view name, std::string_view value) {
+  const auto is_control = [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7f; };
+  const bool is_named = is_http_token(name);
+  if (is_named && std::ranges::none_of(value, is_control)) return {};
+  return error{errc::config,
+               "the header \"" + escape_line(name) + "\" cannot be sent: " +
+                   (is_named ? "its value has a line break or another control character"
+                             : "that is not a header's name")};
+}
+
 std::string media_type(std::string_view content_type) {
   return lower_case(trim(content_type.substr(0, content_type.find(';'))));
 }

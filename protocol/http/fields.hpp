@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include <troupe/result.hpp>
+
 namespace troupe::protocol {
 
 /// HTTP header fields, in order. Names compare without regard to case.
@@ -18,6 +20,9 @@ void set_header(header_list& headers, std::string_view name, std::string value);
 
 /// Whether `text` may be the name of a field.
 bool is_http_token(std::string_view text);
+
+/// Fails with `config` for a header that would break a request's head, or add another header to it.
+result<void> check_header(std::string_view name, std::string_view value);
 
 /// A `Content-Type` in lower case, without its parameters.
 std::string media_type(std::string_view content_type);

@@ -21,12 +21,12 @@ product libspdlog-dev      <spdlog/spdlog.h>
 product libcli11-dev       <CLI/CLI.hpp>
 product libedit-dev        <histedit.h>
 product libsqlite3-dev     <sqlite3.h>
+product libcpp-httplib-dev <httplib.h>
 product libtomlplusplus-dev <toml++/toml.h>
 runtime ca-certificates    /usr/sbin/update-ca-certificates
 speed   ccache             ccache
 speed   mold               mold
 tests   librapidcheck-dev  <rapidcheck.h>
-tests   libcpp-httplib-dev <httplib.h>
 tests   curl               curl
 tests   man-db             man
 tests   jq                 jq

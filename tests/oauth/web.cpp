@@ -192,18 +192,26 @@ CAF_TEST(credentials follow no redirect to another origin) {
   CAF_CHECK_EQUAL(issuer->count("revoke"), 0);
 }
 
+CAF_TEST(a header with a line break is not sent) {
+  const auto refused = oauth::guarded_http_client{server, cancellation.get_token()}.fetch(
+      protocol::parse_url(issuer->url() + "/revoke").value(), {"POST", {{"X", "a\r\nY: b"}}},
+      oauth::sensitivity::secrets);
+  CHECK_CONTAINS(told(refused), "has a line break");
+  CAF_CHECK_EQUAL(issuer->count("revoke"), 0);
+}
+
 CAF_TEST(answers are bounded and bad ones are named) {
   const std::string ok = "HTTP/1.1 200 OK\r\n";
   const auto answer =
       fetch_answer("HTTP/1.1 103 Hints\r\nA: b\r\n\r\n" + ok +
-                   "X: a%20b\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n");
+                   "X: a%20b~p~\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n0\r\n\r\n");
   CAF_CHECK_EQUAL(answer->body, "{}");
-  CAF_CHECK_EQUAL(protocol::header_value(answer->headers, "x"), "a%20b");
+  CAF_CHECK_EQUAL(protocol::header_value(answer->headers, "x"), "a%20b~p~");
   CHECK_CONTAINS(told(fetch_answer(ok + std::string(70'000, 'h'))), "limit of 64 KiB");
   CHECK_CONTAINS(told(fetch_answer(ok + "\r\n" + std::string((1 << 20) + 1, 'b'))),
                  "limit of 1 MiB");
-  CAF_CHECK_EQUAL(fetch_answer("HTTP/1.1 200 " + std::string(60'000, 's') + "\r\n\r\n")->status,
-                  200);
+  CHECK_CONTAINS(told(fetch_answer("HTTP/1.1 200 " + std::string(60'000, 's') + "\r\n\r\n")),
+                 "not HTTP");
   CHECK_CONTAINS(told(fetch_answer("SSH-2.0-OpenSSH\r\n\r\n")), "not HTTP");
   CHECK_CONTAINS(told(fetch_answer(ok + "Content-Length: 9\r\n\r\n{}")), "cut short");
   CHECK_CONTAINS(told(fetch_answer("")), "hung up");

@@ -1,9 +1,5 @@
 #pragma once
 
-// OAuth's requests use the HTTP client of MCP requests. cpp-httplib 0.11 could not take its place:
-// it sets no limit on a response's headers, percent-decodes their values, and overflows the stack
-// on a long status line, and its public API can prevent none of that.
-
 #include <chrono>
 #include <optional>
 #include <stop_token>

@@ -20,10 +20,6 @@ bool has_passed(const std::optional<std::chrono::milliseconds>& moment) {
   return moment && *moment <= since_1970();
 }
 
-bool is_control(char c) {
-  return (c >= 0 && c < ' ' && c != '\t') || c == 0x7f;
-}
-
 }  // namespace
 
 result<void> auth_header_state::adopt(const protocol::launch& target) {
@@ -32,12 +28,7 @@ result<void> auth_header_state::adopt(const protocol::launch& target) {
     headers.emplace_back("Authorization", basic_authorization(*address));
   for (const auto& [name, given] : target.headers) {
     const auto value = protocol::trim(given);
-    const bool named = protocol::is_http_token(name);
-    if (!named || std::ranges::any_of(value, is_control))
-      return error{errc::config,
-                   "the header \"" + protocol::escape_line(name) + "\" cannot be sent: " +
-                       (named ? "its value has a line break or another control character"
-                              : "that is not a header's name")};
+    if (auto checked = protocol::check_header(name, value); !checked) return checked;
     protocol::set_header(headers, name, std::string{value});
   }
   if (headers != headers_) ++generation_;

@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(troupe_httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
-
 add_library(troupe_mock_issuer STATIC issuer.cpp)
 troupe_expose_folder(troupe_mock_issuer PUBLIC)
 target_compile_options(troupe_mock_issuer PRIVATE -O0)

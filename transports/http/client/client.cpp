@@ -129,7 +129,7 @@ class http_client::exchange final : public http_exchange,
     }
     const auto* head = parser_->head();
     if (head == nullptr) return;
-    if (request_.follows_redirects && protocol::is_redirect(head->status)) return redirect(*head);
+    if (protocol::is_redirect(head->status)) return redirect(*head);
     // The connection is released first, so that a request which a handler starts can reuse it.
     const bool complete = parser_->is_complete();
     if (complete) release_stream();

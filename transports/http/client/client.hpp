@@ -23,8 +23,6 @@ struct http_request {
   protocol::header_list private_headers;
   /// May be null.
   std::shared_ptr<const std::string> body;
-  /// If false, a redirect is passed to the handlers like any other response.
-  bool follows_redirects = true;
 };
 
 /// The callbacks of one exchange. Each is called on the reactor's thread, never from inside a call
