@@ -14,6 +14,7 @@ export const notRun = [
     reason: "It would change the service manager of whoever runs the tests.",
   },
   { page: "docs/daemon.md", begins: "agent ──", reason: diagram },
+  { page: "docs/architecture.md", begins: "editor or agent ──", reason: diagram },
   { page: "docs/architecture.md", begins: "host ──", reason: diagram },
   { page: "docs/architecture.md", begins: "coordinator: ", reason: diagram },
 ];
