@@ -120,7 +120,7 @@ workspace_actor cluster_member::join(caf::actor_system& system, workspace_setup 
                    node_worker_service);
   const auto replica = spawn_workspace_replica(
       system, {setup_.role, peers_, setup.catalog, setup.credentials, setup.client, own.project_dir,
-               environment, std::make_shared<settings>(own.settings)});
+               environment, std::make_shared<settings>(own.settings), setup_.client});
   setup.catalog = caf::actor_cast<catalog_actor>(replica);
   send_anonymously(replica, set_local_workspace{keep(spawn_workspace(system, std::move(setup)))});
   return caf::actor_cast<workspace_actor>(replica);

@@ -21,6 +21,8 @@ struct member_setup {
   config own;
   /// Runs the bridges. The default is the reactor.
   transports::serial_executor run;
+  /// The client that the member's own calls count as.
+  client_identity client;
 };
 
 /// Starts the cluster's actors in one member, and puts them between the actors of its host.
@@ -36,6 +38,7 @@ class cluster_member final : public membership {
   const node_worker_actor& worker() const { return worker_; }
   bridge_set& bridges() const { return *bridges_; }
 
+  client_identity client() const override { return setup_.client; }
   void prepare(caf::actor_system_config& system_config) const override;
   void add_limits(io_services& io) override;
   workspace_actor open(caf::actor_system& system, workspace_setup setup, events_actor events,

@@ -48,6 +48,8 @@ struct workspace_replica_setup {
   std::string project_dir;
   shared<string_map> environment;
   shared<settings> rules;
+  /// The client that this member's requests count for.
+  client_identity requester;
 };
 
 workspace_replica_actor spawn_workspace_replica(caf::actor_system& system,

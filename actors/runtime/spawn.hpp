@@ -63,6 +63,9 @@ class membership {
   virtual void prepare(caf::actor_system_config& system_config) const = 0;
   virtual void add_limits(io_services& io) = 0;
 
+  /// The client that this member's own calls and restarts count as.
+  virtual client_identity client() const = 0;
+
   /// Takes the place of `spawn_workspace`. Each other actor that it starts goes to `count`, and
   /// ends with the workspace.
   virtual workspace_actor open(caf::actor_system& system, workspace_setup setup,
@@ -85,6 +88,9 @@ struct scope_setup {
   std::size_t max_bytes = 0;
   /// Grants access to the servers. Null in a cluster, where each server has only one copy.
   workspace_actor workspace;
+  /// In a cluster: the client that the member is, and its main scope, unless that is this one.
+  client_identity member;
+  scope_actor main_scope;
 };
 scope_actor spawn_scope(caf::actor_system& system, scope_setup setup);
 

@@ -39,6 +39,15 @@ inline bool state_ends_with_connection(const server_config& entry) {
          (entry.transport != transport_kind::in_process && entry.stateless == false);
 }
 
+/// How long a client that can return counts as being there after its last workspace has ended.
+constexpr std::chrono::hours returning_client_time{8};
+
+/// How long a server keeps such a client's state. A client that returns hours later still expects
+/// it, unless the user has set `lingerMs`.
+inline milliseconds state_linger_of(const settings& rules) {
+  return rules.linger == settings{}.linger ? returning_client_time : rules.linger;
+}
+
 /// Equal only for the same subject in the same environment.
 std::string digest_in(std::string subject, const string_map& environment);
 

@@ -77,6 +77,7 @@ result<int> run_outside_shell(session& current, const invocation& line) {
   if (line.command->needs != needs::nothing) {
     auto loaded = current.read_configuration();
     if (!loaded) return loaded.error();
+    if (current.membership) current.membership->is_command = true;
     if (const auto opened = current.open(std::move(*loaded), line); !opened) return opened.error();
   }
   return line.command->run(current, line);

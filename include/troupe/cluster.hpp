@@ -24,6 +24,9 @@ struct cluster_options {
   /// For a node: the only commands and `!command`s that it runs. Each is a program as an entry
   /// names it, or a pattern with `*` and `?` for the whole command line.
   std::vector<std::string> allowed_commands{"*"};
+  /// For a short-lived program, as the `troupe` commands are. All such members with one project and
+  /// certificate on one machine are one client, so each finds the state that the last one set up.
+  bool is_command = false;
 };
 
 /// Each of these gives an ordinary host without waiting for other members, or fails with `config`

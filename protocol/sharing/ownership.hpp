@@ -23,7 +23,7 @@ namespace troupe::protocol {
 /// project's commands or a host.
 using client_id = std::uint64_t;
 
-/// An embedded host with all its scopes. The members of a cluster count as one host.
+/// An embedded host with all its scopes. In a cluster each host has a random id instead.
 constexpr client_id host_client = 1;
 
 /// A write is a call to a tool without `readOnlyHint`. Any other call is a read.

@@ -10,6 +10,7 @@
 #include "services/host/runtime/runtime.hpp"
 #include "transports/cluster/certificates.hpp"
 #include "transports/cluster/network.hpp"
+#include "transports/os/random_secret.hpp"
 
 namespace troupe {
 namespace {
@@ -50,12 +51,20 @@ result<host> start_member(member_role role, config configuration, const cluster_
       {where.tls_dir, role == member_role::client ? "" : where.address,
        actors::wire_version(version()), configuration.settings.cluster.peer_timeout});
   if (!network) return network.error();
+  // The same path on another machine is another project.
+  const auto client =
+      where.is_command
+          ? actors::client_named(actors::client_kind::commands,
+                                 network->origin + '\0' + configuration.project_dir)
+          : actors::client_named(actors::client_kind::host, transports::random_secret());
   auto member = std::make_shared<actors::cluster_member>(actors::member_setup{
       role,
       role == member_role::client ? where.address : network->address,
       std::move(allowed_commands),
       network->channels,
-      {{}, configuration.settings, configuration.project_dir, configuration.environment}});
+      {{}, configuration.settings, configuration.project_dir, configuration.environment},
+      {},
+      client});
   return services::make_host({.cluster = std::move(member)}, std::move(configuration),
                              std::move(options));
 }

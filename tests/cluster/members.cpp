@@ -14,7 +14,7 @@ struct small_cluster : test_cluster {
 
   /// Has the server `far` on that node, and `near` on the coordinator.
   host& join(host_options options = {}) {
-    add("far", {"a"}, {"--extras"});
+    add("far", {"a"}, {"--extras"}).share = far_share;
     add("near", {}, {"--extras", "--era", "modern"});
     hub = &open_coordinator();
     auto& guest = open_client(std::move(options));
@@ -26,6 +26,7 @@ struct small_cluster : test_cluster {
     return std::ranges::count(viewer.tools(), tool, &troupe::tool::name) > 0;
   }
 
+  std::optional<share_mode> far_share;
   host* hub = nullptr;
 };
 
@@ -125,6 +126,7 @@ CAF_TEST(a question goes to the host whose call has caused it) {
     answer(json_text::parse(R"({"action":"accept","content":{"of":")" + asked.server + "\"}}")
                .value());
   };
+  far_share = share_mode::global;
   auto& guest = join(answering);
   for (const std::string server : {"far", "near"})
     CHECK_JSON(text_of(begin_call(guest, server, "ask", "{'params':{'message':'?'}}")),
@@ -209,7 +211,9 @@ CAF_TEST(a client never reaches the server of another coordinator by its name) {
 }
 
 CAF_TEST(a question that the coordinator takes with it is refused) {
-  add("asking", {"a"}, {"--extras", "--journal", dir.path() / "journal"});
+  // Otherwise the coordinator would own the server, which would restart when it leaves.
+  add("asking", {"a"}, {"--extras", "--journal", dir.path() / "journal"}).share =
+      share_mode::global;
   counter asked;
   std::optional<responder<json_text>> unanswered;
   const auto& coordinator =

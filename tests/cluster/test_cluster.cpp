@@ -129,9 +129,9 @@ host& test_cluster::open_coordinator(host_options options) {
               start_coordinator(setup, {tls("hub"), addresses.at("hub")}, std::move(options)));
 }
 
-host& test_cluster::open_client(host_options options) {
-  return keep("guest", join_cluster(config_of("guest"), {tls("guest"), addresses.at("hub")},
-                                    std::move(options)));
+host& test_cluster::open_client(host_options options, const std::string& name) {
+  return keep(
+      name, join_cluster(config_of(name), {tls("guest"), addresses.at("hub")}, std::move(options)));
 }
 
 pending<tool_result> begin_call(const host& caller, const std::string& server,

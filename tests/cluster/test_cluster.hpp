@@ -47,7 +47,8 @@ class test_cluster {
 
   host& open_node(const std::string& name, words allowed = {"*"});
   host& open_coordinator(host_options options = {});
-  host& open_client(host_options options = {});
+  /// Every client has the certificates of `guest`.
+  host& open_client(host_options options = {}, const std::string& name = "guest");
   void close(const std::string& member) { hosts_.erase(member); }
 
  private:

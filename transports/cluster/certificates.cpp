@@ -266,6 +266,7 @@ result<member_identity> member_identity::load(const std::string& dir) try {
   loaded.authority_ = keep_in_memory(texts[0], files[0]);
   loaded.certificate_ = keep_in_memory(texts[1], files[1]);
   loaded.key_ = keep_in_memory(texts[2], files[2]);
+  loaded.certificate_text_ = texts[1];
   return loaded;
 } catch (const bad_result& refusal) {
   return error{errc::config,

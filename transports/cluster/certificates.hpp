@@ -25,6 +25,8 @@ class member_identity {
   std::string certificate() const { return path_of(certificate_); }
   std::string key() const { return path_of(key_); }
 
+  const std::string& certificate_text() const { return certificate_text_; }
+
  private:
   static std::string path_of(const unique_fd& copy) {
     return "/proc/self/fd/" + std::to_string(copy.get());
@@ -33,6 +35,7 @@ class member_identity {
   unique_fd authority_;
   unique_fd certificate_;
   unique_fd key_;
+  std::string certificate_text_;
 };
 
 }  // namespace troupe::transports

@@ -24,6 +24,8 @@ struct opened_network {
   std::shared_ptr<channel_factory> channels;
   /// `listen`, with the port that was chosen.
   std::string address;
+  /// Equal for the processes that use one certificate on machines of one name.
+  std::string origin;
 };
 
 /// Checks the certificates, listens, and loads `troupe-network.so` from beside the keeper. That is
@@ -42,6 +44,6 @@ struct channel_factory_setup {
 }  // namespace troupe::transports
 
 /// The module's one function. The number goes up when what it takes or gives changes.
-extern "C" void troupe_make_channel_factory_1(
+extern "C" void troupe_make_channel_factory_2(
     troupe::transports::channel_factory_setup& setup,
     std::shared_ptr<troupe::transports::channel_factory>& made);

@@ -239,7 +239,7 @@ class caf_channel_factory final : public transports::channel_factory {
 }  // namespace
 }  // namespace troupe::network
 
-void troupe_make_channel_factory_1(troupe::transports::channel_factory_setup& setup,
+void troupe_make_channel_factory_2(troupe::transports::channel_factory_setup& setup,
                                    std::shared_ptr<troupe::transports::channel_factory>& made) {
   made = std::make_shared<troupe::network::caf_channel_factory>(std::move(setup));
 }

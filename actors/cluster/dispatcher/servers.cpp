@@ -31,7 +31,6 @@ void dispatcher_state::on(acquire& request) {
   // Any member may call the server, so it may ask for more than this host itself can answer.
   auto spec = *request.spec;
   spec.client.elicitation = spec.client.sampling = true;
-  spec.is_only_copy = true;
   if (!spec.entry.node.empty()) {
     // The next coordinator must arrive at the same key, in whatever environment it starts.
     request.key = "placed " + configuration::content_hash(spec.entry) + spec.entry.name;

@@ -152,8 +152,14 @@ void workspace_replica_state::serve(const list_servers& request,
   });
 }
 
-void workspace_replica_state::serve(const connect_server& request, const sink<server_info>& done) {
+void workspace_replica_state::serve(connect_server request, const sink<server_info>& done) {
   if (request.entry) local_names_.insert(request.server);
+  request.requester = setup_.requester;
+  ask_owner(request, done);
+}
+
+void workspace_replica_state::serve(stop_server request, const sink<void>& done) {
+  request.requester = setup_.requester;
   ask_owner(request, done);
 }
 

@@ -96,8 +96,8 @@ class workspace_replica_state final : public actor_state<workspace_replica_actor
   void serve(const describe_server& request, const sink<server_details>& done) {
     ask_owner(request, done);
   }
-  void serve(const connect_server& request, const sink<server_info>& done);
-  void serve(const stop_server& request, const sink<void>& done) { ask_owner(request, done); }
+  void serve(connect_server request, const sink<server_info>& done);
+  void serve(stop_server request, const sink<void>& done);
   void serve(const fetch_lists& request, const sink<std::vector<server_list>>& done);
   void serve(const read_log& request, const sink<std::string>& done) { ask_owner(request, done); }
   void serve(const resolve_server& request, const sink<protocol::launch>& done);

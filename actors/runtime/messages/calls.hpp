@@ -29,6 +29,11 @@ struct forward_call {
   std::uint64_t ticket = 0;
   protocol::call_request request;
   shared<protocol::gateway_call_context> gateway;
+  /// Set only for a cluster member's own call. It is the member's main scope, whose end tells the
+  /// server that the member has left.
+  scope_actor main_scope;
+  /// Whether that member is one of a project's commands, which come and go.
+  bool is_from_command = false;
 };
 struct cancel_forwarded_call {
   std::uint64_t ticket = 0;

@@ -63,11 +63,15 @@ struct connect_server {
   std::string server;
   protocol::connect_reason demand = protocol::connect_reason::connection;
   std::optional<server_config> entry;
+  /// Set if another member of a cluster asks. That member is not told that its state was lost.
+  std::optional<client_identity> requester;
 };
 struct stop_server {
   std::string server;
   /// Unset to leave it idle.
   std::optional<remove_options> removal;
+  /// As in `connect_server`.
+  std::optional<client_identity> requester;
 };
 struct fetch_lists {
   std::string server;

@@ -18,7 +18,7 @@ constexpr milliseconds parallel_calls_spread{200};
 bool scope_state::gain_access(open_call& open, const route& to, bool writes) {
   if (!setup_.workspace) {
     const auto& gateway = open.message.gateway;
-    if (gateway && gateway->on_behalf_of != 0) open.client = gateway->on_behalf_of;
+    open.client = gateway && gateway->on_behalf_of != 0 ? gateway->on_behalf_of : setup_.member.id;
     return true;
   }
   auto& known = access_[to.slot];

@@ -77,7 +77,8 @@ void scope_state::forward(position at, const std::string& server, protocol::call
   if (to->refusal) return finish(at, *to->refusal);
   if (!to->server || stopped_.contains(to->server.address())) return wait(at);
   auto& open = at->second;
-  if (!request.method.empty() && !gain_access(open, *to, request.writes)) return wait(at);
+  const bool needs_access = !request.method.empty() || !setup_.workspace;
+  if (needs_access && !gain_access(open, *to, request.writes)) return wait(at);
   if (monitored_.insert(to->server).second) add_shared_monitor(to->server.address(), address_);
   open.stage = request.method.empty() ? phase::connecting : phase::forwarded;
   open.has_listed = false;
@@ -87,7 +88,12 @@ void scope_state::forward(position at, const std::string& server, protocol::call
   open.node = to->node;
   request.from_other_member = to->from_coordinator;
   request.client = open.client;
-  send(to->server, forward_call{at->first, std::move(request), open.message.gateway});
+  forward_call message{at->first, std::move(request), open.message.gateway};
+  if (!setup_.workspace && open.client == setup_.member.id) {
+    message.main_scope = setup_.main_scope ? setup_.main_scope : self();
+    message.is_from_command = setup_.member.is_command();
+  }
+  send(to->server, std::move(message));
 }
 
 const route* scope_state::route_to(const std::string& server) const {

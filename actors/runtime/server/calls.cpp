@@ -14,6 +14,11 @@ void server_state::on(forward_call& message) {
     return send(scope, call_ended{message.ticket, *refusal, 0, 0,
                                   guard_.loss_shown_by(message.request, *refusal)});
   callers_.add(scope);
+  if (message.main_scope) {
+    callers_.add(message.main_scope);
+    guard_.on_member_called(caller_registry::id_of(message.main_scope), message.request.client,
+                            message.is_from_command);
+  }
   want_connection();
   if (liveness_.needs_ping_before_call()) ping();
   if (message.request.writes) guard_.writes().on_write_accepted(message.request.client);
@@ -103,13 +108,18 @@ void server_state::on_call_abandoned(protocol::request_id id) {
 }
 
 /// The actor that has ended is a scope that called, or a gateway that followed resources.
-void server_state::on_down(const caf::actor_addr& who, const std::string& /*fault*/) {
+void server_state::on_down(const caf::actor_addr& who, const std::string& fault) {
   const auto caller = caller_registry::id_of(who);
   calls_.cancel_all_of(caller, {errc::cancelled, "cancelled: its scope was closed"});
   callers_.remove(caller);
-  if (guard_.on_caller_ended(caller))
-    send(scheduler_, connection_wanted{protocol::connect_reason::reconnect});
+  guard_.on_caller_ended(caller, !fault.empty(), now(), state_linger_of(rules_));
+  restart_if_owner_left();
   if (lists_.remove_follower(who)) update_subscriptions();
+}
+
+void server_state::restart_if_owner_left() {
+  if (guard_.take_release(now()))
+    send(scheduler_, connection_wanted{protocol::connect_reason::reconnect});
 }
 
 void server_state::on_progress(protocol::request_id id, protocol::json_view params) {

@@ -131,6 +131,7 @@ class server_state final : public actor_state<server_actor>,
   void on_asking(bool asking) override { calls_.set_paused(asking, now()); }
   std::uint64_t ask_client(protocol::call_key key, std::string method, json_text params,
                            protocol::question_handler::answer_handler done) override;
+  void restart_if_owner_left();
   void refuse_question(std::uint64_t question, error reason);
 
   // notifications.cpp

@@ -1,5 +1,7 @@
 #include "actors/runtime/server/state_guard.hpp"
 
+#include <algorithm>
+
 #include "config/policy/sharing.hpp"
 
 namespace troupe::actors {
@@ -49,13 +51,37 @@ std::uint64_t state_guard::loss_shown_by(const protocol::call_request& request,
 void state_guard::on_connection_closed() {
   writes_.on_process_ended();
   owners_scopes_.clear();
+  owner_can_return_ = false;
+  release_time_ = never;
   if (reporter_.facts().owner) reporter_.edit().owner.reset();
 }
 
-/// The members of a cluster never leave.
-bool state_guard::on_caller_ended(std::uint64_t caller) {
-  return owners_scopes_.erase(caller) > 0 && owners_scopes_.empty() &&
-         reporter_.facts().owner.value_or(protocol::host_client) != protocol::host_client;
+void state_guard::on_member_called(std::uint64_t main_scope, protocol::client_id client,
+                                   bool is_command) {
+  members_.try_emplace(main_scope, calling_member{client, is_command});
+  if (reporter_.facts().owner == client) release_time_ = never;
+}
+
+void state_guard::on_caller_ended(std::uint64_t caller, bool is_lost, time_point now,
+                                  milliseconds linger) {
+  const auto& owner = reporter_.facts().owner;
+  bool was_owners = owners_scopes_.erase(caller) > 0;
+  if (const auto ended = members_.extract(caller)) {
+    const auto [client, is_command] = ended.mapped();
+    // A host that has shut down never returns, so nobody is left to tell of its lost state.
+    if (!is_command && !is_lost) writes_.forget(client);
+    was_owners = was_owners || owner == client;
+    if (owner == client) owner_can_return_ = is_command;
+  }
+  const auto is_owner = [&](const auto& member) { return owner == member.second.client; };
+  if (was_owners && owners_scopes_.empty() && std::ranges::none_of(members_, is_owner))
+    release_time_ = owner_can_return_ ? now + linger : now;
+}
+
+bool state_guard::take_release(time_point now) {
+  if (release_time_ > now) return false;
+  release_time_ = never;
+  return true;
 }
 
 void state_guard::report_writers() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 
@@ -27,13 +28,29 @@ class state_guard {
   std::uint64_t loss_shown_by(const protocol::call_request& request, const error& failure) const;
 
   void on_connection_closed();
-  /// Returns whether the server must restart, because it is the only copy and its owner has left.
-  bool on_caller_ended(std::uint64_t caller);
+
+  // A cluster's only copy restarts once its owner has left, so that other clients can use it. A
+  // member has left when its main scope has ended, and a project's commands `linger` after that.
+  // Any other client has left when the scopes that it called through have ended.
+
+  void on_member_called(std::uint64_t main_scope, protocol::client_id client, bool is_command);
+  /// `is_lost` says that the scope may still be alive, beyond a connection that has failed.
+  void on_caller_ended(std::uint64_t caller, bool is_lost, time_point now, milliseconds linger);
+  /// When the owner will count as having left; `never` while it is there.
+  time_point release_time() const { return release_time_; }
+  /// Returns true, once, when the server must restart.
+  bool take_release(time_point now);
 
   /// Reports at once, so that the supervisor knows of a write before its caller has the answer.
   void report_writers();
 
  private:
+  /// A member of the cluster that has called this server.
+  struct calling_member {
+    protocol::client_id client = 0;
+    bool is_command = false;
+  };
+
   bool keeps_state() const {
     return !is_known_stateless_ && (!reporter_.facts().is_modern || spec_.entry.stateless == false);
   }
@@ -45,8 +62,13 @@ class state_guard {
   /// Whether the entry lets no other client use a process that one has written to.
   const bool is_copy_on_write_;
   protocol::write_tracker writes_;
+  /// By their main scopes.
+  std::map<std::uint64_t, calling_member> members_;
   /// The scopes through which the owner has called.
   std::set<std::uint64_t> owners_scopes_;
+  /// Set for an owner that is a project's commands, once one of them has ended.
+  bool owner_can_return_ = false;
+  time_point release_time_ = never;
 };
 
 }  // namespace troupe::actors

@@ -67,12 +67,9 @@ void supervisor_state::stop_if_unused(child& running, const workspace_record& la
       (running.status() == server_status::idle && !running.owner))
     return stop_copy(running, why != release_reason::removed);
 
-  // A client that returns hours later still expects its state, unless the user has set `lingerMs`.
   const auto& rules = *running.setup.rules;
   const bool holds_state = running.owner && !running.facts().writers.empty();
-  running.stop_at =
-      now() +
-      (holds_state && rules.linger == settings{}.linger ? returning_client_time : rules.linger);
+  running.stop_at = now() + (holds_state ? state_linger_of(rules) : rules.linger);
   reschedule(running);
   lingering_.insert(running.id);
   if (lingering_.size() <= rules.limits.idle_copies) return;

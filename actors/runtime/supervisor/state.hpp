@@ -10,9 +10,6 @@
 
 namespace troupe::actors {
 
-/// How long a client that can return counts as being there after its last workspace has ended.
-constexpr std::chrono::hours returning_client_time{8};
-
 /// The supervisor starts, restarts and stops the copies of servers, and decides which workspace
 /// uses which copy.
 ///

@@ -46,10 +46,14 @@ std::vector<std::string> workspace_state::state_keys_of(const registered_server&
   return {digest_in(named, criteria.variables), std::move(by_key)};
 }
 
-void workspace_state::forget_writes_to(const std::string& name) {
+client_identity workspace_state::own_requester() const {
+  return setup_.io->cluster ? setup_.io->cluster->client() : identity();
+}
+
+void workspace_state::forget_writes_to(const std::string& name, const client_identity& requester) {
   const auto server = registry_.find(name);
   if (!server) return;
-  (*server)->facts.writers.erase(identity().id);
+  (*server)->facts.writers.erase(requester.id);
   if (!setup_.io->cluster) send(setup_.supervisor, forget_writes{state_keys_of(**server)});
 }
 

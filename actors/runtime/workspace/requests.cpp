@@ -37,30 +37,32 @@ void workspace_state::serve(describe_server& request, reply_to<server_details> r
 }
 
 void workspace_state::serve(connect_server& order, reply_to<server_info> reply) {
+  const auto requester = order.requester.value_or(own_requester());
   if (order.entry) {
     if (order.entry->problem.empty()) order.entry->problem = configuration::check(*order.entry);
     if (const auto known = registry_.find(order.server); known && (*known)->entry != *order.entry)
-      forget_writes_to(order.server);
+      forget_writes_to(order.server, requester);
     registry_.put(std::move(*order.entry));
   } else if (order.demand == protocol::connect_reason::connection && registry_.find(order.server)) {
     registry_.revive(order.server);
   }
-  if (order.demand != protocol::connect_reason::connection) forget_writes_to(order.server);
+  if (order.demand != protocol::connect_reason::connection)
+    forget_writes_to(order.server, requester);
   const auto found = find_usable(order.server);
   if (!found) return after_flush([reply, found] { reply->deliver(found.error()); });
-  send_command(**found, {0, 0, server_command_kind::connect, order.demand},
-               [this, reply](const registered_server* server, const result<std::string>& outcome) {
-                 if (server == nullptr) return reply->deliver(outcome.error());
-                 const auto answer =
-                     outcome ? result<server_info>{server->info()} : outcome.error();
-                 after_flush([reply, answer] { reply->deliver(answer); });
-               });
+  send_command(
+      **found, {.kind = server_command_kind::connect, .demand = order.demand, .client = requester},
+      [this, reply](const registered_server* server, const result<std::string>& outcome) {
+        if (server == nullptr) return reply->deliver(outcome.error());
+        const auto answer = outcome ? result<server_info>{server->info()} : outcome.error();
+        after_flush([reply, answer] { reply->deliver(answer); });
+      });
 }
 
 void workspace_state::serve(stop_server& order, reply_to<void> reply) {
   const auto found = registry_.find(order.server);
   if (!found) return reply->deliver(found.error());
-  forget_writes_to(order.server);
+  forget_writes_to(order.server, order.requester.value_or(own_requester()));
   if (order.removal)
     registry_.remove(order.server, order.removal->tombstone);
   else

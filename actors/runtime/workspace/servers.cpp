@@ -35,6 +35,7 @@ shared<server_spec> workspace_state::spec_of(const registered_server& server) co
   spec.entry.source.clear();
   spec.policy = registry_.policy_of(server.entry.name);
   spec.command_dir = configuration::command_dir_of(server.entry, config_->project_dir);
+  spec.is_only_copy = setup_.io->cluster != nullptr;
   if (setup_.tenant) share(spec);
   if (takes_client_roots(server)) {
     spec.client.roots = protocol::roots_source::listed;
@@ -90,7 +91,8 @@ void workspace_state::send_command(registered_server& server, server_command com
                                    server_command_handler done) {
   if (hold_for_check(server, command, done)) return;
   command.slot = server.slot;
-  command.client = identity();
+  // In a cluster, a restart counts for the member that has asked for it.
+  if (!setup_.io->cluster) command.client = identity();
   command.ticket = ++last_ticket_;
   if (command.is_start()) ++server.starts_pending;
   if (command.kind == server_command_kind::connect) ++server.connects_pending;

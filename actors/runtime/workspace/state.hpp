@@ -148,7 +148,9 @@ class workspace_state final : public actor_state<workspace_actor>,
   bool is_shared() const { return setup_.tenant || setup_.parent; }
   client_identity identity() const;
   std::vector<std::string> state_keys_of(const registered_server& server) const;
-  void forget_writes_to(const std::string& name);
+  /// The client that a request counts for if the request itself names none.
+  client_identity own_requester() const;
+  void forget_writes_to(const std::string& name, const client_identity& requester);
   void use_client_roots(json_text roots);
   bool takes_client_roots(const registered_server& server) const;
 

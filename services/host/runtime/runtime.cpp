@@ -154,7 +154,9 @@ void runtime::spawn_scope(scope_record& record) {
   record.actor = track_lifetime(actors::spawn_scope(
       system_, {record.id, client.catalog, client.events, endpoint_->address<actors::host_actor>(),
                 *record.view.load(), !record.approvers.empty(), io_->budget->total() / 2,
-                cluster_ ? actors::workspace_actor{} : client.workspace}));
+                cluster_ ? actors::workspace_actor{} : client.workspace,
+                cluster_ ? cluster_->client() : actors::client_identity{},
+                cluster_ && main_scope_ ? main_scope_->actor : actors::scope_actor{}}));
 }
 
 subscription runtime::register_client(const actors::workspace_actor& at) {
