@@ -63,8 +63,10 @@ server_config echo_entry(std::string name, long tools) {
 
 host start_host(const trial& run, std::vector<server_config> servers) {
   const auto wanted = servers.size();
-  host runtime{{.servers = std::move(servers), .project_dir = run.folder},
-               {.store = run.folder / "store.db"}};
+  config configuration;
+  configuration.servers = std::move(servers);
+  configuration.project_dir = run.folder;
+  host runtime{std::move(configuration), {.store = run.folder / "store.db"}};
   if (runtime.wait_ready({.wait_for_retries = false}).get().value().connected.size() == wanted)
     return runtime;
   const auto all = runtime.servers().get();
