@@ -11,6 +11,8 @@ bool is_plain_json(const std::string& text, std::size_t max_depth) {
   // The parser keeps working memory of many times the text's size.
   constexpr std::size_t max_bytes = std::size_t{64} << 10;
   if (text.size() > max_bytes || max_depth == 0) return false;
+  // Later releases of simdjson skip a byte order mark, which is not JSON.
+  if (text.starts_with("\xEF\xBB\xBF")) return false;
   thread_local simdjson::dom::parser parser;
   if ((parser.capacity() == 0 || parser.max_depth() != max_depth) &&
       parser.allocate(max_bytes, max_depth) != simdjson::SUCCESS)
