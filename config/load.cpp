@@ -112,7 +112,7 @@ class config_loader {
     std::vector<server_config> imported;
     std::set<std::string_view> unordered;
     for (const auto* host : *hosts) {
-      if (std::ranges::count(loaded_.settings.imports, host->name) == 0)
+      if (std::ranges::count(loaded_.settings.imports, host, find_host) == 0)
         unordered.insert(host->name);
       auto found = import_host(*host, around(), own_files);
       // This file of Claude Code's has been read already.

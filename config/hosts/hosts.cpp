@@ -43,6 +43,7 @@ class location_list {
     return *this;
   }
 
+  /// `name` is relative to the system's folder, or absolute.
   location_list& system(std::string_view name, bool is_exclusive = false) {
     found.push_back(
         {below(around_.system_dir, name), file_owner::administrator, nullptr, is_exclusive});
@@ -100,7 +101,15 @@ void cursor_places(location_list& at) {
   at.user(at.home(".cursor/mcp.json")).project(".cursor/mcp.json");
 }
 
+/// Where VS Code keeps its data on a machine that it reaches over SSH, in WSL or in a container.
+constexpr const char* vscode_server_folders[] = {".vscode-server-insiders/data",
+                                                 ".vscode-server/data"};
+
 void vscode_places(location_list& at) {
+  for (const auto* edition : vscode_server_folders) {
+    const auto folder = at.home(edition);
+    at.user(at.below(folder, "Machine/settings.json")).user(at.below(folder, "User/mcp.json"));
+  }
   for (const auto* edition : {"Code - Insiders/User", "Code/User"}) {
     const auto folder = at.settings(edition);
     for (const auto& profile : at.names_in(at.below(folder, "profiles")))
@@ -113,17 +122,26 @@ void vscode_places(location_list& at) {
 void windsurf_places(location_list& at) {
   for (const auto* folder : {".codeium", ".codeium/windsurf-next", ".codeium/windsurf"})
     at.user(at.below(at.home(folder), "mcp_config.json"));
+  constexpr auto settings = read_devin_settings;
+  at.user(at.settings("devin/config.json"), settings).user(at.settings("devin/mcp_config.json"));
+  at.project(".devin/config.json", settings).project(".devin/mcp_config.json");
+  at.project(".devin/config.local.json", settings).project(".devin/mcp_config.local.json");
 }
 
 void gemini_places(location_list& at) {
-  at.system("gemini-cli/system-defaults.json").user(at.home(".gemini/settings.json"));
-  at.project(".gemini/settings.json").system("gemini-cli/settings.json");
-  at.user(at.home(".gemini/mcp-server-enablement.json"), read_gemini_switches);
+  // This variable takes the place of the home folder, and not of `.gemini`.
+  const auto home = at.variable("GEMINI_CLI_HOME", at.variable("HOME"));
+  const auto overrides = at.variable("GEMINI_CLI_SYSTEM_SETTINGS_PATH", "gemini-cli/settings.json");
+  at.system(at.variable("GEMINI_CLI_SYSTEM_DEFAULTS_PATH",
+                        fs::path{overrides}.replace_filename("system-defaults.json")));
+  at.user(at.below(home, ".gemini/settings.json"));
+  at.project(".gemini/settings.json").system(overrides);
+  at.user(at.below(home, ".gemini/mcp-server-enablement.json"), read_gemini_switches);
   constexpr auto rules = read_gemini_policies;
   const std::string own = ".gemini/policies/";
   const std::string managed = "gemini-cli/policies/";
-  for (const auto& name : at.names_in(at.home(own)))
-    if (name.ends_with(".toml")) at.user(at.home(own + name), rules);
+  for (const auto& name : at.names_in(at.below(home, own)))
+    if (name.ends_with(".toml")) at.user(at.below(home, own + name), rules);
   for (const auto& name : at.names_in(at.below(at.project_dir(), own)))
     if (name.ends_with(".toml")) at.project(own + name, rules);
   for (const auto& name : at.names_in(at.below(at.system_dir(), managed)))
@@ -131,6 +149,7 @@ void gemini_places(location_list& at) {
 }
 
 void codex_places(location_list& at) {
+  at.system("codex/config.toml");
   at.user(at.below(at.variable("CODEX_HOME", at.home(".codex")), "config.toml"));
   at.project(".codex/config.toml").system_rules("codex/requirements.toml", read_codex_requirements);
 }
@@ -139,11 +158,13 @@ void opencode_places(location_list& at) {
   const auto user_folder = [&](const std::string& folder) {
     at.user(at.below(folder, "opencode.json")).user(at.below(folder, "opencode.jsonc"));
   };
+  at.user(at.settings("opencode/config.json"));
   user_folder(at.settings("opencode"));
   at.user(at.variable("OPENCODE_CONFIG"));
   at.project("opencode.json").project("opencode.jsonc");
   at.project(".opencode/opencode.json").project(".opencode/opencode.jsonc");
   user_folder(at.variable("OPENCODE_CONFIG_DIR"));
+  at.system("opencode/opencode.json").system("opencode/opencode.jsonc");
 }
 
 void zed_places(location_list& at) {
@@ -154,7 +175,9 @@ void cline_places(location_list& at) {
   constexpr auto file = "settings/cline_mcp_settings.json";
   const auto own = at.variable("CLINE_DIR", at.home(".cline"));
   const auto data = at.variable("CLINE_DATA_DIR", at.below(own, "data"));
-  at.user(at.below(at.settings("Code/User/globalStorage/saoudrizwan.claude-dev"), file));
+  const auto in_vscode = std::string{"User/globalStorage/saoudrizwan.claude-dev/"} + file;
+  for (const auto* edition : vscode_server_folders) at.user(at.below(at.home(edition), in_vscode));
+  at.user(at.below(at.settings("Code"), in_vscode));
   at.user(at.variable("CLINE_MCP_SETTINGS_PATH", at.below(data, file)));
 }
 
@@ -183,7 +206,7 @@ constexpr host_format host_table[] = {
     {"claude-desktop", "Claude Desktop", read_claude_desktop, locate_with<claude_desktop_places>},
     {"cursor", "Cursor", read_cursor, locate_with<cursor_places>},
     {"vscode", "VS Code", read_vscode, locate_with<vscode_places>},
-    {"windsurf", "Windsurf", read_windsurf, locate_with<windsurf_places>},
+    {"windsurf", "Devin Desktop", read_windsurf, locate_with<windsurf_places>},
     {"gemini", "Gemini CLI", read_gemini, locate_with<gemini_places>},
     {"codex", "Codex", read_codex, locate_with<codex_places>},
     {"opencode", "OpenCode", read_opencode, locate_with<opencode_places>},
@@ -215,6 +238,8 @@ std::span<const host_format> all_hosts() {
 }
 
 const host_format* find_host(std::string_view name) {
+  // Windsurf's new name. The old one stays in output, where scripts may read it.
+  if (name == "devin") name = "windsurf";
   const auto* found = std::ranges::find(host_table, name, &host_format::name);
   return found == std::end(host_table) ? nullptr : found;
 }
@@ -224,7 +249,7 @@ result<std::vector<const host_format*>> hosts_named(const std::vector<std::strin
   for (const auto& name : names) {
     if (name != "all" && find_host(name) == nullptr) return unknown_host(name);
     for (const auto& host : host_table)
-      if ((name == "all" ? !host.is_troupe() : name == host.name) &&
+      if ((name == "all" ? !host.is_troupe() : find_host(name) == &host) &&
           std::ranges::count(chosen, &host) == 0)
         chosen.push_back(&host);
   }

@@ -64,6 +64,7 @@ class host_file_merger {
       policies_.clear();
     }
     const bool from_project = location.owner == file_owner::project;
+    const bool is_managed = location.owner == file_owner::administrator;
     for (auto& draft : contents.entries) {
       draft.from_project = from_project;
       if (!host_.is_troupe() && !file.path().ends_with("/.mcp.json"))
@@ -73,10 +74,12 @@ class host_file_merger {
       if (!draft.project.empty()) in_record_.insert(draft.name);
       if (from_project && in_record_.contains(draft.name)) continue;
       warn_of_rival(draft);
-      keep(draft.is_overlay ? completed(draft) : draft);
+      keep(draft);
+      // An administrator's file that comes after the project's has the last word there too.
+      draft.from_project = true;
+      if (is_managed && find(draft.name, true) != nullptr) keep(draft);
     }
     for (auto& policy : contents.policies) policies_.emplace_back(std::move(policy), location);
-    const bool is_managed = location.owner == file_owner::administrator;
     if (!from_project) users_lists_.join(contents.lists, is_managed);
     all_lists_.join(contents.lists, is_managed);
     return {};
@@ -126,16 +129,20 @@ class host_file_merger {
     return found == positions_.end() ? nullptr : &entries_[found->second];
   }
 
-  void keep(server_config entry) {
+  void keep(const entry_draft& draft) { keep_whole(draft.is_overlay ? completed(draft) : draft); }
+
+  void keep_whole(server_config entry) {
     const auto [place, fresh] =
         positions_.emplace(std::pair{entry.name, entry.from_project}, entries_.size());
     (fresh ? entries_.emplace_back() : entries_[place->second]) = std::move(entry);
   }
 
-  /// The files of these hosts are editions and profiles, and not layers.
+  /// The user's files of these hosts are editions and profiles, and not layers.
   void warn_of_rival(const server_config& entry) {
     const auto* rival = find(entry.name, entry.from_project);
-    if (rival == nullptr || (host_.name != "vscode" && host_.name != "windsurf")) return;
+    const bool has_editions =
+        host_.name == "vscode" || (host_.name == "windsurf" && !entry.from_project);
+    if (rival == nullptr || !has_editions) return;
     if (std::tie(rival->command, rival->args, rival->env, rival->url) !=
         std::tie(entry.command, entry.args, entry.env, entry.url))
       found_.warnings.push_back(conflict_warning(*rival, entry));
@@ -197,7 +204,7 @@ class host_file_merger {
         if (copy != entry) copies.emplace_back(std::move(copy)).from_project = true;
       }
     }
-    for (auto& copy : copies) keep(std::move(copy));
+    for (auto& copy : copies) keep_whole(std::move(copy));
   }
 
   void warn_of_empty_variables(const server_config& entry) {

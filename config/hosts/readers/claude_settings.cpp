@@ -34,6 +34,17 @@ entry_policy permission_rule(const field& rule, bool asks) {
 
 }  // namespace
 
+void read_permissions(const field& root, std::vector<entry_policy>& policies) {
+  const auto permissions = root.find("permissions");
+  for (const std::string_view verb : {"deny", "ask"}) {
+    const auto rules = permissions ? permissions->find(verb) : std::nullopt;
+    if (!rules) continue;
+    for (const auto& rule : rules->elements())
+      if (verb == "deny" || rule.value().string().value_or("").starts_with("mcp__"))
+        policies.push_back(permission_rule(rule, verb == "ask"));
+  }
+}
+
 entry_policy refusing_project_servers(const field& holder) {
   return [refuse = switching(names_under(holder, "disabledMcpjsonServers"), false)](
              server_config& entry, std::vector<std::string>& warnings) {
@@ -46,14 +57,7 @@ host_contents read_claude_code_settings(const field& root, const std::string& /*
   if (const auto list = root.find("allowedMcpServers")) found.lists.allowed = read_matchers(*list);
   if (const auto list = root.find("deniedMcpServers")) found.lists.denied = read_matchers(*list);
   found.lists.only_managed = root.value()["allowManagedMcpServersOnly"].is_true();
-  const auto permissions = root.find("permissions");
-  for (const std::string_view verb : {"deny", "ask"}) {
-    const auto rules = permissions ? permissions->find(verb) : std::nullopt;
-    if (!rules) continue;
-    for (const auto& rule : rules->elements())
-      if (verb == "deny" || rule.value().string().value_or("").starts_with("mcp__"))
-        found.policies.push_back(permission_rule(rule, verb == "ask"));
-  }
+  read_permissions(root, found.policies);
   return found;
 }
 

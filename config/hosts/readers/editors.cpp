@@ -1,4 +1,4 @@
-// Cursor, VS Code, Windsurf and Cline.
+// Cursor, VS Code, Devin Desktop (formerly Windsurf) and Cline.
 
 #include "config/formats/formats.hpp"
 #include "config/hosts/readers/readers.hpp"
@@ -66,6 +66,7 @@ constexpr field_rule<entry_draft> vscode_rules[] = {
 
 constexpr field_rule<entry_draft> windsurf_rules[] = {
     {"type", read_type},
+    {"transport", read_type},
     {"command", read_command},
     {"args", read_args},
     {"env", into<&server_config::env>},
@@ -98,6 +99,7 @@ constexpr field_rule<entry_draft> cline_rules[] = {
     {"autoApprove", annotation},
     {"alwaysAllow", annotation},
     {"metadata", annotation},
+    {"remoteConfigured", annotation},
     {"description", annotation},
 };
 
@@ -133,6 +135,15 @@ host_contents read_vscode(const field& root, const std::string& /*project_dir*/)
 
 host_contents read_windsurf(const field& root, const std::string& /*project_dir*/) {
   return {read_entries(root, {value_syntax::windsurf, windsurf_rules, detect_transport}).drafts};
+}
+
+// Older versions keep their servers in this file too.
+host_contents read_devin_settings(const field& root, const std::string& /*project_dir*/) {
+  host_contents found;
+  read_entries_under(root, servers_key, {value_syntax::windsurf, windsurf_rules, detect_transport},
+                     found.entries);
+  read_permissions(root, found.policies);
+  return found;
 }
 
 host_contents read_cline(const field& root, const std::string& /*project_dir*/) {

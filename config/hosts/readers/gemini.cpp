@@ -13,9 +13,12 @@ constexpr field_rule<oauth_config> gemini_oauth_rules[] = {
     {"clientSecret", into<&oauth_config::client_secret>},
     {"scopes", read_scopes},
     {"redirectUri", into<&oauth_config::redirect_uri>},
+    {"issuer", into<&oauth_config::issuer>},
     {"enabled", annotation},
     {"authorizationUrl", unsupported},
     {"tokenUrl", unsupported},
+    {"registrationUrl", unsupported},
+    {"tokenParamName", unsupported},
     {"audiences", unsupported},
 };
 
@@ -39,6 +42,7 @@ constexpr field_rule<entry_draft> gemini_rules[] = {
     {"oauth", read_gemini_oauth},
     {"trust", annotation},
     {"description", annotation},
+    {"tcp", unsupported},
     {"authProviderType", unsupported},
     {"targetAudience", unsupported},
     {"targetServiceAccount", unsupported},

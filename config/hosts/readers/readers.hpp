@@ -14,6 +14,7 @@ host_contents read_claude_desktop(const field& root, const std::string& project_
 host_contents read_cursor(const field& root, const std::string& project_dir);
 host_contents read_vscode(const field& root, const std::string& project_dir);
 host_contents read_windsurf(const field& root, const std::string& project_dir);
+host_contents read_devin_settings(const field& root, const std::string& project_dir);
 host_contents read_gemini(const field& root, const std::string& project_dir);
 host_contents read_gemini_switches(const field& root, const std::string& project_dir);
 host_contents read_gemini_policies(const field& root, const std::string& project_dir);
@@ -41,6 +42,9 @@ inline entry_policy switching(std::set<std::string> names, bool enabled) {
 
 /// The patterns for the server's own tools that Gemini CLI means by `name`.
 std::vector<std::string> gemini_tool_patterns(const std::string& name, const server_config& entry);
+
+/// Adds the rules in `permissions.deny` and `permissions.ask`, as Claude Code and Devin write them.
+void read_permissions(const field& root, std::vector<entry_policy>& policies);
 
 /// Switches off the servers of `.mcp.json` that are in the `disabledMcpjsonServers` of `holder`.
 entry_policy refusing_project_servers(const field& holder);

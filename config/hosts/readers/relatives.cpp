@@ -18,6 +18,7 @@ constexpr field_rule<oauth_config> omp_oauth_rules[] = {
     {"redirectUri", into<&oauth_config::redirect_uri>},
     {"callbackPort", read_callback_port},
     {"callbackPath", unsupported},
+    {"clientName", unsupported},
     {"prompt", annotation},
 };
 
@@ -70,6 +71,7 @@ constexpr field_rule<entry_draft> kimi_rules[] = {
     {"enabledTools", as_in_troupe},
     {"disabledTools", as_in_troupe},
     {"runtime_id", read_runtime},
+    {"executor", read_runtime},
     {"description", annotation},
 };
 
