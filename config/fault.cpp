@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "config/formats/field.hpp"
+#include "config/values/headers_helper.hpp"
 #include "config/values/oauth_fields.hpp"
 #include "config/values/placeholders.hpp"
 #include "config/values/variables.hpp"
@@ -69,8 +70,9 @@ std::optional<entry_fault> find_remote_fault(const server_config& entry) {
   if (!entry.bearer_token_variable.empty() && !is_variable_name(entry.bearer_token_variable))
     return entry_fault{"bearerTokenEnvVar", "must be the name of a variable, not its value"};
   for (const auto& [name, value] : entry.headers) {
-    if (!is_header_name(name)) return entry_fault{"headers", "has a name that HTTP does not allow"};
     if (has_nul(value)) return entry_fault{"headers", nul_message};
+    if (&value == headers_helper_of(entry)) continue;
+    if (!is_header_name(name)) return entry_fault{"headers", "has a name that HTTP does not allow"};
     if (protocol::trim(value).find_first_of("\r\n") != std::string_view::npos)
       return entry_fault{"headers", "has a line break in " + name};
   }

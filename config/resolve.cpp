@@ -14,6 +14,7 @@
 #include "config/values/command_line.hpp"
 #include "config/values/env_file.hpp"
 #include "config/values/expander.hpp"
+#include "config/values/headers_helper.hpp"
 #include "config/values/oauth_fields.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/text/ascii.hpp"
@@ -24,8 +25,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Stands for what a command would print.
-constexpr std::string_view dry_run_output = "?";
+/// Stands for what a command would print, which may be a value or an object of headers.
+constexpr std::string_view dry_run_output = "{}";
 
 /// Only a command that starts as a path counts. Otherwise a project could capture a user's
 /// `npx -y @scope/pkg` with a folder called `npx -y @scope`.
@@ -147,9 +148,17 @@ class launch_resolver {
   void resolve_remote(server_config& resolved) {
     resolved.url = protocol::trim(values_.expanded("url", entry_.url));
     secrets_.add_parts(find_credentials(resolved.url));
-    for (const auto& [name, text] : entry_.headers)
+    for (const auto& [name, text] : entry_.headers) {
+      if (&text == headers_helper_of(entry_)) continue;
       if (const auto value = values_.named_value("headers", name, text, entry_.literal_headers))
         resolved.headers[name] = protocol::trim(*value);
+    }
+    for (const auto& printed : values_.helper_headers(resolved.url)) {
+      std::erase_if(resolved.headers, [&](const auto& header) {
+        return protocol::equals_ignoring_case(header.first, printed.first);
+      });
+      resolved.headers[printed.first] = protocol::trim(printed.second);
+    }
     if (entry_.bearer_token_variable.empty()) return;
     const std::string token{
         protocol::trim(values_.variable(entry_.bearer_token_variable).value_or(""))};

@@ -34,7 +34,7 @@ constexpr field_rule<entry_draft> claude_code_rules[] = {
     {"disabled", read_disabled},
     {"alwaysLoad", annotation},
     {"description", annotation},
-    {"headersHelper", unsupported},
+    {"headersHelper", read_headers_helper},
     {"oauth", read_claude_code_oauth},
 };
 

@@ -5,6 +5,7 @@
 
 #include "config/fault.hpp"
 #include "config/formats/near_misses.hpp"
+#include "config/values/headers_helper.hpp"
 #include "config/values/placeholders.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/text/ascii.hpp"
@@ -129,6 +130,12 @@ void read_url(const field& source, entry_draft& entry) {
   source.read(entry.url);
   entry.url = std::string{protocol::trim(entry.url)};
   entry.has_url = true;
+}
+
+void read_headers_helper(const field& source, entry_draft& entry) {
+  std::string command;
+  source.read(command);
+  if (!protocol::trim(command).empty()) entry.headers[headers_helper_key] = command;
 }
 
 // Where the two fields disagree, the server stays off.

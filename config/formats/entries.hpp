@@ -46,6 +46,7 @@ void read_type(const field& source, entry_draft& entry);
 void read_command(const field& source, entry_draft& entry);
 void read_args(const field& source, entry_draft& entry);
 void read_url(const field& source, entry_draft& entry);
+void read_headers_helper(const field& source, entry_draft& entry);
 void read_enabled(const field& source, entry_draft& entry);
 void read_disabled(const field& source, entry_draft& entry);
 

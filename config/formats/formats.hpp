@@ -22,7 +22,7 @@ void read_claude_code_oauth(const field& source, entry_draft& entry);
 
 field_table<oauth_config> oauth_fields();
 
-/// `oauth` as Codex, OpenCode 2 and Zed spell it, and rows for yet other spellings.
+/// `oauth` as OpenCode 2 and Zed spell it, and rows for yet other spellings.
 void read_snake_case_oauth(const field& source, entry_draft& entry);
 void read_callback_port(const field& source, oauth_config& target);
 void read_scopes(const field& source, oauth_config& target);

@@ -187,6 +187,7 @@ class host_file_merger {
     if (change.has_switch) whole.enabled = change.enabled;
     if (!change.cwd.empty()) whole.cwd = change.cwd;
     if (change.startup_timeout) whole.startup_timeout = change.startup_timeout;
+    if (change.tool_timeout) whole.tool_timeout = change.tool_timeout;
     for (const auto& [name, value] : change.env) whole.env[name] = value;
     for (const auto& [name, value] : change.headers) whole.headers[name] = value;
     return whole;

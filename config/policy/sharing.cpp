@@ -7,6 +7,7 @@
 #include "config/policy/filters.hpp"
 #include "config/policy/trust.hpp"
 #include "config/resolve.hpp"
+#include "config/values/headers_helper.hpp"
 #include "config/values/placeholders.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/text/digest.hpp"
@@ -214,6 +215,7 @@ std::string digest_of_values(const server_config& entry, const protocol::launch&
 }
 
 bool runs_commands(const server_config& entry) {
+  if (headers_helper_of(entry) != nullptr) return true;
   return entry.syntax == value_syntax::troupe &&
          expandable_text(entry).find("\n!") != std::string::npos;
 }
@@ -221,8 +223,11 @@ bool runs_commands(const server_config& entry) {
 std::string command_dir_of(const server_config& entry, const std::string& project_dir) {
   // A user's command must not pick up code from whichever project happens to be open.
   const auto& file = entry.source;
-  const bool has_own_folder = !entry.from_project && file.starts_with('/') &&
-                              !file.starts_with("/dev/") && !file.starts_with("/proc/");
+  // A project's rule about an imported server makes a project's entry of it, with the same source.
+  const bool is_the_users =
+      !entry.from_project || (!entry.imported_from.empty() && !file.starts_with(project_dir + '/'));
+  const bool has_own_folder = is_the_users && file.starts_with('/') && !file.starts_with("/dev/") &&
+                              !file.starts_with("/proc/");
   return has_own_folder ? file.substr(0, file.rfind('/') + 1) : project_dir;
 }
 

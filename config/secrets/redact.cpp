@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "config/secrets/credentials.hpp"
+#include "config/values/headers_helper.hpp"
 #include "config/values/oauth_fields.hpp"
 #include "config/values/placeholders.hpp"
 #include "config/values/variables.hpp"
@@ -85,6 +86,8 @@ std::string mask_value(const server_config& entry, std::string_view key, std::st
       (passes_variable_on(entry, key, text) && (text == key || names_a_variable(text))) ||
       (text.starts_with('$') && names_a_variable(text.substr(1)));
   if (is_variable) return std::string{text};
+  if (key == headers_helper_key && headers_helper_of(entry) != nullptr)
+    return mask_credentials(text);
   if (entry.syntax == value_syntax::troupe && text.starts_with('!')) return mask_credentials(text);
   for (const std::string_view scheme : {"Bearer ", "Basic "})
     if (text.starts_with(scheme))

@@ -4,7 +4,10 @@
 
 #include "config/failure.hpp"
 #include "config/file/read.hpp"
+#include "config/values/headers_helper.hpp"
 #include "config/values/variables.hpp"
+#include "protocol/json/view.hpp"
+#include "protocol/lifecycle/error_context.hpp"
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
 
@@ -29,6 +32,31 @@ std::optional<std::string> value_expander::named_value(const std::string& map,
   if (may_vanish && value.empty()) return std::nullopt;
   secrets_.add_named(name, protocol::trim(value));
   return value;
+}
+
+string_map value_expander::helper_headers(const std::string& url) {
+  const auto* helper = headers_helper_of(entry_);
+  if (helper == nullptr) return {};
+  const bool is_claude = entry_.syntax == value_syntax::claude_code;
+  const std::string key = is_claude ? "headersHelper" : "http_headers_helper";
+  // As a function, so that an error names the field and not `export`.
+  const auto with_variables =
+      key + " () { " + *helper +
+      "\n}; export CLAUDE_CODE_MCP_SERVER_NAME=" + protocol::shell_word(entry_.name) +
+      " CLAUDE_CODE_MCP_SERVER_URL=" + protocol::shell_word(url) + "; " + key;
+  const auto output = json_text::parse(printed(key, is_claude ? with_variables : *helper));
+  const auto object = output ? protocol::json_view{*output} : protocol::json_view{};
+  bool is_valid = object.is_object();
+  string_map headers;
+  for (const auto& [name, value] : object.members()) {
+    is_valid = is_valid && value.is_string();
+    const auto& text = headers[name.string().value_or("")] = value.string().value_or("");
+    secrets_.add_output(text);
+    // A server may repeat the token without its scheme.
+    secrets_.add_output(text.substr(text.rfind(' ') + 1));
+  }
+  if (!is_valid) fail(key, "must print a JSON object whose values are strings");
+  return headers;
 }
 
 std::string value_expander::printed(const std::string& key, const std::string& command) {

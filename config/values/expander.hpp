@@ -27,6 +27,8 @@ class value_expander {
   /// A value of `env` or `headers`; none if it is to be left out.
   std::optional<std::string> named_value(const std::string& map, const std::string& name,
                                          const std::string& text, bool literal);
+  /// The headers that the entry's helper prints for a server at `url`.
+  string_map helper_headers(const std::string& url);
   std::string project_path(const std::string& key, const std::string& text);
   std::string path(const std::string& key, const std::string& text);
   std::string expanded(const std::string& key, std::string_view text);

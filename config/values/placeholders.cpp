@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include "config/values/headers_helper.hpp"
 #include "config/values/oauth_fields.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/text/ascii.hpp"
@@ -174,7 +175,7 @@ std::vector<std::string> unset_variables(const server_config& entry,
   } else {
     for (const auto* text : {&entry.url, &entry.ca_file}) examine(*text);
     for (const auto& [name, text] : entry.headers)
-      if (!entry.literal_headers) examine(text);
+      if (!entry.literal_headers && name != headers_helper_key) examine(text);
     if (const auto& name = entry.bearer_token_variable;
         is_variable_name(name) && !environment.contains(name))
       names.insert(name);

@@ -108,4 +108,76 @@ CAF_TEST(a server that runs elsewhere is neither started nor adopted) {
   }
 }
 
+CAF_TEST(a number as the timeout of opencode also limits calls) {
+  dir.write(".config/opencode/opencode.json", R"({"experimental": {"mcp_timeout": 7000}, "mcp": {
+      "a": {"type": "local", "command": ["a"], "timeout": 120000},
+      "b": {"type": "local", "command": ["b"]}}})");
+  dir.write("project/opencode.json", R"({"mcp": {"a": {"timeout": 3000}}})");
+  const auto all = found_for("opencode").servers;
+  CAF_REQUIRE_EQUAL(all.size(), 3U);
+  CAF_CHECK(all[0].startup_timeout == milliseconds{120'000});
+  CAF_CHECK(all[0].tool_timeout == milliseconds{120'000});
+  CAF_CHECK(!all[1].startup_timeout && all[1].tool_timeout == milliseconds{7'000});
+  CAF_CHECK(all[2].tool_timeout == milliseconds{3'000});
+}
+
+CAF_TEST(the fields of codex for a login are understood) {
+  const std::string url = "url = 'https://a.example/mcp'\n";
+  const auto usual = codex(url + R"(auth = 'oauth'
+      startup_readiness = 'catalog'
+      oauth = {client_id = 'c', callback_url = 'http://127.0.0.1/back', callback_port = 4321})");
+  CAF_CHECK_EQUAL(joined(usual.warnings) + usual.servers.at(0).problem, "");
+  CAF_CHECK_EQUAL(usual.servers[0].oauth.redirect_uri, "http://127.0.0.1:4321/back");
+  const auto far =
+      codex(url + "oauth = {callback_port = 1, callback_url = 'https://box.example/b'}");
+  CAF_CHECK_EQUAL(far.servers.at(0).oauth.redirect_uri, "https://box.example/b");
+  CHECK_CONTAINS(joined(codex(url + "oauth.callback_url = 'http://localhost/b'").warnings),
+                 "set callback_port");
+  CHECK_CONTAINS(joined(codex(url + "auth = 'chatgpt'").warnings), "ChatGPT session");
+  CHECK_CONTAINS(codex(url + "auth = 'ema_auth'").servers.at(0).problem, "enterprise login");
+  CHECK_CONTAINS(codex(url + "auth = 'none'").servers.at(0).problem, "auth must be");
+}
+
+CAF_TEST(a helper gives headers) {
+  const std::string helper = "print-headers \"${PROFILE}\"";
+  const auto found = codex("url = 'https://a.example'\nhttp_headers_helper = '" + helper +
+                           "'\nhttp_headers = {authorization = 'old', X-Team = 'a'}");
+  CAF_CHECK_EQUAL(joined(found.warnings), "");
+  auto entry = found.servers.at(0);
+  CAF_CHECK_EQUAL(value_of(commands_needed(entry, {project, environment})), strings{helper});
+  const auto printing = [&](const std::string& output) {
+    return resolve(entry, {project, environment}, {{helper, output}});
+  };
+  const auto launch = value_of(printing(R"({"Authorization": "Bearer hunter2"})"));
+  CAF_CHECK(launch.headers == (string_map{{"Authorization", "Bearer hunter2"}, {"X-Team", "a"}}));
+  CAF_CHECK(!launch.oauth.applies);
+  CAF_CHECK_EQUAL(redact("hunter2", launch.secrets), "***");
+  for (const auto* output : {"hunter2", "[]", R"({"A": 1})"})
+    CAF_CHECK_EQUAL(failure_of(printing(output)),
+                    "http_headers_helper must print a JSON object whose values are strings");
+  CHECK_CONTAINS(failure_of(printing(R"({"A": "b\nC: d"})")), "line break");
+  CHECK_CONTAINS(codex("command = 'a'\nhttp_headers_helper = 'b'").servers.at(0).problem,
+                 "only with a url");
+
+  // A project's rule about the server does not move the user's command into the project.
+  entry.from_project = true;
+  CAF_CHECK_EQUAL(command_dir_of(entry, project), at(".codex/"));
+}
+
+CAF_TEST(the helper of a project needs trust and only two hosts have one) {
+  const auto with = [&](const std::string& more) {
+    dir.write("project/.mcp.json",
+              R"({"my s": {"type": "http", "url": "https://a.example")" + more + "}}");
+    return value_of(discover()).servers.at(0);
+  };
+  const auto entry = with(R"(, "headersHelper": "./headers.sh")");
+  CAF_CHECK_NOT_EQUAL(fingerprint(entry), fingerprint(with("")));
+  CAF_CHECK_EQUAL(command_dir_of(entry, project), project);
+  const auto command = value_of(commands_needed(entry, {project, environment})).at(0);
+  CHECK_CONTAINS(command, "CLAUDE_CODE_MCP_SERVER_NAME='my s' CLAUDE_CODE_MCP_SERVER_URL=");
+  CAF_CHECK(command.starts_with("headersHelper () { ./headers.sh\n}"));
+  CHECK_CONTAINS(load_entry(R"({"url": "https://a.example", "headers": {":helper": "a"}})").problem,
+                 "HTTP does not allow");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

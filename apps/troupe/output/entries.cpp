@@ -1,6 +1,7 @@
 #include "apps/troupe/output/entries.hpp"
 
 #include "config/policy/inheritance.hpp"
+#include "config/values/headers_helper.hpp"
 #include "config/values/oauth_fields.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/json/array.hpp"
@@ -24,6 +25,7 @@ std::string map_json(const string_map& values) {
 /// The values of `env`, `headers` and `oauth` that a shell would run, without their `!`.
 std::vector<std::string> shell_commands(const server_config& entry) {
   std::vector<std::string> found;
+  if (const auto* helper = configuration::headers_helper_of(entry)) found.push_back(*helper);
   if (entry.syntax != value_syntax::troupe) return found;
   for (const auto& [name, text] : entry.env)
     if (text.starts_with('!') && !configuration::is_literal_env(entry, name))
@@ -72,7 +74,8 @@ std::string entry_text(const server_config& entry, const trust_status& known, co
                         ? theme.yellow("all your environment variables, credentials included")
                         : "your environment variables, but only the credentials that it names");
   for (const auto& [name, text] : entry.headers)
-    row("header", verbatim(name) + ": " + verbatim(text));
+    if (&text != configuration::headers_helper_of(entry))
+      row("header", verbatim(name) + ": " + verbatim(text));
   if (const auto& name = entry.bearer_token_variable; !name.empty())
     row("sends", "the variable " + verbatim(name) + " as its token");
   optional_row("caFile", entry.ca_file);

@@ -1,6 +1,7 @@
 #include "config/formats/formats.hpp"
 #include "config/hosts/readers/readers.hpp"
 #include "config/hosts/tool_rules.hpp"
+#include "protocol/http/url.hpp"
 
 namespace troupe::configuration {
 namespace {
@@ -39,6 +40,40 @@ void read_variable_headers(const field& source, entry_draft& entry) {
   if (!variables.empty()) entry.syntax = value_syntax::vscode;
 }
 
+/// In Codex, as in Troupe, a configured token beats OAuth. So `oauth` changes nothing.
+void read_codex_auth(const field& source, entry_draft& entry) {
+  if (source.value().is("chatgpt")) {
+    source.warn("asks for Codex's ChatGPT session, which Troupe lacks; it uses `troupe login`");
+  } else if (source.value().is("ema_auth")) {
+    entry.restriction = source.message(cannot_honour("Codex's enterprise login and no other"));
+  } else if (!source.value().is("oauth")) {
+    source.fail(R"(must be "oauth", "chatgpt" or "ema_auth")");
+  }
+}
+
+constexpr field_rule<oauth_config> codex_oauth_rules[] = {
+    {"client_id", into<&oauth_config::client_id>},
+    {"client_secret", into<&oauth_config::client_secret>},
+    {"callback_url", into<&oauth_config::redirect_uri>},
+    {"callback_port", read_callback_port},
+    {"authorization_server_issuer", into<&oauth_config::issuer>},
+};
+
+/// Troupe listens on the port of a loopback callback, so one that has none gets `callback_port`.
+void read_codex_oauth(const field& source, entry_draft& entry) {
+  read_members<oauth_config>(source, codex_oauth_rules, entry.oauth);
+  const auto callback = source.find("callback_url");
+  auto address = protocol::parse_url(entry.oauth.redirect_uri);
+  if (!callback || !address || address->secure || address->port != 80 || !entry.problem.empty() ||
+      !protocol::is_loopback(address->host))
+    return;
+  const auto port = source.value()["callback_port"].number();
+  if (!port)
+    return callback->warn("has no port for `troupe login` to listen on; set callback_port");
+  address->port = static_cast<std::uint16_t>(*port);
+  entry.oauth.redirect_uri = address->text();
+}
+
 constexpr field_rule<entry_draft> codex_rules[] = {
     {"command", read_command},
     {"args", read_args},
@@ -55,8 +90,10 @@ constexpr field_rule<entry_draft> codex_rules[] = {
      }},
     {"http_headers", into<&server_config::headers>},
     {"env_http_headers", read_variable_headers},
+    {"http_headers_helper", read_headers_helper},
     {"scopes", [](const field& source, entry_draft& entry) { read_scopes(source, entry.oauth); }},
-    {"oauth", read_snake_case_oauth},
+    {"auth", read_codex_auth},
+    {"oauth", read_codex_oauth},
     {"oauth_resource", unsupported},
     {"enabled", read_enabled},
     {"enabled_tools", into<&server_config::enabled_tools>},
@@ -66,7 +103,11 @@ constexpr field_rule<entry_draft> codex_rules[] = {
     {"startup_timeout_sec", annotation},
     {"tool_timeout_sec",
      [](const field& source, entry_draft& entry) { source.read_seconds(entry.tool_timeout); }},
+    {"name", annotation},
     {"required", annotation},
+    {"startup_readiness", annotation},
+    {"tool_input_schema_max_bytes", annotation},
+    {"omit_tools_from", unsupported},
     {"supports_parallel_tool_calls", annotation},
     {"default_tools_approval_mode", read_approval_mode},
     // It adds to `disabled_tools`, so it is read last.
@@ -74,6 +115,8 @@ constexpr field_rule<entry_draft> codex_rules[] = {
 };
 
 void finish_codex(const field& source, entry_draft& entry) {
+  // The entry is checked next, and only some hosts' entries can have a helper for headers.
+  entry.imported_from = "codex";
   if (const auto seconds = source.find("startup_timeout_sec"))
     seconds->read_seconds(entry.startup_timeout);
   if (const auto tools = source.find("tools")) {
@@ -89,7 +132,8 @@ void finish_codex(const field& source, entry_draft& entry) {
       if (const auto found = source.find(key)) found->fail(what);
   };
   if (is_local) {
-    refuse({"bearer_token_env_var", "http_headers", "env_http_headers"}, "goes only with a url");
+    refuse({"bearer_token_env_var", "http_headers", "env_http_headers", "http_headers_helper"},
+           "goes only with a url");
   } else {
     refuse({"args", "cwd", "env", "env_vars"}, "goes only with a command");
   }

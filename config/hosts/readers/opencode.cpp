@@ -15,12 +15,16 @@ void read_command_array(const field& source, entry_draft& entry) {
 constexpr field_rule<entry_draft> opencode_timeout_rules[] = {
     {"startup", into<&server_config::startup_timeout>},
     {"execution", into<&server_config::tool_timeout>},
+    {"request", into<&server_config::tool_timeout>},
     {"catalog", annotation},
 };
 
 void read_opencode_timeout(const field& source, entry_draft& entry) {
-  if (!source.value().is_object()) return source.read(entry.startup_timeout);
-  read_members<entry_draft>(source, opencode_timeout_rules, entry);
+  if (source.value().is_object())
+    return read_members<entry_draft>(source, opencode_timeout_rules, entry);
+  // A number limits the start and each request.
+  source.read(entry.startup_timeout);
+  entry.tool_timeout = entry.startup_timeout;
 }
 
 void read_opencode_oauth(const field& source, entry_draft& entry) {
@@ -111,6 +115,8 @@ host_contents read_opencode(const field& root, const std::string& /*project_dir*
   const auto mcp = root.find("mcp");
   if (!mcp) return found;
   entry_draft usual;
+  if (const auto experimental = root.find("experimental"))
+    if (const auto timeout = experimental->find("mcp_timeout")) timeout->read(usual.tool_timeout);
   for (const auto& member : mcp->members()) {
     const bool is_server = member.value()["type"].is_string();
     if (!is_server && member.key() == "servers") {
