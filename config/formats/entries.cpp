@@ -6,8 +6,10 @@
 #include "config/fault.hpp"
 #include "config/formats/near_misses.hpp"
 #include "config/values/headers_helper.hpp"
+#include "config/values/oauth_fields.hpp"
 #include "config/values/placeholders.hpp"
 #include "config/values/variables.hpp"
+#include "config/values/word_list.hpp"
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
 
@@ -21,29 +23,48 @@ std::string_view usual_spelling(value_syntax syntax) {
   return like_a_shell ? "write ${NAME} here" : "write ${env:NAME} here";
 }
 
-void warn_of_foreign_syntax(const field& source, const entry_draft& entry) {
-  const auto unfilled = [&](const std::string& text) {
-    return replace_placeholders(entry.syntax, text, [](const placeholder&) { return "*"; });
+/// Whether `text` has a placeholder that the entry's host leaves as it is. With `is_for_program`, a
+/// shell's forms do not count, since a shell or a bridge may be meant to fill them in.
+bool has_unfilled_placeholder(value_syntax syntax, const std::string& text, bool is_for_program) {
+  const auto rest = replace_placeholders(syntax, text, [](const placeholder&) { return "*"; });
+  if (has_foreign_reference(rest)) return true;
+  if (is_for_program) return false;
+  // Only whole words count, so that a password with a dollar sign in it does not.
+  if (std::ranges::any_of(split(rest, " \t=:/,;@\"'"), is_shell_variable)) return true;
+  // In these two, what is left of the form `${NAME}` was escaped on purpose.
+  if (syntax == value_syntax::troupe || syntax == value_syntax::claude_code) return false;
+  for (auto at = rest.find("${"); at != std::string::npos; at = rest.find("${", at + 1))
+    if (leading_reference(std::string_view{rest}.substr(at))) return true;
+  return false;
+}
+
+void warn_of_foreign_syntax(const field& source, const entry_draft& entry, value_syntax syntax) {
+  const auto in_word = [&](const std::string& text) {
+    return has_unfilled_placeholder(entry.syntax, text, true);
   };
-  const auto foreign = [&](const std::string& text) {
-    return has_foreign_reference(unfilled(text));
+  const auto in_value = [&](const std::string& text) {
+    return !text.starts_with('!') && &text != headers_helper_of(entry) &&
+           has_unfilled_placeholder(entry.syntax, text, false);
   };
-  const auto foreign_value = [&](const auto& pair) {
-    const auto rest = unfilled(pair.second);
-    return !rest.starts_with('!') && (has_foreign_reference(rest) || is_shell_variable(rest) ||
-                                      (is_other_hosts(entry.syntax) && leading_reference(rest)));
+  const auto in_variable = [&](const string_map::value_type& variable) {
+    return !is_literal_env(entry, variable.first) && in_value(variable.second);
   };
-  const auto examine = [&](std::string_view key, bool found) {
+  const auto in_oauth = [&](const oauth_field& each) { return in_value(entry.oauth.*each.member); };
+  // Each host has one of the listed spellings.
+  const auto examine = [&](std::string_view spellings, bool found) {
     if (!found) return;
-    source.member_or_self(key).warn("uses another host's variable syntax; " +
-                                    std::string{usual_spelling(entry.syntax)});
+    auto place = source;
+    for (const auto key : split(spellings, ",")) place = source.find(key).value_or(place);
+    place.warn("uses another host's variable syntax; " + std::string{usual_spelling(syntax)});
   };
-  examine("command", foreign(entry.command));
-  examine("args", std::ranges::any_of(entry.args, foreign));
-  examine("url", foreign(entry.url));
-  examine(entry.syntax == value_syntax::opencode ? "environment" : "env",
-          !entry.literal_env && std::ranges::any_of(entry.env, foreign_value));
-  examine("headers", !entry.literal_headers && std::ranges::any_of(entry.headers, foreign_value));
+  examine("command", in_word(entry.command));
+  examine("args", std::ranges::any_of(entry.args, in_word));
+  examine("url,serverUrl,httpUrl", in_value(entry.url));
+  examine("env,environment", std::ranges::any_of(entry.env, in_variable));
+  examine("headers,http_headers",
+          !entry.literal_headers &&
+              std::ranges::any_of(entry.headers, in_value, &string_map::value_type::second));
+  examine("auth,oauth", std::ranges::any_of(oauth_values, in_oauth));
 }
 
 void warn_of_command_line(const field& source, const entry_draft& entry) {
@@ -84,7 +105,7 @@ entry_draft read_entry(const field& member, const entry_format& format) {
   if (format.finish != nullptr) format.finish(source, entry);
   if (entry.is_overlay && entry.command.empty() && entry.url.empty()) return entry;
   if (const auto found = find_fault(entry)) source.member_or_self(found->key).fail(found->what);
-  warn_of_foreign_syntax(source, entry);
+  warn_of_foreign_syntax(source, entry, format.syntax);
   warn_of_command_line(source, entry);
   return entry;
 }

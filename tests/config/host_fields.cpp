@@ -180,4 +180,40 @@ CAF_TEST(the helper of a project needs trust and only two hosts have one) {
                  "HTTP does not allow");
 }
 
+CAF_TEST(a variable in the syntax of another host is named wherever it is in a value) {
+  const auto warnings = [&](const std::string& host, const std::string& members) {
+    const auto file = dir.write("given.json", R"({"mcpServers": {"s": {)" + members + "}}}");
+    return joined(value_of(load_config({project, {file}, environment, {}, host})).warnings);
+  };
+  const auto header = [&](const std::string& host, const std::string& value) {
+    return warnings(
+        host, R"("type": "http", "url": "https://a.example", "headers": {"A": ")" + value + "\"}");
+  };
+  environment["TOKEN"] = "t";
+  const std::string named = "uses another host's variable syntax; ";
+  for (const auto* host : {"troupe", "claude-code", "cursor", "windsurf", "cline", "kimi"})
+    for (const auto* value :
+         {"Bearer $TOKEN", "Bearer %TOKEN%", "key=$token;a", "Bearer {env:TOKEN}"})
+      CHECK_CONTAINS(header(host, value), "s.headers " + named);
+  CHECK_CONTAINS(header("cursor", "Bearer ${TOKEN}"), named + "write ${env:NAME}");
+  CHECK_CONTAINS(header("kimi", "Bearer ${TOKEN}"), named + "nothing is filled in");
+  CHECK_CONTAINS(joined(codex(R"(url = 'https://a.example'
+      http_headers.A = 'Bearer ${TOKEN}'
+      env_http_headers.B = 'TOKEN')")
+                            .warnings),
+                 "s.http_headers " + named + "nothing is filled in");
+  CHECK_CONTAINS(warnings("troupe", R"("command": "a", "env": {"PATH": "/opt/bin:$PATH"})"),
+                 "s.env " + named);
+  CHECK_CONTAINS(warnings("troupe", R"("url": "https://a.example/mcp?key=$TOKEN")"),
+                 "s.url " + named);
+  CHECK_CONTAINS(warnings("troupe", R"("url": "https://a.example", "oauth": {"clientId": "$ID"})"),
+                 "s.oauth " + named);
+
+  for (const auto* value : {"Bearer ${TOKEN}", "$${TOKEN}", "pa$$word", "a$b", "$2b$10$abc",
+                            "5% or 6%", "caf%C3%A9", "!echo Bearer $TOKEN"})
+    CAF_CHECK_EQUAL(header("troupe", value), "");
+  CAF_CHECK_EQUAL(header("gemini", "Bearer $TOKEN"), "");
+  CAF_CHECK_EQUAL(warnings("troupe", R"("command": "sh", "args": ["-c", "run $TOKEN"])"), "");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()
