@@ -50,6 +50,7 @@ troupe_add_layer(troupe_config
     policy/inheritance.cpp
     policy/effective_criteria.cpp
     policy/folders.cpp
+    policy/overlays.cpp
     policy/select.cpp
     policy/shared_variables.cpp
     policy/sharing.cpp

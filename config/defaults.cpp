@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "config/fault.hpp"
+#include "config/policy/overlays.hpp"
 
 namespace troupe::configuration {
 namespace {
@@ -41,7 +42,7 @@ void complete(config& configuration) {
   if (const auto real = fs::canonical(configuration.project_dir, failure); !failure)
     configuration.project_dir = real;
   for (auto& entry : configuration.servers)
-    if (entry.problem.empty()) entry.problem = check(entry);
+    if (entry.problem.empty() && !is_overlay(entry)) entry.problem = check(entry);
 }
 
 std::string check(const server_config& entry) {

@@ -80,6 +80,15 @@ class edited_file {
     return {};
   }
 
+  result<void> set_overlay_enabled(const std::string& name, bool enabled) {
+    if (find(name) == nullptr)
+      return enabled ? result<void>{} : add({.name = name, .enabled = false});
+    bool has_more = false;
+    for (const auto& member : last_member(container(), name).value.members())
+      has_more = has_more || !(member.key.is("enabled") || member.key.is("disabled"));
+    return enabled && !has_more ? remove(name) : set_enabled(name, enabled);
+  }
+
  private:
   result<void> step(const std::string& text) { return load(encode(text, file_.saved_as())); }
 
@@ -141,6 +150,10 @@ result<void> remove_entry(const std::string& path, const std::string& name) {
 
 result<void> set_enabled(const std::string& path, const std::string& name, bool enabled) {
   return edit(path, [&](edited_file& file) { return file.set_enabled(name, enabled); });
+}
+
+result<void> set_overlay_enabled(const std::string& path, const std::string& name, bool enabled) {
+  return edit(path, [&](edited_file& file) { return file.set_overlay_enabled(name, enabled); });
 }
 
 }  // namespace troupe::configuration

@@ -18,4 +18,8 @@ result<void> add_entry(const std::string& path, const server_config& entry);
 result<void> remove_entry(const std::string& path, const std::string& name);
 result<void> set_enabled(const std::string& path, const std::string& name, bool enabled);
 
+/// Switches a server that another file defines. The file gets an entry with only the switch if it
+/// has none of that name, and such an entry goes again when the server is switched on.
+result<void> set_overlay_enabled(const std::string& path, const std::string& name, bool enabled);
+
 }  // namespace troupe::configuration

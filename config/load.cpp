@@ -12,6 +12,7 @@
 #include "config/hosts/troupe/format.hpp"
 #include "config/hosts/wrapped.hpp"
 #include "config/paths.hpp"
+#include "config/policy/overlays.hpp"
 
 namespace troupe::configuration {
 namespace {
@@ -20,6 +21,10 @@ namespace fs = std::filesystem;
 
 /// Stands for a timeout that a project's file left alone.
 constexpr milliseconds not_set{-1};
+
+/// For an overlay whose server is imported, but was left out as the twin of another.
+constexpr std::string_view twin_remedy =
+    "; that server goes by another name here, which `troupe config list` gives";
 
 /// Reads the user's, the project's and the imported files, in order, into one configuration.
 class config_loader {
@@ -41,6 +46,7 @@ class config_loader {
       return file_error(loaded_.project_dir, "the project is not a folder that exists");
     if (auto done = read_overrides(); !done) return done.error();
     if (auto done = read_servers(); !done) return done.error();
+    fail_lone_overlays();
     for (auto& entry : loaded_.servers)
       if (entry.problem.empty() && is_own_ancestor(entry, environment()))
         entry.problem = "it started this Troupe, so starting it again could go on without end";
@@ -133,7 +139,31 @@ class config_loader {
     return {};
   }
 
-  /// Puts a host's entries of that name in the place of `"name": {"from": "host"}`.
+  /// Fails each overlay whose name no other entry has, and says which host has such a server.
+  void fail_lone_overlays() {
+    if (std::ranges::none_of(loaded_.servers, is_overlay)) return;
+    std::set<std::string> defined;
+    for (const auto& entry : loaded_.servers)
+      if (!is_overlay(entry)) defined.insert(entry.name);
+    const auto is_alone = [&](const server_config& entry) { return !defined.contains(entry.name); };
+    if (std::ranges::none_of(loaded_.servers, is_alone)) return;
+    string_map remedies;
+    for (const auto& host : all_hosts()) {
+      if (host.is_troupe()) continue;
+      const auto remedy = "; " + std::string{host.title} + " has one, so add \"" +
+                          std::string{host.name} + R"(" to "import" in your own file)";
+      const bool is_imported = std::ranges::any_of(loaded_.settings.imports, [&](auto& name) {
+        return name == "all" || find_host(name) == &host;
+      });
+      for (const auto& entry : import_host(host, around()).servers)
+        remedies.emplace(entry.name, is_imported ? std::string{twin_remedy} : remedy);
+    }
+    for (auto& entry : loaded_.servers)
+      if (is_alone(entry)) entry.problem = nothing_to_overlay(entry) + remedies[entry.name];
+  }
+
+  /// Puts a host's entries of that name in the place of `"name": {"from": "host"}`. Its other
+  /// fields become an overlay.
   void add_chosen(server_config choice, const std::vector<std::string>& own_files) {
     const auto* host = find_host(choice.imported_from);
     auto found = import_host(*host, around(), own_files);
@@ -141,13 +171,12 @@ class config_loader {
                   [&](const server_config& entry) { return entry.name != choice.name; });
     for (auto& entry : found.servers) entry.enabled = entry.enabled && choice.enabled;
     auto& all = loaded_.servers;
-    if (found.servers.empty() && std::ranges::count(all, choice.name, &server_config::name) == 0) {
+    choice.imported_from.clear();
+    if (found.servers.empty() && std::ranges::count(all, choice.name, &server_config::name) == 0)
       choice.problem = protocol::escape_line(choice.source + ": " + choice.name) +
                        " is to come from " + std::string{host->title} +
                        ", which has no such server; correct its \"from\"";
-      choice.imported_from.clear();
-      found.servers.push_back(std::move(choice));
-    }
+    if (choice.enabled || !choice.problem.empty()) found.servers.push_back(std::move(choice));
     const auto is_among = [](const std::vector<std::string>& known) {
       return [&known](const std::string& text) { return std::ranges::count(known, text) > 0; };
     };

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <set>
+#include <utility>
 
 #include "config/fault.hpp"
 #include "config/formats/near_misses.hpp"
@@ -103,8 +104,11 @@ entry_draft read_entry(const field& member, const entry_format& format) {
   if (!entry.has_type && !entry.url.empty() && !entry.command.empty())
     source.fail(R"(has both "command" and "url"; remove one, or choose with "type")");
   if (format.finish != nullptr) format.finish(source, entry);
-  if (entry.is_overlay && entry.command.empty() && entry.url.empty()) return entry;
+  const bool is_partial = entry.is_overlay && entry.command.empty() && entry.url.empty();
+  // Only an entry that is switched on needs a command or a URL.
+  const bool is_enabled = std::exchange(entry.enabled, entry.enabled && !is_partial);
   if (const auto found = find_fault(entry)) source.member_or_self(found->key).fail(found->what);
+  entry.enabled = is_enabled;
   warn_of_foreign_syntax(source, entry, format.syntax);
   warn_of_command_line(source, entry);
   return entry;
@@ -189,7 +193,8 @@ file_entries read_entries(const field& root, const entry_format& format) {
     if (member.key() == servers_key) {
       if (member.value().is_null()) continue;
       for (const auto& entry : member.members()) found.drafts.push_back(read_entry(entry, format));
-    } else if (!looks_like_entry(member.value())) {
+    } else if (!looks_like_entry(member.value()) &&
+               !(format.is_partial_entry != nullptr && format.is_partial_entry(member))) {
       found.others.push_back(std::move(member));
     } else if (wrappers == 0) {
       found.drafts.push_back(read_entry(member, format));

@@ -39,6 +39,8 @@ struct entry_format {
   field_table<entry_draft> fields;
   /// If set, runs on each entry after its fields have been read and before it is checked.
   void (*finish)(const field&, entry_draft&) = nullptr;
+  /// If set, tells a top-level member that is an entry although `looks_like_entry` denies it.
+  bool (*is_partial_entry)(const field&) = nullptr;
 };
 
 /// Readers of fields that several formats share.

@@ -197,7 +197,10 @@ std::vector<host_location> locate_troupe(const discovery_context& around) {
 }
 
 host_contents read_troupe(const field& root, const std::string& /*project_dir*/) {
-  return {read_entries(root, {value_syntax::troupe, troupe_entry_fields()}).drafts};
+  auto entries = read_entries(root, troupe_entries()).drafts;
+  // Troupe's overlays are applied when entries are selected, and not as files are joined.
+  for (auto& entry : entries) entry.is_overlay = false;
+  return {std::move(entries)};
 }
 
 constexpr host_format host_table[] = {

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "config/hosts/import.hpp"
+#include "config/policy/overlays.hpp"
 #include "config/policy/sharing.hpp"
 #include "config/policy/trust.hpp"
 #include "config/values/placeholders.hpp"
@@ -51,10 +52,6 @@ std::string meaning_of(const server_config& entry, const config& around) {
 
 bool can_start(const server_config& entry) {
   return entry.enabled && entry.problem.empty();
-}
-
-bool has_target(const server_config& entry) {
-  return !entry.command.empty() || !entry.url.empty();
 }
 
 std::string whereabouts(const server_config& entry) {
@@ -126,12 +123,14 @@ void merge_imports(std::vector<server_config> imported, const std::set<std::stri
   const auto candidates = settle_names(std::move(imported), unordered, target);
   std::map<std::string_view, std::size_t> name_counts;
   for (const auto* list : {&candidates, &std::as_const(target.servers)})
-    for (const auto& entry : *list) ++name_counts[entry.name];
+    for (const auto& entry : *list)
+      // An overlay or a switch is about the server, so its twin under another name stays away.
+      if (has_target(entry)) ++name_counts[entry.name];
 
   // The same server under another name. One that is not trusted yet stands in for no trusted one.
   std::map<std::string, const server_config*> by_meaning;
   for (const auto& entry : target.servers)
-    if (can_start(entry) && !entry.from_project)
+    if (can_start(entry) && has_target(entry) && !entry.from_project)
       by_meaning.emplace(meaning_of(entry, target), &entry);
   std::vector<server_config> merged;
   for (const auto& entry : candidates) {

@@ -5,6 +5,7 @@
 
 #include "config/policy/filters.hpp"
 #include "config/policy/inheritance.hpp"
+#include "config/policy/overlays.hpp"
 #include "config/policy/trust.hpp"
 #include "config/policy/trust_records.hpp"
 #include "config/resolve.hpp"
@@ -52,15 +53,35 @@ std::vector<std::string> private_names_of(const config& configuration,
                            {names.begin(), names.end()});
 }
 
+/// The files that each name was trusted in, by name.
+using name_claims = std::map<std::string, std::set<std::string>>;
+
+void apply_overlays(const overlay_set& overlays,
+                    std::map<std::string_view, selected_server>& winners, name_claims& claims) {
+  // One that awaits trust stays as it is written, since that is what would be trusted.
+  for (auto& [name, winner] : winners)
+    if (winner.trusted) winner.entry = overlays.applied_to(std::move(winner.entry));
+  for (const auto& [name, overlay] : overlays.all()) {
+    const auto [winner, is_alone] = winners.try_emplace(name, selected_server{*overlay});
+    if (is_alone) winner->second.entry.problem = nothing_to_overlay(*overlay);
+    // What was trusted in that file is still there.
+    const auto claim = claims.find(overlay->name);
+    if (claim == claims.end() || !overlay->from_project) continue;
+    claim->second.erase(overlay->source);
+    if (claim->second.empty()) claims.erase(claim);
+  }
+}
+
 std::map<std::string_view, selected_server> winners_of(const config& configuration,
                                                        const fingerprint_set& trusted,
                                                        const std::string& store_problem) {
   const bool has_project = configuration.settings.project_config;
-  const auto claims = trusted_names(configuration, has_project ? trusted : fingerprint_set{});
+  auto claims = trusted_names(configuration, has_project ? trusted : fingerprint_set{});
   std::map<std::string_view, selected_server> winners;
   for (const auto& entry : configuration.servers) {
     if (entry.from_project && !has_project) continue;
     const bool is_trusted = !entry.from_project || trusted.contains(fingerprint(entry));
+    if (is_trusted && is_overlay(entry)) continue;
     const auto rival = winners.find(entry.name);
     if (!is_trusted && rival != winners.end() && !store_problem.empty()) {
       rival->second = {entry, false,
@@ -74,9 +95,11 @@ std::map<std::string_view, selected_server> winners_of(const config& configurati
          (!rival->second.entry.from_project || claim->second.contains(entry.source))))
       winners.insert_or_assign(entry.name, selected_server{entry, is_trusted});
   }
+  apply_overlays({configuration, trusted}, winners, claims);
   for (const auto& [name, files] : claims) {
     const auto heir = winners.find(name);
     if (heir == winners.end() || heir->second.entry.from_project ||
+        !has_target(heir->second.entry) ||
         (configuration.origin && !configuration.origin->files.empty()))
       continue;
     heir->second.trusted = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "config/policy/overlays.hpp"
 #include "config/values/variables.hpp"
 
 namespace troupe::configuration {
@@ -90,7 +91,8 @@ std::vector<std::string> records_to_revoke(const std::vector<std::string>& names
 std::map<std::string, std::set<std::string>> trusted_names(const config& loaded,
                                                            const fingerprint_set& stored) {
   std::map<std::string_view, bool> ends_in_project;
-  for (const auto& entry : loaded.servers) ends_in_project[entry.name] = entry.from_project;
+  for (const auto& entry : loaded.servers)
+    if (!is_overlay(entry)) ends_in_project[entry.name] = entry.from_project;
   std::map<std::string, std::set<std::string>> names;
   for (const auto& each : name_records(stored)) {
     auto file = (std::filesystem::path{loaded.project_dir} / each.file).lexically_normal().string();

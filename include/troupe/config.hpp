@@ -180,6 +180,7 @@ struct load_options {
 struct config {
   /// Of several entries with one name, the last that is trusted wins. A project's entry also wins
   /// if its name was trusted before, and is then `untrusted` until it is reviewed again.
+  /// One from a file with no `command` or `url` is an overlay, which changes the winner instead.
   std::vector<server_config> servers;
   troupe::settings settings;
   /// Default: the current directory.

@@ -10,12 +10,7 @@ namespace troupe::protocol {
 
 bool passes_filters(const server_config& entry, std::string_view tool) {
   const auto matches = [&](const std::string& item) { return matches_pattern(item, tool); };
-  // In another host's list of whole names, a pattern must not allow more than it does there.
-  const bool has_patterns = entry.imported_from.empty() || entry.imported_from == "opencode";
-  const auto allows = [&](const std::string& item) {
-    return has_patterns ? matches(item) : item == tool;
-  };
-  return (!entry.enabled_tools || std::ranges::any_of(*entry.enabled_tools, allows)) &&
+  return (!entry.enabled_tools || std::ranges::any_of(*entry.enabled_tools, matches)) &&
          std::ranges::none_of(entry.disabled_tools, matches);
 }
 

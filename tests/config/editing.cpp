@@ -124,7 +124,7 @@ CAF_TEST(switching uses the field that is there) {
 }
 
 CAF_TEST(a refused edit leaves the file as it was) {
-  const std::string text = R"({"mcpServers": {"new": {"enabled": false}}})";
+  const std::string text = R"({"mcpServers": {"new": {"enabled": false, "args": ["a"]}}})";
   dir.write(path, text);
   CHECK_CONTAINS(failure_of(add_entry(path, added), errc::usage), "already there");
   CHECK_CONTAINS(failure_of(add_entry(path, {.name = "s"}), errc::usage), "needs a");

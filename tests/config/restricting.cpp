@@ -158,9 +158,9 @@ CAF_TEST(the policies of gemini restrict its servers) {
   CAF_CHECK_EQUAL(with("allow", "mcpName = 's'"), "");
 }
 
-CAF_TEST(from takes only a host and a switch and only in the file of the user) {
+CAF_TEST(from takes only a host and the fields of an overlay and only in the file of the user) {
   CHECK_CONTAINS(load_entry(R"({"from": "cursr"})").problem, "must be a host");
-  CHECK_CONTAINS(load_entry(R"({"from": "cursor", "disabledTools": ["a"]})").problem,
+  CHECK_CONTAINS(load_entry(R"({"from": "cursor", "args": ["a"]})").problem,
                  R"(cannot go with "from")");
   dir.write(".cursor/mcp.json",
             R"({"mcpServers": {"s": {"command": "a"}, "t": {"command": "b"}}})");

@@ -1,6 +1,7 @@
 #include "actors/runtime/workspace/probe.hpp"
 
 #include "config/policy/folders.hpp"
+#include "config/policy/overlays.hpp"
 #include "config/policy/sharing.hpp"
 
 namespace troupe::actors {
@@ -10,10 +11,12 @@ disk_probe probe_disk(const config& loaded, const configuration::fingerprint_set
   disk_probe found{configuration::folder_identity(loaded.project_dir)};
   const auto environment = loaded.environment.value_or(string_map{});
   const configuration::resolve_context context{loaded.project_dir, environment};
-  for (const auto& entry : loaded.servers) {
-    if (!entry.enabled ||
-        (entry.from_project && !trusted.contains(configuration::fingerprint(entry))))
+  const configuration::overlay_set overlays{loaded, trusted};
+  for (const auto& written : loaded.servers) {
+    if (!written.enabled || configuration::is_overlay(written) ||
+        (written.from_project && !trusted.contains(configuration::fingerprint(written))))
       continue;
+    const auto entry = overlays.applied_to(written);
     const auto content = configuration::content_hash(entry);
     auto& probe = found.entries[content];
     probe.cwd = configuration::cwd_identity(entry, context);

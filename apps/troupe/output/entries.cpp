@@ -1,6 +1,8 @@
 #include "apps/troupe/output/entries.hpp"
 
+#include "config/editing/entry_writer.hpp"
 #include "config/policy/inheritance.hpp"
+#include "config/policy/overlays.hpp"
 #include "config/values/headers_helper.hpp"
 #include "config/values/oauth_fields.hpp"
 #include "config/values/variables.hpp"
@@ -83,9 +85,14 @@ std::string entry_text(const server_config& entry, const trust_status& known, co
     row("gets", theme.yellow("your token for " + verbatim(entry.oauth.resource)));
   for (const auto& [name, text] : oauth_members(entry)) row("oauth", name + ": " + verbatim(text));
   for (const auto& line : shell_commands(entry)) row("also runs", theme.yellow(verbatim(line)));
+  const bool is_overlay = configuration::is_overlay(entry);
+  if (is_overlay)
+    for (const auto& member : configuration::write_entry(entry).members)
+      row("sets", member.key + ": " + escape_json(member.json));
   optional_row("source", entry.source);
   if (!known.shadows.empty())
-    row("shadows", theme.yellow("the entry of this name in " + verbatim(known.shadows)));
+    row(is_overlay ? "changes" : "shadows",
+        theme.yellow("the entry of this name in " + verbatim(known.shadows)));
   if (!known.distrust.empty()) row("waits", theme.yellow("it " + known.distrust));
   if (!entry.problem.empty()) row("error", theme.red(protocol::escape_line(entry.problem)));
   return out;
@@ -96,7 +103,7 @@ std::string entry_json(const server_config& entry, const trust_status& known) {
   const auto optional_member = [&](std::string_view key, const std::string& value) {
     if (!value.empty()) item.string(key, value);
   };
-  const bool has_target = !entry.command.empty() || !entry.url.empty();
+  const bool has_target = configuration::has_target(entry);
   auto transport = entry.detects_transport ? "auto" : to_string(entry.transport);
   if (!has_target && entry.transport == transport_kind::stdio) transport = "none";
   item.string("name", entry.name).string("transport", transport);
@@ -110,6 +117,7 @@ std::string entry_json(const server_config& entry, const trust_status& known) {
   optional_member("caFile", entry.ca_file);
   optional_member("auth", entry.use_oauth ? "oauth" : "");
   if (entry.inherit_secrets) item.raw("inheritEnv", "true");
+  if (entry.deferred) item.raw("deferred", "true");
   if (entry.startup_timeout) item.integer("startupTimeoutMs", entry.startup_timeout->count());
   if (entry.tool_timeout) item.integer("toolTimeoutMs", entry.tool_timeout->count());
   if (entry.enabled_tools) item.raw("enabledTools", protocol::array_of(*entry.enabled_tools));
@@ -118,7 +126,8 @@ std::string entry_json(const server_config& entry, const trust_status& known) {
   item.raw("env", map_json(entry.env))
       .raw("headers", map_json(entry.headers))
       .raw("oauth", map_json(oauth_members(entry)))
-      .raw("enabled", entry.enabled && has_target ? "true" : "false")
+      .raw("enabled",
+           entry.enabled && (has_target || configuration::is_overlay(entry)) ? "true" : "false")
       .raw("trusted", known.trusted ? "true" : "false");
   optional_member("source", entry.source);
   optional_member("importedFrom", entry.imported_from);

@@ -5,6 +5,7 @@
 
 #include "apps/troupe/session/session.hpp"
 #include "config/paths.hpp"
+#include "config/policy/overlays.hpp"
 #include "config/policy/trust_records.hpp"
 #include "protocol/tools/unknown.hpp"
 #include "transports/store/store.hpp"
@@ -29,7 +30,8 @@ result<configured_servers> configured_servers::of(result<config> loaded) {
       store_problem = trusted.error().message;
   }
   for (const auto& each : found.config_.servers)
-    if (found.is_trusted(each)) found.trusted_sources_[each.name] = each.source;
+    if (found.is_trusted(each) && !configuration::is_overlay(each))
+      found.trusted_sources_[each.name] = each.source;
   auto unfiltered = found.config_;
   unfiltered.settings.filters.clear();
   found.code_scan_ = configuration::scan_project_code(found.config_, found.trusted_);
@@ -48,7 +50,10 @@ std::string configured_servers::code_needed_by(const server_config& entry) const
 }
 
 bool configured_servers::is_name_reserved(const server_config& entry) const {
-  return !entry.from_project && trusted_names_.contains(entry.name);
+  // A trusted overlay of the project's also has the name, but leaves the server to the user.
+  const auto* chosen = selection_of(entry);
+  return !entry.from_project && trusted_names_.contains(entry.name) &&
+         (chosen == nullptr || !chosen->trusted);
 }
 
 bool configured_servers::trusts_folder() const {
@@ -80,9 +85,11 @@ std::vector<server_config> configured_servers::untrusted() const {
   std::vector<server_config> waiting;
   if (!config_.settings.project_config) return waiting;
   std::map<std::string_view, const server_config*> last;
-  for (const auto& each : config_.servers) last[each.name] = &each;
   for (const auto& each : config_.servers)
-    if (last[each.name] == &each && !is_trusted(each)) waiting.push_back(each);
+    if (!configuration::is_overlay(each)) last[each.name] = &each;
+  for (const auto& each : config_.servers)
+    if ((last[each.name] == &each || configuration::is_overlay(each)) && !is_trusted(each))
+      waiting.push_back(each);
   return waiting;
 }
 
@@ -102,7 +109,11 @@ const configuration::selected_server* configured_servers::selection_of(
 
 trust_status configured_servers::trust_status_of(const server_config& entry) const {
   trust_status found{.trusted = false, .project_dir = config_.project_dir};
-  if (const auto* chosen = selection_of(entry)) found.distrust = chosen->distrust;
+  if (const auto* chosen = selection_of(entry)) {
+    // An overlay may have changed it, so its own fingerprint does not tell.
+    if (chosen->trusted) return {};
+    found.distrust = chosen->distrust;
+  }
   if (is_trusted(entry)) return found.distrust.empty() ? trust_status{} : found;
   if (const auto rival = trusted_sources_.find(entry.name); rival != trusted_sources_.end())
     found.shadows = rival->second;

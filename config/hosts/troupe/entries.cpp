@@ -1,5 +1,6 @@
 #include "config/hosts/hosts.hpp"
 #include "config/hosts/troupe/format.hpp"
+#include "config/policy/overlays.hpp"
 #include "config/values/word_list.hpp"
 
 namespace troupe::configuration {
@@ -37,17 +38,44 @@ void read_from(const field& source, entry_draft& entry) {
   if (host == nullptr || host->is_troupe()) source.fail(R"(must be a host, such as "cursor")");
 }
 
-void check_from(const field& source, entry_draft& entry) {
-  if (entry.imported_from.empty()) return;
-  for (const auto& member : source.members())
-    if (!is_listed(member.key(), "from,enabled,disabled,description"))
-      member.fail(R"(cannot go with "from"; change the entry in its host's file, or copy it here)");
+bool has_overlay_field(protocol::json_view entry) {
+  for (const auto& member : entry.members())
+    if (is_listed(member.key.string().value_or(""), overlay_fields)) return true;
+  return false;
+}
+
+/// Marks an entry that only changes another, and refuses the fields that it must not change.
+void finish_overlay(const field& source, entry_draft& entry) {
+  const bool has_from = !entry.imported_from.empty();
+  // An entry that is switched off starts nothing, whatever else it has.
+  if (!has_from && (source.find("command") || source.find("url") || !entry.enabled ||
+                    !has_overlay_field(source.value())))
+    return;
+  entry.is_overlay = true;
+  for (const auto& rule : troupe_entry_fields()) {
+    const auto member = source.find(rule.key);
+    if (!member || is_listed(rule.key, overlay_fields) || is_listed(rule.key, "from,description"))
+      continue;
+    member->fail(std::string{has_from ? R"(cannot go with "from")"
+                                      : R"(needs a "command" or a "url" beside it)"} +
+                 "; to change it in an imported server, edit its host's file or copy the entry");
+  }
   if (!entry.problem.empty()) entry.imported_from.clear();
 }
 
-void refuse_from(const field& source, entry_draft& entry) {
+void finish_project_entry(const field& source, entry_draft& entry) {
   if (const auto from = source.find("from")) from->fail("can be set only in your own file");
   entry.imported_from.clear();
+  finish_overlay(source, entry);
+}
+
+bool is_setting(const std::string& key) {
+  const auto rules = settings_fields();
+  return std::ranges::find(rules, key, &field_rule<settings>::key) != rules.end();
+}
+
+bool looks_like_overlay(const field& member) {
+  return !is_setting(member.key()) && has_overlay_field(member.value());
 }
 
 constexpr field_rule<entry_draft> entry_rules[] = {
@@ -92,9 +120,7 @@ constexpr field_rule<entry_draft> entry_rules[] = {
 };
 
 bool is_closed_to_projects(const std::string& key) {
-  const auto rules = settings_fields();
-  return key != "startupTimeoutMs" && key != "toolTimeoutMs" && key != "$schema" &&
-         std::ranges::find(rules, key, &field_rule<settings>::key) != rules.end();
+  return key != "startupTimeoutMs" && key != "toolTimeoutMs" && key != "$schema" && is_setting(key);
 }
 
 }  // namespace
@@ -103,14 +129,19 @@ field_table<entry_draft> troupe_entry_fields() {
   return entry_rules;
 }
 
+entry_format troupe_entries() {
+  return {value_syntax::troupe, entry_rules, finish_overlay, looks_like_overlay};
+}
+
 std::vector<server_config> read_troupe_file(const field& root, settings& target) {
-  auto found = read_entries(root, {value_syntax::troupe, entry_rules, check_from});
+  auto found = read_entries(root, troupe_entries());
   for (const auto& member : found.others) read_member(member, settings_fields(), target);
   return found.servers();
 }
 
 std::vector<server_config> read_troupe_project_file(const field& root, settings& target) {
-  auto found = read_entries(root, {value_syntax::troupe, entry_rules, refuse_from});
+  auto found = read_entries(
+      root, {value_syntax::troupe, entry_rules, finish_project_entry, looks_like_overlay});
   for (const auto& member : found.others) {
     if (is_closed_to_projects(member.key())) {
       member.warn("cannot be set by a project's file and has no effect");

@@ -7,7 +7,9 @@
 
 namespace troupe::configuration {
 
-/// Troupe's own format. An entry with `from` has only its name, its switch and `imported_from`.
+entry_format troupe_entries();
+
+/// Troupe's own format. An entry with `from` has only an overlay's fields and `imported_from`.
 std::vector<server_config> read_troupe_file(const field& root, settings& target);
 
 /// The same in a project, which may be anybody's: it sets nothing but `target`'s two timeouts.

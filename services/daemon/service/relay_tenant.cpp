@@ -8,6 +8,7 @@
 #include <sstream>
 #include <system_error>
 
+#include "config/policy/overlays.hpp"
 #include "config/policy/sharing.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/tools/unknown.hpp"
@@ -38,8 +39,8 @@ result<config> narrowed(result<config> loaded, const std::string& server) {
   };
   std::set<std::string> wanted;
   for (const auto& entry : loaded->servers)
-    if (entry.name == server) wanted.insert(identity_of(entry));
-  std::set<std::string> names;
+    if (entry.name == server && configuration::has_target(entry)) wanted.insert(identity_of(entry));
+  std::set<std::string> names{server};
   for (const auto& entry : loaded->servers)
     if (wanted.contains(identity_of(entry))) names.insert(entry.name);
   // The others are not removed, so that the variables which they name stay hidden from this server.

@@ -97,10 +97,53 @@ CAF_TEST(an empty list points to the servers of other hosts and they can be used
 
   CAF_CHECK_EQUAL(run("--import zed,cursor call db echo text=hi").out, "hi\n");
   CAF_CHECK_EQUAL(agent{attach({"--import", "cursor", "db"})}.call("echo", R"({"text":"a"})"), "a");
-  CHECK_CONTAINS(run("disable db --import all").err, "is imported from");
+  CHECK_CONTAINS(run("remove db --import all").err, "is imported from");
   write(".vscode/mcp.json", R"({"servers": {}})");
   CHECK_CONTAINS(run("add x --config .vscode/mcp.json -- y").err, "format of VS Code");
   CAF_CHECK_EQUAL(read(".cursor/mcp.json"), text);
+}
+
+CAF_TEST(an imported server is switched in the file of the user) {
+  const auto text =
+      R"({"mcpServers": {"off": {"command": "a", "disabled": true}, "db": )" + entry("db") + "}}";
+  write(".cursor/mcp.json", text);
+  CAF_CHECK_EQUAL(field(run("disable db --import cursor --json").out, {"file"}),
+                  file("home/mcp.json"));
+  CHECK_CONTAINS(run("call db pid --import cursor").err, "is disabled");
+  CAF_CHECK_EQUAL(run("enable db").status, 0);
+  CAF_CHECK_EQUAL(run("call db echo text=hi --import cursor").out, "hi\n");
+  CHECK_CONTAINS(run("enable off --import cursor").err, "that host has it switched off");
+  CHECK_CONTAINS(run("disable db --config .cursor/mcp.json").err, "as the last --config");
+  CAF_CHECK_EQUAL(read(".cursor/mcp.json"), text);
+}
+
+CAF_TEST(overlays apply to commands and attached clients and the one of a project once trusted) {
+  write(".cursor/mcp.json", R"({"mcpServers": {"db": )" + entry("db") + "}}");
+  write("home/mcp.json", R"({"import": ["cursor"], "db": {"disabledTools": ["pid"]}})");
+  write(".troupe/mcp.json", R"({"db": {"disabledTools": ["echo"]}})");
+  CAF_CHECK_EQUAL(run("call db pid").status, 2);
+  CAF_CHECK_EQUAL(run("call db echo text=hi").out, "hi\n");
+  const auto review = run("trust --yes");
+  CHECK_CONTAINS(review.out, R"(disabledTools: ["echo"])");
+  CHECK_CONTAINS(review.out, "changes   the entry of this name in \"" + file(".cursor/mcp.json"));
+  CAF_CHECK_EQUAL(run("trust --yes").err, "");
+  CAF_CHECK_EQUAL(run("call db echo text=hi").status, 2);
+  agent client{attach({"db"})};
+  const auto tools = client.answer_to(client.send("tools/list"));
+  CHECK_CONTAINS(tools, R"("name":"env")");
+  CAF_CHECK_EQUAL(tools.find(R"("name":"echo")"), std::string::npos);
+  CAF_CHECK_EQUAL(tools.find(R"("name":"pid")"), std::string::npos);
+}
+
+CAF_TEST(an entry of the project stays trusted under an overlay of the user) {
+  write(".mcp.json", R"({"mcpServers": {"db": )" + entry("db") + "}}");
+  run("trust --yes");
+  write("home/mcp.json", R"({"db": {"deferred": true}})");
+  for (const auto* line : {"disable db", "enable db"}) CAF_CHECK_EQUAL(run(line).status, 0);
+  const auto listed = field(run("config list --json").out, {"servers"});
+  for (const auto* key : {"trusted", "deferred", "enabled"})
+    CAF_CHECK_EQUAL(field(listed, {"0", key}), "true");
+  CAF_CHECK_EQUAL(field(listed, {"1"}), "");
 }
 
 CAF_TEST(a server runs on while the file of its host is half saved) {
