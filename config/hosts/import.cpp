@@ -9,6 +9,7 @@
 #include "config/fault.hpp"
 #include "config/file/read.hpp"
 #include "config/hosts/wrapped.hpp"
+#include "config/paths.hpp"
 #include "config/values/placeholders.hpp"
 #include "protocol/text/text.hpp"
 
@@ -267,6 +268,25 @@ result<host_servers> import_file(const host_format& host, const document& file,
   host_file_merger assembly{host, around};
   if (const auto added = assembly.add(file, {file.path()}); !added) return added.error();
   return std::move(assembly).finish();
+}
+
+std::vector<std::string> own_warnings(const config& loaded) {
+  if (!loaded.origin) return loaded.warnings;
+  auto files = loaded.origin->files;
+  if (files.empty()) {
+    files = {shared_project_config_path(loaded.project_dir),
+             project_config_path(loaded.project_dir)};
+    if (const auto own = user_config_path(loaded.environment.value_or(string_map{})))
+      files.push_back(*own);
+  }
+  // A warning about one file starts with its path.
+  auto warnings = loaded.warnings;
+  std::erase_if(warnings, [&](const std::string& warning) {
+    return std::ranges::none_of(files, [&](const std::string& file) {
+      return warning.starts_with(protocol::escape_line(file) + ':');
+    });
+  });
+  return warnings;
 }
 
 std::string broken_file_warning(const error& failure) {

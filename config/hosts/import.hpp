@@ -45,6 +45,9 @@ result<host_servers> import_file(const host_format& host, const document& file,
 void merge_imports(std::vector<server_config> imported, const std::set<std::string_view>& unordered,
                    config& target);
 
+/// The warnings of `loaded` without those about the files of the hosts that it imports.
+std::vector<std::string> own_warnings(const config& loaded);
+
 /// What a load says about two entries that share a name and differ.
 std::string conflict_warning(const server_config& loser, const server_config& winner);
 

@@ -186,6 +186,19 @@ CAF_TEST(a broken file costs only its own servers) {
   CHECK_CONTAINS(failure_of(load_file(dir.write("deep.toml", dotted + ']'))), "limit of 2000");
 }
 
+CAF_TEST(the warnings about imports can be told from the others) {
+  dir.write("home/mcp.json", R"({"colour": 1})");
+  dir.write("project/.mcp.json", R"({"size": 1})");
+  const auto own = imported().warnings;
+  CAF_REQUIRE_EQUAL(own.size(), 2U);
+  const auto cursor = dir.write(".cursor/mcp.json", servers(R"("a": {"command": "a", "b": 1})"));
+  dir.write(".kimi-code/mcp.json", servers(R"("twin": {"command": "a"})"));
+  dir.write(".codex/config.toml", "[broken");
+  CAF_CHECK_EQUAL(imported().warnings.size(), 5U);
+  CAF_CHECK_EQUAL(own_warnings(imported()), own);
+  CAF_CHECK_EQUAL(own_warnings(value_of(load_file(cursor))).size(), 1U);
+}
+
 CAF_TEST(a large state file is read in linear time) {
   const auto seconds_for = [this](int projects) {
     const auto size = std::filesystem::file_size(dir.write(".claude.json", state_file(projects)));

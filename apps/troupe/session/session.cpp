@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "apps/troupe/session/logging.hpp"
+#include "config/hosts/import.hpp"
 #include "protocol/text/text.hpp"
 #include "transports/os/descriptor_limit.hpp"
 
@@ -81,7 +82,13 @@ result<void> session::open(config configuration, const invocation& line) {
   options.watch_config = line.command->needs == needs::watching_host;
   if (is_interactive()) options.on_elicit = questions.handler();
   if (!configuration.origin) without_files_ = configuration;
-  warn_about(configuration.warnings);
+  // Another host's file may be right for that host, so its warnings may never be mended.
+  auto warnings = configuration::own_warnings(configuration);
+  const auto about_imports = configuration.warnings.size() - warnings.size();
+  if (about_imports > 0 && line.command->name == "list")
+    warnings.push_back("`troupe doctor` has " + counted(about_imports, "warning") +
+                       " about the files of imported hosts");
+  warn_about(warnings);
   environment = configuration.environment.value_or(string_map{});
   project_dir = configuration.project_dir;
   const bool shares = configuration.origin && sources.files.empty() && !membership;

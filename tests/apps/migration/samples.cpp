@@ -146,6 +146,15 @@ CAF_TEST(an entry of the project stays trusted under an overlay of the user) {
   CAF_CHECK_EQUAL(field(listed, {"1"}), "");
 }
 
+CAF_TEST(a warning about an import is not repeated by every command) {
+  write(".cursor/mcp.json", R"({"mcpServers": {"db": )" + entry("db") + "}}");
+  write(".codex/config.toml", "[broken");
+  write("home/mcp.json", R"({"import": ["all"]})");
+  for (const auto* line : {"call db pid", "tools"}) CAF_CHECK_EQUAL(run(line).err, "");
+  CHECK_CONTAINS(run("list").err, "`troupe doctor` has 1 warning about the files of imported");
+  for (const auto* line : {"doctor", "config list"}) CHECK_CONTAINS(run(line).err, "config.toml:1");
+}
+
 CAF_TEST(a server runs on while the file of its host is half saved) {
   write(".cursor/mcp.json", R"({"mcpServers": {"db": )" + entry("db") + "}}");
   process shell{troupe({"shell", "--json", "--import", "cursor"})};
