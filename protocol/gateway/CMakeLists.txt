@@ -6,6 +6,7 @@ troupe_add_layer(troupe_protocol_gateway
     metrics.cpp
     request_headers.cpp
     resource_map.cpp
+    search_tools.cpp
     tokens.cpp
     translate.cpp
   PUBLIC troupe_protocol_serving)

@@ -12,7 +12,8 @@ troupe_add_layer(troupe_migration
     doctor/findings.cpp
     doctor/schemas.cpp
     doctor/sharing_notes.cpp
+    doctor/tool_tokens.cpp
     programs.cpp
-  PRIVATE troupe_host troupe_commands troupe_config troupe_transports)
+  PRIVATE troupe_host troupe_commands troupe_config troupe_protocol_gateway troupe_transports)
 # Only for the table of commands.
 target_link_libraries(troupe_commands PRIVATE troupe_migration)

@@ -1,4 +1,8 @@
+#include <numeric>
+
 #include "apps/troupe/migration/doctor/findings.hpp"
+#include "apps/troupe/migration/doctor/tool_tokens.hpp"
+#include "protocol/json/view.hpp"
 #include "tests/apps/daemon/fixture.hpp"
 #include "tests/support/test.hpp"
 
@@ -118,15 +122,68 @@ CAF_TEST(the tools of a deferred server do not count towards each request) {
                              server("true") + "}}");
   const auto report = run("doctor --json").out;
   CAF_CHECK_GREATER(std::stoi(field(report, {"servers", "1", "tokenCount"})), 0);
-  CAF_CHECK_EQUAL(field(report, {"tokenCount"}), field(report, {"servers", "0", "tokenCount"}));
+  // In their place a client gets the two tools that reach them.
+  agent client{attach({})};
+  const auto listed = field(client.answer_to(client.send("tools/list")), {"result", "tools"});
+  int expected = std::stoi(field(report, {"servers", "0", "tokenCount"}));
+  int added = 0;
+  for (const auto& each : troupe::protocol::json_view{std::string_view{listed}}.elements()) {
+    const auto name = each.value["name"].string().value();
+    if (name.starts_with("listed__")) continue;
+    const auto bytes = name.size() + each.value["description"].text().size() +
+                       each.value["inputSchema"].text().size();
+    expected += static_cast<int>((bytes + 3) / 4);
+    ++added;
+  }
+  CAF_CHECK_EQUAL(added, 2);
+  CAF_CHECK_EQUAL(field(report, {"tokenCount"}), std::to_string(expected));
   CHECK_CONTAINS(run("doctor searched").out, " tokens, deferred\n");
+}
+
+CAF_TEST(each tool has its tokens and the suggested edit saves what it says) {
+  write(".cursor/mcp.json", R"({"mcpServers": {"few": )" + entry("few") +
+                                R"(, "many": {"command": ")" + faulty_program +
+                                R"(", "args": ["--tools", "100"]}}})");
+  const auto before = run("doctor --json --import cursor").out;
+  const auto tools = field(before, {"servers", "1", "tools"});
+  std::vector<std::int64_t> counts;
+  for (const auto& each : troupe::protocol::json_view{std::string_view{tools}}.elements())
+    counts.push_back(std::stoi(std::string{each.value["tokenCount"].text()}));
+  CAF_CHECK_EQUAL(std::to_string(counts.size()), field(before, {"servers", "1", "toolCount"}));
+  CAF_CHECK_EQUAL(std::to_string(std::reduce(counts.begin(), counts.end())),
+                  field(before, {"servers", "1", "tokenCount"}));
+  CAF_CHECK(std::ranges::is_sorted(counts, std::greater{}));
+
+  const auto text = run("doctor --import cursor").out;
+  CHECK_CONTAINS(text,
+                 "  largest: " + field(tools, {"0", "name"}) + " (" + std::to_string(counts[0]));
+  CHECK_CONTAINS(text, R"(set "deferred": true for "many" in )" + file("home/mcp.json"));
+  write("home/mcp.json", R"({"many": {"deferred": true}})");
+  const auto after = run("doctor --json --import cursor").out;
+  CAF_CHECK_EQUAL(
+      std::stoi(field(before, {"tokenCount"})) - std::stoi(field(after, {"tokenCount"})),
+      std::stoi(field(before, {"saving", "tokenCount"})));
+  CAF_CHECK_EQUAL(field(after, {"saving", "server"}), "few");
+}
+
+CAF_TEST(a server that is too small to defer can only lose a tool) {
+  std::map<std::string, diagnosis::observation> seen;
+  seen["s"].tools = {tool_with(R"({"title": "A larger one"})")};
+  CAF_CHECK(!diagnosis::count_tokens(seen, {}).best_saving);
+  seen["s"].tools.push_back(tool_with("{}"));
+  seen["s"].tools.back().own_name = "small";
+  CAF_CHECK_EQUAL(diagnosis::advice_for(diagnosis::count_tokens(seen, {}).best_saving.value()),
+                  R"(To save about 9 tokens, add "t" to "disabledTools" for "s" in a further )"
+                  "--config file.");
 }
 
 CAF_TEST(schemas that providers refuse are found and others are not ) {
   const std::pair<std::string, std::string> cases[] = {
       {R"({"oneOf": [{}]})", "\"oneOf\" at the top"},
-      {R"({"properties": {"a": {"properties": {"b": {"anyOf": [{"type": ["array"]}]}}}}})",
+      {R"({"properties": {"a": {"properties": {"b": {"anyOf": [{"type": "array"}]}}}}})",
        "without \"items\", which OpenAI and Gemini refuse (a.b)"},
+      {R"({"properties": {"rows": {"type": "array", "items": {"type": ["object", "null"]}}}})",
+       "a list of types as its \"type\", which Gemini refuses (rows)"},
       {R"({"properties": {"ids[]": {}}})", "argument name that Anthropic refuses (ids[])"},
       {R"({"properties": {"days": {"enum": [1, 7]}}})", "Gemini refuses (days)"}};
   for (const auto& [schema, message] : cases) {
@@ -134,6 +191,8 @@ CAF_TEST(schemas that providers refuse are found and others are not ) {
     CAF_REQUIRE_EQUAL(found.size(), 1U);
     CHECK_CONTAINS(found[0].what, message);
   }
+  const auto both = tool_with(R"({"properties": {"a": {"type": ["array"]}}})");
+  CAF_CHECK_EQUAL(diagnosis::examine_tool(both).size(), 2U);
   CAF_CHECK(diagnosis::examine_tool(tool_with(R"({"properties": {"type": {"enum": ["array"]},
       "a": {"anyOf": [{"type": "array", "items": {}}], "default": {"type": "array"}}}})"))
                 .empty());

@@ -2,10 +2,12 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <span>
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/migration/doctor/findings.hpp"
 #include "apps/troupe/migration/doctor/sharing_notes.hpp"
+#include "apps/troupe/migration/doctor/tool_tokens.hpp"
 #include "apps/troupe/output/advice.hpp"
 #include "apps/troupe/session/configured_servers.hpp"
 #include "apps/troupe/session/session.hpp"
@@ -24,7 +26,7 @@ using observations = std::map<std::string, observation>;
 struct server_report {
   observation seen;
   std::vector<finding> findings;
-  std::size_t tokens = 0;
+  server_cost cost;
 };
 
 /// Starts copies of its own, since only a start shows how long it takes and what it prints.
@@ -110,15 +112,25 @@ class startup_probe {
   troupe::host host_;
 };
 
+/// Empty for a server with one tool, whose size the line above gives.
+std::string largest_tools(const server_cost& cost, const style& theme) {
+  constexpr std::size_t most_shown = 3;
+  if (cost.tools.size() < 2) return {};
+  std::vector<std::string> items;
+  for (const auto& each : std::span{cost.tools}.first(std::min(cost.tools.size(), most_shown)))
+    items.push_back(protocol::escape_line(each.name) + " (" + std::to_string(each.tokens) + ')');
+  return indent("largest: " + join(items, ", "), "  ", theme.columns);
+}
+
 std::string report_text(const server_report& report, const style& theme) {
   const auto& info = report.seen.details.info;
   auto out =
       theme.bold(protocol::escape_line(info.name)) + ": " + std::string{to_string(info.status)};
   if (const auto& took = report.seen.start_time)
     out += " in " + protocol::describe(*took) + ", " + counted(report.seen.tools.size(), "tool") +
-           ", about " + counted(report.tokens, "token") +
+           ", about " + counted(report.cost.tokens, "token") +
            (report.seen.details.config.deferred ? ", deferred" : "");
-  out += '\n';
+  out += '\n' + largest_tools(report.cost, theme);
   for (const auto& each : report.findings) {
     const auto label = each.is_error ? theme.red("error:") : theme.yellow("warning:");
     out += indent(label + ' ' + each.what, "  ", theme.columns);
@@ -128,6 +140,23 @@ std::string report_text(const server_report& report, const style& theme) {
       !report.findings.empty() && !source.empty())
     out += "  " + theme.dim("configured in " + protocol::escape_line(source)) + '\n';
   return out;
+}
+
+std::string tool_cost_json(const tool_cost& cost) {
+  return protocol::object_writer{}
+      .string("name", cost.name)
+      .integer("tokenCount", static_cast<std::int64_t>(cost.tokens))
+      .str();
+}
+
+std::string saving_json(const token_saving& saving) {
+  protocol::object_writer item;
+  item.string("kind", saving.tool ? "disable_tool" : "defer").string("server", saving.server);
+  if (saving.tool) item.string("tool", *saving.tool);
+  if (!saving.file.empty()) item.string("file", saving.file);
+  return item.integer("tokenCount", static_cast<std::int64_t>(saving.tokens))
+      .string("message", advice_for(saving))
+      .str();
 }
 
 std::string report_json(const server_report& report) {
@@ -147,7 +176,8 @@ std::string report_json(const server_report& report) {
   if (const auto& took = report.seen.start_time)
     item.integer("startMs", took->count())
         .integer("toolCount", static_cast<std::int64_t>(report.seen.tools.size()))
-        .integer("tokenCount", static_cast<std::int64_t>(report.tokens));
+        .integer("tokenCount", static_cast<std::int64_t>(report.cost.tokens))
+        .raw("tools", protocol::array_of(report.cost.tools, tool_cost_json));
   return item.raw("findings", '[' + join(findings, ",") + ']').str();
 }
 
@@ -199,29 +229,29 @@ result<int> run_doctor(session& current, const invocation& line) {
   std::vector<std::string> items;
   std::size_t errors = 0;
   std::size_t lesser = 0;
-  std::size_t tokens = 0;
+  const auto costs = count_tokens(*found, *loaded);
+  const auto& saving = costs.best_saving;
   for (auto& [name, seen] : *found) {
-    server_report report{.seen = std::move(seen)};
+    server_report report{.seen = std::move(seen), .cost = costs.servers.at(name)};
     report.findings = examine(report.seen, *loaded);
     std::ranges::move(about_defaults[name], std::back_inserter(report.findings));
-    for (const auto& each : report.seen.tools) report.tokens += tokens_of(each);
     for (const auto& each : report.findings) ++(each.is_error ? errors : lesser);
-    if (!report.seen.details.config.deferred) tokens += report.tokens;
     items.push_back(current.json ? report_json(report) : report_text(report, screen.out_style()));
   }
   if (current.json) {
     screen.print_json(protocol::object_writer{}
                           .raw("servers", '[' + join(items, ",") + ']')
-                          .integer("tokenCount", static_cast<std::int64_t>(tokens))
+                          .integer("tokenCount", static_cast<std::int64_t>(costs.total))
+                          .raw("saving", saving ? saving_json(*saving) : "")
                           .raw("warnings", protocol::array_of(warnings))
                           .raw("notes", protocol::array_of(notes, note_json))
                           .str());
   } else if (!items.empty()) {
     const auto cost =
-        " The tools add about " + counted(tokens, "token") + " to each request to a model.";
+        " The tools add about " + counted(costs.total, "token") + " to each request to a model.";
     screen.print(join(items, "") + notes_text(notes, screen.out_style()) + '\n' +
                  counted(errors, "error") + ", " + counted(lesser, "warning") + '.' +
-                 (tokens > 0 ? cost : "") + '\n');
+                 (costs.total > 0 ? cost : "") + '\n' + (saving ? advice_for(*saving) + '\n' : ""));
     if (!line.has("SERVER")) mention_other_hosts(current, *loaded);
   } else {
     explain_no_servers(current);
@@ -240,7 +270,8 @@ command doctor() {
       .summary = "Say what is wrong with each server, and how to fix it",
       .details =
           "Starts a copy of each server, apart from the daemon's, and calls no tool. Also shows\n"
-          "roughly how many tokens the tools cost, and schemas that model providers refuse.\n"
+          "roughly how many tokens the tools cost, the edit that would save most, and schemas\n"
+          "that model providers refuse.\n"
           "The exit status is 1 if an enabled server cannot be used.",
       .parameters = {server_operand("Examine only these", arity::repeated)},
       .needs = needs::nothing,

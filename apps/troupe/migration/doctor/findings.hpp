@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
@@ -42,8 +41,5 @@ std::vector<finding> examine_defaults(const configuration::selected_server& serv
 
 /// What model providers are known to refuse in the tool's definition.
 std::vector<finding> examine_tool(const tool& offered);
-
-/// Roughly what the tool's definition adds to each request to a model.
-std::size_t tokens_of(const tool& offered);
 
 }  // namespace troupe::cli::diagnosis

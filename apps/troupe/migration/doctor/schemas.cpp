@@ -13,7 +13,6 @@ namespace {
 using protocol::json_view;
 
 constexpr std::size_t longest_name = 64;
-constexpr std::size_t bytes_in_a_token = 4;
 /// Each level is scanned once for every level above it.
 constexpr std::size_t deepest_examined = 32;
 
@@ -42,6 +41,8 @@ void find_flaws(json_view schema, const std::string& where, std::size_t depth, f
   if (!schema.is_object() || depth > deepest_examined) return;
   if (allows_type(schema, "array") && schema["items"].empty())
     flaws.emplace("an array without \"items\", which OpenAI and Gemini refuse", where);
+  if (schema["type"].is_array())
+    flaws.emplace("a list of types as its \"type\", which Gemini refuses", where);
   if (has_enum_of_other_values(schema))
     flaws.emplace("an \"enum\" of other things than strings, which Gemini refuses", where);
   for (const auto& [key, value] : schema.members()) {
@@ -58,19 +59,6 @@ void find_flaws(json_view schema, const std::string& where, std::size_t depth, f
                  depth + 1, flaws);
     }
   }
-}
-
-/// Without the white space between tokens, which no host sends on.
-std::size_t compact_size(std::string_view json) {
-  std::size_t size = 0;
-  bool in_string = false;
-  bool escaped = false;
-  for (const char c : json) {
-    if (c == '"' && !escaped) in_string = !in_string;
-    escaped = c == '\\' && !escaped;
-    if (in_string || !protocol::is_one_of(c, " \t\r\n")) ++size;
-  }
-  return size;
 }
 
 }  // namespace
@@ -94,13 +82,6 @@ std::vector<finding> examine_tool(const tool& offered) {
                      "one such tool fails the whole request; add " + name +
                          " to \"disabledTools\" until the server corrects it"});
   return found;
-}
-
-std::size_t tokens_of(const tool& offered) {
-  const json_view definition{offered.definition};
-  const auto bytes = offered.name.size() + definition["description"].text().size() +
-                     compact_size(definition["inputSchema"].text());
-  return (bytes + bytes_in_a_token - 1) / bytes_in_a_token;
 }
 
 }  // namespace troupe::cli::diagnosis
