@@ -4,6 +4,7 @@ troupe_add_layer(troupe_protocol
     client/call_table_replies.cpp
     client/rpc_writer.cpp
     client/polled_task.cpp
+    client/empty_objects.cpp
     client/handshake.cpp
     client/input_round.cpp
     client/list_loader.cpp

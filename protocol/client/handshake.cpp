@@ -1,5 +1,6 @@
 #include "protocol/client/handshake.hpp"
 
+#include "protocol/client/empty_objects.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/wire/revisions.hpp"
 
@@ -16,7 +17,8 @@ bool lists_modern_revision(json_view versions) {
 
 server_identity identity_in(const json_text& answer, std::string revision) {
   const json_view view{answer};
-  return {std::move(revision), slice(answer, view["capabilities"]),
+  return {std::move(revision),
+          repair_empty_objects_in_capabilities(slice(answer, view["capabilities"])),
           view["instructions"].string().value_or("")};
 }
 
@@ -33,12 +35,19 @@ std::optional<error> no_shared_revision(const reply& answer) {
   std::string names;
   for (const auto& version : versions.elements()) {
     const auto name = version.value.string().value_or("");
-    if (name == modern_revision || is_legacy_revision(name)) return {};
+    if (name == modern_revision || !legacy_revision_meant(name).empty()) return {};
     names.append(names.empty() ? "" : ", ").append(name);
   }
   if (names.empty()) return {};
   return refusal("speaks only MCP " + escape_line(names.substr(0, longest_shown)) +
                  ", which Troupe does not");
+}
+
+/// Older servers on the Java SDK refuse an `initialize` that has any member unknown to them.
+bool may_concern_capabilities(const error& failure) {
+  const auto code = rpc_code_of(failure);
+  return failure.code == errc::server_error && code != rpc_code::method_not_found &&
+         code != rpc_code::unsupported_version;
 }
 
 }  // namespace
@@ -71,8 +80,9 @@ void handshake::send_probe(time_point now) {
 void handshake::send_initialize() {
   initialize_sent_ = true;
   deadline_ = never;
-  open_initialize_ =
-      out_.initialize(is_legacy_revision(plan_.pinned) ? plan_.pinned : legacy_revisions.front());
+  const auto revision =
+      is_legacy_revision(plan_.pinned) ? std::string_view{plan_.pinned} : legacy_revisions.front();
+  open_initialize_ = out_.initialize(revision);
 }
 
 bool handshake::on_reply(request_id id, const reply& answer, time_point now) {
@@ -107,9 +117,9 @@ void handshake::on_initialized(const reply& answer, time_point now) {
   open_initialize_ = 0;
   if (answer) {
     const auto revision = json_view{*answer}["protocolVersion"].string().value_or("");
-    if (is_legacy_revision(revision)) {
+    if (const auto meant = legacy_revision_meant(revision); !meant.empty()) {
       // A server that answered both was only slow, so next time it gets the probe again.
-      finish(identity_in(*answer, revision), discovered_ ? era::unknown : era::legacy);
+      finish(identity_in(*answer, std::string{meant}), discovered_ ? era::unknown : era::legacy);
       return out_.notify("notifications/initialized");
     }
     constexpr std::size_t longest_shown = 40;
@@ -120,6 +130,9 @@ void handshake::on_initialized(const reply& answer, time_point now) {
     refusal_ =
         refusal((cause.rpc.empty() ? "" : "refused the handshake: ") + cause.message, cause.rpc);
   }
+  if (!answer && !discovered_ && may_concern_capabilities(answer.error()) &&
+      out_.simplify_capabilities())
+    return send_initialize();
   if (probes_ == 0 && may_probe()) return send_probe(now);
   decide(now, false);
 }

@@ -28,7 +28,8 @@ struct handshake_plan {
 ///   other answer      sent then            as initialize answers
 ///   silence           sent after timeout   legacy if it succeeds, else as the probe answers
 ///
-/// Once one of two open requests is answered, the other gets one more timeout.
+/// Once one of two open requests is answered, the other gets one more timeout. A refused
+/// `initialize` is sent again with plainer capabilities, for as long as there are any.
 class handshake {
  public:
   handshake(rpc_writer& out, handshake_plan plan, time_point now);

@@ -1,11 +1,33 @@
 #include "protocol/client/list_loader.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "protocol/client/empty_objects.hpp"
 #include "protocol/client/read_cache.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::protocol {
+
+std::uint64_t list_loader::on_announced(time_point now) {
+  using namespace std::chrono_literals;
+  constexpr int loads_without_pause = 3;
+  constexpr int most_doublings = 9;
+  if (has_deferred_load()) return requested_ + 1;
+  if (!load_ && now > last_loaded_at_ + 1s) unchanged_loads_ = 0;
+  if (unchanged_loads_ < loads_without_pause) return request_load();
+  const auto doublings = std::min(unchanged_loads_ - loads_without_pause, most_doublings);
+  deferred_until_ = now + std::min<std::chrono::milliseconds>(100ms * (1 << doublings), 30s);
+  return requested_ + 1;
+}
+
+void list_loader::note_content(const list_items& items, time_point now) {
+  auto hash = items.size() + 1;
+  for (const auto& item : items) hash = hash * 31 + std::hash<std::string_view>{}(item.text());
+  unchanged_loads_ =
+      std::exchange(last_hash_, hash) == hash ? std::min(unchanged_loads_ + 1, 99) : 0;
+  last_loaded_at_ = now;
+}
 
 bool list_loader::start_if_due(time_point deadline) {
   if (load_ || served_ == requested_) return false;
@@ -17,7 +39,7 @@ std::optional<result<list_items>> list_loader::on_reply(const reply& answer, tim
   auto& current = load_.value();
   if (out_.modern())
     current.fresh_until = std::min(current.fresh_until, answer ? fresh_until(*answer, now) : now);
-  if (answer) return on_page(current, *answer);
+  if (answer) return on_page(current, *answer, now);
   const auto code = rpc_code_of(answer.error());
   if (code == rpc_code::method_not_found && served_ == 0) return finish(list_items{});
   // Pages are no snapshot, so a cursor can go stale.
@@ -31,7 +53,8 @@ std::optional<result<list_items>> list_loader::on_reply(const reply& answer, tim
   return finish(std::move(failure));
 }
 
-std::optional<result<list_items>> list_loader::on_page(load& current, const json_text& page) {
+std::optional<result<list_items>> list_loader::on_page(load& current, const json_text& page,
+                                                       time_point now) {
   const auto type = out_.modern() ? json_view{page}["resultType"] : json_view{};
   if (!type.empty() && !type.is("complete"))
     return finish(error{errc::server_error, "its answer to " + std::string{descriptor_.method} +
@@ -46,15 +69,20 @@ std::optional<result<list_items>> list_loader::on_page(load& current, const json
     if (key && !current.keys.insert(*key).second) continue;
     if (current.items.size() == limits_.list_items)
       return finish(over_limit(std::to_string(limits_.list_items) + " items"));
-    current.items.push_back(slice(page, item.value));
+    auto definition = slice(page, item.value);
+    current.items.push_back(descriptor_.kind == list_kind::tools
+                                ? repair_empty_objects_in_tool(definition)
+                                : std::move(definition));
   }
   current.bytes += page.text().size();
   if (current.bytes > limits_.queued_bytes)
     return finish(over_limit(describe_bytes(limits_.queued_bytes)));
 
   const auto cursor = json_view{page}["nextCursor"];
-  if (!cursor.is_string() || !current.cursors.insert(*cursor.string()).second)
+  if (!cursor.is_string() || !current.cursors.insert(*cursor.string()).second) {
+    note_content(current.items, now);
     return finish(std::move(current.items));
+  }
   if (++current.pages >= limits_.list_pages)
     return finish(over_limit(std::to_string(limits_.list_pages) + " pages"));
   current.request = out_.request(descriptor_.method, {R"("cursor":)", cursor.text()});
@@ -62,6 +90,7 @@ std::optional<result<list_items>> list_loader::on_page(load& current, const json
 }
 
 std::optional<result<list_items>> list_loader::on_deadline(time_point now) {
+  if (deferred_until_ <= now) request_load();
   if (now < deadline()) return std::nullopt;
   out_.cancel(open_request(), "timed out");
   return finish(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -44,7 +45,14 @@ class list_loader {
   const list_descriptor& descriptor() const { return descriptor_; }
 
   /// Asks for a load that begins after now. It is over when `served()` reaches the result.
-  std::uint64_t request_load() { return ++requested_; }
+  std::uint64_t request_load() {
+    deferred_until_ = never;
+    return ++requested_;
+  }
+  /// The same for a `list_changed`. Some servers send one after every list, so after several loads
+  /// in quick succession that changed nothing, the request is deferred with exponential backoff.
+  std::uint64_t on_announced(time_point now);
+  bool has_deferred_load() const { return deferred_until_ != never; }
   std::uint64_t requested() const { return requested_; }
   std::uint64_t served() const { return served_; }
 
@@ -57,9 +65,9 @@ class list_loader {
 
   /// 0 between loads.
   request_id open_request() const { return load_ ? load_->request : 0; }
-  time_point deadline() const { return load_ ? load_->deadline : never; }
+  time_point deadline() const { return std::min(load_ ? load_->deadline : never, deferred_until_); }
 
-  /// Each gives the outcome if that ended the load.
+  /// Each gives the outcome if that ended the load. A deadline may also request a deferred one.
   std::optional<result<list_items>> on_reply(const reply& answer, time_point now);
   std::optional<result<list_items>> on_deadline(time_point now);
 
@@ -75,7 +83,8 @@ class list_loader {
     std::unordered_set<std::string> keys, cursors;
   };
 
-  std::optional<result<list_items>> on_page(load& current, const json_text& page);
+  std::optional<result<list_items>> on_page(load& current, const json_text& page, time_point now);
+  void note_content(const list_items& items, time_point now);
   result<list_items> finish(result<list_items> outcome);
   error over_limit(const std::string& limit) const;
 
@@ -86,6 +95,11 @@ class list_loader {
   std::uint64_t served_ = 0;
   time_point fresh_until_ = never;
   std::optional<load> load_;
+
+  std::size_t last_hash_ = 0;
+  time_point last_loaded_at_;
+  int unchanged_loads_ = 0;
+  time_point deferred_until_ = never;
 };
 
 }  // namespace troupe::protocol

@@ -1,5 +1,7 @@
 #include "protocol/client/rpc_writer.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cctype>
 #include <utility>
 
@@ -123,11 +125,23 @@ void rpc_writer::refuse(json_view id, std::string_view method) {
 
 request_id rpc_writer::initialize(std::string_view revision) {
   set_modern(false);
+  if (revision < "2025-11-25")
+    legacy_elicitation_ =
+        std::min(legacy_elicitation_,
+                 revision < "2025-06-18" ? elicitation_form::absent : elicitation_form::plain);
   return request("initialize", {members_of(object_writer{}
                                                .string("protocolVersion", revision)
                                                .raw("capabilities", capabilities(false))
                                                .raw("clientInfo", client_info())
                                                .finish())});
+}
+
+bool rpc_writer::simplify_capabilities() {
+  if (!profile_.elicitation || legacy_elicitation_ == elicitation_form::absent) return false;
+  legacy_elicitation_ = legacy_elicitation_ == elicitation_form::with_modes
+                            ? elicitation_form::plain
+                            : elicitation_form::absent;
+  return true;
 }
 
 bool rpc_writer::can_ask(std::string_view method) const {
@@ -148,10 +162,13 @@ json_text rpc_writer::roots() const {
 }
 
 std::string rpc_writer::capabilities(bool modern) const {
+  constexpr std::array<std::string_view, 3> elicitation{"", "{}", R"({"form":{},"url":{}})"};
+  const auto form = modern ? elicitation_form::with_modes : legacy_elicitation_;
   return object_writer{}
       .raw("roots",
            profile_.roots == roots_source::asked || !profile_.root_list.empty() ? "{}" : "")
-      .raw("elicitation", profile_.elicitation ? R"({"form":{},"url":{}})" : "")
+      .raw("elicitation",
+           profile_.elicitation ? elicitation.at(static_cast<std::size_t>(form)) : "")
       .raw("sampling", profile_.sampling ? "{}" : "")
       .raw("extensions", modern ? R"({"io.modelcontextprotocol/tasks":{}})" : "")
       .str();

@@ -113,7 +113,11 @@ class rpc_writer {
   void answer(json_view id, const reply& outcome);
   void refuse(json_view id, std::string_view method);
 
+  /// Declares no capability in a form that this revision lacks.
   request_id initialize(std::string_view revision);
+  /// Has the next `initialize` declare its capabilities as an older revision would. Returns false
+  /// if that would change nothing.
+  bool simplify_capabilities();
 
   /// Whether the host has a handler for this request.
   bool can_ask(std::string_view method) const;
@@ -123,12 +127,16 @@ class rpc_writer {
   json_text roots() const;
 
  private:
+  /// How `elicitation` is declared: not before 2025-06-18, and with its modes from 2025-11-25 on.
+  enum class elicitation_form : std::uint8_t { absent, plain, with_modes };
+
   std::string capabilities(bool modern) const;
   std::string client_info() const;
   std::string modern_meta(std::string_view declared, std::string_view log_level) const;
 
   message_sink& out_;
   client_profile profile_;
+  elicitation_form legacy_elicitation_ = elicitation_form::with_modes;
   std::string meta_;
   request_id last_id_ = 0;
 };

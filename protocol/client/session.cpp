@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t most_held_notices = 1000;
 constexpr std::size_t largest_held_notice = 4096;
 constexpr std::size_t most_questions = 64;
+constexpr std::chrono::seconds guessed_list_timeout{5};
 
 error failure_in(const frame& lost) {
   if (lost.what == frame::kind::refused || lost.what == frame::kind::broken)
@@ -38,6 +39,8 @@ reply sampling_answer(const reply& answer) {
 reply reply_in(const json_text& text, const rpc_message& message) {
   if (!message.error.empty()) return error_in(text, message.error);
   if (message.result.is_object()) return slice(text, message.result);
+  // This is how PHP writes an empty object.
+  if (message.result.text() == "[]") return unchecked_json("{}");
   return error{errc::server_error, "the reply could not be read: it has no result object",
                delivery::may_have_run};
 }
@@ -186,7 +189,7 @@ void session::on_notification(const json_text& text, const rpc_message& message,
     auto& list = lists_[index];
     if (list.descriptor().notice != method) continue;
     if (list.descriptor().kind == list_kind::tools) with_.listener.on_tools_announced();
-    notice.needs[index] = list.request_load();
+    notice.needs[index] = list.on_announced(now);
     start_list(list, now);
     refreshes = true;
   }
@@ -205,16 +208,30 @@ void session::establish_if_agreed(time_point now) {
   with_.listener.on_established(**outcome, handshake_.verdict());
   // Tools go last, so that a server that counts as connected has all its lists under way.
   for (auto descriptor = all_lists.rbegin(); descriptor != all_lists.rend(); ++descriptor) {
-    if (json_view{capabilities_}[descriptor->capability].is_object())
+    if (declares(*descriptor) || is_guess(*descriptor))
       refresh(descriptor->kind, now);
     else
       with_.listener.on_list_ended(descriptor->kind, list_items{});
   }
 }
 
+bool session::declares(const list_descriptor& list) const {
+  return json_view{capabilities_}[list.capability].is_object();
+}
+
+/// A legacy server that declares no list at all has probably just forgotten to declare its tools.
+bool session::is_guess(const list_descriptor& list) const {
+  return list.kind == list_kind::tools && !writer_.modern() &&
+         std::ranges::none_of(all_lists, [this](const auto& any) { return declares(any); });
+}
+
+void session::load_if_deferred(list_kind kind, time_point now) {
+  if (list(kind).has_deferred_load()) refresh(kind, now);
+}
+
 void session::refresh(list_kind kind, time_point now) {
   auto& list = lists_.at(static_cast<std::size_t>(kind));
-  if (!json_view{capabilities_}[list.descriptor().capability].is_object()) return;
+  if (!declares(list.descriptor()) && !is_guess(list.descriptor())) return;
   list.request_load();
   start_list(list, now);
 }
@@ -225,11 +242,13 @@ void session::start_list(list_loader& list, time_point now) {
   const auto limit = rules_.tool_timeout.count() > 0
                          ? std::max(rules_.tool_timeout, rules_.refresh_wait)
                          : rules_.max_tool_timeout;
-  if (list.start_if_due(first_tools ? never : expiry(now, limit)))
-    with_.listener.on_list_started(list.descriptor().kind);
+  auto due = first_tools ? never : expiry(now, limit);
+  if (first_tools && is_guess(list.descriptor())) due = now + guessed_list_timeout;
+  if (list.start_if_due(due)) with_.listener.on_list_started(list.descriptor().kind);
 }
 
 void session::end_list(list_loader& list, result<list_items> items, time_point now) {
+  if (!items && list.served() == 1 && is_guess(list.descriptor())) items = list_items{};
   with_.listener.on_list_ended(list.descriptor().kind, std::move(items));
   std::erase_if(held_notices_, [this](const held_notice& notice) {
     for (std::size_t index = 0; index < lists_.size(); ++index)
@@ -244,8 +263,10 @@ void session::on_deadline(time_point now) {
   handshake_.on_deadline(now);
   roots_.on_deadline(now);
   establish_if_agreed(now);
-  for (auto& list : lists_)
+  for (auto& list : lists_) {
     if (auto items = list.on_deadline(now)) end_list(list, std::move(*items), now);
+    start_list(list, now);
+  }
   if (subscriptions_ && subscriptions_->on_deadline(now)) on_missed_notifications(now);
 }
 

@@ -70,6 +70,8 @@ class session {
 
   /// These require an established session.
   void refresh(list_kind kind, time_point now);
+  /// Ends the backoff of a list that somebody now waits for: see `list_loader::on_announced`.
+  void load_if_deferred(list_kind kind, time_point now);
   const list_loader& list(list_kind kind) const;
   void follow_resources(std::set<std::string> uris);
   const std::set<std::string>& followed_resources() const;
@@ -88,6 +90,8 @@ class session {
   void on_reply_without_id(const error& failure, time_point now);
   void fail_unmatched_requests(time_point now);
   void establish_if_agreed(time_point now);
+  bool declares(const list_descriptor& list) const;
+  bool is_guess(const list_descriptor& list) const;
   void start_list(list_loader& list, time_point now);
   void end_list(list_loader& list, result<list_items> items, time_point now);
   void forget_question(const std::string& id);

@@ -1,8 +1,12 @@
 #include "protocol/wire/line_framer.hpp"
 
 #include <algorithm>
+#include <charconv>
+#include <optional>
 #include <utility>
 
+#include "protocol/json/validate.hpp"
+#include "protocol/text/ascii.hpp"
 #include "protocol/text/large_text.hpp"
 #include "protocol/text/text.hpp"
 
@@ -10,6 +14,21 @@ namespace troupe::protocol {
 namespace {
 
 constexpr std::size_t head_size = 2 * lost_frame_context;
+
+/// The value of a `Content-Length` header at the end of a line, where it may follow a message.
+std::optional<std::size_t> content_length_in(std::string_view line) {
+  constexpr std::string_view name = "content-length:";
+  line = trim(line);
+  if (line.empty() || !is_digit(line.back())) return std::nullopt;
+  const auto digits = line.substr(line.find_last_not_of("0123456789") + 1);
+  const auto before = trim(line.substr(0, line.size() - digits.size()));
+  if (!equals_ignoring_case(before.substr(before.size() - std::min(before.size(), name.size())),
+                            name))
+    return std::nullopt;
+  std::size_t length = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), length);
+  return length;
+}
 
 }  // namespace
 
@@ -20,9 +39,14 @@ void line_framer::feed(std::string_view bytes, std::vector<frame>& out) {
     finish(out);
   }
   append(bytes, out);
+  // A server may merely have logged such a header, so the text must be whole as well.
+  if (announced_length_ != 0 && line_.size() == announced_length_ &&
+      measure_json(line_, max_depth_).verdict == json_verdict::valid)
+    finish(out);
 }
 
 void line_framer::finish(std::vector<frame>& out) {
+  announced_length_ = content_length_in(line_).value_or(announced_length_);
   if (!dropped_.active) return read_(std::exchange(line_, {}), max_depth_, out);
   report_dropped(dropped_.tail, out);
   dropped_ = {};

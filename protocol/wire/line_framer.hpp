@@ -10,7 +10,8 @@
 namespace troupe::protocol {
 
 /// Cuts a stdio stream into frames, in linear time. Puts up with banners, with or without a line
-/// break, blank lines, CRLF, batches and invalid UTF-8.
+/// break, blank lines, CRLF, batches and invalid UTF-8. After a `Content-Length` header, as in LSP,
+/// a message needs no line break.
 class line_framer {
  public:
   line_framer(std::size_t max_bytes, std::size_t max_depth, line_reader read = read_frames)
@@ -46,6 +47,8 @@ class line_framer {
   line_reader read_;
   std::string line_;
   dropped_line dropped_;
+  /// From the last `Content-Length` header; 0 if there has been none.
+  std::size_t announced_length_ = 0;
 };
 
 }  // namespace troupe::protocol

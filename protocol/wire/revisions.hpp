@@ -18,6 +18,13 @@ constexpr bool is_legacy_revision(std::string_view revision) {
          legacy_revisions.end();
 }
 
+/// The legacy revision that a server means by its answer to `initialize`; empty for none. The first
+/// SDKs call 2024-11-05 by the date of its draft.
+constexpr std::string_view legacy_revision_meant(std::string_view answered) {
+  if (answered == "2024-10-07") return legacy_revisions.back();
+  return is_legacy_revision(answered) ? answered : std::string_view{};
+}
+
 /// Keys of the modern era's `_meta`.
 namespace meta_key {
 constexpr std::string_view protocol_version = "io.modelcontextprotocol/protocolVersion";

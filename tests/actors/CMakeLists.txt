@@ -4,7 +4,7 @@ troupe_add_test_helpers(troupe_stage
 
 troupe_add_tests(actors
   SOURCES alarms.cpp calls.cpp credentials.cpp handshakes.cpp lifecycle.cpp lifetimes.cpp
-          messages.cpp monitors.cpp notifications.cpp questions.cpp reconnects.cpp remote_reconnects.cpp
+          messages.cpp monitors.cpp notifications.cpp odd_servers.cpp questions.cpp reconnects.cpp remote_reconnects.cpp
           scope_model.cpp scopes.cpp snapshots.cpp tasks.cpp tenants.cpp tool_cache.cpp
           tool_lists.cpp hangs.cpp restarts.cpp
   LIBRARIES troupe_stage troupe_daemon_runtime rapidcheck)

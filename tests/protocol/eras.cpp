@@ -80,6 +80,7 @@ CAF_TEST(the era is found whatever the server does with the probe) {
       {{"d -32022 2099-01-01", "i 2025-11-25"}, "din 2025-11-25"},
       {{"d -32022 2026-07-28", "d -32022 2026-07-28", "d -32022 2026-07-28", "i -32601"},
        "dddi failed"},
+      {{"d -32601", "i 2024-10-07"}, "din 2024-11-05"},
       {{"d -32601", "i 2099-01-01"}, "di failed"},
       {{"wait", "wait", "wait"}, "di open"},
       {{"wait", "i 2025-11-25"}, "din 2025-11-25"},

@@ -109,3 +109,24 @@ CAF_TEST(an endless reply is reported before it ends and is not kept) {
   CAF_CHECK(frames.size() == 1 && frames[0].id == 7);
   CAF_CHECK_EQUAL(framer.buffered(), 0U);
 }
+
+CAF_TEST(messages behind a Content Length header are read without a line break) {
+  const auto framed = [](const std::string& body) {
+    return "Content-Length: " + std::to_string(body.size()) + "\r\n\r\n" + body;
+  };
+  const auto messages_before_the_end = [](const std::string& stream, std::size_t piece) {
+    line_framer framer{1000, 8};
+    std::vector<frame> frames;
+    for (std::size_t at = 0; at < stream.size(); at += piece)
+      framer.feed(std::string_view{stream}.substr(at, piece), frames);
+    std::string seen;
+    for (const auto& each : frames) seen += each.text.text();
+    return seen;
+  };
+  const std::string longer = R"({"jsonrpc":"2.0","id":3,"result":{"a":{"b":1},"c":2}})";
+  const auto logged = "content-length: " + std::to_string(longer.find('}') + 1) + "\n\n";
+  for (const std::size_t piece : {1U, 7U, 1000U}) {
+    CAF_CHECK_EQUAL(messages_before_the_end(framed(one) + framed(longer), piece), one + longer);
+    CAF_CHECK_EQUAL(messages_before_the_end(logged + longer + '\n', piece), longer);
+  }
+}

@@ -65,7 +65,7 @@ void http_client_transport::withdraw_questions() {
 void http_client_transport::on_initialize_result(const protocol::rpc_message& reply, bool renewal) {
   const auto revision = reply.result["protocolVersion"].string().value_or("");
   const auto capabilities = reply.result["capabilities"].text();
-  const bool agreed = protocol::is_legacy_revision(revision);
+  const bool agreed = !protocol::legacy_revision_meant(revision).empty();
   if (renewal && (revision != revision_ || capabilities != capabilities_) &&
       (!agreed || !has_calls_in_flight()))
     return end({errc::connection_lost, "was replaced by another version"}, true);

@@ -74,7 +74,9 @@ void server_state::on(frames_arrived& arrived) {
 }
 
 void server_state::on_reply(protocol::request_id id, protocol::reply answer) {
-  calls_.on_reply(id, std::move(answer), lists_.awaited_tools_load(session()), now());
+  const auto awaited = lists_.awaited_tools_load(session());
+  if (awaited != 0) session().load_if_deferred(list_kind::tools, now());
+  calls_.on_reply(id, std::move(answer), awaited, now());
 }
 
 void server_state::on_call_ended(protocol::call_key key, const protocol::call_request& request,

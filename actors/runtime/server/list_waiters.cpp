@@ -10,6 +10,7 @@ void list_waiters::add(std::uint64_t ticket, const std::vector<list_kind>& lists
     const bool retry =
         failures_.at(static_cast<std::size_t>(kind)) && list.served() == list.requested();
     if (refresh || retry || list.is_stale(now)) session.refresh(kind, now);
+    session.load_if_deferred(kind, now);
     added.needs.emplace_back(kind, list.requested());
   }
   waiters_.push_back(std::move(added));
