@@ -58,7 +58,7 @@ troupe_add_layer(troupe_commands
     session/configured_servers.cpp
     session/logging.cpp
     session/scope_set.cpp
-    session/session.cpp
+    session/command_context.cpp
     shell/event_log.cpp
     shell/shell.cpp
     syntax/command.cpp

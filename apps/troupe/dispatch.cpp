@@ -22,7 +22,7 @@
 namespace troupe::cli {
 namespace {
 
-int report(session& current, const error& failure) {
+int report(command_context& current, const error& failure) {
   if (current.json)
     current.screen.print_json(failure_json(failure));
   else
@@ -30,12 +30,12 @@ int report(session& current, const error& failure) {
   return exit_status(failure.code);
 }
 
-int print_version(session& current) {
+int print_version(command_context& current) {
   return current.succeed(protocol::object_writer{}.string("version", version()).str(),
                          "troupe " + std::string{version()} + '\n');
 }
 
-result<void> read_membership(session& current, const invocation& line) {
+result<void> read_membership(command_context& current, const invocation& line) {
   current.joins = line.has("--join");
   if (current.joins && line.has("--cluster-listen"))
     return usage_error(
@@ -57,7 +57,7 @@ result<void> read_membership(session& current, const invocation& line) {
 }
 
 /// Runs for every command, so that a wrong value is refused even where it would have no effect.
-result<void> read_global_options(session& current, const invocation& line) {
+result<void> read_global_options(command_context& current, const invocation& line) {
   current.sources = {.project_dir = line.value("--project"), .files = line.values("--config")};
   if (line.has("--import")) current.sources.imports = split_at_commas(line.values("--import"));
   config here{.project_dir = current.sources.project_dir};
@@ -72,7 +72,7 @@ result<void> read_global_options(session& current, const invocation& line) {
   return read_membership(current, line);
 }
 
-result<int> run_outside_shell(session& current, const invocation& line) {
+result<int> run_outside_shell(command_context& current, const invocation& line) {
   if (const auto read = read_global_options(current, line); !read) return read.error();
   if (line.command->needs != needs::nothing) {
     auto loaded = current.read_configuration();
@@ -84,7 +84,7 @@ result<int> run_outside_shell(session& current, const invocation& line) {
 }
 
 /// A shell whose daemon has ended joins the next one, or else runs the servers itself.
-result<void> replace_lost_daemon(session& current) {
+result<void> replace_lost_daemon(command_context& current) {
   current.daemon.leave();
   auto joined = current.join_daemon(true);
   current.daemon.set_busy(true);
@@ -93,7 +93,7 @@ result<void> replace_lost_daemon(session& current) {
   return current.await(services::use_local_supervisor(current.host()), "starting");
 }
 
-result<int> run_in_shell(session& current, const invocation& line) {
+result<int> run_in_shell(command_context& current, const invocation& line) {
   current.daemon.set_busy(true);
   const auto ready =
       current.daemon.has_lost_daemon() ? replace_lost_daemon(current) : result<void>{};
@@ -102,7 +102,7 @@ result<int> run_in_shell(session& current, const invocation& line) {
   return outcome;
 }
 
-result<int> execute(session& current, const invocation& line) {
+result<int> execute(command_context& current, const invocation& line) {
   if (line.has("--version")) return print_version(current);
   if (line.has("--help")) return print_help(current, line.command);
   if (line.command == nullptr) {
@@ -130,7 +130,7 @@ void anchor_home() {
 
 }  // namespace
 
-int run_command(session& current, const std::vector<std::string>& words) {
+int run_command(command_context& current, const std::vector<std::string>& words) {
   const auto line = parse(words, current.where);
   const bool was_json = current.json;
   current.json = was_json || (line ? line->has("--json") : asks_for_json(words));
@@ -140,7 +140,7 @@ int run_command(session& current, const std::vector<std::string>& words) {
   return status;
 }
 
-int run_line(session& current, std::string_view line) {
+int run_line(command_context& current, std::string_view line) {
   auto split = split_words(line);
   if (split.open_quote != 0)
     return report(current,
@@ -152,7 +152,7 @@ int run_line(session& current, std::string_view line) {
   return split.words.empty() ? 0 : run_command(current, split.words);
 }
 
-int print_help(session& current, const command* target) {
+int print_help(command_context& current, const command* target) {
   return current.succeed(
       protocol::object_writer{}.string("help", help_text(target, current.where, {})).str(),
       help_text(target, current.where, current.screen.out_style()));
@@ -162,7 +162,7 @@ int run_program(const std::vector<std::string>& arguments) {
   reserve_standard_streams();
   anchor_home();
   transports::export_process_attributes();
-  session current{use_utf8_locale()};
+  command_context current{use_utf8_locale()};
   const int status = run_command(current, arguments);
   const int lost = current.screen.out_failure();
   daemon::set_exit_deadline(current.shutdown_grace, status == 0 && lost != 0 ? 1 : status);

@@ -5,21 +5,21 @@
 
 #include <troupe/chat.hpp>
 
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 
 /// The forms of `troupe chat`.
 namespace troupe::cli::chat_actions {
 
 /// What each action of `troupe chat` is run with.
 struct action_context {
-  session& current;
+  command_context& current;
   const invocation& line;
   /// The words after the action's name, or those of the prompt.
   std::vector<std::string> operands;
 
   chat_options options() const;
 
-  /// Opens the session and its chats. Starts a daemon only if `need_daemon` is set.
+  /// Opens the command's host and its chats. Starts a daemon only if `need_daemon` is set.
   result<chats> connect(bool need_daemon = false) const;
   result<chat> open(const chats& all, const std::string& id) const;
 

@@ -63,7 +63,7 @@ result<void> check(const action& chosen, const action_context& context) {
   return {};
 }
 
-result<int> run_chat(session& current, const invocation& line) {
+result<int> run_chat(command_context& current, const invocation& line) {
   action_context context{current, line, line.values("PROMPT")};
   auto chosen = std::ranges::find(
       actions(), context.operands.empty() ? "" : context.operands.front(), &action::name);

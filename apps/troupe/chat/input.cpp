@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "config/file/read.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/text/utf8.hpp"
@@ -46,7 +46,7 @@ std::string media_type_of(std::string_view bytes) {
 
 }  // namespace
 
-result<std::string> read_input(session& current, const std::string& path) {
+result<std::string> read_input(command_context& current, const std::string& path) {
   if (path == "-") return read_standard_input(current.loop);
   auto file = configuration::read_file(path, configuration::pipe_policy::accept);
   if (!file) return usage_error(file.error().message);
@@ -60,7 +60,7 @@ bool has_unread_input() {
   return isatty(STDIN_FILENO) == 0 && ioctl(STDIN_FILENO, FIONREAD, &bytes) == 0 && bytes > 0;
 }
 
-result<std::vector<attachment>> read_attachments(session& current,
+result<std::vector<attachment>> read_attachments(command_context& current,
                                                  const std::vector<std::string>& paths) {
   std::vector<attachment> files;
   for (const auto& path : paths) {

@@ -7,16 +7,16 @@
 
 namespace troupe::cli {
 
-class session;
+class command_context;
 
 /// The whole of a file that the user named, or of stdin for `-`.
-result<std::string> read_input(session& current, const std::string& path);
+result<std::string> read_input(command_context& current, const std::string& path);
 
 /// Whether stdin is a pipe or a file with something left in it.
 bool has_unread_input();
 
 /// Each file's type is told by its content, not its name.
-result<std::vector<attachment>> read_attachments(session& current,
+result<std::vector<attachment>> read_attachments(command_context& current,
                                                  const std::vector<std::string>& paths);
 
 }  // namespace troupe::cli

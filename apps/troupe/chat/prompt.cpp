@@ -12,7 +12,7 @@
 namespace troupe::cli::chat_actions {
 namespace {
 
-void say_how_to_resume(session& current, const chat& which) {
+void say_how_to_resume(command_context& current, const chat& which) {
   const auto look = current.screen.err_style();
   if (look.terminal)
     current.screen.note(look.dim("To go on: troupe chat --resume " + which.id()) + '\n');

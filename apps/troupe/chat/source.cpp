@@ -1,11 +1,11 @@
 #include "apps/troupe/chat/source.hpp"
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 
 namespace troupe::cli {
 
-result<chats> open_chats(session& current, bool need_daemon) {
+result<chats> open_chats(command_context& current, bool need_daemon) {
   // The daemon is never part of a cluster.
   if (need_daemon && !current.daemon.is_joined() && !current.membership) {
     if (!current.sources.files.empty())

@@ -4,10 +4,10 @@
 
 namespace troupe::cli {
 
-class session;
+class command_context;
 
-/// The daemon's chats if the session has joined one, and otherwise this process's own. With
-/// `need_daemon`, starts one if none runs. Requires `session::open`.
-result<chats> open_chats(session& current, bool need_daemon);
+/// The daemon's chats if this command has joined one, and otherwise this process's own. With
+/// `need_daemon`, starts one if none runs. Requires `command_context::open`.
+result<chats> open_chats(command_context& current, bool need_daemon);
 
 }  // namespace troupe::cli

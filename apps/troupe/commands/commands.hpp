@@ -67,11 +67,12 @@ command chat();
 // What several commands share.
 
 /// Reports an edit of `file`, and has the running servers follow it. `verb` is such as `added`.
-void report_edit(session& current, const std::string& server, std::string_view verb,
+void report_edit(command_context& current, const std::string& server, std::string_view verb,
                  const std::string& file);
 
 /// `troupe trust --revoke`.
-result<int> revoke_trust(session& current, const configured_servers& known, const invocation& line);
+result<int> revoke_trust(command_context& current, const configured_servers& known,
+                         const invocation& line);
 
 /// Waits for the turns that run here, for at most `limit` unless that is zero.
 inline void drain_chats(const chats& running, milliseconds limit) {
@@ -79,6 +80,6 @@ inline void drain_chats(const chats& running, milliseconds limit) {
 }
 
 /// Starts the daemon unless one runs. Prints nothing.
-result<void> start_daemon(session& current);
+result<void> start_daemon(command_context& current);
 
 }  // namespace troupe::cli::commands

@@ -2,7 +2,7 @@
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/editing/completion.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "apps/troupe/syntax/words.hpp"
 
 namespace troupe::cli::commands {
@@ -25,7 +25,7 @@ std::vector<std::string> configured_names(const std::vector<std::string>& words)
   return names;
 }
 
-result<int> run_complete(session& current, const invocation& line) {
+result<int> run_complete(command_context& current, const invocation& line) {
   const auto typed = line.value("LINE");
   const auto after_program = typed.find_first_of(" \t", typed.find_first_not_of(" \t"));
   if (after_program == std::string::npos) return 0;

@@ -9,7 +9,8 @@
 namespace troupe::cli::commands {
 namespace {
 
-result<int> shell_after(const result<void>& toured, session& current, std::string greeting) {
+result<int> shell_after(const result<void>& toured, command_context& current,
+                        std::string greeting) {
   if (!toured && toured.error().code != errc::cancelled) return toured.error();
   // At a terminal, Ctrl-C only skips the rest of the tour.
   if (current.is_interactive()) current.loop.clear_interrupt();
@@ -21,7 +22,7 @@ result<int> shell_after(const result<void>& toured, session& current, std::strin
   return run_shell(current, options);
 }
 
-result<int> run_demo(session& current, const invocation& line) {
+result<int> run_demo(command_context& current, const invocation& line) {
   private_folder files;
   const auto folder = files.path();
   if (!folder) return folder.error();
@@ -41,7 +42,7 @@ result<int> run_demo(session& current, const invocation& line) {
   return status;
 }
 
-result<int> run_demo_server(session& current, const invocation& line) {
+result<int> run_demo_server(command_context& current, const invocation& line) {
   current.loop.release_signals();
   const auto served = serve_demo(line.value("NAME"));
   return served ? result<int>{0} : served.error();

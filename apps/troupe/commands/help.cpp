@@ -6,7 +6,7 @@
 namespace troupe::cli::commands {
 namespace {
 
-result<int> run_help(session& current, const invocation& line) {
+result<int> run_help(command_context& current, const invocation& line) {
   const auto* target = find_command(line.value("COMMAND"));
   if (line.has("COMMAND") && target == nullptr)
     return unknown_command(line.value("COMMAND"), current.where);

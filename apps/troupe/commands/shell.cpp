@@ -7,7 +7,7 @@
 namespace troupe::cli::commands {
 namespace {
 
-result<int> run_shell_command(session& current, const invocation&) {
+result<int> run_shell_command(command_context& current, const invocation&) {
   const auto servers = current.host().servers().get();
   if (!servers) return servers.error();
   if (servers->empty()) explain_no_servers(current);
@@ -19,7 +19,7 @@ result<int> run_shell_command(session& current, const invocation&) {
                                                : std::nullopt});
 }
 
-result<int> run_exit(session& current, const invocation&) {
+result<int> run_exit(command_context& current, const invocation&) {
   current.leaving = true;
   return 0;
 }

@@ -1,5 +1,5 @@
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "config/paths.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
@@ -8,7 +8,7 @@
 namespace troupe::cli::commands {
 namespace {
 
-result<int> run_store(session& current, const invocation& line) {
+result<int> run_store(command_context& current, const invocation& line) {
   const auto target = line.value("FILE");
   if (target.empty() || target == "-") return usage_error("FILE must name a new file");
   const auto path = configuration::store_path(current.environment);

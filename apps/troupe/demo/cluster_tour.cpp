@@ -11,8 +11,8 @@ namespace {
 /// did not happen.
 class cluster_tour {
  public:
-  cluster_tour(session& current, std::map<std::string, node_process>& nodes)
-      : session_(current), presenter_(current), nodes_(nodes) {}
+  cluster_tour(command_context& current, std::map<std::string, node_process>& nodes)
+      : context_(current), presenter_(current), nodes_(nodes) {}
 
   void run() {
     presenter_.say(
@@ -49,18 +49,18 @@ class cluster_tour {
   }
 
  private:
-  server_info ledger() { return session_.host().describe("ledger").get().value().info; }
+  server_info ledger() { return context_.host().describe("ledger").get().value().info; }
 
   server_info await_ledger(bool (*is_awaited)(const server_info&)) {
     const auto watch =
-        session_.host().on_status([this](const server_info&) { session_.loop.wake(); });
+        context_.host().on_status([this](const server_info&) { context_.loop.wake(); });
     server_info now;
-    session_.wait_until([&] { return is_awaited(now = ledger()); }, "waiting for ledger").value();
+    context_.wait_until([&] { return is_awaited(now = ledger()); }, "waiting for ledger").value();
     changed_at_ = steady_clock::now();
     return now;
   }
 
-  session& session_;
+  command_context& context_;
   tour_presenter presenter_;
   std::map<std::string, node_process>& nodes_;
   steady_clock::time_point changed_at_;
@@ -68,7 +68,7 @@ class cluster_tour {
 
 }  // namespace
 
-result<config> demo_cluster::start(session& current, const std::string& folder) try {
+result<config> demo_cluster::start(command_context& current, const std::string& folder) try {
   init_cluster(folder, {"coordinator", "east", "west"}).value();
   auto demo = demo_config(folder);
   for (const std::string name : {"east", "west"}) {
@@ -84,7 +84,7 @@ result<config> demo_cluster::start(session& current, const std::string& folder) 
   return failure.error();
 }
 
-result<void> demo_cluster::tour(session& current) {
+result<void> demo_cluster::tour(command_context& current) {
   return run_tour_steps(current, [&] { cluster_tour{current, nodes_}.run(); });
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "apps/troupe/demo/node_process.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 
 namespace troupe::cli {
 
@@ -12,10 +12,10 @@ namespace troupe::cli {
 class demo_cluster {
  public:
   /// Starts the nodes, and gives the configuration with which `current` is to be their coordinator.
-  result<config> start(session& current, const std::string& folder);
+  result<config> start(command_context& current, const std::string& folder);
 
   /// Requires that `current` is open. A signal ends it with `cancelled`.
-  result<void> tour(session& current);
+  result<void> tour(command_context& current);
 
   /// What to try in the shell afterwards.
   static std::string shell_suggestions(const style& theme);

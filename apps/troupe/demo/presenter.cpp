@@ -13,15 +13,15 @@ constexpr milliseconds step_pause{700};
 
 }  // namespace
 
-tour_presenter::tour_presenter(session& current)
-    : session_(current), was_json_(std::exchange(current.json, false)) {
-  session_.screen.divert(was_json_);
-  session_.where = command_source::shell;
+tour_presenter::tour_presenter(command_context& current)
+    : context_(current), was_json_(std::exchange(current.json, false)) {
+  context_.screen.divert(was_json_);
+  context_.where = command_source::shell;
 }
 
 tour_presenter::~tour_presenter() {
-  session_.screen.divert(false);
-  session_.json = was_json_;
+  context_.screen.divert(false);
+  context_.json = was_json_;
 }
 
 void tour_presenter::heading(std::string_view title) {
@@ -41,8 +41,8 @@ void tour_presenter::run_line_as_typed(std::string_view line, int expected_statu
     pause(typing_time_per_character);
   }
   show("\n");
-  if (session_.loop.interrupted()) stop("it was skipped");
-  const int status = run_line(session_, line);
+  if (context_.loop.interrupted()) stop("it was skipped");
+  const int status = run_line(context_, line);
   pause(step_pause);
   if (status != expected_status) stop(in_quotes(line) + " went unexpectedly");
 }
@@ -52,16 +52,16 @@ void tour_presenter::stop(const std::string& reason) {
 }
 
 void tour_presenter::show(std::string_view text) {
-  if (!session_.loop.interrupted()) session_.screen.print(text);
+  if (!context_.loop.interrupted()) context_.screen.print(text);
 }
 
 void tour_presenter::pause(milliseconds length) {
   if (!theme().terminal) return;
   const auto end = steady_clock::now() + length;
-  while (!session_.loop.interrupted() && steady_clock::now() < end) session_.loop.wait(end);
+  while (!context_.loop.interrupted() && steady_clock::now() < end) context_.loop.wait(end);
 }
 
-result<void> run_tour_steps(session& current, const std::function<void()>& steps) {
+result<void> run_tour_steps(command_context& current, const std::function<void()>& steps) {
   try {
     steps();
   } catch (const bad_result& stopped) {

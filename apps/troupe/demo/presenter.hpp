@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 
 namespace troupe::cli {
 
@@ -12,7 +12,7 @@ namespace troupe::cli {
 /// is shown or run.
 class tour_presenter {
  public:
-  explicit tour_presenter(session& current);
+  explicit tour_presenter(command_context& current);
   ~tour_presenter();
   tour_presenter(const tour_presenter&) = delete;
   tour_presenter& operator=(const tour_presenter&) = delete;
@@ -29,16 +29,16 @@ class tour_presenter {
 
   /// Prints as is.
   void show(std::string_view text);
-  style theme() const { return session_.screen.out_style(); }
+  style theme() const { return context_.screen.out_style(); }
 
  private:
   void pause(milliseconds length);
 
-  session& session_;
+  command_context& context_;
   bool was_json_;
 };
 
 /// Gives the error that `steps` throws, or `cancelled` after a signal.
-result<void> run_tour_steps(session& current, const std::function<void()>& steps);
+result<void> run_tour_steps(command_context& current, const std::function<void()>& steps);
 
 }  // namespace troupe::cli

@@ -30,8 +30,8 @@ struct status_change {
 /// happen.
 class demo_tour {
  public:
-  explicit demo_tour(session& current)
-      : session_(current),
+  explicit demo_tour(command_context& current)
+      : context_(current),
         presenter_(current),
         watch_(current.host().on_status([this](const server_info& server) { record(server); })) {}
 
@@ -51,8 +51,8 @@ class demo_tour {
     presenter_.heading("1. Servers start in parallel");
     presenter_.say("Three servers, each of them slow to load.");
     const auto start = steady_clock::now();
-    const auto count = session_.host().servers().get().value().size();
-    session_.host().start();
+    const auto count = context_.host().servers().get().value().size();
+    context_.host().start();
 
     steady_clock::duration sum{}, longest{};
     for (std::size_t shown = 0; shown < count; ++shown) {
@@ -91,11 +91,11 @@ class demo_tour {
     const auto most_crashes = 3 * reconnect_settings{}.burst_limit;
     server_info flaky;
     for (std::size_t crash = 1; crash <= most_crashes; ++crash) {
-      if (session_.loop.interrupted()) tour_presenter::stop("it was skipped");
+      if (context_.loop.interrupted()) tour_presenter::stop("it was skipped");
       const auto start = steady_clock::now();
       const auto call =
-          session_.scope().call(tool_id{"flaky", "crash"}, protocol::unchecked_json("{}"));
-      session_.await(call, "crashing flaky");
+          context_.scope().call(tool_id{"flaky", "crash"}, protocol::unchecked_json("{}"));
+      context_.await(call, "crashing flaky");
       flaky = next_outcome("restarting flaky").server;
       const auto label = "  " + pad("crash " + std::to_string(crash), 9);
       if (flaky.status != server_status::connected) {
@@ -129,13 +129,13 @@ class demo_tour {
   void record(const server_info& server) {
     if (server.status == server_status::connecting || server.status == server_status::reconnecting)
       return;
-    session_.loop.post([queue = changes_, change = status_change{server, steady_clock::now()}] {
+    context_.loop.post([queue = changes_, change = status_change{server, steady_clock::now()}] {
       queue->push_back(change);
     });
   }
 
   status_change next_outcome(const char* doing) {
-    session_.wait_until([this] { return !changes_->empty(); }, doing).value();
+    context_.wait_until([this] { return !changes_->empty(); }, doing).value();
     auto next = std::move(changes_->front());
     changes_->pop_front();
     return next;
@@ -145,7 +145,7 @@ class demo_tour {
     if (!as_told) tour_presenter::stop(status_line(server, {}));
   }
 
-  session& session_;
+  command_context& context_;
   tour_presenter presenter_;
   /// Shared with the posted jobs, which can outlast a tour that is skipped.
   const std::shared_ptr<std::deque<status_change>> changes_ =
@@ -155,7 +155,7 @@ class demo_tour {
 
 }  // namespace
 
-result<void> run_tour(session& current) {
+result<void> run_tour(command_context& current) {
   return run_tour_steps(current, [&] { demo_tour{current}.run(); });
 }
 

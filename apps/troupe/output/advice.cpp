@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "config/hosts/import.hpp"
 #include "config/paths.hpp"
 #include "protocol/text/text.hpp"
@@ -19,7 +19,7 @@ struct other_host {
 };
 
 /// Empty where `--import` would not apply.
-std::vector<other_host> servers_of_other_hosts(const session& current) {
+std::vector<other_host> servers_of_other_hosts(const command_context& current) {
   std::vector<other_host> found;
   if (current.joins || !current.sources.files.empty() || !current.require_files()) return found;
   for (const auto& host : configuration::all_hosts()) {
@@ -44,7 +44,7 @@ std::string listing_of(const std::vector<other_host>& hosts) {
 
 }  // namespace
 
-void explain_no_servers(session& current) {
+void explain_no_servers(command_context& current) {
   if (current.joins)
     return current.screen.note("The coordinator's configuration has no servers.\n");
   const auto path = configuration::user_config_path(current.environment);
@@ -73,7 +73,7 @@ To see Troupe at work with no set-up, run `troupe demo`.
 )");
 }
 
-void mention_other_hosts(session& current, const config& loaded) {
+void mention_other_hosts(command_context& current, const config& loaded) {
   if (current.sources.imports || !loaded.settings.imports.empty()) return;
   auto hosts = servers_of_other_hosts(current);
   for (auto& host : hosts)
@@ -83,7 +83,7 @@ void mention_other_hosts(session& current, const config& loaded) {
                         found);
 }
 
-error with_import_advice(const session& current, error failure,
+error with_import_advice(const command_context& current, error failure,
                          const std::vector<std::string>& names) {
   for (const auto& [format, servers] : servers_of_other_hosts(current))
     for (const auto& name : names)

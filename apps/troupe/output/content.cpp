@@ -6,7 +6,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/text/base64.hpp"
 #include "protocol/text/text.hpp"
@@ -138,7 +138,7 @@ rendered_result render_prompt(const json_text& answer, bool for_terminal, privat
 }
 
 void print_content(
-    session& current, const json_text& answer,
+    command_context& current, const json_text& answer,
     const std::function<rendered_result(const json_text&, bool, private_folder&)>& render) {
   auto& screen = current.screen;
   if (current.json) return screen.print_json(answer.text());

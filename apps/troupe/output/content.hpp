@@ -10,7 +10,7 @@
 
 namespace troupe::cli {
 
-class session;
+class command_context;
 
 /// An MCP result as text for people.
 struct rendered_result {
@@ -30,7 +30,7 @@ rendered_result render_prompt(const json_text& answer, bool for_terminal, privat
 
 /// Prints `answer` as JSON if that was asked for, otherwise as `render` gives it.
 void print_content(
-    session& current, const json_text& answer,
+    command_context& current, const json_text& answer,
     const std::function<rendered_result(const json_text&, bool, private_folder&)>& render);
 
 }  // namespace troupe::cli

@@ -4,7 +4,7 @@
 
 #include "apps/troupe/output/advice.hpp"
 #include "apps/troupe/output/failure.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "protocol/json/array.hpp"
 #include "protocol/text/text.hpp"
 
@@ -118,7 +118,7 @@ std::string status_line(const server_info& server, const style& theme) {
   return head + theme.dim(": " + detail) + '\n';
 }
 
-void print_servers(session& current, const std::vector<server_info>& servers,
+void print_servers(command_context& current, const std::vector<server_info>& servers,
                    const std::vector<daemon::running_copy>& copies) {
   if (current.json)
     current.screen.print_json(servers_json(servers, copies));
@@ -127,7 +127,7 @@ void print_servers(session& current, const std::vector<server_info>& servers,
   if (servers.empty()) explain_no_servers(current);
 }
 
-result<void> start_for_listing(session& current, bool accept_cached) {
+result<void> start_for_listing(command_context& current, bool accept_cached) {
   const auto servers = current.start_servers(accept_cached);
   if (!servers) return servers.error();
   if (servers->empty()) explain_no_servers(current);
@@ -140,7 +140,7 @@ result<void> start_for_listing(session& current, bool accept_cached) {
   return {};
 }
 
-result<void> start_for_listing(session& current, const invocation& line) {
+result<void> start_for_listing(command_context& current, const invocation& line) {
   return line.has("SERVER") ? current.require_server(line.value("SERVER"), /*accept_cached=*/false)
                             : start_for_listing(current, /*accept_cached=*/false);
 }

@@ -10,7 +10,7 @@
 
 namespace troupe::cli {
 
-class session;
+class command_context;
 struct invocation;
 
 /// A table, with the reason under each server that is not connected, and its other `copies`.
@@ -26,14 +26,14 @@ std::string describe(const daemon::running_copy& copy);
 std::string status_line(const server_info& server, const style& theme);
 
 /// Prints either form. With no servers, says on stderr how to get some.
-void print_servers(session& current, const std::vector<server_info>& servers,
+void print_servers(command_context& current, const std::vector<server_info>& servers,
                    const std::vector<daemon::running_copy>& copies = {});
 
-/// As `session::start_servers`. Names on stderr the servers without which a list of tools,
+/// As `command_context::start_servers`. Names on stderr the servers without which a list of tools,
 /// resources or prompts would look complete.
-result<void> start_for_listing(session& current, bool accept_cached);
+result<void> start_for_listing(command_context& current, bool accept_cached);
 
 /// Starts the server that `line` names as `SERVER`, or else all. Cached lists do not count.
-result<void> start_for_listing(session& current, const invocation& line);
+result<void> start_for_listing(command_context& current, const invocation& line);
 
 }  // namespace troupe::cli

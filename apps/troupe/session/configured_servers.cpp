@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "config/paths.hpp"
 #include "config/policy/overlays.hpp"
 #include "config/policy/trust_records.hpp"
@@ -12,7 +12,7 @@
 
 namespace troupe::cli {
 
-result<configured_servers> configured_servers::read(const session& current) {
+result<configured_servers> configured_servers::read(const command_context& current) {
   return of(current.read_configuration());
 }
 

@@ -11,7 +11,7 @@
 
 namespace troupe::cli {
 
-class session;
+class command_context;
 
 /// Whether an entry is trusted, and what a review of it should show.
 struct trust_status {
@@ -28,7 +28,7 @@ struct trust_status {
 /// entry for each name. Starts and resolves nothing.
 class configured_servers {
  public:
-  static result<configured_servers> read(const session& current);
+  static result<configured_servers> read(const command_context& current);
   static result<configured_servers> of(result<config> loaded);
 
   const config& configuration() const { return config_; }

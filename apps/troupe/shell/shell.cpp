@@ -46,11 +46,11 @@ class script_reader {
   std::string_view unread_;
 };
 
-bool should_continue(const session& current) {
+bool should_continue(const command_context& current) {
   return !current.leaving && current.screen.out_failure() == 0;
 }
 
-int run_script(session& current) {
+int run_script(command_context& current) {
   script_reader script{current.loop};
   int last_failure = 0;
   while (should_continue(current)) {
@@ -61,19 +61,19 @@ int run_script(session& current) {
   return current.loop.interrupted() ? exit_status(errc::cancelled) : last_failure;
 }
 
-completion_context names_on_offer(session& current) {
+completion_context names_on_offer(command_context& current) {
   completion_context context{.tools = current.callable_tools(), .shell = &current};
   if (const auto servers = current.host().servers().get())
     for (const auto& each : *servers) context.servers.push_back(each.name);
   return context;
 }
 
-std::string prompt_for(session& current) {
+std::string prompt_for(command_context& current) {
   if (current.scopes().at_main()) return "troupe>";
   return "troupe:" + protocol::escape_line(current.scope().name()) + '>';
 }
 
-int run_interactively(session& current, const shell_options& options) {
+int run_interactively(command_context& current, const shell_options& options) {
   line_editor editor{current.loop, current.screen, [&](std::string_view text) {
                        return complete(text, names_on_offer(current));
                      }};
@@ -104,7 +104,7 @@ int run_interactively(session& current, const shell_options& options) {
 
 }  // namespace
 
-int run_shell(session& current, const shell_options& options) {
+int run_shell(command_context& current, const shell_options& options) {
   current.where = command_source::shell;
   auto& screen = current.screen;
   const auto changes = current.host().on_status([&, known = options.already_shown](

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "apps/troupe/editing/history_file.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 
 namespace troupe::cli {
 
@@ -19,8 +19,8 @@ struct shell_options {
   std::set<std::string> already_shown;
 };
 
-/// Starts the session's servers and runs commands from stdin until it ends. Returns the status of
+/// Starts the host's servers and runs commands from stdin until it ends. Returns the status of
 /// a script's last failure, and zero for a person.
-int run_shell(session& current, const shell_options& options);
+int run_shell(command_context& current, const shell_options& options);
 
 }  // namespace troupe::cli

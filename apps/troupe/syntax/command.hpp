@@ -14,7 +14,7 @@
 
 namespace troupe::cli {
 
-class session;
+class command_context;
 struct command;
 
 /// Where a line was typed.
@@ -29,7 +29,7 @@ struct completion_context {
   std::string word;
   command_source where = command_source::shell;
   /// The running shell, for what is too costly to fetch on every key; otherwise null.
-  session* shell = nullptr;
+  command_context* shell = nullptr;
 };
 
 /// How often a parameter may be given. `rest` is another program's command line, written after
@@ -88,7 +88,7 @@ struct command {
   std::optional<command_source> only_in;
   cli::needs needs = needs::host;
   /// Prints the answer and returns the exit status, or returns an error for the caller to print.
-  result<int> (*run)(session&, const invocation&) = nullptr;
+  result<int> (*run)(command_context&, const invocation&) = nullptr;
 
   bool offered_in(command_source where) const {
     return !summary.empty() && only_in.value_or(where) == where;

@@ -18,7 +18,8 @@ transcript_printer::callbacks callbacks_for(console& screen) {
 
 }  // namespace
 
-result<std::uint64_t> send_prompt(session& current, const chat& target, chat_prompt prompt) {
+result<std::uint64_t> send_prompt(command_context& current, const chat& target,
+                                  chat_prompt prompt) {
   const auto sending = target.send(std::move(prompt));
   sending.then([&loop = current.loop](const auto&) { loop.wake(); });
   const auto waited = current.wait_until([&] { return sending.ready(); }, [] { return "sending"; });
@@ -26,7 +27,7 @@ result<std::uint64_t> send_prompt(session& current, const chat& target, chat_pro
   return error{errc::cancelled, "gave up on sending the prompt", delivery::may_have_run};
 }
 
-chat_follower::chat_follower(session& current, const chat& followed, const chat_info& known,
+chat_follower::chat_follower(command_context& current, const chat& followed, const chat_info& known,
                              std::uint64_t first_turn)
     : current_(current),
       chat_(followed),

@@ -9,19 +9,19 @@
 #include "apps/troupe/chat/watching/event_queue.hpp"
 #include "apps/troupe/chat/watching/prompter.hpp"
 #include "apps/troupe/chat/watching/transcript_printer.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 
 namespace troupe::cli {
 
 /// Returns the turn's number. A prompt cannot be withdrawn, so this leaves signals to the caller.
-result<std::uint64_t> send_prompt(session& current, const chat& target, chat_prompt prompt);
+result<std::uint64_t> send_prompt(command_context& current, const chat& target, chat_prompt prompt);
 
 /// Prints a chat's turns as they happen, has their requests answered, and turns Ctrl-C into a
 /// cancellation. Without a terminal it acts only on the turns that it has sent itself.
 class chat_follower {
  public:
   /// `known` is the chat's state just before this call. Turns before `first_turn` are not printed.
-  chat_follower(session& current, const chat& followed, const chat_info& known,
+  chat_follower(command_context& current, const chat& followed, const chat_info& known,
                 std::uint64_t first_turn);
 
   /// Gives the turn's number. The transcript does not repeat the prompt.
@@ -46,7 +46,7 @@ class chat_follower {
   result<void> answer_request(const open_request& open);
   void wait_for_events();
 
-  session& current_;
+  command_context& current_;
   chat chat_;
   std::uint64_t first_turn_;
   /// Requests up to here may have been closed by events that are still on their way.

@@ -8,7 +8,7 @@
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/output/tools.hpp"
 #include "apps/troupe/schema/arguments.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli::commands {
@@ -68,7 +68,7 @@ std::vector<std::string> complete_argument(const completion_context& context) {
   return words;
 }
 
-result<tool> find_tool(session& current, const invocation& line, time_limit limit) {
+result<tool> find_tool(command_context& current, const invocation& line, time_limit limit) {
   const auto server = line.value("SERVER");
   const auto name = line.value("TOOL");
   // An old schema could give an argument the wrong type.
@@ -84,7 +84,7 @@ result<tool> find_tool(session& current, const invocation& line, time_limit limi
                           protocol::suggestion(name, names)};
 }
 
-result<tool_result> send(session& current, const tool& target, const json_text& arguments,
+result<tool_result> send(command_context& current, const tool& target, const json_text& arguments,
                          time_limit limit) {
   const auto display = std::make_shared<progress_display>();
   call_options options;
@@ -97,7 +97,7 @@ result<tool_result> send(session& current, const tool& target, const json_text& 
   return current.await(current.scope().call(id, arguments, options), calling, limit);
 }
 
-result<int> run_call(session& current, const invocation& line) {
+result<int> run_call(command_context& current, const invocation& line) {
   const auto timeout = line.duration("--timeout");
   if (!timeout) return timeout.error();
   const time_limit limit{*timeout};

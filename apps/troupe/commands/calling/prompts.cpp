@@ -5,7 +5,7 @@
 #include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/output/tools.hpp"
 #include "apps/troupe/schema/arguments.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli::commands {
@@ -19,7 +19,7 @@ std::string prompt_signature(const troupe::prompt& target, const style& theme) {
   return theme.cyan(protocol::escape_line(target.name)) + '(' + join(parts, ", ") + ')';
 }
 
-result<int> run_prompts(session& current, const invocation& line) {
+result<int> run_prompts(command_context& current, const invocation& line) {
   if (const auto started = start_for_listing(current, line); !started) return started.error();
   const auto found = current.await(current.host().prompts(line.value("SERVER")), "listing prompts");
   if (!found) return found.error();
@@ -41,7 +41,7 @@ std::vector<std::string> complete_prompt(const completion_context& context) {
   std::vector<std::string> words;
   if (context.shell == nullptr) return words;
   const auto& typed = context.operands;
-  for (const auto& each : session::at_once(context.shell->host().prompts())) {
+  for (const auto& each : command_context::at_once(context.shell->host().prompts())) {
     if (each.server != typed[0]) continue;
     if (typed.size() == 1) {
       words.push_back(each.name);
@@ -56,7 +56,7 @@ std::vector<std::string> complete_prompt(const completion_context& context) {
   return words;
 }
 
-result<troupe::prompt> find_prompt(session& current, const std::string& server,
+result<troupe::prompt> find_prompt(command_context& current, const std::string& server,
                                    const std::string& name, time_limit limit) {
   if (const auto started = current.require_server(server, /*accept_cached=*/false, limit); !started)
     return started.error();
@@ -92,7 +92,7 @@ result<string_map> prompt_arguments(const troupe::prompt& target,
   return values;
 }
 
-result<int> run_prompt(session& current, const invocation& line) {
+result<int> run_prompt(command_context& current, const invocation& line) {
   const auto timeout = line.duration("--timeout");
   if (!timeout) return timeout.error();
   const time_limit limit{*timeout};

@@ -2,7 +2,7 @@
 #include "apps/troupe/output/content.hpp"
 #include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/output/tools.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 
@@ -24,7 +24,7 @@ std::string resources_text(const resource_list& found, const style& theme) {
   return listing_text(std::move(items), theme);
 }
 
-result<int> run_resources(session& current, const invocation& line) {
+result<int> run_resources(command_context& current, const invocation& line) {
   if (const auto started = start_for_listing(current, line); !started) return started.error();
   const auto found =
       current.await(current.host().resources(line.value("SERVER")), "listing resources");
@@ -45,12 +45,12 @@ result<int> run_resources(session& current, const invocation& line) {
 std::vector<std::string> complete_uri(const completion_context& context) {
   std::vector<std::string> uris;
   if (context.shell == nullptr) return uris;
-  for (const auto& each : session::at_once(context.shell->host().resources()).resources)
+  for (const auto& each : command_context::at_once(context.shell->host().resources()).resources)
     if (each.server == context.operands[0]) uris.push_back(each.uri);
   return uris;
 }
 
-result<int> run_read(session& current, const invocation& line) {
+result<int> run_read(command_context& current, const invocation& line) {
   const auto timeout = line.duration("--timeout");
   if (!timeout) return timeout.error();
   const time_limit limit{*timeout};

@@ -3,13 +3,13 @@
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/output/tools.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "protocol/text/ascii.hpp"
 
 namespace troupe::cli::commands {
 namespace {
 
-result<std::vector<tool>> all_tools(session& current, bool with_deferred) {
+result<std::vector<tool>> all_tools(command_context& current, bool with_deferred) {
   if (const auto started = start_for_listing(current, /*accept_cached=*/true); !started)
     return started.error();
   auto callable = current.callable_tools();
@@ -21,7 +21,7 @@ result<std::vector<tool>> all_tools(session& current, bool with_deferred) {
   return listed;
 }
 
-result<int> run_tools(session& current, const invocation& line) {
+result<int> run_tools(command_context& current, const invocation& line) {
   auto found = line.has("SERVER") ? current.tools_of(line.value("SERVER"), /*accept_cached=*/true)
                                   : all_tools(current, line.has("--search"));
   if (!found) return found.error();

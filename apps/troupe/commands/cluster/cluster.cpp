@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "protocol/json/array.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
@@ -56,7 +56,7 @@ std::string nodes_text(const cluster_status& status, const style& theme) {
   return out;
 }
 
-result<int> init_members(session& current, const std::vector<std::string>& words) {
+result<int> init_members(command_context& current, const std::vector<std::string>& words) {
   if (words.size() < 2) return usage_error("usage: troupe cluster init DIR NAME...");
   const std::vector names(words.begin() + 1, words.end());
   if (const auto made = init_cluster(words.front(), names); !made) return made.error();
@@ -71,14 +71,14 @@ result<int> init_members(session& current, const std::vector<std::string>& words
 }
 
 /// Joins the cluster, unless this is a shell, which has its host already.
-result<void> reach_cluster(session& current, const invocation& line) {
+result<void> reach_cluster(command_context& current, const invocation& line) {
   if (current.where == command_source::shell) return {};
   if (!current.joins) return usage_error("name the coordinator with --join HOST:PORT");
   auto loaded = current.read_configuration();
   return loaded ? current.open(std::move(*loaded), line) : loaded.error();
 }
 
-result<int> run_cluster(session& current, const invocation& line) {
+result<int> run_cluster(command_context& current, const invocation& line) {
   const auto action = line.value("ACTION");
   const auto words = line.values("NAME");
   if (action == "init") return init_members(current, words);

@@ -2,14 +2,14 @@
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/commands/serving/operator_log.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "services/daemon/service/exit_deadline.hpp"
 #include "transports/os/descriptor_limit.hpp"
 
 namespace troupe::cli::commands {
 namespace {
 
-result<int> run_node(session& current, const invocation& line) {
+result<int> run_node(command_context& current, const invocation& line) {
   if (current.joins)
     current.screen.warn(
         "--join has no effect on a node: the coordinator calls each of its \"nodes\"");

@@ -1,8 +1,8 @@
 #include <filesystem>
 
 #include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "apps/troupe/session/configured_servers.hpp"
-#include "apps/troupe/session/session.hpp"
 #include "config/defaults.hpp"
 #include "config/edit.hpp"
 #include "config/file/rewrite.hpp"
@@ -14,7 +14,7 @@
 namespace troupe::cli::commands {
 namespace {
 
-result<std::string> file_to_add_to(const session& current, const invocation& line) {
+result<std::string> file_to_add_to(const command_context& current, const invocation& line) {
   if (const auto& sources = current.sources; !sources.files.empty()) {
     if (line.has("--to")) return usage_error("--to and --config each choose the file; give one");
     auto file = configuration::absolute_path(sources.files.back());
@@ -76,7 +76,8 @@ result<server_config> entry_to_add(const invocation& line) {
 }
 
 /// Tells the user if the new entry will not start, or is hidden by another of its name.
-void explain_if_not_in_effect(session& current, const std::string& name, const std::string& file) {
+void explain_if_not_in_effect(command_context& current, const std::string& name,
+                              const std::string& file) {
   const auto known = configured_servers::read(current);
   if (!known) return current.screen.warn(known.error().message);
   for (const auto& each : known->untrusted())
@@ -91,7 +92,7 @@ void explain_if_not_in_effect(session& current, const std::string& name, const s
     current.screen.note("Here it starts only after `troupe trust`: it " + why + ".\n");
 }
 
-result<int> run_add(session& current, const invocation& line) {
+result<int> run_add(command_context& current, const invocation& line) {
   if (const auto editable = current.require_files(); !editable) return editable.error();
   auto entry = entry_to_add(line);
   if (!entry) return entry.error();

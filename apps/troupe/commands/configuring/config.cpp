@@ -3,7 +3,7 @@
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/output/advice.hpp"
 #include "apps/troupe/output/entries.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "config/secrets/redact.hpp"
 #include "protocol/json/array.hpp"
 #include "protocol/json/writer.hpp"
@@ -11,7 +11,7 @@
 namespace troupe::cli::commands {
 namespace {
 
-result<int> run_config(session& current, const invocation& line) {
+result<int> run_config(command_context& current, const invocation& line) {
   auto sources = current.sources;
   sources.format = line.value("--format");
   const auto known = line.has("--format") ? configured_servers::of(load_config(sources))

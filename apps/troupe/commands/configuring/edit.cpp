@@ -1,8 +1,8 @@
 
 #include "config/edit.hpp"
 #include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "apps/troupe/session/configured_servers.hpp"
-#include "apps/troupe/session/session.hpp"
 #include "config/defaults.hpp"
 #include "config/file/rewrite.hpp"
 #include "config/hosts/hosts.hpp"
@@ -14,7 +14,7 @@
 namespace troupe::cli::commands {
 namespace {
 
-result<configured_servers> editable_entries(const session& current) {
+result<configured_servers> editable_entries(const command_context& current) {
   const auto editable = current.require_files();
   return editable ? configured_servers::read(current) : editable.error();
 }
@@ -40,7 +40,7 @@ std::string imported_origin(const server_config& entry) {
 }
 
 /// The file that holds the switch of an imported server, since another host's is never edited.
-result<std::string> file_for_switch(const session& current, const server_config& entry) {
+result<std::string> file_for_switch(const command_context& current, const server_config& entry) {
   if (entry.imported_from.empty()) return entry.source;
   if (current.sources.files.empty()) return configuration::user_config_path(current.environment);
   auto last = configuration::absolute_path(current.sources.files.back());
@@ -50,7 +50,7 @@ result<std::string> file_for_switch(const session& current, const server_config&
 }
 
 /// For an imported entry, and for an entry of the user's that only switches or changes another.
-result<int> switch_overlay(session& current, const server_config& entry, bool enabled) {
+result<int> switch_overlay(command_context& current, const server_config& entry, bool enabled) {
   const auto file = file_for_switch(current, entry);
   if (!file) return file.error();
   if (const auto set = configuration::set_overlay_enabled(*file, entry.name, enabled); !set)
@@ -64,7 +64,7 @@ result<int> switch_overlay(session& current, const server_config& entry, bool en
   return 0;
 }
 
-result<int> run_remove(session& current, const invocation& line) {
+result<int> run_remove(command_context& current, const invocation& line) {
   const auto name = line.value("SERVER");
   const auto known = editable_entries(current);
   const auto entry = known ? written_entry(*known, name) : known.error();
@@ -88,7 +88,7 @@ result<int> run_remove(session& current, const invocation& line) {
 }
 
 template <bool Enabled>
-result<int> run_switch(session& current, const invocation& line) {
+result<int> run_switch(command_context& current, const invocation& line) {
   const auto name = line.value("SERVER");
   const auto known = editable_entries(current);
   auto entry = known ? written_entry(*known, name) : known.error();
@@ -119,7 +119,7 @@ command editing(std::string name, std::string summary, decltype(command::run) ru
 
 }  // namespace
 
-void report_edit(session& current, const std::string& server, std::string_view verb,
+void report_edit(command_context& current, const std::string& server, std::string_view verb,
                  const std::string& file) {
   current.succeed(
       protocol::object_writer{}.string(verb, server).string("file", file).str(),

@@ -1,8 +1,8 @@
 #include <filesystem>
 
 #include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "apps/troupe/session/configured_servers.hpp"
-#include "apps/troupe/session/session.hpp"
 #include "protocol/json/array.hpp"
 #include "protocol/json/writer.hpp"
 
@@ -18,13 +18,13 @@ result<void> check_entries(const configured_servers& known) {
   return error{.code = errc::config, .message = join(problems, "\n")};
 }
 
-result<int> reload_coordinator(session& current) {
+result<int> reload_coordinator(command_context& current) {
   const auto done = current.await(current.host().reload(), "reloading");
   if (!done) return done.error();
   return current.succeed(R"({"reloaded":true})", "The coordinator has reloaded its files.\n");
 }
 
-result<int> run_reload(session& current, const invocation&) {
+result<int> run_reload(command_context& current, const invocation&) {
   if (current.joins) return reload_coordinator(current);
   const bool running = current.where == command_source::shell || current.daemon.is_joined();
   const auto known = configured_servers::read(current);

@@ -1,6 +1,6 @@
 #include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "apps/troupe/session/configured_servers.hpp"
-#include "apps/troupe/session/session.hpp"
 #include "config/paths.hpp"
 #include "config/policy/trust_records.hpp"
 #include "protocol/lifecycle/error_context.hpp"
@@ -26,7 +26,7 @@ result<void> require_distrust(transports::store& saved, const std::string& proje
 
 }  // namespace
 
-result<int> revoke_trust(session& current, const configured_servers& known,
+result<int> revoke_trust(command_context& current, const configured_servers& known,
                          const invocation& line) {
   if (const auto has_files = current.require_files(); !has_files) return has_files.error();
   const auto& project = known.configuration().project_dir;

@@ -2,7 +2,7 @@
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/output/entries.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "config/policy/engine_code.hpp"
 #include "config/secrets/redact.hpp"
 #include "protocol/text/text.hpp"
@@ -11,7 +11,7 @@ namespace troupe::cli::commands {
 namespace {
 
 /// The untrusted entries of these names, or all if there are none.
-result<std::vector<server_config>> entries_to_review(session& current,
+result<std::vector<server_config>> entries_to_review(command_context& current,
                                                      const configured_servers& known,
                                                      const std::vector<std::string>& names) {
   for (const auto& name : names)
@@ -31,8 +31,8 @@ result<std::vector<server_config>> entries_to_review(session& current,
   return chosen;
 }
 
-result<void> get_consent(session& current, const std::string& review, const std::string& question,
-                         bool given) {
+result<void> get_consent(command_context& current, const std::string& review,
+                         const std::string& question, bool given) {
   auto& screen = current.screen;
   const bool asking = !given && current.is_interactive();
   // A person who is asked must see the review, even if stdout is redirected.
@@ -78,7 +78,7 @@ void review_own_entries(const configured_servers& known, const std::vector<std::
   }
 }
 
-void mention_remaining_distrust(session& current, const configured_servers& known,
+void mention_remaining_distrust(command_context& current, const configured_servers& known,
                                 bool folder_waits) {
   if (folder_waits)
     current.screen.note("The folder is still not trusted; that takes `troupe trust --folder`.\n");
@@ -88,7 +88,7 @@ void mention_remaining_distrust(session& current, const configured_servers& know
                           " still waits; to use it here, give its name to `troupe trust`.\n");
 }
 
-result<trust_review> review_of(session& current, const configured_servers& known,
+result<trust_review> review_of(command_context& current, const configured_servers& known,
                                const invocation& line) {
   const auto& screen = current.screen;
   const auto theme = screen.out_style().terminal && !current.json ? screen.err_style() : style{};
@@ -125,7 +125,7 @@ result<trust_review> review_of(session& current, const configured_servers& known
   return review;
 }
 
-result<int> run_trust(session& current, const invocation& line) {
+result<int> run_trust(command_context& current, const invocation& line) {
   const auto known = configured_servers::read(current);
   if (known && line.has("--revoke")) return revoke_trust(current, *known, line);
   const auto review = known ? review_of(current, *known, line) : known.error();

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "transports/os/background_program.hpp"
 #include "transports/os/processes.hpp"
 #include "transports/process/find_keeper.hpp"
@@ -13,7 +13,7 @@ namespace troupe::cli::commands {
 namespace {
 
 /// Becomes the relay, so that none of this program's memory stays with it.
-result<int> run_attach(session& current, const invocation& line) {
+result<int> run_attach(command_context& current, const invocation& line) {
   if (line.has("--config"))
     return usage_error("--config never goes through the daemon; use `troupe serve --stdio`");
   if (line.has("COMMAND") && !line.options_ended)

@@ -2,7 +2,7 @@
 #include "apps/troupe/commands/serving/operator_log.hpp"
 #include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/schema/schema.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "protocol/text/text.hpp"
 #include "services/daemon/client/start_stop.hpp"
 #include "services/daemon/service/log.hpp"
@@ -35,11 +35,11 @@ std::string status_text(const json_text& status, const style& theme) {
   return out;
 }
 
-int print_daemon(session& current, const json_text& status, const std::string& for_people) {
+int print_daemon(command_context& current, const json_text& status, const std::string& for_people) {
   return current.succeed(status.empty() ? R"({"running":false})" : status.text(), for_people);
 }
 
-result<int> show_daemon_status(session& current) {
+result<int> show_daemon_status(command_context& current) {
   const auto status = current.daemon.status();
   if (!status) return status.error();
   if (status->empty()) return print_daemon(current, {}, "No daemon is running.\n"), 1;
@@ -47,20 +47,20 @@ result<int> show_daemon_status(session& current) {
 }
 
 /// The status of a daemon that has just been started.
-result<json_text> new_daemon_status(const session& current) {
+result<json_text> new_daemon_status(const command_context& current) {
   auto status = current.daemon.status();
   if (!status || !status->empty()) return status;
   return error{errc::unreachable, "the daemon ended at once; see " +
                                       daemon::log_path(current.environment).value_or("its log")};
 }
 
-result<int> be_the_daemon(session& current, result<daemon::startup_handles> given) {
+result<int> be_the_daemon(command_context& current, result<daemon::startup_handles> given) {
   const auto ended =
       given ? daemon::run(std::move(*given), current.environment, audit_line) : given.error();
   return ended ? result<int>{0} : ended.error();
 }
 
-result<int> run_daemon(session& current, const invocation& line) {
+result<int> run_daemon(command_context& current, const invocation& line) {
   const auto action = line.value("ACTION");
   if (line.has("--config")) return usage_error("--config never goes through the daemon");
   if (line.has("--foreground") && action != "start")
@@ -87,13 +87,13 @@ result<int> run_daemon(session& current, const invocation& line) {
       news + ", as process " + spelling(protocol::json_view{*status}["pid"]) + ".\n");
 }
 
-result<int> run_daemon_process(session& current, const invocation& /*line*/) {
+result<int> run_daemon_process(command_context& current, const invocation& /*line*/) {
   return be_the_daemon(current, daemon::inherited_handles());
 }
 
 }  // namespace
 
-result<void> start_daemon(session& current) {
+result<void> start_daemon(command_context& current) {
   const auto started = daemon::start(current.daemon);
   const auto status = started ? new_daemon_status(current) : started.error();
   return status ? result<void>{} : status.error();

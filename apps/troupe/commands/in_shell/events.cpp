@@ -1,5 +1,5 @@
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "apps/troupe/shell/event_log.hpp"
 #include "protocol/json/array.hpp"
 
@@ -7,7 +7,7 @@ namespace troupe::cli::commands {
 namespace {
 
 /// Events travel apart from results, so those of the last command may be a moment behind it.
-void wait_for_late_events(session& current) {
+void wait_for_late_events(command_context& current) {
   constexpr milliseconds quiet_period{50};
   constexpr int max_rounds = 10;
   for (int round = 0; round < max_rounds; ++round) {
@@ -17,7 +17,7 @@ void wait_for_late_events(session& current) {
   }
 }
 
-result<int> run_events(session& current, const invocation&) {
+result<int> run_events(command_context& current, const invocation&) {
   wait_for_late_events(current);
   const auto [recent, dropped] = current.events->take();
   auto& screen = current.screen;

@@ -1,5 +1,5 @@
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 
@@ -24,7 +24,7 @@ result<void> change_scopes(scope_set& scopes, const invocation& line) {
   return {};
 }
 
-result<int> run_scope(session& current, const invocation& line) {
+result<int> run_scope(command_context& current, const invocation& line) {
   auto& scopes = current.scopes();
   if (const auto changed = change_scopes(scopes, line); !changed) return changed.error();
   const auto theme = current.screen.out_style();

@@ -1,19 +1,19 @@
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/output/servers.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 
 namespace troupe::cli::commands {
 namespace {
 
-result<int> run_status(session& current, const invocation&) {
+result<int> run_status(command_context& current, const invocation&) {
   const auto servers = current.host().servers().get();
   if (!servers) return servers.error();
   print_servers(current, *servers);
   return 0;
 }
 
-result<int> run_wait(session& current, const invocation& line) {
+result<int> run_wait(command_context& current, const invocation& line) {
   const auto timeout = line.duration("--timeout");
   if (!timeout) return timeout.error();
   const auto ready = current.wait_for_servers(

@@ -3,8 +3,8 @@
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/output/advice.hpp"
 #include "apps/troupe/output/servers.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "apps/troupe/session/configured_servers.hpp"
-#include "apps/troupe/session/session.hpp"
 
 namespace troupe::cli::commands {
 namespace {
@@ -14,7 +14,7 @@ bool is_healthy(const server_info& server) {
          server.status == server_status::disabled || server.status == server_status::removed;
 }
 
-void mention_what_is_left_out(session& current) {
+void mention_what_is_left_out(command_context& current) {
   const auto known = configured_servers::read(current);
   if (!known) return;
   // The name means another entry until these are trusted.
@@ -27,7 +27,7 @@ void mention_what_is_left_out(session& current) {
     mention_other_hosts(current, loaded);
 }
 
-result<int> run_list(session& current, const invocation&) {
+result<int> run_list(command_context& current, const invocation&) {
   auto servers = current.start_servers(/*accept_cached=*/false);
   const auto copies = servers ? current.daemon.list_copies(current.project_dir) : servers.error();
   if (!copies) return copies.error();

@@ -5,7 +5,7 @@
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/editing/line_editor.hpp"
 #include "apps/troupe/output/servers.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "apps/troupe/terminal/browser.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
@@ -31,7 +31,7 @@ std::optional<std::string> read_piped_address(event_loop& loop, const pending<vo
 }
 
 /// Returns once an address was accepted or none will come. The browser can come back meanwhile.
-void take_pasted_address(session& current, const pending<void>& login) {
+void take_pasted_address(command_context& current, const pending<void>& login) {
   std::optional<line_editor> editor;
   if (current.is_interactive()) editor.emplace(current.loop, current.screen);
   current.screen.note(
@@ -46,7 +46,7 @@ void take_pasted_address(session& current, const pending<void>& login) {
   }
 }
 
-void guide_login(session& current, const invocation& line, const pending<void>& login,
+void guide_login(command_context& current, const invocation& line, const pending<void>& login,
                  const std::string& link) {
   const bool by_hand = line.has("--no-browser");
   const bool opened = !by_hand && open_in_browser(link, current.environment);
@@ -58,7 +58,7 @@ void guide_login(session& current, const invocation& line, const pending<void>& 
     take_pasted_address(current, login);
 }
 
-result<int> run_login(session& current, const invocation& line) {
+result<int> run_login(command_context& current, const invocation& line) {
   const auto name = line.value("SERVER");
   const auto link = std::make_shared<std::string>();
   const auto show = [&loop = current.loop, link](const auto& shown) {
@@ -79,7 +79,7 @@ result<int> run_login(session& current, const invocation& line) {
   return 0;
 }
 
-result<int> run_logout(session& current, const invocation& line) {
+result<int> run_logout(command_context& current, const invocation& line) {
   const auto name = line.value("SERVER");
   const auto done = current.await(current.host().logout(name), "logging out of " + name);
   if (!done) return done.error();

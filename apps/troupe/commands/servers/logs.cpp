@@ -1,6 +1,6 @@
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/output/servers.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 
@@ -9,7 +9,7 @@ namespace {
 
 /// The logs of the daemon's copies that the project uses, or else that of this command's own
 /// server.
-result<std::string> log_of(session& current, const std::string& name) {
+result<std::string> log_of(command_context& current, const std::string& name) {
   const auto copies = current.copies_named(name);
   if (!copies) return copies.error();
   if (copies->empty()) return current.await(current.host().logs(name), "reading the log");
@@ -24,7 +24,7 @@ result<std::string> log_of(session& current, const std::string& name) {
   return log;
 }
 
-result<int> run_logs(session& current, const invocation& line) {
+result<int> run_logs(command_context& current, const invocation& line) {
   const auto name = line.value("SERVER");
   const auto log = log_of(current, name);
   if (!log) return log.error();

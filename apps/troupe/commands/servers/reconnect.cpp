@@ -2,13 +2,14 @@
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/output/servers.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 
 namespace troupe::cli::commands {
 namespace {
 
 /// Restarts each of the daemon's copies, also after one has failed, and shows their new status.
-result<int> reconnect_copies(session& current, const std::vector<daemon::running_copy>& copies) {
+result<int> reconnect_copies(command_context& current,
+                             const std::vector<daemon::running_copy>& copies) {
   const auto& name = copies.front().info.name;
   std::optional<error> failure;
   for (const auto& copy : copies)
@@ -24,7 +25,7 @@ result<int> reconnect_copies(session& current, const std::vector<daemon::running
   return 0;
 }
 
-result<int> run_reconnect(session& current, const invocation& line) {
+result<int> run_reconnect(command_context& current, const invocation& line) {
   const auto name = line.value("SERVER");
   const auto copies = current.copies_named(name);
   if (!copies) return copies.error();

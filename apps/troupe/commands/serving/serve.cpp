@@ -8,7 +8,7 @@
 #include "apps/troupe/commands/serving/operator_log.hpp"
 #include "apps/troupe/commands/serving/token_file.hpp"
 #include "apps/troupe/output/failure.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "protocol/text/text.hpp"
 #include "services/daemon/runtime_access.hpp"
 #include "services/daemon/service/exit_deadline.hpp"
@@ -49,7 +49,8 @@ void refuse_unattributed_questions(host_options& options) {
 /// One run of `troupe serve`: its host, gateway and chats. For the main thread.
 class serve_command {
  public:
-  serve_command(session& current, const invocation& line) : current_(current), line_(line) {}
+  serve_command(command_context& current, const invocation& line)
+      : current_(current), line_(line) {}
 
   ~serve_command() {
     daemon::set_exit_deadline(current_.shutdown_grace, EXIT_FAILURE);
@@ -220,7 +221,7 @@ class serve_command {
               (info.error ? ": " + without_subject(*info.error, info.name) : ""));
   }
 
-  session& current_;
+  command_context& current_;
   const invocation& line_;
   operator_log log_;
   std::optional<host> host_;
@@ -232,7 +233,7 @@ class serve_command {
   std::optional<pending<void>> client_;
 };
 
-result<int> run_serve(session& current, const invocation& line) {
+result<int> run_serve(command_context& current, const invocation& line) {
   if (const auto checked = check_serve_options(line); !checked) return checked.error();
   serve_command serving{current, line};
   auto outcome = serving.start();

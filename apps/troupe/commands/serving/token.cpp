@@ -2,7 +2,7 @@
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/commands/serving/token_file.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "config/file/encoding.hpp"
 #include "config/file/rewrite.hpp"
 #include "protocol/gateway/tokens.hpp"
@@ -34,12 +34,12 @@ protocol::object_writer token_json(const access_token& token) {
   return out;
 }
 
-void warn_about_token_file(session& current, const std::string& path) {
+void warn_about_token_file(command_context& current, const std::string& path) {
   const auto file = read_token_file(path);
   if (file) current.warn_about(file->problems);
 }
 
-result<int> add_token(session& current, const invocation& line, const std::string& path) {
+result<int> add_token(command_context& current, const invocation& line, const std::string& path) {
   const auto secret = transports::random_secret();
   access_token token{.name = line.value("NAME"),
                      .chat = line.has("--chat"),
@@ -88,7 +88,7 @@ std::string token_table(const std::vector<token_line>& lines, const style& theme
   return out;
 }
 
-result<int> list_tokens(session& current, const std::string& path) {
+result<int> list_tokens(command_context& current, const std::string& path) {
   auto file = read_token_file(path);
   if (!file) return file.error();
   current.warn_about(file->problems);
@@ -106,7 +106,8 @@ result<int> list_tokens(session& current, const std::string& path) {
   return 0;
 }
 
-result<int> remove_tokens(session& current, const std::string& name, const std::string& path) {
+result<int> remove_tokens(command_context& current, const std::string& name,
+                          const std::string& path) {
   std::vector<std::string> removed;
   const auto edited = edit_token_file(path, [&](std::string& text) -> result<void> {
     const auto lines = parse_token_lines(text);
@@ -130,7 +131,7 @@ result<int> remove_tokens(session& current, const std::string& name, const std::
       "Removed " + counted(removed.size(), "token") + ".\n");
 }
 
-result<int> run_token(session& current, const invocation& line) {
+result<int> run_token(command_context& current, const invocation& line) {
   const auto action = line.value("ACTION");
   const auto path = line.value("--token-file");
   if (path.empty() || line.has("NAME") == (action == "list"))

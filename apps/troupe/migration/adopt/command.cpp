@@ -10,7 +10,7 @@
 #include "apps/troupe/migration/adopt/report.hpp"
 #include "apps/troupe/migration/programs.hpp"
 #include "apps/troupe/output/failure.hpp"
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "config/paths.hpp"
 #include "config/policy/sharing.hpp"
 #include "protocol/text/text.hpp"
@@ -80,7 +80,7 @@ std::vector<file_plan> plans_to_adopt(const host_list& hosts,
 }
 
 /// Also looks in the hosts' other files, since entries and projects get moved and renamed.
-std::vector<file_plan> plans_to_undo(session& current, const host_list& hosts,
+std::vector<file_plan> plans_to_undo(command_context& current, const host_list& hosts,
                                      const configuration::discovery_context& context,
                                      const record_store& records) {
   std::vector<file_plan> plans;
@@ -135,7 +135,7 @@ std::string extent_of(const std::vector<file_plan>& plans) {
   return files == 0 ? "" : counted(servers, "server") + " in " + counted(files, "file");
 }
 
-void show_plans(session& current, const std::vector<file_plan>& plans, bool asking) {
+void show_plans(command_context& current, const std::vector<file_plan>& plans, bool asking) {
   auto& screen = current.screen;
   // A person who is asked must see the plans, even if stdout is redirected.
   for (const auto& plan : plans) {
@@ -146,7 +146,8 @@ void show_plans(session& current, const std::vector<file_plan>& plans, bool aski
 }
 
 /// Goes on after a failure, and gives whether there was none.
-bool apply_plans(session& current, std::vector<file_plan>& plans, const record_store& records) {
+bool apply_plans(command_context& current, std::vector<file_plan>& plans,
+                 const record_store& records) {
   bool all_done = true;
   for (auto& plan : plans) {
     if (!plan.problem.empty() || !(plan.has_changes() || plan.task.undoes)) continue;
@@ -170,7 +171,7 @@ std::string conclusion(const std::string& extent, const invocation& line,
          protocol::escape_line(records.folder()) + '\n';
 }
 
-result<int> run_adopt(session& current, const invocation& line) {
+result<int> run_adopt(command_context& current, const invocation& line) {
   const auto hosts = hosts_to_adopt(line);
   if (!hosts) return hosts.error();
   const auto share = configuration::share_mode_named(line.value("--share"));

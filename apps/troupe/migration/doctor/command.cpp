@@ -9,8 +9,8 @@
 #include "apps/troupe/migration/doctor/sharing_notes.hpp"
 #include "apps/troupe/migration/doctor/tool_tokens.hpp"
 #include "apps/troupe/output/advice.hpp"
+#include "apps/troupe/session/command_context.hpp"
 #include "apps/troupe/session/configured_servers.hpp"
-#include "apps/troupe/session/session.hpp"
 #include "config/hosts/import.hpp"
 #include "config/values/placeholders.hpp"
 #include "protocol/json/array.hpp"
@@ -32,7 +32,7 @@ struct server_report {
 /// Starts copies of its own, since only a start shows how long it takes and what it prints.
 class startup_probe {
  public:
-  startup_probe(session& current, const config& configuration)
+  startup_probe(command_context& current, const config& configuration)
       : current_(current), host_(configuration, options()) {}
 
   result<observations> observe(std::vector<std::string> names) {
@@ -106,7 +106,7 @@ class startup_probe {
     });
   }
 
-  session& current_;
+  command_context& current_;
   collected_output notes_;
   /// Last, since its end waits for the callbacks.
   troupe::host host_;
@@ -208,7 +208,7 @@ std::string notes_text(const std::vector<sharing_note>& notes, const style& them
   return text;
 }
 
-result<int> run_doctor(session& current, const invocation& line) {
+result<int> run_doctor(command_context& current, const invocation& line) {
   const auto loaded = current.read_configuration();
   if (!loaded) return loaded.error();
   auto& screen = current.screen;

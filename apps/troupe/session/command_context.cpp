@@ -1,4 +1,4 @@
-#include "apps/troupe/session/session.hpp"
+#include "apps/troupe/session/command_context.hpp"
 
 #include <unistd.h>
 
@@ -18,32 +18,32 @@ constexpr std::size_t first_frame = 2;
 
 }  // namespace
 
-session::session(bool unicode)
+command_context::command_context(bool unicode)
     : screen(loop, unicode),
       questions(loop, screen),
       daemon(environment, {[this] { return loop.interrupted(); },
                            [this](deadline until, int input) { return loop.wait(until, input); },
                            [this](std::string_view message) { screen.warn(message); }}) {}
 
-session::~session() {
+command_context::~command_context() {
   loop.release_signals();
   close();
 }
 
-bool session::is_interactive() const {
+bool command_context::is_interactive() const {
   return isatty(STDIN_FILENO) == 1 && screen.err_style().terminal;
 }
 
-result<config> session::read_configuration() const {
+result<config> command_context::read_configuration() const {
   return without_files_ ? *without_files_ : load_config(sources);
 }
 
-result<void> session::require_files() const {
+result<void> command_context::require_files() const {
   if (without_files_) return usage_error("these servers do not come from a configuration file");
   return {};
 }
 
-int session::succeed(std::string_view as_json, std::string_view for_people) {
+int command_context::succeed(std::string_view as_json, std::string_view for_people) {
   if (json)
     screen.print_json(as_json);
   else
@@ -51,19 +51,20 @@ int session::succeed(std::string_view as_json, std::string_view for_people) {
   return 0;
 }
 
-result<void> session::require_consent(const std::string& question, const std::string& consequence) {
+result<void> command_context::require_consent(const std::string& question,
+                                              const std::string& consequence) {
   if (!is_interactive())
     return error{errc::denied, consequence + ": with no terminal to ask on, it takes --yes"};
   if (questions.confirm(question)) return {};
   return error{loop.interrupted() ? errc::cancelled : errc::denied, consequence};
 }
 
-void session::warn_about(const std::vector<std::string>& warnings) {
+void command_context::warn_about(const std::vector<std::string>& warnings) {
   if (!logs_from || *logs_from > log_level::warning) return;
   for (const auto& warning : warnings) screen.warn(warning);
 }
 
-result<host> session::make_host(config configuration, host_options options) {
+result<host> command_context::make_host(config configuration, host_options options) {
   transports::raise_descriptor_limit();
   shutdown_grace = configuration.settings.shutdown_grace;
   if (!membership) return troupe::host{std::move(configuration), std::move(options)};
@@ -76,7 +77,7 @@ result<host> session::make_host(config configuration, host_options options) {
                                                     std::move(options));
 }
 
-result<void> session::open(config configuration, const invocation& line) {
+result<void> command_context::open(config configuration, const invocation& line) {
   auto options = logging_options(logs_from, loop, screen);
   options.autostart = false;
   options.watch_config = line.command->needs == needs::watching_host;
@@ -98,14 +99,15 @@ result<void> session::open(config configuration, const invocation& line) {
   return shares ? join_daemon(line.command->needs == needs::watching_host) : result<void>{};
 }
 
-result<void> session::join_daemon(bool is_shell) {
+result<void> command_context::join_daemon(bool is_shell) {
   // A shell is busy only during a command.
   const auto switched = daemon.join(host(), !is_shell);
   if (!switched) return switched.error();
   return *switched ? await(**switched, "joining the daemon") : result<void>{};
 }
 
-result<std::vector<daemon::running_copy>> session::copies_named(const std::string& name) const {
+result<std::vector<daemon::running_copy>> command_context::copies_named(
+    const std::string& name) const {
   auto copies = daemon.list_copies(project_dir);
   if (copies)
     std::erase_if(*copies, [&](const auto& copy) {
@@ -114,7 +116,7 @@ result<std::vector<daemon::running_copy>> session::copies_named(const std::strin
   return copies;
 }
 
-void session::close() {
+void command_context::close() {
   // The connection stays open until the host has sent its last messages.
   const auto connection = daemon.leave();
   scopes_.reset();
@@ -123,8 +125,8 @@ void session::close() {
   questions.cancel_all();
 }
 
-result<void> session::wait_until(const std::function<bool()>& done, const activity_label& doing,
-                                 time_limit limit) {
+result<void> command_context::wait_until(const std::function<bool()>& done,
+                                         const activity_label& doing, time_limit limit) {
   const auto started = steady_clock::now();
   auto end = limit.end();
   result<void> outcome;
@@ -160,7 +162,7 @@ result<void> session::wait_until(const std::function<bool()>& done, const activi
   return outcome;
 }
 
-result<ready_report> session::wait_for_servers(const ready_options& options) {
+result<ready_report> command_context::wait_for_servers(const ready_options& options) {
   const auto starting = [this, only = options.server] {
     std::vector<std::string> names;
     if (const auto servers = host().servers().get())
@@ -172,7 +174,7 @@ result<ready_report> session::wait_for_servers(const ready_options& options) {
   return await(host().wait_ready(options), starting);
 }
 
-result<std::vector<server_info>> session::start_servers(bool accept_cached) {
+result<std::vector<server_info>> command_context::start_servers(bool accept_cached) {
   host().start();
   if (const auto ready =
           wait_for_servers({.wait_for_retries = false, .accept_cached = accept_cached});
@@ -181,8 +183,8 @@ result<std::vector<server_info>> session::start_servers(bool accept_cached) {
   return host().servers().get();
 }
 
-result<void> session::require_server(const std::string& server, bool accept_cached,
-                                     time_limit limit) {
+result<void> command_context::require_server(const std::string& server, bool accept_cached,
+                                             time_limit limit) {
   const auto details = host().describe(server).get();
   if (!details) return details.error();
   const auto& info = details->info;
@@ -206,8 +208,8 @@ result<void> session::require_server(const std::string& server, bool accept_cach
   return {};
 }
 
-result<std::vector<tool>> session::tools_of(const std::string& server, bool accept_cached,
-                                            time_limit limit) {
+result<std::vector<tool>> command_context::tools_of(const std::string& server, bool accept_cached,
+                                                    time_limit limit) {
   if (const auto ready = require_server(server, accept_cached, limit); !ready) return ready.error();
   auto tools = callable_tools();
   std::erase_if(tools, [&](const tool& each) { return each.server != server; });

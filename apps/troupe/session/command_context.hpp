@@ -48,11 +48,11 @@ class activity_label {
 
 /// What every command works with: the terminal, the global options and, after `open`, the host. A
 /// shell keeps one for all its commands. For the main thread only.
-class session {
+class command_context {
  public:
-  explicit session(bool unicode);
+  explicit command_context(bool unicode);
   /// Shuts the host down and prints the rest of its log.
-  ~session();
+  ~command_context();
 
   event_loop loop;
   console screen;
