@@ -243,6 +243,7 @@ class config_loader {
     if (auto done = read(path, reader, own); !done) return done;
     for (auto& entry : std::span{loaded_.servers}.subspan(first)) {
       entry.from_project = true;
+      if (is_overlay(entry)) continue;
       if (!entry.startup_timeout && !startup_timeout_) entry.startup_timeout = own.startup_timeout;
       if (!entry.tool_timeout && !tool_timeout_ && own.tool_timeout != not_set)
         entry.tool_timeout = own.tool_timeout;

@@ -194,7 +194,8 @@ file_entries read_entries(const field& root, const entry_format& format) {
       if (member.value().is_null()) continue;
       for (const auto& entry : member.members()) found.drafts.push_back(read_entry(entry, format));
     } else if (!looks_like_entry(member.value()) &&
-               !(format.is_partial_entry != nullptr && format.is_partial_entry(member))) {
+               !(wrappers == 0 && format.is_partial_entry != nullptr &&
+                 format.is_partial_entry(member))) {
       found.others.push_back(std::move(member));
     } else if (wrappers == 0) {
       found.drafts.push_back(read_entry(member, format));

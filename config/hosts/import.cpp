@@ -25,15 +25,6 @@ void prepare_for_import(entry_draft& draft) {
   for (const auto& name : draft.passed_variables) draft.env.emplace(name, name);
 }
 
-/// Most hosts list the tools that they allow by whole names. There a pattern allows nothing.
-void drop_allowed_patterns(server_config& entry) {
-  if (!entry.enabled_tools || entry.imported_from.empty() || entry.imported_from == "opencode")
-    return;
-  std::erase_if(*entry.enabled_tools, [](const std::string& item) {
-    return item.find_first_of("*?") != std::string::npos;
-  });
-}
-
 /// Joins one host's files as that host does, but keeps what the project says apart from what the
 /// user does, since it does not count until it is trusted.
 class host_file_merger {
@@ -106,7 +97,6 @@ class host_file_merger {
     std::ranges::stable_sort(entries_, {}, &server_config::from_project);
     for (auto& entry : entries_) {
       if (offers_troupe(entry)) continue;
-      drop_allowed_patterns(entry);
       if (entry.enabled) warn_of_empty_variables(entry);
       found_.servers.push_back(std::move(entry));
     }

@@ -122,10 +122,14 @@ void merge_imports(std::vector<server_config> imported, const std::set<std::stri
   if (imported.empty()) return;
   const auto candidates = settle_names(std::move(imported), unordered, target);
   std::map<std::string_view, std::size_t> name_counts;
-  for (const auto* list : {&candidates, &std::as_const(target.servers)})
-    for (const auto& entry : *list)
+  std::map<std::string_view, std::size_t> users_name_counts;
+  for (const auto* list : {&candidates, &std::as_const(target.servers)}) {
+    for (const auto& entry : *list) {
       // An overlay or a switch is about the server, so its twin under another name stays away.
       if (has_target(entry)) ++name_counts[entry.name];
+      if (has_target(entry) && !entry.from_project) ++users_name_counts[entry.name];
+    }
+  }
 
   // The same server under another name. One that is not trusted yet stands in for no trusted one.
   std::map<std::string, const server_config*> by_meaning;
@@ -134,7 +138,9 @@ void merge_imports(std::vector<server_config> imported, const std::set<std::stri
       by_meaning.emplace(meaning_of(entry, target), &entry);
   std::vector<server_config> merged;
   for (const auto& entry : candidates) {
-    if (can_start(entry) && name_counts[entry.name] == 1) {
+    // A project, which may be untrusted, has no say in which of the user's servers run.
+    auto& counts = entry.from_project ? name_counts : users_name_counts;
+    if (can_start(entry) && counts[entry.name] == 1) {
       const auto* twin = by_meaning.emplace(meaning_of(entry, target), &entry).first->second;
       if (twin->imported_from != entry.imported_from) {
         target.warnings.push_back(whereabouts(entry) + " is the same server as " +

@@ -30,6 +30,15 @@ std::vector<std::string> allowed_by_both(const std::vector<std::string>& one,
   return both;
 }
 
+/// Most hosts list the tools that they allow by whole names. There a pattern allows nothing.
+void drop_allowed_patterns(server_config& entry) {
+  if (!entry.enabled_tools || entry.imported_from.empty() || entry.imported_from == "opencode")
+    return;
+  std::erase_if(*entry.enabled_tools, [](const std::string& item) {
+    return item.find_first_of("*?") != std::string::npos;
+  });
+}
+
 void apply_overlay(const server_config& overlay, server_config& entry) {
   const server_config usual;
   const auto take = [&](auto... field) {
@@ -72,6 +81,7 @@ overlay_set::overlay_set(const config& loaded, const fingerprint_set& trusted) {
 }
 
 server_config overlay_set::applied_to(server_config entry) const {
+  drop_allowed_patterns(entry);
   for (auto [each, end] = overlays_.equal_range(entry.name); each != end; ++each)
     apply_overlay(*each->second, entry);
   return entry;

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "config/file/read.hpp"
+#include "config/policy/overlays.hpp"
 #include "config/values/oauth_fields.hpp"
 #include "protocol/text/digest.hpp"
 #include "protocol/text/text.hpp"
@@ -148,8 +149,11 @@ std::string repository_identity(const std::string& project_dir) {
 std::string fingerprint(const server_config& entry) {
   auto essence = entry;
   essence.source.clear();
-  essence.startup_timeout.reset();
-  essence.tool_timeout.reset();
+  // An overlay's timeouts apply to somebody else's server.
+  if (!is_overlay(entry)) {
+    essence.startup_timeout.reset();
+    essence.tool_timeout.reset();
+  }
   // These come from Claude Code's settings, and only when that host is imported.
   if (entry.syntax == value_syntax::claude_code) essence.disabled_tools.clear();
   // Its text has the file's path.

@@ -4,8 +4,10 @@
 
 #include "config/failure.hpp"
 #include "config/file/read.hpp"
+#include "config/secrets/redact.hpp"
 #include "config/values/headers_helper.hpp"
 #include "config/values/variables.hpp"
+#include "protocol/http/url.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/lifecycle/error_context.hpp"
 #include "protocol/text/ascii.hpp"
@@ -39,11 +41,20 @@ string_map value_expander::helper_headers(const std::string& url) {
   if (helper == nullptr) return {};
   const bool is_claude = entry_.syntax == value_syntax::claude_code;
   const std::string key = is_claude ? "headersHelper" : "http_headers_helper";
+  // Other users can read a command line, so the URL goes without whatever may be secret.
+  const auto address = protocol::parse_url(url);
+  const auto shown_url = address ? redact(address->shown(), secrets_.values()) : "";
+  // Through this variable a helper of the user's could run an untrusted project's code.
+  const auto project =
+      context_.policy.distrusts_folder
+          ? "unset CLAUDE_PROJECT_DIR"
+          : "export CLAUDE_PROJECT_DIR=" + protocol::shell_word(context_.project_dir);
   // As a function, so that an error names the field and not `export`.
   const auto with_variables =
       key + " () { " + *helper +
       "\n}; export CLAUDE_CODE_MCP_SERVER_NAME=" + protocol::shell_word(entry_.name) +
-      " CLAUDE_CODE_MCP_SERVER_URL=" + protocol::shell_word(url) + "; " + key;
+      " CLAUDE_CODE_MCP_SERVER_URL=" + protocol::shell_word(shown_url) + "; " + project + "; " +
+      key;
   const auto output = json_text::parse(printed(key, is_claude ? with_variables : *helper));
   const auto object = output ? protocol::json_view{*output} : protocol::json_view{};
   bool is_valid = object.is_object();

@@ -176,6 +176,16 @@ CAF_TEST(the helper of a project needs trust and only two hosts have one) {
   const auto command = value_of(commands_needed(entry, {project, environment})).at(0);
   CHECK_CONTAINS(command, "CLAUDE_CODE_MCP_SERVER_NAME='my s' CLAUDE_CODE_MCP_SERVER_URL=");
   CAF_CHECK(command.starts_with("headersHelper () { ./headers.sh\n}"));
+  CHECK_CONTAINS(command, "export CLAUDE_PROJECT_DIR=" + project);
+  const resolve_context untrusted{
+      .project_dir = project, .environment = environment, .policy = {.distrusts_folder = true}};
+  CHECK_CONTAINS(value_of(commands_needed(entry, untrusted)).at(0), "unset CLAUDE_PROJECT_DIR");
+  auto with_secrets = entry;
+  with_secrets.url = "https://ada:hunter2@a.example/${API_KEY}/mcp?key=hunter2";
+  environment["API_KEY"] = "hunter2hunter2";
+  CAF_CHECK_EQUAL(
+      value_of(commands_needed(with_secrets, {project, environment})).at(0).find("hunter2"),
+      std::string::npos);
   CHECK_CONTAINS(load_entry(R"({"url": "https://a.example", "headers": {":helper": "a"}})").problem,
                  "HTTP does not allow");
 }

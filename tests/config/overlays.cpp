@@ -173,6 +173,31 @@ CAF_TEST(an overlay or a switch does not bring back the twin of its server) {
   CHECK_CONTAINS(loaded().servers.back().problem, "goes by another name");
 }
 
+CAF_TEST(an untrusted project does not bring back the twin of a server that is off) {
+  dir.write(".kimi-code/mcp.json",
+            R"({"mcpServers": {"twin": {"command": "./a", "env": {"KEY": "hunter2"}}}})");
+  dir.write("home/mcp.json", R"({"s": {"enabled": false}})");
+  for (const std::string name : {"s", "twin"}) {
+    dir.write("project/.mcp.json", R"({"mcpServers": {")" + name + R"(": {"command": "b"}}})");
+    for (const auto& server : select_servers(loaded(), trusted).servers)
+      CAF_CHECK(!server.entry.enabled || !server.trusted);
+  }
+}
+
+CAF_TEST(a project changes the timeouts of the users server only after a review) {
+  dir.write("project/.troupe/mcp.json", R"({"s": {"deferred": true}})");
+  trust(loaded().servers.back());
+  dir.write("project/.troupe/mcp.json", R"({"toolTimeoutMs": 1, "s": {"deferred": true}})");
+  CAF_CHECK(selected().entry.deferred && !selected().entry.tool_timeout);
+  dir.write("project/.troupe/mcp.json", R"({"s": {"deferred": true, "toolTimeoutMs": 1}})");
+  CAF_CHECK(!selected().trusted || !selected().entry.tool_timeout);
+}
+
+CAF_TEST(a restriction beside the servers is not taken for an overlay) {
+  dir.write("home/mcp.json", R"({"mcpServers": {}, "tools": {"disabled": ["rm"]}})");
+  CAF_CHECK(!load_config({project, {}, environment, imports}));
+}
+
 CAF_TEST(switching an imported server off and on leaves the file as it was) {
   for (const std::string text : {"{\n  \"mcpServers\": {\n    \"t\": {\"lazy\": true}\n  }\n}\n",
                                  R"({"t": {"command": "b"}})"}) {

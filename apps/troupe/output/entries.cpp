@@ -6,6 +6,7 @@
 #include "config/values/headers_helper.hpp"
 #include "config/values/oauth_fields.hpp"
 #include "config/values/variables.hpp"
+#include "config/values/word_list.hpp"
 #include "protocol/json/array.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
@@ -86,9 +87,12 @@ std::string entry_text(const server_config& entry, const trust_status& known, co
   for (const auto& [name, text] : oauth_members(entry)) row("oauth", name + ": " + verbatim(text));
   for (const auto& line : shell_commands(entry)) row("also runs", theme.yellow(verbatim(line)));
   const bool is_overlay = configuration::is_overlay(entry);
-  if (is_overlay)
+  // A switch that is turned on becomes an overlay and keeps its trust, so its fields count too.
+  if (!configuration::has_target(entry))
     for (const auto& member : configuration::write_entry(entry).members)
-      row("sets", member.key + ": " + escape_json(member.json));
+      if (configuration::is_listed(member.key, configuration::overlay_fields) &&
+          (is_overlay || member.key != "enabled"))
+        row("sets", member.key + ": " + escape_json(member.json));
   optional_row("source", entry.source);
   if (!known.shadows.empty())
     row(is_overlay ? "changes" : "shadows",

@@ -54,6 +54,9 @@ void read_codex_auth(const field& source, entry_draft& entry) {
 constexpr field_rule<oauth_config> codex_oauth_rules[] = {
     {"client_id", into<&oauth_config::client_id>},
     {"client_secret", into<&oauth_config::client_secret>},
+    {"scope", read_scopes},
+    {"redirect_uri", into<&oauth_config::redirect_uri>},
+    {"auth_server_metadata_url", into<&oauth_config::issuer_metadata_url>},
     {"callback_url", into<&oauth_config::redirect_uri>},
     {"callback_port", read_callback_port},
     {"authorization_server_issuer", into<&oauth_config::issuer>},

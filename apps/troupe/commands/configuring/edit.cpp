@@ -44,7 +44,7 @@ result<std::string> file_for_switch(const command_context& current, const server
   if (entry.imported_from.empty()) return entry.source;
   if (current.sources.files.empty()) return configuration::user_config_path(current.environment);
   auto last = configuration::absolute_path(current.sources.files.back());
-  if (configuration::foreign_host_of(last) == nullptr) return last;
+  if (configuration::foreign_host_of(last) == nullptr && !last.ends_with("/.mcp.json")) return last;
   return usage_error(imported_origin(entry) +
                      "; change it there, or give a file in Troupe's format as the last --config");
 }
