@@ -20,7 +20,7 @@ class reply_handler {
   /// Is called exactly once, and must not block. `reply` is empty if no reply will come.
   virtual void on_reply(const any_message& reply) = 0;
 
- protected:
+  /// The outcome of a request that gets no reply.
   static error no_reply();
 };
 

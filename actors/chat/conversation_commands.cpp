@@ -17,8 +17,9 @@ void conversation_state::on(delegated_command& delegated, promise<chat_value> re
   ++requests_received_;
   has_reported_idle_ = false;
   if (failure_) return reply.deliver(*failure_);
+  // The command keeps its copy, so that it counts while it is postponed even if it is withdrawn.
   requests_.open.emplace(delegated.key,
-                         chat_request_table::entry{std::move(reply), std::move(delegated.counter)});
+                         chat_request_table::entry{std::move(reply), delegated.counter});
   serve(delegated);
 }
 

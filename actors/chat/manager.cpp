@@ -170,8 +170,10 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
     auto& conversation = conversations_[id];
     // The next conversation actor can open the transcript only after this one has ended.
     if (conversation.is_closing)
-      return requests_.defer(
-          key, [this, key, held = std::move(command)]() mutable { delegate(key, held); });
+      return requests_.defer(key, [this, key, held = std::move(command)]() mutable {
+        // A drain may have begun meanwhile.
+        std::visit([&](auto& what) { this->serve(key, held, what); }, held.what);
+      });
     if (!conversation.actor) {
       const auto known = interruptions_.extract(id);
       conversation.actor = spawn_conversation(system(), io_, self(), id,

@@ -33,9 +33,10 @@ task actor_chat_client::ask(actors::chat_command command, handler done) {
   endpoint_->request<actors::chat_value>(
       service_, withdrawal.id, std::move(command),
       [self, done = std::move(done)](actors::chat_outcome outcome) {
-        // The endpoint reports a request that nobody can answer any more as cancelled.
+        // A request can bounce before the news that its receiver has ended arrives.
         const bool is_lost =
-            self->has_ended_ && !outcome && outcome.error().code == errc::cancelled;
+            !outcome && (self->has_ended_ ? outcome.error().code == errc::cancelled
+                                          : outcome.error() == actors::reply_handler::no_reply());
         done(is_lost ? self->options_.loss : std::move(outcome));
       });
   return [self, withdrawal] {
