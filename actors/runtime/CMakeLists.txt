@@ -35,6 +35,7 @@ troupe_add_layer(troupe_runtime CAF
     workspace/requests.cpp
     workspace/registry.cpp
     workspace/servers.cpp
+    workspace/stored_writers.cpp
     workspace/tenant.cpp
   PUBLIC troupe_actor_support troupe_config troupe_transports
   PRIVATE Boost::headers)

@@ -57,6 +57,25 @@ CAF_TEST(without the coordinator only a server with one candidate goes on) {
   writes.check();
 }
 
+CAF_TEST(state that was lost with a coordinator is reported under the next one) {
+  run_node("a");
+  add("far", {"a"}, {"--state"});
+  add("near", {}, {"--state"});
+  run_coordinator();
+  auto& guest = open_client();
+  guest.wait_ready().get().value();
+  for (const auto* server : {"far", "near"})
+    CAF_REQUIRE_EQUAL(text_of(begin_call(guest, server, "use", "{'name':'scratch'}")), "scratch");
+
+  running("hub").signal(SIGTERM);
+  running("hub").wait();
+  run_coordinator();
+  await_rejoining(guest);
+  CAF_CHECK_EQUAL(text_of(begin_call(guest, "far", "insert")), "scratch");
+  CAF_CHECK_EQUAL(text_of(begin_call(guest, "near", "insert")), "state_lost not_sent");
+  CAF_CHECK_EQUAL(text_of(begin_call(guest, "near", "insert")), "production");
+}
+
 CAF_TEST(a coordinator that is back within the lease takes the servers over as they are) {
   run_node("a");
   run_node("b");

@@ -242,6 +242,7 @@ server_record store::load_server(const std::string& server, std::chrono::millise
       if (row[0] == "instructions") found.instructions = row[1];
       if (row[0] == "lists") found.lists = row[1];
       if (row[0] == "written") found.is_written = !row[1].empty();
+      if (row[0] == "writers") found.writers = row[1];
       if (row[0] == "log") found.log = row[1];
     }
   });
@@ -263,6 +264,10 @@ void store::save_lists(const std::string& server, const std::string& lists) {
 
 void store::save_written(const std::string& state_key, bool is_written) {
   impl_->save(state_key, {{"written", is_written ? "yes" : ""}});
+}
+
+void store::save_writers(const std::string& server, const std::string& writers) {
+  impl_->save(server, {{"writers", writers}});
 }
 
 void store::save_log(const std::string& server, const std::string& log) {

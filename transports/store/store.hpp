@@ -26,6 +26,8 @@ struct server_record {
   std::string lists;
   /// Set only when the key is a client's state key: whether that client has state in the server.
   bool is_written = false;
+  /// Set only by a coordinator: the ids of the clients that have state in the server.
+  std::string writers;
 };
 
 /// A credential belongs to a URL, never to a server's name. `slot` tells the credentials of one URL
@@ -71,6 +73,7 @@ class store {
                   const std::string& instructions);
   void save_lists(const std::string& server, const std::string& lists);
   void save_written(const std::string& state_key, bool is_written);
+  void save_writers(const std::string& server, const std::string& writers);
   void save_log(const std::string& server, const std::string& log);
 
   /// The fingerprints of the entries that are trusted in a repository.

@@ -57,6 +57,14 @@ void workspace_state::forget_writes_to(const std::string& name, const client_ide
   if (!setup_.io->cluster) send(setup_.supervisor, forget_writes{state_keys_of(**server)});
 }
 
+/// The coordinator's own state ends with it, so its successor need not be told.
+void workspace_state::store_writers_of(const registered_server& server) {
+  auto writers = server.facts.writers;
+  writers.erase(own_requester().id);
+  if (std::exchange((*stored_writers_)[server.entry.name], writers) != writers)
+    save_writers(*setup_.io, *config_, server.entry.name, writers);
+}
+
 bool workspace_state::takes_client_roots(const registered_server& server) const {
   return !client_roots_.empty() && !registry_.effective_entry(server).roots &&
          configuration::share_of(server.entry) != share_mode::global;

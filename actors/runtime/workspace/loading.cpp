@@ -122,7 +122,10 @@ void workspace_state::discover(std::function<result<config>()> load,
   on_discovered_ = std::move(done);
   disk_found_ = std::make_shared<disk_probe>();
   scan_found_ = std::make_shared<configuration::project_code_scan>();
-  setup_.io->offload([me = self(), store = setup_.io->store, load = std::move(load),
+  const bool loads_writers = !config_ && setup_.io->cluster && setup_.io->store;
+  if (loads_writers) stored_writers_ = std::make_shared<writers_by_server>();
+  setup_.io->offload([me = self(), writers = loads_writers ? stored_writers_ : nullptr,
+                      store = setup_.io->store, load = std::move(load),
                       to_trust = std::move(to_trust), trusted = stored_trust_, disk = disk_found_,
                       old_disk = disk_, scan = scan_found_, granted = granted_trust_,
                       old = config_]() mutable {
@@ -138,6 +141,7 @@ void workspace_state::discover(std::function<result<config>()> load,
       trusted.merge(granted[next.project_dir]);
       *disk = probe_disk(next, trusted, *old_disk);
       *scan = configuration::scan_project_code(next, trusted);
+      if (writers) *writers = load_writers(*store, next);
     }
     send_anonymously(me, std::move(found));
   });
@@ -160,6 +164,7 @@ void workspace_state::on(discovered& found) {
   disk_ = std::move(disk_found_);
   scan_ = std::move(*scan_found_);
   missing_until_ = never;
+  if (!config_ && stored_writers_) earlier_writers_ = *stored_writers_;
   use_configuration(*found.configuration);
   done({});
 }

@@ -129,6 +129,7 @@ void workspace_state::on(server_report& report) {
   if (setup_.tenant && setup_.tenant->is_command()) reveal_earlier_tools(*server, report.facts);
   server->facts = std::move(report.facts);
   server->reported = true;
+  if (stored_writers_) store_writers_of(*server);
   published_[server->entry.name].server = std::move(report.server);
   on_changed(server->entry.name, server);
 }

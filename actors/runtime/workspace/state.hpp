@@ -8,6 +8,7 @@
 #include "actors/caf/actor.hpp"
 #include "actors/runtime/spawn.hpp"
 #include "actors/runtime/workspace/registry.hpp"
+#include "actors/runtime/workspace/stored_writers.hpp"
 #include "config/hosts/reloading.hpp"
 
 namespace troupe::actors {
@@ -151,6 +152,7 @@ class workspace_state final : public actor_state<workspace_actor>,
   /// The client that a request counts for if the request itself names none.
   client_identity own_requester() const;
   void forget_writes_to(const std::string& name, const client_identity& requester);
+  void store_writers_of(const registered_server& server);
   void use_client_roots(json_text roots);
   bool takes_client_roots(const registered_server& server) const;
 
@@ -203,7 +205,9 @@ class workspace_state final : public actor_state<workspace_actor>,
   /// none.
   json_text client_roots_;
   /// In a cluster: the clients that had written to each server that was replaced.
-  std::map<std::string, std::set<protocol::client_id>> earlier_writers_;
+  writers_by_server earlier_writers_;
+  /// What the store has of a coordinator's writers. The first `discover` fills it in.
+  std::shared_ptr<writers_by_server> stored_writers_;
   /// By name: the commands that wait for a check of the server's credentials.
   std::map<std::string, std::vector<std::pair<server_command, server_command_handler>>>
       held_commands_;
