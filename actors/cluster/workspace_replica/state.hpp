@@ -22,7 +22,7 @@ class workspace_replica_state final : public actor_state<workspace_replica_actor
   void on(Request& request, promise<T> response) {
     backlog_.emplace_back([this, request = std::move(request),
                            reply = std::make_shared<promise<T>>(std::move(response))] {
-      serve(request, [reply](result<T> outcome) { reply->deliver(std::move(outcome)); });
+      serve(request, [reply](result<T>&& outcome) { reply->deliver(std::move(outcome)); });
     });
   }
 
