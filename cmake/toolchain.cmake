@@ -10,6 +10,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
                     -Wno-missing-field-initializers -fno-semantic-interposition)
 # Clang says that of a capture which only another branch of a template uses.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-unused-lambda-capture>)
+# g++ starts to collect its garbage at 128 MiB, which costs a tenth of the time of a unit.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=655360>)
 if(TROUPE_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()
@@ -20,7 +22,7 @@ if(TROUPE_SANITIZE)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
   add_compile_definitions(TROUPE_SANITIZED)
-  # That check needs the C++ runtime, which the keeper and the relay lack.
+  # That check needs the C++ runtime, which the keeper lacks.
   add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function>)
 endif()
 
