@@ -34,7 +34,7 @@ void end_with_fault(const caf::strong_actor_ptr& proxy, const std::string& fault
 
 actor_bridge::actor_bridge(caf::actor_system& home, transports::serial_executor run,
                            std::shared_ptr<frame_channel> channel, options rules)
-    : actor_directory(&home),
+    : actor_id_map(&home),
       gate_(std::move(run)),
       channel_(std::move(channel)),
       options_(std::move(rules)) {}

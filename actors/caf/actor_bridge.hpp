@@ -19,8 +19,7 @@ namespace troupe::actors {
 /// the connection is lost, every proxy ends with a fault and every open request gets an error.
 ///
 /// The public functions are thread-safe. The rest runs on the executor.
-class actor_bridge final : public std::enable_shared_from_this<actor_bridge>,
-                           private actor_directory {
+class actor_bridge final : public std::enable_shared_from_this<actor_bridge>, private actor_id_map {
  public:
   struct options {
     /// The fault with which the proxies end when the connection does.
@@ -71,7 +70,7 @@ class actor_bridge final : public std::enable_shared_from_this<actor_bridge>,
   void read(std::string_view frame);
   bool deliver(actor_number receiver, caf::deserializer& source);
 
-  transports::task_gate gate_;
+  transports::closable_executor gate_;
   const std::shared_ptr<frame_channel> channel_;
   const options options_;
 

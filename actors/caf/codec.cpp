@@ -42,7 +42,7 @@ void writer::put(const json_text& value) {
 }
 
 void writer::put(const caf::strong_actor_ptr& value) {
-  if (auto* directory = dynamic_cast<actor_directory*>(sink_.context()))
+  if (auto* directory = dynamic_cast<actor_id_map*>(sink_.context()))
     return put(directory->number_of(value));
   write_native(sink_, value, failure);
 }
@@ -70,7 +70,7 @@ void reader::fill(json_text& value) {
 }
 
 void reader::fill(caf::strong_actor_ptr& value) {
-  if (auto* directory = dynamic_cast<actor_directory*>(source_.context()))
+  if (auto* directory = dynamic_cast<actor_id_map*>(source_.context()))
     value = directory->actor_of(take<std::int64_t>());
   else
     read_native(source_, value, failure);

@@ -20,7 +20,7 @@
 namespace troupe::actors {
 
 /// As the context of a serialiser, replaces CAF's way of naming actors with numbers of its own.
-class actor_directory : public caf::execution_unit {
+class actor_id_map : public caf::execution_unit {
  public:
   using execution_unit::execution_unit;
   virtual std::int64_t number_of(const caf::strong_actor_ptr& actor) = 0;

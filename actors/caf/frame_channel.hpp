@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "transports/threads/task_gate.hpp"
+#include "transports/threads/closable_executor.hpp"
 
 namespace troupe::actors {
 

@@ -14,7 +14,7 @@ namespace troupe::actors {
 /// `conversation_commands.cpp` answers clients. No client hears of an event before it is stored.
 class conversation_state final : public actor_state<conversation_actor> {
  public:
-  conversation_state(pointer actor, std::shared_ptr<chat_services> io, chat_manager_actor manager,
+  conversation_state(pointer actor, std::shared_ptr<chat_io> io, chat_manager_actor manager,
                      std::string id, std::optional<error> interruption);
   ~conversation_state();
 
@@ -97,7 +97,7 @@ class conversation_state final : public actor_state<conversation_actor> {
     });
   }
 
-  const std::shared_ptr<chat_services> io_;
+  const std::shared_ptr<chat_io> io_;
   const chat_manager_actor manager_;
   const std::string id_;
   phase phase_ = phase::opening;

@@ -11,14 +11,14 @@ constexpr std::size_t most_recent_bytes = std::size_t{256} << 10;
 
 }  // namespace
 
-conversation_actor spawn_conversation(caf::actor_system& system, std::shared_ptr<chat_services> io,
+conversation_actor spawn_conversation(caf::actor_system& system, std::shared_ptr<chat_io> io,
                                       chat_manager_actor manager, std::string id,
                                       std::optional<error> interruption) {
   return spawn_actor<conversation_state>(system, std::move(io), std::move(manager), std::move(id),
                                          std::move(interruption));
 }
 
-conversation_state::conversation_state(pointer actor, std::shared_ptr<chat_services> io,
+conversation_state::conversation_state(pointer actor, std::shared_ptr<chat_io> io,
                                        chat_manager_actor manager, std::string id,
                                        std::optional<error> interruption)
     : actor_state(actor), io_(std::move(io)), manager_(std::move(manager)), id_(std::move(id)) {

@@ -10,7 +10,7 @@ namespace {
 /// sooner, because a turn must not be repeated.
 class engine_supervisor : public actor_state<chat_engine_actor> {
  public:
-  engine_supervisor(pointer actor, const std::shared_ptr<chat_services>& io,
+  engine_supervisor(pointer actor, const std::shared_ptr<chat_io>& io,
                     conversation_actor conversation)
       : actor_state(actor),
         conversation_(std::move(conversation)),
@@ -127,7 +127,7 @@ class engine_supervisor : public actor_state<chat_engine_actor> {
 
 }  // namespace
 
-chat_engine_actor spawn_chat_engine(caf::actor_system& system, std::shared_ptr<chat_services> io,
+chat_engine_actor spawn_chat_engine(caf::actor_system& system, std::shared_ptr<chat_io> io,
                                     conversation_actor conversation) {
   return spawn_actor<engine_supervisor>(system, std::move(io), std::move(conversation));
 }

@@ -116,12 +116,12 @@ struct io_done {
   std::function<void()> then;
 };
 
-chat_manager_actor spawn_chat_manager(caf::actor_system& system, std::shared_ptr<chat_services> io);
+chat_manager_actor spawn_chat_manager(caf::actor_system& system, std::shared_ptr<chat_io> io);
 /// `interruption` is why the chat's last conversation actor could not finish its turn, if known.
-conversation_actor spawn_conversation(caf::actor_system& system, std::shared_ptr<chat_services> io,
+conversation_actor spawn_conversation(caf::actor_system& system, std::shared_ptr<chat_io> io,
                                       chat_manager_actor manager, std::string id,
                                       std::optional<error> interruption);
-chat_engine_actor spawn_chat_engine(caf::actor_system& system, std::shared_ptr<chat_services> io,
+chat_engine_actor spawn_chat_engine(caf::actor_system& system, std::shared_ptr<chat_io> io,
                                     conversation_actor conversation);
 
 /// Lets a system exchange the messages of `chat_service_actor` with other processes.

@@ -18,7 +18,7 @@ constexpr int most_listings = 4;
 /// to the chat's conversation actor, which it starts on demand and closes when that is idle.
 class chat_manager_state : public actor_state<chat_manager_actor> {
  public:
-  chat_manager_state(pointer actor, std::shared_ptr<chat_services> io)
+  chat_manager_state(pointer actor, std::shared_ptr<chat_io> io)
       : actor_state(actor), io_(std::move(io)) {}
 
   void on(chat_command& command, promise<chat_value> reply) {
@@ -91,7 +91,7 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
   }
 
   /// Returns a function with which any thread can answer that request.
-  chat_services::reply reply_to(const request_key& key) {
+  chat_io::reply reply_to(const request_key& key) {
     return [this, me = self(), key](chat_outcome outcome) {
       send_anonymously(me, io_done{[this, key, outcome = std::move(outcome)]() mutable {
                          requests_.answer(key, std::move(outcome));
@@ -192,7 +192,7 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
     }
   }
 
-  const std::shared_ptr<chat_services> io_;
+  const std::shared_ptr<chat_io> io_;
   std::map<std::string, open_conversation> conversations_;
   protocol::engine_pool engines_;
   /// Why a chat's turn was left unfinished in the store. Kept until the chat is opened again.
@@ -207,8 +207,7 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
 
 }  // namespace
 
-chat_manager_actor spawn_chat_manager(caf::actor_system& system,
-                                      std::shared_ptr<chat_services> io) {
+chat_manager_actor spawn_chat_manager(caf::actor_system& system, std::shared_ptr<chat_io> io) {
   return spawn_actor<chat_manager_state>(system, std::move(io));
 }
 

@@ -52,11 +52,11 @@ class engine_runner {
 };
 
 /// All the I/O that the chat actors need. Callbacks may come on any thread.
-class chat_services {
+class chat_io {
  public:
   using reply = std::function<void(chat_outcome)>;
 
-  virtual ~chat_services() = default;
+  virtual ~chat_io() = default;
 
   /// Runs `task` on the store's thread, after all earlier tasks.
   virtual void with_transcripts(std::function<void(transports::transcripts&)> task) = 0;

@@ -43,7 +43,7 @@ class bridge_set : public std::enable_shared_from_this<bridge_set> {
   caf::actor_system& home_;
   const transports::serial_executor run_;
   const std::shared_ptr<transports::channel_factory> channels_;
-  transports::task_gate gate_;
+  transports::closable_executor gate_;
   /// Used only on the executor.
   std::vector<connection> connections_;
 };

@@ -26,7 +26,7 @@ struct member_setup {
 };
 
 /// Starts the cluster's actors in one member, and puts them between the actors of its host.
-class cluster_member final : public membership {
+class cluster_member final : public cluster_extension {
  public:
   explicit cluster_member(member_setup setup) : setup_(std::move(setup)) {}
 

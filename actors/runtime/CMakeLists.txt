@@ -17,7 +17,7 @@ troupe_add_layer(troupe_runtime CAF
     server/list_waiters.cpp
     server/notifications.cpp
     server/question_router.cpp
-    server/state_guard.cpp
+    server/write_access_check.cpp
     server/status_reporter.cpp
     supervisor/children.cpp
     supervisor/idle_copies.cpp

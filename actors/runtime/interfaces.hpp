@@ -37,7 +37,7 @@ using supervisor_actor = caf::typed_actor<
     takes<struct question_withdrawn>,     // the same
     takes<struct flow_credit>,            // on its way back to a server
     answers<struct list_instances, std::vector<server_copy>>,
-    answers<struct control_instance, std::string>,
+    answers<struct control_copy, std::string>,
     answers<struct shut_down, void>>;
 
 /// Decides when one server's next attempt happens, and who waits for it.

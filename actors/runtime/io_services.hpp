@@ -18,7 +18,7 @@
 
 namespace troupe::actors {
 
-class membership;
+class cluster_extension;
 
 /// The actors' only way to do I/O, which tests replace with fakes. It belongs to one process and is
 /// never sent in a message.
@@ -32,7 +32,7 @@ struct io_services {
   /// Null on a virtual clock.
   transports::reactor* reactor = nullptr;
   /// Null outside a cluster. `lease` is also null on a member that is not a node.
-  std::shared_ptr<membership> cluster;
+  std::shared_ptr<cluster_extension> cluster;
   std::shared_ptr<transports::lease> lease;
 
   /// The time since 1970.

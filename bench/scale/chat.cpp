@@ -101,8 +101,8 @@ class follower {
 
 void run_chat(const trial& run) {
   const auto runtime = start_host(run, {});
-  const chats desk{runtime, {.engines = {{"counting", std::make_shared<counting_engine>()}}}};
-  const auto talk = desk.start({.engine = "counting"}).get().value();
+  const chats all_chats{runtime, {.engines = {{"counting", std::make_shared<counting_engine>()}}}};
+  const auto talk = all_chats.start({.engine = "counting"}).get().value();
   std::optional<follower> live{std::in_place, talk};
   long events = 0;
   const auto take_turn = [&](long size) {
@@ -122,7 +122,7 @@ void run_chat(const trial& run) {
   run.measured.time_calls([&] { take_turn(smallest_turn); }, 10);
   run.measured.tear_down([&] {
     live.reset();
-    desk.remove(talk.id()).get().value();
+    all_chats.remove(talk.id()).get().value();
   });
 }
 

@@ -34,7 +34,7 @@ inline error cut_short() {
 }
 
 /// Passes each turn of one session through a `turn_sanitizer` of its own.
-class replayed_turns {
+class turn_replayer {
  public:
   /// Returns whether a turn ended.
   bool publish(message_list messages, message_list& out) {

@@ -64,9 +64,9 @@ std::string legacy_messages(std::string_view revision, json_view messages) {
 }
 
 /// Writes a result's members straight into its response.
-class response_writer {
+class rpc_result_writer {
  public:
-  response_writer(std::string_view id, const json_text& result) : result_(result) {
+  rpc_result_writer(std::string_view id, const json_text& result) : result_(result) {
     text_.before.reserve(id.size() + std::min(result.text().size(), large) + additions);
     text_.before.append(R"({"jsonrpc":"2.0","id":)").append(id).append(R"(,"result":{)");
   }
@@ -106,7 +106,7 @@ class response_writer {
 
 spliced_text modern_response(std::string_view id, std::string_view method, const json_text& result,
                              std::string_view server_info) {
-  response_writer out{id, result};
+  rpc_result_writer out{id, result};
   object_writer meta;
   json_view type;
   bool timed = false;
@@ -134,7 +134,7 @@ spliced_text modern_response(std::string_view id, std::string_view method, const
 spliced_text legacy_response(std::string_view id, std::string_view revision,
                              const json_text& result) {
   const bool lacks_content = revision < first_with_links;
-  response_writer out{id, result};
+  rpc_result_writer out{id, result};
   for (const auto& [key, value] : json_view{result}.members()) {
     if (key.is("resultType") || key.is("ttlMs") || key.is("cacheScope")) continue;
     if (key.is("structuredContent") && !value.is_object()) continue;

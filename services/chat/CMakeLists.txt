@@ -6,7 +6,7 @@ troupe_add_layer(troupe_chats CAF
     chat.cpp
     chats.cpp
     cluster_router.cpp
-    backend/session_runner.cpp
+    backend/engine_session_handle.cpp
     backend/toolset.cpp
     backend/session_setup.cpp
     backend/backend.cpp

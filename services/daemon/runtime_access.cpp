@@ -159,12 +159,12 @@ pending<std::vector<running_copy>> list_copies(const host& owner, std::uint64_t 
 
 pending<std::string> log_of_copy(const host& owner, std::uint64_t copy) {
   const auto& inner = runtime_of(owner);
-  return inner->ask<std::string>(inner->supervisor(), actors::control_instance{copy, false});
+  return inner->ask<std::string>(inner->supervisor(), actors::control_copy{copy, false});
 }
 
 pending<void> reconnect_copy(const host& owner, std::uint64_t copy) {
   const auto& inner = runtime_of(owner);
-  return inner->ask<void, std::string>(inner->supervisor(), actors::control_instance{copy, true});
+  return inner->ask<void, std::string>(inner->supervisor(), actors::control_copy{copy, true});
 }
 
 }  // namespace troupe::services

@@ -189,8 +189,8 @@ CAF_TEST(every approval hook up the line must agree and time does not decide for
   std::vector<responder<bool>> asked;
   strings by;
   const auto hook = [&](const std::string& name) {
-    return [&, name](const approval_request& wish, const responder<bool>& answer) {
-      by.push_back(name + ':' + wish.scope + ':' + wish.tool.own_name);
+    return [&, name](const approval_request& request, const responder<bool>& answer) {
+      by.push_back(name + ':' + request.scope + ':' + request.tool.own_name);
       asked.push_back(answer);
     };
   };

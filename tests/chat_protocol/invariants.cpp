@@ -13,7 +13,7 @@ void demand(bool holds, const char* rule) {
   if (!holds) throw std::logic_error{rule};
 }
 
-/// Written apart from the ledger, which it checks.
+/// Written apart from the sanitizer, which it checks.
 struct turn_rules {
   struct call {
     std::string name;
@@ -100,7 +100,8 @@ std::string broken_rule(const chat_messages& messages) {
       demand(parent.empty() || (turn.calls.contains(parent) && turn.calls[parent].name == "Agent"),
              "a parent is an Agent call of this turn");
       demand(parse_chat_message(to_json(message)).value() == message, "JSON loses nothing");
-      demand(turn.sanitizer.admit(message) == chat_messages{message}, "a ledger changes nothing");
+      demand(turn.sanitizer.admit(message) == chat_messages{message},
+             "a sanitizer changes nothing");
       std::visit([&](const auto& body) { turn.see(body, parent); }, message.body);
       if (std::holds_alternative<turn_result>(message.body)) open_turns.erase(message.session_id);
     } catch (const std::logic_error& broken) {

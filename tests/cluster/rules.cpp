@@ -74,7 +74,7 @@ CAF_TEST(
   CAF_CHECK(arrived == (words{"beside", large, "behind"}));
 }
 
-CAF_TEST(messages of any size arrive whole and in the order of their lanes) {
+CAF_TEST(messages of any size arrive whole and in the order of their senders) {
   std::minstd_rand random{7};  // NOLINT(cert-msc51-cpp)
   std::map<char, words> sent, received;
   for (int count = 0; count < 300; ++count) {

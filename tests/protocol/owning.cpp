@@ -41,23 +41,23 @@ CAF_TEST(a client claims a process that nobody else has called and otherwise mov
 
 CAF_TEST(
     only a write that may have run can be lost and a late acknowledgement hides no newer loss) {
-  write_tracker ledger{{}};
+  write_tracker tracker{{}};
   const auto write_and_crash = [&](client_id client, bool may_have_run) {
-    ledger.on_process_started();
-    ledger.on_write_accepted(client);
-    ledger.on_write_ended(client, may_have_run);
-    ledger.on_process_ended();
-    return ledger.loss_of(client);
+    tracker.on_process_started();
+    tracker.on_write_accepted(client);
+    tracker.on_write_ended(client, may_have_run);
+    tracker.on_process_ended();
+    return tracker.loss_of(client);
   };
   CAF_CHECK_EQUAL(write_and_crash(7, false), 0U);
-  CAF_CHECK(ledger.writers().empty());
+  CAF_CHECK(tracker.writers().empty());
   const auto first = write_and_crash(7, true);
   CAF_CHECK_NOT_EQUAL(first, 0U);
-  CAF_CHECK_EQUAL(ledger.loss_of(8), 0U);
-  ledger.acknowledge(7, first);
-  CAF_CHECK(ledger.writers().empty());
+  CAF_CHECK_EQUAL(tracker.loss_of(8), 0U);
+  tracker.acknowledge(7, first);
+  CAF_CHECK(tracker.writers().empty());
   const auto second = write_and_crash(7, true);
-  ledger.acknowledge(7, first);
-  CAF_CHECK_EQUAL(ledger.loss_of(7), second);
-  CAF_CHECK_EQUAL(write_tracker{ledger.writers()}.loss_of(7), write_tracker::inherited_loss);
+  tracker.acknowledge(7, first);
+  CAF_CHECK_EQUAL(tracker.loss_of(7), second);
+  CAF_CHECK_EQUAL(write_tracker{tracker.writers()}.loss_of(7), write_tracker::inherited_loss);
 }

@@ -1,4 +1,4 @@
-#include "transports/threads/task_gate.hpp"
+#include "transports/threads/closable_executor.hpp"
 
 #include <string>
 #include <vector>
@@ -7,7 +7,7 @@
 
 CAF_TEST(nothing passes a gate after its last task) {
   std::vector<std::function<void()>> queue;
-  troupe::transports::task_gate gate{[&](auto task) { queue.push_back(std::move(task)); }};
+  troupe::transports::closable_executor gate{[&](auto task) { queue.push_back(std::move(task)); }};
   std::string ran;
   CAF_CHECK(gate.post([&] { ran += "first "; }));
   gate.close([&] { ran += "last"; });

@@ -97,7 +97,7 @@ class buffered_stream : public std::enable_shared_from_this<buffered_stream> {
   timer stall_;
   const std::shared_ptr<unsent_budget> budget_;
   /// Set from `start` until `close`.
-  std::optional<unsent_account> account_;
+  std::optional<unsent_bytes_quota> account_;
   std::deque<piece> queue_;
   std::size_t queued_ = 0;
   /// How much of the first piece has been written.

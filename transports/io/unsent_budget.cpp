@@ -30,20 +30,20 @@ void unsent_budget::evict_for(std::size_t bytes, const backlog& asker) {
   }
 }
 
-unsent_account::unsent_account(std::shared_ptr<unsent_budget> budget, int output,
-                               std::function<void()> on_evicted)
+unsent_bytes_quota::unsent_bytes_quota(std::shared_ptr<unsent_budget> budget, int output,
+                                       std::function<void()> on_evicted)
     : budget_(std::move(budget)) {
   const std::lock_guard lock{budget_->mutex_};
   own_ = budget_->backlogs_.insert(budget_->backlogs_.end(), {output, std::move(on_evicted)});
 }
 
-unsent_account::~unsent_account() {
+unsent_bytes_quota::~unsent_bytes_quota() {
   const std::lock_guard lock{budget_->mutex_};
   budget_->used_ -= own_->bytes;
   budget_->backlogs_.erase(own_);
 }
 
-bool unsent_account::take(std::size_t bytes) {
+bool unsent_bytes_quota::take(std::size_t bytes) {
   const std::lock_guard lock{budget_->mutex_};
   if (own_->evicted || own_->bytes + bytes > budget_->total_) return false;
   if (budget_->used_ + bytes > budget_->total_) budget_->evict_for(bytes, *own_);
@@ -53,7 +53,7 @@ bool unsent_account::take(std::size_t bytes) {
   return true;
 }
 
-void unsent_account::note_progress(std::size_t bytes) {
+void unsent_bytes_quota::note_progress(std::size_t bytes) {
   const std::lock_guard lock{budget_->mutex_};
   if (own_->evicted) return;
   own_->blocked_since = unsent_budget::time_point::max();
@@ -61,7 +61,7 @@ void unsent_account::note_progress(std::size_t bytes) {
   budget_->used_ -= bytes;
 }
 
-void unsent_account::note_blocked() {
+void unsent_bytes_quota::note_blocked() {
   const std::lock_guard lock{budget_->mutex_};
   own_->blocked_since = std::min(own_->blocked_since, std::chrono::steady_clock::now());
 }

@@ -21,7 +21,7 @@ class unsent_budget {
   std::size_t total() const { return total_; }
 
  private:
-  friend class unsent_account;
+  friend class unsent_bytes_quota;
   using time_point = std::chrono::steady_clock::time_point;
 
   /// The bytes that are queued for one client.
@@ -44,15 +44,15 @@ class unsent_budget {
 };
 
 /// One client's part of an `unsent_budget`, which is given back on destruction.
-class unsent_account {
+class unsent_bytes_quota {
  public:
   /// `output` must stay open for as long as this lives. `on_evicted` is called at most once, on any
   /// thread and under the budget's lock, so it may only post a task that drops the client.
-  unsent_account(std::shared_ptr<unsent_budget> budget, int output,
-                 std::function<void()> on_evicted);
-  ~unsent_account();
-  unsent_account(const unsent_account&) = delete;
-  unsent_account& operator=(const unsent_account&) = delete;
+  unsent_bytes_quota(std::shared_ptr<unsent_budget> budget, int output,
+                     std::function<void()> on_evicted);
+  ~unsent_bytes_quota();
+  unsent_bytes_quota(const unsent_bytes_quota&) = delete;
+  unsent_bytes_quota& operator=(const unsent_bytes_quota&) = delete;
 
   /// False if this client has been evicted, or if it would hold more than the whole budget.
   [[nodiscard]] bool take(std::size_t bytes);

@@ -44,11 +44,11 @@ void give_original_limit_to(pid_t process) {
   }
 }
 
-original_limit_scope::original_limit_scope() {
+original_fd_limit_guard::original_fd_limit_guard() {
   give_original_limit_to(0);
 }
 
-original_limit_scope::~original_limit_scope() {
+original_fd_limit_guard::~original_fd_limit_guard() {
   if (original_descriptor_limit()) raise_descriptor_limit();
 }
 

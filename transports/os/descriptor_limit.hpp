@@ -20,12 +20,12 @@ std::optional<rlim_t> original_descriptor_limit();
 void give_original_limit_to(pid_t process);
 
 /// Puts the original limit back while it lives. Other threads may run out of descriptors meanwhile.
-class original_limit_scope {
+class original_fd_limit_guard {
  public:
-  original_limit_scope();
-  ~original_limit_scope();
-  original_limit_scope(const original_limit_scope&) = delete;
-  original_limit_scope& operator=(const original_limit_scope&) = delete;
+  original_fd_limit_guard();
+  ~original_fd_limit_guard();
+  original_fd_limit_guard(const original_fd_limit_guard&) = delete;
+  original_fd_limit_guard& operator=(const original_fd_limit_guard&) = delete;
 };
 
 /// What to tell the operator when `accept` has failed with that `errno`.

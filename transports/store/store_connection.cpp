@@ -45,7 +45,7 @@ void create_store_file(const std::string& store_path) {
   const std::lock_guard lock{one_at_a_time};
   // The log files are noted first, so that they cannot be those of a store that another process has
   // just made.
-  log_files orphans{store_path};
+  wal_files orphans{store_path};
   orphans.note();
   if (std::filesystem::exists(store_path)) return;
   orphans.remove();

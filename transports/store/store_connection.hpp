@@ -5,7 +5,7 @@
 #include <string>
 
 #include "transports/store/database.hpp"
-#include "transports/store/log_files.hpp"
+#include "transports/store/wal_files.hpp"
 
 namespace troupe::transports {
 
@@ -35,7 +35,7 @@ class store_connection {
   const std::string path_;
   unique_fd in_use_;
   file_identity main_file_{path_};
-  log_files log_files_{path_};
+  wal_files log_files_{path_};
   std::optional<database> database_;
   bool is_set_up_ = false;
 };

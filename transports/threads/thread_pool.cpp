@@ -142,7 +142,7 @@ void thread_pool::stop() {
   }
 }
 
-wait_permit::wait_permit() {
+blocking_permit::blocking_permit() {
   auto* const pool = thread_pool::impl::current_pool;
   if (pool == nullptr) return;
   const std::lock_guard lock{pool->mutex};
@@ -151,7 +151,7 @@ wait_permit::wait_permit() {
   counted_in_ = pool;
 }
 
-wait_permit::~wait_permit() {
+blocking_permit::~blocking_permit() {
   if (counted_in_ == nullptr) return;
   const std::lock_guard lock{counted_in_->mutex};
   ++counted_in_->permits_left;

@@ -11,7 +11,7 @@ namespace troupe::transports {
 /// finds none idle, and idle threads make no wake-ups. Thread-safe.
 class thread_pool {
  public:
-  /// At most `max_waiting` of the pool's tasks may hold a `wait_permit` at once.
+  /// At most `max_waiting` of the pool's tasks may hold a `blocking_permit` at once.
   explicit thread_pool(std::size_t max_threads, std::size_t max_waiting = 0);
   /// Calls `stop`.
   ~thread_pool();
@@ -31,7 +31,7 @@ class thread_pool {
   void stop();
 
  private:
-  friend class wait_permit;
+  friend class blocking_permit;
 
   bool add(std::function<void()>&& task, bool urgent);
 
@@ -45,12 +45,12 @@ bool on_runtime_thread();
 /// Permission for the calling thread to block on the runtime. A host's own thread always has it. A
 /// pool's thread has it only while enough other threads stay free to do the work that it may be
 /// waiting for.
-class wait_permit {
+class blocking_permit {
  public:
-  wait_permit();
-  ~wait_permit();
-  wait_permit(const wait_permit&) = delete;
-  wait_permit& operator=(const wait_permit&) = delete;
+  blocking_permit();
+  ~blocking_permit();
+  blocking_permit(const blocking_permit&) = delete;
+  blocking_permit& operator=(const blocking_permit&) = delete;
 
   explicit operator bool() const { return counted_in_ != nullptr || !on_runtime_thread(); }
 

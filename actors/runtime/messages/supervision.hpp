@@ -62,7 +62,7 @@ struct client_count_changed {
 };
 struct list_instances {};
 /// A command for one of the copies that `list_instances` gave.
-struct control_instance {
+struct control_copy {
   std::uint64_t copy = 0;
   /// Otherwise reads its log.
   bool reconnect = false;

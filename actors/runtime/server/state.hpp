@@ -9,7 +9,7 @@
 #include "actors/runtime/server/list_tracker.hpp"
 #include "actors/runtime/server/list_waiters.hpp"
 #include "actors/runtime/server/question_router.hpp"
-#include "actors/runtime/server/state_guard.hpp"
+#include "actors/runtime/server/write_access_check.hpp"
 #include "protocol/lifecycle/hang_detector.hpp"
 
 namespace troupe::actors {
@@ -164,7 +164,7 @@ class server_state final : public actor_state<server_actor>,
   status_reporter reporter_;
   list_tracker lists_;
   list_waiters list_waiters_;
-  state_guard guard_;
+  write_access_check guard_;
   caller_registry callers_;
   question_router questions_;
   credential_requests credentials_;

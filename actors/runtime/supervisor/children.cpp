@@ -57,7 +57,7 @@ void supervisor_state::reconnect_others(const child& running, const server_comma
       send_command(*at->second, command, [](const result<std::string>&) {});
 }
 
-void supervisor_state::on(control_instance& order, promise<std::string> reply) {
+void supervisor_state::on(control_copy& order, promise<std::string> reply) {
   const auto found = children_.find(order.copy);
   if (found == children_.end() || found->second.is_draining)
     return reply.deliver(error{errc::server_removed, "has stopped"});

@@ -26,7 +26,7 @@ class supervisor_state final : public actor_state<supervisor_actor> {
 
   void on(update_settings& change);
   void on(server_command& command);
-  void on(control_instance& order, promise<std::string> reply);
+  void on(control_copy& order, promise<std::string> reply);
   void on(plan::ask_permit& request);
   void on(server_report& report);
   void on(server_commands_done& done);

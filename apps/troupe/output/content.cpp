@@ -49,9 +49,9 @@ std::string_view extension(std::string_view media_type) {
 }
 
 /// Turns MCP content blocks into text, and saves the binary ones to files.
-class terminal_renderer final : private protocol::content_renderer {
+class content_text_renderer final : private protocol::content_renderer {
  public:
-  terminal_renderer(bool for_terminal, private_folder& files)
+  content_text_renderer(bool for_terminal, private_folder& files)
       : for_terminal_(for_terminal), files_(files) {}
 
   rendered_result tool_answer(json_view answer) && {
@@ -126,15 +126,15 @@ class terminal_renderer final : private protocol::content_renderer {
 }  // namespace
 
 rendered_result render_result(const json_text& answer, bool for_terminal, private_folder& files) {
-  return terminal_renderer{for_terminal, files}.tool_answer(answer);
+  return content_text_renderer{for_terminal, files}.tool_answer(answer);
 }
 
 rendered_result render_resource(const json_text& answer, bool for_terminal, private_folder& files) {
-  return terminal_renderer{for_terminal, files}.resource_answer(answer);
+  return content_text_renderer{for_terminal, files}.resource_answer(answer);
 }
 
 rendered_result render_prompt(const json_text& answer, bool for_terminal, private_folder& files) {
-  return terminal_renderer{for_terminal, files}.prompt_answer(answer);
+  return content_text_renderer{for_terminal, files}.prompt_answer(answer);
 }
 
 void print_content(

@@ -14,7 +14,7 @@ bool is_claude_event(const json_text& event) {
 message_list replay_claude(const recording& recorded, const replay_options& /*options*/,
                            std::set<std::string>& sessions) {
   message_list out;
-  std::map<std::string, std::pair<claude_normaliser, replayed_turns>> running;
+  std::map<std::string, std::pair<claude_normaliser, turn_replayer>> running;
   const auto end_process = [&](auto& session) {
     auto& [normaliser, turns] = session;
     turns.publish(normaliser.give_up_waiting(), out);

@@ -25,9 +25,9 @@ std::set<std::string> top_level_sessions(const std::vector<json_text>& events) {
 
 /// Replays one session. It guesses from the events what a live driver would know: when a prompt
 /// was sent, and when to stop waiting for the end of a turn.
-class replayed_opencode {
+class opencode_replayer {
  public:
-  replayed_opencode(const std::string& id, const std::vector<std::string>& mcp_servers)
+  opencode_replayer(const std::string& id, const std::vector<std::string>& mcp_servers)
       : id_(id), normaliser_(id, mcp_servers) {
     normaliser_.begin_turn({});
   }
@@ -64,7 +64,7 @@ class replayed_opencode {
 
   std::string id_;
   opencode_normaliser normaliser_;
-  replayed_turns turns_;
+  turn_replayer turns_;
   std::set<std::string> prompts_;
   bool was_idle_ = false;
   bool has_result_ = false;
@@ -85,7 +85,7 @@ message_list replay_opencode(const recording& recorded, const replay_options& op
   auto servers = recorded.mcp_servers;
   servers.insert(servers.end(), options.mcp_servers.begin(), options.mcp_servers.end());
 
-  std::map<std::string, replayed_opencode> running;
+  std::map<std::string, opencode_replayer> running;
   for (const auto& id : sessions)
     if (options.session.empty() || id == options.session) running.try_emplace(id, id, servers);
   message_list out;

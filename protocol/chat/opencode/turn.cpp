@@ -100,7 +100,7 @@ void turn::on_error(json_view failure) {
   error_is_fresh_ = true;
 }
 
-reply* turn::on_message(const std::string& session, json_view info) {
+message_builder* turn::on_message(const std::string& session, json_view info) {
   const auto id = string_of(info["id"]);
   if (const auto known = replies_.find(id); known != replies_.end()) return &known->second;
   if (past_.messages.contains(id) || user_messages_.contains(id)) return nullptr;
@@ -121,7 +121,8 @@ reply* turn::on_message(const std::string& session, json_view info) {
   return nullptr;
 }
 
-reply& turn::begin_reply(const std::string& session, const std::string& id, json_view info) {
+message_builder& turn::begin_reply(const std::string& session, const std::string& id,
+                                   json_view info) {
   const auto parent = parent_of(session);
   if (parent.empty()) {
     emit_init(model_of(info));
@@ -139,7 +140,7 @@ reply& turn::begin_reply(const std::string& session, const std::string& id, json
   return made;
 }
 
-void turn::finish_message(const std::string& session, reply& message, json_view info) {
+void turn::finish_message(const std::string& session, message_builder& message, json_view info) {
   const bool was_complete = message.is_complete();
   message.update(info);
   note_time(info["time"]["completed"]);
@@ -195,7 +196,9 @@ bool turn::is_past(json_view info) const {
 }
 
 void turn::end_if_complete() {
-  if (idle_ && (busy_ || error_) && std::ranges::all_of(reply_order_, &reply::is_complete)) end();
+  if (idle_ && (busy_ || error_) &&
+      std::ranges::all_of(reply_order_, &message_builder::is_complete))
+    end();
 }
 
 void turn::end(std::optional<error> reason) {

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "protocol/text/text.hpp"
-#include "services/chat/backend/session_runner.hpp"
+#include "services/chat/backend/engine_session_handle.hpp"
 #include "services/chat/engines/engine_table.hpp"
 #include "services/host/runtime/runtime.hpp"
 #include "transports/os/random_secret.hpp"

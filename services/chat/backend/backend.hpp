@@ -12,8 +12,8 @@
 
 namespace troupe::services {
 
-/// Implements `chat_services` for one chat manager, with the real store, engines and threads.
-class chat_backend final : public actors::chat_services {
+/// Implements `chat_io` for one chat manager, with the real store, engines and threads.
+class chat_backend final : public actors::chat_io {
  public:
   /// With `any_project`, as in the daemon, each chat runs on its own project's configuration.
   chat_backend(std::shared_ptr<runtime> owner, transports::reactor& loop, chats_options options,
@@ -35,7 +35,7 @@ class chat_backend final : public actors::chat_services {
   std::string new_id() override;
   milliseconds wall_clock() const override;
 
-  // The rest is for `session_runner.cpp`. The first two functions may block.
+  // The rest is for `engine_session_handle.cpp`. The first two functions may block.
   result<session_plan> plan_session(chat_options options, const actors::chat_origin& origin);
   std::unique_ptr<chat_toolset> make_toolset(const chat_info& chat,
                                              const config& configuration) const;

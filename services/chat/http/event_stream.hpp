@@ -5,7 +5,7 @@
 
 #include "services/chat/client.hpp"
 #include "services/gateway/http/chat_routes.hpp"
-#include "transports/threads/task_gate.hpp"
+#include "transports/threads/closable_executor.hpp"
 
 namespace troupe::services {
 
@@ -25,7 +25,7 @@ class reactor_chat_client : public std::enable_shared_from_this<reactor_chat_cli
  private:
   transports::reactor& io_;
   const std::shared_ptr<chat_client> client_;
-  transports::task_gate gate_;
+  transports::closable_executor gate_;
   std::map<std::uint64_t, chat_client::handler> awaited_;
   std::uint64_t last_number_ = 0;
 };

@@ -53,7 +53,7 @@ result<void> detach(const startup_handles& given, const string_map& environment)
   // Open the log once here, where the user sees the error.
   if (const auto log = open_log(*path); !log) return log.error();
   const auto program = transports::own_program_file().string();
-  const transports::original_limit_scope for_the_daemon;
+  const transports::original_fd_limit_guard for_the_daemon;
   const auto started =
       transports::start_program({.words = {program, detached_command},
                                  .working_dir = "/",

@@ -9,7 +9,7 @@ void completion_state::join() {
 
 bool completion_state::wait_at_most(std::chrono::nanoseconds limit) {
   if (ended_ || is_in_callback()) return ended_;
-  const transports::wait_permit permit;
+  const transports::blocking_permit permit;
   if (!permit) return ended_;
   if (on_block) std::call_once(blocked_, on_block);
   if (limit > std::chrono::years{100}) return join(), true;

@@ -129,7 +129,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
   const actors::workspace_actor& workspace() const { return host_client_->workspace; }
   const actors::supervisor_actor& supervisor() const { return supervisor_; }
   /// Null outside a cluster.
-  actors::membership* cluster() const { return cluster_.get(); }
+  actors::cluster_extension* cluster() const { return cluster_.get(); }
   caf::actor_system& system() const { return system_; }
   const actors::io_services& io() const { return *io_; }
   /// Null on a virtual clock.
@@ -236,7 +236,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
   const std::shared_ptr<client_actors> host_client_ = std::make_shared<client_actors>();
   std::shared_ptr<actors::actor_endpoint> endpoint_;
   actors::shared<actors::io_services> io_;
-  std::shared_ptr<actors::membership> cluster_;
+  std::shared_ptr<actors::cluster_extension> cluster_;
   actors::credentials_actor credentials_;
   actors::supervisor_actor supervisor_;
   protocol::client_profile profile_;

@@ -1,4 +1,4 @@
-// Recordings, both engines' normalisers, the ledger, the routes' records and the actors' codec.
+// Recordings, both engines' normalisers, the sanitizer, the routes' records and the actors' codec.
 
 #include <set>
 
@@ -40,7 +40,7 @@ void check_codec(std::string_view input, const chat_messages& messages) {
   if (const auto damaged = decoded(bytes)) MUST(damaged->size() <= bytes.size());
 }
 
-/// Passes messages through a ledger for each turn, and holds it to what it promises.
+/// Passes messages through a sanitizer for each turn, and holds it to what it promises.
 class audited_turns {
  public:
   chat_messages published;

@@ -14,9 +14,9 @@ namespace troupe::actors {
 ///
 /// The supervisor gives each writer a copy of its own, going by the tools as they were listed. This
 /// is the last check before a call is sent, and the only one in a cluster.
-class state_guard {
+class write_access_check {
  public:
-  state_guard(const server_spec& spec, status_reporter& reporter);
+  write_access_check(const server_spec& spec, status_reporter& reporter);
 
   protocol::write_tracker& writes() { return writes_; }
 

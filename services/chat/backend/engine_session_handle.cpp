@@ -1,4 +1,4 @@
-#include "services/chat/backend/session_runner.hpp"
+#include "services/chat/backend/engine_session_handle.hpp"
 
 #include <mutex>
 
@@ -14,9 +14,10 @@ using event_handler = actors::engine_runner::event_handler;
 
 /// Passes a session's output on to its engine actor. It redacts the secrets in errors, and adds a
 /// hint on how to log in.
-class session_output final : public engine_output {
+class engine_session_output final : public engine_output {
  public:
-  session_output(event_handler to, std::vector<std::string> secrets, const chat_options& options)
+  engine_session_output(event_handler to, std::vector<std::string> secrets,
+                        const chat_options& options)
       : to_(std::move(to)),
         secrets_(std::move(secrets)),
         login_hint_("To log in, run `troupe chat login --engine " + options.engine +
@@ -67,13 +68,13 @@ class session_output final : public engine_output {
 };
 
 /// One chat's tools and its engine's session. Only `post` may be called from outside its strand.
-class session_state : public std::enable_shared_from_this<session_state> {
+class engine_session_owner : public std::enable_shared_from_this<engine_session_owner> {
  public:
-  explicit session_state(chat_backend& backend)
+  explicit engine_session_owner(chat_backend& backend)
       : backend_(backend), guard_(backend.work_guard()), strand_(backend.make_strand()) {}
 
   /// Runs `work` on the strand. An exception is reported as the session's failure.
-  void post(std::function<void(session_state&)> work) {
+  void post(std::function<void(engine_session_owner&)> work) {
     strand_->post([self = shared_from_this(), work = std::move(work)] {
       try {
         work(*self);
@@ -153,7 +154,7 @@ class session_state : public std::enable_shared_from_this<session_state> {
       report_(actors::engine_policy{setup.settings.cancel_timeout, setup.settings.idle_timeout,
                                     plan.configuration.settings.reconnect});
     }
-    output_ = std::make_shared<session_output>(report_, std::move(secrets), plan.options);
+    output_ = std::make_shared<engine_session_output>(report_, std::move(secrets), plan.options);
     if (plan.host_engine) return open_host_session(*plan.host_engine, std::move(setup));
     built_in_session_.emplace(*built_in, backend_.reactor(), backend_.io().budget, std::move(setup),
                               output_);
@@ -165,7 +166,7 @@ class session_state : public std::enable_shared_from_this<session_state> {
     host_session_ = engine.open(std::move(setup), output_);
     if (!host_session_) throw std::runtime_error{"it opened no session"};
     executor_ = [self = shared_from_this()](driver_session::call work) {
-      self->post([work = std::move(work)](session_state& state) {
+      self->post([work = std::move(work)](engine_session_owner& state) {
         if (state.host_session_) work(*state.host_session_);
       });
     };
@@ -176,7 +177,7 @@ class session_state : public std::enable_shared_from_this<session_state> {
   const std::shared_ptr<strand> strand_;
   event_handler report_;
   std::unique_ptr<chat_toolset> toolset_;
-  std::shared_ptr<session_output> output_;
+  std::shared_ptr<engine_session_output> output_;
   std::unique_ptr<engine_session> host_session_;
   std::optional<driver_session> built_in_session_;
   /// Calls whichever of those two is open. Null if neither is.
@@ -187,14 +188,14 @@ class session_state : public std::enable_shared_from_this<session_state> {
   settings rules_;
 };
 
-/// The actors' handle to a `session_state`.
-class session_runner final : public actors::engine_runner {
+/// The actors' handle to a `engine_session_owner`.
+class engine_session_handle final : public actors::engine_runner {
  public:
-  session_runner(std::shared_ptr<session_state> state, task on_stopped)
+  engine_session_handle(std::shared_ptr<engine_session_owner> state, task on_stopped)
       : state_(std::move(state)), on_stopped_(std::move(on_stopped)) {}
 
-  ~session_runner() override {
-    state_->post([on_stopped = std::move(on_stopped_)](session_state& state) mutable {
+  ~engine_session_handle() override {
+    state_->post([on_stopped = std::move(on_stopped_)](engine_session_owner& state) mutable {
       state.stop(std::exchange(on_stopped, nullptr));
     });
   }
@@ -202,29 +203,29 @@ class session_runner final : public actors::engine_runner {
   void prepare_turn(transports::chat_record chat, actors::chat_origin from,
                     event_handler report) override {
     state_->post([chat = std::move(chat), from = std::move(from), report = std::move(report)](
-                     session_state& state) { state.prepare_turn(chat, from, report); });
+                     engine_session_owner& state) { state.prepare_turn(chat, from, report); });
   }
 
-  void end_session() override { state_->post(&session_state::end_session); }
+  void end_session() override { state_->post(&engine_session_owner::end_session); }
 
  private:
-  const std::shared_ptr<session_state> state_;
+  const std::shared_ptr<engine_session_owner> state_;
   task on_stopped_;
 };
 
 }  // namespace
 
 std::unique_ptr<actors::engine_runner> make_session_runner(chat_backend& backend, task on_stopped) {
-  return std::make_unique<session_runner>(std::make_shared<session_state>(backend),
-                                          std::move(on_stopped));
+  return std::make_unique<engine_session_handle>(std::make_shared<engine_session_owner>(backend),
+                                                 std::move(on_stopped));
 }
 
 std::shared_ptr<void> ask_for_models(chat_backend& backend, chat_options options,
                                      actors::chat_origin from, chat_backend::reply done) {
-  auto listing = std::make_shared<session_state>(backend);
+  auto listing = std::make_shared<engine_session_owner>(backend);
   listing->post([options = std::move(options), from = std::move(from), done = std::move(done)](
-                    session_state& state) { state.list_models(options, from, done); });
-  return std::make_shared<session_runner>(std::move(listing), nullptr);
+                    engine_session_owner& state) { state.list_models(options, from, done); });
+  return std::make_shared<engine_session_handle>(std::move(listing), nullptr);
 }
 
 }  // namespace troupe::services

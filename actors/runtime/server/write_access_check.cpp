@@ -1,4 +1,4 @@
-#include "actors/runtime/server/state_guard.hpp"
+#include "actors/runtime/server/write_access_check.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 
 namespace troupe::actors {
 
-state_guard::state_guard(const server_spec& spec, status_reporter& reporter)
+write_access_check::write_access_check(const server_spec& spec, status_reporter& reporter)
     : spec_(spec),
       reporter_(reporter),
       is_known_stateless_(configuration::state_kind_of(spec.entry) !=
@@ -16,8 +16,8 @@ state_guard::state_guard(const server_spec& spec, status_reporter& reporter)
                                                false) != protocol::isolation::none),
       writes_(reporter.facts().writers) {}
 
-std::optional<error> state_guard::check(protocol::call_request& request,
-                                        const protocol::offered_tool* tool) {
+std::optional<error> write_access_check::check(protocol::call_request& request,
+                                               const protocol::offered_tool* tool) {
   if (tool != nullptr && !tool->read_only && !std::exchange(request.writes, true))
     writes_.on_write_accepted(request.client);
   if (!keeps_state()) return std::nullopt;
@@ -34,21 +34,21 @@ std::optional<error> state_guard::check(protocol::call_request& request,
   return std::nullopt;
 }
 
-void state_guard::on_call_ended(std::uint64_t caller, const protocol::call_request& request,
-                                bool may_have_run) {
+void write_access_check::on_call_ended(std::uint64_t caller, const protocol::call_request& request,
+                                       bool may_have_run) {
   if (request.writes) writes_.on_write_ended(request.client, may_have_run);
   if (spec_.is_only_copy && reporter_.facts().owner == request.client)
     owners_scopes_.insert(caller);
 }
 
-std::uint64_t state_guard::loss_shown_by(const protocol::call_request& request,
-                                         const error& failure) const {
+std::uint64_t write_access_check::loss_shown_by(const protocol::call_request& request,
+                                                const error& failure) const {
   return protocol::reveals_restart(failure.code) && !request.method.empty()
              ? writes_.loss_of(request.client)
              : 0;
 }
 
-void state_guard::on_connection_closed() {
+void write_access_check::on_connection_closed() {
   writes_.on_process_ended();
   owners_scopes_.clear();
   owner_can_return_ = false;
@@ -56,14 +56,14 @@ void state_guard::on_connection_closed() {
   if (reporter_.facts().owner) reporter_.edit().owner.reset();
 }
 
-void state_guard::on_member_called(std::uint64_t main_scope, protocol::client_id client,
-                                   bool is_command) {
+void write_access_check::on_member_called(std::uint64_t main_scope, protocol::client_id client,
+                                          bool is_command) {
   members_.try_emplace(main_scope, calling_member{client, is_command});
   if (reporter_.facts().owner == client) release_time_ = never;
 }
 
-void state_guard::on_caller_ended(std::uint64_t caller, bool is_lost, time_point now,
-                                  milliseconds linger) {
+void write_access_check::on_caller_ended(std::uint64_t caller, bool is_lost, time_point now,
+                                         milliseconds linger) {
   const auto& owner = reporter_.facts().owner;
   bool was_owners = owners_scopes_.erase(caller) > 0;
   if (const auto ended = members_.extract(caller)) {
@@ -78,13 +78,13 @@ void state_guard::on_caller_ended(std::uint64_t caller, bool is_lost, time_point
     release_time_ = owner_can_return_ ? now + linger : now;
 }
 
-bool state_guard::take_release(time_point now) {
+bool write_access_check::take_release(time_point now) {
   if (release_time_ > now) return false;
   release_time_ = never;
   return true;
 }
 
-void state_guard::report_writers() {
+void write_access_check::report_writers() {
   if (writes_.take_change() && (loses_state() || !reporter_.facts().writers.empty()))
     reporter_.edit().writers = loses_state() ? writes_.writers() : std::set<protocol::client_id>{};
   reporter_.flush_facts();

@@ -9,9 +9,9 @@ namespace troupe::transports {
 
 /// The `-wal` and `-shm` files beside a store. SQLite finds them by name alone, so a new store
 /// would take over those of a removed store while other processes still use them.
-class log_files {
+class wal_files {
  public:
-  explicit log_files(const std::string& store)
+  explicit wal_files(const std::string& store)
       : files_{file_identity{store + "-wal"}, file_identity{store + "-shm"}} {}
 
   void note() {

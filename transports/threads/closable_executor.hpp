@@ -10,9 +10,9 @@ namespace troupe::transports {
 using serial_executor = std::function<void(std::function<void()>)>;
 
 /// Hands tasks from any thread to an executor, which need only last until the gate is closed.
-class task_gate {
+class closable_executor {
  public:
-  explicit task_gate(serial_executor run) : run_(std::move(run)) {}
+  explicit closable_executor(serial_executor run) : run_(std::move(run)) {}
 
   /// False once the gate is closed, and then `task` never runs.
   bool post(std::function<void()> task) {
