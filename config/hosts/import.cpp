@@ -10,6 +10,7 @@
 #include "config/file/read.hpp"
 #include "config/hosts/wrapped.hpp"
 #include "config/paths.hpp"
+#include "config/policy/overlays.hpp"
 #include "config/values/placeholders.hpp"
 #include "protocol/text/text.hpp"
 
@@ -97,6 +98,7 @@ class host_file_merger {
     std::ranges::stable_sort(entries_, {}, &server_config::from_project);
     for (auto& entry : entries_) {
       if (offers_troupe(entry)) continue;
+      if (!entry.from_project) drop_allowed_patterns(entry);
       if (entry.enabled) warn_of_empty_variables(entry);
       found_.servers.push_back(std::move(entry));
     }

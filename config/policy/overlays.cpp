@@ -30,15 +30,6 @@ std::vector<std::string> allowed_by_both(const std::vector<std::string>& one,
   return both;
 }
 
-/// Most hosts list the tools that they allow by whole names. There a pattern allows nothing.
-void drop_allowed_patterns(server_config& entry) {
-  if (!entry.enabled_tools || entry.imported_from.empty() || entry.imported_from == "opencode")
-    return;
-  std::erase_if(*entry.enabled_tools, [](const std::string& item) {
-    return item.find_first_of("*?") != std::string::npos;
-  });
-}
-
 void apply_overlay(const server_config& overlay, server_config& entry) {
   const server_config usual;
   const auto take = [&](auto... field) {
@@ -55,6 +46,14 @@ void apply_overlay(const server_config& overlay, server_config& entry) {
 }
 
 }  // namespace
+
+void drop_allowed_patterns(server_config& entry) {
+  if (!entry.enabled_tools || entry.imported_from.empty() || entry.imported_from == "opencode")
+    return;
+  std::erase_if(*entry.enabled_tools, [](const std::string& item) {
+    return item.find_first_of("*?") != std::string::npos;
+  });
+}
 
 bool has_target(const server_config& entry) {
   return !entry.command.empty() || !entry.url.empty();

@@ -22,6 +22,10 @@ constexpr std::string_view overlay_fields =
     "enabled,disabled,startupTimeoutMs,toolTimeoutMs,retryIdempotent,enabledTools,disabledTools,"
     "instructions,deferred,lazy,protocol,share,stateless,roots";
 
+/// Most hosts list the tools that they allow by whole names, and there a pattern allows nothing. A
+/// project's entry keeps its patterns until it is selected, since its trust covers them.
+void drop_allowed_patterns(server_config& entry);
+
 /// Whether the entry has a command or a URL.
 bool has_target(const server_config& entry);
 

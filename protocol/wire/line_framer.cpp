@@ -34,15 +34,26 @@ std::optional<std::size_t> content_length_in(std::string_view line) {
 
 void line_framer::feed(std::string_view bytes, std::vector<frame>& out) {
   for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;) {
-    append(bytes.substr(0, end), out);
+    take(bytes.substr(0, end), out);
     bytes.remove_prefix(end + 1);
     finish(out);
   }
-  append(bytes, out);
-  // A server may merely have logged such a header, so the text must be whole as well.
-  if (announced_length_ != 0 && line_.size() == announced_length_ &&
-      measure_json(line_, max_depth_).verdict == json_verdict::valid)
-    finish(out);
+  take(bytes, out);
+}
+
+/// Appends a part of a line, and ends the line where a `Content-Length` header has said.
+void line_framer::take(std::string_view part, std::vector<frame>& out) {
+  if (line_.size() < announced_length_ && announced_length_ - line_.size() <= part.size()) {
+    const auto missing = announced_length_ - line_.size();
+    append(part.substr(0, missing), out);
+    part.remove_prefix(missing);
+    // A server may merely have logged such a header, so the text must be a whole object as well.
+    if (line_.starts_with('{') && line_.ends_with('}') && is_plain_json(line_, max_depth_)) {
+      announced_length_ = 0;
+      finish(out);
+    }
+  }
+  append(part, out);
 }
 
 void line_framer::finish(std::vector<frame>& out) {

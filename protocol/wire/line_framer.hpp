@@ -38,6 +38,7 @@ class line_framer {
     bool reported = false;
   };
 
+  void take(std::string_view part, std::vector<frame>& out);
   void append(std::string_view part, std::vector<frame>& out);
   void skip(std::string_view part, std::vector<frame>& out);
   void report_dropped(std::string_view tail, std::vector<frame>& out);
@@ -47,7 +48,7 @@ class line_framer {
   line_reader read_;
   std::string line_;
   dropped_line dropped_;
-  /// From the last `Content-Length` header; 0 if there has been none.
+  /// From the last `Content-Length` header; 0 once its message has been read.
   std::size_t announced_length_ = 0;
 };
 

@@ -118,11 +118,10 @@ CAF_TEST(an empty array stands for an empty object where only that is allowed) {
   const auto offered = host->main_scope().tools();
   CAF_REQUIRE_EQUAL(offered.size(), 2U);
   CAF_CHECK_EQUAL(offered[0].definition.text(),
-                  R"({"annotations":{},"inputSchema":{},"name":"bare"})");
-  CAF_CHECK_EQUAL(
-      offered[1].definition.value()["inputSchema"].dump(),
-      R"({"properties":{"any":{},"inner":{"default":{"properties":[]},"properties":{}}},)"
-      R"("required":[],"type":"object"})");
+                  R"({"name":"bare","inputSchema":{},"annotations":{}})");
+  CAF_CHECK_EQUAL(offered[1].definition.value()["inputSchema"].dump(),
+                  R"({"type":"object","required":[],"properties":{"any":{},)"
+                  R"("inner":{"properties":{},"default":{"properties":[]}}}})");
   CAF_CHECK_EQUAL(peer.count("prompts/list"), 1U);
 
   const auto sent = call("peer", "bare");
