@@ -14,6 +14,8 @@ troupe_add_layer(troupe_protocol
     client/subscriptions.cpp
     http/address.cpp
     http/body_framer.cpp
+    http/cookies.cpp
+    http/dates.cpp
     http/fields.cpp
     http/mirror.cpp
     http/network.cpp

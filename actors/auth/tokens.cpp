@@ -32,7 +32,7 @@ bool credentials_state::still_works(const entry_filled& filled) const {
   const auto& refused = filled.request.refused;
   const auto& stored = filled.token;
   return !stored.token.empty() && !has_passed(stored.times.expires_at) &&
-         (!refused || refused->authorization != "Bearer " + stored.token);
+         (!refused || refused->authorization != stored.header());
 }
 
 void credentials_state::on(entry_filled& filled) {
@@ -105,7 +105,8 @@ void credentials_state::answer_with(entry_filled& filled, const protocol::bearer
     launch.environment["OAUTH_ACCESS_TOKEN"] = token.token;
   } else {
     std::erase_if(launch.headers, is_authorization_header);
-    launch.headers["Authorization"] = "Bearer " + token.token;
+    launch.headers["Authorization"] = token.header();
+    launch.dpop_key = token.dpop_key;
     launch.token = token.times;
   }
   launch.secrets.push_back(token.token);

@@ -29,7 +29,9 @@ template <std::size_t... Index>
 constexpr auto oauth_rules_for(std::index_sequence<Index...> /*rows*/) {
   return std::to_array<field_rule<oauth_config>>(
       {{oauth_values[Index].key, into<oauth_values[Index].member>}...,
-       {"callbackPort", read_callback_port}});
+       {"callbackPort", read_callback_port},
+       {"sendResource", into<&oauth_config::send_resource>},
+       {"authorizationParams", into<&oauth_config::authorization_params>}});
 }
 
 constexpr auto oauth_rules = oauth_rules_for(std::make_index_sequence<std::size(oauth_values)>{});

@@ -19,7 +19,7 @@ struct oauth_field {
   oauth_value kind = oauth_value::plain;
 };
 
-/// Every member of `oauth_config`, for all that reads, writes, checks, masks or hashes one.
+/// Every text member of `oauth_config`, for all that reads, writes, checks, masks or hashes one.
 inline constexpr oauth_field oauth_values[] = {
     {"grant", &oauth_config::grant},
     {"scope", &oauth_config::scope},
@@ -36,6 +36,8 @@ inline constexpr oauth_field oauth_values[] = {
     {"idpClientSecret", &oauth_config::idp_client_secret, oauth_value::secret},
     {"resource", &oauth_config::resource, oauth_value::url},
 };
-static_assert(sizeof(oauth_config) == std::size(oauth_values) * sizeof(std::string));
+// The other two members are `send_resource`, with its padding, and `authorization_params`.
+static_assert(sizeof(oauth_config) == std::size(oauth_values) * sizeof(std::string) +
+                                          alignof(string_map) + sizeof(string_map));
 
 }  // namespace troupe::configuration

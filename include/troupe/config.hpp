@@ -62,6 +62,11 @@ struct oauth_config {
   /// For a stdio server: the URL whose token it gets as `OAUTH_ACCESS_TOKEN`.
   std::string resource;
 
+  /// Whether the authorization server is told which server a token is for. Entra ID refuses that.
+  bool send_resource = true;
+  /// More parameters for the address of the login page. They are used as written.
+  string_map authorization_params;
+
   bool operator==(const oauth_config&) const = default;
 };
 

@@ -53,6 +53,7 @@ std::string describe_answer(const unexpected_response& answer, json_view rpc) {
     words += " (redirected to " + escape_line(answer.other_origin) + ", which gets no credentials)";
   if (answer.status == 407) words += " (the proxy wants a name and password in its URL)";
   if (answer.status == 429) words += " (too many requests)";
+  if (answer.retry_after) words += " (retry after " + describe(*answer.retry_after) + ')';
   if (is_page(answer)) return words + " with " + describe_page(answer);
   const auto said = excerpt_of(rpc["message"].string().value_or(answer.body));
   return said.empty() ? words : words + ": " + said;
@@ -74,6 +75,11 @@ bool offers_modern(json_view rpc) {
 }
 
 }  // namespace
+
+bool mentions_session(json_view rpc_error) {
+  constexpr std::size_t longest_read = 1024;
+  return mentions(rpc_error.text().substr(0, longest_read), {"session", "not initialized"});
+}
 
 http_refusal classify_response(const sent_request& asked, const unexpected_response& answer) {
   using kind = http_refusal::kind;

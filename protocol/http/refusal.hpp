@@ -2,7 +2,9 @@
 
 // Interprets an HTTP response that does not carry the expected MCP messages.
 
+#include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include <troupe/error.hpp>
@@ -19,6 +21,7 @@ struct unexpected_response {
   std::string body;
   /// Where it came from, if that is another origin.
   std::string other_origin;
+  std::optional<std::chrono::seconds> retry_after;
 };
 
 /// What matters about the request that got an `unexpected_response`.
@@ -49,5 +52,8 @@ struct http_refusal {
 };
 
 http_refusal classify_response(const sent_request& asked, const unexpected_response& answer);
+
+/// Whether a JSON-RPC error may be about the session, and not about its own request.
+bool mentions_session(json_view rpc_error);
 
 }  // namespace troupe::protocol

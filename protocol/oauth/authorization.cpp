@@ -27,18 +27,33 @@ std::string choose_scope(const oauth_config& config, const challenge_hints& hint
 }
 
 std::string authorization_request::link(const protocol::url& endpoint) const {
-  // OpenID Connect grants offline access only if it may ask for consent.
-  const bool needs_consent = covers_scopes(scope, offline_access);
-  return endpoint.text() + (endpoint.target == endpoint.path() ? '?' : '&') +
-         encode_form({{"response_type", "code"},
-                      {"client_id", client_id},
-                      {"redirect_uri", redirect_uri},
-                      {"scope", scope},
-                      {"prompt", needs_consent ? "consent" : ""},
-                      {"resource", resource},
-                      {"state", state},
-                      {"code_challenge", pkce_challenge(verifier)},
-                      {"code_challenge_method", "S256"}});
+  auto optional = more;
+  // Google has no `offline_access` scope, and gives a refresh token only for this.
+  const bool is_google = endpoint.host == "accounts.google.com";
+  if (is_google) optional.emplace("access_type", "offline");
+  // Google and OpenID Connect grant offline access only if they may ask for consent.
+  if (is_google || covers_scopes(scope, offline_access)) optional.emplace("prompt", "consent");
+  form fields{{"response_type", "code"},
+              {"client_id", client_id},
+              {"redirect_uri", redirect_uri},
+              {"scope", scope},
+              {"resource", resource},
+              {"state", state},
+              {"code_challenge", pkce_challenge(verifier)},
+              {"code_challenge_method", "S256"}};
+  fields.insert(fields.end(), optional.begin(), optional.end());
+  return endpoint.text() + (endpoint.target == endpoint.path() ? '?' : '&') + encode_form(fields);
+}
+
+error with_resource_advice(error failure) {
+  const auto says = [&](const char* words) {
+    return failure.message.find(words) != std::string::npos;
+  };
+  // Entra ID's codes for this are AADSTS901002 and AADSTS9010010.
+  if (says("invalid_target") || says("AADSTS9010") || says("'resource'"))
+    failure.message += R"(; if it refuses the "resource" parameter, as Entra ID does, set )"
+                       R"("sendResource": false in the entry's "oauth")";
+  return failure;
 }
 
 form authorization_request::token_request(std::string code) const {
@@ -57,7 +72,7 @@ form redirect_fields(std::string_view address) {
 
 result<std::string> read_redirect(const form& fields, const issuer_metadata& issuer) {
   for (const auto& [name, value] : fields)
-    if (name == "iss" && value != issuer.issuer)
+    if (name == "iss" && value != (issuer.alias.empty() ? issuer.issuer : issuer.alias))
       return error{errc::denied, "the login came back from \"" + excerpt(value) + "\", not from " +
                                      excerpt(issuer.issuer)};
   if (issuer.sends_iss && form_value(fields, "iss").empty())

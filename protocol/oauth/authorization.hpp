@@ -23,10 +23,15 @@ struct authorization_request {
   std::string resource;
   std::string state;
   std::string verifier;
+  /// From `oauth.authorizationParams`.
+  string_map more;
 
   std::string link(const protocol::url& endpoint) const;
   form token_request(std::string code) const;
 };
+
+/// Adds the remedy to a failure that may be about the `resource` parameter.
+error with_resource_advice(error failure);
 
 /// The fields of the address at which a browser arrived, or of just its query.
 form redirect_fields(std::string_view address);

@@ -30,28 +30,33 @@ std::string take_parameter_value(std::string_view& text) {
 }  // namespace
 
 bearer_challenge parse_challenge(std::string_view header) {
-  bearer_challenge found;
+  bearer_challenge bearer;
+  bearer_challenge dpop;
   // In a tool's result the scheme is sometimes left out.
-  bool is_bearer = true;
+  auto* current = &bearer;
+  bool offers_bearer = false;
   for (skip_any(header, ", \t"); !header.empty(); skip_any(header, ", \t")) {
     const auto name = protocol::lower_case(take_until(header, "=, \t"));
     skip_any(header, " \t");
     if (!header.starts_with('=')) {
-      is_bearer = name == "bearer";
+      current = name == "bearer" ? &bearer : name == "dpop" ? &dpop : nullptr;
+      offers_bearer = offers_bearer || name == "bearer";
+      dpop.wants_dpop = dpop.wants_dpop || name == "dpop";
       continue;
     }
     skip_any(header, "= \t");
     auto value = take_parameter_value(header);
-    if (!is_bearer) continue;
-    if (name == "error") found.error = value;
-    if (name == "scope") found.scope = unite_scopes(value, {});
-    if (name == "resource_metadata") found.resource_metadata = std::move(value);
+    if (current == nullptr) continue;
+    if (name == "error") current->error = value;
+    if (name == "scope") current->scope = unite_scopes(value, {});
+    if (name == "resource_metadata") current->resource_metadata = std::move(value);
   }
-  return found;
+  return dpop.wants_dpop && !offers_bearer ? dpop : bearer;
 }
 
 void challenge_hints::add(const bearer_challenge& seen, bool for_one_call) {
   if (!seen.resource_metadata.empty()) resource_metadata = seen.resource_metadata;
+  wants_dpop = seen.wants_dpop;
   if (for_one_call || seen.wants_more_scope())
     further_scope = unite_scopes(further_scope, seen.scope);
   else if (!seen.scope.empty())

@@ -7,11 +7,14 @@
 
 namespace troupe::oauth {
 
-/// The parameters of the `Bearer` challenge in a `WWW-Authenticate` header. Each may be empty.
+/// The parameters of the `Bearer` challenge in a `WWW-Authenticate` header, or else of the `DPoP`
+/// one. Each may be empty.
 struct bearer_challenge {
   std::string error;
   std::string scope;
   std::string resource_metadata;
+  /// Whether the server offers `DPoP`, and not `Bearer`.
+  bool wants_dpop = false;
 
   bool wants_more_scope() const { return error == "insufficient_scope"; }
 };
@@ -24,6 +27,8 @@ struct challenge_hints {
   /// The scope that any access needs, and the scopes that single calls have asked for beyond that.
   std::string scope;
   std::string further_scope;
+  /// Is not stored, because each login asks the server again.
+  bool wants_dpop = false;
 
   void add(const bearer_challenge& seen, bool for_one_call);
 

@@ -1,5 +1,6 @@
 #include "protocol/oauth/crypto.hpp"
 
+#include <openssl/core_names.h>
 #include <openssl/ec.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
@@ -85,28 +86,59 @@ std::string pkce_challenge(std::string_view verifier) {
   return protocol::base64url(digest);
 }
 
-result<std::string> sign_jwt(std::string_view claims, std::string_view private_key_pem) {
-  const owned<BIO> source{
-      BIO_new_mem_buf(private_key_pem.data(), static_cast<int>(private_key_pem.size())),
-      BIO_free_all};
+signing_key::signing_key(std::string_view pem) {
+  const owned<BIO> source{BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free_all};
   // OpenSSL would otherwise ask at the terminal.
   const auto no_password = [](char*, int, int, void*) { return -1; };
-  const owned<EVP_PKEY> key{
-      source ? PEM_read_bio_PrivateKey(source.get(), nullptr, no_password, nullptr) : nullptr,
-      EVP_PKEY_free};
-  std::string text;
-  std::string signature;
-  if (const auto algorithm = key ? algorithm_for(key.get()) : std::nullopt) {
-    const auto header =
-        protocol::object_writer{}.string("alg", algorithm->name).string("typ", "JWT").str();
-    text = protocol::base64url(header) + '.' + protocol::base64url(claims);
-    signature = signature_of(text, key.get(), *algorithm);
-  }
+  if (source)
+    key_.reset(PEM_read_bio_PrivateKey(source.get(), nullptr, no_password, nullptr), EVP_PKEY_free);
   ERR_clear_error();
-  if (signature.empty())
+}
+
+std::string signing_key::sign(protocol::object_writer header, std::string_view claims) const {
+  const auto algorithm = key_ ? algorithm_for(key_.get()) : std::nullopt;
+  if (!algorithm) return {};
+  const auto text = protocol::base64url(header.string("alg", algorithm->name).str()) + '.' +
+                    protocol::base64url(claims);
+  const auto signature = signature_of(text, key_.get(), *algorithm);
+  ERR_clear_error();
+  return signature.empty() ? "" : text + '.' + protocol::base64url(signature);
+}
+
+std::string signing_key::public_jwk() const {
+  constexpr std::size_t coordinate_bytes = 32;
+  // One byte that says "uncompressed", and then both coordinates.
+  std::string point(1 + 2 * coordinate_bytes, '\0');
+  std::size_t size = 0;
+  if (!key_ || EVP_PKEY_get_octet_string_param(key_.get(), OSSL_PKEY_PARAM_ENCODED_PUBLIC_KEY,
+                                               bytes_of(point), point.size(), &size) != 1)
+    return {};
+  return protocol::object_writer{}
+      .string("kty", "EC")
+      .string("crv", "P-256")
+      .string("x", protocol::base64url(point.substr(1, coordinate_bytes)))
+      .string("y", protocol::base64url(point.substr(1 + coordinate_bytes)))
+      .str();
+}
+
+std::string make_proof_key() {
+  const owned<EVP_PKEY> key{EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), EVP_PKEY_free};
+  const owned<BIO> sink{BIO_new(BIO_s_mem()), BIO_free_all};
+  if (!key || !sink ||
+      PEM_write_bio_PrivateKey(sink.get(), key.get(), nullptr, nullptr, 0, nullptr, nullptr) != 1)
+    throw bad_result({errc::limit, "no key could be made for DPoP"});
+  char* text = nullptr;
+  const auto size = BIO_get_mem_data(sink.get(), &text);
+  return {text, static_cast<std::size_t>(size)};
+}
+
+result<std::string> sign_jwt(std::string_view claims, std::string_view private_key_pem) {
+  auto jwt =
+      signing_key{private_key_pem}.sign(protocol::object_writer{}.string("typ", "JWT"), claims);
+  if (jwt.empty())
     return error{errc::config,
                  "oauth.privateKey is not an unencrypted RSA, EC or Ed25519 key in PEM form"};
-  return text + '.' + protocol::base64url(signature);
+  return jwt;
 }
 
 std::string subject_of(std::string_view jwt) {

@@ -1,6 +1,7 @@
 #include "protocol/oauth/metadata.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "protocol/oauth/form.hpp"
 
@@ -44,6 +45,7 @@ result<resource_metadata> read_resource_metadata(protocol::json_view document,
   for (const auto& scope : list_in(document, "scopes_supported"))
     found.scopes.append(scope).append(" ");
   found.scopes = unite_scopes(found.scopes, {});
+  found.wants_dpop = document["dpop_bound_access_tokens_required"].is_true();
   return found;
 }
 
@@ -68,21 +70,29 @@ bool same_issuer(std::string_view a, std::string_view b) {
   return without_root(a) == without_root(b);
 }
 
-result<issuer_metadata> read_issuer_metadata(protocol::json_view document,
-                                             std::string_view sought) {
-  issuer_metadata found{text_in(document, "issuer"),
-                        text_in(document, "authorization_endpoint"),
-                        text_in(document, "token_endpoint"),
-                        text_in(document, "registration_endpoint"),
-                        text_in(document, "revocation_endpoint"),
-                        list_in(document, "scopes_supported"),
-                        list_in(document, "token_endpoint_auth_methods_supported"),
-                        lists(list_in(document, "code_challenge_methods_supported"), "S256"),
-                        document["authorization_response_iss_parameter_supported"].is_true(),
-                        document["client_id_metadata_document_supported"].is_true()};
-  if (found.issuer.empty() || (!sought.empty() && !same_issuer(found.issuer, sought)))
+result<issuer_metadata> read_issuer_metadata(protocol::json_view document, std::string_view sought,
+                                             bool is_configured) {
+  // Entra ID and Cognito have PKCE, and do not say so.
+  const auto pkce = document["code_challenge_methods_supported"];
+  issuer_metadata found{
+      text_in(document, "issuer"),
+      text_in(document, "authorization_endpoint"),
+      text_in(document, "token_endpoint"),
+      text_in(document, "registration_endpoint"),
+      text_in(document, "revocation_endpoint"),
+      list_in(document, "scopes_supported"),
+      list_in(document, "token_endpoint_auth_methods_supported"),
+      !pkce.is_array() || lists(list_in(document, "code_challenge_methods_supported"), "S256"),
+      document["authorization_response_iss_parameter_supported"].is_true(),
+      document["client_id_metadata_document_supported"].is_true(),
+      lists(list_in(document, "dpop_signing_alg_values_supported"), "ES256")};
+  if (!found.issuer.empty() && (sought.empty() || same_issuer(found.issuer, sought))) return found;
+  if (!is_configured || sought.empty())
     return error{errc::denied, "the metadata of the authorization server " + excerpt(sought) +
-                                   " names another issuer, \"" + excerpt(found.issuer) + '"'};
+                                   " names another issuer, \"" + excerpt(found.issuer) +
+                                   "\"; if you trust both, set oauth.issuer to " + excerpt(sought)};
+  // Logins and registrations stay under the user's name for it, so it gets nobody else's.
+  found.alias = std::exchange(found.issuer, sought);
   return found;
 }
 

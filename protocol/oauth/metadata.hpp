@@ -20,6 +20,7 @@ struct resource_metadata {
   std::string resource;
   std::vector<std::string> issuers;
   std::string scopes;
+  bool wants_dpop = false;
 };
 
 /// Fails unless the document is about `server` or a path above it.
@@ -46,10 +47,16 @@ struct issuer_metadata {
   bool has_pkce = false;
   bool sends_iss = false;
   bool takes_client_documents = false;
+  /// Whether it binds tokens to a key of the kind that Troupe makes.
+  bool has_dpop = false;
+  /// What it calls itself, if that is not `issuer` and the user has accepted the difference.
+  std::string alias;
 };
 
-/// Fails if the document is another issuer's than `sought`, unless that is empty.
-result<issuer_metadata> read_issuer_metadata(protocol::json_view document, std::string_view sought);
+/// Fails if the document is another issuer's than `sought`, unless that is empty or the user has
+/// chosen it in `oauth.issuer`.
+result<issuer_metadata> read_issuer_metadata(protocol::json_view document, std::string_view sought,
+                                             bool is_configured = false);
 
 /// The endpoints that the 2025-03-26 revision assumes where there is no metadata at all.
 issuer_metadata assumed_issuer_metadata(const protocol::url& server);

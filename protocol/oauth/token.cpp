@@ -33,6 +33,10 @@ std::string without_secrets(std::string text, const std::vector<std::string>& se
   return text;
 }
 
+bool is_dpop_token(protocol::json_view answer) {
+  return protocol::equals_ignoring_case(text_in(answer, "token_type"), "DPoP");
+}
+
 }  // namespace
 
 std::string login_slot(const oauth_config& config) {
@@ -49,6 +53,7 @@ void token_record::adopt(protocol::json_view answer, milliseconds asked_at) {
   if (auto rotated = text_in(answer, "refresh_token"); !rotated.empty())
     refresh_token = std::move(rotated);
   if (scope.empty()) scope = unite_scopes(text_in(answer, "scope"), {});
+  is_bound = is_dpop_token(answer);
   obtained_at = asked_at;
   const auto lifetime = lifetime_in(answer);
   expires_at = lifetime ? std::optional{asked_at + *lifetime} : std::nullopt;
@@ -60,7 +65,11 @@ protocol::bearer token_record::bearer(bool renews_itself) const {
   auto renew_at = expires_at;
   if (expires_at && (renews_itself || !refresh_token.empty()))
     *renew_at -= std::min(usual_lead, (*expires_at - obtained_at) / 2);
-  return {access_token, {renew_at, expires_at}, login, protocol::sha256_hex(text())};
+  return {access_token,
+          {renew_at, expires_at},
+          login,
+          protocol::sha256_hex(text()),
+          is_bound ? dpop_key : ""};
 }
 
 std::string token_record::text() const {
@@ -77,6 +86,7 @@ std::string token_record::text() const {
       .string("refreshToken", refresh_token)
       .integer("obtainedAt", obtained_at.count());
   if (expires_at) out.integer("expiresAt", expires_at->count());
+  if (!dpop_key.empty()) out.string("dpopKey", dpop_key).raw("isBound", is_bound ? "true" : "");
   return out.str();
 }
 
@@ -95,7 +105,9 @@ token_record token_record::from_text(std::string text) {
           text_in(object, "accessToken"),
           text_in(object, "refreshToken"),
           milliseconds{object["obtainedAt"].integer().value_or(0)},
-          expiry ? std::optional{milliseconds{*expiry}} : std::nullopt};
+          expiry ? std::optional{milliseconds{*expiry}} : std::nullopt,
+          text_in(object, "dpopKey"),
+          object["isBound"].is_true()};
 }
 
 issuer_answer read_issuer_answer(int status, std::string body,
@@ -118,13 +130,12 @@ issuer_answer read_issuer_answer(int status, std::string body,
   return answer;
 }
 
-result<void> check_token_answer(protocol::json_view answer) {
+result<void> check_token_answer(protocol::json_view answer, bool sent_proof) {
   const auto token = text_in(answer, "access_token");
   if (token.empty() || !std::ranges::all_of(token, [](char c) { return c > ' ' && c < 0x7f; }))
     return error{errc::unreachable, "the authorization server sent no usable token"};
-  if (protocol::equals_ignoring_case(text_in(answer, "token_type"), "DPoP"))
-    return error{errc::denied,
-                 "the authorization server sent a DPoP token, which is not supported"};
+  if (is_dpop_token(answer) && !sent_proof)
+    return error{errc::denied, "the authorization server sent a DPoP token, though it got no key"};
   return {};
 }
 

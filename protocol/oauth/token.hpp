@@ -34,6 +34,11 @@ struct token_record {
   std::chrono::milliseconds obtained_at{0};
   std::optional<std::chrono::milliseconds> expires_at;
 
+  /// The key, in PEM, with which tokens are requested; empty without DPoP.
+  std::string dpop_key;
+  /// Whether the access token is bound to that key. The refresh token may be even if it is not.
+  bool is_bound = false;
+
   /// Takes in an answer that has a token, to a request made at `asked_at`.
   void adopt(protocol::json_view answer, std::chrono::milliseconds asked_at);
 
@@ -54,14 +59,15 @@ struct issuer_answer {
   std::optional<error> failure;
   /// 0 if there was no answer.
   int status = 0;
+  std::string dpop_nonce;
 };
 
 /// `secrets` are masked in what the server wrote.
 issuer_answer read_issuer_answer(int status, std::string body,
                                  const std::vector<std::string>& secrets);
 
-/// Fails unless the answer holds a token that can go into an `Authorization: Bearer` header.
-result<void> check_token_answer(protocol::json_view answer);
+/// Fails unless the answer holds a token that can go into an `Authorization` header.
+result<void> check_token_answer(protocol::json_view answer, bool sent_proof = false);
 
 /// Whether that refusal of a refresh means that the login is over.
 bool ends_login(std::string_view refusal, const client& who, const oauth_config& config);

@@ -129,11 +129,13 @@ CAF_TEST(a loss that is not the fault of the server is no reconnect for the brea
   CAF_CHECK_EQUAL(status("far"), "suspended");
 }
 
-CAF_TEST(silence over HTTP is not taken for the legacy era) {
+CAF_TEST(a probe over HTTP gets longer to be answered before initialize is tried) {
   far.held = {"server/discover"};
   start();
-  advance(29s);
+  advance(setup.settings.probe_timeout + 3s - 1ms);
   CAF_CHECK_EQUAL(far.count("initialize"), 0U);
+  advance(1ms);
+  CAF_CHECK_EQUAL(far.count("initialize"), 1U);
 }
 
 CAF_TEST(quiet attempts end with a suspension) {

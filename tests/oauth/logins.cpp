@@ -104,7 +104,7 @@ CAF_TEST(logins share a link and one that is cancelled or late leaves the others
 CAF_TEST(metadata that must not be trusted ends a login before any link) {
   for (const auto& [patch, cause] :
        string_map{{R"({"issuer": "https://other.example"})", "names another issuer"},
-                  {R"({"code_challenge_methods_supported": null})", "PKCE"},
+                  {R"({"code_challenge_methods_supported": ["plain"]})", "PKCE"},
                   {R"({"authorization_endpoint": "javascript:alert"})", "no web page"},
                   {R"({"authorization_endpoint": "http://login.example/a"})", "not HTTPS"},
                   {R"({"registration_endpoint": null})", "oauth.clientId"}}) {

@@ -43,6 +43,25 @@ CAF_TEST(only the bearer challenge of a header counts) {
     CAF_CHECK(oauth::parse_challenge(odd).error.empty());
 }
 
+CAF_TEST(dpop is used only for a server that offers nothing else) {
+  CAF_CHECK(oauth::parse_challenge(R"(DPoP algs="ES256", scope="z")").wants_dpop);
+  CAF_CHECK_EQUAL(oauth::parse_challenge(R"(DPoP algs="ES256", scope="z")").scope, "z");
+  for (const auto* header : {"Bearer", "Bearer, DPoP algs=ES256", "DPoP algs=ES256, Bearer", ""})
+    CAF_CHECK(!oauth::parse_challenge(header).wants_dpop);
+}
+
+CAF_TEST(google alone is asked for offline access unless the entry says otherwise) {
+  const auto fields = [](const char* endpoint, const string_map& more) {
+    return oauth::redirect_fields(
+        oauth::authorization_request{.more = more}.link(protocol::parse_url(endpoint).value()));
+  };
+  constexpr auto google = "https://accounts.google.com/o/oauth2/v2/auth";
+  CAF_CHECK_EQUAL(oauth::form_value(fields(google, {}), "access_type"), "offline");
+  CAF_CHECK_EQUAL(oauth::form_value(fields(google, {}), "prompt"), "consent");
+  CAF_CHECK_EQUAL(oauth::form_value(fields(google, {{"prompt", "none"}}), "prompt"), "none");
+  CAF_CHECK_EQUAL(oauth::form_value(fields("https://a.example/", {}), "access_type"), "");
+}
+
 CAF_TEST(a server on the internet cannot aim requests further in) {
   const auto ssrf = reach_of("https://mcp.example/a", "203.0.113.9");
   CAF_CHECK_EQUAL(told(ssrf.check(url_of("https://login.example"), true)), "ok");

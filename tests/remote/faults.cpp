@@ -54,7 +54,6 @@ CAF_TEST(each bad answer fails only its own write and says what came) {
       {{{"status", 429}}, "server_error not_sent", "too many requests"},
       {{{"status", 413}}, "server_error not_sent", "HTTP 413"},
       {{{"status", 408}}, "server_error may_have_run", "HTTP 408"},
-      {{{"status", 202}}, "server_error may_have_run", "HTTP 202"},
       {{{"status", 200}, {"headers", page}, {"body", "<title>Sign in</title>"}},
        "server_error may_have_run",
        "an HTML page titled \"Sign in\""},
@@ -89,6 +88,14 @@ CAF_TEST(each bad answer fails only its own write and says what came) {
   CAF_CHECK_EQUAL(mock->count("tools/call"), cases.size());
   CAF_CHECK_EQUAL(call("echo"), "hi");
   CAF_CHECK_EQUAL(upsets.load(), 0);
+}
+
+CAF_TEST(a write that is only accepted fails when no stream can bring its reply) {
+  start({{"era", "modern"}});
+  mock->fault("tools/call", {{"status", 202}});
+  const auto write = begin("write");
+  CAF_CHECK_EQUAL(outcome_of(write), "server_error may_have_run");
+  CHECK_CONTAINS(write.get().error().message, "HTTP 202");
 }
 
 CAF_TEST(an interim response and a body that ends with the connection are read) {

@@ -59,7 +59,8 @@ result<json_text> first_document(guarded_http_client& http,
 /// `otherwise` stands in if the issuer has no metadata.
 result<issuer_metadata> describe_issuer(guarded_http_client& http, const std::string& issuer,
                                         const std::string& metadata_url,
-                                        const std::optional<issuer_metadata>& otherwise) {
+                                        const std::optional<issuer_metadata>& otherwise,
+                                        bool is_configured = false) {
   const auto& named = metadata_url.empty() ? issuer : metadata_url;
   const auto address = protocol::parse_url(named);
   if (!address)
@@ -69,7 +70,7 @@ result<issuer_metadata> describe_issuer(guarded_http_client& http, const std::st
       http, metadata_url.empty() ? issuer_metadata_urls(*address) : std::vector{*address},
       "token_endpoint", sensitivity::trust);
   if (!document) return document.error();
-  if (!document->empty()) return read_issuer_metadata(*document, issuer);
+  if (!document->empty()) return read_issuer_metadata(*document, issuer, is_configured);
   if (otherwise) return *otherwise;
   return error{errc::config, "offers no OAuth login: " + excerpt(address->shown()) +
                                  " has no authorization server metadata"};
@@ -80,11 +81,21 @@ result<issuer_metadata> choose_issuer(guarded_http_client& http, const oauth_con
                                       const std::optional<issuer_metadata>& otherwise) {
   constexpr std::size_t most_tried = 4;
   if (!config.issuer.empty() || !config.issuer_metadata_url.empty())
-    return describe_issuer(http, config.issuer, config.issuer_metadata_url, {});
+    return describe_issuer(http, config.issuer, config.issuer_metadata_url, {}, true);
   auto first = describe_issuer(http, offered.front(), {}, otherwise);
   for (std::size_t index = 1; !first && index < std::min(offered.size(), most_tried); ++index)
     if (auto other = describe_issuer(http, offered[index], {}, {})) return other;
   return first;
+}
+
+/// Whether the server names that issuer, or one that calls itself so in its metadata. Only the
+/// configured issuer's own metadata is used in either case.
+bool offers_issuer(guarded_http_client& http, const std::vector<std::string>& offered,
+                   const std::string& configured) {
+  if (std::ranges::any_of(offered, [&](const auto& each) { return same_issuer(each, configured); }))
+    return true;
+  const auto first = describe_issuer(http, offered.front(), {}, {}, true);
+  return first && same_issuer(first->alias, configured);
 }
 
 }  // namespace
@@ -109,8 +120,7 @@ result<discovery_result> discover(guarded_http_client& http, const protocol::lau
     auto described = read_resource_metadata(*document, address);
     if (!described) return described.error();
     found.resource = std::move(*described);
-    const auto is_configured = [&](const auto& each) { return same_issuer(each, config.issuer); };
-    if (!config.issuer.empty() && std::ranges::none_of(found.resource.issuers, is_configured))
+    if (!config.issuer.empty() && !offers_issuer(http, found.resource.issuers, config.issuer))
       return error{errc::denied, "uses the authorization server " +
                                      excerpt(found.resource.issuers.front()) +
                                      ", not the one in oauth.issuer"};

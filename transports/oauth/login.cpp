@@ -72,13 +72,19 @@ result<protocol::bearer> token_client::log_in(login_control& control,
     record.client = own.client;
   }
 
-  const authorization_request request{record.client.id, *redirect_uri, record.scope,
-                                      record.resource,  control.state, random_token()};
+  const authorization_request request{record.client.id,
+                                      *redirect_uri,
+                                      record.scope,
+                                      record.resource,
+                                      control.state,
+                                      random_token(),
+                                      config_.authorization_params};
   show(request.link(*endpoint));
   const auto redirect = control.await_redirect();
   if (!redirect) return redirect.error();
   const auto code = read_redirect(*redirect, plan->found.issuer);
-  auto token = save_login(code ? obtain(record, request.token_request(*code)) : code.error());
+  auto token =
+      save_login(code ? obtain(record, request.token_request(*code)) : explain(code.error()));
   if (token && registers) tokens_.write(registration_key(record.issuer), own.text());
   listener.tell_browser(static_cast<bool>(token));
   return token;

@@ -4,6 +4,7 @@
 
 #include "protocol/oauth/authorization.hpp"
 #include "protocol/oauth/crypto.hpp"
+#include "protocol/oauth/dpop.hpp"
 #include "protocol/oauth/issuer_trust.hpp"
 
 namespace troupe::oauth {
@@ -102,15 +103,13 @@ bool token_client::has_moved_inside() {
 result<token_record> token_client::refresh(token_record record) {
   http_.ssrf.open(record.innermost);
   const auto asked_at = now_();
-  const auto fields = sign_form({{"grant_type", "refresh_token"},
-                                 {"refresh_token", record.refresh_token},
-                                 {"resource", record.resource}},
-                                record.client, config_, record.issuer, asked_at);
-  auto answer = post_form(record.token_url, fields, sensitivity::login, record.client);
+  const form grant{{"grant_type", "refresh_token"},
+                   {"refresh_token", record.refresh_token},
+                   {"resource", config_.send_resource ? record.resource : ""}};
+  auto answer = request_token(record, grant, sensitivity::login);
   const bool not_allowed =
       answer.failure && answer.failure->code == errc::denied && answer.status == 0;
-  if (not_allowed && has_moved_inside())
-    answer = post_form(record.token_url, fields, sensitivity::login, record.client);
+  if (not_allowed && has_moved_inside()) answer = request_token(record, grant, sensitivity::login);
   if (ends_login(answer.refusal, record.client, config_)) {
     // An issuer that has lost the client would show an error page instead of a login.
     if (config_.client_id.empty()) tokens_.write(registration_key(record.issuer), {});
@@ -121,7 +120,7 @@ result<token_record> token_client::refresh(token_record record) {
   if (answer.failure)
     return error{calls_for_login(answer) ? errc::needs_auth : answer.failure->code,
                  "its token could not be refreshed: " + answer.failure->message};
-  if (const auto usable = check_token_answer(answer.body); !usable) {
+  if (const auto usable = check_token_answer(answer.body, !record.dpop_key.empty()); !usable) {
     if (auto rotated = text_in(answer.body, "refresh_token"); !rotated.empty()) {
       record.refresh_token = std::move(rotated);
       save_renewed(record);
@@ -151,12 +150,16 @@ result<token_client::login_plan> token_client::plan_login(std::string_view confi
   token_record record{
       random_token(),
       issuer.issuer,
-      found->resource.resource,
+      config_.send_resource ? found->resource.resource : "",
       issuer.token_url,
       issuer.revocation_url,
       http_.ssrf.innermost(),
       known_client(config_, issuer).value_or(client{}),
       choose_scope(config_, found->hints, has_moved ? "" : before.scope, found->resource, issuer)};
+  // Many authorization servers have DPoP though their MCP servers do not, so the server must ask.
+  if (issuer.has_dpop && (found->resource.wants_dpop || found->hints.wants_dpop) &&
+      server_.transport != transport_kind::stdio)
+    record.dpop_key = make_proof_key();
   return login_plan{std::move(*found), std::move(record)};
 }
 
@@ -167,13 +170,13 @@ result<token_record> token_client::obtain_unattended(std::string_view confirmed_
   form grant{{"resource", record.resource}, {"scope", record.scope}};
   if (config_.grant == "client_credentials") {
     grant.emplace_back("grant_type", "client_credentials");
-    return obtain(record, std::move(grant));
+    return obtain(record, grant);
   }
   auto assertion = config_.grant == "enterprise" ? exchange_identity(record) : config_.assertion;
   if (!assertion) return assertion.error();
   grant.emplace_back("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer");
   grant.emplace_back("assertion", std::move(*assertion));
-  return obtain(record, std::move(grant));
+  return obtain(record, grant);
 }
 
 /// Has the identity provider turn the user's ID token into a grant for this one server.
@@ -195,17 +198,34 @@ result<std::string> token_client::exchange_identity(const token_record& record) 
   return text_in(answer.body, "access_token");
 }
 
-result<token_record> token_client::obtain(token_record record, form grant) {
+result<token_record> token_client::obtain(token_record record, const form& grant) {
   const auto asked_at = now_();
-  const auto answer =
-      post_form(record.token_url,
-                sign_form(std::move(grant), record.client, config_, record.issuer, asked_at),
-                sensitivity::secrets, record.client);
+  const auto answer = request_token(record, grant, sensitivity::secrets);
   if (answer.failure)
-    return error{answer.failure->code, "got no token: " + answer.failure->message};
-  if (const auto usable = check_token_answer(answer.body); !usable) return usable.error();
+    return explain({answer.failure->code, "got no token: " + answer.failure->message});
+  if (const auto usable = check_token_answer(answer.body, !record.dpop_key.empty()); !usable)
+    return usable.error();
   record.adopt(answer.body, asked_at);
   return record;
+}
+
+error token_client::explain(error refusal) const {
+  return config_.send_resource ? with_resource_advice(std::move(refusal)) : refusal;
+}
+
+issuer_answer token_client::request_token(const token_record& record, const form& grant,
+                                          sensitivity risk) {
+  const auto send = [&](std::string_view nonce) {
+    const auto endpoint = protocol::parse_url(record.token_url);
+    return post_form(record.token_url,
+                     sign_form(grant, record.client, config_, record.issuer, now_()), risk,
+                     record.client,
+                     record.dpop_key.empty() || !endpoint
+                         ? ""
+                         : dpop_signer{record.dpop_key}.prove("POST", *endpoint, nonce, now_()));
+  };
+  auto answer = send({});
+  return answer.refusal == "use_dpop_nonce" ? send(answer.dpop_nonce) : answer;
 }
 
 result<void> token_client::log_out() {
@@ -244,18 +264,20 @@ issuer_answer token_client::post(const std::string& endpoint, http_request reque
   if (!response) return {.failure = response.error()};
   secrets.insert(secrets.end(), server_.secrets.begin(), server_.secrets.end());
   auto answer = read_issuer_answer(response->status, std::move(response->body), secrets);
+  answer.dpop_nonce = protocol::header_value(response->headers, "DPoP-Nonce");
   if (answer.failure) answer.failure->message.insert(0, excerpt(address->shown()) + ' ');
   return answer;
 }
 
 issuer_answer token_client::post_form(const std::string& endpoint,
                                       const result<signed_form>& signed_fields, sensitivity risk,
-                                      const client& who) {
+                                      const client& who, std::string proof) {
   if (!signed_fields) return {.failure = signed_fields.error()};
   const auto& [fields, authorization] = *signed_fields;
   http_request request{.headers = {{"Content-Type", "application/x-www-form-urlencoded"}},
                        .body = encode_form(fields)};
   if (!authorization.empty()) request.headers.emplace_back("Authorization", authorization);
+  if (!proof.empty()) request.headers.emplace_back("DPoP", std::move(proof));
   std::vector secrets{who.secret, authorization};
   for (const auto* name :
        {"refresh_token", "code", "code_verifier", "assertion", "client_assertion"})

@@ -56,15 +56,19 @@ class token_client {
   bool has_moved_inside();
   result<token_record> obtain_unattended(std::string_view confirmed_issuer);
   result<std::string> exchange_identity(const token_record& record);
-  result<token_record> obtain(token_record record, form grant);
+  result<token_record> obtain(token_record record, const form& grant);
   result<protocol::bearer> save_login(result<token_record> record);
   result<client> register_client(const login_plan& plan, const std::string& redirect_uri);
+
+  error explain(error refusal) const;
 
   /// A failure of these two names the endpoint.
   issuer_answer post(const std::string& endpoint, http_request request, sensitivity risk,
                      std::vector<std::string> secrets);
   issuer_answer post_form(const std::string& endpoint, const result<signed_form>& signed_fields,
-                          sensitivity risk, const client& who);
+                          sensitivity risk, const client& who, std::string proof = {});
+  /// Posts a grant to the record's token endpoint, with a DPoP proof if the record has a key.
+  issuer_answer request_token(const token_record& record, const form& grant, sensitivity risk);
 
   static credential_key registration_key(const std::string& issuer) { return {issuer, "client"}; }
 

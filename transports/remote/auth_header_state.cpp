@@ -33,9 +33,27 @@ result<void> auth_header_state::adopt(const protocol::launch& target) {
   }
   if (headers != headers_) ++generation_;
   headers_ = std::move(headers);
+  signer_.reset();
+  if (const auto value = protocol::header_value(headers_, "Authorization");
+      !target.dpop_key.empty())
+    signer_.emplace(target.dpop_key, value.substr(value.find(' ') + 1));
   token_ = target.token;
   if (!token_.renew_at) token_.renew_at = token_.expires_at;
   return {};
+}
+
+void auth_header_state::add_proof(http_request& request) const {
+  if (signer_ && !protocol::header_value(request.private_headers, "Authorization").empty())
+    request.private_headers.emplace_back(
+        "DPoP", signer_->prove(request.method, request.target, nonce_, since_1970()));
+}
+
+bool auth_header_state::take_nonce(const protocol::header_list& response) {
+  if (!signer_) return false;
+  auto given = protocol::header_value(response, "DPoP-Nonce");
+  if (given.empty()) return false;
+  nonce_ = std::move(given);
+  return true;
 }
 
 bool auth_header_state::are_usable() {

@@ -6,7 +6,9 @@
 #include <optional>
 #include <vector>
 
+#include "protocol/oauth/dpop.hpp"
 #include "transports/connection.hpp"
+#include "transports/http/client/client.hpp"
 
 namespace troupe::transports {
 
@@ -32,6 +34,11 @@ class auth_header_state {
   /// Changes whenever the headers do.
   std::uint64_t generation() const { return generation_; }
 
+  /// Adds a DPoP proof if the request has a token that needs one.
+  void add_proof(http_request& request) const;
+  /// Keeps a response's DPoP nonce for later proofs. Returns whether it has one.
+  bool take_nonce(const protocol::header_list& response);
+
   /// Asks for a renewal if one is due. False while requests have to wait for it.
   bool are_usable();
   void restart_session();
@@ -51,6 +58,8 @@ class auth_header_state {
   protocol::header_list headers_;
   std::uint64_t generation_ = 0;
   protocol::token_times token_;
+  std::optional<oauth::dpop_signer> signer_;
+  std::string nonce_;
 
   std::uint64_t last_ticket_ = 0;
   /// The ticket of the renewal that no refusal caused; 0 if none is under way.

@@ -28,6 +28,7 @@ struct remote_operation {
   enum class role : std::uint8_t {
     message,
     renewal,     ///< `initialize` once more, for a new session.
+    check,       ///< A ping that finds out whether the server still knows the session.
     stream,      ///< The GET stream for a legacy server's own messages.
     sse_stream,  ///< The GET stream on which an HTTP+SSE server sends everything.
   };
@@ -35,15 +36,16 @@ struct remote_operation {
   enum class stage : std::uint8_t {
     waiting,  ///< It waits for the session, for credentials or for its timer.
     running,
-    awaiting,  ///< Its reply will come on the HTTP+SSE stream.
+    awaiting,  ///< The server has accepted it, and its reply will come on a GET stream.
     over,      ///< The rest of the response is read, so that the socket can be used again.
   };
 
   remote_operation(reactor& io, std::uint64_t place, role kind)
       : number(place), purpose(kind), pause(io) {}
 
-  bool is_message() const { return purpose == role::message || purpose == role::renewal; }
-  bool is_opening() const { return method == "server/discover" || method == "initialize"; }
+  bool is_message() const { return purpose != role::stream && purpose != role::sse_stream; }
+  bool is_probe() const { return method == "server/discover"; }
+  bool is_opening() const { return is_probe() || method == "initialize"; }
   bool is_listen() const { return method == "subscriptions/listen"; }
   bool is_call() const {
     return method == "tools/call" || method == "resources/read" || method == "prompts/get";
@@ -59,7 +61,7 @@ struct remote_operation {
   }
 
   void forget_challenges() {
-    resent_for_401 = resent_for_403 = false;
+    resent_for_401 = resent_for_403 = resent_for_nonce = false;
     challenges = 0;
   }
 
@@ -88,8 +90,10 @@ struct remote_operation {
 
   std::size_t failed_connects = 0;
   int challenges = 0;
+  /// How often it has waited as `Retry-After` asked.
+  int waits = 0;
   bool resent_for_401 = false, resent_for_403 = false;
-  bool resent_for_session = false, resent_after_loss = false;
+  bool resent_for_session = false, resent_after_loss = false, resent_for_nonce = false;
   bool asked_person = false;
 
   /// The remaining members belong to the current HTTP request.

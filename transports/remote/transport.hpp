@@ -24,8 +24,8 @@ namespace troupe::transports {
 /// only its own request, unless the server cannot be reached and no call is in flight: that ends
 /// the connection.
 ///
-/// It is implemented in `transport_queue.cpp`, `transport_responses.cpp` and
-/// `transport_session.cpp`. Use it only on the reactor's thread.
+/// It is implemented in `transport_queue.cpp`, `transport_responses.cpp`, `transport_session.cpp`
+/// and `transport_session_check.cpp`. Use it only on the reactor's thread.
 class http_client_transport {
  public:
   http_client_transport(const std::shared_ptr<http_context>& context,
@@ -58,6 +58,7 @@ class http_client_transport {
   bool may_start(const remote_operation& job);
   void start(remote_operation& job);
   void start_queued_unawaited();
+  milliseconds startup_limit() const;
   http_request request_for(const remote_operation& job) const;
   void reset(remote_operation& job);
   void drain_and_remove(remote_operation& job);
@@ -75,6 +76,7 @@ class http_client_transport {
   void take_frames(remote_operation& job);
   bool note_reply(protocol::frame& input, protocol::request_id own);
   void on_refusal(remote_operation& job, const protocol::unexpected_response& answer);
+  bool wait_as_asked(remote_operation& job, const protocol::unexpected_response& answer);
   void on_challenge(remote_operation& job, int status, std::string www_authenticate);
   void on_no_credentials(remote_operation& job, int status, const error& cause);
   void on_stream_lost(remote_operation& job, const error& cause);
@@ -94,6 +96,7 @@ class http_client_transport {
   void renew_session();
   void on_new_login();
   void open_stream();
+  void fail_awaited_replies(const std::string& why);
   void reopen(remote_operation& job);
   void reopen_streams(const error& cause);
   void report_gap();
@@ -101,6 +104,12 @@ class http_client_transport {
   void on_endpoint(remote_operation& job, const std::string& endpoint);
   void give_up_sse_transport(remote_operation& job);
   void end_session();
+
+  // Finding out whether the server still knows the session, in `transport_session_check.cpp`.
+  void doubt_session(const remote_operation& job);
+  void check_session();
+  void end_check();
+  void on_session_checked(remote_operation& job, bool is_known);
 
   reactor& io_;
   const settings rules_;
@@ -114,7 +123,15 @@ class http_client_transport {
   protocol::request_id highest_id_ = 0;
   clock::time_point wake_grace_until_;
 
+  /// Until then only calls are sent, because the server has asked for a pause. Zero if it never
+  /// has.
+  clock::time_point paused_until_;
+
   bool modern_ = false;
+  /// Set from `initialize` to the next request, which shows the era that the handshake has chosen.
+  bool is_era_open_ = false;
+  /// Whether the probe was refused although its credentials had just been renewed.
+  bool has_renewed_for_probe_ = false;
   /// `initialize` as it was sent, and the revision and capabilities of the server's reply.
   std::shared_ptr<const std::string> initialize_request_;
   protocol::request_id initialize_id_ = 0;
@@ -125,6 +142,12 @@ class http_client_transport {
   legacy_session withdrawn_from_;
   /// Set from a new session's `initialize` until the server has taken `notifications/initialized`.
   bool opening_session_ = false;
+  /// Set when a request has failed in a way that may mean that the session has expired.
+  bool is_session_doubted_ = false;
+  /// The operation that checks the session, or 0. Other requests wait for it.
+  std::uint64_t check_ = 0;
+  /// Set while a doubted session is being replaced. It is kept if the server gives no new one.
+  bool is_renewal_optional_ = false;
   /// When sessions were renewed for something other than a call.
   std::deque<clock::time_point> unasked_renewals_;
   std::uint64_t stream_ = 0;

@@ -16,6 +16,7 @@ constexpr std::size_t byte_credit = std::size_t{1} << 20;
 /// A server can ask faster than it takes the answers. Answers beyond both bounds are dropped.
 constexpr std::size_t most_running_unawaited = 32;
 constexpr std::size_t most_queued_unawaited = 4096;
+constexpr std::chrono::seconds check_timeout{5};
 
 bool is_cancellation(const remote_operation& job) {
   return job.method == "notifications/cancelled" || job.method == "tasks/cancel";
@@ -54,7 +55,13 @@ void http_client_transport::send(std::string message, protocol::request_id id,
   const auto body = std::make_shared<const std::string>(std::move(message));
   const protocol::json_view text{*body};
   auto method = text["method"].string().value_or("");
-  if (method == "server/discover" || method == "initialize") modern_ = method != "initialize";
+  if (method == "server/discover" || method == "initialize") {
+    modern_ = method != "initialize";
+    is_era_open_ = is_era_open_ || !modern_;
+  } else if (id != 0 && std::exchange(is_era_open_, false)) {
+    // A slow probe may have been answered after `initialize` was sent.
+    modern_ = !text["params"]["_meta"][protocol::meta_key::protocol_version].empty();
+  }
   // Closing its stream has cancelled the request.
   if (modern_ && method == "notifications/cancelled") return;
 
@@ -68,9 +75,11 @@ void http_client_transport::send(std::string message, protocol::request_id id,
   } else if (job.method == "initialize") {
     initialize_request_ = body;
     initialize_id_ = id;
+    job.resent_for_401 = job.resent_for_403 = std::exchange(has_renewed_for_probe_, false);
     if (prefers_sse_transport_) try_sse_transport();
   } else {
     bind_to_session(job, text);
+    if (id != 0 && is_session_doubted_) check_session();
   }
   schedule(job);
 }
@@ -108,7 +117,9 @@ remote_operation* http_client_transport::find(std::uint64_t number) {
 
 void http_client_transport::schedule(remote_operation& job) {
   reset(job);
-  if (!may_start(job))
+  if (paused_until_ != clock::time_point{} && !job.is_call() && clock::now() < paused_until_)
+    job.pause.set(paused_until_, [this, &job] { schedule(job); });
+  else if (!may_start(job))
     waiting_.insert(job.number);
   else if (!job.is_unawaited() || job.confirms_session() ||
            running_unawaited_.size() < most_running_unawaited)
@@ -140,8 +151,8 @@ bool http_client_transport::may_start(const remote_operation& job) {
   if (!credentials_.are_usable()) return false;
   if (awaiting_endpoint_) return job.purpose == remote_operation::role::sse_stream;
   // A server may ask something, and want the answer, before it lets the session begin.
-  return !opening_session_ || job.purpose == remote_operation::role::renewal ||
-         (job.is_message() && job.id == 0);
+  return (!opening_session_ && check_ == 0) || job.purpose == remote_operation::role::renewal ||
+         job.purpose == remote_operation::role::check || (job.is_message() && job.id == 0);
 }
 
 void http_client_transport::start(remote_operation& job) {
@@ -157,14 +168,21 @@ void http_client_transport::start(remote_operation& job) {
                     [this, &job](std::string_view bytes) { on_body(job, bytes); },
                     [this, &job](const std::optional<error>& failure) { on_end(job, failure); }});
   if (job.is_unawaited()) running_unawaited_.insert(job.number);
+  // A server that ignores pings has not refused the session.
+  if (job.purpose == remote_operation::role::check)
+    job.pause.set(job.started + check_timeout, [this, &job] { on_session_checked(job, true); });
   if (!job.is_unawaited() && job.purpose != remote_operation::role::renewal) return;
-  const auto given = rules_.startup_timeout.value_or(milliseconds{0});
-  const auto limit = given.count() > 0 ? given : std::chrono::seconds{30};
+  const auto limit = startup_limit();
   job.pause.set(job.started + limit, [this, &job, limit] {
     const error silence{errc::timeout, "did not answer within " + protocol::describe(limit),
                         delivery::may_have_run};
     job.is_unawaited() ? fail(job, silence) : on_server_unusable(job, silence);
   });
+}
+
+milliseconds http_client_transport::startup_limit() const {
+  const auto given = rules_.startup_timeout.value_or(milliseconds{0});
+  return given.count() > 0 ? given : std::chrono::seconds{30};
 }
 
 http_request http_client_transport::request_for(const remote_operation& job) const {
@@ -180,6 +198,7 @@ http_request http_client_transport::request_for(const remote_operation& job) con
     if (!job.last_event_id.empty()) made.headers.emplace_back("Last-Event-ID", job.last_event_id);
   }
   if (!job.is_opening()) add_session(made, job.session);
+  credentials_.add_proof(made);
   return made;
 }
 
@@ -218,6 +237,9 @@ void http_client_transport::remove(remote_operation& job) {
 void http_client_transport::fail(remote_operation& job, const error& failure) {
   using kind = protocol::frame::kind;
   if (job.purpose == remote_operation::role::renewal) return end(failure, true);
+  const bool was_answered = job.framer || (job.refusal && job.refusal->status != 429);
+  if (job.purpose == remote_operation::role::check) return on_session_checked(job, !was_answered);
+  if (was_answered) doubt_session(job);
   if (job.purpose == remote_operation::role::sse_stream)
     return awaiting_endpoint_ ? give_up_sse_transport(job) : end(failure);
   const bool not_run = failure.delivery == delivery::not_sent && !job.resuming;

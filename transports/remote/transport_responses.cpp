@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "protocol/http/dates.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 #include "transports/remote/transport.hpp"
@@ -27,6 +28,9 @@ void http_client_transport::on_head(remote_operation& job, const response_head& 
   const bool events = type == "text/event-stream";
   const bool posted = job.is_message() && !job.resuming;
   const bool taken = head.status / 100 == 2;
+  const bool has_new_nonce = other_origin == nullptr && credentials_.take_nonce(head.headers);
+  if (has_new_nonce && head.status == 401 && !std::exchange(job.resent_for_nonce, true))
+    return schedule(job);
 
   if (taken && posted && job.id == 0) {
     const bool confirms = job.confirms_session();
@@ -34,7 +38,7 @@ void http_client_transport::on_head(remote_operation& job, const response_head& 
     if (confirms) on_session_ready();
     return;
   }
-  if (taken && posted && endpoint_) {
+  if (taken && posted && (endpoint_ || (head.status == 202 && find(stream_) != nullptr))) {
     job.at = remote_operation::stage::awaiting;
     return job.exchange->ignore_rest({});
   }
@@ -44,7 +48,11 @@ void http_client_transport::on_head(remote_operation& job, const response_head& 
                       delivery::may_have_run});
   if (!taken || head.status == 202 || head.status == 204 || type == "text/html" ||
       (!posted && !events)) {
-    job.refusal = {head.status, type, {}, other_origin != nullptr ? other_origin->shown() : ""};
+    job.refusal = {head.status,
+                   type,
+                   {},
+                   other_origin != nullptr ? other_origin->shown() : "",
+                   protocol::read_delay(header("Retry-After"), std::chrono::system_clock::now())};
     // Another origin was sent no credentials, and must not choose where to log in.
     if (other_origin == nullptr && (head.status == 401 || head.status == 403))
       job.challenge = header("WWW-Authenticate");
@@ -121,6 +129,13 @@ bool http_client_transport::note_reply(frame& input, protocol::request_id own) {
   if (found == requests_.end()) return true;
 
   auto& job = *found->second;
+  if (job.purpose == remote_operation::role::check) {
+    const bool lacks_ping = message.error["code"].integer() == protocol::rpc_code::method_not_found;
+    on_session_checked(job, !anonymous && (!message.result.empty() || lacks_ping));
+    return false;
+  }
+  if (anonymous || (!message.error.empty() && protocol::mentions_session(message.error)))
+    doubt_session(job);
   const bool renewal = job.purpose == remote_operation::role::renewal;
   const bool initialize = job.method == "initialize";
   drain_and_remove(job);
@@ -159,14 +174,18 @@ void http_client_transport::on_stream_lost(remote_operation& job, const error& c
   // The server actor decides whether a call may be sent again.
   const bool harmless = job.is_opening() || (job.is_message() && job.id == 0);
   if (harmless && !std::exchange(job.resent_after_loss, true)) return schedule(job);
-  // The handshake would take any error for a verdict on the era.
-  if (job.is_opening()) return end(cause);
+  if (job.method == "initialize") return end(cause);
   fail(job, cause);
 }
 
 void http_client_transport::on_refusal(remote_operation& job,
                                        const protocol::unexpected_response& answer) {
   if (job.challenge) return on_challenge(job, answer.status, std::string{*job.challenge});
+  if (wait_as_asked(job, answer)) return;
+  if (job.purpose == remote_operation::role::renewal && is_renewal_optional_) {
+    remove(job);
+    return on_session_ready();
+  }
   const auto verdict = protocol::classify_response(
       {job.id, modern_, job.is_opening(), !job.session.id.empty() || endpoint_}, answer);
   const bool busy = verdict.what == refusal_kind::unavailable || answer.status == 429;
@@ -179,9 +198,10 @@ void http_client_transport::on_refusal(remote_operation& job,
       return on_session_expired(job, cause);
     // The server may have forgotten the event, or not yet have noticed the end of the last stream.
     if (answer.status == 400 && !std::exchange(job.last_event_id, {}).empty()) return reopen(job);
-    return busy || answer.status == 409 || (answer.status >= 500 && stream_has_worked_)
-               ? reopen(job)
-               : remove(job);
+    if (busy || answer.status == 409 || (answer.status >= 500 && stream_has_worked_))
+      return reopen(job);
+    remove(job);
+    return fail_awaited_replies("has no stream on which to answer");
   }
   if (job.resuming && busy) return on_server_unusable(job, cause);
   if (verdict.what == refusal_kind::session_expired) return on_session_expired(job, cause);
@@ -190,6 +210,8 @@ void http_client_transport::on_refusal(remote_operation& job,
                 {errc::connection_lost, "did not finish its answer, and then " + cause.message});
   if (verdict.what == refusal_kind::other_era && !job.is_listen())
     return on_server_unusable(job, cause, true);
+  // To the handshake, this code says that the probe has shown nothing about the era.
+  if (job.is_probe() && busy) return fail(job, {errc::connection_lost, cause.message});
   if (job.is_opening() && busy) return end(cause);
   if (job.purpose == remote_operation::role::message && job.method == "initialize" &&
       verdict.suggests_sse_transport && !tried_sse_transport_) {
@@ -200,12 +222,29 @@ void http_client_transport::on_refusal(remote_operation& job,
   pass_on(job, verdict);
 }
 
+/// Sends a request again after its `Retry-After`, if that fits into a start-up. A call is not
+/// delayed, because its caller can decide that better.
+bool http_client_transport::wait_as_asked(remote_operation& job,
+                                          const protocol::unexpected_response& answer) {
+  constexpr int most_waits = 3;
+  // After a 503 the request may have run.
+  const bool may_repeat = answer.status == 429 || (answer.status == 503 && job.is_opening());
+  const bool is_own = job.is_opening() || job.confirms_session() || job.method.ends_with("/list");
+  if (!may_repeat || !is_own || !answer.retry_after || *answer.retry_after >= startup_limit() ||
+      ++job.waits > most_waits)
+    return false;
+  paused_until_ = clock::now() + *answer.retry_after;
+  schedule(job);
+  return true;
+}
+
 void http_client_transport::pass_on(remote_operation& job, const protocol::http_refusal& verdict) {
   auto failure = verdict.failure;
   if (verdict.what == refusal_kind::unavailable) failure.code = errc::connection_lost;
   if (verdict.what != refusal_kind::rpc_error || job.purpose != remote_operation::role::message)
     return fail(job, failure);
   auto reply = error_frame(job.id, failure.rpc.text());
+  doubt_session(job);
   remove(job);
   emit({std::move(reply)});
 }
@@ -258,6 +297,11 @@ void http_client_transport::on_no_credentials(remote_operation& job, int status,
   if (passing) job.forget_challenges();
   if (job.purpose == remote_operation::role::stream)
     return passing || stream_has_worked_ ? reopen(job) : remove(job);
+  // Some servers refuse only the probe, so `initialize` is still tried.
+  if (job.is_probe() && !passing) {
+    has_renewed_for_probe_ = true;
+    return fail(job, {cause.code, cause.message});
+  }
   // A 403 is about one request. A server that wants a login only for its notifications is of use
   // without them.
   const bool alone = status == 403 || job.id == 0 || job.is_listen() || has_calls_in_flight();

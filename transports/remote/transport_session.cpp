@@ -83,7 +83,7 @@ void http_client_transport::on_initialize_result(const protocol::rpc_message& re
 }
 
 void http_client_transport::on_session_ready() {
-  opening_session_ = false;
+  opening_session_ = is_renewal_optional_ = is_session_doubted_ = false;
   // The stream comes first, so that it is open by the time that a call makes the server ask
   // something.
   if (!endpoint_) open_stream();
@@ -92,6 +92,7 @@ void http_client_transport::on_session_ready() {
 }
 
 void http_client_transport::on_session_expired(remote_operation& job, const error& cause) {
+  if (job.purpose == remote_operation::role::check) return on_session_checked(job, false);
   // With HTTP+SSE the session is the stream, so the whole connection has to start again.
   if (endpoint_) return on_server_unusable(job, cause, true);
   if (session_holds_state_ && (job.is_call() || stream_has_worked_))
@@ -130,7 +131,9 @@ bool http_client_transport::may_renew_unasked() {
 void http_client_transport::renew_session() {
   ++session_.number;
   opening_session_ = true;
+  end_check();
   if (auto* stream = find(stream_)) remove(*stream);
+  fail_awaited_replies("lost the session before it had answered");
   schedule(add_message(remote_operation::role::renewal, initialize_request_, initialize_id_,
                        "initialize"));
 }
@@ -142,6 +145,8 @@ void http_client_transport::restart_session() {
 /// What the server shows may depend on who has logged in, and a session may belong to one user.
 void http_client_transport::on_new_login() {
   if (!modern_ && (revision_.empty() || opening_session_)) return;
+  // A cookie may stand for the earlier login. With HTTP+SSE the session goes on, and needs them.
+  if (!endpoint_) http_->forget_cookies();
   if (!modern_ && !endpoint_)
     return session_holds_state_ ? end({errc::connection_lost, "has new credentials"}, true)
                                 : renew_session();
@@ -165,13 +170,24 @@ void http_client_transport::open_stream() {
   schedule(job);
 }
 
+/// Fails the requests whose replies were to come on the GET stream.
+void http_client_transport::fail_awaited_replies(const std::string& why) {
+  for (auto next = operations_.begin(); next != operations_.end();)
+    if (auto& job = (next++)->second; job.at == remote_operation::stage::awaiting)
+      fail(job, {errc::connection_lost, "accepted the request with HTTP 202, but " + why,
+                 delivery::may_have_run});
+}
+
 /// Opens a stream again after a back-off, which is never shorter than the server's `retry`.
 void http_client_transport::reopen(remote_operation& job) {
   const auto longest = job.resuming ? 2s : 30s;
   if (job.framer && clock::now() - job.started >= 5s) job.backoff = 0ms;
   const auto pause = std::max(job.backoff, job.retry.value_or(0ms));
   job.backoff = std::clamp<milliseconds>(job.backoff * 2, 250ms, longest);
+  // Without an event id, the server cannot send again what it has sent meanwhile.
+  const bool may_miss_replies = job.framer && job.last_event_id.empty();
   schedule_after(job, pause);
+  if (may_miss_replies) fail_awaited_replies("closed the stream on which it answers");
 }
 
 void http_client_transport::reopen_streams(const error& cause) {
@@ -220,6 +236,7 @@ void http_client_transport::end_session() {
   if (session_.id.empty() || modern_) return;
   http_request request{"DELETE", url_, {}, credentials_.headers()};
   add_session(request, session_);
+  credentials_.add_proof(request);
   auto& job = add(remote_operation::role::message);
   job.exchange = http_->start(std::move(request), {});
   drain_and_remove(job);

@@ -55,6 +55,8 @@ const groups = {
       ...scored(group, 32),
       "auth/client-credentials-basic",
       "auth/client-credentials-jwt",
+      "auth/dpop",
+      "auth/dpop-nonce",
       "auth/enterprise-managed-authorization",
       "auth/wif-jwt-bearer",
       "json-schema-2020-12-preservation",

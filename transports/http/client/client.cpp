@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "protocol/text/ascii.hpp"
 #include "transports/http/client/request_head.hpp"
 #include "transports/io/read_throttle.hpp"
 
@@ -72,6 +73,8 @@ class http_client::exchange final : public http_exchange,
     constexpr std::size_t largest_joined = 16'384;
     auto headers = foreign_ ? protocol::header_list{} : request_.private_headers;
     for (const auto& [name, value] : request_.headers) protocol::set_header(headers, name, value);
+    if (!client_->cookies_.empty())
+      client_->cookies_.add_to(headers, request_.target, protocol::cookie_jar::clock::now());
     body_ = request_.body ? std::string_view{*request_.body} : std::string_view{};
     head_ = write_request_head(request_.method, request_.target,
                                proxy_ && !request_.target.secure ? &*proxy_ : nullptr, headers,
@@ -129,6 +132,7 @@ class http_client::exchange final : public http_exchange,
     }
     const auto* head = parser_->head();
     if (head == nullptr) return;
+    if (!announced_) store_cookies(*head);
     if (protocol::is_redirect(head->status)) return redirect(*head);
     // The connection is released first, so that a request which a handler starts can reuse it.
     const bool complete = parser_->is_complete();
@@ -138,6 +142,12 @@ class http_client::exchange final : public http_exchange,
     for (const auto part : *parts)
       if (!ignoring_) handlers_.on_body(part);
     if (complete) end(std::nullopt);
+  }
+
+  void store_cookies(const response_head& head) {
+    for (const auto& [name, value] : head.headers)
+      if (protocol::equals_ignoring_case(name, "Set-Cookie"))
+        client_->cookies_.store(request_.target, value, protocol::cookie_jar::clock::now());
   }
 
   void release_stream() {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "protocol/http/cookies.hpp"
 #include "transports/http/client/connection_pool.hpp"
 #include "transports/http/client/dialer.hpp"
 #include "transports/http/client/response_parser.hpp"
@@ -63,6 +64,7 @@ class http_client : public std::enable_shared_from_this<http_client> {
   /// with messages is read in small pieces.
   void count_messages(std::size_t count) { messages_ += count; }
   void drop_idle_connections() { idle_.clear(); }
+  void forget_cookies() { cookies_.clear(); }
 
  private:
   class exchange;
@@ -71,6 +73,7 @@ class http_client : public std::enable_shared_from_this<http_client> {
   dialer::rules rules_;
   std::shared_ptr<dialer> dialer_;
   connection_pool idle_;
+  protocol::cookie_jar cookies_;
   bool paused_ = false;
   std::size_t messages_ = 0;
   std::vector<std::weak_ptr<exchange>> stalled_;
