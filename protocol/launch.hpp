@@ -35,6 +35,11 @@ struct bearer {
   /// Changes with each login or logout, and `version` with each refresh as well.
   std::string login;
   std::string version;
+  /// The key, in PEM, that the token is bound to; empty without DPoP.
+  std::string dpop_key;
+
+  /// The value of `Authorization`.
+  std::string header() const { return (dpop_key.empty() ? "Bearer " : "DPoP ") + token; }
 };
 
 /// A server's entry with every variable and credential filled in: what a transport needs.
@@ -68,6 +73,8 @@ struct launch {
   /// If set, a remote connection ends rather than open a new session, so that the loss of the old
   /// one is reported. The server actor sets it.
   bool session_holds_state = false;
+  /// See `bearer::dpop_key`.
+  std::string dpop_key;
 };
 
 /// A server's refusal of the credentials that it was sent.

@@ -17,6 +17,7 @@ troupe_add_layer(troupe_transports
     os/peer_user.cpp
     os/private_fd_table.cpp
     os/process_attributes.cpp
+    os/process_memory.cpp
     os/processes.cpp
     os/random_secret.cpp
     os/sockets.cpp

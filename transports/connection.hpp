@@ -105,6 +105,9 @@ class connection {
   /// The connection will be destroyed once its running calls have ended.
   virtual void announce_end() {}
 
+  /// That of a local server that has started, and otherwise 0.
+  virtual int process_id() const { return 0; }
+
   /// The last 64 KiB of the server's stderr, as it wrote them.
   virtual std::string diagnostics() const = 0;
 };

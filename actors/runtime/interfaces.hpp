@@ -38,6 +38,7 @@ using supervisor_actor = caf::typed_actor<
     takes<struct flow_credit>,            // on its way back to a server
     answers<struct list_instances, std::vector<server_copy>>,
     answers<struct control_copy, std::string>,
+    answers<struct describe_copy, server_report>,
     answers<struct shut_down, void>>;
 
 /// Decides when one server's next attempt happens, and who waits for it.
@@ -115,6 +116,7 @@ using workspace_actor = caf::typed_actor<
     answers<struct resolve_server, protocol::launch>,
     answers<struct set_supervisor, void>,
     answers<struct declare_roots, void>,
+    answers<struct declare_capabilities, void>,
     answers<shut_down, void>,
     takes<client_count_changed>,          // from a gateway
     takes<struct access_wanted>,          // from a scope
@@ -150,7 +152,7 @@ using scope_actor = caf::typed_actor<
     answers<struct call, json_text>,
     takes<struct call_ended>,             // from a server
     takes<struct call_progress>,          // the same
-    takes<struct call_log>,               // the same
+    takes<struct call_notification>,      // the same
     takes<struct call_question>,          // the same
     takes<struct cancel_call>,            // from the caller
     takes<snapshot_published>,            // from the catalog
@@ -161,7 +163,7 @@ using scope_actor = caf::typed_actor<
     takes<stop>>;
 
 /// A gateway, which makes calls for its clients.
-using gateway_actor = caf::typed_actor<takes<call_log>, takes<call_question>>;
+using gateway_actor = caf::typed_actor<takes<call_notification>, takes<call_question>>;
 
 /// Delivers events to subscribers, each at its own pace.
 using events_actor = caf::typed_actor<

@@ -19,6 +19,8 @@
 namespace troupe::actors {
 
 class cluster_extension;
+class server_observer;
+struct server_spec;
 
 /// The actors' only way to do I/O, which tests replace with fakes. It belongs to one process and is
 /// never sent in a message.
@@ -57,6 +59,11 @@ struct io_services {
 
   /// May be empty.
   std::function<result<activity>(std::vector<std::string> files, task on_change)> watch_files;
+
+  /// Makes the observer of a copy, each time that a server actor starts. Only the daemon has this.
+  using observer_factory =
+      std::function<std::shared_ptr<server_observer>(std::uint64_t copy, const server_spec&)>;
+  observer_factory observe;
 
   /// The host's own functions. Each may be empty, and may block.
   std::function<std::optional<std::string>(std::string_view)> lookup_variable;

@@ -25,6 +25,8 @@ struct server_setup {
   bool runs_commands_afresh = false;
   /// Whether another copy was running when this one was made.
   bool is_second_copy = false;
+  /// The supervisor's number for this copy.
+  std::uint64_t copy = 0;
 };
 server_actor spawn_server(caf::actor_system& system, server_setup setup);
 

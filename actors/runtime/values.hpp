@@ -141,8 +141,8 @@ struct server_copy {
   json_text roots;
   /// Without a name.
   server_info info;
-  /// Whether one client has it to itself.
-  bool is_owned = false;
+  /// Set if one client has it to itself.
+  std::optional<client_identity> owner;
   std::string credentials_digest;
 };
 
@@ -173,6 +173,8 @@ struct server_facts {
   std::optional<protocol::client_id> owner;
   /// See `write_tracker::writers`.
   std::set<protocol::client_id> writers;
+  /// See `server_info`.
+  bool may_be_installing = false;
 };
 
 struct tools_changed {};
@@ -196,6 +198,8 @@ struct server_list {
   std::string server;
   list_kind kind = list_kind::tools;
   shared<protocol::list_items> items;
+  /// Why `items` is missing or old. Only a gateway gets this.
+  std::optional<error> failure;
 };
 
 }  // namespace troupe::actors

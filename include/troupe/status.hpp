@@ -43,6 +43,8 @@ struct server_info {
   std::optional<troupe::error> error;
   /// The node that it runs on; empty if there is none.
   std::string node;
+  /// Whether a first launch is past its start-up timeout, and is kept for `first_launch_timeout`.
+  bool may_be_installing = false;
 };
 
 /// All that is known about one server.

@@ -107,22 +107,31 @@ void call_table::dispatch(call& entry, time_point now) {
   if (out_ == nullptr) return wait(entry, now);
   if (request.method.empty()) return finish(entry, json_text{});
   if (is_delayed_) return wait(entry, now);
+  if (request.is_notification) {
+    out_->notify(request.method, request.body.text());
+    return finish(entry, json_text{});
+  }
   const auto* gateway = entry.gateway.get();
   const bool resumes = gateway != nullptr && out_->modern() && entry.rounds == 0;
   const std::string_view answers = resumes ? gateway->resumption : entry.answers;
   if (entry.task) {
     entry.repeatable = true;
-    entry.id = out_->request(entry.answers.empty() ? "tasks/get" : "tasks/update",
+    const auto* poll = entry.task->awaits_result() ? "tasks/result" : "tasks/get";
+    entry.id = out_->request(entry.answers.empty() ? poll : "tasks/update",
                              {entry.task->naming(), entry.answers});
   } else if (is_tool_call) {
     if (!tool) return abort(entry, tool.error());
     entry.repeatable = (*tool)->repeatable;
+    std::string_view task;
+    if (gateway != nullptr && !out_->modern()) task = gateway->task;
+    entry.expects_task = (*tool)->needs_task && task.empty() && !out_->modern();
+    if (entry.expects_task) task = R"(,"task":{})";
     entry.id = out_->request(request.method,
                              {R"("name":)", json_string(request.tool), R"(,"arguments":)",
-                              request.body.empty() ? "{}" : request.body.text(), answers},
+                              request.body.empty() ? "{}" : request.body.text(), answers, task},
                              true, argument_headers((*tool)->mirrored, request.body), gateway);
   } else {
-    entry.repeatable = true;
+    entry.repeatable = !request.writes;
     entry.reads_epoch = reads_.epoch();
     entry.id =
         out_->request(request.method, {members_of(request.body), answers}, true, {}, gateway);
@@ -216,6 +225,7 @@ void call_table::set_paused(bool paused, time_point now) {
 }
 
 milliseconds call_table::quiet_limit(const call& entry) const {
+  if (entry.task && entry.task->awaits_result()) return milliseconds{0};
   return entry.gateway ? rules_.relayed_tool_timeout : rules_.tool_timeout;
 }
 
@@ -307,7 +317,7 @@ void call_table::finish(call& entry, reply outcome) {
   set_deadline(entry, never);
   if (entry.challenge != 0) host_.withdraw_question(entry.challenge);
   // A server need not announce what its own tools change.
-  if (entry.request.is_tool_call()) reads_.clear();
+  if (entry.request.is_tool_call() || entry.request.writes) reads_.clear();
   const auto ended = calls_.extract(entry.key);
   listener_.on_call_ended(entry.key, entry.request, std::move(outcome));
 }

@@ -47,6 +47,10 @@ struct call_request {
   /// Whose state it acts on, and whether it is a write. The scope fills these in.
   client_id client = host_client;
   bool writes = false;
+  /// A gateway's client may send one of the server's own. It ends as soon as it is sent.
+  bool is_notification = false;
+  /// What the server's observer knows it by, or 0.
+  std::uint64_t observed_as = 0;
 
   bool is_tool_call() const { return method == "tools/call"; }
 };
@@ -173,6 +177,8 @@ class call_table {
     time_point clock_started;
     bool repeatable = false;
     bool paused = false;
+    /// Whether Troupe itself has asked a legacy server to run it as a task.
+    bool expects_task = false;
     /// Whether a send before the current one may have reached the server.
     bool ran_before = false;
     bool resent_unwritten = false, resent_after_loss = false;

@@ -72,8 +72,11 @@ void call_table::on_result(call& entry, reply answer, std::uint64_t refresh, tim
       !(out_->has_fixed_roots() && asks_for_roots(*answer)))
     return conclude(entry, std::move(answer), refresh, now);
   if (asks) return ask_for_input(entry, *answer, now);
-  if (type.is("task") && entry.request.is_tool_call() && json_view{*answer}["taskId"].is_string()) {
-    entry.task = std::make_unique<polled_task>(*answer);
+  json_view task;
+  if (entry.expects_task) task = json_view{*answer}["task"];
+  if (type.is("task") && entry.request.is_tool_call()) task = *answer;
+  if (task["taskId"].is_string()) {
+    entry.task = std::make_unique<polled_task>(task, entry.expects_task);
     return follow_task(entry, answer, refresh, now);
   }
   if (!type.empty() && !type.is("complete"))

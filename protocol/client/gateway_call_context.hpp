@@ -22,6 +22,10 @@ struct gateway_call_context {
   /// The `client_id` of the person, chat or connection that the gateway serves; 0 for the host's.
   std::uint64_t on_behalf_of = 0;
   bool is_person = false;
+  /// Whether a legacy client has set `log_level`, or a modern one sent it.
+  bool has_chosen_log_level = false;
+  /// For a legacy server: the client's own `task` member of `params`, after a comma.
+  std::string task;
 };
 
 }  // namespace troupe::protocol

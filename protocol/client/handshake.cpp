@@ -19,7 +19,9 @@ server_identity identity_in(const json_text& answer, std::string revision) {
   const json_view view{answer};
   return {std::move(revision),
           repair_empty_objects_in_capabilities(slice(answer, view["capabilities"])),
-          view["instructions"].string().value_or("")};
+          view["instructions"].string().value_or(""),
+          slice(answer, view["serverInfo"].is_object() ? view["serverInfo"]
+                                                       : view["_meta"][meta_key::server_info])};
 }
 
 error refusal(const std::string& message, json_text rpc = {}) {
@@ -73,7 +75,7 @@ void handshake::send_probe(time_point now) {
   out_.set_modern(true);
   open_probe_ = out_.request("server/discover");
   // A server that is known to be modern is only slow, and would settle for the older era.
-  const bool falls_back = may_initialize() && plan_.expected != era::modern;
+  const bool falls_back = may_initialize() && !initialize_sent_ && plan_.expected != era::modern;
   deadline_ = falls_back ? expiry(now, plan_.probe_timeout) : never;
 }
 
@@ -98,6 +100,11 @@ void handshake::on_discovered(const reply& answer, time_point now) {
   open_probe_ = 0;
   // `initialize` is still tried, since servers of both eras list only their modern revisions.
   if (auto unknown = no_shared_revision(answer)) refusal_ = std::move(unknown);
+  const auto code = answer ? errc::server_error : answer.error().code;
+  const bool wants_login = code == errc::needs_auth || code == errc::denied;
+  was_probe_lost_ = code == errc::connection_lost;
+  if (wants_login || (was_probe_lost_ && !may_initialize()))
+    refusal_ = {wants_login ? code : errc::unreachable, answer.error().message};
   if (answer && lists_modern_revision(json_view{*answer}["supportedVersions"])) {
     discovered_ = identity_in(*answer, std::string{modern_revision});
   } else if (!answer && rpc_code_of(answer.error()) == rpc_code::unsupported_version &&
@@ -105,8 +112,9 @@ void handshake::on_discovered(const reply& answer, time_point now) {
              probes_ < max_probes) {
     return send_probe(now);
   } else if (!may_initialize()) {
-    refusal_ = refusal("does not speak MCP " + plan_.pinned + ", which its entry demands" +
-                       (answer ? "" : ": " + answer.error().message));
+    if (!wants_login && !was_probe_lost_)
+      refusal_ = refusal("does not speak MCP " + plan_.pinned + ", which its entry demands" +
+                         (answer ? "" : ": " + answer.error().message));
   } else if (!initialize_sent_) {
     return send_initialize();
   }
@@ -119,7 +127,8 @@ void handshake::on_initialized(const reply& answer, time_point now) {
     const auto revision = json_view{*answer}["protocolVersion"].string().value_or("");
     if (const auto meant = legacy_revision_meant(revision); !meant.empty()) {
       // A server that answered both was only slow, so next time it gets the probe again.
-      finish(identity_in(*answer, std::string{meant}), discovered_ ? era::unknown : era::legacy);
+      finish(identity_in(*answer, std::string{meant}),
+             discovered_ || was_probe_lost_ ? era::unknown : era::legacy);
       return out_.notify("notifications/initialized");
     }
     constexpr std::size_t longest_shown = 40;
@@ -133,7 +142,7 @@ void handshake::on_initialized(const reply& answer, time_point now) {
   if (!answer && !discovered_ && may_concern_capabilities(answer.error()) &&
       out_.simplify_capabilities())
     return send_initialize();
-  if (probes_ == 0 && may_probe()) return send_probe(now);
+  if ((probes_ == 0 || was_probe_lost_) && may_probe()) return send_probe(now);
   decide(now, false);
 }
 
@@ -163,6 +172,8 @@ void handshake::decide(time_point now, bool out_of_time) {
 }
 
 void handshake::finish(result<server_identity> outcome, era verdict) {
+  for (const auto id : {open_probe_, open_initialize_})
+    if (id != 0) out_.withdraw(id);
   const bool modern = verdict == era::modern;
   out_.set_modern(modern, modern && json_view{outcome->capabilities}["logging"].is_object());
   open_probe_ = open_initialize_ = 0;

@@ -29,7 +29,8 @@ struct handshake_plan {
 ///   silence           sent after timeout   legacy if it succeeds, else as the probe answers
 ///
 /// Once one of two open requests is answered, the other gets one more timeout. A refused
-/// `initialize` is sent again with plainer capabilities, for as long as there are any.
+/// `initialize` is sent again with plainer capabilities, for as long as there are any. If the probe
+/// was lost on its way, it is sent again after that.
 class handshake {
  public:
   handshake(rpc_writer& out, handshake_plan plan, time_point now);
@@ -65,6 +66,8 @@ class handshake {
   request_id open_initialize_ = 0;
   int probes_ = 0;
   bool initialize_sent_ = false;
+  /// Whether the last probe failed in a way that says nothing about the era.
+  bool was_probe_lost_ = false;
   time_point deadline_ = never;
   std::optional<server_identity> discovered_;
   std::optional<error> refusal_;

@@ -9,12 +9,15 @@ namespace troupe::protocol {
 
 using namespace std::chrono_literals;
 
-polled_task::polled_task(json_view created)
-    : naming_(R"("taskId":)" + std::string{created["taskId"].text()}) {}
+polled_task::polled_task(json_view created, bool is_legacy)
+    : naming_(R"("taskId":)" + std::string{created["taskId"].text()}), is_legacy_(is_legacy) {}
 
 auto polled_task::on_reply(const reply& answer) -> step {
+  // An error in reply to `tasks/result` is the call's own.
+  if (awaits_result_ && (answer || rpc_code_of(answer.error()) != 0)) return {answer};
   if (!answer) return on_failure(answer.error());
   failures_ = 0;
+  if (is_legacy_) return on_legacy_reply(answer);
   const json_view task{*answer};
   const auto status = task["status"];
   if (status.is("completed") && task["result"].is_object()) return {slice(*answer, task["result"])};
@@ -26,11 +29,29 @@ auto polled_task::on_reply(const reply& answer) -> step {
   const bool creates = task["resultType"].is("task");
   if (settled && !creates)
     return {error{errc::server_error, "ended the call's task without saying how"}};
-  if (const auto given = task["pollIntervalMs"].integer())
+  auto next = keep_polling(task, task["pollIntervalMs"]);
+  if (creates && !status.is("working")) next.pause = 0ms;
+  if (status.is("input_required")) next.demand = new_questions(task["inputRequests"]);
+  return next;
+}
+
+auto polled_task::on_legacy_reply(const reply& answer) -> step {
+  const auto created = json_view{*answer}["task"];
+  const auto task = created.is_object() ? created : json_view{*answer};
+  if (task["status"].is("cancelled"))
+    return {error{errc::server_error, "cancelled the call's task"}};
+  auto next = keep_polling(task, task["pollInterval"]);
+  // The server asks its questions only while that request is open.
+  awaits_result_ = !task["status"].is("working");
+  if (awaits_result_) next.pause = 0ms;
+  return next;
+}
+
+auto polled_task::keep_polling(json_view task, json_view interval) -> step {
+  if (const auto given = interval.integer())
     interval_ =
         std::clamp<std::chrono::milliseconds>(std::chrono::milliseconds{*given}, 10ms, 1min);
-  step next{std::nullopt, {}, creates && !status.is("working") ? 0ms : interval_};
-  if (status.is("input_required")) next.demand = new_questions(task["inputRequests"]);
+  step next{std::nullopt, {}, interval_};
   if (auto message = task["statusMessage"].string(); message && *message != status_message_)
     next.news = status_message_ = std::move(*message);
   return next;

@@ -105,8 +105,8 @@ void rpc_writer::cancel(request_id id, std::string_view reason) {
   out_.send(write_cancellation(std::to_string(id), reason), 0);
 }
 
-void rpc_writer::notify(std::string_view method) {
-  out_.send(write_notification(method, {}), 0);
+void rpc_writer::notify(std::string_view method, std::string_view params) {
+  out_.send(write_notification(method, params), 0);
 }
 
 void rpc_writer::answer(json_view id, const reply& outcome) {
@@ -137,6 +137,7 @@ request_id rpc_writer::initialize(std::string_view revision) {
 }
 
 bool rpc_writer::simplify_capabilities() {
+  if (!std::exchange(profile_.relayed, {}).declared.empty()) return true;
   if (!profile_.elicitation || legacy_elicitation_ == elicitation_form::absent) return false;
   legacy_elicitation_ = legacy_elicitation_ == elicitation_form::with_modes
                             ? elicitation_form::plain
@@ -145,6 +146,8 @@ bool rpc_writer::simplify_capabilities() {
 }
 
 bool rpc_writer::can_ask(std::string_view method) const {
+  // The gateway's client has the last word on what it can be asked.
+  if (profile_.relayed.replaces_own && !modern() && method != "roots/list") return true;
   return (profile_.elicitation && method == "elicitation/create") ||
          (profile_.roots == roots_source::asked && method == "roots/list") ||
          (profile_.sampling && method == "sampling/createMessage");
@@ -161,7 +164,25 @@ json_text rpc_writer::roots() const {
   return object_writer{}.raw("roots", list.empty() ? "[]" : list.text()).finish();
 }
 
+/// Roots do not come straight from the client, so Troupe may have some although it has none.
+std::string rpc_writer::mirrored_capabilities() const {
+  const json_view declared{profile_.relayed.declared};
+  object_writer out;
+  for (const auto& [key, value] : declared.members())
+    if (!key.is("roots")) out.raw(*key.string(), value.text());
+  const bool has_roots = !profile_.root_list.empty();
+  if (!declared["roots"].empty() && (has_roots || profile_.roots == roots_source::asked))
+    return out.raw("roots", declared["roots"].text()).str();
+  return out.raw("roots", has_roots ? "{}" : "").str();
+}
+
+/// A modern server gets the capabilities of a gateway's client with each of that client's calls.
 std::string rpc_writer::capabilities(bool modern) const {
+  if (profile_.relayed.replaces_own && !modern) return mirrored_capabilities();
+  object_writer extensions;
+  for (const auto& [key, value] : json_view{profile_.relayed.declared}["extensions"].members())
+    if (!key.is(extension::tasks)) extensions.raw(*key.string(), value.text());
+  const auto extended = extensions.raw(extension::tasks, modern ? "{}" : "").str();
   constexpr std::array<std::string_view, 3> elicitation{"", "{}", R"({"form":{},"url":{}})"};
   const auto form = modern ? elicitation_form::with_modes : legacy_elicitation_;
   return object_writer{}
@@ -170,7 +191,7 @@ std::string rpc_writer::capabilities(bool modern) const {
       .raw("elicitation",
            profile_.elicitation ? elicitation.at(static_cast<std::size_t>(form)) : "")
       .raw("sampling", profile_.sampling ? "{}" : "")
-      .raw("extensions", modern ? R"({"io.modelcontextprotocol/tasks":{}})" : "")
+      .raw("extensions", extended != "{}" ? extended : "")
       .str();
 }
 

@@ -27,6 +27,17 @@ enum class roots_source : std::uint8_t {
 /// An array of roots. Each place is an absolute path or a `file:` URI.
 json_text roots_of(const std::vector<std::string>& places);
 
+/// The capabilities of a gateway's client, for a copy of a server that runs for such clients.
+struct relayed_capabilities {
+  /// An object, or empty for a copy that any client may use.
+  json_text declared;
+  /// Whether they replace Troupe's own. Otherwise only their `extensions` count.
+  bool replaces_own = false;
+
+  bool operator==(const relayed_capabilities&) const = default;
+  std::string key() const { return (replaces_own ? "=" : "") + std::string{declared.text()}; }
+};
+
 /// What the client says about itself.
 struct client_profile {
   std::string name;
@@ -37,6 +48,7 @@ struct client_profile {
   bool sampling = false;
   bool auth_challenges = false;
   roots_source roots = roots_source::project;
+  relayed_capabilities relayed;
 };
 
 /// What a handshake found out.
@@ -44,6 +56,8 @@ struct server_identity {
   std::string revision;
   json_text capabilities;
   std::string instructions;
+  /// Its `serverInfo`; may be empty.
+  json_text info;
 };
 
 /// A request's `result`, or why there is none.
@@ -109,7 +123,7 @@ class rpc_writer {
   void cancel(request_id id, std::string_view reason);
   /// Gives up on a request without telling the server.
   void withdraw(request_id id) { out_.withdraw(id); }
-  void notify(std::string_view method);
+  void notify(std::string_view method, std::string_view params = {});
   void answer(json_view id, const reply& outcome);
   void refuse(json_view id, std::string_view method);
 
@@ -131,6 +145,7 @@ class rpc_writer {
   enum class elicitation_form : std::uint8_t { absent, plain, with_modes };
 
   std::string capabilities(bool modern) const;
+  std::string mirrored_capabilities() const;
   std::string client_info() const;
   std::string modern_meta(std::string_view declared, std::string_view log_level) const;
 

@@ -90,6 +90,8 @@ void session::on_reply(request_id id, reply answer, time_point now) {
     establish_if_agreed(now);
   } else if (list != lists_.end()) {
     if (auto items = list->on_reply(answer, now)) end_list(*list, std::move(*items), now);
+  } else if (id == log_level_request_) {
+    log_level_due_ = never;
   } else if (!roots_.on_reply(id, now) &&
              (!subscriptions_ || !subscriptions_->on_reply(id, answer, now))) {
     with_.listener.on_reply(id, std::move(answer));
@@ -236,6 +238,13 @@ void session::refresh(list_kind kind, time_point now) {
   start_list(list, now);
 }
 
+void session::set_log_level(std::string_view level, time_point now) {
+  constexpr std::chrono::seconds longest_wait{2};
+  if (writer_.modern() || !json_view{capabilities_}["logging"].is_object()) return;
+  log_level_request_ = writer_.request("logging/setLevel", {R"("level":)", json_string(level)});
+  log_level_due_ = now + longest_wait;
+}
+
 void session::start_list(list_loader& list, time_point now) {
   // The first tool list is part of start-up, which has its own timeout.
   const bool first_tools = list.descriptor().kind == list_kind::tools && list.served() == 0;
@@ -262,6 +271,7 @@ void session::end_list(list_loader& list, result<list_items> items, time_point n
 void session::on_deadline(time_point now) {
   handshake_.on_deadline(now);
   roots_.on_deadline(now);
+  if (log_level_due_ <= now) log_level_due_ = never;
   establish_if_agreed(now);
   for (auto& list : lists_) {
     if (auto items = list.on_deadline(now)) end_list(list, std::move(*items), now);
@@ -273,7 +283,7 @@ void session::on_deadline(time_point now) {
 time_point session::deadline() const {
   auto next = subscriptions_ ? subscriptions_->deadline() : handshake_.deadline();
   for (const auto& list : lists_) next = std::min(next, list.deadline());
-  return std::min(next, roots_.deadline());
+  return std::min({next, roots_.deadline(), log_level_due_});
 }
 
 const list_loader& session::list(list_kind kind) const {

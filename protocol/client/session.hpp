@@ -66,10 +66,12 @@ class session {
   rpc_writer& out() { return writer_; }
   const handshake& opening() const { return handshake_; }
   bool established() const { return subscriptions_.has_value(); }
-  bool delays_calls() const { return roots_.delays_calls(); }
+  bool delays_calls() const { return roots_.delays_calls() || log_level_due_ != never; }
 
   /// These require an established session.
   void refresh(list_kind kind, time_point now);
+  /// Tells a legacy server that has logging. Calls wait a moment for its answer.
+  void set_log_level(std::string_view level, time_point now);
   /// Ends the backoff of a list that somebody now waits for: see `list_loader::on_announced`.
   void load_if_deferred(list_kind kind, time_point now);
   const list_loader& list(list_kind kind) const;
@@ -104,6 +106,8 @@ class session {
   std::array<list_loader, all_lists.size()> lists_;
   std::optional<subscriptions> subscriptions_;
   roots_barrier roots_;
+  request_id log_level_request_ = 0;
+  time_point log_level_due_ = never;
   std::vector<held_notice> held_notices_;
   /// By the server's request id.
   std::map<std::string, std::uint64_t> questions_;

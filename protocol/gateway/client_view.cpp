@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "protocol/gateway/apps.hpp"
+#include "protocol/gateway/instructions.hpp"
+#include "protocol/gateway/resource_map.hpp"
 #include "protocol/gateway/search_tools.hpp"
 #include "protocol/gateway/translate.hpp"
 #include "protocol/json/writer.hpp"
@@ -45,6 +48,27 @@ bool client_view::may_call(const catalog::entry& item) const {
          scope->is_allowed(*tools, item) && (sees_hidden || scope->is_granted(*tools, item));
 }
 
+const tool_offer* client_view::only_offer() const {
+  const auto found = std::ranges::find(tools->sources, only_server, &catalog_source::server);
+  return found != tools->sources.end() ? found->offer.get() : nullptr;
+}
+
+bool client_view::is_unrestricted() const {
+  const auto* offer = only_offer();
+  const auto limits = [](const tool_filter& filter) { return filter != tool_filter{}; };
+  return offer != nullptr && !offer->is_filtered && allows(allow, only_server, {}) &&
+         std::ranges::none_of(scope->filters, limits);
+}
+
+bool client_view::is_app_ambiguous(const catalog::entry& item) const {
+  const auto& uri = tools->tool_of(item).app_uri;
+  return !uri.empty() && (resource_map::looks_qualified(uri) ||
+                          std::ranges::any_of(tools->entries, [&](const catalog::entry& other) {
+                            return other.source != item.source &&
+                                   tools->tool_of(other).app_uri == uri && may_call(other);
+                          }));
+}
+
 bool client_view::is_deferred(const catalog::entry& item) const {
   return only_server.empty() && tools->source_of(item).deferred &&
          !scope->selected.contains(item.name);
@@ -62,16 +86,26 @@ bool client_view::has_deferred_tools() const {
 }
 
 std::string client_view::definition_of(const catalog::entry& item) const {
-  const auto& definition = tools->tool_of(item).definition;
-  if (!only_server.empty()) return std::string{definition.text()};
-  return with_member(definition, "name", std::string_view{item.name}.substr(catalog_prefix.size()));
+  const auto& offered = tools->tool_of(item);
+  const auto name = std::string_view{item.name}.substr(catalog_prefix.size());
+  // Troupe runs the task, and a client that saw the demand for one would refuse to call the tool.
+  auto renamed = offered.needs_task ? with_member(offered.definition, "name", name, {"execution"})
+                                    : with_member(offered.definition, "name", name);
+  if (!is_app_ambiguous(item)) return renamed;
+  return with_app_uri(json_view{renamed},
+                      resource_map::qualified(tools->source_of(item).server, offered.app_uri));
 }
 
 std::string client_view::tools_list() const {
   std::string listed = "[]";
+  if (const auto* only = only_offer()) {
+    for (const auto* tool : only->in_listed_order())
+      if (find_tool(tool->own_name) != nullptr) append_element(listed, tool->definition.text());
+    return object_writer{}.raw("tools", listed).str();
+  }
   std::set<std::string_view> deferred;
   for (const auto& item : tools->entries) {
-    if (!may_call(item)) continue;
+    if (!may_call(item) || (tools->tool_of(item).is_app_only && !shows_apps)) continue;
     if (is_deferred(item))
       deferred.insert(tools->source_of(item).server);
     else
@@ -92,7 +126,8 @@ std::string client_view::tool_search(std::string_view query) const {
   std::string shown = "[]";
   std::size_t found = 0;
   for (const auto& match : searcher.search(*tools, query))
-    if (const auto& item = *tools->find(match.name); may_call(item) && ++found <= most_shown)
+    if (const auto& item = *tools->find(match.name);
+        may_call(item) && !tools->tool_of(item).is_app_only && ++found <= most_shown)
       append_element(shown, definition_of(item));
   const auto answer =
       object_writer{}.raw("tools", shown).integer("total", static_cast<std::int64_t>(found)).str();
@@ -144,14 +179,14 @@ std::optional<server_item> client_view::find_prompt(const server_lists& lists,
 }
 
 std::string client_view::instructions() const {
-  std::string text;
+  std::vector<server_instructions> all;
   for (const auto& source : tools->sources) {
     const auto& own = source.offer->instructions;
     if (own.empty() || !reaches(source.server)) continue;
     if (!only_server.empty()) return own;
-    text.append(text.empty() ? "## " : "\n\n## ").append(source.server).append("\n\n").append(own);
+    all.push_back({source.server, own});
   }
-  return text;
+  return merge_instructions(all).text;
 }
 
 }  // namespace troupe::protocol

@@ -42,12 +42,20 @@ struct client_view {
   /// If not empty, the client sees only this server, with its names unchanged.
   std::string_view only_server;
   bool sees_hidden = true;
+  /// Whether the client shows MCP Apps, and so keeps their own tools from its model.
+  bool shows_apps = false;
 
   /// Whether the token and the scope let the client use a prompt or, with no name, the whole
   /// server.
   bool may_use(std::string_view server, std::string_view name = {}) const;
   /// Whether the client may use anything of the server.
   bool reaches(std::string_view server) const;
+
+  bool may_call(const catalog::entry& item) const;
+  /// The offer of the client's only server; null if it has none yet, or the client has all servers.
+  const tool_offer* only_offer() const;
+  /// Whether nothing keeps any part of that server from the client.
+  bool is_unrestricted() const;
 
   /// Finds a tool by the name that the client knows. Null also if the client may not call it.
   const catalog::entry* find_tool(std::string_view name) const;
@@ -75,7 +83,7 @@ struct client_view {
   bool covers(std::string_view server) const {
     return only_server.empty() || server == only_server;
   }
-  bool may_call(const catalog::entry& item) const;
+  bool is_app_ambiguous(const catalog::entry& item) const;
   bool is_deferred(const catalog::entry& item) const;
   std::string definition_of(const catalog::entry& item) const;
   std::vector<named_prompt> prompts(const server_lists& lists) const;

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "protocol/gateway/apps.hpp"
 #include "protocol/gateway/translate.hpp"
 #include "protocol/http/url.hpp"
 #include "protocol/json/writer.hpp"
@@ -14,10 +15,7 @@ namespace troupe::protocol {
 namespace {
 
 constexpr std::string_view qualifier = "troupe://";
-
-std::string qualified(std::string_view server, std::string_view uri) {
-  return std::string{qualifier}.append(percent_encode(server)).append("/").append(uri);
-}
+constexpr std::string_view app_qualifier = "ui://troupe/";
 
 std::string_view uri_key(list_kind kind) {
   return kind == list_kind::resources ? "uri" : "uriTemplate";
@@ -50,15 +48,31 @@ resource_map::resource_map(const client_view& view, const server_lists& lists) :
           if (auto uri = json_view{definition}[uri_key(kind)].string())
             items_.push_back({server, kind, std::move(*uri), definition});
   }
+  for (const auto& item : view.tools->entries)
+    if (const auto& uri = view.tools->tool_of(item).app_uri; !uri.empty() && view.may_call(item))
+      items_.push_back({view.tools->source_of(item).server, list_kind::tools, uri});
+}
+
+std::string resource_map::qualified(std::string_view server, std::string_view uri) {
+  const bool is_app = uri.starts_with(app_scheme);
+  return std::string{is_app ? app_qualifier : qualifier} + percent_encode(server) + '/' +
+         std::string{uri.substr(is_app ? app_scheme.size() : 0)};
+}
+
+bool resource_map::looks_qualified(std::string_view uri) {
+  return uri.starts_with(qualifier) || uri.starts_with(app_qualifier);
 }
 
 std::string resource_map::list(list_kind kind) const {
-  std::map<std::string_view, int> uses;
-  for (const auto& each : items_) ++uses[each.uri];
+  // Empty for a URI that several servers have.
+  std::map<std::string_view, std::string_view> owner;
+  for (const auto& each : items_)
+    if (auto& known = owner.try_emplace(each.uri, each.server).first->second; known != each.server)
+      known = {};
   std::string listed = "[]";
   for (const auto& each : items_) {
     if (each.kind != kind) continue;
-    if (view_.only_server.empty() && (uses[each.uri] > 1 || each.uri.starts_with(qualifier)))
+    if (view_.only_server.empty() && (owner[each.uri].empty() || looks_qualified(each.uri)))
       append_element(listed,
                      with_member(each.definition, uri_key(kind), qualified(each.server, each.uri)));
     else
@@ -71,10 +85,13 @@ std::string resource_map::list(list_kind kind) const {
 
 std::vector<server_item> resource_map::owners(std::string_view uri) const {
   std::string named{view_.only_server};
-  if (const auto end = uri.find('/', qualifier.size());
-      named.empty() && uri.starts_with(qualifier) && end != std::string_view::npos) {
-    named = percent_decode(uri.substr(qualifier.size(), end - qualifier.size()));
-    uri.remove_prefix(end + 1);
+  std::string own_uri{uri};
+  const bool is_app = uri.starts_with(app_qualifier);
+  const auto start = (is_app ? app_qualifier : qualifier).size();
+  if (const auto end = uri.find('/', start);
+      named.empty() && looks_qualified(uri) && end != std::string_view::npos) {
+    named = percent_decode(uri.substr(start, end - start));
+    own_uri = std::string{is_app ? app_scheme : ""}.append(uri.substr(end + 1));
   }
   std::set<std::string_view> best;
   if (!named.empty()) {
@@ -82,7 +99,11 @@ std::vector<server_item> resource_map::owners(std::string_view uri) const {
   } else {
     int highest = 1;
     for (const auto& each : items_) {
-      const int score = likeness(uri, each.uri, each.kind == list_kind::resource_templates);
+      // A tool names its app, so that server is meant even if another lists the same URI.
+      const int score = each.kind == list_kind::tools && each.uri == uri
+                            ? 5
+                            : likeness(uri, each.uri, each.kind == list_kind::resource_templates);
+      if (score >= highest && !view_.may_use(each.server)) continue;
       if (score > highest) best.clear();
       highest = std::max(highest, score);
       if (score == highest) best.insert(each.server);
@@ -90,7 +111,7 @@ std::vector<server_item> resource_map::owners(std::string_view uri) const {
   }
   std::vector<server_item> found;
   found.reserve(best.size());
-  for (const auto server : best) found.push_back({std::string{server}, std::string{uri}});
+  for (const auto server : best) found.push_back({std::string{server}, own_uri});
   return found;
 }
 

@@ -11,7 +11,8 @@
 namespace troupe::protocol {
 
 /// The resources and templates of the servers that a client may use, under one set of URIs. A URI
-/// stays as it is unless two servers list it; each is then `troupe://SERVER/URI`.
+/// stays as it is unless two servers list it; each is then `troupe://SERVER/URI`. Hosts want an
+/// MCP App's URI to keep its scheme, so `ui://PATH` becomes `ui://troupe/SERVER/PATH`.
 class resource_map {
  public:
   /// Both must outlive the map.
@@ -23,11 +24,15 @@ class resource_map {
   /// The servers that may own a URI or template. If there are several, the client must name one.
   std::vector<server_item> owners(std::string_view uri) const;
 
+  /// The URI that names the server too, and whether a URI has that form.
+  static std::string qualified(std::string_view server, std::string_view uri);
+  static bool looks_qualified(std::string_view uri);
+
   /// The error for a URI that has not exactly one owner.
   static rpc_error unroutable(std::string_view uri, const std::vector<server_item>& owners);
 
  private:
-  /// A resource or template in a server's list.
+  /// A resource or template in a server's list, or with the kind `tools` the app of a tool.
   struct listed_resource {
     std::string_view server;
     list_kind kind;

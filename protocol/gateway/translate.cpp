@@ -22,13 +22,13 @@ object_writer& copy_members(object_writer& out, json_view object,
 }
 
 /// Tasks are left out, since nothing here would route their later requests.
-std::string relayed_capabilities(json_view declared) {
+std::string capabilities_for_call(json_view declared) {
   if (!declared.is_object()) return "{}";
   if (declared.text().find("tasks") == std::string_view::npos) return std::string{declared.text()};
   object_writer out;
   object_writer extensions;
   copy_members(out, declared, {"tasks", "extensions"});
-  copy_members(extensions, declared["extensions"], {"io.modelcontextprotocol/tasks"});
+  copy_members(extensions, declared["extensions"], {extension::tasks});
   return out.raw("extensions", extensions.str()).str();
 }
 
@@ -62,6 +62,27 @@ std::string with_member(json_view object, std::string_view key, std::string_view
   return copy_members(out.string(key, content), object, dropped, key).str();
 }
 
+std::string without_members(json_view object, std::initializer_list<std::string_view> dropped) {
+  object_writer out;
+  return copy_members(out, object, dropped).str();
+}
+
+std::string with_value(json_view object, json_view member, std::string_view value) {
+  return std::string{object.text()}.replace(member.text().data() - object.text().data(),
+                                            member.text().size(), value);
+}
+
+/// Among all servers only MCP Apps are relayed, so that other hosts go on sharing their copies.
+relayed_capabilities capabilities_to_relay(json_view declared, bool is_one_server) {
+  if (is_one_server)
+    return {unchecked_json(std::string{declared.is_object() ? declared.text() : "{}"}), true};
+  const auto apps = declared["extensions"][extension::apps];
+  if (!apps.is_object()) return {};
+  return {object_writer{}
+              .raw("extensions", object_writer{}.raw(extension::apps, apps.text()).str())
+              .finish()};
+}
+
 json_text forwarded_params(json_view params, std::string_view key, std::string_view content) {
   return unchecked_json(
       with_member(params, key, content, {"_meta", "inputResponses", "requestState", "task"}));
@@ -79,8 +100,10 @@ json_text forwarded_completion(json_view params, std::string_view key, std::stri
 gateway_call_context call_context_for(const client_declaration& client,
                                       const request_params& params) {
   gateway_call_context context;
-  context.capabilities = relayed_capabilities(json_view{client.capabilities});
-  if (client.log_level) context.log_level = log_levels.at(*client.log_level);
+  context.capabilities = capabilities_for_call(json_view{client.capabilities});
+  context.has_chosen_log_level = client.log_level.has_value();
+  if (client.log_level || !client.modern())
+    context.log_level = client.log_level ? log_levels.at(*client.log_level) : "info";
   for (const auto& [key, value] : params.meta.members())
     if (const auto name = key.string().value_or("");
         name != "progressToken" && !name.starts_with("io.modelcontextprotocol/"))

@@ -10,6 +10,7 @@
 #include <troupe/result.hpp>
 
 #include "protocol/client/gateway_call_context.hpp"
+#include "protocol/client/rpc_writer.hpp"
 #include "protocol/serving/envelope.hpp"
 #include "protocol/serving/incoming_message.hpp"
 
@@ -21,6 +22,15 @@ constexpr std::string_view server_state_prefix = "server:";
 /// `object` with `key` set to a string, in front, and without the members in `dropped`.
 std::string with_member(json_view object, std::string_view key, std::string_view content,
                         std::initializer_list<std::string_view> dropped = {});
+
+/// `object` without the members in `dropped`.
+std::string without_members(json_view object, std::initializer_list<std::string_view> dropped);
+
+/// `object` with the JSON text `value` in the place of `member`, which lies within it.
+std::string with_value(json_view object, json_view member, std::string_view value);
+
+/// What the servers behind an endpoint are told of a client that has declared these capabilities.
+relayed_capabilities capabilities_to_relay(json_view declared, bool is_one_server);
 
 /// The `params` of a prompt or a read for the server, whose own name for the subject is `content`.
 json_text forwarded_params(json_view params, std::string_view key, std::string_view content);

@@ -108,7 +108,33 @@ std::string_view missing_capability(const client_declaration& client, std::strin
                                     json_view params) {
   if (method == "elicitation/create") return missing_for_elicitation(client, params);
   if (method == sampling_method) return missing_for_sampling(client, params);
+  // Only a legacy client can be sent a request that MCP's core does not have.
+  if (method != "roots/list") return client.modern() ? R"({"experimental":{}})" : "";
   return json_view{client.capabilities}["roots"].is_object() ? "" : R"({"roots":{}})";
+}
+
+bool is_own_method(json_view method) {
+  constexpr std::string_view core[] = {"tools/call",
+                                       "tools/list",
+                                       "initialize",
+                                       "ping",
+                                       "server/discover",
+                                       "prompts/get",
+                                       "prompts/list",
+                                       "resources/read",
+                                       "resources/list",
+                                       "resources/templates/list",
+                                       "resources/subscribe",
+                                       "resources/unsubscribe",
+                                       "completion/complete",
+                                       "logging/setLevel",
+                                       "subscriptions/listen",
+                                       "notifications/initialized",
+                                       "notifications/cancelled",
+                                       "notifications/roots/list_changed"};
+  constexpr std::size_t longest = 256;
+  return method.is_string() && !method.is("") && method.text().size() <= longest &&
+         std::ranges::none_of(core, [&](std::string_view known) { return method.is(known); });
 }
 
 bool is_valid_id(json_view value) {

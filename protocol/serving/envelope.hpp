@@ -1,11 +1,11 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "protocol/wire/log_levels.hpp"
 #include "protocol/wire/revisions.hpp"
 #include "protocol/wire/rpc.hpp"
 
@@ -24,10 +24,6 @@ struct rpc_error {
   std::string data;
 };
 
-/// From the least severe to the most.
-constexpr std::array<std::string_view, 8> log_levels{"debug", "info",     "notice", "warning",
-                                                     "error", "critical", "alert",  "emergency"};
-
 /// The position of a name in `log_levels`.
 std::optional<std::size_t> read_log_level(json_view name);
 
@@ -36,7 +32,7 @@ struct client_declaration {
   /// One of the constants of `revisions.hpp`. Empty before `initialize`.
   std::string_view revision;
   std::string capabilities;
-  /// The least severe level that it wants, if any.
+  /// The least severe level that it has asked for, if any.
   std::optional<std::size_t> log_level;
 
   bool modern() const { return revision == modern_revision; }
@@ -52,6 +48,9 @@ std::optional<rpc_error> read_client_declaration(json_view meta, client_declarat
 /// if it did.
 std::string_view missing_capability(const client_declaration& client, std::string_view method,
                                     json_view params);
+
+/// Whether MCP's core has no such request or notification from a client.
+bool is_own_method(json_view method);
 
 /// Whether MCP allows `value` as an id or a progress token: a string or an integer.
 bool is_valid_id(json_view value);

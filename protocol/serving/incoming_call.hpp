@@ -38,6 +38,8 @@ class incoming_call {
   std::string_view method;
   json_text params;
   request_params fields;
+  /// Holds `method` if that is not one of MCP's core: see `session_setup::is_transparent`.
+  std::string own_method;
 
   bool modern() const { return request_.declaration.modern(); }
   /// Whether the call has been answered or cancelled.

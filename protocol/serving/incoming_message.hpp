@@ -17,12 +17,13 @@ struct request_params {
                      : key.is("_meta")          ? &meta
                      : key.is("requestState")   ? &request_state
                      : key.is("inputResponses") ? &input_responses
+                     : key.is("task")           ? &task
                                                 : nullptr;
       if (member != nullptr && member->empty()) *member = value;
     }
   }
 
-  json_view name, arguments, meta, request_state, input_responses;
+  json_view name, arguments, meta, request_state, input_responses, task;
 };
 
 /// A frame from a client with its envelope read. The transport makes it, and no later step scans

@@ -20,7 +20,23 @@ constexpr std::string_view capabilities =
     R"({"tools":{"listChanged":true},"prompts":{"listChanged":true},)"
     R"("resources":{"listChanged":true,"subscribe":true},"completions":{},"logging":{}})";
 
-constexpr std::size_t default_log_level = 1;
+/// Tasks are left out for a modern client, and their modern extension for any, since the
+/// application follows those tasks itself.
+std::string without_tasks(json_view declared, bool modern) {
+  object_writer out;
+  for (const auto& [key, value] : declared.members()) {
+    if (key.is("tasks") && modern) continue;
+    if (!key.is("extensions") || value[extension::tasks].empty()) {
+      out.raw(*key.string(), value.text());
+      continue;
+    }
+    object_writer others;
+    for (const auto& each : value.members())
+      if (!each.key.is(extension::tasks)) others.raw(*each.key.string(), each.value.text());
+    if (const auto text = others.str(); text != "{}") out.raw("extensions", text);
+  }
+  return out.str();
+}
 
 rpc_error unknown_method(json_view method) {
   constexpr std::size_t shown = 128;
@@ -130,13 +146,15 @@ std::optional<rpc_error> server_session::dispatch(open_request& request,
   if (const auto token = meta["progressToken"]; is_valid_id(token))
     request.progress_token = token.text();
 
-  for (const auto known : application_methods) {
-    if (!method.is(known)) continue;
+  const auto* listed =
+      std::ranges::find_if(application_methods, [&](auto name) { return method.is(name); });
+  if (listed != application_methods.end() || (setup_.is_transparent && is_own_method(method))) {
+    const auto known = listed != application_methods.end() ? *listed : std::string_view{};
     const auto state = legacy ? json_view{} : message.params.request_state;
     const auto foreign = setup_.server_state_prefix;
     const bool retry = !state.empty() && (foreign.empty() || !state.is_string() ||
                                           !state.text().substr(1).starts_with(foreign));
-    return retry ? resume(request, known, message) : start(request, known, message);
+    return retry ? resume(request, message) : start(request, known, message);
   }
   if (legacy) {
     if (method.is("initialize")) return initialize(request, params);
@@ -149,7 +167,8 @@ std::optional<rpc_error> server_session::dispatch(open_request& request,
   if (!method.is("server/discover")) return unknown_method(method);
   respond(request, "server/discover",
           describe_server(
-              object_writer{}.raw("supportedVersions", '[' + json_string(modern_revision) + ']')));
+              object_writer{}.raw("supportedVersions", '[' + json_string(modern_revision) + ']'),
+              true));
   return {};
 }
 
@@ -161,12 +180,13 @@ std::optional<rpc_error> server_session::initialize(open_request& request, json_
   if (auto refused = check_capabilities(params["capabilities"])) return refused;
   const auto* known = std::ranges::find(legacy_revisions, *wanted);
   legacy_ = {known == legacy_revisions.end() ? legacy_revisions.front() : *known,
-             std::string{params["capabilities"].text()}, default_log_level};
+             std::string{params["capabilities"].text()}};
   subscriptions_.begin_session();
   respond(request, {},
           describe_server(object_writer{}
                               .string("protocolVersion", legacy_.revision)
-                              .raw("serverInfo", server_info_)));
+                              .raw("serverInfo", server_info_),
+                          false));
   return {};
 }
 
@@ -184,8 +204,17 @@ std::optional<rpc_error> server_session::configure(json_view method, json_view p
   return {};
 }
 
-json_text server_session::describe_server(object_writer& head) const {
-  head.raw("capabilities", capabilities);
+void server_session::set_identity(json_view identity) {
+  if (identity["capabilities"].is_object()) capabilities_ = identity["capabilities"].text();
+  // The official clients refuse a handshake that lacks either.
+  if (const auto info = identity["serverInfo"];
+      info["name"].is_string() && info["version"].is_string())
+    server_info_ = info.text();
+}
+
+json_text server_session::describe_server(object_writer& head, bool modern) const {
+  head.raw("capabilities", capabilities_.empty() ? std::string{capabilities}
+                                                 : without_tasks(json_view{capabilities_}, modern));
   if (!setup_.instructions.empty()) head.string("instructions", setup_.instructions);
   return head.finish();
 }

@@ -60,6 +60,9 @@ struct session_setup {
   std::string_view server_state_prefix;
   /// Makes the record of each call.
   incoming_call_ptr (*make_call)() = make_call_record<incoming_call>;
+  /// Whether the application stands in for one other server. It then gets the requests that MCP's
+  /// core does not have, and a legacy client gets all logs until it sets a level.
+  bool is_transparent = false;
 };
 
 /// Something to ask the client: `elicitation/create`, `sampling/createMessage` or `roots/list`.
@@ -92,6 +95,9 @@ class server_session {
   }
 
   void set_instructions(std::string text) { setup_.instructions = std::move(text); }
+  /// Takes the `capabilities` and `serverInfo` of `identity`, where it has them, for the handshake.
+  void set_identity(json_view identity);
+  bool has_open_listen() const { return subscriptions_.has_listens(); }
 
   /// Returns the call that the message has started, or null. `call_started` announces it too.
   incoming_call* receive(const incoming_message& message);
@@ -116,6 +122,9 @@ class server_session {
            std::string_view logger = {});
   /// Logs outside any call. Only a legacy client gets such a message.
   void log_outside_call(std::size_t level, std::string_view data, std::string_view logger = {});
+
+  /// Sends any other notification. Outside a call, only a legacy client gets it.
+  void notify(const incoming_call* call, std::string_view method, std::string_view params);
 
   /// Asks `elicitation/create`, `sampling/createMessage` or `roots/list`. If the client lacks the
   /// capability, the question fails with `denied`, and for a modern client `error::rpc` is the
@@ -155,14 +164,15 @@ class server_session {
   std::optional<rpc_error> dispatch(open_request& request, const incoming_message& message);
   std::optional<rpc_error> initialize(open_request& request, json_view params);
   std::optional<rpc_error> configure(json_view method, json_view params);
-  json_text describe_server(object_writer& head) const;
+  json_text describe_server(object_writer& head, bool modern) const;
+  std::size_t least_log_level(const client_declaration& client) const;
   void respond(const open_request& request, std::string_view method, const outcome& ending);
 
   // server_session_calls.cpp has the calls and their questions.
+  /// `method` is empty if it is not one of MCP's core.
   std::optional<rpc_error> start(open_request& request, std::string_view method,
                                  const incoming_message& message);
-  std::optional<rpc_error> resume(open_request& request, std::string_view method,
-                                  const incoming_message& retry);
+  std::optional<rpc_error> resume(open_request& request, const incoming_message& retry);
   std::optional<error> add_question(incoming_call& call, question_id question,
                                     const client_question& asked);
   void park(incoming_call& call);
@@ -175,6 +185,8 @@ class server_session {
 
   session_setup setup_;
   std::string server_info_;
+  /// Empty for the usual ones.
+  std::string capabilities_;
   time_point now_;
   bool input_ended_ = false;
   client_declaration legacy_;

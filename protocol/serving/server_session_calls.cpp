@@ -69,7 +69,8 @@ std::optional<rpc_error> server_session::start(open_request& request, std::strin
         "past the limit of " + describe_bytes(bound.queued_bytes) + " in open requests"};
   call_bytes_ += params.text().size();
   auto call = setup_.make_call();
-  call->method = method;
+  if (method.empty()) call->own_method = message.rpc.method.string().value();
+  call->method = method.empty() ? call->own_method : method;
   call->params = std::move(params);
   call->fields = message.params;
   call->request_ = std::move(request);
@@ -78,7 +79,7 @@ std::optional<rpc_error> server_session::start(open_request& request, std::strin
   return {};
 }
 
-std::optional<rpc_error> server_session::resume(open_request& request, std::string_view method,
+std::optional<rpc_error> server_session::resume(open_request& request,
                                                 const incoming_message& retry) {
   const auto parked = std::ranges::find_if(parked_, [&](const incoming_call_ptr& candidate) {
     return retry.params.request_state.is(candidate->resume_state_);
@@ -86,7 +87,7 @@ std::optional<rpc_error> server_session::resume(open_request& request, std::stri
   if (parked == parked_.end())
     return rpc_error{rpc_code::invalid_params, "\"requestState\" is unknown, used or expired"};
   const auto call = *parked;
-  if (call->method != method || !same_subject(call->params, retry.rpc.params))
+  if (!retry.rpc.method.is(call->method) || !same_subject(call->params, retry.rpc.params))
     return rpc_error{rpc_code::invalid_params, "\"requestState\" belongs to a different request"};
 
   parked_.erase(parked);
@@ -153,7 +154,7 @@ void server_session::finish(incoming_call& call, outcome ending) {
     call.held_outcome_ = std::move(ending);
     return;
   }
-  respond(call.request_, call.method, ending);
+  respond(call.request_, call.own_method.empty() ? call.method : std::string_view{}, ending);
   remove(call);
 }
 
@@ -194,15 +195,29 @@ void server_session::report(incoming_call& call, const progress& state) {
 
 void server_session::log(const incoming_call& call, std::size_t level, std::string_view data,
                          std::string_view logger) {
-  if (call.stage_ == stage::requested &&
-      level >= declaration_of(call).log_level.value_or(log_levels.size()))
+  if (call.stage_ == stage::requested && level >= least_log_level(declaration_of(call)))
     out_.messages.push_back({write_log(level, data, logger), call.request_.key});
 }
 
 void server_session::log_outside_call(std::size_t level, std::string_view data,
                                       std::string_view logger) {
-  if (level >= legacy_.log_level.value_or(log_levels.size()))
-    out_.messages.push_back({write_log(level, data, logger)});
+  if (level >= least_log_level(legacy_)) out_.messages.push_back({write_log(level, data, logger)});
+}
+
+std::size_t server_session::least_log_level(const client_declaration& client) const {
+  constexpr std::size_t debug = 0;
+  constexpr std::size_t info = 1;
+  if (client.revision.empty() || client.modern())
+    return client.log_level.value_or(log_levels.size());
+  return client.log_level.value_or(setup_.is_transparent ? debug : info);
+}
+
+void server_session::notify(const incoming_call* call, std::string_view method,
+                            std::string_view params) {
+  if (call != nullptr && call->stage_ == stage::requested)
+    out_.messages.push_back({write_notification(method, params), call->request_.key});
+  else if (!legacy_.revision.empty())
+    out_.messages.push_back({write_notification(method, params)});
 }
 
 std::vector<question_id> server_session::ask(incoming_call& call,

@@ -36,6 +36,7 @@ class client_subscriptions {
   /// Both take the `id_key` of a listen's request, and return whether that listen was open.
   bool listening(const std::string& key) const { return listens_.contains(key); }
   bool cancel(const std::string& key);
+  bool has_listens() const { return !listens_.empty(); }
 
   /// Every resource that is subscribed to, if that may have changed since the last time.
   std::optional<std::set<std::string>> take_uris();

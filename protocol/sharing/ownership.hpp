@@ -26,6 +26,9 @@ using client_id = std::uint64_t;
 /// An embedded host with all its scopes. In a cluster each host has a random id instead.
 constexpr client_id host_client = 1;
 
+/// The user, who has chosen a process by its number and so may call it whoever owns it.
+constexpr client_id operator_client = 2;
+
 /// A write is a call to a tool without `readOnlyHint`. Any other call is a read.
 enum class access_level : std::uint8_t { none, read, write };
 

@@ -91,7 +91,8 @@ bool scope_view::can_call(const catalog& tools, const catalog::entry& item) cons
 std::vector<tool> scope_view::list(const catalog& tools) const {
   std::vector<tool> listed;
   for (const auto& item : tools.entries)
-    if (can_call(tools, item) && (!tools.source_of(item).deferred || selected.contains(item.name)))
+    if (can_call(tools, item) && !tools.tool_of(item).is_app_only &&
+        (!tools.source_of(item).deferred || selected.contains(item.name)))
       listed.push_back(tools.describe(item));
   return listed;
 }

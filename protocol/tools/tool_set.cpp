@@ -23,7 +23,20 @@ std::string_view flaw_of(json_view definition) {
   return {};
 }
 
+/// MCP Apps had the flat key first.
+std::string app_uri_of(json_view definition) {
+  const auto meta = definition["_meta"];
+  return meta["ui"]["resourceUri"].string().value_or(meta["ui/resourceUri"].string().value_or(""));
+}
+
 }  // namespace
+
+bool is_app_only(json_view definition) {
+  const auto visibility = definition["_meta"]["ui"]["visibility"];
+  for (const auto& viewer : visibility.elements())
+    if (viewer.value.is("model")) return false;
+  return visibility.is_array();
+}
 
 const offered_tool* tool_offer::find(std::string_view own_name) const {
   const auto found = std::ranges::lower_bound(
@@ -32,11 +45,20 @@ const offered_tool* tool_offer::find(std::string_view own_name) const {
   return found != tools.end() && found->own_name == own_name ? &*found : nullptr;
 }
 
+std::vector<const offered_tool*> tool_offer::in_listed_order() const {
+  std::vector<const offered_tool*> ordered;
+  ordered.reserve(tools.size());
+  for (const auto& tool : tools) ordered.push_back(&tool);
+  std::ranges::sort(ordered, {}, &offered_tool::position);
+  return ordered;
+}
+
 tool_set::tool_set(std::shared_ptr<const tool_offer> previous, std::uint32_t restarts)
     : offer_(previous ? std::move(previous) : std::make_shared<tool_offer>()),
       provoked_(std::uint64_t{restarts} << 40),
       requested_at_(provoked_),
-      listed_at_(provoked_) {}
+      listed_at_(provoked_),
+      identity_(offer_->identity) {}
 
 void tool_set::on_announced(bool during_call) {
   if (during_call) ++provoked_;
@@ -54,7 +76,13 @@ std::vector<std::string> tool_set::on_listed(std::vector<json_text> definitions,
 
   // A cached list has been filtered already.
   auto warnings = cached ? std::vector<std::string>{} : unmatched_filters(entry, definitions);
-  tool_offer next{offer_->generation + 1, {}, entry.instructions ? instructions : "", {}, cached};
+  tool_offer next{offer_->generation + 1,
+                  {},
+                  entry.instructions ? instructions : "",
+                  {},
+                  cached,
+                  identity_,
+                  entry.enabled_tools || !entry.disabled_tools.empty()};
   for (const auto& definition : definitions) {
     auto name = json_view{definition}["name"].string().value_or("");
     if (!passes_filters(entry, name)) continue;
@@ -72,15 +100,23 @@ std::vector<std::string> tool_set::on_listed(std::vector<json_text> definitions,
     const bool repeatable = hints["readOnlyHint"].is_true() ||
                             (entry.retry_idempotent && hints["idempotentHint"].is_true());
     const auto* known = offer_->find(name);
-    next.tools.push_back({std::move(name), definition, repeatable,
-                          known != nullptr ? known->gate : gate, std::move(*mirrored),
-                          hints["readOnlyHint"].is_true()});
+    // Few tools have either, and one search costs less than looking for each member.
+    const auto has = [&](std::string_view text) {
+      return definition.text().find(text) != std::string_view::npos;
+    };
+    const auto with_meta = has("\"_meta\"") ? json_view{definition} : json_view{};
+    next.tools.push_back(
+        {std::move(name), definition, repeatable, known != nullptr ? known->gate : gate,
+         std::move(*mirrored), hints["readOnlyHint"].is_true(),
+         has("taskSupport") && json_view{definition}["execution"]["taskSupport"].is("required"),
+         is_app_only(with_meta), app_uri_of(with_meta), next.tools.size()});
   }
   std::ranges::sort(next.tools, {}, &offered_tool::own_name);
   next.raw = std::move(definitions);
 
   if (next.raw == offer_->raw && next.instructions == offer_->instructions &&
-      next.cached == offer_->cached && next.tools == offer_->tools)
+      next.cached == offer_->cached && next.identity == offer_->identity &&
+      next.tools == offer_->tools)
     return {};
   offer_ = std::make_shared<const tool_offer>(std::move(next));
   return warnings;

@@ -23,9 +23,20 @@ struct offered_tool {
   /// Empty unless the server speaks the modern era over HTTP.
   std::vector<mirrored_argument> mirrored;
   bool read_only = false;
+  /// Whether a server of 2025-11-25 runs it only as a task.
+  bool needs_task = false;
+  /// Whether it is for an MCP App's view, and not for models.
+  bool is_app_only = false;
+  /// The URI of the MCP App that shows its result; usually empty.
+  std::string app_uri;
+  /// Where it stands in the server's own list, among those on offer.
+  std::size_t position = 0;
 
   bool operator==(const offered_tool&) const = default;
 };
+
+/// Whether a tool's `visibility` leaves models out.
+bool is_app_only(json_view definition);
 
 /// What one server offers at one time.
 struct tool_offer {
@@ -38,8 +49,13 @@ struct tool_offer {
   std::vector<json_text> raw;
   /// Whether these come from an earlier run.
   bool cached = false;
+  /// An object with the server's `capabilities` and `serverInfo`; empty if they are not known.
+  json_text identity;
+  /// Whether the entry has `enabledTools` or `disabledTools`.
+  bool is_filtered = false;
 
   const offered_tool* find(std::string_view own_name) const;
+  std::vector<const offered_tool*> in_listed_order() const;
 };
 
 /// A server's tools across its connections. A tool that one scope's call adds is hidden from the
@@ -60,6 +76,9 @@ class tool_set {
   /// Whether the next lists are for modern HTTP, where `x-mcp-header` counts.
   void set_mirroring(bool mirroring) { mirroring_ = mirroring; }
 
+  /// Goes into the offer with the next list.
+  void set_identity(json_text identity) { identity_ = std::move(identity); }
+
   void on_announced(bool during_call);
   void on_list_started();
 
@@ -75,6 +94,7 @@ class tool_set {
   std::uint64_t requested_at_;
   std::uint64_t listed_at_;
   bool mirroring_ = false;
+  json_text identity_;
 };
 
 }  // namespace troupe::protocol

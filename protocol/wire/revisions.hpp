@@ -35,4 +35,10 @@ constexpr std::string_view log_level = "io.modelcontextprotocol/logLevel";
 constexpr std::string_view subscription_id = "io.modelcontextprotocol/subscriptionId";
 }  // namespace meta_key
 
+/// Keys of `extensions` among capabilities.
+namespace extension {
+constexpr std::string_view tasks = "io.modelcontextprotocol/tasks";
+constexpr std::string_view apps = "io.modelcontextprotocol/ui";
+}  // namespace extension
+
 }  // namespace troupe::protocol

@@ -17,6 +17,7 @@ troupe_add_layer(troupe_gateway
     sessions/client_session.cpp
     sessions/client_session_calls.cpp
     sessions/client_session_notifications.cpp
+    sessions/client_session_own_methods.cpp
     sessions/client_session_roots.cpp
     sessions/client_session_routes.cpp
     sessions/scope_session_factory.cpp

@@ -37,6 +37,10 @@ struct gateway_access {
   /// servers. That suits a host that makes no calls itself. Call it before the first client comes.
   static void serve_as_host(gateway& served);
 
+  /// Calls `on_named` on the reactor's thread with the name that each client gives itself.
+  static void report_client_names(gateway& served,
+                                  std::function<void(const std::string&)> on_named);
+
   /// As `gateway::listen`. Calls `on_bound` once it has the address, before any client is let in.
   static result<std::string> listen(gateway& served, const std::string& address,
                                     const http_access& access,

@@ -24,6 +24,8 @@ struct gateway_context {
   bool draining = false;
   /// Is called whenever a client's session or connection has been freed.
   std::function<void()> on_client_freed;
+  /// Gets the name that a client gives itself. May be empty.
+  std::function<void(const std::string&)> on_client_named;
   /// Null unless the gateway offers chats.
   std::shared_ptr<chat_routes> chats;
   /// How many audit lines the writer behind `on_call` has lost. Null if it does not count them.

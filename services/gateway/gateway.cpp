@@ -268,6 +268,13 @@ void gateway_access::count_lost_audit_lines(
   });
 }
 
+void gateway_access::report_client_names(gateway& served,
+                                         std::function<void(const std::string&)> on_named) {
+  served.impl_->post([on_named = std::move(on_named)](gateway_service& service) {
+    service.context().on_client_named = on_named;
+  });
+}
+
 void gateway_access::serve_as_host(gateway& served) {
   served.impl_->post([](gateway_service& service) { service.context().serves_host_itself = true; });
 }

@@ -28,6 +28,8 @@ struct client_setup {
   std::string server;
   /// Whether it is one modern request, with its retries, and not a session.
   bool stateless = false;
+  /// Those of a legacy session over HTTP. Other clients declare theirs later.
+  json_text capabilities;
 };
 
 /// Carries a session's messages to its client. The session may call it from inside any of the

@@ -46,6 +46,7 @@ class host::impl {
       setup.system = own_system_.get();
     }
     setup.io->cluster = std::move(setup.cluster);
+    setup.io->observe = std::move(setup.observe);
     if (!options.store && configuration.origin && configuration.environment)
       options.store = configuration::store_path(*configuration.environment).value_or("");
     runtime = services::runtime::start(*setup.system, std::move(*setup.io),

@@ -13,7 +13,7 @@ std::string text_of(json_view definition, std::string_view key) {
 
 resource_list to_resources(const std::vector<actors::server_list>& lists) {
   resource_list all;
-  for (const auto& [server, kind, items] : lists) {
+  for (const auto& [server, kind, items, failure] : lists) {
     if (!items) continue;
     const bool templates = kind == list_kind::resource_templates;
     for (const auto& item : *items) {
@@ -32,7 +32,7 @@ resource_list to_resources(const std::vector<actors::server_list>& lists) {
 
 std::vector<prompt> to_prompts(const std::vector<actors::server_list>& lists) {
   std::vector<prompt> all;
-  for (const auto& [server, kind, items] : lists) {
+  for (const auto& [server, kind, items, failure] : lists) {
     if (!items) continue;
     for (const auto& item : *items) {
       prompt found{server, text_of(item, "name"), text_of(item, "description"), {}, item};

@@ -23,6 +23,8 @@ struct host_setup {
   /// end before it. The fields above are then ignored.
   const host* owner = nullptr;
   actors::tenant_info tenant;
+  /// For a host without an `owner`. May be empty.
+  actors::io_services::observer_factory observe;
 };
 
 /// A host with `io` or an `owner` offers no in-process servers.

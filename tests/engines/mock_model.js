@@ -6,10 +6,13 @@
 //   {"tool": NAME, "input": {...}}   by Claude Code's names; adapted if the engine is OpenCode
 //   {"agent": [REPLY, ...]}          a sub-agent with a script of its own
 //   {"say": WHAT}                    as text: the last tool "results", the earlier "prompts", the
-//                                    "tools" on offer, the prompt's "attachments", the "key", or
-//                                    the "marks", words of the request that begin with `MARK:`
+//                                    "tools" on offer, the prompt's "attachments", the "key",
+//                                    the "marks", words of the request that begin with `MARK:`, or
+//                                    the "mcpTools" of Troupe that it names anywhere
 //   {"text": T, "hold": NAME}        stops after the text until NAME is released
 //   {"fail": STATUS}
+//
+// Codex speaks OpenAI's Responses instead. It always gets the names of its tools as the answer.
 //
 // It prints its port. Each line of stdin releases a name. It ends with its input.
 
@@ -65,6 +68,7 @@ function report(what, asked, at, headers) {
     tools: () => asked.tools.map((tool) => tool.name).sort(),
     attachments: () =>
       all([asked.messages[at]]).flatMap((block) => block.source?.media_type ?? []),
+    mcpTools: () => [...new Set(JSON.stringify(asked).match(/(mcp__)?troupe_\w+/g))],
     marks: () => [...new Set(JSON.stringify(asked).match(/MARK:\w+/g))],
     key: () => [headers["x-api-key"]],
   };
@@ -108,8 +112,21 @@ async function streamBlock(send, block, index) {
   send("content_block_stop", { index });
 }
 
+function answerCodex(asked, response) {
+  const names = asked.tools.flatMap((tool) => tool.tools ?? [tool]).map((tool) => tool.name);
+  const content = [{ type: "output_text", text: `tools: ${names.join(", ")}` }];
+  response.writeHead(200, { "Content-Type": "text/event-stream" });
+  for (const event of [
+    { type: "response.output_item.done", item: { type: "message", role: "assistant", content } },
+    { type: "response.completed", response: { id: `resp_${++lastId}` } },
+  ])
+    response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+  return response.end();
+}
+
 async function answer(request, response) {
   const body = Buffer.concat(await request.toArray()).toString();
+  if (request.url.endsWith("/responses")) return answerCodex(JSON.parse(body), response);
   if (!/\/messages(\?|$)/.test(request.url)) return response.writeHead(404).end();
   const asked = JSON.parse(body);
   const blocks = replyTo(asked, request.headers);

@@ -7,11 +7,15 @@ namespace {
 
 constexpr auto node_program = TROUPE_SOURCE_DIR "/.cache/node/bin/node";
 
-/// The engines' own launchers need install scripts, so these are the programs themselves.
-std::string native(const std::string& package, const std::string& program) {
+bool is_arm() {
   utsname machine{};
   uname(&machine);
-  const auto* processor = std::string_view{machine.machine} == "aarch64" ? "arm64" : "x64";
+  return std::string_view{machine.machine} == "aarch64";
+}
+
+/// The engines' own launchers need install scripts, so these are the programs themselves.
+std::string native(const std::string& package, const std::string& program) {
+  const auto* processor = is_arm() ? "arm64" : "x64";
   return TROUPE_SOURCE_DIR "/tests/interop/node_modules/" + package + "-linux-" + processor +
          program;
 }
@@ -37,6 +41,9 @@ offline_engines::offline_engines()
   };
   link("claude", native("@anthropic-ai/claude-code", "/claude"));
   link("opencode", native("opencode", "/bin/opencode"));
+  link("codex",
+       native("@openai/codex", std::string{"/vendor/"} + (is_arm() ? "aarch64" : "x86_64") +
+                                   "-unknown-linux-musl/bin/codex"));
   link("node", node_program);
   link("troupe", TROUPE_BIN_DIR "/troupe");
 }
@@ -61,6 +68,13 @@ std::map<std::string, std::string> offline_engines::environment() const {
         "OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_EXTERNAL_SKILLS"})
     made[name] = "1";
   return made;
+}
+
+void offline_engines::configure_codex(const std::string& more) const {
+  home.write(".codex/config.toml",
+             "model = 'm1'\nmodel_provider = 'mock'\n[model_providers.mock]\nname = 'mock'\n"
+             "wire_api = 'responses'\nbase_url = 'http://127.0.0.1:" +
+                 port_ + "/v1'\n" + more);
 }
 
 command offline_engines::in_project(std::vector<std::string> words) const {

@@ -8,16 +8,20 @@
 
 namespace troupe::test {
 
-/// The real Claude Code and OpenCode, with an empty home, a made-up key and a scripted model.
+/// The real Claude Code, OpenCode and Codex, with an empty home, a made-up key and a scripted
+/// model.
 class offline_engines {
  public:
   offline_engines();
 
-  /// A whole environment, whose `PATH` has `claude`, `opencode`, `node` and `troupe`.
+  /// A whole environment, whose `PATH` has `claude`, `opencode`, `codex`, `node` and `troupe`.
   std::map<std::string, std::string> environment() const;
 
   /// Runs in the project, with that environment. The first word is on its `PATH`.
   command in_project(std::vector<std::string> words) const;
+
+  /// Writes Codex's configuration: its model, and then `more`.
+  void configure_codex(const std::string& more) const;
 
   /// Lets a reply go on that its script holds under this name.
   void release(const std::string& name) { model_.write(name + '\n'); }

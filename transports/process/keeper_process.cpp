@@ -126,6 +126,7 @@ void keeper_process::kill_keeper() {
 void keeper_process::handle(keeper::report report) {
   if (report.what == report_kind::forked) {
     server_ = report.value;
+    if (notify_.on_forked) notify_.on_forked(server_);
   } else if (report.what == report_kind::finished) {
     finished_ = true;
   } else if (report.what == report_kind::exited) {

@@ -24,6 +24,8 @@ class keeper_process : public std::enable_shared_from_this<keeper_process> {
     std::function<void(connection_end)> on_exit;
     /// Nothing is left of the keeper and the server's descendants.
     std::function<void()> on_gone;
+    /// May be empty.
+    std::function<void(pid_t server)> on_forked;
   };
 
   /// A child that `start` has started. Its `process` keeps itself alive until `on_gone`.

@@ -41,6 +41,7 @@ class stdio_connection final : public connection {
     on_reactor([cost](stdio_client_transport& transport) { transport.acknowledge(cost); });
   }
 
+  int process_id() const override { return shared_->transport->process_id(); }
   std::string diagnostics() const override { return shared_->transport->diagnostics(); }
 
  private:

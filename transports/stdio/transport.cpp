@@ -58,7 +58,8 @@ void stdio_client_transport::start(const std::string& keeper, const protocol::la
   try {
     auto [process, pipes] = keeper_process::start(
         io_, keeper, {target, grace_},
-        {[self](connection_end how) { self->end(std::move(how)); }, [self] { self->release(); }});
+        {[self](connection_end how) { self->end(std::move(how)); }, [self] { self->release(); },
+         [self](pid_t server) { self->process_id_ = server; }});
     process_ = process;
     if (phase_ == phase::ended) return;
     input_.open(io_, std::move(pipes.input));

@@ -36,6 +36,7 @@ class stdio_client_transport : public std::enable_shared_from_this<stdio_client_
 
   /// Thread-safe.
   std::string diagnostics() const;
+  int process_id() const { return process_id_; }
 
   /// Thread-safe. Silences the handlers and stops the server.
   void abandon();
@@ -70,6 +71,7 @@ class stdio_client_transport : public std::enable_shared_from_this<stdio_client_
 
   phase phase_ = phase::open;
   std::weak_ptr<keeper_process> process_;
+  std::atomic<int> process_id_{0};
   std::optional<timer> exit_wait_;
 
   watched_fd input_;

@@ -79,10 +79,12 @@ struct call_progress {
   progress report;
 };
 /// These two go only to the gateway of a relayed call.
-struct call_log {
+struct call_notification {
   /// 0 outside a call.
   std::uint64_t ticket = 0;
   std::uint64_t client = 0;
+  /// That of a log message, or one of the server's own.
+  std::string method;
   json_text params;
 };
 struct call_question {

@@ -34,6 +34,8 @@ struct release {
   slot_id slot = 0;
   /// Whether another server takes its name, so that its running calls may finish.
   bool is_replaced = false;
+  /// Whether only this client needs another copy, so that this one may wait for others.
+  bool keeps_entry = false;
 };
 /// The client has stopped a server itself, and need not be told that its state is gone.
 struct forget_writes {
@@ -63,9 +65,14 @@ struct client_count_changed {
 struct list_instances {};
 /// A command for one of the copies that `list_instances` gave.
 struct control_copy {
+  enum class action : std::uint8_t { read_log, reconnect, stop };
+
   std::uint64_t copy = 0;
-  /// Otherwise reads its log.
-  bool reconnect = false;
+  action what = action::read_log;
+};
+/// Asks for the last report of such a copy.
+struct describe_copy {
+  std::uint64_t copy = 0;
 };
 struct update_settings {
   /// 0 once a whole configuration has been applied, which only a coordinator heeds.

@@ -31,6 +31,12 @@ struct registry_changed {
 struct declare_roots {
   json_text roots;
 };
+/// What the gateway's client can do. It comes before that client's first list or call.
+struct declare_capabilities {
+  /// Empty for all servers.
+  std::string server;
+  protocol::relayed_capabilities capabilities;
+};
 struct reload {};
 struct files_changed {};
 struct discovered {
@@ -77,8 +83,8 @@ struct fetch_lists {
   std::string server;
   std::vector<list_kind> lists;
   bool refresh = false;
-  /// Leaves an idle server idle if its lists are cached.
-  bool accept_cached = false;
+  /// Leaves an idle server idle if its lists are cached, and gives each list's own failure.
+  bool is_for_gateway = false;
 };
 struct read_log {
   std::string server;

@@ -57,7 +57,7 @@ void scope_state::on(call_progress& update) {
   send(caf::actor_cast<host_actor>(at->second.reply.requester()), std::move(update));
 }
 
-void scope_state::on(call_log& log) {
+void scope_state::on(call_notification& log) {
   const auto at = calls_.find(log.ticket);
   if (log.ticket == 0 && gateway_) return send(gateway_, std::move(log));
   if (at == calls_.end()) return;

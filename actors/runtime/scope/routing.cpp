@@ -34,6 +34,10 @@ void scope_state::advance(position at) {
   if (open.cancel_reason) return finish(at, *open.cancel_reason);
   if (!has_seen(open.message.revision)) return wait(at);
   if (open.message.request.is_tool_call()) return route_tool_call(at);
+  // The host can approve only tools, so a server's own method must not do a tool's work unseen.
+  if (const auto& request = open.message.request;
+      setup_.needs_approval && request.writes && !request.method.starts_with("tasks/"))
+    return finish(at, error{errc::denied, "this scope may call only tools that are approved"});
   forward(at, open.message.server, open.message.request);
 }
 
@@ -64,7 +68,7 @@ void scope_state::route_tool_call(position at) {
            .tool = offered.own_name,
            .body = request.body,
            .wants_progress = request.wants_progress,
-           .writes = !offered.read_only});
+           .writes = request.writes || !offered.read_only});
 }
 
 void scope_state::forward(position at, const std::string& server, protocol::call_request request) {

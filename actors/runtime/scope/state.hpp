@@ -22,7 +22,7 @@ class scope_state final : public actor_state<scope_actor> {
   void on(call& message, promise<json_text> reply);
   void on(call_ended& ended);
   void on(call_progress& update);
-  void on(call_log& log);
+  void on(call_notification& log);
   void on(call_question& asked);
   void on(cancel_call& order);
   void on(snapshot_published& published);

@@ -8,6 +8,7 @@ namespace troupe::actors {
 
 using protocol::attempt_end;
 using protocol::era;
+using namespace std::chrono_literals;
 
 void server_state::want_connection() {
   // A client that has just been moved to this copy can call before the scheduler is known.
@@ -53,6 +54,7 @@ void server_state::on(launch_resolved& resolved) {
   if (!credentials_.is_open(resolved.ticket)) return;
   if (resolved.launch) {
     cache_.add_secrets(resolved.launch->secrets);
+    if (observer_) observer_->on_secrets(cache_.secrets());
     attempt_.withheld_note = resolved.launch->withheld_note;
   }
   if (credentials_.finish_launch(resolved.ticket)) return open(resolved.launch);
@@ -78,11 +80,12 @@ void server_state::open(const result<protocol::launch>& launch) {
         send_anonymously(me, credentials_wanted{attempt, std::move(need)});
       }};
   const bool old_transport = launch->transport == transport_kind::sse;
-  // Over HTTP every request gets some answer, so silence says nothing about the era.
+  // Over HTTP, the probe also has to wait for the connection.
+  const auto connecting = is_remote() && rules_.probe_timeout.count() > 0 ? 3s : 0s;
   protocol::handshake_plan opening{
       setup_.spec->entry.protocol,
       attempt_.without_probe || old_transport ? era::legacy : cache_.era(),
-      is_remote() ? milliseconds{0} : rules_.probe_timeout};
+      rules_.probe_timeout + connecting};
   auto client = setup_.spec->client;
   const bool has_own_roots = client.roots == protocol::roots_source::project ||
                              client.roots == protocol::roots_source::fixed;
@@ -97,7 +100,7 @@ void server_state::open(const result<protocol::launch>& launch) {
 
 void server_state::on_established(const protocol::server_identity& identity, era verdict) {
   cache_.save(verdict);
-  lists_.on_session_established(identity.instructions, is_remote() && verdict == era::modern);
+  lists_.on_session_established(identity, is_remote() && verdict == era::modern);
   auto& known = reporter_.edit_quietly();
   known.revision = identity.revision;
   known.is_modern = session().out().modern();
@@ -106,12 +109,15 @@ void server_state::on_established(const protocol::server_identity& identity, era
 
 void server_state::on_connected() {
   attempt_.startup_deadline = never;
+  reporter_.edit_quietly().may_be_installing = false;
   was_connected_ = true;
   attempt_.is_quiet = false;
   reporter_.set_status(server_status::connected, std::nullopt);
   reporter_.log(log_level::info, "connected, with MCP " + facts().revision);
   send(scheduler_, attempt_ended{attempt_.number, attempt_end::connected, {}, is_remote()});
   guard_.writes().on_process_started();
+  if (observer_) observer_->on_connected(connection_->transport().process_id());
+  if (!log_level_.empty()) session().set_log_level(log_level_, now());
   calls_.set_delayed(session().delays_calls(), now());
   calls_.connect(session().out(), now());
 }
@@ -187,6 +193,7 @@ void server_state::on_startup_timeout() {
     return end_attempt(attempt_end::timed_out, cause);
   }
   attempt_.startup_deadline = last_chance;
+  reporter_.edit().may_be_installing = true;
   reporter_.set_status(server_status::reconnecting, explain(cause));
   send(scheduler_, attempt_ended{attempt_.number, attempt_end::slow, explain(cause)});
 }
@@ -245,8 +252,10 @@ bool server_state::close_connection(const error& cause, const protocol::unsent_t
   attempt_.number = 0;
   attempt_.startup_deadline = never;
   attempt_.pending_failure.reset();
+  if (facts().may_be_installing) reporter_.edit().may_be_installing = false;
   credentials_.cancel_all();
   if (!connection_) return false;
+  if (observer_) observer_->on_disconnected();
   liveness_ = {};
   reporter_.forget_credit();
   guard_.on_connection_closed();

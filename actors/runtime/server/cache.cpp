@@ -40,6 +40,17 @@ std::optional<protocol::list_items> server_cache::restore(const transports::serv
   return items_of(*tools);
 }
 
+json_text server_cache::identity() const {
+  const auto found = lists_.find("identity");
+  return found != lists_.end() ? found->second : json_text{};
+}
+
+void server_cache::set_identity(const json_text& identity) {
+  const bool has_secret = redact(identity.text()) != identity.text();
+  if (std::exchange(lists_["identity"], has_secret ? json_text{} : identity) != identity)
+    saved_lists_.clear();
+}
+
 void server_cache::restore_lists(server_facts& facts) const {
   for (const auto& names : protocol::all_lists) {
     const auto found = lists_.find(names.member);
@@ -81,9 +92,9 @@ void server_cache::save(protocol::era verdict) {
 void server_cache::save(const protocol::tool_offer& offer) const {
   if (!is_stored()) return;
   std::string tools = "[";
-  for (const auto& tool : offer.tools) {
-    const auto text = tool.definition.text();
-    if (tool.gate == 0 && redact(text) == text)
+  for (const auto* tool : offer.in_listed_order()) {
+    const auto text = tool->definition.text();
+    if (tool->gate == 0 && redact(text) == text)
       tools.append(tools.size() > 1 ? "," : "").append(text);
   }
   in_store([tools = tools + ']', instructions = redact(offer.instructions)](

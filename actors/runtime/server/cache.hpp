@@ -35,6 +35,9 @@ class server_cache {
   /// Caches one of the other lists, which may be null if it is empty. Resources are data rather
   /// than definitions, so their list is cached only for a server that has never had any.
   void save(list_kind kind, const shared<protocol::list_items>& items);
+  /// See `tool_offer::identity`. It is saved with the other lists.
+  json_text identity() const;
+  void set_identity(const json_text& identity);
   /// Fills in the lists that `restore` found.
   void restore_lists(server_facts& facts) const;
 
@@ -43,6 +46,7 @@ class server_cache {
   void append_log(std::string_view latest);
 
   void add_secrets(const std::vector<std::string>& secrets);
+  const std::vector<std::string>& secrets() const { return secrets_; }
   std::string redact(std::string_view text) const;
   error redact(error failure) const;
 
@@ -55,7 +59,7 @@ class server_cache {
   protocol::era era_ = protocol::era::unknown;
   std::string log_;
   /// By the name that MCP has for each: a JSON array, or `null` for a list that is not to be
-  /// cached.
+  /// cached. The identity is here too.
   std::map<std::string, json_text, std::less<>> lists_;
   std::set<list_kind> saved_lists_;
   std::vector<std::string> secrets_;

@@ -2,6 +2,7 @@
 
 #include "actors/runtime/server/state.hpp"
 #include "protocol/text/text.hpp"
+#include "protocol/wire/log_levels.hpp"
 
 namespace troupe::actors {
 
@@ -21,9 +22,23 @@ void server_state::on(forward_call& message) {
   }
   want_connection();
   if (liveness_.needs_ping_before_call()) ping();
+  if (message.gateway && message.gateway->has_chosen_log_level)
+    lower_log_level(message.gateway->log_level);
+  if (observer_ && !message.request.method.empty())
+    message.request.observed_as = observer_->on_call(message.request, message.gateway != nullptr);
   if (message.request.writes) guard_.writes().on_write_accepted(message.request.client);
   calls_.add({caller_registry::id_of(scope), message.ticket}, std::move(message.request), now(),
              std::move(message.gateway));
+}
+
+/// Clients share the server's one level, and each gateway leaves out what its client does not want.
+void server_state::lower_log_level(const std::string& level) {
+  const auto& levels = protocol::log_levels;
+  if (std::ranges::find(levels, level) >= std::ranges::find(levels, log_level_)) return;
+  log_level_ = level;
+  if (facts().status != server_status::connected) return;
+  session().set_log_level(log_level_, now());
+  calls_.set_delayed(session().delays_calls(), now());
 }
 
 /// Unless it refuses the call, this also charges the call's arguments to the memory budget.
@@ -97,6 +112,10 @@ void server_state::on_call_ended(protocol::call_key key, const protocol::call_re
     ended.lost_earlier_writes = guard_.writes().has_lost_earlier_writes(request.client);
     if (!may_have_run) ended.returned = returning_;
   }
+  if (request.observed_as != 0 && ended.returned != return_reason::none)
+    observer_->on_call_returned(request.observed_as);
+  else if (request.observed_as != 0)
+    observer_->on_call_ended(request.observed_as, ended.outcome);
   if (returning_ == return_reason::other_owner) returning_ = return_reason::none;
   send(callers_.at(key.caller), std::move(ended));
 }

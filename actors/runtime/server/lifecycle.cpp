@@ -21,6 +21,7 @@ server_state::server_state(pointer actor, server_setup setup)
     : actor_state(actor),
       setup_(std::move(setup)),
       was_connected_(setup_.restarts > 0),
+      observer_(setup_.io->observe ? setup_.io->observe(setup_.copy, *setup_.spec) : nullptr),
       cache_(setup_.io, setup_.spec->cache_key),
       reporter_(actor, setup_, cache_),
       lists_(actor, setup_, cache_, reporter_),

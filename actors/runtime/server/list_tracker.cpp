@@ -1,5 +1,7 @@
 #include "actors/runtime/server/list_tracker.hpp"
 
+#include "protocol/json/writer.hpp"
+
 namespace troupe::actors {
 
 list_tracker::~list_tracker() {
@@ -10,14 +12,24 @@ list_tracker::~list_tracker() {
 void list_tracker::restore(const transports::server_record& stored) {
   auto cached = cache_.restore(stored);
   auto& facts = reporter_.edit_quietly();
-  if (cached && !facts.offer) take_tools(std::move(*cached), stored.instructions, true);
+  if (cached && !facts.offer) {
+    tools_.set_identity(cache_.identity());
+    take_tools(std::move(*cached), stored.instructions, true);
+  }
   if (facts.offer && facts.offer->cached) cache_.restore_lists(facts);
   facts.is_modern = facts.is_modern || cache_.era() == protocol::era::modern;
 }
 
-void list_tracker::on_session_established(std::string instructions, bool mirrors_arguments) {
+void list_tracker::on_session_established(const protocol::server_identity& server,
+                                          bool mirrors_arguments) {
+  const auto identity = protocol::object_writer{}
+                            .raw("capabilities", server.capabilities.text())
+                            .raw("serverInfo", server.info.text())
+                            .finish();
+  tools_.set_identity(identity);
+  cache_.set_identity(identity);
   tools_.set_mirroring(mirrors_arguments);
-  instructions_ = std::move(instructions);
+  instructions_ = server.instructions;
   announced_load_ = 0;
 }
 

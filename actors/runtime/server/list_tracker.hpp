@@ -26,7 +26,7 @@ class list_tracker : private actor_state<server_actor> {
 
   /// Offers the stored lists until the server has given its own.
   void restore(const transports::server_record& stored);
-  void on_session_established(std::string instructions, bool mirrors_arguments);
+  void on_session_established(const protocol::server_identity& server, bool mirrors_arguments);
 
   void on_tools_announced(const protocol::session& session, bool during_call);
   /// The load of the tool list that a result must wait for; 0 for none.

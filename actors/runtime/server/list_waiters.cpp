@@ -27,7 +27,8 @@ auto list_waiters::take_finished(const protocol::session& session) -> finished {
     for (const auto& [kind, load] : waiting.needs) {
       if (session.list(kind).served() < load) return false;
       // A reader gets the resources even if their templates failed.
-      if (!failure && (waiting.refresh || kind != list_kind::resource_templates))
+      if (!failure &&
+          (waiting.refresh || waiting.needs.size() == 1 || kind != list_kind::resource_templates))
         failure = failures_.at(static_cast<std::size_t>(kind));
     }
     done.emplace_back(waiting.ticket, std::move(failure));

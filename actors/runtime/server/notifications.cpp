@@ -3,6 +3,22 @@
 #include "actors/runtime/server/state.hpp"
 
 namespace troupe::actors {
+namespace {
+
+/// A gateway's client learns of these in other ways, or has no use for them.
+bool is_handled_by_troupe(std::string_view method) {
+  constexpr std::string_view handled[] = {"notifications/progress",
+                                          "notifications/cancelled",
+                                          "notifications/resources/updated",
+                                          "notifications/tools/list_changed",
+                                          "notifications/prompts/list_changed",
+                                          "notifications/resources/list_changed",
+                                          "notifications/subscriptions/acknowledged",
+                                          "notifications/tasks"};
+  return std::ranges::count(handled, method) > 0;
+}
+
+}  // namespace
 
 std::uint64_t server_state::reload_tools(bool only_if_stale) {
   const auto& list = session().list(list_kind::tools);
@@ -65,7 +81,11 @@ void server_state::update_subscriptions() {
 
 void server_state::on_notification(std::string method, json_text params) {
   if (method.starts_with("notifications/resources/")) calls_.forget_reads();
-  if (method == "notifications/message") questions_.forward_log(params);
+  if (!is_handled_by_troupe(method)) {
+    // Progress that came earlier must not be overtaken.
+    calls_.flush_progress();
+    questions_.forward_notification(method, params);
+  }
   reporter_.add(notification{{}, std::move(method), std::move(params)});
 }
 

@@ -44,11 +44,13 @@ void question_router::answer(std::uint64_t question, const protocol::reply& outc
   if (const auto handler = handlers_.extract(question)) handler.mapped()(outcome, now());
 }
 
-void question_router::forward_log(const json_text& params) const {
+void question_router::forward_notification(const std::string& method,
+                                           const json_text& params) const {
   const auto cause = calls_.cause_of(frame_origin_);
   if (cause.what == cause_kind::client && cause.who.client != protocol::call_origin::other_member &&
       callers_.contains(cause.who.caller))
-    send(callers_.at(cause.who.caller), call_log{cause.ticket, cause.who.client, params});
+    send(callers_.at(cause.who.caller),
+         call_notification{cause.ticket, cause.who.client, method, params});
 }
 
 void question_router::on_call_ended(protocol::call_key key) {

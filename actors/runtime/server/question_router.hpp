@@ -27,7 +27,7 @@ class question_router final : public protocol::question_handler, private actor_s
                            answer_handler done);
   void withdraw_question(std::uint64_t question) override;
   void answer(std::uint64_t question, const protocol::reply& outcome);
-  void forward_log(const json_text& params) const;
+  void forward_notification(const std::string& method, const json_text& params) const;
 
   /// Detaches the questions that this call carried to its client.
   void on_call_ended(protocol::call_key key);

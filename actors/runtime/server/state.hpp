@@ -10,6 +10,7 @@
 #include "actors/runtime/server/list_waiters.hpp"
 #include "actors/runtime/server/question_router.hpp"
 #include "actors/runtime/server/write_access_check.hpp"
+#include "actors/runtime/server_observer.hpp"
 #include "protocol/lifecycle/hang_detector.hpp"
 
 namespace troupe::actors {
@@ -131,6 +132,7 @@ class server_state final : public actor_state<server_actor>,
   void on_asking(bool asking) override { calls_.set_paused(asking, now()); }
   std::uint64_t ask_client(protocol::call_key key, std::string method, json_text params,
                            protocol::question_handler::answer_handler done) override;
+  void lower_log_level(const std::string& level);
   void restart_if_owner_left();
   void refuse_question(std::uint64_t question, error reason);
 
@@ -160,6 +162,11 @@ class server_state final : public actor_state<server_actor>,
   /// Set while calls are being given back to their scopes.
   return_reason returning_ = return_reason::none;
 
+  /// The least severe level that a gateway's client has asked for; empty if none has.
+  std::string log_level_;
+
+  /// May be null.
+  std::shared_ptr<server_observer> observer_;
   server_cache cache_;
   status_reporter reporter_;
   list_tracker lists_;

@@ -18,6 +18,7 @@ write_access_check::write_access_check(const server_spec& spec, status_reporter&
 
 std::optional<error> write_access_check::check(protocol::call_request& request,
                                                const protocol::offered_tool* tool) {
+  if (request.client == protocol::operator_client) return std::nullopt;
   if (tool != nullptr && !tool->read_only && !std::exchange(request.writes, true))
     writes_.on_write_accepted(request.client);
   if (!keeps_state()) return std::nullopt;

@@ -61,14 +61,25 @@ void supervisor_state::on(control_copy& order, promise<std::string> reply) {
   const auto found = children_.find(order.copy);
   if (found == children_.end() || found->second.is_draining)
     return reply.deliver(error{errc::server_removed, "has stopped"});
+  if (order.what == control_copy::action::stop) {
+    stop_copy(found->second, false);
+    return reply.deliver(std::string{});
+  }
+  const bool reconnects = order.what == control_copy::action::reconnect;
   for (const auto& [client, who] : found->second.writers)
-    if (order.reconnect && who.client.is_command()) on_restart_requested(found->second, client);
-  send_command(
-      found->second,
-      {0, 0, order.reconnect ? server_command_kind::connect : server_command_kind::read_log,
-       protocol::connect_reason::reconnect},
-      [reply = std::make_shared<promise<std::string>>(std::move(reply))](
-          const result<std::string>& outcome) { reply->deliver(outcome); });
+    if (reconnects && who.client.is_command()) on_restart_requested(found->second, client);
+  send_command(found->second,
+               {0, 0, reconnects ? server_command_kind::connect : server_command_kind::read_log,
+                protocol::connect_reason::reconnect},
+               [reply = std::make_shared<promise<std::string>>(std::move(reply))](
+                   const result<std::string>& outcome) { reply->deliver(outcome); });
+}
+
+void supervisor_state::on(describe_copy& request, promise<server_report> reply) {
+  const auto found = children_.find(request.copy);
+  if (found == children_.end() || found->second.is_draining || !found->second.last_report)
+    return reply.deliver(error{errc::server_removed, "has stopped"});
+  reply.deliver(*found->second.last_report);
 }
 
 void supervisor_state::send_command(child& running, server_command command,
@@ -290,8 +301,10 @@ void supervisor_state::publish_report(child& running, server_report report) {
   follow_writers(running);
   if (running.is_draining) return;
   if (!facts.credentials_digest.empty()) running.credentials_digest = facts.credentials_digest;
-  if (facts.offer && !facts.owner && !(running.owner && shared_lists_.contains(running.key)))
-    shared_lists_[running.key] = facts;
+  if (facts.offer && !facts.owner) {
+    auto& shared = shared_lists_[running.key][running.setup.spec->client.relayed.key()];
+    if (!running.owner || !shared.offer) shared = facts;
+  }
   reschedule(running);
   for (const auto& who : running.users) tell_status(running, who);
   follow_owner(running);

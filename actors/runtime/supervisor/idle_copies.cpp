@@ -7,6 +7,7 @@
 namespace troupe::actors {
 
 void supervisor_state::on(release& notice) {
+  if (notice.keeps_entry) return leave(sending_workspace(), notice.slot, release_reason::left);
   leave(sending_workspace(), notice.slot,
         notice.is_replaced ? release_reason::replaced : release_reason::removed);
 }

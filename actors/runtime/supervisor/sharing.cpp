@@ -1,8 +1,9 @@
 // Which workspace uses which copy of a server, by the rules of `protocol/sharing/ownership.hpp`.
 //
-// Copies with one key differ in their owner, their roots or their credentials. A workspace is bound
-// to any that suits it, for its lists. Before its first read and its first write it asks for
-// access, and may then be moved to another copy. Its slot stays the same.
+// Copies with one key differ in their owner, their roots, their credentials or the capabilities
+// that they were told of. A workspace is bound to any that suits it, for its lists. Before its
+// first read and its first write it asks for access, and may then be moved to another copy. Its
+// slot stays the same.
 
 #include "config/policy/sharing.hpp"
 
@@ -103,11 +104,15 @@ placement_step supervisor_state::step_for(const child& running, const client_ide
                              state_kind_of(running), client.kind == client_kind::person));
 }
 
-/// Prefers the copy that the client owns, then one whose roots are decided, then the oldest.
+/// Prefers the copy that the client owns, then one with its capabilities, then one whose roots are
+/// decided, then the oldest. A command can do with any capabilities.
 auto supervisor_state::find_copy(const workspace_record& workspace, const binding& used,
                                  access_level wanted) -> child* {
-  const auto rank = [](const child& running) {
-    return std::pair{running.owner.has_value(), !running.roots.empty()};
+  const auto has_capabilities = [&](const child& running) {
+    return running.setup.spec->client.relayed == used.request.spec->client.relayed;
+  };
+  const auto rank = [&](const child& running) {
+    return std::tuple{running.owner.has_value(), has_capabilities(running), !running.roots.empty()};
   };
   const auto& credentials = used.request.credentials_digest;
   child* found = nullptr;
@@ -115,6 +120,7 @@ auto supervisor_state::find_copy(const workspace_record& workspace, const bindin
     auto* running = at->second;
     if ((!credentials.empty() && !running->credentials_digest.empty() &&
          running->credentials_digest != credentials) ||
+        !(has_capabilities(*running) || workspace.client.is_command()) ||
         !suits_roots(*running, workspace, used) ||
         step_for(*running, workspace.client, wanted) == placement_step::move)
       continue;
@@ -136,9 +142,11 @@ auto supervisor_state::find_or_start_copy(const workspace_record& workspace, con
   if (request.inherited) {
     setup.inherited = *request.inherited;
     setup.restarts = request.inherited->restarts + 1;
-  } else if (const auto earlier = shared_lists_.find(request.key); earlier != shared_lists_.end()) {
-    setup.inherited = as_cached(earlier->second);
+  } else if (const auto& earlier = shared_lists_[request.key][request.spec->client.relayed.key()];
+             earlier.offer) {
+    setup.inherited = as_cached(earlier);
   }
+  setup.copy = running.id;
   setup.inherited.writers.insert(request.earlier_writers.begin(), request.earlier_writers.end());
   setup.runs_commands_afresh = !workspace.is_host();
   for (auto [at, end] = by_key_.equal_range(request.key); at != end; ++at)
@@ -251,7 +259,7 @@ void supervisor_state::on(list_instances& /*request*/, promise<std::vector<serve
                  .tool_count = facts.offer ? facts.offer->tools.size() : 0,
                  .protocol_version = facts.revision,
                  .error = facts.failure};
-    copy.is_owned = running.owner.has_value();
+    copy.owner = running.owner;
     copy.credentials_digest = running.credentials_digest;
     for (const auto& who : running.users)
       if (const auto& tenant = workspace_of(who).tenant) copy.clients.push_back(tenant->client);

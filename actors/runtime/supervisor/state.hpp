@@ -27,6 +27,7 @@ class supervisor_state final : public actor_state<supervisor_actor> {
   void on(update_settings& change);
   void on(server_command& command);
   void on(control_copy& order, promise<std::string> reply);
+  void on(describe_copy& request, promise<server_report> reply);
   void on(plan::ask_permit& request);
   void on(server_report& report);
   void on(server_commands_done& done);
@@ -219,9 +220,9 @@ class supervisor_state final : public actor_state<supervisor_actor> {
   std::set<std::pair<time_point, std::uint64_t>> timers_;
   /// The copies whose `stop_at` is set.
   std::set<std::uint64_t> lingering_;
-  /// By sharing key: the lists of a copy that no client has owned. A new copy offers them until it
-  /// runs.
-  std::map<std::string, server_facts> shared_lists_;
+  /// By sharing key and relayed capabilities: the lists of a copy that no client has owned. A new
+  /// copy offers them until it runs.
+  std::map<std::string, std::map<std::string, server_facts>> shared_lists_;
 
   /// By state key.
   std::map<std::string, state_record> states_;

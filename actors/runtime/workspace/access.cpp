@@ -1,4 +1,5 @@
-// The client that a workspace calls for: its access to the servers, its state keys and its roots.
+// The client that a workspace calls for: its access to the servers, its state keys, its
+// capabilities and its roots.
 
 #include "actors/runtime/workspace/state.hpp"
 #include "config/policy/effective_criteria.hpp"
@@ -37,7 +38,8 @@ void workspace_state::on(access_wanted& wanted) {
 /// entry, and the one by sharing key survives a change of the name. Commands whose environments
 /// differ use copies that run side by side, so for them the environment counts too.
 std::vector<std::string> workspace_state::state_keys_of(const registered_server& server) const {
-  const auto prefix = "state of " + std::to_string(identity().id) + " in ";
+  const auto prefix =
+      "state of " + std::to_string(identity().id) + " in " + capabilities_for(server).key();
   const auto named = prefix + config_->project_dir + '\0' + server.entry.name;
   auto by_key = protocol::sha256_hex(prefix + server.sharing_key());
   if (!setup_.identity.is_command()) return {protocol::sha256_hex(named), std::move(by_key)};
@@ -63,6 +65,38 @@ void workspace_state::store_writers_of(const registered_server& server) {
   writers.erase(own_requester().id);
   if (std::exchange((*stored_writers_)[server.entry.name], writers) != writers)
     save_writers(*setup_.io, *config_, server.entry.name, writers);
+}
+
+/// An entry that demands one copy for several clients is told of Troupe's own capabilities.
+protocol::relayed_capabilities workspace_state::capabilities_for(
+    const registered_server& server) const {
+  const auto& [only, capabilities] = client_capabilities_;
+  if (capabilities.declared.empty() || (!only.empty() && only != server.entry.name) ||
+      server.entry.transport == transport_kind::in_process)
+    return {};
+  const auto share = configuration::share_of(registry_.effective_entry(server));
+  return share == share_mode::project || share == share_mode::global
+             ? protocol::relayed_capabilities{}
+             : capabilities;
+}
+
+void workspace_state::serve(declare_capabilities& order, reply_to<void> reply) {
+  // A chat's engine connects to servers that the chat has been using already.
+  if (client_capabilities_.capabilities.declared.empty() &&
+      setup_.identity.kind != client_kind::chat) {
+    client_capabilities_ = std::move(order);
+    for (auto& [name, server] : registry_.servers()) {
+      if (server.slot == 0 || capabilities_for(server).declared.empty()) continue;
+      send(setup_.supervisor, release{.slot = server.slot, .keeps_entry = true});
+      renew(server);
+    }
+  }
+  // A relay's servers have waited for this, so that none has to start twice.
+  if (setup_.identity.kind == client_kind::relay && !registry_.inputs().starts_servers) {
+    start_servers start;
+    return serve(start, reply);
+  }
+  reply->deliver({});
 }
 
 bool workspace_state::takes_client_roots(const registered_server& server) const {

@@ -26,6 +26,7 @@ server_info registered_server::info() const {
     out.tools_cached = facts.offer && facts.offer->cached;
     out.protocol_version = facts.revision;
     out.node = facts.node;
+    out.may_be_installing = facts.may_be_installing;
     if (facts.failure) out.error = attribute(*facts.failure);
   }
   return out;

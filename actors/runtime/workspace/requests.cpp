@@ -80,7 +80,7 @@ void workspace_state::serve(fetch_lists& request, reply_to<std::vector<server_li
   const auto found = find_usable(request.server);
   if (!found) return reply->deliver(found.error());
   const auto& facts = (*found)->facts;
-  if (request.accept_cached && facts.status == server_status::idle &&
+  if (request.is_for_gateway && facts.status == server_status::idle &&
       std::ranges::all_of(request.lists,
                           [&](auto kind) { return facts.known_lists.contains(kind); })) {
     std::vector<server_list> lists;
@@ -105,16 +105,26 @@ void workspace_state::gather_lists(const std::vector<registered_server*>& server
     std::optional<error> failure;
   };
   if (servers.empty()) return reply->deliver(std::vector<server_list>{});
-  const auto progress = std::make_shared<collected_lists>(collected_lists{servers.size()});
-  const auto collect = [this, request, reply, progress](const registered_server* server,
+  // For a gateway, one list that fails must not hide the others.
+  std::vector<std::vector<list_kind>> groups;
+  for (const auto kind : request.lists)
+    (groups.empty() || request.is_for_gateway ? groups.emplace_back() : groups.back())
+        .push_back(kind);
+  if (groups.empty()) groups.emplace_back();
+  const auto progress =
+      std::make_shared<collected_lists>(collected_lists{servers.size() * groups.size()});
+  const auto collect = [this, request, reply, progress](const std::vector<list_kind>& lists,
+                                                        const registered_server* server,
                                                         const result<std::string>& outcome) {
     // Reading from all servers is best effort: one that fails gives what it had before.
-    if (!outcome && (request.refresh || !request.server.empty()))
-      progress->failure = outcome.error();
+    const auto failure = outcome ? std::nullopt : std::optional{outcome.error()};
+    if (failure && !request.is_for_gateway && (request.refresh || !request.server.empty()))
+      progress->failure = failure;
     if (server != nullptr)
-      for (const auto kind : request.lists)
-        progress->lists.push_back(
-            {server->entry.name, kind, server->facts.lists.at(static_cast<std::size_t>(kind))});
+      for (const auto kind : lists)
+        progress->lists.push_back({server->entry.name, kind,
+                                   server->facts.lists.at(static_cast<std::size_t>(kind)),
+                                   request.is_for_gateway ? failure : std::nullopt});
     if (--progress->missing > 0) return;
     if (progress->failure) return reply->deliver(*progress->failure);
     std::ranges::stable_sort(progress->lists, {}, &server_list::server);
@@ -122,7 +132,9 @@ void workspace_state::gather_lists(const std::vector<registered_server*>& server
   };
   const auto kind =
       request.refresh ? server_command_kind::refresh_lists : server_command_kind::await_lists;
-  for (auto* server : servers) send_command(*server, {0, 0, kind, {}, request.lists}, collect);
+  for (auto* server : servers)
+    for (const auto& lists : groups)
+      send_command(*server, {0, 0, kind, {}, lists}, std::bind_front(collect, lists));
 }
 
 void workspace_state::serve(read_log& request, reply_to<std::string> reply) {

@@ -41,12 +41,13 @@ shared<server_spec> workspace_state::spec_of(const registered_server& server) co
     spec.client.roots = protocol::roots_source::listed;
     spec.client.root_list = client_roots_;
   }
+  spec.client.relayed = capabilities_for(server);
   if (spec.entry.roots) spec.client.roots = protocol::roots_source::fixed;
   // Copies that run side by side with different tokens must not see each other's tools or log.
   const auto content = setup_.tenant ? server.identity : configuration::content_hash(server.entry);
   if (server.entry.transport != transport_kind::in_process)
-    spec.cache_key =
-        protocol::sha256_hex(content + server.entry.name + '\0' + config_->project_dir);
+    spec.cache_key = protocol::sha256_hex(content + server.entry.name + '\0' +
+                                          config_->project_dir + spec.client.relayed.key());
   return std::make_shared<server_spec>(std::move(spec));
 }
 

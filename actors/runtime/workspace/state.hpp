@@ -138,6 +138,7 @@ class workspace_state final : public actor_state<workspace_actor>,
 
   void serve(set_supervisor& order, reply_to<void> reply);
   void serve(declare_roots& order, reply_to<void> reply);
+  void serve(declare_capabilities& order, reply_to<void> reply);
   void report_entries();
   void register_tenant_then(std::function<void()> then);
   void share(server_spec& spec) const;
@@ -153,6 +154,7 @@ class workspace_state final : public actor_state<workspace_actor>,
   client_identity own_requester() const;
   void forget_writes_to(const std::string& name, const client_identity& requester);
   void store_writers_of(const registered_server& server);
+  protocol::relayed_capabilities capabilities_for(const registered_server& server) const;
   void use_client_roots(json_text roots);
   bool takes_client_roots(const registered_server& server) const;
 
@@ -204,6 +206,7 @@ class workspace_state final : public actor_state<workspace_actor>,
   /// The roots of the one client that a gateway serves from this workspace; empty if it has named
   /// none.
   json_text client_roots_;
+  declare_capabilities client_capabilities_;
   /// In a cluster: the clients that had written to each server that was replaced.
   writers_by_server earlier_writers_;
   /// What the store has of a coordinator's writers. The first `discover` fills it in.

@@ -179,7 +179,9 @@ http_endpoint::refusal http_endpoint::open_session(const admitted_request& asked
     return try_later(
         503, id,
         "over the limit of " + std::to_string(context_.settings.max_sessions) + " sessions");
-  const auto session = sessions_.open(asked.holder, asked.server, false);
+  const auto session =
+      sessions_.open(asked.holder, asked.server, false,
+                     protocol::unchecked_json(std::string{params["capabilities"].text()}));
   sessions_.set_key(*session, transports::random_secret());
   asked.response->headers.emplace_back("Mcp-Session-Id", session->key);
   session->receive({&initialize, 1}, post);
@@ -203,8 +205,9 @@ http_endpoint::refusal http_endpoint::throttle(const admitted_request& asked,
                                          draining_response(message.id.text())};
   const auto rate = context_.settings.calls_per_second;
   const auto method = message.method;
-  if (rate == 0 || !(method.is("tools/call") || method.is("resources/read") ||
-                     method.is("prompts/get") || method.is("completion/complete")))
+  if (rate == 0 ||
+      !(method.is("tools/call") || method.is("resources/read") || method.is("prompts/get") ||
+        method.is("completion/complete") || protocol::is_own_method(method)))
     return {};
   if (asked.holder->rate.admit(std::chrono::steady_clock::now(), rate)) return {};
   return try_later(429, message.id.text(),

@@ -5,10 +5,11 @@
 namespace troupe::serving {
 
 http_session_table::transport_ptr http_session_table::open(const authenticator::holder& who,
-                                                           const std::string& server, bool modern) {
+                                                           const std::string& server, bool modern,
+                                                           json_text capabilities) {
   auto made = std::make_shared<http_server_transport>(context_, *this, who, server, modern);
   clients_.emplace(made.get(), made);
-  made->start(factory_);
+  made->start(factory_, std::move(capabilities));
   return made;
 }
 

@@ -15,7 +15,8 @@ class http_session_table {
   http_session_table(gateway_context& context, session_factory& factory)
       : context_(context), factory_(factory) {}
 
-  transport_ptr open(const authenticator::holder& who, const std::string& server, bool modern);
+  transport_ptr open(const authenticator::holder& who, const std::string& server, bool modern,
+                     json_text capabilities = {});
   /// Null also if the key belongs to another token, path or era.
   transport_ptr find(const std::string& key, const authenticator::holder& who,
                      const std::string& server, bool modern) const;

@@ -28,8 +28,8 @@ http_server_transport::http_server_transport(gateway_context& context, http_sess
       table_(table),
       idle_deadline_(context.io) {}
 
-void http_server_transport::start(session_factory& factory) {
-  session_ = factory.open({holder, server, modern}, weak_from_this());
+void http_server_transport::start(session_factory& factory, json_text capabilities) {
+  session_ = factory.open({holder, server, modern, std::move(capabilities)}, weak_from_this());
 }
 
 void http_server_transport::receive(std::span<const protocol::incoming_message> messages,

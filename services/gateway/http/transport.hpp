@@ -53,7 +53,7 @@ class http_server_transport final : public std::enable_shared_from_this<http_ser
   /// A legacy session's id, or the `requestState` of a parked modern request.
   std::string key;
 
-  void start(session_factory& factory);
+  void start(session_factory& factory, json_text capabilities);
   mcp_session& session() { return *session_; }
 
   /// Hands the messages of one POST to the session. See `mcp_session::receive` for `tool`.

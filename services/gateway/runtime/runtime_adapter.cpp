@@ -14,14 +14,14 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
         client_(served.record->client),
         listener_(listener),
         to_reactor_{io, alive_} {
-    endpoint_ =
-        actors::actor_endpoint::open<actors::call_progress, actors::call_log, actors::call_question,
-                                     actors::events_arrived, actors::snapshot_published>(
-            host_->system(), [to_reactor = to_reactor_](auto& received) {
-              to_reactor.post([message = std::move(received)](actor_runtime_adapter& self) mutable {
-                self.on(message);
-              });
-            });
+    endpoint_ = actors::actor_endpoint::open<actors::call_progress, actors::call_notification,
+                                             actors::call_question, actors::events_arrived,
+                                             actors::snapshot_published>(
+        host_->system(), [to_reactor = to_reactor_](auto& received) {
+          to_reactor.post([message = std::move(received)](actor_runtime_adapter& self) mutable {
+            self.on(message);
+          });
+        });
     endpoint_->on_untracked_answer<json_text>([to_reactor = to_reactor_](std::uint64_t ticket,
                                                                          result<json_text> answer) {
       to_reactor.post([ticket, outcome = std::move(answer)](actor_runtime_adapter& self) mutable {
@@ -98,6 +98,12 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
               [done = std::move(done)](auto&&) { done(); });
   }
 
+  void declare_capabilities(const std::string& server, protocol::relayed_capabilities declared,
+                            std::function<void()> done) override {
+    ask<void>(actors::declare_capabilities{server, std::move(declared)},
+              [done = std::move(done)](auto&&) { done(); });
+  }
+
   void follow(const std::string& server, std::vector<std::string> uris) override {
     auto& followed = followed_[server];
     followed.uris = std::move(uris);
@@ -146,7 +152,9 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
   }
 
   void on(actors::call_progress& update) { listener_.on_progress(update.ticket, update.report); }
-  void on(actors::call_log& log) { listener_.on_log(log.client, log.ticket, log.params); }
+  void on(actors::call_notification& sent) {
+    listener_.on_notification(sent.client, sent.ticket, sent.method, sent.params);
+  }
 
   void on(actors::call_question& asked) {
     if (asked.method.empty()) return listener_.on_question_withdrawn(asked.ticket, asked.id);

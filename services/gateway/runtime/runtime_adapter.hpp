@@ -45,7 +45,8 @@ class runtime_listener {
 
   virtual void on_progress(std::uint64_t ticket, const progress& report) = 0;
   /// `ticket` is 0 outside a call.
-  virtual void on_log(std::uint64_t client, std::uint64_t ticket, const json_text& params) = 0;
+  virtual void on_notification(std::uint64_t client, std::uint64_t ticket,
+                               const std::string& method, const json_text& params) = 0;
   virtual void on_question(std::uint64_t ticket, upstream_question question) = 0;
   virtual void on_question_withdrawn(std::uint64_t ticket, std::uint64_t question) = 0;
   virtual void on_ended(std::uint64_t ticket, result<json_text> outcome) = 0;
@@ -115,6 +116,11 @@ class runtime_adapter {
 
   /// Calls `done` once the workspace has the copies that go with these roots.
   virtual void declare_roots(json_text roots, std::function<void()> done) = 0;
+
+  /// The same for a client's capabilities. An empty `server` means all.
+  virtual void declare_capabilities(const std::string& server,
+                                    protocol::relayed_capabilities declared,
+                                    std::function<void()> done) = 0;
 
   /// Replaces the resources that this gateway wants to hear of from the server.
   virtual void follow(const std::string& server, std::vector<std::string> uris) = 0;

@@ -4,6 +4,17 @@
 #include "transports/os/random_secret.hpp"
 
 namespace troupe::serving {
+namespace {
+
+protocol::json_view capabilities_in(const protocol::incoming_message& request) {
+  const auto declared = request.rpc.method.is("initialize")
+                            ? request.rpc.params["capabilities"]
+                            : request.params.meta[protocol::meta_key::client_capabilities];
+  // The session refuses such a request.
+  return protocol::check_capabilities(declared) ? protocol::json_view{} : declared;
+}
+
+}  // namespace
 
 client_session::client_session(session_manager& owner, std::uint64_t id, client_setup client,
                                session_options options, std::weak_ptr<server_transport> transport)
@@ -19,7 +30,8 @@ client_session::client_session(session_manager& owner, std::uint64_t id, client_
                 .limits = owner.context().limits,
                 .max_parked_time = parked_call_time,
                 .server_state_prefix = protocol::server_state_prefix,
-                .make_call = protocol::make_call_record<gateway_call>}),
+                .make_call = protocol::make_call_record<gateway_call>,
+                .is_transparent = !client_.server.empty()}),
       parked_timer_(owner.context().io),
       roots_timer_(owner.context().io),
       changes_timer_(owner.context().io) {}
@@ -44,16 +56,55 @@ void client_session::receive(const protocol::incoming_message& message, tool_mat
   if (!registration_ &&
       (!client_.stateless || method.is("subscriptions/listen") || manager_.is_registration_due()))
     registration_ = manager_.runtime().register_client();
+  const bool is_handshake = method.is("initialize") || method.is("server/discover");
+  const bool is_first = !has_met_client_ && message.rpc.is_request() && !method.is("ping");
+  if (is_first) meet_client(message);
+  const bool declares = is_first && options_.declares_capabilities;
+  if (!is_handshake && !declares) return step([&] { dispatch(message, std::move(tool)); });
+  held_.push_back(message);
+  if (!declares) return await_servers(true);
+  manager_.runtime().declare_capabilities(
+      client_.server,
+      protocol::capabilities_to_relay(capabilities_in(message), !client_.server.empty()),
+      later([this, is_handshake] { await_servers(is_handshake); }));
+}
+
+void client_session::meet_client(const protocol::incoming_message& first) {
+  constexpr std::size_t longest_name = 64;
+  has_met_client_ = true;
+  shows_apps_ = capabilities_in(first)["extensions"][protocol::extension::apps].is_object();
+  // Over HTTP every modern request is a client of its own, and only a list needs the name.
+  if (client_.stateless && !first.rpc.method.is("tools/list")) return;
+  const auto info = first.rpc.method.is("initialize")
+                        ? first.rpc.params["clientInfo"]
+                        : first.params.meta[protocol::meta_key::client_info];
+  client_name_ = info["name"].string().value_or("").substr(0, longest_name);
+  if (const auto& report = manager_.context().on_client_named) report(client_name_);
+}
+
+/// MCP has no way for a legacy client to say whether it heeds `list_changed`, so on stdio only
+/// those count that are known to. A gateway over HTTP has mostly started before its clients come.
+bool client_session::hears_of_changes() const {
+  if (client_name_.starts_with("codex")) return false;
+  return client_.who->remote || session_.has_open_listen() || client_name_ == "claude-code" ||
+         client_name_ == "opencode";
+}
+
+void client_session::dispatch(const protocol::incoming_message& message, tool_match tool) {
+  const auto method = message.rpc.method;
   if (method.is("notifications/roots/list_changed")) knows_roots_ = false;
   if ((method.is("resources/subscribe") || method.is("resources/unsubscribe")) &&
       !std::exchange(subscribing_, true))
     manager_.context().io.post(later([this] { subscribing_ = false; }));
-  if (!method.is("initialize") && !method.is("server/discover"))
-    return step([&] {
-      if (auto* call = session_.receive(message))
-        static_cast<gateway_call*>(call)->known_tool = std::move(tool.target);
-    });
-  held_.push_back(message);
+  if (auto* call = session_.receive(message))
+    static_cast<gateway_call*>(call)->known_tool = std::move(tool.target);
+  else if (message.rpc.is_notification() && !client_.server.empty() &&
+           protocol::is_own_method(method))
+    forward_own_notification(message);
+}
+
+void client_session::await_servers(bool is_handshake) {
+  if (!is_handshake) return release_held();
   // For a client of all servers, one slow server must not hold up the handshake.
   auto release = later([this] { release_held(); });
   if (client_.server.empty())
@@ -63,8 +114,11 @@ void client_session::receive(const protocol::incoming_message& message, tool_mat
 }
 
 void client_session::release_held() {
-  session_.set_instructions(view().instructions());
-  for (const auto& message : std::exchange(held_, {})) session_.receive(message);
+  const auto offer = view();
+  session_.set_instructions(offer.instructions());
+  if (const auto* only = offer.only_offer(); only != nullptr && offer.reaches(client_.server))
+    session_.set_identity(only->identity);
+  for (const auto& message : std::exchange(held_, {})) dispatch(message, {});
   if (input_ended_) session_.end_input();
 }
 
@@ -118,7 +172,8 @@ const scope& client_session::caller() {
 protocol::client_view client_session::view() {
   auto [tools, sight] =
       manager_.runtime().tool_view_of(sees_hidden_ ? manager_.served() : caller());
-  return {std::move(tools), std::move(sight), client_.who->allow, client_.server, sees_hidden_};
+  return {std::move(tools), std::move(sight), client_.who->allow,
+          client_.server,   sees_hidden_,     shows_apps_};
 }
 
 tool_match client_session::find_tool(const std::string& name) {

@@ -19,7 +19,8 @@ struct server_changes {
 /// `client_session.cpp` receives the message, `client_session_routes.cpp` finds the server,
 /// `client_session_roots.cpp` may ask for the client's roots, and `client_session_calls.cpp`
 /// forwards the call and handles what comes back. `client_session_notifications.cpp` tells the
-/// client what servers say outside a call.
+/// client what servers say outside a call. `client_session_own_methods.cpp` passes on what MCP's
+/// core does not have, for a client of one server.
 class client_session final : public mcp_session,
                              public std::enable_shared_from_this<client_session> {
  public:
@@ -36,7 +37,8 @@ class client_session final : public mcp_session,
   void on_server_changes(const server_changes& changes);
   void on_progress(gateway_call& call, const progress& report);
   /// `call` is null outside any call.
-  void on_log(const gateway_call* call, protocol::json_view params);
+  void on_notification(const gateway_call* call, const std::string& method,
+                       protocol::json_view params);
   void on_question(const gateway_call_ptr& call, upstream_question question);
   void on_question_withdrawn(gateway_call& call, std::uint64_t question);
   void on_ended(const gateway_call_ptr& call, result<json_text> outcome);
@@ -58,7 +60,11 @@ class client_session final : public mcp_session,
     handle_output();
   }
   void handle_output();
+  void meet_client(const protocol::incoming_message& first);
+  void await_servers(bool is_handshake);
   void release_held();
+  void dispatch(const protocol::incoming_message& message, tool_match tool);
+  bool hears_of_changes() const;
   /// Wraps `change` in a task that runs it as a step, unless the session has closed by then.
   server_directory::task later(std::function<void()> change);
   bool congested() const;
@@ -68,6 +74,7 @@ class client_session final : public mcp_session,
   void route(const gateway_call_ptr& call);
   void route_listed(const gateway_call_ptr& call);
   void list_tools(const gateway_call_ptr& call);
+  void list_others(const gateway_call_ptr& call, list_kind kind);
   void route_tool_call(const gateway_call_ptr& call, bool has_waited);
   void route_unlisted_tool(const gateway_call_ptr& call, const std::string& name,
                            json_text arguments, bool has_waited);
@@ -79,6 +86,12 @@ class client_session final : public mcp_session,
   server_directory::task resuming(const gateway_call_ptr& call,
                                   std::function<void(const gateway_call_ptr&)> then);
 
+  void route_own_method(const gateway_call_ptr& call);
+  void forward_own_notification(const protocol::incoming_message& message);
+  void pass_on_own_notification(const gateway_call* call, const std::string& method,
+                                protocol::json_view params);
+  json_text note_tasks(const gateway_call& call, json_text result);
+
   bool must_wait_for_roots(const gateway_call_ptr& call, const std::string& server);
   void on_roots(const gateway_call_ptr& call, const result<json_text>& answer);
 
@@ -87,6 +100,8 @@ class client_session final : public mcp_session,
   void handle(protocol::question_settled& event);
   void forward(const gateway_call_ptr& call, protocol::server_item target, std::string server,
                protocol::call_request request);
+  protocol::gateway_call_context context_for(const protocol::client_declaration& declared,
+                                             const protocol::request_params& params) const;
   void fail(const gateway_call_ptr& call, const error& failure);
   bool ask_for_consent(const gateway_call_ptr& call, const error& failure);
   void on_consent(const gateway_call_ptr& call, const result<json_text>& answer);
@@ -113,6 +128,15 @@ class client_session final : public mcp_session,
   std::optional<scope> scope_;
   /// The view with which the client last listed the tools.
   std::shared_ptr<const protocol::scope_view> last_view_;
+
+  /// These come from the client's first request.
+  bool has_met_client_ = false;
+  std::string client_name_;
+  bool shows_apps_ = false;
+  /// The servers whose MCP Apps the client has read, or called a tool for.
+  std::set<std::string> opened_apps_;
+  /// The ids of the tasks that the client has made. Its server may be shared, and knows no clients.
+  std::set<std::string> tasks_;
 
   /// The messages that have come while the handshake waits for the servers' instructions.
   std::vector<protocol::incoming_message> held_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "protocol/gateway/apps.hpp"
 #include "protocol/gateway/translate.hpp"
 #include "services/gateway/sessions/client_session.hpp"
 
@@ -11,16 +12,27 @@ void client_session::forward(const gateway_call_ptr& call, protocol::server_item
                              std::string server, protocol::call_request request) {
   if (!knows_roots_ && must_wait_for_roots(call, target.server)) return;
   update_subscriptions();
-  auto context = protocol::call_context_for(session_.declaration_of(*call), call->fields);
-  context.client = id_;
-  context.sees_hidden = sees_hidden_;
-  context.on_behalf_of = options_.on_behalf_of;
-  context.is_person = options_.is_person;
+  auto context = context_for(session_.declaration_of(*call), call->fields);
+  // The task stays in the process, so the client must not be moved to another one later.
+  call->makes_task = call->fields.task.is_object() && !client_.server.empty() && !call->modern() &&
+                     request.is_tool_call();
+  if (call->makes_task) context.task.append(R"(,"task":)").append(call->fields.task.text());
+  request.writes = request.writes || call->makes_task;
   request.wants_progress = true;
   call->session = weak_from_this();
   call->audit = {client_.who->name, std::move(target.server), std::string{call->method},
                  std::move(target.name)};
   manager_.forward(caller(), call, std::move(server), std::move(request), std::move(context));
+}
+
+protocol::gateway_call_context client_session::context_for(
+    const protocol::client_declaration& declared, const protocol::request_params& params) const {
+  auto context = protocol::call_context_for(declared, params);
+  context.client = id_;
+  context.sees_hidden = sees_hidden_;
+  context.on_behalf_of = options_.on_behalf_of;
+  context.is_person = options_.is_person;
+  return context;
 }
 
 void client_session::on_ended(const gateway_call_ptr& call, result<json_text> outcome) {
@@ -31,6 +43,11 @@ void client_session::on_ended(const gateway_call_ptr& call, result<json_text> ou
       if (before->grants != last_view_->grants) session_.list_changed(protocol::served_list::tools);
     }
     if (!outcome) return fail(call, outcome.error());
+    if (call->makes_task || !call->own_method.empty())
+      outcome = note_tasks(*call, std::move(*outcome));
+    if (!call->own_app_uri.empty())
+      outcome = protocol::with_content_uri(*outcome, call->own_app_uri,
+                                           protocol::json_view{call->params}["uri"]);
     // A shared cache would hand the result to clients whose token does not allow it.
     if (client_.who->remote && call->method == "resources/read" &&
         protocol::json_view{*outcome}["cacheScope"].is("public"))
@@ -42,8 +59,9 @@ void client_session::on_ended(const gateway_call_ptr& call, result<json_text> ou
 void client_session::fail(const gateway_call_ptr& call, const error& failure) {
   if (ask_for_consent(call, failure)) return;
   auto reason = protocol::rpc_error_for(failure, call->method, call->modern(), client_.who->remote);
-  // The gateway declares completions for every server, also for one that has none.
-  if (call->method == "completion/complete" && reason.code == protocol::rpc_code::method_not_found)
+  // Among all servers the gateway declares completions, also for those that have none.
+  if (call->method == "completion/complete" && client_.server.empty() &&
+      reason.code == protocol::rpc_code::method_not_found)
     return session_.complete(*call, R"({"completion":{"values":[]}})");
   // The scope's message would use the catalog's names, and suggest tools that the token may not
   // see.
@@ -61,7 +79,9 @@ void client_session::on_progress(gateway_call& call, const progress& report) {
   if (!congested()) step([&] { session_.report(call, report); });
 }
 
-void client_session::on_log(const gateway_call* call, protocol::json_view params) {
+void client_session::on_notification(const gateway_call* call, const std::string& method,
+                                     protocol::json_view params) {
+  if (method != "notifications/message") return pass_on_own_notification(call, method, params);
   const auto level = protocol::read_log_level(params["level"]);
   if (!level || params["data"].empty() || congested()) return;
   step([&] {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "protocol/gateway/apps.hpp"
 #include "protocol/gateway/resource_map.hpp"
 #include "protocol/gateway/translate.hpp"
 #include "protocol/tools/names.hpp"
@@ -46,15 +47,20 @@ void client_session::handle(protocol::call_started& event) {
 void client_session::route(const gateway_call_ptr& call) {
   const auto method = call->method;
   if (method == "tools/call") return route_tool_call(call, false);
+  auto& directory = manager_.directory();
+  if (!call->own_method.empty())
+    return directory.when_started(
+        client_.server, resuming(call, [this](const auto& same) { route_own_method(same); }));
   const bool lists = method.ends_with("/list");
   // Every list is one page, so no cursor was ever given out.
   if (const auto cursor = json_view{call->params}["cursor"];
       lists && !cursor.empty() && !cursor.is_null())
     return session_.fail(*call, bad_params("unknown cursor"));
-  auto& directory = manager_.directory();
-  if (method == "tools/list")
-    return directory.when_started(client_.server,
-                                  resuming(call, [this](const auto& same) { list_tools(same); }));
+  if (method == "tools/list") {
+    auto list = resuming(call, [this](const auto& same) { list_tools(same); });
+    return hears_of_changes() ? directory.when_started(client_.server, std::move(list))
+                              : directory.when_settled(client_.server, std::move(list));
+  }
   if (!lists && !client_.server.empty()) return route_listed(call);
   directory.when_listed(client_.server,
                         resuming(call, [this](const auto& same) { route_listed(same); }));
@@ -63,9 +69,7 @@ void client_session::route(const gateway_call_ptr& call) {
 /// If the client's only server has no tools because it failed, the client gets that error.
 void client_session::list_tools(const gateway_call_ptr& call) {
   const auto offer = view();
-  const bool has_tools = std::ranges::any_of(offer.tools->sources, [&](const auto& source) {
-    return source.server == client_.server && !source.offer->tools.empty();
-  });
+  const bool has_tools = offer.only_offer() != nullptr && !offer.only_offer()->tools.empty();
   if (!client_.server.empty() && !has_tools && offer.reaches(client_.server))
     if (const auto failure = manager_.directory().failure_of(client_.server))
       return session_.fail(*call, protocol::rpc_error_for(*failure, call->method, call->modern(),
@@ -87,12 +91,37 @@ void client_session::route_listed(const gateway_call_ptr& call) {
     return ref["type"].is("ref/resource") ? route_resource(call, ref["uri"])
                                           : route_prompt(call, ref["name"]);
   }
+  list_others(call, method == "prompts/list"     ? list_kind::prompts
+                    : method == "resources/list" ? list_kind::resources
+                                                 : list_kind::resource_templates);
+}
+
+/// A client of one server gets that server's failure. A client of all gets the other servers'
+/// items, and is told in `_meta` and in its log which are missing.
+void client_session::list_others(const gateway_call_ptr& call, list_kind kind) {
   const auto offer = view();
+  const bool of_prompts = kind == list_kind::prompts;
+  if (const auto* only = offer.only_offer()) {
+    const auto declared = json_view{only->identity}["capabilities"];
+    if (declared.is_object() && declared[of_prompts ? "prompts" : "resources"].empty())
+      return session_.fail(*call, {protocol::rpc_code::method_not_found, "Method not found"});
+  }
+  protocol::object_writer missing;
+  for (const auto& [server, failure] : manager_.directory().missing_lists(kind)) {
+    if (!offer.reaches(server)) continue;
+    auto reason =
+        protocol::rpc_error_for(failure, call->method, call->modern(), client_.who->remote);
+    if (!client_.server.empty()) return session_.fail(*call, std::move(reason));
+    missing.string(server, failure.message.substr(0, failure.message.find('\n')));
+  }
   const auto& lists = manager_.directory().lists();
-  if (method == "prompts/list") return session_.complete(*call, offer.prompts_list(lists));
-  const auto kind =
-      method == "resources/list" ? list_kind::resources : list_kind::resource_templates;
-  session_.complete(*call, protocol::resource_map{offer, lists}.list(kind));
+  auto listed =
+      of_prompts ? offer.prompts_list(lists) : protocol::resource_map{offer, lists}.list(kind);
+  if (const auto text = missing.str(); text != "{}") {
+    session_.log(*call, static_cast<std::size_t>(severity::warning), text, R"("troupe")");
+    listed.insert(listed.size() - 1, R"(,"_meta":{"troupe/incomplete":)" + text + '}');
+  }
+  session_.complete(*call, std::move(listed));
 }
 
 void client_session::route_tool_call(const gateway_call_ptr& call, bool has_waited) {
@@ -121,7 +150,18 @@ void client_session::route_tool_call(const gateway_call_ptr& call, bool has_wait
   if (!target) {
     const auto offer = view();
     const auto* item = offer.find_tool(*name);
+    if (item == nullptr && shows_apps_ && client_.server.empty()) {
+      const auto meant = protocol::tools_meant_by_view(offer, *name, opened_apps_);
+      if (meant.size() > 1)
+        return reject_and_audit(
+            *call, {{}, *name}, errc::unknown_tool,
+            bad_params("the apps of several servers have the tool " + protocol::json_string(*name) +
+                       "; connect to each server by itself"));
+      if (!meant.empty()) item = meant.front();
+    }
     if (item == nullptr) return route_unlisted_tool(call, *name, std::move(arguments), has_waited);
+    if (!offer.tools->tool_of(*item).app_uri.empty())
+      opened_apps_.insert(offer.tools->source_of(*item).server);
     target = offer.origin_of(*item);
   }
   forward(call, *target, target->server, {"tools/call", target->name, std::move(arguments)});
@@ -175,6 +215,10 @@ void client_session::route_resource(const gateway_call_ptr& call, json_view uri)
   auto params = call->method == "resources/read"
                     ? protocol::forwarded_params(call->params, "uri", own_uri)
                     : protocol::forwarded_completion(call->params, "uri", own_uri);
+  if (own_uri.starts_with(protocol::app_scheme)) {
+    opened_apps_.insert(server);
+    if (own_uri != *wanted && call->method == "resources/read") call->own_app_uri = own_uri;
+  }
   // A URI is an argument, so it stays out of the audit.
   forward(call, {server}, server, {std::string{call->method}, {}, std::move(params)});
 }

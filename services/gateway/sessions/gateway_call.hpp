@@ -25,6 +25,11 @@ struct gateway_call : protocol::incoming_call {
   protocol::time_point forwarded_at;
   call_record audit;
 
+  /// Whether the client has asked for a task of its own.
+  bool makes_task = false;
+  /// For a read of an MCP App that the client knows by another URI.
+  std::string own_app_uri;
+
   /// How many URLs the user must still agree to visit before the call is forwarded again.
   std::size_t consents_missing = 0;
 };

@@ -2,12 +2,15 @@
 //
 // A connection on stdio is one client. Over HTTP, so are all tokens with one name, and all callers
 // of a gateway without tokens. Each client has a workspace and a `session_manager` of its own, so
-// that it sees the lists of the copies that it uses.
+// that it sees the lists of the copies that it uses. A person has one more for each set of
+// capabilities that their legacy sessions relay.
 
 #include "services/gateway/sessions/scope_session_factory.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
+#include "protocol/gateway/translate.hpp"
 #include "services/gateway/sessions/session_manager.hpp"
 #include "transports/os/random_secret.hpp"
 
@@ -37,17 +40,19 @@ class scope_session_factory final : public session_factory {
   std::shared_ptr<mcp_session> open(client_setup client,
                                     std::weak_ptr<server_transport> transport) override {
     const auto& who = *client.who;
-    const bool is_host = context_.serves_host_itself && !who.has_token;
+    const auto variant = variant_for(client);
+    const bool is_host = context_.serves_host_itself && !who.has_token && variant.empty();
     session_options options{
         .asks_legacy_for_roots = !who.remote && owner_ == scope_owner::host,
         .asks_modern_for_roots =
             !who.remote && (owner_ == scope_owner::host || owner_ == scope_owner::daemon)};
+    options.declares_capabilities = options.asks_modern_for_roots || !variant.empty();
     auto* chosen = &host_manager_;
     if (owner_ == scope_owner::cluster && (who.has_token || !who.remote)) {
       options.on_behalf_of = identity_of(who).id;
       options.is_person = who.has_token;
     } else if (owner_ == scope_owner::host && !is_host && host_manager_.served().is_open()) {
-      auto& own = client_for(who);
+      auto& own = client_for(who, variant);
       chosen = own.manager.get();
       options.on_behalf_of = own.identity.id;
       options.is_person = who.has_token;
@@ -86,9 +91,24 @@ class scope_session_factory final : public session_factory {
                                 who.name);
   }
 
-  client_workspace& client_for(const principal& who) {
+  /// Tells apart the workspaces of one person over HTTP; empty for the one that relays nothing.
+  /// Each can cost a process for every server, so their number has a limit.
+  std::string variant_for(const client_setup& client) const {
+    constexpr std::ptrdiff_t most_for_a_person = 8;
+    if (!client.who->remote || client.stateless || owner_ != scope_owner::host) return {};
+    const auto relayed =
+        protocol::capabilities_to_relay(client.capabilities, !client.server.empty());
+    if (relayed.declared.empty()) return {};
+    const auto prefix = '=' + client.who->name + '\0' + client.server + '\0';
+    const auto known = std::ranges::count_if(
+        clients_, [&](const auto& each) { return each.first.starts_with(prefix); });
+    if (known >= most_for_a_person && !clients_.contains(prefix + relayed.key())) return {};
+    return '\0' + client.server + '\0' + relayed.key();
+  }
+
+  client_workspace& client_for(const principal& who, const std::string& variant) {
     const auto number = who.remote ? 0 : host_manager_.runtime().next_number();
-    auto& client = clients_[who.remote ? '=' + who.name : std::to_string(number)];
+    auto& client = clients_[who.remote ? '=' + who.name + variant : std::to_string(number)];
     if (client.manager) return client;
     client.identity = identity_of(who);
     const auto name = "gateway/" + std::to_string(host_manager_.runtime().next_number());

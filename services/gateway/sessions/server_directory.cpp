@@ -93,6 +93,30 @@ void server_directory::await_start(const std::string& server, bool may_connect) 
                        [this, on_servers_listed] { runtime_.list_servers(on_servers_listed); });
 }
 
+void server_directory::when_settled(const std::string& server, task then) {
+  // Codex gives up on a server after 30 s, and so would lose the servers that have started.
+  constexpr std::chrono::seconds longest_wait{25};
+  const auto wait = context_.settings.list_wait;
+  if (wait != gateway_settings{}.list_wait) return when_started(server, std::move(then));
+  const auto end = std::chrono::steady_clock::now() + longest_wait;
+  when_started(server, [this, server, end, then = std::move(then)] {
+    const bool is_starting = std::ranges::any_of(servers_, [](const auto& known) {
+      return known.second.info.status == server_status::connecting;
+    });
+    if (!is_starting) return then();
+    const auto left = std::chrono::ceil<milliseconds>(end - std::chrono::steady_clock::now());
+    runtime_.await_ready(ready_options{server, left, false, true}, then);
+  });
+}
+
+std::map<std::string, error> server_directory::missing_lists(list_kind kind) const {
+  std::map<std::string, error> missing;
+  for (const auto& [name, known] : servers_)
+    if (const auto found = known.failures.find(kind); found != known.failures.end())
+      missing.emplace(name, found->second);
+  return missing;
+}
+
 void server_directory::when_listed(const std::string& server, task then) {
   when_started(server, [this, server, then = std::move(then)] {
     const auto deadline =
@@ -123,9 +147,12 @@ void server_directory::load(const std::string& name, known_server& server) {
     if (found == servers_.end()) return;
     auto& known = found->second;
     end_load(known);
-    if (fetched)
-      for (const auto& list : *fetched)
-        lists_[name].at(static_cast<std::size_t>(list.kind)) = list.items;
+    known.failures.clear();
+    for (const auto& list : fetched.value_or({})) {
+      lists_[name].at(static_cast<std::size_t>(list.kind)) = list.items;
+      if (list.failure && (!list.items || list.failure->code == errc::limit))
+        known.failures.emplace(list.kind, *list.failure);
+    }
     const bool awaited =
         !list_waiters_.empty() && std::chrono::steady_clock::now() < known.deadline;
     if (fetched && known.stale && awaited) return load(name, known);

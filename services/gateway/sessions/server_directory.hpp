@@ -32,10 +32,15 @@ class server_directory {
   std::string_view revision_of(const std::string& server) const;
   const protocol::server_lists& lists() const { return lists_; }
 
+  /// By server, why a list of that kind is missing.
+  std::map<std::string, error> missing_lists(list_kind kind) const;
+
   /// Waits for the host's start-up window, in which servers that start quickly become ready.
   void after_startup_window(task then);
   /// Waits for servers that are starting and have no cached tools, but only the first time.
   void when_started(const std::string& server, task then);
+  /// Waits longer for the same, each time. It is for a client that will not ask again.
+  void when_settled(const std::string& server, task then);
   /// Waits until `lists` is up to date, but no longer than `list_wait` for any server.
   void when_listed(const std::string& server, task then);
 
@@ -60,6 +65,7 @@ class server_directory {
     bool loading = false;
     /// Until when a request waits for the lists that are loading.
     protocol::time_point deadline;
+    std::map<list_kind, error> failures;
   };
 
   void await_start(const std::string& server, bool may_connect);

@@ -134,10 +134,11 @@ void session_manager::on_progress(std::uint64_t ticket, const progress& report) 
   if (const auto [session, call] = find_call(ticket); session) session->on_progress(*call, report);
 }
 
-void session_manager::on_log(std::uint64_t client, std::uint64_t ticket, const json_text& params) {
+void session_manager::on_notification(std::uint64_t client, std::uint64_t ticket,
+                                      const std::string& method, const json_text& params) {
   const auto found = clients_.find(client);
   if (const auto session = found != clients_.end() ? found->second.lock() : nullptr)
-    session->on_log(find_call(ticket).second.get(), params);
+    session->on_notification(find_call(ticket).second.get(), method, params);
 }
 
 void session_manager::on_question(std::uint64_t ticket, upstream_question question) {

@@ -19,6 +19,8 @@ struct session_options {
   /// Which clients are asked for the roots that the workspace's legacy servers get.
   bool asks_legacy_for_roots = false;
   bool asks_modern_for_roots = false;
+  /// Whether the workspace is only for clients with this one's capabilities.
+  bool declares_capabilities = false;
 };
 
 /// Connects the sessions of one workspace to its actors. It sends their calls, finds the call that
@@ -62,7 +64,8 @@ class session_manager final : private runtime_listener {
   void on_routes(server_routes routes) override { directory_.set_routes(std::move(routes)); }
   void on_events(const std::vector<actors::event>& events) override;
   void on_progress(std::uint64_t ticket, const progress& report) override;
-  void on_log(std::uint64_t client, std::uint64_t ticket, const json_text& params) override;
+  void on_notification(std::uint64_t client, std::uint64_t ticket, const std::string& method,
+                       const json_text& params) override;
   void on_question(std::uint64_t ticket, upstream_question question) override;
   void on_question_withdrawn(std::uint64_t ticket, std::uint64_t question) override;
   void on_ended(std::uint64_t ticket, result<json_text> outcome) override;

@@ -58,6 +58,18 @@ void add_content_tools(local_server& server) {
   server.add_tool(tool("test_error_handling", "Always fails"), [](const request&) {
     return reply::failure("This tool intentionally returns an error for testing");
   });
+  server.add_tool({.name = "json_schema_2020_12_tool",
+                   .description = "Has a schema with the keywords of 2020-12",
+                   .input_schema = R"({
+      "$schema": "https://json-schema.org/draft/2020-12/schema", "type": "object",
+      "$defs": {"address": {"$anchor": "addressDef", "type": "object"}},
+      "properties": {"address": {"$ref": "#/$defs/address"}, "contactMethod": {"type": "string"},
+                     "phone": {"type": "string"}, "email": {"type": "string"}},
+      "allOf": [{"anyOf": [{"required": ["phone"]}, {"required": ["email"]}]}],
+      "if": {"properties": {"contactMethod": {"const": "phone"}}},
+      "then": {"required": ["phone"]}, "else": {"required": ["email"]},
+      "additionalProperties": false})"},
+                  [](const request&) { return "Done"; });
   server.add_tool(
       {.name = "test_header_argument",
        .description = "Has an argument that is repeated in a header",

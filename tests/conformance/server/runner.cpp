@@ -69,8 +69,13 @@ void check_server_scenarios(const std::string& url, const std::string& revision,
     const std::string name = folder.path().filename();
     faults[name.substr(0, name.size() - time_length)] = faults_in(folder.path() / "checks.json");
   }
-  const auto names = scored_scenarios(home, revision);
+  auto names = scored_scenarios(home, revision);
   CAF_CHECK_EQUAL(names.size(), scored);
+  names.emplace_back("json-schema-2020-12");
+  if (revision == "2026-07-28")
+    names.insert(names.end(), {"http-header-validation", "http-custom-header-server-validation"});
+  else
+    names.emplace_back("server-session-lifecycle");
   for (const auto& name : names) {
     const auto found = faults.find("server-" + name);
     CAF_CHECK_EQUAL(name + (found != faults.end() ? found->second : " did not run"), name);

@@ -11,7 +11,7 @@ namespace troupe::test {
 std::string served_url(process& server);
 
 /// Runs a revision's server scenarios, and checks that there are `scored` that count and that each
-/// has a successful check, and no failure or warning.
+/// has a successful check, and no failure or warning. So must the unscored ones that apply.
 void check_server_scenarios(const std::string& url, const std::string& revision,
                             std::size_t scored);
 
