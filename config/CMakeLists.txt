@@ -18,6 +18,7 @@ troupe_add_layer(troupe_config
     formats/field.cpp
     formats/near_misses.cpp
     formats/oauth.cpp
+    hosts/adopted.cpp
     hosts/hosts.cpp
     hosts/import.cpp
     hosts/merge.cpp
@@ -59,6 +60,7 @@ troupe_add_layer(troupe_config
     resolve.cpp
     values/expander.cpp
     secrets/credentials.cpp
+    secrets/masked_json.cpp
     secrets/redact.cpp
     secrets/secret_set.cpp
     values/command_line.cpp

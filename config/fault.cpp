@@ -109,6 +109,11 @@ std::optional<entry_fault> find_auth_fault(const server_config& entry) {
   if (std::ranges::any_of(entry.oauth.scope, [](unsigned char c) { return c < ' ' || c > '~'; }))
     return entry_fault{"oauth",
                        "has a scope that must be ASCII words with plain spaces between them"};
+  for (const auto* own : {"client_id", "code_challenge", "code_challenge_method", "redirect_uri",
+                          "resource", "response_type", "scope", "state"})
+    if (entry.oauth.authorization_params.contains(own))
+      return entry_fault{"oauth", std::string{"cannot have \""} + own +
+                                      "\" in authorizationParams, because Troupe sets it"};
   const bool is_local = entry.transport == transport_kind::stdio;
   if (is_local && entry.use_oauth && entry.oauth.resource.empty())
     return entry_fault{"auth",

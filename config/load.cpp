@@ -8,6 +8,7 @@
 #include "config/defaults.hpp"
 #include "config/file/descriptor.hpp"
 #include "config/file/read.hpp"
+#include "config/hosts/adopted.hpp"
 #include "config/hosts/import.hpp"
 #include "config/hosts/troupe/format.hpp"
 #include "config/hosts/wrapped.hpp"
@@ -110,6 +111,14 @@ class config_loader {
     return std::move(found.servers);
   }
 
+  /// The user has not asked for the host's other servers, nor for warnings about them.
+  std::vector<server_config> take_adopted(host_servers found) {
+    found.warnings.clear();
+    std::erase_if(found.servers,
+                  [&](const server_config& entry) { return !found.adopted.contains(entry.name); });
+    return take(std::move(found));
+  }
+
   result<void> add_imports() {
     if (origin_.imports) loaded_.settings.imports = *origin_.imports;
     const auto hosts = hosts_named(loaded_.settings.imports);
@@ -132,6 +141,14 @@ class config_loader {
       }
       std::ranges::move(take(std::move(found)), std::back_inserter(imported));
     }
+    if (origin_.files.empty() && origin_.format.empty())
+      for (const auto& name : adopted_hosts(environment())) {
+        const auto* host = find_host(name);
+        if (host == nullptr || std::ranges::count(*hosts, host) > 0) continue;
+        unordered.insert(host->name);
+        std::ranges::move(take_adopted(import_host(*host, around(), own_files)),
+                          std::back_inserter(imported));
+      }
     std::erase_if(imported,
                   [&](const server_config& entry) { return choices_.contains(entry.name); });
     for (const auto& [name, choice] : choices_) add_chosen(choice, own_files);

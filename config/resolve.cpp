@@ -179,6 +179,8 @@ class launch_resolver {
       launch.network.ca_file = values_.project_path("caFile", entry_.ca_file);
     launch.oauth.applies = with_oauth;
     if (!with_oauth) return;
+    launch.oauth.config.send_resource = entry_.oauth.send_resource;
+    launch.oauth.config.authorization_params = entry_.oauth.authorization_params;
     for (const auto& [key, member, kind] : oauth_values) {
       const auto& text = entry_.oauth.*member;
       auto& value = launch.oauth.config.*member;

@@ -18,7 +18,10 @@ troupe_add_layer(troupe_commands
     commands/configuring/revoke.cpp
     commands/configuring/trust.cpp
     commands/daemon/attach.cpp
+    commands/daemon/calls.cpp
+    commands/daemon/copies.cpp
     commands/daemon/daemon.cpp
+    commands/daemon/ps.cpp
     commands/demo.cpp
     commands/help.cpp
     commands/in_shell/events.cpp
@@ -50,12 +53,15 @@ troupe_add_layer(troupe_commands
     output/failure.cpp
     output/private_folder.cpp
     output/servers.cpp
+    output/table.cpp
+    output/tool_details.cpp
     output/tools.cpp
     questions/form.cpp
     questions/prompter.cpp
     schema/arguments.cpp
     schema/schema.cpp
     session/configured_servers.cpp
+    session/inline_server.cpp
     session/logging.cpp
     session/scope_set.cpp
     session/command_context.cpp

@@ -9,6 +9,7 @@
 
 #include "apps/troupe/output/advice.hpp"
 #include "apps/troupe/output/failure.hpp"
+#include "apps/troupe/session/inline_server.hpp"
 #include "apps/troupe/session/logging.hpp"
 #include "apps/troupe/syntax/help.hpp"
 #include "apps/troupe/syntax/parser.hpp"
@@ -75,7 +76,8 @@ result<void> read_global_options(command_context& current, const invocation& lin
 result<int> run_outside_shell(command_context& current, const invocation& line) {
   if (const auto read = read_global_options(current, line); !read) return read.error();
   if (line.command->needs != needs::nothing) {
-    auto loaded = current.read_configuration();
+    auto loaded = line.has_inline_server() ? inline_configuration(line, current.sources)
+                                           : current.read_configuration();
     if (!loaded) return loaded.error();
     if (current.membership) current.membership->is_command = true;
     if (const auto opened = current.open(std::move(*loaded), line); !opened) return opened.error();
@@ -112,6 +114,14 @@ result<int> execute(command_context& current, const invocation& line) {
   }
   auto outcome =
       (current.where == command_source::shell ? run_in_shell : run_outside_shell)(current, line);
+  if (!outcome && outcome.error().code == errc::needs_auth && line.has("--url") &&
+      line.has_inline_server()) {
+    auto failure = outcome.error();
+    const auto advice = std::string{"troupe login "} + inline_server_name;
+    if (const auto at = failure.message.find(advice); at != std::string::npos)
+      failure.message.replace(at, advice.size(), "troupe login --url URL");
+    return failure;
+  }
   if (outcome || outcome.error().code != errc::unknown_server) return outcome;
   return with_import_advice(current, outcome.error(), line.values("SERVER"));
 }

@@ -36,6 +36,9 @@ new_member member(std::string key, const oauth_config& oauth) {
   for (const auto& each : oauth_values)
     if (const auto& text = oauth.*each.member; !text.empty())
       object.members.push_back(member(each.key, text));
+  if (!oauth.send_resource) object.members.push_back(member("sendResource", false));
+  if (!oauth.authorization_params.empty())
+    object.members.push_back(member("authorizationParams", oauth.authorization_params));
   return object;
 }
 

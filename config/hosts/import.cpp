@@ -88,7 +88,11 @@ class host_file_merger {
   }
 
   host_servers finish() && {
-    for (auto& entry : entries_) unwrap(entry);
+    for (auto& entry : entries_) {
+      if (wraps_a_command(entry)) found_.adopted.insert(entry.name);
+      if (is_wrapped(entry) && !entry.share) entry.share = wrapper_share(entry);
+      unwrap(entry);
+    }
     add_list_policies();
     for (const auto& [policy, location] : policies_) {
       apply(policy, location);

@@ -29,6 +29,8 @@ struct host_servers {
   std::vector<entry_policy> project_policies;
   /// Whether a file with such rules could not be read.
   bool has_broken_rules = false;
+  /// The names of the servers whose entries run them through `troupe attach NAME --`.
+  std::set<std::string> adopted;
 };
 
 /// Reads all of a host's files but those in `skipped`. A broken file loses only its own servers.

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cctype>
 #include <set>
+#include <utility>
 
 #include "config/policy/filters.hpp"
 #include "config/policy/trust.hpp"
 #include "config/resolve.hpp"
 #include "config/values/headers_helper.hpp"
 #include "config/values/placeholders.hpp"
+#include "config/values/variables.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/text/digest.hpp"
 #include "protocol/text/text.hpp"
@@ -160,6 +162,53 @@ server_config essence_of(server_config entry, std::string_view text) {
   return entry;
 }
 
+/// Another host's local entry with its variables filled in, which is how that host gives it to
+/// `troupe attach NAME --`. Gives nothing if that takes more than the environment.
+std::optional<server_config> as_its_host_runs_it(server_config entry, std::string_view text,
+                                                 const std::string& project_dir,
+                                                 const string_map& environment) {
+  const bool is_claude_code = entry.syntax == value_syntax::claude_code;
+  const bool is_codex = entry.imported_from == "codex" && entry.syntax == value_syntax::literal;
+  if ((!is_claude_code && !is_codex && !is_other_hosts(entry.syntax)) ||
+      entry.transport != transport_kind::stdio || entry.use_oauth || !entry.env_file.empty() ||
+      fetches_values(entry) || text.find('~') != std::string_view::npos ||
+      entry.command.find_first_of(" \t") != std::string::npos)
+    return std::nullopt;
+  bool is_complete = true;
+  const auto look_up = [&](std::string_view name) -> std::optional<std::string> {
+    const auto found = environment.find(name);
+    is_complete = is_complete && found != environment.end() && !found->second.empty();
+    return is_complete ? found->second : "";
+  };
+  const auto fill = [&](std::string& value) {
+    if (is_codex) return;
+    if (is_claude_code) {
+      const auto expanded = expand(value, look_up);
+      is_complete = is_complete && expanded;
+      value = expanded.value_or("");
+      return;
+    }
+    value = replace_placeholders(entry.syntax, value, [&](const placeholder& found) {
+      if (found.what == placeholder::kind::project) return project_dir;
+      is_complete = is_complete && found.what == placeholder::kind::variable;
+      return look_up(found.name).value();
+    });
+  };
+  for (auto* value : {&entry.command, &entry.cwd}) fill(*value);
+  for (auto& word : entry.args) fill(word);
+  for (auto& [name, value] : entry.env)
+    if (passes_variable_on(entry, name, value))
+      value = look_up(value).value();
+    else if (!is_literal_env(entry, name))
+      fill(value);
+  if (!is_complete) return std::nullopt;
+  entry.share = share_of(entry);
+  entry.syntax = value_syntax::literal;
+  entry.from_project = entry.literal_env = false;
+  entry.literal_env_keys.clear();
+  return entry;
+}
+
 std::set<std::string> root_uris(const json_text& roots) {
   std::set<std::string> uris;
   for (const auto& root : protocol::json_view{roots}.elements())
@@ -257,7 +306,12 @@ sharing_criteria sharing_criteria_of(const server_config& entry, const std::stri
                                      const string_map& environment) {
   const bool global = share_of(entry) == share_mode::global;
   const auto text = expandable_text(entry);
-  sharing_criteria terms{content_hash(essence_of(entry, text))};
+  sharing_criteria terms;
+  // A variable counts the same whether the entry sets it or the environment has it.
+  auto filled = global ? std::nullopt : as_its_host_runs_it(entry, text, project_dir, environment);
+  const auto final_text = filled ? expandable_text(*filled) : text;
+  if (filled) terms.variables = std::exchange(filled->env, {});
+  terms.entry = content_hash(filled ? *filled : essence_of(entry, text));
   if (!global || names_the_project(entry, text)) terms.project = project_dir;
   if (runs_commands(entry)) terms.command_dir = command_dir_of(entry, project_dir);
   if (has_placeholder(entry.syntax, text, placeholder::kind::file))
@@ -266,7 +320,7 @@ sharing_criteria sharing_criteria_of(const server_config& entry, const std::stri
     const bool is_marker = std::ranges::binary_search(markers, std::string_view{name}) ||
                            (name == "CLAUDE_PROJECT_DIR" && value == project_dir);
     // The files that a server writes for one client must not get another's permissions.
-    if (!(global || is_marker) || name == "TROUPE_UMASK" || mentions(text, name))
+    if (!(global || is_marker) || name == "TROUPE_UMASK" || mentions(final_text, name))
       terms.variables.emplace(name, value);
   }
   return terms;

@@ -100,6 +100,8 @@ std::string canonical(const server_config& entry) {
   add("ca_file", ca_file, usual.ca_file);
   add("use_oauth", use_oauth, usual.use_oauth);
   for (const auto& each : oauth_values) add(each.key, oauth.*each.member, std::string{});
+  add("sendResource", oauth.send_resource, usual.oauth.send_resource);
+  add("authorizationParams", oauth.authorization_params, usual.oauth.authorization_params);
   add("enabled", enabled, usual.enabled);
   add("startup_timeout", startup_timeout, usual.startup_timeout);
   add("tool_timeout", tool_timeout, usual.tool_timeout);

@@ -3,6 +3,6 @@ add_subdirectory(service)
 add_subdirectory(client)
 
 troupe_add_layer(troupe_daemon_runtime CAF
-  SOURCES runtime_access.cpp server_copies.cpp socket_frame_channel.cpp
+  SOURCES activity_log.cpp call_json.cpp copy_access.cpp runtime_access.cpp server_copies.cpp socket_frame_channel.cpp
   PUBLIC troupe_daemon_socket
   PRIVATE troupe_host troupe_chats troupe_runtime Boost::headers)

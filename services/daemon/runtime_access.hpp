@@ -7,12 +7,11 @@
 #include <memory>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include <troupe/chat.hpp>
 #include <troupe/host.hpp>
 
-#include "services/daemon/server_copies.hpp"
+#include "services/daemon/activity_log.hpp"
 #include "transports/os/unique_fd.hpp"
 
 namespace troupe::services {
@@ -26,6 +25,13 @@ struct tenant_options {
   json_text roots;
   std::optional<share_mode> share;
 };
+
+/// The daemon's own host, whose servers report to `log`.
+host open_observed_host(const std::shared_ptr<daemon::activity_log>& log, config configuration,
+                        host_options options);
+
+/// What the calls of a relay with that `tenant_options::session` are known by.
+std::uint64_t client_id_of_relay(const std::string& session);
 
 /// A host for one client of the daemon. It shares the servers, store and threads of `owner`, and
 /// must end before it.
@@ -60,12 +66,5 @@ pending<void> use_local_supervisor(const host& borrower);
 bridge_handle export_chats(const host& owner, const chats& running, transports::unique_fd socket);
 std::pair<bridge_handle, chats> use_remote_chats(const host& borrower, transports::unique_fd socket,
                                                  const load_options& from);
-
-/// Sorted by name, then oldest first. `viewer` and `project` choose the copy that the others of its
-/// name are compared with.
-pending<std::vector<daemon::running_copy>> list_copies(const host& owner, std::uint64_t viewer,
-                                                       const std::string& project = {});
-pending<std::string> log_of_copy(const host& owner, std::uint64_t copy);
-pending<void> reconnect_copy(const host& owner, std::uint64_t copy);
 
 }  // namespace troupe::services

@@ -44,13 +44,22 @@ protocol::object_writer server_json(const server_info& server) {
   return item;
 }
 
-std::string copy_json(const running_copy& copy) {
+protocol::object_writer copy_json(const running_copy& copy) {
   auto item = server_json(copy.info);
   item.integer("copy", static_cast<std::int64_t>(copy.id))
       .raw("projects", protocol::array_of(copy.projects))
       .raw("clients", protocol::array_of(copy.clients, [](auto id) { return std::to_string(id); }));
   if (!copy.differences.empty()) item.raw("differsIn", protocol::array_of(copy.differences));
-  return item.str();
+  if (!copy.owner.empty()) item.string("owner", copy.owner);
+  if (copy.process != 0) item.integer("pid", copy.process);
+  if (copy.uptime) item.integer("uptimeMs", copy.uptime->count());
+  item.integer("callCount", static_cast<std::int64_t>(copy.calls))
+      .integer("runningCallCount", static_cast<std::int64_t>(copy.running_calls));
+  return item;
+}
+
+errc errc_named(std::string_view name) {
+  return enumerator_named(protocol::json_view{protocol::json_string(name)}, errc::state_lost);
 }
 
 std::vector<running_copy> copies_in(const json_text& status) {
@@ -68,6 +77,11 @@ std::vector<running_copy> copies_in(const json_text& status) {
     copy.projects = strings_in(item["projects"]);
     for (const auto& id : item["clients"].elements()) copy.clients.push_back(count_in(id.value));
     copy.differences = strings_in(item["differsIn"]);
+    copy.owner = item["owner"].string().value_or("");
+    copy.process = static_cast<int>(count_in(item["pid"]));
+    if (const auto uptime = item["uptimeMs"].integer()) copy.uptime = milliseconds{*uptime};
+    copy.calls = count_in(item["callCount"]);
+    copy.running_calls = count_in(item["runningCallCount"]);
   }
   return copies;
 }

@@ -23,13 +23,24 @@ struct running_copy {
   /// Why it is not shared with the copy that the asking client uses, or else with the oldest copy
   /// of that name in the client's project, or else with the oldest. Empty for that copy itself.
   std::vector<std::string> differences;
+  /// `relay`, `commands` or `chat` if one client has it to itself; otherwise empty.
+  std::string owner;
+  /// 0 unless it is a local process that is connected.
+  int process = 0;
+  /// Since it last connected.
+  std::optional<milliseconds> uptime;
+  std::uint64_t calls = 0;
+  std::uint64_t running_calls = 0;
 
   bool serves(const std::string& project) const;
 };
 
-/// A server as in all JSON output. The caller may add members.
+/// A server and a copy as in all JSON output. The caller may add members.
 protocol::object_writer server_json(const server_info& server);
-std::string copy_json(const running_copy& copy);
+protocol::object_writer copy_json(const running_copy& copy);
+
+/// The reverse of `to_string`.
+errc errc_named(std::string_view name);
 
 /// Reads the copies out of the daemon's status.
 std::vector<running_copy> copies_in(const json_text& status);

@@ -5,7 +5,7 @@ troupe_add_tests(apps
 troupe_add_tests(cli
   SOURCES cli/calling.cpp cli/completing.cpp cli/configuring.cpp cli/eliciting.cpp
           cli/interactive.cpp cli/listing.cpp cli/reading.cpp cli/scoping.cpp cli/scripts.cpp
-          cli/trusting.cpp cli/release_1_0.cpp cli/sharing.cpp
+          cli/trusting.cpp cli/trying.cpp cli/release_1_0.cpp cli/sharing.cpp
           cli/chat_replays.cpp cli/chatting.cpp
   WITH_ENGINES chatting
   SUPPORT daemon/fixture.cpp support/sandbox.cpp support/terminal.cpp support/transcript.cpp
@@ -13,7 +13,8 @@ troupe_add_tests(cli
   NEEDS troupe_cli faulty-server)
 
 troupe_add_tests(migration
-  SOURCES migration/adopting.cpp migration/diagnosing.cpp migration/real_hosts.cpp
+  SOURCES migration/adopted.cpp migration/adopting.cpp
+          migration/diagnosing.cpp migration/real_hosts.cpp
           migration/samples.cpp migration/wrapping.cpp
   SUPPORT daemon/fixture.cpp support/sandbox.cpp support/terminal.cpp
   LIBRARIES troupe_commands troupe_config troupe_migration troupe_offline_engines util
@@ -28,7 +29,7 @@ troupe_add_tests(defaults
 
 troupe_add_tests(daemon
   SOURCES daemon/commanding.cpp daemon/daemon_rules.cpp daemon/dialling.cpp daemon/ending.cpp
-          daemon/isolating.cpp daemon/relaying.cpp
+          daemon/inspecting.cpp daemon/isolating.cpp daemon/relaying.cpp
           daemon/restarting.cpp daemon/sharing_servers.cpp daemon/starting.cpp
           daemon/given_roots.cpp daemon/lost_state.cpp daemon/own_state.cpp
   SUPPORT daemon/fixture.cpp support/sandbox.cpp support/terminal.cpp

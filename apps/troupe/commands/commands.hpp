@@ -45,6 +45,8 @@ command events();
 command serve();
 command token();
 command attach();
+command ps();
+command calls();
 command daemon_control();
 command daemon_process();
 command cluster_control();

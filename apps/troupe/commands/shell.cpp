@@ -7,16 +7,18 @@
 namespace troupe::cli::commands {
 namespace {
 
-result<int> run_shell_command(command_context& current, const invocation&) {
+result<int> run_shell_command(command_context& current, const invocation& line) {
   const auto servers = current.host().servers().get();
   if (!servers) return servers.error();
   if (servers->empty()) explain_no_servers(current);
   const auto folder = configuration::state_dir(current.environment);
-  return run_shell(current, {.greeting = "Troupe " + std::string{version()} + ", with " +
-                                         counted(servers->size(), "server") +
-                                         ". Try `help`. Tab completes, Ctrl-D leaves.\n",
-                             .history = folder ? std::optional{history_file{*folder + "/history"}}
-                                               : std::nullopt});
+  return run_shell(
+      current,
+      {.greeting = "Troupe " + std::string{version()} + ", with " +
+                   counted(servers->size(), "server") +
+                   (line.has_inline_server() ? ", named " + in_quotes(inline_server_name) : "") +
+                   ". Try `help`. Tab completes, Ctrl-D leaves.\n",
+       .history = folder ? std::optional{history_file{*folder + "/history"}} : std::nullopt});
 }
 
 result<int> run_exit(command_context& current, const invocation&) {
@@ -32,6 +34,7 @@ command shell() {
           .details =
               "If stdin is not a terminal, it is read as a script. The script goes on after a\n"
               "failure, and the exit status is that of the last failure.",
+          .parameters = with_inline_server({}),
           .only_in = command_source::command_line,
           .needs = needs::watching_host,
           .run = run_shell_command};

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/session/command_context.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/text/base64.hpp"
@@ -150,6 +151,24 @@ void print_content(
   screen.print(rendered.text);
   // Files whose paths nobody saw would never be removed.
   if (screen.out_failure() == 0) files.keep();
+}
+
+int print_tool_result(command_context& current, const json_text& answer) {
+  const bool is_error = tool_result{answer}.is_error();
+  if (const auto theme = current.screen.err_style(); is_error && theme.terminal && !current.json)
+    current.screen.note(theme.red("The tool reports an error:") + '\n');
+  print_content(current, answer, render_result);
+  return is_error ? tool_error_status : 0;
+}
+
+std::string pretty_json(protocol::json_view value) {
+  constexpr std::size_t longest_on_one_line = 60;
+  if ((!value.is_object() && !value.is_array()) || value.text().size() <= longest_on_one_line)
+    return escape_json(value.text());
+  std::vector<std::string> parts;
+  for (const auto& [key, inner] : value.is_object() ? value.members() : value.elements())
+    parts.push_back((key.empty() ? "" : escape_json(key.text()) + ": ") + pretty_json(inner));
+  return value.text().front() + ('\n' + indent(join(parts, ",\n"), "  ")) + value.text().back();
 }
 
 }  // namespace troupe::cli

@@ -7,6 +7,7 @@
 #include <troupe/json_text.hpp>
 
 #include "apps/troupe/output/private_folder.hpp"
+#include "protocol/json/view.hpp"
 
 namespace troupe::cli {
 
@@ -32,5 +33,11 @@ rendered_result render_prompt(const json_text& answer, bool for_terminal, privat
 void print_content(
     command_context& current, const json_text& answer,
     const std::function<rendered_result(const json_text&, bool, private_folder&)>& render);
+
+/// Prints a tool's result, and gives the exit status for it.
+int print_tool_result(command_context& current, const json_text& answer);
+
+/// JSON on several lines, escaped for a terminal. Keys keep their order and numbers their spelling.
+std::string pretty_json(protocol::json_view value);
 
 }  // namespace troupe::cli

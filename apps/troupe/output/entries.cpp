@@ -45,6 +45,9 @@ string_map oauth_members(const server_config& entry) {
   string_map given;
   for (const auto& each : configuration::oauth_values)
     if (const auto& text = entry.oauth.*each.member; !text.empty()) given[each.key] = text;
+  if (!entry.oauth.send_resource) given["sendResource"] = "false";
+  for (const auto& [name, value] : entry.oauth.authorization_params)
+    given["authorizationParams." + name] = value;
   return given;
 }
 

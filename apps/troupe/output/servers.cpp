@@ -92,7 +92,7 @@ std::string servers_json(const std::vector<server_info>& servers,
                          const std::vector<daemon::running_copy>& copies) {
   const auto item = [&](const server_info& server) {
     const auto others = protocol::array_of(copies, [&](const daemon::running_copy& copy) {
-      return is_other_copy(copy, server) ? daemon::copy_json(copy) : "";
+      return is_other_copy(copy, server) ? daemon::copy_json(copy).str() : "";
     });
     return daemon::server_json(server).raw("otherCopies", others == "[]" ? "" : others).str();
   };

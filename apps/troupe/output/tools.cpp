@@ -35,6 +35,25 @@ std::string with_members(protocol::object_writer& object, const json_text& defin
 
 }  // namespace
 
+result<tool> find_tool(const std::vector<tool>& offered, const std::string& server,
+                       const std::string& name) {
+  std::vector<std::string> names;
+  for (const auto& each : offered) {
+    if (each.own_name == name) return each;
+    names.push_back(each.own_name);
+  }
+  return error{.code = errc::unknown_tool,
+               .message = "server " + in_quotes(server) + " has no tool " + in_quotes(name) +
+                          protocol::suggestion(name, names)};
+}
+
+std::vector<std::string> complete_tool(const completion_context& context) {
+  std::vector<std::string> names;
+  for (const auto& each : context.tools)
+    if (each.server == context.operands[0]) names.push_back(each.own_name);
+  return names;
+}
+
 std::string signature(const tool& target, const style& theme) {
   const input_schema schema{target.input_schema};
   std::vector<std::string> parts;

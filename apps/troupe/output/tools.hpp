@@ -6,10 +6,18 @@
 
 #include <troupe/tool.hpp>
 
+#include "apps/troupe/syntax/command.hpp"
 #include "apps/troupe/terminal/style.hpp"
 #include "protocol/json/array.hpp"
 
 namespace troupe::cli {
+
+/// The tool of that name among those of `server`. Fails with `unknown_tool` and a suggestion.
+result<tool> find_tool(const std::vector<tool>& offered, const std::string& server,
+                       const std::string& name);
+
+/// The tools of the server that is the first operand, for completion.
+std::vector<std::string> complete_tool(const completion_context& context);
 
 /// Such as `read(path: string, limit?: integer)`, escaped for a terminal.
 std::string signature(const tool& target, const style& theme);
@@ -36,6 +44,9 @@ std::string definitions_json(const std::vector<Item>& items) {
 }
 
 std::string tools_text(const std::vector<tool>& tools, const style& theme);
+/// One tool's description and whole schemas, and an example of a call. `command` is the start of
+/// that example, such as `troupe call files`.
+std::string tool_details_text(const tool& target, const std::string& command, const style& theme);
 std::string tools_json(const std::vector<tool>& tools);
 
 }  // namespace troupe::cli

@@ -6,6 +6,7 @@
 
 #include "apps/troupe/session/logging.hpp"
 #include "config/hosts/import.hpp"
+#include "config/paths.hpp"
 #include "protocol/text/text.hpp"
 #include "transports/os/descriptor_limit.hpp"
 
@@ -83,6 +84,8 @@ result<void> command_context::open(config configuration, const invocation& line)
   options.watch_config = line.command->needs == needs::watching_host;
   if (is_interactive()) options.on_elicit = questions.handler();
   if (!configuration.origin) without_files_ = configuration;
+  // The store has the logins.
+  if (line.has_inline_server()) options.store = configuration::store_path(environment).value_or("");
   // Another host's file may be right for that host, so its warnings may never be mended.
   auto warnings = configuration::own_warnings(configuration);
   const auto about_imports = configuration.warnings.size() - warnings.size();
@@ -92,6 +95,7 @@ result<void> command_context::open(config configuration, const invocation& line)
   warn_about(warnings);
   environment = configuration.environment.value_or(string_map{});
   project_dir = configuration.project_dir;
+  settings_ = configuration.settings;
   const bool shares = configuration.origin && sources.files.empty() && !membership;
   auto made = make_host(std::move(configuration), std::move(options));
   if (!made) return made.error();
@@ -180,7 +184,42 @@ result<std::vector<server_info>> command_context::start_servers(bool accept_cach
           wait_for_servers({.wait_for_retries = false, .accept_cached = accept_cached});
       !ready)
     return ready.error();
+  if (const auto waited = await_first_launches({}, {}); !waited) return waited.error();
   return host().servers().get();
+}
+
+result<bool> command_context::await_first_launches(const std::string& only, time_limit limit) {
+  const auto installing = [&] {
+    std::vector<std::string> names;
+    for (const auto& each : host().servers().get().value_or({}))
+      if ((only.empty() || each.name == only) && each.may_be_installing) names.push_back(each.name);
+    return names;
+  };
+  const auto names = installing();
+  if (names.empty()) return false;
+  for (const auto& name : names)
+    screen.note("Server " + in_quotes(name) +
+                " has not answered yet. It may still be installing, so it gets up to " +
+                protocol::describe(settings_.first_launch_timeout) +
+                " (firstLaunchTimeoutMs). Ctrl-C gives up.\n");
+  // The label shows what the installer last wrote.
+  const auto label = [&] {
+    const auto log = at_once(host().logs(names.front()));
+    const auto text = protocol::trim(log);
+    return "starting " + join(names, ", ") + (text.empty() ? "" : ": ") +
+           protocol::escape_line(text.substr(text.find_last_of("\r\n") + 1));
+  };
+  // The status stays the same when such a launch is given up, so this also looks once a second.
+  std::optional<pending<ready_report>> next_look;
+  const auto is_over = [&] {
+    if (installing().empty()) return true;
+    if (!next_look || next_look->ready())
+      next_look.emplace(host().wait_ready({.server = only, .timeout = std::chrono::seconds{1}}))
+          .then([this](const result<ready_report>&) { loop.wake(); });
+    return false;
+  };
+  const auto waited = wait_until(is_over, label, limit);
+  return waited ? result<bool>{true} : waited.error();
 }
 
 result<void> command_context::require_server(const std::string& server, bool accept_cached,
@@ -203,7 +242,14 @@ result<void> command_context::require_server(const std::string& server, bool acc
       const auto now = host().describe(server).get();
       if (now && now->info.tools_cached && !now->info.error) return {};
     }
-    if (const auto started = await(attempt, starting, limit); !started) return started.error();
+    const auto started = await(attempt, starting, limit);
+    if (started) return {};
+    const auto waited =
+        started.error().code == errc::timeout ? await_first_launches(server, limit) : false;
+    if (!waited || !*waited) return waited ? started.error() : waited.error();
+    const auto now = host().describe(server).get();
+    if (!now || now->info.status != server_status::connected)
+      return now ? now->info.error.value_or(started.error()) : now.error();
   }
   return {};
 }

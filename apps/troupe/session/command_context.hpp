@@ -170,6 +170,11 @@ class command_context {
                                      time_limit limit = {});
 
  private:
+  /// Goes on waiting for the servers, or only for that one, that are past their start-up timeout
+  /// but are kept because they may still be installing. Gives whether there were any.
+  result<bool> await_first_launches(const std::string& only, time_limit limit);
+
+  settings settings_;
   std::optional<troupe::host> host_;
   std::optional<scope_set> scopes_;
   std::optional<config> without_files_;

@@ -110,6 +110,34 @@ parameter timeout_option() {
   return {"--timeout", "MS", "Give up after this long, start-up included"};
 }
 
+std::vector<parameter> with_inline_server(std::vector<parameter> parameters) {
+  parameters.insert(
+      parameters.end(),
+      {{"--url", "URL", "Use this remote server, and no configuration; leave out SERVER"},
+       {"--header", "'NAME: VALUE'", "With --url: send this header", arity::repeated},
+       {"--stdio", "'COMMAND'", "The same for a local server"}});
+  return parameters;
+}
+
+bool command::takes_inline_server() const {
+  return std::ranges::count(parameters, "--url", &parameter::name) > 0;
+}
+
+bool invocation::has_inline_server() const {
+  // The `--stdio` of `serve` has another meaning.
+  return command != nullptr && command->takes_inline_server() && (has("--url") || has("--stdio"));
+}
+
+result<std::uint64_t> invocation::number(std::string_view name) const {
+  const auto text = value(name);
+  // `calls` shows its ids with this mark.
+  const auto* start = text.data() + (text.starts_with('#') ? 1 : 0);
+  std::uint64_t parsed = 0;
+  const auto [end, failure] = std::from_chars(start, text.data() + text.size(), parsed);
+  if (failure == std::errc{} && end == text.data() + text.size()) return parsed;
+  return usage_error(std::string{name} + " takes a whole number, not " + in_quotes(text));
+}
+
 parameter share_option() {
   return {.name = "--share",
           .placeholder = "MODE",

@@ -68,6 +68,10 @@ struct invocation {
   std::vector<std::string> values(std::string_view name) const;
   /// A number of milliseconds; zero if the option was not given.
   result<milliseconds> duration(std::string_view name) const;
+  /// The value of an option that was given, as a whole number.
+  result<std::uint64_t> number(std::string_view name) const;
+  /// Whether `--url` or `--stdio` describes the server, in the place of a configuration.
+  bool has_inline_server() const;
 };
 
 /// What must be ready before a command runs.
@@ -90,6 +94,7 @@ struct command {
   /// Prints the answer and returns the exit status, or returns an error for the caller to print.
   result<int> (*run)(command_context&, const invocation&) = nullptr;
 
+  bool takes_inline_server() const;
   bool offered_in(command_source where) const {
     return !summary.empty() && only_in.value_or(where) == where;
   }
@@ -127,6 +132,11 @@ std::vector<std::string> split_at_commas(const std::vector<std::string>& values)
 
 /// The `--timeout` of a command that sends one request.
 parameter timeout_option();
+
+/// `parameters`, and the options that describe a server on the command line.
+std::vector<parameter> with_inline_server(std::vector<parameter> parameters);
+/// What such a server is called.
+constexpr auto inline_server_name = "server";
 
 /// The `--share` of `attach` and `adopt`.
 parameter share_option();

@@ -66,6 +66,14 @@ result<void> read_operands(const word_list& words, command_source where, invocat
     return usage_error(problem + "\nusage: " + usage_line(target, where));
   };
   std::size_t position = 0;
+  if (target.takes_inline_server() && into.has("--header") && !into.has("--url"))
+    return usage_error("--header goes with --url");
+  if (into.has_inline_server() && where == command_source::shell)
+    return usage_error("--url and --stdio work only on the command line");
+  if (const auto* first = operand_at(target, 0); into.has_inline_server() && first != nullptr) {
+    into.given[first->name] = {inline_server_name};
+    ++position;
+  }
   for (const auto& word : words) {
     if (!into.options_ended && looks_like_option(word)) {
       if (word != "--") return with_usage(unknown_option(word, &target, where).message);

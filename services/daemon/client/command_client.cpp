@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "config/paths.hpp"
+#include "protocol/text/text.hpp"
 #include "services/daemon/runtime_access.hpp"
 #include "services/daemon/service/daemon_process.hpp"
 #include "services/daemon/service/handshake.hpp"
@@ -43,7 +44,9 @@ auto command_client::read_response(unique_fd connection, wait_deadline end) cons
     -> result<std::optional<response>> {
   response got;
   std::string bytes;
-  while (control::record_length(bytes) == 0) {
+  for (std::size_t searched = 0;
+       control::record_length(std::string_view{bytes}.substr(searched)) == 0;) {
+    searched = std::max<std::size_t>(bytes.size(), 1) - 1;
     if (hooks_.interrupted()) return error{errc::cancelled, "cancelled"};
     if (end && steady_clock::now() >= *end) return error{errc::timeout, silence_message()};
     if (!hooks_.wait(end, connection.get())) continue;
@@ -55,23 +58,33 @@ auto command_client::read_response(unique_fd connection, wait_deadline end) cons
     bytes.append(buffer.data(), size);
   }
   got.fields = control_record{bytes};
-  if (got.fields.has("error")) return error{errc::unreachable, got.fields["error"]};
+  if (got.fields.has("error"))
+    return error{got.fields["status"] == "2" ? errc::usage : errc::unreachable,
+                 got.fields["error"]};
   got.connection = std::move(connection);
   return std::optional{std::move(got)};
 }
 
-auto command_client::try_ask(const control_record& request, bool is_slow) const
-    -> result<std::optional<response>> {
+/// Gives no descriptor if no daemon runs.
+result<unique_fd> command_client::send_request(const control_record& request) const {
   const auto [path, is_in_shared_dir] = folder();
   const int dialled = control::dial(path.c_str(), is_in_shared_dir);
-  if (control::is_absent(dialled)) return std::optional<response>{};
+  if (control::is_absent(dialled)) return unique_fd{};
   if (dialled < 0)
     return error{errc::unreachable,
                  "cannot reach the daemon in " + path + ": " + control::dial_failure(dialled)};
   unique_fd connection{dialled};
   control::send_all(connection.get(), request.bytes());
+  return connection;
+}
+
+auto command_client::try_ask(const control_record& request, bool is_slow) const
+    -> result<std::optional<response>> {
+  auto connection = send_request(request);
+  if (!connection) return connection.error();
+  if (!*connection) return std::optional<response>{};
   const auto end = steady_clock::now() + std::chrono::seconds{control::reply_timeout_seconds};
-  return read_response(std::move(connection), is_slow ? wait_deadline{} : end);
+  return read_response(std::move(*connection), is_slow ? wait_deadline{} : end);
 }
 
 auto command_client::ask(const control_record& request, bool is_slow) const -> result<response> {
@@ -96,8 +109,8 @@ result<bool> command_client::request_stop(bool for_restart) const {
 
 result<std::vector<running_copy>> command_client::list_copies(const std::string& project) const {
   if (!is_joined()) return std::vector<running_copy>{};
-  const auto got = ask(request_for("status").add("client", id_).add("project", project));
-  const auto parsed = got ? json_text::parse(got->fields["json"]) : got.error();
+  const auto parsed =
+      ask_for_json(request_for("status").add("client", id_).add("project", project));
   if (!parsed) return parsed.error();
   return copies_in(*parsed);
 }
@@ -111,6 +124,77 @@ result<std::string> command_client::log_of(const running_copy& copy) const {
 result<void> command_client::reconnect(const running_copy& copy) const {
   const auto got = ask(request_for("reconnect").add("copy", std::to_string(copy.id)), true);
   return got ? result<void>{} : got.error();
+}
+
+result<void> command_client::stop(const running_copy& copy) const {
+  const auto got = ask(request_for("stop_copy").add("copy", std::to_string(copy.id)));
+  return got ? result<void>{} : got.error();
+}
+
+result<json_text> command_client::ask_for_json(const control_record& request) const {
+  const auto got = ask(request);
+  return got ? json_text::parse(got->fields["json"]) : got.error();
+}
+
+result<json_text> command_client::tools_of(const running_copy& copy) const {
+  return ask_for_json(request_for("tools").add("copy", std::to_string(copy.id)));
+}
+
+result<json_text> command_client::ask_to_call(const control_record& request,
+                                              wait_deadline end) const {
+  auto connection = send_request(request);
+  if (!connection) return connection.error();
+  if (!*connection) return error{errc::unreachable, "the daemon is stopping"};
+  const auto got = read_response(std::move(*connection), end);
+  if (!got && got.error().code == errc::timeout)
+    return error{errc::timeout, "timed out (--timeout)", delivery::may_have_run};
+  if (!got && got.error().code == errc::cancelled)
+    return error{errc::cancelled, "cancelled", delivery::may_have_run};
+  if (!got) return got.error();
+  if (!*got) return error{errc::connection_lost, "the daemon has stopped", delivery::may_have_run};
+  const auto& fields = (*got)->fields;
+  if (!fields.has("failure")) return json_text::parse(fields["json"]);
+  return error{errc_named(fields["code"]), fields["failure"],
+               fields["ran"] == "1" ? delivery::may_have_run : delivery::not_sent};
+}
+
+result<json_text> command_client::call(const running_copy& copy, const std::string& tool,
+                                       const json_text& arguments, wait_deadline end) const {
+  if (arguments.text().size() > control::largest_call_bytes)
+    return error{errc::limit, "the arguments are over the limit of " +
+                                  protocol::describe_bytes(control::largest_call_bytes) +
+                                  " for a call to a copy"};
+  return ask_to_call(request_for("call")
+                         .add("copy", std::to_string(copy.id))
+                         .add("tool", tool)
+                         .add("arguments", arguments.text()),
+                     end);
+}
+
+result<json_text> command_client::repeat_call(std::uint64_t id) const {
+  return ask_to_call(request_for("call").add("id", std::to_string(id)), {});
+}
+
+result<json_text> command_client::describe_call(std::uint64_t id) const {
+  return ask_for_json(request_for("calls").add("id", std::to_string(id)));
+}
+
+auto command_client::ask_for_calls(const control_record& request) const -> result<call_page> {
+  const auto got = ask(request);
+  auto calls = got ? json_text::parse(got->fields["json"]) : got.error();
+  if (!calls) return calls.error();
+  return call_page{std::move(*calls), got->fields["last"]};
+}
+
+auto command_client::recent_calls(const std::string& server, std::size_t count) const
+    -> result<call_page> {
+  return ask_for_calls(
+      request_for("calls").add("server", server).add("count", std::to_string(count)));
+}
+
+auto command_client::calls_since(const std::string& server, const call_page& earlier) const
+    -> result<call_page> {
+  return ask_for_calls(request_for("calls").add("server", server).add("after", earlier.cursor));
 }
 
 result<void> command_client::reload_relays(const std::string& project) const {

@@ -53,6 +53,28 @@ class command_client {
   result<std::string> log_of(const running_copy& copy) const;
   /// Restarts that copy, and waits for as long as that takes.
   result<void> reconnect(const running_copy& copy) const;
+  result<void> stop(const running_copy& copy) const;
+  /// The definitions of that copy's tools, as a JSON array.
+  result<json_text> tools_of(const running_copy& copy) const;
+  /// Calls a tool of that very copy. A signal or the deadline cancels the call.
+  result<json_text> call(const running_copy& copy, const std::string& tool,
+                         const json_text& arguments, wait_deadline end) const;
+
+  /// Some of the daemon's recent calls.
+  struct call_page {
+    /// A JSON array.
+    json_text calls;
+    /// For `calls_since`.
+    std::string cursor;
+  };
+  /// The last `count` calls to `server`, or to any if that is empty.
+  result<call_page> recent_calls(const std::string& server, std::size_t count) const;
+  /// Those that have ended since an earlier page.
+  result<call_page> calls_since(const std::string& server, const call_page& earlier) const;
+  result<json_text> describe_call(std::uint64_t id) const;
+  /// Sends it again to the same copy, with its arguments as they were before masking.
+  result<json_text> repeat_call(std::uint64_t id) const;
+
   /// Makes the relays of `project`, or all, read their configuration and trust again. Does nothing
   /// unless this client has joined.
   result<void> reload_relays(const std::string& project = {}) const;
@@ -91,6 +113,10 @@ class command_client {
                                           bool is_slow = false) const;
   /// The same, but fails if no daemon runs.
   result<response> ask(const control_record& request, bool is_slow = false) const;
+  result<json_text> ask_for_json(const control_record& request) const;
+  result<call_page> ask_for_calls(const control_record& request) const;
+  result<json_text> ask_to_call(const control_record& request, wait_deadline end) const;
+  result<unique_fd> send_request(const control_record& request) const;
   result<std::optional<response>> read_response(unique_fd connection, wait_deadline end) const;
   control_record bridge_request(std::string_view subject) const;
   std::string silence_message() const;

@@ -48,11 +48,12 @@ client_manager::client_manager(daemon_setup setup)
       socket_file_(setup_.socket_path),
       settings_(settings_of(setup_.environment)),
       budgets_(transports::client_budgets::dividing(settings_.limits.memory_bytes)),
-      owner_(std::in_place, own_configuration(setup_.environment),
-             host_options{
-                 .store = store_,
-                 .logger = setup_.log,
-                 .load = [this] { return result<config>{own_configuration(setup_.environment)}; }}),
+      owner_(services::open_observed_host(
+          activity_, own_configuration(setup_.environment),
+          host_options{
+              .store = store_,
+              .logger = setup_.log,
+              .load = [this] { return result<config>{own_configuration(setup_.environment)}; }})),
       chats_(services::chats_of_any_project(*owner_, {.on_call = setup_.audit})) {
   fcntl(setup_.listener.get(), F_SETFL, O_NONBLOCK);
   listener_.open(io_, std::move(setup_.listener));

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "protocol/time.hpp"
+#include "services/daemon/copy_access.hpp"
 #include "services/daemon/runtime_access.hpp"
 #include "services/daemon/service/relay_tenant.hpp"
 #include "services/daemon/socket/instance_lock.hpp"
@@ -31,8 +32,9 @@ struct daemon_setup {
 };
 
 /// The core of the daemon: owns the shared host, and serves the clients of the control socket.
-/// `client_manager.cpp` accepts and drops them, `requests.cpp` answers them, and `chats.cpp` offers
-/// them chats. It has a thread of its own, which no MCP message passes through.
+/// `client_manager.cpp` accepts and drops them, `requests.cpp` and `copy_requests.cpp` answer them,
+/// and `chats.cpp` offers them chats. It has a thread of its own, which no MCP message passes
+/// through.
 class client_manager {
  public:
   explicit client_manager(daemon_setup setup);
@@ -59,6 +61,8 @@ class client_manager {
     /// Set for a connection that carries chats. A drain neither drops it nor waits for it, so that
     /// it hears how the turns end.
     services::bridge_handle chat_bridge;
+    /// Set while it calls one copy.
+    std::shared_ptr<void> call;
   };
 
   void await_clients();
@@ -79,9 +83,14 @@ class client_manager {
   void finish_attach(client_state& to, const std::shared_ptr<relay_tenant>& opened);
   void open_server_bridge(client_state& from, const control_record& hello);
   void reload_for(std::uint64_t asker, const std::string& project);
-  std::string status_json(const std::vector<running_copy>& copies) const;
+  std::string status_json(std::vector<running_copy> copies) const;
   static control_record answer();
   static void refuse(client_state& to, const error& failure);
+
+  /// False if the request is not about one copy or about calls.
+  bool serve_copy_request(client_state& from, const control_record& hello);
+  void list_calls(client_state& from, const control_record& hello) const;
+  void call_copy(client_state& from, const control_record& hello);
 
   void open_chat_socket();
   void close_chat_socket();
@@ -106,6 +115,7 @@ class client_manager {
   /// Read at the start, and again when a drain begins.
   settings settings_;
   const transports::client_budgets budgets_;
+  const std::shared_ptr<activity_log> activity_ = std::make_shared<activity_log>();
   transports::reactor io_;
   std::optional<host> owner_;
   std::optional<chats> chats_;

@@ -34,8 +34,10 @@ load_options sources_in(const control_record& hello) {
 /// gets.
 result<config> narrowed(result<config> loaded, const std::string& server) {
   if (!loaded || server.empty()) return loaded;
-  const auto identity_of = [](const server_config& entry) {
-    return configuration::sharing_criteria_of(entry, {}, {}).entry;
+  const auto identity_of = [&](const server_config& entry) {
+    return configuration::sharing_criteria_of(entry, loaded->project_dir,
+                                              loaded->environment.value_or(string_map{}))
+        .digest();
   };
   std::set<std::string> wanted;
   for (const auto& entry : loaded->servers)
@@ -85,7 +87,8 @@ result<config> configuration_for(const control_record& hello) {
 
 result<std::shared_ptr<relay_tenant>> relay_tenant::open(
     const troupe::host& owner, std::uint64_t client, const control_record& hello,
-    const log_sink& log, const audit_sink& audit, const transports::client_budgets& budgets) {
+    const log_sink& log, const audit_sink& audit, const transports::client_budgets& budgets,
+    const std::shared_ptr<activity_log>& activity) {
   auto loaded = configuration_for(hello);
   if (!loaded) return loaded.error();
   auto sockets = socket_pair();
@@ -104,7 +107,9 @@ result<std::shared_ptr<relay_tenant>> relay_tenant::open(
   services::tenant_options terms{
       client, hello.has("session") ? hello["session"] : transports::random_secret(),
       roots_in(hello), configuration::share_mode_named(hello["share"])};
-  host_options options{.logger = own_log};
+  const auto client_id = services::client_id_of_relay(terms.session);
+  // The servers start once the client has said what it can do.
+  host_options options{.autostart = false, .logger = own_log};
   if (const auto& origin = loaded->origin)
     options.load = [sources = *origin, server] { return narrowed(load_config(sources), server); };
   auto made = std::make_shared<relay_tenant>(
@@ -118,11 +123,28 @@ result<std::shared_ptr<relay_tenant>> relay_tenant::open(
   made->gateway_.emplace(made->host.main_scope(),
                          gateway_options{rules.gateway, rules.limits, audit});
   gateway_access::share_budgets(*made->gateway_, budgets);
+  made->activity_ = activity;
+  made->client_id_ = client_id;
+  gateway_access::report_client_names(*made->gateway_, [activity, client_id,
+                                                        project](const std::string& host_name) {
+    activity->name_client(client_id, std::make_shared<activity_log::caller>(activity_log::caller{
+                                         host_name.empty() ? "unnamed" : host_name, project}));
+  });
   const int near_end = sockets->first.get();
   made->served = made->gateway_->serve(near_end, near_end, {.server = server, .name = name});
   if (made->served->ready() && !made->served->get()) return made->served->get().error();
   made->socket = std::move(sockets->second);
   return made;
+}
+
+relay_tenant::~relay_tenant() {
+  gateway_.reset();
+  if (activity_) activity_->name_client(client_id_, nullptr);
+}
+
+std::string relay_tenant::host_name() const {
+  const auto named = activity_->client_named(client_id_);
+  return named ? named->host : "";
 }
 
 json_text roots_in(const control_record& fields) {

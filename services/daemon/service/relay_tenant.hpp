@@ -7,6 +7,7 @@
 #include <troupe/gateway.hpp>
 #include <troupe/host.hpp>
 
+#include "services/daemon/activity_log.hpp"
 #include "services/daemon/service/log.hpp"
 #include "services/daemon/socket/control_record.hpp"
 #include "transports/io/unsent_budget.hpp"
@@ -24,9 +25,14 @@ class relay_tenant {
   static result<std::shared_ptr<relay_tenant>> open(const troupe::host& owner, std::uint64_t client,
                                                     const control_record& hello,
                                                     const log_sink& log, const audit_sink& audit,
-                                                    const transports::client_budgets& budgets);
+                                                    const transports::client_budgets& budgets,
+                                                    const std::shared_ptr<activity_log>& activity);
   relay_tenant(troupe::host opened, std::string project_dir, bool reloads)
       : host(std::move(opened)), project(std::move(project_dir)), has_files(reloads) {}
+  ~relay_tenant();
+
+  /// What the relay's client calls itself; empty until it has said.
+  std::string host_name() const;
 
   troupe::host host;
   const std::string project;
@@ -38,6 +44,8 @@ class relay_tenant {
   std::optional<pending<void>> served;
 
  private:
+  std::shared_ptr<activity_log> activity_;
+  std::uint64_t client_id_ = 0;
   subscription statuses_;
   std::optional<gateway> gateway_;
 };

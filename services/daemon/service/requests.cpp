@@ -1,7 +1,5 @@
 // Answers the clients' control records: see services/daemon/socket/control_protocol.hpp.
 
-#include <cstdlib>
-
 #include "protocol/json/array.hpp"
 #include "services/daemon/service/client_manager.hpp"
 #include "services/daemon/service/handshake.hpp"
@@ -11,10 +9,6 @@ namespace {
 
 using protocol::array_of;
 using protocol::object_writer;
-
-std::uint64_t number_in(const std::string& text) {
-  return std::strtoull(text.c_str(), nullptr, 10);
-}
 
 std::string reply_timeout_ms() {
   return std::to_string(control::reply_timeout_seconds * 1000);
@@ -64,23 +58,12 @@ void client_manager::on_hello(client_state& from, const control_record& hello) {
     return drain(hello.has("restart"));
   }
   if (ask == "status")
-    return after(services::list_copies(*owner_, number_in(hello["client"]), hello["project"]),
-                 from.id,
+    return after(services::list_copies(*owner_, hello.number("client"), hello["project"]), from.id,
                  [this](client_state& to, const result<std::vector<running_copy>>& copies) {
                    if (!copies) return refuse(to, copies.error());
                    to.connection->write(answer().add("json", status_json(*copies)).bytes());
                  });
-  if (ask == "log")
-    return after(services::log_of_copy(*owner_, number_in(hello["copy"])), from.id,
-                 [](client_state& to, const result<std::string>& text) {
-                   text ? to.connection->write(answer().add("text", *text).bytes())
-                        : refuse(to, text.error());
-                 });
-  if (ask == "reconnect")
-    return after(services::reconnect_copy(*owner_, number_in(hello["copy"])), from.id,
-                 [](client_state& to, const result<void>& done) {
-                   done ? to.connection->write(answer().bytes()) : refuse(to, done.error());
-                 });
+  if (serve_copy_request(from, hello)) return;
   refuse(from, {errc::unreachable, "the daemon is Troupe " + std::string{version()} +
                                        ", which cannot do that; run `troupe daemon restart`"});
 }
@@ -89,8 +72,8 @@ void client_manager::attach(client_state& from, const control_record& hello) {
   from.server = hello["server"];
   blocking_.post([this, id = from.id, hello] {
     io_.post([this, id,
-              opened = relay_tenant::open(*owner_, id, hello, setup_.log, setup_.audit,
-                                          budgets_)]() mutable {
+              opened = relay_tenant::open(*owner_, id, hello, setup_.log, setup_.audit, budgets_,
+                                          activity_)]() mutable {
       const auto found = clients_.find(id);
       if (found == clients_.end()) return opened ? destroy_tenant(std::move(*opened)) : void();
       if (!opened) return refuse(found->second, opened.error());
@@ -151,7 +134,16 @@ void client_manager::reload_for(std::uint64_t asker, const std::string& project)
   owner_->reload().then([this, count_down](const result<void>&) { io_.post(count_down); });
 }
 
-std::string client_manager::status_json(const std::vector<running_copy>& copies) const {
+std::string client_manager::status_json(std::vector<running_copy> copies) const {
+  for (auto& copy : copies) {
+    const auto state = activity_->state_of(copy.id);
+    copy.process = state.process;
+    if (state.connected_at)
+      copy.uptime = std::chrono::duration_cast<milliseconds>(std::chrono::steady_clock::now() -
+                                                             *state.connected_at);
+    copy.calls = state.calls;
+    copy.running_calls = state.running_calls;
+  }
   const auto client_json = [](const auto& item) {
     const client_state& each = item.second;
     if (!each.attached && !each.bridge) return std::string{};
@@ -160,6 +152,8 @@ std::string client_manager::status_json(const std::vector<running_copy>& copies)
         .integer("pid", each.pid)
         .string("kind", each.attached ? "relay" : "command");
     if (each.attached) out.string("project", each.attached->project);
+    if (const auto name = each.attached ? each.attached->host_name() : ""; !name.empty())
+      out.string("host", name);
     if (!each.server.empty()) out.string("server", each.server);
     return out.str();
   };
@@ -170,7 +164,7 @@ std::string client_manager::status_json(const std::vector<running_copy>& copies)
       .string("socket", setup_.socket_path)
       .string("log", setup_.log_path)
       .raw("clients", array_of(clients_, client_json))
-      .raw("servers", array_of(copies, copy_json))
+      .raw("servers", array_of(copies, [](const auto& copy) { return copy_json(copy).str(); }))
       .str();
 }
 

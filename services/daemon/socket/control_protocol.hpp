@@ -16,8 +16,11 @@
 //   status     client, project                                   `json`
 //   log        copy                                              `text`
 //   reconnect  copy
-//   reload     project
-//   stop       restart
+//   stop_copy  copy
+//   tools      copy                                              `json`
+//   calls      server, count, after; or id                       `json`, `last`
+//   call       copy, tool, arguments; or id                      `json`; or `failure`, `code`,
+//   `ran` reload     project stop       restart
 //
 // `session` stays the same from one daemon to the next, which can then tell the client that its
 // state is lost.
@@ -54,6 +57,9 @@ constexpr std::string_view heartbeat_field = "patience";
 
 /// How long a client waits for an answer that needs no server.
 constexpr int reply_timeout_seconds = 30;
+
+/// For the arguments and the result of `call`, which have to fit into a record.
+constexpr std::size_t largest_call_bytes = std::size_t{15} << 20;
 
 /// The length of the first record, including its final NUL. 0 if it is not complete yet.
 std::size_t record_length(std::string_view bytes);

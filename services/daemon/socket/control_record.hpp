@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <cstdlib>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +29,11 @@ class control_record {
   bool has(std::string_view key) const { return !all(key).empty(); }
   std::string operator[](std::string_view key) const {
     return std::string{control::field(fields_, key)};
+  }
+
+  /// 0 if the field is missing or no number.
+  std::uint64_t number(std::string_view key) const {
+    return std::strtoull((*this)[key].c_str(), nullptr, 10);
   }
 
   std::vector<std::string> all(std::string_view key) const {

@@ -33,7 +33,7 @@ CAF_TEST_FIXTURE_SCOPE(interactive, at_a_terminal)
 CAF_TEST(tab_completes_commands_servers_tools_and_arguments) {
   terminal shell{plain({"shell"})};
   await_start(shell);
-  CAF_CHECK_EQUAL(enter(shell, "ca\t\tty\te\tg\t"), "{\"enum\":\"green\"}\r\n");
+  CAF_CHECK_EQUAL(enter(shell, "ca\t \tty\te\tg\t"), "{\"enum\":\"green\"}\r\n");
   shell.type("call files raw_\t");
   shell.await("raw_arguments  raw_reply");
   shell.await("troupe> call files raw_");

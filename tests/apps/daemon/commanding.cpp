@@ -20,7 +20,7 @@ CAF_TEST(state survives between calls while a daemon runs but never with a named
     CAF_CHECK_EQUAL(run("call " + server + " pid").out, first.out);
   }
   const auto shared = run("call db pid").out;
-  CAF_CHECK_EQUAL(agent{attach({"db"})}.call("pid") + '\n', shared);
+  CAF_CHECK_EQUAL(agent{attach()}.call("db__pid") + '\n', shared);
   CAF_CHECK_NOT_EQUAL(run("call db pid --config home/mcp.json").out, shared);
   run("call db add_tool name=extra");
   CHECK_CONTAINS(run("tools db").out, "extra");

@@ -76,7 +76,8 @@ CAF_TEST(SIGKILL of the daemon leaves no server and the relays recover) {
   for (const auto each : processes) CAF_CHECK(wait_gone(each));
   CAF_CHECK_EQUAL(field(writer.answer_to(call), {"error", "data", "delivery"}), "may_have_run");
   other.await("notifications/tools/list_changed");
-  CAF_CHECK_EQUAL(writer.call("pid"), other.call("db__pid"));
+  CAF_CHECK_EQUAL(writer.call("pid"), agent{attach({"db"})}.call("pid"));
+  CAF_CHECK_EQUAL(other.call("db__pid"), agent{attach()}.call("db__pid"));
   CAF_CHECK_EQUAL(read("written"), "once\n");
   CAF_CHECK_EQUAL(count("home/daemon.log", "listens on"), 2U);
 }

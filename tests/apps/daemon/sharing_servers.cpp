@@ -232,7 +232,8 @@ CAF_TEST(two names for an equal entry stay two servers) {
   write("home/mcp.json", R"({"mcpServers":{"a":)" + entry("j") + R"(,"b":)" + entry("j") + "}}");
   agent all{attach()};
   CAF_CHECK_NOT_EQUAL(all.call("a__pid"), all.call("b__pid"));
-  CAF_CHECK_EQUAL(agent{attach({"b"})}.call("pid"), all.call("b__pid"));
+  CAF_CHECK_EQUAL(agent{attach()}.call("b__pid"), all.call("b__pid"));
+  CAF_CHECK_NOT_EQUAL(agent{attach({"a"})}.call("pid"), agent{attach({"b"})}.call("pid"));
 }
 
 CAF_TEST_FIXTURE_SCOPE_END()

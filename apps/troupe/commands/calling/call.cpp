@@ -4,8 +4,8 @@
 #include <sstream>
 
 #include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/commands/daemon/copies.hpp"
 #include "apps/troupe/output/content.hpp"
-#include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/output/tools.hpp"
 #include "apps/troupe/schema/arguments.hpp"
 #include "apps/troupe/session/command_context.hpp"
@@ -37,13 +37,6 @@ class progress_display {
   std::string text_;
 };
 
-std::vector<std::string> complete_tool(const completion_context& context) {
-  std::vector<std::string> names;
-  for (const auto& each : context.tools)
-    if (each.server == context.operands[0]) names.push_back(each.own_name);
-  return names;
-}
-
 std::vector<std::string> complete_argument(const completion_context& context) {
   const auto& typed = context.operands;
   const auto target = std::find_if(
@@ -68,20 +61,15 @@ std::vector<std::string> complete_argument(const completion_context& context) {
   return words;
 }
 
-result<tool> find_tool(command_context& current, const invocation& line, time_limit limit) {
-  const auto server = line.value("SERVER");
-  const auto name = line.value("TOOL");
-  // An old schema could give an argument the wrong type.
-  const auto offered = current.tools_of(server, /*accept_cached=*/false, limit);
-  if (!offered) return offered.error();
-  std::vector<std::string> names;
-  for (const auto& each : *offered) {
-    if (each.own_name == name) return each;
-    names.push_back(each.own_name);
-  }
-  return error{.code = errc::unknown_tool,
-               .message = "server " + in_quotes(server) + " has no tool " + in_quotes(name) +
-                          protocol::suggestion(name, names)};
+result<std::vector<tool>> tools_of_copy(const command_context& current,
+                                        const daemon::running_copy& copy) {
+  const auto definitions = current.daemon.tools_of(copy);
+  if (!definitions) return about_copy(copy.id, copy.info.name, definitions.error());
+  std::vector<tool> tools;
+  for (const auto& each : protocol::json_view{*definitions}.elements())
+    tools.push_back({.own_name = each.value["name"].string().value_or(""),
+                     .input_schema = protocol::slice(*definitions, each.value["inputSchema"])});
+  return tools;
 }
 
 result<tool_result> send(command_context& current, const tool& target, const json_text& arguments,
@@ -106,18 +94,30 @@ result<int> run_call(command_context& current, const invocation& line) {
                      line.values("key=value"));
   if (!written) return written.error();
 
-  const auto target = find_tool(current, line, limit);
+  const auto server = line.value("SERVER");
+  std::optional<daemon::running_copy> copy;
+  if (line.has("--copy")) {
+    if (line.has_inline_server()) return usage_error("--copy is for a server that the daemon runs");
+    auto found = find_copy(current, line, "--copy", server);
+    if (!found) return found.error();
+    copy = std::move(*found);
+  }
+  // An old schema could give an argument the wrong type.
+  const auto offered = copy ? tools_of_copy(current, *copy)
+                            : current.tools_of(server, /*accept_cached=*/false, limit);
+  const auto target = offered ? find_tool(*offered, server, line.value("TOOL")) : offered.error();
   if (!target) return target.error();
   const auto arguments = type_arguments(*written, input_schema{target->input_schema});
   if (!arguments) return usage_error(arguments.error().message + '\n' + signature(*target, {}));
 
+  if (copy) {
+    const auto answer = current.daemon.call(*copy, target->own_name, *arguments, limit.end());
+    if (!answer) return about_copy(copy->id, server, answer.error());
+    return print_tool_result(current, *answer);
+  }
   const auto answer = send(current, *target, *arguments, limit);
   if (!answer) return answer.error();
-  if (const auto theme = current.screen.err_style();
-      answer->is_error() && theme.terminal && !current.json)
-    current.screen.note(theme.red("The tool reports an error:") + '\n');
-  print_content(current, answer->raw, render_result);
-  return answer->is_error() ? tool_error_status : 0;
+  return print_tool_result(current, answer->raw);
 }
 
 }  // namespace
@@ -129,12 +129,13 @@ command call() {
               "Values are typed by the tool's schema, so 012 stays a string where one is wanted.\n"
               "Arrays and objects are written as JSON. key=@path reads a file, and key=@@x is @x.\n"
               "Images and other binary results are saved to files.",
-          .parameters = {server_operand("The server; no other is started", arity::required),
-                         {"TOOL", "", "The tool, by the server's own name", arity::required,
-                          complete_tool},
-                         {"key=value", "", "An argument", arity::repeated, complete_argument},
-                         {"--args", "JSON", "Arguments as an object, or @path; sent as written"},
-                         timeout_option()},
+          .parameters = with_inline_server(
+              {server_operand("The server; no other is started", arity::required),
+               {"TOOL", "", "The tool, by the server's own name", arity::required, complete_tool},
+               {"key=value", "", "An argument", arity::repeated, complete_argument},
+               {"--args", "JSON", "Arguments as an object, or @path; sent as written"},
+               {"--copy", "COPY", "Call that copy from `ps`, and act on its user's state"},
+               timeout_option()}),
           .run = run_call};
 }
 

@@ -4,7 +4,9 @@
 #include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/output/tools.hpp"
 #include "apps/troupe/session/command_context.hpp"
+#include "protocol/lifecycle/error_context.hpp"
 #include "protocol/text/ascii.hpp"
+#include "protocol/tools/tool_set.hpp"
 
 namespace troupe::cli::commands {
 namespace {
@@ -15,13 +17,33 @@ result<std::vector<tool>> all_tools(command_context& current, bool with_deferred
   auto callable = current.callable_tools();
   if (with_deferred) return callable;
   auto listed = current.scope().tools();
-  if (listed.size() < callable.size())
-    current.screen.note("Left out: " + counted(callable.size() - listed.size(), "deferred tool") +
-                        ". `tools SERVER` and `tools --search` show them.\n");
+  const bool for_apps = std::ranges::any_of(
+      callable, [](const tool& each) { return protocol::is_app_only(each.definition); });
+  if (const auto hidden = callable.size() - listed.size(); hidden > 0)
+    current.screen.note(
+        "Left out: " + counted(hidden, for_apps ? "deferred or app-only tool" : "deferred tool") +
+        ". `tools SERVER` and `tools --search` show them.\n");
   return listed;
 }
 
+result<int> show_tool(command_context& current, const invocation& line) {
+  const auto server = line.value("SERVER");
+  const auto offered = current.tools_of(server, /*accept_cached=*/false);
+  const auto target = offered ? find_tool(*offered, server, line.value("TOOL")) : offered.error();
+  if (!target) return target.error();
+  // A URL or a command may hold a secret, so the example does not repeat it.
+  const auto command =
+      std::string{current.where == command_source::shell ? "call " : "troupe call "} +
+      (!line.has_inline_server() ? protocol::shell_word(server)
+       : line.has("--url")       ? "--url URL"
+                                 : "--stdio 'COMMAND'");
+  return current.succeed(tools_json({*target}),
+                         tool_details_text(*target, command, current.screen.out_style()));
+}
+
 result<int> run_tools(command_context& current, const invocation& line) {
+  if (line.has("TOOL") && line.has("--search")) return usage_error("give either TOOL or --search");
+  if (line.has("TOOL")) return show_tool(current, line);
   auto found = line.has("SERVER") ? current.tools_of(line.value("SERVER"), /*accept_cached=*/true)
                                   : all_tools(current, line.has("--search"));
   if (!found) return found.error();
@@ -45,13 +67,15 @@ result<int> run_tools(command_context& current, const invocation& line) {
 }  // namespace
 
 command tools() {
-  return {
-      .name = "tools",
-      .summary = "Show the tools and their arguments",
-      .details = "A `?` marks an optional argument. --json gives the full definitions.",
-      .parameters = {server_operand("Start and show this server alone", arity::optional),
-                     {"--search", "TEXT", "Only tools whose name, server or description has it"}},
-      .run = run_tools};
+  return {.name = "tools",
+          .summary = "Show the tools and their arguments",
+          .details = "A `?` marks an optional argument. --json gives the full definitions.",
+          .parameters = with_inline_server(
+              {server_operand("Start and show this server alone", arity::optional),
+               {"TOOL", "", "Show this tool's whole schema, and an example of a call",
+                arity::optional, complete_tool},
+               {"--search", "TEXT", "Only tools whose name, server or description has it"}}),
+          .run = run_tools};
 }
 
 }  // namespace troupe::cli::commands

@@ -96,10 +96,11 @@ command login() {
       .details =
           "Opens the server's login page and keeps the token, which is refreshed from then on.\n"
           "Over SSH, open the link yourself and paste the address where the browser ends up.",
-      .parameters = {server_operand("The server to log in to", arity::required),
-                     {"--no-browser", "", "Only print the link"},
-                     {"--issuer", "URL",
-                      "Confirm that the entry's secret may go to this authorization server"}},
+      .parameters = with_inline_server(
+          {server_operand("The server to log in to", arity::required),
+           {"--no-browser", "", "Only print the link"},
+           {"--issuer", "URL",
+            "Confirm that the entry's secret may go to this authorization server"}}),
       .run = run_login};
 }
 
@@ -107,7 +108,8 @@ command logout() {
   return {.name = "logout",
           .summary = "Forget a server's login",
           .details = "Also asks the authorization server to revoke it.",
-          .parameters = {server_operand("The server to log out of", arity::required)},
+          .parameters =
+              with_inline_server({server_operand("The server to log out of", arity::required)}),
           .run = run_logout};
 }
 

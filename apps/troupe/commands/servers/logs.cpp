@@ -1,4 +1,7 @@
+#include <map>
+
 #include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/commands/daemon/copies.hpp"
 #include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/session/command_context.hpp"
 #include "protocol/json/writer.hpp"
@@ -7,35 +10,85 @@
 namespace troupe::cli::commands {
 namespace {
 
+/// The end of what one copy has written.
+struct copy_log {
+  /// 0 for the command's own server.
+  std::uint64_t copy = 0;
+  /// Empty if it is the only one.
+  std::string heading;
+  std::string text;
+};
+
 /// The logs of the daemon's copies that the project uses, or else that of this command's own
 /// server.
-result<std::string> log_of(command_context& current, const std::string& name) {
+result<std::vector<copy_log>> logs_of(command_context& current, const std::string& name) {
   const auto copies = current.copies_named(name);
   if (!copies) return copies.error();
-  if (copies->empty()) return current.await(current.host().logs(name), "reading the log");
-  std::string log;
-  for (const auto& copy : *copies) {
-    const auto part = current.daemon.log_of(copy);
-    if (!part) return part.error();
-    if (!log.empty() && !log.ends_with('\n')) log += '\n';
-    if (copies->size() > 1) log += "-- " + describe(copy) + '\n';
-    log += *part;
+  std::vector<copy_log> logs;
+  if (copies->empty()) {
+    auto own = current.await(current.host().logs(name), "reading the log");
+    if (!own) return own.error();
+    logs.push_back({.text = std::move(*own)});
   }
-  return log;
+  for (const auto& copy : *copies)
+    // A copy may have stopped since it was listed.
+    if (auto text = current.daemon.log_of(copy))
+      logs.push_back(
+          {copy.id, copies->size() > 1 ? "-- " + describe(copy) + '\n' : "", std::move(*text)});
+  return logs;
+}
+
+void print_log(command_context& current, const std::string& name, const std::string& log) {
+  current.succeed(protocol::object_writer{}.string("server", name).string("log", log).str(),
+                  (current.screen.out_style().terminal ? protocol::escape_text(log) : log) +
+                      (log.ends_with('\n') ? "" : "\n"));
+}
+
+/// What `now` has beyond `before`. Each is the last 64 KiB of one log.
+std::string_view added_to(std::string_view before, std::string_view now) {
+  for (; !before.empty(); before.remove_prefix(1))
+    if (now.starts_with(before)) return now.substr(before.size());
+  return now;
+}
+
+result<int> follow_logs(command_context& current, const std::string& name) {
+  if (!current.daemon.is_joined() && current.where != command_source::shell && !current.membership)
+    return error{errc::unreachable,
+                 "--follow needs the daemon's servers, and this command has only its own; "
+                 "`troupe daemon start` starts the daemon"};
+  std::map<std::uint64_t, std::string> shown;
+  std::uint64_t last_copy = 0;
+  do {
+    auto logs = logs_of(current, name);
+    if (!logs) return logs.error().code == errc::cancelled ? result<int>{0} : logs.error();
+    for (auto& [copy, heading, text] : *logs) {
+      // Half of a secret would not have been masked, so a line waits until it is whole.
+      text.resize(text.rfind('\n') + 1);
+      // A new copy begins with the stored log.
+      auto& before = shown.try_emplace(copy, shown.contains(0) ? shown[0] : "").first->second;
+      const std::string added{added_to(before, text)};
+      before = std::move(text);
+      if (!added.empty())
+        print_log(current, name, (std::exchange(last_copy, copy) != copy ? heading : "") + added);
+    }
+  } while (keep_following(current));
+  return 0;
 }
 
 result<int> run_logs(command_context& current, const invocation& line) {
   const auto name = line.value("SERVER");
-  const auto log = log_of(current, name);
-  if (!log) return log.error();
-  auto& screen = current.screen;
-  if (current.json)
-    screen.print_json(protocol::object_writer{}.string("server", name).string("log", *log).str());
-  else if (log->empty())
-    screen.note("Server " + in_quotes(name) + " has written nothing to stderr.\n");
+  if (line.has("--follow")) return follow_logs(current, name);
+  const auto logs = logs_of(current, name);
+  if (!logs) return logs.error();
+  std::string all;
+  for (const auto& each : *logs)
+    all.append(all.empty() || all.ends_with('\n') ? "" : "\n")
+        .append(each.heading)
+        .append(each.text);
+  if (all.empty() && !current.json)
+    current.screen.note("Server " + in_quotes(name) + " has written nothing to stderr.\n");
   else
-    screen.print((screen.out_style().terminal ? protocol::escape_text(*log) : *log) +
-                 (log->ends_with('\n') ? "" : "\n"));
+    print_log(current, name, all);
   return 0;
 }
 
@@ -45,7 +98,9 @@ command logs() {
   return {.name = "logs",
           .summary = "Show what a server last wrote to stderr",
           .details = "Up to 64 KiB, earlier runs included. Secrets are masked, and nothing starts.",
-          .parameters = {server_operand("The server", arity::required)},
+          .parameters = {server_operand("The server", arity::required),
+                         {.name = "--follow",
+                          .help = "Go on showing new lines, in the shell or with a daemon"}},
           .run = run_logs};
 }
 

@@ -147,9 +147,8 @@ class serve_command {
   result<void> serve_stdio() {
     const auto only = line_.value("--server");
     if (line_.has("--server")) {
-      const auto known = host_->describe(only).get();
-      if (!known) return known.error();
-      if (!known->config.lazy) host_->connect(only);
+      // The server starts once its client has said what it can do.
+      if (const auto known = host_->describe(only).get(); !known) return known.error();
     }
     client_ = gateway_->serve(STDIN_FILENO, STDOUT_FILENO, {.server = only});
     client_->then([&loop = current_.loop](const result<void>&) { loop.wake(); });

@@ -13,7 +13,7 @@
 namespace troupe::cli::adoption {
 namespace {
 
-constexpr auto record_name = "/record.json";
+constexpr auto record_name = configuration::adoption_record;
 
 /// Empty if there is none.
 result<file_record> read_record(const std::string& path) {

@@ -8,6 +8,8 @@
 
 #include <troupe/result.hpp>
 
+#include "config/hosts/adopted.hpp"
+
 namespace troupe::cli::adoption {
 
 /// An entry within its file.
@@ -36,7 +38,8 @@ struct file_record {
 /// Keeps a record and a backup for each adopted file, where only the user can read them.
 class record_store {
  public:
-  explicit record_store(const std::string& state_dir) : folder_(state_dir + "/adopted") {}
+  explicit record_store(const std::string& state_dir)
+      : folder_(state_dir + configuration::adoption_folder) {}
 
   const std::string& folder() const { return folder_; }
   std::string backup_path(const std::string& path) const;

@@ -13,6 +13,7 @@
 #include "apps/troupe/session/configured_servers.hpp"
 #include "config/hosts/import.hpp"
 #include "config/values/placeholders.hpp"
+#include "protocol/gateway/instructions.hpp"
 #include "protocol/json/array.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
@@ -62,6 +63,10 @@ class startup_probe {
     for (auto& each : host_.main_scope().search(""))
       if (const auto owner = found.find(each.server); owner != found.end())
         owner->second.tools.push_back(std::move(each));
+    for (const auto& [name, bytes] :
+         protocol::merge_instructions(host_.main_scope().instructions()).overflow)
+      if (const auto owner = found.find(name); owner != found.end())
+        owner->second.cut_instruction_bytes = bytes;
     // Only then has the whole log come.
     if (const auto ended = current_.await(host_.shutdown(), [] { return "stopping"; }); !ended)
       return ended.error();
@@ -234,6 +239,13 @@ result<int> run_doctor(command_context& current, const invocation& line) {
   for (auto& [name, seen] : *found) {
     server_report report{.seen = std::move(seen), .cost = costs.servers.at(name)};
     report.findings = examine(report.seen, *loaded);
+    if (const auto bytes = report.seen.cut_instruction_bytes; bytes > 0)
+      report.findings.push_back(
+          {"instructions_cut", false,
+           "through `attach` or `serve`, Claude Code loses the last " + counted(bytes, "byte") +
+               " of its instructions, because it keeps about 4,096 characters for all servers "
+               "together",
+           R"(set "instructions": false for servers that do without, or give this one to Claude Code alone)"});
     std::ranges::move(about_defaults[name], std::back_inserter(report.findings));
     for (const auto& each : report.findings) ++(each.is_error ? errors : lesser);
     items.push_back(current.json ? report_json(report) : report_text(report, screen.out_style()));

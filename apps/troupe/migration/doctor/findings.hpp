@@ -31,6 +31,8 @@ struct observation {
   std::optional<resolved_server> launch;
   /// What Troupe logged about it.
   std::vector<std::string> log;
+  /// How much of its instructions does not fit into its share of a gateway's.
+  std::size_t cut_instruction_bytes = 0;
 };
 
 std::vector<finding> examine(const observation& seen, const config& loaded);
