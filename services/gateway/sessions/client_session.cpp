@@ -104,7 +104,8 @@ void client_session::dispatch(const protocol::incoming_message& message, tool_ma
 }
 
 void client_session::await_servers(bool is_handshake) {
-  if (!is_handshake) return release_held();
+  // A modern client may begin with any request, and each result names the one server.
+  if (!is_handshake && client_.server.empty()) return release_held();
   // For a client of all servers, one slow server must not hold up the handshake.
   auto release = later([this] { release_held(); });
   if (client_.server.empty())

@@ -48,7 +48,8 @@ class scope_session_factory final : public session_factory {
             !who.remote && (owner_ == scope_owner::host || owner_ == scope_owner::daemon)};
     options.declares_capabilities = options.asks_modern_for_roots || !variant.empty();
     auto* chosen = &host_manager_;
-    if (owner_ == scope_owner::cluster && (who.has_token || !who.remote)) {
+    if (owner_ == scope_owner::cluster) {
+      // The callers without a token are one client too, whichever replica they reach.
       options.on_behalf_of = identity_of(who).id;
       options.is_person = who.has_token;
     } else if (owner_ == scope_owner::host && !is_host && host_manager_.served().is_open()) {

@@ -42,17 +42,19 @@ long open_descriptors(pid_t pid) {
 
 CAF_TEST_FIXTURE_SCOPE(starts, daemon_sandbox)
 
-CAF_TEST(ten relays started at once give one daemon and one copy of the server) {
+CAF_TEST(ten relays started at once give one daemon and one copy for each kind of client) {
   configure({{"db", {}}});
   std::deque<agent> agents;
   for (int n = 0; n < 10; ++n)
     agents.emplace_back(attach(n % 2 == 0 ? word_list{"db"} : word_list{}));
-  const auto server = agents[0].call("pid");
-  for (int n = 1; n < 10; ++n)
-    CAF_CHECK_EQUAL(agents[n].call(n % 2 == 0 ? "pid" : "db__pid"), server);
-  CAF_CHECK_EQUAL(count("db", "start "), 1U);
+  // Only a client of one server declares its own capabilities to it.
+  const std::array copies{agents[0].call("pid"), agents[1].call("db__pid")};
+  for (int n = 2; n < 10; ++n)
+    CAF_CHECK_EQUAL(agents[n].call(n % 2 == 0 ? "pid" : "db__pid"), copies.at(n % 2));
+  CAF_CHECK_EQUAL(count("db", "start "), 2U);
   CAF_CHECK_EQUAL(count("home/daemon.log", "listens on"), 1U);
-  CAF_CHECK_NOT_EQUAL(field(status(), {"servers", "0", "clients", "9"}), "");
+  for (const auto* copy : {"0", "1"})
+    CAF_CHECK_NOT_EQUAL(field(status(), {"servers", copy, "clients", "4"}), "");
 }
 
 CAF_TEST(the daemon is detached from its starter and only its user can open the socket) {
