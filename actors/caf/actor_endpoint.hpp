@@ -153,7 +153,8 @@ void when_terminated(caf::abstract_actor* actor, std::function<void()> callback)
 /// Calls `callback` on the actor's thread once it has ended, or at once if it already has.
 template <class Handle>
 void when_terminated(const Handle& actor, std::function<void()> callback) {
-  detail::when_terminated(actor_behind(actor), std::move(callback));
+  caf::abstract_actor* const target = actor_behind(actor);
+  detail::when_terminated(target, std::move(callback));
 }
 
 }  // namespace troupe::actors

@@ -8,7 +8,7 @@ troupe_add_layer(troupe_chat_protocol
     opencode/normaliser.cpp
     opencode/recovery.cpp
     opencode/replay.cpp
-    opencode/message_builder.cpp
+    opencode/reply_builder.cpp
     opencode/tools.cpp
     opencode/turn.cpp
     opencode/translate.cpp

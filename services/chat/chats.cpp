@@ -22,7 +22,7 @@ class chats::impl : public std::enable_shared_from_this<impl> {
 
   /// Starts a chat manager in this process, and in a cluster a router in front of it.
   static std::shared_ptr<impl> start(const host& owner, chats_options options, bool any_project) {
-    const auto made = std::make_shared<impl>();
+    auto made = std::make_shared<impl>();
     const auto runtime = scope::impl::of(owner.main_scope()).runtime;
     const bool is_in_cluster = runtime->cluster() != nullptr;
     auto* const io =
@@ -41,7 +41,7 @@ class chats::impl : public std::enable_shared_from_this<impl> {
   /// Uses the daemon's manager, which this object does not close.
   static std::shared_ptr<impl> join(const host& user, actors::chat_service_actor daemon,
                                     actors::chat_origin origin) {
-    const auto made = std::make_shared<impl>();
+    auto made = std::make_shared<impl>();
     const auto runtime = scope::impl::of(user.main_scope()).runtime;
     const error loss{errc::connection_lost, "the daemon has stopped", delivery::may_have_run};
     if (made->attach(*runtime, {.loss = loss, .origin = std::move(origin)}) != nullptr)

@@ -116,5 +116,5 @@ CAF_TEST(help_offers_the_commands_of_each_place) {
   CAF_CHECK(outside.find("demo-server") == std::string::npos);
   CHECK_CONTAINS(help_text(find_command("call"), command_source::shell, {}),
                  "Usage: call SERVER TOOL [key=value ...] [--args JSON] [--copy COPY] "
- "[--timeout MS]");
+                 "[--timeout MS]");
 }

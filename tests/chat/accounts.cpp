@@ -94,9 +94,9 @@ CAF_TEST(a key in the env of an engine does not go to the endpoint of the shell)
 
 CAF_TEST(the files of a project choose neither the endpoint nor the account) {
   const auto variables = q("{'env':{'ANTHROPIC_BASE_URL':'project'}}");
-  for (const auto* file : {".mcp.json", ".troupe/mcp.json"})
-    project.write(file, R"({"mcpServers":{},"engines":{"claude":)" + variables +
-                            R"(},"accounts":{"default":)" + variables + "}}");
+  const auto content = R"({"mcpServers":{},"engines":{"claude":)" + variables +
+                       R"(},"accounts":{"default":)" + variables + "}}";
+  for (const auto* file : {".mcp.json", ".troupe/mcp.json"}) project.write(file, content);
   const auto loaded = load_config(load_options{project.path(), {}, setup.environment}).value();
   CAF_CHECK_EQUAL(std::ranges::count(loaded.files, (project.path() / ".troupe/mcp.json").string()),
                   1);

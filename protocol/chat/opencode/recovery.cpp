@@ -39,7 +39,7 @@ void turn::recover(const opencode_snapshot& snapshot) {
   // The status is older than the messages, so the turn may have begun in between.
   const auto last =
       std::ranges::find_if(reply_order_.rbegin(), reply_order_.rend(),
-                           [](const message_builder* each) { return each->parent().empty(); });
+                           [](const reply_builder* each) { return each->parent().empty(); });
   if (error_ || (last != reply_order_.rend() && (*last)->stop_reason() != "tool_use"))
     end_if_complete();
 }

@@ -24,7 +24,8 @@ CAF_TEST(a command on the line takes the place of the files) {
 
 CAF_TEST(the command is split as in a shell and may be a file of the project) {
   write("start.sh", "exec " + std::string{faulty_program} + " --extras\n");
-  CAF_CHECK_EQUAL(run(R"(call --stdio "A_TOKEN='a \$b' sh ./start.sh" env name=A_TOKEN)").out, "a $b\n");
+  CAF_CHECK_EQUAL(run(R"(call --stdio "A_TOKEN='a \$b' sh ./start.sh" env name=A_TOKEN)").out,
+                  "a $b\n");
 }
 
 CAF_TEST(a wrong description is refused with its cause) {

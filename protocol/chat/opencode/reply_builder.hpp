@@ -24,9 +24,9 @@ struct message_buffer {
 /// One assistant message, which is one call of the model. Publishes a message for each block, and
 /// for the main agent the stream events around it, as Claude Code does. A repeated event changes
 /// nothing.
-class message_builder {
+class reply_builder {
  public:
-  message_builder(message_buffer& out, std::string id, std::string parent, json_view info);
+  reply_builder(message_buffer& out, std::string id, std::string parent, json_view info);
 
   /// The message's `info`, which may complete it.
   void update(json_view info);

@@ -1,4 +1,4 @@
-#include "protocol/chat/opencode/message_builder.hpp"
+#include "protocol/chat/opencode/reply_builder.hpp"
 
 #include <utility>
 
@@ -23,15 +23,15 @@ std::string model_of(json_view holder) {
   return provider + (provider.empty() ? "" : "/") + string_of(holder["modelID"]);
 }
 
-message_builder::message_builder(message_buffer& out, std::string id, std::string parent,
-                                 json_view info)
+reply_builder::reply_builder(message_buffer& out, std::string id, std::string parent,
+                             json_view info)
     : out_(out),
       id_(std::move(id)),
       parent_(std::move(parent)),
       model_(model_of(info)),
       is_summary_(info["summary"].is_true()) {}
 
-void message_builder::update(json_view info) {
+void reply_builder::update(json_view info) {
   if (model_.empty()) model_ = model_of(info);
   take_figures(info);
   const bool is_done = info["time"]["completed"].number().has_value();
@@ -40,7 +40,7 @@ void message_builder::update(json_view info) {
   if (is_done) complete();
 }
 
-void message_builder::write(json_view part) {
+void reply_builder::write(json_view part) {
   auto& known = parts_[string_of(part["id"])];
   if (known.closed || is_summary_ || part["ignored"].is_true()) return;
   known.kind = part["type"].is("text") ? stream_kind::text : stream_kind::thinking;
@@ -55,19 +55,19 @@ void message_builder::write(json_view part) {
   if (known.closed && complete_) flush(true);
 }
 
-void message_builder::extend(const std::string& part_id, const std::string& delta) {
+void reply_builder::extend(const std::string& part_id, const std::string& delta) {
   const auto part = parts_.find(part_id);
   if (part != parts_.end() && part->second.takes_deltas && !part->second.closed && !is_summary_)
     grow(part->second, delta);
 }
 
-void message_builder::finish_step(json_view part) {
+void reply_builder::finish_step(json_view part) {
   take_figures(part);
   stop_reason_ = translate_finish(part["reason"]);
   flush(true);
 }
 
-void message_builder::add(content_block block) {
+void reply_builder::add(content_block block) {
   flush();
   const auto* call = std::get_if<tool_use_block>(&block);
   std::string stop_reason = call != nullptr ? "tool_use" : "";
@@ -86,7 +86,7 @@ void message_builder::add(content_block block) {
   close_block(std::move(block), std::move(stop_reason), {});
 }
 
-void message_builder::flush(bool is_last) {
+void reply_builder::flush(bool is_last) {
   if (current_ == nullptr) return;
   auto& part = *std::exchange(current_, nullptr);
   auto text = part.text.substr(std::exchange(part.published, part.text.size()));
@@ -95,11 +95,11 @@ void message_builder::flush(bool is_last) {
               is_last ? usage_ : token_usage{});
 }
 
-void message_builder::mark_gap() {
+void reply_builder::mark_gap() {
   for (auto& entry : parts_) entry.second.takes_deltas = false;
 }
 
-void message_builder::complete() {
+void reply_builder::complete() {
   flush(true);
   if (complete_) return;
   if (started_) {
@@ -114,7 +114,7 @@ void message_builder::complete() {
   complete_ = true;
 }
 
-void message_builder::grow(text_part& part, std::string_view more) {
+void reply_builder::grow(text_part& part, std::string_view more) {
   if (more.empty()) return;
   if (current_ != &part) {
     flush();
@@ -126,18 +126,18 @@ void message_builder::grow(text_part& part, std::string_view more) {
     out_.add(parent_, stream_event{part.kind, std::string{more}, index_});
 }
 
-void message_builder::take_figures(json_view source) {
+void reply_builder::take_figures(json_view source) {
   if (const auto usage = translate_tokens(source["tokens"]); usage != token_usage{}) usage_ = usage;
   if (const double cost = source["cost"].number().value_or(0); cost > 0) cost_ = cost;
 }
 
-void message_builder::frame(std::string event) {
+void reply_builder::frame(std::string event) {
   if (parent_.empty() && !complete_)
     out_.add(parent_,
              stream_event{.kind = stream_kind::other, .event = unchecked_json(std::move(event))});
 }
 
-void message_builder::open_block(const content_block& empty) {
+void reply_builder::open_block(const content_block& empty) {
   if (!std::exchange(started_, true)) {
     const auto message = object_writer{}
                              .string("id", id_)
@@ -157,8 +157,8 @@ void message_builder::open_block(const content_block& empty) {
             .str());
 }
 
-void message_builder::close_block(content_block block, std::string stop_reason,
-                                  const token_usage& usage) {
+void reply_builder::close_block(content_block block, std::string stop_reason,
+                                const token_usage& usage) {
   out_.add(parent_,
            assistant_message{{std::move(block)}, id_, model_, std::move(stop_reason), usage});
   frame(object_writer{}.string("type", "content_block_stop").integer("index", index_++).str());
