@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -7,5 +8,8 @@ namespace troupe::protocol {
 
 /// SHA-256, as 64 lower-case hexadecimal digits.
 std::string sha256_hex(std::string_view data);
+
+/// SHA-1 of `head` followed by `body`. Only for Git's object names.
+std::array<unsigned char, 20> sha1(std::string_view head, std::string_view body);
 
 }  // namespace troupe::protocol

@@ -21,6 +21,7 @@ product libspdlog-dev      <spdlog/spdlog.h>
 product libcli11-dev       <CLI/CLI.hpp>
 product libedit-dev        <histedit.h>
 product libsqlite3-dev     <sqlite3.h>
+product zlib1g-dev         <zlib.h>
 product libcpp-httplib-dev <httplib.h>
 product libtomlplusplus-dev <toml++/toml.h>
 runtime ca-certificates    /usr/sbin/update-ca-certificates

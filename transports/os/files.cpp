@@ -1,7 +1,14 @@
 #include "transports/os/files.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <system_error>
 
 namespace troupe::transports {
 
@@ -16,6 +23,62 @@ unique_fd open_reference(const std::string& path) {
 unique_fd reopen_descriptor(int fd, int flags) {
   const auto path = "/proc/self/fd/" + std::to_string(fd);
   return unique_fd{open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY)};
+}
+
+void throw_errno(const std::string& what) {
+  throw std::system_error{errno, std::generic_category(), what};
+}
+
+std::optional<std::string> read_file_at(int folder, const std::string& name,
+                                        std::size_t most_bytes) {
+  // Without O_NONBLOCK, a pipe that has just taken the file's place would block this forever.
+  const unique_fd file{
+      openat(folder, name.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY)};
+  struct stat found {};
+  if (!file || fstat(file.get(), &found) != 0) return std::nullopt;
+  if (!S_ISREG(found.st_mode) || static_cast<std::size_t>(found.st_size) > most_bytes) {
+    errno = S_ISREG(found.st_mode) ? EFBIG : EINVAL;
+    return std::nullopt;
+  }
+  std::string content(static_cast<std::size_t>(found.st_size), '\0');
+  for (std::size_t done = 0; done < content.size();) {
+    const auto count = read(file.get(), content.data() + done, content.size() - done);
+    if (count < 0 && errno != EINTR) return std::nullopt;
+    if (count == 0) content.resize(done);
+    if (count > 0) done += static_cast<std::size_t>(count);
+  }
+  return content;
+}
+
+unique_fd create_file_at(int folder, const std::string& name, std::string_view content) {
+  unique_fd file{
+      openat(folder, name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR)};
+  if (!file) throw_errno("cannot create a file");
+  while (!content.empty()) {
+    const auto count = write(file.get(), content.data(), content.size());
+    if (count >= 0) content.remove_prefix(static_cast<std::size_t>(count));
+    if (count >= 0 || errno == EINTR) continue;
+    const int cause = errno;
+    unlinkat(folder, name.c_str(), 0);
+    throw std::system_error{cause, std::generic_category(), "cannot write a file"};
+  }
+  return file;
+}
+
+unique_fd open_folder_at(int folder, const std::string& name) {
+  return unique_fd{openat(folder, name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)};
+}
+
+bool has_exact_folder_times(int fd) {
+  constexpr std::array<std::uint32_t, 5> known{EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                               F2FS_SUPER_MAGIC, TMPFS_MAGIC};
+  struct statfs found {};
+  return fstatfs(fd, &found) == 0 &&
+         std::ranges::count(known, static_cast<std::uint32_t>(found.f_type)) > 0;
+}
+
+void sync_file_system(int fd) {
+  if (syncfs(fd) != 0) throw_errno("cannot write to the disk");
 }
 
 bool try_lock_byte(int file, lock_kind kind, off_t offset) {

@@ -3,7 +3,9 @@
 #include <sys/types.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "transports/os/unique_fd.hpp"
 
@@ -18,6 +20,27 @@ unique_fd open_reference(const std::string& path);
 
 /// Opens the pipe or terminal behind `fd` again, so that its flags are not shared with `fd`.
 unique_fd reopen_descriptor(int fd, int flags);
+
+/// Throws `std::system_error` for `errno`, with a message that begins with `what`.
+[[noreturn]] void throw_errno(const std::string& what);
+
+/// The content of a regular file in an open folder, if it can be read and has at most `most_bytes`.
+/// A link is not followed. `errno` says why there is none, and is `EFBIG` for a larger file.
+std::optional<std::string> read_file_at(int folder, const std::string& name,
+                                        std::size_t most_bytes);
+
+/// Creates a file for this user alone that does not exist yet, and writes it. Throws on failure.
+unique_fd create_file_at(int folder, const std::string& name, std::string_view content);
+
+/// Opens a folder without following a link.
+unique_fd open_folder_at(int folder, const std::string& name);
+
+/// Whether `fd` is on a local file system that is known to change a folder's times with its
+/// entries.
+bool has_exact_folder_times(int fd);
+
+/// Waits until all that was written to the file system of `fd` is on the disk. Throws on failure.
+void sync_file_system(int fd);
 
 enum class lock_kind : std::uint8_t { shared, exclusive };
 
