@@ -26,6 +26,9 @@ target_link_libraries(bench-linear-costs PRIVATE troupe_stage troupe_test_suppor
 # The code that it times is in the layers.
 target_compile_options(bench-linear-costs PRIVATE -O0)
 
+add_executable(bench-checkpoints checkpoints.cpp)
+target_link_libraries(bench-checkpoints PRIVATE troupe_chat_transports troupe_test_tools)
+
 # add_smoke_test(NAME TARGET [OPTION...])
 function(add_smoke_test name target)
   add_test(NAME bench.${name}

@@ -32,7 +32,8 @@ troupe_split_units(troupe_protocol "client/|wire/|json/(view|writer|validate)" "
 troupe_split_units(troupe_config "hosts/" "launchers/|policy/|secrets/")
 troupe_split_units(troupe_transports "io/|stdio/|threads/")
 troupe_split_units(troupe_runtime "server/" "supervisor/" "workspace/" "serialize")
-troupe_split_units(troupe_chat_protocol "opencode/")
+troupe_split_units(troupe_chat_protocol "opencode/" "checkpoints/|acp/")
+troupe_split_units(troupe_chat_transports "checkpoints/")
 troupe_split_units(troupe_cluster_actors "workspace_replica/" "dispatcher/|node_worker/")
 troupe_split_units(troupe_host "runtime/|async/")
 troupe_split_units(troupe_gateway "sessions/")
@@ -40,7 +41,7 @@ troupe_split_units(troupe_chats "backend/|http/")
 troupe_split_units(troupe_commands "commands/(serving|cluster|daemon)/|demo/" "commands/")
 
 # No call passes through these layers, and -O1 takes about a quarter less time to compile.
-foreach(layer IN ITEMS chat_command chat_engines chat_transports cluster_transports commands config
+foreach(layer IN ITEMS chat_command chat_engines cluster_transports commands config
                        daemon_client migration oauth oauth_rules)
   if(TARGET troupe_${layer})
     target_compile_options(troupe_${layer} PRIVATE ${TROUPE_COLD_OPTIONS})

@@ -1,3 +1,11 @@
 troupe_add_layer(troupe_chat_actors CAF
-  SOURCES manager.cpp engine_supervisor.cpp serialize.cpp conversation_engine.cpp conversation_commands.cpp conversation_turns.cpp
+  SOURCES
+    conversation_checkpoints.cpp
+    conversation_commands.cpp
+    conversation_engine.cpp
+    conversation_options.cpp
+    conversation_turns.cpp
+    engine_supervisor.cpp
+    manager.cpp
+    serialize.cpp
   PUBLIC troupe_chat_transports troupe_runtime)

@@ -38,6 +38,8 @@ struct describe {
 
 struct list {
   using reply = std::vector<chat_info>;
+  /// As for `chats::search`.
+  std::string words;
 };
 
 struct models {
@@ -48,6 +50,14 @@ struct models {
 struct login {
   using reply = login_command;
   chat_options options;
+};
+
+struct list_rules {
+  using reply = std::vector<permission_rule>;
+};
+
+struct forget_rule {
+  std::uint64_t number = 0;
 };
 
 /// Refuses prompts from now on, and is answered when the turns of all open chats have ended.
@@ -89,6 +99,25 @@ struct await_idle {};
 
 struct remove {};
 
+struct configure {
+  using reply = chat_info;
+  chat_changes changes;
+};
+
+struct list_checkpoints {
+  using reply = chat_checkpoints;
+};
+
+struct diff {
+  using reply = chat_diff;
+  std::uint64_t turn = 0;
+};
+
+struct restore {
+  using reply = restore_plan;
+  restore_options how;
+};
+
 }  // namespace chat_op
 
 /// A gateway token that has `allow`. It reaches only the chats that a token of its name started.
@@ -105,7 +134,8 @@ struct chat_command {
   std::variant<chat_op::describe, chat_op::start, chat_op::list, chat_op::models, chat_op::login,
                chat_op::send_prompt, chat_op::await_turn, chat_op::read_events, chat_op::fork,
                chat_op::answer, chat_op::cancel, chat_op::remove, chat_op::drain,
-               chat_op::await_idle>
+               chat_op::await_idle, chat_op::configure, chat_op::list_checkpoints, chat_op::diff,
+               chat_op::restore, chat_op::list_rules, chat_op::forget_rule>
       what;
   chat_origin from;
   /// If set, the chats of other projects look as if they did not exist.
@@ -135,12 +165,17 @@ struct withdraw_command {
 /// Holds the `reply` of any operation.
 using chat_value =
     std::variant<std::monostate, chat_info, std::vector<chat_info>, std::vector<model_info>,
-                 login_command, std::uint64_t, json_text, std::vector<transports::stored_event>>;
+                 login_command, std::uint64_t, json_text, std::vector<transports::stored_event>,
+                 chat_checkpoints, chat_diff, restore_plan, std::vector<permission_rule>>;
 using chat_outcome = result<chat_value>;
 
 template <class T>
 chat_outcome as_outcome(result<T> found) {
   return found ? chat_outcome{chat_value{std::move(*found)}} : found.error();
+}
+
+inline chat_outcome as_outcome(const result<void>& done) {
+  return done ? chat_outcome{} : done.error();
 }
 
 }  // namespace troupe::actors

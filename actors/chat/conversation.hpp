@@ -11,7 +11,8 @@ namespace troupe::actors {
 
 /// The state of a conversation actor, which owns one open chat. `conversation_turns.cpp` runs the
 /// turns and stores their events, `conversation_engine.cpp` starts, hears and stops the engine, and
-/// `conversation_commands.cpp` answers clients. No client hears of an event before it is stored.
+/// `conversation_commands.cpp` answers clients, apart from what `conversation_checkpoints.cpp` and
+/// `conversation_options.cpp` do. No client hears of an event before it is stored.
 class conversation_state final : public actor_state<conversation_actor> {
  public:
   conversation_state(pointer actor, std::shared_ptr<chat_io> io, chat_manager_actor manager,
@@ -42,6 +43,8 @@ class conversation_state final : public actor_state<conversation_actor> {
     std::size_t bytes = 0;
     /// If set, the turn ends with this as soon as it begins.
     std::optional<error> refusal;
+    /// Empty unless the prompt has an id.
+    std::string prompt_hash;
   };
 
   struct running_turn {
@@ -53,15 +56,22 @@ class conversation_state final : public actor_state<conversation_actor> {
     bool is_cancelled = false;
     /// Is set from when the prompt is stored until it is sent to the engine.
     std::optional<engine_task> task;
+    /// The project's remembered answers.
+    std::vector<permission_rule> rules;
   };
 
   void on_opened(transports::opened_chat opened, const std::optional<error>& interruption);
   void begin_turn();
+  void load_for_engine(engine_task task);
+  protocol::turn_node& edit_turn(std::uint64_t turn);
   void send_to_engine();
+  void on_engine_state(std::string state);
+  bool allow_by_rule(const chat_message& message);
   void note_engine_session(const std::string& session);
   void report_demand();
   void add_message(chat_message message);
   void publish(std::vector<chat_message> messages);
+  void append_event(chat_message message, std::uint64_t turn);
   void abort_turn(error cause);
   void refuse_queued(const error& cause);
   void stop_engine();
@@ -82,6 +92,29 @@ class conversation_state final : public actor_state<conversation_actor> {
   void serve(const request_key& key, chat_op::await_idle what);
   void serve(const request_key& key, chat_op::remove what);
   void answer_after_turn(const request_key& key, std::uint64_t turn);
+  std::optional<result<std::uint64_t>> find_prompt(const std::string& id,
+                                                   const std::string& hash) const;
+  void remember(const chat_request& request, remember_scope scope);
+
+  void serve(const request_key& key, chat_op::list_checkpoints what);
+  void serve(const request_key& key, chat_op::diff what);
+  void serve(const request_key& key, const chat_op::restore& what);
+  /// Makes the next prompt go on from `state`, or with an empty one from the transcript.
+  void branch_from(std::string state);
+  transports::checkpointed_chat checkpointed() const { return {id_, record_.info.project_dir}; }
+
+  void serve(const request_key& key, const chat_op::configure& what, const chat_origin& from);
+  void apply_changes(const chat_changes& changes);
+  bool run_own_command(const chat_prompt& prompt);
+
+  /// Whether an operation that belongs between turns has to wait.
+  bool is_busy() const { return turn_ || !queue_.empty() || is_held_; }
+
+  /// Returns a function that any thread can call, once, to have `then` run in this actor. The actor
+  /// does not end before that.
+  chat_io::reply resume_with(std::function<void(chat_outcome)> then);
+  /// The same, and no turn begins until then.
+  chat_io::reply hold_turns_until(std::function<void(chat_outcome)> then);
 
   /// Runs `work` on the store's thread, and then `then` in this actor with its value. If `work`
   /// fails, so does the conversation.
@@ -109,7 +142,10 @@ class conversation_state final : public actor_state<conversation_actor> {
 
   /// Includes the changes that are not stored yet.
   transports::chat_record record_;
+  std::vector<protocol::turn_node> nodes_;
   std::optional<running_turn> turn_;
+  /// Is set while a restore, a fork or a change of the account is on its way.
+  bool is_held_ = false;
   std::deque<queued_turn> queue_;
   chat_engine_actor engine_;
   /// Stays true after `engine_` was stopped, until its process has ended. Until then the process

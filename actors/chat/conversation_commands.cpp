@@ -1,7 +1,11 @@
 // How a conversation answers the operations of `commands.hpp`.
 
 #include "actors/chat/conversation.hpp"
+#include "protocol/chat/elicitation.hpp"
+#include "protocol/chat/permission_rules.hpp"
 #include "protocol/chat/records.hpp"
+#include "protocol/chat/values.hpp"
+#include "protocol/text/digest.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/tools/names.hpp"
 
@@ -32,13 +36,17 @@ void conversation_state::serve(delegated_command& delegated) {
   std::visit(
       [&](auto& what) {
         if constexpr (requires { this->serve(key, what); }) serve(key, what);
-        if constexpr (requires { what.prompt; }) serve(key, what, command.from);
+        if constexpr (requires { this->serve(key, what, command.from); })
+          serve(key, what, command.from);
       },
       command.what);
 }
 
 result<void> conversation_state::check_limits(const chat_command& command) const {
   if (!io_->filter_for(command).admits(record_)) return transports::no_such_chat(id_);
+  const auto* restore = std::get_if<chat_op::restore>(&command.what);
+  if (restore != nullptr && restore->how.part == restore_part::files && !record_.owner.empty())
+    return error{errc::denied, "a chat that a token with `allow` has started has no checkpoints"};
   const bool uses_tools = std::holds_alternative<chat_op::send_prompt>(command.what) ||
                           std::holds_alternative<chat_op::answer>(command.what);
   if (command.limited.owner.empty() || !uses_tools) return {};
@@ -67,6 +75,16 @@ void conversation_state::serve(const request_key& key, chat_op::send_prompt& wha
     return requests_.answer(key, checked.error());
   auto message = protocol::message_of(what.prompt);
   auto text = to_json({.session_id = id_, .body = message});
+  const auto answer_once_stored = [&](std::uint64_t turn) {
+    unsaved_prompts_.insert(key);
+    after_save_.emplace_back([this, key, turn] {
+      unsaved_prompts_.erase(key);
+      requests_.answer(key, chat_value{turn});
+    });
+  };
+  auto hash = what.prompt.id.empty() ? "" : protocol::sha256_hex(text.text());
+  if (const auto known = find_prompt(what.prompt.id, hash))
+    return *known ? answer_once_stored(**known) : requests_.answer(key, known->error());
   auto bytes = text.text().size();
   for (const auto& waiting : queue_) bytes += waiting.bytes;
   if (queue_.size() >= most_queued_prompts || bytes > most_queued_bytes)
@@ -75,16 +93,31 @@ void conversation_state::serve(const request_key& key, chat_op::send_prompt& wha
                                     protocol::describe_bytes(most_queued_bytes) +
                                     " in all, can wait for their turn"});
   if (record_.info.title.empty()) record_.info.title = protocol::title_of(what.prompt);
-  const bool waits = turn_ || !queue_.empty();
-  queue_.push_back(
-      {std::move(message), {{}, std::move(what.prompt), std::move(from)}, text.text().size()});
+  const bool waits = is_busy();
+  queue_.push_back({.message = std::move(message),
+                    .task = {{.from = std::move(from)}, std::move(what.prompt)},
+                    .bytes = text.text().size(),
+                    .prompt_hash = std::move(hash)});
   const std::uint64_t turn = record_.info.turns + queue_.size();
   if (waits) unsaved_.prompts.push_back({0, turn, std::move(text)});
-  unsaved_prompts_.insert(key);
-  after_save_.emplace_back([this, key, turn] {
-    unsaved_prompts_.erase(key);
-    requests_.answer(key, chat_value{turn});
-  });
+  answer_once_stored(turn);
+}
+
+/// The turn of the prompt that was sent with this id before, if there is one.
+std::optional<result<std::uint64_t>> conversation_state::find_prompt(
+    const std::string& id, const std::string& hash) const {
+  if (id.empty()) return std::nullopt;
+  const auto if_same = [&](std::uint64_t turn, const std::string& known) -> result<std::uint64_t> {
+    if (known == hash) return turn;
+    return error{errc::usage, "turn " + std::to_string(turn) + " has another prompt with this id"};
+  };
+  for (const auto& node : nodes_)
+    if (node.prompt_id == id) return if_same(node.turn, node.prompt_hash);
+  for (auto turn = record_.info.turns + 1; const auto& waiting : queue_) {
+    if (waiting.task.prompt.id == id) return if_same(turn, waiting.prompt_hash);
+    ++turn;
+  }
+  return std::nullopt;
 }
 
 void conversation_state::serve(const request_key& key, chat_op::await_turn what) {
@@ -120,17 +153,30 @@ void conversation_state::serve(const request_key& key, chat_op::read_events what
 
 void conversation_state::serve(const request_key& key, chat_op::fork /*what*/) {
   after_save_.emplace_back([this, key] {
-    if (turn_ || !queue_.empty() || stored_sequence_ != record_.info.last_sequence)
+    if (is_busy() || stored_sequence_ != record_.info.last_sequence)
       return requests_.answer(key, error{errc::usage, "a chat can be forked only between turns"});
     auto copy = record_;
     copy.info.forked_from = std::exchange(copy.info.id, io_->new_id());
     copy.info.updated = io_->wall_clock();
     copy.info.queued = 0;
     copy.shares_engine_state = true;
-    with_store([copy](transports::transcripts& all) { return all.add(copy); },
-               [this, key, info = copy.info](const result<void>&) {
-                 requests_.answer(key, chat_value{info});
-               });
+    copy.info.cost_usd = 0;
+    copy.info.cost_known = true;
+    auto nodes = nodes_;
+    for (auto& node : nodes) node.prompt_id.clear();
+    const auto copy_checkpoints = [chat = checkpointed(),
+                                   info = copy.info](const transports::checkpoint_store& store) {
+      // The fork can do without them, and then says that its earlier turns have none.
+      store.copy(chat, info.id);
+      return chat_value{info};
+    };
+    const auto done = hold_turns_until(
+        [this, key](chat_outcome outcome) { requests_.answer(key, std::move(outcome)); });
+    io_->with_transcripts(
+        [io = io_, copy, nodes, copy_checkpoints, done](transports::transcripts& all) {
+          const auto added = all.add(copy, nodes);
+          added ? io->with_checkpoints(copy_checkpoints, done) : done(added.error());
+        });
   });
 }
 
@@ -144,15 +190,38 @@ void conversation_state::serve(const request_key& key, chat_op::answer& what) {
     return requests_.answer(
         key, error{errc::usage, "this request has " + std::to_string(open->questions.size()) +
                                     " questions, and each needs one list of answers"});
-  if (what.answer.allow && !record_.owner.empty() && open->questions.empty() &&
+  const bool is_elicitation = open->tool_name == protocol::elicitation_tool_name;
+  if (is_elicitation)
+    if (const auto fits = protocol::elicitation_result(*open, what.answer); !fits)
+      return requests_.answer(key, fits.error());
+  if (what.answer.allow && !record_.owner.empty() && open->questions.empty() && !is_elicitation &&
       !open->tool_name.starts_with("mcp__"))
     return requests_.answer(key,
                             error{errc::denied,
                                   "a chat that a token with `allow` has started can use only MCP "
                                   "tools, so this request can only be denied"});
+  if (what.answer.allow) remember(*open, what.answer.remember);
+  // The engine leaves plan mode by itself once its plan is accepted.
+  if (auto& mode = record_.info.options.mode;
+      what.answer.allow && open->tool_name == "ExitPlanMode" && mode == chat_mode::plan)
+    mode = chat_mode::ask;
   send(engine_, engine_command{record_.info.turns, std::pair{*open, std::move(what.answer)}});
   add_message({.body = request_closed{what.request}});
   after_save_.emplace_back([this, key] { requests_.answer(key); });
+}
+
+/// A token with `allow` must not be able to make rules for other people's chats.
+void conversation_state::remember(const chat_request& request, remember_scope scope) {
+  if (scope == remember_scope::nothing || !record_.owner.empty() ||
+      !protocol::can_be_remembered(request))
+    return;
+  with_store(
+      [io = io_, project = record_.info.project_dir,
+       rule = turn_->rules.emplace_back(protocol::rule_for(request, scope))](
+          transports::transcripts& all) {
+        return all.add_rule(io->folder_identity(project), rule);
+      },
+      [](const result<void>&) {});
 }
 
 void conversation_state::serve(const request_key& key, chat_op::cancel /*what*/) {
@@ -183,10 +252,22 @@ void conversation_state::serve(const request_key& key, chat_op::remove /*what*/)
 }
 
 void conversation_state::remove_from_store() {
+  const auto done = [this, key = std::exchange(remover_, {}).value()](chat_outcome cleared) {
+    if (!cleared)
+      cleared = error{
+          cleared.error().code,
+          "chat " + id_ + " was removed, but not its checkpoints: " + cleared.error().message};
+    requests_.answer(key, std::move(cleared));
+    fail({errc::unknown_chat, "chat " + id_ + " was removed"});
+  };
+  // The transcript goes first, because that frees space on a full disk.
   with_store([chat = record_](transports::transcripts& all) { return all.remove(chat); },
-             [this, key = std::exchange(remover_, {}).value()](const result<void>&) {
-               requests_.answer(key);
-               fail({errc::unknown_chat, "chat " + id_ + " was removed"});
+             [this, done](const result<void>&) {
+               io_->with_checkpoints(
+                   [chat = checkpointed()](const transports::checkpoint_store& store) {
+                     return as_outcome(store.remove(chat));
+                   },
+                   resume_with(done));
              });
 }
 

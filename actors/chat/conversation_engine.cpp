@@ -1,6 +1,8 @@
 // How a conversation asks the manager for an engine, handles that engine's reports, and stops it.
 
 #include "actors/chat/conversation.hpp"
+#include "protocol/chat/permission_rules.hpp"
+#include "protocol/chat/values.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 
@@ -37,7 +39,7 @@ void conversation_state::send_to_engine() {
     monitor(engine_ = spawn_chat_engine(system(), io_, self()));
   }
   auto task = std::exchange(turn_->task, {}).value();
-  task.chat = record_;
+  task.setup.chat = record_;
   turn_->is_with_engine = true;
   sent_turn_ = record_.info.turns;
   send(engine_, engine_command{sent_turn_, std::move(task)});
@@ -47,17 +49,13 @@ void conversation_state::on(engine_report& report) {
   if (!engine_ || sender<chat_engine_actor>() != engine_) return;
   if (const auto* policy = std::get_if<engine_policy>(&report.event))
     idle_timeout_ = policy->idle_timeout;
-  if (auto* state = std::get_if<engine_state>(&report.event)) {
-    record_.engine_state = std::move(state->saved);
-    record_.shares_engine_state = false;
-    note_engine_session(record_.engine_state);
-    is_changed_ = true;
-  }
+  if (auto* state = std::get_if<engine_state>(&report.event))
+    on_engine_state(std::move(state->saved));
   if (!turn_ || report.about != record_.info.turns) return;
   if (const auto* failure = std::get_if<error>(&report.event)) abort_turn(*failure);
   if (auto* message = std::get_if<chat_message>(&report.event)) {
     note_engine_session(message->session_id);
-    add_message(std::move(*message));
+    if (!allow_by_rule(*message)) add_message(std::move(*message));
   }
   if (unsaved_bytes_ <= most_unsaved_bytes) return;
   stop_engine();
@@ -67,11 +65,32 @@ void conversation_state::on(engine_report& report) {
               delivery::may_have_run});
 }
 
+/// An empty state means that the engine has lost the conversation.
+void conversation_state::on_engine_state(std::string state) {
+  note_engine_session(state);
+  record_.shares_engine_state = state.empty();
+  edit_turn(record_.info.head).engine_state = record_.engine_state = std::move(state);
+}
+
+/// Answers a request that a remembered answer covers. In plan mode every request is asked.
+bool conversation_state::allow_by_rule(const chat_message& message) {
+  const auto* request = std::get_if<chat_request>(&message.body);
+  if (request == nullptr || record_.info.options.mode == chat_mode::plan) return false;
+  const auto* rule = protocol::find_rule(turn_->rules, *request);
+  if (rule == nullptr) return false;
+  send(engine_, engine_command{record_.info.turns, std::pair{*request, chat_answer{true}}});
+  add_message(protocol::notice("allowed_by_rule", protocol::object_writer{}
+                                                      .string("tool_name", request->tool_name)
+                                                      .string("tool_use_id", request->tool_use_id)
+                                                      .finish()));
+  return true;
+}
+
 /// Records each of the engine's sessions, so that it is deleted with the chat. Even a session in
 /// which the model never answered holds the prompt.
 void conversation_state::note_engine_session(const std::string& session) {
   if (session.empty() || session == engine_session_) return;
-  engine_session_ = unsaved_.engine_sessions.emplace_back(session);
+  unsaved_.engine_sessions.push_back({record_.info.options.account, engine_session_ = session});
 }
 
 void conversation_state::stop_engine() {

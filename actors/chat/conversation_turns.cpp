@@ -1,6 +1,7 @@
 // A chat's turns, from the queue to the engine, and their events on the way to the store.
 
 #include "actors/chat/conversation.hpp"
+#include "protocol/chat/records.hpp"
 #include "protocol/chat/values.hpp"
 #include "protocol/text/utf8.hpp"
 
@@ -43,6 +44,13 @@ void conversation_state::on_opened(transports::opened_chat opened,
   phase_ = phase::open;
   claim_ = std::move(opened.claim);
   record_ = std::move(opened.record);
+  nodes_ = std::move(opened.turns);
+  // A turn from an older store has no row. The chat's own state is that of its last turn.
+  if (!nodes_.empty() && nodes_.back().account.empty()) {
+    nodes_.back().engine_state = record_.engine_state;
+    nodes_.back().account = record_.info.options.account;
+    unsaved_.turns.try_emplace(nodes_.size());
+  }
   stored_sequence_ = record_.info.last_sequence;
   stored_results_ = record_.info.turns - (opened.unfinished.empty() ? 0 : 1);
   sent_turn_ = record_.info.turns;
@@ -62,21 +70,82 @@ void conversation_state::on_opened(transports::opened_chat opened,
 void conversation_state::begin_turn() {
   auto next = std::move(queue_.front());
   queue_.pop_front();
-  ++record_.info.turns;
+  auto& info = record_.info;
+  const auto& prompt = next.task.prompt;
+  nodes_.push_back({.turn = ++info.turns,
+                    .parent = info.head,
+                    .title = protocol::title_of(prompt),
+                    .prompt_id = prompt.id,
+                    .prompt_hash = std::move(next.prompt_hash),
+                    .engine_state = record_.engine_state,
+                    .account = info.options.account});
+  edit_turn(info.head = info.turns);
   turn_.emplace(running_turn{now()});
   idle_until_ = never;
   add_message({.body = std::move(next.message)});
   if (next.refusal) return abort_turn(*next.refusal);
-  after_save_.emplace_back(
-      [this, turn = record_.info.turns, task = std::move(next.task)]() mutable {
-        if (turn_ && turn == record_.info.turns) turn_->task = std::move(task);
+  if (run_own_command(prompt)) return;
+  after_save_.emplace_back([this, turn = info.turns, task = std::move(next.task)]() mutable {
+    if (turn_ && turn == record_.info.turns) load_for_engine(std::move(task));
+  });
+}
+
+/// Reads the project's rules for each turn, as another chat may have changed them.
+void conversation_state::load_for_engine(engine_task task) {
+  using loaded = std::pair<std::vector<permission_rule>, std::string>;
+  std::vector<std::uint64_t> branch;
+  if (record_.shares_engine_state) branch = protocol::branch_to(nodes_, nodes_.back().parent);
+  with_store(
+      [io = io_, chat = record_, branch](transports::transcripts& all) -> result<loaded> {
+        auto rules = all.rules_of(io->folder_identity(chat.info.project_dir));
+        if (!rules) return rules.error();
+        auto history = branch.empty() ? std::string{} : all.history_of(chat, branch);
+        if (!history) return history.error();
+        return loaded{std::move(*rules), std::move(*history)};
+      },
+      [this, turn = record_.info.turns,
+       waiting = std::make_shared<engine_task>(std::move(task))](result<loaded>& found) {
+        if (!turn_ || turn != record_.info.turns) return;
+        if (record_.owner.empty()) turn_->rules = std::move(found->first);
+        waiting->setup.history = std::move(found->second);
+        turn_->task = std::move(*waiting);
       });
+}
+
+protocol::turn_node& conversation_state::edit_turn(std::uint64_t turn) {
+  is_changed_ = true;
+  unsaved_.turns.try_emplace(turn);
+  return nodes_.at(turn - 1);
+}
+
+chat_io::reply conversation_state::resume_with(std::function<void(chat_outcome)> then) {
+  ++store_jobs_;
+  return [this, me = self(), then = std::move(then)](chat_outcome outcome) {
+    send_anonymously(me, io_done{[this, then, outcome = std::move(outcome)]() mutable {
+                       --store_jobs_;
+                       if (phase_ != phase::failed) then(std::move(outcome));
+                     }});
+  };
+}
+
+chat_io::reply conversation_state::hold_turns_until(std::function<void(chat_outcome)> then) {
+  is_held_ = true;
+  return resume_with([this, then = std::move(then)](chat_outcome outcome) {
+    is_held_ = false;
+    then(std::move(outcome));
+    if (phase_ == phase::open && !is_held_) requests_.retry_deferred();
+  });
 }
 
 void conversation_state::add_message(chat_message message) {
   if (auto* ended = std::get_if<turn_result>(&message.body)) {
     if (ended->is_error && turn_->is_cancelled)
       protocol::mark_failed(*ended, {errc::cancelled, "cancelled"});
+    if (message.parent_tool_use_id.empty() && sent_turn_ == record_.info.turns) {
+      edit_turn(sent_turn_).has_run = true;
+      // An engine that saves no state has the conversation by now too.
+      if (!ended->is_error && record_.engine_state.empty()) record_.shares_engine_state = false;
+    }
     if (ended->duration.count() == 0)
       ended->duration = std::chrono::duration_cast<milliseconds>(now() - turn_->began);
   }
@@ -86,21 +155,30 @@ void conversation_state::add_message(chat_message message) {
 void conversation_state::abort_turn(error cause) {
   if (!turn_) return;
   if (sent_turn_ != record_.info.turns) cause.delivery = delivery::not_sent;
+  if (cause.delivery == delivery::may_have_run) edit_turn(record_.info.turns).has_run = true;
   publish(turn_->sanitizer.close(cause,
                                  std::chrono::duration_cast<milliseconds>(now() - turn_->began)));
 }
 
+void conversation_state::append_event(chat_message message, std::uint64_t turn) {
+  auto& info = record_.info;
+  if (const auto* ended = std::get_if<turn_result>(&message.body)) {
+    info.cost_usd += ended->cost_usd;
+    info.cost_known = info.cost_known && ended->cost_known;
+  }
+  message.session_id = id_;
+  // A message's uuid is the chat's id, with the sequence number as its last digits.
+  message.uuid = id_.substr(0, id_.size() - 8);
+  protocol::append_hex(message.uuid, static_cast<char32_t>(info.last_sequence + 1), 8);
+  auto text = to_json(message);
+  unsaved_bytes_ += text.text().size();
+  unsaved_.events.push_back({++info.last_sequence, turn, std::move(text)});
+  is_changed_ = true;
+}
+
 void conversation_state::publish(std::vector<chat_message> messages) {
   auto& info = record_.info;
-  for (auto& message : messages) {
-    message.session_id = id_;
-    // A message's uuid is the chat's id, with the sequence number as its last digits.
-    message.uuid = id_.substr(0, id_.size() - 8);
-    protocol::append_hex(message.uuid, static_cast<char32_t>(info.last_sequence + 1), 8);
-    auto text = to_json(message);
-    unsaved_bytes_ += text.text().size();
-    unsaved_.events.push_back({++info.last_sequence, info.turns, std::move(text)});
-  }
+  for (auto& message : messages) append_event(std::move(message), info.turns);
   is_changed_ = true;
   info.state = turn_->sanitizer.open_requests().empty() ? chat_state::running : chat_state::waiting;
   if (!turn_->sanitizer.has_ended()) return;
@@ -137,12 +215,12 @@ void conversation_state::fail(const error& cause) {
 
 void conversation_state::after_message() {
   if (phase_ == phase::open) {
-    while (!turn_ && !queue_.empty()) begin_turn();
+    while (!turn_ && !queue_.empty() && !is_held_) begin_turn();
     if (turn_ && turn_->may_run && turn_->task) send_to_engine();
     if (has_unsaved() && !is_saving_) save();
   }
   report_demand();
-  if (remover_ && !has_engine_runner_) remove_from_store();
+  if (remover_ && !has_engine_runner_ && !is_held_) remove_from_store();
   if (store_jobs_ > 0 || remover_) return;
   if (closing_) {
     requests_.answer_all(*closing_);
@@ -160,6 +238,7 @@ void conversation_state::after_message() {
 void conversation_state::save() {
   if (!unsaved_.events.empty()) record_.info.updated = io_->wall_clock();
   unsaved_.record = record_;
+  for (auto& [number, node] : unsaved_.turns) node = nodes_[number - 1];
   const auto changes =
       std::make_shared<transports::transcript_changes>(std::exchange(unsaved_, {}));
   unsaved_bytes_ = 0;

@@ -22,11 +22,15 @@ class engine_supervisor : public actor_state<chat_engine_actor> {
   void on(engine_command& command) {
     if (auto* task = std::get_if<engine_task>(&command.what)) return begin(command.turn, *task);
     if (command.turn != turn_) return;
-    if (auto* answered = std::get_if<std::pair<chat_request, chat_answer>>(&command.what))
+    if (auto* answered = std::get_if<std::pair<chat_request, chat_answer>>(&command.what)) {
+      if (answered->first.id.starts_with(elicitation_id_prefix))
+        return runner_->answer_server(std::move(answered->first), std::move(answered->second));
       return call_session([answered = std::move(*answered)](engine_session& session) {
         session.answer(answered.first, answered.second);
       });
+    }
     is_cancelled_ = true;
+    runner_->cancel_checkpoint();
     call_session(&engine_session::cancel);
     give_up_at_ = std::min(give_up_at_, protocol::expiry(now(), policy_.cancel_timeout));
   }
@@ -62,7 +66,7 @@ class engine_supervisor : public actor_state<chat_engine_actor> {
     if (now() < suspended_until_) return send(conversation_, engine_report{turn, suspension_});
     turn_ = turn;
     prompt_ = std::move(task.prompt);
-    runner_->prepare_turn(std::move(task.chat), std::move(task.from),
+    runner_->prepare_turn(std::move(task.setup),
                           [me = self(), attempt = attempt_](engine_event event) {
                             send_anonymously(me, engine_report{attempt, std::move(event)});
                           });

@@ -92,9 +92,8 @@ inline error chats_ended() {
 
 /// A turn for the engine to run.
 struct engine_task {
-  transports::chat_record chat;
+  turn_setup setup;
   chat_prompt prompt;
-  chat_origin from;
 };
 
 struct engine_command {

@@ -112,7 +112,8 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
         done(added ? chat_outcome{record.info} : added.error());
       });
     };
-    io_->check_options(std::move(what.options), std::move(command.from), store);
+    io_->check_options(std::move(what.options), std::move(command.from),
+                       !command.limited.owner.empty(), store);
   }
 
   void serve(const request_key& key, chat_command& command, chat_op::describe& /*what*/) {
@@ -121,9 +122,9 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
     });
   }
 
-  void serve(const request_key& key, chat_command& command, chat_op::list& /*what*/) {
-    io_->with_transcripts([io = io_, command, done = reply_to(key)](transcripts& all) {
-      done(as_outcome(all.list(io->filter_for(command))));
+  void serve(const request_key& key, chat_command& command, chat_op::list& what) {
+    io_->with_transcripts([io = io_, command, what, done = reply_to(key)](transcripts& all) {
+      done(as_outcome(all.list(io->filter_for(command), what.words)));
     });
   }
 
@@ -137,6 +138,30 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
 
   void serve(const request_key& key, chat_command& command, chat_op::login& what) {
     io_->login(std::move(what.options), std::move(command.from), reply_to(key));
+  }
+
+  /// Runs `work` on the store's thread, with the identity of the command's project.
+  template <class Work>
+  void with_rules(const request_key& key, const chat_command& command, Work work) {
+    if (!command.limited.owner.empty())
+      return requests_.answer(key, error{errc::denied, "a token with `allow` has no rules"});
+    io_->with_transcripts(
+        [io = io_, from = command.from.project, work, done = reply_to(key)](transcripts& all) {
+          const auto project = io->project().empty() ? from : io->project();
+          if (project.empty())
+            return done(error{errc::usage, "rules belong to a project; name one"});
+          done(as_outcome(work(all, io->folder_identity(project))));
+        });
+  }
+
+  void serve(const request_key& key, chat_command& command, chat_op::list_rules& /*what*/) {
+    with_rules(key, command, std::mem_fn(&transcripts::rules_of));
+  }
+
+  void serve(const request_key& key, chat_command& command, chat_op::forget_rule& what) {
+    with_rules(key, command, [number = what.number](transcripts& all, const std::string& folder) {
+      return all.forget_rule(folder, number);
+    });
   }
 
   void serve(const request_key& key, chat_command& /*command*/, chat_op::drain& /*what*/) {

@@ -9,6 +9,7 @@
 
 #include "actors/chat/commands.hpp"
 #include "protocol/chat/engine_pool.hpp"
+#include "transports/chat/checkpoints/checkpoint_store.hpp"
 
 namespace troupe::actors {
 
@@ -36,6 +37,17 @@ struct session_ready {
 /// What a session reports. An `error` ends the session.
 using engine_event = std::variant<chat_message, engine_state, engine_policy, session_ready, error>;
 
+/// Marks the requests that an MCP server has made, and not the engine.
+inline constexpr std::string_view elicitation_id_prefix = "troupe-elicitation-";
+
+/// What an engine needs for a turn, apart from the prompt.
+struct turn_setup {
+  transports::chat_record chat;
+  chat_origin from;
+  /// See `engine_setup::history`.
+  std::string history;
+};
+
 /// Owns one chat's tools and its engine's session, and stops both when it is destroyed. No call
 /// blocks.
 class engine_runner {
@@ -45,9 +57,13 @@ class engine_runner {
   virtual ~engine_runner() = default;
 
   /// Reads the configuration again, and opens a session if there is none or if the chat's servers
-  /// or settings have changed. Then reports `session_ready`, or an error.
-  virtual void prepare_turn(transports::chat_record chat, chat_origin from,
-                            event_handler report) = 0;
+  /// or settings have changed. Takes a checkpoint while the engine starts, and then reports
+  /// `session_ready` or an error. The turn's end is reported after its second checkpoint.
+  virtual void prepare_turn(turn_setup turn, event_handler report) = 0;
+  /// Cuts a long first checkpoint short. The turn then ends as cancelled.
+  virtual void cancel_checkpoint() = 0;
+  /// Answers a request whose id begins with `elicitation_id_prefix`.
+  virtual void answer_server(chat_request request, chat_answer answer) = 0;
   virtual void end_session() = 0;
 };
 
@@ -61,8 +77,16 @@ class chat_io {
   /// Runs `task` on the store's thread, after all earlier tasks.
   virtual void with_transcripts(std::function<void(transports::transcripts&)> task) = 0;
 
+  /// Runs `work` on a thread that may block for long, and answers with its outcome.
+  virtual void with_checkpoints(
+      std::function<chat_outcome(const transports::checkpoint_store&)> work, reply done) = 0;
+  /// What a project's remembered answers are stored under. Call it on the store's thread.
+  virtual std::string folder_identity(const std::string& project) const = 0;
+
   /// Checks the options and fills in their defaults. Answers with a `chat_info` that has no id.
-  virtual void check_options(chat_options options, chat_origin from, reply done) = 0;
+  /// `is_limited` is for a chat of a token with `allow`.
+  virtual void check_options(chat_options options, chat_origin from, bool is_limited,
+                             reply done) = 0;
   virtual void login(chat_options options, chat_origin from, reply done) = 0;
   /// Starts an engine to ask it. Dropping the returned handle stops that engine.
   virtual std::shared_ptr<void> list_models(chat_options options, chat_origin from, reply done) = 0;

@@ -41,18 +41,34 @@ void add_engine_code(const std::filesystem::path& folder, std::vector<std::strin
   }
 }
 
-}  // namespace
-
-std::vector<std::string> engine_code_in(const std::string& folder, const string_map& environment) {
+/// An engine may stop at the top of a Git repository, but only at one that Git accepts.
+std::vector<std::filesystem::path> folders_up_from(const std::string& folder,
+                                                   const string_map& environment) {
   const auto home = environment.find("HOME");
-  std::vector<std::string> found;
-  // OpenCode stops at the top of a Git repository, but only at one that Git accepts.
+  std::vector<std::filesystem::path> folders;
   for (std::filesystem::path at = folder;; at = at.parent_path()) {
     std::error_code missing;
     if (home == environment.end() || !std::filesystem::equivalent(at, home->second, missing))
-      add_engine_code(at, found);
-    if (!at.has_relative_path()) break;
+      folders.push_back(at);
+    if (!at.has_relative_path()) return folders;
   }
+}
+
+}  // namespace
+
+std::vector<std::string> files_in_or_above(const std::string& folder, const string_map& environment,
+                                           const std::vector<std::string>& names) {
+  std::vector<std::string> found;
+  for (const auto& place : folders_up_from(folder, environment))
+    for (const auto& name : names)
+      if (std::error_code unseen; std::filesystem::exists(place / name, unseen))
+        found.push_back(place / name);
+  return found;
+}
+
+std::vector<std::string> engine_code_in(const std::string& folder, const string_map& environment) {
+  std::vector<std::string> found;
+  for (const auto& place : folders_up_from(folder, environment)) add_engine_code(place, found);
   std::ranges::sort(found);
   return found;
 }

@@ -12,4 +12,8 @@ namespace troupe::configuration {
 /// left out. Blocks.
 std::vector<std::string> engine_code_in(const std::string& folder, const string_map& environment);
 
+/// The same for an engine that obeys any file or folder with one of these names.
+std::vector<std::string> files_in_or_above(const std::string& folder, const string_map& environment,
+                                           const std::vector<std::string>& names);
+
 }  // namespace troupe::configuration

@@ -4,9 +4,11 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include <troupe/chat_checkpoints.hpp>
 #include <troupe/chat_message.hpp>
 #include <troupe/gateway.hpp>
 #include <troupe/pending.hpp>
@@ -29,6 +31,16 @@ struct attachment {
 struct chat_prompt {
   std::string text;
   std::vector<attachment> attachments;
+  /// Up to 128 bytes of the sender's choice. Sending the prompt again then gives the same turn, and
+  /// a different prompt with this id fails with `usage`.
+  std::string id;
+};
+
+/// What else an answer allows, in all chats of the project and from now on.
+enum class remember_scope : std::uint8_t {
+  nothing,
+  call,  ///< The same command, or the same call.
+  tool,  ///< The tool with any input.
 };
 
 /// The answer to a `chat_request`.
@@ -38,21 +50,53 @@ struct chat_answer {
   std::string message;
   /// For a request with questions: the labels chosen, or free text, for each question in order.
   std::vector<std::vector<std::string>> answers;
+  /// Counts only with `allow`, and not for questions.
+  remember_scope remember = remember_scope::nothing;
 };
 
-/// How a chat runs. They are fixed when it starts.
+/// An answer that was remembered for a project.
+struct permission_rule {
+  /// For `chats::forget_rule`.
+  std::uint64_t number = 0;
+  std::string tool;
+  /// The call that it allows. Empty if it allows any.
+  json_text input;
+  /// The kind of permission, if the engine named one.
+  std::string reason;
+};
+
+/// What the agent may do without asking.
+enum class chat_mode : std::uint8_t {
+  ask,           ///< It reads the project.
+  accept_edits,  ///< It also edits the project's files.
+  plan,          ///< It reads, and is told to make a plan before it changes anything.
+};
+
+/// How a chat runs. `chat::configure` can change some of them later.
 struct chat_options {
   /// `claude`, `opencode` or one that the host added. Default: the account's, or else `claude`.
   std::string engine;
   /// Default: the engine's own choice.
   std::string model;
-  /// Default: the engine's account named `default`.
+  /// Default: `settings::default_account`. The account `system` is the user's own login.
   std::string account;
   /// The cluster node to run on. Default: here.
   std::string node;
   /// Limit the chat's scope, as in `scope_options`. They stay with the chat and its forks.
   std::vector<std::string> allow{"*"};
   std::vector<std::string> deny;
+  /// How hard the model thinks, in the engine's own words, such as `low` or `high`.
+  std::string effort;
+  chat_mode mode = chat_mode::ask;
+};
+
+/// For `chat::configure`. What is unset stays, and an empty model or effort is the default.
+struct chat_changes {
+  std::optional<std::string> model;
+  std::optional<std::string> effort;
+  std::optional<std::string> account;
+  std::optional<chat_mode> mode;
+  std::optional<std::string> title;
 };
 
 /// What a chat is doing.
@@ -68,7 +112,7 @@ struct chat_info {
   /// With the defaults filled in, apart from the model.
   chat_options options;
   std::string project_dir;
-  /// The beginning of the first prompt.
+  /// The beginning of the first prompt, unless the chat was renamed.
   std::string title;
   /// Empty unless it is a fork.
   std::string forked_from;
@@ -80,6 +124,11 @@ struct chat_info {
   std::uint64_t last_sequence = 0;
   /// The time of the last event, since 1970.
   milliseconds updated{0};
+  /// The turn that the next prompt continues: the last one, unless the chat was restored since.
+  std::uint64_t head = 0;
+  /// The sum over its own turns. It is a lower bound unless `cost_known`.
+  double cost_usd = 0;
+  bool cost_known = true;
 };
 
 /// One message of a chat, with its sequence number and turn.
@@ -87,6 +136,7 @@ struct chat_event {
   /// Counts from 1 in each chat.
   std::uint64_t sequence = 0;
   /// Also from 1. A turn begins with the prompt, as a user message, and ends with its result.
+  /// It is 0 for the notices between turns, `restored` and `configured`.
   std::uint64_t turn = 0;
   chat_message message;
 };
@@ -134,6 +184,20 @@ class chat {
 
   /// A new chat with this one's history. Fails with `usage` during a turn.
   pending<chat> fork() const;
+
+  /// Changes how the next turns run. All but a new title waits for the turns that were sent.
+  pending<chat_info> configure(chat_changes changes) const;
+
+  /// The tree of turns, and the restores that were made.
+  pending<chat_checkpoints> checkpoints() const;
+
+  /// What that turn changed in the project's files. With 0, what the whole chat has changed.
+  pending<chat_diff> diff(std::uint64_t turn = 0) const;
+
+  /// Takes the files and the conversation to an earlier or later state, once the turns that were
+  /// sent have ended. It touches only paths that this chat changed, and saves them first. Without
+  /// `force`, a conflict or a missing checkpoint fails it with `denied`, and nothing is changed.
+  pending<restore_plan> restore(restore_options options) const;
 
   class impl;
 
@@ -185,6 +249,10 @@ class chats {
   /// The chats of all projects, the most recently active first.
   pending<std::vector<chat_info>> list() const;
 
+  /// The same for those that have each of the words in their title, a prompt or a reply. The case
+  /// of ASCII letters does not count.
+  pending<std::vector<chat_info>> search(std::string words) const;
+
   /// Stops the chat and deletes its transcript. Claude Code's or OpenCode's own copy goes too, once
   /// no fork needs it.
   pending<void> remove(std::string id) const;
@@ -194,6 +262,12 @@ class chats {
 
   /// Says how to log that account in. Runs nothing.
   pending<login_command> login(chat_options options) const;
+
+  /// The answers that are remembered for this project.
+  pending<std::vector<permission_rule>> rules() const;
+
+  /// A turn that is running keeps the rule until it ends. Fails with `usage` on an unknown number.
+  pending<void> forget_rule(std::uint64_t number) const;
 
   /// Takes no more prompts, and ends when the turns that run or wait here have ended.
   pending<void> drain() const;

@@ -38,13 +38,22 @@ struct engine_setup {
   std::string token;
   /// What `engine_output::save` last got; empty for a new conversation.
   std::string state;
-  /// If set, `state` is another chat's, whose conversation must be copied and left alone.
+  /// If set, `state` is another chat's or an earlier turn's. Its conversation must be copied as it
+  /// was then, and left alone.
   bool fork = false;
   /// If set, the model may use only `servers`: no shell, no files and no tool of the engine's own.
   /// Troupe refuses to allow any other tool's request.
   bool servers_only = false;
   /// Providers' variables that were left out of `environment`, so that the account's login is used.
   string_map withheld;
+  /// As in `chat_options`. A change of either gets a new session.
+  std::string effort;
+  chat_mode mode = chat_mode::ask;
+  /// The conversation so far, as text for the model. It is set if `fork` is, and if there is no
+  /// `state` to go on from, as after a change of the account.
+  std::string history;
+  /// If set, the engine should use the user's own login and settings, and not `account_dir`.
+  bool is_system_account = false;
 };
 
 /// Takes an `engine_session`'s output to its chat. Thread-safe. Calls are ignored once the session

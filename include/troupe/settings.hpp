@@ -104,6 +104,8 @@ struct engine_settings {
   milliseconds idle_timeout{300'000};
   /// About how long an engine may give no sign of life before it counts as frozen.
   milliseconds silence_timeout{100'000};
+  /// `acp` makes `command` an agent that speaks the Agent Client Protocol.
+  std::string protocol;
 
   bool operator==(const engine_settings&) const = default;
 };
@@ -116,6 +118,17 @@ struct account_settings {
   string_map env;
 
   bool operator==(const account_settings&) const = default;
+};
+
+/// How chats record the project's files.
+struct checkpoint_settings {
+  bool enabled = true;
+  /// The oldest checkpoints are pruned once those of all projects take more than this.
+  std::size_t max_bytes = std::size_t{2} << 30;
+  /// A larger file is skipped.
+  std::size_t max_file_bytes = std::size_t{64} << 20;
+
+  bool operator==(const checkpoint_settings&) const = default;
 };
 
 /// How the members of a cluster treat each other.
@@ -182,6 +195,9 @@ struct settings {
   /// For entries without `roots`. Default: those of a gateway's client on stdio, or else the
   /// project, unless the entry's arguments name a folder.
   std::optional<std::vector<std::string>> roots;
+  checkpoint_settings checkpoints;
+  /// For chats that name no account.
+  std::string default_account = "default";
 
   bool operator==(const settings&) const = default;
 };

@@ -1,9 +1,18 @@
 troupe_add_layer(troupe_chat_protocol
   SOURCES
+    acp/normaliser.cpp
+    acp/session_options.cpp
+    checkpoints/ignore_rules.cpp
+    checkpoints/records.cpp
+    checkpoints/restore_rules.cpp
+    checkpoints/snapshot.cpp
+    checkpoints/text_diff.cpp
     claude/normaliser.cpp
     claude/replay.cpp
+    elicitation.cpp
     engine_pool.cpp
     field_types.cpp
+    history.cpp
     opencode/calls.cpp
     opencode/normaliser.cpp
     opencode/recovery.cpp
@@ -12,10 +21,13 @@ troupe_add_layer(troupe_chat_protocol
     opencode/tools.cpp
     opencode/turn.cpp
     opencode/translate.cpp
+    permission_rules.cpp
     read_message.cpp
     recording.cpp
     records.cpp
     replay.cpp
+    slash_commands.cpp
     turn_sanitizer.cpp
+    turn_tree.cpp
     write_message.cpp
   PUBLIC troupe_protocol)

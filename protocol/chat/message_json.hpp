@@ -28,4 +28,7 @@ token_usage read_usage(json_view usage);
 /// From the input of `AskUserQuestion`.
 std::vector<chat_question> read_questions(json_view input);
 
+/// A cost as a JSON number.
+std::string write_cost(double dollars);
+
 }  // namespace troupe::protocol

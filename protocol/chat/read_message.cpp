@@ -1,5 +1,6 @@
 #include <troupe/chat_message.hpp>
 
+#include "protocol/chat/elicitation.hpp"
 #include "protocol/chat/field_types.hpp"
 #include "protocol/chat/message_json.hpp"
 #include "protocol/chat/values.hpp"
@@ -99,6 +100,8 @@ chat_request read_request(json_view message) {
                        .input = copy_of(inner["input"]),
                        .reason = string_of(inner["decision_reason"])};
   if (request.tool_name == "AskUserQuestion") request.questions = read_questions(request.input);
+  if (request.tool_name == elicitation_tool_name)
+    request.questions = elicitation_questions(request.input);
   return request;
 }
 

@@ -13,6 +13,12 @@ namespace troupe::protocol {
 
 inline constexpr std::string_view default_subagent_type = "general-purpose";
 
+/// The `tool_name` of a request that carries an MCP server's question.
+inline constexpr std::string_view elicitation_tool_name = "Elicitation";
+
+/// The only key in the input of a call whose agent has told just a title.
+inline constexpr auto title_only_key = "_title";
+
 /// Empty for anything but a string.
 inline std::string string_of(json_view value) {
   return value.string().value_or("");
@@ -28,6 +34,11 @@ inline void add_usage(token_usage& sum, const token_usage& more) {
   sum.output += more.output;
   sum.cache_write += more.cache_write;
   sum.cache_read += more.cache_read;
+}
+
+/// A notice of Troupe's own.
+inline chat_message notice(std::string subtype, json_text fields) {
+  return {.body = system_message{std::move(subtype), std::move(fields)}};
 }
 
 inline void mark_failed(turn_result& result, const error& reason) {

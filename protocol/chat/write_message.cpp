@@ -27,14 +27,6 @@ std::string_view object_or_empty(const json_text& value) {
   return value.empty() ? "{}" : value.text();
 }
 
-std::string decimal(double value) {
-  std::array<char, 32> digits{};
-  auto* const first = digits.data();
-  return {first,
-          std::to_chars(first, first + digits.size(), std::isfinite(value) && value > 0 ? value : 0)
-              .ptr};
-}
-
 template <class Items, class Write>
 std::string write_array(const Items& items, Write write) {
   std::string out = "[";
@@ -135,8 +127,8 @@ object_writer write_body(const turn_result& body) {
   if (body.is_error) out.string("error_code", to_string(body.code));
   return out.raw("stop_reason", string_or_null(body.stop_reason))
       .raw("usage", write_usage(body.usage))
-      .raw("total_cost_usd", body.cost_known ? decimal(body.cost_usd) : "null")
-      .raw("least_cost_usd", body.cost_known || body.cost_usd == 0 ? "" : decimal(body.cost_usd))
+      .raw("total_cost_usd", body.cost_known ? write_cost(body.cost_usd) : "null")
+      .raw("least_cost_usd", body.cost_known || body.cost_usd == 0 ? "" : write_cost(body.cost_usd))
       .integer("duration_ms", std::max<std::int64_t>(body.duration.count(), 0))
       .integer("duration_api_ms", std::max<std::int64_t>(body.api_duration.count(), 0))
       .raw("num_turns", std::to_string(body.steps));
@@ -158,6 +150,12 @@ object_writer write_body(const request_closed& body) {
 }
 
 }  // namespace
+
+std::string write_cost(double dollars) {
+  std::array<char, 32> digits{};
+  const auto shown = std::isfinite(dollars) && dollars > 0 ? dollars : 0;
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), shown).ptr};
+}
 
 std::string write_block(const content_block& block) {
   return std::visit([](const auto& held) { return block_json(held); }, block);

@@ -7,7 +7,10 @@ troupe_add_layer(troupe_chats CAF
     chats.cpp
     cluster_router.cpp
     backend/engine_session_handle.cpp
+    backend/instructions.cpp
+    backend/session_output.cpp
     backend/toolset.cpp
+    backend/turn_recorder.cpp
     backend/session_setup.cpp
     backend/backend.cpp
     http/event_stream.cpp

@@ -116,6 +116,22 @@ subscription chat::watch(std::function<void(const chat_event&)> callback,
   return subscription{std::shared_ptr<void>{watcher.get(), [watcher](void*) { watcher->stop(); }}};
 }
 
+pending<chat_info> chat::configure(chat_changes changes) const {
+  return impl_->client->ask_for<chat_info>(id(), chat_op::configure{std::move(changes)});
+}
+
+pending<chat_checkpoints> chat::checkpoints() const {
+  return impl_->client->ask_for<chat_checkpoints>(id(), chat_op::list_checkpoints{});
+}
+
+pending<chat_diff> chat::diff(std::uint64_t turn) const {
+  return impl_->client->ask_for<chat_diff>(id(), chat_op::diff{turn});
+}
+
+pending<restore_plan> chat::restore(restore_options options) const {
+  return impl_->client->ask_for<restore_plan>(id(), chat_op::restore{std::move(options)});
+}
+
 pending<chat> chat::fork() const {
   return impl::ask_for_chat(impl_->client, id(), chat_op::fork{});
 }

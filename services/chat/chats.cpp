@@ -121,6 +121,11 @@ pending<std::vector<chat_info>> chats::list() const {
   return impl_->client->ask_for<std::vector<chat_info>>({}, actors::chat_op::list{});
 }
 
+pending<std::vector<chat_info>> chats::search(std::string words) const {
+  return impl_->client->ask_for<std::vector<chat_info>>({},
+                                                        actors::chat_op::list{std::move(words)});
+}
+
 pending<void> chats::remove(std::string id) const {
   return impl_->client->ask_for<void>(std::move(id), actors::chat_op::remove{});
 }
@@ -132,6 +137,14 @@ pending<std::vector<model_info>> chats::models(chat_options options) const {
 
 pending<login_command> chats::login(chat_options options) const {
   return impl_->client->ask_for<login_command>({}, actors::chat_op::login{std::move(options)});
+}
+
+pending<std::vector<permission_rule>> chats::rules() const {
+  return impl_->client->ask_for<std::vector<permission_rule>>({}, actors::chat_op::list_rules{});
+}
+
+pending<void> chats::forget_rule(std::uint64_t number) const {
+  return impl_->client->ask_for<void>({}, actors::chat_op::forget_rule{number});
 }
 
 pending<void> chats::drain() const {

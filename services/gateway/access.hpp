@@ -17,6 +17,11 @@ struct client_budgets;
 namespace serving {
 class chat_routes;
 using chat_routes_maker = std::function<std::unique_ptr<chat_routes>(transports::reactor&)>;
+
+/// Takes a server's `elicitation/create`, on the reactor's thread. Any thread may call `answer`.
+/// The returned handle is dropped once nobody waits for that.
+using elicitation_handler = std::function<std::shared_ptr<void>(
+    const std::string& server, const json_text& params, std::function<void(json_text)> answer)>;
 }  // namespace serving
 
 /// The operations on a gateway that the chats, the daemon and the `troupe` command need, and that
@@ -40,6 +45,10 @@ struct gateway_access {
   /// Calls `on_named` on the reactor's thread with the name that each client gives itself.
   static void report_client_names(gateway& served,
                                   std::function<void(const std::string&)> on_named);
+
+  /// Has `handler` answer the elicitations of the clients' calls, in place of those clients. Call
+  /// it before the first client comes.
+  static void answer_elicitations(gateway& served, serving::elicitation_handler handler);
 
   /// As `gateway::listen`. Calls `on_bound` once it has the address, before any client is let in.
   static result<std::string> listen(gateway& served, const std::string& address,

@@ -8,12 +8,11 @@
 
 #include <troupe/gateway.hpp>
 
+#include "services/gateway/access.hpp"
 #include "transports/io/reactor.hpp"
 #include "transports/io/unsent_budget.hpp"
 
 namespace troupe::serving {
-
-class chat_routes;
 
 /// The settings and state that all parts of one gateway share. Only the reactor's thread uses it.
 struct gateway_context {
@@ -32,6 +31,8 @@ struct gateway_context {
   std::shared_ptr<const std::atomic<std::uint64_t>> lost_audit_lines;
   /// See `gateway_access::serve_as_host`.
   bool serves_host_itself = false;
+  /// See `gateway_access::answer_elicitations`. May be empty.
+  elicitation_handler on_elicitation;
 };
 
 /// The error response to a request that comes while the gateway drains. `id` is JSON text.

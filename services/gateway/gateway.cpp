@@ -275,6 +275,12 @@ void gateway_access::report_client_names(gateway& served,
   });
 }
 
+void gateway_access::answer_elicitations(gateway& served, serving::elicitation_handler handler) {
+  served.impl_->post([handler = std::move(handler)](gateway_service& service) {
+    service.context().on_elicitation = handler;
+  });
+}
+
 void gateway_access::serve_as_host(gateway& served) {
   served.impl_->post([](gateway_service& service) { service.context().serves_host_itself = true; });
 }

@@ -14,6 +14,53 @@ CAF_TEST(Claude Code converses and forks and survives a crash) {
   claude.check_a_crash();
 }
 
+CAF_TEST(Claude Code follows an undo and a change of the mode or the model) {
+  engine_checks claude{"claude"};
+  claude.check_undo();
+  claude.check_modes_and_models();
+  claude.check_a_question_of_a_server();
+}
+
+CAF_TEST(an undo goes back across a compaction of Claude Code) {
+  const engine_checks claude{"claude"};
+  const auto talk = claude.start();
+  say(talk, scripted("[]", "One."));
+  say(talk, scripted("[]", "Two."));
+  say(talk, "/cost");
+  CAF_CHECK_EQUAL(say(talk, "/compact").text, "");
+  say(talk, scripted("[]", "Three."));
+  talk.restore({.number = 1}).get().value();
+  CAF_CHECK_EQUAL(say(talk, scripted(q("[[{'say':'prompts'}]]"), "New.")).text,
+                  "prompts: One., New.");
+}
+
+CAF_TEST(Claude Code gets the instructions of the repository and nothing from outside it) {
+  const engine_checks claude{"claude"};
+  const auto& project = claude.machine.project;
+  const auto secret = claude.machine.home.write("secret.md", "MARK:secret").string();
+  project.write("CLAUDE.md", "@AGENTS.md\r\n`@quoted.md` and @" + secret);
+  project.write("AGENTS.md", "MARK:imported @CLAUDE.md");
+  project.write("quoted.md", "MARK:quoted");
+  project.write(".claude/CLAUDE.md", "MARK:inner");
+  std::filesystem::create_symlink(secret, project.path() / "CLAUDE.local.md");
+  CAF_CHECK_EQUAL(say(claude.start(), scripted(q("[[{'say':'marks'}]]"))).text,
+                  "marks: MARK:imported, MARK:inner");
+}
+
+CAF_TEST(the system account has the login and the instructions and the skills of the user) {
+  const engine_checks claude{"claude", {{"ANTHROPIC_API_KEY", ""}}};
+  const auto& home = claude.machine.home;
+  home.write(".claude.json", q("{'primaryApiKey':'made-up-for-the-user'}"));
+  home.write(".claude/CLAUDE.md", "MARK:mine");
+  home.write(".claude/skills/s/SKILL.md", "---\nname: s\ndescription: MARK:skill\n---\nDo it.");
+  CHECK_CONTAINS(say(claude.start(), "Hello").errors.back(), "`--account system`");
+  const auto own = claude.start({.account = "system"});
+  CAF_CHECK_EQUAL(say(own, scripted(q("[[{'say':'key'}]]"))).text, "key: made-up-for-the-user");
+  const auto marks = say(own, scripted(q("[[{'say':'marks'}]]"))).text;
+  CHECK_CONTAINS(marks, "MARK:mine");
+  CHECK_CONTAINS(marks, "MARK:skill");
+}
+
 CAF_TEST(Claude Code has models and accounts and says how to log in) {
   const engine_checks claude{"claude"};
   CAF_CHECK(std::ranges::count(claude.chats->models({}).get().value(), "opus", &model_info::id) ==

@@ -137,3 +137,15 @@ CAF_TEST(the plugin of a project runs only once the folder is trusted) {
   engine_checks::play(talk, "[[{'tool':'Bash','input':{'command':'cat pipe','description':'d'}}]]");
   CAF_CHECK(std::filesystem::exists(sign));
 }
+
+CAF_TEST(OpenCode follows an undo and refuses the commands of its own terminal) {
+  engine_checks opencode{"opencode"};
+  opencode.check_undo();
+  CHECK_CONTAINS(say(opencode.start(), "/compact").errors.at(0), "/compact cannot be used");
+}
+
+CAF_TEST(OpenCode follows a change of the mode or the model) {
+  engine_checks opencode{"opencode"};
+  opencode.check_modes_and_models();
+  opencode.check_a_question_of_a_server();
+}

@@ -182,4 +182,42 @@ CAF_TEST(the chats of other projects look like none) {
   CAF_CHECK_EQUAL(ask("DELETE", path).status, 404);
 }
 
+CAF_TEST(a chat is changed and compared and restored over HTTP) {
+  const auto path = new_chat();
+  CHECK_JSON(ask("PATCH", path, "{'mode':'plan','title':'Named'}").body, "'mode':'plan'");
+  CAF_CHECK_EQUAL(ask("PATCH", path, "{'mode':'wild'}").status, 400);
+  for (int count = 0; count < 2; ++count)
+    CAF_CHECK_EQUAL(ask("POST", path + "/turns", "{'text':'edit','id':'a'}").body, q("{'turn':1}"));
+  const auto running = engine->expect("prompt edit");
+  project.write("a", "new\n");
+  running.finish();
+  ask("GET", path + "/turns/1");
+  CHECK_JSON(ask("GET", path + "/checkpoints").body,
+             "{'turn':1,'parent':0,'title':'edit','files':1}");
+  CHECK_JSON(ask("GET", path + "/diff?turn=1").body, R"(@@ -0,0 +1 @@\n+new\n')");
+  CHECK_JSON(ask("GET", "/chats?search=named").body, "'title':'Named'");
+  CHECK_CONTAINS(ask("POST", path + "/restore", "{'force':true}").body, "is missing");
+  CHECK_JSON(ask("POST", path + "/restore", "{'to':0,'preview':true}").body,
+             "{'path':'a','change':'deleted'}");
+  CHECK_JSON(ask("POST", path + "/restore", "{'to':'undo'}").body, "'restore':1");
+  CAF_CHECK_EQUAL(project.read("a"), "");
+  CAF_CHECK_EQUAL(ask("POST", path + "/restore", "{'to':'r1','only':'files'}").status, 200);
+  CAF_CHECK_EQUAL(project.read("a"), "new\n");
+}
+
+CAF_TEST(a token with allow reaches no files and no rules and not the system account) {
+  const auto path = new_chat("narrow");
+  ask("POST", path + "/turns", "{'text':'edit'}", "narrow");
+  const auto running = engine->expect("prompt edit");
+  project.write("a", "secret");
+  running.finish();
+  ask("GET", path + "/turns/1", {}, "narrow");
+  CHECK_JSON(ask("GET", path + "/diff", {}, "narrow").body, "'changes':[]");
+  CAF_CHECK_EQUAL(ask("POST", path + "/restore", "{'to':0}", "narrow").status, 200);
+  CAF_CHECK_EQUAL(project.read("a"), "secret");
+  CAF_CHECK_EQUAL(ask("GET", "/chats/rules", {}, "narrow").status, 403);
+  CAF_CHECK_EQUAL(ask("PATCH", path, "{'account':'system'}", "narrow").status, 403);
+  CAF_CHECK_EQUAL(ask("POST", "/chats", "{'account':'system'}", "narrow").status, 403);
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

@@ -64,7 +64,8 @@ CAF_TEST(an account has a folder and variables of its own) {
 CAF_TEST(wrong options and variables are named) {
   setup.settings.accounts["work"] = {"puppet", {{"KEY", "!exit 3"}}};
   restart();
-  CHECK_CONTAINS(refusal_of(chats->start({.engine = "nope"})), "claude, opencode, puppet");
+  CHECK_CONTAINS(refusal_of(chats->start({.engine = "nope"})),
+                 "claude, codex, copilot, gemini, opencode, puppet, qwen");
   CHECK_CONTAINS(refusal_of(chats->start({.account = "../up"})), "an account's name is");
   CHECK_CONTAINS(refusal_of(chats->start({"claude", {}, "work"})), "is for the engine puppet");
   CHECK_CONTAINS(refusal_of(chats->start({.account = "wrok"})), "there is no account");

@@ -81,6 +81,8 @@ CAF_TEST(the schema and the manual have the fields and types and defaults of the
   compare(root["properties"]["reconnect"], keys_of(reconnect_fields()), R"({"reconnect": {@}})");
   compare(root["properties"]["gateway"], keys_of(gateway_fields()), R"({"gateway": {@}})");
   compare(root["properties"]["cluster"], keys_of(cluster_fields()), R"({"cluster": {@}})");
+  compare(root["properties"]["checkpoints"], keys_of(checkpoint_fields()),
+          R"({"checkpoints": {@}})");
   compare(root["properties"]["limits"], keys_of(limits_fields()), R"({"limits": {@}})");
   compare(root["properties"]["engines"]["additionalProperties"], keys_of(engine_fields()),
           R"({"engines": {"claude": {@}}})");

@@ -6,18 +6,22 @@
 //   {"tool": NAME, "input": {...}}   by Claude Code's names; adapted if the engine is OpenCode
 //   {"agent": [REPLY, ...]}          a sub-agent with a script of its own
 //   {"say": WHAT}                    as text: the last tool "results", the earlier "prompts", the
-//                                    "tools" on offer, the prompt's "attachments", the "key",
+//                                    "tools" on offer, the prompt's "attachments", the "key", the
+//                                    "model", the "effort", whether it is "planning", the prompts
+//                                    of a "replayed" history,
 //                                    the "marks", words of the request that begin with `MARK:`, or
 //                                    the "mcpTools" of Troupe that it names anywhere
 //   {"text": T, "hold": NAME}        stops after the text until NAME is released
 //   {"fail": STATUS}
 //
-// Codex speaks OpenAI's Responses instead. It always gets the names of its tools as the answer.
+// Other engines speak the APIs of mock_dialects.js. A tool is then found by the end of its name.
 //
 // It prints its port. Each line of stdin releases a name. It ends with its input.
 
 import { createServer } from "node:http";
 import { createInterface } from "node:readline";
+
+import { dialectFor } from "./mock_dialects.js";
 
 const marker = "script: ";
 const gates = new Map();
@@ -40,15 +44,20 @@ const promptIn = (message) =>
     : undefined;
 
 function scriptOf(prompt) {
-  const line = prompt.slice(prompt.indexOf(marker) + marker.length).split("\n")[0];
+  // A replayed history has earlier scripts, and a script may hold a sub-agent's.
+  const from = prompt.indexOf(marker, prompt.indexOf("</history>") + 1);
+  const line = prompt.slice(from + marker.length).split("\n")[0];
   return JSON.parse(line.slice(0, line.lastIndexOf("]") + 1));
 }
 
 function toolUse(name, input, offered) {
   const opencode = { Agent: "task", AskUserQuestion: "question" }[name] ?? name.toLowerCase();
   const flat = name.replace(/^mcp__(.*?)__/, "$1_");
-  const known = [name, opencode, flat].find((each) => offered.includes(each)) ?? name;
-  if (known === name || known === flat) return { name: known, input };
+  const known =
+    [name, opencode, flat].find((each) => offered.includes(each)) ??
+    offered.find((each) => name !== flat && each.endsWith(name.split("__").at(-1))) ??
+    name;
+  if (known !== opencode || known === name) return { name: known, input };
   const { file_path: filePath, ...rest } = input;
   return { name: known, input: filePath ? { filePath, ...rest } : rest };
 }
@@ -71,6 +80,11 @@ function report(what, asked, at, headers) {
     mcpTools: () => [...new Set(JSON.stringify(asked).match(/(mcp__)?troupe_\w+/g))],
     marks: () => [...new Set(JSON.stringify(asked).match(/MARK:\w+/g))],
     key: () => [headers["x-api-key"]],
+    model: () => [asked.model],
+    effort: () => [(asked.output_config ?? asked.reasoning)?.effort ?? asked.thinking?.budget_tokens],
+    planning: () => [/plan mode (is )?active/i.test(JSON.stringify(asked))],
+    replayed: () =>
+      [...textOf(all(asked.messages)).matchAll(/^\{"user":"(.*?) script/gm)].map((match) => match[1]),
   };
   return facts[what]().join(", ");
 }
@@ -112,21 +126,23 @@ async function streamBlock(send, block, index) {
   send("content_block_stop", { index });
 }
 
-function answerCodex(asked, response) {
-  const names = asked.tools.flatMap((tool) => tool.tools ?? [tool]).map((tool) => tool.name);
-  const content = [{ type: "output_text", text: `tools: ${names.join(", ")}` }];
+async function answerIn(dialect, asked, request, response) {
   response.writeHead(200, { "Content-Type": "text/event-stream" });
-  for (const event of [
-    { type: "response.output_item.done", item: { type: "message", role: "assistant", content } },
-    { type: "response.completed", response: { id: `resp_${++lastId}` } },
-  ])
-    response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+  const send = (event) => response.write(`data: ${JSON.stringify(event)}\n\n`);
+  const blocks = replyTo(asked, request.headers);
+  for (const block of blocks) {
+    for (const event of dialect.write(block, ++lastId, asked)) send(event);
+    if (block.hold) await gate(block.hold).promise;
+  }
+  send(dialect.end(++lastId, blocks.some((block) => block.name)));
   return response.end();
 }
 
 async function answer(request, response) {
   const body = Buffer.concat(await request.toArray()).toString();
-  if (request.url.endsWith("/responses")) return answerCodex(JSON.parse(body), response);
+  const dialect = dialectFor(request.url);
+  if (dialect)
+    return answerIn(dialect, dialect.read(JSON.parse(body), request.url), request, response);
   if (!/\/messages(\?|$)/.test(request.url)) return response.writeHead(404).end();
   const asked = JSON.parse(body);
   const blocks = replyTo(asked, request.headers);

@@ -27,7 +27,9 @@ std::string opencode_settings(const std::string& model_url) {
          model_url +
          R"(/v1","apiKey":"made-up"},"models":{"m1":{"name":"Mock","reasoning":true,)"
          R"("tool_call":true,"modalities":{"input":["text","image","pdf"],"output":["text"]},)"
-         R"("limit":{"context":200000,"output":8000},"cost":{"input":3,"output":15}}}}}})";
+         R"("limit":{"context":200000,"output":8000},"cost":{"input":3,"output":15}},)"
+         R"("m2":{"reasoning":true,"tool_call":true,"limit":{"context":200000,"output":8000},)"
+         R"("variants":{"low":{"thinking":{"type":"enabled","budgetTokens":1234}}}}}}}})";
 }
 
 }  // namespace
@@ -44,6 +46,8 @@ offline_engines::offline_engines()
   link("codex",
        native("@openai/codex", std::string{"/vendor/"} + (is_arm() ? "aarch64" : "x86_64") +
                                    "-unknown-linux-musl/bin/codex"));
+  for (const std::string name : {"codex-acp", "gemini"})
+    link(name, TROUPE_SOURCE_DIR "/tests/interop/node_modules/.bin/" + name);
   link("node", node_program);
   link("troupe", TROUPE_BIN_DIR "/troupe");
 }
@@ -57,6 +61,8 @@ std::map<std::string, std::string> offline_engines::environment() const {
       {"PATH", programs_.path().string() + ":/usr/bin:/bin"},
       {"ANTHROPIC_BASE_URL", model_url},
       {"ANTHROPIC_API_KEY", "made-up"},
+      {"GOOGLE_GEMINI_BASE_URL", model_url},
+      {"GEMINI_API_KEY", "made-up"},
       {"OPENCODE_CONFIG_CONTENT", opencode_settings(model_url)},
       // It would otherwise try to install its plugin kit in each configuration folder.
       {"npm_config_offline", "true"}};
@@ -70,8 +76,8 @@ std::map<std::string, std::string> offline_engines::environment() const {
   return made;
 }
 
-void offline_engines::configure_codex(const std::string& more) const {
-  home.write(".codex/config.toml",
+void offline_engines::configure_codex(const std::string& more, const std::string& folder) const {
+  home.write(folder + "/config.toml",
              "model = 'm1'\nmodel_provider = 'mock'\n[model_providers.mock]\nname = 'mock'\n"
              "wire_api = 'responses'\nbase_url = 'http://127.0.0.1:" +
                  port_ + "/v1'\n" + more);

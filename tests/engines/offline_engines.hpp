@@ -8,8 +8,8 @@
 
 namespace troupe::test {
 
-/// The real Claude Code, OpenCode and Codex, with an empty home, a made-up key and a scripted
-/// model.
+/// The real Claude Code, OpenCode, Codex and Gemini CLI, with an empty home, a made-up key and a
+/// scripted model.
 class offline_engines {
  public:
   offline_engines();
@@ -20,8 +20,8 @@ class offline_engines {
   /// Runs in the project, with that environment. The first word is on its `PATH`.
   command in_project(std::vector<std::string> words) const;
 
-  /// Writes Codex's configuration: its model, and then `more`.
-  void configure_codex(const std::string& more) const;
+  /// Writes Codex's configuration in that folder of the home: its model, and then `more`.
+  void configure_codex(const std::string& more, const std::string& folder = ".codex") const;
 
   /// Lets a reply go on that its script holds under this name.
   void release(const std::string& name) { model_.write(name + '\n'); }

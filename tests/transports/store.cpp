@@ -352,7 +352,7 @@ CAF_TEST(the released store keeps every row through its migration) {
   };
   const auto before = rows();
   open_store().trust("/repo", {"a"}).value();
-  CAF_CHECK_EQUAL(database{path}.run("PRAGMA user_version").at(0).at(0), "4");
+  CAF_CHECK_EQUAL(database{path}.run("PRAGMA user_version").at(0).at(0), "5");
   CAF_CHECK(rows() == before);
 }
 

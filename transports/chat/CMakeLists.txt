@@ -1,3 +1,15 @@
 troupe_add_layer(troupe_chat_transports
-  SOURCES transcript_removal.cpp transcripts.cpp
-  PUBLIC troupe_chat_protocol troupe_transports)
+  SOURCES
+    checkpoints/checkpoint_store.cpp
+    checkpoints/file_index.cpp
+    checkpoints/journal.cpp
+    checkpoints/object_store.cpp
+    checkpoints/project_writer.cpp
+    checkpoints/scanner.cpp
+    checkpoints/store_session.cpp
+    transcript_removal.cpp
+    transcript_rules.cpp
+    transcript_turns.cpp
+    transcripts.cpp
+  PUBLIC troupe_chat_protocol troupe_transports
+  PRIVATE ZLIB::ZLIB)

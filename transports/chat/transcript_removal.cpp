@@ -5,21 +5,22 @@
 
 namespace troupe::transports {
 
-/// `state` is a session's name, or an engine's saved state, which begins with one.
+/// The session may also be given as an engine's saved state, which begins with its name.
 void transcripts::note_engine_session(database& db, const chat_record& record,
-                                      std::string_view state) const {
+                                      const engine_session_name& name) const {
   const auto& options = record.info.options;
-  const auto session = state.substr(0, state.find(' '));
+  const auto session = name.session.substr(0, name.session.find(' '));
   if (session_files_ && session_files_->can_remove(options.engine, session))
     db.run("INSERT OR IGNORE INTO engine_session VALUES (?, ?, ?, ?)",
-           {record.info.id, options.engine, options.account, session});
+           {record.info.id, options.engine, name.account, session});
 }
 
 /// The chat's row goes first, so that nobody finds a part of it if the process ends meanwhile.
 result<void> transcripts::remove(const chat_record& record) {
   if (file_) release_reserved_space(file_->path());
   auto removed = use(access::stream, [&](database& db) {
-    note_engine_session(db, record, record.engine_state);
+    note_engine_session(db, record, {record.info.options.account, record.engine_state});
+    db.run("DELETE FROM chat_turn WHERE chat = ?", {record.number});
     db.run("DELETE FROM chat WHERE id = ?", {record.info.id});
   });
   result<void> cleared;

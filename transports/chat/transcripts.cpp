@@ -4,9 +4,13 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <iterator>
+#include <sstream>
 #include <system_error>
 
+#include "protocol/chat/message_json.hpp"
 #include "protocol/chat/records.hpp"
+#include "protocol/json/array.hpp"
 #include "protocol/text/text.hpp"
 #include "transports/os/unique_fd.hpp"
 #include "transports/store/disk_space.hpp"
@@ -31,8 +35,10 @@ std::vector<stored_event> events_in(std::vector<database::row> rows) {
 
 /// Takes the chat's columns, and last the number of queued prompts.
 chat_record record_in(const database::row& row) {
-  // A store of version 3 is read as it is, and has no owners.
-  constexpr std::size_t owner_column = 12;
+  // An older store is read as it is, and lacks the last columns.
+  const auto newer = [&](std::size_t column, const std::string& otherwise) {
+    return column + 1 < row.size() ? row[column] : otherwise;
+  };
   return {std::stoll(row[0]),
           {.id = row[1],
            .options = protocol::read_chat_options(protocol::json_view{row[3]}).value(),
@@ -43,10 +49,13 @@ chat_record record_in(const database::row& row) {
            .turns = std::stoull(row[7]),
            .queued = std::stoull(row.back()),
            .last_sequence = std::stoull(row[8]),
-           .updated = milliseconds{std::stoll(row[9])}},
+           .updated = milliseconds{std::stoll(row[9])},
+           .head = std::stoull(newer(13, row[7])),
+           .cost_usd = protocol::json_view{newer(14, "0")}.number().value_or(0),
+           .cost_known = newer(15, "0") == "1"},
           row[10],
           row[11] == "1",
-          row.size() > owner_column + 1 ? row[owner_column] : ""};
+          newer(12, "")};
 }
 
 /// A chat is claimed by locking the byte with its number, and the lock ends with the process.
@@ -108,14 +117,16 @@ chat_info transcripts::as_seen_now(chat_record record) const {
   return std::move(record.info);
 }
 
-result<void> transcripts::add(const chat_record& record) {
+result<void> transcripts::add(const chat_record& record,
+                              const std::vector<protocol::turn_node>& turns) {
   const auto& info = record.info;
   const auto options = protocol::write_chat_options(info.options);
   auto added = use(access::write, [&](database& db) {
-    db.run("INSERT INTO chat VALUES (NULL, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?)",
+    db.run("INSERT INTO chat VALUES (NULL, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, 0, 1)",
            {info.id, info.project_dir, options, info.forked_from, info.title, as_column(info.turns),
             as_column(info.last_sequence), info.updated.count(), record.engine_state,
-            std::int64_t{record.shares_engine_state}, record.owner});
+            std::int64_t{record.shares_engine_state}, record.owner, as_column(info.head)});
+    for (const auto& node : turns) save_turn(db, info.id, node);
     db.run(
         "INSERT INTO chat_event SELECT (SELECT number FROM chat WHERE id = ?1), sequence, turn,"
         " json_set(message, '$.session_id', ?1) FROM chat_event"
@@ -135,8 +146,17 @@ result<chat_info> transcripts::find(const std::string& id_prefix, const chat_fil
   return as_seen_now(std::move(found->front()));
 }
 
-result<std::vector<chat_info>> transcripts::list(const chat_filter& filter) {
-  auto found = select("id != ?1", "", filter);
+result<std::vector<chat_info>> transcripts::list(const chat_filter& filter,
+                                                 const std::string& words) {
+  constexpr auto has_every_word = R"(NOT EXISTS (
+    SELECT 1 FROM json_each(?1) AS word WHERE NOT instr(lower(title), lower(word.value))
+    AND NOT EXISTS (
+      SELECT 1 FROM chat_event, json_each(message, '$.message.content') AS block
+      WHERE chat = number AND (message LIKE '{"type":"user"%' OR message LIKE '{"type":"assistant"%')
+      AND instr(lower(json_extract(block.value, '$.text')), lower(word.value)))))";
+  std::istringstream typed{words};
+  const std::vector<std::string> each{std::istream_iterator<std::string>{typed}, {}};
+  auto found = select(has_every_word, protocol::array_of(each), filter);
   if (!found) return found.error();
   std::vector<chat_info> all;
   for (auto& record : *found) all.push_back(as_seen_now(std::move(record)));
@@ -168,6 +188,7 @@ result<opened_chat> transcripts::open(const std::string& id) {
       opened.unfinished = events_in(db.run(
           "SELECT sequence, turn, message FROM chat_event WHERE chat = ? AND turn = ? ORDER BY 1",
           {record.number, as_column(record.info.turns)}));
+    opened.turns = load_turns(db, record);
     opened.prompts = events_in(db.run(
         "SELECT 0, turn, message FROM chat_prompt WHERE chat = ? ORDER BY 2", {record.number}));
   });
@@ -182,12 +203,13 @@ result<void> transcripts::append(const transcript_changes& changes) {
   auto saved = use(is_running ? access::stream : access::write, [&](database& db) {
     db.run(
         "UPDATE chat SET title = ?, state = ?, turns = ?, last_sequence = ?, updated = ?,"
-        " engine_state = ?, shares_engine_state = ? WHERE number = ? AND id = ?"
-        " AND last_sequence = ?",
+        " engine_state = ?, shares_engine_state = ?, options = ?, head = ?, cost = ?,"
+        " cost_known = ? WHERE number = ? AND id = ? AND last_sequence = ?",
         {info.title, static_cast<std::int64_t>(info.state), as_column(info.turns),
          as_column(info.last_sequence), info.updated.count(), record.engine_state,
-         std::int64_t{record.shares_engine_state}, record.number, info.id,
-         as_column(info.last_sequence - changes.events.size())});
+         std::int64_t{record.shares_engine_state}, protocol::write_chat_options(info.options),
+         as_column(info.head), protocol::write_cost(info.cost_usd), std::int64_t{info.cost_known},
+         record.number, info.id, as_column(info.last_sequence - changes.events.size())});
     if (db.changes() == 0)
       throw database_error("it was overwritten while this chat was open; open the chat again");
     for (const auto& event : changes.events)
@@ -199,6 +221,7 @@ result<void> transcripts::append(const transcript_changes& changes) {
              {record.number, as_column(prompt.turn), prompt.message.text()});
     db.run("DELETE FROM chat_prompt WHERE chat = ? AND turn <= ?",
            {record.number, as_column(info.turns)});
+    for (const auto& [number, node] : changes.turns) save_turn(db, info.id, node);
     for (const auto& session : changes.engine_sessions) note_engine_session(db, record, session);
   });
   // Once a fork has its own session, it no longer needs that of a chat which has been removed.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include <troupe/chat.hpp>
 
+#include "protocol/chat/turn_tree.hpp"
 #include "transports/store/store.hpp"
 
 namespace troupe::transports {
@@ -43,14 +45,22 @@ struct chat_filter {
   }
 };
 
+/// The engine's own name for a conversation, and the account whose folder has it.
+struct engine_session_name {
+  std::string account;
+  std::string session;
+};
+
 /// What one write adds to a chat.
 struct transcript_changes {
   chat_record record;
   std::vector<stored_event> events;
   /// Prompts that were queued. Each is kept until its turn has begun.
   std::vector<stored_event> prompts;
-  /// The engine's own names for conversations that it has begun for this chat.
-  std::vector<std::string> engine_sessions;
+  /// The conversations that the engine has begun for this chat.
+  std::vector<engine_session_name> engine_sessions;
+  /// The turns that are new or have changed, by number.
+  std::map<std::uint64_t, protocol::turn_node> turns;
 };
 
 /// A chat that this process has claimed, as the store has it.
@@ -61,6 +71,7 @@ struct opened_chat {
   std::vector<stored_event> prompts;
   /// Keeps other processes from opening the chat.
   std::shared_ptr<void> claim;
+  std::vector<protocol::turn_node> turns;
 };
 
 /// The engines' own copies of conversations, which are deleted with their chat.
@@ -86,16 +97,25 @@ class transcripts {
   void set_session_files(engine_session_files files) { session_files_ = std::move(files); }
 
   /// Copies the events of the chat `record.info.forked_from`, if there is one.
-  result<void> add(const chat_record& record);
+  result<void> add(const chat_record& record, const std::vector<protocol::turn_node>& turns = {});
   result<chat_info> find(const std::string& id_prefix, const chat_filter& filter);
-  result<std::vector<chat_info>> list(const chat_filter& filter);
+  result<std::vector<chat_info>> list(const chat_filter& filter, const std::string& words = {});
 
   result<opened_chat> open(const std::string& id);
+
+  /// The remembered answers. `folder` identifies a project, and fits no other that takes its path.
+  result<std::vector<permission_rule>> rules_of(const std::string& folder);
+  result<void> add_rule(const std::string& folder, const permission_rule& rule);
+  result<void> forget_rule(const std::string& folder, std::uint64_t number);
 
   // The rest require the chat's claim, which `open` takes.
   result<void> append(const transcript_changes& changes);
   result<std::vector<stored_event>> read(const std::string& id, std::uint64_t after);
   result<json_text> last_message_of(const std::string& id, std::uint64_t turn);
+  /// Those turns as text for a model. They are given the newest first, and the oldest are left out
+  /// if there is too much.
+  result<std::string> history_of(const chat_record& record,
+                                 const std::vector<std::uint64_t>& turns);
   /// The chat's engine must have ended. Also finishes what earlier removals had to leave.
   result<void> remove(const chat_record& record);
 
@@ -105,7 +125,10 @@ class transcripts {
   result<void> use(access how, const std::function<void(database&)>& work);
   result<std::vector<chat_record>> select(const std::string& condition, const std::string& value,
                                           const chat_filter& filter = {});
-  void note_engine_session(database& db, const chat_record& record, std::string_view state) const;
+  static std::vector<protocol::turn_node> load_turns(database& db, const chat_record& record);
+  static void save_turn(database& db, const std::string& id, const protocol::turn_node& node);
+  void note_engine_session(database& db, const chat_record& record,
+                           const engine_session_name& name) const;
   result<void> delete_unused_events();
   result<void> delete_unused_engine_sessions();
   chat_info as_seen_now(chat_record record) const;

@@ -8,7 +8,7 @@ namespace {
 /// "Trpe", in the file's header.
 constexpr std::string_view application_id = "1416786021";
 
-constexpr std::array<const char*, 4> scripts_so_far{R"(
+constexpr std::array<const char*, 5> scripts_so_far{R"(
   CREATE TABLE server_memory (
     server TEXT NOT NULL,
     field TEXT NOT NULL,
@@ -65,6 +65,36 @@ constexpr std::array<const char*, 4> scripts_so_far{R"(
     PRIMARY KEY (chat, session));
   CREATE TABLE write_mark (mark TEXT NOT NULL);
   INSERT INTO write_mark VALUES ('write-mark:' || hex(zeroblob(16)) || hex(randomblob(16)));
+)",
+                                                    R"(
+  ALTER TABLE chat ADD COLUMN head INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE chat ADD COLUMN cost REAL NOT NULL DEFAULT 0;
+  ALTER TABLE chat ADD COLUMN cost_known INTEGER NOT NULL DEFAULT 1;
+  UPDATE chat SET head = turns, (cost, cost_known) = (
+    SELECT total(coalesce(json_extract(message, '$.total_cost_usd'),
+                          json_extract(message, '$.least_cost_usd'))),
+           count(*) = count(json_extract(message, '$.total_cost_usd'))
+    FROM chat_event WHERE chat_event.chat = number AND message LIKE '{"type":"result"%'
+      AND json_extract(message, '$.uuid') LIKE substr(id, 1, 18) || '%');
+  CREATE TABLE chat_turn (
+    chat INTEGER NOT NULL,
+    turn INTEGER NOT NULL,
+    parent INTEGER NOT NULL,
+    title TEXT NOT NULL,
+    prompt_id TEXT NOT NULL,
+    prompt_hash TEXT NOT NULL,
+    engine_state TEXT NOT NULL,
+    account TEXT NOT NULL,
+    has_run INTEGER NOT NULL,
+    clears INTEGER NOT NULL,
+    PRIMARY KEY (chat, turn));
+  CREATE TABLE permission_rule (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    folder TEXT NOT NULL,
+    tool TEXT NOT NULL,
+    input TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    UNIQUE (folder, tool, input, reason));
 )"};
 
 }  // namespace

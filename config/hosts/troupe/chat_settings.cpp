@@ -3,7 +3,13 @@
 namespace troupe::configuration {
 namespace {
 
+void read_protocol(const field& source, engine_settings& target) {
+  if (!source.value().is("acp")) source.fail(R"(must be "acp")");
+  source.read(target.protocol);
+}
+
 constexpr field_rule<engine_settings> engine_rules[] = {
+    {"protocol", read_protocol},
     {"command", into<&engine_settings::command>},
     {"args", into<&engine_settings::args>},
     {"env", into<&engine_settings::env>},
@@ -20,7 +26,17 @@ constexpr field_rule<account_settings> account_rules[] = {
     {"env", into<&account_settings::env>},
 };
 
+constexpr field_rule<checkpoint_settings> checkpoint_rules[] = {
+    {"enabled", into<&checkpoint_settings::enabled>},
+    {"maxBytes", into<&checkpoint_settings::max_bytes>},
+    {"maxFileBytes", into<&checkpoint_settings::max_file_bytes>},
+};
+
 }  // namespace
+
+void read_checkpoints(const field& source, settings& target) {
+  read_members(source, checkpoint_fields(), target.checkpoints);
+}
 
 void read_engines(const field& source, settings& target) {
   for (const auto& engine : source.members())
@@ -34,6 +50,10 @@ void read_accounts(const field& source, settings& target) {
 
 field_table<engine_settings> engine_fields() {
   return engine_rules;
+}
+
+field_table<checkpoint_settings> checkpoint_fields() {
+  return checkpoint_rules;
 }
 
 field_table<account_settings> account_fields() {

@@ -23,6 +23,7 @@ inline format_reader reader_for(std::string_view path) {
 
 void read_engines(const field& source, settings& target);
 void read_accounts(const field& source, settings& target);
+void read_checkpoints(const field& source, settings& target);
 
 /// The fields of Troupe's own format.
 field_table<entry_draft> troupe_entry_fields();
@@ -33,5 +34,6 @@ field_table<gateway_settings> gateway_fields();
 field_table<engine_settings> engine_fields();
 field_table<account_settings> account_fields();
 field_table<cluster_settings> cluster_fields();
+field_table<checkpoint_settings> checkpoint_fields();
 
 }  // namespace troupe::configuration

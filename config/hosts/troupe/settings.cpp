@@ -138,6 +138,8 @@ constexpr field_rule<settings> settings_rules[] = {
     {"limits", read_limits},
     {"engines", read_engines},
     {"accounts", read_accounts},
+    {"defaultAccount", into<&settings::default_account>},
+    {"checkpoints", read_checkpoints},
     {"import", read_imports},
     {"nodes", read_nodes},
     {"cluster", read_cluster},

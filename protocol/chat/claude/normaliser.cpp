@@ -33,6 +33,19 @@ std::chrono::milliseconds time_since_1970(json_view stamp) {
          std::chrono::milliseconds{number(20, 3)};
 }
 
+/// Three kinds of event are not messages, and become notices with their type as the subtype.
+result<chat_message> read_event(json_view event) {
+  const auto type = string_of(event["type"]);
+  if (type != "rate_limit_event" && type != "tool_progress" && type != "auth_status")
+    return read_message(event);
+  object_writer fields;
+  for (const auto& [key, value] : event.members())
+    if (!is_envelope_field(key)) fields.raw(string_of(key), value.text());
+  auto message = notice(type, fields.finish());
+  message.parent_tool_use_id = string_of(event["parent_tool_use_id"]);
+  return message;
+}
+
 /// Late events of a turn that has ended must not look like the beginning of the next.
 bool can_begin_turn(const chat_message& message, json_view event) {
   if (!message.parent_tool_use_id.empty()) return false;
@@ -47,12 +60,13 @@ bool can_begin_turn(const chat_message& message, json_view event) {
 }  // namespace
 
 std::vector<chat_message> claude_normaliser::on(const json_text& event) {
-  auto parsed = read_message(event);
+  auto parsed = read_event(event);
   if (!parsed) return {};
   auto& message = *parsed;
   if (message.parent_tool_use_id.empty() && !message.session_id.empty())
     session_id_ = message.session_id;
   message.session_id = session_id_;
+  if (!turn_.begun && json_view{event}["type"].is("auth_status")) return {std::move(message)};
   if (!turn_.begun && !can_begin_turn(message, event)) return {};
   turn_.begun = true;
 
@@ -82,6 +96,7 @@ std::vector<chat_message> claude_normaliser::give_up_waiting() {
 bool claude_normaliser::adjust(system_message& body, chat_message&, json_view event) {
   const auto& subtype = body.subtype;
   if (subtype == "init") return !std::exchange(turn_.has_emitted_init, true);
+  if (subtype == "compact_boundary") turn_.has_compacted = true;
   if (subtype == "session_state_changed") {
     turn_.reports_state = true;
     turn_.is_over = turn_.held && event["state"].is("idle");
@@ -100,7 +115,9 @@ bool claude_normaliser::adjust(system_message& body, chat_message&, json_view ev
          !(subtype == "status" && event["status"].is("requesting"));
 }
 
-bool claude_normaliser::adjust(assistant_message& body, chat_message& message, json_view) {
+bool claude_normaliser::adjust(assistant_message& body, chat_message& message, json_view event) {
+  // A compaction writes the messages that it has kept again.
+  if (turn_.has_compacted && !event["local_command_source"].empty()) return false;
   if (message.parent_tool_use_id.empty()) turn_.needs_login = body.error == "authentication_failed";
   for (auto& block : body.content) {
     auto* call = std::get_if<tool_use_block>(&block);

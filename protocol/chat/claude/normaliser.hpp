@@ -37,6 +37,7 @@ class claude_normaliser {
     /// If Claude Code reports its state, only the state `idle` ends the turn.
     bool reports_state = false;
     bool needs_login = false;
+    bool has_compacted = false;
     /// The parent of each tool use, and the call that started each sub-agent.
     std::map<std::string, std::string> parents;
     std::map<std::string, std::string> agents;

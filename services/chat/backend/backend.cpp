@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "config/policy/folder_trust.hpp"
+#include "protocol/chat/records.hpp"
 #include "protocol/text/text.hpp"
 #include "services/chat/backend/engine_session_handle.hpp"
 #include "services/chat/engines/engine_table.hpp"
@@ -67,6 +69,35 @@ void chat_backend::with_transcripts(std::function<void(transports::transcripts&)
   store_thread_.post([this, work = std::move(work)] { work(transcripts_); });
 }
 
+void chat_backend::with_checkpoints(
+    std::function<chat_outcome(const transports::checkpoint_store&)> work, reply done) {
+  pool_->post([this, work = std::move(work), done = std::move(done)] {
+    const auto own = own_configuration();
+    done(own ? work(checkpoints(**own)) : own.error());
+  });
+}
+
+transports::checkpoint_store chat_backend::checkpoints(const config& configuration) const {
+  namespace fs = std::filesystem;
+  if (!io().store) return transports::checkpoint_store{{}};
+  std::error_code failure;
+  const auto store = weakly_canonical(fs::absolute(io().store->path(), failure), failure);
+  const auto folder = store.parent_path();
+  const auto& environment = configuration.environment.value();
+  const auto home = environment.find("HOME");
+  const auto git_dir = folder / "checkpoints.git";
+  return transports::checkpoint_store{{git_dir,
+                                       configuration.settings.checkpoints,
+                                       {git_dir, store, folder / "accounts/", folder / "daemon."},
+                                       home != environment.end() ? home->second : ""}};
+}
+
+/// The worktrees of a repository share their rules, as they share their trust.
+std::string chat_backend::folder_identity(const std::string& project) const {
+  const auto repository = configuration::repository_identity(project);
+  return repository + '\n' + configuration::folder_record(repository);
+}
+
 void chat_backend::answer_from_plan(chat_options options, chat_origin from, reply done,
                                     std::function<chat_outcome(const session_plan&)> work) {
   pool_->post([this, options = std::move(options), from = std::move(from), done = std::move(done),
@@ -118,14 +149,23 @@ result<session_plan> chat_backend::plan_session(chat_options options, const chat
   return session_plan{std::move(*configuration), std::move(*filled), std::move(engine)};
 }
 
-std::unique_ptr<chat_toolset> chat_backend::make_toolset(const chat_info& chat,
-                                                         const config& configuration) const {
-  return std::make_unique<chat_toolset>(
-      owner_, chat, any_project_ ? std::optional{configuration} : std::nullopt, options_.on_call);
+std::unique_ptr<chat_toolset> chat_backend::make_toolset(
+    const chat_info& chat, const config& configuration,
+    serving::elicitation_handler on_elicitation) const {
+  return std::make_unique<chat_toolset>(owner_, chat,
+                                        any_project_ ? std::optional{configuration} : std::nullopt,
+                                        options_.on_call, std::move(on_elicitation));
 }
 
-void chat_backend::check_options(chat_options options, chat_origin from, reply done) {
-  const auto check = [this](const session_plan& plan) -> chat_outcome {
+void chat_backend::check_options(chat_options options, chat_origin from, bool is_limited,
+                                 reply done) {
+  if (const auto valid = protocol::check_changes({options.model, options.effort}); !valid)
+    return done(valid.error());
+  // The user's own settings, hooks and instructions are not for such a token.
+  if (is_limited && options.account.empty()) options.account = "default";
+  const auto check = [this, is_limited](const session_plan& plan) -> chat_outcome {
+    if (is_limited && is_system_account(plan, io()))
+      return error{errc::denied, "a token with `allow` cannot use the account system"};
     const auto& project_dir = plan.configuration.project_dir;
     // A mistyped account would run on whatever key the environment has.
     auto checked = check_account(plan, io());

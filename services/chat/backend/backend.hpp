@@ -23,7 +23,12 @@ class chat_backend final : public actors::chat_io {
   void finish();
 
   void with_transcripts(std::function<void(transports::transcripts&)> work) override;
-  void check_options(chat_options options, actors::chat_origin from, reply done) override;
+  void with_checkpoints(
+      std::function<actors::chat_outcome(const transports::checkpoint_store&)> work,
+      reply done) override;
+  std::string folder_identity(const std::string& project) const override;
+  void check_options(chat_options options, actors::chat_origin from, bool is_limited,
+                     reply done) override;
   void login(chat_options options, actors::chat_origin from, reply done) override;
   std::shared_ptr<void> list_models(chat_options options, actors::chat_origin from,
                                     reply done) override;
@@ -35,10 +40,11 @@ class chat_backend final : public actors::chat_io {
   std::string new_id() override;
   milliseconds wall_clock() const override;
 
-  // The rest is for `engine_session_handle.cpp`. The first two functions may block.
+  // The rest is for `engine_session_handle.cpp`. The first three functions may block.
   result<session_plan> plan_session(chat_options options, const actors::chat_origin& origin);
-  std::unique_ptr<chat_toolset> make_toolset(const chat_info& chat,
-                                             const config& configuration) const;
+  std::unique_ptr<chat_toolset> make_toolset(const chat_info& chat, const config& configuration,
+                                             serving::elicitation_handler on_elicitation) const;
+  transports::checkpoint_store checkpoints(const config& configuration) const;
   const actors::io_services& io() const;
   transports::reactor& reactor() const { return reactor_; }
   std::shared_ptr<strand> make_strand() const { return std::make_shared<strand>(pool_); }

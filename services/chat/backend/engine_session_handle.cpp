@@ -1,10 +1,14 @@
 #include "services/chat/backend/engine_session_handle.hpp"
 
-#include <mutex>
-
-#include "config/secrets/redact.hpp"
+#include "protocol/chat/elicitation.hpp"
+#include "protocol/chat/records.hpp"
+#include "protocol/chat/values.hpp"
 #include "protocol/text/text.hpp"
+#include "services/chat/backend/instructions.hpp"
+#include "services/chat/backend/session_output.hpp"
+#include "services/chat/backend/turn_recorder.hpp"
 #include "services/chat/engines/driver_session.hpp"
+#include "transports/os/random_secret.hpp"
 
 namespace troupe::services {
 namespace {
@@ -12,62 +16,8 @@ namespace {
 using actors::engine_event;
 using event_handler = actors::engine_runner::event_handler;
 
-/// Passes a session's output on to its engine actor. It redacts the secrets in errors, and adds a
-/// hint on how to log in.
-class engine_session_output final : public engine_output {
- public:
-  engine_session_output(event_handler to, std::vector<std::string> secrets,
-                        const chat_options& options)
-      : to_(std::move(to)),
-        secrets_(std::move(secrets)),
-        login_hint_("To log in, run `troupe chat login --engine " + options.engine +
-                    (options.account == "default" ? "" : " --account " + options.account) + "`.") {}
-
-  void emit(chat_message message) override {
-    if (auto* ended = std::get_if<turn_result>(&message.body);
-        ended != nullptr && ended->is_error) {
-      for (auto& words : ended->errors) words = configuration::redact(words, secrets_);
-      ended->text = configuration::redact(ended->text, secrets_);
-      if ((wants_login_ = ended->code == errc::needs_auth)) ended->errors.push_back(login_hint_);
-    }
-    if (auto* said = std::get_if<assistant_message>(&message.body); said && !said->error.empty())
-      for (auto& block : said->content)
-        if (auto* words = std::get_if<text_block>(&block))
-          words->text = configuration::redact(words->text, secrets_);
-    unless_closed([&] { to_(std::move(message)); });
-  }
-
-  void save(std::string state) override {
-    unless_closed([&] { to_(actors::engine_state{std::move(state)}); });
-  }
-
-  void fail(error cause) override {
-    cause.message = configuration::redact(cause.message, secrets_);
-    unless_closed([&] { std::exchange(to_, nullptr)(std::move(cause)); });
-  }
-
-  /// Whether the last failed turn lacked a login. Only a new session would see a new key.
-  bool wants_login() const { return wants_login_; }
-
-  void close() {
-    unless_closed([this] { to_ = nullptr; });
-  }
-
-  void unless_closed(const std::function<void()>& action) {
-    const std::lock_guard lock{mutex_};
-    if (to_) action();
-  }
-
- private:
-  /// A host's engine may call from any of its threads, even after its session has been destroyed.
-  std::mutex mutex_;
-  event_handler to_;
-  std::atomic<bool> wants_login_{false};
-  const std::vector<std::string> secrets_;
-  const std::string login_hint_;
-};
-
-/// One chat's tools and its engine's session. Only `post` may be called from outside its strand.
+/// One chat's tools, its engine's session and its checkpoints. Only `post` may be called from
+/// outside its strand.
 class engine_session_owner : public std::enable_shared_from_this<engine_session_owner> {
  public:
   explicit engine_session_owner(chat_backend& backend)
@@ -87,19 +37,38 @@ class engine_session_owner : public std::enable_shared_from_this<engine_session_
     });
   }
 
-  void prepare_turn(const transports::chat_record& chat, const actors::chat_origin& from,
-                    event_handler report) {
-    report_ = std::move(report);
+  void prepare_turn(const actors::turn_setup& turn, event_handler report,
+                    const std::stop_token& stop) {
+    const auto& [chat, from, history] = turn;
+    report_ = after_checkpoint(std::move(report));
     if (!from.environment.empty()) origin_ = from;
     origin_.project = chat.info.project_dir;
     const auto plan = backend_.plan_session(chat.info.options, origin_).value();
-    if (!toolset_) toolset_ = backend_.make_toolset(chat.info, plan.configuration);
+    if (!toolset_) toolset_ = backend_.make_toolset(chat.info, plan.configuration, elicitations());
     const auto& now = plan.configuration.settings;
+    session_terms terms{now.engines, now.accounts, protocol::write_chat_options(plan.options),
+                        obeys_project(plan, backend_.io())};
     if (toolset_->refresh(plan.configuration).value() || !executor_ || output_->wants_login() ||
-        rules_.engines != now.engines || rules_.accounts != now.accounts)
-      open_session(plan, &chat);
-    rules_ = now;
+        terms_ != terms)
+      open_session(plan, &turn);
+    terms_ = std::move(terms);
+    // A token with `allow` must not read or write the project's files through checkpoints.
+    if (chat.owner.empty()) {
+      auto begun = recorder_.begin(backend_.checkpoints(plan.configuration),
+                                   {chat.info.id, chat.info.project_dir}, chat.info.turns, stop);
+      if (!begun) {
+        turn_result cancelled;
+        protocol::mark_failed(cancelled, begun.error());
+        return report_(chat_message{.body = std::move(cancelled)});
+      }
+      if (*begun) report_(std::move(**begun));
+    }
     report_(actors::session_ready{executor_});
+  }
+
+  void answer_server(const chat_request& request, const chat_answer& answer) {
+    if (const auto open = elicitations_.extract(request.id))
+      open.mapped()(protocol::elicitation_result(request, answer).value());
   }
 
   void list_models(const chat_options& options, const actors::chat_origin& from,
@@ -120,22 +89,78 @@ class engine_session_owner : public std::enable_shared_from_this<engine_session_
     executor_ = nullptr;
     host_session_.reset();
     built_in_session_.reset();
+    recorder_.end();
   }
 
   /// Stops the session and the tools for good. The backend may be gone once this returns.
   void stop(task on_stopped) {
     end_session();
     toolset_.reset();
-    report_ = nullptr;
+    elicitations_.clear();
+    report_ = [](const engine_event& /*late*/) {};
     if (on_stopped) std::exchange(on_stopped, nullptr)();
     guard_.reset();
   }
 
  private:
-  /// `chat` is null for a session that only lists models.
-  void open_session(const session_plan& plan, const transports::chat_record* chat) {
+  /// A change of any of these needs a new session.
+  struct session_terms {
+    decltype(settings::engines) engines;
+    decltype(settings::accounts) accounts;
+    std::string options;
+    bool obeys_project = false;
+
+    bool operator==(const session_terms&) const = default;
+  };
+
+  /// Holds a turn's end back until its second checkpoint is taken. Otherwise an edit that somebody
+  /// makes on seeing the result would count as the turn's. The handler runs on any thread.
+  event_handler after_checkpoint(event_handler report) {
+    return [this, report = std::move(report)](engine_event event) {
+      const auto* message = std::get_if<chat_message>(&event);
+      if (auto files = message ? turn_recorder::files_named_in(*message) : std::set<std::string>{};
+          !files.empty())
+        post([files](engine_session_owner& state) { state.recorder_.add_named(files); });
+      const bool ends = message != nullptr ? std::holds_alternative<turn_result>(message->body) &&
+                                                 message->parent_tool_use_id.empty()
+                                           : std::holds_alternative<error>(event);
+      if (!ends && held_events_ == 0) return report(std::move(event));
+      ++held_events_;
+      post([report, ends, event = std::move(event)](engine_session_owner& state) mutable {
+        if (auto notice = ends ? state.recorder_.end() : std::nullopt) report(std::move(*notice));
+        report(std::move(event));
+        --state.held_events_;
+      });
+    };
+  }
+
+  /// Makes the servers' questions requests of the chat.
+  serving::elicitation_handler elicitations() {
+    return [self = weak_from_this()](const std::string& server, const json_text& params,
+                                     std::function<void(json_text)> answer) {
+      const auto id = std::string{actors::elicitation_id_prefix} + transports::random_secret();
+      const auto post_to_owner = [self](std::function<void(engine_session_owner&)> work) {
+        if (const auto owner = self.lock()) owner->post(std::move(work));
+      };
+      post_to_owner([request = protocol::request_for_elicitation(id, server, params),
+                     answer = std::move(answer)](engine_session_owner& state) {
+        state.elicitations_.emplace(request.id, answer);
+        state.report_(chat_message{.body = request});
+      });
+      return std::shared_ptr<void>{nullptr, [post_to_owner, id](void*) {
+                                     post_to_owner([id](engine_session_owner& state) {
+                                       if (state.elicitations_.erase(id) > 0)
+                                         state.report_(chat_message{.body = request_closed{id}});
+                                     });
+                                   }};
+    };
+  }
+
+  /// `turn` is null for a session that only lists models.
+  void open_session(const session_plan& plan, const actors::turn_setup* turn) {
     end_session();
-    const auto* built_in = find_engine(plan.options.engine);
+    const auto* chat = turn != nullptr ? &turn->chat : nullptr;
+    const auto* built_in = plan.definition();
     auto [setup, secrets] = resolve_setup(plan, backend_.io()).value();
     setup.servers_only = chat != nullptr && !chat->owner.empty();
     if (setup.servers_only) setup.settings.project_settings = false;
@@ -146,11 +171,16 @@ class engine_session_owner : public std::enable_shared_from_this<engine_session_
     check_trust(plan, setup.project_dir, backend_.io()).value();
     if (chat != nullptr) {
       setup.chat_id = chat->info.id;
-      if (!setup.servers_only) setup.instructions = instructions_for(setup, plan.options.engine);
+      if (!setup.servers_only)
+        setup.instructions = instructions_for(
+            setup, built_in != nullptr ? built_in->instructions : instruction_files::all);
       setup.servers = toolset_->servers();
       setup.token = secrets.emplace_back(toolset_->token());
       setup.state = chat->engine_state;
-      setup.fork = chat->shares_engine_state;
+      setup.history = turn->history;
+      if (chat->shares_engine_state && !plan.host_engine && !built_in->can_fork)
+        setup.state.clear();
+      setup.fork = chat->shares_engine_state && !setup.state.empty();
       report_(actors::engine_policy{setup.settings.cancel_timeout, setup.settings.idle_timeout,
                                     plan.configuration.settings.reconnect});
     }
@@ -184,8 +214,12 @@ class engine_session_owner : public std::enable_shared_from_this<engine_session_
   actors::session_executor executor_;
   /// The origin of the last client that sent an environment.
   actors::chat_origin origin_;
-  /// The settings that the session was opened with.
-  settings rules_;
+  session_terms terms_;
+  turn_recorder recorder_;
+  /// Counts the events that wait on the strand. Later ones must queue up behind them.
+  std::atomic<int> held_events_ = 0;
+  /// The servers' open questions, by the id of their request.
+  std::map<std::string, std::function<void(json_text)>> elicitations_;
 };
 
 /// The actors' handle to a `engine_session_owner`.
@@ -195,15 +229,25 @@ class engine_session_handle final : public actors::engine_runner {
       : state_(std::move(state)), on_stopped_(std::move(on_stopped)) {}
 
   ~engine_session_handle() override {
+    checkpoint_stop_.request_stop();
     state_->post([on_stopped = std::move(on_stopped_)](engine_session_owner& state) mutable {
       state.stop(std::exchange(on_stopped, nullptr));
     });
   }
 
-  void prepare_turn(transports::chat_record chat, actors::chat_origin from,
-                    event_handler report) override {
-    state_->post([chat = std::move(chat), from = std::move(from), report = std::move(report)](
-                     engine_session_owner& state) { state.prepare_turn(chat, from, report); });
+  void prepare_turn(actors::turn_setup turn, event_handler report) override {
+    checkpoint_stop_ = {};
+    state_->post([turn = std::move(turn), report = std::move(report),
+                  stop = checkpoint_stop_.get_token()](engine_session_owner& state) {
+      state.prepare_turn(turn, report, stop);
+    });
+  }
+
+  void cancel_checkpoint() override { checkpoint_stop_.request_stop(); }
+
+  void answer_server(chat_request request, chat_answer answer) override {
+    state_->post([request = std::move(request), answer = std::move(answer)](
+                     engine_session_owner& state) { state.answer_server(request, answer); });
   }
 
   void end_session() override { state_->post(&engine_session_owner::end_session); }
@@ -211,6 +255,7 @@ class engine_session_handle final : public actors::engine_runner {
  private:
   const std::shared_ptr<engine_session_owner> state_;
   task on_stopped_;
+  std::stop_source checkpoint_stop_;
 };
 
 }  // namespace

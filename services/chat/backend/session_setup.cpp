@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <future>
 
-#include "config/file/read.hpp"
 #include "config/paths.hpp"
 #include "config/policy/folder_trust.hpp"
 #include "config/resolve.hpp"
@@ -78,19 +77,28 @@ result<std::string> output_of(const std::string& command, const engine_setup& se
 }
 
 /// Creates the account's folder, and fills in all but the chat's own fields and the environment.
-result<engine_setup> account_setup(const chat_options& options, const config& configuration,
-                                   const actors::io_services& io) {
+result<engine_setup> account_setup(const session_plan& plan, const actors::io_services& io) {
+  const auto& [configuration, options, host_engine] = plan;
   const auto& rules = configuration.settings;
   engine_setup setup{.project_dir = configuration.project_dir,
                      .model = options.model,
-                     .settings = entry_of(rules.engines, options.engine)};
+                     .settings = entry_of(rules.engines, options.engine),
+                     .effort = options.effort,
+                     .mode = options.mode,
+                     .is_system_account = is_system_account(plan, io)};
+  setup.settings.project_settings = obeys_project(plan, io);
   if (setup.model.empty()) setup.model = setup.settings.model;
-  if (setup.settings.command.empty()) setup.settings.command = options.engine;
+  if (const auto* definition = plan.definition(); setup.settings.command.empty())
+    setup.settings.command = definition != nullptr && !definition->command.empty()
+                                 ? definition->command
+                                 : options.engine;
   for (const auto& [name, value] : entry_of(rules.accounts, options.account).env)
     setup.settings.env[name] = value;
 
-  const auto folder = folder_of(options, configuration, io);
+  auto folder = folder_of(options, configuration, io);
   if (!folder) return folder.error();
+  // This holds only Troupe's own scripts.
+  if (setup.is_system_account) folder->replace_filename(".system");
   if (!make_own_folder(*folder))
     return error{errc::config, "cannot create the account's folder " + folder->string()};
   setup.account_dir = *folder;
@@ -100,7 +108,7 @@ result<engine_setup> account_setup(const chat_options& options, const config& co
 login_command built_in_login(const engine_definition& engine, const engine_setup& setup) {
   fs::path program = setup.settings.command;
   if (program.has_parent_path()) program = setup.project_dir / program;
-  login_command command{engine.login.arguments, engine.folder_variables(setup), setup.account_dir};
+  login_command command{engine.login.arguments, folder_variables(engine, setup), setup.account_dir};
   command.arguments.insert(command.arguments.begin(), program);
   command.env["PWD"] = setup.account_dir;
   return command;
@@ -108,10 +116,32 @@ login_command built_in_login(const engine_definition& engine, const engine_setup
 
 }  // namespace
 
+const engine_definition* session_plan::definition() const {
+  return find_engine(options.engine, configuration.settings);
+}
+
+bool is_system_account(const session_plan& plan, const actors::io_services& io) {
+  if (plan.options.account != "system") return false;
+  const auto folder = folder_of(plan.options, plan.configuration, io);
+  std::error_code missing;
+  return folder && !fs::exists(*folder, missing);
+}
+
+bool obeys_project(const session_plan& plan, const actors::io_services& io) {
+  return may_use_project_code(plan.options.engine, plan.configuration, io).value_or(false);
+}
+
 result<chat_options> with_defaults(chat_options options, const settings& rules,
                                    std::set<std::string> engines) {
   for (const auto& each : built_in_engines()) engines.insert(each.name);
-  if (options.account.empty()) options.account = "default";
+  for (const auto& [name, engine] : rules.engines)
+    if (!engine.protocol.empty() && can_name_folder(name)) engines.insert(name);
+  if (options.account.empty()) {
+    // The default account may be for another engine than the one that is asked for.
+    const auto engine = entry_of(rules.accounts, rules.default_account).engine;
+    const bool fits = engine.empty() || options.engine.empty() || engine == options.engine;
+    options.account = fits && !rules.default_account.empty() ? rules.default_account : "default";
+  }
   if (!can_name_folder(options.account))
     return error{errc::usage, "an account's name is up to 64 letters, digits and -_.@"};
   const auto bound_to = entry_of(rules.accounts, options.account).engine;
@@ -139,7 +169,7 @@ result<std::string> accounts_folder(const config& configuration, const actors::i
 result<void> check_trust(const session_plan& plan, const std::string& folder,
                          const actors::io_services& io) {
   const auto& configuration = plan.configuration;
-  const auto* definition = find_engine(plan.options.engine);
+  const auto* definition = plan.definition();
   if (definition == nullptr || definition->project_code == nullptr) return {};
   const auto files = definition->project_code(folder, configuration.environment.value());
   if (files.empty()) return {};
@@ -157,7 +187,8 @@ result<void> check_trust(const session_plan& plan, const std::string& folder,
 result<void> check_account(const session_plan& plan, const actors::io_services& io) {
   const auto& [configuration, options, host_engine] = plan;
   const auto& name = options.account;
-  if (name == "default" || configuration.settings.accounts.contains(name)) return {};
+  if (name == "default" || name == "system" || configuration.settings.accounts.contains(name))
+    return {};
   if (const auto folder = folder_of(options, configuration, io); folder && fs::exists(*folder))
     return {};
   return error{errc::usage, "there is no account \"" + name + "\"; `troupe chat login --engine " +
@@ -167,7 +198,7 @@ result<void> check_account(const session_plan& plan, const actors::io_services& 
 result<resolved_setup> resolve_setup(const session_plan& plan, const actors::io_services& io) {
   const auto& options = plan.options;
   const auto& configuration = plan.configuration;
-  auto created = account_setup(options, configuration, io);
+  auto created = account_setup(plan, io);
   if (!created) return created.error();
   auto& setup = *created;
   const auto refusal = [&](const error& cause) {
@@ -183,11 +214,11 @@ result<resolved_setup> resolve_setup(const session_plan& plan, const actors::io_
                             .syntax = value_syntax::troupe,
                             .inherit_secrets = true};
   // The program may be a path in the project, or be found there through `PATH`.
-  const bool is_trusted = may_use_project_code(options.engine, configuration, io).value_or(false);
-  const configuration::resolve_context context{setup.project_dir,
-                                               configuration.environment.value(),
-                                               io.lookup_variable,
-                                               {.distrusts_folder = !is_trusted}};
+  const configuration::resolve_context context{
+      setup.project_dir,
+      configuration.environment.value(),
+      io.lookup_variable,
+      {.distrusts_folder = !setup.settings.project_settings}};
   const auto commands = configuration::commands_needed(entry, context);
   if (!commands) return refusal(commands.error());
   string_map outputs;
@@ -212,27 +243,14 @@ result<login_command> login_command_for(const session_plan& plan, const actors::
   const auto& setup = resolved->setup;
   if (const auto trusted = check_trust(plan, setup.account_dir, io); !trusted)
     return trusted.error();
-  auto command = plan.host_engine ? plan.host_engine->login(setup)
-                                  : built_in_login(*find_engine(plan.options.engine), setup);
+  login_command command;
+  if (plan.host_engine)
+    command = plan.host_engine->login(setup);
+  else if (const auto* built_in = find_engine(plan.options.engine))
+    command = built_in_login(*built_in, setup);
   if (command.arguments.empty())
     return error{errc::usage, "the engine " + plan.options.engine + " has no login"};
   return command;
-}
-
-std::string instructions_for(const engine_setup& setup, const std::string& engine) {
-  constexpr std::uintmax_t most_bytes = 256 << 10;
-  const auto* definition = find_engine(engine);
-  const auto names = definition != nullptr ? definition->instruction_files(setup)
-                                           : std::vector<std::string>{"AGENTS.md", "CLAUDE.md"};
-  std::error_code failure;
-  const auto project = fs::canonical(setup.project_dir, failure).string() + '/';
-  for (const auto& name : names) {
-    const auto file = fs::canonical(project + name, failure);
-    // A symbolic link could send any of the user's files to the model.
-    if (!file.string().starts_with(project) || fs::file_size(file, failure) > most_bytes) continue;
-    if (auto content = configuration::read_file(file)) return std::move(content->bytes);
-  }
-  return {};
 }
 
 }  // namespace troupe::services

@@ -14,6 +14,8 @@
 
 namespace troupe::services {
 
+struct engine_definition;
+
 /// What a session will be opened with.
 struct session_plan {
   config configuration;
@@ -21,6 +23,9 @@ struct session_plan {
   chat_options options;
   /// Null unless the host has an engine of that name, which then replaces a built-in one.
   std::shared_ptr<chat_engine> host_engine;
+
+  /// Null for a host's own engine whose name is not built in.
+  const engine_definition* definition() const;
 };
 
 /// An `engine_setup` that belongs to no chat yet, and the secrets in its environment.
@@ -37,6 +42,14 @@ result<chat_options> with_defaults(chat_options options, const settings& rules,
 /// Returns the folder that holds `ENGINE/ACCOUNT` for each account.
 result<std::string> accounts_folder(const config& configuration, const actors::io_services& io);
 
+/// Whether the chat uses the user's own login. An account that was created under the name `system`
+/// stays an account like any other.
+bool is_system_account(const session_plan& plan, const actors::io_services& io);
+
+/// Whether the engine may obey its own settings in the project: if the folder is trusted, or
+/// `projectSettings` is on.
+bool obeys_project(const session_plan& plan, const actors::io_services& io);
+
 /// Fails with `untrusted` if the engine, run in `folder`, would load code from there or above it,
 /// unless the project's folder is trusted or `projectSettings` is on.
 result<void> check_trust(const session_plan& plan, const std::string& folder,
@@ -50,8 +63,5 @@ result<resolved_setup> resolve_setup(const session_plan& plan, const actors::io_
 
 /// Returns the command with which the user logs the account in.
 result<login_command> login_command_for(const session_plan& plan, const actors::io_services& io);
-
-/// Returns the project's instructions, or nothing if it has none or the engine reads them itself.
-std::string instructions_for(const engine_setup& setup, const std::string& engine);
 
 }  // namespace troupe::services

@@ -82,9 +82,11 @@ class chat_toolset::endpoint {
 };
 
 chat_toolset::chat_toolset(const std::shared_ptr<runtime>& owner, chat_info chat,
-                           std::optional<config> own_project, call_sink on_call)
+                           std::optional<config> own_project, call_sink on_call,
+                           serving::elicitation_handler on_elicitation)
     : chat_(std::move(chat)),
       on_call_(std::move(on_call)),
+      on_elicitation_(std::move(on_elicitation)),
       token_(transports::random_secret()),
       owns_source_(own_project.has_value()),
       source_(own_project ? start_chat_tenant(*owner, chat_, std::move(*own_project)) : owner) {}
@@ -137,6 +139,7 @@ result<void> chat_toolset::configure_endpoint(std::unique_ptr<endpoint>& part,
     auto made = std::make_unique<endpoint>(
         is_local ? start_chat_tenant(*source_, chat_, own) : source_, is_local, chat_, options);
     if (is_local) made->copy_scope_limits(*source_);
+    gateway_access::answer_elicitations(*made->http_gateway, on_elicitation_);
     auto url = made->http_gateway->listen("127.0.0.1:0", access);
     if (!url) return url.error();
     made->url = std::move(*url);

@@ -9,6 +9,8 @@
 #include <troupe/chat_engine.hpp>
 #include <troupe/config.hpp>
 
+#include "services/gateway/access.hpp"
+
 namespace troupe::services {
 
 class runtime;
@@ -22,7 +24,8 @@ class chat_toolset {
 
   /// With `own_project`, the servers are that configuration's, under the supervisor of `owner`.
   chat_toolset(const std::shared_ptr<runtime>& owner, chat_info chat,
-               std::optional<config> own_project, call_sink on_call);
+               std::optional<config> own_project, call_sink on_call,
+               serving::elicitation_handler on_elicitation);
   ~chat_toolset();
 
   /// Brings `servers` up to date with the host's. Returns whether they have changed.
@@ -40,6 +43,7 @@ class chat_toolset {
 
   const chat_info chat_;
   const call_sink on_call_;
+  const serving::elicitation_handler on_elicitation_;
   const std::string token_;
   const bool owns_source_;
   const std::shared_ptr<runtime> source_;

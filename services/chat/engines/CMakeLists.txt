@@ -5,6 +5,8 @@ troupe_add_layer(troupe_chat_engines
     driver_session.cpp
     engine_driver.cpp
     engine_table.cpp
+    acp/agents.cpp
+    acp/driver.cpp
     claude/definition.cpp
     claude/driver.cpp
     opencode/api.cpp

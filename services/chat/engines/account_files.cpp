@@ -35,13 +35,19 @@ void write_account_file(const std::filesystem::path& file, std::string_view text
 
 void delete_files_named_after(const std::filesystem::path& folder, const std::string& session,
                               int levels) {
+  delete_files_if(
+      folder, [&](const std::string& name) { return name.starts_with(session); }, levels);
+}
+
+void delete_files_if(const std::filesystem::path& folder,
+                     const std::function<bool(const std::string& name)>& fits, int levels) {
   // Other chats' engines make and remove folders meanwhile.
   std::error_code gone;
   for (const auto& entry : std::filesystem::directory_iterator{folder, gone}) {
-    if (entry.path().filename().string().starts_with(session))
+    if (fits(entry.path().filename()))
       std::filesystem::remove_all(entry.path());
     else if (levels > 1 && entry.is_directory(gone))
-      delete_files_named_after(entry.path(), session, levels - 1);
+      delete_files_if(entry.path(), fits, levels - 1);
   }
 }
 

@@ -18,6 +18,10 @@ void write_account_file(const std::filesystem::path& file, std::string_view text
 void delete_files_named_after(const std::filesystem::path& folder, const std::string& session,
                               int levels = 3);
 
+/// The same for whatever has a name that `fits`.
+void delete_files_if(const std::filesystem::path& folder,
+                     const std::function<bool(const std::string& name)>& fits, int levels);
+
 /// An engine finds its account through variables. The commands that it runs would inherit those and
 /// miss the user's own settings, so this writes a script that restores the user's variables. The
 /// script can be run or sourced.

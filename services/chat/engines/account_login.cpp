@@ -49,7 +49,8 @@ void prefer_account_login(engine_setup& setup, const chat_options& options, cons
     return pays(variable) && configuration::is_credential_name(variable.first);
   };
   // An account that is neither the default nor configured was created by `troupe chat login`.
-  const bool has_login = (!is_default && !is_configured) || std::ranges::any_of(own, pays) ||
+  const bool has_login = (!is_default && !is_configured && !setup.is_system_account) ||
+                         std::ranges::any_of(own, pays) ||
                          has_stored_login(engine, setup.account_dir);
   // With no credentials but the shell's, the shell also chooses where they go.
   if (!has_login && std::ranges::none_of(setup.settings.env, is_key)) return;

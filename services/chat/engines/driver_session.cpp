@@ -29,7 +29,7 @@ driver_session::driver_session(const engine_definition& engine, transports::reac
     : io_(io),
       process_(transports::make_stdio_connector(io, transports::find_keeper(), budget,
                                                 read_engine_line)) {
-  engine.prepare_account(setup);
+  if (engine.prepare_account != nullptr) engine.prepare_account(setup);
   io_.post([driver = driver_, context = engine_context{engine, io, process_},
             setup = std::move(setup), output = std::move(output)] {
     *driver = context.engine.make_driver(context, setup, output);

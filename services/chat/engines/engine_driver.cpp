@@ -2,11 +2,17 @@
 
 #include <algorithm>
 
+#include "protocol/chat/slash_commands.hpp"
 #include "protocol/chat/values.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/time.hpp"
 
 namespace troupe::services {
+namespace {
+
+constexpr int most_missed_heartbeats = 4;
+
+}  // namespace
 
 engine_driver::engine_driver(engine_context context, engine_setup setup,
                              std::shared_ptr<engine_output> output)
@@ -14,7 +20,9 @@ engine_driver::engine_driver(engine_context context, engine_setup setup,
       setup_(std::move(setup)),
       output_(std::move(output)),
       startup_timer_(context_.io),
-      interrupt_timer_(context_.io) {}
+      interrupt_timer_(context_.io),
+      heartbeat_timer_(context_.io),
+      replays_history_(setup_.state.empty() && !setup_.history.empty()) {}
 
 void engine_driver::start() {
   protocol::launch program{.command = setup_.settings.command,
@@ -28,6 +36,7 @@ void engine_driver::start() {
                                                    std::size_t cost) {
     const auto self = weak.lock();
     if (!self) return;
+    self->missed_heartbeats_ = 0;
     for (const auto& line : lines)
       if (!self->failed_) self->on_line(line);
     self->process_->acknowledge(cost);
@@ -46,7 +55,8 @@ void engine_driver::start() {
 void engine_driver::on_end(const transports::connection_end& how) {
   if (how.started)
     return fail(ready_ || in_turn_ ? errc::connection_lost : errc::unreachable, how.cause);
-  const bool missing = how.process == transports::process_end::bad_command;
+  const bool missing =
+      how.process == transports::process_end::bad_command && !context_.engine.npm_package.empty();
   fail(errc::unreachable, how.cause + (missing ? "; install it with `npm install -g " +
                                                      context_.engine.npm_package + '`'
                                                : ""));
@@ -56,10 +66,40 @@ void engine_driver::set_ready(bool ready) {
   if (!(ready_ = ready) || failed_) return;
   startup_timer_.cancel();
   if (auto done = std::exchange(waiting_models_, nullptr)) fetch_models(std::move(done));
-  if (const auto next = std::exchange(waiting_prompt_, {})) {
-    in_turn_ = true;
-    begin_turn(*next);
+  auto next = std::exchange(waiting_prompt_, {});
+  if (!next) return;
+  in_turn_ = true;
+  if (replays_history_ && protocol::read_slash_command(next->text)) {
+    turn_result refused;
+    protocol::mark_failed(refused, {errc::usage,
+                                    "the engine gets this conversation with the next prompt, and "
+                                    "can take a slash command only after that"});
+    return publish({{.body = std::move(refused)}});
   }
+  if (std::exchange(replays_history_, false)) {
+    next->text.insert(0, setup_.history);
+    output_->emit(protocol::notice("history_replayed", {}));
+  }
+  missed_heartbeats_ = 0;
+  schedule_heartbeat();
+  begin_turn(*next);
+}
+
+void engine_driver::schedule_heartbeat() {
+  if (const auto limit = setup_.settings.silence_timeout; limit.count() > 0)
+    heartbeat_timer_.set(after(limit / (most_missed_heartbeats + 1)),
+                         [this] { check_heartbeat(); });
+}
+
+/// A long tool call is silent too, so only a request tells whether the process is frozen.
+void engine_driver::check_heartbeat() {
+  if (!in_turn_) return;
+  if (++missed_heartbeats_ > most_missed_heartbeats)
+    return fail(errc::timeout, "has not answered for " +
+                                   protocol::describe(setup_.settings.silence_timeout) +
+                                   " (silenceTimeoutMs)");
+  if (missed_heartbeats_ == 1 && !send_heartbeat()) missed_heartbeats_ = 0;
+  schedule_heartbeat();
 }
 
 void engine_driver::prompt(const chat_prompt& prompt) {
@@ -96,6 +136,14 @@ void engine_driver::publish(std::vector<chat_message> messages) {
   }
 }
 
+bool engine_driver::is_lost(const protocol::frame& line) {
+  if (line.what == protocol::frame::kind::message) return false;
+  // The lost line may have been the result, or a request that the engine waits on.
+  if (line.what != protocol::frame::kind::unparsed || line.detail.starts_with('{'))
+    fail(errc::limit, "wrote a message that is too large or is not JSON");
+  return true;
+}
+
 void engine_driver::fail(errc code, const std::string& cause) {
   constexpr std::size_t shown_bytes = 4096;
   if (std::exchange(failed_, true)) return;
@@ -113,7 +161,7 @@ void engine_driver::fail(errc code, const std::string& cause) {
 void engine_driver::fail_unknown_session() {
   output_->save({});
   fail(errc::server_error,
-       "no longer has this conversation; the next prompt starts without its history");
+       "no longer has this conversation; the next prompt starts a new one from the transcript");
 }
 
 void engine_driver::save(const std::string& session, const std::string& last_message) {

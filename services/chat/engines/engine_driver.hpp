@@ -14,6 +14,9 @@
 
 namespace troupe::services {
 
+/// What engines are told to wait for a tool. Troupe's own limits end a call long before that.
+inline constexpr milliseconds longest_tool_call = std::chrono::days{7};
+
 /// What a driver runs on.
 struct engine_context {
   const engine_definition& engine;
@@ -48,14 +51,22 @@ class engine_driver : public engine_session, public std::enable_shared_from_this
   /// before it has really begun the turn.
   virtual void interrupt() = 0;
   virtual void fetch_models(models_handler done) = 0;
+  /// Sends a request that the engine answers even during a long tool call. Returns false if there
+  /// is no need, and the engine then counts as alive.
+  virtual bool send_heartbeat() { return false; }
   /// Lets a driver end a failing turn itself, if it knows more than the chat, such as the cost.
   virtual std::vector<chat_message> messages_on_failure(const error& /*cause*/) { return {}; }
 
   /// A prompt or a listing of models waits while the driver is not ready.
   void set_ready(bool ready);
   bool in_turn() const { return in_turn_; }
+  /// Whether the next prompt begins a new conversation from the chat's transcript.
+  bool replays_history() const { return replays_history_; }
   void publish(std::vector<chat_message> messages);
   void write_line(std::string line) { process_->send(std::move(line), 0); }
+
+  /// Whether a line is no message. If it may have been one, this also ends the session.
+  bool is_lost(const protocol::frame& line);
 
   /// Ends the session. `cause` follows the engine's title, as in "Claude Code did not start".
   void fail(errc code, const std::string& cause);
@@ -76,11 +87,16 @@ class engine_driver : public engine_session, public std::enable_shared_from_this
  private:
   void on_end(const transports::connection_end& how);
   void keep_interrupting();
+  void schedule_heartbeat();
+  void check_heartbeat();
 
   const std::shared_ptr<engine_output> output_;
   std::unique_ptr<transports::connection> process_;
   transports::timer startup_timer_;
   transports::timer interrupt_timer_;
+  transports::timer heartbeat_timer_;
+  int missed_heartbeats_ = 0;
+  bool replays_history_;
   std::optional<chat_prompt> waiting_prompt_;
   models_handler waiting_models_;
   bool ready_ = false;

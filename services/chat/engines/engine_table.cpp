@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "protocol/text/text.hpp"
+#include "services/chat/engines/acp/agents.hpp"
 #include "services/chat/engines/claude/driver.hpp"
 #include "services/chat/engines/opencode/driver.hpp"
 
@@ -10,8 +11,8 @@ namespace troupe::services {
 
 const std::vector<engine_definition>& built_in_engines() {
   static const std::vector<engine_definition> table{
-      claude_definition(),
-      opencode_definition(),
+      claude_definition(), opencode_definition(), codex_definition(),
+      gemini_definition(), copilot_definition(),  qwen_definition(),
   };
   return table;
 }
@@ -19,6 +20,19 @@ const std::vector<engine_definition>& built_in_engines() {
 const engine_definition* find_engine(std::string_view name) {
   const auto found = std::ranges::find(built_in_engines(), name, &engine_definition::name);
   return found != built_in_engines().end() ? &*found : nullptr;
+}
+
+const engine_definition* find_engine(const std::string& name, const settings& rules) {
+  static const auto other_agent = other_acp_definition();
+  const auto* built_in = find_engine(name);
+  const auto entry = rules.engines.find(name);
+  const bool is_acp = entry != rules.engines.end() && !entry->second.protocol.empty();
+  // Only the built-in engines that speak ACP cannot fork.
+  return is_acp && (built_in == nullptr || built_in->can_fork) ? &other_agent : built_in;
+}
+
+string_map folder_variables(const engine_definition& engine, const engine_setup& setup) {
+  return setup.is_system_account ? string_map{} : engine.folder_variables(setup);
 }
 
 bool is_engine_session(std::string_view engine, std::string_view name) {

@@ -35,25 +35,38 @@ struct login_rules {
   std::vector<login_file> files;
 };
 
+/// Which of a project's instruction files Troupe passes on. An engine gets the other kind only if
+/// there is none of its own. With the project's settings, it reads its own kind itself.
+enum class instruction_files : std::uint8_t {
+  none,          ///< The engine always reads them itself.
+  claude_first,  ///< Its own kind is `CLAUDE.md`.
+  agents_first,  ///< Its own kind is `AGENTS.md`.
+  all,           ///< As `agents_first`, for an engine that never reads any.
+};
+
 /// All that the rest of Troupe knows about one built-in engine. Only `make_driver` and
 /// `folder_variables` must not block.
 struct engine_definition {
-  /// The name in `--engine` and in the configuration. It is also the default command.
+  /// The name in `--engine` and in the configuration.
   std::string name;
   /// The product's name, for messages.
   std::string title;
   std::string npm_package;
+  /// Default: the name.
+  std::string command;
   login_rules login;
+  instruction_files instructions = instruction_files::none;
+  /// Whether it can copy a conversation up to a given message.
+  bool can_fork = true;
 
-  /// The project's instruction files that Troupe may pass on. The first that can be read is used.
-  std::vector<std::string> (*instruction_files)(const engine_setup& setup) = nullptr;
   /// The files in or above `folder` from which the engine would load code, even though it is told
   /// to ignore the project's settings. Null for an engine that never does so.
   std::vector<std::string> (*project_code)(const std::string& folder,
                                            const string_map& environment) = nullptr;
   /// The variables that make the engine keep its files in the account's folder.
   string_map (*folder_variables)(const engine_setup& setup) = nullptr;
-  /// Writes the files that a session needs into the account's folder. Throws on failure.
+  /// Writes the files that a session needs into the account's folder. Throws on failure. May be
+  /// null.
   void (*prepare_account)(const engine_setup& setup) = nullptr;
   std::shared_ptr<engine_driver> (*make_driver)(engine_context context, engine_setup setup,
                                                 std::shared_ptr<engine_output> output) = nullptr;
@@ -67,6 +80,12 @@ const std::vector<engine_definition>& built_in_engines();
 
 /// Returns null for a name that is not built in, such as that of a host's own engine.
 const engine_definition* find_engine(std::string_view name);
+
+/// The same, but also finds an engine that `rules` define with a `protocol`.
+const engine_definition* find_engine(const std::string& name, const settings& rules);
+
+/// The engine's `folder_variables`, of which the system account has none.
+string_map folder_variables(const engine_definition& engine, const engine_setup& setup);
 
 /// Whether `engine` is built in, and `name` has the form of one of its sessions' names.
 bool is_engine_session(std::string_view engine, std::string_view name);

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <list>
 
+#include "protocol/chat/checkpoints/records.hpp"
 #include "protocol/chat/records.hpp"
 #include "protocol/http/failure.hpp"
 #include "protocol/http/url.hpp"
@@ -35,6 +36,14 @@ std::string body_of(const actors::chat_value& value) {
     return protocol::write_models(*models);
   if (const auto* turn = std::get_if<std::uint64_t>(&value))
     return protocol::object_writer{}.raw("turn", std::to_string(*turn)).str();
+  if (const auto* rules = std::get_if<std::vector<permission_rule>>(&value))
+    return protocol::write_rules(*rules);
+  if (const auto* all = std::get_if<chat_checkpoints>(&value))
+    return body_of(protocol::write_checkpoints(*all));
+  if (const auto* diff = std::get_if<chat_diff>(&value))
+    return body_of(protocol::write_diff(*diff));
+  if (const auto* plan = std::get_if<restore_plan>(&value))
+    return body_of(protocol::write_restore_plan(*plan));
   if (const auto* text = std::get_if<json_text>(&value)) return std::string{text->text()};
   return "{}";
 }
@@ -117,9 +126,12 @@ any_request without_arguments(const chat_request_reader& /*asked*/) {
   return Operation{};
 }
 
-/// In each pattern the first wildcard is the chat's id.
+/// In each pattern the first wildcard is the chat's id, or a rule's number.
 constexpr auto chat_route_rows = std::to_array<transports::route<request_parser>>({
-    {"GET", "/chats", without_arguments<chat_op::list>},
+    {"GET", "/chats",
+     [](const chat_request_reader& asked) -> any_request {
+       return chat_op::list{asked.query("search")};
+     }},
     {"POST", "/chats",
      [](const chat_request_reader& asked) -> any_request {
        return chat_op::start{asked.body(protocol::read_chat_options)};
@@ -128,6 +140,24 @@ constexpr auto chat_route_rows = std::to_array<transports::route<request_parser>
      [](const chat_request_reader& asked) -> any_request {
        return chat_op::models{
            {asked.query("engine"), {}, asked.query("account"), asked.query("node")}};
+     }},
+    {"GET", "/chats/rules", without_arguments<chat_op::list_rules>},
+    {"DELETE", "/chats/rules/*",
+     [](const chat_request_reader& asked) -> any_request {
+       return chat_op::forget_rule{number_from(asked.parameter(0), "a rule").value()};
+     }},
+    {"PATCH", "/chats/*",
+     [](const chat_request_reader& asked) -> any_request {
+       return chat_op::configure{asked.body(protocol::read_chat_changes)};
+     }},
+    {"GET", "/chats/*/checkpoints", without_arguments<chat_op::list_checkpoints>},
+    {"GET", "/chats/*/diff",
+     [](const chat_request_reader& asked) -> any_request {
+       return chat_op::diff{number_from(asked.query("turn"), "a turn").value()};
+     }},
+    {"POST", "/chats/*/restore",
+     [](const chat_request_reader& asked) -> any_request {
+       return chat_op::restore{asked.body(protocol::read_restore_options)};
      }},
     {"GET", "/chats/*", without_arguments<chat_op::describe>},
     {"DELETE", "/chats/*", without_arguments<chat_op::remove>},
@@ -152,10 +182,12 @@ constexpr auto chat_route_rows = std::to_array<transports::route<request_parser>
 });
 
 error no_such_route() {
-  return {errc::usage,
-          "the routes are GET and POST /chats, GET /chats/models, GET and DELETE /chats/ID, and "
-          "below that GET events, POST turns, GET turns/N, POST requests/ID, POST cancel and POST "
-          "fork"};
+  return {
+      errc::usage,
+      "the routes are GET and POST /chats, GET /chats/models, GET /chats/rules, DELETE "
+      "/chats/rules/N, GET, PATCH and DELETE /chats/ID, and below that GET events, POST turns, "
+      "GET turns/N, POST requests/ID, POST cancel, POST fork, GET checkpoints, GET diff and POST "
+      "restore"};
 }
 
 /// Serves the chat routes, and owns their event streams.
@@ -178,6 +210,7 @@ class chat_http_routes final : public serving::chat_routes {
     actors::chat_command command{.chat = asked.parameter(0), .limited = limits_of(from)};
     try {
       command.what = route.row->handler(asked);
+      if (std::holds_alternative<chat_op::forget_rule>(command.what)) command.chat.clear();
       if (auto* start = std::get_if<chat_op::start>(&command.what))
         apply_token(start->options, command.limited);
     } catch (const bad_result& wrong) {

@@ -88,7 +88,7 @@ std::optional<transports::outbound_response> authenticator::check_host_and_origi
 transports::outbound_response authenticator::preflight_response(
     const protocol::header_list& request) {
   return {.status = 204,
-          .headers = {{"Access-Control-Allow-Methods", "GET, POST, DELETE"},
+          .headers = {{"Access-Control-Allow-Methods", "GET, POST, PATCH, DELETE"},
                       {"Access-Control-Allow-Headers",
                        header_value(request, "Access-Control-Request-Headers")}}};
 }

@@ -32,11 +32,16 @@ protocol::gateway_call_context client_session::context_for(
   context.sees_hidden = sees_hidden_;
   context.on_behalf_of = options_.on_behalf_of;
   context.is_person = options_.is_person;
+  if (manager_.context().on_elicitation) {
+    context.capabilities = R"({"elicitation":{"form":{},"url":{}}})";
+    context.takes_input_requests = false;
+  }
   return context;
 }
 
 void client_session::on_ended(const gateway_call_ptr& call, result<json_text> outcome) {
   step([&] {
+    call->owners_questions.clear();
     if (call->has_ended()) return;
     if (!sees_hidden_ && last_view_) {
       const auto before = std::exchange(last_view_, view().scope);
@@ -97,6 +102,18 @@ void client_session::on_notification(const gateway_call* call, const std::string
 void client_session::on_question(const gateway_call_ptr& call, upstream_question question) {
   step([&] {
     if (call->has_ended()) return;
+    if (const auto& ask_owner = manager_.context().on_elicitation;
+        ask_owner && question.method == "elicitation/create") {
+      const auto on_answer = [&io = manager_.context().io, weak = weak_from_this(),
+                              answer = std::move(question.answer)](json_text given) {
+        io.post([weak, answer, given = std::move(given)] {
+          if (!weak.expired()) answer(given);
+        });
+      };
+      call->owners_questions.emplace_back(
+          question.id, ask_owner(call->audit.server, question.params, on_answer));
+      return;
+    }
     if (call->modern() && call->method == "completion/complete")
       return question.answer(error{errc::denied, "the client cannot be asked during a completion"});
     const protocol::json_view given{question.params};
@@ -109,6 +126,7 @@ void client_session::on_question(const gateway_call_ptr& call, upstream_question
 }
 
 void client_session::on_question_withdrawn(gateway_call& call, std::uint64_t question) {
+  std::erase_if(call.owners_questions, [&](const auto& open) { return open.first == question; });
   const auto found = std::ranges::find_if(questions_, [&](const auto& open) {
     const auto& asked = open.second.asked;
     return open.second.call.get() == &call && asked.answer && asked.id == question;

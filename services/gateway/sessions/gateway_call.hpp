@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include <troupe/gateway.hpp>
 
@@ -32,6 +33,8 @@ struct gateway_call : protocol::incoming_call {
 
   /// How many URLs the user must still agree to visit before the call is forwarded again.
   std::size_t consents_missing = 0;
+  /// The questions that the gateway's owner has been asked, each with its handle.
+  std::vector<std::pair<std::uint64_t, std::shared_ptr<void>>> owners_questions;
 };
 
 using gateway_call_ptr = std::shared_ptr<gateway_call>;

@@ -129,9 +129,9 @@ CAF_TEST(codex gets the tools of a slow server with its only list) {
   engines.configure_codex(
       "[mcp_servers.troupe]\ncommand = 'troupe'\nargs = ['attach']\nrequired = true\n"
       "env_vars = ['TROUPE_HOME', 'LSAN_OPTIONS']\n");
-  CHECK_CONTAINS(
-      run_with_slow_server("codex-mcp-client", {"codex", "exec", "--skip-git-repo-check", "Go."}),
-      "slow__echo");
+  CHECK_CONTAINS(run_with_slow_server("codex-mcp-client", {"codex", "exec", "--skip-git-repo-check",
+                                                           scripted(R"([[{"say":"tools"}]])")}),
+                 "slow__echo");
 }
 
 CAF_TEST(claude code gets the tools of a slow server in its next step) {

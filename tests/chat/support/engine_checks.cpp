@@ -91,7 +91,7 @@ engine_checks::engine_checks(std::string engine, const string_map& more)
                .environment = string_map{variables.begin(), variables.end()}};
   // An account with a login of its own would not take the mock model's address from the shell.
   const std::string address =
-      engine_ == "claude" ? "ANTHROPIC_BASE_URL" : "OPENCODE_CONFIG_CONTENT";
+      engine_ == "opencode" ? "OPENCODE_CONFIG_CONTENT" : "ANTHROPIC_BASE_URL";
   setup.settings.engines[engine_].env[address] = setup.environment->at(address);
   setup.settings.accounts["other"].env = {{"ANTHROPIC_API_KEY", "!echo also-made-up"}};
   setup.settings.accounts["nobody"].env = {{"ANTHROPIC_API_KEY", " "}};

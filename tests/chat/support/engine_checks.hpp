@@ -23,6 +23,11 @@ class engine_checks {
   void check_removal();
   void check_a_limited_token();
 
+  // And these are in `engine_options.cpp`.
+  void check_undo();
+  void check_modes_and_models();
+  void check_a_question_of_a_server();
+
   chat start(chat_options options = {}) const;
   /// Runs a script, allowing every request, and gives the turn's messages.
   static chat_messages play(const chat& talk, const std::string& script,

@@ -54,6 +54,17 @@ puppet::call puppet::expect(const std::string& what) {
   return next;
 }
 
+puppet::call puppet::expect_after_ends(const std::string& what) {
+  {
+    std::unique_lock lock{mutex_};
+    changed_.wait_for(lock, patience, [this] {
+      std::erase_if(calls_, [](const call& each) { return each.what == "end"; });
+      return !calls_.empty();
+    });
+  }
+  return expect(what);
+}
+
 void puppet_show::restart() {
   chats.reset();
   host.emplace(setup, host_options{.store = store});

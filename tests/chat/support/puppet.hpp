@@ -35,6 +35,8 @@ class puppet final : public chat_engine {
 
   /// Waits for the next call to any session, and throws unless it is `what`.
   call expect(const std::string& what);
+  /// The same, but passes over sessions that end.
+  call expect_after_ends(const std::string& what);
 
  private:
   class session;

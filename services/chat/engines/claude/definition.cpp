@@ -37,12 +37,6 @@ login_rules claude_login_rules() {
                     {"settings.json", "\"ANTHROPIC_A"}}};
 }
 
-std::vector<std::string> claude_instruction_files(const engine_setup& setup) {
-  // Claude Code then reads the instructions itself.
-  if (setup.settings.project_settings) return {};
-  return {"CLAUDE.md", "AGENTS.md"};
-}
-
 string_map claude_folder_variables(const engine_setup& setup) {
   return {{"CLAUDE_CONFIG_DIR", setup.account_dir}};
 }
@@ -59,7 +53,7 @@ engine_definition claude_definition() {
           .title = "Claude Code",
           .npm_package = "@anthropic-ai/claude-code",
           .login = claude_login_rules(),
-          .instruction_files = claude_instruction_files,
+          .instructions = instruction_files::claude_first,
           .folder_variables = claude_folder_variables,
           .prepare_account = claude_driver::prepare_account,
           .make_driver = make_driver<claude_driver>,

@@ -1,5 +1,7 @@
 #include "services/chat/engines/claude/driver.hpp"
 
+#include <array>
+
 #include "protocol/chat/message_json.hpp"
 #include "protocol/chat/records.hpp"
 #include "protocol/chat/values.hpp"
@@ -14,7 +16,8 @@ using protocol::string_of;
 
 namespace {
 
-constexpr int most_missed_heartbeats = 4;
+/// In the order of `chat_mode`.
+constexpr std::array permission_modes{"default", "acceptEdits", "plan"};
 
 std::string with_answers(const chat_request& request, const chat_answer& answer) {
   if (request.questions.empty()) return std::string{request.input.text()};
@@ -63,8 +66,7 @@ void use_env_file(const engine_setup& setup, string_map users, string_map& engin
 
 claude_driver::claude_driver(engine_context context, engine_setup setup,
                              std::shared_ptr<engine_output> output)
-    : engine_driver(std::move(context), without_added_tools(std::move(setup)), std::move(output)),
-      heartbeat_(context_.io) {}
+    : engine_driver(std::move(context), without_added_tools(std::move(setup)), std::move(output)) {}
 
 void claude_driver::prepare_account(const engine_setup& setup) {
   install_variables_script(env_file_of(setup));
@@ -78,11 +80,13 @@ void claude_driver::prepare(protocol::launch& program) {
                   "--include-partial-messages",
                   "--forward-subagent-text",
                   "--permission-prompt-tool=stdio",
-                  "--permission-mode=default",
+                  std::string{"--permission-mode="} +
+                      permission_modes.at(static_cast<std::size_t>(setup_.mode)),
                   "--strict-mcp-config"};
   auto& args = program.args;
   if (!setup_.settings.project_settings) args.emplace_back("--setting-sources=user");
   if (!setup_.model.empty()) args.push_back("--model=" + setup_.model);
+  if (!setup_.effort.empty()) args.push_back("--effort=" + setup_.effort);
   const auto [session, last_message] = saved();
   if (!session.empty()) args.push_back("--resume=" + session);
   if (!session.empty() && setup_.fork) {
@@ -90,16 +94,18 @@ void claude_driver::prepare(protocol::launch& program) {
     if (!last_message.empty()) args.push_back("--resume-session-at=" + last_message);
   }
   auto users = program.environment;
-  for (const auto& [name, value] : context_.engine.folder_variables(setup_))
+  for (const auto& [name, value] : folder_variables(context_.engine, setup_))
     program.environment[name] = value;
   // Otherwise a turn would seem to end while its sub-agents work.
   program.environment["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1";
   // This variable is set if Troupe itself was started from Claude Code.
   program.environment.erase("CLAUDECODE");
-  // With this variable, Claude Code would keep the login outside the account's folder.
-  program.environment.erase("CLAUDE_SECURESTORAGE_CONFIG_DIR");
-  // Memory notes would pass a chat's text on to other chats, and would outlast its removal.
-  program.environment.emplace("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1");
+  if (!setup_.is_system_account) {
+    // With this variable, Claude Code would keep the login outside the account's folder.
+    program.environment.erase("CLAUDE_SECURESTORAGE_CONFIG_DIR");
+    // Memory notes would pass a chat's text on to other chats, and would outlast its removal.
+    program.environment.emplace("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "1");
+  }
   if (!setup_.servers_only) return use_env_file(setup_, std::move(users), program.environment);
   args.insert(args.end(), {"--tools=AskUserQuestion", "--disable-slash-commands"});
   // Each of these features would show files to the model without a tool call.
@@ -130,6 +136,7 @@ void claude_driver::add_servers() {
                                  .string("type", "http")
                                  .string("url", server.url)
                                  .raw("headers", headers)
+                                 .integer("timeout", longest_tool_call.count())
                                  .str());
   send_request(
       "mcp_set_servers", object_writer{}.raw("servers", servers.str()), [this](json_view response) {
@@ -157,24 +164,11 @@ void claude_driver::begin_turn(const chat_prompt& prompt) {
           // The Claude Agent SDK's `verbatimPrompts`: nothing in the text is expanded.
           .raw("client_composed", setup_.servers_only ? "true" : "")
           .str());
-  missed_heartbeats_ = 0;
-  schedule_heartbeat();
 }
 
-void claude_driver::schedule_heartbeat() {
-  if (const auto limit = setup_.settings.silence_timeout; limit.count() > 0)
-    heartbeat_.set(after(limit / (most_missed_heartbeats + 1)), [this] { check_heartbeat(); });
-}
-
-/// A long tool call is silent too, so only a request tells whether the process is frozen.
-void claude_driver::check_heartbeat() {
-  if (!in_turn()) return;
-  if (++missed_heartbeats_ > most_missed_heartbeats)
-    return fail(errc::timeout, "has not answered for " +
-                                   protocol::describe(setup_.settings.silence_timeout) +
-                                   " (silenceTimeoutMs)");
-  if (missed_heartbeats_ == 1) send_request("mcp_status", {}, nullptr);
-  schedule_heartbeat();
+bool claude_driver::send_heartbeat() {
+  send_request("mcp_status", {}, nullptr);
+  return true;
 }
 
 void claude_driver::interrupt() {
@@ -191,13 +185,7 @@ void claude_driver::answer(const chat_request& request, const chat_answer& answe
 }
 
 void claude_driver::on_line(const protocol::frame& line) {
-  missed_heartbeats_ = 0;
-  if (line.what != protocol::frame::kind::message) {
-    // The lost line may have been the result, or a request that the engine waits on.
-    if (line.what != protocol::frame::kind::unparsed || line.detail.starts_with('{'))
-      fail(errc::limit, "wrote a message that is too large or is not JSON");
-    return;
-  }
+  if (is_lost(line)) return;
   const json_view event{line.text};
   const auto type = event["type"];
   if (type.is("control_response")) {
@@ -208,7 +196,8 @@ void claude_driver::on_line(const protocol::frame& line) {
   if (type.is("control_request") && !(in_turn() && event["request"]["subtype"].is("can_use_tool")))
     return respond(string_of(event["request_id"]), "error",
                    object_writer{}.string("error", "Troupe does not take this request"));
-  if (type.is("result") && event["startup_failure_reason"].is("resume_target_not_found"))
+  if (type.is("result") && (event["startup_failure_reason"].is("resume_target_not_found") ||
+                            event["errors"].text().starts_with(R"(["No message found with)")))
     return fail_unknown_session();
   if (type.is("result") && !event["startup_failure_reason"].empty())
     return fail(errc::unreachable,

@@ -26,13 +26,12 @@ class claude_driver final : public engine_driver {
   void on_line(const protocol::frame& line) override;
   void begin_turn(const chat_prompt& prompt) override;
   void interrupt() override;
+  bool send_heartbeat() override;
   void answer(const chat_request& request, const chat_answer& answer) override;
   void fetch_models(models_handler done) override { done(models_); }
 
   void add_servers();
   void fetch_initial_cost();
-  void schedule_heartbeat();
-  void check_heartbeat();
   void save_position(protocol::json_view event);
   void send_request(const std::string& subtype, protocol::object_writer fields,
                     response_handler done);
@@ -44,8 +43,6 @@ class claude_driver final : public engine_driver {
   std::uint64_t last_request_ = 0;
   std::vector<model_info> models_;
   std::string last_message_;
-  transports::timer heartbeat_;
-  int missed_heartbeats_ = 0;
 };
 
 }  // namespace troupe::services

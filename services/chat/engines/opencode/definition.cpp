@@ -21,14 +21,6 @@ login_rules opencode_login_rules() {
           .files = {{"data/opencode/auth.json", "\":"}}};
 }
 
-std::vector<std::string> opencode_instruction_files(const engine_setup& setup) {
-  // OpenCode then reads the instructions itself.
-  if (std::error_code absent; setup.settings.project_settings &&
-                              std::filesystem::exists(setup.project_dir + "/AGENTS.md", absent))
-    return {};
-  return {"AGENTS.md", "CLAUDE.md"};
-}
-
 string_map opencode_folder_variables(const engine_setup& setup) {
   return {{"XDG_CONFIG_HOME", setup.account_dir + "/config"},
           {"XDG_DATA_HOME", setup.account_dir + "/data"},
@@ -38,8 +30,8 @@ string_map opencode_folder_variables(const engine_setup& setup) {
 
 void prepare_opencode_account(const engine_setup& setup) {
   install_opencode_shell(setup);
-  // Snapshots are copies of the project's files that belong to no one chat, for an undo that Troupe
-  // does not offer. OpenCode reads this file first, so any other setting wins.
+  // Its snapshots are copies of the project's files that belong to no one chat, and Troupe has its
+  // own. OpenCode reads this file first, so any other setting wins.
   using std::filesystem::perms;
   if (const auto defaults = setup.account_dir + "/config/opencode/config.json";
       !std::filesystem::exists(defaults))
@@ -53,7 +45,7 @@ engine_definition opencode_definition() {
           .title = "OpenCode",
           .npm_package = "opencode-ai",
           .login = opencode_login_rules(),
-          .instruction_files = opencode_instruction_files,
+          .instructions = instruction_files::agents_first,
           .project_code = configuration::engine_code_in,
           .folder_variables = opencode_folder_variables,
           .prepare_account = prepare_opencode_account,

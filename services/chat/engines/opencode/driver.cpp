@@ -1,5 +1,6 @@
 #include "services/chat/engines/opencode/driver.hpp"
 
+#include "protocol/chat/slash_commands.hpp"
 #include "protocol/chat/values.hpp"
 #include "protocol/json/array.hpp"
 #include "protocol/text/base64.hpp"
@@ -20,6 +21,15 @@ constexpr auto ask_first =
     R"("grep":"allow","list":"allow","lsp":"allow","todowrite":"allow","task":"allow",)"
     R"("question":"allow","skill":"allow","invalid":"allow"})";
 
+/// The last rule that matches counts. The files that can make OpenCode, Git or Troupe run a command
+/// are still asked for.
+constexpr auto edit_without_asking =
+    R"({"*":"allow","*.git/*":"ask","*.opencode/*":"ask","*opencode.json*":"ask",)"
+    R"("*.claude/*":"ask","*.troupe/*":"ask","*mcp.json":"ask"})";
+
+/// Sorts before any message's id. It stands for the last message of a session that has none.
+constexpr auto before_all_messages = "0";
+
 /// A session's own rules come after all others, and a tool that they deny is not offered.
 constexpr auto servers_only_rules =
     R"({"permission":[{"permission":"*","pattern":"*","action":"deny"},)"
@@ -28,6 +38,16 @@ constexpr auto servers_only_rules =
 
 /// How long a turn that has gone idle waits for its last messages.
 constexpr milliseconds last_messages_timeout{5'000};
+
+/// Adds the rule for edits that the mode needs.
+std::string permissions_in(chat_mode mode, const std::string& rules) {
+  const auto parsed = json_text::parse(rules);
+  if (mode == chat_mode::ask || !parsed) return rules;
+  object_writer out;
+  for (const auto& [key, value] : json_view{*parsed}.members())
+    if (!key.is("edit")) out.raw(string_of(key), value.text());
+  return out.raw("edit", mode == chat_mode::plan ? R"("deny")" : edit_without_asking).str();
+}
 
 std::string prompt_body(const chat_prompt& prompt, const engine_setup& setup) {
   std::vector<std::string> parts;
@@ -45,12 +65,27 @@ std::string prompt_body(const chat_prompt& prompt, const engine_setup& setup) {
   object_writer body;
   body.raw("parts", protocol::array_of(parts, std::identity{}));
   if (!setup.instructions.empty()) body.string("system", setup.instructions);
+  if (!setup.effort.empty()) body.string("variant", setup.effort);
+  if (setup.mode == chat_mode::plan) body.string("agent", "plan");
   if (const auto slash = setup.model.find('/'); !setup.model.empty())
     body.raw("model", object_writer{}
                           .string("providerID", setup.model.substr(0, slash))
                           .string("modelID", setup.model.substr(slash + 1))
                           .str());
   return body.str();
+}
+
+/// Only OpenCode's own terminal knows its commands. Its server would pay the model to read them.
+std::optional<chat_message> refusal_of(const chat_prompt& prompt, const engine_setup& setup) {
+  const auto command = protocol::read_slash_command(prompt.text);
+  if (!command || setup.servers_only) return std::nullopt;
+  const auto& [name, argument] = *command;
+  if (!argument.empty() && name != "compact" && name != "summarize" && name != "init")
+    return std::nullopt;
+  turn_result refused;
+  protocol::mark_failed(refused,
+                        {errc::usage, "OpenCode's /" + name + " cannot be used in a chat"});
+  return chat_message{.body = std::move(refused)};
 }
 
 }  // namespace
@@ -68,15 +103,18 @@ void opencode_driver::prepare(protocol::launch& program) {
   auto& variables = program.environment;
   auto users = variables;
   users.insert(setup_.withheld.begin(), setup_.withheld.end());
-  for (const auto& [name, value] : context_.engine.folder_variables(setup_))
+  for (const auto& [name, value] : folder_variables(context_.engine, setup_))
     variables[name] = value;
   variables["OPENCODE_SERVER_USERNAME"] = "opencode";
   variables["OPENCODE_SERVER_PASSWORD"] = password_;
-  if (!setup_.settings.env.contains("OPENCODE_PERMISSION"))
-    variables["OPENCODE_PERMISSION"] = ask_first;
-  // Otherwise the user's own ~/.claude/CLAUDE.md and skills would go to this account's provider.
-  variables.emplace("OPENCODE_DISABLE_CLAUDE_CODE", "1");
-  variables.emplace("OPENCODE_DISABLE_EXTERNAL_SKILLS", "1");
+  auto& rules = variables["OPENCODE_PERMISSION"];
+  if (!setup_.settings.env.contains("OPENCODE_PERMISSION")) rules = ask_first;
+  rules = permissions_in(setup_.mode, rules);
+  if (!setup_.is_system_account) {
+    // Otherwise the user's own ~/.claude/CLAUDE.md and skills would go to this account's provider.
+    variables.emplace("OPENCODE_DISABLE_CLAUDE_CODE", "1");
+    variables.emplace("OPENCODE_DISABLE_EXTERNAL_SKILLS", "1");
+  }
   if (!setup_.settings.project_settings) variables["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1";
   use_opencode_shell(setup_, users, variables);
 }
@@ -113,7 +151,7 @@ void opencode_driver::add_servers() {
         .string("url", server.url)
         .raw("headers", headers)
         .raw("oauth", "false")
-        .integer("timeout", settings{}.max_tool_timeout.count());
+        .integer("timeout", longest_tool_call.count());
     // OpenCode calls a tool NAME_tool, so with this NAME the tool becomes mcp__server__tool.
     const auto name = "mcp__" + server.name + '_';
     api_->post("/mcp", object_writer{}.string("name", name).raw("config", entry.str()).str(),
@@ -127,8 +165,10 @@ void opencode_driver::open_session() {
   const auto adopt = or_fail([this](const json_text& session) { adopt_session(session); });
   std::tie(session_, last_message_) = saved();
   // A title spares the model call that would invent one.
-  if (session_.empty())
+  if (session_.empty()) {
+    last_message_ = before_all_messages;
     return api_->post("/session", object_writer{}.string("title", setup_.chat_id).str(), adopt);
+  }
   const auto next =
       setup_.fork ? or_fail([this](const json_text& messages) { fork_session(messages); }) : adopt;
   api_->get(session_path() + (setup_.fork ? "/message" : ""),
@@ -146,15 +186,26 @@ void opencode_driver::fork_session(json_view messages) {
     body.string("messageID", id);
     break;
   }
-  last_message_.clear();
   api_->post(session_path() + "/fork", body.str(),
-             or_fail([this](const json_text& session) { adopt_session(session); }));
+             or_fail([this](const json_text& session) { adopt_fork(session); }));
+}
+
+/// The copies of the messages have new ids.
+void opencode_driver::adopt_fork(const json_text& session) {
+  const auto id = protocol::percent_encode(string_of(json_view{session}["id"]));
+  api_->get("/session/" + id + "/message", or_fail([this, session](const json_text& messages) {
+              last_message_ = before_all_messages;
+              for (const auto& [index, message] : json_view{messages}.elements())
+                last_message_ = std::max(last_message_, string_of(message["info"]["id"]));
+              adopt_session(session);
+            }));
 }
 
 void opencode_driver::adopt_session(const json_text& session) {
   session_ = protocol::percent_encode(string_of(json_view{session}["id"]));
   if (session_.empty()) return fail(errc::server_error, "did not name its session");
-  save(session_, last_message_);
+  // Until its first prompt, such a session lacks the history.
+  if (!replays_history()) save(session_, last_message_);
   normaliser_.emplace(session_);
   if (!setup_.servers_only) return set_ready(true);
   // The rules are set on every start, because a fork does not keep them.
@@ -176,6 +227,7 @@ void opencode_driver::fetch_models(models_handler done) {
 // -- turns ----------------------------------------------------------------------------------------
 
 void opencode_driver::begin_turn(const chat_prompt& prompt) {
+  if (const auto refused = refusal_of(prompt, setup_)) return publish({*refused});
   recovery_ = nullptr;
   normaliser_->begin_turn(std::chrono::duration_cast<milliseconds>(
       std::chrono::system_clock::now().time_since_epoch()));

@@ -39,6 +39,7 @@ class opencode_driver final : public engine_driver {
   void add_servers();
   void open_session();
   void fork_session(protocol::json_view messages);
+  void adopt_fork(const json_text& session);
   void adopt_session(const json_text& session);
 
   void on_event(const json_text& event);
