@@ -1,6 +1,6 @@
 troupe_add_tests(apps
-  SOURCES arguments.cpp editing.cpp forms.cpp output.cpp parsing.cpp
-  LIBRARIES troupe_commands rapidcheck)
+  SOURCES arguments.cpp editing.cpp forms.cpp markdown.cpp output.cpp parsing.cpp
+  LIBRARIES troupe_chat_command troupe_commands rapidcheck)
 
 troupe_add_tests(cli
   SOURCES cli/calling.cpp cli/completing.cpp cli/configuring.cpp cli/eliciting.cpp

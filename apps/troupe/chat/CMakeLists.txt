@@ -1,12 +1,15 @@
 # The command table names this layer and this layer uses the session, so they link each other.
 troupe_add_layer(troupe_chat_command
   SOURCES
+    checkpoints.cpp
     command.cpp
     input.cpp
     manage.cpp
     replay.cpp
+    slash_commands.cpp
     source.cpp
     prompt.cpp
+    watching/markdown.cpp
     watching/prompter.cpp
     watching/event_queue.cpp
     watching/follower.cpp

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <charconv>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <span>
 
 #include "apps/troupe/chat/actions.hpp"
+#include "apps/troupe/chat/checkpoints.hpp"
+#include "apps/troupe/chat/watching/formatting.hpp"
 #include "protocol/chat/records.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
@@ -47,6 +51,11 @@ std::string age_of(milliseconds moment) {
   return std::to_string(age / 60 / 24) + " d ago";
 }
 
+std::string cost_of(const chat_info& chat) {
+  if (chat.cost_known) return dollars(chat.cost_usd);
+  return chat.cost_usd > 0 ? dollars(chat.cost_usd) + '+' : "?";
+}
+
 /// Returns enough of the chat's id to identify it.
 std::string short_id(const std::string& id, const std::vector<chat_info>& all) {
   const auto start = id.substr(0, 8);
@@ -80,18 +89,20 @@ result<int> print_chat(const action_context& context, const chat& which) {
 result<int> list(const action_context& context) {
   const auto all = context.connect();
   if (!all) return all.error();
-  const auto known = context.await(all->list(), "reading the chats");
+  const auto known = context.await(all->search(join(context.operands, " ")), "reading the chats");
   if (!known) return known.error();
   auto& screen = context.current.screen;
   if (context.current.json) {
     screen.print_json(protocol::write_chats(*known));
   } else if (known->empty()) {
-    screen.note("There are no chats. `troupe chat` starts one.\n");
+    screen.note(context.operands.empty() ? "There are no chats. `troupe chat` starts one.\n"
+                                         : "No chat has those words.\n");
   } else {
-    table rows{{"ID", "STATE", "ENGINE", "TURNS", "ACTIVE", "PROJECT", "TITLE"}};
+    table rows{{"ID", "STATE", "ENGINE", "TURNS", "COST", "ACTIVE", "PROJECT", "TITLE"}};
     for (const auto& each : *known)
       rows.push_back({short_id(each.id, *known), std::string{protocol::name_of(each.state)},
-                      each.options.engine, std::to_string(each.turns), age_of(each.updated),
+                      each.options.engine, std::to_string(each.turns), cost_of(each),
+                      age_of(each.updated),
                       each.project_dir.substr(each.project_dir.rfind('/') + 1), each.title});
     screen.print(in_table(std::move(rows), screen.out_style()));
   }
@@ -129,6 +140,69 @@ result<int> remove(const action_context& context) {
       context.current.screen.print("Removed chat " + which.id() + ".\n");
     return 0;
   });
+}
+
+result<int> rename(const action_context& context) {
+  return with_chat(context, [&](const chats&, const chat& which) -> result<int> {
+    const auto title = join(std::span{context.operands}.subspan(1), " ");
+    const auto info = context.await(which.configure({.title = title}), "renaming");
+    if (!info) return info.error();
+    return context.current.succeed(protocol::write_chat_info(*info),
+                                   "Renamed chat " + which.id() + ".\n");
+  });
+}
+
+result<int> checkpoints(const action_context& context) {
+  return with_chat(
+      context, [&](const chats&, const chat& which) { return show_checkpoints(context, which); });
+}
+
+result<int> diff(const action_context& context) {
+  return with_chat(context, [&](const chats&, const chat& which) {
+    return show_diff(context, which, context.operands.size() > 1 ? context.operands[1] : "");
+  });
+}
+
+result<int> restore(const action_context& context) {
+  const auto& line = context.line;
+  if (line.has("--files") && line.has("--conversation"))
+    return usage_error("give --files or --conversation, or neither for both");
+  const restore_options options{.part = line.has("--files")          ? restore_part::files
+                                        : line.has("--conversation") ? restore_part::conversation
+                                                                     : restore_part::both,
+                                .preview = line.has("--dry-run"),
+                                .force = line.has("--force")};
+  return with_chat(context, [&](const chats&, const chat& which) {
+    return restore_chat(context, which, context.operands[1], options,
+                        line.has("--yes") || line.has("--force"));
+  });
+}
+
+result<int> rules(const action_context& context) {
+  const auto all = context.connect();
+  if (!all) return all.error();
+  const auto known = context.await(all->rules(), "reading the rules");
+  if (!known) return known.error();
+  table rows{{"RULE", "TOOL", "ALLOWS"}};
+  for (const auto& each : *known)
+    rows.push_back({std::to_string(each.number), each.tool,
+                    each.input.empty() ? "any input" : std::string{each.input.text()}});
+  return context.current.succeed(
+      protocol::write_rules(*known),
+      known->empty() ? "This project has no rules. The answer `always project` makes one.\n"
+                     : in_table(std::move(rows), context.current.screen.out_style()));
+}
+
+result<int> forget(const action_context& context) {
+  const auto& word = context.operands.front();
+  std::uint64_t number = 0;
+  if (std::from_chars(word.data(), word.data() + word.size(), number).ptr !=
+      word.data() + word.size())
+    return usage_error(in_quotes(word) + " is not a rule's number; `troupe chat rules` shows them");
+  const auto all = context.connect();
+  if (!all) return all.error();
+  if (const auto done = context.await(all->forget_rule(number)); !done) return done.error();
+  return context.current.succeed("{}", "Forgot rule " + word + ".\n");
 }
 
 result<int> models(const action_context& context) {

@@ -83,6 +83,12 @@ result<void> command_context::open(config configuration, const invocation& line)
   options.autostart = false;
   options.watch_config = line.command->needs == needs::watching_host;
   if (is_interactive()) options.on_elicit = questions.handler();
+  // A chat's servers must know that they can ask, or some would act without asking. Their questions
+  // go to the chat, so this gets only those that belong to no call.
+  if (!options.on_elicit && line.command->name == "chat")
+    options.on_elicit = [](const question&, const responder<json_text>& respond) {
+      respond(json_text::parse(R"({"action":"cancel"})").value());
+    };
   if (!configuration.origin) without_files_ = configuration;
   // The store has the logins.
   if (line.has_inline_server()) options.store = configuration::store_path(environment).value_or("");

@@ -49,7 +49,7 @@ std::vector<std::string> command_names(command_source where) {
 
 std::vector<parameter> global_options(command_source where) {
   const parameter json{.name = "--json", .help = "Print one line of JSON for each command"};
-  const parameter help{.name = "--help", .help = "Explain the command"};
+  const parameter help{.name = "--help", .help = "Explain the command", .letter = 'h'};
   if (where == command_source::shell) return {json, help};
   return {{"--config", "FILE", "Use only this file, and trust it; repeatable", arity::repeated},
           {"--project", "DIR", "The project's folder (default: the current one)"},

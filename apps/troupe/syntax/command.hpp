@@ -47,6 +47,8 @@ struct parameter {
   std::vector<std::string> (*complete)(const completion_context&) = nullptr;
   /// If not empty, the parser refuses any other value, and completion offers these.
   std::vector<std::string> choices;
+  /// An option's short form, as in `-c`.
+  char letter = 0;
 
   bool is_option() const { return name.starts_with("--"); }
   bool is_required() const { return arity == arity::required || arity == arity::rest; }

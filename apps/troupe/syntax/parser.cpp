@@ -39,7 +39,8 @@ result<word_list> read_options(const word_list& words, bool up_to_operand, comma
   const auto options = options_of(into.command, where);
   for (const auto& option : options) {
     if (option.placeholder.empty()) {
-      app.add_flag(option.name == "--help" ? "-h,--help" : option.name)->disable_flag_override();
+      const auto short_form = option.letter != 0 ? std::string{'-', option.letter, ','} : "";
+      app.add_flag(short_form + option.name)->disable_flag_override();
     } else {
       app.add_option(option.name)->type_name(option.placeholder)->take_all();
     }

@@ -175,7 +175,7 @@ CAF_TEST(a login runs the engine in the folder of the account) {
 }
 
 CAF_TEST(the actions and engines of chat are completed) {
-  CAF_CHECK_EQUAL(run("complete -- 'troupe chat re'").out, "remove\nreplay\n");
+  CAF_CHECK_EQUAL(run("complete -- 'troupe chat re'").out, "remove\nrename\nreplay\nrestore\n");
   CAF_CHECK_EQUAL(run("complete -- 'troupe chat --engine o'").out, "opencode\n");
   CAF_CHECK_EQUAL(run("complete -- 'troupe chat replay re'").out, "");
 }

@@ -32,6 +32,12 @@ struct chat_project : offline_engines {
     return std::filesystem::exists(project.path() / name);
   }
 
+  /// The beginning of a script.
+  std::string writing(const std::string& name) const {
+    return R"([[{"tool":"Write","input":{"content":"new","file_path":")" +
+           (project.path() / name).string() + R"("}}])";
+  }
+
   static std::string touching(const std::string& name) {
     return R"([{"tool":"Bash","input":{"command":"touch )" + name + R"("}}])";
   }
@@ -90,6 +96,72 @@ CAF_TEST(a conversation asks and streams and cancels and goes on) {
   CAF_CHECK_EQUAL(latest("turns"), "3");
 }
 
+CAF_TEST(an edit is shown as a diff and undone and a prompt can be typed during a turn) {
+  terminal screen{chat({})};
+  screen.await("> ");
+  screen.type(scripted(writing("a") + R"(,[{"text":"half\u0021","hold":"typed"}]])") + '\n');
+  screen.await("wants to use Write");
+  screen.await("+new");
+  screen.await("[no]: ");
+  screen.type("yes\n");
+  screen.await("half!");
+  screen.type(scripted(R"([[{"say":"prompts"}]])", "Early."));
+  screen.await("Early.");
+  release("typed");
+  screen.await("1 file changed.");
+  screen.type("\n");
+  screen.await("prompts: Go., Early.");
+  screen.await("> ");
+  screen.type("/rest\t0\n");
+  screen.await("delete a");
+  screen.await("Restore?");
+  screen.type("y\n");
+  screen.await("Restored the start of the chat.");
+  CAF_CHECK(!has_file("a"));
+  screen.await("> ");
+  screen.type("/help\n");
+  screen.await("/redo");
+  screen.await("> ");
+  screen.type("/exit\n");
+  CAF_CHECK_EQUAL(screen.finish(), 0);
+}
+
+CAF_TEST(a script restores a chat from a subfolder and needs force for a conflict) {
+  project.write(".git/HEAD", "");
+  project.write("src/kept", "");
+  project.write("CLAUDE.md", "MARK:top");
+  run(chat({"--mode", "accept-edits", scripted(writing("a") + ']')}));
+  const auto id = latest("id");
+  const auto below = [&](const word_list& words) {
+    auto what = chat(words);
+    what.cwd /= "src";
+    return run(what);
+  };
+  CHECK_CONTAINS(below({"diff", id}).out, "+++ b/a\n@@ -0,0 +1 @@\n+new");
+  CHECK_CONTAINS(below({"-c", scripted(R"([[{"say":"prompts"}]])", "More.")}).out, "Go., More.");
+  CHECK_CONTAINS(below({"restore", id, "0"}).err, "it takes --yes");
+  project.write("a", "mine");
+  const auto refused = below({"restore", id, "0", "--yes"});
+  CAF_CHECK_EQUAL(refused.status, 3);
+  CHECK_CONTAINS(refused.err, "a is a conflict");
+  CAF_CHECK_EQUAL(below({"restore", id, "0", "--force"}).status, 0);
+  CAF_CHECK(!has_file("a"));
+  CHECK_CONTAINS(below({"checkpoints", id}).out, "* 0");
+  CAF_CHECK_EQUAL(below({"restore", id, "r1", "--yes"}).status, 0);
+  CAF_CHECK_EQUAL(project.read("a"), "mine");
+  below({"rename", id, "Better", "name"});
+  CHECK_CONTAINS(below({"list", "better"}).out, "Better name");
+  CHECK_CONTAINS(below({scripted(R"([[{"say":"marks"}]])")}).out, "marks: MARK:top");
+}
+
+CAF_TEST(the settings and skills of a project apply once it is trusted) {
+  project.write(".claude/skills/s/SKILL.md", "---\nname: s\ndescription: MARK:skill\n---\nDo it.");
+  const auto marks = [&] { return run(chat({scripted(R"([[{"say":"marks"}]])")})).out; };
+  CHECK_CONTAINS(marks(), "marks: \n");
+  CAF_CHECK_EQUAL(run(in_project({"troupe", "trust", "--folder", "--yes"})).status, 0);
+  CHECK_CONTAINS(marks(), "marks: MARK:skill");
+}
+
 CAF_TEST(a conversation that is left without a word is not kept) {
   terminal screen{chat({})};
   screen.await("> ");
@@ -114,7 +186,11 @@ CAF_TEST(without a terminal a request is denied and the status tells how the tur
   CAF_CHECK_EQUAL(field(lines.at(0), {"type"}), "user");
   CAF_CHECK_EQUAL(field(lines.back(), {"is_error"}), "true");
   for (const auto& line : lines) CAF_CHECK_EQUAL(field(line, {"session_id"}), id);
-  CHECK_CONTAINS(run(chat({"--resume", id, "--model", "other", "Hi"})).err, "keeps the --model");
+  CHECK_CONTAINS(run(chat({"--resume", id, "--engine", "opencode", "Hi"})).err,
+                 "keeps the --engine");
+  CHECK_CONTAINS(
+      run(chat({"--resume", id, "--model", "other", scripted(R"([[{"say":"model"}]])")})).out,
+      "model: other");
 
   const auto copy = lines_of(run(chat({"fork", id})).out).at(0);
   CHECK_CONTAINS(run(chat({"attach", copy})).out, "> [document]\n> Go.");
@@ -159,7 +235,7 @@ CAF_TEST(a detached chat waits for an answer from any terminal and outlives it) 
   CAF_CHECK_EQUAL(run(chat({"cancel", id})).status, 0);
   const auto watched = watcher.wait();
   CAF_CHECK_EQUAL(watched.status, 1);
-  CHECK_CONTAINS(watched.out, "on!\nCancelled.\n");
+  CHECK_CONTAINS(watched.out, "on!\n1 file changed.\nCancelled.\n");
 }
 
 CAF_TEST(a prompt from elsewhere does not take away a half typed one) {

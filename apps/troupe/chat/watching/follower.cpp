@@ -1,22 +1,16 @@
 #include "apps/troupe/chat/watching/follower.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <utility>
 
+#include "apps/troupe/chat/slash_commands.hpp"
 #include "apps/troupe/output/failure.hpp"
+#include "protocol/chat/values.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli {
-namespace {
-
-transcript_printer::callbacks callbacks_for(console& screen) {
-  return {.text = [&screen](std::string_view text) { screen.print(text); },
-          .failure =
-              [&screen](const error& why) { screen.note(failure_text(why, screen.err_style())); },
-          .look = [&screen] { return screen.out_style(); }};
-}
-
-}  // namespace
 
 result<std::uint64_t> send_prompt(command_context& current, const chat& target,
                                   chat_prompt prompt) {
@@ -34,9 +28,27 @@ chat_follower::chat_follower(command_context& current, const chat& followed, con
       first_turn_(first_turn),
       history_end_(known.last_sequence),
       was_busy_(known.state != chat_state::idle),
-      transcript_(callbacks_for(current.screen)),
+      transcript_(printer_callbacks()),
       events_(current.loop, followed, first_turn > known.turns ? known.last_sequence : 0) {
-  if (current.is_interactive()) prompter_.emplace(current.loop, current.screen);
+  if (current.is_interactive())
+    prompter_.emplace(current.loop, current.screen, [this](std::string_view typed) {
+      return complete_slash_command(typed, engine_commands_);
+    });
+}
+
+transcript_printer::callbacks chat_follower::printer_callbacks() {
+  auto& screen = current_.screen;
+  return {.text = [this](std::string_view text) { print(text); },
+          .failure =
+              [&screen](const error& why) { screen.note(failure_text(why, screen.err_style())); },
+          .look = [&screen] { return screen.out_style(); }};
+}
+
+void chat_follower::print(std::string_view text) {
+  if (!held_line_) return current_.screen.print(text);
+  const auto whole = held_line_->append(text).rfind('\n') + 1;
+  current_.screen.print(std::string_view{*held_line_}.substr(0, whole));
+  held_line_->erase(0, whole);
 }
 
 result<std::uint64_t> chat_follower::send(chat_prompt prompt) {
@@ -48,8 +60,10 @@ result<std::uint64_t> chat_follower::send(chat_prompt prompt) {
   return *turn;
 }
 
-result<int> chat_follower::follow(std::uint64_t turn) {
+result<int> chat_follower::follow(std::uint64_t turn, bool until_typed) {
   awaited_turn_ = turn;
+  until_typed = until_typed && prompter_ && current_.screen.err_style().redraw;
+  std::optional<unechoed_keys> typing;
   const auto is_over = [&] {
     return ended_turn_ >= turn && (!prompter_ || ended_turn_ >= latest_turn_);
   };
@@ -64,10 +78,13 @@ result<int> chat_follower::follow(std::uint64_t turn) {
       going = *end;
     } else if (!requests_.empty() && sequence_ >= history_end_ && !cancelling_) {
       const auto open = requests_.front();
+      typing.reset();
       requests_.erase(requests_.begin());
       going = answer_request(open);
     } else if (!is_over()) {
-      wait_for_events();
+      if (until_typed && !typing) typing.emplace();
+      if (until_typed && !cancelling_ && has_typed_input()) return status_;
+      wait_for_events(until_typed && !cancelling_);
     }
   }
   transcript_.end_line();
@@ -77,15 +94,35 @@ result<int> chat_follower::follow(std::uint64_t turn) {
 
 std::optional<std::string> chat_follower::read_prompt() {
   if (!prompter_) return std::nullopt;
-  if (events_.has_events()) return "";
-  return prompter_->read_prompt([this] { return events_.has_events(); });
+  if (events_.has_events() && !has_typed_input()) return "";
+  if (transcript_.is_mid_line()) print("\n");
+  current_.screen.clear_activity();
+  held_line_.emplace();
+  auto text = prompter_->read_prompt([this] { return events_.has_events(); },
+                                     [this] {
+                                       // The editor runs a posted job above the line that is being
+                                       // typed.
+                                       if (!events_.end())
+                                         current_.loop.post([this] {
+                                           while (const auto event = events_.take()) take(*event);
+                                         });
+                                     });
+  current_.loop.run_posted();
+  print(std::exchange(held_line_, {}).value());
+  return text;
 }
 
 void chat_follower::take(const chat_event& event) {
   const auto& body = event.message.body;
   const bool is_prompt = event.turn > latest_turn_ && std::holds_alternative<user_message>(body);
   sequence_ = event.sequence;
-  latest_turn_ = event.turn;
+  latest_turn_ = std::max(latest_turn_, event.turn);
+  if (const auto* notice = std::get_if<system_message>(&body);
+      notice && notice->subtype == "init") {
+    engine_commands_.clear();
+    for (const auto& [_, name] : protocol::json_view{notice->fields}["slash_commands"].elements())
+      engine_commands_.push_back(protocol::string_of(name));
+  }
   if (const auto* asked = std::get_if<chat_request>(&body)) {
     requests_.push_back({event.turn, *asked});
   } else if (const auto* closed = std::get_if<request_closed>(&body)) {
@@ -95,7 +132,8 @@ void chat_follower::take(const chat_event& event) {
     if (event.turn >= awaited_turn_) cancelling_ = false;
     if (event.turn == awaited_turn_) status_ = result->is_error ? exit_status(result->code) : 0;
   }
-  if (event.turn < first_turn_) return;
+  if (std::max(event.turn, latest_turn_) < first_turn_) return;
+  if (event.turn == 0 && event.sequence <= shown_notices_) return;
   if (current_.json)
     current_.screen.print_json(to_json(event.message).text());
   else if (!is_prompt || !own_turns_.contains(event.turn))
@@ -150,19 +188,20 @@ result<void> chat_follower::answer_request(const open_request& open) {
   const auto sent =
       current_.await(chat_.answer(request.id, std::move(*answer)), [] { return "answering"; });
   if (sent || sent.error().code == errc::cancelled) return {};
-  // Somebody else has answered first.
   if (sent.error().code != errc::usage) return sent.error();
+  // Somebody else has answered first, or the answer does not fit a server's form.
   current_.screen.warn(sent.error().message);
+  if (prompter_ && sent.error().message.starts_with("the answer")) requests_.push_back(open);
   return {};
 }
 
-void chat_follower::wait_for_events() {
+void chat_follower::wait_for_events(bool until_typed) {
   // A spinner or a log line would tear the text apart.
   if (transcript_.is_mid_line()) {
-    current_.loop.wait(current_.daemon.check_heartbeat());
+    current_.loop.wait(current_.daemon.check_heartbeat(), until_typed ? STDIN_FILENO : -1);
     return;
   }
-  current_.wait_until([this] { return events_.has_events(); },
+  current_.wait_until([&] { return events_.has_events() || (until_typed && has_typed_input()); },
                       [this]() -> std::string {
                         if (cancelling_) return "cancelling; Ctrl-C again leaves";
                         return current_.json ? "running the turn" : transcript_.activity();

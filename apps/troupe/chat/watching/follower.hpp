@@ -24,12 +24,18 @@ class chat_follower {
   chat_follower(command_context& current, const chat& followed, const chat_info& known,
                 std::uint64_t first_turn);
 
+  const std::vector<std::string>& engine_commands() const { return engine_commands_; }
+
+  /// Leaves out the notices between turns up to that event, as a command has shown their news.
+  void skip_notices_until(std::uint64_t sequence) { shown_notices_ = sequence; }
+
   /// Gives the turn's number. The transcript does not repeat the prompt.
   result<std::uint64_t> send(chat_prompt prompt);
 
   /// Prints until that turn, and any that has begun since, have ended. Returns that turn's exit
   /// status. After an error, the chat goes on without this process if it can.
-  result<int> follow(std::uint64_t turn);
+  /// With `until_typed`, it also returns as soon as the person begins to type.
+  result<int> follow(std::uint64_t turn, bool until_typed = false);
 
   /// Requires a terminal. As `chat_prompter::read_prompt`; empty if an event comes meanwhile.
   std::optional<std::string> read_prompt();
@@ -44,7 +50,9 @@ class chat_follower {
   error left() const;
   result<void> on_signal();
   result<void> answer_request(const open_request& open);
-  void wait_for_events();
+  void wait_for_events(bool until_typed);
+  transcript_printer::callbacks printer_callbacks();
+  void print(std::string_view text);
 
   command_context& current_;
   chat chat_;
@@ -52,12 +60,17 @@ class chat_follower {
   /// Requests up to here may have been closed by events that are still on their way.
   std::uint64_t history_end_;
   bool was_busy_;
+  /// While the person types, a line of the transcript waits here until it is whole.
+  std::optional<std::string> held_line_;
+  /// The engine's own slash commands.
+  std::vector<std::string> engine_commands_;
   transcript_printer transcript_;
   std::optional<chat_prompter> prompter_;
   chat_event_queue events_;
 
   std::set<std::uint64_t> own_turns_;
   std::uint64_t sequence_ = 0;
+  std::uint64_t shown_notices_ = 0;
   std::uint64_t latest_turn_ = 0;
   std::uint64_t ended_turn_ = 0;
   std::uint64_t awaited_turn_ = 0;

@@ -6,8 +6,9 @@
 
 #include <algorithm>
 
+#include "apps/troupe/chat/watching/formatting.hpp"
 #include "apps/troupe/schema/schema.hpp"
-#include "protocol/json/writer.hpp"
+#include "protocol/chat/permission_rules.hpp"
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
 
@@ -17,45 +18,25 @@ namespace {
 bool more_was_pasted() {
   constexpr int longest_gap_ms = 20;
   // Outside the editor the terminal reports only whole lines, and a paste may end without one.
-  termios modes{};
-  if (tcgetattr(STDIN_FILENO, &modes) != 0) return false;
-  auto by_key = modes;
-  by_key.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
-  tcsetattr(STDIN_FILENO, TCSANOW, &by_key);
-  pollfd input{STDIN_FILENO, POLLIN, 0};
-  const bool has_more = poll(&input, 1, longest_gap_ms) > 0;
-  tcsetattr(STDIN_FILENO, TCSANOW, &modes);
-  return has_more;
+  const unechoed_keys by_key;
+  return has_typed_input(longest_gap_ms);
 }
 
 /// Shows the whole input, since that is what the person agrees to.
 std::string input_in_full(const chat_request& request, const style& look) {
   std::string out;
+  const auto diff = edit_lines(request.tool_name, request.input);
   for (const auto& [key, value] : protocol::json_view{request.input}.members()) {
+    if (!diff.empty() && (key.is("old_string") || key.is("new_string") || key.is("content")))
+      continue;
     const auto text = protocol::escape_text(spelling(value));
     out.append("  ").append(look.cyan(protocol::escape_line(spelling(key)) + ':'));
     out += text.find('\n') == std::string::npos ? ' ' + text + '\n' : '\n' + indent(text, "    ");
   }
+  for (const auto& line : diff) out.append("  ").append(painted_diff_line(line, look)) += '\n';
   if (!request.reason.empty())
     out += "  " + look.dim("asked because of " + protocol::escape_line(request.reason)) + '\n';
   return out;
-}
-
-/// What `all` allows: the tool, with this kind of permission. Being allowed to read a file is not
-/// being allowed to read outside the project.
-std::string tool_permission(const chat_request& request) {
-  const auto& reason = request.reason;
-  return request.tool_name + ' ' +
-         (reason.starts_with("external_directory") ? reason : reason.substr(0, reason.find(':')));
-}
-
-/// What `always` allows: the same call again. A command's description and time limit may differ.
-std::string call_permission(const chat_request& request) {
-  auto call = request.tool_name + ' ' + protocol::json_string(request.reason);
-  for (const auto& [key, value] : protocol::json_view{request.input}.members())
-    if (request.tool_name != "Bash" || !(key.is("description") || key.is("timeout")))
-      call.append(key.text()).append(value.text());
-  return call;
 }
 
 /// The label that `word` stands for, by its name or else its number; empty if there is none.
@@ -95,14 +76,35 @@ std::string question_text(const chat_question& question, const style& look) {
 
 }  // namespace
 
+unechoed_keys::unechoed_keys() : has_modes_(tcgetattr(STDIN_FILENO, &modes_) == 0) {
+  auto by_key = modes_;
+  by_key.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
+  if (has_modes_) tcsetattr(STDIN_FILENO, TCSANOW, &by_key);
+}
+
+unechoed_keys::~unechoed_keys() {
+  if (has_modes_) tcsetattr(STDIN_FILENO, TCSANOW, &modes_);
+}
+
+bool has_typed_input(int wait_ms) {
+  pollfd input{STDIN_FILENO, POLLIN, 0};
+  return poll(&input, 1, wait_ms) > 0;
+}
+
 bool chat_prompter::has_hung_up() {
   termios modes{};
   return tcgetattr(STDIN_FILENO, &modes) != 0;
 }
 
-std::optional<std::string> chat_prompter::read_prompt(const condition& has_events) {
+std::optional<std::string> chat_prompter::read_prompt(const condition& has_events,
+                                                      const std::function<void()>& show_events) {
   std::string text;
-  const auto is_closed = [&] { return text.empty() && editor_.is_empty() && has_events(); };
+  const auto is_closed = [&] {
+    if (!has_events()) return false;
+    if (text.empty() && editor_.is_empty()) return !has_typed_input();
+    if (!loop_.has_posted()) show_events();
+    return false;
+  };
   for (const auto* sign = ">"; !input_ended_; sign = ":") {
     auto line = editor_.ask(sign, is_closed);
     if (!line && has_hung_up()) return std::nullopt;
@@ -141,20 +143,25 @@ std::optional<chat_answer> chat_prompter::ask_permission(const chat_request& req
   const auto tool = protocol::escape_line(request.tool_name);
   const std::string call = request.tool_name == "Bash" ? "this command" : "this same call";
   const auto look = screen_.err_style();
-  const bool has_call = allowed_calls_.contains(call_permission(request));
-  if (has_call || allowed_tools_.contains(tool_permission(request))) {
-    const auto answer = has_call ? "always for " + call : "all for " + tool;
+  const bool can_remember = protocol::can_be_remembered(request);
+  if (const auto* rule = protocol::find_rule(allowed_, request)) {
+    const auto answer = rule->input.empty() ? "all for " + tool : "always for " + call;
     screen_.note(look.dim("Allowed, since you answered " + answer + '.') + '\n');
     return chat_answer{.allow = true};
   }
   // What was typed before a question appeared is no answer to it.
   tcflush(STDIN_FILENO, TCIFLUSH);
-  screen_.note(look.bold("The agent wants to use " + tool) + '\n' + input_in_full(request, look) +
-               look.dim("Until you leave, `always` allows " + call + ", and `all` allows " + tool +
-                        " with any input.") +
-               '\n');
-  while (const auto line =
-             editor_.ask("Allow it? (yes, always, all, no [REASON]) [no]:", is_closed)) {
+  const auto heading = tool == "ExitPlanMode" ? "The agent wants to carry out its plan"
+                       : can_remember         ? "The agent wants to use " + tool
+                                              : "A server asks for your agreement";
+  screen_.note(look.bold(heading) + '\n' + input_in_full(request, look));
+  if (can_remember)
+    screen_.note(look.dim("Until you leave, `always` allows " + call + ", and `all` allows " +
+                          tool + " with any input. Add `project` to keep that for this project.") +
+                 '\n');
+  const auto* sign = can_remember ? "Allow it? (yes, always, all, no [REASON]) [no]:"
+                                  : "Allow it? (yes, no [REASON]) [no]:";
+  while (const auto line = editor_.ask(sign, is_closed)) {
     const auto text = protocol::trim(*line);
     const auto first = text.substr(0, text.find_first_of(" ,:"));
     const auto word = protocol::lower_case(first);
@@ -162,11 +169,13 @@ std::optional<chat_answer> chat_prompter::ask_permission(const chat_request& req
     if (text.empty() || word == "n" || word == "no")
       return chat_answer{.message = rest.empty() ? "The user denied this."
                                                  : "The user denied this: " + std::string{rest}};
+    if (rest.empty() && (word == "y" || word == "yes")) return chat_answer{.allow = true};
+    if (!can_remember || (word != "always" && word != "all")) continue;
+    const auto scope = word == "all" ? remember_scope::tool : remember_scope::call;
+    if (rest == "project") return chat_answer{.allow = true, .remember = scope};
     if (!rest.empty()) continue;
-    if (word == "always") allowed_calls_.insert(call_permission(request));
-    if (word == "all") allowed_tools_.insert(tool_permission(request));
-    if (word == "always" || word == "all" || word == "y" || word == "yes")
-      return chat_answer{.allow = true};
+    allowed_.push_back(protocol::rule_for(request, scope));
+    return chat_answer{.allow = true};
   }
   return std::nullopt;
 }

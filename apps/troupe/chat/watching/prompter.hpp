@@ -1,9 +1,11 @@
 #pragma once
 
+#include <termios.h>
+
 #include <functional>
 #include <optional>
-#include <set>
 #include <string>
+#include <vector>
 
 #include <troupe/chat.hpp>
 
@@ -11,17 +13,35 @@
 
 namespace troupe::cli {
 
+/// While this exists, the terminal hands over each key at once and does not echo it.
+class unechoed_keys {
+ public:
+  unechoed_keys();
+  ~unechoed_keys();
+  unechoed_keys(const unechoed_keys&) = delete;
+  unechoed_keys& operator=(const unechoed_keys&) = delete;
+
+ private:
+  termios modes_{};
+  bool has_modes_;
+};
+
+/// Whether stdin can be read, or can within that time.
+bool has_typed_input(int wait_ms = 0);
+
 /// Reads prompts, permissions and answers from the person at the terminal.
 class chat_prompter {
  public:
   using condition = std::function<bool()>;
 
-  chat_prompter(event_loop& loop, console& screen)
-      : loop_(loop), screen_(screen), editor_(loop, screen) {}
+  chat_prompter(event_loop& loop, console& screen, line_editor::completer complete)
+      : loop_(loop), screen_(screen), editor_(loop, screen, std::move(complete)) {}
 
   /// Lines that were pasted together, or that end in a backslash, are one prompt. Empty after
   /// Ctrl-C, and if `has_events` while nothing is typed; none after Ctrl-D or SIGTERM.
-  std::optional<std::string> read_prompt(const condition& has_events);
+  /// If events come while something is typed, it calls `show_events`.
+  std::optional<std::string> read_prompt(const condition& has_events,
+                                         const std::function<void()>& show_events);
 
   /// Returns nothing after a signal or a hang-up, and once `is_closed`. Ctrl-D declines.
   std::optional<chat_answer> answer(const chat_request& request, const condition& is_closed);
@@ -38,8 +58,7 @@ class chat_prompter {
   console& screen_;
   line_editor editor_;
   /// What the answers `always` and `all` have allowed.
-  std::set<std::string> allowed_calls_;
-  std::set<std::string> allowed_tools_;
+  std::vector<permission_rule> allowed_;
   bool input_ended_ = false;
 };
 

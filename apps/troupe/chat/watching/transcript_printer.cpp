@@ -30,6 +30,7 @@ void transcript_printer::show(const chat_message& message) {
 }
 
 void transcript_printer::end_line() {
+  write_streamed(markdown_.finish(look_));
   if (std::exchange(mid_line_, false)) out_.text("\n");
   streaming_ = stream_kind::other;
 }
@@ -141,11 +142,26 @@ void transcript_printer::stream(stream_kind kind, std::string_view text) {
   if (text.empty()) return;
   if (begins) move_under("");
   streaming_ = kind;
-  mid_line_ = !text.ends_with('\n');
   const auto safe = protocol::escape_text(text);
-  out_.text(kind == stream_kind::text
-                ? safe
-                : look_.dim(std::string{begins ? thinking_label : ""} + safe));
+  if (kind == stream_kind::text)
+    return write_streamed(look_.color ? markdown_.add(safe, look_) : safe);
+  out_.text(look_.dim(std::string{begins ? thinking_label : ""} + safe));
+  mid_line_ = !text.ends_with('\n');
+}
+
+void transcript_printer::write_streamed(const std::string& text) {
+  if (text.empty()) return;
+  mid_line_ = !text.ends_with('\n');
+  out_.text(text);
+}
+
+void transcript_printer::show_edits(const tool_use_block& use) {
+  constexpr std::size_t most_lines = 30;
+  const auto lines = edit_lines(use.name, use.input);
+  for (std::size_t at = 0; at < std::min(lines.size(), most_lines); ++at)
+    line(painted_diff_line(fit(lines[at], free_columns()), look_));
+  if (lines.size() > most_lines)
+    line(look_.dim("(+" + counted(lines.size() - most_lines, "line") + ')'));
 }
 
 void transcript_printer::show_call(const tool_use_block& use, const std::string& parent) {
@@ -161,6 +177,7 @@ void transcript_printer::show_call(const tool_use_block& use, const std::string&
        text.substr(made.name.size()));
   position_ = made.path;
   for (const auto& each : todo_lines(use)) line(fit(each, free_columns()));
+  if (look_.terminal) show_edits(use);
 }
 
 void transcript_printer::show_outcome(const tool_result_block& outcome) {

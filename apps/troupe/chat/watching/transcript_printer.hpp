@@ -8,7 +8,7 @@
 
 #include <troupe/chat_message.hpp>
 
-#include "apps/troupe/terminal/style.hpp"
+#include "apps/troupe/chat/watching/markdown.hpp"
 
 namespace troupe::cli {
 
@@ -53,6 +53,8 @@ class transcript_printer {
 
   void show_text(stream_kind kind, const std::string& text, const std::string& parent);
   void stream(stream_kind kind, std::string_view text);
+  void write_streamed(const std::string& text);
+  void show_edits(const tool_use_block& use);
   void show_call(const tool_use_block& use, const std::string& parent);
   void show_outcome(const tool_result_block& outcome);
 
@@ -72,6 +74,7 @@ class transcript_printer {
   /// What has been shown of the blocks that are being streamed.
   std::map<stream_kind, std::string> streamed_;
   stream_kind streaming_ = stream_kind::other;
+  markdown_renderer markdown_;
   bool mid_line_ = false;
   bool has_replied_ = false;
   std::size_t open_requests_ = 0;
