@@ -164,7 +164,8 @@ void conversation_state::append_event(chat_message message, std::uint64_t turn) 
   auto& info = record_.info;
   if (const auto* ended = std::get_if<turn_result>(&message.body)) {
     info.cost_usd += ended->cost_usd;
-    info.cost_known = info.cost_known && ended->cost_known;
+    unsaved_.cost_usd += ended->cost_usd;
+    if (!ended->cost_known) info.cost_known = unsaved_.cost_known = false;
   }
   message.session_id = id_;
   // A message's uuid is the chat's id, with the sequence number as its last digits.

@@ -3,6 +3,7 @@
 #include "tests/chat/support/puppet.hpp"
 #include "tests/support/messages.hpp"
 #include "tests/support/test.hpp"
+#include "transports/store/database.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
@@ -124,6 +125,23 @@ CAF_TEST(a list has the costs and can be searched) {
   CAF_CHECK(found[0].cost_usd == 0.75 && found[0].cost_known);
   CAF_CHECK(chats->search("needle hay").get()->empty() && chats->search("text").get()->empty());
   CAF_CHECK_EQUAL(talk.fork().get()->info().get()->cost_usd, 0.0);
+}
+
+CAF_TEST(a chat from an older store keeps its cost and its conversation) {
+  const auto id = start().id();
+  for (int count = 0; count < 2; ++count) setup_of(chats->open(id).get().value(), 0.25);
+  chats.reset();
+  host.reset();
+  transports::database{store}.run_script(
+      "DROP TABLE chat_turn; DROP TABLE permission_rule; ALTER TABLE chat DROP head;"
+      "ALTER TABLE chat DROP cost; ALTER TABLE chat DROP cost_known; PRAGMA user_version = 4");
+  restart();
+  const auto talk = chats->open(id).get().value();
+  CAF_CHECK_EQUAL(setup_of(talk, 0.5).state, "saved");
+  const auto info = talk.info().get().value();
+  CAF_CHECK(info.cost_usd == 1 && info.cost_known);
+  talk.restore({.number = 1}).get().value();
+  CHECK_CONTAINS(setup_of(talk).history, "MARK:work");
 }
 
 CAF_TEST(a setting makes the system account the default) {

@@ -203,13 +203,14 @@ result<void> transcripts::append(const transcript_changes& changes) {
   auto saved = use(is_running ? access::stream : access::write, [&](database& db) {
     db.run(
         "UPDATE chat SET title = ?, state = ?, turns = ?, last_sequence = ?, updated = ?,"
-        " engine_state = ?, shares_engine_state = ?, options = ?, head = ?, cost = ?,"
-        " cost_known = ? WHERE number = ? AND id = ? AND last_sequence = ?",
+        " engine_state = ?, shares_engine_state = ?, options = ?, head = ?, cost = cost + ?,"
+        " cost_known = cost_known AND ? WHERE number = ? AND id = ? AND last_sequence = ?",
         {info.title, static_cast<std::int64_t>(info.state), as_column(info.turns),
          as_column(info.last_sequence), info.updated.count(), record.engine_state,
          std::int64_t{record.shares_engine_state}, protocol::write_chat_options(info.options),
-         as_column(info.head), protocol::write_cost(info.cost_usd), std::int64_t{info.cost_known},
-         record.number, info.id, as_column(info.last_sequence - changes.events.size())});
+         as_column(info.head), protocol::write_cost(changes.cost_usd),
+         std::int64_t{changes.cost_known}, record.number, info.id,
+         as_column(info.last_sequence - changes.events.size())});
     if (db.changes() == 0)
       throw database_error("it was overwritten while this chat was open; open the chat again");
     for (const auto& event : changes.events)

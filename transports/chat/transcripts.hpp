@@ -61,6 +61,9 @@ struct transcript_changes {
   std::vector<engine_session_name> engine_sessions;
   /// The turns that are new or have changed, by number.
   std::map<std::uint64_t, protocol::turn_node> turns;
+  /// Of the results in `events`. The record's own sum is unknown if it came from an older store.
+  double cost_usd = 0;
+  bool cost_known = true;
 };
 
 /// A chat that this process has claimed, as the store has it.

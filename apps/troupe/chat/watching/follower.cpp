@@ -168,6 +168,8 @@ result<void> chat_follower::on_signal() {
 
 result<void> chat_follower::answer_request(const open_request& open) {
   const auto& request = open.request;
+  const auto subject = request.tool_name == protocol::elicitation_tool_name ? "a server's question"
+                                                                            : request.tool_name;
   transcript_.end_line();
   std::optional<chat_answer> answer;
   if (prompter_) {
@@ -176,12 +178,11 @@ result<void> chat_follower::answer_request(const open_request& open) {
     if (!answer && chat_prompter::has_hung_up()) return left();
   } else if (own_turns_.contains(open.turn)) {
     answer = chat_answer{.message = "Denied, because nobody is at a terminal to answer."};
-    current_.screen.warn("denied " + request.tool_name +
+    current_.screen.warn("denied " + subject +
                          ", because nobody is at a terminal to answer; with --detach a chat waits "
                          "for `troupe chat attach`");
   } else {
-    current_.screen.note("The chat waits for an answer about " +
-                         protocol::escape_line(request.tool_name) +
+    current_.screen.note("The chat waits for an answer about " + protocol::escape_line(subject) +
                          ". In a terminal, run: troupe chat attach " + chat_.id() + '\n');
   }
   if (!answer) return {};
