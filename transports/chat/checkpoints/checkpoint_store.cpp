@@ -62,7 +62,9 @@ bool is_captured(const protocol::file_state& state) {
 /// The files that are new to the project but older than the turn, as `checkpoint_step::paths` has
 /// them. A file that was renamed inside the project is not new.
 std::set<std::string> files_moved_in(const checkpoint_step& turn, checkpoint_session& session) {
-  constexpr std::chrono::milliseconds clock_tick{20};
+  // A file system's clock can be this far behind.
+  constexpr std::int64_t lag_seconds = 2;
+  const auto began = std::chrono::nanoseconds{turn.began} / std::chrono::seconds{1} - lag_seconds;
   const auto changes = session.snapshots.changes(turn.before, session.now());
   std::set<protocol::object_id> known;
   for (const auto& change : changes) known.insert(change.before.id);
@@ -72,10 +74,7 @@ std::set<std::string> files_moved_in(const checkpoint_step& turn, checkpoint_ses
     if (!after.is(protocol::file_state::file) || known.contains(after.id) ||
         lstat(protocol::joined_path(turn.project, path).c_str(), &found) != 0)
       continue;
-    const auto began = std::chrono::nanoseconds{turn.began} - clock_tick;
-    if (std::pair{found.st_mtim.tv_sec, found.st_mtim.tv_nsec} <
-        std::pair{began / std::chrono::seconds{1}, (began % std::chrono::seconds{1}).count()})
-      moved.insert('/' + path);
+    if (found.st_mtime < began) moved.insert('/' + path);
   }
   return moved;
 }

@@ -263,7 +263,7 @@ class project_scanner {
   /// A file that is written again within one tick of its file system's clock keeps its stamp.
   bool may_change_unnoticed(const file_stamp& stamp) const {
     const bool has_whole_seconds = stamp.changed % nanoseconds_per_second == 0;
-    const auto tick = has_whole_seconds ? 2 * nanoseconds_per_second : nanoseconds_per_second / 50;
+    const auto tick = has_whole_seconds ? 2 * nanoseconds_per_second : nanoseconds_per_second / 4;
     return stamp.changed > began_.count() - tick;
   }
 
