@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "tests/cluster/test_cluster.hpp"
+#include "tests/support/network.hpp"
 #include "transports/cluster/network.hpp"
 
 using namespace troupe;
@@ -20,12 +21,10 @@ struct guarded_site : test_cluster {
   /// A member's folder, with a certificate from the cluster's authority whose time is over.
   std::string expired() const {
     fs::copy(tls("guest"), tls("expired"));
-    const auto signed_anew = run(
-        {.argv = {"sh", "-c",
-                  "openssl req -new -subj /CN=old -key expired/key.pem | "
-                  "openssl x509 -req -CA ca.pem -CAkey ca-key.pem -days -1 -out expired/cert.pem"},
-         .cwd = tls("")});
-    CAF_REQUIRE_EQUAL(signed_anew.status, 0);
+    run({.argv = {"openssl", "req", "-new", "-subj", "/CN=old", "-key", "key.pem", "-out",
+                  "request"},
+         .cwd = tls("expired")});
+    sign_expired(tls(""), "ca-key.pem", "expired/request", "expired/cert.pem");
     return tls("expired");
   }
 

@@ -202,7 +202,8 @@ CAF_TEST(beyond loopback tokens need a certificate or consent to plain HTTP) {
   const auto first_words = [&](std::vector<std::string> more) {
     more.insert(more.end(), {"--http", "0.0.0.0:0", "--token-file", "tokens"});
     auto line = serve_command(more);
-    line.argv.insert(line.argv.begin(), {"unshare", "--map-root-user", "--net"});
+    line.argv.insert(line.argv.begin(),
+                     {TROUPE_SOURCE_DIR "/tests/engines/loopback_only.sh", "--or-fail"});
     return process{line}.wait_for_error("\n");
   };
   CHECK_CONTAINS(first_words({}), "give --cert-file and --key-file, or --plain-http");

@@ -40,6 +40,18 @@ reserved_port::~reserved_port() {
   close(socket_);
 }
 
+void sign_expired(const std::filesystem::path& folder, const std::string& key,
+                  const std::string& request, const std::string& certificate) {
+  const temp_dir records;
+  records.write("index", "");
+  records.write("ca.conf",
+                "[ca]\ndefault_ca=own\n[own]\ndatabase=index\nnew_certs_dir=.\nrand_serial=yes\n"
+                "default_md=default\ncopy_extensions=copy\npolicy=names\n[names]\nCN=supplied\n");
+  run_openssl(records, {"ca", "-batch", "-notext", "-config", "ca.conf", "-cert", folder / "ca.pem",
+                        "-keyfile", folder / key, "-startdate", "20200101000000Z", "-enddate",
+                        "20200102000000Z", "-in", folder / request, "-out", folder / certificate});
+}
+
 private_ca::private_ca() {
   run_openssl(dir_, {"req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=Test CA",
                      "-keyout", "ca.key", "-out", "ca.pem"});
@@ -49,8 +61,12 @@ std::string private_ca::issue(const std::string& names, int days) {
   const auto stem = "server" + std::to_string(++issued_);
   run_openssl(dir_, {"req", "-new", "-newkey", "ed25519", "-nodes", "-subj", "/CN=Test", "-addext",
                      "subjectAltName=" + names, "-keyout", stem + ".key", "-out", "request"});
-  run_openssl(dir_, {"x509", "-req", "-in", "request", "-copy_extensions", "copy", "-CA", "ca.pem",
-                     "-CAkey", "ca.key", "-days", std::to_string(days), "-out", stem + ".pem"});
+  if (days < 0)
+    sign_expired(dir_.path(), "ca.key", "request", stem + ".pem");
+  else
+    run_openssl(dir_,
+                {"x509", "-req", "-in", "request", "-copy_extensions", "copy", "-CA", "ca.pem",
+                 "-CAkey", "ca.key", "-days", std::to_string(days), "-out", stem + ".pem"});
   return dir_.path() / stem;
 }
 

@@ -27,6 +27,11 @@ class reserved_port {
   std::string number_;
 };
 
+/// Signs a request with the authority's files `ca.pem` and `key` in `folder`, for a day in 2020.
+/// Newer releases of `openssl x509` refuse a negative number of days.
+void sign_expired(const std::filesystem::path& folder, const std::string& key,
+                  const std::string& request, const std::string& certificate);
+
 /// A private certificate authority, run with the `openssl` command.
 class private_ca {
  public:
