@@ -136,9 +136,10 @@ class random_history {
     const auto before = now();
     const auto restores = store_.list(id, chat.tree)->restores.size();
     if (is_killed) {
-      const auto ran = test::run({{TROUPE_BIN_DIR "/killed-restore", git_dir_, id.project, id.id,
-                                   std::to_string(chat.tree.turns.size()), std::to_string(turn),
-                                   std::to_string(1 + pick(5))}});
+      constexpr auto program = TROUPE_BIN_DIR "/killed-restore";
+      const auto ran =
+          test::run({{program, git_dir_, id.project, id.id, std::to_string(chat.tree.turns.size()),
+                      std::to_string(turn), std::to_string(1 + pick(5))}});
       require(ran.status == 0 || ran.status == 128 + SIGKILL, "the restore failed: " + ran.err);
       kills += ran.status != 0 ? 1 : 0;
     } else if (const auto done =
