@@ -1,6 +1,7 @@
 // The real Codex and Gemini CLI, offline, through the Agent Client Protocol.
 
 #include "tests/chat/support/engine_checks.hpp"
+#include "tests/chat/support/puppet.hpp"
 #include "tests/support/messages.hpp"
 #include "tests/support/test.hpp"
 
@@ -93,4 +94,16 @@ CAF_TEST(no agent starts in an untrusted folder that has settings for it) {
     agent.machine.project.write(file, "");
     CHECK_CONTAINS(refusal_of(agent.chats->start({.engine = name})), "troupe trust --folder");
   }
+}
+
+CAF_TEST(an agent that the user adds waits for trust where any agent has settings) {
+  puppet_show show;
+  show.setup.settings.engines["own"] = {.command = "true", .protocol = "acp"};
+  show.restart();
+  CAF_CHECK_EQUAL(refusal_of(show.chats->start({.engine = "own"})), "fine");
+  show.project.write("opencode.json", "{}");
+  CHECK_CONTAINS(refusal_of(show.chats->start({.engine = "own"})), "troupe trust --folder");
+  show.setup.settings.engines["own"].project_settings = true;
+  show.restart();
+  CAF_CHECK_EQUAL(refusal_of(show.chats->start({.engine = "own"})), "fine");
 }

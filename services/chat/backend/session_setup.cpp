@@ -173,7 +173,7 @@ result<void> check_trust(const session_plan& plan, const std::string& folder,
   if (definition == nullptr || definition->project_code == nullptr) return {};
   const auto files = definition->project_code(folder, configuration.environment.value());
   if (files.empty()) return {};
-  const auto allowed = may_use_project_code(definition->name, configuration, io);
+  const auto allowed = may_use_project_code(plan.options.engine, configuration, io);
   if (!allowed) return allowed.error();
   if (*allowed) return {};
   return error{

@@ -25,6 +25,16 @@ bool delete_acp_session(const std::string& account_dir, const std::string& sessi
   return true;
 }
 
+/// Troupe cannot know which files an agent of the user's choice obeys, so those of any agent count.
+std::vector<std::string> settings_of_any_agent(const std::string& folder,
+                                               const string_map& environment) {
+  return configuration::files_in_or_above(
+      folder, environment,
+      {".claude", ".cline", ".codex", ".cursor", ".env", ".gemini", ".github/copilot",
+       ".github/extensions", ".github/hooks", ".goose", ".kimi", ".mcp.json", ".opencode", ".qwen",
+       "opencode.json", "opencode.jsonc"});
+}
+
 engine_definition with_acp_defaults(engine_definition agent) {
   agent.can_fork = false;
   agent.delete_session = delete_acp_session;
@@ -138,6 +148,7 @@ engine_definition qwen_definition() {
 
 engine_definition other_acp_definition() {
   return with_acp_defaults({.title = "The agent",
+                            .project_code = settings_of_any_agent,
                             .folder_variables = [](const engine_setup&) { return string_map{}; },
                             .make_driver = make_acp_driver<nullptr>});
 }

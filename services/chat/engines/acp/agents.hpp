@@ -11,7 +11,7 @@ engine_definition gemini_definition();
 engine_definition copilot_definition();
 engine_definition qwen_definition();
 
-/// For any agent that the configuration names. Troupe knows nothing of its files or its login.
+/// For any agent that the configuration names. Troupe knows nothing of its login.
 engine_definition other_acp_definition();
 
 }  // namespace troupe::services
