@@ -52,8 +52,9 @@ void add_clock_tools(local_server& server) {
         }
         return "Lift-off!";
       });
+  // With `kill` another thread could take the signal, and this one might answer before it stops.
   server.add_tool({.name = "freeze", .description = "Stops the process, as a deadlock would."},
-                  [](const request&) { kill(getpid(), SIGSTOP); });
+                  [](const request&) { raise(SIGSTOP); });
 }
 
 void add_ledger_tools(local_server& server) {
