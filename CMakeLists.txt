@@ -31,11 +31,11 @@ if(NOT TARGET SQLite3::SQLite3)
   # CMake 4.3 deprecates the only name that earlier releases define.
   add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
 endif()
-include(precompiled_headers)
 
 add_library(troupe_headers INTERFACE)
 target_include_directories(troupe_headers INTERFACE "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(troupe_headers INTERFACE nlohmann_json::nlohmann_json)
+include(precompiled_headers)
 
 add_subdirectory(protocol)
 add_subdirectory(config)

@@ -29,23 +29,24 @@ endfunction()
 
 # The files of one actor, and those that a call passes through, stay together for inlining.
 troupe_split_units(troupe_protocol "client/|wire/|json/(view|writer|validate)" "json/")
-troupe_split_units(troupe_config "hosts/" "launchers/|policy/|secrets/")
+troupe_split_units(troupe_config "hosts/|formats/")
 troupe_split_units(troupe_transports "io/|stdio/|threads/")
 troupe_split_units(troupe_runtime "server/" "supervisor/" "workspace/" "serialize")
-troupe_split_units(troupe_chat_protocol "opencode/" "checkpoints/|acp/")
-troupe_split_units(troupe_chat_transports "checkpoints/")
-troupe_split_units(troupe_cluster_actors "workspace_replica/" "dispatcher/|node_worker/")
+troupe_split_units(troupe_chat_protocol "opencode/|acp/")
+troupe_split_units(troupe_cluster_actors "dispatcher/|node_worker/")
 troupe_split_units(troupe_host "runtime/|async/")
 troupe_split_units(troupe_gateway "sessions/")
 troupe_split_units(troupe_chats "backend/|http/")
-troupe_split_units(troupe_commands "commands/(serving|cluster|daemon)/|demo/" "commands/")
+troupe_split_units(troupe_commands "commands/")
 
-# No call passes through these layers, and -O1 takes about a quarter less time to compile.
-foreach(layer IN ITEMS chat_command chat_engines cluster_transports commands config
+# No call passes through these layers, so they are optimised less.
+foreach(layer IN ITEMS auth chat_actors chat_command chat_engines chat_protocol chats cluster
+                       cluster_actors cluster_protocol cluster_transports commands config daemon
                        daemon_client migration oauth oauth_rules)
   if(TARGET troupe_${layer})
     target_compile_options(troupe_${layer} PRIVATE ${TROUPE_COLD_OPTIONS})
-    troupe_use_precompiled_headers(troupe_${layer} cold)
+    get_target_property(kind troupe_${layer} TROUPE_HEADERS_KIND)
+    troupe_use_precompiled_headers(troupe_${layer} cold_${kind})
   endif()
 endforeach()
 # The exception among the commands: this file writes the gateway's audit line for every call.
