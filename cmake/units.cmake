@@ -51,7 +51,7 @@ foreach(layer IN ITEMS auth chat_actors chat_command chat_engines chat_protocol 
 endforeach()
 # The exception among the commands: this file writes the gateway's audit line for every call.
 if(TARGET troupe_commands)
-  set_source_files_properties("${PROJECT_SOURCE_DIR}/apps/troupe/commands/serving/operator_log.cpp"
+  set_source_files_properties("${PROJECT_SOURCE_DIR}/apps/troupe/commands/serving/serve_log_writer.cpp"
     TARGET_DIRECTORY troupe_commands
     PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release,RelWithDebInfo>:-O2>" SKIP_PRECOMPILE_HEADERS ON)
 endif()

@@ -41,7 +41,7 @@ troupe_add_layer(troupe_config
     hosts/wrapped.cpp
     launchers/guard.cpp
     launchers/launchers.cpp
-    launchers/project_folder.cpp
+    launchers/project_file_lookup.cpp
     launchers/project_scan.cpp
     load.cpp
     paths.cpp

@@ -14,9 +14,9 @@ namespace {
 using protocol::json_view;
 
 /// A file during an edit. Each step is read again, so text that would not load is never saved.
-class edited_file {
+class config_file_editor {
  public:
-  explicit edited_file(std::string path) : path_(std::move(path)) {}
+  explicit config_file_editor(std::string path) : path_(std::move(path)) {}
 
   result<void> load(std::string bytes) {
     auto parsed = document::parse(std::move(bytes), path_);
@@ -127,9 +127,9 @@ class edited_file {
 };
 
 result<void> edit(const std::string& path,
-                  const std::function<result<void>(edited_file&)>& change) {
+                  const std::function<result<void>(config_file_editor&)>& change) {
   return rewrite_file(path, [&](const std::string& bytes) -> result<std::string> {
-    edited_file file{path};
+    config_file_editor file{path};
     auto done = file.load(bytes);
     if (done) done = change(file);
     if (!done) return done.error();
@@ -141,19 +141,20 @@ result<void> edit(const std::string& path,
 
 result<void> add_entry(const std::string& path, const server_config& entry) {
   if (const auto found = find_fault(entry)) return error{errc::usage, describe(*found)};
-  return edit(path, [&](edited_file& file) { return file.add(entry); });
+  return edit(path, [&](config_file_editor& file) { return file.add(entry); });
 }
 
 result<void> remove_entry(const std::string& path, const std::string& name) {
-  return edit(path, [&](edited_file& file) { return file.remove(name); });
+  return edit(path, [&](config_file_editor& file) { return file.remove(name); });
 }
 
 result<void> set_enabled(const std::string& path, const std::string& name, bool enabled) {
-  return edit(path, [&](edited_file& file) { return file.set_enabled(name, enabled); });
+  return edit(path, [&](config_file_editor& file) { return file.set_enabled(name, enabled); });
 }
 
 result<void> set_overlay_enabled(const std::string& path, const std::string& name, bool enabled) {
-  return edit(path, [&](edited_file& file) { return file.set_overlay_enabled(name, enabled); });
+  return edit(path,
+              [&](config_file_editor& file) { return file.set_overlay_enabled(name, enabled); });
 }
 
 }  // namespace troupe::configuration

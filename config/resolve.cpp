@@ -92,8 +92,8 @@ class launch_resolver {
 
  private:
   void guard(protocol::launch& launch) {
-    const project_folder project{context_.project_dir, context_.environment,
-                                 refers_to_project(entry_)};
+    const project_file_lookup project{context_.project_dir, context_.environment,
+                                      refers_to_project(entry_)};
     // The first can set `NODE_OPTIONS` or `PATH`, and the second decides which certificates are
     // accepted.
     for (const auto* file : {&entry_.env_file, &entry_.ca_file})

@@ -6,9 +6,9 @@ troupe_add_layer(troupe_protocol
     client/polled_task.cpp
     client/empty_objects.cpp
     client/handshake.cpp
-    client/input_round.cpp
+    client/input_required_round.cpp
     client/list_loader.cpp
-    client/read_cache.cpp
+    client/resource_read_cache.cpp
     client/roots_barrier.cpp
     client/session.cpp
     client/subscriptions.cpp
@@ -30,9 +30,9 @@ troupe_add_layer(troupe_protocol
     lifecycle/error_context.cpp
     lifecycle/breaker.cpp
     lifecycle/hang_detector.cpp
-    lifecycle/reconnect_plan.cpp
+    lifecycle/reconnect_backoff_plan.cpp
     sharing/ownership.cpp
-    sharing/write_tracker.cpp
+    sharing/state_loss_tracker.cpp
     text/base64.cpp
     text/digest.cpp text/large_text.cpp
     text/text.cpp
@@ -41,7 +41,7 @@ troupe_add_layer(troupe_protocol
     tools/content.cpp
     tools/filter.cpp
     tools/names.cpp
-    tools/tool_set.cpp
+    tools/server_tool_set.cpp
     tools/unknown.cpp
     values.cpp
     wire/line_framer.cpp

@@ -30,7 +30,7 @@ troupe_add_layer(troupe_transports
     stdio/frame_reader.cpp
     stdio/transport.cpp
     stdio/write_queue.cpp
-    stdio/predecessor_tracker.cpp
+    stdio/exiting_process_tracker.cpp
     store/backup.cpp
     store/database.cpp
     store/store_connection.cpp

@@ -113,7 +113,7 @@ class connection {
 };
 
 /// Stands in for a connection that could not even be tried.
-class no_connection final : public connection {
+class failed_connection final : public connection {
   void send(std::string /*message*/, protocol::request_id /*id*/) override {}
   void withdraw(protocol::request_id /*id*/) override {}
   void acknowledge(std::size_t /*cost*/) override {}

@@ -41,7 +41,7 @@ result<std::uint64_t> credentials_state::start_login(const log_in& order) {
   if (logins_.size() >= most_logins)
     return error{errc::limit,
                  "over the limit of " + std::to_string(most_logins) + " logins at once"};
-  const auto control = std::make_shared<oauth::login_control>(order.confirmed_issuer);
+  const auto control = std::make_shared<oauth::login_interrupt_handle>(order.confirmed_issuer);
   const auto number = ++last_run_;
   logins_.emplace(number, login_run{*key, control});
   with_token_client(

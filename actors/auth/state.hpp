@@ -59,7 +59,7 @@ class credentials_state final : public actor_state<credentials_actor> {
   };
 
   /// A `!command` that is running.
-  struct command_run {
+  struct running_command {
     std::string command;
     std::uint64_t number = 0;
     milliseconds timeout{0};
@@ -86,7 +86,7 @@ class credentials_state final : public actor_state<credentials_actor> {
   /// A login or a logout that is under way. A logout has no `control`, and one waiter.
   struct login_run {
     credential_key key;
-    std::shared_ptr<oauth::login_control> control;
+    std::shared_ptr<oauth::login_interrupt_handle> control;
     std::string link;
     std::map<std::uint64_t, login_waiter> waiting;
   };
@@ -127,7 +127,7 @@ class credentials_state final : public actor_state<credentials_actor> {
   shared<io_services> io_;
   std::uint64_t last_run_ = 0;
   std::map<std::string, std::string> outputs_;
-  std::map<std::string, command_run> runs_;
+  std::map<std::string, running_command> runs_;
 
   std::shared_ptr<oauth::credential_store> tokens_;
   /// Cancels the refreshes and logouts that are under way when the actor ends.

@@ -1,8 +1,8 @@
 troupe_add_layer(troupe_actor_support CAF
   SOURCES
     actor.cpp
-    actor_bridge.cpp
-    actor_endpoint.cpp
+    remote_actor_bridge.cpp
+    mailboxless_endpoint.cpp
     any_message.cpp
     codec.cpp
     reactor_scheduler.cpp

@@ -49,9 +49,9 @@ class deadline_timer {
 };
 
 /// The CAF actor that runs a state class.
-class state_actor final : public caf::event_based_actor {
+class state_hosting_actor final : public caf::event_based_actor {
  public:
-  state_actor(caf::actor_config& setup, state_factory make_state)
+  state_hosting_actor(caf::actor_config& setup, state_factory make_state)
       : event_based_actor(setup), make_state_(std::move(make_state)) {}
 
   void after_message() {
@@ -90,7 +90,7 @@ class state_actor final : public caf::event_based_actor {
 
   state_factory make_state_;
   actor_context operations_{*this};
-  std::unique_ptr<any_state> state_;
+  std::unique_ptr<type_erased_actor_state> state_;
   deadline_timer timer_{this, [this] {
                           state_->on_deadline();
                           after_message();
@@ -98,8 +98,9 @@ class state_actor final : public caf::event_based_actor {
 };
 
 caf::strong_actor_ptr spawn_state_actor(caf::actor_system& system, state_factory make_state) {
-  const logger_guard on_return;
-  return caf::actor_cast<caf::strong_actor_ptr>(system.spawn<state_actor>(std::move(make_state)));
+  const caf_logger_guard on_return;
+  return caf::actor_cast<caf::strong_actor_ptr>(
+      system.spawn<state_hosting_actor>(std::move(make_state)));
 }
 
 void send_reply(caf::response_promise& pending, any_message reply) {
@@ -187,9 +188,9 @@ void silence_default_handlers(caf::scheduled_actor* self) {
   });
 }
 
-logger_guard::logger_guard() : held_before_(caf::logger::current_logger()) {}
+caf_logger_guard::caf_logger_guard() : held_before_(caf::logger::current_logger()) {}
 
-logger_guard::~logger_guard() {
+caf_logger_guard::~caf_logger_guard() {
   if (caf::logger::current_logger() != held_before_) caf::logger::set_current_actor_system(nullptr);
 }
 

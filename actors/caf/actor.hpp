@@ -21,7 +21,7 @@ using protocol::time_point;
 
 namespace detail {
 
-class state_actor;
+class state_hosting_actor;
 
 void send_reply(caf::response_promise& pending, any_message reply);
 error dropped_promise_error();
@@ -75,7 +75,7 @@ struct unhandled_message {
 /// The operations of a running CAF actor, without its types. State classes use `actor_state`.
 class actor_context {
  public:
-  explicit actor_context(detail::state_actor& actor) : actor_(actor) {}
+  explicit actor_context(detail::state_hosting_actor& actor) : actor_(actor) {}
 
   caf::actor_addr address() const;
   caf::strong_actor_ptr handle() const;
@@ -94,7 +94,7 @@ class actor_context {
   void quit() const;
 
  private:
-  detail::state_actor& actor_;
+  detail::state_hosting_actor& actor_;
 };
 
 /// The base of an actor's state class. That class has an `on` for each message of its interface,
@@ -167,10 +167,10 @@ std::string describe_fault(const caf::actor_system& system, const caf::error& fa
 /// Creating a system or an actor makes the calling thread hold that system's logger, and the
 /// system's destructor waits for every holder. This guard releases the logger at the end of its
 /// scope, so that any thread can destroy a host.
-class logger_guard {
+class caf_logger_guard {
  public:
-  logger_guard();
-  ~logger_guard();
+  caf_logger_guard();
+  ~caf_logger_guard();
 
  private:
   const caf::logger* held_before_;
@@ -179,9 +179,9 @@ class logger_guard {
 namespace detail {
 
 /// What the CAF actor needs of a state class.
-class any_state {
+class type_erased_actor_state {
  public:
-  virtual ~any_state() = default;
+  virtual ~type_erased_actor_state() = default;
 
   /// Returns false if the message is not in the interface.
   virtual bool dispatch(const any_message& message, actor_context& context) = 0;
@@ -197,7 +197,7 @@ class state_holder;
 
 /// Holds a state class, and passes each message of its interface to the matching `on`.
 template <class State, class... Signatures>
-class state_holder<State, caf::typed_actor<Signatures...>> final : public any_state {
+class state_holder<State, caf::typed_actor<Signatures...>> final : public type_erased_actor_state {
  public:
   template <class... Args>
   explicit state_holder(actor_context* context, Args&&... args)
@@ -237,7 +237,7 @@ class state_holder<State, caf::typed_actor<Signatures...>> final : public any_st
   State state_;
 };
 
-using state_factory = std::function<std::unique_ptr<any_state>(actor_context*)>;
+using state_factory = std::function<std::unique_ptr<type_erased_actor_state>(actor_context*)>;
 
 caf::strong_actor_ptr spawn_state_actor(caf::actor_system& system, state_factory make_state);
 
@@ -248,7 +248,7 @@ template <class State, class... Args>
 typename State::handle spawn_actor(caf::actor_system& system, Args... args) {
   return caf::actor_cast<typename State::handle>(detail::spawn_state_actor(
       system, [... args = std::move(args)](actor_context* context) mutable {
-        return std::unique_ptr<detail::any_state>{
+        return std::unique_ptr<detail::type_erased_actor_state>{
             new detail::state_holder<State>(context, std::move(args)...)};
       }));
 }

@@ -10,8 +10,8 @@
 
 namespace troupe::actors {
 
-/// Carries an `actor_bridge`'s frames, which are strings of bytes, to another process. The frames
-/// of one stream keep their order; those of different streams may overtake each other.
+/// Carries an `remote_actor_bridge`'s frames, which are strings of bytes, to another process. The
+/// frames of one stream keep their order; those of different streams may overtake each other.
 ///
 /// `start` may be called on any thread. Everything else runs on the bridge's executor.
 class frame_channel {

@@ -138,7 +138,7 @@ struct reactor_system {
 std::shared_ptr<caf::actor_system> make_reactor_system(transports::reactor& io,
                                                        const system_preparer& prepare) {
   check_linked_caf().value();
-  const logger_guard on_return;
+  const caf_logger_guard on_return;
   const auto made = std::make_shared<reactor_system>(io, prepare);
   return {made, &made->system};
 }

@@ -12,7 +12,7 @@ namespace troupe::actors {
 namespace {
 
 /// A group's list. It is atomic because one system can start while another writes messages.
-class codec_list {
+class message_codec_list {
  public:
   void set(std::span<const message_codec> codecs) {
     first_ = codecs.data();
@@ -29,7 +29,7 @@ class codec_list {
   std::atomic<std::size_t> size_ = 0;
 };
 
-std::array<codec_list, static_cast<std::size_t>(message_group::chat) + 1> codecs_by_group;
+std::array<message_codec_list, static_cast<std::size_t>(message_group::chat) + 1> codecs_by_group;
 
 struct codec_position {
   std::uint8_t group = 0;

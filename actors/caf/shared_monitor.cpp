@@ -11,7 +11,7 @@
 namespace troupe::actors {
 namespace {
 
-/// Asks a `observer_set` to add or remove an observer.
+/// Asks a `termination_observer_set` to add or remove an observer.
 struct monitor_change {
   /// Higher than the token types that CAF uses.
   static constexpr std::size_t token_type = 100;
@@ -23,9 +23,9 @@ struct monitor_change {
 
 /// One entry of CAF's list, for all observers. It is changed from inside `matches`, which CAF calls
 /// under the observed actor's lock and never once that actor has ended.
-class observer_set final : public caf::attachable {
+class termination_observer_set final : public caf::attachable {
  public:
-  observer_set(caf::actor_addr observed, const caf::actor_addr& first)
+  termination_observer_set(caf::actor_addr observed, const caf::actor_addr& first)
       : observed_(std::move(observed)), observers_{first} {}
 
   /// Returns true when the last observer has left, which makes CAF remove this entry.
@@ -56,7 +56,7 @@ void add_shared_monitor(const caf::actor_addr& observed, const caf::actor_addr& 
   if (!target) return;
   bool done = false;
   target->get()->detach(monitor_change{observer, true, done});
-  if (!done) target->get()->attach(std::make_unique<observer_set>(observed, observer));
+  if (!done) target->get()->attach(std::make_unique<termination_observer_set>(observed, observer));
 }
 
 void remove_shared_monitor(const caf::actor_addr& observed, const caf::actor_addr& observer) {

@@ -22,7 +22,7 @@ void conversation_state::report_demand() {
 
 /// The decision may have crossed a cancellation or the next turn.
 void conversation_state::on(engine_decision& granted) {
-  using enum protocol::engine_pool::action;
+  using enum protocol::engine_slot_scheduler::action;
   const auto& decided = granted.decision;
   if (decided.what == stop && !(turn_ && turn_->is_with_engine)) return stop_engine();
   if (!turn_ || !turn_->task || decided.turn != record_.info.turns) return;

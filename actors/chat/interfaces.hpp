@@ -78,7 +78,7 @@ struct engine_demand_changed {
 };
 
 struct engine_decision {
-  protocol::engine_pool::decision decision;
+  protocol::engine_slot_scheduler::decision decision;
 };
 
 struct close_chat {

@@ -219,7 +219,7 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
 
   const std::shared_ptr<chat_io> io_;
   std::map<std::string, open_conversation> conversations_;
-  protocol::engine_pool engines_;
+  protocol::engine_slot_scheduler engines_;
   /// Why a chat's turn was left unfinished in the store. Kept until the chat is opened again.
   std::map<std::string, error> interruptions_;
   chat_request_table requests_;

@@ -8,7 +8,7 @@
 #include <troupe/chat_engine.hpp>
 
 #include "actors/chat/commands.hpp"
-#include "protocol/chat/engine_pool.hpp"
+#include "protocol/chat/engine_slot_scheduler.hpp"
 #include "transports/chat/checkpoints/checkpoint_store.hpp"
 
 namespace troupe::actors {

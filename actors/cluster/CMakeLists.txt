@@ -7,7 +7,7 @@ troupe_add_layer(troupe_cluster_actors CAF
     dispatcher/nodes.cpp
     dispatcher/servers.cpp
     route_publisher.cpp
-    bridge_set.cpp
+    peer_bridge_set.cpp
     member.cpp
     peers.cpp
     serialize.cpp

@@ -4,7 +4,7 @@
 #include <future>
 
 #include "actors/caf/actor.hpp"
-#include "actors/caf/actor_endpoint.hpp"
+#include "actors/caf/mailboxless_endpoint.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/tools/names.hpp"
 
@@ -39,7 +39,7 @@ class allowlist_connector final : public transports::connector {
               .cause = "could not be started: \"" + command + "\" " + not_allowed,
               .code = errc::denied});
     });
-    return std::make_unique<transports::no_connection>();
+    return std::make_unique<transports::failed_connection>();
   }
 
   void when_drained(std::function<void()> done) override { inner_->when_drained(std::move(done)); }
@@ -86,7 +86,7 @@ Actor cluster_member::keep(Actor spawned, const char* service) {
 workspace_actor cluster_member::open(caf::actor_system& system, workspace_setup setup,
                                      events_actor events,
                                      const std::function<void(caf::strong_actor_ptr)>& count) {
-  bridges_ = std::make_shared<bridge_set>(system, setup_.run, setup_.channels);
+  bridges_ = std::make_shared<peer_bridge_set>(system, setup_.run, setup_.channels);
   peers_ = keep(spawn_peers(system, {setup_.role, setup_.address, bridges_, std::move(events),
                                      rules().cluster.peer_timeout}));
   auto workspace = setup_.role == member_role::coordinator ? coordinate(system, std::move(setup))

@@ -26,7 +26,7 @@ struct member_setup {
 };
 
 /// Starts the cluster's actors in one member, and puts them between the actors of its host.
-class cluster_member final : public cluster_extension {
+class cluster_member final : public cluster_host_extension {
  public:
   explicit cluster_member(member_setup setup) : setup_(std::move(setup)) {}
 
@@ -36,7 +36,7 @@ class cluster_member final : public cluster_extension {
   const peers_actor& peers() const { return peers_; }
   /// Null except on a node.
   const node_worker_actor& worker() const { return worker_; }
-  bridge_set& bridges() const { return *bridges_; }
+  peer_bridge_set& bridges() const { return *bridges_; }
 
   client_identity client() const override { return setup_.client; }
   void prepare(caf::actor_system_config& system_config) const override;
@@ -55,7 +55,7 @@ class cluster_member final : public cluster_extension {
 
   member_setup setup_;
   transports::reactor* reactor_ = nullptr;
-  std::shared_ptr<bridge_set> bridges_;
+  std::shared_ptr<peer_bridge_set> bridges_;
   peers_actor peers_;
   node_worker_actor worker_;
   /// Filled during `open`, with the actors that are to end with the workspace.

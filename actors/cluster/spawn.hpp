@@ -2,8 +2,8 @@
 
 // Starts each of the cluster's actors.
 
-#include "actors/cluster/bridge_set.hpp"
 #include "actors/cluster/messages.hpp"
+#include "actors/cluster/peer_bridge_set.hpp"
 #include "actors/runtime/spawn.hpp"
 
 namespace troupe::actors {
@@ -12,7 +12,7 @@ struct peers_setup {
   member_role role = member_role::client;
   /// For a client.
   std::string coordinator;
-  std::shared_ptr<bridge_set> bridges;
+  std::shared_ptr<peer_bridge_set> bridges;
   events_actor events;
   milliseconds timeout{0};
 };

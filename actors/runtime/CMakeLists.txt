@@ -13,11 +13,11 @@ troupe_add_layer(troupe_runtime CAF
     server/cache.cpp
     server/credential_requests.cpp
     server/lifecycle.cpp
-    server/list_tracker.cpp
-    server/list_waiters.cpp
+    server/server_lists_tracker.cpp
+    server/list_load_waiters.cpp
     server/notifications.cpp
     server/question_router.cpp
-    server/write_access_check.cpp
+    server/state_ownership_check.cpp
     server/status_reporter.cpp
     supervisor/children.cpp
     supervisor/idle_copies.cpp

@@ -68,7 +68,7 @@ struct subscriber {
 };
 
 /// Queues events for each subscriber, and sends it the next batch when it has handled the last.
-class events_state : public actor_state<events_actor> {
+class event_publisher_state : public actor_state<events_actor> {
  public:
   using actor_state::actor_state;
 
@@ -190,7 +190,7 @@ class events_state : public actor_state<events_actor> {
 }  // namespace
 
 events_actor spawn_events(caf::actor_system& system) {
-  return spawn_actor<events_state>(system);
+  return spawn_actor<event_publisher_state>(system);
 }
 
 }  // namespace troupe::actors

@@ -8,7 +8,7 @@
 #include "actors/caf/caf.hpp"
 #include "actors/runtime/values.hpp"
 #include "protocol/launch.hpp"
-#include "protocol/lifecycle/reconnect_plan.hpp"
+#include "protocol/lifecycle/reconnect_backoff_plan.hpp"
 
 namespace troupe::actors {
 

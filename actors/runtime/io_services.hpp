@@ -18,8 +18,8 @@
 
 namespace troupe::actors {
 
-class cluster_extension;
-class server_observer;
+class cluster_host_extension;
+class server_activity_observer;
 struct server_spec;
 
 /// The actors' only way to do I/O, which tests replace with fakes. It belongs to one process and is
@@ -34,7 +34,7 @@ struct io_services {
   /// Null on a virtual clock.
   transports::reactor* reactor = nullptr;
   /// Null outside a cluster. `lease` is also null on a member that is not a node.
-  std::shared_ptr<cluster_extension> cluster;
+  std::shared_ptr<cluster_host_extension> cluster;
   std::shared_ptr<transports::lease> lease;
 
   /// The time since 1970.
@@ -61,8 +61,8 @@ struct io_services {
   std::function<result<activity>(std::vector<std::string> files, task on_change)> watch_files;
 
   /// Makes the observer of a copy, each time that a server actor starts. Only the daemon has this.
-  using observer_factory =
-      std::function<std::shared_ptr<server_observer>(std::uint64_t copy, const server_spec&)>;
+  using observer_factory = std::function<std::shared_ptr<server_activity_observer>(
+      std::uint64_t copy, const server_spec&)>;
   observer_factory observe;
 
   /// The host's own functions. Each may be empty, and may block.

@@ -4,7 +4,7 @@
 namespace troupe::actors {
 namespace {
 
-/// Carries out one server's `reconnect_plan`.
+/// Carries out one server's `reconnect_backoff_plan`.
 class reconnect_scheduler : public actor_state<scheduler_actor> {
  public:
   reconnect_scheduler(pointer actor, supervisor_actor supervisor, server_actor server,
@@ -32,7 +32,7 @@ class reconnect_scheduler : public actor_state<scheduler_actor> {
   void on_down(const caf::actor_addr& /*server*/, const std::string& /*fault*/) { quit(); }
 
  private:
-  void perform(protocol::reconnect_plan::actions actions) {
+  void perform(protocol::reconnect_backoff_plan::actions actions) {
     for (auto& action : actions)
       std::visit([this](auto& step) { pass_on(std::move(step)); }, action);
   }
@@ -47,7 +47,7 @@ class reconnect_scheduler : public actor_state<scheduler_actor> {
   supervisor_actor supervisor_;
   server_actor server_;
   reconnect_settings rules_;
-  protocol::reconnect_plan plan_{rules_};
+  protocol::reconnect_backoff_plan plan_{rules_};
 };
 
 }  // namespace

@@ -57,9 +57,9 @@ struct workspace_setup {
 workspace_actor spawn_workspace(caf::actor_system& system, workspace_setup setup);
 
 /// What makes a host a member of a cluster.
-class cluster_extension {
+class cluster_host_extension {
  public:
-  virtual ~cluster_extension() = default;
+  virtual ~cluster_host_extension() = default;
 
   /// Adds its messages to the system that is about to start, and its limits to `io`.
   virtual void prepare(caf::actor_system_config& system_config) const = 0;

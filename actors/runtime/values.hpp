@@ -17,7 +17,7 @@
 #include "config/values/context.hpp"
 #include "protocol/client/list_loader.hpp"
 #include "protocol/sharing/ownership.hpp"
-#include "protocol/tools/tool_set.hpp"
+#include "protocol/tools/server_tool_set.hpp"
 
 namespace troupe::actors {
 
@@ -171,7 +171,7 @@ struct server_facts {
   json_text roots;
   /// The client whose state the running process holds, if no other may use it.
   std::optional<protocol::client_id> owner;
-  /// See `write_tracker::writers`.
+  /// See `state_loss_tracker::writers`.
   std::set<protocol::client_id> writers;
   /// See `server_info`.
   bool may_be_installing = false;

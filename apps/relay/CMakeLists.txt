@@ -9,6 +9,6 @@ target_include_directories(troupe_relay_rules PUBLIC
 set(shared protocol/json/view.cpp protocol/json/writer.cpp protocol/text/large_text.cpp
            protocol/text/utf8.cpp protocol/wire/rpc.cpp services/daemon/socket/control_protocol.cpp)
 list(TRANSFORM shared PREPEND "${PROJECT_SOURCE_DIR}/")
-add_executable(troupe-relay daemon_connection.cpp main.cpp ${shared})
+add_executable(troupe-relay relay_daemon_connection.cpp main.cpp ${shared})
 target_compile_definitions(troupe-relay PRIVATE TROUPE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(troupe-relay PRIVATE troupe_relay_rules troupe_daemon_protocol troupe_keeper_contract)

@@ -15,7 +15,7 @@
 #include <ctime>
 #include <exception>
 
-#include "apps/relay/daemon_connection.hpp"
+#include "apps/relay/relay_daemon_connection.hpp"
 #include "apps/relay/relay_session.hpp"
 #include "services/daemon/socket/control_protocol.hpp"
 #include "services/daemon/socket/heartbeat.hpp"
@@ -243,7 +243,7 @@ class relay_loop {
       session_.from_client(line);
   }
 
-  daemon_connection daemon_;
+  relay_daemon_connection daemon_;
   relay_session session_;
   heartbeat heartbeat_;
   byte_queue from_client_;

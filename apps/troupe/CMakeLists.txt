@@ -32,7 +32,7 @@ troupe_add_layer(troupe_commands
     commands/servers/logs.cpp
     commands/servers/reconnect.cpp
     commands/serving/file_exposure.cpp
-    commands/serving/operator_log.cpp
+    commands/serving/serve_log_writer.cpp
     commands/serving/serve.cpp
     commands/serving/token.cpp
     commands/serving/token_file.cpp
@@ -51,7 +51,7 @@ troupe_add_layer(troupe_commands
     output/content.cpp
     output/entries.cpp
     output/failure.cpp
-    output/private_folder.cpp
+    output/private_temp_folder.cpp
     output/servers.cpp
     output/table.cpp
     output/tool_details.cpp
@@ -63,9 +63,9 @@ troupe_add_layer(troupe_commands
     session/configured_servers.cpp
     session/inline_server.cpp
     session/logging.cpp
-    session/scope_set.cpp
+    session/shell_scope_set.cpp
     session/command_context.cpp
-    shell/event_log.cpp
+    shell/recent_host_events.cpp
     shell/shell.cpp
     syntax/command.cpp
     syntax/help.cpp

@@ -13,9 +13,9 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Collects a host's locations. A folder that is not known is empty, and so is all below it.
-class location_list {
+class config_location_list {
  public:
-  explicit location_list(const discovery_context& around) : around_(around) {}
+  explicit config_location_list(const discovery_context& around) : around_(around) {}
 
   std::string variable(std::string_view name, const std::string& otherwise = {}) const {
     const auto given = around_.environment.find(name);
@@ -33,24 +33,24 @@ class location_list {
     return below(variable("XDG_CONFIG_HOME", home(".config")), name);
   }
 
-  location_list& user(const std::string& path, host_reader reader = nullptr) {
+  config_location_list& user(const std::string& path, host_reader reader = nullptr) {
     if (!path.empty()) found.push_back({path, file_owner::user, reader});
     return *this;
   }
 
-  location_list& project(std::string_view name, host_reader reader = nullptr) {
+  config_location_list& project(std::string_view name, host_reader reader = nullptr) {
     found.push_back({below(around_.project_dir, name), file_owner::project, reader});
     return *this;
   }
 
   /// `name` is relative to the system's folder, or absolute.
-  location_list& system(std::string_view name, bool is_exclusive = false) {
+  config_location_list& system(std::string_view name, bool is_exclusive = false) {
     found.push_back(
         {below(around_.system_dir, name), file_owner::administrator, nullptr, is_exclusive});
     return *this;
   }
 
-  location_list& system_rules(std::string_view name, host_reader reader) {
+  config_location_list& system_rules(std::string_view name, host_reader reader) {
     system(name).found.back().reader = reader;
     return *this;
   }
@@ -74,14 +74,14 @@ class location_list {
   const discovery_context& around_;
 };
 
-template <void (*Fill)(location_list&)>
+template <void (*Fill)(config_location_list&)>
 std::vector<host_location> locate_with(const discovery_context& around) {
-  location_list at{around};
+  config_location_list at{around};
   Fill(at);
   return std::move(at.found);
 }
 
-void claude_code_places(location_list& at) {
+void claude_code_places(config_location_list& at) {
   at.user(at.below(at.variable("CLAUDE_CONFIG_DIR", at.variable("HOME")), ".claude.json"));
   at.project(".mcp.json").system("claude-code/managed-mcp.json", true);
   constexpr auto rules = read_claude_code_settings;
@@ -93,11 +93,11 @@ void claude_code_places(location_list& at) {
   at.project(".claude/settings.json", rules).project(".claude/settings.local.json", rules);
 }
 
-void claude_desktop_places(location_list& at) {
+void claude_desktop_places(config_location_list& at) {
   at.user(at.settings("Claude/claude_desktop_config.json"));
 }
 
-void cursor_places(location_list& at) {
+void cursor_places(config_location_list& at) {
   at.user(at.home(".cursor/mcp.json")).project(".cursor/mcp.json");
 }
 
@@ -105,7 +105,7 @@ void cursor_places(location_list& at) {
 constexpr const char* vscode_server_folders[] = {".vscode-server-insiders/data",
                                                  ".vscode-server/data"};
 
-void vscode_places(location_list& at) {
+void vscode_places(config_location_list& at) {
   for (const auto* edition : vscode_server_folders) {
     const auto folder = at.home(edition);
     at.user(at.below(folder, "Machine/settings.json")).user(at.below(folder, "User/mcp.json"));
@@ -119,7 +119,7 @@ void vscode_places(location_list& at) {
   at.project(".vscode/settings.json").project(".vscode/mcp.json");
 }
 
-void windsurf_places(location_list& at) {
+void windsurf_places(config_location_list& at) {
   for (const auto* folder : {".codeium", ".codeium/windsurf-next", ".codeium/windsurf"})
     at.user(at.below(at.home(folder), "mcp_config.json"));
   constexpr auto settings = read_devin_settings;
@@ -128,7 +128,7 @@ void windsurf_places(location_list& at) {
   at.project(".devin/config.local.json", settings).project(".devin/mcp_config.local.json");
 }
 
-void gemini_places(location_list& at) {
+void gemini_places(config_location_list& at) {
   // This variable takes the place of the home folder, and not of `.gemini`.
   const auto home = at.variable("GEMINI_CLI_HOME", at.variable("HOME"));
   const auto overrides = at.variable("GEMINI_CLI_SYSTEM_SETTINGS_PATH", "gemini-cli/settings.json");
@@ -148,13 +148,13 @@ void gemini_places(location_list& at) {
     if (name.ends_with(".toml")) at.system_rules(managed + name, rules);
 }
 
-void codex_places(location_list& at) {
+void codex_places(config_location_list& at) {
   at.system("codex/config.toml");
   at.user(at.below(at.variable("CODEX_HOME", at.home(".codex")), "config.toml"));
   at.project(".codex/config.toml").system_rules("codex/requirements.toml", read_codex_requirements);
 }
 
-void opencode_places(location_list& at) {
+void opencode_places(config_location_list& at) {
   const auto user_folder = [&](const std::string& folder) {
     at.user(at.below(folder, "opencode.json")).user(at.below(folder, "opencode.jsonc"));
   };
@@ -167,11 +167,11 @@ void opencode_places(location_list& at) {
   at.system("opencode/opencode.json").system("opencode/opencode.jsonc");
 }
 
-void zed_places(location_list& at) {
+void zed_places(config_location_list& at) {
   at.user(at.settings("zed/settings.json")).project(".zed/settings.json");
 }
 
-void cline_places(location_list& at) {
+void cline_places(config_location_list& at) {
   constexpr auto file = "settings/cline_mcp_settings.json";
   const auto own = at.variable("CLINE_DIR", at.home(".cline"));
   const auto data = at.variable("CLINE_DATA_DIR", at.below(own, "data"));
@@ -181,19 +181,19 @@ void cline_places(location_list& at) {
   at.user(at.variable("CLINE_MCP_SETTINGS_PATH", at.below(data, file)));
 }
 
-void omp_places(location_list& at) {
+void omp_places(config_location_list& at) {
   at.user(at.below(at.variable("PI_CODING_AGENT_DIR", at.home(".omp/agent")), "mcp.json"));
   at.project(".omp/mcp.json");
 }
 
-void kimi_places(location_list& at) {
+void kimi_places(config_location_list& at) {
   at.user(at.below(at.variable("KIMI_CODE_HOME", at.home(".kimi-code")), "mcp.json"));
   at.project(".kimi-code/mcp.json");
 }
 
 std::vector<host_location> locate_troupe(const discovery_context& around) {
   const auto own = user_config_path(around.environment);
-  return location_list{around}.user(own ? *own : "").project(".troupe/mcp.json").found;
+  return config_location_list{around}.user(own ? *own : "").project(".troupe/mcp.json").found;
 }
 
 host_contents read_troupe(const field& root, const std::string& /*project_dir*/) {

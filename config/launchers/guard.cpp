@@ -32,7 +32,7 @@ constexpr std::string_view python_module =
 
 /// How a command is reached from the launch.
 struct command_context {
-  project_folder folder;
+  project_file_lookup folder;
   /// Whether its words are the last of the launch's own.
   bool is_editable = true;
   /// Whether it gets the launch's working directory and variables, and nothing else needs them.
@@ -50,12 +50,12 @@ std::string_view value_in(const string_map& environment, std::string_view name) 
 }
 
 /// Follows a command line through its wrappers, and checks each launcher in it.
-class launch_guard {
+class launcher_trust_checker {
  public:
-  launch_guard(protocol::launch& launch, const resolve_context& context)
+  launcher_trust_checker(protocol::launch& launch, const resolve_context& context)
       : launch_(launch), context_(context) {}
 
-  project_code run(const project_folder& folder) && {
+  project_code run(const project_file_lookup& folder) && {
     for (const auto name : split(search_variables, ",")) clean_search_path(name, folder);
     check_version_managers(folder);
     if (const auto options = value_in(launch_.environment, "NODE_OPTIONS"); !options.empty())
@@ -76,7 +76,7 @@ class launch_guard {
   }
 
   /// What the user's shell put there is dropped. What the entry put there, it needs.
-  void clean_search_path(std::string_view name, const project_folder& folder) {
+  void clean_search_path(std::string_view name, const project_file_lookup& folder) {
     const auto variable = launch_.environment.find(name);
     if (variable == launch_.environment.end()) return;
     const auto inherited = split(value_in(context_.environment, name), ":");
@@ -105,7 +105,7 @@ class launch_guard {
   }
 
   /// Their shims run whichever interpreter a file in the project points to.
-  void check_version_managers(const project_folder& folder) {
+  void check_version_managers(const project_file_lookup& folder) {
     const auto path = value_in(launch_.environment, "PATH");
     if (path.find("volta/bin") != std::string_view::npos)
       require_trust(folder.nearest(".volta/hooks.json"));
@@ -144,7 +144,7 @@ class launch_guard {
     check_operands(call, words, inner);
   }
 
-  void check_options(const launcher_call& call, const project_folder& folder) {
+  void check_options(const launcher_call& call, const project_file_lookup& folder) {
     for (const auto& assignment : call.assignments) check_assignment(assignment, folder);
     for (const auto& [name, value] : call.options) {
       // Permissions and mounts name data.
@@ -160,7 +160,7 @@ class launch_guard {
       require_trust(folder.nearest(call.program->files));
   }
 
-  void check_assignment(std::string_view assignment, const project_folder& folder) {
+  void check_assignment(std::string_view assignment, const project_file_lookup& folder) {
     const auto name = assignment.substr(0, assignment.find('='));
     const auto value = assignment.substr(name.size() + 1);
     if (name == "NODE_OPTIONS") check_script("node " + std::string{value}, {folder, false, false});
@@ -219,7 +219,7 @@ class launch_guard {
     check_command(operands, site.nested(true, false));
   }
 
-  void check_package(word_span operands, const project_folder& folder) {
+  void check_package(word_span operands, const project_file_lookup& folder) {
     if (operands.empty()) return;
     std::string_view package = operands.front();
     if (package.starts_with("file:")) return require_trust(folder.file(package.substr(5)));
@@ -228,7 +228,7 @@ class launch_guard {
     check_code_file(package, folder);
   }
 
-  void check_code_file(std::string_view word, const project_folder& folder) {
+  void check_code_file(std::string_view word, const project_file_lookup& folder) {
     word.remove_prefix(word.find('=') + 1);
     // As in `fastmcp run server.py:app`.
     word = word.substr(0, word.find(':'));
@@ -237,7 +237,7 @@ class launch_guard {
       require_trust(folder.file(word));
   }
 
-  void check_env_files(word_span words, const project_folder& folder) {
+  void check_env_files(word_span words, const project_file_lookup& folder) {
     constexpr std::string_view joined = "--env-file=";
     for (std::size_t index = 0; index < words.size(); ++index) {
       if (words[index].starts_with(joined))
@@ -287,7 +287,7 @@ class launch_guard {
   }
 
   /// A module that is named on the command line is looked for from the working directory.
-  void check_node_modules(const launcher_call& call, const project_folder& folder) {
+  void check_node_modules(const launcher_call& call, const project_file_lookup& folder) {
     for (const auto& [name, value] : call.options) {
       if (!is_listed(name,
                      "-r,--require,--import,--loader,--experimental-loader,-e,--eval,-p,"
@@ -365,9 +365,9 @@ string_map variables_that_find_code(string_map environment) {
   return environment;
 }
 
-project_code keep_project_code_out(protocol::launch& launch, const project_folder& folder,
+project_code keep_project_code_out(protocol::launch& launch, const project_file_lookup& folder,
                                    const resolve_context& context) {
-  return launch_guard{launch, context}.run(folder);
+  return launcher_trust_checker{launch, context}.run(folder);
 }
 
 }  // namespace troupe::configuration

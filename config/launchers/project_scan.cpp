@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "config/launchers/guard.hpp"
-#include "config/launchers/project_folder.hpp"
+#include "config/launchers/project_file_lookup.hpp"
 #include "config/resolve.hpp"
 
 namespace troupe::configuration {

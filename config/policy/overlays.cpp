@@ -70,7 +70,7 @@ std::string nothing_to_overlay(const server_config& overlay) {
          R"( needs a "command" or a "url", or an imported server of that name to change)";
 }
 
-overlay_set::overlay_set(const config& loaded, const fingerprint_set& trusted) {
+entry_overlay_set::entry_overlay_set(const config& loaded, const fingerprint_set& trusted) {
   for (const auto& entry : loaded.servers) {
     if (!is_overlay(entry)) continue;
     if (!entry.from_project ||
@@ -79,7 +79,7 @@ overlay_set::overlay_set(const config& loaded, const fingerprint_set& trusted) {
   }
 }
 
-server_config overlay_set::applied_to(server_config entry) const {
+server_config entry_overlay_set::applied_to(server_config entry) const {
   drop_allowed_patterns(entry);
   for (auto [each, end] = overlays_.equal_range(entry.name); each != end; ++each)
     apply_overlay(*each->second, entry);

@@ -36,10 +36,10 @@ bool is_overlay(const server_config& entry);
 std::string nothing_to_overlay(const server_config& overlay);
 
 /// The overlays of a configuration that count: the user's, and the project's that are trusted.
-class overlay_set {
+class entry_overlay_set {
  public:
   /// `loaded` must outlive this.
-  overlay_set(const config& loaded, const fingerprint_set& trusted);
+  entry_overlay_set(const config& loaded, const fingerprint_set& trusted);
 
   /// `entry` with the overlays of its name, in order. A field that has its default value changes
   /// nothing, and tool filters only narrow those of the entry.

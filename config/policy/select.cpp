@@ -56,7 +56,7 @@ std::vector<std::string> private_names_of(const config& configuration,
 /// The files that each name was trusted in, by name.
 using name_claims = std::map<std::string, std::set<std::string>>;
 
-void apply_overlays(const overlay_set& overlays,
+void apply_overlays(const entry_overlay_set& overlays,
                     std::map<std::string_view, selected_server>& winners, name_claims& claims) {
   // One that awaits trust stays as it is written, since that is what would be trusted.
   for (auto& [name, winner] : winners)

@@ -10,14 +10,14 @@ troupe_add_layer(troupe_chat_protocol
     claude/normaliser.cpp
     claude/replay.cpp
     elicitation.cpp
-    engine_pool.cpp
+    engine_slot_scheduler.cpp
     field_types.cpp
     history.cpp
     opencode/calls.cpp
     opencode/normaliser.cpp
     opencode/recovery.cpp
     opencode/replay.cpp
-    opencode/reply_builder.cpp
+    opencode/assistant_message_builder.cpp
     opencode/tools.cpp
     opencode/turn.cpp
     opencode/translate.cpp

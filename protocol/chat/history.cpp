@@ -35,7 +35,7 @@ std::string history_entries(const std::vector<content_block>& content, std::stri
 
 }  // namespace
 
-bool history_writer::add_earlier_turn(const std::vector<chat_message>& messages) {
+bool chat_history_text_writer::add_earlier_turn(const std::vector<chat_message>& messages) {
   std::string turn;
   for (const auto& message : messages) {
     if (!message.parent_tool_use_id.empty()) continue;
@@ -51,7 +51,7 @@ bool history_writer::add_earlier_turn(const std::vector<chat_message>& messages)
   return false;
 }
 
-std::string history_writer::text() const {
+std::string chat_history_text_writer::text() const {
   if (turns_.empty()) return {};
   return std::string{"This is the record of our conversation so far"} +
          (is_cut_ ? ", without its beginning" : "") +

@@ -9,7 +9,7 @@ namespace troupe::protocol {
 
 /// Writes a conversation as text, for an engine that cannot resume it. The text has the prompts,
 /// the replies, and the beginning of each call and result. It is at most about 200 KB.
-class history_writer {
+class chat_history_text_writer {
  public:
   /// Returns false once there is no room for more.
   bool add_earlier_turn(const std::vector<chat_message>& messages);

@@ -21,7 +21,7 @@ struct call_origin {
 
 /// Remembers who has called a server. A legacy server's question or log names no call, and may go
 /// to a client only if no other could have caused it.
-class call_history {
+class recent_caller_tracker {
  public:
   void on_call(call_origin who) {
     several_ = several_ || first_.value_or(who) != who;

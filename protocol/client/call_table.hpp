@@ -14,12 +14,12 @@
 #include <troupe/tool.hpp>
 
 #include "protocol/client/call_origin.hpp"
-#include "protocol/client/input_round.hpp"
+#include "protocol/client/input_required_round.hpp"
 #include "protocol/client/polled_task.hpp"
-#include "protocol/client/read_cache.hpp"
+#include "protocol/client/resource_read_cache.hpp"
 #include "protocol/sharing/ownership.hpp"
 #include "protocol/time.hpp"
-#include "protocol/tools/tool_set.hpp"
+#include "protocol/tools/server_tool_set.hpp"
 
 namespace troupe::protocol {
 
@@ -185,7 +185,7 @@ class call_table {
     bool resent_for_header = false, resent_for_version = false;
     bool resent_after_challenge = false;
     int rounds = 0;
-    std::unique_ptr<input_round> round;
+    std::unique_ptr<input_required_round> round;
     std::string answers;
     std::unique_ptr<polled_task> task;
     int task_reports = 0;
@@ -239,8 +239,8 @@ class call_table {
   std::unordered_map<request_id, call*> in_flight_;
   std::set<std::pair<time_point, call_key>> deadlines_;
   std::vector<request_id> progressed_;
-  read_cache reads_;
-  call_history history_;
+  resource_read_cache reads_;
+  recent_caller_tracker history_;
 };
 
 }  // namespace troupe::protocol

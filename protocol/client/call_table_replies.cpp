@@ -92,10 +92,10 @@ void call_table::ask_for_input(call& entry, const json_text& demand, time_point 
   if (++entry.rounds > most_rounds)
     return abort(entry, {errc::limit, "it went over the limit of " + std::to_string(most_rounds) +
                                           " rounds of questions a call"});
-  input_round::asker client;
+  input_required_round::asker client;
   if (entry.owner() != call_origin{})
     client = std::bind_front(&call_listener::ask_client, &listener_, entry.key);
-  entry.round = std::make_unique<input_round>(host_, std::move(client));
+  entry.round = std::make_unique<input_required_round>(host_, std::move(client));
   entry.round->start(demand, *out_, now,
                      [this, &entry](result<std::string> answers, time_point at) {
                        if (!answers) return abort(entry, answers.error());

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "protocol/client/empty_objects.hpp"
-#include "protocol/client/read_cache.hpp"
+#include "protocol/client/resource_read_cache.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::protocol {

@@ -33,7 +33,7 @@ bool is_primitive(json_view type) {
 }
 
 /// Walks a tool's input schema, and collects and checks its `x-mcp-header` annotations.
-class annotation_finder {
+class header_annotation_collector {
  public:
   std::vector<mirrored_argument> found;
   std::string flaw;
@@ -97,7 +97,7 @@ std::optional<std::string> header_text(json_view value) {
 }  // namespace
 
 result<std::vector<mirrored_argument>> mirrored_arguments(json_view input_schema) {
-  annotation_finder finder;
+  header_annotation_collector finder;
   finder.visit(input_schema, true);
   if (!finder.flaw.empty()) return error{errc::server_error, "its x-mcp-header " + finder.flaw};
   return std::move(finder.found);

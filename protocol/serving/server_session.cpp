@@ -69,7 +69,7 @@ server_session::server_session(session_setup setup)
       server_info_(
           object_writer{}.string("name", setup_.name).string("version", setup_.version).str()) {}
 
-incoming_call* server_session::receive(const incoming_message& message) {
+incoming_request_record* server_session::receive(const incoming_message& message) {
   if (input_ended_) return nullptr;
   const auto& rpc = message.rpc;
   if (message.source.what != frame::kind::message) {
@@ -107,7 +107,7 @@ void server_session::receive_lost(const frame& input) {
           std::to_string(setup_.limits.nesting_depth) + " levels of nesting")});
 }
 
-incoming_call* server_session::receive_request(const incoming_message& message) {
+incoming_request_record* server_session::receive_request(const incoming_message& message) {
   open_request request;
   if (const auto id = message.rpc.id; is_valid_id(id)) {
     request.id = id.text();

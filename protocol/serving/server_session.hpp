@@ -12,7 +12,7 @@
 #include <troupe/tool.hpp>
 
 #include "protocol/json/writer.hpp"
-#include "protocol/serving/incoming_call.hpp"
+#include "protocol/serving/incoming_request_record.hpp"
 #include "protocol/serving/subscriptions.hpp"
 
 namespace troupe::protocol {
@@ -59,7 +59,7 @@ struct session_setup {
   /// and starts a call like any other request.
   std::string_view server_state_prefix;
   /// Makes the record of each call.
-  incoming_call_ptr (*make_call)() = make_call_record<incoming_call>;
+  incoming_call_ptr (*make_call)() = make_call_record<incoming_request_record>;
   /// Whether the application stands in for one other server. It then gets the requests that MCP's
   /// core does not have, and a legacy client gets all logs until it sets a level.
   bool is_transparent = false;
@@ -90,7 +90,7 @@ class server_session {
   /// Includes the parked ones.
   std::vector<incoming_call_ptr> open_calls() const;
   /// What the client has declared for this call.
-  const client_declaration& declaration_of(const incoming_call& call) const {
+  const client_declaration& declaration_of(const incoming_request_record& call) const {
     return call.modern() ? call.request_.declaration : legacy_;
   }
 
@@ -100,7 +100,7 @@ class server_session {
   bool has_open_listen() const { return subscriptions_.has_listens(); }
 
   /// Returns the call that the message has started, or null. `call_started` announces it too.
-  incoming_call* receive(const incoming_message& message);
+  incoming_request_record* receive(const incoming_message& message);
 
   /// Nothing more will come from the client, but it may still read.
   void end_input();
@@ -109,34 +109,38 @@ class server_session {
   void close();
 
   /// Ends a call with an object that is a result of its method in any revision, or with an error.
-  void complete(incoming_call& call, json_text result) { finish(call, std::move(result)); }
-  void complete(incoming_call& call, std::string result) {
+  void complete(incoming_request_record& call, json_text result) {
+    finish(call, std::move(result));
+  }
+  void complete(incoming_request_record& call, std::string result) {
     finish(call, unchecked_json(std::move(result)));
   }
-  void fail(incoming_call& call, rpc_error reason) { finish(call, std::move(reason)); }
+  void fail(incoming_request_record& call, rpc_error reason) { finish(call, std::move(reason)); }
 
-  void report(incoming_call& call, const progress& state);
+  void report(incoming_request_record& call, const progress& state);
 
   /// `level` is a position in `log_levels`, and `data` and `logger` are JSON text.
-  void log(const incoming_call& call, std::size_t level, std::string_view data,
+  void log(const incoming_request_record& call, std::size_t level, std::string_view data,
            std::string_view logger = {});
   /// Logs outside any call. Only a legacy client gets such a message.
   void log_outside_call(std::size_t level, std::string_view data, std::string_view logger = {});
 
   /// Sends any other notification. Outside a call, only a legacy client gets it.
-  void notify(const incoming_call* call, std::string_view method, std::string_view params);
+  void notify(const incoming_request_record* call, std::string_view method,
+              std::string_view params);
 
   /// Asks `elicitation/create`, `sampling/createMessage` or `roots/list`. If the client lacks the
   /// capability, the question fails with `denied`, and for a modern client `error::rpc` is the
   /// error that would tell it so.
-  question_id ask(incoming_call& call, std::string_view method, json_view params) {
+  question_id ask(incoming_request_record& call, std::string_view method, json_view params) {
     return ask(call, {{method, params}}).front();
   }
   /// Asks several questions, which a modern client gets in one round.
-  std::vector<question_id> ask(incoming_call& call, const std::vector<client_question>& questions);
+  std::vector<question_id> ask(incoming_request_record& call,
+                               const std::vector<client_question>& questions);
 
   /// Settles a question whose answer is no longer wanted.
-  void withdraw(incoming_call& call, question_id question);
+  void withdraw(incoming_request_record& call, question_id question);
 
   /// See `client_subscriptions::take_uris`.
   auto take_subscribed_uris() { return subscriptions_.take_uris(); }
@@ -154,13 +158,13 @@ class server_session {
   }
 
  private:
-  using outcome = incoming_call::outcome;
-  using stage = incoming_call::stage;
+  using outcome = incoming_request_record::outcome;
+  using stage = incoming_request_record::stage;
 
   // server_session.cpp reads messages, and answers the requests that need no application.
   void receive_lost(const frame& input);
   void receive_cancellation(json_view id);
-  incoming_call* receive_request(const incoming_message& message);
+  incoming_request_record* receive_request(const incoming_message& message);
   std::optional<rpc_error> dispatch(open_request& request, const incoming_message& message);
   std::optional<rpc_error> initialize(open_request& request, json_view params);
   std::optional<rpc_error> configure(json_view method, json_view params);
@@ -173,15 +177,16 @@ class server_session {
   std::optional<rpc_error> start(open_request& request, std::string_view method,
                                  const incoming_message& message);
   std::optional<rpc_error> resume(open_request& request, const incoming_message& retry);
-  std::optional<error> add_question(incoming_call& call, question_id question,
+  std::optional<error> add_question(incoming_request_record& call, question_id question,
                                     const client_question& asked);
-  void park(incoming_call& call);
-  void finish(incoming_call& call, outcome ending);
-  void cancel(incoming_call& call);
-  incoming_call_ptr remove(incoming_call& call);
+  void park(incoming_request_record& call);
+  void finish(incoming_request_record& call, outcome ending);
+  void cancel(incoming_request_record& call);
+  incoming_call_ptr remove(incoming_request_record& call);
   void settle(question_id question, result<json_text> answer);
-  void drop_questions(incoming_call& call, std::string_view why);
-  void drop_question(const incoming_call& call, question_id question, std::string_view why);
+  void drop_questions(incoming_request_record& call, std::string_view why);
+  void drop_question(const incoming_request_record& call, question_id question,
+                     std::string_view why);
 
   session_setup setup_;
   std::string server_info_;
@@ -197,7 +202,7 @@ class server_session {
   std::vector<incoming_call_ptr> parked_;
   std::size_t call_bytes_ = 0;
   /// The questions that were sent to a legacy client as requests.
-  std::map<question_id, incoming_call*> sent_questions_;
+  std::map<question_id, incoming_request_record*> sent_questions_;
   question_id last_question_ = 0;
 
   session_output out_;

@@ -115,7 +115,7 @@ std::optional<rpc_error> server_session::resume(open_request& request,
   return {};
 }
 
-void server_session::park(incoming_call& call) {
+void server_session::park(incoming_request_record& call) {
   object_writer questions;
   for (const auto& [question, entry] : call.questions_) questions.raw(entry.key, entry.text);
   call.stage_ = stage::parked;
@@ -147,7 +147,7 @@ void server_session::end_input() {
   for (const auto& [key, call] : requested_) drop_questions(*call, client_left);
 }
 
-void server_session::finish(incoming_call& call, outcome ending) {
+void server_session::finish(incoming_request_record& call, outcome ending) {
   if (call.has_ended()) return;
   drop_questions(call, "the request was answered first");
   if (call.stage_ == stage::parked) {
@@ -158,7 +158,7 @@ void server_session::finish(incoming_call& call, outcome ending) {
   remove(call);
 }
 
-void server_session::cancel(incoming_call& call) {
+void server_session::cancel(incoming_request_record& call) {
   const bool application_has_it = !call.has_ended();
   const auto removed = remove(call);
   if (application_has_it) out_.events.emplace_back(call_cancelled{removed});
@@ -166,7 +166,7 @@ void server_session::cancel(incoming_call& call) {
 }
 
 /// Closes an open call, and returns the session's share of it.
-incoming_call_ptr server_session::remove(incoming_call& call) {
+incoming_call_ptr server_session::remove(incoming_request_record& call) {
   call_bytes_ -= call.params.text().size();
   if (std::exchange(call.stage_, stage::closed) == stage::requested)
     return std::move(requested_.extract(call.request_.key).mapped());
@@ -177,7 +177,7 @@ incoming_call_ptr server_session::remove(incoming_call& call) {
   return removed;
 }
 
-void server_session::report(incoming_call& call, const progress& state) {
+void server_session::report(incoming_request_record& call, const progress& state) {
   auto& request = call.request_;
   if (call.stage_ != stage::requested || request.progress_token.empty() ||
       !std::isfinite(state.done))
@@ -193,8 +193,8 @@ void server_session::report(incoming_call& call, const progress& state) {
       {write_notification("notifications/progress", params.str()), request.key});
 }
 
-void server_session::log(const incoming_call& call, std::size_t level, std::string_view data,
-                         std::string_view logger) {
+void server_session::log(const incoming_request_record& call, std::size_t level,
+                         std::string_view data, std::string_view logger) {
   if (call.stage_ == stage::requested && level >= least_log_level(declaration_of(call)))
     out_.messages.push_back({write_log(level, data, logger), call.request_.key});
 }
@@ -212,7 +212,7 @@ std::size_t server_session::least_log_level(const client_declaration& client) co
   return client.log_level.value_or(setup_.is_transparent ? debug : info);
 }
 
-void server_session::notify(const incoming_call* call, std::string_view method,
+void server_session::notify(const incoming_request_record* call, std::string_view method,
                             std::string_view params) {
   if (call != nullptr && call->stage_ == stage::requested)
     out_.messages.push_back({write_notification(method, params), call->request_.key});
@@ -220,7 +220,7 @@ void server_session::notify(const incoming_call* call, std::string_view method,
     out_.messages.push_back({write_notification(method, params)});
 }
 
-std::vector<question_id> server_session::ask(incoming_call& call,
+std::vector<question_id> server_session::ask(incoming_request_record& call,
                                              const std::vector<client_question>& questions) {
   std::vector<question_id> ids;
   ids.reserve(questions.size());
@@ -233,7 +233,8 @@ std::vector<question_id> server_session::ask(incoming_call& call,
   return ids;
 }
 
-std::optional<error> server_session::add_question(incoming_call& call, question_id question,
+std::optional<error> server_session::add_question(incoming_request_record& call,
+                                                  question_id question,
                                                   const client_question& asked) {
   if (call.has_ended()) return error{errc::cancelled, "the request has ended"};
   const auto& [method, params, key] = asked;
@@ -265,7 +266,7 @@ std::optional<error> server_session::add_question(incoming_call& call, question_
   return {};
 }
 
-void server_session::withdraw(incoming_call& call, question_id question) {
+void server_session::withdraw(incoming_request_record& call, question_id question) {
   if (call.questions_.erase(question) > 0)
     drop_question(call, question, "the server withdrew the question");
 }
@@ -277,12 +278,12 @@ void server_session::settle(question_id question, result<json_text> answer) {
   out_.events.emplace_back(question_settled{question, std::move(answer)});
 }
 
-void server_session::drop_questions(incoming_call& call, std::string_view why) {
+void server_session::drop_questions(incoming_request_record& call, std::string_view why) {
   for (const auto& [question, entry] : call.questions_) drop_question(call, question, why);
   call.questions_.clear();
 }
 
-void server_session::drop_question(const incoming_call& call, question_id question,
+void server_session::drop_question(const incoming_request_record& call, question_id question,
                                    std::string_view why) {
   if (sent_questions_.erase(question) > 0)
     out_.messages.push_back({write_cancellation(std::to_string(question), why), call.request_.key});

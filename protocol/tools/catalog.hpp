@@ -11,7 +11,7 @@
 
 #include <troupe/tool.hpp>
 
-#include "protocol/tools/tool_set.hpp"
+#include "protocol/tools/server_tool_set.hpp"
 
 namespace troupe::protocol {
 
@@ -62,7 +62,7 @@ struct tool_filter {
 
 /// What makes one scope's view of a catalog its own.
 struct scope_view {
-  /// By slot; see `tool_set`.
+  /// By slot; see `server_tool_set`.
   std::map<std::uint64_t, std::uint64_t> grants;
   /// Deferred tools that are listed, by catalog name.
   std::set<std::string> selected;

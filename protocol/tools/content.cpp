@@ -7,7 +7,7 @@
 namespace troupe::protocol {
 namespace {
 
-class model_renderer final : public content_renderer {
+class model_text_renderer final : public content_renderer {
  public:
   std::string joined;
 
@@ -66,7 +66,7 @@ void content_renderer::add_text(std::string text) {
 }
 
 std::string text_for_model(json_view result) {
-  model_renderer renderer;
+  model_text_renderer renderer;
   renderer.add_tool_result(result);
   return std::move(renderer.joined);
 }

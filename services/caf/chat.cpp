@@ -57,7 +57,7 @@ chat_proxy::behavior_type proxy_chat(chat_proxy::stateful_pointer<proxied_prompt
 }  // namespace
 
 chat_actor spawn_chat_actor(caf::actor_system& system, const chat& served) {
-  const actors::logger_guard on_return;
+  const actors::caf_logger_guard on_return;
   return system.spawn([served](chat_proxy::stateful_pointer<proxied_prompts> self) {
     return proxy_chat(self, served);
   });

@@ -27,12 +27,12 @@ namespace {
 using scope_proxy = scope_actor::extend<caf::reacts_to<caf::ok_atom, std::uint64_t>>;
 
 /// The calls that a scope actor has yet to answer. Its destruction answers the rest.
-class proxied_calls {
+class unanswered_scope_calls {
  public:
-  proxied_calls() = default;
-  proxied_calls(const proxied_calls&) = delete;
-  proxied_calls& operator=(const proxied_calls&) = delete;
-  ~proxied_calls() {
+  unanswered_scope_calls() = default;
+  unanswered_scope_calls(const unanswered_scope_calls&) = delete;
+  unanswered_scope_calls& operator=(const unanswered_scope_calls&) = delete;
+  ~unanswered_scope_calls() {
     while (!open_.empty()) answer(open_.begin()->first);
   }
 
@@ -69,7 +69,7 @@ class proxied_calls {
   std::uint64_t last_number_ = 0;
 };
 
-scope_proxy::behavior_type proxy_scope(scope_proxy::stateful_pointer<proxied_calls> self,
+scope_proxy::behavior_type proxy_scope(scope_proxy::stateful_pointer<unanswered_scope_calls> self,
                                        const scope& served) {
   actors::silence_default_handlers(self);
   self->set_down_handler([self](caf::down_msg&) { self->quit(); });
@@ -129,9 +129,9 @@ host start_host(caf::actor_system& system, config configuration, host_options op
 }
 
 scope_actor spawn_scope_actor(caf::actor_system& system, const scope& served) {
-  const actors::logger_guard on_return;
+  const actors::caf_logger_guard on_return;
   return system.spawn(
-      [served](services::scope_proxy::stateful_pointer<services::proxied_calls> self) {
+      [served](services::scope_proxy::stateful_pointer<services::unanswered_scope_calls> self) {
         return services::proxy_scope(self, served);
       });
 }

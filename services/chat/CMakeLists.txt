@@ -10,7 +10,7 @@ troupe_add_layer(troupe_chats CAF
     backend/instructions.cpp
     backend/session_output.cpp
     backend/toolset.cpp
-    backend/turn_recorder.cpp
+    backend/turn_checkpoint_recorder.cpp
     backend/session_setup.cpp
     backend/backend.cpp
     http/event_stream.cpp

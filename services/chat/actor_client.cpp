@@ -4,7 +4,7 @@ namespace troupe::services {
 
 void actor_chat_client::connect(caf::actor_system& system, actors::chat_service_actor service) {
   service_ = std::move(service);
-  endpoint_ = actors::actor_endpoint::open<>(system, [](const auto& /*message*/) {});
+  endpoint_ = actors::mailboxless_endpoint::open<>(system, [](const auto& /*message*/) {});
   has_ended_ = false;
   actors::when_terminated(service_, [weak = weak_from_this()] {
     if (const auto self = weak.lock()) self->stop_sending();

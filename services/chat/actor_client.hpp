@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "actors/caf/actor_endpoint.hpp"
+#include "actors/caf/mailboxless_endpoint.hpp"
 #include "actors/chat/interfaces.hpp"
 #include "services/chat/client.hpp"
 
@@ -39,7 +39,7 @@ class actor_chat_client final : public chat_client,
  private:
   const options options_;
   actors::chat_service_actor service_;
-  std::shared_ptr<actors::actor_endpoint> endpoint_;
+  std::shared_ptr<actors::mailboxless_endpoint> endpoint_;
   std::atomic<bool> has_ended_{true};
 };
 

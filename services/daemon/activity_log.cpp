@@ -1,6 +1,6 @@
 #include "services/daemon/activity_log.hpp"
 
-#include "actors/runtime/server_observer.hpp"
+#include "actors/runtime/server_activity_observer.hpp"
 #include "protocol/json/access.hpp"
 
 namespace troupe::daemon {
@@ -21,7 +21,7 @@ json_text unless_large(const json_text& text) {
 
 }  // namespace
 
-class activity_log::observer final : public actors::server_observer {
+class activity_log::observer final : public actors::server_activity_observer {
  public:
   observer(std::shared_ptr<activity_log> log, std::shared_ptr<copy_state> copy)
       : log_(std::move(log)), copy_(std::move(copy)) {}
@@ -99,9 +99,9 @@ class activity_log::observer final : public actors::server_observer {
   const std::shared_ptr<copy_state> copy_;
 };
 
-std::shared_ptr<actors::server_observer> activity_log::observe(std::uint64_t copy,
-                                                               std::string server,
-                                                               std::string project) {
+std::shared_ptr<actors::server_activity_observer> activity_log::observe(std::uint64_t copy,
+                                                                        std::string server,
+                                                                        std::string project) {
   auto state =
       std::make_shared<copy_state>(copy_state{copy, std::move(server), std::move(project)});
   const std::lock_guard lock{mutex_};

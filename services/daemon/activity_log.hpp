@@ -13,7 +13,7 @@
 #include <troupe/result.hpp>
 
 namespace troupe::actors {
-class server_observer;
+class server_activity_observer;
 }
 
 namespace troupe::daemon {
@@ -65,8 +65,8 @@ class activity_log : public std::enable_shared_from_this<activity_log> {
     std::size_t held_bytes = 0;
   };
 
-  std::shared_ptr<actors::server_observer> observe(std::uint64_t copy, std::string server,
-                                                   std::string project);
+  std::shared_ptr<actors::server_activity_observer> observe(std::uint64_t copy, std::string server,
+                                                            std::string project);
 
   /// Names the calls that this client makes from now on. Null forgets the client.
   void name_client(std::uint64_t client, std::shared_ptr<const caller> named);

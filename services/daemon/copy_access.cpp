@@ -122,7 +122,7 @@ std::shared_ptr<void> call_copy(const host& owner, std::uint64_t copy, copy_requ
                                 std::function<void(result<json_text>)> done) {
   const auto& inner = runtime_of(owner);
   const error stopped{errc::server_removed, "has stopped"};
-  const auto endpoint = actors::actor_endpoint::open<actors::call_ended>(
+  const auto endpoint = actors::mailboxless_endpoint::open<actors::call_ended>(
       inner->system(), [done, stopped](actors::call_ended& ended) {
         done(ended.returned == actors::return_reason::none ? std::move(ended.outcome) : stopped);
       });

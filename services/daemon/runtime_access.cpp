@@ -1,6 +1,6 @@
 #include "services/daemon/runtime_access.hpp"
 
-#include "actors/caf/actor_bridge.hpp"
+#include "actors/caf/remote_actor_bridge.hpp"
 #include "actors/runtime/droppable.hpp"
 #include "services/chat/sharing.hpp"
 #include "services/daemon/socket_frame_channel.hpp"
@@ -12,12 +12,13 @@ namespace troupe::services {
 namespace {
 
 /// Dropping the result closes the bridge.
-std::shared_ptr<actors::actor_bridge> bridge_over(const host& side, transports::unique_fd socket) {
+std::shared_ptr<actors::remote_actor_bridge> bridge_over(const host& side,
+                                                         transports::unique_fd socket) {
   auto& io = *runtime_of(side)->reactor();
-  const auto bridge = std::make_shared<actors::actor_bridge>(
+  const auto bridge = std::make_shared<actors::remote_actor_bridge>(
       runtime_of(side)->system(), [&io](std::function<void()> task) { io.post(std::move(task)); },
       make_socket_frame_channel(io, std::move(socket)),
-      actors::actor_bridge::options{"the daemon has stopped", actors::is_droppable});
+      actors::remote_actor_bridge::options{"the daemon has stopped", actors::is_droppable});
   return {bridge.get(), [bridge](void*) { bridge->close(); }};
 }
 

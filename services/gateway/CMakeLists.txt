@@ -10,9 +10,9 @@ troupe_add_layer(troupe_gateway
     http/mcp_routes.cpp
     http/session_table.cpp
     stdio_server_transport.cpp
-    local_session_factory.cpp
+    in_process_session_factory.cpp
     sessions/audit_trail.cpp
-    sessions/server_directory.cpp
+    sessions/server_listing_cache.cpp
     sessions/session_manager.cpp
     sessions/client_session.cpp
     sessions/client_session_calls.cpp

@@ -11,7 +11,7 @@
 
 #include "protocol/tools/names.hpp"
 #include "services/gateway/gateway_service.hpp"
-#include "services/gateway/local_session_factory.hpp"
+#include "services/gateway/in_process_session_factory.hpp"
 #include "services/gateway/runtime/runtime_adapter.hpp"
 #include "services/gateway/sessions/scope_session_factory.hpp"
 #include "services/host/async/operation.hpp"

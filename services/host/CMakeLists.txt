@@ -2,7 +2,7 @@ troupe_add_layer(troupe_host CAF
   SOURCES
     async/callbacks.cpp
     async/operation.cpp
-    async/responder_table.cpp
+    async/open_question_table.cpp
     host.cpp
     lists.cpp
     io_provider.cpp

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <optional>
 
-#include "services/server/local_connection.hpp"
+#include "services/server/in_process_connection.hpp"
 #include "transports/os/file_watcher.hpp"
 #include "transports/process/command.hpp"
 #include "transports/process/find_keeper.hpp"
@@ -39,7 +39,7 @@ class io_provider::routing_connector final : public transports::connector {
     owner_.io_.post([on_end = std::move(handlers.on_end)] {
       on_end({false, "could not be started: this host has no such in-process server"});
     });
-    return std::make_unique<transports::no_connection>();
+    return std::make_unique<transports::failed_connection>();
   }
 
   void when_drained(std::function<void()> done) override {

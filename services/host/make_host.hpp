@@ -18,7 +18,7 @@ struct host_setup {
   /// Lets tests run the actors on a virtual clock. Requires `system`.
   std::optional<actors::io_services> io;
   /// Makes the host a member of a cluster.
-  std::shared_ptr<actors::cluster_extension> cluster;
+  std::shared_ptr<actors::cluster_host_extension> cluster;
   /// Makes the host a tenant, which shares the supervisor, store and threads of `owner`, and must
   /// end before it. The fields above are then ignored.
   const host* owner = nullptr;

@@ -2,8 +2,8 @@ troupe_add_layer(troupe_server
   SOURCES
     definition/local_server.cpp
     definition/registered_handler.cpp
-    local_connection.cpp
-    instance/server_instance.cpp
+    in_process_connection.cpp
+    instance/local_server_instance.cpp
     instance/server_instance_calls.cpp
     instance/methods.cpp
     instance/pending_question.cpp
@@ -11,6 +11,6 @@ troupe_add_layer(troupe_server
     instance/request.cpp
     instance/would_deadlock.cpp
     serve_stdio.cpp
-    standard_streams.cpp
+    stdio_takeover.cpp
   PUBLIC troupe_protocol_serving troupe_transports
   PRIVATE Threads::Threads)

@@ -4,8 +4,8 @@
 
 #include "protocol/wire/line_framer.hpp"
 #include "services/server/handler_threads.hpp"
-#include "services/server/instance/server_instance.hpp"
-#include "services/server/standard_streams.hpp"
+#include "services/server/instance/local_server_instance.hpp"
+#include "services/server/stdio_takeover.hpp"
 #include "transports/threads/runtime_thread.hpp"
 
 namespace troupe {
@@ -19,8 +19,8 @@ constexpr milliseconds no_limit = std::chrono::years{100};
 
 /// The state of `serve_stdio`. Its threads share it, because one that is stuck outlives the call.
 struct stdio_server_state {
-  std::shared_ptr<serving::standard_streams> streams;
-  std::weak_ptr<serving::server_instance> instance;
+  std::shared_ptr<serving::stdio_takeover> streams;
+  std::weak_ptr<serving::local_server_instance> instance;
   transports::thread_pool handlers{serving::max_handler_threads, serving::max_waiting_handlers};
   /// Its thread may block, and has SIGPIPE blocked.
   transports::thread_pool writer{1};
@@ -53,7 +53,7 @@ serving::instance_callbacks callbacks_for(const std::shared_ptr<stdio_server_sta
           }};
 }
 
-result<void> read_input(serving::standard_streams& streams, serving::server_instance& server,
+result<void> read_input(serving::stdio_takeover& streams, serving::local_server_instance& server,
                         const limits& bounds) {
   protocol::line_framer framer{bounds.message_bytes, bounds.nesting_depth};
   std::vector<char> buffer(std::size_t{64} << 10);
@@ -92,11 +92,11 @@ bool stop_pool(const std::shared_ptr<transports::thread_pool>& pool, millisecond
 }  // namespace
 
 result<void> serve_stdio(const local_server& server, const serve_options& options) {
-  auto streams = serving::standard_streams::take();
+  auto streams = serving::stdio_takeover::take();
   if (!streams) return streams.error();
   const auto state = std::make_shared<stdio_server_state>();
   state->streams = std::move(*streams);
-  const auto instance = std::make_shared<serving::server_instance>(
+  const auto instance = std::make_shared<serving::local_server_instance>(
       server, state->handlers, options.limits, callbacks_for(state));
   state->instance = instance;
   instance->start();

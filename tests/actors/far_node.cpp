@@ -87,7 +87,7 @@ auto& clock_of(const stage& owner) {
   return dynamic_cast<caf::scheduler::test_coordinator&>(owner.system().scheduler()).clock();
 }
 
-std::shared_ptr<actors::cluster_extension> member_on(
+std::shared_ptr<actors::cluster_host_extension> member_on(
     const std::shared_ptr<watched_network>& network, actors::member_role part, const config& own) {
   return std::make_shared<actors::cluster_member>(
       actors::member_setup{part, {}, {}, network, own, [network](std::function<void()> task) {
@@ -264,7 +264,7 @@ far_node::~far_node() {
   std::abort();
 }
 
-std::shared_ptr<actors::cluster_extension> far_node::coordinator() const {
+std::shared_ptr<actors::cluster_host_extension> far_node::coordinator() const {
   return member_on(impl_->network, actors::member_role::coordinator, impl_->near.setup);
 }
 

@@ -27,7 +27,7 @@ class far_node {
   far_node(stage& near, opener open);
   ~far_node();
 
-  std::shared_ptr<actors::cluster_extension> coordinator() const;
+  std::shared_ptr<actors::cluster_host_extension> coordinator() const;
 
   /// Lets the node and the network work. False once nothing is left to do or on its way.
   bool step();

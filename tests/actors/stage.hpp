@@ -17,7 +17,7 @@ class actor_system;
 }
 
 namespace troupe::actors {
-class cluster_extension;
+class cluster_host_extension;
 }
 
 namespace troupe::test {
@@ -108,7 +108,7 @@ class stage {
 
   /// For the stage of a node, which has other servers than the fake ones. `other_work` runs when no
   /// actor can, and returns whether there was any.
-  std::shared_ptr<actors::cluster_extension> cluster;
+  std::shared_ptr<actors::cluster_host_extension> cluster;
   std::function<std::unique_ptr<transports::connection>(const protocol::launch&,
                                                         transports::connection_handlers)>
       open_connection;

@@ -14,12 +14,13 @@ using namespace troupe::cli;
 
 namespace {
 
-rendered_result rendered(const std::string& answer, private_folder& files, bool terminal = false) {
+rendered_result rendered(const std::string& answer, private_temp_folder& files,
+                         bool terminal = false) {
   return render_result(*json_text::parse(answer), terminal, files);
 }
 
 std::string text_of(const std::string& answer, bool terminal = false) {
-  private_folder files;
+  private_temp_folder files;
   return rendered(answer, files, terminal).text;
 }
 
@@ -52,7 +53,7 @@ CAF_TEST(links_and_unknown_blocks_are_not_lost) {
 
 CAF_TEST(binary_blocks_are_saved_under_unique_names_in_a_private_folder) {
   namespace fs = std::filesystem;
-  private_folder files;
+  private_temp_folder files;
   const auto out = rendered(R"({"content":[{"type":"image","mimeType":"image/png","data":"AAH/"},
     {"type":"image","mimeType":"image/png","data":"YQ=="},
     {"type":"audio","mimeType":"../../x","data":"YWI"},
@@ -69,7 +70,7 @@ CAF_TEST(binary_blocks_are_saved_under_unique_names_in_a_private_folder) {
 }
 
 CAF_TEST(a_block_that_cannot_be_saved_is_printed_instead) {
-  private_folder files;
+  private_temp_folder files;
   const auto out = rendered(R"({"content":[{"type":"image","data":"no*t"}]})", files);
   CHECK_CONTAINS(out.text, "no*t");
   CAF_REQUIRE_EQUAL(out.problems.size(), 1U);

@@ -5,9 +5,9 @@
 #include <array>
 #include <future>
 
-#include "actors/caf/actor_bridge.hpp"
-#include "actors/caf/inline_actor.hpp"
+#include "actors/caf/mailboxless_actor.hpp"
 #include "actors/caf/reactor_scheduler.hpp"
+#include "actors/caf/remote_actor_bridge.hpp"
 #include "actors/runtime/messages.hpp"
 #include "services/daemon/socket_frame_channel.hpp"
 #include "tests/cluster/test_cluster.hpp"
@@ -21,13 +21,13 @@ struct bridge_end {
   transports::reactor io;
   std::shared_ptr<caf::actor_system> system =
       actors::make_reactor_system(io, actors::add_message_types);
-  std::shared_ptr<actors::actor_bridge> bridge;
+  std::shared_ptr<actors::remote_actor_bridge> bridge;
 
   void open(int socket) {
-    bridge = std::make_shared<actors::actor_bridge>(
+    bridge = std::make_shared<actors::remote_actor_bridge>(
         *system, [this](std::function<void()> task) { io.post(std::move(task)); },
         services::make_socket_frame_channel(io, transports::unique_fd{socket}),
-        actors::actor_bridge::options{"lost"});
+        actors::remote_actor_bridge::options{"lost"});
   }
 
   ~bridge_end() { bridge->close(); }
@@ -44,7 +44,7 @@ struct bridged_systems {
     CAF_REQUIRE_EQUAL(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), 0);
     near.open(ends[0]);
     far.open(ends[1]);
-    echo = actors::inline_actor::make(*far.system, [this](caf::mailbox_element& mail) {
+    echo = actors::mailboxless_actor::make(*far.system, [this](caf::mailbox_element& mail) {
       if (mail.content().get_as<std::string>(0) == "hold") return held.add();
       mail.sender->enqueue(nullptr, mail.mid.response_id(), mail.move_content_to_message(),
                            nullptr);
@@ -57,7 +57,7 @@ struct bridged_systems {
   std::future<std::string> request(const std::string& text) const {
     const auto reply = std::make_shared<std::promise<std::string>>();
     const auto requester =
-        actors::inline_actor::make(*near.system, [reply](caf::mailbox_element& mail) {
+        actors::mailboxless_actor::make(*near.system, [reply](caf::mailbox_element& mail) {
           const auto& content = mail.content();
           reply->set_value(content.match_elements<caf::error>() ? "error"
                                                                 : content.get_as<std::string>(0));
@@ -89,7 +89,7 @@ CAF_TEST(a request in flight fails when the peer goes and so does every later on
 CAF_TEST(a proxy ends with its actor and then fails requests) {
   std::promise<void> ended;
   proxy->get()->attach_functor([&] { ended.set_value(); });
-  actors::inline_actor::end(echo);
+  actors::mailboxless_actor::end(echo);
   ended.get_future().wait();
   CAF_CHECK_EQUAL(request("hello").get(), "error");
 }

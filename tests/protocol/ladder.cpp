@@ -3,7 +3,7 @@
 #include <rapidcheck.h>
 
 #include "protocol/lifecycle/breaker.hpp"
-#include "protocol/lifecycle/reconnect_plan.hpp"
+#include "protocol/lifecycle/reconnect_backoff_plan.hpp"
 #include "tests/support/test.hpp"
 
 using namespace troupe;
@@ -15,7 +15,7 @@ namespace {
 /// A plan with its breaker, and a server that does as it is told.
 struct plan_run {
   reconnect_settings rules;
-  reconnect_plan plan{rules};
+  reconnect_backoff_plan plan{rules};
   breaker guard;
   time_point now;
   std::optional<plan_action::ask_permit> asking;
@@ -23,7 +23,7 @@ struct plan_run {
   bool connected = false;
   std::map<std::uint64_t, int> releases;
 
-  void perform(const reconnect_plan::actions& actions) {
+  void perform(const reconnect_backoff_plan::actions& actions) {
     for (const auto& action : actions) {
       if (const auto* ask = std::get_if<plan_action::ask_permit>(&action)) asking = *ask;
       if (const auto* open = std::get_if<plan_action::open>(&action)) {

@@ -1,7 +1,7 @@
 // The rules of sharing a process, and of telling a client that its state is lost.
 
 #include "protocol/sharing/ownership.hpp"
-#include "protocol/sharing/write_tracker.hpp"
+#include "protocol/sharing/state_loss_tracker.hpp"
 #include "tests/support/test.hpp"
 
 using namespace troupe;
@@ -41,7 +41,7 @@ CAF_TEST(a client claims a process that nobody else has called and otherwise mov
 
 CAF_TEST(
     only a write that may have run can be lost and a late acknowledgement hides no newer loss) {
-  write_tracker tracker{{}};
+  state_loss_tracker tracker{{}};
   const auto write_and_crash = [&](client_id client, bool may_have_run) {
     tracker.on_process_started();
     tracker.on_write_accepted(client);
@@ -59,5 +59,6 @@ CAF_TEST(
   const auto second = write_and_crash(7, true);
   tracker.acknowledge(7, first);
   CAF_CHECK_EQUAL(tracker.loss_of(7), second);
-  CAF_CHECK_EQUAL(write_tracker{tracker.writers()}.loss_of(7), write_tracker::inherited_loss);
+  CAF_CHECK_EQUAL(state_loss_tracker{tracker.writers()}.loss_of(7),
+                  state_loss_tracker::inherited_loss);
 }

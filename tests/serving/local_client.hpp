@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include "services/server/local_connection.hpp"
+#include "services/server/in_process_connection.hpp"
 #include "tests/support/messages.hpp"
 
 namespace troupe::test {

@@ -38,7 +38,7 @@ class session_fixture {
   }
 
   /// The calls are numbered from 1, in the order in which they started.
-  protocol::incoming_call& call(std::size_t number) { return *calls_.at(number - 1); }
+  protocol::incoming_request_record& call(std::size_t number) { return *calls_.at(number - 1); }
 
   protocol::server_session session;
   error last_failure;

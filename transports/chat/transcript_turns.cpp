@@ -38,7 +38,7 @@ void transcripts::save_turn(database& db, const std::string& id, const protocol:
 
 result<std::string> transcripts::history_of(const chat_record& record,
                                             const std::vector<std::uint64_t>& turns) {
-  protocol::history_writer history;
+  protocol::chat_history_text_writer history;
   const auto done = use(access::read, [&](database& db) {
     history = {};
     for (const auto turn : turns) {

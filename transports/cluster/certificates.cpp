@@ -255,14 +255,14 @@ result<void> issue_certificates(const std::string& dir, const std::vector<std::s
   return refusal.error();
 }
 
-result<member_identity> member_identity::load(const std::string& dir) try {
+result<member_tls_identity> member_tls_identity::load(const std::string& dir) try {
   const std::array files{fs::path{dir} / authority_file, fs::path{dir} / certificate_file,
                          fs::path{dir} / key_file};
   const std::array texts{read_pem(files[0]), read_pem(files[1]), read_pem(files[2])};
   const auto chain = parse_certificates(texts[1], files[1]);
   verify_member(chain, parse_certificates(texts[0], files[0]), files[1]);
   parse_key(texts[2], files[2], *chain.front());
-  member_identity loaded;
+  member_tls_identity loaded;
   loaded.authority_ = keep_in_memory(texts[0], files[0]);
   loaded.certificate_ = keep_in_memory(texts[1], files[1]);
   loaded.key_ = keep_in_memory(texts[2], files[2]);

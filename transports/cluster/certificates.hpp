@@ -15,10 +15,10 @@ result<void> issue_certificates(const std::string& dir, const std::vector<std::s
 
 /// A member's authority, certificate and key, checked and then kept in memory. CAF reads them for
 /// each connection, and ends the process if it cannot.
-class member_identity {
+class member_tls_identity {
  public:
   /// Fails with `config`.
-  static result<member_identity> load(const std::string& dir);
+  static result<member_tls_identity> load(const std::string& dir);
 
   /// Each names a file for as long as this object lives.
   std::string authority() const { return path_of(authority_); }

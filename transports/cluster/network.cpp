@@ -12,7 +12,7 @@
 namespace troupe::transports {
 
 result<opened_network> open_network(const network_options& options) {
-  auto identity = member_identity::load(options.tls_dir);
+  auto identity = member_tls_identity::load(options.tls_dir);
   if (!identity) return identity.error();
   auto bound = options.listen.empty() ? listening_socket{} : bind_address(options.listen);
   if (!bound) return bound.error();

@@ -35,7 +35,7 @@ result<opened_network> open_network(const network_options& options);
 /// What `open_network` hands to the network module.
 struct channel_factory_setup {
   network_options options;
-  member_identity identity;
+  member_tls_identity identity;
   /// Closed for a member that only dials.
   unique_fd listener;
   std::uint16_t port = 0;

@@ -23,7 +23,7 @@ result<protocol::url> authorization_endpoint(const issuer_metadata& issuer,
 
 }  // namespace
 
-bool login_control::paste(std::string_view address) {
+bool login_interrupt_handle::paste(std::string_view address) {
   auto fields = redirect_fields(address);
   if (form_value(fields, "state") != state ||
       (form_value(fields, "code").empty() && form_value(fields, "error").empty()))
@@ -32,19 +32,19 @@ bool login_control::paste(std::string_view address) {
   return true;
 }
 
-bool login_control::deliver(result<form> redirect) {
+bool login_interrupt_handle::deliver(result<form> redirect) {
   if (delivered_.exchange(true)) return false;
   redirect_.set_value(std::move(redirect));
   return true;
 }
 
-result<form> login_control::await_redirect() {
+result<form> login_interrupt_handle::await_redirect() {
   const auto give_up = [this] { deliver(error{errc::cancelled, "cancelled"}); };
   const std::stop_callback on_cancel{cancellation.get_token(), give_up};
   return redirect_.get_future().get();
 }
 
-result<protocol::bearer> token_client::log_in(login_control& control,
+result<protocol::bearer> token_client::log_in(login_interrupt_handle& control,
                                               const std::function<void(std::string)>& show) {
   if (!is_interactive(config_)) return save_login(obtain_unattended(control.confirmed_issuer));
   auto plan = plan_login(control.confirmed_issuer);

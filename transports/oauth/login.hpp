@@ -14,9 +14,10 @@ namespace troupe::oauth {
 
 /// Lets other threads cancel a login that is under way, or hand it the browser's redirect.
 /// Thread-safe. Only `await_redirect` blocks.
-class login_control {
+class login_interrupt_handle {
  public:
-  explicit login_control(std::string confirmed = {}) : confirmed_issuer(std::move(confirmed)) {}
+  explicit login_interrupt_handle(std::string confirmed = {})
+      : confirmed_issuer(std::move(confirmed)) {}
 
   std::stop_source cancellation;
   /// OAuth's `state` parameter. Any page can send a browser to the login's port, so only a redirect

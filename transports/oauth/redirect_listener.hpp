@@ -13,7 +13,7 @@ namespace troupe::oauth {
 /// It runs on a reactor of its own. Its members are for the login's thread, and may block.
 class redirect_listener final : private transports::http_server_handler {
  public:
-  explicit redirect_listener(login_control& login) : login_(login) {}
+  explicit redirect_listener(login_interrupt_handle& login) : login_(login) {}
   ~redirect_listener() { io_.stop(); }
   redirect_listener(const redirect_listener&) = delete;
   redirect_listener& operator=(const redirect_listener&) = delete;
@@ -29,7 +29,7 @@ class redirect_listener final : private transports::http_server_handler {
   void serve(transports::inbound_request request,
              const std::shared_ptr<transports::response_writer>& response) override;
 
-  login_control& login_;
+  login_interrupt_handle& login_;
   transports::reactor io_;
   std::list<transports::http_server> servers_;
   std::shared_ptr<transports::response_writer> browser_;

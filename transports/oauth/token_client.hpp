@@ -9,7 +9,7 @@
 
 namespace troupe::oauth {
 
-class login_control;
+class login_interrupt_handle;
 
 /// Where a server's login is kept. Fails with `config` if there is no URL to keep it under.
 result<credential_key> login_key(const protocol::launch& server);
@@ -37,7 +37,7 @@ class token_client {
   result<protocol::bearer> renew(const std::string& version);
 
   /// `show` gets the link, unless no person is needed. In `login.cpp`.
-  result<protocol::bearer> log_in(login_control& control,
+  result<protocol::bearer> log_in(login_interrupt_handle& control,
                                   const std::function<void(std::string)>& show);
 
   result<void> log_out();

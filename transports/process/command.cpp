@@ -13,9 +13,9 @@ namespace {
 
 /// One run of a command, which collects its output. It lives on the reactor's thread until its
 /// processes are gone.
-class command_run : public std::enable_shared_from_this<command_run> {
+class running_command : public std::enable_shared_from_this<running_command> {
  public:
-  command_run(std::size_t max_bytes, command_handlers handlers)
+  running_command(std::size_t max_bytes, command_handlers handlers)
       : max_bytes_(max_bytes), handlers_(std::move(handlers)) {}
 
   void start(reactor& io, const std::string& keeper, const protocol::launch& program) {
@@ -101,7 +101,7 @@ class command_run : public std::enable_shared_from_this<command_run> {
 
 std::shared_ptr<void> run_command(reactor& io, std::string keeper, protocol::launch program,
                                   std::size_t max_bytes, command_handlers handlers) {
-  const auto run = std::make_shared<command_run>(max_bytes, std::move(handlers));
+  const auto run = std::make_shared<running_command>(max_bytes, std::move(handlers));
   io.post([run, &io, keeper = std::move(keeper), program = std::move(program)] {
     run->start(io, keeper, program);
   });

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "transports/stdio/predecessor_tracker.hpp"
+#include "transports/stdio/exiting_process_tracker.hpp"
 #include "transports/stdio/transport.hpp"
 
 namespace troupe::transports {
@@ -15,7 +15,7 @@ namespace {
 class stdio_connection final : public connection {
  public:
   stdio_connection(reactor& io, std::shared_ptr<stdio_client_transport> transport,
-                   std::shared_ptr<predecessor_tracker::process> process)
+                   std::shared_ptr<exiting_process_tracker::process> process)
       : io_(io),
         shared_(std::make_shared<shared_state>(std::move(transport))),
         process_(std::move(process)) {}
@@ -66,7 +66,7 @@ class stdio_connection final : public connection {
 
   reactor& io_;
   std::shared_ptr<shared_state> shared_;
-  std::shared_ptr<predecessor_tracker::process> process_;
+  std::shared_ptr<exiting_process_tracker::process> process_;
 };
 
 /// Starts local servers, and counts them until their processes have gone.
@@ -80,7 +80,7 @@ class stdio_connector final : public connector,
   std::unique_ptr<connection> open(const protocol::launch& target, const settings& rules,
                                    connection_handlers handlers) override {
     const auto process =
-        std::make_shared<predecessor_tracker::process>(predecessors_, target.lineage);
+        std::make_shared<exiting_process_tracker::process>(predecessors_, target.lineage);
     auto transport = std::make_shared<stdio_client_transport>(io_, rules, budget_, read_,
                                                               process->watch(std::move(handlers)),
                                                               [self = shared_from_this(), process] {
@@ -117,8 +117,8 @@ class stdio_connector final : public connector,
   const std::string keeper_;
   const std::shared_ptr<memory_budget> budget_;
   const protocol::line_reader read_;
-  const std::shared_ptr<predecessor_tracker> predecessors_ =
-      std::make_shared<predecessor_tracker>();
+  const std::shared_ptr<exiting_process_tracker> predecessors_ =
+      std::make_shared<exiting_process_tracker>();
   std::mutex mutex_;
   std::size_t transports_ = 0;
   std::vector<std::function<void()>> waiting_;

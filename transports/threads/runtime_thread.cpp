@@ -13,18 +13,18 @@ namespace {
 
 thread_local bool is_runtime_thread = false;
 
-class signals_blocked {
+class signal_block_guard {
  public:
-  signals_blocked() {
+  signal_block_guard() {
     sigset_t all;
     sigfillset(&all);
     // A fault kills the process even when blocked, but then without the host's crash report.
     for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
     pthread_sigmask(SIG_SETMASK, &all, &before_);
   }
-  ~signals_blocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-  signals_blocked(const signals_blocked&) = delete;
-  signals_blocked& operator=(const signals_blocked&) = delete;
+  ~signal_block_guard() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  signal_block_guard(const signal_block_guard&) = delete;
+  signal_block_guard& operator=(const signal_block_guard&) = delete;
 
  private:
   sigset_t before_{};
@@ -33,7 +33,7 @@ class signals_blocked {
 }  // namespace
 
 std::thread start_runtime_thread(const char* name, std::function<void()> body) {
-  const signals_blocked inherited_by_the_thread;
+  const signal_block_guard inherited_by_the_thread;
   return std::thread{[name, body = std::move(body)] {
     is_runtime_thread = true;
     name_this_thread(name);

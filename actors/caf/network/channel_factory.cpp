@@ -18,7 +18,7 @@
 #include <caf/openssl/manager.hpp>
 #include <caf/send.hpp>
 
-#include "actors/caf/network/actor_channel.hpp"
+#include "actors/caf/network/cluster_peer_channel.hpp"
 #include "actors/caf/network/tls_socket.hpp"
 #include "protocol/text/text.hpp"
 #include "transports/threads/runtime_thread.hpp"
@@ -90,7 +90,8 @@ class caf_channel_factory final : public transports::channel_factory {
       system_.emplace(config_);
       broker_ = system_->middleman().named_broker<caf::io::basp_broker>(caf::atom("BASP"));
       close_mailbox_at_end(broker_);
-      acceptor_ = inline_actor::make(*system_, [this](caf::mailbox_element& mail) { admit(mail); });
+      acceptor_ =
+          mailboxless_actor::make(*system_, [this](caf::mailbox_element& mail) { admit(mail); });
     });
     if (!listener_) return;
     accept_thread_ = transports::start_runtime_thread("troupe-cluster", [this, port = setup.port] {
@@ -145,7 +146,7 @@ class caf_channel_factory final : public transports::channel_factory {
       auto connection = connect_tls(context(), address);
       if (!connection) return connection.error();
       const auto answer = std::make_shared<std::promise<caf::message>>();
-      const auto asker = inline_actor::make(*system_, [answer](caf::mailbox_element& mail) {
+      const auto asker = mailboxless_actor::make(*system_, [answer](caf::mailbox_element& mail) {
         answer->set_value(mail.move_content_to_message());
       });
       broker_->enqueue(
@@ -153,7 +154,7 @@ class caf_channel_factory final : public transports::channel_factory {
           caf::make_message(caf::connect_atom::value, std::move(*connection), address.port),
           nullptr);
       const auto reply = answer->get_future().get();
-      inline_actor::end(asker);
+      mailboxless_actor::end(asker);
       if (reply.size() == 3 && reply.get_as<caf::strong_actor_ptr>(1))
         return reply.get_as<caf::strong_actor_ptr>(1);
       // In TLS 1.3 a client learns that its certificate was refused only when it first reads.
@@ -181,8 +182,8 @@ class caf_channel_factory final : public transports::channel_factory {
 
   /// A caller that dials again has given up its last channel, so that one is closed here. CAF may
   /// never report its end, since it takes the new connection for another route to the same actors.
-  std::shared_ptr<actor_channel> add_channel(const origin& from) {
-    auto made = std::make_shared<actor_channel>();
+  std::shared_ptr<cluster_peer_channel> add_channel(const origin& from) {
+    auto made = std::make_shared<cluster_peer_channel>();
     made->open(*system_);
     std::unique_lock lock{mutex_};
     std::erase_if(channels_, [](const auto& known) { return known.second.expired(); });
@@ -211,7 +212,7 @@ class caf_channel_factory final : public transports::channel_factory {
     run_on_temporary_thread([this] {
       // On the broker's thread, so that `admit` cannot be running.
       system_->middleman().backend().post(
-          [this] { inline_actor::end(std::exchange(acceptor_, nullptr)); });
+          [this] { mailboxless_actor::end(std::exchange(acceptor_, nullptr)); });
       broker_ = nullptr;
       system_.reset();
     });
@@ -220,7 +221,7 @@ class caf_channel_factory final : public transports::channel_factory {
   static constexpr std::size_t dialer_threads = 64;
 
   const transports::network_options options_;
-  const transports::member_identity identity_;
+  const transports::member_tls_identity identity_;
   transports::unique_fd listener_;
   const transports::unique_fd cancelled_{eventfd(0, EFD_CLOEXEC)};
   caf::actor_system_config config_;
@@ -233,7 +234,7 @@ class caf_channel_factory final : public transports::channel_factory {
   std::mutex mutex_;
   bool closed_ = false;
   std::function<void(std::shared_ptr<transports::channel>)> take_;
-  std::multimap<origin, std::weak_ptr<actor_channel>> channels_;
+  std::multimap<origin, std::weak_ptr<cluster_peer_channel>> channels_;
 };
 
 }  // namespace

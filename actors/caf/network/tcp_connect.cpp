@@ -14,7 +14,8 @@
 namespace troupe::network {
 namespace {
 
-result<transports::unique_fd> connect_to(const addrinfo& address, const bounded_wait& wait) {
+result<transports::unique_fd> connect_to(const addrinfo& address,
+                                         const deadline_socket_waiter& wait) {
   transports::unique_fd made{
       socket(address.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
   int failure = made && connect(made.get(), address.ai_addr, address.ai_addrlen) == 0 ? 0 : errno;
@@ -29,7 +30,7 @@ result<transports::unique_fd> connect_to(const addrinfo& address, const bounded_
 
 }  // namespace
 
-result<void> bounded_wait::until(int socket, short event) const {
+result<void> deadline_socket_waiter::until(int socket, short event) const {
   const auto left =
       std::chrono::ceil<std::chrono::milliseconds>(end_ - std::chrono::steady_clock::now());
   std::array<pollfd, 2> watched{{{socket, event, 0}, {cancelled_, POLLIN, 0}}};

@@ -11,9 +11,9 @@ namespace troupe::network {
 
 /// Waits for sockets. All its waits together last at most `limit`, and each ends early once the
 /// descriptor `cancelled` is readable.
-class bounded_wait {
+class deadline_socket_waiter {
  public:
-  bounded_wait(std::chrono::milliseconds limit, int cancelled)
+  deadline_socket_waiter(std::chrono::milliseconds limit, int cancelled)
       : limit_(limit), cancelled_(cancelled) {}
 
   /// `event` is `POLLIN` or `POLLOUT`. Fails with `unreachable`.

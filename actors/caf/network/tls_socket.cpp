@@ -137,7 +137,7 @@ result<caf::io::scribe_ptr> connect_tls(const socket_context& context,
                                         const protocol::host_and_port& address) {
   auto socket = connect_within(address, context.timeout, context.cancelled);
   if (!socket) return socket.error();
-  const bounded_wait wait{context.timeout, context.cancelled};
+  const deadline_socket_waiter wait{context.timeout, context.cancelled};
   handshake attempt{context, std::move(*socket), false};
   for (auto state = attempt.step(); state != rw_state::indeterminate; state = attempt.step()) {
     if (state == rw_state::failure)

@@ -1,7 +1,7 @@
 // A scope's access to the copies of its servers, and the errors that tell a client of lost state.
 
 #include "actors/runtime/scope/state.hpp"
-#include "protocol/sharing/write_tracker.hpp"
+#include "protocol/sharing/state_loss_tracker.hpp"
 
 namespace troupe::actors {
 
@@ -81,7 +81,8 @@ void scope_state::report_earlier_losses() {
     if (!to.server || stopped_.contains(to.server.address())) continue;
     std::erase_if(told_of_failure_, [&, &successor = to](const auto& told) {
       if (told.first != successor.slot) return false;
-      send(successor.server, loss_reported{told.second, protocol::write_tracker::inherited_loss});
+      send(successor.server,
+           loss_reported{told.second, protocol::state_loss_tracker::inherited_loss});
       return true;
     });
   }

@@ -17,7 +17,7 @@ void server_state::on(forward_call& message) {
   callers_.add(scope);
   if (message.main_scope) {
     callers_.add(message.main_scope);
-    guard_.on_member_called(caller_registry::id_of(message.main_scope), message.request.client,
+    guard_.on_member_called(monitored_scopes::id_of(message.main_scope), message.request.client,
                             message.is_from_command);
   }
   want_connection();
@@ -27,7 +27,7 @@ void server_state::on(forward_call& message) {
   if (observer_ && !message.request.method.empty())
     message.request.observed_as = observer_->on_call(message.request, message.gateway != nullptr);
   if (message.request.writes) guard_.writes().on_write_accepted(message.request.client);
-  calls_.add({caller_registry::id_of(scope), message.ticket}, std::move(message.request), now(),
+  calls_.add({monitored_scopes::id_of(scope), message.ticket}, std::move(message.request), now(),
              std::move(message.gateway));
 }
 
@@ -121,7 +121,7 @@ void server_state::on_call_ended(protocol::call_key key, const protocol::call_re
 }
 
 void server_state::on(cancel_forwarded_call& message) {
-  calls_.cancel({caller_registry::id_of(sender<scope_actor>()), message.ticket}, message.reason);
+  calls_.cancel({monitored_scopes::id_of(sender<scope_actor>()), message.ticket}, message.reason);
 }
 
 void server_state::on_call_abandoned(protocol::request_id id) {
@@ -130,7 +130,7 @@ void server_state::on_call_abandoned(protocol::request_id id) {
 
 /// The actor that has ended is a scope that called, or a gateway that followed resources.
 void server_state::on_down(const caf::actor_addr& who, const std::string& fault) {
-  const auto caller = caller_registry::id_of(who);
+  const auto caller = monitored_scopes::id_of(who);
   calls_.cancel_all_of(caller, {errc::cancelled, "cancelled: its scope was closed"});
   callers_.remove(caller);
   guard_.on_caller_ended(caller, !fault.empty(), now(), state_linger_of(rules_));

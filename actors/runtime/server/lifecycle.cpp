@@ -99,7 +99,7 @@ void server_state::send_reports() {
   if (connection_) answer_list_waiters(list_waiters_.take_finished(session()));
 }
 
-void server_state::answer_list_waiters(const list_waiters::finished& done) {
+void server_state::answer_list_waiters(const list_load_waiters::finished& done) {
   for (const auto& [ticket, failure] : done)
     reporter_.finish_commands({ticket}, outcome_of(failure));
 }

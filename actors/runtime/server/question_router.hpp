@@ -6,7 +6,7 @@
 
 #include "actors/caf/actor.hpp"
 #include "actors/runtime/messages.hpp"
-#include "actors/runtime/server/caller_registry.hpp"
+#include "actors/runtime/server/monitored_scopes.hpp"
 
 namespace troupe::actors {
 
@@ -14,7 +14,7 @@ namespace troupe::actors {
 /// for: the gateway client whose call caused them, or else the host.
 class question_router final : public protocol::question_handler, private actor_state<server_actor> {
  public:
-  question_router(pointer actor, supervisor_actor supervisor, const caller_registry& callers,
+  question_router(pointer actor, supervisor_actor supervisor, const monitored_scopes& callers,
                   const protocol::call_table& calls)
       : actor_state(actor), supervisor_(std::move(supervisor)), callers_(callers), calls_(calls) {}
 
@@ -53,7 +53,7 @@ class question_router final : public protocol::question_handler, private actor_s
   void send_to_client(std::uint64_t question, client_question asked) const;
 
   const supervisor_actor supervisor_;
-  const caller_registry& callers_;
+  const monitored_scopes& callers_;
   const protocol::call_table& calls_;
   protocol::request_id frame_origin_ = 0;
   std::uint64_t last_question_ = 0;

@@ -6,11 +6,11 @@
 
 #include "actors/runtime/server/connection.hpp"
 #include "actors/runtime/server/credential_requests.hpp"
-#include "actors/runtime/server/list_tracker.hpp"
-#include "actors/runtime/server/list_waiters.hpp"
+#include "actors/runtime/server/list_load_waiters.hpp"
 #include "actors/runtime/server/question_router.hpp"
-#include "actors/runtime/server/write_access_check.hpp"
-#include "actors/runtime/server_observer.hpp"
+#include "actors/runtime/server/server_lists_tracker.hpp"
+#include "actors/runtime/server/state_ownership_check.hpp"
+#include "actors/runtime/server_activity_observer.hpp"
 #include "protocol/lifecycle/hang_detector.hpp"
 
 namespace troupe::actors {
@@ -97,7 +97,7 @@ class server_state final : public actor_state<server_actor>,
   void begin_if_ready();
   void apply(const settings& rules);
   void send_reports();
-  void answer_list_waiters(const list_waiters::finished& done);
+  void answer_list_waiters(const list_load_waiters::finished& done);
   bool quit_without_lease();
   void end_with(const error& cause);
 
@@ -166,13 +166,13 @@ class server_state final : public actor_state<server_actor>,
   std::string log_level_;
 
   /// May be null.
-  std::shared_ptr<server_observer> observer_;
+  std::shared_ptr<server_activity_observer> observer_;
   server_cache cache_;
   status_reporter reporter_;
-  list_tracker lists_;
-  list_waiters list_waiters_;
-  write_access_check guard_;
-  caller_registry callers_;
+  server_lists_tracker lists_;
+  list_load_waiters list_waiters_;
+  state_ownership_check guard_;
+  monitored_scopes callers_;
   question_router questions_;
   credential_requests credentials_;
   protocol::hang_detector liveness_;

@@ -11,7 +11,7 @@ disk_probe probe_disk(const config& loaded, const configuration::fingerprint_set
   disk_probe found{configuration::folder_identity(loaded.project_dir)};
   const auto environment = loaded.environment.value_or(string_map{});
   const configuration::resolve_context context{loaded.project_dir, environment};
-  const configuration::overlay_set overlays{loaded, trusted};
+  const configuration::entry_overlay_set overlays{loaded, trusted};
   for (const auto& written : loaded.servers) {
     if (!written.enabled || configuration::is_overlay(written) ||
         (written.from_project && !trusted.contains(configuration::fingerprint(written))))

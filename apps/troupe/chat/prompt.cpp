@@ -32,12 +32,12 @@ result<int> run_interactive(const action_context& context, const chats& all, con
                   (model.empty() ? "" : ", " + model) +
                   ". Ctrl-C cancels a turn, Ctrl-D leaves. /help has more.")) +
               '\n');
-  chat_follower follower{context.current, which, known, 1};
+  terminal_chat_controller follower{context.current, which, known, 1};
   for (auto turn = known.turns + known.queued;
        screen.out_failure() == 0 && !context.current.leaving;) {
     if (const auto followed = follower.follow(turn, true); !followed) return followed.error();
     const auto text = follower.read_prompt();
-    if (!text && (context.current.loop.interrupted() || chat_prompter::has_hung_up())) break;
+    if (!text && (context.current.loop.interrupted() || chat_input_reader::has_hung_up())) break;
     if (text && text->empty()) continue;
     // A command waits for the turn, whose requests must be answered meanwhile. So does Ctrl-D.
     if (!text || is_terminal_command(*text)) {
@@ -64,7 +64,7 @@ result<int> run_interactive(const action_context& context, const chats& all, con
 result<int> run_turn(const action_context& context, const chat& which, const chat_info& known,
                      chat_prompt prompt) {
   const bool is_busy = known.state != chat_state::idle;
-  chat_follower follower{context.current, which, known, known.turns + (is_busy ? 0 : 1)};
+  terminal_chat_controller follower{context.current, which, known, known.turns + (is_busy ? 0 : 1)};
   const auto turn = follower.send(std::move(prompt));
   if (!turn) return turn.error();
   if (is_busy) context.current.screen.note("The prompt waits for the turn that is running.\n");
@@ -219,7 +219,8 @@ result<int> attach(const action_context& context) {
   const auto known = context.await(which->info());
   if (!known) return known.error();
   if (context.current.is_interactive()) return run_interactive(context, *all, *which, *known, {});
-  return chat_follower{context.current, *which, *known, 1}.follow(known->turns + known->queued);
+  return terminal_chat_controller{context.current, *which, *known, 1}.follow(known->turns +
+                                                                             known->queued);
 }
 
 }  // namespace troupe::cli::chat_actions

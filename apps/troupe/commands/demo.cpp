@@ -3,7 +3,7 @@
 #include "apps/troupe/demo/cluster_tour.hpp"
 #include "apps/troupe/demo/servers.hpp"
 #include "apps/troupe/demo/tour.hpp"
-#include "apps/troupe/output/private_folder.hpp"
+#include "apps/troupe/output/private_temp_folder.hpp"
 #include "apps/troupe/shell/shell.hpp"
 
 namespace troupe::cli::commands {
@@ -23,7 +23,7 @@ result<int> shell_after(const result<void>& toured, command_context& current,
 }
 
 result<int> run_demo(command_context& current, const invocation& line) {
-  private_folder files;
+  private_temp_folder files;
   const auto folder = files.path();
   if (!folder) return folder.error();
   if (current.membership) return usage_error("the demo has servers of its own; try demo --cluster");

@@ -2,7 +2,7 @@ troupe_add_layer(troupe_migration
   SOURCES
     adopt/command.cpp
     adopt/git.cpp
-    adopt/record_store.cpp
+    adopt/adoption_record_store.cpp
     adopt/obstacles.cpp
     adopt/plan.cpp
     adopt/report.cpp

@@ -52,7 +52,7 @@ std::string_view extension(std::string_view media_type) {
 /// Turns MCP content blocks into text, and saves the binary ones to files.
 class content_text_renderer final : private protocol::content_renderer {
  public:
-  content_text_renderer(bool for_terminal, private_folder& files)
+  content_text_renderer(bool for_terminal, private_temp_folder& files)
       : for_terminal_(for_terminal), files_(files) {}
 
   rendered_result tool_answer(json_view answer) && {
@@ -119,31 +119,34 @@ class content_text_renderer final : private protocol::content_renderer {
   }
 
   bool for_terminal_;
-  private_folder& files_;
+  private_temp_folder& files_;
   rendered_result out_;
   std::size_t saved_ = 0;
 };
 
 }  // namespace
 
-rendered_result render_result(const json_text& answer, bool for_terminal, private_folder& files) {
+rendered_result render_result(const json_text& answer, bool for_terminal,
+                              private_temp_folder& files) {
   return content_text_renderer{for_terminal, files}.tool_answer(answer);
 }
 
-rendered_result render_resource(const json_text& answer, bool for_terminal, private_folder& files) {
+rendered_result render_resource(const json_text& answer, bool for_terminal,
+                                private_temp_folder& files) {
   return content_text_renderer{for_terminal, files}.resource_answer(answer);
 }
 
-rendered_result render_prompt(const json_text& answer, bool for_terminal, private_folder& files) {
+rendered_result render_prompt(const json_text& answer, bool for_terminal,
+                              private_temp_folder& files) {
   return content_text_renderer{for_terminal, files}.prompt_answer(answer);
 }
 
 void print_content(
     command_context& current, const json_text& answer,
-    const std::function<rendered_result(const json_text&, bool, private_folder&)>& render) {
+    const std::function<rendered_result(const json_text&, bool, private_temp_folder&)>& render) {
   auto& screen = current.screen;
   if (current.json) return screen.print_json(answer.text());
-  private_folder files;
+  private_temp_folder files;
   const auto rendered = render(answer, screen.out_style().terminal, files);
   for (const auto& problem : rendered.problems) screen.warn(problem);
   if (screen.err_style().terminal && rendered.text.empty())

@@ -136,7 +136,7 @@ void command_context::close() {
 }
 
 result<void> command_context::wait_until(const std::function<bool()>& done,
-                                         const activity_label& doing, time_limit limit) {
+                                         const spinner_label& doing, time_limit limit) {
   const auto started = steady_clock::now();
   auto end = limit.end();
   result<void> outcome;

@@ -11,15 +11,15 @@
 #include <troupe/host.hpp>
 
 #include "apps/troupe/questions/prompter.hpp"
-#include "apps/troupe/session/scope_set.hpp"
+#include "apps/troupe/session/shell_scope_set.hpp"
 #include "apps/troupe/syntax/command.hpp"
 #include "apps/troupe/terminal/console.hpp"
 #include "apps/troupe/terminal/event_loop.hpp"
-#include "services/daemon/client/command_client.hpp"
+#include "services/daemon/client/cli_daemon_client.hpp"
 
 namespace troupe::cli {
 
-class event_log;
+class recent_host_events;
 
 /// The `--timeout` of a command, which all its waits share. It is paused during a question.
 struct time_limit {
@@ -31,13 +31,13 @@ struct time_limit {
 };
 
 /// Says what a command is waiting for, beside the spinner and in a timeout's message.
-class activity_label {
+class spinner_label {
  public:
-  activity_label(const char* text) : text_(text) {}
-  activity_label(std::string text) : text_(std::move(text)) {}
+  spinner_label(const char* text) : text_(text) {}
+  spinner_label(std::string text) : text_(std::move(text)) {}
   /// For a text that changes. It is asked for each frame of the spinner.
   template <std::invocable Function>
-  activity_label(Function describe) : describe_(std::move(describe)) {}
+  spinner_label(Function describe) : describe_(std::move(describe)) {}
 
   std::string operator()() const { return describe_ ? describe_() : text_; }
 
@@ -66,7 +66,7 @@ class command_context {
   /// From the process and `--project` at first, and from the configuration after `open`.
   string_map environment;
   std::string project_dir;
-  troupe::daemon::command_client daemon;
+  troupe::daemon::cli_daemon_client daemon;
   /// What `--project`, `--config` and `--import` said.
   load_options sources;
   /// What `--tls-dir` and `--join` or `--cluster-listen` said; unset outside a cluster.
@@ -75,7 +75,7 @@ class command_context {
   /// The setting of the last host that was made, for the deadline on exiting.
   milliseconds shutdown_grace = settings{}.shutdown_grace;
   /// Set while the shell runs.
-  event_log* events = nullptr;
+  recent_host_events* events = nullptr;
 
   /// Whether a person is typing, as opposed to a script being read.
   bool is_interactive() const;
@@ -113,7 +113,7 @@ class command_context {
 
   /// Each requires `open`.
   troupe::host& host() { return host_.value(); }
-  scope_set& scopes() { return scopes_.value(); }
+  shell_scope_set& scopes() { return scopes_.value(); }
   const troupe::scope& scope() { return scopes().current(); }
 
   /// What the current scope can call, deferred tools included.
@@ -125,7 +125,7 @@ class command_context {
   /// Waits for an operation, showing progress, notices and questions meanwhile. A signal cancels
   /// it, and so does the limit, which gives `timeout`.
   template <class T>
-  result<T> await(const pending<T>& operation, const activity_label& doing, time_limit limit = {}) {
+  result<T> await(const pending<T>& operation, const spinner_label& doing, time_limit limit = {}) {
     operation.then([this](const result<T>&) { loop.wake(); });
     const auto waited = wait_until([&] { return operation.ready(); }, doing, limit);
     if (!waited) operation.cancel();
@@ -152,7 +152,7 @@ class command_context {
   }
 
   /// Like `await`, for a condition that a posted job or a wake-up makes true.
-  result<void> wait_until(const std::function<bool()>& done, const activity_label& doing,
+  result<void> wait_until(const std::function<bool()>& done, const spinner_label& doing,
                           time_limit limit = {});
 
   /// Waits as `host::wait_ready` does, naming the servers that are still starting.
@@ -176,7 +176,7 @@ class command_context {
 
   settings settings_;
   std::optional<troupe::host> host_;
-  std::optional<scope_set> scopes_;
+  std::optional<shell_scope_set> scopes_;
   std::optional<config> without_files_;
 };
 

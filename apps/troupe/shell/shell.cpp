@@ -10,16 +10,16 @@
 #include "apps/troupe/editing/line_editor.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/output/servers.hpp"
-#include "apps/troupe/shell/event_log.hpp"
+#include "apps/troupe/shell/recent_host_events.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::cli {
 namespace {
 
 /// Reads stdin a line at a time, and runs posted jobs while it waits.
-class script_reader {
+class stdin_line_reader {
  public:
-  explicit script_reader(event_loop& loop) : loop_(loop) {}
+  explicit stdin_line_reader(event_loop& loop) : loop_(loop) {}
 
   /// None at the end of input or after a signal.
   std::optional<std::string> read() {
@@ -51,7 +51,7 @@ bool should_continue(const command_context& current) {
 }
 
 int run_script(command_context& current) {
-  script_reader script{current.loop};
+  stdin_line_reader script{current.loop};
   int last_failure = 0;
   while (should_continue(current)) {
     const auto line = script.read();
@@ -113,7 +113,7 @@ int run_shell(command_context& current, const shell_options& options) {
     if (known.erase(server.name) > 0 || server.status == server_status::connecting) return;
     current.loop.post([&screen, server] { screen.note(status_line(server, screen.err_style())); });
   });
-  event_log events{current.host()};
+  recent_host_events events{current.host()};
   current.events = &events;
   current.host().start();
   const int status =

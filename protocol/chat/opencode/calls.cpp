@@ -109,7 +109,8 @@ turn::call* turn::find_duplicate_call(const std::string& session, const tool_use
   return nullptr;
 }
 
-turn::call& turn::start_call(const std::string& session, reply_builder& within, json_view part) {
+turn::call& turn::start_call(const std::string& session, assistant_message_builder& within,
+                             json_view part) {
   const auto state = part["state"];
   const auto own_id = part["callID"].string().value_or(string_of(part["id"]));
   auto*& slot = calls_by_part_[part["id"].string().value_or(own_id)];
@@ -164,7 +165,8 @@ void turn::finish_call(call& made, json_view part) {
   out_.add(made.within->parent(), user_message{{translate_outcome(made.use.id, part)}});
 }
 
-void turn::on_subtask(const std::string& session, reply_builder& within, json_view part) {
+void turn::on_subtask(const std::string& session, assistant_message_builder& within,
+                      json_view part) {
   const auto id = string_of(part["id"]);
   if (!parts_seen_.insert(id).second) return;
   auto use = translate_call("task", part, {});

@@ -37,9 +37,9 @@ void turn::recover(const opencode_snapshot& snapshot) {
     return on_status(past_.session_id, json_view{R"({"type":"busy"})"});
   idle_ = true;
   // The status is older than the messages, so the turn may have begun in between.
-  const auto last =
-      std::ranges::find_if(reply_order_.rbegin(), reply_order_.rend(),
-                           [](const reply_builder* each) { return each->parent().empty(); });
+  const auto last = std::ranges::find_if(
+      reply_order_.rbegin(), reply_order_.rend(),
+      [](const assistant_message_builder* each) { return each->parent().empty(); });
   if (error_ || (last != reply_order_.rend() && (*last)->stop_reason() != "tool_use"))
     end_if_complete();
 }

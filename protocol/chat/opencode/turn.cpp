@@ -100,7 +100,7 @@ void turn::on_error(json_view failure) {
   error_is_fresh_ = true;
 }
 
-reply_builder* turn::on_message(const std::string& session, json_view info) {
+assistant_message_builder* turn::on_message(const std::string& session, json_view info) {
   const auto id = string_of(info["id"]);
   if (const auto known = replies_.find(id); known != replies_.end()) return &known->second;
   if (past_.messages.contains(id) || user_messages_.contains(id)) return nullptr;
@@ -121,8 +121,8 @@ reply_builder* turn::on_message(const std::string& session, json_view info) {
   return nullptr;
 }
 
-reply_builder& turn::begin_reply(const std::string& session, const std::string& id,
-                                 json_view info) {
+assistant_message_builder& turn::begin_reply(const std::string& session, const std::string& id,
+                                             json_view info) {
   const auto parent = parent_of(session);
   if (parent.empty()) {
     emit_init(model_of(info));
@@ -140,7 +140,8 @@ reply_builder& turn::begin_reply(const std::string& session, const std::string& 
   return made;
 }
 
-void turn::finish_message(const std::string& session, reply_builder& message, json_view info) {
+void turn::finish_message(const std::string& session, assistant_message_builder& message,
+                          json_view info) {
   const bool was_complete = message.is_complete();
   message.update(info);
   note_time(info["time"]["completed"]);
@@ -196,7 +197,8 @@ bool turn::is_past(json_view info) const {
 }
 
 void turn::end_if_complete() {
-  if (idle_ && (busy_ || error_) && std::ranges::all_of(reply_order_, &reply_builder::is_complete))
+  if (idle_ && (busy_ || error_) &&
+      std::ranges::all_of(reply_order_, &assistant_message_builder::is_complete))
     end();
 }
 

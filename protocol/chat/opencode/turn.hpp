@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "protocol/chat/opencode/assistant_message_builder.hpp"
 #include "protocol/chat/opencode/normaliser.hpp"
-#include "protocol/chat/opencode/reply_builder.hpp"
 
 namespace troupe::protocol::opencode {
 
@@ -50,7 +50,7 @@ class turn {
  private:
   struct call {
     tool_use_block use;
-    reply_builder* within = nullptr;
+    assistant_message_builder* within = nullptr;
     std::string session;
     std::string child;
     /// A `subtask` part has neither a state nor a child's id; a `task` part has both.
@@ -78,9 +78,11 @@ class turn {
   void on_status(const std::string& session, json_view status);
   void on_error(json_view failure);
   /// Null for a user's message and for history.
-  reply_builder* on_message(const std::string& session, json_view info);
-  reply_builder& begin_reply(const std::string& session, const std::string& id, json_view info);
-  void finish_message(const std::string& session, reply_builder& message, json_view info);
+  assistant_message_builder* on_message(const std::string& session, json_view info);
+  assistant_message_builder& begin_reply(const std::string& session, const std::string& id,
+                                         json_view info);
+  void finish_message(const std::string& session, assistant_message_builder& message,
+                      json_view info);
   void on_part(const std::string& session, json_view part);
   void emit_init(const std::string& model);
   void note_time(json_view time);
@@ -94,9 +96,9 @@ class turn {
   std::vector<call*> childless_agents(const std::string& session);
   call* find_duplicate_call(const std::string& session, const tool_use_block& use,
                             bool call::*lacking);
-  call& start_call(const std::string& session, reply_builder& within, json_view part);
+  call& start_call(const std::string& session, assistant_message_builder& within, json_view part);
   void finish_call(call& made, json_view part);
-  void on_subtask(const std::string& session, reply_builder& within, json_view part);
+  void on_subtask(const std::string& session, assistant_message_builder& within, json_view part);
   void finish_subtask(call& made, bool failed);
   void publish(call& made);
   void on_request(const std::string& session, json_view asked, bool is_question);
@@ -123,8 +125,8 @@ class turn {
   std::uint64_t last_time_ = 0;
 
   std::set<std::string> user_messages_;
-  std::map<std::string, reply_builder> replies_;
-  std::vector<reply_builder*> reply_order_;
+  std::map<std::string, assistant_message_builder> replies_;
+  std::vector<assistant_message_builder*> reply_order_;
   std::set<std::string> parts_seen_;
 
   std::deque<call> calls_;

@@ -6,8 +6,8 @@
 #include "protocol/text/text.hpp"
 #include "services/chat/backend/instructions.hpp"
 #include "services/chat/backend/session_output.hpp"
-#include "services/chat/backend/turn_recorder.hpp"
-#include "services/chat/engines/driver_session.hpp"
+#include "services/chat/backend/turn_checkpoint_recorder.hpp"
+#include "services/chat/engines/built_in_engine_session.hpp"
 #include "transports/os/random_secret.hpp"
 
 namespace troupe::services {
@@ -118,7 +118,8 @@ class engine_session_owner : public std::enable_shared_from_this<engine_session_
   event_handler after_checkpoint(event_handler report) {
     return [this, report = std::move(report)](engine_event event) {
       const auto* message = std::get_if<chat_message>(&event);
-      if (auto files = message ? turn_recorder::files_named_in(*message) : std::set<std::string>{};
+      if (auto files = message ? turn_checkpoint_recorder::files_named_in(*message)
+                               : std::set<std::string>{};
           !files.empty())
         post([files](engine_session_owner& state) { state.recorder_.add_named(files); });
       const bool ends = message != nullptr ? std::holds_alternative<turn_result>(message->body) &&
@@ -195,7 +196,7 @@ class engine_session_owner : public std::enable_shared_from_this<engine_session_
   void open_host_session(chat_engine& engine, engine_setup setup) {
     host_session_ = engine.open(std::move(setup), output_);
     if (!host_session_) throw std::runtime_error{"it opened no session"};
-    executor_ = [self = shared_from_this()](driver_session::call work) {
+    executor_ = [self = shared_from_this()](built_in_engine_session::call work) {
       self->post([work = std::move(work)](engine_session_owner& state) {
         if (state.host_session_) work(*state.host_session_);
       });
@@ -209,13 +210,13 @@ class engine_session_owner : public std::enable_shared_from_this<engine_session_
   std::unique_ptr<chat_toolset> toolset_;
   std::shared_ptr<engine_session_output> output_;
   std::unique_ptr<engine_session> host_session_;
-  std::optional<driver_session> built_in_session_;
+  std::optional<built_in_engine_session> built_in_session_;
   /// Calls whichever of those two is open. Null if neither is.
   actors::session_executor executor_;
   /// The origin of the last client that sent an environment.
   actors::chat_origin origin_;
   session_terms terms_;
-  turn_recorder recorder_;
+  turn_checkpoint_recorder recorder_;
   /// Counts the events that wait on the strand. Later ones must queue up behind them.
   std::atomic<int> held_events_ = 0;
   /// The servers' open questions, by the id of their request.

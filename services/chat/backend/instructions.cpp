@@ -31,9 +31,9 @@ std::vector<std::string> imports_in(const std::string& text) {
   return names;
 }
 
-class instruction_reader {
+class instruction_file_reader {
  public:
-  explicit instruction_reader(fs::path top) : top_(std::move(top)) {}
+  explicit instruction_file_reader(fs::path top) : top_(std::move(top)) {}
 
   /// Returns whether there is such a file.
   bool add(const fs::path& path, int hops = 0) {
@@ -106,7 +106,7 @@ std::vector<fs::path> instruction_folders(const engine_setup& setup) {
 std::string instructions_for(const engine_setup& setup, instruction_files files) {
   const auto folders = instruction_folders(setup);
   if (files == instruction_files::none || folders.front().empty()) return {};
-  instruction_reader reader{folders.front()};
+  instruction_file_reader reader{folders.front()};
   const auto add_preferred = [&](bool is_claude) {
     bool found = false;
     for (const auto& folder : folders)

@@ -2,7 +2,7 @@ troupe_add_layer(troupe_chat_engines
   SOURCES
     account_files.cpp
     account_login.cpp
-    driver_session.cpp
+    built_in_engine_session.cpp
     engine_driver.cpp
     engine_table.cpp
     acp/agents.cpp

@@ -1,4 +1,4 @@
 troupe_add_layer(troupe_daemon_client
-  SOURCES command_client.cpp start_stop.cpp
+  SOURCES cli_daemon_client.cpp start_stop.cpp
   PUBLIC troupe_daemon
   PRIVATE troupe_config)

@@ -6,7 +6,7 @@ namespace troupe::daemon {
 namespace {
 
 /// Waits long enough for a drain, and for the servers to stop after it.
-instance_lock::wait_condition until_old_daemon_is_overdue(const command_client& client) {
+instance_lock::wait_condition until_old_daemon_is_overdue(const cli_daemon_client& client) {
   using std::chrono::steady_clock;
   const auto loaded = load_config("/");
   const auto rules = loaded ? loaded->settings : settings{};
@@ -18,14 +18,14 @@ instance_lock::wait_condition until_old_daemon_is_overdue(const command_client& 
   };
 }
 
-result<bool> is_running(const command_client& client) {
+result<bool> is_running(const cli_daemon_client& client) {
   const auto status = client.status();
   return status ? result<bool>{!status->empty()} : status.error();
 }
 
 /// Holds the start-up lock from the stop to the start, so that no relay of another version can
 /// start its own daemon in between.
-result<bool> stop_then_start(const command_client& client, bool stops, bool starts) {
+result<bool> stop_then_start(const cli_daemon_client& client, bool stops, bool starts) {
   const auto folder = client.folder();
   const auto locks = instance_lock::open(folder);
   const auto startup_lock =
@@ -49,19 +49,19 @@ result<bool> stop_then_start(const command_client& client, bool stops, bool star
 
 }  // namespace
 
-result<bool> start(const command_client& client) {
+result<bool> start(const cli_daemon_client& client) {
   return stop_then_start(client, false, true);
 }
 
-result<bool> stop(const command_client& client) {
+result<bool> stop(const cli_daemon_client& client) {
   return stop_then_start(client, true, false);
 }
 
-result<bool> restart(const command_client& client) {
+result<bool> restart(const cli_daemon_client& client) {
   return stop_then_start(client, true, true);
 }
 
-result<startup_handles> acquire_startup_handles(const command_client& client) {
+result<startup_handles> acquire_startup_handles(const cli_daemon_client& client) {
   const auto locks = instance_lock::open(client.folder());
   if (!locks) return locks.error();
   // Socket activation must not wait for the start-up lock. The client that caused it may hold that.

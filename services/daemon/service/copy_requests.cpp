@@ -5,7 +5,7 @@
 #include "protocol/json/array.hpp"
 #include "protocol/text/text.hpp"
 #include "services/daemon/call_json.hpp"
-#include "services/daemon/service/client_manager.hpp"
+#include "services/daemon/service/daemon_client_manager.hpp"
 
 namespace troupe::daemon {
 namespace {
@@ -42,7 +42,7 @@ result<std::pair<std::uint64_t, services::copy_request>> read_call(const control
 
 }  // namespace
 
-bool client_manager::serve_copy_request(client_state& from, const control_record& hello) {
+bool daemon_client_manager::serve_copy_request(client_state& from, const control_record& hello) {
   const auto ask = hello["ask"];
   const auto copy = hello.number("copy");
   const auto with_text = [](const char* key) {
@@ -71,7 +71,7 @@ bool client_manager::serve_copy_request(client_state& from, const control_record
 }
 
 /// With `after`, gives the calls that have ended since the answer whose `last` that was.
-void client_manager::list_calls(client_state& from, const control_record& hello) const {
+void daemon_client_manager::list_calls(client_state& from, const control_record& hello) const {
   auto calls = activity_->calls();
   if (hello.has("id")) {
     const auto found = find_call(calls, hello.number("id"));
@@ -93,7 +93,7 @@ void client_manager::list_calls(client_state& from, const control_record& hello)
   from.connection->write(answer().add("json", listed).add("last", std::to_string(last)).bytes());
 }
 
-void client_manager::call_copy(client_state& from, const control_record& hello) {
+void daemon_client_manager::call_copy(client_state& from, const control_record& hello) {
   const auto reply = [](client_state& to, result<json_text> outcome) {
     if (outcome && outcome->text().size() > control::largest_call_bytes)
       outcome =

@@ -9,7 +9,7 @@
 #include <system_error>
 #include <utility>
 
-#include "services/daemon/service/client_manager.hpp"
+#include "services/daemon/service/daemon_client_manager.hpp"
 #include "services/daemon/service/exit_deadline.hpp"
 #include "transports/os/background_program.hpp"
 #include "transports/os/descriptor_limit.hpp"
@@ -100,12 +100,12 @@ result<void> run(startup_handles given, const string_map& environment,
   const auto audit = [&log, audit_line](const call_record& call) {
     (*log)({log_level::info, {}, "call " + audit_line(call)});
   };
-  client_manager running{{std::move(given.listener), folder + '/' + control::socket_name,
-                          given.owns_socket, environment, *path, *log, audit,
-                          [](const settings& rules) {
-                            set_exit_deadline(rules.shutdown_grace, 0);
-                            kill(getpid(), drained);
-                          }}};
+  daemon_client_manager running{{std::move(given.listener), folder + '/' + control::socket_name,
+                                 given.owns_socket, environment, *path, *log, audit,
+                                 [](const settings& rules) {
+                                   set_exit_deadline(rules.shutdown_grace, 0);
+                                   kill(getpid(), drained);
+                                 }}};
   for (int number = 0; sigwait(&signals, &number) == 0 && number != drained;)
     number == SIGHUP ? running.reload() : running.stop();
   return {};

@@ -1,7 +1,7 @@
 // Answers the clients' control records: see services/daemon/socket/control_protocol.hpp.
 
 #include "protocol/json/array.hpp"
-#include "services/daemon/service/client_manager.hpp"
+#include "services/daemon/service/daemon_client_manager.hpp"
 #include "services/daemon/service/handshake.hpp"
 
 namespace troupe::daemon {
@@ -16,18 +16,18 @@ std::string reply_timeout_ms() {
 
 }  // namespace
 
-auto client_manager::answer() -> control_record {
+auto daemon_client_manager::answer() -> control_record {
   return record_header().add("pid", std::to_string(getpid()));
 }
 
-void client_manager::refuse(client_state& to, const error& failure) {
+void daemon_client_manager::refuse(client_state& to, const error& failure) {
   const bool users_fault = failure.code == errc::config || failure.code == errc::usage ||
                            failure.code == errc::unknown_server;
   to.connection->write(
       answer().add("error", failure.message).add("status", users_fault ? "2" : "4").bytes());
 }
 
-void client_manager::on_record(client_state& from, const control_record& fields) {
+void daemon_client_manager::on_record(client_state& from, const control_record& fields) {
   if (!std::exchange(from.has_sent_hello, true)) return on_hello(from, fields);
   // The pong waits for a reply from the actors, so that it proves that their thread is alive.
   if (fields.has("ping"))
@@ -45,7 +45,7 @@ void client_manager::on_record(client_state& from, const control_record& fields)
   if (draining_ && !from.busy) drop(from.id);
 }
 
-void client_manager::on_hello(client_state& from, const control_record& hello) {
+void daemon_client_manager::on_hello(client_state& from, const control_record& hello) {
   if (auto problem = incompatibility(hello, store_, setup_.environment); !problem.empty())
     return refuse(from, {errc::unreachable, std::move(problem)});
   const auto ask = hello["ask"];
@@ -68,7 +68,7 @@ void client_manager::on_hello(client_state& from, const control_record& hello) {
                                        ", which cannot do that; run `troupe daemon restart`"});
 }
 
-void client_manager::attach(client_state& from, const control_record& hello) {
+void daemon_client_manager::attach(client_state& from, const control_record& hello) {
   from.server = hello["server"];
   blocking_.post([this, id = from.id, hello] {
     io_.post([this, id,
@@ -82,7 +82,8 @@ void client_manager::attach(client_state& from, const control_record& hello) {
   });
 }
 
-void client_manager::finish_attach(client_state& to, const std::shared_ptr<relay_tenant>& opened) {
+void daemon_client_manager::finish_attach(client_state& to,
+                                          const std::shared_ptr<relay_tenant>& opened) {
   to.attached = opened;
   log("client-" + std::to_string(to.id) + " attached: process " + std::to_string(to.pid) + " in " +
       opened->project + (to.server.empty() ? "" : ", for " + to.server));
@@ -97,7 +98,7 @@ void client_manager::finish_attach(client_state& to, const std::shared_ptr<relay
   });
 }
 
-void client_manager::open_server_bridge(client_state& from, const control_record& hello) {
+void daemon_client_manager::open_server_bridge(client_state& from, const control_record& hello) {
   auto sockets = socket_pair();
   if (!sockets) return refuse(from, sockets.error());
   from.bridge = services::export_supervisor(*owner_, std::move(sockets->first));
@@ -110,7 +111,7 @@ void client_manager::open_server_bridge(client_state& from, const control_record
 }
 
 /// Reloads the relays of `project`, or all. A broken file leaves its relays' servers as they are.
-void client_manager::reload_for(std::uint64_t asker, const std::string& project) {
+void daemon_client_manager::reload_for(std::uint64_t asker, const std::string& project) {
   log("reloading");
   const auto missing = std::make_shared<std::size_t>(1);
   const auto count_down = [this, asker, missing] {
@@ -134,7 +135,7 @@ void client_manager::reload_for(std::uint64_t asker, const std::string& project)
   owner_->reload().then([this, count_down](const result<void>&) { io_.post(count_down); });
 }
 
-std::string client_manager::status_json(std::vector<running_copy> copies) const {
+std::string daemon_client_manager::status_json(std::vector<running_copy> copies) const {
   for (auto& copy : copies) {
     const auto state = activity_->state_of(copy.id);
     copy.process = state.process;

@@ -4,19 +4,19 @@
 
 namespace troupe::services {
 
-/// Has an `actor_endpoint` of its own, so that nothing on a call's path goes through the host's
-/// callbacks.
+/// Has an `mailboxless_endpoint` of its own, so that nothing on a call's path goes through the
+/// host's callbacks.
 class actor_runtime_adapter final : public serving::runtime_adapter {
  public:
   actor_runtime_adapter(const scope::impl& served, transports::reactor& io,
-                        serving::runtime_listener& listener)
+                        serving::actor_reply_listener& listener)
       : host_(served.runtime),
         client_(served.record->client),
         listener_(listener),
         to_reactor_{io, alive_} {
-    endpoint_ = actors::actor_endpoint::open<actors::call_progress, actors::call_notification,
-                                             actors::call_question, actors::events_arrived,
-                                             actors::snapshot_published>(
+    endpoint_ = actors::mailboxless_endpoint::open<actors::call_progress, actors::call_notification,
+                                                   actors::call_question, actors::events_arrived,
+                                                   actors::snapshot_published>(
         host_->system(), [to_reactor = to_reactor_](auto& received) {
           to_reactor.post([message = std::move(received)](actor_runtime_adapter& self) mutable {
             self.on(message);
@@ -184,10 +184,10 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
 
   const std::shared_ptr<runtime> host_;
   const std::shared_ptr<client_actors> client_;
-  serving::runtime_listener& listener_;
+  serving::actor_reply_listener& listener_;
   std::shared_ptr<actor_runtime_adapter*> alive_ = std::make_shared<actor_runtime_adapter*>(this);
   const reactor_poster to_reactor_;
-  std::shared_ptr<actors::actor_endpoint> endpoint_;
+  std::shared_ptr<actors::mailboxless_endpoint> endpoint_;
   std::vector<std::uint64_t> subscriptions_;
   actors::shared<actors::snapshot> current_;
   std::map<std::string, followed_server> followed_;
@@ -206,7 +206,7 @@ std::optional<host_executors> attach_to_host(
 }
 
 std::unique_ptr<runtime_adapter> runtime_adapter::open(const scope& served, transports::reactor& io,
-                                                       runtime_listener& listener) {
+                                                       actor_reply_listener& listener) {
   return std::make_unique<services::actor_runtime_adapter>(scope::impl::of(served), io, listener);
 }
 

@@ -37,7 +37,7 @@ struct upstream_question {
 using server_routes = std::map<std::string, std::optional<error>, std::less<>>;
 
 /// Receives what the actors send to a gateway.
-class runtime_listener {
+class actor_reply_listener {
  public:
   virtual void on_routes(server_routes routes) = 0;
   /// Statuses, list changes and resource updates.
@@ -52,7 +52,7 @@ class runtime_listener {
   virtual void on_ended(std::uint64_t ticket, result<json_text> outcome) = 0;
 
  protected:
-  ~runtime_listener() = default;
+  ~actor_reply_listener() = default;
 };
 
 /// What a gateway borrows from the host of a scope.
@@ -87,7 +87,7 @@ class runtime_adapter {
   using callback = std::function<void(result<T>)>;
 
   static std::unique_ptr<runtime_adapter> open(const scope& served, transports::reactor& io,
-                                               runtime_listener& listener);
+                                               actor_reply_listener& listener);
   virtual ~runtime_adapter() = default;
 
   /// Says that a client is attached, so that servers which have failed get their trials.

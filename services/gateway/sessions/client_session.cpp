@@ -153,7 +153,7 @@ void client_session::handle_output() {
   transport->on_closed();
 }
 
-server_directory::task client_session::later(std::function<void()> change) {
+server_listing_cache::task client_session::later(std::function<void()> change) {
   return [weak = weak_from_this(), change = std::move(change)] {
     if (const auto self = weak.lock(); self && !self->closed_) self->step(change);
   };

@@ -66,7 +66,7 @@ class client_session final : public mcp_session,
   void dispatch(const protocol::incoming_message& message, tool_match tool);
   bool hears_of_changes() const;
   /// Wraps `change` in a task that runs it as a step, unless the session has closed by then.
-  server_directory::task later(std::function<void()> change);
+  server_listing_cache::task later(std::function<void()> change);
   bool congested() const;
   protocol::client_view view();
   const scope& caller();
@@ -83,8 +83,8 @@ class client_session final : public mcp_session,
   void reject_and_audit(gateway_call& call, const protocol::server_item& target, errc code,
                         protocol::rpc_error reason);
   /// A task that goes on with `call` as a step, unless the call has ended by then.
-  server_directory::task resuming(const gateway_call_ptr& call,
-                                  std::function<void(const gateway_call_ptr&)> then);
+  server_listing_cache::task resuming(const gateway_call_ptr& call,
+                                      std::function<void(const gateway_call_ptr&)> then);
 
   void route_own_method(const gateway_call_ptr& call);
   void forward_own_notification(const protocol::incoming_message& message);

@@ -230,8 +230,8 @@ void client_session::reject_and_audit(gateway_call& call, const protocol::server
   session_.fail(call, std::move(reason));
 }
 
-server_directory::task client_session::resuming(const gateway_call_ptr& call,
-                                                std::function<void(const gateway_call_ptr&)> then) {
+server_listing_cache::task client_session::resuming(
+    const gateway_call_ptr& call, std::function<void(const gateway_call_ptr&)> then) {
   return later([weak = std::weak_ptr{call}, then = std::move(then)] {
     if (const auto same = weak.lock(); same && !same->has_ended()) then(same);
   });

@@ -7,7 +7,7 @@
 #include <troupe/gateway.hpp>
 
 #include "protocol/gateway/client_view.hpp"
-#include "protocol/serving/incoming_call.hpp"
+#include "protocol/serving/incoming_request_record.hpp"
 
 namespace troupe::serving {
 
@@ -16,7 +16,7 @@ class client_session;
 /// The gateway's one record of a call. Its `server_session` finds it by the client's JSON-RPC id,
 /// and the `session_manager` by its ticket. It outlives a cancellation, and even its session, until
 /// the scope actor has answered, because the audit needs the outcome.
-struct gateway_call : protocol::incoming_call {
+struct gateway_call : protocol::incoming_request_record {
   /// Set if the transport has looked the tool up already.
   std::optional<protocol::server_item> known_tool;
 

@@ -7,7 +7,7 @@
 #include "services/gateway/mcp_session.hpp"
 #include "services/gateway/sessions/audit_trail.hpp"
 #include "services/gateway/sessions/gateway_call.hpp"
-#include "services/gateway/sessions/server_directory.hpp"
+#include "services/gateway/sessions/server_listing_cache.hpp"
 
 namespace troupe::serving {
 
@@ -25,7 +25,7 @@ struct session_options {
 
 /// Connects the sessions of one workspace to its actors. It sends their calls, finds the call that
 /// each reply belongs to, audits it, and tells all sessions of the servers' changes.
-class session_manager final : private runtime_listener {
+class session_manager final : private actor_reply_listener {
  public:
   /// `on_empty` is called whenever the last session has left.
   session_manager(gateway_context& context, scope served, audit_trail& audit,
@@ -41,8 +41,8 @@ class session_manager final : private runtime_listener {
 
   gateway_context& context() { return context_; }
   runtime_adapter& runtime() { return *runtime_; }
-  server_directory& directory() { return directory_; }
-  const server_directory& directory() const { return directory_; }
+  server_listing_cache& directory() { return directory_; }
+  const server_listing_cache& directory() const { return directory_; }
   const scope& served() const { return served_; }
 
   /// Whether a modern request should count as a client that attaches. At most one a second does.
@@ -78,7 +78,7 @@ class session_manager final : private runtime_listener {
   gateway_context& context_;
   const scope served_;
   const std::unique_ptr<runtime_adapter> runtime_;
-  server_directory directory_;
+  server_listing_cache directory_;
   audit_trail& audit_;
   const std::function<void()> on_empty_;
   protocol::time_point next_registration_;

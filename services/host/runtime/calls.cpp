@@ -14,7 +14,7 @@ template <class T>
 class call_operation final : public operation<T>, public call_handler {
  public:
   call_operation(std::shared_ptr<strand> continuations,
-                 std::shared_ptr<actors::actor_endpoint> endpoint, actors::scope_actor caller)
+                 std::shared_ptr<actors::mailboxless_endpoint> endpoint, actors::scope_actor caller)
       : operation<T>(std::move(continuations)),
         ticket(endpoint->next_ticket()),
         endpoint_(std::move(endpoint)),
@@ -32,7 +32,7 @@ class call_operation final : public operation<T>, public call_handler {
   }
 
  private:
-  const std::shared_ptr<actors::actor_endpoint> endpoint_;
+  const std::shared_ptr<actors::mailboxless_endpoint> endpoint_;
   const actors::scope_actor caller_;
 };
 
@@ -119,7 +119,7 @@ void runtime::on(actors::call_progress& update) {
 
 /// One call on its way through the approval hooks of its scope, outermost first.
 struct runtime::approval {
-  responder_table::key asked;
+  open_question_table::key asked;
   actors::scope_actor asker;
   approval_request request;
   std::vector<approver> hooks;

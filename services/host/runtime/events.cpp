@@ -52,7 +52,8 @@ subscription runtime::subscribe(std::uint8_t topic, event_callback callback, log
     });
   };
   const auto id = next_ticket();
-  const auto receiver = actors::actor_endpoint::open<actors::events_arrived>(system_, on_batch);
+  const auto receiver =
+      actors::mailboxless_endpoint::open<actors::events_arrived>(system_, on_batch);
   send(events(), actors::subscribe{id, topic, receiver->address<actors::host_actor>(), level});
   const auto unsubscribe = [listener, out = endpoint_, source = events(), id](void*) {
     out->send(source, actors::unsubscribe{id});
@@ -66,7 +67,7 @@ void runtime::warn(std::string text) {
 }
 
 void runtime::on(actors::question_asked& asked) {
-  const responder_table::key key{asked.slot, asked.id};
+  const open_question_table::key key{asked.slot, asked.id};
   const auto reply = [out = endpoint_, asker = asked.asker,
                       id = asked.id](result<json_text> answer) {
     if (answer && !protocol::json_view{*answer}.is_object())

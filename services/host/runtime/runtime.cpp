@@ -15,8 +15,8 @@ runtime::runtime(caf::actor_system& system, host_options options, const runtime*
       runner_(is_tenant_ ? owner->runner_
                          : std::make_shared<callback_runner>(std::move(options_.executor))),
       continuations_(std::make_shared<strand>(runner_)),
-      questions_(std::make_shared<responder_table>(runner_)),
-      approvals_(std::make_shared<responder_table>(runner_)),
+      questions_(std::make_shared<open_question_table>(runner_)),
+      approvals_(std::make_shared<open_question_table>(runner_)),
       shut_down_(new_operation<void>()) {
   shut_down_->on_cancel = [] {};
 }
@@ -74,12 +74,13 @@ void runtime::spawn_actors(actors::io_services io, config configuration,
                            std::optional<actors::tenant_info> tenant) {
   io_ = std::make_shared<const actors::io_services>(std::move(io));
   cluster_ = io_->cluster;
-  endpoint_ = actors::actor_endpoint::open<actors::call_progress, actors::view_changed,
-                                           actors::approval_wanted, actors::approval_withdrawn,
-                                           actors::question_asked, actors::question_withdrawn>(
-      system_, [weak = weak_from_this()](auto& message) {
-        if (const auto self = weak.lock()) self->on(message);
-      });
+  endpoint_ =
+      actors::mailboxless_endpoint::open<actors::call_progress, actors::view_changed,
+                                         actors::approval_wanted, actors::approval_withdrawn,
+                                         actors::question_asked, actors::question_withdrawn>(
+          system_, [weak = weak_from_this()](auto& message) {
+            if (const auto self = weak.lock()) self->on(message);
+          });
   const bool named = !options_.client_name.empty();
   profile_ = {named ? options_.client_name : "troupe",
               named ? options_.client_version : std::string{version()},
@@ -123,7 +124,7 @@ void runtime::spawn_catalog(const std::shared_ptr<client_actors>& client) {
   client->events = track_lifetime(actors::spawn_events(system_));
   client->catalog = track_lifetime(actors::spawn_catalog(system_, client->events));
   // The catalog holds the watcher only while it runs, and this object outlives the actors.
-  const auto watcher = actors::actor_endpoint::open<actors::snapshot_published>(
+  const auto watcher = actors::mailboxless_endpoint::open<actors::snapshot_published>(
       system_, [this, weak = std::weak_ptr{client}](const actors::snapshot_published& published) {
         const auto reader = weak.lock();
         if (!reader) return;

@@ -9,11 +9,11 @@
 
 #include <troupe/host.hpp>
 
-#include "actors/caf/actor_endpoint.hpp"
+#include "actors/caf/mailboxless_endpoint.hpp"
 #include "actors/runtime/io_services.hpp"
 #include "actors/runtime/messages.hpp"
+#include "services/host/async/open_question_table.hpp"
 #include "services/host/async/operation.hpp"
-#include "services/host/async/responder_table.hpp"
 
 namespace troupe::services {
 
@@ -129,7 +129,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
   const actors::workspace_actor& workspace() const { return host_client_->workspace; }
   const actors::supervisor_actor& supervisor() const { return supervisor_; }
   /// Null outside a cluster.
-  actors::cluster_extension* cluster() const { return cluster_.get(); }
+  actors::cluster_host_extension* cluster() const { return cluster_.get(); }
   caf::actor_system& system() const { return system_; }
   const actors::io_services& io() const { return *io_; }
   /// Null on a virtual clock.
@@ -230,13 +230,13 @@ class runtime : public std::enable_shared_from_this<runtime> {
   const bool is_tenant_;
   const std::shared_ptr<callback_runner> runner_;
   const std::shared_ptr<strand> continuations_;
-  const std::shared_ptr<responder_table> questions_;
-  const std::shared_ptr<responder_table> approvals_;
+  const std::shared_ptr<open_question_table> questions_;
+  const std::shared_ptr<open_question_table> approvals_;
   const std::shared_ptr<operation<void>> shut_down_;
   const std::shared_ptr<client_actors> host_client_ = std::make_shared<client_actors>();
-  std::shared_ptr<actors::actor_endpoint> endpoint_;
+  std::shared_ptr<actors::mailboxless_endpoint> endpoint_;
   actors::shared<actors::io_services> io_;
-  std::shared_ptr<actors::cluster_extension> cluster_;
+  std::shared_ptr<actors::cluster_host_extension> cluster_;
   actors::credentials_actor credentials_;
   actors::supervisor_actor supervisor_;
   protocol::client_profile profile_;

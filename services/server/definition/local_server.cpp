@@ -77,15 +77,17 @@ std::vector<local_server::impl::setup> local_server::impl::setups() const {
   return all;
 }
 
-void local_server::impl::watch(const std::weak_ptr<serving::definition_listener>& listener) {
+void local_server::impl::watch(
+    const std::weak_ptr<serving::local_server_change_listener>& listener) {
   if (base_) base_->watch(listener);
   const std::scoped_lock lock{mutex_};
   std::erase_if(listeners_, [](const auto& known) { return known.expired(); });
   listeners_.push_back(listener);
 }
 
-std::vector<std::shared_ptr<serving::definition_listener>> local_server::impl::listeners() const {
-  std::vector<std::shared_ptr<serving::definition_listener>> alive;
+std::vector<std::shared_ptr<serving::local_server_change_listener>> local_server::impl::listeners()
+    const {
+  std::vector<std::shared_ptr<serving::local_server_change_listener>> alive;
   const std::scoped_lock lock{mutex_};
   for (const auto& known : listeners_)
     if (auto listener = known.lock()) alive.push_back(std::move(listener));

@@ -15,9 +15,9 @@ using handler_ptr = std::shared_ptr<const registered_handler>;
 using handler_table = std::map<std::string, handler_ptr>;
 
 /// Hears of changes to a `local_server`, on the thread that made the change.
-class definition_listener {
+class local_server_change_listener {
  public:
-  virtual ~definition_listener() = default;
+  virtual ~local_server_change_listener() = default;
   virtual void list_changed(protocol::served_list list) = 0;
   virtual void resource_updated(const std::string& uri) = 0;
 };
@@ -51,7 +51,7 @@ class local_server::impl {
   serving::handler_ptr find(serving::primitive_kind kind, const std::string& key) const;
   serving::handler_table list(serving::primitive_kind kind) const;
   std::vector<setup> setups() const;
-  void watch(const std::weak_ptr<serving::definition_listener>& listener);
+  void watch(const std::weak_ptr<serving::local_server_change_listener>& listener);
 
   /// Drops the handlers for good, because they may own this very object.
   void retire();
@@ -60,7 +60,7 @@ class local_server::impl {
 
  private:
   void put(serving::primitive_kind kind, const std::string& key, serving::handler_ptr value);
-  std::vector<std::shared_ptr<serving::definition_listener>> listeners() const;
+  std::vector<std::shared_ptr<serving::local_server_change_listener>> listeners() const;
 
   const std::shared_ptr<impl> base_;
   /// Any of the host's threads may add or remove a handler while others look one up.
@@ -68,7 +68,7 @@ class local_server::impl {
   /// By `primitive_kind`. A null entry hides the base's.
   std::array<serving::handler_table, 4> tables_;
   std::vector<setup> setups_;
-  std::vector<std::weak_ptr<serving::definition_listener>> listeners_;
+  std::vector<std::weak_ptr<serving::local_server_change_listener>> listeners_;
   bool retired_ = false;
 };
 

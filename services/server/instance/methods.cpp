@@ -13,7 +13,7 @@ using protocol::object_writer;
 
 /// Checks one call's parameters, and answers it or runs its handler.
 struct method_dispatcher {
-  const std::shared_ptr<server_instance>& owner;
+  const std::shared_ptr<local_server_instance>& owner;
   const call_ptr& call;
   const json_text& params = call->params;
   local_server::impl& definition = local_server::impl::of(owner->server());
@@ -152,7 +152,7 @@ protocol::rpc_error not_found_error(primitive_kind kind, const std::string& name
           object_writer{}.string("uri", name).str()};
 }
 
-void run_method(const std::shared_ptr<server_instance>& owner, const call_ptr& call) {
+void run_method(const std::shared_ptr<local_server_instance>& owner, const call_ptr& call) {
   const method_dispatcher run{owner, call};
   const auto method = call->method;
   if (method == "tools/call") return run.call_tool();

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "services/server/instance/server_instance.hpp"
+#include "services/server/instance/local_server_instance.hpp"
 
 namespace troupe::serving {
 
@@ -12,7 +12,7 @@ namespace troupe::serving {
 /// it on a pool's thread, because the answer never needs such a thread.
 class pending_question : public detail::operation_of<json_text> {
  public:
-  pending_question(std::shared_ptr<server_instance> owner, call_ptr call)
+  pending_question(std::shared_ptr<local_server_instance> owner, call_ptr call)
       : owner_(std::move(owner)), call_(std::move(call)) {}
 
   bool ready() const override;
@@ -24,7 +24,7 @@ class pending_question : public detail::operation_of<json_text> {
   std::vector<std::function<void()>> settle(result<json_text> answer);
 
  private:
-  const std::shared_ptr<server_instance> owner_;
+  const std::shared_ptr<local_server_instance> owner_;
   const call_ptr call_;
   /// The host's threads wait for the answer, which comes on the transport's thread.
   mutable std::mutex mutex_;

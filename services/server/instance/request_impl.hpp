@@ -1,6 +1,6 @@
 #pragma once
 
-#include "services/server/instance/server_instance.hpp"
+#include "services/server/instance/local_server_instance.hpp"
 
 namespace troupe {
 
@@ -12,7 +12,7 @@ class request::impl {
   /// Fails the call if it has not ended.
   ~impl();
 
-  std::shared_ptr<serving::server_instance> owner;
+  std::shared_ptr<serving::local_server_instance> owner;
   serving::call_ptr call;
   serving::handler_ptr target;
   std::string name;

@@ -3,19 +3,19 @@
 
 #include "protocol/serving/results.hpp"
 #include "protocol/text/text.hpp"
-#include "services/server/instance/server_instance.hpp"
+#include "services/server/instance/local_server_instance.hpp"
 
 namespace troupe::serving {
 
 using protocol::json_view;
 using protocol::object_writer;
 
-void server_instance::step_and_flush(const std::function<void()>& change) {
+void local_server_instance::step_and_flush(const std::function<void()>& change) {
   step(change);
   flush();
 }
 
-void server_instance::end_call(handler_call& call, const std::function<void()>& change) {
+void local_server_instance::end_call(handler_call& call, const std::function<void()>& change) {
   task_list unused_callbacks;  // They are the host's code, so they are destroyed after the lock.
   step_and_flush([&] {
     if (call.has_ended()) return;
@@ -25,15 +25,15 @@ void server_instance::end_call(handler_call& call, const std::function<void()>& 
   });
 }
 
-void server_instance::complete(handler_call& call, std::string result) {
+void local_server_instance::complete(handler_call& call, std::string result) {
   end_call(call, [&] { session_.complete(call, std::move(result)); });
 }
 
-void server_instance::refuse(handler_call& call, protocol::rpc_error reason) {
+void local_server_instance::refuse(handler_call& call, protocol::rpc_error reason) {
   end_call(call, [&] { session_.fail(call, std::move(reason)); });
 }
 
-void server_instance::fail(handler_call& call, const std::string& message) {
+void local_server_instance::fail(handler_call& call, const std::string& message) {
   if (!call.is_tool()) return refuse(call, {protocol::rpc_code::internal_error, message});
   complete(call, object_writer{}
                      .raw("content", '[' + protocol::text_block(message) + ']')
@@ -42,36 +42,36 @@ void server_instance::fail(handler_call& call, const std::string& message) {
 }
 
 // Progress and logs are dropped for a congested client, so that they never fill its queue.
-void server_instance::report(handler_call& call, const progress& state) {
+void local_server_instance::report(handler_call& call, const progress& state) {
   step_and_flush([&] {
     if (!congested()) session_.report(call, state);
   });
 }
 
-void server_instance::log(handler_call& call, severity level, std::string_view message) {
+void local_server_instance::log(handler_call& call, severity level, std::string_view message) {
   const auto data = protocol::json_string(message);
   step_and_flush([&] {
     if (!congested()) session_.log(call, static_cast<std::size_t>(level), data);
   });
 }
 
-void server_instance::ask(handler_call& call,
-                          const std::vector<protocol::client_question>& questions,
-                          const std::vector<std::shared_ptr<pending_question>>& answers) {
+void local_server_instance::ask(handler_call& call,
+                                const std::vector<protocol::client_question>& questions,
+                                const std::vector<std::shared_ptr<pending_question>>& answers) {
   step_and_flush([&] {
     auto answer = answers.begin();
     for (const auto id : session_.ask(call, questions)) questions_.emplace(id, *answer++);
   });
 }
 
-void server_instance::on_cancel(handler_call& call, std::function<void()> callback) {
+void local_server_instance::on_cancel(handler_call& call, std::function<void()> callback) {
   std::unique_lock lock{mutex_};
   if (!call.has_ended()) return call.on_cancel.push_back(std::move(callback));
   lock.unlock();
   if (call.cancelled) callback();
 }
 
-void server_instance::guard(handler_call& call, const std::function<void()>& code) {
+void local_server_instance::guard(handler_call& call, const std::function<void()>& code) {
   try {
     code();
   } catch (const bad_result& unchecked) {
@@ -87,18 +87,18 @@ void server_instance::guard(handler_call& call, const std::function<void()>& cod
   }
 }
 
-void server_instance::post(std::function<void()> task) {
+void local_server_instance::post(std::function<void()> task) {
   std::unique_lock lock{mutex_};
   if (pool_ != nullptr && pool_->post(std::move(task))) return;
   lock.unlock();
   task();  // NOLINT(bugprone-use-after-move): a pool that refuses a task leaves it alone.
 }
 
-void server_instance::list_changed(protocol::served_list list) {
+void local_server_instance::list_changed(protocol::served_list list) {
   step_and_flush([&] { session_.list_changed(list); });
 }
 
-void server_instance::resource_updated(const std::string& uri) {
+void local_server_instance::resource_updated(const std::string& uri) {
   step_and_flush([&] { session_.resource_updated(uri); });
 }
 

@@ -31,7 +31,7 @@ struct wrapping_fixture : temp_dir {
     return result;
   }
 
-  adoption::record_store records{path() / "state"};
+  adoption::adoption_record_store records{path() / "state"};
 };
 
 }  // namespace

@@ -121,7 +121,7 @@ class calling_client final : protocol::message_sink,
   settings rules_;
   protocol::time_point now_{std::chrono::hours{1}};
   protocol::offered_tool echo_{"echo"};
-  protocol::tool_set tools_{nullptr, 0};
+  protocol::server_tool_set tools_{nullptr, 0};
   std::set<protocol::call_key> open_calls_;
   std::map<std::uint64_t, answer_handler> questions_;
   std::uint64_t last_question_ = 0;

@@ -51,9 +51,9 @@ void mark_skipped(index_node& node, skip_reason reason) {
 }
 
 /// Finds a folder's entries in the index. They must be asked for in order.
-class known_children {
+class indexed_children_cursor {
  public:
-  explicit known_children(const index_node& folder) : rest_(folder.children) {}
+  explicit indexed_children_cursor(const index_node& folder) : rest_(folder.children) {}
 
   /// An empty node if there is none.
   const index_node& find(const std::string& name) {
@@ -160,7 +160,7 @@ class project_scanner {
     const auto length = path.size();
     if (std::ranges::binary_search(node.children, ".gitignore", std::less{}, &index_node::name))
       add_rules(folder, ".gitignore", length);
-    for (known_children earlier{known}; auto& child : node.children) {
+    for (indexed_children_cursor earlier{known}; auto& child : node.children) {
       path.resize(length);
       path += child.name;
       if (!is_left_out(child.name, path))
@@ -220,7 +220,7 @@ class project_scanner {
 
   void capture_folder(int folder, index_node& node, const index_node& known) {
     bool is_same = known.state.is(file_state::folder);
-    for (known_children earlier{known}; auto& child : node.children) {
+    for (indexed_children_cursor earlier{known}; auto& child : node.children) {
       const auto& before = earlier.find(child.name);
       capture(folder, child, before);
       is_same = is_same && child.state == before.state;

@@ -13,9 +13,9 @@ namespace troupe::transports {
 namespace beast = boost::beast;
 
 /// Keeps a response's head, and views of the body's pieces.
-class collecting_parser final : public beast_parser<false> {
+class response_collecting_parser final : public beast_parser<false> {
  public:
-  explicit collecting_parser(std::size_t max_head_bytes) {
+  explicit response_collecting_parser(std::size_t max_head_bytes) {
     header_limit(static_cast<std::uint32_t>(std::min<std::size_t>(max_head_bytes, 1 << 30)));
     body_limit(std::numeric_limits<std::uint64_t>::max());
   }
@@ -35,7 +35,7 @@ class collecting_parser final : public beast_parser<false> {
 
 struct response_parser::impl {
   std::size_t max_head_bytes = 0;
-  std::unique_ptr<collecting_parser> parser;
+  std::unique_ptr<response_collecting_parser> parser;
   /// The bytes that Beast could not use yet, and the buffer that the last `parts` may point into.
   std::string unused, offered;
   /// Includes interim responses. Beast 1.74 applies its limit to each piece of a head separately.
@@ -49,7 +49,8 @@ struct response_parser::impl {
 };
 
 response_parser::response_parser(std::size_t max_head_bytes)
-    : impl_(new impl{max_head_bytes, std::make_unique<collecting_parser>(max_head_bytes)}) {}
+    : impl_(
+          new impl{max_head_bytes, std::make_unique<response_collecting_parser>(max_head_bytes)}) {}
 
 response_parser::~response_parser() = default;
 
@@ -72,7 +73,7 @@ result<std::vector<std::string_view>> response_parser::feed(std::string_view byt
     if (failure == beast::http::error::need_more) break;
     if (failure) return error{errc::server_error, "did not answer in HTTP: " + failure.message()};
     if (state.parser->is_header_done() && state.parser->head.status < 200)
-      state.parser = std::make_unique<collecting_parser>(state.max_head_bytes);
+      state.parser = std::make_unique<response_collecting_parser>(state.max_head_bytes);
   }
   if (bytes.size() > state.max_head_bytes && !is_complete()) return state.head_too_large();
   state.unused = bytes;

@@ -21,8 +21,8 @@ result<std::uint64_t> send_prompt(command_context& current, const chat& target,
   return error{errc::cancelled, "gave up on sending the prompt", delivery::may_have_run};
 }
 
-chat_follower::chat_follower(command_context& current, const chat& followed, const chat_info& known,
-                             std::uint64_t first_turn)
+terminal_chat_controller::terminal_chat_controller(command_context& current, const chat& followed,
+                                                   const chat_info& known, std::uint64_t first_turn)
     : current_(current),
       chat_(followed),
       first_turn_(first_turn),
@@ -36,7 +36,7 @@ chat_follower::chat_follower(command_context& current, const chat& followed, con
     });
 }
 
-transcript_printer::callbacks chat_follower::printer_callbacks() {
+transcript_printer::callbacks terminal_chat_controller::printer_callbacks() {
   auto& screen = current_.screen;
   return {.text = [this](std::string_view text) { print(text); },
           .failure =
@@ -44,14 +44,14 @@ transcript_printer::callbacks chat_follower::printer_callbacks() {
           .look = [&screen] { return screen.out_style(); }};
 }
 
-void chat_follower::print(std::string_view text) {
+void terminal_chat_controller::print(std::string_view text) {
   if (!held_line_) return current_.screen.print(text);
   const auto whole = held_line_->append(text).rfind('\n') + 1;
   current_.screen.print(std::string_view{*held_line_}.substr(0, whole));
   held_line_->erase(0, whole);
 }
 
-result<std::uint64_t> chat_follower::send(chat_prompt prompt) {
+result<std::uint64_t> terminal_chat_controller::send(chat_prompt prompt) {
   const auto turn = send_prompt(current_, chat_, std::move(prompt));
   if (!turn) return turn.error();
   own_turns_.insert(*turn);
@@ -60,10 +60,10 @@ result<std::uint64_t> chat_follower::send(chat_prompt prompt) {
   return *turn;
 }
 
-result<int> chat_follower::follow(std::uint64_t turn, bool until_typed) {
+result<int> terminal_chat_controller::follow(std::uint64_t turn, bool until_typed) {
   awaited_turn_ = turn;
   until_typed = until_typed && prompter_ && current_.screen.err_style().redraw;
-  std::optional<unechoed_keys> typing;
+  std::optional<raw_terminal_guard> typing;
   const auto is_over = [&] {
     return ended_turn_ >= turn && (!prompter_ || ended_turn_ >= latest_turn_);
   };
@@ -92,7 +92,7 @@ result<int> chat_follower::follow(std::uint64_t turn, bool until_typed) {
   return going ? result<int>{status_} : going.error();
 }
 
-std::optional<std::string> chat_follower::read_prompt() {
+std::optional<std::string> terminal_chat_controller::read_prompt() {
   if (!prompter_) return std::nullopt;
   if (events_.has_events() && !has_typed_input()) return "";
   if (transcript_.is_mid_line()) print("\n");
@@ -112,7 +112,7 @@ std::optional<std::string> chat_follower::read_prompt() {
   return text;
 }
 
-void chat_follower::take(const chat_event& event) {
+void terminal_chat_controller::take(const chat_event& event) {
   const auto& body = event.message.body;
   const bool is_prompt = event.turn > latest_turn_ && std::holds_alternative<user_message>(body);
   sequence_ = event.sequence;
@@ -140,11 +140,11 @@ void chat_follower::take(const chat_event& event) {
     transcript_.show(event.message);
 }
 
-error chat_follower::left() const {
+error terminal_chat_controller::left() const {
   return {errc::cancelled, "left chat " + chat_.id() + " before its turn ended"};
 }
 
-result<void> chat_follower::on_signal() {
+result<void> terminal_chat_controller::on_signal() {
   current_.loop.clear_interrupt();
   const bool only_watches = !prompter_ && own_turns_.empty();
   if (current_.loop.interrupted() || only_watches || std::exchange(cancelling_, true))
@@ -166,7 +166,7 @@ result<void> chat_follower::on_signal() {
   return {};
 }
 
-result<void> chat_follower::answer_request(const open_request& open) {
+result<void> terminal_chat_controller::answer_request(const open_request& open) {
   const auto& request = open.request;
   const auto subject = request.tool_name == protocol::elicitation_tool_name ? "a server's question"
                                                                             : request.tool_name;
@@ -175,7 +175,7 @@ result<void> chat_follower::answer_request(const open_request& open) {
   if (prompter_) {
     current_.screen.clear_activity();
     answer = prompter_->answer(request, [&] { return events_.will_close(request.id); });
-    if (!answer && chat_prompter::has_hung_up()) return left();
+    if (!answer && chat_input_reader::has_hung_up()) return left();
   } else if (own_turns_.contains(open.turn)) {
     answer = chat_answer{.message = "Denied, because nobody is at a terminal to answer."};
     current_.screen.warn("denied " + subject +
@@ -196,7 +196,7 @@ result<void> chat_follower::answer_request(const open_request& open) {
   return {};
 }
 
-void chat_follower::wait_for_events(bool until_typed) {
+void terminal_chat_controller::wait_for_events(bool until_typed) {
   // A spinner or a log line would tear the text apart.
   if (transcript_.is_mid_line()) {
     current_.loop.wait(current_.daemon.check_heartbeat(), until_typed ? STDIN_FILENO : -1);

@@ -18,11 +18,11 @@ result<std::uint64_t> send_prompt(command_context& current, const chat& target, 
 
 /// Prints a chat's turns as they happen, has their requests answered, and turns Ctrl-C into a
 /// cancellation. Without a terminal it acts only on the turns that it has sent itself.
-class chat_follower {
+class terminal_chat_controller {
  public:
   /// `known` is the chat's state just before this call. Turns before `first_turn` are not printed.
-  chat_follower(command_context& current, const chat& followed, const chat_info& known,
-                std::uint64_t first_turn);
+  terminal_chat_controller(command_context& current, const chat& followed, const chat_info& known,
+                           std::uint64_t first_turn);
 
   const std::vector<std::string>& engine_commands() const { return engine_commands_; }
 
@@ -37,7 +37,7 @@ class chat_follower {
   /// With `until_typed`, it also returns as soon as the person begins to type.
   result<int> follow(std::uint64_t turn, bool until_typed = false);
 
-  /// Requires a terminal. As `chat_prompter::read_prompt`; empty if an event comes meanwhile.
+  /// Requires a terminal. As `chat_input_reader::read_prompt`; empty if an event comes meanwhile.
   std::optional<std::string> read_prompt();
 
  private:
@@ -65,7 +65,7 @@ class chat_follower {
   /// The engine's own slash commands.
   std::vector<std::string> engine_commands_;
   transcript_printer transcript_;
-  std::optional<chat_prompter> prompter_;
+  std::optional<chat_input_reader> prompter_;
   chat_event_queue events_;
 
   std::set<std::uint64_t> own_turns_;

@@ -18,7 +18,7 @@ namespace {
 bool more_was_pasted() {
   constexpr int longest_gap_ms = 20;
   // Outside the editor the terminal reports only whole lines, and a paste may end without one.
-  const unechoed_keys by_key;
+  const raw_terminal_guard by_key;
   return has_typed_input(longest_gap_ms);
 }
 
@@ -76,13 +76,13 @@ std::string question_text(const chat_question& question, const style& look) {
 
 }  // namespace
 
-unechoed_keys::unechoed_keys() : has_modes_(tcgetattr(STDIN_FILENO, &modes_) == 0) {
+raw_terminal_guard::raw_terminal_guard() : has_modes_(tcgetattr(STDIN_FILENO, &modes_) == 0) {
   auto by_key = modes_;
   by_key.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
   if (has_modes_) tcsetattr(STDIN_FILENO, TCSANOW, &by_key);
 }
 
-unechoed_keys::~unechoed_keys() {
+raw_terminal_guard::~raw_terminal_guard() {
   if (has_modes_) tcsetattr(STDIN_FILENO, TCSANOW, &modes_);
 }
 
@@ -91,13 +91,13 @@ bool has_typed_input(int wait_ms) {
   return poll(&input, 1, wait_ms) > 0;
 }
 
-bool chat_prompter::has_hung_up() {
+bool chat_input_reader::has_hung_up() {
   termios modes{};
   return tcgetattr(STDIN_FILENO, &modes) != 0;
 }
 
-std::optional<std::string> chat_prompter::read_prompt(const condition& has_events,
-                                                      const std::function<void()>& show_events) {
+std::optional<std::string> chat_input_reader::read_prompt(
+    const condition& has_events, const std::function<void()>& show_events) {
   std::string text;
   const auto is_closed = [&] {
     if (!has_events()) return false;
@@ -126,8 +126,8 @@ std::optional<std::string> chat_prompter::read_prompt(const condition& has_event
   return std::string{protocol::trim(text)};
 }
 
-std::optional<chat_answer> chat_prompter::answer(const chat_request& request,
-                                                 const condition& is_closed) {
+std::optional<chat_answer> chat_input_reader::answer(const chat_request& request,
+                                                     const condition& is_closed) {
   auto given = request.questions.empty() ? ask_permission(request, is_closed)
                                          : ask_questions(request, is_closed);
   if (given || loop_.interrupted() || has_hung_up()) return given;
@@ -138,8 +138,8 @@ std::optional<chat_answer> chat_prompter::answer(const chat_request& request,
   return std::nullopt;
 }
 
-std::optional<chat_answer> chat_prompter::ask_permission(const chat_request& request,
-                                                         const condition& is_closed) {
+std::optional<chat_answer> chat_input_reader::ask_permission(const chat_request& request,
+                                                             const condition& is_closed) {
   const auto tool = protocol::escape_line(request.tool_name);
   const std::string call = request.tool_name == "Bash" ? "this command" : "this same call";
   const auto look = screen_.err_style();
@@ -180,8 +180,8 @@ std::optional<chat_answer> chat_prompter::ask_permission(const chat_request& req
   return std::nullopt;
 }
 
-std::optional<chat_answer> chat_prompter::ask_questions(const chat_request& request,
-                                                        const condition& is_closed) {
+std::optional<chat_answer> chat_input_reader::ask_questions(const chat_request& request,
+                                                            const condition& is_closed) {
   tcflush(STDIN_FILENO, TCIFLUSH);
   chat_answer given{.allow = true};
   for (const auto& question : request.questions) {

@@ -14,12 +14,12 @@
 namespace troupe::cli {
 
 /// While this exists, the terminal hands over each key at once and does not echo it.
-class unechoed_keys {
+class raw_terminal_guard {
  public:
-  unechoed_keys();
-  ~unechoed_keys();
-  unechoed_keys(const unechoed_keys&) = delete;
-  unechoed_keys& operator=(const unechoed_keys&) = delete;
+  raw_terminal_guard();
+  ~raw_terminal_guard();
+  raw_terminal_guard(const raw_terminal_guard&) = delete;
+  raw_terminal_guard& operator=(const raw_terminal_guard&) = delete;
 
  private:
   termios modes_{};
@@ -30,11 +30,11 @@ class unechoed_keys {
 bool has_typed_input(int wait_ms = 0);
 
 /// Reads prompts, permissions and answers from the person at the terminal.
-class chat_prompter {
+class chat_input_reader {
  public:
   using condition = std::function<bool()>;
 
-  chat_prompter(event_loop& loop, console& screen, line_editor::completer complete)
+  chat_input_reader(event_loop& loop, console& screen, line_editor::completer complete)
       : loop_(loop), screen_(screen), editor_(loop, screen, std::move(complete)) {}
 
   /// Lines that were pasted together, or that end in a backslash, are one prompt. Empty after

@@ -6,7 +6,7 @@
 #include "apps/troupe/session/command_context.hpp"
 #include "protocol/lifecycle/error_context.hpp"
 #include "protocol/text/ascii.hpp"
-#include "protocol/tools/tool_set.hpp"
+#include "protocol/tools/server_tool_set.hpp"
 
 namespace troupe::cli::commands {
 namespace {

@@ -1,7 +1,7 @@
 #include <troupe/cluster.hpp>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/commands/serving/operator_log.hpp"
+#include "apps/troupe/commands/serving/serve_log_writer.hpp"
 #include "apps/troupe/session/command_context.hpp"
 #include "services/daemon/service/exit_deadline.hpp"
 #include "transports/os/descriptor_limit.hpp"
@@ -16,7 +16,7 @@ result<int> run_node(command_context& current, const invocation& line) {
   auto loaded = current.read_configuration();
   if (!loaded) return loaded.error();
   current.warn_about(loaded->warnings);
-  operator_log log;
+  serve_log_writer log;
   auto options = log.for_host(line.has("--log-level") ? current.logs_from : log_level::info);
   options.watch_config = false;
 

@@ -1,5 +1,5 @@
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/commands/serving/operator_log.hpp"
+#include "apps/troupe/commands/serving/serve_log_writer.hpp"
 #include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/schema/schema.hpp"
 #include "apps/troupe/session/command_context.hpp"

@@ -1,6 +1,6 @@
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/session/command_context.hpp"
-#include "apps/troupe/shell/event_log.hpp"
+#include "apps/troupe/shell/recent_host_events.hpp"
 #include "protocol/json/array.hpp"
 
 namespace troupe::cli::commands {
@@ -22,11 +22,11 @@ result<int> run_events(command_context& current, const invocation&) {
   const auto [recent, dropped] = current.events->take();
   auto& screen = current.screen;
   if (current.json) {
-    screen.print_json(
-        protocol::object_writer{}
-            .raw("events", protocol::array_of(recent, std::mem_fn(&event_log::event::json)))
-            .integer("dropped", static_cast<std::int64_t>(dropped))
-            .str());
+    screen.print_json(protocol::object_writer{}
+                          .raw("events", protocol::array_of(
+                                             recent, std::mem_fn(&recent_host_events::event::json)))
+                          .integer("dropped", static_cast<std::int64_t>(dropped))
+                          .str());
     return 0;
   }
   if (dropped > 0) screen.note("Left out: " + counted(dropped, "earlier event") + ".\n");

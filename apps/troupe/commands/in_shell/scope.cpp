@@ -13,7 +13,7 @@ std::vector<std::string> complete_scope(const completion_context& context) {
   return context.shell->scopes().names();
 }
 
-result<void> change_scopes(scope_set& scopes, const invocation& line) {
+result<void> change_scopes(shell_scope_set& scopes, const invocation& line) {
   const auto action = line.value("ACTION");
   if (line.has("NAME") == (action == "list") || (line.has("PARENT") && action != "open"))
     return usage_error("usage: scope open NAME [PARENT], scope use|close NAME or scope list");

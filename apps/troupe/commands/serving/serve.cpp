@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/commands/serving/operator_log.hpp"
+#include "apps/troupe/commands/serving/serve_log_writer.hpp"
 #include "apps/troupe/commands/serving/token_file.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/session/command_context.hpp"
@@ -222,7 +222,7 @@ class serve_command {
 
   command_context& current_;
   const invocation& line_;
-  operator_log log_;
+  serve_log_writer log_;
   std::optional<host> host_;
   subscription statuses_;
   std::optional<chats> chats_;

@@ -67,7 +67,7 @@ void for_each_file(const host_list& hosts, const configuration::discovery_contex
 std::vector<file_plan> plans_to_adopt(const host_list& hosts,
                                       const configuration::discovery_context& context,
                                       bool with_tracked, std::optional<share_mode> share,
-                                      const record_store& records) {
+                                      const adoption_record_store& records) {
   std::vector<file_plan> plans;
   for_each_file(hosts, context, {}, [&](const auto& host, const auto& location) {
     auto task = task_for(host, location, context.environment, with_tracked);
@@ -82,7 +82,7 @@ std::vector<file_plan> plans_to_adopt(const host_list& hosts,
 /// Also looks in the hosts' other files, since entries and projects get moved and renamed.
 std::vector<file_plan> plans_to_undo(command_context& current, const host_list& hosts,
                                      const configuration::discovery_context& context,
-                                     const record_store& records) {
+                                     const adoption_record_store& records) {
   std::vector<file_plan> plans;
   std::set<fs::path> recorded;
   std::map<const configuration::host_format*, std::set<std::string>> moved_entries;
@@ -147,7 +147,7 @@ void show_plans(command_context& current, const std::vector<file_plan>& plans, b
 
 /// Goes on after a failure, and gives whether there was none.
 bool apply_plans(command_context& current, std::vector<file_plan>& plans,
-                 const record_store& records) {
+                 const adoption_record_store& records) {
   bool all_done = true;
   for (auto& plan : plans) {
     if (!plan.problem.empty() || !(plan.has_changes() || plan.task.undoes)) continue;
@@ -161,7 +161,7 @@ bool apply_plans(command_context& current, std::vector<file_plan>& plans,
 }
 
 std::string conclusion(const std::string& extent, const invocation& line,
-                       const record_store& records) {
+                       const adoption_record_store& records) {
   const bool undoes = line.has("--undo");
   if (extent.empty()) return undoes ? "Nothing was undone.\n" : "Nothing was adopted.\n";
   if (line.has("--dry-run")) return "This would change " + extent + ".\n";
@@ -182,7 +182,7 @@ result<int> run_adopt(command_context& current, const invocation& line) {
 
   const auto state = configuration::state_dir(current.environment);
   if (!state) return state.error();
-  const record_store records{*state};
+  const adoption_record_store records{*state};
 
   const bool undoes = line.has("--undo");
   const configuration::discovery_context context{current.project_dir, current.environment};

@@ -60,9 +60,10 @@ share_mode share_when_wrapped(const server_config& entry) {
 }
 
 /// Decides what happens to each entry of one file, and checks the edited text.
-class file_planner {
+class adoption_file_planner {
  public:
-  file_planner(const file_task& task, const file_record& record) : task_(task), record_(record) {}
+  adoption_file_planner(const file_task& task, const file_record& record)
+      : task_(task), record_(record) {}
 
   result<file_plan> run(const std::string& bytes) {
     file_plan plan{.task = task_, .before = bytes, .after = bytes};
@@ -118,15 +119,16 @@ class file_planner {
                           : task_.obstacle;
       }
       if (!step.reason.empty()) return;
-      if (is_outdated) add({entry_editor{file, entry}.replace_program(task_.program)});
-      if (task_.share && changes_share) add({entry_editor{file, entry}.set_share(*task_.share)});
+      if (is_outdated) add({entry_wrap_editor{file, entry}.replace_program(task_.program)});
+      if (task_.share && changes_share)
+        add({entry_wrap_editor{file, entry}.set_share(*task_.share)});
       step.adds_args = record_.entries.at(step.id);
     } else {
       step.reason = obstacle_to(entry, task_.program);
       if (step.reason.empty()) step.reason = conflict_with_rules(entry, task_.program);
       if (step.reason.empty()) step.reason = task_.obstacle;
       if (!step.reason.empty()) return;
-      const entry_editor text{file, entry};
+      const entry_wrap_editor text{file, entry};
       add(text.wrap(task_.program, task_.share));
       step.adds_args = text.lacks_args();
     }
@@ -143,7 +145,7 @@ class file_planner {
       is_incomplete_ = is_incomplete_ || is_recorded;
     } else if (is_recorded || task_.moved_entries.contains(entry.args[1])) {
       step.action = action::unwrap;
-      add(entry_editor{file, entry}.unwrap(is_recorded && recorded->second));
+      add(entry_wrap_editor{file, entry}.unwrap(is_recorded && recorded->second));
     } else {
       step.reason = "`adopt` has no record of it; delete the words up to -- by hand";
     }
@@ -176,15 +178,15 @@ class file_planner {
 
 /// For an undo, the backup takes the place of the edit where it can.
 result<file_plan> plan_for(const file_task& task, const std::string& bytes,
-                           const record_store& records) {
+                           const adoption_record_store& records) {
   const auto record = records.find(task.path);
-  auto plan = record ? file_planner{task, *record}.run(bytes) : record.error();
+  auto plan = record ? adoption_file_planner{task, *record}.run(bytes) : record.error();
   if (plan && task.undoes)
     if (auto backup = records.backup_for(*record, bytes)) plan->after = std::move(*backup);
   return plan;
 }
 
-result<void> save_undo_record(const file_plan& plan, const record_store& records) {
+result<void> save_undo_record(const file_plan& plan, const adoption_record_store& records) {
   auto record = records.find(plan.task.path);
   if (!record) return record.error();
   auto backup = plan.before;
@@ -209,7 +211,7 @@ bool does_the_same(file_plan one, file_plan other) {
 
 }  // namespace
 
-file_plan make_plan(const file_task& task, const record_store& records) {
+file_plan make_plan(const file_task& task, const adoption_record_store& records) {
   const auto content = configuration::read_file(task.path);
   if (content && content->kind == configuration::file_kind::missing) {
     if (!task.undoes) return {task};
@@ -221,7 +223,7 @@ file_plan make_plan(const file_task& task, const record_store& records) {
   return plan ? std::move(*plan) : file_plan{.task = task, .problem = plan.error().message};
 }
 
-result<void> apply_plan(const file_plan& plan, const record_store& records) {
+result<void> apply_plan(const file_plan& plan, const adoption_record_store& records) {
   const auto& task = plan.task;
   const auto change = [&](const std::string& bytes) -> result<std::string> {
     const auto now = bytes == plan.before ? plan : plan_for(task, bytes, records);

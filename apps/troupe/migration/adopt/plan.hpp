@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "apps/troupe/migration/adopt/record_store.hpp"
+#include "apps/troupe/migration/adopt/adoption_record_store.hpp"
 #include "config/hosts/hosts.hpp"
 
 namespace troupe::cli::adoption {
@@ -63,11 +63,11 @@ struct file_plan {
 };
 
 /// Changes nothing. A missing file gives a plan with no entries.
-file_plan make_plan(const file_task& task, const record_store& records);
+file_plan make_plan(const file_task& task, const adoption_record_store& records);
 
 /// Saves the backup and the record first, so that nothing is lost if the process is killed. If the
 /// file has changed since, the plan is made again, and carried out only if it makes the same
 /// changes.
-result<void> apply_plan(const file_plan& plan, const record_store& records);
+result<void> apply_plan(const file_plan& plan, const adoption_record_store& records);
 
 }  // namespace troupe::cli::adoption

@@ -24,8 +24,8 @@ json_view element_at(json_view array, std::size_t index) {
 
 }  // namespace
 
-entry_editor::entry_editor(const configuration::document& file,
-                           const configuration::entry_draft& entry)
+entry_wrap_editor::entry_wrap_editor(const configuration::document& file,
+                                     const configuration::entry_draft& entry)
     : file_(file),
       text_(file.text()),
       name_(entry.name),
@@ -33,7 +33,7 @@ entry_editor::entry_editor(const configuration::document& file,
       command_(configuration::last_member(entry.holder, entry.command_key)),
       args_(configuration::last_member(entry.holder, "args")) {}
 
-std::size_t entry_editor::end(json_view string) const {
+std::size_t entry_wrap_editor::end(json_view string) const {
   auto at = begin(string);
   if (!file_.is_toml()) return at + string.text().size();
   const char quote = text_[at];
@@ -45,16 +45,16 @@ std::size_t entry_editor::end(json_view string) const {
   return closing.size() == 1 ? at + 1 : std::min(text_.find_first_not_of(quote, at), text_.size());
 }
 
-std::string entry_editor::spelling(json_view string) const {
+std::string entry_wrap_editor::spelling(json_view string) const {
   return std::string{text_.substr(begin(string), end(string) - begin(string))};
 }
 
-std::size_t entry_editor::line_start(std::size_t at) const {
+std::size_t entry_wrap_editor::line_start(std::size_t at) const {
   return text_.substr(0, at).find_last_of("\r\n") + 1;
 }
 
 /// What would set a new item apart from the one at `at`, in the same manner as that one stands.
-std::string entry_editor::gap_before(std::size_t at) const {
+std::string entry_wrap_editor::gap_before(std::size_t at) const {
   auto start = text_.substr(0, at).find_last_not_of(spaces);
   if (!protocol::is_one_of(text_[start], "\r\n")) return " ";
   if (text_[start] == '\n' && start > 0 && text_[start - 1] == '\r') --start;
@@ -62,18 +62,18 @@ std::string entry_editor::gap_before(std::size_t at) const {
 }
 
 /// Whether the command is in TOML, and not within an inline table.
-bool entry_editor::is_toml_line() const {
+bool entry_wrap_editor::is_toml_line() const {
   const auto next = text_.find_first_not_of(spaces, end(command_.value));
   return file_.is_toml() && (next == std::string::npos || !protocol::is_one_of(text_[next], ",}"));
 }
 
-splice entry_editor::prepend(json_view array, const std::string& words) const {
+splice entry_wrap_editor::prepend(json_view array, const std::string& words) const {
   const auto first = element_at(array, 0);
   if (first.empty()) return {begin(array) + 1, begin(array) + 1, words};
   return {begin(first), begin(first), words + ',' + gap_before(begin(first))};
 }
 
-splice entry_editor::add_args(const std::string& words) const {
+splice entry_wrap_editor::add_args(const std::string& words) const {
   const auto array = '[' + words + ']';
   const auto after = end(command_.value);
   const auto key = begin(command_.key);
@@ -86,8 +86,8 @@ splice entry_editor::add_args(const std::string& words) const {
   return {line_end, line_end, line_break + margin + "args = " + array};
 }
 
-std::vector<splice> entry_editor::wrap(const std::string& program,
-                                       std::optional<share_mode> share) const {
+std::vector<splice> entry_wrap_editor::wrap(const std::string& program,
+                                            std::optional<share_mode> share) const {
   const auto option =
       share ? protocol::json_string(configuration::share_argument(*share)) + ", " : "";
   const auto words = "\"attach\", " + protocol::json_string(name_) + ", " + option + "\"--\"";
@@ -101,12 +101,12 @@ std::vector<splice> entry_editor::wrap(const std::string& program,
           {null_at, null_at + args_.value.text().size(), '[' + all + ']'}};
 }
 
-splice entry_editor::replace_program(const std::string& program) const {
+splice entry_wrap_editor::replace_program(const std::string& program) const {
   const auto old = command_.value.is_array() ? element_at(command_.value, 0) : command_.value;
   return {begin(old), end(old), protocol::json_string(program)};
 }
 
-splice entry_editor::set_share(share_mode share) const {
+splice entry_wrap_editor::set_share(share_mode share) const {
   const auto word = protocol::json_string(configuration::share_argument(share));
   const auto after_name =
       command_.value.is_array() ? element_at(command_.value, 3) : element_at(args_.value, 2);
@@ -115,7 +115,7 @@ splice entry_editor::set_share(share_mode share) const {
 }
 
 /// Takes the wrapper's words away, and one more: the program that comes before or after them.
-splice entry_editor::remove_first(json_view array, bool drop_member) const {
+splice entry_wrap_editor::remove_first(json_view array, bool drop_member) const {
   const auto from = begin(element_at(array, 0));
   const auto to = end(element_at(array, wrapper_words_));
   const auto rest = element_at(array, wrapper_words_ + 1);
@@ -140,7 +140,7 @@ splice entry_editor::remove_first(json_view array, bool drop_member) const {
   return {from, has_comma ? next : to};
 }
 
-std::vector<splice> entry_editor::unwrap(bool drop_args) const {
+std::vector<splice> entry_wrap_editor::unwrap(bool drop_args) const {
   if (command_.value.is_array()) return {remove_first(command_.value, false)};
   const auto original = element_at(args_.value, wrapper_words_);
   return {{begin(command_.value), end(command_.value), spelling(original)},

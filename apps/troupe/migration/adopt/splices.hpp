@@ -18,10 +18,10 @@ struct splice {
 };
 
 /// Works out the splices that wrap or unwrap one entry of a file.
-class entry_editor {
+class entry_wrap_editor {
  public:
   /// Requires an entry with a command.
-  entry_editor(const configuration::document& file, const configuration::entry_draft& entry);
+  entry_wrap_editor(const configuration::document& file, const configuration::entry_draft& entry);
 
   /// Whether wrapping has to give the entry an `args`.
   bool lacks_args() const { return !command_.value.is_array() && args_.value.empty(); }

@@ -31,9 +31,9 @@ struct server_report {
 };
 
 /// Starts copies of its own, since only a start shows how long it takes and what it prints.
-class startup_probe {
+class server_startup_probe {
  public:
-  startup_probe(command_context& current, const config& configuration)
+  server_startup_probe(command_context& current, const config& configuration)
       : current_(current), host_(configuration, options()) {}
 
   result<observations> observe(std::vector<std::string> names) {
@@ -220,7 +220,7 @@ result<int> run_doctor(command_context& current, const invocation& line) {
   const auto warnings = other_warnings(*loaded);
   if (!current.json) current.warn_about(warnings);
   transports::raise_descriptor_limit();
-  auto found = startup_probe{current, *loaded}.observe(line.values("SERVER"));
+  auto found = server_startup_probe{current, *loaded}.observe(line.values("SERVER"));
   if (!found) return found.error();
   const auto known = configured_servers::of(loaded);
   if (!known) return known.error();

@@ -29,9 +29,9 @@ constexpr std::pair<std::string_view, std::string_view> package_of_program[] = {
     {"bunx", "Bun"},    {"pipx", "pipx"},    {"docker", "Docker"}};
 
 /// Collects the findings about one server.
-class server_checks {
+class server_finding_collector {
  public:
-  server_checks(const observation& seen, const config& loaded)
+  server_finding_collector(const observation& seen, const config& loaded)
       : seen_(seen),
         entry_(seen.details.config),
         info_(seen.details.info),
@@ -191,7 +191,7 @@ class server_checks {
 }  // namespace
 
 std::vector<finding> examine(const observation& seen, const config& loaded) {
-  return server_checks{seen, loaded}.run();
+  return server_finding_collector{seen, loaded}.run();
 }
 
 }  // namespace troupe::cli::diagnosis

@@ -1,0 +1,121 @@
+#include "apps/troupe/commands/serving/serve_log_writer.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <ctime>
+#include <system_error>
+#include <utility>
+
+#include "apps/troupe/terminal/console.hpp"
+#include "protocol/json/writer.hpp"
+#include "protocol/text/text.hpp"
+#include "services/daemon/service/log.hpp"
+
+namespace troupe::cli {
+namespace {
+
+/// A count of thousandths with three decimals.
+std::string thousandths(std::int64_t count) {
+  return std::to_string(count / 1000) + '.' + std::to_string(1000 + count % 1000).substr(1);
+}
+
+std::string utc_now() {
+  thread_local std::time_t last_second = -1;
+  thread_local std::array<char, 32> up_to_seconds{};
+  timespec now{};
+  clock_gettime(CLOCK_REALTIME, &now);
+  if (std::exchange(last_second, now.tv_sec) != now.tv_sec) {
+    tm parts{};
+    std::strftime(up_to_seconds.data(), up_to_seconds.size(), "%FT%T",
+                  gmtime_r(&now.tv_sec, &parts));
+  }
+  return up_to_seconds.data() + thousandths(now.tv_nsec / 1'000'000).substr(1) + 'Z';
+}
+
+/// Whether writing waits for somebody else, as it does not for a file or `/dev/null`.
+bool has_reader(int descriptor) {
+  struct stat kind {};
+  return fstat(descriptor, &kind) != 0 || S_ISFIFO(kind.st_mode) || S_ISSOCK(kind.st_mode) ||
+         isatty(descriptor) == 1;
+}
+
+}  // namespace
+
+std::string audit_line(const call_record& call) {
+  protocol::object_writer line;
+  line.string("time", utc_now()).string("client", call.client).string("server", call.server);
+  line.string("method", call.method);
+  if (!call.name.empty()) line.string(call.method == "tools/call" ? "tool" : "prompt", call.name);
+  line.string("outcome", call.outcome).raw("durationMs", thousandths(call.duration.count()));
+  return escape_json(line.str());
+}
+
+result<void> serve_log_writer::open_audit(const std::string& path) {
+  transports::unique_fd file{
+      open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600)};
+  if (!file)
+    return error{errc::config, "cannot open " + protocol::escape_line(path) + ": " +
+                                   std::generic_category().message(errno)};
+  const std::lock_guard lock{mutex_};
+  if (!audit_.send(audit_.unfinished)) ++audit_.lost;
+  audit_ = {std::move(file), audit_.lost};
+  return {};
+}
+
+void serve_log_writer::note(std::string_view text) {
+  auto line = utc_now().append(" ").append(protocol::escape_line(text));
+  const std::lock_guard lock{mutex_};
+  errors_.write(std::move(line));
+}
+
+host_options serve_log_writer::for_host(std::optional<log_level> level) {
+  if (!level) return {};
+  host_options options{
+      .logger = [this](const log_record& record) { note(daemon::log_text(record)); }};
+  options.log_level = *level;
+  return options;
+}
+
+void serve_log_writer::audit(const call_record& call) {
+  auto line = audit_line(call);
+  const std::lock_guard lock{mutex_};
+  if (!(audit_.file ? audit_ : errors_).write(std::move(line))) ++*lost_audit_lines;
+}
+
+bool serve_log_writer::log_file::write(std::string line) {
+  if (!send(unfinished)) {
+    ++lost;
+    return false;
+  }
+  line += '\n';
+  if (lost > 0) line.insert(0, R"({"lostLines":)" + std::to_string(lost) + "}\n");
+  const auto whole = line.size();
+  send(line);
+  lost = line.size() == whole ? lost + 1 : 0;
+  if (lost == 0) unfinished = std::move(line);
+  return lost == 0;
+}
+
+bool serve_log_writer::log_file::send(std::string& text) {
+  constexpr int write_timeout_ms = 1000;
+  const int out = file ? file.get() : STDERR_FILENO;
+  if (!may_stall) may_stall = has_reader(out);
+  while (!text.empty()) {
+    pollfd room{out, POLLOUT, 0};
+    const bool is_behind = lost > 0 || !unfinished.empty();
+    if (*may_stall && poll(&room, 1, is_behind ? 0 : write_timeout_ms) != 1) return false;
+    // A pipe that is ready takes this much without blocking.
+    const auto written = ::write(out, text.data(), std::min<std::size_t>(text.size(), PIPE_BUF));
+    if (written <= 0) return false;
+    text.erase(0, written);
+  }
+  return true;
+}
+
+}  // namespace troupe::cli

@@ -1,0 +1,206 @@
+#include "services/gateway/sessions/server_listing_cache.hpp"
+
+#include <algorithm>
+
+#include "protocol/text/text.hpp"
+
+namespace troupe::serving {
+
+bool server_listing_cache::startup_barrier::wait(task then) {
+  if (passed) return then(), false;
+  waiting.push_back(std::move(then));
+  return waiting.size() == 1;
+}
+
+void server_listing_cache::startup_barrier::pass() {
+  passed = true;
+  for (const auto& then : std::exchange(waiting, {})) then();
+}
+
+bool server_listing_cache::on_status(const server_info& info) {
+  if (info.status == server_status::removed) {
+    if (const auto gone = servers_.extract(info.name)) end_load(gone.mapped());
+    lists_.erase(info.name);
+    release_list_waiters();
+    return false;
+  }
+  auto& server = servers_[info.name];
+  server.info = info;
+  if (info.status == server_status::disabled || info.status == server_status::untrusted)
+    lists_.erase(info.name);
+  // The client has moved to a copy that is yet to start, which is no restart.
+  if (info.status == server_status::idle) {
+    server.was_connected = false;
+    server.stale = true;
+  }
+  if (info.status != server_status::connected) return false;
+  server.stale = true;
+  return std::exchange(server.was_connected, true);
+}
+
+void server_listing_cache::on_list_changed(const list_change& change) {
+  const auto found = servers_.find(change.server);
+  if (change.list == list_kind::tools || found == servers_.end()) return;
+  found->second.stale = true;
+  // The lists of a server that is not connected change only by going away.
+  if (found->second.info.status != server_status::connected) lists_.erase(change.server);
+}
+
+std::optional<error> server_listing_cache::failure_of(const std::string& server) const {
+  if (routes_) {
+    const auto route = routes_->find(server);
+    if (route == routes_->end())
+      return error{errc::unknown_server,
+                   "there is no server \"" + protocol::escape_line(server) + '"'};
+    if (route->second) return route->second;
+  }
+  const auto found = servers_.find(server);
+  if (found == servers_.end() || found->second.info.status == server_status::connected) return {};
+  return found->second.info.error;
+}
+
+std::string_view server_listing_cache::revision_of(const std::string& server) const {
+  const auto found = servers_.find(server);
+  return found != servers_.end() ? found->second.info.protocol_version : std::string_view{};
+}
+
+void server_listing_cache::after_startup_window(task then) {
+  if (window_.wait(std::move(then))) runtime_.await_ready({}, [this] { window_.pass(); });
+}
+
+void server_listing_cache::when_started(const std::string& server, task then) {
+  if (!start_deadline_)
+    start_deadline_ =
+        protocol::expiry(std::chrono::steady_clock::now(), context_.settings.list_wait);
+  if (started_[server].wait(std::move(then))) await_start(server, !server.empty());
+}
+
+/// A server that is served alone is started for its tools, even if the host leaves it idle.
+void server_listing_cache::await_start(const std::string& server, bool may_connect) {
+  const auto on_servers_listed = [this, server,
+                                  may_connect](const result<std::vector<server_info>>& all) {
+    if (all)
+      for (const auto& info : *all)
+        if (info.status != server_status::removed) servers_[info.name].info = info;
+    const auto found = servers_.find(server);
+    if (!may_connect || found == servers_.end() || found->second.info.tool_count > 0 ||
+        found->second.info.tools_cached || found->second.info.status != server_status::idle)
+      return started_[server].pass();
+    runtime_.connect(server);
+    await_start(server, false);
+  };
+  runtime_.await_ready(ready_options{server, context_.settings.list_wait, false, true},
+                       [this, on_servers_listed] { runtime_.list_servers(on_servers_listed); });
+}
+
+void server_listing_cache::when_settled(const std::string& server, task then) {
+  // Codex gives up on a server after 30 s, and so would lose the servers that have started.
+  constexpr std::chrono::seconds longest_wait{25};
+  const auto wait = context_.settings.list_wait;
+  if (wait != gateway_settings{}.list_wait) return when_started(server, std::move(then));
+  const auto end = std::chrono::steady_clock::now() + longest_wait;
+  when_started(server, [this, server, end, then = std::move(then)] {
+    const bool is_starting = std::ranges::any_of(servers_, [](const auto& known) {
+      return known.second.info.status == server_status::connecting;
+    });
+    if (!is_starting) return then();
+    const auto left = std::chrono::ceil<milliseconds>(end - std::chrono::steady_clock::now());
+    runtime_.await_ready(ready_options{server, left, false, true}, then);
+  });
+}
+
+std::map<std::string, error> server_listing_cache::missing_lists(list_kind kind) const {
+  std::map<std::string, error> missing;
+  for (const auto& [name, known] : servers_)
+    if (const auto found = known.failures.find(kind); found != known.failures.end())
+      missing.emplace(name, found->second);
+  return missing;
+}
+
+void server_listing_cache::when_listed(const std::string& server, task then) {
+  when_started(server, [this, server, then = std::move(then)] {
+    const auto deadline =
+        protocol::expiry(std::chrono::steady_clock::now(), context_.settings.list_wait);
+    for (auto& [name, known] : servers_) {
+      if (!known.stale || known.loading || (!server.empty() && name != server)) continue;
+      const auto status = known.info.status;
+      if (status == server_status::connected ||
+          (status == server_status::idle && (name == server || known.info.tools_cached)))
+        known.deadline = deadline;
+      else if (status == server_status::connecting)
+        known.deadline = start_deadline_.value();
+      else
+        continue;
+      load(name, known);
+    }
+    list_waiters_.emplace_back(server, then);
+    release_list_waiters();
+  });
+}
+
+void server_listing_cache::load(const std::string& name, known_server& server) {
+  server.stale = false;
+  server.loading = true;
+  loads_.insert(server.deadline);
+  runtime_.fetch_lists(name, [this, name](const result<std::vector<actors::server_list>>& fetched) {
+    const auto found = servers_.find(name);
+    if (found == servers_.end()) return;
+    auto& known = found->second;
+    end_load(known);
+    known.failures.clear();
+    for (const auto& list : fetched.value_or({})) {
+      lists_[name].at(static_cast<std::size_t>(list.kind)) = list.items;
+      if (list.failure && (!list.items || list.failure->code == errc::limit))
+        known.failures.emplace(list.kind, *list.failure);
+    }
+    const bool awaited =
+        !list_waiters_.empty() && std::chrono::steady_clock::now() < known.deadline;
+    if (fetched && known.stale && awaited) return load(name, known);
+    release_list_waiters();
+  });
+}
+
+void server_listing_cache::end_load(known_server& server) {
+  if (std::exchange(server.loading, false)) loads_.erase(loads_.find(server.deadline));
+}
+
+/// Until when a request for that server's lists waits. Long past if they are not loading.
+protocol::time_point server_listing_cache::deadline_for(const std::string& server) const {
+  if (server.empty()) return loads_.empty() ? protocol::time_point{} : *loads_.rbegin();
+  const auto found = servers_.find(server);
+  return found != servers_.end() && found->second.loading ? found->second.deadline
+                                                          : protocol::time_point{};
+}
+
+void server_listing_cache::release_list_waiters() {
+  const auto now = std::chrono::steady_clock::now();
+  auto next = protocol::never;
+  for (auto& [server, then] : std::exchange(list_waiters_, {})) {
+    const auto until = deadline_for(server);
+    if (until <= now) {
+      then();
+      continue;
+    }
+    next = std::min(next, until);
+    list_waiters_.emplace_back(server, std::move(then));
+  }
+  if (next != protocol::never)
+    timer_.set(next, [this] { release_list_waiters(); });
+  else if (list_waiters_.empty())
+    timer_.cancel();
+}
+
+void server_listing_cache::write_metrics(protocol::metrics_writer& out) const {
+  using protocol::metrics_writer;
+  out.family("server_status", "gauge", "1 for the status that each server has.");
+  if (!routes_) return;
+  for (const auto& [name, refusal] : *routes_) {
+    const auto found = servers_.find(name);
+    const auto status = found != servers_.end() ? found->second.info.status : server_status::idle;
+    out.sample(metrics_writer::label("server", name) + ',' +
+                   metrics_writer::label("status", to_string(status)),
+               1);
+  }
+}
+
+}  // namespace troupe::serving
