@@ -42,7 +42,7 @@ troupe_split_units(troupe_commands "commands/")
 # No call passes through these layers, so they are optimised less.
 foreach(layer IN ITEMS auth chat_actors chat_command chat_engines chat_protocol chats cluster
                        cluster_actors cluster_protocol cluster_transports commands config daemon
-                       daemon_client migration oauth oauth_rules)
+                       daemon_client migration oauth oauth_rules web web_command)
   if(TARGET troupe_${layer})
     target_compile_options(troupe_${layer} PRIVATE ${TROUPE_COLD_OPTIONS})
     get_target_property(kind troupe_${layer} TROUPE_HEADERS_KIND)

@@ -4,6 +4,7 @@
 #include "config/editing/splice.hpp"
 #include "config/failure.hpp"
 #include "config/fault.hpp"
+#include "config/file/read.hpp"
 #include "config/file/rewrite.hpp"
 #include "config/hosts/troupe/format.hpp"
 #include "protocol/text/text.hpp"
@@ -11,7 +12,29 @@
 namespace troupe::configuration {
 namespace {
 
+using protocol::json_children;
 using protocol::json_view;
+
+/// An object is written with one member on each line.
+new_member member_like(std::string key, json_view value) {
+  new_member made{std::move(key)};
+  for (const auto& [name, inner] : value.members())
+    made.members.push_back(member_like(name.string().value_or(""), inner));
+  if (made.members.empty()) made.json = value.text();
+  return made;
+}
+
+/// Whether two values are equal but for white space and the spelling of strings.
+bool is_same_value(json_view one, json_view other) {
+  if (one.is_string()) return one.string() == other.string();
+  if (!(one.is_array() && other.is_array()) && !(one.is_object() && other.is_object()))
+    return one.text() == other.text();
+  json_children left{one.text()}, right{other.text()};
+  for (; left != left.end() && right != right.end(); ++left, ++right)
+    if (!is_same_value((*left).key, (*right).key) || !is_same_value((*left).value, (*right).value))
+      return false;
+  return left == left.end() && right == right.end();
+}
 
 /// A file during an edit. Each step is read again, so text that would not load is never saved.
 class config_file_editor {
@@ -89,7 +112,58 @@ class config_file_editor {
     return enabled && !has_more ? remove(name) : set_enabled(name, enabled);
   }
 
+  result<json_text> written(const std::string& name) const {
+    if (find(name) == nullptr) return unknown(name);
+    return json_text::parse(std::string{last_member(container(), name).value.text()});
+  }
+
+  result<void> put(const std::string& name, json_view object, json_view expected) {
+    const auto entry = [&] { return last_member(container(), name).value; };
+    if (!is_same_value(entry(), expected))
+      return refusal(errc::usage, name,
+                     expected.empty() ? "is already there" : "has been changed meanwhile");
+    result<void> done;
+    if (container().is_null()) done = step(with_value(file_, container(), "{}"));
+    if (done)
+      done = expected.empty() ? step(text_with(member_like(name, object))) : assign(entry, object);
+    if (!done) return done;
+    if (find(name) == nullptr) return refusal(errc::usage, name, "cannot be a server's name");
+    if (!find(name)->problem.empty()) return error{errc::usage, find(name)->problem};
+    return {};
+  }
+
+  result<void> set_setting(const std::string& key, const std::string& json) {
+    const auto [name, value] = last_member(file_.root(), key);
+    if (json.empty())
+      return name.empty() ? result<void>{} : step(without_member(file_, file_.root(), name));
+    return step(name.empty() ? with_member(file_, file_.root(), {key, json})
+                             : with_value(file_, value, json));
+  }
+
  private:
+  /// Makes the value that `locate` finds equal to `wanted`. Each step moves the file's views.
+  result<void> assign(const std::function<json_view()>& locate, json_view wanted) {
+    if (is_same_value(locate(), wanted)) return {};
+    if (!locate().is_object() || !wanted.is_object())
+      return step(with_value(file_, locate(), wanted.text()));
+    std::vector<std::string> gone;
+    for (const auto& member : locate().members())
+      if (auto key = member.key.string().value_or(""); wanted[key].empty())
+        gone.push_back(std::move(key));
+    for (const auto& key : gone)
+      if (auto done = step(without_member(file_, locate(), last_member(locate(), key).key)); !done)
+        return done;
+    for (const auto& member : wanted.members()) {
+      const auto key = member.key.string().value_or("");
+      const auto inner = [&] { return last_member(locate(), key).value; };
+      auto done = inner().empty()
+                      ? step(with_member(file_, locate(), member_like(key, member.value)))
+                      : assign(inner, member.value);
+      if (!done) return done;
+    }
+    return {};
+  }
+
   result<void> step(const std::string& text) { return load(encode(text, file_.saved_as())); }
 
   /// What holds the servers: the wrapper, or the root of a file that lists them without one.
@@ -142,6 +216,24 @@ result<void> edit(const std::string& path,
 result<void> add_entry(const std::string& path, const server_config& entry) {
   if (const auto found = find_fault(entry)) return error{errc::usage, describe(*found)};
   return edit(path, [&](config_file_editor& file) { return file.add(entry); });
+}
+
+result<json_text> read_entry(const std::string& path, const std::string& name) {
+  auto content = read_file(path);
+  if (!content) return content.error();
+  config_file_editor file{path};
+  const auto loaded = file.load(std::move(content->bytes));
+  return loaded ? file.written(name) : loaded.error();
+}
+
+result<void> put_entry(const std::string& path, const std::string& name, const json_text& object,
+                       const json_text& expected) {
+  if (!json_view{object}.is_object()) return error{errc::usage, "an entry is a JSON object"};
+  return edit(path, [&](config_file_editor& file) { return file.put(name, object, expected); });
+}
+
+result<void> set_setting(const std::string& path, const std::string& key, const std::string& json) {
+  return edit(path, [&](config_file_editor& file) { return file.set_setting(key, json); });
 }
 
 result<void> remove_entry(const std::string& path, const std::string& name) {

@@ -19,10 +19,12 @@ troupe_add_layer(troupe_transports
     os/process_attributes.cpp
     os/process_memory.cpp
     os/processes.cpp
+    os/pseudo_terminal.cpp
     os/random_secret.cpp
     os/sockets.cpp
     process/command.cpp
     process/find_keeper.cpp
+    process/find_program.cpp
     process/keeper_process.cpp
     process/lease.cpp
     process/spawn.cpp
@@ -57,6 +59,9 @@ troupe_expose_folder(troupe_keeper_contract INTERFACE)
 add_subdirectory(http/client)
 add_subdirectory(remote)
 add_subdirectory(http/server)
+if(TROUPE_BUILD_CLI OR TROUPE_BUILD_TESTS)
+  add_subdirectory(http/websocket)
+endif()
 add_subdirectory(oauth)
 add_subdirectory(chat)
 add_subdirectory(cluster)

@@ -4,6 +4,7 @@ troupe_add_layer(troupe_chat_actors CAF
     conversation_commands.cpp
     conversation_engine.cpp
     conversation_options.cpp
+    conversation_reads.cpp
     conversation_turns.cpp
     engine_supervisor.cpp
     manager.cpp

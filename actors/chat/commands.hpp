@@ -19,6 +19,8 @@ struct chat_origin {
   /// Only a client of the daemon sends these, so that its engine runs as it would have locally.
   string_map environment;
   std::optional<std::vector<std::string>> imports;
+  /// See `chat_message::author`.
+  std::string author;
 };
 
 /// The operations. One without a `reply` type is answered with an empty value.
@@ -29,6 +31,8 @@ namespace chat_op {
 struct start {
   using reply = chat_info;
   chat_options options;
+  /// A UUID of the sender's choice, or empty. Starting the chat again then gives the same one.
+  std::string id;
 };
 
 /// Finds a chat by any beginning of its id.
@@ -63,6 +67,13 @@ struct forget_rule {
 /// Refuses prompts from now on, and is answered when the turns of all open chats have ended.
 struct drain {};
 
+/// Is answered with the revision of the list of chats, as soon as that is not `after`. It counts
+/// what happens in this process, apart from new events within a turn.
+struct await_change {
+  using reply = std::uint64_t;
+  std::uint64_t after = 0;
+};
+
 // -- answered by the chat's conversation actor ----------------------------------------------------
 
 /// Is answered with the turn's number, once the prompt is stored.
@@ -83,6 +94,26 @@ struct read_events {
   using reply = std::vector<transports::stored_event>;
   std::uint64_t after = 0;
 };
+
+/// Gives the last events before that one, or with 0 the chat's last, without previews. The
+/// reply is empty only if there are none.
+struct read_earlier {
+  using reply = std::vector<transports::stored_event>;
+  std::uint64_t before = 0;
+};
+
+/// Gives what a subscriber cannot tell from the last events: see `protocol::write_chat_status`.
+struct read_status {
+  using reply = json_text;
+};
+
+/// Cancels one prompt that waits for its turn.
+struct unqueue {
+  std::uint64_t turn = 0;
+};
+
+/// Is answered once the chat has no engine process. Fails with `usage` during a turn.
+struct stop_engine {};
 
 struct fork {
   using reply = chat_info;
@@ -135,7 +166,8 @@ struct chat_command {
                chat_op::send_prompt, chat_op::await_turn, chat_op::read_events, chat_op::fork,
                chat_op::answer, chat_op::cancel, chat_op::remove, chat_op::drain,
                chat_op::await_idle, chat_op::configure, chat_op::list_checkpoints, chat_op::diff,
-               chat_op::restore, chat_op::list_rules, chat_op::forget_rule>
+               chat_op::restore, chat_op::list_rules, chat_op::forget_rule, chat_op::await_change,
+               chat_op::read_earlier, chat_op::read_status, chat_op::unqueue, chat_op::stop_engine>
       what;
   chat_origin from;
   /// If set, the chats of other projects look as if they did not exist.

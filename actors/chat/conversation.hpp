@@ -11,8 +11,9 @@ namespace troupe::actors {
 
 /// The state of a conversation actor, which owns one open chat. `conversation_turns.cpp` runs the
 /// turns and stores their events, `conversation_engine.cpp` starts, hears and stops the engine, and
-/// `conversation_commands.cpp` answers clients, apart from what `conversation_checkpoints.cpp` and
-/// `conversation_options.cpp` do. No client hears of an event before it is stored.
+/// `conversation_commands.cpp` answers clients, apart from what `conversation_reads.cpp`,
+/// `conversation_checkpoints.cpp` and `conversation_options.cpp` do. No client hears of an event
+/// before it is stored.
 class conversation_state final : public actor_state<conversation_actor> {
  public:
   conversation_state(pointer actor, std::shared_ptr<chat_io> io, chat_manager_actor manager,
@@ -22,7 +23,7 @@ class conversation_state final : public actor_state<conversation_actor> {
   void on(delegated_command& delegated, promise<chat_value> reply);
   void on(requests_withdrawn& range) { requests_.withdraw(range); }
   void on(engine_report& report);
-  void on(engine_stopped& /*notice*/) { has_engine_runner_ = false; }
+  void on(engine_stopped& /*notice*/);
   void on(engine_decision& granted);
   static void on(io_done& done) { done.then(); }
   void on(close_chat& message);
@@ -45,6 +46,7 @@ class conversation_state final : public actor_state<conversation_actor> {
     std::optional<error> refusal;
     /// Empty unless the prompt has an id.
     std::string prompt_hash;
+    std::string author;
   };
 
   struct running_turn {
@@ -85,9 +87,10 @@ class conversation_state final : public actor_state<conversation_actor> {
   void serve(delegated_command& delegated);
   void serve(const request_key& key, chat_op::send_prompt& what, chat_origin& from);
   void serve(const request_key& key, chat_op::await_turn what);
-  void serve(const request_key& key, chat_op::read_events what);
+  void serve(const request_key& key, chat_op::unqueue what);
+  void serve(const request_key& key, chat_op::stop_engine what);
   void serve(const request_key& key, chat_op::fork what);
-  void serve(const request_key& key, chat_op::answer& what);
+  void serve(const request_key& key, chat_op::answer& what, const chat_origin& from);
   void serve(const request_key& key, chat_op::cancel what);
   void serve(const request_key& key, chat_op::await_idle what);
   void serve(const request_key& key, chat_op::remove what);
@@ -96,9 +99,13 @@ class conversation_state final : public actor_state<conversation_actor> {
                                                    const std::string& hash) const;
   void remember(const chat_request& request, remember_scope scope);
 
+  void serve(const request_key& key, chat_op::read_events what);
+  void serve(const request_key& key, chat_op::read_earlier what);
+  void serve(const request_key& key, chat_op::read_status what);
+
   void serve(const request_key& key, chat_op::list_checkpoints what);
   void serve(const request_key& key, chat_op::diff what);
-  void serve(const request_key& key, const chat_op::restore& what);
+  void serve(const request_key& key, const chat_op::restore& what, const chat_origin& from);
   /// Makes the next prompt go on from `state`, or with an empty one from the transcript.
   void branch_from(std::string state);
   transports::checkpointed_chat checkpointed() const { return {id_, record_.info.project_dir}; }
@@ -168,6 +175,8 @@ class conversation_state final : public actor_state<conversation_actor> {
   /// The last event and the number of finished turns, as of the last write.
   std::uint64_t stored_sequence_ = 0;
   std::uint64_t stored_results_ = 0;
+  /// The chat's row in a list of chats, as the manager last heard of it.
+  std::string listed_as_;
   /// The newest stored events, so that a subscriber that keeps up needs no read.
   std::deque<stored_event> recent_;
   std::size_t recent_bytes_ = 0;

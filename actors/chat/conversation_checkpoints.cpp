@@ -23,12 +23,13 @@ void conversation_state::serve(const request_key& key, chat_op::diff what) {
       resume_with([this, key](chat_outcome found) { requests_.answer(key, std::move(found)); }));
 }
 
-void conversation_state::serve(const request_key& key, const chat_op::restore& what) {
+void conversation_state::serve(const request_key& key, const chat_op::restore& what,
+                               const chat_origin& from) {
   if (is_busy() || phase_ != phase::open || closing_)
-    return requests_.defer(key, [this, key, what] { serve(key, what); });
+    return requests_.defer(key, [this, key, what, from] { serve(key, what, from); });
   auto how = what.how;
   if (!record_.owner.empty()) how.part = restore_part::conversation;
-  const auto on_restored = [this, key, how](const chat_outcome& outcome) {
+  const auto on_restored = [this, key, how, author = from.author](const chat_outcome& outcome) {
     const auto* plan = outcome ? &std::get<restore_plan>(*outcome) : nullptr;
     if (plan == nullptr || how.preview || (plan->number == 0 && plan->head == record_.info.head))
       return requests_.answer(key, outcome);
@@ -37,12 +38,14 @@ void conversation_state::serve(const request_key& key, const chat_op::restore& w
       const bool can_fork = node != nullptr && node->account == record_.info.options.account;
       branch_from(can_fork ? node->engine_state : "");
     }
-    append_event(protocol::notice("restored", protocol::object_writer{}
-                                                  .raw("restore", std::to_string(plan->number))
-                                                  .raw("turn", std::to_string(plan->turn))
-                                                  .raw("head", std::to_string(plan->head))
-                                                  .integer("paths", std::ssize(plan->changes))
-                                                  .finish()),
+    append_event(protocol::notice("restored",
+                                  protocol::object_writer{}
+                                      .raw("restore", std::to_string(plan->number))
+                                      .raw("turn", std::to_string(plan->turn))
+                                      .raw("head", std::to_string(plan->head))
+                                      .integer("paths", std::ssize(plan->changes))
+                                      .finish(),
+                                  author),
                  0);
     after_save_.emplace_back([this, key, outcome] { requests_.answer(key, outcome); });
   };

@@ -74,7 +74,8 @@ void conversation_state::serve(const request_key& key, chat_op::send_prompt& wha
   if (const auto checked = protocol::check_prompt(what.prompt); !checked)
     return requests_.answer(key, checked.error());
   auto message = protocol::message_of(what.prompt);
-  auto text = to_json({.session_id = id_, .body = message});
+  auto author = from.author;
+  auto text = to_json({.session_id = id_, .body = message, .author = author});
   const auto answer_once_stored = [&](std::uint64_t turn) {
     unsaved_prompts_.insert(key);
     after_save_.emplace_back([this, key, turn] {
@@ -97,7 +98,8 @@ void conversation_state::serve(const request_key& key, chat_op::send_prompt& wha
   queue_.push_back({.message = std::move(message),
                     .task = {{.from = std::move(from)}, std::move(what.prompt)},
                     .bytes = text.text().size(),
-                    .prompt_hash = std::move(hash)});
+                    .prompt_hash = std::move(hash),
+                    .author = std::move(author)});
   const std::uint64_t turn = record_.info.turns + queue_.size();
   if (waits) unsaved_.prompts.push_back({0, turn, std::move(text)});
   answer_once_stored(turn);
@@ -131,26 +133,6 @@ void conversation_state::serve(const request_key& key, chat_op::await_turn what)
              [this, key](result<json_text>& found) { requests_.answer(key, chat_value{*found}); });
 }
 
-void conversation_state::serve(const request_key& key, chat_op::read_events what) {
-  if (what.after > stored_sequence_)
-    return requests_.answer(
-        key, error{errc::usage, "the chat has no event " + std::to_string(what.after)});
-  if (what.after == stored_sequence_)
-    return requests_.defer(key, [this, key, what] { serve(key, what); });
-  if (recent_.empty() || what.after + 1 < recent_.front().sequence)
-    return with_store([chat = id_, after = what.after](
-                          transports::transcripts& all) { return all.read(chat, after); },
-                      [this, key](result<std::vector<stored_event>>& found) {
-                        requests_.answer(key, chat_value{std::move(*found)});
-                      });
-  std::vector<stored_event> batch;
-  std::size_t bytes = 0;
-  for (auto index = what.after + 1 - recent_.front().sequence;
-       index < recent_.size() && bytes < transports::event_batch_bytes; ++index)
-    bytes += batch.emplace_back(recent_[index]).message.text().size();
-  requests_.answer(key, chat_value{std::move(batch)});
-}
-
 void conversation_state::serve(const request_key& key, chat_op::fork /*what*/) {
   after_save_.emplace_back([this, key] {
     if (is_busy() || stored_sequence_ != record_.info.last_sequence)
@@ -170,8 +152,10 @@ void conversation_state::serve(const request_key& key, chat_op::fork /*what*/) {
       store.copy(chat, info.id);
       return chat_value{info};
     };
-    const auto done = hold_turns_until(
-        [this, key](chat_outcome outcome) { requests_.answer(key, std::move(outcome)); });
+    const auto done = hold_turns_until([this, key](chat_outcome outcome) {
+      send(manager_, chat_changed{});
+      requests_.answer(key, std::move(outcome));
+    });
     io_->with_transcripts(
         [io = io_, copy, nodes, copy_checkpoints, done](transports::transcripts& all) {
           const auto added = all.add(copy, nodes);
@@ -180,7 +164,8 @@ void conversation_state::serve(const request_key& key, chat_op::fork /*what*/) {
   });
 }
 
-void conversation_state::serve(const request_key& key, chat_op::answer& what) {
+void conversation_state::serve(const request_key& key, chat_op::answer& what,
+                               const chat_origin& from) {
   const auto* open = turn_ ? turn_->sanitizer.open_request(what.request) : nullptr;
   if (open == nullptr)
     return requests_.answer(
@@ -205,8 +190,10 @@ void conversation_state::serve(const request_key& key, chat_op::answer& what) {
   if (auto& mode = record_.info.options.mode;
       what.answer.allow && open->tool_name == "ExitPlanMode" && mode == chat_mode::plan)
     mode = chat_mode::ask;
+  request_closed closed{what.request};
+  if (!from.author.empty()) closed.allowed = what.answer.allow;
   send(engine_, engine_command{record_.info.turns, std::pair{*open, std::move(what.answer)}});
-  add_message({.body = request_closed{what.request}});
+  add_message({.body = std::move(closed), .author = from.author});
   after_save_.emplace_back([this, key] { requests_.answer(key); });
 }
 
@@ -231,6 +218,24 @@ void conversation_state::serve(const request_key& key, chat_op::cancel /*what*/)
   if (turn_ && !std::exchange(turn_->is_cancelled, true))
     send(engine_, engine_command{record_.info.turns, chat_op::cancel{}});
   serve(key, chat_op::await_idle{});
+}
+
+void conversation_state::serve(const request_key& key, chat_op::unqueue what) {
+  if (what.turn <= record_.info.turns || what.turn > record_.info.turns + queue_.size())
+    return requests_.answer(key, error{errc::usage, "that prompt no longer waits for its turn"});
+  queue_[what.turn - record_.info.turns - 1].refusal = error{errc::cancelled, "cancelled"};
+  send(manager_, chat_changed{});
+  requests_.answer(key);
+}
+
+void conversation_state::serve(const request_key& key, chat_op::stop_engine what) {
+  if (turn_ || !queue_.empty())
+    return requests_.answer(
+        key, error{errc::usage, "the chat \"" + protocol::escape_line(record_.info.title) +
+                                    "\" is in the middle of a turn"});
+  stop_engine();
+  if (!has_engine_runner_) return requests_.answer(key);
+  requests_.defer(key, [this, key, what] { serve(key, what); });
 }
 
 void conversation_state::serve(const request_key& key, chat_op::await_idle /*what*/) {

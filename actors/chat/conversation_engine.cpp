@@ -55,6 +55,7 @@ void conversation_state::on(engine_report& report) {
   if (const auto* failure = std::get_if<error>(&report.event)) abort_turn(*failure);
   if (auto* message = std::get_if<chat_message>(&report.event)) {
     note_engine_session(message->session_id);
+    message->author.clear();
     if (!allow_by_rule(*message)) add_message(std::move(*message));
   }
   if (unsaved_bytes_ <= most_unsaved_bytes) return;
@@ -63,6 +64,11 @@ void conversation_state::on(engine_report& report) {
               "the engine is more than " + protocol::describe_bytes(most_unsaved_bytes) +
                   " ahead of the store",
               delivery::may_have_run});
+}
+
+void conversation_state::on(engine_stopped& /*notice*/) {
+  has_engine_runner_ = false;
+  if (phase_ == phase::open) requests_.retry_deferred();
 }
 
 /// An empty state means that the engine has lost the conversation.

@@ -15,11 +15,12 @@ void conversation_state::serve(const request_key& key, const chat_op::configure&
   const bool only_renames = !changes.model && !changes.effort && !changes.account && !changes.mode;
   if ((is_busy() && !only_renames) || phase_ != phase::open || closing_)
     return requests_.defer(key, [this, key, what, from] { serve(key, what, from); });
-  const auto commit = [this, key](const chat_changes& allowed) {
+  const auto commit = [this, key, author = from.author](const chat_changes& allowed) {
     apply_changes(allowed);
-    append_event(protocol::notice("configured", protocol::unchecked_json(
-                                                    protocol::write_chat_info(record_.info))),
-                 0);
+    append_event(
+        protocol::notice("configured",
+                         protocol::unchecked_json(protocol::write_chat_info(record_.info)), author),
+        0);
     after_save_.emplace_back(
         [this, key, info = record_.info] { requests_.answer(key, chat_value{info}); });
   };

@@ -60,8 +60,10 @@ void conversation_state::on_opened(transports::opened_chat opened,
       turn_->sanitizer.admit(std::move(*message));
   abort_turn(interruption.value_or(
       error{errc::connection_lost, "Troupe ended during this turn", delivery::may_have_run}));
-  for (const auto& prompt : opened.prompts)
-    queue_.push_back({std::get<user_message>(parse_chat_message(prompt.message).value().body)});
+  for (const auto& prompt : opened.prompts) {
+    const auto queued = parse_chat_message(prompt.message).value();
+    queue_.push_back({.message = std::get<user_message>(queued.body), .author = queued.author});
+  }
   refuse_queued(
       interruption.value_or(error{errc::cancelled, "Troupe ended before this turn began"}));
   for (auto& delegated : std::exchange(postponed_, {})) serve(delegated);
@@ -82,7 +84,7 @@ void conversation_state::begin_turn() {
   edit_turn(info.head = info.turns);
   turn_.emplace(running_turn{now()});
   idle_until_ = never;
-  add_message({.body = std::move(next.message)});
+  add_message({.body = std::move(next.message), .author = std::move(next.author)});
   if (next.refusal) return abort_turn(*next.refusal);
   if (run_own_command(prompt)) return;
   after_save_.emplace_back([this, turn = info.turns, task = std::move(next.task)]() mutable {
@@ -260,6 +262,12 @@ void conversation_state::on_saved(const transports::transcript_changes& saved) {
   for (const auto& event : saved.events)
     recent_bytes_ += recent_.emplace_back(event).message.text().size();
   requests_.retry_deferred();
+  auto listed = info;
+  listed.last_sequence = 0;
+  listed.updated = {};
+  listed.queued = queue_.size();
+  if (auto row = protocol::write_chat_info(listed); std::exchange(listed_as_, row) != row)
+    send(manager_, chat_changed{});
   for (; recent_bytes_ > most_recent_bytes; recent_.pop_front())
     recent_bytes_ -= recent_.front().message.text().size();
 }

@@ -26,6 +26,7 @@ using chat_manager_actor = caf::typed_actor<
     takes<withdraw_command>,
     takes<struct io_done>,                // from the store's thread or the pool
     takes<struct conversation_idle>,      // a conversation has nothing to do, or has failed
+    takes<struct chat_changed>,           // a conversation has changed the list of chats
     takes<struct engine_demand_changed>,  // a conversation's need of an engine has changed
     takes<struct close_chat>>;            // shut down
 
@@ -71,6 +72,8 @@ struct conversation_idle {
   /// If set, the conversation cannot go on.
   std::optional<error> failure;
 };
+
+struct chat_changed {};
 
 struct engine_demand_changed {
   std::string chat;

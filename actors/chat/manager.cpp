@@ -3,6 +3,7 @@
 #include <set>
 
 #include "actors/chat/request_table.hpp"
+#include "protocol/chat/records.hpp"
 
 namespace troupe::actors {
 namespace {
@@ -49,7 +50,10 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
         interruptions_.size() < most_open_chats)
       interruptions_[notice.chat] = *notice.failure;
     if (!std::exchange(conversation.is_closing, true)) send(conversation.actor, close_chat{});
+    if (notice.failure) note_change();
   }
+
+  void on(chat_changed& /*notice*/) { note_change(); }
 
   void on(engine_demand_changed& change) { share_engines(change.chat, change.demand); }
 
@@ -90,6 +94,20 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
             "the limit of " + std::to_string(most) + " open " + things + " is reached"};
   }
 
+  void note_change() {
+    ++revision_;
+    if (!closing_) requests_.retry_deferred();
+  }
+
+  void serve(const request_key& key, chat_command& /*command*/, chat_op::await_change& what) {
+    answer_after_change(key, what.after);
+  }
+
+  void answer_after_change(const request_key& key, std::uint64_t after) {
+    if (after != revision_) return requests_.answer(key, chat_value{revision_});
+    requests_.defer(key, [this, key, after] { answer_after_change(key, after); });
+  }
+
   /// Returns a function with which any thread can answer that request.
   chat_io::reply reply_to(const request_key& key) {
     return [this, me = self(), key](chat_outcome outcome) {
@@ -100,15 +118,21 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
   }
 
   void serve(const request_key& key, chat_command& command, chat_op::start& what) {
-    const auto store = [io = io_, owner = command.limited.owner,
+    if (!what.id.empty() && !protocol::is_chat_id(what.id))
+      return requests_.answer(key, error{errc::usage, "a chat's id is a UUID in lower case"});
+    const auto store = [io = io_, me = self(), owner = command.limited.owner, id = what.id,
                         done = reply_to(key)](chat_outcome checked) {
       if (!checked) return done(std::move(checked));
       transports::chat_record record{0, std::get<chat_info>(*checked)};
       record.owner = owner;
-      record.info.id = io->new_id();
+      record.info.id = id.empty() ? io->new_id() : id;
       record.info.updated = io->wall_clock();
-      io->with_transcripts([record, done](transcripts& all) {
+      io->with_transcripts([record, me, done, may_exist = !id.empty()](transcripts& all) {
+        if (may_exist)
+          if (const auto known = all.find(record.info.id, {record.info.project_dir, record.owner}))
+            return done(chat_value{*known});
         const auto added = all.add(record);
+        send_anonymously(me, chat_changed{});
         done(added ? chat_outcome{record.info} : added.error());
       });
     };
@@ -183,6 +207,10 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
                      error{errc::unreachable, "Troupe is shutting down; send the prompt again"});
   }
 
+  void serve(const request_key& key, chat_command& command, chat_op::stop_engine& /*what*/) {
+    conversations_.contains(command.chat) ? delegate(key, command) : requests_.answer(key);
+  }
+
   template <class Operation>
   void serve(const request_key& key, chat_command& command, Operation& /*what*/) {
     delegate(key, command);
@@ -226,6 +254,7 @@ class chat_manager_state : public actor_state<chat_manager_actor> {
   /// Each delegated request holds a copy until it is answered.
   const std::shared_ptr<void> delegated_counter_ = std::make_shared<char>();
   std::set<caf::actor_addr> clients_;
+  std::uint64_t revision_ = 1;
   bool is_draining_ = false;
   std::optional<error> closing_;
 };

@@ -58,6 +58,7 @@ child_spec read_child_spec() {
     }
     if (std::strcmp(contract::spare_daemons_flag, *entry) == 0) spec.spare_daemons = true;
     if (std::strcmp(contract::lease_flag, *entry) == 0) spec.leased = true;
+    if (std::strcmp(contract::terminal_flag, *entry) == 0) spec.has_terminal = true;
     if (const char* cwd = after(contract::cwd_prefix, *entry)) spec.cwd = cwd;
     if (const char* word = after(contract::argument_prefix, *entry)) spec.command.push(word);
     if (const char* pair = after(contract::variable_prefix, *entry)) take_variable(spec, pair);

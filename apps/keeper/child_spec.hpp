@@ -33,6 +33,7 @@ struct child_spec {
   unsigned long descriptors = 0;
   bool spare_daemons = false;
   bool leased = false;
+  bool has_terminal = false;
   const char* cwd = "";
   /// The values of `umask_variable` and `limits_variable`; empty to leave those as they are.
   const char* umask = "";

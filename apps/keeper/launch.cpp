@@ -1,5 +1,6 @@
 #include "apps/keeper/launch.hpp"
 
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -82,7 +83,12 @@ pid_t launch(const child_spec& spec, const argv_list& command, bool is_server) {
   const pid_t child = fork();
   if (child != 0) return child;
 
-  setpgid(0, 0);
+  if (spec.has_terminal && is_server) {
+    setsid();
+    ioctl(STDIN_FILENO, TIOCSCTTY, 0);
+  } else {
+    setpgid(0, 0);
+  }
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != keeper) _exit(cannot_run);
   if (is_server) {

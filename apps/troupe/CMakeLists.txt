@@ -63,6 +63,8 @@ troupe_add_layer(troupe_commands
     session/configured_servers.cpp
     session/inline_server.cpp
     session/logging.cpp
+    session/server_editor.cpp
+    session/trust_review.cpp
     session/shell_scope_set.cpp
     session/command_context.cpp
     shell/recent_host_events.cpp
@@ -84,6 +86,7 @@ set_source_files_properties(syntax/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUS
 
 add_subdirectory(chat)
 add_subdirectory(migration)
+add_subdirectory(web)
 
 add_executable(troupe_cli main.cpp)
 set_target_properties(troupe_cli PROPERTIES OUTPUT_NAME troupe)

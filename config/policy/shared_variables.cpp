@@ -51,4 +51,13 @@ bool is_shared_variable(std::string_view name, std::string_view value) {
   return matches_any_pattern(selector_variables, lower) && !holds_credential(name, value);
 }
 
+string_map basic_variables(string_map environment) {
+  constexpr std::array kept{"HOME",   "LANG",        "LOGNAME", "PATH", "SHELL",
+                            "TMPDIR", "TROUPE_HOME", "TZ",      "USER"};
+  std::erase_if(environment, [&](const auto& variable) {
+    return !variable.first.starts_with("XDG_") && std::ranges::count(kept, variable.first) == 0;
+  });
+  return environment;
+}
+
 }  // namespace troupe::configuration

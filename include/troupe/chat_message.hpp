@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -171,6 +172,8 @@ struct chat_request {
 /// A request was answered or withdrawn.
 struct request_closed {
   std::string id;
+  /// What the message's `author` answered. Unset if it has no author.
+  std::optional<bool> allowed;
 
   bool operator==(const request_closed&) const = default;
 };
@@ -186,6 +189,8 @@ struct chat_message {
                chat_request, request_closed>
       body;
   std::string uuid;
+  /// The person at `troupe web` who sent this prompt, gave this answer or made this change.
+  std::string author;
 
   bool operator==(const chat_message&) const = default;
 };

@@ -27,6 +27,7 @@ troupe_add_layer(troupe_chat_protocol
     records.cpp
     replay.cpp
     slash_commands.cpp
+    status.cpp
     turn_sanitizer.cpp
     turn_tree.cpp
     write_message.cpp

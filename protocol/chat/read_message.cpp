@@ -125,7 +125,7 @@ result<chat_message> read_message(json_view text) {
   else if (type == "control_request" && text["request"]["subtype"].is("can_use_tool"))
     message.body = read_request(text);
   else if (type == "control_cancel_request")
-    message.body = request_closed{string_of(text["request_id"])};
+    message.body = request_closed{string_of(text["request_id"]), text["allowed"].boolean()};
   else
     return error{errc::usage, "not a chat message: its type is \"" + escape_line(type) + '"'};
   return message;
@@ -133,7 +133,7 @@ result<chat_message> read_message(json_view text) {
 
 bool is_envelope_field(json_view key) {
   return key.is("type") || key.is("subtype") || key.is("session_id") ||
-         key.is("parent_tool_use_id") || key.is("uuid");
+         key.is("parent_tool_use_id") || key.is("uuid") || key.is("author");
 }
 
 std::vector<content_block> read_content(json_view content) {
@@ -167,6 +167,7 @@ std::vector<chat_question> read_questions(json_view input) {
 
 troupe::result<troupe::chat_message> troupe::parse_chat_message(const json_text& text) {
   auto message = protocol::read_message(text);
+  if (message) message->author = protocol::string_of(protocol::json_view{text}["author"]);
   if (message && std::holds_alternative<turn_result>(message->body))
     if (const auto typed = protocol::check_field_types(text); !typed) return typed.error();
   return message;

@@ -246,6 +246,14 @@ result<restore_options> read_restore_options(json_view object) {
   return options;
 }
 
+bool is_chat_id(std::string_view id) {
+  constexpr std::string_view shape = "00000000-0000-0000-0000-000000000000";
+  return std::ranges::equal(id, shape, [](char given, char wanted) {
+    return wanted == '-' ? given == '-'
+                         : (given >= '0' && given <= '9') || (given >= 'a' && given <= 'f');
+  });
+}
+
 result<void> check_changes(const chat_changes& changes) {
   constexpr std::size_t most_bytes = 256;
   for (const auto& word : {changes.model.value_or(""), changes.effort.value_or("")})

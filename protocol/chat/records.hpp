@@ -30,6 +30,9 @@ result<chat_answer> read_chat_answer(json_view object);
 result<chat_changes> read_chat_changes(json_view object);
 result<restore_options> read_restore_options(json_view object);
 
+/// Whether `id` is a UUID in lower case.
+bool is_chat_id(std::string_view id);
+
 /// Fails with `usage` on a value that is too long, or is not one word or line.
 result<void> check_changes(const chat_changes& changes);
 chat_info with_changes(chat_info chat, const chat_changes& changes);

@@ -37,8 +37,9 @@ inline void add_usage(token_usage& sum, const token_usage& more) {
 }
 
 /// A notice of Troupe's own.
-inline chat_message notice(std::string subtype, json_text fields) {
-  return {.body = system_message{std::move(subtype), std::move(fields)}};
+inline chat_message notice(std::string subtype, json_text fields, std::string author = {}) {
+  return {.body = system_message{std::move(subtype), std::move(fields)},
+          .author = std::move(author)};
 }
 
 inline void mark_failed(turn_result& result, const error& reason) {

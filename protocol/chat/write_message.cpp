@@ -146,7 +146,9 @@ object_writer write_body(const chat_request& body) {
 }
 
 object_writer write_body(const request_closed& body) {
-  return typed("control_cancel_request").string("request_id", body.id);
+  return typed("control_cancel_request")
+      .string("request_id", body.id)
+      .raw("allowed", body.allowed ? spelled(*body.allowed) : "");
 }
 
 }  // namespace
@@ -181,5 +183,6 @@ troupe::json_text troupe::to_json(const chat_message& message) {
       .raw("parent_tool_use_id", protocol::string_or_null(message.parent_tool_use_id))
       .string("session_id", message.session_id)
       .raw("uuid", protocol::string_or_nothing(message.uuid))
+      .raw("author", protocol::string_or_nothing(message.author))
       .finish();
 }

@@ -19,6 +19,12 @@ class object_writer {
   object_writer& raw(std::string_view key, std::string_view value);
   object_writer& string(std::string_view key, std::string_view content);
   object_writer& integer(std::string_view key, std::int64_t value);
+  object_writer& count(std::string_view key, std::uint64_t value) {
+    return raw(key, std::to_string(value));
+  }
+  object_writer& boolean(std::string_view key, bool value) {
+    return raw(key, value ? "true" : "false");
+  }
 
   /// Each ends the object and leaves the writer empty.
   std::string str();

@@ -141,6 +141,29 @@ result<std::string> sign_jwt(std::string_view claims, std::string_view private_k
   return jwt;
 }
 
+bool verify_es256(std::string_view public_key, std::string_view text, std::string_view signature) {
+  constexpr int half_bytes = 32;
+  if (signature.size() != std::size_t{2} * half_bytes) return false;
+  const auto* start = bytes_in(public_key);
+  const owned<EVP_PKEY> key{d2i_PUBKEY(nullptr, &start, static_cast<long>(public_key.size())),
+                            EVP_PKEY_free};
+  const owned<ECDSA_SIG> numbers{ECDSA_SIG_new(), ECDSA_SIG_free};
+  const owned<EVP_MD_CTX> context{EVP_MD_CTX_new(), EVP_MD_CTX_free};
+  unsigned char* der = nullptr;
+  int size = 0;
+  if (key && numbers && context && EVP_PKEY_get_base_id(key.get()) == EVP_PKEY_EC &&
+      ECDSA_SIG_set0(numbers.get(), BN_bin2bn(bytes_in(signature), half_bytes, nullptr),
+                     BN_bin2bn(bytes_in(signature) + half_bytes, half_bytes, nullptr)) == 1)
+    size = i2d_ECDSA_SIG(numbers.get(), &der);
+  const bool is_valid =
+      size > 0 &&
+      EVP_DigestVerifyInit(context.get(), nullptr, EVP_sha256(), nullptr, key.get()) == 1 &&
+      EVP_DigestVerify(context.get(), der, size, bytes_in(text), text.size()) == 1;
+  OPENSSL_free(der);
+  ERR_clear_error();
+  return is_valid;
+}
+
 std::string subject_of(std::string_view jwt) {
   const auto after_header = jwt.substr(jwt.find('.') + 1);
   std::string encoded{after_header.substr(0, after_header.find('.'))};

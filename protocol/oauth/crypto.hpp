@@ -39,6 +39,10 @@ std::string make_proof_key();
 /// Signs with what suits the key: RS256, ES256, ES384, ES512 or EdDSA. Fails with `config`.
 result<std::string> sign_jwt(std::string_view claims, std::string_view private_key_pem);
 
+/// Whether `signature`, as WebCrypto and JWTs write it, is ES256 over `text` by the key whose
+/// SubjectPublicKeyInfo in DER is `public_key`.
+bool verify_es256(std::string_view public_key, std::string_view text, std::string_view signature);
+
 /// Who a JWT says that it is about, unverified. For anything else, the text itself.
 std::string subject_of(std::string_view jwt);
 

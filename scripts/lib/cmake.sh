@@ -70,5 +70,6 @@ build_with_tests() {
 
 build_product() {
   require_packages product
+  require_node_modules "$root/apps/web"
   build troupe_cli
 }

@@ -1,4 +1,4 @@
-# Node for the interop tests and ESLint. Troupe itself never needs it.
+# Node for building the page, for the tests and for ESLint. A built Troupe never needs it.
 
 node_major=22
 node_dir=${root:?}/.cache/node

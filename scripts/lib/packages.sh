@@ -23,6 +23,7 @@ product libedit-dev        <histedit.h>
 product libsqlite3-dev     <sqlite3.h>
 product zlib1g-dev         <zlib.h>
 product libcpp-httplib-dev <httplib.h>
+product libwslay-dev       <wslay/wslay.h>
 product libtomlplusplus-dev <toml++/toml.h>
 runtime ca-certificates    /usr/sbin/update-ca-certificates
 speed   ccache             ccache
@@ -39,6 +40,8 @@ tests   iproute2           ip
 tests   openssl            openssl
 tests   tinyproxy-bin      tinyproxy
 tests   haproxy            /usr/sbin/haproxy
+browser chromium           chromium
+browser fonts-dejavu-core  /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
 sanitize clang             clang++
 sanitize libclang-rt-dev   has_sanitizer_runtime
 lint    clang-format       clang-format

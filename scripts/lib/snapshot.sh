@@ -7,6 +7,7 @@ use_snapshot() {
   with_lock "${node_dir:?}" provide_node
   [[ -z ${TROUPE_BENCH_BIN:-} ]] || return 0
   require_packages product tests
+  require_node_modules "${root:?}/apps/web"
   build_with_tests troupe_cli "$@"
   TROUPE_BENCH_BIN=$(mktemp -d)
   export TROUPE_BENCH_BIN

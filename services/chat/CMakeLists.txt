@@ -16,5 +16,6 @@ troupe_add_layer(troupe_chats CAF
     http/event_stream.cpp
     http/routes.cpp
     socket.cpp
+    value_json.cpp
   PRIVATE troupe_host troupe_cluster troupe_chat_actors troupe_chat_engines troupe_gateway
           troupe_http_server troupe_protocol_gateway Boost::headers)

@@ -23,7 +23,8 @@ task actor_chat_client::ask(actors::chat_command command, handler done) {
     return done(error{errc::usage, "this host is not in a cluster, so it has no nodes"}), [] {};
   if (has_ended_) return done(error{options_.loss.code, options_.loss.message}), [] {};
   if (command.from.project.empty()) command.from.project = options_.origin.project;
-  if (!std::holds_alternative<actors::chat_op::read_events>(command.what)) {
+  if (command.from.environment.empty() &&
+      !std::holds_alternative<actors::chat_op::read_events>(command.what)) {
     command.from.environment = options_.origin.environment;
     command.from.imports = options_.origin.imports;
   }

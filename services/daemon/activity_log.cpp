@@ -1,5 +1,7 @@
 #include "services/daemon/activity_log.hpp"
 
+#include <utility>
+
 #include "actors/runtime/server_activity_observer.hpp"
 #include "protocol/json/access.hpp"
 
@@ -45,18 +47,22 @@ class activity_log::observer final : public actors::server_activity_observer {
     const std::lock_guard lock{log_->mutex_};
     copy_->process = process;
     copy_->connected_at = steady_clock::now();
+    ++copy_->connections;
+    log_->note_change();
   }
 
   void on_disconnected() override {
     const std::lock_guard lock{log_->mutex_};
     copy_->process = 0;
     copy_->connected_at.reset();
+    log_->note_change();
   }
 
   std::uint64_t on_call(const protocol::call_request& request, bool is_relayed) override {
     const std::lock_guard lock{log_->mutex_};
     ++copy_->calls;
     ++copy_->running_calls;
+    log_->note_change();
     const auto named = log_->callers_.find(request.client);
     auto& added = log_->calls_.emplace_back(
         call{++log_->last_call_, copy_, named != log_->callers_.end() ? named->second : nullptr,
@@ -70,6 +76,7 @@ class activity_log::observer final : public actors::server_activity_observer {
   void on_call_ended(std::uint64_t id, const protocol::reply& outcome) override {
     const std::lock_guard lock{log_->mutex_};
     --copy_->running_calls;
+    log_->note_change();
     auto* ended = log_->find(id);
     if (ended == nullptr) return;
     ended->ended_as = ++log_->last_ended_;
@@ -121,6 +128,15 @@ auto activity_log::client_named(std::uint64_t client) const -> std::shared_ptr<c
   const std::lock_guard lock{mutex_};
   const auto found = callers_.find(client);
   return found != callers_.end() ? found->second : nullptr;
+}
+
+void activity_log::notify_once(std::function<void()> listener) {
+  const std::lock_guard lock{mutex_};
+  listener_ = std::move(listener);
+}
+
+void activity_log::note_change() {
+  if (listener_) std::exchange(listener_, nullptr)();
 }
 
 auto activity_log::calls() const -> std::vector<call> {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -38,6 +39,7 @@ class activity_log : public std::enable_shared_from_this<activity_log> {
     std::optional<std::chrono::steady_clock::time_point> connected_at;
     std::uint64_t calls = 0;
     std::uint64_t running_calls = 0;
+    std::uint64_t connections = 0;
   };
 
   /// Who made a call, if that is a relay.
@@ -72,6 +74,10 @@ class activity_log : public std::enable_shared_from_this<activity_log> {
   void name_client(std::uint64_t client, std::shared_ptr<const caller> named);
   std::shared_ptr<const caller> client_named(std::uint64_t client) const;
 
+  /// Calls `listener` once, when the next call begins or ends, or a copy connects or disconnects.
+  /// It replaces the previous listener, and runs under the lock, so it may only post a task.
+  void notify_once(std::function<void()> listener);
+
   /// Oldest first. Each has a snapshot of its copy.
   std::vector<call> calls() const;
   /// An empty state for a copy that has ended.
@@ -82,12 +88,14 @@ class activity_log : public std::enable_shared_from_this<activity_log> {
 
   call* find(std::uint64_t id);
   void keep_within_limits();
+  void note_change();
 
   mutable std::mutex mutex_;
   std::map<std::uint64_t, std::shared_ptr<copy_state>> copies_;
   std::map<std::uint64_t, std::shared_ptr<const caller>> callers_;
   /// Their ids are consecutive. One without a `copy` was given back unsent.
   std::deque<call> calls_;
+  std::function<void()> listener_;
   std::size_t held_bytes_ = 0;
   std::uint64_t last_call_ = 0;
   std::uint64_t last_ended_ = 0;

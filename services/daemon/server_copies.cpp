@@ -28,6 +28,17 @@ std::uint64_t count_in(protocol::json_view number) {
 
 }  // namespace
 
+void running_copy::add_activity(const activity_log& log) {
+  const auto state = log.state_of(id);
+  process = state.process;
+  if (state.connected_at)
+    uptime = std::chrono::duration_cast<milliseconds>(std::chrono::steady_clock::now() -
+                                                      *state.connected_at);
+  calls = state.calls;
+  running_calls = state.running_calls;
+  restarts = std::max<std::uint64_t>(state.connections, 1) - 1;
+}
+
 bool running_copy::serves(const std::string& project) const {
   return std::ranges::count(projects, project) > 0;
 }
@@ -54,7 +65,8 @@ protocol::object_writer copy_json(const running_copy& copy) {
   if (copy.process != 0) item.integer("pid", copy.process);
   if (copy.uptime) item.integer("uptimeMs", copy.uptime->count());
   item.integer("callCount", static_cast<std::int64_t>(copy.calls))
-      .integer("runningCallCount", static_cast<std::int64_t>(copy.running_calls));
+      .integer("runningCallCount", static_cast<std::int64_t>(copy.running_calls))
+      .count("restartCount", copy.restarts);
   return item;
 }
 
@@ -82,6 +94,7 @@ std::vector<running_copy> copies_in(const json_text& status) {
     if (const auto uptime = item["uptimeMs"].integer()) copy.uptime = milliseconds{*uptime};
     copy.calls = count_in(item["callCount"]);
     copy.running_calls = count_in(item["runningCallCount"]);
+    copy.restarts = count_in(item["restartCount"]);
   }
   return copies;
 }

@@ -9,6 +9,7 @@
 #include <troupe/status.hpp>
 
 #include "protocol/json/writer.hpp"
+#include "services/daemon/activity_log.hpp"
 
 namespace troupe::daemon {
 
@@ -31,7 +32,10 @@ struct running_copy {
   std::optional<milliseconds> uptime;
   std::uint64_t calls = 0;
   std::uint64_t running_calls = 0;
+  std::uint64_t restarts = 0;
 
+  /// Fills in the fields from `process` on.
+  void add_activity(const activity_log& log);
   bool serves(const std::string& project) const;
 };
 

@@ -2,6 +2,7 @@ troupe_add_layer(troupe_chat_transports
   SOURCES
     checkpoints/checkpoint_store.cpp
     checkpoints/file_index.cpp
+    checkpoints/ignore_files.cpp
     checkpoints/journal.cpp
     checkpoints/object_store.cpp
     checkpoints/project_writer.cpp

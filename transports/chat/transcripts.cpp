@@ -254,6 +254,29 @@ result<std::vector<stored_event>> transcripts::read(const std::string& id, std::
   return events;
 }
 
+result<std::vector<stored_event>> transcripts::read_earlier(const std::string& id,
+                                                            std::uint64_t before) {
+  const std::string earlier =
+      " FROM chat_event JOIN chat ON chat = number"
+      R"( WHERE id = ?1 AND sequence < ?2 AND message NOT LIKE '{"type":"stream_event"%')";
+  std::vector<stored_event> events;
+  const auto done = use(access::read, [&](database& db) {
+    auto first = as_column(before);
+    std::size_t bytes = 0;
+    for (const auto& row : db.run("SELECT sequence, length(CAST(message AS BLOB))" + earlier +
+                                      " ORDER BY 1 DESC LIMIT 128",
+                                  {id, first})) {
+      first = std::stoll(row[0]);
+      if ((bytes += std::stoull(row[1])) >= event_batch_bytes) break;
+    }
+    events = events_in(
+        db.run("SELECT sequence, turn, message" + earlier + " AND sequence >= ?3 ORDER BY 1",
+               {id, as_column(before), first}));
+  });
+  if (!done) return done.error();
+  return events;
+}
+
 result<json_text> transcripts::last_message_of(const std::string& id, std::uint64_t turn) {
   json_text message;
   const auto done = use(access::read, [&](database& db) {

@@ -114,6 +114,8 @@ class transcripts {
   // The rest require the chat's claim, which `open` takes.
   result<void> append(const transcript_changes& changes);
   result<std::vector<stored_event>> read(const std::string& id, std::uint64_t after);
+  /// The last batch of events before that one, oldest first and without previews.
+  result<std::vector<stored_event>> read_earlier(const std::string& id, std::uint64_t before);
   result<json_text> last_message_of(const std::string& id, std::uint64_t turn);
   /// Those turns as text for a model. They are given the newest first, and the oldest are left out
   /// if there is too much.

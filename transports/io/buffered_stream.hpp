@@ -50,6 +50,8 @@ class buffered_stream : public std::enable_shared_from_this<buffered_stream> {
 
   /// `listener` must last until `close`.
   void start(stream_listener& listener);
+  /// Gives the later events of a stream that has been started to another listener.
+  void hand_over(stream_listener& listener) { listener_ = &listener; }
   void pause_reading() { paused_ = true; }
   void resume_reading();
   /// Below `full_read`, the reactor also finishes its work between two reads.

@@ -1,5 +1,6 @@
 #include "transports/os/files.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
@@ -8,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <memory>
 #include <system_error>
 
 namespace troupe::transports {
@@ -67,6 +69,26 @@ unique_fd create_file_at(int folder, const std::string& name, std::string_view c
 
 unique_fd open_folder_at(int folder, const std::string& name) {
   return unique_fd{openat(folder, name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)};
+}
+
+std::optional<std::vector<folder_entry>> list_folder(int folder) {
+  unique_fd copy{fcntl(folder, F_DUPFD_CLOEXEC, 0)};
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream{fdopendir(copy.get()), closedir};
+  if (!stream) return std::nullopt;
+  copy.release();
+  std::vector<folder_entry> entries;
+  errno = 0;
+  while (const auto* entry = readdir(stream.get()))
+    if (const std::string_view name = entry->d_name; name != "." && name != "..")
+      entries.push_back({std::string{name}, static_cast<mode_t>(DTTOIF(entry->d_type))});
+  if (errno != 0) return std::nullopt;
+  // Not every file system tells the type with the name.
+  for (auto& [name, type] : entries)
+    if (struct stat found{};
+        type == 0 && fstatat(folder, name.c_str(), &found, AT_SYMLINK_NOFOLLOW) == 0)
+      type = found.st_mode & S_IFMT;
+  std::ranges::sort(entries, {}, &folder_entry::name);
+  return entries;
 }
 
 bool has_exact_folder_times(int fd) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "transports/os/unique_fd.hpp"
 
@@ -34,6 +35,16 @@ unique_fd create_file_at(int folder, const std::string& name, std::string_view c
 
 /// Opens a folder without following a link.
 unique_fd open_folder_at(int folder, const std::string& name);
+
+struct folder_entry {
+  std::string name;
+  /// The bits of `S_IFMT`, or 0 if the entry has just gone.
+  mode_t type = 0;
+};
+
+/// The entries of an open folder that has not been read yet, sorted bytewise and without `.` and
+/// `..`. On failure `errno` says why.
+std::optional<std::vector<folder_entry>> list_folder(int folder);
 
 /// Whether `fd` is on a local file system that is known to change a folder's times with its
 /// entries.

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 #include <memory>
 
 namespace troupe::transports {
@@ -81,6 +82,12 @@ bool is_process_exiting(pid_t process) {
   const auto program = "/proc/" + std::to_string(process) + "/exe";
   char ignored = 0;
   return readlink(program.c_str(), &ignored, 1) < 0 && errno == ENOENT;
+}
+
+std::string name_of_process(pid_t process) {
+  std::string name;
+  std::getline(std::ifstream{"/proc/" + std::to_string(process) + "/comm"}, name);
+  return name;
 }
 
 const char* signal_name(int number) {

@@ -43,6 +43,9 @@ siginfo_t reap_pidfd(int pidfd);
 /// Whether a process is dying or dead. That shows before the process closes its descriptors.
 bool is_process_exiting(pid_t process);
 
+/// As `ps` shows it; empty if the process is gone.
+std::string name_of_process(pid_t process);
+
 /// `KILL` for `SIGKILL`; null for an unknown number.
 const char* signal_name(int number);
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "protocol/launch.hpp"
+#include "transports/os/pseudo_terminal.hpp"
 
 namespace troupe::transports {
 
@@ -30,6 +32,8 @@ struct child_spec {
   /// If the program ends by itself, the processes that have left its group may go on running. If
   /// it has to be stopped, so are they.
   bool spares_daemons = false;
+  /// If set, it leads a session on a PTY of this size, in the place of three pipes.
+  std::optional<terminal_size> terminal;
 };
 
 }  // namespace troupe::transports

@@ -23,6 +23,8 @@ constexpr const char* cwd_prefix = "TROUPE_CWD=";
 constexpr const char* descriptors_prefix = "TROUPE_DESCRIPTORS=";
 /// If the program ends by itself, only its process group is stopped.
 constexpr const char* spare_daemons_flag = "TROUPE_SPARE_DAEMONS=1";
+/// The program leads a session of its own, whose controlling terminal is descriptor 0.
+constexpr const char* terminal_flag = "TROUPE_TERMINAL=1";
 /// One for each word of the command line, and for each `NAME=value` of the server, in order.
 constexpr const char* argument_prefix = "TROUPE_ARG=";
 constexpr const char* variable_prefix = "TROUPE_ENV=";

@@ -66,6 +66,7 @@ std::vector<std::string> keeper_environment(const child_spec& child) {
                                    keeper::cwd_prefix + child.cwd,
                                    keeper::argument_prefix + child.command};
   if (child.spares_daemons) entries.emplace_back(keeper::spare_daemons_flag);
+  if (child.terminal) entries.emplace_back(keeper::terminal_flag);
   if (child.lease >= 0) entries.emplace_back(keeper::lease_flag);
   if (const auto limit = original_descriptor_limit()) {
     entries.push_back(keeper::descriptors_prefix + std::to_string(*limit));
@@ -90,7 +91,13 @@ spawned_keeper spawn_keeper(const std::string& keeper, const child_spec& child) 
 
   std::array<descriptor_pair, pair_count> pairs;
   std::vector<int> theirs;
-  for (int number = 0; number < pair_count; ++number) {
+  if (child.terminal) {
+    pseudo_terminal made{*child.terminal};
+    pairs[STDOUT_FILENO] = {move_above_reserved(std::move(made.master)),
+                            move_above_reserved(std::move(made.slave))};
+    theirs.assign(keeper::control_fd, pairs[STDOUT_FILENO].theirs.get());
+  }
+  for (auto number = static_cast<int>(theirs.size()); number < pair_count; ++number) {
     pairs[number] = make_pair_for(number);
     theirs.push_back(pairs[number].theirs.get());
   }

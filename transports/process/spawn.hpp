@@ -9,7 +9,8 @@
 
 namespace troupe::transports {
 
-/// This process's non-blocking ends of a child's standard input, output and error.
+/// This process's non-blocking ends of a child's standard input, output and error. For a child on a
+/// PTY, `output` is its master and the others are empty.
 struct child_pipes {
   unique_fd input, output, errors;
 };

@@ -31,6 +31,7 @@ const std::vector<command>& all_commands() {
                                         commands::events(),
                                         commands::complete(),
                                         commands::chat(),
+                                        commands::web(),
                                         commands::store(),
                                         commands::serve(),
                                         commands::token(),

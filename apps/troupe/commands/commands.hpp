@@ -61,10 +61,11 @@ command demo_server();
 command help();
 command complete();
 
-// ../migration/ and ../chat/
+// ../migration/, ../chat/ and ../web/
 command adopt();
 command doctor();
 command chat();
+command web();
 
 // What several commands share.
 

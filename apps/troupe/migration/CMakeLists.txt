@@ -11,6 +11,7 @@ troupe_add_layer(troupe_migration
     doctor/defaults.cpp
     doctor/findings.cpp
     doctor/schemas.cpp
+    doctor/server_report.cpp
     doctor/sharing_notes.cpp
     doctor/tool_tokens.cpp
     programs.cpp

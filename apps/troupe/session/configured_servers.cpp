@@ -16,11 +16,13 @@ result<configured_servers> configured_servers::read(const command_context& curre
   return of(current.read_configuration());
 }
 
-result<configured_servers> configured_servers::of(result<config> loaded) {
+result<configured_servers> configured_servers::of(result<config> loaded, const std::string& store) {
   if (!loaded) return loaded.error();
   configured_servers found;
   found.config_ = std::move(*loaded);
-  const auto path = configuration::store_path(found.config_.environment.value_or(string_map{}));
+  const auto path =
+      !store.empty() ? store
+                     : configuration::store_path(found.config_.environment.value_or(string_map{}));
   std::string store_problem;
   if (path) {
     transports::store saved{*path, [](const std::string&) {}};

@@ -29,7 +29,9 @@ struct trust_status {
 class configured_servers {
  public:
   static result<configured_servers> read(const command_context& current);
-  static result<configured_servers> of(result<config> loaded);
+  /// Trust is read from `store`, or by default from the one that the configuration's variables
+  /// name.
+  static result<configured_servers> of(result<config> loaded, const std::string& store = {});
 
   const config& configuration() const { return config_; }
   trust_status trust_status_of(const server_config& entry) const;

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "config/policy/folder_trust.hpp"
+#include "config/policy/shared_variables.hpp"
 #include "protocol/chat/records.hpp"
 #include "protocol/text/text.hpp"
 #include "services/chat/backend/engine_session_handle.hpp"
@@ -16,16 +17,6 @@ using actors::chat_origin;
 using actors::chat_outcome;
 
 namespace {
-
-/// Keeps only general variables. The daemon's others belong to the project that started it.
-string_map basic_variables(string_map environment) {
-  constexpr std::array kept{"HOME",   "LANG",        "LOGNAME", "PATH", "SHELL",
-                            "TMPDIR", "TROUPE_HOME", "TZ",      "USER"};
-  std::erase_if(environment, [&](const auto& variable) {
-    return !variable.first.starts_with("XDG_") && std::ranges::count(kept, variable.first) == 0;
-  });
-  return environment;
-}
 
 transports::engine_session_files session_files_in(const std::string& accounts) {
   return {is_engine_session, [accounts](const std::string& engine, const std::string& account,
@@ -86,10 +77,11 @@ transports::checkpoint_store chat_backend::checkpoints(const config& configurati
   const auto& environment = configuration.environment.value();
   const auto home = environment.find("HOME");
   const auto git_dir = folder / "checkpoints.git";
-  return transports::checkpoint_store{{git_dir,
-                                       configuration.settings.checkpoints,
-                                       {git_dir, store, folder / "accounts/", folder / "daemon."},
-                                       home != environment.end() ? home->second : ""}};
+  return transports::checkpoint_store{
+      {git_dir,
+       configuration.settings.checkpoints,
+       {git_dir, store, folder / "accounts/", folder / "daemon.", folder / "web.json"},
+       home != environment.end() ? home->second : ""}};
 }
 
 /// The worktrees of a repository share their rules, as they share their trust.
@@ -131,8 +123,9 @@ result<config> chat_backend::configuration_for(const chat_origin& origin) {
   if (std::error_code ignored;
       !origin.project.starts_with('/') || !std::filesystem::is_directory(origin.project, ignored))
     return error{errc::usage, "the project \"" + shown + "\" is not the absolute path of a folder"};
-  auto environment = origin.environment.empty() ? basic_variables((*own)->environment.value())
-                                                : origin.environment;
+  auto environment = origin.environment.empty()
+                         ? configuration::basic_variables((*own)->environment.value())
+                         : origin.environment;
   return load_config(load_options{origin.project, {}, std::move(environment), origin.imports});
 }
 

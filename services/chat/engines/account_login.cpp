@@ -16,15 +16,17 @@ bool fits_any(const std::vector<std::string_view>& patterns, const std::string& 
       patterns, [&](auto pattern) { return protocol::matches_pattern(pattern, name); });
 }
 
-bool chooses_account(const login_rules& engine, const std::string& name) {
-  return fits_any(engine.account_variables, name) ||
-         (engine.takes_any_credential && configuration::is_credential_name(name));
-}
-
 /// The variables of one provider work together. If an engine has many providers, the first word of
 /// a variable's name tells which one it belongs to.
 std::string provider_of(const login_rules& engine, const std::string& name) {
   return engine.takes_any_credential ? name.substr(0, name.find('_')) : std::string{};
+}
+
+}  // namespace
+
+bool chooses_account(const login_rules& engine, const std::string& name) {
+  return fits_any(engine.account_variables, name) ||
+         (engine.takes_any_credential && configuration::is_credential_name(name));
 }
 
 bool has_stored_login(const login_rules& engine, const std::string& account_dir) {
@@ -33,8 +35,6 @@ bool has_stored_login(const login_rules& engine, const std::string& account_dir)
     return !file || file->bytes.find(login.marker) != std::string::npos;
   });
 }
-
-}  // namespace
 
 void prefer_account_login(engine_setup& setup, const chat_options& options, const settings& rules) {
   const auto* definition = find_engine(options.engine);

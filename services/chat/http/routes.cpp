@@ -4,13 +4,12 @@
 #include <filesystem>
 #include <list>
 
-#include "protocol/chat/checkpoints/records.hpp"
 #include "protocol/chat/records.hpp"
 #include "protocol/http/failure.hpp"
 #include "protocol/http/url.hpp"
-#include "protocol/json/writer.hpp"
 #include "protocol/tools/names.hpp"
 #include "services/chat/http/event_stream.hpp"
+#include "services/chat/value_json.hpp"
 #include "transports/http/server/route_table.hpp"
 
 namespace troupe::services {
@@ -26,26 +25,6 @@ transports::outbound_response failure_response(const error& failure) {
   const auto known = statuses.find(failure.code);
   return {known != statuses.end() ? known->second : 503, "application/json",
           protocol::write_failure(failure)};
-}
-
-std::string body_of(const actors::chat_value& value) {
-  if (const auto* info = std::get_if<chat_info>(&value)) return protocol::write_chat_info(*info);
-  if (const auto* all = std::get_if<std::vector<chat_info>>(&value))
-    return protocol::write_chats(*all);
-  if (const auto* models = std::get_if<std::vector<model_info>>(&value))
-    return protocol::write_models(*models);
-  if (const auto* turn = std::get_if<std::uint64_t>(&value))
-    return protocol::object_writer{}.raw("turn", std::to_string(*turn)).str();
-  if (const auto* rules = std::get_if<std::vector<permission_rule>>(&value))
-    return protocol::write_rules(*rules);
-  if (const auto* all = std::get_if<chat_checkpoints>(&value))
-    return body_of(protocol::write_checkpoints(*all));
-  if (const auto* diff = std::get_if<chat_diff>(&value))
-    return body_of(protocol::write_diff(*diff));
-  if (const auto* plan = std::get_if<restore_plan>(&value))
-    return body_of(protocol::write_restore_plan(*plan));
-  if (const auto* text = std::get_if<json_text>(&value)) return std::string{text->text()};
-  return "{}";
 }
 
 result<std::uint64_t> number_from(const std::string& text, const std::string& name) {
@@ -228,7 +207,8 @@ class chat_http_routes final : public serving::chat_routes {
         std::move(command), [this, response, from, after](actors::chat_outcome outcome) {
           if (from && from->revoked) outcome = error{errc::denied, "the token has been revoked"};
           if (!outcome) return response->respond(failure_response(outcome.error()));
-          if (!after) return response->respond({200, "application/json", body_of(*outcome)});
+          if (!after)
+            return response->respond({200, "application/json", write_chat_value(*outcome)});
           open_stream(std::get<chat_info>(*outcome), *after, response, from);
         });
   }

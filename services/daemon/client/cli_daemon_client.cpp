@@ -197,6 +197,28 @@ auto cli_daemon_client::calls_since(const std::string& server, const call_page& 
   return ask_for_calls(request_for("calls").add("server", server).add("after", earlier.cursor));
 }
 
+result<std::string> cli_daemon_client::open_workspace(const web::open_request& asked) const {
+  auto request = bridge_request("web")
+                     .add("project", asked.project)
+                     .add("demo_home", asked.demo_home)
+                     .add("listen", asked.listen.address)
+                     .add("certificate", asked.listen.certificate_file)
+                     .add("key", asked.listen.key_file)
+                     .add("public_url", asked.listen.public_url);
+  if (asked.listen.is_plain_http) request.add("plain_http", "1");
+  for (const auto& [name, value] : asked.environment)
+    request.add("env", std::string{name}.append("=").append(value));
+  const auto got = ask(request);
+  if (!got) return got.error();
+  return got->fields["url"];
+}
+
+result<bool> cli_daemon_client::stop_workspace() const {
+  const auto got = ask(bridge_request("web").add("stop", "1"));
+  if (!got) return got.error();
+  return got->fields["served"] == "1";
+}
+
 result<void> cli_daemon_client::reload_relays(const std::string& project) const {
   if (!is_joined()) return {};
   const auto got = ask(request_for("reload").add("project", project));

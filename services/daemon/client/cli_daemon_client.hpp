@@ -14,6 +14,7 @@
 #include "services/daemon/socket/control_record.hpp"
 #include "services/daemon/socket/heartbeat.hpp"
 #include "services/daemon/socket/instance_lock.hpp"
+#include "services/web/web_service.hpp"
 
 namespace troupe::daemon {
 
@@ -78,6 +79,11 @@ class cli_daemon_client {
   /// Makes the relays of `project`, or all, read their configuration and trust again. Does nothing
   /// unless this client has joined.
   result<void> reload_relays(const std::string& project = {}) const;
+
+  /// Has the daemon serve the browser workspace, and gives a link that logs the owner in.
+  result<std::string> open_workspace(const web::open_request& asked) const;
+  /// Gives whether it was being served.
+  result<bool> stop_workspace() const;
 
   // The rest is about the lasting connection.
 

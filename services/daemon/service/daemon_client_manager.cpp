@@ -54,13 +54,16 @@ daemon_client_manager::daemon_client_manager(daemon_setup setup)
               .store = store_,
               .logger = setup_.log,
               .load = [this] { return result<config>{own_configuration(setup_.environment)}; }})),
-      chats_(services::chats_of_any_project(*owner_, {.on_call = setup_.audit})) {
+      chats_(services::chats_of_any_project(
+          *owner_, {.engines = {{web::demo_engine_name, setup_.page.demo_engine}},
+                    .on_call = setup_.audit})) {
   fcntl(setup_.listener.get(), F_SETFL, O_NONBLOCK);
   listener_.open(io_, std::move(setup_.listener));
   log("Troupe " + std::string{version()} + " listens on " + setup_.socket_path + " as process " +
       std::to_string(getpid()));
   io_.post([this] {
     open_chat_socket();
+    if (web::web_service::has_saved_state(store_)) workspace();
     await_clients();
     watch_socket();
   });
@@ -73,6 +76,7 @@ daemon_client_manager::~daemon_client_manager() {
     dropped.set_value();
   });
   dropped.get_future().wait();
+  web_.reset();
   chats_.reset();
   chat_bridges_.clear();
   blocking_.stop();

@@ -12,6 +12,7 @@
 #include "services/daemon/service/relay_tenant.hpp"
 #include "services/daemon/socket/instance_lock.hpp"
 #include "services/daemon/socket/unix_socket_stream.hpp"
+#include "services/web/web_service.hpp"
 #include "transports/io/timer.hpp"
 #include "transports/threads/thread_pool.hpp"
 
@@ -29,12 +30,13 @@ struct daemon_setup {
   audit_sink audit;
   /// Called once the daemon has drained, with its settings.
   std::function<void(const settings&)> on_drained;
+  web::front_end page;
 };
 
 /// The core of the daemon: owns the shared host, and serves the clients of the control socket.
 /// `daemon_client_manager.cpp` accepts and drops them, `requests.cpp` and `copy_requests.cpp`
-/// answer them, and `chats.cpp` offers them chats. It has a thread of its own, which no MCP message
-/// passes through.
+/// answer them, `chats.cpp` offers them chats, and `web.cpp` opens the browser workspace. It has a
+/// thread of its own, which no MCP message passes through.
 class daemon_client_manager {
  public:
   explicit daemon_client_manager(daemon_setup setup);
@@ -97,6 +99,9 @@ class daemon_client_manager {
   void open_chat_bridge(client_state& from);
   void await_turns();
 
+  web::web_service& workspace();
+  void open_workspace(client_state& from, const control_record& hello);
+
   /// Calls `then(client, outcome)` on this thread, if the client is still there.
   template <class T, class Then>
   void after(const pending<T>& operation, std::uint64_t id, Then then) {
@@ -121,6 +126,8 @@ class daemon_client_manager {
   std::optional<chats> chats_;
   /// Keeps the last clients' chat bridges open until the last turns have their results.
   std::vector<services::bridge_handle> chat_bridges_;
+  /// Null until it is first used.
+  std::unique_ptr<web::web_service> web_;
   std::shared_ptr<void> chat_socket_;
   std::optional<socket_file> chat_socket_file_;
   /// Reads configurations, and waits for tenants to end.

@@ -75,7 +75,7 @@ bool is_under_keeper() {
 }
 
 result<void> run(startup_handles given, const string_map& environment,
-                 std::string (*audit_line)(const call_record&)) {
+                 std::string (*audit_line)(const call_record&), const web::front_end& page) {
   const auto path = log_path(environment);
   const auto log = path ? open_log(*path) : path.error();
   if (!log) return log.error();
@@ -105,7 +105,8 @@ result<void> run(startup_handles given, const string_map& environment,
                                  [](const settings& rules) {
                                    set_exit_deadline(rules.shutdown_grace, 0);
                                    kill(getpid(), drained);
-                                 }}};
+                                 },
+                                 page}};
   for (int number = 0; sigwait(&signals, &number) == 0 && number != drained;)
     number == SIGHUP ? running.reload() : running.stop();
   return {};

@@ -6,6 +6,7 @@
 #include <troupe/gateway.hpp>
 
 #include "services/daemon/socket/instance_lock.hpp"
+#include "services/web/web_service.hpp"
 
 namespace troupe::daemon {
 
@@ -36,7 +37,7 @@ constexpr const char* under_keeper_warning =
 
 /// Runs the daemon until it is told to stop. No other thread may be handling signals.
 result<void> run(startup_handles given, const string_map& environment,
-                 std::string (*audit_line)(const call_record&));
+                 std::string (*audit_line)(const call_record&), const web::front_end& page);
 
 /// The id of the daemon that runs in that folder, or ran there last. Empty if unknown.
 std::string last_pid(const daemon_folder& folder);

@@ -68,7 +68,7 @@ std::string incompatibility(const control_record& hello, const std::string& stor
     return "the daemon has the logins and trust of another store (" + store +
            ") than this XDG_DATA_HOME or HOME names; set TROUPE_HOME for a daemon of your own, or "
            "run `troupe daemon restart` in this environment";
-  if (ask != "link" && ask != "chats") return {};
+  if (ask != "link" && ask != "chats" && ask != "web") return {};
   if (hello["build"] != build_id())
     return "the daemon is another build of Troupe (" + std::string{version()} + ')' + remedy;
   if (hello["store"] != store) return "the daemon uses another store (" + store + ')' + remedy;

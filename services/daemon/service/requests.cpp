@@ -52,6 +52,7 @@ void daemon_client_manager::on_hello(client_state& from, const control_record& h
   if (ask == "attach") return attach(from, hello);
   if (ask == "link") return open_server_bridge(from, hello);
   if (ask == "chats") return open_chat_bridge(from);
+  if (ask == "web") return open_workspace(from, hello);
   if (ask == "reload") return reload_for(from.id, hello["project"]);
   if (ask == "stop") {
     from.connection->write(answer().bytes());
@@ -113,6 +114,7 @@ void daemon_client_manager::open_server_bridge(client_state& from, const control
 /// Reloads the relays of `project`, or all. A broken file leaves its relays' servers as they are.
 void daemon_client_manager::reload_for(std::uint64_t asker, const std::string& project) {
   log("reloading");
+  if (web_ && !finished_) web_->reload();
   const auto missing = std::make_shared<std::size_t>(1);
   const auto count_down = [this, asker, missing] {
     if (const auto found = clients_.find(asker); --*missing == 0 && found != clients_.end())
@@ -136,15 +138,7 @@ void daemon_client_manager::reload_for(std::uint64_t asker, const std::string& p
 }
 
 std::string daemon_client_manager::status_json(std::vector<running_copy> copies) const {
-  for (auto& copy : copies) {
-    const auto state = activity_->state_of(copy.id);
-    copy.process = state.process;
-    if (state.connected_at)
-      copy.uptime = std::chrono::duration_cast<milliseconds>(std::chrono::steady_clock::now() -
-                                                             *state.connected_at);
-    copy.calls = state.calls;
-    copy.running_calls = state.running_calls;
-  }
+  for (auto& copy : copies) copy.add_activity(*activity_);
   const auto client_json = [](const auto& item) {
     const client_state& each = item.second;
     if (!each.attached && !each.bridge) return std::string{};
@@ -158,13 +152,15 @@ std::string daemon_client_manager::status_json(std::vector<running_copy> copies)
     if (!each.server.empty()) out.string("server", each.server);
     return out.str();
   };
+  auto clients = web_ && !finished_ ? web_->describe_clients() : std::vector<std::string>{};
+  for (const auto& each : clients_) clients.push_back(client_json(each));
   return object_writer{}
       .raw("running", "true")
       .integer("pid", getpid())
       .string("version", version())
       .string("socket", setup_.socket_path)
       .string("log", setup_.log_path)
-      .raw("clients", array_of(clients_, client_json))
+      .raw("clients", array_of(clients, std::identity{}))
       .raw("servers", array_of(copies, [](const auto& copy) { return copy_json(copy).str(); }))
       .str();
 }

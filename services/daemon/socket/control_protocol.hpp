@@ -19,8 +19,13 @@
 //   stop_copy  copy
 //   tools      copy                                              `json`
 //   calls      server, count, after; or id                       `json`, `last`
-//   call       copy, tool, arguments; or id                      `json`; or `failure`, `code`,
-//   `ran` reload     project stop       restart
+//   call       copy, tool, arguments; or id                      `json`, or a `failure`
+//                                                                with `code` and `ran`
+//   web        build, store, project, env*, demo_home, listen,   `url`
+//              certificate, key, public_url, plain_http
+//              or: build, store, stop                            `served`
+//   reload     project
+//   stop       restart
 //
 // `session` stays the same from one daemon to the next, which can then tell the client that its
 // state is lost.

@@ -1,6 +1,5 @@
 #include "transports/chat/checkpoints/scanner.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -12,8 +11,8 @@
 
 #include <troupe/result.hpp>
 
-#include "protocol/chat/checkpoints/ignore_rules.hpp"
 #include "transports/chat/checkpoints/file_index.hpp"
+#include "transports/chat/checkpoints/ignore_files.hpp"
 #include "transports/os/files.hpp"
 
 namespace troupe::transports {
@@ -24,11 +23,7 @@ using protocol::skip_reason;
 
 constexpr std::size_t most_paths = 500'000;
 constexpr int most_folder_depth = 128;
-constexpr std::size_t most_ignore_file_bytes = std::size_t{1} << 20;
 constexpr std::int64_t nanoseconds_per_second = 1'000'000'000;
-
-/// For projects without a `.gitignore`, which can also take them back.
-constexpr auto default_ignore_rules = "node_modules/\n__pycache__/\n.venv/\n";
 
 file_stamp stamp_of(const struct stat& found) {
   const auto in_nanoseconds = [](const timespec& time) {
@@ -82,7 +77,7 @@ class project_scanner {
     index_node root{.state = {file_state::folder}};
     auto path = options_.project + (options_.project.ends_with('/') ? "" : "/");
     project_length_ = path.size();
-    add_outer_rules(path);
+    rules_ = outer_ignore_rules(path, options_.is_home);
     const auto known = load_index(options_.index_path);
     root.stamp = stamp_of(found);
     if (!list(folder.get(), root, known, path, 0, true))
@@ -94,29 +89,6 @@ class project_scanner {
   }
 
  private:
-  void add_rules(int folder, const std::string& name, std::size_t folder_length) {
-    if (const auto content = read_file_at(folder, name, most_ignore_file_bytes))
-      rules_.add(*content, folder_length);
-  }
-
-  /// Adds the rules from the project's repository, down to the folder above the project.
-  void add_outer_rules(const std::string& project) {
-    rules_.add(default_ignore_rules, project.size());
-    if (options_.is_home) rules_.add("/.*/", project.size());
-    auto top = project;
-    while (top.size() > 1 && access((top + ".git").c_str(), F_OK) != 0)
-      top.resize(top.rfind('/', top.size() - 2) + 1);
-    if (top.size() == 1) return;
-    const auto own_rules = rules_.size();
-    add_rules(AT_FDCWD, top + ".git/info/exclude", top.size());
-    for (auto length = top.size(); length < project.size();) {
-      add_rules(AT_FDCWD, project.substr(0, length) + ".gitignore", length);
-      length = project.find('/', length) + 1;
-      // A project that its repository ignores is no part of it.
-      if (rules_.ignores(project.substr(0, length - 1), true)) return rules_.truncate(own_rules);
-    }
-  }
-
   void check_progress() {
     constexpr std::size_t steps_between_checks = 512;
     if (++steps_ % steps_between_checks == 0 && options_.stop.stop_requested())
@@ -133,19 +105,10 @@ class project_scanner {
       return true;
     }
     is_index_stale_ = is_index_stale_ || !is_unchanged;
-    unique_fd copy{fcntl(folder, F_DUPFD_CLOEXEC, 0)};
-    const std::unique_ptr<DIR, int (*)(DIR*)> stream{fdopendir(copy.get()), closedir};
-    if (!stream) return false;
-    copy.release();
-    std::vector<std::string> names;
-    errno = 0;
-    while (const auto* entry = readdir(stream.get()))
-      if (const std::string_view name = entry->d_name; name != "." && name != "..")
-        names.emplace_back(name);
-    if (errno != 0) return false;
-    std::ranges::sort(names);
-    node.children.reserve(names.size());
-    for (auto& name : names) node.children.push_back({std::move(name)});
+    auto entries = list_folder(folder);
+    if (!entries) return false;
+    node.children.reserve(entries->size());
+    for (auto& entry : *entries) node.children.push_back({std::move(entry.name)});
     return true;
   }
 
@@ -159,7 +122,7 @@ class project_scanner {
     const auto outer_rules = rules_.size();
     const auto length = path.size();
     if (std::ranges::binary_search(node.children, ".gitignore", std::less{}, &index_node::name))
-      add_rules(folder, ".gitignore", length);
+      add_ignore_file(rules_, folder, ".gitignore", length);
     for (indexed_children_cursor earlier{known}; auto& child : node.children) {
       path.resize(length);
       path += child.name;

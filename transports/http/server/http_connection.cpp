@@ -120,6 +120,7 @@ std::optional<outbound_response> http_connection::advance(std::string_view& byte
     reader_.emplace(rules.header_bytes, rules.body_bytes);
     reader_->request().from_own_user = from_own_user_;
     reader_->request().from_root = peer_user_ == uid_t{0};
+    reader_->request().from_other_user = !from_own_user_ && peer_user_.value_or(0) != 0;
     head_checked_ = false;
     set_deadline(rules.bounds.stall);
   }
@@ -237,6 +238,19 @@ void http_connection::end_response() {
     });
 }
 
+std::shared_ptr<buffered_stream> http_connection::release_stream(
+    const protocol::header_list& upgrade) {
+  const auto self = shared_from_this();
+  keeps_alive_ = true;
+  send_head(101, upgrade, {});
+  phase_ = phase::closed;
+  deadline_.cancel();
+  unread_.clear();
+  std::exchange(writer_, nullptr)->connection_ = nullptr;
+  owner_.connections_.erase(place_);
+  return stream_;
+}
+
 void http_connection::on_flushed() {
   if (phase_ != phase::closing) return;
   stream_->end_output();
@@ -246,6 +260,11 @@ void http_connection::on_flushed() {
 void response_writer::respond(outbound_response response) {
   if (streaming_) return end_events();
   if (open()) connection_->send_response(std::move(response));
+}
+
+std::shared_ptr<buffered_stream> response_writer::switch_protocols(
+    const protocol::header_list& upgrade) {
+  return connection_->release_stream(upgrade);
 }
 
 void response_writer::begin_events() {

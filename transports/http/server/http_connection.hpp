@@ -49,6 +49,7 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
   void begin_events();
   void send_chunk(std::string_view before, protocol::spliced_text data, std::string_view after);
   void end_response();
+  std::shared_ptr<buffered_stream> release_stream(const protocol::header_list& upgrade);
 
   http_server& owner_;
   /// Declared before `stream_`, which takes the socket.

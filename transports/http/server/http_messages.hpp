@@ -18,6 +18,8 @@ struct inbound_request {
   /// `http_server_options::identifies_users`.
   bool from_own_user = false;
   bool from_root = false;
+  /// Whether it is known that a process of any other user sent it.
+  bool from_other_user = false;
 };
 
 /// A whole response for an `http_server` to write.

@@ -33,6 +33,10 @@ class response_writer {
   void send_event(protocol::spliced_text data, std::string_view id = {});
   void end_events();
 
+  /// Answers with 101 and those headers. The connection then belongs to the caller, who must give
+  /// it a listener at once. Requires `open`.
+  std::shared_ptr<buffered_stream> switch_protocols(const protocol::header_list& upgrade);
+
   bool streaming() const { return streaming_; }
   bool open() const { return connection_ != nullptr; }
   std::size_t unsent() const;

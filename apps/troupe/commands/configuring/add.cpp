@@ -2,12 +2,10 @@
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/session/command_context.hpp"
-#include "apps/troupe/session/configured_servers.hpp"
+#include "apps/troupe/session/server_editor.hpp"
 #include "config/defaults.hpp"
 #include "config/edit.hpp"
-#include "config/file/rewrite.hpp"
 #include "config/hosts/hosts.hpp"
-#include "config/paths.hpp"
 #include "protocol/http/url.hpp"
 #include "protocol/text/text.hpp"
 
@@ -23,15 +21,8 @@ result<std::string> file_to_add_to(const command_context& current, const invocat
                          ", which `add` does not write");
     return file;
   }
-  const auto choice = line.has("--to") ? line.value("--to") : "user";
-  if (choice == "user") return configuration::user_config_path(current.environment);
-  if (std::error_code ignored; !std::filesystem::is_directory(current.project_dir, ignored))
-    return usage_error("the project " + in_quotes(current.project_dir) + " is not a folder");
-  auto file = choice == "project" ? configuration::project_config_path(current.project_dir)
-                                  : configuration::shared_project_config_path(current.project_dir);
-  if (const auto inside = configuration::require_within_project(file, current.project_dir); !inside)
-    return inside.error();
-  return file;
+  return file_called(line.has("--to") ? line.value("--to") : "user", current.project_dir,
+                     current.environment);
 }
 
 result<server_config> remote_entry_to_add(const invocation& line) {

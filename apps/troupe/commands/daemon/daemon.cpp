@@ -3,6 +3,7 @@
 #include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/schema/schema.hpp"
 #include "apps/troupe/session/command_context.hpp"
+#include "apps/troupe/web/front_end.hpp"
 #include "protocol/text/text.hpp"
 #include "services/daemon/client/start_stop.hpp"
 #include "services/daemon/service/log.hpp"
@@ -56,7 +57,8 @@ result<json_text> new_daemon_status(const command_context& current) {
 
 result<int> be_the_daemon(command_context& current, result<daemon::startup_handles> given) {
   const auto ended =
-      given ? daemon::run(std::move(*given), current.environment, audit_line) : given.error();
+      given ? daemon::run(std::move(*given), current.environment, audit_line, workspace_front_end())
+            : given.error();
   return ended ? result<int>{0} : ended.error();
 }
 

@@ -8,13 +8,13 @@
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/migration/adopt/git.hpp"
 #include "apps/troupe/migration/adopt/report.hpp"
-#include "apps/troupe/migration/programs.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/session/command_context.hpp"
 #include "config/paths.hpp"
 #include "config/policy/sharing.hpp"
 #include "protocol/text/text.hpp"
 #include "transports/os/processes.hpp"
+#include "transports/process/find_program.hpp"
 
 namespace troupe::cli::adoption {
 namespace {
@@ -33,7 +33,7 @@ std::string own_program(const std::string& on_path) {
 file_task task_for(const configuration::host_format& host,
                    const configuration::host_location& location, const string_map& environment,
                    bool with_tracked) {
-  const auto on_path = find_program("troupe", environment, "/");
+  const auto on_path = transports::find_program("troupe", environment, "/");
   file_task task{.host = &host, .path = location.path, .program = own_program(on_path)};
   if (location.owner == configuration::file_owner::administrator) {
     task.obstacle = "an administrator manages the file";

@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <vector>
 
-#include "apps/troupe/migration/programs.hpp"
 #include "transports/os/background_program.hpp"
+#include "transports/process/find_program.hpp"
 
 namespace troupe::cli::adoption {
 namespace {
@@ -33,7 +33,7 @@ git_status git_status_of(const std::string& path, const string_map& environment)
     if (!folder.has_relative_path()) return git_status::untracked;
     folder = folder.parent_path();
   }
-  const auto git = find_program("git", environment, "/");
+  const auto git = transports::find_program("git", environment, "/");
   if (git.empty()) return git_status::unknown;
   std::vector<std::string> variables;
   for (const auto& [name, value] : environment)

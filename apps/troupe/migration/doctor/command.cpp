@@ -5,7 +5,7 @@
 #include <span>
 
 #include "apps/troupe/commands/commands.hpp"
-#include "apps/troupe/migration/doctor/findings.hpp"
+#include "apps/troupe/migration/doctor/server_report.hpp"
 #include "apps/troupe/migration/doctor/sharing_notes.hpp"
 #include "apps/troupe/migration/doctor/tool_tokens.hpp"
 #include "apps/troupe/output/advice.hpp"
@@ -13,7 +13,6 @@
 #include "apps/troupe/session/configured_servers.hpp"
 #include "config/hosts/import.hpp"
 #include "config/values/placeholders.hpp"
-#include "protocol/gateway/instructions.hpp"
 #include "protocol/json/array.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
@@ -21,14 +20,6 @@
 
 namespace troupe::cli::diagnosis {
 namespace {
-
-using observations = std::map<std::string, observation>;
-
-struct server_report {
-  observation seen;
-  std::vector<finding> findings;
-  server_cost cost;
-};
 
 /// Starts copies of its own, since only a start shows how long it takes and what it prints.
 class server_startup_probe {
@@ -49,29 +40,15 @@ class server_startup_probe {
         !ended)
       return ended.error();
 
-    observations found;
-    for (const auto& name : names) {
-      auto details = host_.describe(name).get();
-      if (!details) return details.error();
-      auto& seen = found[name] = {.details = std::move(*details)};
-      const auto& info = seen.details.info;
-      if (info.transport == transport_kind::stdio && info.status == server_status::failed)
-        if (auto launch = current_.await(host_.resolve(name, {.oauth = false}),
-                                         [&] { return "examining " + name; }))
-          seen.launch = std::move(*launch);
-    }
-    for (auto& each : host_.main_scope().search(""))
-      if (const auto owner = found.find(each.server); owner != found.end())
-        owner->second.tools.push_back(std::move(each));
-    for (const auto& [name, bytes] :
-         protocol::merge_instructions(host_.main_scope().instructions()).overflow)
-      if (const auto owner = found.find(name); owner != found.end())
-        owner->second.cut_instruction_bytes = bytes;
+    auto found = observe_servers(host_, names, [this](const std::string& name) {
+      return current_.await(host_.resolve(name, {.oauth = false}), "examining " + name);
+    });
+    if (!found) return found;
     // Only then has the whole log come.
     if (const auto ended = current_.await(host_.shutdown(), [] { return "stopping"; }); !ended)
       return ended.error();
     const std::lock_guard lock{notes_.mutex};
-    for (auto& [name, seen] : found) {
+    for (auto& [name, seen] : *found) {
       seen.start_time = notes_.start_times[name];
       seen.log = notes_.logs[name];
     }
@@ -147,13 +124,6 @@ std::string report_text(const server_report& report, const style& theme) {
   return out;
 }
 
-std::string tool_cost_json(const tool_cost& cost) {
-  return protocol::object_writer{}
-      .string("name", cost.name)
-      .integer("tokenCount", static_cast<std::int64_t>(cost.tokens))
-      .str();
-}
-
 std::string saving_json(const token_saving& saving) {
   protocol::object_writer item;
   item.string("kind", saving.tool ? "disable_tool" : "defer").string("server", saving.server);
@@ -162,28 +132,6 @@ std::string saving_json(const token_saving& saving) {
   return item.integer("tokenCount", static_cast<std::int64_t>(saving.tokens))
       .string("message", advice_for(saving))
       .str();
-}
-
-std::string report_json(const server_report& report) {
-  std::vector<std::string> findings;
-  findings.reserve(report.findings.size());
-  for (const auto& each : report.findings)
-    findings.push_back(protocol::object_writer{}
-                           .string("kind", each.kind)
-                           .string("severity", each.is_error ? "error" : "warning")
-                           .string("message", each.what)
-                           .string("fix", each.fix)
-                           .str());
-  const auto& details = report.seen.details;
-  protocol::object_writer item;
-  item.string("name", details.info.name).string("status", to_string(details.info.status));
-  if (!details.config.source.empty()) item.string("source", details.config.source);
-  if (const auto& took = report.seen.start_time)
-    item.integer("startMs", took->count())
-        .integer("toolCount", static_cast<std::int64_t>(report.seen.tools.size()))
-        .integer("tokenCount", static_cast<std::int64_t>(report.cost.tokens))
-        .raw("tools", protocol::array_of(report.cost.tools, tool_cost_json));
-  return item.raw("findings", '[' + join(findings, ",") + ']').str();
 }
 
 /// Without those that a server's findings repeat.
@@ -224,10 +172,6 @@ result<int> run_doctor(command_context& current, const invocation& line) {
   if (!found) return found.error();
   const auto known = configured_servers::of(loaded);
   if (!known) return known.error();
-  std::map<std::string, std::vector<finding>> about_defaults;
-  for (const auto& each : known->selected())
-    if (found->contains(each.entry.name))
-      about_defaults[each.entry.name] = examine_defaults(each, *loaded);
   auto notes = note_sharing(*found, *loaded);
   std::ranges::move(note_withheld(*found, known->selected(), *loaded), std::back_inserter(notes));
 
@@ -236,17 +180,7 @@ result<int> run_doctor(command_context& current, const invocation& line) {
   std::size_t lesser = 0;
   const auto costs = count_tokens(*found, *loaded);
   const auto& saving = costs.best_saving;
-  for (auto& [name, seen] : *found) {
-    server_report report{.seen = std::move(seen), .cost = costs.servers.at(name)};
-    report.findings = examine(report.seen, *loaded);
-    if (const auto bytes = report.seen.cut_instruction_bytes; bytes > 0)
-      report.findings.push_back(
-          {"instructions_cut", false,
-           "through `attach` or `serve`, Claude Code loses the last " + counted(bytes, "byte") +
-               " of its instructions, because it keeps about 4,096 characters for all servers "
-               "together",
-           R"(set "instructions": false for servers that do without, or give this one to Claude Code alone)"});
-    std::ranges::move(about_defaults[name], std::back_inserter(report.findings));
+  for (const auto& report : reports_on(std::move(*found), *known, costs)) {
     for (const auto& each : report.findings) ++(each.is_error ? errors : lesser);
     items.push_back(current.json ? report_json(report) : report_text(report, screen.out_style()));
   }

@@ -12,6 +12,7 @@
 #include "protocol/text/text.hpp"
 #include "protocol/tools/filter.hpp"
 #include "protocol/wire/revisions.hpp"
+#include "transports/process/find_program.hpp"
 
 namespace troupe::cli::diagnosis {
 namespace {
@@ -111,7 +112,8 @@ class server_finding_collector {
           "look at it with `troupe --join HOST:PORT --tls-dir DIR list`");
     } else if (launch && !std::filesystem::is_directory(launch->cwd, ignored)) {
       add("failed", true, failure(), "create its working directory, or correct \"cwd\"");
-    } else if (launch && find_program(launch->command, launch->environment, launch->cwd).empty()) {
+    } else if (launch && transports::find_program(launch->command, launch->environment, launch->cwd)
+                             .empty()) {
       const bool is_path = launch->command.find('/') != std::string::npos;
       add("command_not_found", true,
           "its command " + in_quotes(configuration::masked(entry_).command) +
@@ -136,7 +138,8 @@ class server_finding_collector {
       return "correct the path, or make the file executable";
     if (const auto home = environment_.find("HOME"); home != environment_.end())
       for (const auto folder : private_program_folders)
-        if (const auto file = find_program(std::string{folder} + '/' + command, {}, home->second);
+        if (const auto file =
+                transports::find_program(std::string{folder} + '/' + command, {}, home->second);
             !file.empty())
           return "write " + in_quotes(file) + " as the command, or put that folder on the PATH";
     const auto* known = std::ranges::find(package_of_program, command,

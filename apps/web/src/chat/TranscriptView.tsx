@@ -1,0 +1,119 @@
+import { ArrowDown } from "lucide-react";
+import { useEffect, useLayoutEffect, useRef, useState, type JSX } from "react";
+import { Virtualizer, type VirtualizerHandle } from "virtua";
+
+import { Button } from "../ui/Button";
+import { RowView } from "./RowView";
+import type { ChatView } from "./subscription";
+import type { Row } from "./transcript";
+
+const nearEndPixels = 32;
+const nearStartPixels = 1500;
+
+/** Draws only the rows in sight, and stays at the end until the reader scrolls away from it. */
+export function TranscriptView({
+  view,
+  rows,
+  loadEarlier,
+}: {
+  view: ChatView;
+  rows: readonly Row[];
+  loadEarlier: () => void;
+}): JSX.Element {
+  const scroller = useRef<HTMLDivElement>(null);
+  const list = useRef<VirtualizerHandle>(null);
+  const position = useRef({ top: 0, followsEnd: true });
+  const [followsEnd, setFollowsEnd] = useState(true);
+  const follow = (follows: boolean): void => {
+    setFollowsEnd((position.current.followsEnd = follows));
+  };
+  const lastPrompt = rows.findLast((row) => row.kind === "prompt")?.key;
+
+  useLayoutEffect(() => {
+    const element = scroller.current;
+    if (!element?.firstElementChild) return;
+    const observer = new ResizeObserver(() => {
+      if (position.current.followsEnd) element.scrollTop = element.scrollHeight;
+    });
+    observer.observe(element);
+    observer.observe(element.firstElementChild);
+    return () => observer.disconnect();
+  }, []);
+  useLayoutEffect(() => {
+    if (position.current.followsEnd && scroller.current)
+      scroller.current.scrollTop = scroller.current.scrollHeight;
+  }, [lastPrompt]);
+  useEffect(() => {
+    const element = scroller.current;
+    if (!view.hasEarlier || !element) return;
+    if (
+      element.scrollHeight <= element.clientHeight ||
+      (!position.current.followsEnd && element.scrollTop < nearStartPixels)
+    )
+      loadEarlier();
+  }, [view.hasEarlier, rows, loadEarlier]);
+
+  const onScroll = (): void => {
+    if (!scroller.current) return;
+    const { scrollTop, scrollHeight, clientHeight } = scroller.current;
+    if (scrollHeight - scrollTop - clientHeight < nearEndPixels) follow(true);
+    else if (scrollTop < position.current.top) follow(false);
+    position.current.top = scrollTop;
+    if (!position.current.followsEnd && scrollTop < nearStartPixels) loadEarlier();
+  };
+  const { chat, branch } = view.status ?? {};
+  const isUndone = ({ turn }: Row): boolean =>
+    turn > 0 &&
+    turn <= (chat?.turns ?? 0) &&
+    !branch?.some(([first, last]) => turn >= first && turn <= last);
+  return (
+    <div className="transcript-frame">
+      <div
+        ref={scroller}
+        className="transcript"
+        role="region"
+        aria-label="Transcript"
+        tabIndex={0}
+        onScroll={onScroll}
+        // A row that is unfolded should stay where it is.
+        onClick={({ target }) => {
+          if (
+            chat?.state === "idle" &&
+            (target as Element).closest(".fold-summary[aria-expanded=false]")
+          )
+            follow(false);
+        }}
+      >
+        <Virtualizer
+          ref={list}
+          scrollRef={scroller}
+          data={rows}
+          shift={view.wasPrepended}
+          bufferSize={600}
+        >
+          {(row) => (
+            <RowView
+              key={row.key}
+              row={row}
+              version={row.version}
+              isHead={row.turn === chat?.head && chat.state === "idle"}
+              isUndone={isUndone(row)}
+            />
+          )}
+        </Virtualizer>
+      </div>
+      {!followsEnd && (
+        <Button
+          icon={ArrowDown}
+          className="jump-to-end"
+          onClick={() => {
+            follow(true);
+            list.current?.scrollToIndex(rows.length - 1, { align: "end" });
+          }}
+        >
+          Latest
+        </Button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,35 @@
+#pragma once
+
+// What a page can ask for. `apps/web/src/api/operations.ts` has each operation's parameters and
+// result, and `apps/troupe/web/` adds those about servers.
+
+#include "actors/chat/commands.hpp"
+#include "protocol/launch.hpp"
+#include "services/web/web_context.hpp"
+
+namespace troupe::web {
+
+void add_account_operations(operation_table& table);
+void add_chat_operations(operation_table& table);
+void add_people_operations(operation_table& table);
+void add_project_operations(operation_table& table);
+void add_terminal_operations(operation_table& table);
+
+/// Announces each change of the list of chats after that revision.
+void follow_chat_list(web_context& web, std::uint64_t after);
+
+using chat_operation = decltype(actors::chat_command::what);
+
+/// Sends the chat manager an operation on behalf of the request's person and project, and about its
+/// `chat`. A failure fails the request. `then` runs on the workspace's reactor.
+void ask_chats(web_context& web, const request_ptr& asked, chat_operation what,
+               std::function<void(actors::chat_value&)> then);
+
+/// Starts a program on a PTY of the request's `columns` and `rows`, and answers with its `id`.
+void open_terminal(web_context& web, const request_ptr& asked, const protocol::launch& program,
+                   const std::string& title, bool is_login);
+
+/// Ends the terminals that this person has opened.
+void close_terminals_of(web_context& web, const std::string& person_id);
+
+}  // namespace troupe::web

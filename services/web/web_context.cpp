@@ -1,0 +1,79 @@
+#include "services/web/web_context.hpp"
+
+#include "services/web/page_connection.hpp"
+#include "services/web/page_listener.hpp"
+#include "services/web/terminal/terminal_session.hpp"
+
+namespace troupe::web {
+namespace {
+
+constexpr std::size_t pool_threads = 8;
+constexpr std::chrono::minutes host_idle_time{10};
+
+}  // namespace
+
+web_context::web_context(web_setup given)
+    : setup(std::move(given)),
+      gate(std::make_shared<transports::closable_executor>(
+          [this](std::function<void()> task) { io.post(std::move(task)); })),
+      pool(pool_threads, pool_threads),
+      state(setup.store),
+      projects(state, setup.environment),
+      hosts(*this),
+      idle_timer(io) {}
+
+web_context::~web_context() = default;
+
+void web_context::continue_on_pool(const request_ptr& asked, std::function<void()> work) {
+  pool.post([asked, work = std::move(work)] { run_guarded(*asked, work); });
+}
+
+void web_context::answer_from_pool(const request_ptr& asked, std::function<std::string()> work) {
+  continue_on_pool(asked, [asked, work = std::move(work)] { asked->reply(work()); });
+}
+
+std::function<void()> web_context::announcer(std::string topic) {
+  return [this, through = gate, topic = std::move(topic)] {
+    through->post([this, topic] { changes.announce(topic); });
+  };
+}
+
+std::string web_context::origin_for_others(const page_connection& asker) const {
+  return listener && !listener->options().public_url.empty() ? listener->origin() : asker.origin();
+}
+
+void web_context::on_presence_changed() {
+  changes.announce("people");
+  if (std::ranges::any_of(pages, [](const auto& page) { return page->who().has_value(); }))
+    return idle_timer.cancel();
+  idle_timer.set_in(host_idle_time, [this] { hosts.close(); });
+}
+
+void web_context::close_logged_out_pages() {
+  for (const auto& page : std::list{pages})
+    if (const auto& who = page->who();
+        who && !state.current().access.has_browser(page->key(), who->id))
+      page->close(true);
+}
+
+void web_context::stop_serving() {
+  listener.reset();
+  while (!pages.empty()) pages.front()->close();
+  for (const auto& [id, terminal] : std::exchange(terminals, {})) terminal->close();
+  idle_timer.cancel();
+  hosts.close();
+}
+
+milliseconds wall_time() {
+  return std::chrono::duration_cast<milliseconds>(
+      std::chrono::system_clock::now().time_since_epoch());
+}
+
+std::string login_link(const std::string& origin, const std::string& project,
+                       const std::string& secret) {
+  // A browser sends no fragment, so the secret is in no proxy's log.
+  return origin + (project.empty() ? "/" : "/?project=" + protocol::percent_encode(project)) +
+         "#login=" + secret;
+}
+
+}  // namespace troupe::web
