@@ -7,7 +7,15 @@ import fs from "node:fs";
 import http from "node:http";
 import { after, test } from "node:test";
 
-import { button, choose, dialog, invite, launchBrowser, promptBox, visit } from "./support/browser.js";
+import {
+  button,
+  choose,
+  dialog,
+  invite,
+  launchBrowser,
+  promptBox,
+  visit,
+} from "./support/browser.js";
 import { root, Sandbox } from "./support/sandbox.js";
 import { makeKeys, SocketClient } from "./support/socket_client.js";
 
@@ -27,7 +35,11 @@ test("the printed link works once, and its browser stays logged in", async (t) =
   assert.doesNotMatch(page.url(), /login/);
   await page.reload();
   await promptBox(page).waitFor();
-  await (await visit(t, browser, url)).getByText("This link has been used or has expired.").waitFor();
+  await (
+    await visit(t, browser, url)
+  )
+    .getByText("This link has been used or has expired.")
+    .waitFor();
   await (await visit(t, browser, page.url())).getByText("This browser is not logged in.").waitFor();
   await choose(page, "More", "Log out");
   await button(dialog(page), "Log out").click();
@@ -37,17 +49,28 @@ test("the printed link works once, and its browser stays logged in", async (t) =
 test("the link goes to the browser, and only the link to stdout", async (t) => {
   const box = Sandbox.for(t);
   await box.run("mkfifo", "opened");
-  box.environment.BROWSER = box.write(`${box.bin}/opener`, `#!/bin/sh\necho "$1" > ${box.project}/opened`, 0o700);
-  assert.equal(await box.run("troupe", "web", "--listen", "127.0.0.1:0"), await box.run("cat", "opened"));
+  box.environment.BROWSER = box.write(
+    `${box.bin}/opener`,
+    `#!/bin/sh\necho "$1" > ${box.project}/opened`,
+    0o700,
+  );
+  assert.equal(
+    await box.run("troupe", "web", "--listen", "127.0.0.1:0"),
+    await box.run("cat", "opened"),
+  );
 });
 
 test("no operation works without a login, and a signature fits one socket and origin", async (t) => {
   const url = await Sandbox.for(t).open();
   const [client, other] = [await SocketClient.connect(url), await SocketClient.connect(url)];
-  for (const op of ["overview", "people.list", "changes", "terminal.open"]) await assert.rejects(client.ask(op), { code: "needs_auth" });
+  for (const op of ["overview", "people.list", "changes", "terminal.open"])
+    await assert.rejects(client.ask(op), { code: "needs_auth" });
   const keys = await makeKeys();
   await assert.rejects(client.ask("login", await other.loginFor(url, keys)), /signature is wrong/);
-  await assert.rejects(client.ask("login", await client.loginFor(url, keys, "http://127.0.0.1:1")), /signature is wrong/);
+  await assert.rejects(
+    client.ask("login", await client.loginFor(url, keys, "http://127.0.0.1:1")),
+    /signature is wrong/,
+  );
   await assert.rejects(client.ask("login", { key: "?", signature: 5 }), { code: "usage" });
   assert.equal((await client.ask("login", await client.loginFor(url, keys))).role, "owner");
   other.socket.send("x".repeat(20_000));
@@ -63,9 +86,18 @@ test("Host and Origin are checked, also for the socket", async (t) => {
   assert.equal(await statusOf(url, { Host: `localhost:${port}` }), 200);
   assert.equal(await statusOf(url, { Host: `rebound.example:${port}` }), 403);
   assert.equal(await statusOf(url, { Origin: "http://127.0.0.1:1" }), 403);
-  for (const path of ["/chats", "/mcp", "/assets/../../etc/passwd"]) assert.equal(await statusOf(url, {}, path), 404);
-  const rebound = { origin: `http://rebound.example:${port}`, headers: { Host: `rebound.example:${port}` } };
-  for (const options of [{ origin: "http://127.0.0.1:1" }, { origin: "null" }, { origin: undefined }, rebound])
+  for (const path of ["/chats", "/mcp", "/assets/../../etc/passwd"])
+    assert.equal(await statusOf(url, {}, path), 404);
+  const rebound = {
+    origin: `http://rebound.example:${port}`,
+    headers: { Host: `rebound.example:${port}` },
+  };
+  for (const options of [
+    { origin: "http://127.0.0.1:1" },
+    { origin: "null" },
+    { origin: undefined },
+    rebound,
+  ])
     await assert.rejects(SocketClient.connect(url, options), /403/);
 });
 
@@ -83,7 +115,9 @@ test("a page on another port neither gets nor uses the login", async (t) => {
   await page.goto(`http://127.0.0.1:${neighbour.address().port}/`);
   const found = await page.evaluate(async (host) => {
     const socket = new WebSocket(`ws://${host}/socket`);
-    const opened = await new Promise((resolve) => (socket.onopen = socket.onerror = ({ type }) => resolve(type)));
+    const opened = await new Promise(
+      (resolve) => (socket.onopen = socket.onerror = ({ type }) => resolve(type)),
+    );
     return [opened, document.cookie, localStorage.length, await indexedDB.databases()];
   }, new URL(url).host);
   assert.deepEqual(found, ["error", "", 0, []]);
@@ -93,10 +127,24 @@ test("a page on another port neither gets nor uses the login", async (t) => {
 test("beyond loopback it needs TLS", async (t) => {
   const box = Sandbox.for(t);
   const first = await box.open();
-  await assert.rejects(box.run("troupe", "web", "--listen", "0.0.0.0:0"), ({ stderr }) => /without TLS.*--cert-file/s.test(stderr));
+  await assert.rejects(box.run("troupe", "web", "--listen", "0.0.0.0:0"), ({ stderr }) =>
+    /without TLS.*--cert-file/s.test(stderr),
+  );
   assert.equal(await statusOf(first, {}), 200);
-  await box.run("openssl", ..."req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout k.pem -out c.pem -subj /CN=localhost".split(" "));
-  const url = await box.open("--listen", "localhost:0", "--cert-file", "c.pem", "--key-file", "k.pem");
+  await box.run(
+    "openssl",
+    ..."req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout k.pem -out c.pem -subj /CN=localhost".split(
+      " ",
+    ),
+  );
+  const url = await box.open(
+    "--listen",
+    "localhost:0",
+    "--cert-file",
+    "c.pem",
+    "--key-file",
+    "k.pem",
+  );
   assert.match(url, /^https:/);
   await promptBox(await visit(t, browser, url, { ignoreHTTPSErrors: true })).waitFor();
 });
@@ -104,15 +152,25 @@ test("beyond loopback it needs TLS", async (t) => {
 test("a viewer can use no operation that changes anything", async (t) => {
   const box = Sandbox.for(t);
   const owner = await SocketClient.logIn(await box.open("--demo"));
-  const [viewer, member] = [await owner.invite("Vera", "viewer"), await owner.invite("Max", "member")];
+  const [viewer, member] = [
+    await owner.invite("Vera", "viewer"),
+    await owner.invite("Max", "member"),
+  ];
   // Any operation that the page knows and that is not listed here must be refused.
-  const reads = `ping changes overview files.find people.list people.show people.logOut chat.earlier chat.events
+  const reads =
+    `ping changes overview files.find people.list people.show people.logOut chat.earlier chat.events
     chat.status chat.checkpoints chat.diff chat.rules servers.status servers.entries servers.tools servers.calls
     servers.callDetails terminal.list terminal.read`.split(/\s+/);
-  const all = [...fs.readFileSync(`${root}/apps/web/src/api/operations.ts`, "utf8").matchAll(/^ {2}"?([\w.]+)"?: \[/gm)].map((match) => match[1]);
+  const all = [
+    ...fs
+      .readFileSync(`${root}/apps/web/src/api/operations.ts`, "utf8")
+      .matchAll(/^ {2}"?([\w.]+)"?: \[/gm),
+  ].map((match) => match[1]);
   assert(all.length > 50);
-  for (const op of all.filter((each) => !reads.includes(each))) await assert.rejects(viewer.ask(op), { code: "denied" }, op);
-  for (const op of ["people.invite", "people.revoke", "accounts.logIn", "accounts.remove"]) await assert.rejects(member.ask(op), /only the owner/);
+  for (const op of all.filter((each) => !reads.includes(each)))
+    await assert.rejects(viewer.ask(op), { code: "denied" }, op);
+  for (const op of ["people.invite", "people.revoke", "accounts.logIn", "accounts.remove"])
+    await assert.rejects(member.ask(op), /only the owner/);
   assert((await viewer.ask("servers.status")).servers.every(({ status }) => status === "idle"));
 });
 
@@ -125,18 +183,29 @@ test("somebody who is invited to one project sees nothing of another", async (t)
   await owner.ask("people.show", { chat });
   const viewer = await owner.invite("Vera", "viewer", own);
   assert.deepEqual((await viewer.ask("overview", { chatsEach: 9 })).chats, []);
-  assert.deepEqual((await viewer.ask("overview", { search: "secret" })).projects.map(({ path }) => path), [own]);
+  assert.deepEqual(
+    (await viewer.ask("overview", { search: "secret" })).projects.map(({ path }) => path),
+    [own],
+  );
   assert.doesNotMatch(JSON.stringify(await viewer.ask("people.list")), /tea-shop/);
   await assert.rejects(viewer.ask("chat.earlier", { chat }), { code: "denied" });
-  await assert.rejects(viewer.ask("chat.earlier", { chat, project: own }), { code: "unknown_chat" });
-  await assert.rejects((await owner.invite("Val", "viewer", "")).ask("files.find", { project: "/etc" }), { code: "denied" });
+  await assert.rejects(viewer.ask("chat.earlier", { chat, project: own }), {
+    code: "unknown_chat",
+  });
+  await assert.rejects(
+    (await owner.invite("Val", "viewer", "")).ask("files.find", { project: "/etc" }),
+    { code: "denied" },
+  );
 });
 
 test("removing somebody closes their page at once, and for good", async (t) => {
   const box = Sandbox.for(t);
   const page = await visit(t, browser, await box.open());
   const guest = await visit(t, browser, await invite(page, "Max", "Member"));
-  await page.getByRole("group", { name: "Who is here" }).getByRole("img", { name: "Max" }).waitFor();
+  await page
+    .getByRole("group", { name: "Who is here" })
+    .getByRole("img", { name: "Max" })
+    .waitFor();
   await choose(page, "Actions for Max", "Remove");
   await button(dialog(page), "Remove").click();
   await guest.getByText("Your login has ended.").waitFor();
@@ -167,20 +236,29 @@ test("a shell's variables reach only its own project", async (t) => {
   const { path: other } = await owner.ask("project.add", { path: "~" });
   const secretIn = async (client, project) => {
     const { id: terminal } = await client.ask("terminal.open", { project });
-    await client.ask("terminal.write", { terminal }, "echo \"<$PROJECT_SECRET>\"$((1 + 1))\n");
-    for (let seen = "", after; ; ) {
+    await client.ask("terminal.write", { terminal }, 'echo "<$PROJECT_SECRET>"$((1 + 1))\n');
+    for (let seen = "", after; ;) {
       const read = await client.ask("terminal.read", { terminal, after });
       [seen, after] = [seen + (read.bytes ?? ""), read.end];
       if (/<(.*)>2/.test(seen)) return /<([^<]*)>2/.exec(seen)[1];
     }
   };
-  assert.deepEqual([await secretIn(owner, box.project), await secretIn(owner, other)], ["made-up", ""]);
+  assert.deepEqual(
+    [await secretIn(owner, box.project), await secretIn(owner, other)],
+    ["made-up", ""],
+  );
   assert.doesNotMatch(box.read(`${box.environment.TROUPE_HOME}/web.json`), /made-up/);
   await box.troupe("daemon", "restart");
-  assert.equal(await secretIn(await SocketClient.logIn(owner.origin, owner.keys), box.project), "made-up");
+  assert.equal(
+    await secretIn(await SocketClient.logIn(owner.origin, owner.keys), box.project),
+    "made-up",
+  );
   box.environment.PROJECT_SECRET = "another";
   await box.troupe("daemon", "restart");
   const again = await SocketClient.logIn(owner.origin, owner.keys);
   assert.equal(await secretIn(again, box.project), "");
-  assert((await again.ask("overview")).projects.find(({ path }) => path === box.project).hasLostVariables);
+  assert(
+    (await again.ask("overview")).projects.find(({ path }) => path === box.project)
+      .hasLostVariables,
+  );
 });

@@ -4,7 +4,19 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 
-import { button, choose, dialog, launchBrowser, panel, promptBox, send, showPanel, transcript, turnsEnded, visit } from "./support/browser.js";
+import {
+  button,
+  choose,
+  dialog,
+  launchBrowser,
+  panel,
+  promptBox,
+  send,
+  showPanel,
+  transcript,
+  turnsEnded,
+  visit,
+} from "./support/browser.js";
 import { Sandbox } from "./support/sandbox.js";
 import { SocketClient } from "./support/socket_client.js";
 
@@ -54,7 +66,10 @@ test("prompts queue, and one of them or the turn can be cancelled", async (t) =>
   await send(page, "second");
   await send(page, "third");
   await button(page, 'Cancel "second"').click();
-  await page.getByRole("list", { name: "Queued prompts" }).getByText("second").waitFor({ state: "hidden" });
+  await page
+    .getByRole("list", { name: "Queued prompts" })
+    .getByText("second")
+    .waitFor({ state: "hidden" });
   await page.getByRole("radio", { name: "Oolong" }).check();
   await button(page, "Answer").click();
   await transcript(page).getByText("You chose Oolong.").waitFor();
@@ -127,7 +142,10 @@ test("the keyboard reaches the palette, panels and search, and each view has an 
     await page.keyboard.press("Enter");
   };
   await run("fork");
-  await page.getByRole("link", { name: /^Hello there/ }).nth(1).waitFor();
+  await page
+    .getByRole("link", { name: /^Hello there/ })
+    .nth(1)
+    .waitFor();
   await run("show hist");
   const width = async () => (await panel(page, "History").boundingBox()).width;
   const before = await width();
@@ -143,7 +161,10 @@ test("the keyboard reaches the palette, panels and search, and each view has an 
   await page.getByRole("searchbox").fill("nowhere");
   await page.getByText("No chat has all of those words.").waitFor();
   await page.getByRole("searchbox").fill("fixed scripts");
-  await page.getByRole("link", { name: /^Hello there/ }).nth(1).waitFor();
+  await page
+    .getByRole("link", { name: /^Hello there/ })
+    .nth(1)
+    .waitFor();
   await run("delete");
   await button(dialog(page), "Delete").click();
   await page.getByRole("heading", { name: "New chat" }).waitFor();
@@ -159,12 +180,11 @@ test("a long chat opens at its end, and scrolls back to its start with nothing m
   assert((await page.locator(".chat-row").count()) < 80);
   const seen = await transcript(page).evaluate(async (list) => {
     const numbers = new Set();
-    while (!list.querySelector(".prompt")) {
-      list.scrollTop -= 600;
+    for (; ; list.scrollTop -= 600) {
       await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
       for (const [, number] of list.textContent.matchAll(/paragraph (\d+):/g)) numbers.add(number);
+      if (list.querySelector(".prompt")) return numbers.size;
     }
-    return numbers.size;
   });
   assert.equal(seen, 400);
   await button(page, "Latest").click();

@@ -6,7 +6,15 @@ import { once } from "node:events";
 import net from "node:net";
 import { after, test } from "node:test";
 
-import { button, launchBrowser, promptBox, send, transcript, turnsEnded, visit } from "./support/browser.js";
+import {
+  button,
+  launchBrowser,
+  promptBox,
+  send,
+  transcript,
+  turnsEnded,
+  visit,
+} from "./support/browser.js";
 import { Sandbox } from "./support/sandbox.js";
 
 const browser = await launchBrowser();
@@ -24,16 +32,22 @@ async function proxyFor(t, link) {
     let left;
     const cut = () => [near, far].forEach((each) => each.destroy());
     proxy.sockets.add(cut);
-    for (const [from, to] of [[near, far], [far, near]])
-      from.on("error", cut).on("close", () => to.end()).on("data", (bytes) => {
-        if (bytes.includes("GET /socket ")) left = proxy.cutsAfter();
-        if (left < 0) return;
-        to.write(bytes.subarray(0, left));
-        if (left === undefined || (left -= bytes.length) >= 0) return;
-        proxy.cuts++;
-        to.end();
-        from.destroy();
-      });
+    for (const [from, to] of [
+      [near, far],
+      [far, near],
+    ])
+      from
+        .on("error", cut)
+        .on("close", () => to.end())
+        .on("data", (bytes) => {
+          if (bytes.includes("GET /socket ")) left = proxy.cutsAfter();
+          if (left < 0) return;
+          to.write(bytes.subarray(0, left));
+          if (left === undefined || (left -= bytes.length) >= 0) return;
+          proxy.cuts++;
+          to.end();
+          from.destroy();
+        });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   proxy.cutAll = () => proxy.sockets.forEach((cut) => cut());
@@ -46,10 +60,19 @@ async function proxyFor(t, link) {
 async function compare(box, page) {
   const { chats } = await box.troupe("chat", "list");
   assert.equal(chats.length, 1);
-  const messages = (await box.run("troupe", "--json", "chat", "attach", chats[0].id)).trim().split("\n").map((line) => JSON.parse(line));
-  const texts = (type) => messages.filter((each) => each.type === type).flatMap((each) => each.message.content[0].text ?? []);
+  const messages = (await box.run("troupe", "--json", "chat", "attach", chats[0].id))
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+  const texts = (type) =>
+    messages
+      .filter((each) => each.type === type)
+      .flatMap((each) => each.message.content[0].text ?? []);
   assert.deepEqual(await transcript(page).locator(".prompt > p").allTextContents(), texts("user"));
-  assert.deepEqual(await transcript(page).locator(".text-row").allTextContents(), texts("assistant").map((text) => text.replaceAll("**", "")));
+  assert.deepEqual(
+    await transcript(page).locator(".text-row").allTextContents(),
+    texts("assistant").map((text) => text.replaceAll("**", "")),
+  );
   return { prompts: texts("user"), results: messages.filter((each) => each.type === "result") };
 }
 
@@ -61,7 +84,7 @@ for (const seed of [1, 2, 3])
     // Most sockets end within the login and the first requests, and some last for a whole batch.
     proxy.cutsAfter = () => {
       state = (state * 48271) % 2147483647;
-      return Math.floor(600 * 400 ** ((state / 2147483647) ** 2.5));
+      return Math.floor((state / 2147483647) * [3000, 20_000, 300_000][proxy.cuts % 3]);
     };
     const page = await visit(t, browser, proxy.link, tall);
     const prompts = Array.from({ length: 10 }, (_, index) => `stream ${80 + index}`);
@@ -132,5 +155,8 @@ test("the page carries on after a restart, and after the daemon is killed in a t
   await transcript(page).getByText("Troupe ended during this turn").first().waitFor();
   const { prompts, results } = await compare(box, page);
   assert.deepEqual(prompts, ["stream 400", "stream 41", "Ask me something", "queued", "stream 42"]);
-  assert.deepEqual(results.map((result) => result.is_error), [false, false, true, true, false]);
+  assert.deepEqual(
+    results.map((result) => result.is_error),
+    [false, false, true, true, false],
+  );
 });

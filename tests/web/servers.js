@@ -11,8 +11,10 @@ const browser = await launchBrowser();
 after(() => browser.close());
 
 const everything = `${modules}/@modelcontextprotocol/server-everything/dist/index.js`;
-const rowOf = (page, name) => page.locator(".server-row", { has: page.getByText(name, { exact: true }) });
-const hasStatus = (page, name, status) => rowOf(page, name).getByText(status, { exact: true }).waitFor();
+const rowOf = (page, name) =>
+  page.locator(".server-row", { has: page.getByText(name, { exact: true }) });
+const hasStatus = (page, name, status) =>
+  rowOf(page, name).getByText(status, { exact: true }).waitFor();
 
 async function openPanel(t, box, options = [], context = {}) {
   const page = await visit(t, browser, await box.open(...options), context);
@@ -21,7 +23,9 @@ async function openPanel(t, box, options = [], context = {}) {
 
 test("a tool is tried through its form, and a crash is shown as a call that may have run", async (t) => {
   const { page, servers } = await openPanel(t, Sandbox.for(t), ["--demo"]);
-  await rowOf(page, "ledger").getByText(/2 tools · about \d+ tokens · [\d.]+ MiB/).click();
+  await rowOf(page, "ledger")
+    .getByText(/2 tools · about \d+ tokens · [\d.]+ MiB/)
+    .click();
   await servers.getByRole("link", { name: /^pay Records/ }).click();
   await servers.getByLabel("to", { exact: true }).fill("Ada");
   await servers.getByLabel("amount").fill("1,5");
@@ -37,12 +41,18 @@ test("a tool is tried through its form, and a crash is shown as a call that may 
   await button(servers, /failed, but may have run/).click();
   await servers.getByText('"amount": 12345678901234567890').waitFor();
   await servers.getByRole("link", { name: "Copies" }).click();
-  await servers.getByRole("list", { name: "Copies" }).getByText(/2 calls · 1 restart/).waitFor();
+  await servers
+    .getByRole("list", { name: "Copies" })
+    .getByText(/2 calls · 1 restart/)
+    .waitFor();
 });
 
 test("a server is added, edited, disabled and removed, and its file keeps its comments", async (t) => {
   const box = Sandbox.for(t);
-  const file = box.write(`${box.environment.TROUPE_HOME}/mcp.json`, '// Mine.\n{\n  "mcpServers": {\n    "old": {\n      // Why.\n      "command": "nowhere",\n      "toolTimeoutMs": 5000\n    }\n  }\n}\n');
+  const file = box.write(
+    `${box.environment.TROUPE_HOME}/mcp.json`,
+    '// Mine.\n{\n  "mcpServers": {\n    "old": {\n      // Why.\n      "command": "nowhere",\n      "toolTimeoutMs": 5000\n    }\n  }\n}\n',
+  );
   const { page, servers } = await openPanel(t, box);
   await rowOf(page, "old").getByText("Fix:").waitFor();
   await choose(page, "Actions for old", "Edit");
@@ -50,7 +60,10 @@ test("a server is added, edited, disabled and removed, and its file keeps its co
   await dialog(page).getByLabel("Arguments").fill(everything);
   await button(page, "Save").click();
   await hasStatus(page, "old", "connected");
-  assert.match(box.read(file), /^\/\/ Mine\..*\/\/ Why\.\n {6}"command": "node",\n {6}"toolTimeoutMs": 5000,/s);
+  assert.match(
+    box.read(file),
+    /^\/\/ Mine\..*\/\/ Why\.\n {6}"command": "node",\n {6}"toolTimeoutMs": 5000,/s,
+  );
 
   await choose(page, "Actions for old", "Edit");
   await dialog(page).getByLabel("Variables").fill("A=1");
@@ -77,20 +90,31 @@ test("a server is added, edited, disabled and removed, and its file keeps its co
   await dialog(page).getByLabel("Entry as JSON").fill('{"command": "node", "args": 5}');
   await button(page, "Save").click();
   await dialog(page).getByRole("alert").getByText("args").waitFor();
-  await dialog(page).getByLabel("Entry as JSON").fill(JSON.stringify({ command: "node", args: [everything] }));
+  await dialog(page)
+    .getByLabel("Entry as JSON")
+    .fill(JSON.stringify({ command: "node", args: [everything] }));
   await button(page, "Save").click();
   await hasStatus(page, "new", "connected");
   await choose(page, "Actions for old", "Remove");
   await button(dialog(page), "Remove").click();
   await rowOf(page, "old").waitFor({ state: "hidden" });
-  assert.deepEqual((await box.troupe("config", "list")).servers.map(({ name }) => name), ["new"]);
+  assert.deepEqual(
+    (await box.troupe("config", "list")).servers.map(({ name }) => name),
+    ["new"],
+  );
 });
 
 test("a project's server runs only as it was reviewed, and another host's is imported", async (t) => {
   const box = Sandbox.for(t);
-  const entry = (mark) => ({ mcpServers: { cloned: { command: "sh", args: ["-c", `touch ${mark}; exec node ${everything}`] } } });
+  const entry = (mark) => ({
+    mcpServers: {
+      cloned: { command: "sh", args: ["-c", `touch ${mark}; exec node ${everything}`] },
+    },
+  });
   box.write(".mcp.json", entry("first"));
-  box.write(`${box.home}/.cursor/mcp.json`, { mcpServers: { theirs: { command: process.execPath, args: [everything] } } });
+  box.write(`${box.home}/.cursor/mcp.json`, {
+    mcpServers: { theirs: { command: process.execPath, args: [everything] } },
+  });
   const { page, servers } = await openPanel(t, box);
   await button(page, "Review cloned").click();
   await dialog(page).getByText("touch first").waitFor();
@@ -121,5 +145,10 @@ test("a remote server is logged in to", async (t) => {
   await button(page, "Log in to tracker").click();
   await page.getByRole("link", { name: /^Log in at/ }).click();
   await hasStatus(page, "tracker", "connected");
-  await eventually(async () => assert.match(JSON.stringify(await box.troupe("call", "tracker", "open_issues")), /The build fails/));
+  await eventually(async () =>
+    assert.match(
+      JSON.stringify(await box.troupe("call", "tracker", "open_issues")),
+      /The build fails/,
+    ),
+  );
 });

@@ -5,7 +5,18 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 
-import { button, checkAccessibility, dialog, launchBrowser, panel, promptBox, send, showPanel, turnsEnded, visit } from "./support/browser.js";
+import {
+  button,
+  checkAccessibility,
+  dialog,
+  launchBrowser,
+  panel,
+  promptBox,
+  send,
+  showPanel,
+  turnsEnded,
+  visit,
+} from "./support/browser.js";
 import { Sandbox } from "./support/sandbox.js";
 
 const browser = await launchBrowser();
@@ -14,7 +25,12 @@ after(() => browser.close());
 const looks = {
   light: { colorScheme: "light" },
   dark: { colorScheme: "dark" },
-  phone: { colorScheme: "light", viewport: { width: 390, height: 800 }, hasTouch: true, isMobile: true },
+  phone: {
+    colorScheme: "light",
+    viewport: { width: 390, height: 800 },
+    hasTouch: true,
+    isMobile: true,
+  },
 };
 
 for (const [look, options] of Object.entries(looks))
@@ -28,7 +44,8 @@ for (const [look, options] of Object.entries(looks))
       await ready.first().waitFor();
       await checkAccessibility(shown, view);
       assert(await shown.evaluate(() => document.documentElement.scrollWidth <= innerWidth), view);
-      if (process.env.TROUPE_SCREENSHOTS) await shown.screenshot({ path: `${process.env.TROUPE_SCREENSHOTS}/${look} ${view}.png` });
+      if (process.env.TROUPE_SCREENSHOTS)
+        await shown.screenshot({ path: `${process.env.TROUPE_SCREENSHOTS}/${look} ${view}.png` });
     };
     const checkDialog = async (view, ready) => {
       await check(view, dialog(page).getByText(ready));
@@ -80,7 +97,10 @@ for (const [look, options] of Object.entries(looks))
     await button(page, "Invite").click();
     await page.getByRole("radio", { name: "Member" }).check();
     await checkDialog("invite", "can run any command on this machine as you");
-    await check("no terminal", (await showPanel(page, "Terminal")).getByText("No terminal is open"));
+    await check(
+      "no terminal",
+      (await showPanel(page, "Terminal")).getByText("No terminal is open"),
+    );
     await button(page, "New terminal").click();
     await panel(page, "Terminal").getByText("tea-shop").waitFor();
     await page.keyboard.type("ls -l; printf '\\e[38;2;200;90;0m%s\\e[m\\n' colour$((1+1))\n");

@@ -9,6 +9,7 @@
 #include "apps/troupe/web/demo.hpp"
 #include "config/file/read.hpp"
 #include "config/file/rewrite.hpp"
+#include "protocol/chat/message_json.hpp"
 #include "protocol/json/array.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/text/ascii.hpp"
@@ -144,7 +145,7 @@ class scripted_session final : public engine_session {
     const auto given = request({.tool_name = "AskUserQuestion",
                                 .tool_use_id = call,
                                 .input = input,
-                                .questions = {{"Which tea should the shop add?", "Tea"}}});
+                                .questions = protocol::read_questions(input)});
     const auto chosen =
         given.allow && !given.answers.at(0).empty() ? given.answers[0][0] : "nothing";
     finish(call, chosen);

@@ -8,11 +8,19 @@ const { chromium } = require("playwright-core");
 
 /** Debian's Chromium, with an empty home. It ends with `close`. */
 export async function launchBrowser() {
-  const executablePath = process.env.PATH.split(":").map((folder) => `${folder}/chromium`).find(fs.existsSync);
+  const executablePath = process.env.PATH.split(":")
+    .map((folder) => `${folder}/chromium`)
+    .find(fs.existsSync);
   assert(executablePath, "chromium is not on the PATH");
   const home = fs.mkdtempSync(`${os.tmpdir()}/troupe-browser-`);
-  const browser = await chromium.launch({ executablePath, env: { HOME: home, PATH: "/usr/bin:/bin" }, args: ["--disable-gpu", "--disable-quic"] });
-  browser.on("disconnected", () => fs.rmSync(home, { recursive: true, force: true, maxRetries: 10 }));
+  const browser = await chromium.launch({
+    executablePath,
+    env: { HOME: home, PATH: "/usr/bin:/bin" },
+    args: ["--disable-gpu", "--disable-quic"],
+  });
+  browser.on("disconnected", () =>
+    fs.rmSync(home, { recursive: true, force: true, maxRetries: 10 }),
+  );
   return browser;
 }
 
@@ -26,7 +34,11 @@ export async function visit(test, browser, url, options = {}) {
   const faults = [];
   const { origin } = new URL(url);
   context.on("weberror", (thrown) => faults.push(thrown.error().stack));
-  context.on("console", (message) => /Content Security Policy|Trusted/.test(message.text()) && faults.push(message.text()));
+  context.on(
+    "console",
+    (message) =>
+      /Content Security Policy|Trusted/.test(message.text()) && faults.push(message.text()),
+  );
   context.on("request", (request) => {
     const isOwn = [origin, "data:", "blob:"].some((start) => request.url().startsWith(start));
     if (!isOwn && !options.leavesOrigin) faults.push(`asked for ${request.url()}`);
@@ -34,15 +46,18 @@ export async function visit(test, browser, url, options = {}) {
   const page = await context.newPage();
   test.after(async () => {
     if (process.env.TROUPE_SCREENSHOTS && !page.isClosed())
-      await page.screenshot({ path: `${process.env.TROUPE_SCREENSHOTS}/last ${test.name.slice(0, 30)}.png` });
+      await page.screenshot({
+        path: `${process.env.TROUPE_SCREENSHOTS}/last ${test.name.slice(0, 30)}.png`,
+      });
     await context.close();
-    assert.deepEqual(faults, []);
+    assert.deepEqual(faults.slice(0, 3), []);
   });
   await page.goto(url);
   return page;
 }
 
-export const button = (within, name) => within.getByRole("button", { name, exact: typeof name === "string" });
+export const button = (within, name) =>
+  within.getByRole("button", { name, exact: typeof name === "string" });
 export const promptBox = (page) => page.getByRole("textbox", { name: "Prompt" });
 export const transcript = (page) => page.getByRole("region", { name: "Transcript" });
 export const panel = (page, name) => page.getByRole("region", { name, exact: true });
@@ -56,12 +71,18 @@ export async function send(page, text) {
 
 /** Waits until that many turns have their results in sight. */
 export async function turnsEnded(page, count) {
-  await page.locator(".result-row").nth(count - 1).waitFor();
+  await page
+    .locator(".result-row")
+    .nth(count - 1)
+    .waitFor();
 }
 
 export async function choose(within, menu, item) {
   await button(within, menu).click();
-  await within.getByRole("menu").getByText(item, { exact: true }).click();
+  await within
+    .getByRole("menu")
+    .locator("button", { hasText: new RegExp(`^${item}`) })
+    .click();
 }
 
 export async function showPanel(page, name) {
@@ -83,8 +104,17 @@ export async function invite(page, name, role) {
 
 /** Fails on anything that axe-core rates as serious or critical. */
 export async function checkAccessibility(page, view) {
-  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(require("axe-core").source);
-  const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"], preload: false }));
+  if (!(await page.evaluate(() => "axe" in window)))
+    await page.evaluate(require("axe-core").source);
+  const { violations } = await page.evaluate(() =>
+    window.axe.run({ resultTypes: ["violations"], preload: false }),
+  );
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  assert.deepEqual(serious.map(({ id, nodes }) => `${view}: ${id}: ${nodes[0].html.slice(0, 160)} ${nodes[0].failureSummary}`), []);
+  assert.deepEqual(
+    serious.map(
+      ({ id, nodes }) =>
+        `${view}: ${id}: ${nodes[0].html.slice(0, 160)} ${nodes[0].failureSummary}`,
+    ),
+    [],
+  );
 }

@@ -64,7 +64,12 @@ export class Sandbox {
       TROUPE_HOME: `${this.home}/troupe`,
       USER: "grace",
     };
-    for (const made of [this.environment.TROUPE_HOME, this.environment.TMPDIR, this.project, this.bin])
+    for (const made of [
+      this.environment.TROUPE_HOME,
+      this.environment.TMPDIR,
+      this.project,
+      this.bin,
+    ])
       fs.mkdirSync(made, { recursive: true, mode: 0o700 });
     fs.symlinkSync(process.execPath, `${this.bin}/node`);
     fs.symlinkSync(`${programs}/troupe`, `${this.bin}/troupe`);
@@ -74,7 +79,11 @@ export class Sandbox {
   write(name, content, mode) {
     const file = path.resolve(this.project, name);
     fs.mkdirSync(path.dirname(file), { recursive: true });
-    fs.writeFileSync(file, typeof content === "object" && !Buffer.isBuffer(content) ? JSON.stringify(content) : content, { mode });
+    fs.writeFileSync(
+      file,
+      typeof content === "object" && !Buffer.isBuffer(content) ? JSON.stringify(content) : content,
+      { mode },
+    );
     return file;
   }
 
@@ -88,7 +97,13 @@ export class Sandbox {
 
   /** Gives its output. A failure has its `stderr`. */
   async run(program, ...words) {
-    return (await promisify(execFile)(program, words, { cwd: this.project, env: this.environment, maxBuffer: 1 << 28 })).stdout;
+    return (
+      await promisify(execFile)(program, words, {
+        cwd: this.project,
+        env: this.environment,
+        maxBuffer: 1 << 28,
+      })
+    ).stdout;
   }
 
   async troupe(...words) {
@@ -107,7 +122,10 @@ export class Sandbox {
 
   /** Starts a Node script that prints its port and ends with its input. */
   async startHelper(script) {
-    const child = spawn(process.execPath, [`${root}/${script}`], { env: {}, stdio: ["pipe", "pipe", "inherit"] });
+    const child = spawn(process.execPath, [`${root}/${script}`], {
+      env: {},
+      stdio: ["pipe", "pipe", "inherit"],
+    });
     this.#helpers.push(child);
     const [port] = await once(createInterface({ input: child.stdout }), "line");
     return { url: `http://127.0.0.1:${port}`, say: (line) => child.stdin.write(`${line}\n`) };
@@ -118,8 +136,14 @@ export class Sandbox {
     const model = await this.startHelper("tests/engines/mock_model.js");
     this.release = model.say;
     Object.assign(this.environment, offlineEngines(model.url));
-    fs.symlinkSync(`${modules}/@anthropic-ai/claude-code-linux-${process.arch}/claude`, `${this.bin}/claude`);
-    fs.symlinkSync(`${modules}/opencode-linux-${process.arch}/bin/opencode`, `${this.bin}/opencode`);
+    fs.symlinkSync(
+      `${modules}/@anthropic-ai/claude-code-linux-${process.arch}/claude`,
+      `${this.bin}/claude`,
+    );
+    fs.symlinkSync(
+      `${modules}/opencode-linux-${process.arch}/bin/opencode`,
+      `${this.bin}/opencode`,
+    );
   }
 
   async daemonPid() {

@@ -7,7 +7,8 @@ import { require } from "./sandbox.js";
 const WebSocket = require("ws");
 const base64 = (bytes) => Buffer.from(bytes).toString("base64");
 
-export const makeKeys = () => crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, false, ["sign"]);
+export const makeKeys = () =>
+  crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, false, ["sign"]);
 
 export class SocketClient {
   #open = new Map();
@@ -29,10 +30,12 @@ export class SocketClient {
   static async logIn(url, keys, options) {
     const client = await SocketClient.connect(url, options);
     client.keys = keys ?? (await makeKeys());
-    client.me = await client.ask("login", await client.loginFor(url, client.keys)).catch((failure) => {
-      client.socket.close();
-      throw failure;
-    });
+    client.me = await client
+      .ask("login", await client.loginFor(url, client.keys))
+      .catch((failure) => {
+        client.socket.close();
+        throw failure;
+      });
     return client;
   }
 
@@ -40,7 +43,9 @@ export class SocketClient {
     const text = Buffer.from(`troupe web\n${origin}\n${this.challenge}`);
     return {
       key: base64(await crypto.subtle.exportKey("spki", publicKey)),
-      signature: base64(await crypto.subtle.sign({ name: "ECDSA", hash: "SHA-256" }, privateKey, text)),
+      signature: base64(
+        await crypto.subtle.sign({ name: "ECDSA", hash: "SHA-256" }, privateKey, text),
+      ),
       link: new URLSearchParams(new URL(url).hash.slice(1)).get("login") ?? "",
     };
   }
@@ -49,7 +54,11 @@ export class SocketClient {
   ask(op, params = {}, bytes = undefined) {
     const id = ++this.#lastId;
     const message = JSON.stringify({ id, op, params: { project: this.project, ...params } });
-    this.socket.send(bytes === undefined ? message : Buffer.concat([Buffer.from(`${message}\n`), Buffer.from(bytes)]));
+    this.socket.send(
+      bytes === undefined
+        ? message
+        : Buffer.concat([Buffer.from(`${message}\n`), Buffer.from(bytes)]),
+    );
     return new Promise((resolve, reject) => this.#open.set(id, { resolve, reject }));
   }
 
@@ -72,7 +81,7 @@ export class SocketClient {
   async runTurn(text, options = {}) {
     const { id: chat } = await this.ask("chat.start", { options });
     await this.ask("chat.send", { chat, prompt: { text } });
-    for (let after = 0; ; ) {
+    for (let after = 0; ;) {
       const last = (await this.ask("chat.events", { chat, after })).at(-1);
       if (last.message.type === "result") return chat;
       after = last.sequence;

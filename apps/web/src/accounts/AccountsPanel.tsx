@@ -61,7 +61,7 @@ function AccountRow({
       {isUsual && <Badge>New chats</Badge>}
       {canLogIn && credentials === "none" && (
         <Button
-          aria-label={`Log ${name} in to ${engine.title}`}
+          aria-label={`Log in to ${engine.title} as ${name}`}
           onClick={() => attempt(logIn(project, engine, name))}
         >
           Log in

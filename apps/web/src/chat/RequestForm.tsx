@@ -159,7 +159,7 @@ export function RequestForm({
           <input
             className="grow"
             aria-label="Why not"
-            placeholder="If not, say why"
+            placeholder="Why not?"
             value={message}
             onChange={({ target: field }) => setMessage(field.value)}
             // Enter would otherwise submit the form, and so allow the call.

@@ -90,7 +90,7 @@ export async function resend(entry: Outgoing): Promise<void> {
  * Takes up what a closed page has left. A prompt from long ago waits for its sender, who may no
  * longer expect it to run.
  */
-export async function resumeOutbox(): Promise<void> {
+export async function loadOutbox(): Promise<void> {
   const left = await inTable<Outgoing[]>("outbox", "readonly", (store) => store.getAll());
   const late = {
     code: "late",

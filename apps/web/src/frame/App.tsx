@@ -2,21 +2,16 @@ import { LockKeyhole } from "lucide-react";
 import { useEffect, type JSX } from "react";
 
 import { connection } from "../api/connection";
-import { resumeOutbox } from "../chat/outbox";
 import { useStore } from "../state/store";
 import { DialogHost } from "../ui/Dialog";
 import { asSentence } from "../ui/format";
 import { Empty, Loading } from "../ui/Notice";
-import { attempt, toast, Toasts } from "../ui/toasts";
+import { toast, Toasts } from "../ui/toasts";
 import "./frame.css";
 import { Workspace } from "./Workspace";
 
 export function App(): JSX.Element {
   const { me, refusal } = useStore(connection);
-  const canSend = me !== undefined && me.role !== "viewer";
-  useEffect(() => {
-    if (canSend) attempt(resumeOutbox());
-  }, [canSend]);
   useEffect(() => {
     if (me?.linkLeftFor)
       toast({

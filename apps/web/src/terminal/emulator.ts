@@ -27,25 +27,17 @@ function currentTheme(): ITheme {
       };
 }
 
-/** xterm.js makes `style` elements and attributes, which the content security policy would refuse. */
-const styledDocument = new Proxy(document, {
-  get(target, key): unknown {
-    if (key !== "createElement") {
-      const value: unknown = Reflect.get(target, key);
-      return typeof value === "function" ? value.bind(target) : value;
-    }
-    return (tag: string): HTMLElement => {
-      const element = target.createElement(tag);
-      if (tag === "style") element.nonce = styleNonce;
-      if (tag === "span")
-        element.setAttribute = (name, value) => {
-          if (name === "style") element.style.cssText = value;
-          else Element.prototype.setAttribute.call(element, name, value);
-        };
-      return element;
-    };
-  },
+// xterm.js makes `style` elements without a nonce, and sets `style` attributes as text. The content
+// security policy refuses both, and the library has no option for either.
+const createElement = document.createElement.bind(document) as (tag: string) => HTMLElement;
+Object.assign(document, {
+  createElement: (tag: string) =>
+    Object.assign(createElement(tag), tag === "style" && { nonce: styleNonce }),
 });
+HTMLSpanElement.prototype.setAttribute = function (this: HTMLElement, name, value) {
+  if (name === "style") this.style.cssText = value;
+  else Element.prototype.setAttribute.call(this, name, value);
+};
 
 function openLink(_event: MouseEvent, address: string): void {
   if (safeLink(address)) open(address, "_blank", "noreferrer");
@@ -64,7 +56,6 @@ export function attachEmulator(
   onEnd: (cause: string) => void,
 ): Emulator {
   const screen = new Terminal({
-    documentOverride: styledDocument,
     theme: currentTheme(),
     fontFamily: getComputedStyle(element).fontFamily,
     fontSize: 13,

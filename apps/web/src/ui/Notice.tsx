@@ -79,7 +79,12 @@ export function FailureNotice({
     failure && (
       <div role="alert">
         <Notice tone="error" action={retry && <Button onClick={retry}>Try again</Button>}>
-          {asSentence(failure.message)} {failure.mayHaveRun && <strong>{mayHaveRunAdvice}</strong>}
+          {asSentence(failure.message)}{" "}
+          {failure.mayHaveRun && (
+            <p>
+              <strong>{mayHaveRunAdvice}</strong>
+            </p>
+          )}
         </Notice>
       </div>
     )
