@@ -4,7 +4,7 @@
 
 #include <ctime>
 
-#include "protocol/http/body_framer.hpp"
+#include "protocol/http/response_message_splitter.hpp"
 #include "protocol/wire/line_framer.hpp"
 #include "tests/actors/stage.hpp"
 
@@ -55,7 +55,7 @@ CAF_TEST(a line that arrives in small pieces costs by its length) {
 
 CAF_TEST(an event that arrives in small pieces costs by its length) {
   check_linear(std::size_t{4} << 20, [](std::size_t bytes) {
-    protocol::body_framer framer{true, {}};
+    protocol::response_message_splitter framer{true, {}};
     in_small_pieces("data: " + reply_of_size(bytes) + "\n\n",
                     [&](std::string_view piece) { framer.feed(piece); });
     CAF_CHECK_GREATER(framer.take_frames().at(0).text.text().size(), bytes);

@@ -10,7 +10,8 @@ install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/troupe" TYPE INCLUDE)
 install(FILES "${PROJECT_SOURCE_DIR}/docs/mcp.schema.json"
         DESTINATION "${CMAKE_INSTALL_DATADIR}/troupe")
 
-install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" TYPE DOC FILES_MATCHING PATTERN "*.md")
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" TYPE DOC FILES_MATCHING PATTERN "*.md"
+        PATTERN "*.png")
 # Under the name that Debian looks for.
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" RENAME copyright TYPE DOC)
 

@@ -13,7 +13,7 @@ troupe_add_layer(troupe_protocol
     client/session.cpp
     client/subscriptions.cpp
     http/address.cpp
-    http/body_framer.cpp
+    http/response_message_splitter.cpp
     http/cookies.cpp
     http/dates.cpp
     http/fields.cpp

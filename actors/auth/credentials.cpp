@@ -105,8 +105,8 @@ credentials_state::entry_filler credentials_state::make_filler() const {
       if (!key)
         return send_anonymously(request.asker, launch_resolved{request.ticket, key.error()});
       if (request.refused)
-        oauth::token_client::save_challenge(*tokens, key->url, request.refused->www_authenticate,
-                                            false);
+        oauth::oauth_login_client::save_challenge(*tokens, key->url,
+                                                  request.refused->www_authenticate, false);
       filled.key = *key;
       const auto token =
           oauth::stored_token(*tokens, *key, !oauth::is_interactive(parameters.config));

@@ -46,7 +46,7 @@ result<std::uint64_t> credentials_state::start_login(const log_in& order) {
   logins_.emplace(number, login_run{*key, control});
   with_token_client(
       server, control->cancellation.get_token(),
-      [me = self(), number, control](oauth::token_client& client) {
+      [me = self(), number, control](oauth::oauth_login_client& client) {
         return client.log_in(*control, [&](std::string link) {
           send_anonymously(me, link_ready{number, std::move(link)});
         });
@@ -114,7 +114,7 @@ void credentials_state::on(log_out& order, promise<void> done) {
       .first->second.waiting.emplace(0, login_waiter{std::move(done), {}, {}, never});
   with_token_client(
       std::move(order.server), stopping_.get_token(),
-      [](oauth::token_client& client) { return client.log_out(); },
+      [](oauth::oauth_login_client& client) { return client.log_out(); },
       [number](const result<void>& outcome) {
         return login_ended{number, outcome ? result<std::string>{} : outcome.error()};
       });
@@ -172,7 +172,7 @@ void credentials_state::on(challenge_seen& seen) {
   if (found == watchers_.end()) return;
   io_->with_store(
       [tokens = tokens_, url = found->second.key.url, header = std::move(seen.www_authenticate)] {
-        oauth::token_client::save_challenge(*tokens, url, header, true);
+        oauth::oauth_login_client::save_challenge(*tokens, url, header, true);
       });
 }
 

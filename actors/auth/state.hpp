@@ -10,7 +10,7 @@
 #include "actors/runtime/messages.hpp"
 #include "config/secrets/redact.hpp"
 #include "transports/oauth/login.hpp"
-#include "transports/oauth/token_client.hpp"
+#include "transports/oauth/oauth_login_client.hpp"
 
 namespace troupe::actors {
 
@@ -148,7 +148,7 @@ void credentials_state::with_token_client(protocol::launch server, std::stop_tok
   auto task = [me = self(), tokens = tokens_, clock = io_->wall_clock, server = std::move(server),
                cancelled = std::move(cancelled), work, report] {
     auto outcome = catch_as_error(errc::unreachable, "OAuth", [&] {
-      oauth::token_client client{server, *tokens, clock, cancelled};
+      oauth::oauth_login_client client{server, *tokens, clock, cancelled};
       return work(client);
     });
     // The path of a URL can hold a key.

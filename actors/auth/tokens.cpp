@@ -60,7 +60,7 @@ void credentials_state::renew(entry_filled filled) {
   if (!renewals_.contains(name)) {
     with_token_client(
         filled.launch, stopping_.get_token(),
-        [version](oauth::token_client& client) { return client.renew(version); },
+        [version](oauth::oauth_login_client& client) { return client.renew(version); },
         [name](result<protocol::bearer> token) {
           return token_renewed{name, std::move(token)};
         });

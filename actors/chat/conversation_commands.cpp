@@ -5,6 +5,7 @@
 #include "protocol/chat/permission_rules.hpp"
 #include "protocol/chat/records.hpp"
 #include "protocol/chat/values.hpp"
+#include "protocol/json/writer.hpp"
 #include "protocol/text/digest.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/tools/names.hpp"
@@ -14,6 +15,15 @@ namespace {
 
 constexpr std::size_t most_queued_prompts = 64;
 constexpr std::size_t most_queued_bytes = std::size_t{128} << 20;
+
+/// A waiting prompt as it is stored. With its id, it is recognised if it is sent again after a
+/// crash.
+json_text with_prompt_id(const json_text& message, const std::string& id, const std::string& hash) {
+  const auto added =
+      protocol::object_writer{}.string("prompt_id", id).string("prompt_hash", hash).str();
+  return protocol::unchecked_json(
+      added.substr(0, added.size() - 1).append(",").append(message.text().substr(1)));
+}
 
 }  // namespace
 
@@ -95,6 +105,7 @@ void conversation_state::serve(const request_key& key, chat_op::send_prompt& wha
                                     " in all, can wait for their turn"});
   if (record_.info.title.empty()) record_.info.title = protocol::title_of(what.prompt);
   const bool waits = is_busy();
+  if (waits) text = with_prompt_id(text, what.prompt.id, hash);
   queue_.push_back({.message = std::move(message),
                     .task = {{.from = std::move(from)}, std::move(what.prompt)},
                     .bytes = text.text().size(),

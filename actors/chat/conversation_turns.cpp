@@ -62,7 +62,11 @@ void conversation_state::on_opened(transports::opened_chat opened,
       error{errc::connection_lost, "Troupe ended during this turn", delivery::may_have_run}));
   for (const auto& prompt : opened.prompts) {
     const auto queued = parse_chat_message(prompt.message).value();
-    queue_.push_back({.message = std::get<user_message>(queued.body), .author = queued.author});
+    const protocol::json_view stored{prompt.message};
+    queue_.push_back({.message = std::get<user_message>(queued.body),
+                      .prompt_hash = stored["prompt_hash"].string().value_or(""),
+                      .author = queued.author});
+    queue_.back().task.prompt.id = stored["prompt_id"].string().value_or("");
   }
   refuse_queued(
       interruption.value_or(error{errc::cancelled, "Troupe ended before this turn began"}));

@@ -19,7 +19,7 @@ const middle =
   (runs) =>
     number(median(runs, field) / unit);
 
-const spread =
+export const spread =
   (field, unit = 1) =>
   (runs) => {
     const values = runs.map((run) => run[field] / unit);

@@ -7,7 +7,7 @@
 namespace troupe::protocol {
 namespace {
 
-class model_text_renderer final : public content_renderer {
+class model_text_renderer final : public content_visitor {
  public:
   std::string joined;
 
@@ -32,14 +32,14 @@ class model_text_renderer final : public content_renderer {
 
 }  // namespace
 
-void content_renderer::add_tool_result(json_view result) {
+void content_visitor::add_tool_result(json_view result) {
   for (const auto& block : result["content"].elements()) add_block(block.value);
   if (has_text_) return;
   if (const auto structured = result["structuredContent"]; !structured.empty())
     write_json(structured);
 }
 
-void content_renderer::add_block(json_view block) {
+void content_visitor::add_block(json_view block) {
   const auto type = block["type"];
   if (auto text = block["text"].string(); text && type.is("text"))
     add_text(std::move(*text));
@@ -53,14 +53,14 @@ void content_renderer::add_block(json_view block) {
     write_json(block);
 }
 
-void content_renderer::add_resource(json_view body) {
+void content_visitor::add_resource(json_view body) {
   if (auto text = body["text"].string())
     add_text(std::move(*text));
   else
     write_binary("resource", body, "blob");
 }
 
-void content_renderer::add_text(std::string text) {
+void content_visitor::add_text(std::string text) {
   has_text_ = has_text_ || !text.empty();
   write_text(std::move(text));
 }

@@ -10,7 +10,7 @@
 namespace troupe::protocol {
 
 /// Takes a result apart, and leaves it to a subclass how each part is written.
-class content_renderer {
+class content_visitor {
  public:
   /// Each block, and then `structuredContent` if none of them had any text.
   void add_tool_result(json_view result);
@@ -19,7 +19,7 @@ class content_renderer {
   void add_resource(json_view body);
 
  protected:
-  ~content_renderer() = default;
+  ~content_visitor() = default;
 
   virtual void write_text(std::string text) = 0;
   /// Structured content, or a block of an unknown kind.

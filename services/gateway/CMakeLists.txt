@@ -11,7 +11,7 @@ troupe_add_layer(troupe_gateway
     http/session_table.cpp
     stdio_server_transport.cpp
     in_process_session_factory.cpp
-    sessions/audit_trail.cpp
+    sessions/ended_call_reporter.cpp
     sessions/server_listing_cache.cpp
     sessions/session_manager.cpp
     sessions/client_session.cpp

@@ -7,13 +7,14 @@ namespace {
 
 /// One client's session with an in-process server. It brings the instance's messages from the
 /// handlers' threads to the reactor's.
-class in_process_session final : public mcp_session,
-                                 public std::enable_shared_from_this<in_process_session> {
+class in_process_server_session final
+    : public mcp_session,
+      public std::enable_shared_from_this<in_process_server_session> {
  public:
-  in_process_session(gateway_context& context, std::weak_ptr<server_transport> transport)
+  in_process_server_session(gateway_context& context, std::weak_ptr<server_transport> transport)
       : context_(context), transport_(std::move(transport)) {}
 
-  ~in_process_session() override { stop(); }
+  ~in_process_server_session() override { stop(); }
 
   void start(const local_server& server, transports::thread_pool& pool) {
     auto& io = context_.io;
@@ -102,7 +103,7 @@ class in_process_session_factory final : public session_factory {
 
   std::shared_ptr<mcp_session> open(client_setup /*client*/,
                                     std::weak_ptr<server_transport> transport) override {
-    auto made = std::make_shared<in_process_session>(context_, std::move(transport));
+    auto made = std::make_shared<in_process_server_session>(context_, std::move(transport));
     made->start(server_, pool_);
     return made;
   }

@@ -4,6 +4,7 @@
 #include "protocol/text/base64.hpp"
 #include "protocol/text/digest.hpp"
 #include "protocol/text/text.hpp"
+#include "services/web/page_listener.hpp"
 #include "services/web/web_context.hpp"
 #include "transports/os/random_secret.hpp"
 
@@ -92,10 +93,13 @@ void page_connection::on_message(std::string message) {
     return on_closed();
   }
   run_guarded(*asked, [&] { dispatch(*name, asked); });
+  // A request without an id is not counted, so it may not wait.
+  if (asked->id() == 0) asked->cancel(true);
 }
 
 void page_connection::dispatch(const std::string& name, const request_ptr& asked) {
   if (!who_ && name != "login") return asked->fail({errc::needs_auth, "log in first"});
+  if (!who_ && !web_.listener) return close();
   if (!who_) return log_in(*asked);
   if (name == "cancel") {
     if (const auto cancelled = open_.extract(asked->number("id")))
@@ -120,15 +124,20 @@ void page_connection::dispatch(const std::string& name, const request_ptr& asked
 }
 
 void page_connection::log_in(page_request& asked) {
-  const auto key = asked.text("key");
   const auto link = asked.text("link");
   const auto bytes_of = [](const std::string& text) {
     return protocol::from_base64(text).value_or("");
   };
   // With the origin in it, a signature that another server has asked for is of no use here.
-  if (!oauth::verify_es256(bytes_of(key), "troupe web\n" + peer_.origin + '\n' + challenge_,
+  if (!oauth::verify_es256(bytes_of(asked.text("key")),
+                           "troupe web\n" + peer_.origin + '\n' + challenge_,
                            bytes_of(asked.text("signature"))))
     return asked.fail({errc::needs_auth, "the login's signature is wrong"});
+  // A login holds only at the address where it was made. Whoever takes over an earlier address
+  // can have a page that is still open there sign anything.
+  const auto& served = web_.listener->options();
+  const auto key =
+      (served.public_url.empty() ? served.address : served.public_url) + ' ' + asked.text("key");
   auto next = web_.state.current();
   // Other users can read the command line of the browser that was opened with that link.
   if (const auto* holder = next.access.holder_of_link(link, wall_time());

@@ -8,6 +8,7 @@ namespace troupe::web {
 namespace {
 
 constexpr std::size_t pool_threads = 8;
+constexpr std::size_t most_waiting_tasks = 1024;
 constexpr std::chrono::minutes host_idle_time{10};
 
 }  // namespace
@@ -25,7 +26,14 @@ web_context::web_context(web_setup given)
 web_context::~web_context() = default;
 
 void web_context::continue_on_pool(const request_ptr& asked, std::function<void()> work) {
-  pool.post([asked, work = std::move(work)] { run_guarded(*asked, work); });
+  // A cancelled request no longer counts for its page, but its task is still in the queue.
+  if (waiting_tasks >= most_waiting_tasks)
+    return asked->fail({errc::limit, "the daemon is busy; try again"});
+  ++waiting_tasks;
+  pool.post([this, asked, work = std::move(work)] {
+    --waiting_tasks;
+    if (asked->is_open()) run_guarded(*asked, work);
+  });
 }
 
 void web_context::answer_from_pool(const request_ptr& asked, std::function<std::string()> work) {

@@ -25,7 +25,8 @@ struct web_context {
 
   /// Runs `work` on the pool, and answers with the JSON that it gives or the error that it throws.
   void answer_from_pool(const request_ptr& asked, std::function<std::string()> work);
-  /// The same for work that answers by itself, now or later.
+  /// The same for work that answers by itself, now or later. Neither begins once the request has
+  /// been cancelled.
   void continue_on_pool(const request_ptr& asked, std::function<void()> work);
   /// Gives a function with which any thread can announce a change of that topic.
   std::function<void()> announcer(std::string topic);
@@ -40,6 +41,7 @@ struct web_context {
   const web_setup setup;
   transports::reactor io;
   const std::shared_ptr<transports::closable_executor> gate;
+  std::atomic<std::size_t> waiting_tasks{0};
   transports::thread_pool pool;
   operation_table operations;
   saved_state_file state;

@@ -1,9 +1,9 @@
 #include <rapidcheck.h>
 
-#include "protocol/http/body_framer.hpp"
 #include "protocol/http/mirror.hpp"
 #include "protocol/http/network.hpp"
 #include "protocol/http/refusal.hpp"
+#include "protocol/http/response_message_splitter.hpp"
 #include "tests/support/test.hpp"
 
 using namespace troupe;
@@ -13,7 +13,7 @@ namespace {
 
 /// The messages, then the last id and the retry time.
 std::string events_in(std::string_view stream, std::size_t piece = 1 << 20) {
-  body_framer framer{true, {.message_bytes = 100}};
+  response_message_splitter framer{true, {.message_bytes = 100}};
   for (std::size_t at = 0; at < stream.size(); at += piece) framer.feed(stream.substr(at, piece));
   framer.finish();
   std::string seen;

@@ -16,7 +16,7 @@ import {
   promptBox,
   visit,
 } from "./support/browser.js";
-import { root, Sandbox } from "./support/sandbox.js";
+import { eventually, root, Sandbox } from "./support/sandbox.js";
 import { makeKeys, SocketClient } from "./support/socket_client.js";
 
 const browser = await launchBrowser();
@@ -261,4 +261,50 @@ test("a shell's variables reach only its own project", async (t) => {
     (await again.ask("overview")).projects.find(({ path }) => path === box.project)
       .hasLostVariables,
   );
+});
+
+test("a login holds only at the address where it was made", async (t) => {
+  const box = Sandbox.for(t);
+  const { keys, origin } = await SocketClient.logIn(await box.open());
+  const moved = new URL(await box.open("--listen", "127.0.0.2:0")).origin;
+  await assert.rejects(SocketClient.logIn(moved, keys), /not logged in/);
+  await box.open("--listen", new URL(origin).host);
+  assert.equal((await SocketClient.logIn(origin, keys)).me.role, "owner");
+});
+
+test("requests without an id cannot pile up", async (t) => {
+  const owner = await SocketClient.logIn(await Sandbox.for(t).open("--demo"));
+  const chat = await owner.runTurn("Hello");
+  const { lastSequence: after } = (await owner.ask("chat.status", { chat })).chat;
+  assert(after > 0);
+  const viewer = await owner.invite("Vera", "viewer");
+  const params = { project: owner.project, chat, after };
+  for (let batch = 0; batch < 70; ++batch) {
+    for (let sent = 0; sent < 1000; ++sent)
+      viewer.socket.send(JSON.stringify({ op: "chat.events", params }));
+    await viewer.ask("chat.status", { chat });
+  }
+  await owner.runTurn("Hello again");
+});
+
+test("a removed member's queued prompts are cancelled", async (t) => {
+  const owner = await SocketClient.logIn(await Sandbox.for(t).open("--demo"));
+  const member = await owner.invite("Max", "member");
+  const { id: chat } = await owner.ask("chat.start", { options: {} });
+  for (const sender of [owner, member, owner])
+    await sender.ask("chat.send", { chat, prompt: { text: "Ask me something" } });
+  await owner.ask("people.revoke", { person: member.me.id });
+  const authors = async () =>
+    (await owner.ask("chat.status", { chat })).queue.map((each) => each.author);
+  await eventually(async () => assert.deepEqual(await authors(), ["grace"]));
+  await owner.ask("chat.remove", { chat });
+});
+
+test("a viewer is not shown a server's stderr", async (t) => {
+  const box = Sandbox.for(t);
+  await box.troupe("add", "broken", "--", "sh", "-c", "echo private words >&2; exit 1");
+  const owner = await SocketClient.logIn(await box.open());
+  const status = async (client) => JSON.stringify(await client.ask("servers.status"));
+  await eventually(async () => assert.match(await status(owner), /private words/));
+  assert.doesNotMatch(await status(await owner.invite("Vera", "viewer")), /private words/);
 });

@@ -66,11 +66,10 @@ CAF_TEST(removing_a_person_ends_their_links_and_logins) {
 
 CAF_TEST(nobody_takes_anothers_name_or_becomes_an_owner) {
   CAF_CHECK_EQUAL(list.admit({"new", "ada ", role::viewer, "/project"}).value(), "ada");
-  for (const auto& refused : {person{"new", "ADA", role::member, "/project"},
-                              person{"new", "owner", role::viewer},
-                              person{"new", "Eve", role::owner},
-                              person{"new", "Eve\nAda", role::viewer},
-                              person{"new", " ", role::viewer}})
+  for (const auto& refused :
+       {person{"new", "ADA", role::member, "/project"}, person{"new", "owner", role::viewer},
+        person{"new", "Eve", role::owner}, person{"new", "Eve\nAda", role::viewer},
+        person{"new", " ", role::viewer}})
     CAF_CHECK(!list.admit(refused).has_value());
 }
 

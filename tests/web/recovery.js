@@ -16,6 +16,7 @@ import {
   visit,
 } from "./support/browser.js";
 import { Sandbox } from "./support/sandbox.js";
+import { SocketClient } from "./support/socket_client.js";
 
 const browser = await launchBrowser();
 after(() => browser.close());
@@ -159,4 +160,31 @@ test("the page carries on after a restart, and after the daemon is killed in a t
     results.map((result) => result.is_error),
     [false, false, true, true, false],
   );
+});
+
+test("a queued prompt that is sent again after a crash is recognised", async (t) => {
+  const box = Sandbox.for(t);
+  const first = await SocketClient.logIn(await box.open("--demo"));
+  const { id: chat } = await first.ask("chat.start", { options: {} });
+  await first.ask("chat.send", { chat, prompt: { text: "Ask me something" } });
+  const queued = { chat, prompt: { id: "second", text: "queued" } };
+  assert.equal((await first.ask("chat.send", queued)).turn, 2);
+  await box.killDaemon();
+  const second = await SocketClient.logIn(await box.open("--demo"));
+  assert.equal((await second.ask("chat.send", queued)).turn, 2);
+});
+
+test("a change of mode during a turn outlasts the page, and precedes later prompts", async (t) => {
+  const box = Sandbox.for(t);
+  const page = await visit(t, browser, await box.open("--demo"), tall);
+  await send(page, "Ask me something");
+  await button(page, "Answer").waitFor();
+  await choose(page, /^Mode:/, "Plan");
+  await send(page, "stream 41");
+  await page.getByText("Queued by grace").nth(1).waitFor();
+  await page.reload();
+  const queue = page.getByRole("list", { name: "Queued prompts" }).getByRole("listitem");
+  await queue.nth(1).waitFor();
+  assert.match((await queue.allTextContents()).join(), /^\/mode plan.*,stream 41/);
+  await box.killDaemon();
 });

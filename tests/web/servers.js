@@ -6,6 +6,7 @@ import { after, test } from "node:test";
 
 import { button, choose, dialog, launchBrowser, showPanel, visit } from "./support/browser.js";
 import { eventually, modules, Sandbox } from "./support/sandbox.js";
+import { SocketClient } from "./support/socket_client.js";
 
 const browser = await launchBrowser();
 after(() => browser.close());
@@ -151,4 +152,16 @@ test("a remote server is logged in to", async (t) => {
       /The build fails/,
     ),
   );
+});
+
+test("an import keeps the order of the hosts, and an edit keeps the rest of its file", async (t) => {
+  const box = Sandbox.for(t);
+  const file = `${box.environment.TROUPE_HOME}/mcp.json`;
+  const saved = '{\r\n  // Mine\r\n  "import": ["cursor", "claude-code"]\r\n}\r\n';
+  box.write(file, saved, 0o600);
+  const owner = await SocketClient.logIn(await box.open());
+  await owner.ask("servers.import", { hosts: ["claude-code", "cursor"] });
+  assert.equal(box.read(file), saved);
+  await owner.ask("servers.import", { hosts: ["claude-code", "codex", "cursor"] });
+  assert.match(box.read(file), /^\{\r\n {2}\/\/ Mine\r\n.*"cursor",\s*"claude-code",\s*"codex"/s);
 });

@@ -17,7 +17,7 @@ CAF_TEST(a_reader_gets_what_follows_its_position_or_starts_over) {
     const auto read = history.read(position);
     RC_ASSERT(read.end == all.size());
     if (position <= all.size() && all.size() - position <= 32) RC_ASSERT(!read.starts_over);
-    RC_ASSERT(read.starts_over ? all.ends_with(read.bytes) : read.bytes == all.substr(position));
+    RC_ASSERT((read.starts_over ? all.ends_with(read.bytes) : read.bytes == all.substr(position)));
   }));
 }
 

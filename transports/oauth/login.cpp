@@ -3,8 +3,8 @@
 #include "transports/oauth/login.hpp"
 
 #include "protocol/oauth/authorization.hpp"
+#include "transports/oauth/oauth_login_client.hpp"
 #include "transports/oauth/redirect_listener.hpp"
-#include "transports/oauth/token_client.hpp"
 
 namespace troupe::oauth {
 namespace {
@@ -44,8 +44,8 @@ result<form> login_interrupt_handle::await_redirect() {
   return redirect_.get_future().get();
 }
 
-result<protocol::bearer> token_client::log_in(login_interrupt_handle& control,
-                                              const std::function<void(std::string)>& show) {
+result<protocol::bearer> oauth_login_client::log_in(login_interrupt_handle& control,
+                                                    const std::function<void(std::string)>& show) {
   if (!is_interactive(config_)) return save_login(obtain_unattended(control.confirmed_issuer));
   auto plan = plan_login(control.confirmed_issuer);
   if (!plan) return plan.error();
@@ -90,8 +90,8 @@ result<protocol::bearer> token_client::log_in(login_interrupt_handle& control,
   return token;
 }
 
-result<client> token_client::register_client(const login_plan& plan,
-                                             const std::string& redirect_uri) {
+result<client> oauth_login_client::register_client(const login_plan& plan,
+                                                   const std::string& redirect_uri) {
   const auto& issuer = plan.found.issuer;
   const auto remedy = "; register a client with " + excerpt(issuer.issuer) +
                       " yourself, and put it in oauth.clientId and oauth.redirectUri";
@@ -110,7 +110,7 @@ result<client> token_client::register_client(const login_plan& plan,
   return failure;
 }
 
-result<protocol::bearer> token_client::save_login(result<token_record> record) {
+result<protocol::bearer> oauth_login_client::save_login(result<token_record> record) {
   if (!record) return record.error();
   const auto held = tokens_.lock(key_, cancelled_);
   if (!held) return held.error();

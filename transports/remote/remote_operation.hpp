@@ -6,8 +6,8 @@
 #include <optional>
 #include <string>
 
-#include "protocol/http/body_framer.hpp"
 #include "protocol/http/refusal.hpp"
+#include "protocol/http/response_message_splitter.hpp"
 #include "transports/http/client/client.hpp"
 #include "transports/io/timer.hpp"
 
@@ -100,7 +100,7 @@ struct remote_operation {
   std::shared_ptr<http_exchange> exchange;
   std::uint64_t credentials_used = 0;
   std::chrono::steady_clock::time_point started;
-  std::optional<protocol::body_framer> framer;
+  std::optional<protocol::response_message_splitter> framer;
   std::size_t held_bytes = 0;
   /// Set instead of `framer` if the response is not what was asked for.
   std::optional<protocol::unexpected_response> refusal;

@@ -12,7 +12,7 @@ troupe_add_layer(troupe_chat_command
     watching/markdown.cpp
     watching/prompter.cpp
     watching/event_queue.cpp
-    watching/follower.cpp
+    watching/terminal_chat_controller.cpp
     watching/transcript_printer.cpp
     watching/formatting.cpp
   PUBLIC troupe_commands

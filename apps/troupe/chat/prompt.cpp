@@ -6,7 +6,7 @@
 #include "apps/troupe/chat/input.hpp"
 #include "apps/troupe/chat/slash_commands.hpp"
 #include "apps/troupe/chat/source.hpp"
-#include "apps/troupe/chat/watching/follower.hpp"
+#include "apps/troupe/chat/watching/terminal_chat_controller.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "config/policy/folder_trust.hpp"
 #include "protocol/chat/records.hpp"

@@ -50,7 +50,7 @@ std::string_view extension(std::string_view media_type) {
 }
 
 /// Turns MCP content blocks into text, and saves the binary ones to files.
-class content_text_renderer final : private protocol::content_renderer {
+class content_text_renderer final : private protocol::content_visitor {
  public:
   content_text_renderer(bool for_terminal, private_temp_folder& files)
       : for_terminal_(for_terminal), files_(files) {}

@@ -102,7 +102,16 @@ void list_other_hosts(const server_request& request) {
 }
 
 void set_imports(const server_request& request) {
-  const auto hosts = request.asked->texts("hosts");
+  const auto wanted = request.asked->texts("hosts");
+  // The order decides which host gets a name that two have, so those that stay keep theirs.
+  const auto before = load_config(request.asked->project.sources()).value().settings.imports;
+  std::vector<std::string> hosts;
+  const auto imported = configuration::hosts_named(before).value();
+  for (const auto* host : imported) hosts.emplace_back(host->name);
+  if (std::ranges::is_permutation(hosts, wanted)) return request.asked->reply();
+  std::erase_if(hosts, [&](const auto& name) { return std::ranges::count(wanted, name) == 0; });
+  for (const auto& name : wanted)
+    if (std::ranges::count(hosts, name) == 0) hosts.push_back(name);
   configuration::set_setting(
       configuration::user_config_path(request.asked->project.environment).value(), "import",
       hosts.empty() ? "" : protocol::array_of(hosts))

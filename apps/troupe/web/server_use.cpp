@@ -42,7 +42,14 @@ void give_status(const server_request& request) {
   activity.notify_once(request.workspace.announcer("calls"));
   if (request.asked->who.rank > web::role::viewer) request.host().start().get();
   const transports::process_memory memory;
+  // An error quotes the server's stderr, which only members may read.
+  const auto for_asker = [&](server_info server) {
+    if (server.error && request.asked->who.rank == web::role::viewer)
+      server.error->message = to_string(server.error->code);
+    return server;
+  };
   const auto write_copy = [&](daemon::running_copy copy) {
+    copy.info = for_asker(std::move(copy.info));
     copy.add_activity(activity);
     copy.projects = {request.asked->project.path};
     return daemon::copy_json(copy)
@@ -50,7 +57,9 @@ void give_status(const server_request& request) {
         .boolean("isUsedHere", std::ranges::count(copy.clients, request.opened->client) > 0)
         .str();
   };
-  const auto write_server = [](const server_info& each) { return daemon::server_json(each).str(); };
+  const auto write_server = [&](const server_info& each) {
+    return daemon::server_json(for_asker(each)).str();
+  };
   request.asked->reply(
       object_writer{}
           .raw("servers", protocol::array_of(request.host().servers().get().value(), write_server))

@@ -4,7 +4,7 @@
 
 namespace troupe::services {
 
-/// Has an `mailboxless_endpoint` of its own, so that nothing on a call's path goes through the
+/// Has a `mailboxless_endpoint` of its own, so that nothing on a call's path goes through the
 /// host's callbacks.
 class actor_runtime_adapter final : public serving::runtime_adapter {
  public:

@@ -25,8 +25,8 @@ constexpr std::chrono::seconds kept_between_requests{60};
 /// Opens each session in the workspace of the client that it belongs to.
 class scope_session_factory final : public session_factory {
  public:
-  scope_session_factory(gateway_context& context, scope served, audit_trail::handler on_call,
-                        transports::thread_pool& pool)
+  scope_session_factory(gateway_context& context, scope served,
+                        ended_call_reporter::handler on_call, transports::thread_pool& pool)
       : context_(context),
         owner_(scope_owner_of(served)),
         audit_(context.io, std::move(on_call), pool),
@@ -148,7 +148,7 @@ class scope_session_factory final : public session_factory {
 
   gateway_context& context_;
   const scope_owner owner_;
-  audit_trail audit_;
+  ended_call_reporter audit_;
   /// Has the sessions that call as the served scope itself, and the statuses for the metrics.
   session_manager host_manager_;
   std::unordered_map<std::string, client_workspace> clients_;

@@ -17,7 +17,7 @@ std::string_view outcome_name(const result<json_text>& outcome) {
 
 }  // namespace
 
-session_manager::session_manager(gateway_context& context, scope served, audit_trail& audit,
+session_manager::session_manager(gateway_context& context, scope served, ended_call_reporter& audit,
                                  std::function<void()> on_empty)
     : context_(context),
       served_(std::move(served)),

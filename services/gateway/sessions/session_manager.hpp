@@ -5,7 +5,7 @@
 
 #include "protocol/serving/server_session.hpp"
 #include "services/gateway/mcp_session.hpp"
-#include "services/gateway/sessions/audit_trail.hpp"
+#include "services/gateway/sessions/ended_call_reporter.hpp"
 #include "services/gateway/sessions/gateway_call.hpp"
 #include "services/gateway/sessions/server_listing_cache.hpp"
 
@@ -28,7 +28,7 @@ struct session_options {
 class session_manager final : private actor_reply_listener {
  public:
   /// `on_empty` is called whenever the last session has left.
-  session_manager(gateway_context& context, scope served, audit_trail& audit,
+  session_manager(gateway_context& context, scope served, ended_call_reporter& audit,
                   std::function<void()> on_empty);
   ~session_manager();
   session_manager(const session_manager&) = delete;
@@ -79,7 +79,7 @@ class session_manager final : private actor_reply_listener {
   const scope served_;
   const std::unique_ptr<runtime_adapter> runtime_;
   server_listing_cache directory_;
-  audit_trail& audit_;
+  ended_call_reporter& audit_;
   const std::function<void()> on_empty_;
   protocol::time_point next_registration_;
   std::unordered_map<std::uint64_t, std::weak_ptr<client_session>> clients_;

@@ -35,6 +35,10 @@ void ask_chats(web_context& web, const request_ptr& asked, chat_operation what,
   if (!std::holds_alternative<chat_op::read_events>(command.what))
     command.from.environment = project.environment;
   command.is_project_only = !command.from.project.empty();
+  // A change of options waits for the running turn, and must outlast the page.
+  const auto when = std::holds_alternative<chat_op::configure>(command.what)
+                        ? page_request::cancellation::only_if_asked
+                        : page_request::cancellation::also_by_leaving;
   asked->when_cancelled(
       services::client_of(web.setup.chats)
           ->ask(std::move(command),
@@ -43,7 +47,29 @@ void ask_chats(web_context& web, const request_ptr& asked, chat_operation what,
                   gate->post([asked, then, value = std::move(*outcome)]() mutable {
                     run_guarded(*asked, [&] { then(value); });
                   });
-                }));
+                }),
+      when);
+}
+
+void cancel_queued_prompts_of(web_context& web, const std::string& author) {
+  const auto client = services::client_of(web.setup.chats);
+  const auto cancel_in = [client, author](const std::string& chat) {
+    client->ask({chat, chat_op::read_status{}}, [=](const actors::chat_outcome& status) {
+      if (!status) return;
+      for (const auto& [index, each] :
+           protocol::json_view{std::get<json_text>(*status)}["queue"].elements())
+        if (each["author"].is(author))
+          client->ask(
+              {chat,
+               chat_op::unqueue{static_cast<std::uint64_t>(each["turn"].integer().value_or(0))}},
+              [](const actors::chat_outcome&) {});
+    });
+  };
+  client->ask({{}, chat_op::list{}}, [cancel_in](const actors::chat_outcome& listed) {
+    if (!listed) return;
+    for (const auto& chat : std::get<std::vector<chat_info>>(*listed))
+      if (chat.state != chat_state::idle) cancel_in(chat.id);
+  });
 }
 
 void follow_chat_list(web_context& web, std::uint64_t after) {

@@ -18,6 +18,9 @@ void add_terminal_operations(operation_table& table);
 /// Announces each change of the list of chats after that revision.
 void follow_chat_list(web_context& web, std::uint64_t after);
 
+/// Cancels the prompts by that person which wait for their turn, in every chat.
+void cancel_queued_prompts_of(web_context& web, const std::string& author);
+
 using chat_operation = decltype(actors::chat_command::what);
 
 /// Sends the chat manager an operation on behalf of the request's person and project, and about its

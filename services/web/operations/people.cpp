@@ -88,7 +88,9 @@ void revoke_person(web_context& web, const request_ptr& asked) {
   const auto id = asked->text("person");
   auto next = web.state.current();
   if (next.access.find(id) == nullptr) return asked->reply();
+  const auto name = next.access.find(id)->name;
   next.access.remove(id).value();
+  cancel_queued_prompts_of(web, name);
   close_terminals_of(web, id);
   web.hosts.close(id);
   withdraw_logins(web, asked, next);

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "protocol/cluster/chunk_multiplexer.hpp"
-#include "protocol/http/body_framer.hpp"
+#include "protocol/http/response_message_splitter.hpp"
 #include "services/daemon/socket/control_record.hpp"
 #include "tests/fuzz/support/tools.hpp"
 #include "tests/fuzz/targets.hpp"
@@ -41,7 +41,7 @@ auto stdio_frames(const texts& pieces) {
 }
 
 auto body_frames(bool event_stream, const texts& pieces) {
-  protocol::body_framer framer{event_stream, tight};
+  protocol::response_message_splitter framer{event_stream, tight};
   for (const auto piece : pieces) {
     framer.feed(piece);
     MUST(framer.buffered() <= tight.message_bytes);

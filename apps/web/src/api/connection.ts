@@ -112,9 +112,7 @@ export function ask<O extends Operation>(
   params: Params<O>,
   options: RequestOptions = {},
 ): Promise<Result<O>> {
-  return enqueue({ ...options, op, params, repeats: true }, connection.get().isOpen) as Promise<
-    Result<O>
-  >;
+  return enqueue({ ...options, op, params, repeats: true }, connection.get().isOpen);
 }
 
 /** For any other request, which is sent at most once. */
@@ -127,7 +125,7 @@ export function act<O extends Operation>(
     return Promise.reject(
       new Failure("unreachable", "The page is not connected, so nothing was done."),
     );
-  return enqueue({ ...options, op, params, repeats: false }, true) as Promise<Result<O>>;
+  return enqueue({ ...options, op, params, repeats: false }, true);
 }
 
 /** Sends a request that needs no answer, or drops it if there is no connection. */

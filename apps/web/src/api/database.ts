@@ -16,10 +16,10 @@ const opened = new Promise<IDBDatabase>((resolve, reject) => {
 export async function inTable<T>(
   table: Table,
   mode: IDBTransactionMode,
-  use: (store: IDBObjectStore) => IDBRequest,
+  makeRequest: (store: IDBObjectStore) => IDBRequest,
 ): Promise<T> {
   const transaction = (await opened).transaction(table, mode);
-  const request = use(transaction.objectStore(table));
+  const request = makeRequest(transaction.objectStore(table));
   return new Promise((resolve, reject) => {
     transaction.oncomplete = () => resolve(request.result as T);
     transaction.onabort = () =>

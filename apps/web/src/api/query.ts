@@ -52,9 +52,10 @@ export function coalesce(work: () => Promise<void>, pauseMs: number): () => void
   let isRunning = false;
   let isDue = false;
   const run = async (): Promise<void> => {
-    for (isRunning = true; isDue; await delay(pauseMs)) {
+    for (isRunning = true; isDue;) {
       isDue = false;
       await work();
+      await delay(pauseMs);
     }
     isRunning = false;
   };

@@ -179,7 +179,16 @@ function OpenChat({ project, chat: id, reopen }: InChat & { reopen: () => void }
   );
   const change = (changes: ChatOptions): void => {
     if (isBusy) toast({ text: "That changes once the turns that were sent have ended." });
-    attempt(act("chat.configure", { ...target, changes }));
+    // As a prompt, a change keeps its place before the prompts that are sent after it.
+    const name = (["mode", "model", "effort"] as const).find((each) => each in changes);
+    attempt(
+      isBusy && name
+        ? sendPrompt(target, {
+            text: `/${name} ${(changes[name] ?? "") || "default"}`,
+            attachments: [],
+          })
+        : act("chat.configure", { ...target, changes }),
+    );
   };
   if (failure?.code === "unknown_chat")
     return (
@@ -189,6 +198,9 @@ function OpenChat({ project, chat: id, reopen }: InChat & { reopen: () => void }
           <p>It has been deleted, or belongs to another project.</p>
           <Button onClick={() => newChat()}>Start a new chat</Button>
         </Empty>
+        <div className="chat-foot">
+          <WaitingPrompts target={target} queue={[]} unsent={unsent} />
+        </div>
       </>
     );
   return (

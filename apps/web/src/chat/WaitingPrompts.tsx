@@ -23,8 +23,9 @@ function Unsent({ entry }: { entry: Outgoing }): JSX.Element {
         <span className="ellipsis">{prompt.text}</span>
       </li>
     );
+  const isLate = failure.code === "late";
   const edit = (): void => {
-    if (entry.options) navigate({ chat: "" }, "replace");
+    if (entry.options || failure.code === "unknown_chat") navigate({ chat: "" }, "replace");
     addToDraft(prompt);
     attempt(discard(entry));
   };
@@ -32,13 +33,13 @@ function Unsent({ entry }: { entry: Outgoing }): JSX.Element {
     <li role="alert">
       <Notice tone="error">
         <p className="ellipsis">
-          <strong>Not sent:</strong> {prompt.text}
+          <strong>{isLate ? "May have been sent:" : "Not sent:"}</strong> {prompt.text}
         </p>
         <p>{asSentence(failure.message)}</p>
         <div className="row wrap">
           <Remedy code={failure.code} />
           <Button onClick={() => attempt(resend(entry))}>Send it again</Button>
-          <Button onClick={edit}>Edit it</Button>
+          <Button onClick={edit}>{isLate ? "Edit it as a new prompt" : "Edit it"}</Button>
         </div>
       </Notice>
     </li>

@@ -94,7 +94,8 @@ export async function loadOutbox(): Promise<void> {
   const left = await inTable<Outgoing[]>("outbox", "readonly", (store) => store.getAll());
   const late = {
     code: "late",
-    message: "the page was closed before the daemon confirmed this prompt",
+    message:
+      "the page was closed before the daemon confirmed this prompt. Sending it again cannot run it twice",
   };
   const isRecent = (entry: Outgoing): boolean => Date.now() - entry.createdMs < 10 * 60_000;
   outbox.set(

@@ -119,7 +119,7 @@ function PersonRow({ person }: { person: Person }): JSX.Element {
     confirmAction(
       `Remove ${name}?`,
       "Remove",
-      "Their pages close at once, their terminals end, and their links stop working. Their chats stay.",
+      "Their pages close at once, their terminals end, their queued prompts are cancelled, and their links stop working. Their chats stay, and a running turn goes on.",
       () => act("people.revoke", { person: id }),
     );
   };

@@ -18,7 +18,7 @@ interface Suggesting {
 }
 
 function reveal(element: HTMLElement | null): void {
-  void element?.scrollIntoView({ block: "nearest" });
+  element?.scrollIntoView({ block: "nearest" });
 }
 
 /** The first suggestion is chosen again whenever `query` changes. */

@@ -11,13 +11,13 @@ namespace troupe::serving {
 
 /// Counts the calls that have ended, and hands them to the host in batches, so that no call has to
 /// wake another thread.
-class audit_trail {
+class ended_call_reporter {
  public:
   using handler = decltype(gateway_options::on_call);
 
   /// `on_call` may be empty. `pool` has one thread, which keeps the order.
-  audit_trail(transports::reactor& io, handler on_call, transports::thread_pool& pool);
-  ~audit_trail() { flush(); }
+  ended_call_reporter(transports::reactor& io, handler on_call, transports::thread_pool& pool);
+  ~ended_call_reporter() { flush(); }
 
   /// The metrics count an unknown server under an empty name, so that no client can add labels.
   void add(call_record record, bool is_known_server);

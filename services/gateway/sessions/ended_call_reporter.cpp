@@ -1,15 +1,16 @@
-#include "services/gateway/sessions/audit_trail.hpp"
+#include "services/gateway/sessions/ended_call_reporter.hpp"
 
 #include "services/host/async/callbacks.hpp"
 
 namespace troupe::serving {
 
-audit_trail::audit_trail(transports::reactor& io, handler on_call, transports::thread_pool& pool)
+ended_call_reporter::ended_call_reporter(transports::reactor& io, handler on_call,
+                                         transports::thread_pool& pool)
     : consumer_(std::make_shared<audit_consumer>()), pool_(pool), timer_(io) {
   consumer_->on_call = std::move(on_call);
 }
 
-void audit_trail::add(call_record record, bool is_known_server) {
+void ended_call_reporter::add(call_record record, bool is_known_server) {
   constexpr std::size_t most_waiting = 100'000;
   constexpr std::size_t longest_name = 256;
   constexpr std::chrono::milliseconds batch_time{20};
@@ -28,7 +29,7 @@ void audit_trail::add(call_record record, bool is_known_server) {
     timer_.set(std::chrono::steady_clock::now() + batch_time, [this] { flush(); });
 }
 
-void audit_trail::flush() {
+void ended_call_reporter::flush() {
   if (unflushed_.empty()) return;
   consumer_->backlog += unflushed_.size();
   pool_.post([to = consumer_, batch = std::exchange(unflushed_, {})] {
@@ -37,7 +38,8 @@ void audit_trail::flush() {
   });
 }
 
-void audit_trail::write_metrics(protocol::metrics_writer& out, std::uint64_t lost_later) const {
+void ended_call_reporter::write_metrics(protocol::metrics_writer& out,
+                                        std::uint64_t lost_later) const {
   statistics_.write(out);
   out.family("audit_dropped_total", "counter",
              "Audit records that were lost to a slow reader or a full disk.");

@@ -20,13 +20,13 @@ result<protocol::bearer> stored_token(credential_store& tokens, const credential
 
 /// Logs in to one server, renews its token or logs out. It lives for one such operation. Every
 /// member blocks.
-class token_client {
+class oauth_login_client {
  public:
   using wall_clock = std::function<std::chrono::milliseconds()>;
 
   /// Requires that `login_key` succeeds. The references must outlive this object.
-  token_client(const protocol::launch& server, credential_store& tokens, wall_clock now,
-               const std::stop_token& cancelled);
+  oauth_login_client(const protocol::launch& server, credential_store& tokens, wall_clock now,
+                     const std::stop_token& cancelled);
 
   /// Saves what a challenge asks for, for the next login by any process.
   static void save_challenge(credential_store& tokens, const std::string& url,

@@ -1,6 +1,6 @@
 // Getting, refreshing and giving up tokens.
 
-#include "transports/oauth/token_client.hpp"
+#include "transports/oauth/oauth_login_client.hpp"
 
 #include "protocol/oauth/authorization.hpp"
 #include "protocol/oauth/crypto.hpp"
@@ -31,8 +31,8 @@ result<protocol::bearer> stored_token(credential_store& tokens, const credential
   return token_record::from_text(stored.value_or("")).bearer(renews_itself);
 }
 
-token_client::token_client(const protocol::launch& server, credential_store& tokens, wall_clock now,
-                           const std::stop_token& cancelled)
+oauth_login_client::oauth_login_client(const protocol::launch& server, credential_store& tokens,
+                                       wall_clock now, const std::stop_token& cancelled)
     : server_(server),
       config_(server.oauth.config),
       tokens_(tokens),
@@ -41,21 +41,21 @@ token_client::token_client(const protocol::launch& server, credential_store& tok
       key_(login_key(server).value()),
       http_(server, cancelled) {}
 
-void token_client::save_challenge(credential_store& tokens, const std::string& url,
-                                  std::string_view www_authenticate, bool for_one_call) {
+void oauth_login_client::save_challenge(credential_store& tokens, const std::string& url,
+                                        std::string_view www_authenticate, bool for_one_call) {
   auto known = challenge_hints::from_text(tokens.read_or_cached(hints_key(url)).value_or(""));
   known.add(parse_challenge(www_authenticate), for_one_call);
   tokens.write(hints_key(url), known.text());
 }
 
 /// A grant that needs no person can do without the store, since another token costs nothing.
-result<token_record> token_client::load() {
+result<token_record> oauth_login_client::load() {
   const auto stored = is_interactive(config_) ? tokens_.read(key_) : tokens_.read_or_cached(key_);
   if (!stored && is_interactive(config_)) return stored.error();
   return token_record::from_text(stored.value_or(""));
 }
 
-result<protocol::bearer> token_client::renew(const std::string& version) {
+result<protocol::bearer> oauth_login_client::renew(const std::string& version) {
   const bool unattended = !is_interactive(config_);
   const auto held = tokens_.lock(key_, cancelled_);
   if (!held) return held.error();
@@ -87,20 +87,20 @@ result<protocol::bearer> token_client::renew(const std::string& version) {
 
 /// The old refresh token is spent, so this tries again while the store is busy, and holds the lock
 /// meanwhile.
-void token_client::save_renewed(const token_record& record) {
+void oauth_login_client::save_renewed(const token_record& record) {
   constexpr int most_tries = 4;
   for (int tries = 0; tries < most_tries; ++tries)
     if (tokens_.write(key_, record.text())) return;
 }
 
 /// Since the login, a VPN may have moved both the server and its issuer into a private network.
-bool token_client::has_moved_inside() {
+bool oauth_login_client::has_moved_inside() {
   const auto before = http_.ssrf.innermost();
   http_.fetch(protocol::parse_url(key_.url).value(), {.head_only = true}, sensitivity::none);
   return http_.ssrf.innermost() != before;
 }
 
-result<token_record> token_client::refresh(token_record record) {
+result<token_record> oauth_login_client::refresh(token_record record) {
   http_.ssrf.open(record.innermost);
   const auto asked_at = now_();
   const form grant{{"grant_type", "refresh_token"},
@@ -131,7 +131,8 @@ result<token_record> token_client::refresh(token_record record) {
   return record;
 }
 
-result<token_client::login_plan> token_client::plan_login(std::string_view confirmed_issuer) {
+result<oauth_login_client::login_plan> oauth_login_client::plan_login(
+    std::string_view confirmed_issuer) {
   const auto loaded = load();
   // Only the store could say which authorization server a configured client is for.
   if (!loaded && !config_.client_id.empty() && config_.issuer.empty()) return loaded.error();
@@ -163,7 +164,7 @@ result<token_client::login_plan> token_client::plan_login(std::string_view confi
   return login_plan{std::move(*found), std::move(record)};
 }
 
-result<token_record> token_client::obtain_unattended(std::string_view confirmed_issuer) {
+result<token_record> oauth_login_client::obtain_unattended(std::string_view confirmed_issuer) {
   const auto plan = plan_login(confirmed_issuer);
   if (!plan) return plan.error();
   const auto& record = plan->record;
@@ -180,7 +181,7 @@ result<token_record> token_client::obtain_unattended(std::string_view confirmed_
 }
 
 /// Has the identity provider turn the user's ID token into a grant for this one server.
-result<std::string> token_client::exchange_identity(const token_record& record) {
+result<std::string> oauth_login_client::exchange_identity(const token_record& record) {
   const client at_provider{config_.idp_client_id, config_.idp_client_secret};
   const auto answer =
       post_form(config_.idp_token_url,
@@ -198,7 +199,7 @@ result<std::string> token_client::exchange_identity(const token_record& record) 
   return text_in(answer.body, "access_token");
 }
 
-result<token_record> token_client::obtain(token_record record, const form& grant) {
+result<token_record> oauth_login_client::obtain(token_record record, const form& grant) {
   const auto asked_at = now_();
   const auto answer = request_token(record, grant, sensitivity::secrets);
   if (answer.failure)
@@ -209,12 +210,12 @@ result<token_record> token_client::obtain(token_record record, const form& grant
   return record;
 }
 
-error token_client::explain(error refusal) const {
+error oauth_login_client::explain(error refusal) const {
   return config_.send_resource ? with_resource_advice(std::move(refusal)) : refusal;
 }
 
-issuer_answer token_client::request_token(const token_record& record, const form& grant,
-                                          sensitivity risk) {
+issuer_answer oauth_login_client::request_token(const token_record& record, const form& grant,
+                                                sensitivity risk) {
   const auto send = [&](std::string_view nonce) {
     const auto endpoint = protocol::parse_url(record.token_url);
     return post_form(record.token_url,
@@ -228,7 +229,7 @@ issuer_answer token_client::request_token(const token_record& record, const form
   return answer.refusal == "use_dpop_nonce" ? send(answer.dpop_nonce) : answer;
 }
 
-result<void> token_client::log_out() {
+result<void> oauth_login_client::log_out() {
   auto held = tokens_.lock(key_, cancelled_);
   if (!held) return held.error();
   const auto loaded = load();
@@ -252,8 +253,8 @@ result<void> token_client::log_out() {
   return {};
 }
 
-issuer_answer token_client::post(const std::string& endpoint, http_request request,
-                                 sensitivity risk, std::vector<std::string> secrets) {
+issuer_answer oauth_login_client::post(const std::string& endpoint, http_request request,
+                                       sensitivity risk, std::vector<std::string> secrets) {
   const auto address = protocol::parse_url(endpoint);
   if (!address)
     return {.failure = error{errc::config, "the endpoint \"" + excerpt(endpoint) + "\" " +
@@ -269,9 +270,10 @@ issuer_answer token_client::post(const std::string& endpoint, http_request reque
   return answer;
 }
 
-issuer_answer token_client::post_form(const std::string& endpoint,
-                                      const result<signed_form>& signed_fields, sensitivity risk,
-                                      const client& who, std::string proof) {
+issuer_answer oauth_login_client::post_form(const std::string& endpoint,
+                                            const result<signed_form>& signed_fields,
+                                            sensitivity risk, const client& who,
+                                            std::string proof) {
   if (!signed_fields) return {.failure = signed_fields.error()};
   const auto& [fields, authorization] = *signed_fields;
   http_request request{.headers = {{"Content-Type", "application/x-www-form-urlencoded"}},

@@ -14,9 +14,9 @@
 namespace troupe::protocol {
 
 /// Cuts the body of one HTTP response, JSON or an event stream, into frames.
-class body_framer final : private sse_parser::sink {
+class response_message_splitter final : private sse_parser::sink {
  public:
-  body_framer(bool event_stream, const limits& bounds)
+  response_message_splitter(bool event_stream, const limits& bounds)
       : event_stream_(event_stream), message_(bounds.message_bytes, bounds.nesting_depth) {}
 
   void feed(std::string_view bytes);

@@ -1,19 +1,19 @@
-#include "protocol/http/body_framer.hpp"
+#include "protocol/http/response_message_splitter.hpp"
 
 namespace troupe::protocol {
 
-void body_framer::feed(std::string_view bytes) {
+void response_message_splitter::feed(std::string_view bytes) {
   if (event_stream_)
     events_.feed(bytes, *this);
   else
     on_data(bytes);
 }
 
-void body_framer::finish() {
+void response_message_splitter::finish() {
   if (!event_stream_) message_.finish(frames_);
 }
 
-void body_framer::on_data(std::string_view piece) {
+void response_message_splitter::on_data(std::string_view piece) {
   constexpr std::size_t longest_endpoint = 8192;
   if (event_stream_ && first_data_)
     first_data_->append(piece.substr(0, longest_endpoint - first_data_->size()));
@@ -26,7 +26,7 @@ void body_framer::on_data(std::string_view piece) {
   message_.feed(piece, frames_);
 }
 
-void body_framer::on_event(std::string_view type) {
+void response_message_splitter::on_event(std::string_view type) {
   if (type == "endpoint" && first_data_) endpoint_ = *first_data_;
   // A server may send events of its own, such as `ping`, at any time.
   if (type == "endpoint" || type == "message" || endpoint_)

@@ -1,4 +1,4 @@
-#include "apps/troupe/chat/watching/follower.hpp"
+#include "apps/troupe/chat/watching/terminal_chat_controller.hpp"
 
 #include <unistd.h>
 

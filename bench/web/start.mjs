@@ -1,0 +1,26 @@
+// From a stopped server to a prompt box that takes a click, in a browser with an empty cache.
+
+import { setTimeout as pause } from "node:timers/promises";
+
+import { descendants, privateMib, residentMib } from "../harness/proc.mjs";
+
+const settleMs = 3000;
+
+export async function measureStart(browser, box, start) {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  const began = performance.now();
+  const server = await start(box, page);
+  const ms = performance.now() - began;
+  await pause(settleMs);
+  const pid = await server.pid();
+  const mib = descendants(pid).reduce((sum, child) => sum + privateMib(child), residentMib(pid));
+  const script_kb = await page.evaluate(() =>
+    performance
+      .getEntriesByType("resource")
+      .filter(({ name }) => new URL(name).pathname.endsWith(".js"))
+      .reduce((sum, { encodedBodySize }) => sum + encodedBodySize / 1000, 0),
+  );
+  await page.close();
+  await server.stop();
+  return { ms, mib, script_kb };
+}
