@@ -8,6 +8,7 @@ import { after, test } from "node:test";
 
 import {
   button,
+  choose,
   launchBrowser,
   promptBox,
   send,

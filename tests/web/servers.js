@@ -76,9 +76,9 @@ test("a server is added, edited, disabled and removed, and its file keeps its co
   await box.troupe("call", "old", "echo", "message=from a command");
   await button(servers, /old · echo.*troupe/).waitFor();
   await servers.getByText("old", { exact: true }).click();
-  await servers.getByRole("link", { name: "Log" }).click();
+  await servers.getByRole("link", { name: "Log", exact: true }).click();
   await servers.getByText("Starting default (STDIO) server").waitFor();
-  await servers.getByRole("link", { name: "Resources" }).click();
+  await servers.getByRole("link", { name: "Resources", exact: true }).click();
   await button(servers, /^architecture.md/).click();
   await servers.locator(".code", { hasText: "Architecture" }).waitFor();
   await servers.getByRole("link", { name: "All servers" }).click();

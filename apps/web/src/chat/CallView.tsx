@@ -9,6 +9,9 @@ import { Spinner } from "../ui/Notice";
 import { ToolInput, viewOfTool } from "./tools";
 import type { CallRow, Row } from "./transcript";
 
+// eslint-disable-next-line no-control-regex -- They begin with an escape.
+const terminalColours = /\x1b\[[\d;]*m/g;
+
 /** A row that can be unfolded. Its content is drawn only while it is. */
 export function Fold({
   row,
@@ -70,11 +73,9 @@ export function CallView({
   const isOpenAtFirst = result
     ? (view.startsOpen === true && !result.isError) || result.attachments.length > 0
     : children.length > 0;
-  // Terminal colours would be shown as noise.
-  // eslint-disable-next-line no-control-regex
   const output =
     result && (result.isError || !view.hidesResult)
-      ? result.text.replace(/\x1b\[[\d;]*m/g, "").trimEnd()
+      ? result.text.replace(terminalColours, "").trimEnd()
       : "";
   return (
     <Fold row={row} startsOpen={isOpenAtFirst} summary={summary}>
