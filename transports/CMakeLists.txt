@@ -19,6 +19,7 @@ troupe_add_layer(troupe_transports
     os/process_attributes.cpp
     os/process_memory.cpp
     os/processes.cpp
+    os/listening_ports.cpp
     os/pseudo_terminal.cpp
     os/random_secret.cpp
     os/sockets.cpp
@@ -27,6 +28,7 @@ troupe_add_layer(troupe_transports
     process/find_program.cpp
     process/keeper_process.cpp
     process/lease.cpp
+    process/piped_child.cpp
     process/spawn.cpp
     stdio/connector.cpp
     stdio/frame_reader.cpp

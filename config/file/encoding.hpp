@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,9 @@ result<decoded_text> decode(std::string bytes, std::string_view path);
 
 /// The reverse of `decode`. UTF-16 requires valid UTF-8.
 std::string encode(std::string_view text, encoding save_as);
+
+/// Between two of iconv's encodings. Unset if `input` is not valid, or `to` cannot hold it.
+std::optional<std::string> convert_encoding(std::string input, const char* from, const char* to);
 
 bool is_utf8(std::string_view text);
 

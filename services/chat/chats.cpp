@@ -30,6 +30,7 @@ class chats::impl : public std::enable_shared_from_this<impl> {
     if (io == nullptr) return made;
     made->backend_ =
         std::make_shared<services::chat_backend>(runtime, *io, std::move(options), any_project);
+    made->backend = made->backend_;
     made->manager = actors::spawn_chat_manager(runtime->system(), made->backend_);
     if (is_in_cluster) made->router_ = services::spawn_chat_router(*runtime, made->manager);
     made->client->connect(runtime->system(), is_in_cluster
@@ -65,6 +66,8 @@ class chats::impl : public std::enable_shared_from_this<impl> {
   std::shared_ptr<services::actor_chat_client> client;
   /// Null unless the manager runs in this process.
   actors::chat_manager_actor manager;
+  /// Unlike `backend_`, this is never changed, so any thread may read it.
+  std::weak_ptr<services::chat_backend> backend;
 
  private:
   /// Makes the client, and has the host close this object. Returns null if the host has ended.
@@ -167,6 +170,11 @@ chats services::chats_of_any_project(const host& owner, chats_options options) {
 
 std::shared_ptr<services::chat_client> services::client_of(const chats& running) {
   return chats::impl::of(running).client;
+}
+
+void services::offer_server(const chats& running, const std::string& project, server_config entry) {
+  if (const auto backend = chats::impl::of(running).backend.lock())
+    backend->offer_server(project, std::move(entry));
 }
 
 caf::strong_actor_ptr services::chat_manager_of(const chats& running) {

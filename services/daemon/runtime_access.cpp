@@ -2,10 +2,12 @@
 
 #include "actors/caf/remote_actor_bridge.hpp"
 #include "actors/runtime/droppable.hpp"
+#include "config/policy/folder_trust.hpp"
 #include "services/chat/sharing.hpp"
 #include "services/daemon/socket_frame_channel.hpp"
 #include "services/host/make_host.hpp"
 #include "services/host/runtime/runtime.hpp"
+#include "transports/store/store.hpp"
 
 namespace troupe::services {
 
@@ -55,6 +57,23 @@ host open_tenant_host(const host& owner, tenant_options terms, config configurat
   return make_host(
       {.owner = &owner, .tenant = {terms.client, identity, std::move(terms.roots), terms.share}},
       std::move(configuration), std::move(options));
+}
+
+void offer_to_chats(const host& owner, const chats& running, const std::string& project,
+                    const local_server& server) {
+  const auto& name = server.spec().name;
+  auto entry = register_local_server(owner, name + ' ' + project, server);
+  entry.name = name;
+  offer_server(running, project, std::move(entry));
+}
+
+result<bool> is_folder_trusted(const host& owner, const std::string& project,
+                               const string_map& environment) {
+  const auto& store = runtime_of(owner)->io().store;
+  const auto folder =
+      store ? configuration::trusted_folder(*store, project, environment) : std::string{};
+  if (!folder) return folder.error();
+  return !folder->empty() || configuration::trusts_folder(project, environment, {});
 }
 
 pending<void> set_roots(const host& tenant, json_text roots) {

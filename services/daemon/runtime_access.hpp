@@ -48,6 +48,14 @@ subscription register_client(const host& served);
 /// commands had state in the last daemon.
 void act_as_command(const host& running);
 
+/// Gives the chats of one project an in-process server, under the name in its `spec`.
+void offer_to_chats(const host& owner, const chats& running, const std::string& project,
+                    const local_server& server);
+
+/// Whether the user has trusted the code and settings in that folder. Blocks.
+result<bool> is_folder_trusted(const host& owner, const std::string& project,
+                               const string_map& environment);
+
 /// Keeps an actor bridge to another process open. Drop it before its host ends.
 using bridge_handle = std::shared_ptr<void>;
 

@@ -223,6 +223,11 @@ pending<server_info> host::connect(const std::string& name, const local_server& 
   return connect(impl_->io_provider->add_local_server(name, server));
 }
 
+server_config services::register_local_server(const host& owner, const std::string& key,
+                                              const local_server& server) {
+  return host::impl::of(owner).io_provider->add_local_server(key, server);
+}
+
 pending<server_info> host::reconnect(std::string server, reconnect_options options) {
   return impl_->ask<server_info>(actors::connect_server{
       std::move(server),

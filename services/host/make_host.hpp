@@ -30,4 +30,9 @@ struct host_setup {
 /// A host with `io` or an `owner` offers no in-process servers.
 host make_host(host_setup setup, config configuration, host_options options);
 
+/// Gives an entry by which `owner` and its tenants can connect to `server`, without adding it to
+/// any of them. `key` must be unique in that host.
+server_config register_local_server(const host& owner, const std::string& key,
+                                    const local_server& server);
+
 }  // namespace troupe::services

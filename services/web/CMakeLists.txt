@@ -9,13 +9,34 @@ troupe_add_layer(troupe_web
     saved_state.cpp
     web_context.cpp
     web_service.cpp
+    files/confined_path.cpp
     files/file_list.cpp
+    files/file_moves.cpp
+    files/folder_watcher.cpp
+    files/text_file.cpp
+    files/text_pattern.cpp
+    files/trash.cpp
+    files/viewer_filter.cpp
+    git/git_repository.cpp
+    git/run_program.cpp
     operations/accounts.cpp
     operations/chats.cpp
+    operations/files.cpp
+    operations/git_changes.cpp
+    operations/git_views.cpp
     operations/people.cpp
+    operations/previews.cpp
     operations/projects.cpp
+    operations/search.cpp
     operations/terminals.cpp
+    operations/tunnels.cpp
+    preview/agent_tools.cpp
+    preview/devtools_connection.cpp
+    preview/frame_stream.cpp
+    preview/preview_browser.cpp
+    preview/preview_tab.cpp
     terminal/terminal_session.cpp
+    tunnel/tunnel_session.cpp
   PUBLIC troupe_web_rules troupe_daemon_runtime troupe_websocket
   PRIVATE troupe_chats troupe_chat_actors troupe_chat_engines troupe_config troupe_host
-          troupe_oauth_rules troupe_protocol_gateway)
+          troupe_oauth_rules troupe_protocol_gateway PkgConfig::troupe_pcre2)

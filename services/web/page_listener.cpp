@@ -97,7 +97,8 @@ page_listener::page_listener(web_context& web, listen_options wanted,
 std::optional<transports::outbound_response> page_listener::check_host_and_origin(
     const protocol::header_list& headers) const {
   const auto host = protocol::header_value(headers, "Host");
-  if (!protocol::is_own_host(host, {is_loopback_, names_}, {}))
+  if (!protocol::is_own_host(host, {is_loopback_, names_}, {}) &&
+      std::ranges::count(web_.tunnel_origins(), "https://" + host) == 0)
     return plain_response(403, "this Host is not the workspace's; see `troupe web --public-url`");
   const auto origin = protocol::header_value(headers, "Origin");
   if (origin.empty() || origin == origin_) return {};

@@ -107,6 +107,10 @@ struct operation {
   void (*run)(web_context& web, const request_ptr& asked) = nullptr;
 };
 
+[[noreturn]] inline void refuse(errc code, std::string message) {
+  throw bad_result{{code, std::move(message)}};
+}
+
 /// Runs `work`, and fails the request with what it throws.
 void run_guarded(page_request& asked, const std::function<void()>& work);
 

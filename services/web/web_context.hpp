@@ -8,6 +8,7 @@
 
 #include "services/web/change_notifier.hpp"
 #include "services/web/files/file_list.hpp"
+#include "services/web/files/folder_watcher.hpp"
 #include "services/web/project_hosts.hpp"
 #include "transports/io/timer.hpp"
 #include "transports/threads/thread_pool.hpp"
@@ -15,10 +16,13 @@
 namespace troupe::web {
 
 class page_listener;
+class preview_browser;
 class terminal_session;
+class tunnel_session;
 
 /// The parts of a running workspace, for its operations. Only `setup`, `gate`, `pool`, `hosts`,
-/// `file_lists` and `announcer` may be used off the reactor's thread.
+/// `file_lists`, `data_folder`, `private_folder`, `watch_folder` and `announcer` may be used off
+/// the reactor's thread.
 struct web_context {
   explicit web_context(web_setup given);
   ~web_context();
@@ -31,6 +35,12 @@ struct web_context {
   /// Gives a function with which any thread can announce a change of that topic.
   std::function<void()> announcer(std::string topic);
 
+  void watch_folder(std::string folder);
+  /// The path of a folder in `data_folder`, which is made if it is missing.
+  std::string private_folder(const std::string& name) const;
+
+  /// The origins of the tunnels that lead to the workspace itself.
+  std::vector<std::string> tunnel_origins() const;
   /// Where other people find the workspace, as far as that is known.
   std::string origin_for_others(const page_connection& asker) const;
   void on_presence_changed();
@@ -39,6 +49,8 @@ struct web_context {
   void stop_serving();
 
   const web_setup setup;
+  /// The real path of the store's folder.
+  const std::string data_folder;
   transports::reactor io;
   const std::shared_ptr<transports::closable_executor> gate;
   std::atomic<std::size_t> waiting_tasks{0};
@@ -52,9 +64,17 @@ struct web_context {
   std::unique_ptr<page_listener> listener;
   std::list<std::shared_ptr<page_connection>> pages;
   std::map<std::string, std::shared_ptr<terminal_session>> terminals;
+  /// By project.
+  std::map<std::string, std::shared_ptr<preview_browser>> previews;
+  std::map<std::string, std::shared_ptr<tunnel_session>> tunnels;
+  /// Each stops a program for which a thread of the pool waits.
+  std::map<const void*, std::function<void()>> awaited_programs;
+  folder_watcher folders;
   /// Closes the hosts some time after the last page has left.
   transports::timer idle_timer;
 };
+
+constexpr std::chrono::minutes owner_link_lifetime{15};
 
 /// The time since 1970.
 milliseconds wall_time();

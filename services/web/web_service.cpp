@@ -7,6 +7,7 @@
 #include "services/web/operations/operations.hpp"
 #include "services/web/page_connection.hpp"
 #include "services/web/page_listener.hpp"
+#include "services/web/tunnel/tunnel_session.hpp"
 #include "transports/os/random_secret.hpp"
 
 namespace troupe::web {
@@ -14,7 +15,6 @@ namespace {
 
 constexpr auto usual_address = "127.0.0.1:7460";
 constexpr auto any_loopback_port = "127.0.0.1:0";
-constexpr std::chrono::minutes owner_link_lifetime{15};
 
 result<void> listen_at(web_context& web, const listen_options& wanted) {
   auto opened = page_listener::open(web, wanted);
@@ -38,6 +38,7 @@ result<void> listen_as_asked(web_context& web, const listen_options& wanted) {
   // The old listener may have the port.
   const auto before = web.listener ? std::optional{web.listener->options()} : std::nullopt;
   web.listener.reset();
+  close_tunnels_if(web, [](const tunnel_session& each) { return each.about.is_workspace; });
   auto listening = listen_at(web, wanted);
   if (!listening && before) listen_at(web, *before);
   if (listening && before && *before != web.listener->options())
@@ -81,8 +82,10 @@ void resume_serving(web_context& web) {
 web_service::web_service(web_setup setup)
     : context_(std::make_unique<web_context>(std::move(setup))) {
   auto& web = *context_;
-  for (const auto add : {add_account_operations, add_chat_operations, add_people_operations,
-                         add_project_operations, add_terminal_operations})
+  for (const auto add : {add_account_operations, add_chat_operations, add_file_operations,
+                         add_git_change_operations, add_git_view_operations, add_people_operations,
+                         add_preview_operations, add_project_operations, add_search_operations,
+                         add_terminal_operations, add_tunnel_operations})
     add(web.operations);
   if (web.setup.page.add_operations != nullptr) web.setup.page.add_operations(web.operations);
   web.gate->post([&web] {

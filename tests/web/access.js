@@ -160,16 +160,23 @@ test("a viewer can use no operation that changes anything", async (t) => {
   const reads =
     `ping changes overview files.find people.list people.show people.logOut chat.earlier chat.events
     chat.status chat.checkpoints chat.diff chat.rules servers.status servers.entries servers.tools servers.calls
-    servers.callDetails terminal.list terminal.read`.split(/\s+/);
+    servers.callDetails terminal.list terminal.read files.list files.read files.download files.search
+    git.status git.diff git.log git.show git.refs preview.tabs preview.frame`.split(/\s+/);
   const all = [
     ...fs
       .readFileSync(`${root}/apps/web/src/api/operations.ts`, "utf8")
       .matchAll(/^ {2}"?([\w.]+)"?: \[/gm),
   ].map((match) => match[1]);
-  assert(all.length > 50);
+  assert(all.length > 100);
   for (const op of all.filter((each) => !reads.includes(each)))
     await assert.rejects(viewer.ask(op), { code: "denied" }, op);
-  for (const op of ["people.invite", "people.revoke", "accounts.logIn", "accounts.remove"])
+  for (const op of [
+    "people.invite",
+    "people.revoke",
+    "accounts.logIn",
+    "accounts.remove",
+    "tunnel.link",
+  ])
     await assert.rejects(member.ask(op), /only the owner/);
   assert((await viewer.ask("servers.status")).servers.every(({ status }) => status === "idle"));
 });

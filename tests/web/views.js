@@ -17,6 +17,7 @@ import {
   turnsEnded,
   visit,
 } from "./support/browser.js";
+import { addCloudflared, makeRepository, pageServer } from "./support/projects.js";
 import { Sandbox } from "./support/sandbox.js";
 
 const browser = await launchBrowser();
@@ -37,7 +38,13 @@ for (const [look, options] of Object.entries(looks))
   test(`every view: ${look}`, async (t) => {
     const box = Sandbox.for(t);
     await box.addEngines();
+    addCloudflared(box);
     const link = await box.open("--demo");
+    makeRepository(box, { "serve.js": pageServer });
+    box.write(
+      "index.html",
+      "<title>Tea shop</title><h1>Tea shop</h1><button>Order</button><script>console.error('No tea left')</script>",
+    );
     const page = await visit(t, browser, link, options);
     const isPhone = look === "phone";
     const check = async (view, ready, shown = page) => {
@@ -105,6 +112,37 @@ for (const [look, options] of Object.entries(looks))
     await panel(page, "Terminal").getByText("tea-shop").waitFor();
     await page.keyboard.type("ls -l; printf '\\e[38;2;200;90;0m%s\\e[m\\n' colour$((1+1))\n");
     await check("terminal", panel(page, "Terminal").getByText("colour2"));
+
+    await page.keyboard.type("node serve.js\n");
+    const preview = await showPanel(page, "Preview");
+    await check("no page", button(preview, /^localhost:/));
+    await button(preview, /^localhost:/).click();
+    await preview.locator('canvas[width="1280"]').waitFor();
+    await button(preview, "Console").click();
+    await check("preview", preview.getByText("No tea left"));
+
+    const tunnel = await showPanel(page, "Tunnel");
+    await button(tunnel, "Publish").click();
+    await check("publish", dialog(page).getByText("listens on"));
+    await button(dialog(page), "Publish").click();
+    await check("tunnel", tunnel.getByRole("img", { name: "QR code" }));
+
+    const files = await showPanel(page, "Files");
+    await check("files", files.locator(".change-mark"));
+    await button(files, "Search in files").click();
+    await page.keyboard.type("total");
+    await check("search", files.locator("mark"));
+    await files.locator(".found-file", { hasText: "cart.js" }).getByRole("button").first().click();
+    await check("editor", files.locator(".cm-content .tok-keyword"));
+
+    const git = await showPanel(page, "Git");
+    await git.locator(".list-row", { hasText: "cart.js" }).click();
+    await check("git", git.locator(".diff-line .tok-keyword"));
+    await git.getByRole("link", { name: "Commits" }).click();
+    await button(git, /^Begin/).click();
+    await check("commits", git.getByText("serve.js"));
+    await git.getByRole("link", { name: "Branches" }).click();
+    await check("branches", git.getByText("Current"));
 
     await button(page, /^Command palette/).click();
     await checkDialog("palette", "New chat");

@@ -26,11 +26,25 @@ process_memory::process_memory() {
 }
 
 std::size_t process_memory::of_tree(pid_t root) const {
-  const auto own = resident_.find(root);
-  auto bytes = own != resident_.end() ? own->second : 0;
-  for (auto [child, end] = children_.equal_range(root); child != end; ++child)
-    bytes += of_tree(child->second);
+  std::size_t bytes = 0;
+  for (const auto process : tree_of(root))
+    if (const auto found = resident_.find(process); found != resident_.end())
+      bytes += found->second;
   return bytes;
+}
+
+std::vector<pid_t> process_memory::tree_of(pid_t root) const {
+  std::vector<pid_t> tree{root};
+  for (std::size_t next = 0; next < tree.size() && next <= children_.size(); ++next)
+    for (auto [child, end] = children_.equal_range(tree[next]); child != end; ++child)
+      tree.push_back(child->second);
+  return tree;
+}
+
+pid_t process_memory::parent_of(pid_t process) const {
+  for (const auto& [parent, child] : children_)
+    if (child == process) return parent;
+  return 0;
 }
 
 }  // namespace troupe::transports

@@ -1,12 +1,9 @@
 #include "transports/process/command.hpp"
 
-#include <array>
-#include <cerrno>
-#include <stdexcept>
 #include <utility>
 
 #include "protocol/text/text.hpp"
-#include "transports/process/keeper_process.hpp"
+#include "transports/process/piped_child.hpp"
 
 namespace troupe::transports {
 namespace {
@@ -19,59 +16,32 @@ class running_command : public std::enable_shared_from_this<running_command> {
       : max_bytes_(max_bytes), handlers_(std::move(handlers)) {}
 
   void start(reactor& io, const std::string& keeper, const protocol::launch& program) {
-    child_spec child{program, std::chrono::milliseconds{200}};
+    child_spec spec{program, std::chrono::milliseconds{200}};
     // One such daemon is the gpg-agent that `pass` starts, which remembers the passphrase.
-    child.spares_daemons = true;
+    spec.spares_daemons = true;
     const auto self = shared_from_this();
-    try {
-      auto [process, pipes] = keeper_process::start(
-          io, keeper, child,
-          {[self](const connection_end& how) { self->on_exit(how); }, [self] { self->on_gone(); }});
-      process_ = process;
-      if (!handlers_.on_done) return;
-      output_.open(io, std::move(pipes.output));
-      errors_.open(io, std::move(pipes.errors));
-    } catch (const std::runtime_error& failure) {
-      finish(error{errc::config, std::string{"could not be started: "} + failure.what()});
-      if (process_.expired()) on_gone();
-      return;
-    }
-    follow(output_);
-    follow(errors_);
+    const auto child = std::make_shared<piped_child>(
+        piped_child::handlers{.on_output = [self](std::string_view bytes) { self->collect(bytes); },
+                              .on_exit = [self](const connection_end& how) { self->on_exit(how); },
+                              .on_gone = std::exchange(handlers_.on_gone, nullptr)});
+    child_ = child;
+    child->start(io, keeper, spec);
+    child->end_input();
   }
 
   void stop() {
     handlers_.on_done = nullptr;
-    // The process is stopped before its pipes close, or a death by SIGPIPE could pass for its own
-    // exit.
-    if (const auto process = process_.lock()) process->stop();
-    output_.close();
-    errors_.close();
+    if (const auto child = child_.lock()) child->stop();
   }
 
  private:
-  void follow(watched_fd& pipe) {
-    pipe.when(watched_fd::event::readable, [self = shared_from_this(), &pipe] {
-      self->read_from(pipe);
-      if (pipe) self->follow(pipe);
-    });
-  }
-
-  /// Returns whether there was anything.
-  bool read_from(watched_fd& pipe) {
-    std::array<char, 16384> buffer{};
-    const auto size = read(pipe.get(), buffer.data(), buffer.size());
-    if (size == 0 || (size < 0 && errno != EAGAIN)) pipe.close();
-    if (size > 0 && &pipe == &output_) printed_.append(buffer.data(), size);
-    if (printed_.size() > max_bytes_)
+  void collect(std::string_view bytes) {
+    if (printed_.append(bytes).size() > max_bytes_)
       finish(error{errc::limit,
                    "printed more than the limit of " + protocol::describe_bytes(max_bytes_)});
-    return size > 0;
   }
 
   void on_exit(const connection_end& how) {
-    while (output_ && read_from(output_)) {
-    }
     if (how.process == process_end::succeeded)
       finish(std::move(printed_));
     else
@@ -84,16 +54,9 @@ class running_command : public std::enable_shared_from_this<running_command> {
     if (on_done) on_done(std::move(outcome));
   }
 
-  void on_gone() {
-    stop();
-    if (const auto notify = std::exchange(handlers_.on_gone, nullptr)) notify();
-  }
-
   const std::size_t max_bytes_;
   command_handlers handlers_;
-  std::weak_ptr<keeper_process> process_;
-  watched_fd output_;
-  watched_fd errors_;
+  std::weak_ptr<piped_child> child_;
   std::string printed_;
 };
 

@@ -83,8 +83,8 @@ void give_findings(const server_request& request) {
   }
   const auto known = request.entries().value();
   const auto costs = diagnosis::count_tokens(found, known.configuration());
-  request.asked->reply(protocol::array_of(diagnosis::reports_on(std::move(found), known, costs),
-                                          diagnosis::report_json));
+  request.asked->reply(
+      protocol::array_of(diagnosis::reports_on(found, known, costs), diagnosis::report_json));
 }
 
 /// The project's calls, the newest first.

@@ -80,7 +80,8 @@ transports::checkpoint_store chat_backend::checkpoints(const config& configurati
   return transports::checkpoint_store{
       {git_dir,
        configuration.settings.checkpoints,
-       {git_dir, store, folder / "accounts/", folder / "daemon.", folder / "web.json"},
+       {git_dir, store, folder / "accounts/", folder / "daemon.", folder / "web.json",
+        folder / "trash/", folder / "preview/"},
        home != environment.end() ? home->second : ""}};
 }
 
@@ -148,6 +149,17 @@ std::unique_ptr<chat_toolset> chat_backend::make_toolset(
   return std::make_unique<chat_toolset>(owner_, chat,
                                         any_project_ ? std::optional{configuration} : std::nullopt,
                                         options_.on_call, std::move(on_elicitation));
+}
+
+void chat_backend::offer_server(const std::string& project, server_config entry) {
+  const std::lock_guard lock{offers_mutex_};
+  offers_[project].push_back(std::move(entry));
+}
+
+std::vector<server_config> chat_backend::offered_servers(const chat_info& chat) const {
+  const std::lock_guard lock{offers_mutex_};
+  const auto found = offers_.find(chat.project_dir);
+  return found != offers_.end() ? found->second : std::vector<server_config>{};
 }
 
 void chat_backend::check_options(chat_options options, chat_origin from, bool is_limited,

@@ -40,11 +40,16 @@ class chat_backend final : public actors::chat_io {
   std::string new_id() override;
   milliseconds wall_clock() const override;
 
+  /// Gives the project's chats an in-process server from their next turn on, unless they have one
+  /// of that name or belong to a token with `allow`.
+  void offer_server(const std::string& project, server_config entry);
+
   // The rest is for `engine_session_handle.cpp`. The first three functions may block.
   result<session_plan> plan_session(chat_options options, const actors::chat_origin& origin);
   std::unique_ptr<chat_toolset> make_toolset(const chat_info& chat, const config& configuration,
                                              serving::elicitation_handler on_elicitation) const;
   transports::checkpoint_store checkpoints(const config& configuration) const;
+  std::vector<server_config> offered_servers(const chat_info& chat) const;
   const actors::io_services& io() const;
   transports::reactor& reactor() const { return reactor_; }
   std::shared_ptr<strand> make_strand() const { return std::make_shared<strand>(pool_); }
@@ -71,6 +76,9 @@ class chat_backend final : public actors::chat_io {
   transports::thread_pool store_thread_{1};
   /// This is never the host's executor, whose thread may be the one that waits for a turn.
   const std::shared_ptr<callback_runner> pool_ = std::make_shared<callback_runner>(nullptr);
+
+  mutable std::mutex offers_mutex_;
+  std::map<std::string, std::vector<server_config>> offers_;
 
   std::future<void> guards_dropped_;
   std::shared_ptr<void> guard_;

@@ -48,8 +48,10 @@ class engine_session_owner : public std::enable_shared_from_this<engine_session_
     const auto& now = plan.configuration.settings;
     session_terms terms{now.engines, now.accounts, protocol::write_chat_options(plan.options),
                         obeys_project(plan, backend_.io())};
-    if (toolset_->refresh(plan.configuration).value() || !executor_ || output_->wants_login() ||
-        terms_ != terms)
+    const auto offered =
+        chat.owner.empty() ? backend_.offered_servers(chat.info) : std::vector<server_config>{};
+    if (toolset_->refresh(plan.configuration, offered).value() || !executor_ ||
+        output_->wants_login() || terms_ != terms)
       open_session(plan, &turn);
     terms_ = std::move(terms);
     // A token with `allow` must not read or write the project's files through checkpoints.

@@ -97,11 +97,15 @@ chat_toolset::~chat_toolset() {
   if (owns_source_) source_->finish();
 }
 
-result<bool> chat_toolset::refresh(const config& configuration) {
+result<bool> chat_toolset::refresh(const config& configuration,
+                                   const std::vector<server_config>& offered) {
   // The configuration is applied every time, because trust can change while no file does.
   if (owns_source_) apply_to(*source_, configuration);
   auto entries = usable_entries(*source_);
   if (!entries) return entries.error();
+  for (const auto& entry : offered)
+    if (std::ranges::count(*entries, entry.name, &server_config::name) == 0)
+      entries->emplace_back(entry).share = share_mode::session;
   if (instances_) instances_->copy_scope_limits(*source_);
   if (entries_ == *entries) return false;
   std::vector<server_config> local;

@@ -28,8 +28,9 @@ class chat_toolset {
                serving::elicitation_handler on_elicitation);
   ~chat_toolset();
 
-  /// Brings `servers` up to date with the host's. Returns whether they have changed.
-  result<bool> refresh(const config& configuration);
+  /// Brings `servers` up to date with the host's and the `offered` ones. Returns whether they have
+  /// changed.
+  result<bool> refresh(const config& configuration, const std::vector<server_config>& offered);
 
   const std::vector<chat_server>& servers() const { return servers_; }
   const std::string& token() const { return token_; }

@@ -35,6 +35,8 @@ void ask_chats(web_context& web, const request_ptr& asked, chat_operation what,
   if (!std::holds_alternative<chat_op::read_events>(command.what))
     command.from.environment = project.environment;
   command.is_project_only = !command.from.project.empty();
+  if (std::holds_alternative<chat_op::send_prompt>(command.what))
+    offer_preview_to_chats(web, project);
   // A change of options waits for the running turn, and must outlast the page.
   const auto when = std::holds_alternative<chat_op::configure>(command.what)
                         ? page_request::cancellation::only_if_asked

@@ -3,6 +3,7 @@
 #include "services/web/operations/operations.hpp"
 #include "services/web/page_connection.hpp"
 #include "services/web/page_listener.hpp"
+#include "services/web/tunnel/tunnel_session.hpp"
 #include "transports/os/random_secret.hpp"
 
 namespace troupe::web {
@@ -92,6 +93,7 @@ void revoke_person(web_context& web, const request_ptr& asked) {
   next.access.remove(id).value();
   cancel_queued_prompts_of(web, name);
   close_terminals_of(web, id);
+  close_tunnels_if(web, [&](const tunnel_session& each) { return each.about.opened_by.id == id; });
   web.hosts.close(id);
   withdraw_logins(web, asked, next);
 }

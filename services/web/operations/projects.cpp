@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "protocol/chat/records.hpp"
-#include "protocol/web/fuzzy_match.hpp"
 #include "services/web/operations/operations.hpp"
 
 namespace troupe::web {
@@ -45,11 +44,6 @@ void give_overview(web_context& web, const request_ptr& asked) {
             [&web, asked](const actors::chat_value& value) {
               asked->reply(write_overview(web, *asked, std::get<std::vector<chat_info>>(value)));
             });
-}
-
-void require_all_projects(const page_request& asked) {
-  if (!asked.who.project.empty())
-    throw bad_result{{errc::denied, "you were invited to one project"}};
 }
 
 /// The request's `path`, in which a first `~` is the home folder.
@@ -100,15 +94,12 @@ void complete_folder(web_context& web, const request_ptr& asked) {
   });
 }
 
-void find_files(web_context& web, const request_ptr& asked) {
-  web.answer_from_pool(asked, [&web, asked] {
-    constexpr std::size_t most = 30;
-    const auto paths = web.file_lists.of(asked->project.path);
-    return protocol::array_of(best_paths(*paths, asked->text("query"), most));
-  });
-}
-
 }  // namespace
+
+void require_all_projects(const page_request& asked) {
+  if (!asked.who.project.empty())
+    throw bad_result{{errc::denied, "you were invited to one project"}};
+}
 
 void add_project_operations(operation_table& table) {
   using enum operation::subject;
@@ -116,7 +107,6 @@ void add_project_operations(operation_table& table) {
   table["project.add"] = {role::member, workspace, add_project};
   table["project.forget"] = {role::member, project, forget_project};
   table["project.folders"] = {role::member, workspace, complete_folder};
-  table["files.find"] = {role::viewer, project, find_files};
 }
 
 }  // namespace troupe::web

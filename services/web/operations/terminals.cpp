@@ -4,6 +4,9 @@
 
 #include "services/web/operations/operations.hpp"
 #include "services/web/terminal/terminal_session.hpp"
+#include "transports/os/listening_ports.hpp"
+#include "transports/os/process_memory.hpp"
+#include "transports/os/processes.hpp"
 #include "transports/os/random_secret.hpp"
 
 namespace troupe::web {
@@ -58,6 +61,29 @@ void list_terminals(web_context& web, const request_ptr& asked) {
         .string("ended", each->end_cause())
         .str();
   }));
+}
+
+/// The ports on which the programs of the project's terminals listen.
+void list_ports(web_context& web, const request_ptr& asked) {
+  std::vector<pid_t> shells;
+  for (const auto& [id, each] : web.terminals)
+    if (each->about.project == asked->project.path && each->end_cause().empty())
+      shells.push_back(each->process());
+  if (shells.empty()) return asked->reply("[]");
+  web.answer_from_pool(asked, [shells] {
+    const transports::process_memory processes;
+    std::vector<pid_t> all;
+    // The shell's parent is its keeper, which adopts the programs that have left the shell.
+    for (const auto shell : shells)
+      if (const auto keeper = processes.parent_of(shell); keeper > 1)
+        std::ranges::copy(processes.tree_of(keeper), std::back_inserter(all));
+    return protocol::array_of(transports::listening_ports(all), [](const auto& each) {
+      return protocol::object_writer{}
+          .count("port", each.first)
+          .string("program", transports::name_of_process(each.second))
+          .str();
+    });
+  });
 }
 
 void open_shell(web_context& web, const request_ptr& asked) {
@@ -119,6 +145,7 @@ void add_terminal_operations(operation_table& table) {
   table["terminal.read"] = {role::viewer, workspace, [](web_context& web, request asked) {
                               terminal_of(web, *asked).read(asked);
                             }};
+  table["terminal.ports"] = {role::member, project, list_ports};
   table["terminal.open"] = {role::member, project, open_shell};
   table["terminal.share"] = {role::member, workspace, share_terminal};
   table["terminal.write"] = {role::member, workspace, [](web_context& web, request asked) {

@@ -180,7 +180,7 @@ result<int> run_doctor(command_context& current, const invocation& line) {
   std::size_t lesser = 0;
   const auto costs = count_tokens(*found, *loaded);
   const auto& saving = costs.best_saving;
-  for (const auto& report : reports_on(std::move(*found), *known, costs)) {
+  for (const auto& report : reports_on(*found, *known, costs)) {
     for (const auto& each : report.findings) ++(each.is_error ? errors : lesser);
     items.push_back(current.json ? report_json(report) : report_text(report, screen.out_style()));
   }

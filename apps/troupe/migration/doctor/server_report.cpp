@@ -40,7 +40,7 @@ result<observations> observe_servers(
   return found;
 }
 
-std::vector<server_report> reports_on(observations found, const configured_servers& known,
+std::vector<server_report> reports_on(const observations& found, const configured_servers& known,
                                       const token_costs& costs) {
   const auto& loaded = known.configuration();
   std::map<std::string, std::vector<finding>> about_defaults;

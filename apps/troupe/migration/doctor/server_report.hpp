@@ -28,7 +28,7 @@ result<observations> observe_servers(
     const std::function<result<resolved_server>(const std::string&)>& resolve);
 
 /// Blocks.
-std::vector<server_report> reports_on(observations found, const configured_servers& known,
+std::vector<server_report> reports_on(const observations& found, const configured_servers& known,
                                       const token_costs& costs);
 
 std::string report_json(const server_report& report);

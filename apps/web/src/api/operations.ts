@@ -13,6 +13,22 @@ import type {
   RestoreOptions,
   RestorePlan,
 } from "./chatTypes";
+import type {
+  Commit,
+  DiffSource,
+  FileFacts,
+  FolderEntry,
+  FoundFile,
+  FrameFacts,
+  GitPatch,
+  GitRefs,
+  GitStatus,
+  PreviewTab,
+  Search,
+  Tunnel,
+  Undoable,
+  Viewport,
+} from "./panelTypes";
 import type { Call, Copy, Entry, Report, Server, Tool } from "./serverTypes";
 
 export type Role = "viewer" | "member" | "owner";
@@ -76,6 +92,19 @@ export interface OfServer extends InProject {
 }
 interface OfTerminal {
   terminal: string;
+}
+
+interface OfPath extends InProject {
+  path: string;
+}
+interface OfPaths extends InProject {
+  paths: string[];
+}
+interface Named extends InProject {
+  name: string;
+}
+interface OfTab extends InProject {
+  tab: string;
 }
 
 interface Operations {
@@ -164,6 +193,98 @@ interface Operations {
   "terminal.resize": [OfTerminal & TerminalSize, Nothing];
   "terminal.share": [OfTerminal & { isShared: boolean }, Nothing];
   "terminal.close": [OfTerminal, Nothing];
+  "terminal.ports": [InProject, { port: number; program: string }[]];
+
+  "files.list": [OfPath, { entries: FolderEntry[]; count: number }];
+  /** In these four, the content travels as bytes. */
+  "files.read": [OfPath & { version?: string; encoding: string }, FileFacts];
+  "files.download": [OfPath, Nothing];
+  "files.save": [
+    OfPath & { version: string; encoding: string; keepsOld: boolean; hadCrlf?: boolean },
+    { version: string },
+  ];
+  "files.create": [OfPath & { isFolder?: boolean }, Nothing];
+  "files.move": [OfPath & { to: string }, Nothing];
+  "files.copy": [OfPath & { to: string }, Nothing];
+  "files.delete": [OfPath, Undoable];
+  "files.search": [
+    InProject & Search,
+    { files: FoundFile[]; hasMore: boolean; skippedCount: number },
+  ];
+  "files.replace": [
+    InProject & Search & { replacement: string; files: Omit<FoundFile, "matches">[] },
+    Undoable,
+  ];
+  "trash.list": [InProject, { id: string; title: string; author: string; paths: string[] }[]];
+  "trash.undo": [InProject & { undo: string; isForced?: boolean }, Nothing];
+  "trash.empty": [InProject, Nothing];
+
+  /** Null outside a repository. */
+  "git.status": [InProject, GitStatus | null];
+  "git.diff": [InProject & DiffSource, GitPatch];
+  "git.log": [InProject & { count: number }, Commit[]];
+  "git.show": [
+    InProject & { commit: string },
+    { message: string; files: { path: string; change: string }[] },
+  ];
+  "git.refs": [InProject, GitRefs];
+  "git.init": [InProject, Nothing];
+  "git.stage": [OfPaths, Nothing];
+  "git.unstage": [OfPaths, Nothing];
+  "git.discard": [OfPaths, Undoable];
+  "git.applyHunk": [InProject & DiffSource & { hunk: string; discards: boolean }, Undoable];
+  "git.commit": [InProject & { message: string; amends: boolean }, Nothing];
+  "git.finish": [InProject & { aborts?: boolean }, Undoable];
+  "git.switch": [Named, Nothing];
+  "git.createBranch": [Named, Nothing];
+  "git.deleteBranch": [Named, Nothing];
+  "git.merge": [Named, Nothing];
+  "git.createTag": [Named & { target: string }, Nothing];
+  "git.deleteTag": [Named, Nothing];
+  "git.stash": [InProject, Nothing];
+  "git.popStash": [Named, Nothing];
+  "git.dropStash": [Named, Nothing];
+  "git.storeStash": [Named & { message: string }, Nothing];
+  "git.fetch": [InProject, Nothing];
+  "git.pull": [InProject, Nothing];
+  /** Pushes the tag of that name, or else the branch. */
+  "git.push": [InProject & { name?: string }, Nothing];
+  "git.addWorktree": [Named, { path: string }];
+  "git.removeWorktree": [OfPath, Undoable];
+
+  "preview.tabs": [
+    InProject,
+    { hasChromium: boolean; tabs?: PreviewTab[]; current?: string; failure?: string },
+  ];
+  /** The picture comes as bytes. */
+  "preview.frame": [
+    OfTab & { stream: string; after: number; codecs: string[]; needsKey: boolean },
+    FrameFacts,
+  ];
+  "preview.open": [InProject, { id: string }];
+  "preview.choose": [OfTab, Nothing];
+  "preview.close": [OfTab, Nothing];
+  "preview.navigate": [OfTab & { url: string }, unknown];
+  "preview.go": [OfTab & { where: "back" | "forward" | "reload" }, unknown];
+  "preview.resize": [OfTab & Viewport, Nothing];
+  /** `event` has the parameters of a command in the `Input` domain of the DevTools Protocol. */
+  "preview.input": [OfTab & { kind: "mouse" | "key" | "text"; event: object }, Nothing];
+  "preview.answer": [OfTab & { accepts: boolean; text: string }, unknown];
+  "preview.pick": [
+    OfTab & { x: number; y: number },
+    { url: string; selector: string; html: string } | null,
+  ];
+  "preview.console": [OfTab, { level: string; text: string }[]];
+  "preview.evaluate": [OfTab & { expression: string }, Nothing];
+  "preview.clearConsole": [OfTab, Nothing];
+
+  "tunnel.list": [InProject, { tunnels: Tunnel[]; hasCloudflared: boolean }];
+  "tunnel.open": [
+    InProject & { isWorkspace: boolean; port: number; seconds: number; hidesHost: boolean },
+    Nothing,
+  ];
+  "tunnel.close": [InProject & { tunnel: string }, Nothing];
+  "tunnel.link": [InProject, { url: string }];
 }
 
 export type Operation = keyof Operations;

@@ -1,4 +1,4 @@
-import { GitFork, MessageSquare, Pencil, Redo2, Trash2, Undo2 } from "lucide-react";
+import { GitBranchPlus, GitFork, MessageSquare, Pencil, Redo2, Trash2, Undo2 } from "lucide-react";
 import { useCallback, useEffect, useState, type JSX, type ReactNode } from "react";
 
 import type { Chat, ChatOptions } from "../api/chatTypes";
@@ -19,6 +19,7 @@ import {
   removeChat,
   renameChat,
   restoreChat,
+  startChatInWorktree,
   targetOf,
   titleOf,
 } from "./actions";
@@ -61,7 +62,7 @@ function DropZone({ target, children }: { target: InChat; children: ReactNode })
 const demoPrompts = ["Fix the total", "Pay Ada", "Ask me something"];
 
 function NewChat({ project }: { project: Project }): JSX.Element {
-  const { canChange } = useMe();
+  const { canChange, project: onlyProject } = useMe();
   const target = { project: project.path, chat: "" };
   const usual = useStore(newChatOptions);
   const [chosen, setChosen] = useState<ChatOptions>({});
@@ -77,7 +78,17 @@ function NewChat({ project }: { project: Project }): JSX.Element {
   };
   return (
     <>
-      <PanelHead title="New chat" />
+      <PanelHead title="New chat">
+        {canChange && !onlyProject && (
+          <Button
+            icon={GitBranchPlus}
+            tone="quiet"
+            onClick={() => startChatInWorktree(project.path)}
+          >
+            In a worktree
+          </Button>
+        )}
+      </PanelHead>
       <DropZone target={target}>
         <Empty
           icon={MessageSquare}

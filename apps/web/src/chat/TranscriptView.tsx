@@ -2,7 +2,9 @@ import { ArrowDown } from "lucide-react";
 import { useEffect, useLayoutEffect, useRef, useState, type JSX } from "react";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
 
+import { useStore } from "../state/store";
 import { Button } from "../ui/Button";
+import { outbox } from "./outbox";
 import { RowView } from "./RowView";
 import type { ChatView } from "./subscription";
 import type { Row } from "./transcript";
@@ -52,6 +54,16 @@ export function TranscriptView({
     )
       loadEarlier();
   }, [view.hasEarlier, rows, loadEarlier]);
+
+  // Whoever sends a prompt wants to see its answer.
+  const isSending = useStore(outbox).some(
+    ({ chat, failure }) => chat === view.status?.chat.id && !failure,
+  );
+  useEffect(() => {
+    if (!isSending || !scroller.current) return;
+    position.current.followsEnd = true;
+    scroller.current.scrollTop = scroller.current.scrollHeight;
+  }, [isSending]);
 
   const onScroll = (): void => {
     if (!scroller.current) return;

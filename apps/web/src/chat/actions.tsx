@@ -53,6 +53,13 @@ export function restoreChat(target: InChat, to: string): void {
   openDialog(<RestoreDialog target={target} to={to} />);
 }
 
+export function startChatInWorktree(project: string): void {
+  askForText("New chat in a worktree", "Create", "Name of its branch", "", async (name) => {
+    const { path } = await act("git.addWorktree", { project, name });
+    navigate({ project: path, chat: "", ...withPanel("chat") });
+  });
+}
+
 export function reviewTrust(project: string, servers: string[], folder: boolean): void {
   openDialog(<TrustDialog project={project} servers={servers} folder={folder} />);
 }

@@ -1,4 +1,8 @@
 import {
+  AppWindow,
+  Files,
+  GitBranch,
+  Globe,
   History,
   KeyRound,
   MessageSquare,
@@ -34,6 +38,8 @@ export const panels: readonly PanelDefinition[] = [
     icon: History,
     view: lazy(() => import("../history/HistoryPanel")),
   },
+  { name: "files", title: "Files", icon: Files, view: lazy(() => import("../files/FilesPanel")) },
+  { name: "git", title: "Git", icon: GitBranch, view: lazy(() => import("../git/GitPanel")) },
   {
     name: "terminal",
     title: "Terminal",
@@ -41,10 +47,23 @@ export const panels: readonly PanelDefinition[] = [
     view: lazy(() => import("../terminal/TerminalPanel")),
   },
   {
+    name: "preview",
+    title: "Preview",
+    icon: AppWindow,
+    view: lazy(() => import("../preview/PreviewPanel")),
+  },
+  {
     name: "servers",
     title: "Servers",
     icon: Server,
     view: lazy(() => import("../servers/ServersPanel")),
+  },
+  {
+    name: "tunnel",
+    title: "Tunnel",
+    icon: Globe,
+    view: lazy(() => import("../tunnel/TunnelPanel")),
+    isForMembers: true,
   },
   {
     name: "accounts",

@@ -2,13 +2,15 @@ import { useEffect } from "react";
 
 import { newChat } from "../chat/actions";
 import { focusPrompt } from "../chat/drafts";
-import { navigate, togglePanel, withPanel, type PanelName } from "../state/route";
+import { QuickOpen } from "../files/QuickOpen";
+import { navigate, route, togglePanel, withPanel, type PanelName } from "../state/route";
 import { Dialog, openDialog } from "../ui/Dialog";
 
 export const commandKey = navigator.userAgent.includes("Mac") ? "⌘" : "Ctrl";
 
 const listed = [
   [`${commandKey} K`, "Open the command palette. In a terminal, add Shift."],
+  [`${commandKey} P`, "Open a file"],
   ["Alt N", "Start a new chat"],
   ["Alt I", "Go to the prompt"],
   ["Alt A", "Go to the request that waits"],
@@ -63,6 +65,8 @@ export function useShortcuts(panels: readonly PanelName[], openPalette: () => vo
       if (key === "F6") return () => focusNextRegion(shiftKey ? -1 : 1);
       if (key.toLowerCase() === "k" && (metaKey || (ctrlKey && (shiftKey || !isInTerminal))))
         return openPalette;
+      if (key === "p" && (metaKey || (ctrlKey && !isInTerminal)))
+        return () => openDialog(<QuickOpen project={route.get().project} />);
       // On a Mac, Alt with a letter or a digit types a character.
       const isTyping =
         commandKey === "⌘" &&

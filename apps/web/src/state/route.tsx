@@ -29,6 +29,7 @@ const keys = [
   "tool",
   "file",
   "line",
+  "search",
   "git",
   "terminal",
 ] as const;

@@ -66,3 +66,13 @@ export function revealControls(text: string): string {
 export function safeLink(address: string): string | null {
   return /^(https?:\/\/|mailto:)/i.test(address) ? address : null;
 }
+
+/** A path on one line. `protocol/web/path_text.hpp` says how bytes that are not UTF-8 arrive. */
+export function shownPath(path: string): string {
+  return revealControls(path)
+    .replaceAll("\n", "↵")
+    .replace(
+      /[\u{f0080}-\u{f00ff}]/gu,
+      (byte) => `\\x${(byte.codePointAt(0) ?? 0).toString(16).slice(-2)}`,
+    );
+}
