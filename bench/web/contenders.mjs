@@ -1,5 +1,5 @@
 // Each contender's `start` launches its server and takes the page to a prompt box. It gives the
-// server's process id, and how to stop it. The first start in a home also makes the first-run choices.
+// server's process id, how to open a shell, and how to stop it. The first start in a home also makes the first-run choices.
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -7,6 +7,10 @@ import net from "node:net";
 import { setTimeout as pause } from "node:timers/promises";
 
 import { promptBox } from "../../tests/web/support/browser.js";
+import { require } from "../../tests/web/support/sandbox.js";
+import { SocketClient } from "../../tests/web/support/socket_client.js";
+
+const WebSocket = require("ws");
 
 const origin = "http://127.0.0.1:4096";
 const { hostname, port } = new URL(origin);
@@ -46,7 +50,7 @@ async function launch(box, [program, ...words], readyText, variables = {}) {
 }
 
 async function post(path, body, token) {
-  const response = await fetch(`${origin}/api/${path}`, {
+  const response = await fetch(`${origin}/${path}`, {
     method: "POST",
     headers: { "content-type": "application/json", authorization: `Bearer ${token}` },
     body: JSON.stringify(body),
@@ -55,11 +59,40 @@ async function post(path, body, token) {
   return response.json();
 }
 
+async function connect(path, onMessage) {
+  const socket = new WebSocket(`ws://${hostname}:${port}/${path}`);
+  await once(
+    socket.on("message", (data) => onMessage(data.toString("latin1"))).on("error", () => {}),
+    "open",
+  );
+  return socket;
+}
+
 export const contenders = {
   Troupe: async (box, page) => {
     await page.goto(await box.open());
     await promptBox(page).click();
-    return { pid: () => box.daemonPid(), stop: () => box.troupe("daemon", "stop") };
+    const openShell = async (onOutput) => {
+      const client = await SocketClient.logIn(await box.open());
+      const { id: terminal } = await client.ask("terminal.open");
+      const follow = async () => {
+        for (let after = 0; ;) {
+          const {
+            end,
+            startsOver,
+            bytes = "",
+          } = await client.ask("terminal.read", { terminal, after });
+          if (startsOver) throw new Error("output was lost");
+          onOutput(bytes.toString("latin1"));
+          after = end;
+        }
+      };
+      follow().catch((failure) => failure.message === "closed" || Promise.reject(failure));
+      // As in the page, typing asks for no answer.
+      const head = `${JSON.stringify({ op: "terminal.write", params: { terminal } })}\n`;
+      return (keys) => client.socket.send(Buffer.from(head + keys));
+    };
+    return { openShell, pid: () => box.daemonPid(), stop: () => box.troupe("daemon", "stop") };
   },
 
   "opencode web": async (box, page) => {
@@ -67,7 +100,14 @@ export const contenders = {
     const server = await launch(box, command, origin);
     await page.goto(`${origin}/${Buffer.from(box.project).toString("base64url")}/session`);
     await page.locator("[contenteditable=true]").click();
-    return server;
+    const openShell = async (onOutput) => {
+      const socket = await connect(
+        `pty/${(await post("pty", { command: "bash" })).id}/connect`,
+        onOutput,
+      );
+      return (keys) => socket.send(keys);
+    };
+    return { ...server, openShell };
   },
 
   CloudCLI: async (box, page) => {
@@ -78,9 +118,9 @@ export const contenders = {
       WORKSPACES_ROOT: box.folder,
     });
     if (!box.has("../token")) {
-      const { token } = await post("auth/register", { username: "grace", password: "made-up" });
-      await post("user/complete-onboarding", {}, token);
-      await post("projects/create-project", { path: box.project }, token);
+      const { token } = await post("api/auth/register", { username: "grace", password: "made-up" });
+      await post("api/user/complete-onboarding", {}, token);
+      await post("api/projects/create-project", { path: box.project }, token);
       box.write("../token", token);
     }
     await page.addInitScript(
@@ -90,6 +130,20 @@ export const contenders = {
     await page.goto(origin);
     // It opens its only project by itself.
     await page.locator("textarea").click();
-    return server;
+    const openShell = async (onOutput) => {
+      const socket = await connect(`shell?token=${box.read("../token")}`, (text) =>
+        onOutput(JSON.parse(text).data ?? ""),
+      );
+      socket.send(
+        JSON.stringify({
+          type: "init",
+          projectPath: box.project,
+          isPlainShell: true,
+          initialCommand: "bash",
+        }),
+      );
+      return (data) => socket.send(JSON.stringify({ type: "input", data }));
+    };
+    return { ...server, openShell };
   },
 };

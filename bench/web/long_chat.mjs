@@ -47,6 +47,7 @@ export async function measureChat(browser, box, events) {
   const scroll_ms = await longestFrame(page, () =>
     transcript(page).evaluate(async (list) => {
       for (let frame = 0; frame < 300; ++frame) {
+        list.dispatchEvent(new WheelEvent("wheel", { bubbles: true }));
         list.scrollTop -= 200;
         await new Promise(requestAnimationFrame);
       }

@@ -1,8 +1,9 @@
-// From a stopped server to a prompt box that takes a click, in a browser with an empty cache.
+// From a stopped server to a prompt box that takes a click, in a browser with an empty cache, and then its terminal.
 
 import { setTimeout as pause } from "node:timers/promises";
 
 import { descendants, privateMib, residentMib } from "../harness/proc.mjs";
+import { measureTerminal } from "./terminal.mjs";
 
 const settleMs = 3000;
 
@@ -21,6 +22,8 @@ export async function measureStart(browser, box, start) {
       .reduce((sum, { encodedBodySize }) => sum + encodedBodySize / 1000, 0),
   );
   await page.close();
+  const terminal = await measureTerminal(server.openShell);
+  const flooded_mib = residentMib(pid);
   await server.stop();
-  return { ms, mib, script_kb };
+  return { ms, mib, script_kb, ...terminal, flooded_mib };
 }

@@ -1,5 +1,7 @@
 #include "services/web/page_connection.hpp"
 
+#include <algorithm>
+
 #include "protocol/oauth/crypto.hpp"
 #include "protocol/text/base64.hpp"
 #include "protocol/text/digest.hpp"

@@ -61,7 +61,7 @@ void page_request::on_reactor(std::function<void(page_request&)> task) {
 }
 
 void page_request::send_answer(std::string message, std::string bytes) {
-  if (!is_open_.exchange(false)) return;
+  if (!is_open_.exchange(false) || id_ == 0) return;
   on_reactor([message = std::move(message), bytes = std::move(bytes)](page_request& self) {
     self.stop_ = nullptr;
     if (const auto to = self.page()) to->finish(self, message, bytes);

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "services/daemon/runtime_access.hpp"
 #include "services/web/web_context.hpp"
 

@@ -181,6 +181,7 @@ test("a long chat opens at its end, and scrolls back to its start with nothing m
   const seen = await transcript(page).evaluate(async (list) => {
     const numbers = new Set();
     for (; ; list.scrollTop -= 600) {
+      list.dispatchEvent(new WheelEvent("wheel", { bubbles: true }));
       await new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)));
       for (const [, number] of list.textContent.matchAll(/paragraph (\d+):/g)) numbers.add(number);
       if (list.querySelector(".prompt")) return numbers.size;
@@ -189,4 +190,6 @@ test("a long chat opens at its end, and scrolls back to its start with nothing m
   assert.equal(seen, 400);
   await button(page, "Latest").click();
   await transcript(page).getByText("Scripted paragraph 400:").waitFor();
+  await send(page, "stream 20500");
+  await transcript(page).getByText("Scripted paragraph 500:").waitFor();
 });

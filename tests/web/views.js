@@ -43,7 +43,7 @@ for (const [look, options] of Object.entries(looks))
     makeRepository(box, { "serve.js": pageServer });
     box.write(
       "index.html",
-      "<title>Tea shop</title><h1>Tea shop</h1><button>Order</button><script>console.error('No tea left')</script>",
+      `${box.read("index.html")}<script>console.error("No tea left")</script>`,
     );
     const page = await visit(t, browser, link, options);
     const isPhone = look === "phone";

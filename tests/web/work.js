@@ -64,7 +64,7 @@ test("an agent edits a page and tries it, and a person commits, merges and pushe
   const preview = await showPanel(page, "Preview");
   await button(preview, /^localhost:\d+ /).click();
   await button(preview, "Shop").waitFor();
-  const tool = (name, input) => [{ tool: `mcp__troupe_preview__${name}`, input }];
+  const tool = (name, input) => [{ tool: `mcp__preview__${name}`, input }];
   await send(
     page,
     scripted("Try it", tool("click", { selector: "button" }), tool("read", {}), [

@@ -1,6 +1,7 @@
 // The demo's engine. It has no model: words in the prompt choose one of a few scripts. What they
 // read, edit and call is real.
 
+#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <sstream>

@@ -1,5 +1,7 @@
 // The page's operations on the configuration's files, and on trust.
 
+#include <algorithm>
+
 #include "apps/troupe/output/entries.hpp"
 #include "apps/troupe/session/server_editor.hpp"
 #include "apps/troupe/session/trust_review.hpp"
@@ -107,6 +109,7 @@ void set_imports(const server_request& request) {
   const auto before = load_config(request.asked->project.sources()).value().settings.imports;
   std::vector<std::string> hosts;
   const auto imported = configuration::hosts_named(before).value();
+  hosts.reserve(imported.size());
   for (const auto* host : imported) hosts.emplace_back(host->name);
   if (std::ranges::is_permutation(hosts, wanted)) return request.asked->reply();
   std::erase_if(hosts, [&](const auto& name) { return std::ranges::count(wanted, name) == 0; });

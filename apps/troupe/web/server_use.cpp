@@ -1,5 +1,7 @@
 // The page's operations on running servers: watching, trying, restarting and logging in.
 
+#include <algorithm>
+
 #include "apps/troupe/migration/doctor/server_report.hpp"
 #include "apps/troupe/output/tools.hpp"
 #include "apps/troupe/syntax/command.hpp"

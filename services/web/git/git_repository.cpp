@@ -1,5 +1,6 @@
 #include "services/web/git/git_repository.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "protocol/text/text.hpp"

@@ -1,5 +1,6 @@
 // The engines and their accounts.
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 

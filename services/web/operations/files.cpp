@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "config/file/read.hpp"
@@ -34,7 +35,8 @@ void list_one_folder(web_context& web, const request_ptr& asked) {
                                                 rules.ignores(each.name, S_ISDIR(each.type))));
   });
   const auto count = entries->size();
-  std::ranges::stable_partition(*entries, [](const auto& each) { return S_ISDIR(each.type); });
+  std::stable_partition(entries->begin(), entries->end(),
+                        [](const auto& each) { return S_ISDIR(each.type); });
   entries->resize(std::min(count, most_entries));
   const auto write_entry = [&](const transports::folder_entry& each) {
     struct stat target {};

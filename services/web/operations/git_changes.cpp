@@ -1,5 +1,6 @@
 // What the Git panel does. What would destroy work that is in no commit goes through the trash.
 
+#include <algorithm>
 #include <filesystem>
 #include <future>
 

@@ -1,5 +1,6 @@
 // The list of projects and their chats.
 
+#include <algorithm>
 #include <filesystem>
 
 #include "protocol/chat/records.hpp"

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
+
 #include "protocol/text/digest.hpp"
 #include "protocol/web/fuzzy_match.hpp"
 #include "protocol/web/path_text.hpp"

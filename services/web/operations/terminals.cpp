@@ -1,5 +1,6 @@
 // Terminals, and who may watch them and type in them.
 
+#include <algorithm>
 #include <filesystem>
 
 #include "services/web/operations/operations.hpp"

@@ -49,6 +49,16 @@ constexpr std::string_view relay_select_lists = R"(addEventListener("mousedown",
   troupeSelect(JSON.stringify([...list.options].filter((each) => !each.disabled).slice(0, 500).map((each) => each.label)));
 }, true))";
 
+/// Chromium reports no change of a title.
+constexpr std::string_view report_title =
+    R"(if (self === top) addEventListener("DOMContentLoaded", () => {
+  let known = "";
+  const report = () => document.title !== known && troupeTitle((known = document.title));
+  new MutationObserver(report).observe(document.head, { subtree: true, childList: true, characterData: true });
+  addEventListener("pageshow", () => troupeTitle(document.title));
+  report();
+}))";
+
 constexpr std::string_view choose_option = R"((label) => {
   const list = document.activeElement;
   const option = [...list.options].find((each) => each.label === label && !each.disabled);

@@ -1,5 +1,6 @@
 #include "services/web/preview/preview_browser.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 
@@ -115,13 +116,6 @@ void preview_browser::on_event(const std::string& method, const std::string& ses
   if (const auto found = std::ranges::find(tabs_, session, &preview_tab::session);
       found != tabs_.end()) {
     found->on_event(method, params);
-    // Chromium reports no change of a title.
-    if (method == "Page.frameStoppedLoading")
-      devtools_.call({}, "Target.getTargetInfo",
-                     protocol::object_writer{}.string("targetId", found->id).str(),
-                     [this](const result<json_text>& info) {
-                       if (info) on_event("Target.targetInfoChanged", {}, *info);
-                     });
   } else if (method == "Target.attachedToTarget") {
     on_attached(params);
   } else if (method == "Target.targetInfoChanged") {

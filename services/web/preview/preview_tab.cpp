@@ -44,20 +44,24 @@ preview_tab::preview_tab(transports::reactor& io, devtools_connection& devtools,
   for (const auto* method : {"Page.enable", "Runtime.enable", "Log.enable", "Inspector.enable"})
     devtools_.call(session, method);
   devtools_.call(session, "Emulation.setFocusEmulationEnabled", R"({"enabled":true})");
-  devtools_.call(session, "Runtime.addBinding",
-                 R"({"name":"troupeSelect","executionContextName":"troupe"})");
-  devtools_.call(session, "Page.addScriptToEvaluateOnNewDocument",
-                 protocol::object_writer{}
-                     .string("source", page_scripts::relay_select_lists)
-                     .string("worldName", "troupe")
-                     .str());
+  // These run in a world of their own, which the page's scripts cannot see.
+  for (const auto& [binding, script] : {std::pair{"troupeSelect", page_scripts::relay_select_lists},
+                                        {"troupeTitle", page_scripts::report_title}}) {
+    devtools_.call(session, "Runtime.addBinding",
+                   protocol::object_writer{}
+                       .string("name", binding)
+                       .string("executionContextName", "troupe")
+                       .str());
+    devtools_.call(
+        session, "Page.addScriptToEvaluateOnNewDocument",
+        protocol::object_writer{}.string("source", script).string("worldName", "troupe").str());
+  }
   resize(size_);
   devtools_.call(session, "Runtime.runIfWaitingForDebugger");
 }
 
 void preview_tab::on_target_info(protocol::json_view info) {
   url_ = short_text(info["url"]);
-  title_ = short_text(info["title"]);
   on_change_();
 }
 
@@ -85,11 +89,16 @@ void preview_tab::on_event(const std::string& method, protocol::json_view params
                     .string("text", short_text(params["defaultPrompt"]))
                     .str(),
                 true);
+  } else if (method == "Runtime.bindingCalled" && params["name"].is("troupeTitle")) {
+    title_ = short_text(params["payload"]);
+    on_change_();
   } else if (method == "Runtime.bindingCalled") {
     if (const auto options = json_text::parse(params["payload"].string().value_or("")))
       open_dialog(
           protocol::object_writer{}.string("type", "select").raw("options", options->text()).str(),
           false);
+  } else if (method == "Page.frameNavigated" && params["frame"]["id"].is(id)) {
+    if (params["type"].is("Navigation")) title_.clear();
   } else if (method == "Page.javascriptDialogClosed") {
     open_dialog({}, false);
   } else if (method.ends_with("Loading") && params["frameId"].is(id)) {
@@ -191,7 +200,7 @@ std::string preview_tab::json() const {
   return protocol::object_writer{}
       .string("id", id)
       .string("url", url_)
-      .string("title", title_)
+      .string("title", title_.empty() && url_ != "about:blank" ? url_ : title_)
       .boolean("isLoading", is_loading_)
       .count("width", size_.width)
       .count("height", size_.height)

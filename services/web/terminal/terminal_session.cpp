@@ -20,6 +20,8 @@ constexpr std::size_t output_bytes_per_turn = std::size_t{128} << 10;
 constexpr std::size_t most_input_bytes = std::size_t{4} << 20;
 /// A page that has not asked for this long no longer holds the program up.
 constexpr std::chrono::seconds reader_timeout{2};
+/// A flood goes to the pages in batches: this often, or as soon as half the window is full.
+constexpr milliseconds batch_interval{4};
 constexpr milliseconds hang_up_grace{500};
 
 }  // namespace
@@ -30,6 +32,7 @@ terminal_session::terminal_session(transports::reactor& io, description describe
       io_(io),
       size_(size),
       history_(history_bytes),
+      batch_(io),
       pause_(io),
       redraw_(io) {}
 
@@ -67,6 +70,7 @@ void terminal_session::start(const protocol::launch& program,
 void terminal_session::close() {
   if (end_cause_.empty()) end_cause_ = "was closed";
   master_.close();
+  batch_.cancel();
   pause_.cancel();
   redraw_.cancel();
   if (const auto keeper = keeper_.lock()) keeper->stop();
@@ -103,7 +107,7 @@ void terminal_session::take_output() {
   while (has_more && history_.end() - before < output_bytes_per_turn && !is_ahead_of_pages())
     has_more = read_some();
   const bool is_hung_up = !has_more && errno != EAGAIN;
-  if (history_.end() != before) answer_readers();
+  if (history_.end() != before) answer_readers_soon();
   if (!has_more && !is_hung_up) return await_output();
   if (has_more && !is_ahead_of_pages())
     return io_.post_after_io([self = shared_from_this()] { self->take_output(); });
@@ -118,9 +122,10 @@ void terminal_session::read(const request_ptr& asked) {
   last_read_ = steady_clock::now();
   acknowledged_ =
       std::max(acknowledged_, has_position ? std::min(after, history_.end()) : history_.end());
-  if (has_position && after == history_.end() && end_cause_.empty()) {
+  if (has_position && after <= history_.end() && end_cause_.empty()) {
     std::erase_if(readers_, [](const request_ptr& each) { return !each->is_open(); });
     readers_.push_back(asked);
+    if (after < history_.end()) answer_readers_soon();
   } else {
     answer(*asked);
   }
@@ -143,8 +148,17 @@ void terminal_session::answer(page_request& asked) {
               std::move(bytes));
 }
 
+void terminal_session::answer_readers_soon() {
+  const auto due = last_answer_ + batch_interval;
+  if (steady_clock::now() >= due || history_.end() - acknowledged_ >= window_bytes / 2)
+    answer_readers();
+  else
+    batch_.set(due, [this] { answer_readers(); });
+}
+
 void terminal_session::answer_readers() {
-  if (!readers_.empty()) last_read_ = steady_clock::now();
+  batch_.cancel();
+  if (!readers_.empty()) last_answer_ = last_read_ = steady_clock::now();
   for (const auto& asked : std::exchange(readers_, {})) answer(*asked);
 }
 

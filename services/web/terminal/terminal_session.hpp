@@ -57,6 +57,7 @@ class terminal_session : public std::enable_shared_from_this<terminal_session> {
   bool is_ahead_of_pages() const;
   void flush_input();
   void answer(page_request& asked);
+  void answer_readers_soon();
   void answer_readers();
   void ask_for_redraw();
 
@@ -71,6 +72,8 @@ class terminal_session : public std::enable_shared_from_this<terminal_session> {
   std::uint64_t acknowledged_ = 0;
   protocol::time_point last_read_;
   bool is_paused_ = false;
+  protocol::time_point last_answer_;
+  transports::timer batch_;
   transports::timer pause_;
   transports::timer redraw_;
   std::string input_;

@@ -27,6 +27,7 @@ export function makeRepository(box, files) {
       env: box.environment,
       encoding: "utf8",
       stdio: "pipe",
+      maxBuffer: 1 << 28,
     });
   git("init");
   git("add", "--all");
@@ -51,6 +52,10 @@ export function addCloudflared(box) {
 
 /** A web server for the project's `index.html`, to be run in a terminal. */
 export const pageServer = `require("http")
-  .createServer((_, response) => response.setHeader("content-type", "text/html").end(require("fs").readFileSync("index.html")))
+  .createServer(({ url }, response) => {
+    const name = url === "/" ? "index.html" : url.slice(1);
+    response.setHeader("content-type", "text/" + name.split(".").at(-1).replace("js", "javascript"));
+    require("fs").readFile(name, (_, bytes) => response.end(bytes));
+  })
   .listen(0, "127.0.0.1", () => console.log("serving"));
 `;

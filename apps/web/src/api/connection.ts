@@ -129,8 +129,12 @@ export function act<O extends Operation>(
 }
 
 /** Sends a request that needs no answer, or drops it if there is no connection. */
-export function tell<O extends Operation>(op: O, params: Params<O>): void {
-  if (connection.get().isOpen) transmit(undefined, { op, params });
+export function tell<O extends Operation>(
+  op: O,
+  params: Params<O>,
+  bytes?: RequestOptions["bytes"],
+): void {
+  if (connection.get().isOpen) transmit(undefined, { op, params, bytes });
 }
 
 async function logIn(challenge: string): Promise<void> {

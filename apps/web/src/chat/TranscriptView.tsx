@@ -1,5 +1,5 @@
 import { ArrowDown } from "lucide-react";
-import { useEffect, useLayoutEffect, useRef, useState, type JSX } from "react";
+import { useEffect, useLayoutEffect, useRef, useState, type JSX, type SyntheticEvent } from "react";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
 
 import { useStore } from "../state/store";
@@ -24,7 +24,7 @@ export function TranscriptView({
 }): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   const list = useRef<VirtualizerHandle>(null);
-  const position = useRef({ top: 0, followsEnd: true });
+  const position = useRef({ top: 0, lastResizeMs: 0, lastInputMs: -Infinity, followsEnd: true });
   const [followsEnd, setFollowsEnd] = useState(true);
   const follow = (follows: boolean): void => {
     setFollowsEnd((position.current.followsEnd = follows));
@@ -35,6 +35,7 @@ export function TranscriptView({
     const element = scroller.current;
     if (!element?.firstElementChild) return;
     const observer = new ResizeObserver(() => {
+      position.current.lastResizeMs = performance.now();
       if (position.current.followsEnd) element.scrollTop = element.scrollHeight;
     });
     observer.observe(element);
@@ -65,11 +66,17 @@ export function TranscriptView({
     scroller.current.scrollTop = scroller.current.scrollHeight;
   }, [isSending]);
 
-  const onScroll = (): void => {
+  const noteInput = ({ timeStamp }: SyntheticEvent): void => {
+    position.current.lastInputMs = timeStamp;
+  };
+  const onScroll = ({ timeStamp }: SyntheticEvent): void => {
     if (!scroller.current) return;
     const { scrollTop, scrollHeight, clientHeight } = scroller.current;
+    const { top, lastResizeMs, lastInputMs } = position.current;
+    // The list also moves up by itself, when rows turn out smaller than it had guessed.
+    const isByReader = timeStamp - lastResizeMs > 500 || timeStamp - lastInputMs < 500;
     if (scrollHeight - scrollTop - clientHeight < nearEndPixels) follow(true);
-    else if (scrollTop < position.current.top) follow(false);
+    else if (scrollTop < top && isByReader) follow(false);
     position.current.top = scrollTop;
     if (!position.current.followsEnd && scrollTop < nearStartPixels) loadEarlier();
   };
@@ -87,6 +94,10 @@ export function TranscriptView({
         aria-label="Transcript"
         tabIndex={0}
         onScroll={onScroll}
+        onWheel={noteInput}
+        onTouchMove={noteInput}
+        onKeyDown={noteInput}
+        onPointerDown={noteInput}
         // A row that is unfolded should stay where it is.
         onClick={({ target }) => {
           if (

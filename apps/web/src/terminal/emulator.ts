@@ -5,7 +5,7 @@ import { WebLinksAddon } from "@xterm/addon-web-links";
 import { Terminal, type ITheme } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
 
-import { act, asFailure, ask, isTransient, tell } from "../api/connection";
+import { act, asFailure, ask, connection, isTransient, tell } from "../api/connection";
 import { prefersDark, styleNonce, theme } from "../state/appearance";
 import { safeLink } from "../ui/format";
 import { attempt } from "../ui/toasts";
@@ -81,7 +81,9 @@ export function attachEmulator(
   let isReplaying = false;
   let isParsing = false;
   const send = (bytes: string | Uint8Array<ArrayBuffer>): void => {
-    attempt(act("terminal.write", { terminal }, { bytes }));
+    // A key's echo is its answer. Only a paste can be refused for its size.
+    if (bytes.length <= 16 && connection.get().isOpen) tell("terminal.write", { terminal }, bytes);
+    else attempt(act("terminal.write", { terminal }, { bytes }));
   };
   screen.onData((text) => {
     // eslint-disable-next-line no-control-regex
