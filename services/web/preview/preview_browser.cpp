@@ -50,7 +50,10 @@ void preview_browser::open_tab(tab_handler done) {
                      return done(error{errc::server_error, "Chromium has opened no tab"});
                    failure_.clear();
                    make_current(*found);
-                   done(&*found);
+                   // A navigation that overtook the tab's set-up would lose a part of it.
+                   found->evaluate("0", [done, opened = &*found](const result<json_text>& ready) {
+                     ready ? done(opened) : done(ready.error());
+                   });
                  });
 }
 

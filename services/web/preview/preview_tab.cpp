@@ -104,7 +104,15 @@ void preview_tab::on_event(const std::string& method, protocol::json_view params
   } else if (method.ends_with("Loading") && params["frameId"].is(id)) {
     is_loading_ = method == "Page.frameStartedLoading";
     on_change_();
-    if (!is_loading_) frames.refresh();
+    if (is_loading_) return;
+    frames.refresh();
+    // A tab's calls fail before it ends.
+    devtools_.call(session, "Target.getTargetInfo", "{}", [this](const result<json_text>& found) {
+      if (!found) return;
+      const auto info = protocol::json_view{*found}["targetInfo"];
+      if (title_.empty() && !info["url"].is("about:blank")) title_ = short_text(info["title"]);
+      on_target_info(info);
+    });
   }
 }
 

@@ -30,7 +30,7 @@ export async function launchBrowser() {
  */
 export async function visit(test, browser, url, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options });
-  context.setDefaultTimeout(Number(process.env.TROUPE_WEB_TIMEOUT_MS ?? patienceMs));
+  context.setDefaultTimeout(patienceMs);
   const faults = [];
   const { origin } = new URL(url);
   context.on("weberror", (thrown) => faults.push(thrown.error().stack));

@@ -16,7 +16,7 @@ import { offlineEngines } from "../../engines/offline_variables.js";
 export const root = path.resolve(import.meta.dirname, "../../..");
 export const modules = `${root}/tests/interop/node_modules`;
 export const require = createRequire(`${modules}/`);
-export const patienceMs = 90_000;
+export const patienceMs = Number(process.env.TROUPE_WEB_TIMEOUT_MS ?? 90_000);
 const programs = path.resolve(process.env.TROUPE_BENCH_BIN ?? process.argv[2]);
 
 /** Waits for a condition that nothing announces, such as the end of a process. */

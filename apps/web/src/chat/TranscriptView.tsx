@@ -12,6 +12,11 @@ import type { Row } from "./transcript";
 const nearEndPixels = 32;
 const nearStartPixels = 1500;
 
+/** After a jump, the reader's earlier input no longer explains a move. */
+function jumpToEnd(): object {
+  return { followsEnd: true, lastInputMs: -Infinity, lastResizeMs: performance.now() };
+}
+
 /** Draws only the rows in sight, and stays at the end until the reader scrolls away from it. */
 export function TranscriptView({
   view,
@@ -62,7 +67,7 @@ export function TranscriptView({
   );
   useEffect(() => {
     if (!isSending || !scroller.current) return;
-    position.current.followsEnd = true;
+    Object.assign(position.current, jumpToEnd());
     scroller.current.scrollTop = scroller.current.scrollHeight;
   }, [isSending]);
 
@@ -130,6 +135,7 @@ export function TranscriptView({
           icon={ArrowDown}
           className="jump-to-end"
           onClick={() => {
+            Object.assign(position.current, jumpToEnd());
             follow(true);
             list.current?.scrollToIndex(rows.length - 1, { align: "end" });
           }}
