@@ -49,8 +49,8 @@ std::vector<server_report> reports_on(const observations& found, const configure
       about_defaults[each.entry.name] = examine_defaults(each, loaded);
   std::vector<server_report> reports;
   for (auto& [name, seen] : found) {
-    auto& report = reports.emplace_back(
-        server_report{.seen = std::move(seen), .cost = costs.servers.at(name)});
+    auto& report =
+        reports.emplace_back(server_report{.seen = seen, .cost = costs.servers.at(name)});
     report.findings = examine(report.seen, loaded);
     if (const auto bytes = report.seen.cut_instruction_bytes; bytes > 0)
       report.findings.push_back(

@@ -20,6 +20,8 @@ export async function inTable<T>(
 ): Promise<T> {
   const transaction = (await opened).transaction(table, mode);
   const request = makeRequest(transaction.objectStore(table));
+  // Without this, a page that closes before the request has been answered would lose it.
+  transaction.commit();
   return new Promise((resolve, reject) => {
     transaction.oncomplete = () => resolve(request.result as T);
     transaction.onabort = () =>
