@@ -11,6 +11,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as pause } from "node:timers/promises";
 import { promisify } from "node:util";
 
+import { descendants } from "../../../bench/harness/proc.mjs";
 import { offlineEngines } from "../../engines/offline_variables.js";
 
 export const root = path.resolve(import.meta.dirname, "../../..");
@@ -157,7 +158,10 @@ export class Sandbox {
   }
 
   async close() {
+    // Their keepers stop a shell and a preview's Chromium, which write files as they end.
+    const started = await this.daemonPid().then(descendants, () => []);
     await this.troupe("daemon", "stop");
+    await eventually(() => assert.deepEqual(started.filter(isAlive), []));
     for (const helper of this.#helpers) helper.stdin.end();
     const log = `${this.environment.TROUPE_HOME}/daemon.log`;
     const logged = this.has(log) ? this.read(log) : "";
