@@ -12,7 +12,7 @@
 
 namespace troupe::actors {
 
-/// Waits in an `mailboxless_endpoint` for the reply to one request.
+/// Waits in a `mailboxless_endpoint` for the reply to one request.
 class reply_handler {
  public:
   virtual ~reply_handler() = default;

@@ -33,7 +33,7 @@ void scope_state::advance(position at) {
   }
   if (open.cancel_reason) return finish(at, *open.cancel_reason);
   if (!has_seen(open.message.revision)) return wait(at);
-  if (open.message.request.is_tool_call()) return route_tool_call(at);
+  if (open.message.request.is_tool_call()) return authorize_tool_call(at);
   // The host can approve only tools, so a server's own method must not do a tool's work unseen.
   if (const auto& request = open.message.request;
       setup_.needs_approval && request.writes && !request.method.starts_with("tasks/"))
@@ -41,7 +41,7 @@ void scope_state::advance(position at) {
   forward(at, open.message.server, open.message.request);
 }
 
-void scope_state::route_tool_call(position at) {
+void scope_state::authorize_tool_call(position at) {
   auto& open = at->second;
   const auto& tools = *current_->tools;
   const auto& server = open.message.server;

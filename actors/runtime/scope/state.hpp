@@ -89,7 +89,7 @@ class scope_state final : public actor_state<scope_actor> {
   }
 
   void advance(position at);
-  void route_tool_call(position at);
+  void authorize_tool_call(position at);
   void forward(position at, const std::string& server, protocol::call_request request);
   bool gain_access(open_call& open, const route& to, bool writes);
   void reroute(position at, return_reason why);
