@@ -4,6 +4,8 @@ troupe_expose_folder(bench_common PUBLIC)
 add_executable(bench-echo-server echo_server.cpp)
 target_link_libraries(bench-echo-server PRIVATE bench_common)
 
+add_executable(bench-pty-relay pty_relay.cpp)
+
 add_executable(bench-driver
   driver/channel.cpp driver/client.cpp driver/http_response.cpp driver/main.cpp)
 target_link_libraries(bench-driver PRIVATE bench_common)

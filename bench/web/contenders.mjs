@@ -62,7 +62,7 @@ async function post(path, body, token) {
 async function connect(path, onMessage) {
   const socket = new WebSocket(`ws://${hostname}:${port}/${path}`);
   await once(
-    socket.on("message", (data) => onMessage(data.toString("latin1"))).on("error", () => {}),
+    socket.on("message", onMessage).on("error", () => {}),
     "open",
   );
   return socket;
@@ -83,14 +83,15 @@ export const contenders = {
             bytes = "",
           } = await client.ask("terminal.read", { terminal, after });
           if (startsOver) throw new Error("output was lost");
-          onOutput(bytes.toString("latin1"));
+          onOutput(bytes);
           after = end;
         }
       };
       follow().catch((failure) => failure.message === "closed" || Promise.reject(failure));
       // As in the page, typing asks for no answer.
       const head = `${JSON.stringify({ op: "terminal.write", params: { terminal } })}\n`;
-      return (keys) => client.socket.send(Buffer.from(head + keys));
+      const { socket } = client;
+      return { wire: socket._socket, type: (keys) => socket.send(Buffer.from(head + keys)) };
     };
     return { openShell, pid: () => box.daemonPid(), stop: () => box.troupe("daemon", "stop") };
   },
@@ -105,7 +106,7 @@ export const contenders = {
         `pty/${(await post("pty", { command: "bash" })).id}/connect`,
         onOutput,
       );
-      return (keys) => socket.send(keys);
+      return { wire: socket._socket, type: (keys) => socket.send(keys) };
     };
     return { ...server, openShell };
   },
@@ -131,9 +132,7 @@ export const contenders = {
     // It opens its only project by itself.
     await page.locator("textarea").click();
     const openShell = async (onOutput) => {
-      const socket = await connect(`shell?token=${box.read("../token")}`, (text) =>
-        onOutput(JSON.parse(text).data ?? ""),
-      );
+      const socket = await connect(`shell?token=${box.read("../token")}`, onOutput);
       socket.send(
         JSON.stringify({
           type: "init",
@@ -142,7 +141,10 @@ export const contenders = {
           initialCommand: "bash",
         }),
       );
-      return (data) => socket.send(JSON.stringify({ type: "input", data }));
+      return {
+        wire: socket._socket,
+        type: (data) => socket.send(JSON.stringify({ type: "input", data })),
+      };
     };
     return { ...server, openShell };
   },
