@@ -1,10 +1,10 @@
 import { useState, type JSX } from "react";
 
 import { useQuery } from "../api/query";
-import { closeDialog, Dialog } from "../ui/Dialog";
+import { closeDialog } from "../ui/Dialog";
 import { baseName, shownPath } from "../ui/format";
-import { useSuggestions } from "../ui/Listbox";
 import { FailureNotice } from "../ui/Notice";
+import { PaletteDialog } from "../ui/PaletteDialog";
 import { showFile } from "./tabs";
 
 export function QuickOpen({ project }: { project: string }): JSX.Element {
@@ -18,23 +18,16 @@ export function QuickOpen({ project }: { project: string }): JSX.Element {
       showFile(path);
     },
   }));
-  const { onKeyDown, controls, list } = useSuggestions("quick-open", "Files", query, items);
   return (
-    <Dialog title="Open a file" kind="palette">
-      <input
-        role="combobox"
-        aria-expanded={list !== null}
-        aria-label="File"
-        placeholder="Type a part of a file's path"
-        autoComplete="off"
-        spellCheck={false}
-        value={query}
-        onChange={({ target }) => setQuery(target.value)}
-        onKeyDown={onKeyDown}
-        {...controls}
-      />
-      <FailureNotice failure={found.failure} />
-      {list ?? (found.data && <p className="muted list-note">No file matches.</p>)}
-    </Dialog>
+    <PaletteDialog
+      title="Open a file"
+      label="File"
+      placeholder="Type a part of a file's path"
+      query={query}
+      onQuery={setQuery}
+      items={items}
+      notice={<FailureNotice failure={found.failure} />}
+      emptyText={found.data && "No file matches."}
+    />
   );
 }

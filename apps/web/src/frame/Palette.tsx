@@ -28,9 +28,10 @@ import {
 } from "../chat/actions";
 import { theme, type Theme } from "../state/appearance";
 import { navigate, useRoute, withPanel } from "../state/route";
-import { closeDialog, Dialog, openDialog } from "../ui/Dialog";
+import { closeDialog, openDialog } from "../ui/Dialog";
 import { baseName } from "../ui/format";
-import { useSuggestions, type Suggestion } from "../ui/Listbox";
+import type { Suggestion } from "../ui/Listbox";
+import { PaletteDialog } from "../ui/PaletteDialog";
 import { attempt } from "../ui/toasts";
 import { panelsFor } from "./panels";
 import { ProjectDialog } from "./ProjectDialog";
@@ -92,26 +93,15 @@ export function Palette({ overview }: { overview: Overview }): JSX.Element {
   const matches = all
     .filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)))
     .slice(0, 60);
-  const { onKeyDown, controls, list } = useSuggestions("palette", "Commands", query, matches);
   return (
-    <Dialog title="Command palette" kind="palette">
-      <input
-        role="combobox"
-        aria-expanded={list !== null}
-        aria-label="Command"
-        placeholder="Type a command, a chat or a project"
-        autoComplete="off"
-        spellCheck={false}
-        value={query}
-        onChange={({ target }) => setQuery(target.value)}
-        onKeyDown={onKeyDown}
-        {...controls}
-      />
-      {list ?? (
-        <p className="muted list-note">
-          Nothing matches. The sidebar's search also looks inside chats.
-        </p>
-      )}
-    </Dialog>
+    <PaletteDialog
+      title="Command palette"
+      label="Command"
+      placeholder="Type a command, a chat or a project"
+      query={query}
+      onQuery={setQuery}
+      items={matches}
+      emptyText="Nothing matches. The sidebar's search also looks inside chats."
+    />
   );
 }
