@@ -9,6 +9,7 @@
 #include "services/web/page_listener.hpp"
 #include "services/web/tunnel/tunnel_session.hpp"
 #include "transports/os/random_secret.hpp"
+#include "transports/process/keeper_process.hpp"
 
 namespace troupe::web {
 namespace {
@@ -99,7 +100,8 @@ web_service::~web_service() {
   std::promise<void> stopped;
   web.gate->close([&] {
     web.stop_serving();
-    stopped.set_value();
+    // The next daemon could not open a profile that this one's Chromium still has.
+    transports::keeper_process::when_all_gone([&] { stopped.set_value(); });
   });
   stopped.get_future().wait();
   web.pool.stop();

@@ -16,7 +16,7 @@ import {
   showPanel,
   visit,
 } from "./support/browser.js";
-import { addCloudflared } from "./support/projects.js";
+import { addCloudflared, oddNames } from "./support/projects.js";
 import { eventually, isAlive, Sandbox } from "./support/sandbox.js";
 import { SocketClient } from "./support/socket_client.js";
 
@@ -148,6 +148,36 @@ test("the preview opens no file and no port, comes back after a crash, and ends 
   });
   await client.ask("preview.close");
   await eventually(() => assert.deepEqual(descendants(daemon), []));
+});
+
+test("the terminal and the preview work in a project with an odd name, and on odd files", async (t) => {
+  const box = Sandbox.for(t);
+  box.project = `${box.folder}/-my 茶\nshop`;
+  for (const [index, name] of oddNames.entries()) box.write(name, `content${index}.`);
+  const server = http.createServer(({ url }, response) => {
+    const name = decodeURIComponent(url.slice(1));
+    response
+      .setHeader("content-type", "text/html")
+      .end(box.has(name) ? `<title>${box.read(name)}</title>` : "");
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  const page = await visit(t, browser, await box.open());
+  const terminal = await showPanel(page, "Terminal");
+  await button(terminal, "New terminal").click();
+  await terminal.getByText("shop").first().waitFor();
+  for (const [index, name] of oddNames.entries()) {
+    await page.keyboard.type(`cat -- '${name}'; echo\n`);
+    await terminal.getByText(`content${index}.`).waitFor();
+  }
+  const preview = await showPanel(page, "Preview");
+  for (const [index, name] of oddNames.entries()) {
+    await preview
+      .getByLabel("Address")
+      .fill(`localhost:${server.address().port}/${name.replace("\n", "%0A")}`);
+    await page.keyboard.press("Enter");
+    await button(preview, `content${index}.`).waitFor();
+  }
 });
 
 test("without Chromium or cloudflared, the panels say how to get them", async (t) => {

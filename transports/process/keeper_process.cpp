@@ -19,6 +19,10 @@ using report_kind = keeper::report::kind;
 /// A keeper that is frozen or stuck in the kernel outlives even SIGKILL.
 constexpr milliseconds reap_timeout{1000};
 
+/// Each reactor has a thread of its own.
+thread_local std::size_t live_keepers = 0;
+thread_local std::function<void()> on_last_keeper_gone;
+
 std::string describe_exit(bool by_signal, int number) {
   if (!by_signal) return "exited with status " + std::to_string(number);
   const char* name = signal_name(number);
@@ -36,6 +40,7 @@ auto keeper_process::start(reactor& io, const std::string& keeper, const child_s
                            handlers notify) -> running_child {
   auto spawned = spawn_keeper(keeper, child);
   const auto process = std::make_shared<keeper_process>(io, spawned.pid, child, std::move(notify));
+  ++live_keepers;
   process->watch(std::move(spawned.control));
   return {process, std::move(spawned.pipes)};
 }
@@ -52,6 +57,11 @@ milliseconds keeper_process::stop_timeout(milliseconds grace) {
   // The end of input, SIGTERM and a container each get the grace.
   return 3 * grace + milliseconds{keeper::container_stop_timeout_ms + keeper::kill_timeout_ms} +
          reap_timeout;
+}
+
+void keeper_process::when_all_gone(std::function<void()> done) {
+  if (live_keepers == 0) return done();
+  on_last_keeper_gone = std::move(done);
 }
 
 void keeper_process::watch(unique_fd control) {
@@ -188,6 +198,7 @@ void keeper_process::reap() {
                              fate);
   deadline_.reset();
   std::exchange(notify_.on_gone, nullptr)();
+  if (--live_keepers == 0 && on_last_keeper_gone) std::exchange(on_last_keeper_gone, nullptr)();
 }
 
 }  // namespace troupe::transports

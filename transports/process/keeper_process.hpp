@@ -44,6 +44,9 @@ class keeper_process : public std::enable_shared_from_this<keeper_process> {
   /// The longest time from `stop` to `on_gone`.
   static milliseconds stop_timeout(milliseconds grace);
 
+  /// Calls `done` once no keeper that was started on this thread is left, perhaps at once.
+  static void when_all_gone(std::function<void()> done);
+
   /// Handles the reports that have arrived.
   void read_reports();
 

@@ -158,14 +158,14 @@ export class Sandbox {
   }
 
   async close() {
-    // Their keepers stop a shell and a preview's Chromium, which write files as they end.
     const started = await this.daemonPid().then(descendants, () => []);
     await this.troupe("daemon", "stop");
-    await eventually(() => assert.deepEqual(started.filter(isAlive), []));
+    const left = started.filter(isAlive);
     for (const helper of this.#helpers) helper.stdin.end();
     const log = `${this.environment.TROUPE_HOME}/daemon.log`;
     const logged = this.has(log) ? this.read(log) : "";
     fs.rmSync(this.folder, { recursive: true, force: true, maxRetries: 10 });
+    assert.deepEqual(left, []);
     assert.doesNotMatch(logged, /Sanitizer|runtime error|terminate called/);
   }
 }
