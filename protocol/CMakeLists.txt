@@ -44,6 +44,7 @@ troupe_add_layer(troupe_protocol
     tools/server_tool_set.cpp
     tools/unknown.cpp
     values.cpp
+    wire/call_meta.cpp
     wire/line_framer.cpp
     wire/read_frames.cpp
     wire/rpc.cpp

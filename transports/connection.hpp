@@ -11,6 +11,7 @@
 
 #include <troupe/settings.hpp>
 
+#include "protocol/client/call_origin.hpp"
 #include "protocol/http/fields.hpp"
 #include "protocol/launch.hpp"
 #include "protocol/wire/frame.hpp"
@@ -90,6 +91,9 @@ class connection {
                              const protocol::header_list& /*headers*/) {
     send(std::move(message), id);
   }
+
+  /// Says whose request the next message is. Only an in-process server's handlers can be told.
+  virtual void set_next_caller(const std::weak_ptr<const protocol::calling_scope>& /*caller*/) {}
 
   /// Drops a request if none of it has been written. Over HTTP it also closes the request's stream.
   virtual void withdraw(protocol::request_id id) = 0;

@@ -65,6 +65,8 @@ class writer {
       put(static_cast<wire_number<T>>(value));
     } else if constexpr (is_a<T, caf::typed_actor>) {
       put(caf::actor_cast<caf::strong_actor_ptr>(value));
+    } else if constexpr (is_a<T, std::weak_ptr>) {
+      // What it points to stays in this process.
     } else if constexpr (is_a<T, std::chrono::duration>) {
       put(value.count());
     } else if constexpr (is_a<T, std::optional> || is_a<T, std::shared_ptr>) {
@@ -122,6 +124,8 @@ class reader {
       value = caf::actor_cast<T>(take<caf::strong_actor_ptr>());
     } else if constexpr (is_a<T, std::chrono::duration>) {
       value = T{take<typename T::rep>()};
+    } else if constexpr (is_a<T, std::weak_ptr>) {
+      value.reset();
     } else if constexpr (is_a<T, std::optional>) {
       value.reset();
       if (take<bool>()) fill(value.emplace(typename T::value_type{}));

@@ -155,6 +155,7 @@ using scope_actor = caf::typed_actor<
     takes<struct call_notification>,      // the same
     takes<struct call_question>,          // the same
     takes<struct cancel_call>,            // from the caller
+    takes<struct cancel_all_calls>,       // the same
     takes<snapshot_published>,            // from the catalog
     takes<struct access_granted>,         // from the workspace
     takes<struct approval_given>,         // by the host

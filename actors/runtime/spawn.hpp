@@ -93,6 +93,8 @@ struct scope_setup {
   /// In a cluster: the client that the member is, and its main scope, unless that is this one.
   client_identity member;
   scope_actor main_scope;
+  /// What an in-process handler is told of its caller.
+  std::weak_ptr<const protocol::calling_scope> handle;
 };
 scope_actor spawn_scope(caf::actor_system& system, scope_setup setup);
 

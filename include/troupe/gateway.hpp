@@ -25,6 +25,8 @@ struct call_record {
   /// `ok`, `tool_error`, `input_required`, or the name of an `errc`.
   std::string outcome;
   std::chrono::microseconds duration{0};
+  /// The client's own id for the call, as in `request::call_id`; empty if it gave none.
+  std::string call_id;
 };
 
 /// Options for a `gateway`. It does not read its host's configuration, so copy the settings and

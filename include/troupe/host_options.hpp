@@ -16,6 +16,9 @@ struct question {
   std::string server;
   /// The `params` of `elicitation/create` or `sampling/createMessage`.
   json_text params;
+  /// The `call_options::id` of the call that it belongs to. Empty if that is not known: a local
+  /// server before 2026-07-28 does not say, so there it is known only while one call is running.
+  std::string call_id;
 };
 
 /// Answers with the MCP result of that request.

@@ -13,6 +13,7 @@
 
 #include <troupe/pending.hpp>
 #include <troupe/resource.hpp>
+#include <troupe/scope.hpp>
 #include <troupe/settings.hpp>
 #include <troupe/tool.hpp>
 
@@ -96,6 +97,14 @@ class request {
   json arguments() const;
   /// The same, as the client wrote them.
   const json_text& raw_arguments() const;
+
+  /// The request's `_meta`; empty if it has none.
+  json_text meta() const;
+  /// The caller's `call_options::id`, or the `tool_use` id that Claude Code sends; otherwise empty.
+  std::string call_id() const;
+  /// The scope that calls, if the server is connected to a host in this process. Open a sub-agent's
+  /// scope as its child. This handle does not keep a scope without a name open.
+  std::optional<scope> caller() const;
 
   /// This client's own instance of the server; see `local_server::for_each_client`.
   local_server server() const;

@@ -3,12 +3,14 @@
 #include <concepts>
 #include <functional>
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include <troupe/pending.hpp>
+#include <troupe/resource.hpp>
 #include <troupe/responder.hpp>
 #include <troupe/settings.hpp>
 #include <troupe/tool.hpp>
@@ -22,6 +24,15 @@ struct call_options {
   milliseconds timeout{0};
   /// Reports coalesce while one is being handled. None comes after the outcome.
   std::function<void(const progress&)> on_progress;
+  /// The host's own id for the call, such as the model's `tool_use` id, of up to 256 bytes. It
+  /// reaches approvals, questions, progress, handlers and a gateway's audit. The server gets it in
+  /// `_meta`, as `troupe/callId`.
+  std::string id;
+  /// An object of more members for the request's `_meta`. Troupe sets `progressToken` and the keys
+  /// under `io.modelcontextprotocol/` itself, so these fail the call with `usage`.
+  json_text meta;
+  /// A stop request acts like `pending::cancel`. If it has been made already, nothing is sent.
+  std::stop_token stop;
 };
 
 /// A call that waits for the host's permission.
@@ -30,13 +41,20 @@ struct approval_request {
   std::string scope;
   troupe::tool tool;
   json_text arguments;
+  /// As in `call_options`.
+  std::string call_id;
+  /// Call it before agreeing, to have the tool run with these arguments instead. The hooks that
+  /// have agreed already are then asked about them too. Anything but an object refuses the call.
+  std::function<void(const json& arguments)> change_arguments;
 };
 
 /// A scope's limits. They add to its parent's limits and approval hooks, and never loosen them.
 struct scope_options {
   /// Patterns over catalog names, in which `*` matches anything and `?` one character. One that
   /// begins with neither `mcp__` nor `*` gets `mcp__` put in front. A shortened name also matches
-  /// by its full form. A tool needs a pattern in `allow`, and none in `deny`.
+  /// by its full form. A tool needs a pattern in `allow`, and none in `deny`. For this scope's own
+  /// `prompts` and `get_prompt`, a prompt counts as a tool of that name. For `resources` and
+  /// `read`, the patterns must cover the whole server, as `files__*` does.
   std::vector<std::string> allow{"*"};
   std::vector<std::string> deny;
   /// Asked before each call, after the parent's hook has agreed. Anything but `true` fails the
@@ -50,7 +68,7 @@ struct scope_options {
 /// Thread-safe. Copies share the scope, which stays open until `close` or its host's shutdown.
 class scope {
  public:
-  /// As given when it was opened.
+  /// As given when it was opened; empty for one from `child`.
   const std::string& name() const;
 
   /// A scope that is not open has no tools, and its calls fail with `cancelled`.
@@ -97,10 +115,28 @@ class scope {
     return start_call(tool, arguments, options);
   }
 
-  /// Opens a scope that starts with what this one sees. Names are shared by the whole host. If this
-  /// scope's child of that name is open, returns it with its own view: patterns in `options` then
-  /// narrow it and its descendants, and a hook is asked after those it has. The main scope can
-  /// reopen any scope. Any other gets a closed scope if the name is taken outside its descendants.
+  /// Like those of `host`, but within this scope's patterns: the lists leave out the rest, and a
+  /// request for it fails with `denied`.
+  pending<resource_list> resources(std::string server = {}) const;
+  pending<std::vector<prompt>> prompts(std::string server = {}) const;
+  pending<json_text> read(std::string server, std::string_view uri,
+                          call_options options = {}) const;
+  pending<json_text> get_prompt(std::string server, std::string_view name,
+                                const string_map& arguments = {}, call_options options = {}) const;
+
+  /// Cancels the calls, reads and prompts that were begun on this scope so far. The scope stays
+  /// open. The calls of its children and of a gateway's clients go on.
+  void cancel_calls() const;
+
+  /// Opens a scope without a name, which starts with what this one sees. It is closed, and its
+  /// calls are cancelled, when the last copy of the handle is destroyed.
+  [[nodiscard]] scope child(scope_options options = {}) const;
+
+  /// Opens a named scope that starts with what this one sees. Names are shared by the whole host.
+  /// If this scope's child of that name is open, returns it with its own view: patterns in
+  /// `options` then narrow it and its descendants, and a hook is asked after those it has. The main
+  /// scope can reopen any scope. Any other gets a closed scope if the name is taken outside its
+  /// descendants.
   scope open_child(std::string name, scope_options options = {}) const;
 
   /// Cancels the scope's calls and frees it. Its children stay open, and so does the main scope.

@@ -52,6 +52,8 @@ struct progress {
   /// Unset if the server does not know.
   std::optional<double> total;
   std::string message;
+  /// In `call_options::on_progress`: the `id` of that call.
+  std::string call_id;
 };
 
 /// What a server wants a model to know about it.

@@ -7,6 +7,9 @@
 
 namespace troupe::protocol {
 
+/// The scope that makes a call, as `services/server/calling_scope.hpp` defines it.
+struct calling_scope;
+
 /// On whose behalf a call is made.
 struct call_origin {
   std::uint64_t caller = 0;

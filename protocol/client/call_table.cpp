@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "protocol/text/text.hpp"
+#include "protocol/wire/call_meta.hpp"
 
 namespace troupe::protocol {
 
@@ -73,6 +74,16 @@ call_cause call_table::cause_of(request_id request) const {
   return history_.lingers_besides(newest->owner()) ? call_cause{kind::unclear} : of(*newest);
 }
 
+std::string call_table::call_id_behind(request_id request) const {
+  const auto found =
+      request == 0 && in_flight_.size() == 1 ? in_flight_.begin() : in_flight_.find(request);
+  return found != in_flight_.end() ? call_id_in(found->second->request.meta) : "";
+}
+
+std::string call_table::call_id_of(call_key key) const {
+  return call_id_in(calls_.at(key).request.meta);
+}
+
 bool call_table::answer_at_once(call& entry, time_point now) {
   if (out_ == nullptr) return false;
   // Whoever asks only for a connection is looking for a tool that the list does not have.
@@ -80,7 +91,7 @@ bool call_table::answer_at_once(call& entry, time_point now) {
     hold(entry, json_text{}, refresh, now);
     return true;
   }
-  if (entry.request.method != "resources/read" || entry.gateway) return false;
+  if (!entry.is_cacheable()) return false;
   const auto kept = reads_.find(entry.request.body.text(), now);
   if (kept) finish(entry, *kept);
   return kept.has_value();
@@ -126,15 +137,18 @@ void call_table::dispatch(call& entry, time_point now) {
     if (gateway != nullptr && !out_->modern()) task = gateway->task;
     entry.expects_task = (*tool)->needs_task && task.empty() && !out_->modern();
     if (entry.expects_task) task = R"(,"task":{})";
+    listener_.before_send(request);
     entry.id = out_->request(request.method,
                              {R"("name":)", json_string(request.tool), R"(,"arguments":)",
                               request.body.empty() ? "{}" : request.body.text(), answers, task},
-                             true, argument_headers((*tool)->mirrored, request.body), gateway);
+                             true, argument_headers((*tool)->mirrored, request.body), gateway,
+                             request.meta);
   } else {
     entry.repeatable = !request.writes;
     entry.reads_epoch = reads_.epoch();
-    entry.id =
-        out_->request(request.method, {members_of(request.body), answers}, true, {}, gateway);
+    listener_.before_send(request);
+    entry.id = out_->request(request.method, {members_of(request.body), answers}, true, {}, gateway,
+                             request.meta);
   }
   entry.stage = phase::sent;
   entry.paused = false;

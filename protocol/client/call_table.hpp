@@ -51,6 +51,10 @@ struct call_request {
   bool is_notification = false;
   /// What the server's observer knows it by, or 0.
   std::uint64_t observed_as = 0;
+  /// The caller's `_meta`; may be empty.
+  json_text meta;
+  /// For the handlers of an in-process server. It is not sent to other processes.
+  std::weak_ptr<const calling_scope> caller;
 
   bool is_tool_call() const { return method == "tools/call"; }
 };
@@ -79,6 +83,8 @@ class call_listener {
   /// Before a call waits for a connection, and again with its tool before it is sent: why it must
   /// not reach this process, if so. May find that the call is a write after all.
   virtual std::optional<error> check_state(call_request& request, const offered_tool* tool) = 0;
+  /// The next message that is written is this call's request.
+  virtual void before_send(const call_request& /*request*/) {}
   /// A request that was in flight has timed out or been cancelled.
   virtual void on_call_abandoned(request_id id) = 0;
   /// Loads the tool list again, and gives the number that `release` will be given then; 0 if there
@@ -118,6 +124,9 @@ class call_table {
 
   /// For a message that came with the response to `request`, or with none if that is 0.
   call_cause cause_of(request_id request) const;
+  /// The caller's id for that call. Without a `request`, it is known only if one call is in flight.
+  std::string call_id_behind(request_id request) const;
+  std::string call_id_of(call_key key) const;
 
   /// Sends what was waiting, in order of arrival.
   void connect(rpc_writer& out, time_point now);
@@ -198,6 +207,11 @@ class call_table {
     std::shared_ptr<const gateway_call_context> gateway;
     /// The reports that were passed on since the last `flush_progress`.
     int early_reports = 0;
+
+    /// A server may answer a read differently for each client, or by its `_meta`.
+    bool is_cacheable() const {
+      return request.method == "resources/read" && !gateway && request.meta.empty();
+    }
 
     call_origin owner() const {
       if (gateway) return {key.caller, gateway->client};

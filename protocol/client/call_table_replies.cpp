@@ -81,8 +81,7 @@ void call_table::on_result(call& entry, reply answer, std::uint64_t refresh, tim
   }
   if (!type.empty() && !type.is("complete"))
     return abort(entry, {errc::server_error, "the reply has an unknown resultType"});
-  if (out_->modern() && entry.request.method == "resources/read" && entry.rounds == 0 &&
-      !entry.gateway)
+  if (out_->modern() && entry.is_cacheable() && entry.rounds == 0)
     reads_.keep(entry.request.body.text(), *answer, entry.reads_epoch, now);
   conclude(entry, std::move(answer), refresh, now);
 }
@@ -95,7 +94,8 @@ void call_table::ask_for_input(call& entry, const json_text& demand, time_point 
   input_required_round::asker client;
   if (entry.owner() != call_origin{})
     client = std::bind_front(&call_listener::ask_client, &listener_, entry.key);
-  entry.round = std::make_unique<input_required_round>(host_, std::move(client));
+  entry.round =
+      std::make_unique<input_required_round>(host_, std::move(client), call_id_of(entry.key));
   entry.round->start(demand, *out_, now,
                      [this, &entry](result<std::string> answers, time_point at) {
                        if (!answers) return abort(entry, answers.error());

@@ -13,8 +13,8 @@ struct gateway_call_context {
   std::string capabilities;
   /// The least severe level of logs that it wants; empty for none.
   std::string log_level;
-  /// More members for `_meta`, and for a modern server's `params`, each after a comma.
-  std::string meta, resumption;
+  /// More members for a modern server's `params`, each after a comma.
+  std::string resumption;
   /// Whether `input_required` ends the call, for the client to answer and retry by itself.
   bool takes_input_requests = false;
   /// Whether it may call tools that are hidden from its scope.

@@ -41,8 +41,9 @@ void input_required_round::start(const json_text& demand, const rpc_writer& out,
       const auto take = [this, key](const reply& answer, time_point then) {
         on_answer(key, answer, then);
       };
-      questions_.push_back(client_ ? client_(std::move(method), std::move(params), take)
-                                   : host_.ask(std::move(method), std::move(params), take));
+      questions_.push_back(
+          client_ ? client_(std::move(method), std::move(params), take)
+                  : host_.ask_in_call(call_id_, std::move(method), std::move(params), take));
     }
   }
   finish_if_answered(now);

@@ -19,8 +19,9 @@ class input_required_round {
                                             question_handler::answer_handler)>;
 
   /// With a `client`, every question goes there, and `host` only withdraws them.
-  explicit input_required_round(question_handler& host, asker client = nullptr)
-      : host_(host), client_(std::move(client)) {}
+  explicit input_required_round(question_handler& host, asker client = nullptr,
+                                std::string call_id = {})
+      : host_(host), client_(std::move(client)), call_id_(std::move(call_id)) {}
   ~input_required_round();
   input_required_round(const input_required_round&) = delete;
   input_required_round& operator=(const input_required_round&) = delete;
@@ -36,6 +37,7 @@ class input_required_round {
 
   question_handler& host_;
   asker client_;
+  std::string call_id_;
   handler done_;
   std::vector<std::uint64_t> questions_;
   std::size_t unanswered_ = 0;

@@ -9,6 +9,7 @@
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/text/utf8.hpp"
+#include "protocol/wire/call_meta.hpp"
 #include "protocol/wire/cancellation.hpp"
 #include "protocol/wire/revisions.hpp"
 
@@ -70,17 +71,16 @@ std::string rpc_writer::modern_meta(std::string_view declared, std::string_view 
 }
 
 request_id rpc_writer::request(std::string_view method, members params, bool progress,
-                               const header_list& mirrored, const gateway_call_context* gateway) {
+                               const header_list& mirrored, const gateway_call_context* gateway,
+                               json_view callers_meta) {
   const auto id = std::to_string(++last_id_);
   std::size_t size = 0;
   for (const auto piece : params) size += piece.size();
   constexpr std::size_t envelope_bytes = 128;
   // Written by hand so that large arguments are copied only once.
   std::string text;
-  text.reserve(envelope_bytes + method.size() + size + meta_.size() +
-               (gateway != nullptr
-                    ? envelope_bytes + gateway->capabilities.size() + gateway->meta.size()
-                    : 0));
+  text.reserve(envelope_bytes + method.size() + size + meta_.size() + callers_meta.text().size() +
+               (gateway != nullptr ? envelope_bytes + gateway->capabilities.size() : 0));
   text.append(R"({"jsonrpc":"2.0","id":)").append(id).append(R"(,"method":)");
   append_json_string(text, method);
   text += R"(,"params":{)";
@@ -92,7 +92,9 @@ request_id rpc_writer::request(std::string_view method, members params, bool pro
     else
       text += meta_;
     if (progress) text.append(modern() ? "," : "").append(R"("progressToken":)").append(id);
-    if (gateway != nullptr) text += gateway->meta;
+    for (const auto& [key, value] : callers_meta.members())
+      if (!is_connection_meta_key(key.string().value_or("")))
+        text.append(",").append(key.text()).append(":").append(value.text());
     text += '}';
   }
   text += "}}";

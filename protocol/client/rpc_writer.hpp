@@ -94,6 +94,11 @@ class question_handler {
 
   /// Calls `done` later, unless the returned question is withdrawn first.
   virtual std::uint64_t ask(std::string method, json_text params, answer_handler done) = 0;
+  /// The same for a question of the call that its caller knows as `call_id`.
+  virtual std::uint64_t ask_in_call(const std::string& /*call_id*/, std::string method,
+                                    json_text params, answer_handler done) {
+    return ask(std::move(method), std::move(params), std::move(done));
+  }
   /// The same for a server's own request, which does not say what call it is about.
   virtual std::uint64_t ask_unprompted(std::string method, json_text params, answer_handler done) {
     return ask(std::move(method), std::move(params), std::move(done));
@@ -119,7 +124,7 @@ class rpc_writer {
   /// With `progress`, the request's id is also its progress token.
   request_id request(std::string_view method, members params = {}, bool progress = false,
                      const header_list& mirrored = {},
-                     const gateway_call_context* gateway = nullptr);
+                     const gateway_call_context* gateway = nullptr, json_view callers_meta = {});
   void cancel(request_id id, std::string_view reason);
   /// Gives up on a request without telling the server.
   void withdraw(request_id id) { out_.withdraw(id); }

@@ -24,16 +24,7 @@ std::string catalog_name_of(std::string_view merged_name) {
 }
 
 bool client_view::may_use(std::string_view server, std::string_view name) const {
-  if (!covers(server) || !allows(allow, server, name)) return false;
-  const auto prefixed = catalog_name_of(server);
-  return std::ranges::all_of(scope->filters, [&](const tool_filter& filter) {
-    const auto matches = [&](const std::string& pattern) {
-      return matches_pattern(pattern, prefixed + "__" + std::string{name}) ||
-             matches_pattern(pattern, preferred_name({server, name}));
-    };
-    return (!filter.allow || std::ranges::any_of(*filter.allow, matches)) &&
-           std::ranges::none_of(filter.deny, matches);
-  });
+  return covers(server) && allows(allow, server, name) && scope->allows(server, name);
 }
 
 bool client_view::reaches(std::string_view server) const {

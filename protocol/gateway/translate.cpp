@@ -104,10 +104,6 @@ gateway_call_context call_context_for(const client_declaration& client,
   context.has_chosen_log_level = client.log_level.has_value();
   if (client.log_level || !client.modern())
     context.log_level = client.log_level ? log_levels.at(*client.log_level) : "info";
-  for (const auto& [key, value] : params.meta.members())
-    if (const auto name = key.string().value_or("");
-        name != "progressToken" && !name.starts_with("io.modelcontextprotocol/"))
-      context.meta.append(",").append(key.text()).append(":").append(value.text());
   if (!client.modern()) return context;
 
   context.takes_input_requests = true;

@@ -84,6 +84,18 @@ bool scope_view::is_allowed(const catalog& tools, const catalog::entry& item) co
   });
 }
 
+bool scope_view::allows(std::string_view server, std::string_view prompt) const {
+  const auto spelt_out = std::string{"mcp__"}.append(server).append("__").append(prompt);
+  const auto matches = [&](const std::string& pattern) {
+    return matches_pattern(pattern, spelt_out) ||
+           matches_pattern(pattern, preferred_name({server, prompt}));
+  };
+  return std::ranges::all_of(filters, [&](const tool_filter& filter) {
+    return (!filter.allow || std::ranges::any_of(*filter.allow, matches)) &&
+           std::ranges::none_of(filter.deny, matches);
+  });
+}
+
 bool scope_view::can_call(const catalog& tools, const catalog::entry& item) const {
   return is_granted(tools, item) && is_allowed(tools, item);
 }

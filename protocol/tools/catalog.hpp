@@ -73,6 +73,8 @@ struct scope_view {
   bool is_granted(const catalog& tools, const catalog::entry& item) const;
   bool is_allowed(const catalog& tools, const catalog::entry& item) const;
   bool can_call(const catalog& tools, const catalog::entry& item) const;
+  /// Whether the filters let a prompt through or, without a name, the server's resources.
+  bool allows(std::string_view server, std::string_view prompt = {}) const;
 
   std::vector<tool> list(const catalog& tools) const;
   std::vector<tool> search(const catalog& tools, std::string_view query) const;

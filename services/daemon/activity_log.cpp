@@ -4,6 +4,7 @@
 
 #include "actors/runtime/server_activity_observer.hpp"
 #include "protocol/json/access.hpp"
+#include "protocol/wire/call_meta.hpp"
 
 namespace troupe::daemon {
 namespace {
@@ -67,7 +68,7 @@ class activity_log::observer final : public actors::server_activity_observer {
     auto& added = log_->calls_.emplace_back(
         call{++log_->last_call_, copy_, named != log_->callers_.end() ? named->second : nullptr,
              is_relayed, request.method, request.tool, unless_large(request.body),
-             request.body.text().size(), steady_clock::now()});
+             request.body.text().size(), steady_clock::now(), protocol::call_id_in(request.meta)});
     log_->held_bytes_ += added.held_bytes = bytes_held_by(added.arguments);
     log_->keep_within_limits();
     return log_->last_call_;

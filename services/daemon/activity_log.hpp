@@ -58,6 +58,8 @@ class activity_log : public std::enable_shared_from_this<activity_log> {
     json_text arguments;
     std::size_t argument_bytes = 0;
     std::chrono::steady_clock::time_point began;
+    /// The caller's own id for it; may be empty.
+    std::string callers_id;
     /// These are set once it has ended. `ended_as` counts the calls in the order of their ends.
     std::uint64_t ended_as = 0;
     std::chrono::steady_clock::duration duration{0};

@@ -44,6 +44,7 @@ std::string call_json(const activity_log::call& call, bool is_full) {
       .integer("copy", static_cast<std::int64_t>(call.copy->id))
       .string("method", call.method);
   if (!call.tool.empty()) out.string("tool", call.tool);
+  if (!call.callers_id.empty()) out.string("callId", call.callers_id);
   out.raw("durationMs", std::to_string(took.count() / 1000) + '.' +
                             std::to_string(1000 + took.count() % 1000).substr(1))
       .string("outcome", outcome_of(call))

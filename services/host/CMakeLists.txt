@@ -6,6 +6,7 @@ troupe_add_layer(troupe_host CAF
     host.cpp
     lists.cpp
     io_provider.cpp
+    runtime/approvals.cpp
     runtime/calls.cpp
     runtime/events.cpp
     runtime/logins.cpp

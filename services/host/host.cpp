@@ -180,18 +180,14 @@ pending<void> host::refresh(list_kind list, std::string server) {
 
 pending<json_text> host::read(std::string server, std::string_view uri,
                               call_options options) const {
-  return impl_->request(std::move(server), "resources/read",
-                        object_writer{}.string("uri", uri).finish(), std::move(options));
+  return impl_->request(std::move(server), "resources/read", services::read_params(uri),
+                        std::move(options));
 }
 
 pending<json_text> host::get_prompt(std::string server, std::string_view name,
                                     const string_map& arguments, call_options options) const {
-  object_writer values;
-  for (const auto& [key, value] : arguments) values.string(key, value);
-  return impl_->request(
-      std::move(server), "prompts/get",
-      object_writer{}.string("name", name).raw("arguments", values.str()).finish(),
-      std::move(options));
+  return impl_->request(std::move(server), "prompts/get", services::prompt_params(name, arguments),
+                        std::move(options));
 }
 
 pending<json_text> host::complete(const completion_request& request) const {

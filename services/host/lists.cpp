@@ -1,5 +1,7 @@
 #include "services/host/lists.hpp"
 
+#include "protocol/json/writer.hpp"
+
 namespace troupe::services {
 namespace {
 
@@ -10,6 +12,16 @@ std::string text_of(json_view definition, std::string_view key) {
 }
 
 }  // namespace
+
+json_text read_params(std::string_view uri) {
+  return protocol::object_writer{}.string("uri", uri).finish();
+}
+
+json_text prompt_params(std::string_view name, const string_map& arguments) {
+  protocol::object_writer values;
+  for (const auto& [key, value] : arguments) values.string(key, value);
+  return protocol::object_writer{}.string("name", name).raw("arguments", values.str()).finish();
+}
 
 resource_list to_resources(const std::vector<actors::server_list>& lists) {
   resource_list all;

@@ -14,4 +14,8 @@ namespace troupe::services {
 resource_list to_resources(const std::vector<actors::server_list>& lists);
 std::vector<prompt> to_prompts(const std::vector<actors::server_list>& lists);
 
+/// The `params` of `resources/read` and of `prompts/get`.
+json_text read_params(std::string_view uri);
+json_text prompt_params(std::string_view name, const string_map& arguments);
+
 }  // namespace troupe::services

@@ -41,8 +41,12 @@ class in_process_connection final : public transports::connection {
   void send(std::string message, protocol::request_id /*id*/) override {
     std::vector<protocol::frame> frames;
     protocol::read_frames(std::move(message), max_depth_, frames);
-    instance_->receive(frames);
+    instance_->receive(frames, std::exchange(next_caller_, {}));
     instance_->flush_on_pool();
+  }
+
+  void set_next_caller(const std::weak_ptr<const protocol::calling_scope>& caller) override {
+    next_caller_ = caller;
   }
 
   /// Every message has left by the time `send` returns.
@@ -59,6 +63,7 @@ class in_process_connection final : public transports::connection {
   std::size_t max_depth_;
   std::shared_ptr<transports::connection_handlers> handlers_;
   std::shared_ptr<local_server_instance> instance_;
+  std::weak_ptr<const protocol::calling_scope> next_caller_;
 };
 
 }  // namespace

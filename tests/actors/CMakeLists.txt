@@ -3,14 +3,14 @@ troupe_add_test_helpers(troupe_stage
   LIBRARIES troupe_host troupe_cluster troupe_cluster_protocol troupe_runtime CAF::core)
 
 troupe_add_tests(actors
-  SOURCES alarms.cpp calls.cpp credentials.cpp handshakes.cpp lifecycle.cpp lifetimes.cpp
+  SOURCES alarms.cpp call_ids.cpp calls.cpp credentials.cpp handshakes.cpp lifecycle.cpp lifetimes.cpp
           messages.cpp monitors.cpp notifications.cpp odd_servers.cpp questions.cpp reconnects.cpp remote_reconnects.cpp
-          scope_model.cpp scopes.cpp snapshots.cpp tasks.cpp tenants.cpp tool_cache.cpp
+          scope_handles.cpp scope_model.cpp scopes.cpp snapshots.cpp tasks.cpp tenants.cpp tool_cache.cpp
           tool_lists.cpp hangs.cpp restarts.cpp
   LIBRARIES troupe_stage troupe_daemon_runtime rapidcheck)
 
 # The same tests, with the server actors in another process.
-foreach(suite IN ITEMS calls lifetimes reconnects remote_reconnects restarts scopes tasks tool_lists)
+foreach(suite IN ITEMS call_ids calls lifetimes reconnects remote_reconnects restarts scopes tasks tool_lists)
   add_test(NAME actors.${suite}.on_a_node
            COMMAND "${PROJECT_SOURCE_DIR}/tests/support/run_suite.sh" $<TARGET_FILE:test-actors>
                    -s "^${suite}$")

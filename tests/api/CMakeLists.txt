@@ -1,4 +1,4 @@
 troupe_add_tests(api
-  SOURCES faults.cpp threading.cpp
-  LIBRARIES troupe_host
+  SOURCES callers.cpp faults.cpp threading.cpp
+  LIBRARIES troupe_host troupe_gateway
   NEEDS faulty-server)

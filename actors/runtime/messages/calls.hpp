@@ -25,6 +25,8 @@ struct call {
 struct cancel_call {
   std::uint64_t ticket = 0;
 };
+/// Cancels all of the sender's calls.
+struct cancel_all_calls {};
 struct forward_call {
   std::uint64_t ticket = 0;
   protocol::call_request request;
@@ -94,6 +96,7 @@ struct call_question {
   /// Empty if the question is withdrawn.
   std::string method;
   json_text params;
+  std::string call_id;
 };
 /// The resources that the sender wants to hear of from now on, for as long as it lives.
 struct follow_uris {

@@ -72,6 +72,7 @@ struct approval_wanted {
   std::uint64_t ticket = 0;
   troupe::tool tool;
   json_text arguments;
+  std::string call_id;
 };
 struct approval_withdrawn {
   std::uint64_t scope = 0;
@@ -80,6 +81,8 @@ struct approval_withdrawn {
 struct approval_given {
   std::uint64_t ticket = 0;
   result<bool> verdict;
+  /// What the hooks have agreed to, which may differ from what was asked.
+  json_text arguments;
 };
 
 }  // namespace troupe::actors

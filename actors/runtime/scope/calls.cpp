@@ -82,6 +82,13 @@ void scope_state::on(cancel_call& order) {
   if (at != calls_.end()) cancel(at, {errc::cancelled, "cancelled"});
 }
 
+void scope_state::on(cancel_all_calls& /*order*/) {
+  const auto caller = sender<caf::strong_actor_ptr>();
+  for (auto next = calls_.begin(); next != calls_.end();)
+    if (const auto at = next++; at->second.reply.requester() == caller)
+      cancel(at, {errc::cancelled, "cancelled"});
+}
+
 /// A server that was stopped has answered all that it saw, so the rest can go to its successor.
 void scope_state::on_down(const caf::actor_addr& who, const std::string& fault) {
   monitored_.erase(caf::actor_cast<server_actor>(who));
@@ -127,12 +134,13 @@ void scope_state::on_deadline() {
 void scope_state::ask_host(open_call& open, call_question asked) {
   if (asked.method.empty()) return send(setup_.host, question_withdrawn{open.slot, asked.id});
   open.questions.push_back(asked.id);
-  send(setup_.host, question_asked{open.slot,
-                                   asked.id,
-                                   std::move(asked.asker),
-                                   std::move(asked.method),
-                                   {open.server_name, std::move(asked.params)},
-                                   true});
+  send(setup_.host,
+       question_asked{open.slot,
+                      asked.id,
+                      std::move(asked.asker),
+                      std::move(asked.method),
+                      {open.server_name, std::move(asked.params), std::move(asked.call_id)},
+                      true});
 }
 
 /// Makes the tools that this call added visible to the scope, then answers it.

@@ -6,6 +6,7 @@
 #include "actors/runtime/scope/state.hpp"
 #include "protocol/tools/names.hpp"
 #include "protocol/tools/unknown.hpp"
+#include "protocol/wire/call_meta.hpp"
 
 namespace troupe::actors {
 
@@ -13,7 +14,12 @@ void scope_state::on(approval_given& given) {
   const auto at = calls_.find(given.ticket);
   if (at == calls_.end() || at->second.stage != phase::approving) return;
   at->second.stage = phase::stalled;
-  if (given.verdict && *given.verdict) return advance(at);
+  if (given.verdict && *given.verdict) {
+    auto& arguments = at->second.message.request.body;
+    bytes_ = bytes_ - arguments.text().size() + given.arguments.text().size();
+    arguments = std::move(given.arguments);
+    return advance(at);
+  }
   finish(at, error{errc::denied, "the call was not approved" +
                                      (given.verdict ? "" : ": " + given.verdict.error().message)});
 }
@@ -59,7 +65,8 @@ void scope_state::authorize_tool_call(position at) {
       !note_approval(open, {tools.source_of(*item).slot, tools.tool_of(*item).own_name})) {
     open.stage = phase::approving;
     return send(setup_.host, approval_wanted{setup_.id, at->first, tools.describe(*item),
-                                             open.message.request.body});
+                                             open.message.request.body,
+                                             protocol::call_id_in(open.message.request.meta)});
   }
   const auto& request = open.message.request;
   const auto& offered = tools.tool_of(*item);
@@ -68,7 +75,8 @@ void scope_state::authorize_tool_call(position at) {
            .tool = offered.own_name,
            .body = request.body,
            .wants_progress = request.wants_progress,
-           .writes = request.writes || !offered.read_only});
+           .writes = request.writes || !offered.read_only,
+           .meta = request.meta});
 }
 
 void scope_state::forward(position at, const std::string& server, protocol::call_request request) {
@@ -92,6 +100,7 @@ void scope_state::forward(position at, const std::string& server, protocol::call
   open.node = to->node;
   request.from_other_member = to->from_coordinator;
   request.client = open.client;
+  request.caller = setup_.handle;
   forward_call message{at->first, std::move(request), open.message.gateway};
   if (!setup_.workspace && open.client == setup_.member.id) {
     message.main_scope = setup_.main_scope ? setup_.main_scope : self();

@@ -25,6 +25,7 @@ class scope_state final : public actor_state<scope_actor> {
   void on(call_notification& log);
   void on(call_question& asked);
   void on(cancel_call& order);
+  void on(cancel_all_calls& order);
   void on(snapshot_published& published);
   void on(approval_given& given);
   void on(access_granted& granted);

@@ -75,6 +75,10 @@ std::optional<error> server_state::check_state(protocol::call_request& request,
   return refusal;
 }
 
+void server_state::before_send(const protocol::call_request& request) {
+  connection_->transport().set_next_caller(request.caller);
+}
+
 void server_state::on(frames_arrived& arrived) {
   if (arrived.attempt != attempt_.number || quit_without_lease()) return;
   const auto time = now();

@@ -5,19 +5,25 @@ namespace troupe::actors {
 using cause_kind = protocol::call_cause::kind;
 
 std::uint64_t question_router::ask(std::string method, json_text params, answer_handler done) {
-  return ask_host(std::move(method), std::move(params), std::move(done), true);
+  return ask_in_call({}, std::move(method), std::move(params), std::move(done));
+}
+
+std::uint64_t question_router::ask_in_call(const std::string& call_id, std::string method,
+                                           json_text params, answer_handler done) {
+  return ask_host(std::move(method), {{}, std::move(params), call_id}, std::move(done), true);
 }
 
 std::uint64_t question_router::ask_unprompted(std::string method, json_text params,
                                               answer_handler done) {
   const auto cause = calls_.cause_of(frame_origin_);
   const bool in_call = cause.what == cause_kind::client && cause.ticket != 0;
+  auto call_id = calls_.call_id_behind(frame_origin_);
   if (method == "roots/list" || (!in_call && cause.what != cause_kind::unclear))
-    return ask_host(std::move(method), std::move(params), std::move(done),
+    return ask_host(std::move(method), {{}, std::move(params), std::move(call_id)}, std::move(done),
                     cause.what == cause_kind::no_client && calls_.size() > 0);
   const auto question = add(std::move(done));
-  const auto& asked =
-      with_clients_[question] = {cause.who, cause.ticket, std::move(method), std::move(params)};
+  const auto& asked = with_clients_[question] = {cause.who, cause.ticket, std::move(method),
+                                                 std::move(params), std::move(call_id)};
   if (in_call) send_to_client(question, asked);
   return question;
 }
@@ -26,7 +32,9 @@ std::uint64_t question_router::ask_client(protocol::call_key key, std::string me
                                           json_text params, answer_handler done) {
   const auto question = add(std::move(done));
   with_clients_[question] = {{key.caller}, key.ticket};
-  send_to_client(question, {{key.caller}, key.ticket, std::move(method), std::move(params)});
+  send_to_client(
+      question,
+      {{key.caller}, key.ticket, std::move(method), std::move(params), calls_.call_id_of(key)});
   return question;
 }
 
@@ -87,19 +95,18 @@ std::uint64_t question_router::add(answer_handler done) {
   return last_question_;
 }
 
-std::uint64_t question_router::ask_host(std::string method, json_text params, answer_handler done,
+std::uint64_t question_router::ask_host(std::string method, question content, answer_handler done,
                                         bool in_own_call) {
-  const auto question = add(std::move(done));
-  send(
-      supervisor_,
-      question_asked{0, question, self(), std::move(method), {{}, std::move(params)}, in_own_call});
-  return question;
+  const auto id = add(std::move(done));
+  send(supervisor_,
+       question_asked{0, id, self(), std::move(method), std::move(content), in_own_call});
+  return id;
 }
 
 void question_router::send_to_client(std::uint64_t question, client_question asked) const {
   send(callers_.at(asked.who.caller),
        call_question{asked.ticket, question, self(), std::move(asked.method),
-                     std::move(asked.params)});
+                     std::move(asked.params), std::move(asked.call_id)});
 }
 
 }  // namespace troupe::actors

@@ -22,6 +22,8 @@ class question_router final : public protocol::question_handler, private actor_s
   void set_frame_origin(protocol::request_id id) { frame_origin_ = id; }
 
   std::uint64_t ask(std::string method, json_text params, answer_handler done) override;
+  std::uint64_t ask_in_call(const std::string& call_id, std::string method, json_text params,
+                            answer_handler done) override;
   std::uint64_t ask_unprompted(std::string method, json_text params, answer_handler done) override;
   std::uint64_t ask_client(protocol::call_key key, std::string method, json_text params,
                            answer_handler done);
@@ -45,10 +47,11 @@ class question_router final : public protocol::question_handler, private actor_s
     /// These are kept for a server's own request, which can move to another call.
     std::string method;
     json_text params;
+    std::string call_id;
   };
 
   std::uint64_t add(answer_handler done);
-  std::uint64_t ask_host(std::string method, json_text params, answer_handler done,
+  std::uint64_t ask_host(std::string method, question content, answer_handler done,
                          bool in_own_call);
   void send_to_client(std::uint64_t question, client_question asked) const;
 

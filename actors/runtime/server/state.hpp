@@ -125,6 +125,7 @@ class server_state final : public actor_state<server_actor>,
   void on_reply(protocol::request_id id, protocol::reply answer) override;
   void on_call_ended(protocol::call_key key, const protocol::call_request& request,
                      protocol::reply outcome) override;
+  void before_send(const protocol::call_request& request) override;
   void on_call_abandoned(protocol::request_id id) override;
   void on_progress(protocol::request_id id, protocol::json_view params) override;
   void on_call_progress(protocol::call_key key, progress report) override;

@@ -211,7 +211,8 @@ std::unique_ptr<runtime_adapter> runtime_adapter::open(const scope& served, tran
 }
 
 scope_owner scope_owner_of(const scope& served) {
-  const auto& [host, record] = scope::impl::of(served);
+  const auto& host = scope::impl::of(served).runtime;
+  const auto& record = scope::impl::of(served).record;
   if (host->is_tenant()) return scope_owner::daemon;
   if (host->cluster() != nullptr) return scope_owner::cluster;
   return host->belongs_to_host(*record) ? scope_owner::host : scope_owner::client;
@@ -219,7 +220,8 @@ scope_owner scope_owner_of(const scope& served) {
 
 scope open_client_scope(const scope& served, std::string name,
                         const actors::client_identity& client) {
-  const auto& [host, record] = scope::impl::of(served);
+  const auto& host = scope::impl::of(served).runtime;
+  const auto& record = scope::impl::of(served).record;
   return scope::impl::make(host, host->open_scope(record.get(), std::move(name), {}, client));
 }
 

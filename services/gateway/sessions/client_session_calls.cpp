@@ -4,6 +4,7 @@
 
 #include "protocol/gateway/apps.hpp"
 #include "protocol/gateway/translate.hpp"
+#include "protocol/wire/call_meta.hpp"
 #include "services/gateway/sessions/client_session.hpp"
 
 namespace troupe::serving {
@@ -19,9 +20,11 @@ void client_session::forward(const gateway_call_ptr& call, protocol::server_item
   if (call->makes_task) context.task.append(R"(,"task":)").append(call->fields.task.text());
   request.writes = request.writes || call->makes_task;
   request.wants_progress = true;
+  request.meta = protocol::slice(call->params, call->fields.meta);
   call->session = weak_from_this();
   call->audit = {client_.who->name, std::move(target.server), std::string{call->method},
                  std::move(target.name)};
+  call->audit.call_id = protocol::call_id_in(call->fields.meta);
   manager_.forward(caller(), call, std::move(server), std::move(request), std::move(context));
 }
 

@@ -6,6 +6,7 @@
 #include "protocol/gateway/resource_map.hpp"
 #include "protocol/gateway/translate.hpp"
 #include "protocol/tools/names.hpp"
+#include "protocol/wire/call_meta.hpp"
 #include "services/gateway/sessions/client_session.hpp"
 
 namespace troupe::serving {
@@ -225,8 +226,13 @@ void client_session::route_resource(const gateway_call_ptr& call, json_view uri)
 
 void client_session::reject_and_audit(gateway_call& call, const protocol::server_item& target,
                                       errc code, protocol::rpc_error reason) {
-  manager_.audit({client_.who->name, target.server, std::string{call.method}, target.name,
-                  std::string{to_string(code)}});
+  manager_.audit({client_.who->name,
+                  target.server,
+                  std::string{call.method},
+                  target.name,
+                  std::string{to_string(code)},
+                  {},
+                  protocol::call_id_in(call.fields.meta)});
   session_.fail(call, std::move(reason));
 }
 

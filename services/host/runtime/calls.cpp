@@ -1,7 +1,9 @@
-// Carries a call's outcome, progress and approvals between the scope actor and the host.
+// Carries a call's outcome and progress between the scope actor and the host.
 
 #include <optional>
 
+#include "protocol/text/text.hpp"
+#include "protocol/wire/call_meta.hpp"
 #include "services/host/runtime/runtime.hpp"
 
 namespace troupe::services {
@@ -31,9 +33,16 @@ class call_operation final : public operation<T>, public call_handler {
     this->complete(answer ? result<T>{T{std::move(*answer)}} : answer.error());
   }
 
+  /// Call it once the call has been sent, so that a cancellation comes after it.
+  void cancel_on(const std::stop_token& stop) {
+    on_stop_.emplace(stop, [this] { cancel(); });
+  }
+
  private:
   const std::shared_ptr<actors::mailboxless_endpoint> endpoint_;
   const actors::scope_actor caller_;
+  /// Last, because destroying it waits for a run that uses the other members.
+  std::optional<std::stop_callback<task>> on_stop_;
 };
 
 /// Hands one call's progress to the host's callback, and keeps only the latest report while that is
@@ -42,11 +51,15 @@ class progress_forwarder final : public call_handler,
                                  public std::enable_shared_from_this<progress_forwarder> {
  public:
   progress_forwarder(std::shared_ptr<strand> callbacks,
-                     std::function<void(const progress&)> callback,
+                     std::function<void(const progress&)> callback, std::string call_id,
                      std::shared_ptr<call_handler> next)
-      : callbacks_(std::move(callbacks)), callback_(std::move(callback)), next_(std::move(next)) {}
+      : callbacks_(std::move(callbacks)),
+        callback_(std::move(callback)),
+        call_id_(std::move(call_id)),
+        next_(std::move(next)) {}
 
   void report(progress latest) {
+    latest.call_id = call_id_;
     std::unique_lock lock{mutex_};
     if (std::exchange(latest_, std::move(latest))) return;
     lock.unlock();
@@ -81,6 +94,7 @@ class progress_forwarder final : public call_handler,
 
   const std::shared_ptr<strand> callbacks_;
   std::function<void(const progress&)> callback_;
+  const std::string call_id_;
   const std::shared_ptr<call_handler> next_;
   /// The callback takes reports on a host's thread, while an actor's thread adds them.
   std::mutex mutex_;
@@ -93,16 +107,25 @@ class progress_forwarder final : public call_handler,
 template <class T>
 pending<T> runtime::call(const scope_record& caller, std::string server,
                          protocol::call_request request, call_options options) {
+  if (caller.is_refused)
+    return fail<T>(
+        {errc::cancelled, "the scope \"" + protocol::escape_line(caller.name) +
+                              "\" was never open: its parent is closed, or another has its name"});
+  auto meta = protocol::call_meta_of(options.id, options.meta);
+  if (!meta) return fail<T>(meta.error());
+  if (options.stop.stop_requested()) return fail<T>({errc::cancelled, "cancelled"});
+  request.meta = std::move(*meta);
   auto op = std::make_shared<call_operation<T>>(continuations_, endpoint_, caller.actor);
   std::shared_ptr<call_handler> handler = op;
   request.wants_progress = static_cast<bool>(options.on_progress);
   if (request.wants_progress)
-    handler = std::make_shared<progress_forwarder>(continuations_->make_sibling(),
-                                                   std::move(options.on_progress), op);
+    handler = std::make_shared<progress_forwarder>(
+        continuations_->make_sibling(), std::move(options.on_progress), std::move(options.id), op);
   endpoint_->request<json_text>(caller.actor, op->ticket,
                                 actors::call{op->ticket, std::move(server), std::move(request),
                                              options.timeout, caller.client->snapshot_revision},
                                 std::move(handler));
+  if (options.stop.stop_possible()) op->cancel_on(options.stop);
   return pending<T>{std::move(op)};
 }
 
@@ -115,43 +138,6 @@ void runtime::on(actors::call_progress& update) {
   const auto handler = endpoint_->handler_of(update.ticket);
   if (auto* const forwarder = dynamic_cast<progress_forwarder*>(handler.get()))
     forwarder->report(std::move(update.report));
-}
-
-/// One call on its way through the approval hooks of its scope, outermost first.
-struct runtime::approval {
-  open_question_table::key asked;
-  actors::scope_actor asker;
-  approval_request request;
-  std::vector<approver> hooks;
-};
-
-void runtime::on(actors::approval_wanted& wanted) {
-  std::unique_lock lock{mutex_};
-  const auto found = scopes_by_id_.find(wanted.scope);
-  if (found == scopes_by_id_.end()) return;
-  const auto& asker = *found->second;
-  const auto needed = std::make_shared<approval>(
-      approval{{wanted.scope, wanted.ticket},
-               asker.actor,
-               {asker.name, std::move(wanted.tool), std::move(wanted.arguments)}});
-  for (const auto& [owner, hook] : asker.approvers) needed->hooks.push_back(hook);
-  lock.unlock();
-  ask_hook(needed, 0);
-}
-
-void runtime::ask_hook(const actors::shared<approval>& needed, std::size_t index) {
-  const auto on_verdict = [self = shared_from_this(), needed, index](result<bool> verdict) {
-    if (verdict && *verdict && index + 1 < needed->hooks.size())
-      return self->ask_hook(needed, index + 1);
-    self->send(needed->asker, actors::approval_given{needed->asked.second, std::move(verdict)});
-  };
-  runner_->post([needed, index, respond = approvals_->open<bool>(needed->asked, on_verdict)] {
-    if (!respond.withdrawn()) needed->hooks.at(index)(needed->request, respond);
-  });
-}
-
-void runtime::on(actors::approval_withdrawn& withdrawn) {
-  approvals_->withdraw({withdrawn.scope, withdrawn.ticket}, {withdrawn.scope, withdrawn.ticket});
 }
 
 }  // namespace troupe::services

@@ -153,11 +153,12 @@ std::shared_ptr<client_actors> runtime::spawn_client(const actors::client_identi
 void runtime::spawn_scope(scope_record& record) {
   const auto& client = *record.client;
   record.actor = track_lifetime(actors::spawn_scope(
-      system_, {record.id, client.catalog, client.events, endpoint_->address<actors::host_actor>(),
-                *record.view.load(), !record.approvers.empty(), io_->budget->total() / 2,
-                cluster_ ? actors::workspace_actor{} : client.workspace,
-                cluster_ ? cluster_->client() : actors::client_identity{},
-                cluster_ && main_scope_ ? main_scope_->actor : actors::scope_actor{}}));
+      system_,
+      {record.id, client.catalog, client.events, endpoint_->address<actors::host_actor>(),
+       *record.view.load(), !record.approvers.empty(), io_->budget->total() / 2,
+       cluster_ ? actors::workspace_actor{} : client.workspace,
+       cluster_ ? cluster_->client() : actors::client_identity{},
+       cluster_ && main_scope_ ? main_scope_->actor : actors::scope_actor{}, record.for_handlers}));
 }
 
 subscription runtime::register_client(const actors::workspace_actor& at) {
@@ -253,7 +254,7 @@ void runtime::finish() {
   options_ = {};
   std::vector<decltype(scope_record::approvers)> approvers;
   lock.lock();
-  for (const auto& [name, record] : scopes_by_name_)
+  for (const auto& [id, record] : scopes_by_id_)
     approvers.push_back(std::exchange(record->approvers, {}));
   lock.unlock();
 }

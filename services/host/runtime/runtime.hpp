@@ -34,6 +34,7 @@ struct client_actors {
 struct scope_record {
   std::uint64_t id = 0;
   std::string name;
+  bool is_named = true;
   /// Their ids, outermost first.
   std::vector<std::uint64_t> ancestors;
   /// Null if the scope was never open.
@@ -44,6 +45,7 @@ struct scope_record {
   std::shared_ptr<client_actors> client;
   /// Whether the client's actors end with this scope.
   bool owns_client = false;
+  std::shared_ptr<const protocol::calling_scope> for_handlers;
 
   // Any thread may read these two. They change only under the runtime's mutex.
   std::atomic<bool> open{false};
@@ -141,8 +143,8 @@ class runtime : public std::enable_shared_from_this<runtime> {
   const std::shared_ptr<scope_record>& main_scope() const { return main_scope_; }
   /// With `client`, and if `allows_own_workspace(*parent)`, the new scope gets a workspace of its
   /// own. It and its descendants then call as that client, and get copies of servers as needed.
-  std::shared_ptr<scope_record> open_scope(const scope_record* parent, std::string name,
-                                           scope_options options,
+  std::shared_ptr<scope_record> open_scope(const scope_record* parent,
+                                           std::optional<std::string> name, scope_options options,
                                            std::optional<actors::client_identity> client = {});
   bool allows_own_workspace(const scope_record& parent) const {
     return !cluster_ && belongs_to_host(parent);
@@ -161,7 +163,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
   tool_view_of(const scope_record& viewer);
   std::uint64_t revision() const { return revision_; }
 
-  // Calls: `calls.cpp`.
+  // Calls: `calls.cpp` and `approvals.cpp`.
 
   /// `T` is `tool_result` or `json_text`.
   template <class T>
@@ -214,7 +216,7 @@ class runtime : public std::enable_shared_from_this<runtime> {
 
   std::vector<std::shared_ptr<scope_record>> open_scopes(const scope_record* below = nullptr);
   void narrow(const scope_record& narrowed, const scope_options& options);
-  void ask_hook(const actors::shared<approval>& needed, std::size_t index);
+  void ask_next_hook(const std::shared_ptr<approval>& needed);
 
   // These run on the sending actor's thread.
   void on(actors::view_changed& changed);
@@ -252,8 +254,8 @@ class runtime : public std::enable_shared_from_this<runtime> {
   std::atomic<bool> closing_{false};
   bool finishing_ = false;
   std::uint64_t last_client_ = 0;
+  std::map<std::uint64_t, std::shared_ptr<scope_record>> scopes_by_id_;
   std::map<std::string, std::shared_ptr<scope_record>> scopes_by_name_;
-  std::map<std::uint64_t, scope_record*> scopes_by_id_;
   std::vector<std::weak_ptr<task>> shutdown_hooks_;
 };
 
@@ -268,13 +270,24 @@ namespace troupe {
 class scope::impl {
  public:
   static scope make(std::shared_ptr<services::runtime> runtime,
-                    std::shared_ptr<services::scope_record> record) {
-    return scope{std::make_shared<impl>(impl{std::move(runtime), std::move(record)})};
+                    std::shared_ptr<services::scope_record> record,
+                    bool closes_with_handle = false) {
+    return scope{std::make_shared<impl>(std::move(runtime), std::move(record), closes_with_handle)};
   }
   static const impl& of(const scope& handle) { return *handle.impl_; }
 
-  std::shared_ptr<services::runtime> runtime;
-  std::shared_ptr<services::scope_record> record;
+  impl(std::shared_ptr<services::runtime> owner, std::shared_ptr<services::scope_record> state,
+       bool closes)
+      : runtime(std::move(owner)), record(std::move(state)), closes_with_handle(closes) {}
+  impl(const impl&) = delete;
+  impl& operator=(const impl&) = delete;
+  ~impl() {
+    if (closes_with_handle) runtime->close_scope(*record);
+  }
+
+  const std::shared_ptr<services::runtime> runtime;
+  const std::shared_ptr<services::scope_record> record;
+  const bool closes_with_handle;
 };
 
 }  // namespace troupe

@@ -2,6 +2,7 @@
 
 #include "protocol/tools/names.hpp"
 #include "services/host/runtime/runtime.hpp"
+#include "services/server/calling_scope.hpp"
 
 namespace troupe::services {
 namespace {
@@ -30,13 +31,24 @@ void add_filter(scope_record& record, const std::optional<protocol::tool_filter>
   record.view = std::move(narrower);
 }
 
+auto handle_for_handlers(const std::weak_ptr<runtime>& owner,
+                         const std::weak_ptr<scope_record>& record) {
+  return std::make_shared<protocol::calling_scope>(
+      protocol::calling_scope{[owner, record]() -> std::optional<scope> {
+        auto [running, state] = std::pair{owner.lock(), record.lock()};
+        if (!running || !state) return std::nullopt;
+        return scope::impl::make(std::move(running), std::move(state));
+      }});
+}
+
 }  // namespace
 
-std::shared_ptr<scope_record> runtime::open_scope(const scope_record* parent, std::string name,
+std::shared_ptr<scope_record> runtime::open_scope(const scope_record* parent,
+                                                  std::optional<std::string> name,
                                                   scope_options options,
                                                   std::optional<actors::client_identity> client) {
   std::unique_lock lock{mutex_};
-  const auto known = scopes_by_name_.find(name);
+  const auto known = name ? scopes_by_name_.find(*name) : scopes_by_name_.end();
   const bool taken = known != scopes_by_name_.end();
   // The result must be at least as limited as `parent`. A scope of that name elsewhere in the tree
   // is not, and neither is the child of a closed scope, which has dropped its hooks.
@@ -49,7 +61,8 @@ std::shared_ptr<scope_record> runtime::open_scope(const scope_record* parent, st
     return reopened;
   }
   auto record = std::make_shared<scope_record>();
-  record->name = std::move(name);
+  record->is_named = name.has_value();
+  record->name = std::move(name).value_or("");
   record->client = host_client_;
   record->is_refused = !may_open;
   if (closing_ || !may_open) return record;
@@ -65,10 +78,11 @@ std::shared_ptr<scope_record> runtime::open_scope(const scope_record* parent, st
   }
   add_filter(*record, filter_of(options));
   if (options.approve) record->approvers.emplace(record->id, std::move(options.approve));
+  record->for_handlers = handle_for_handlers(weak_from_this(), record);
   spawn_scope(*record);
   record->open = true;
-  scopes_by_name_.emplace(record->name, record);
-  scopes_by_id_.emplace(record->id, record.get());
+  if (record->is_named) scopes_by_name_.emplace(record->name, record);
+  scopes_by_id_.emplace(record->id, record);
   return record;
 }
 
@@ -78,7 +92,7 @@ void runtime::narrow(const scope_record& narrowed, const scope_options& options)
   std::vector<actors::scope_actor> affected;
   std::unique_lock lock{mutex_};
   for (const auto& [id, record] : scopes_by_id_) {
-    if (record != &narrowed && !descends_from(*record, narrowed)) continue;
+    if (record.get() != &narrowed && !descends_from(*record, narrowed)) continue;
     affected.push_back(record->actor);
     if (options.approve) record->approvers.emplace(narrowed.id, options.approve);
     add_filter(*record, order.filter);
@@ -104,7 +118,7 @@ void runtime::close_scope(scope_record& closed) {
   closed.open = false;
   const auto hooks = std::exchange(closed.approvers, {});
   scopes_by_id_.erase(closed.id);
-  scopes_by_name_.erase(closed.name);
+  if (closed.is_named) scopes_by_name_.erase(closed.name);
   lock.unlock();
   send(closed.actor, actors::stop{});
   if (!closed.owns_client) return;
@@ -125,7 +139,7 @@ void runtime::close_tree(scope_record& root) {
 std::vector<std::shared_ptr<scope_record>> runtime::open_scopes(const scope_record* below) {
   std::vector<std::shared_ptr<scope_record>> found;
   const std::lock_guard lock{mutex_};
-  for (const auto& [name, record] : scopes_by_name_)
+  for (const auto& [id, record] : scopes_by_id_)
     if (below == nullptr || descends_from(*record, *below)) found.push_back(record);
   return found;
 }

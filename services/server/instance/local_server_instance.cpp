@@ -63,6 +63,7 @@ void local_server_instance::step(const std::function<void()>& change) {
     outbox_.push_back(std::move(message));
   }
   for (auto& event : events) std::visit([this](auto& known) { handle(known); }, event);
+  caller_.reset();
   tasks.swap(due_);
   if (pool_ != nullptr)
     for (auto& task : tasks) pool_->post(std::move(task));
@@ -71,6 +72,7 @@ void local_server_instance::step(const std::function<void()>& change) {
 
 void local_server_instance::handle(protocol::call_started& event) {
   ++unanswered_calls_;
+  static_cast<handler_call&>(*event.call).caller = caller_;
   auto& tasks = set_up_ ? due_ : after_setup_;
   tasks.emplace_back(
       [self = shared_from_this(), call = std::static_pointer_cast<handler_call>(event.call)] {
@@ -104,8 +106,10 @@ void local_server_instance::shut_down(std::string cause) {
   });
 }
 
-void local_server_instance::receive(const std::vector<protocol::frame>& frames) {
+void local_server_instance::receive(const std::vector<protocol::frame>& frames,
+                                    std::weak_ptr<const protocol::calling_scope> caller) {
   step([&] {
+    caller_ = std::move(caller);
     for (const auto& frame : frames) session_.receive(protocol::incoming_message{frame});
   });
 }

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "protocol/serving/server_session.hpp"
+#include "services/server/calling_scope.hpp"
 #include "services/server/definition/local_server_impl.hpp"
 #include "transports/threads/thread_pool.hpp"
 
@@ -31,6 +32,8 @@ struct handler_call : protocol::incoming_request_record {
   /// Whether a failure is a result with `isError`.
   bool is_tool() const { return method == "tools/call"; }
 
+  /// Set before the handler starts.
+  std::weak_ptr<const protocol::calling_scope> caller;
   /// Handlers poll this from their own threads.
   std::atomic<bool> cancelled{false};
   /// Guarded by the instance's lock. Emptied when the call ends, since they may own the call.
@@ -53,7 +56,8 @@ class local_server_instance : public local_server_change_listener,
   const local_server& server() const { return server_; }
 
   /// For the transport. These never run the callbacks, so follow them with one of the two flushes.
-  void receive(const std::vector<protocol::frame>& frames);
+  void receive(const std::vector<protocol::frame>& frames,
+               std::weak_ptr<const protocol::calling_scope> caller = {});
   void receive(const protocol::incoming_message& message);
   void acknowledge(std::size_t cost);
   void end_input();
@@ -119,6 +123,8 @@ class local_server_instance : public local_server_change_listener,
   /// Null after `close`.
   transports::thread_pool* pool_;
   protocol::server_session session_;
+  /// Whose request this step has received, if any.
+  std::weak_ptr<const protocol::calling_scope> caller_;
   std::size_t unanswered_calls_ = 0;
   std::unordered_map<protocol::question_id, std::shared_ptr<pending_question>> questions_;
   /// Tasks that go to the pool at the end of this step, and once the setups are done.

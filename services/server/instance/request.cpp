@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "protocol/wire/call_meta.hpp"
 #include "services/server/instance/methods.hpp"
 #include "services/server/instance/pending_question.hpp"
 #include "services/server/instance/reply_access.hpp"
@@ -23,6 +24,21 @@ json request::arguments() const {
 
 const json_text& request::raw_arguments() const {
   return impl_->arguments;
+}
+
+json_text request::meta() const {
+  const auto& call = *impl_->call;
+  return call.fields.meta.is_object() ? protocol::slice(call.params, call.fields.meta)
+                                      : json_text{};
+}
+
+std::string request::call_id() const {
+  return protocol::call_id_in(impl_->call->fields.meta);
+}
+
+std::optional<scope> request::caller() const {
+  const auto known = impl_->call->caller.lock();
+  return known ? known->make_handle() : std::nullopt;
 }
 
 local_server request::server() const {

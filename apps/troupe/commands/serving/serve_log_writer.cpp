@@ -52,6 +52,7 @@ std::string audit_line(const call_record& call) {
   line.string("time", utc_now()).string("client", call.client).string("server", call.server);
   line.string("method", call.method);
   if (!call.name.empty()) line.string(call.method == "tools/call" ? "tool" : "prompt", call.name);
+  if (!call.call_id.empty()) line.string("callId", call.call_id);
   line.string("outcome", call.outcome).raw("durationMs", thousandths(call.duration.count()));
   return escape_json(line.str());
 }
