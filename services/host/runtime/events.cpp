@@ -80,7 +80,7 @@ void runtime::on(actors::question_asked& asked) {
         std::move(asked.content), questions_->open<json_text>(key, reply));
 
   // An auth challenge travels as a question whose `params` are the challenge as a JSON string.
-  const auto& [server, params] = asked.content;
+  const auto& [server, params, call_id] = asked.content;
   post_question(*runner_, options_.on_auth_challenge,
                 auth_challenge{server, protocol::json_view{params}.string().value_or("")},
                 questions_->open<void>(key, [reply](const result<void>& met) {
