@@ -3,6 +3,7 @@
 #include <concepts>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -17,6 +18,8 @@
 
 namespace troupe {
 
+// g++ 12 copies a default argument inside `co_await` bytewise, which an empty `std::string` does
+// not survive. So this struct must not have one as a member.
 /// For one call, read or prompt.
 struct call_options {
   /// Bounds the whole call, waiting for a connection included. Zero adds no bound. The configured
@@ -27,7 +30,7 @@ struct call_options {
   /// The host's own id for the call, such as the model's `tool_use` id, of up to 256 bytes. It
   /// reaches approvals, questions, progress, handlers and a gateway's audit. The server gets it in
   /// `_meta`, as `troupe/callId`.
-  std::string id;
+  std::optional<std::string> id;
   /// An object of more members for the request's `_meta`. Troupe sets `progressToken` and the keys
   /// under `io.modelcontextprotocol/` itself, so these fail the call with `usage`.
   json_text meta;

@@ -111,7 +111,8 @@ pending<T> runtime::call(const scope_record& caller, std::string server,
     return fail<T>(
         {errc::cancelled, "the scope \"" + protocol::escape_line(caller.name) +
                               "\" was never open: its parent is closed, or another has its name"});
-  auto meta = protocol::call_meta_of(options.id, options.meta);
+  auto id = std::move(options.id).value_or("");
+  auto meta = protocol::call_meta_of(id, options.meta);
   if (!meta) return fail<T>(meta.error());
   if (options.stop.stop_requested()) return fail<T>({errc::cancelled, "cancelled"});
   request.meta = std::move(*meta);
@@ -120,7 +121,7 @@ pending<T> runtime::call(const scope_record& caller, std::string server,
   request.wants_progress = static_cast<bool>(options.on_progress);
   if (request.wants_progress)
     handler = std::make_shared<progress_forwarder>(
-        continuations_->make_sibling(), std::move(options.on_progress), std::move(options.id), op);
+        continuations_->make_sibling(), std::move(options.on_progress), std::move(id), op);
   endpoint_->request<json_text>(caller.actor, op->ticket,
                                 actors::call{op->ticket, std::move(server), std::move(request),
                                              options.timeout, caller.client->snapshot_revision},
