@@ -249,6 +249,12 @@ class local_server {
   local_server& add_resource_template(const resource_template_spec& spec, handler read);
   local_server& add_prompt(const prompt_spec& spec, handler get);
 
+  /// Adds a function of a plain struct, and derives its schemas. `<troupe/typed_tool.hpp>` has the
+  /// rules and the definition.
+  template <class Function>
+  local_server& add_tool(tool_spec spec,
+                         Function function) requires(!std::is_convertible_v<Function, handler>);
+
   /// Each returns whether there was one. Requests that are running go on.
   bool remove_tool(const std::string& name);
   bool remove_resource(const std::string& uri);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The whole API, apart from `<troupe/caf.hpp>`. What holds for all of it:
+// The whole API, apart from `<troupe/caf.hpp>` and `<troupe/testing.hpp>`. What holds for all:
 //
 // - A program that compiles against one release compiles and works against every later one.
 //   Structs gain fields, at the end, and enums gain values: do not take them apart with structured
@@ -22,3 +22,4 @@
 #include <troupe/host.hpp>
 #include <troupe/local_server.hpp>
 #include <troupe/scope.hpp>
+#include <troupe/typed_tool.hpp>
