@@ -14,9 +14,10 @@ set_target_properties(troupe_library PROPERTIES
   LINKER_LANGUAGE CXX
   LINK_DEPENDS "${exports}"
   # The layers that define public functions.
-  LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,troupe_caf_handles,troupe_host,troupe_chat_protocol,troupe_chats,troupe_cluster,troupe_config,troupe_gateway,troupe_protocol,troupe_server")
-# Only the top layer is named: GNU ld refuses a whole archive that comes twice.
-target_link_libraries(troupe_library PUBLIC nlohmann_json::nlohmann_json PRIVATE troupe_caf_handles)
+  LINK_LIBRARY_OVERRIDE "WHOLE_ARCHIVE,troupe_caf_handles,troupe_host,troupe_chat_protocol,troupe_chats,troupe_cluster,troupe_config,troupe_gateway,troupe_protocol,troupe_server,troupe_testing")
+# Only the top layers are named: GNU ld refuses a whole archive that comes twice.
+target_link_libraries(troupe_library PUBLIC nlohmann_json::nlohmann_json
+                      PRIVATE troupe_caf_handles troupe_testing)
 target_link_options(troupe_library PRIVATE "LINKER:--version-script=${exports}")
 target_include_directories(troupe_library INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")

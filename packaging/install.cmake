@@ -12,6 +12,10 @@ install(FILES "${PROJECT_SOURCE_DIR}/docs/mcp.schema.json"
 
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/docs/" TYPE DOC FILES_MATCHING PATTERN "*.md"
         PATTERN "*.png")
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/apps/examples" TYPE DOC)
+file(RELATIVE_PATH headers_from_docs "${CMAKE_INSTALL_FULL_DOCDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+configure_file(relink_manual.cmake.in relink_manual.cmake @ONLY)
+install(SCRIPT "${CMAKE_CURRENT_BINARY_DIR}/relink_manual.cmake")
 # Under the name that Debian looks for.
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" RENAME copyright TYPE DOC)
 

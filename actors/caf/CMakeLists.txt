@@ -9,6 +9,7 @@ troupe_add_layer(troupe_actor_support CAF
     remote_messages.cpp
     shared_monitor.cpp
     version_check.cpp
+    virtual_time_system.cpp
   PUBLIC troupe_transports
   PRIVATE Boost::headers ${CMAKE_DL_LIBS})
 

@@ -1,3 +1,11 @@
+# An installed copy of this folder is a project of its own:
+#   cmake -S examples -B build -DCMAKE_PREFIX_PATH=PREFIX && cmake --build build
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  cmake_minimum_required(VERSION 3.25)
+  project(troupe_examples LANGUAGES CXX)
+  find_package(troupe REQUIRED COMPONENTS caf)
+endif()
+
 foreach(example IN ITEMS caf_application chat_host coroutine_host in_process_server minimal_host
                          sub_agents)
   add_executable(example-${example} ${example}.cpp)

@@ -4,27 +4,28 @@
 #include <atomic>
 #include <iostream>
 #include <memory>
-#include <string>
 #include <string_view>
 
 #include <troupe/troupe.hpp>
 
 namespace {
 
+// Troupe derives the tool's schema from this, and checks each call against it.
+struct addition {
+  int amount;
+
+  static constexpr troupe::field_spec field_specs[] = {{"amount", "May be negative."}};
+};
+
 troupe::local_server make_counter() {
   // Handlers may run on several threads at once.
   const auto total = std::make_shared<std::atomic<int>>(0);
 
   troupe::local_server server{{.name = "counter"}};
-  server.add_tool({.name = "add",
-                   .description = "Adds to the total.",
-                   .input_schema = R"({"type": "object", "required": ["amount"],
-                                       "properties": {"amount": {"type": "integer"}}})"},
-                  [total](const troupe::request& call) {
-                    return std::to_string(*total += call.arguments().at("amount").get<int>());
-                  });
+  server.add_tool({.name = "add", .description = "Adds to the total."},
+                  [total](const addition& asked) { return *total += asked.amount; });
   server.add_tool({.name = "total", .description = "Gives the total.", .read_only = true},
-                  [total](const troupe::request&) { return std::to_string(*total); });
+                  [total] { return total->load(); });
   return server;
 }
 

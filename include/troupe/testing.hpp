@@ -77,6 +77,9 @@ struct simulation_options {
   /// How far one `pending::get` may move the clock. With zero, only `advance` and
   /// `pending::wait_for` move it.
   milliseconds max_wait = std::chrono::hours{24};
+  /// How long, in real time, a handler or callback may take before it ends or waits for a
+  /// `pending`. After that the test's wait throws `std::logic_error`.
+  milliseconds block_limit = std::chrono::seconds{10};
 };
 
 /// Runs hosts and fake servers in a fixed order, on a virtual clock.
@@ -86,8 +89,7 @@ struct simulation_options {
 /// `get` that would never return throws `std::logic_error`.
 ///
 /// Callbacks and handlers run one at a time on other threads, while the test's thread waits. A
-/// handler may wait for a `pending`. If one blocks on anything else for ten real seconds, the
-/// test's wait throws `std::logic_error`.
+/// handler may wait for a `pending`. If it blocks on anything else, nothing else runs meanwhile.
 class simulation {
  public:
   explicit simulation(simulation_options options = {});

@@ -63,6 +63,9 @@ struct no_arguments {};
 void set_schemas(tool_spec& spec, std::string input, std::string output);
 /// A success with no content.
 reply empty_reply();
+/// An object is structured content. Any other value is only text, which every revision of MCP
+/// takes.
+reply value_reply(std::string value);
 
 template <class T>
 std::string output_schema() {
@@ -83,7 +86,7 @@ reply to_reply(const T& value) {
   else if constexpr (std::is_convertible_v<T, reply>)
     return value;
   else
-    return json_text::parse(detail::write_value(value)).value();
+    return value_reply(detail::write_value(value));
 }
 
 template <class Function, class Result, class Arguments = no_arguments, class... Rest>

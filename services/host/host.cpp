@@ -25,7 +25,8 @@ class host::impl {
   static host wrap(std::shared_ptr<impl> state) { return host{std::move(state)}; }
   static const impl& of(const host& handle) { return *handle.impl_; }
 
-  impl(services::host_setup setup, config configuration, host_options options) {
+  impl(services::host_setup setup, config configuration, host_options options)
+      : add_local_server(std::move(setup.add_local_server)) {
     configuration::complete(configuration);
     if (setup.owner != nullptr) {
       runtime = services::runtime::start_tenant(*of(*setup.owner).runtime, std::move(setup.tenant),
@@ -79,6 +80,7 @@ class host::impl {
                               });
   }
 
+  decltype(services::host_setup::add_local_server) add_local_server;
   std::unique_ptr<services::io_provider> io_provider;
   std::shared_ptr<services::runtime> runtime;
 
@@ -220,6 +222,7 @@ pending<server_info> host::connect(server_config entry) {
 }
 
 pending<server_info> host::connect(const std::string& name, const local_server& server) {
+  if (impl_->add_local_server) return connect(impl_->add_local_server(name, server));
   return connect(impl_->io_provider->add_local_server(name, server));
 }
 

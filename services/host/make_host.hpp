@@ -25,9 +25,12 @@ struct host_setup {
   actors::tenant_info tenant;
   /// For a host without an `owner`. May be empty.
   actors::io_services::observer_factory observe;
+  /// With `io`: makes an in-process server known to its connector, and gives the entry for it. The
+  /// host keeps this function until it has ended.
+  std::function<server_config(const std::string& name, const local_server&)> add_local_server;
 };
 
-/// A host with `io` or an `owner` offers no in-process servers.
+/// A host with an `owner`, or with `io` but no `add_local_server`, offers no in-process servers.
 host make_host(host_setup setup, config configuration, host_options options);
 
 /// Gives an entry by which `owner` and its tenants can connect to `server`, without adding it to

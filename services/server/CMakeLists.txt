@@ -2,6 +2,8 @@ troupe_add_layer(troupe_server
   SOURCES
     definition/local_server.cpp
     definition/registered_handler.cpp
+    definition/typed_schemas.cpp
+    definition/typed_values.cpp
     in_process_connection.cpp
     instance/local_server_instance.cpp
     instance/server_instance_calls.cpp

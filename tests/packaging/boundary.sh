@@ -11,7 +11,7 @@ fi
 
 # Every namespace below troupe, except the public headers' own.
 internal=$(cd "$root" && grep -rhoP '^namespace troupe::\K\w+' actors services config protocol transports |
-  grep -vx detail | sort -u | paste -sd '|')
+  grep -vxE 'detail|testing' | sort -u | paste -sd '|')
 # The headers name friends such as reply_access, but do not define them.
 internal_name="^troupe::($internal|\w+_access)::"
 

@@ -9,6 +9,7 @@ dpkg-deb --extract troupe_*.deb tree
 
 for file in bin/troupe libexec/troupe/troupe-{keeper,relay,network.so} include/troupe/{troupe,caf}.hpp \
   share/systemd/user/troupe.{service,socket} share/doc/troupe/{copyright,commands.md} \
+  share/doc/troupe/examples/{CMakeLists.txt,minimal_host.cpp} \
   share/man/man1/troupe.1 share/troupe/mcp.schema.json share/bash-completion/completions/troupe \
   share/fish/vendor_completions.d/troupe.fish share/zsh/vendor-completions/_troupe; do
   [[ -s tree/usr/$file ]] || fail "the package lacks /usr/$file"

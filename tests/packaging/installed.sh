@@ -14,10 +14,21 @@ if grep -rlF -e "$root" -e "$build" "$library_dir/cmake"; then
 fi
 
 cp "$root/apps/examples/caf_application.cpp" .
-build_consumer -DCMAKE_PREFIX_PATH="$prefix" -DCAF_SOURCE="$work/caf_application.cpp"
+build_consumer -DCMAKE_PREFIX_PATH="$prefix" -DCAF_SOURCE="$work/caf_application.cpp" -DUNIT_TEST=ON
 expect_keeper "$keeper" consumer-build/consumer
 expect_keeper "$keeper" env -C "$library_dir" LD_LIBRARY_PATH=. "$work/consumer-build/consumer"
 expect_output $'counter is connected\ntotal: 42' consumer-build/caf_consumer "$server"
+
+# The manual's links to the examples and headers hold, and the examples build where they are.
+manual=$prefix/share/doc/troupe
+links=$(grep -ohP '\]\(\K[^)#]*(examples/|include/troupe)[^)#]*' "$manual"/*.md)
+while read -r link; do
+  [[ -e $manual/$link ]] || fail "the installed manual links to $link, which is missing"
+done <<<"$links"
+cmake -S "$manual/examples" -B examples-build -G Ninja -DCMAKE_PREFIX_PATH="$prefix"
+cmake --build examples-build --parallel 2 --target example-in_process_server
+expect_output 'total: 42' examples-build/example-in_process_server
+consumer-build/unit_test || fail "a unit test on <troupe/testing.hpp> failed"
 
 # configures OPTION...: whether a project that needs troupe::troupe alone finds it.
 configures() {

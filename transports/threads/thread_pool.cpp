@@ -99,6 +99,7 @@ bool thread_pool::add(std::function<void()>&& task, bool urgent) {
   const auto pool = impl_;  // The task may destroy this object before we return.
   std::unique_lock lock{pool->mutex};
   if (pool->stopped) return false;
+  if (scheduler_) return scheduler_->post(std::move(task)), true;
   const auto idle = pool->threads.size() - pool->busy;
   if (idle <= pool->queue.size() &&
       pool->threads.size() < pool->max_threads + (urgent ? urgent_threads : 0)) {
@@ -120,6 +121,7 @@ bool thread_pool::add(std::function<void()>&& task, bool urgent) {
 
 void thread_pool::stop() {
   const auto pool = impl_;
+  if (scheduler_) scheduler_->run_until_idle();
   const bool inside = impl::current_pool == pool.get();
   std::unique_lock lock{pool->mutex};
   if (inside && pool->stopped) return;

@@ -5,6 +5,8 @@
 #include <memory>
 #include <utility>
 
+#include "transports/threads/manual_scheduler.hpp"
+
 namespace troupe::transports {
 
 /// Threads for work that may block, with all signals blocked. A thread is started only when a task
@@ -30,6 +32,11 @@ class thread_pool {
   /// task, whose own thread then ends by itself. May be repeated.
   void stop();
 
+  /// Gives the tasks to `scheduler`, and starts no thread. Call it before the first `post`.
+  void run_on(std::shared_ptr<manual_scheduler> scheduler) { scheduler_ = std::move(scheduler); }
+  /// Null outside a host's unit test.
+  const std::shared_ptr<manual_scheduler>& scheduler() const { return scheduler_; }
+
  private:
   friend class blocking_permit;
 
@@ -37,6 +44,7 @@ class thread_pool {
 
   struct impl;
   std::shared_ptr<impl> impl_;
+  std::shared_ptr<manual_scheduler> scheduler_;
 };
 
 /// Whether the calling thread belongs to any reactor or pool.

@@ -30,6 +30,8 @@ class callback_runner {
   void run_here(const task& callback) const;
   bool uses_executor() const { return static_cast<bool>(executor_); }
 
+  transports::thread_pool& pool() { return pool_; }
+
   /// Waits for the pool's callbacks, except the one that calls this.
   void stop() { pool_.stop(); }
 
@@ -48,7 +50,7 @@ class strand : public std::enable_shared_from_this<strand> {
   explicit strand(std::shared_ptr<callback_runner> runner) : runner_(std::move(runner)) {}
 
   void post(task callback);
-  const callback_runner& runner() const { return *runner_; }
+  callback_runner& runner() const { return *runner_; }
   /// Another strand of the same runner.
   std::shared_ptr<strand> make_sibling() const { return std::make_shared<strand>(runner_); }
 

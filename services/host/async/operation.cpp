@@ -3,6 +3,8 @@
 namespace troupe::services {
 
 void completion_state::join() {
+  if (const auto& scheduler = continuations_->runner().pool().scheduler())
+    scheduler->wait([this] { return has_ended(); }, transports::manual_scheduler::no_limit);
   std::unique_lock lock{mutex_};
   done_.wait(lock, [this] { return has_ended(); });
 }
@@ -13,6 +15,8 @@ bool completion_state::wait_at_most(std::chrono::nanoseconds limit) {
   if (!permit) return ended_;
   if (on_block) std::call_once(blocked_, on_block);
   if (limit > std::chrono::years{100}) return join(), true;
+  if (const auto& scheduler = continuations_->runner().pool().scheduler())
+    return scheduler->wait([this] { return has_ended(); }, limit);
   std::unique_lock lock{mutex_};
   return done_.wait_for(lock, limit, [this] { return has_ended(); });
 }

@@ -51,6 +51,8 @@ class local_server_instance : public local_server_change_listener,
   void start();
 
   const local_server& server() const { return server_; }
+  /// Null outside a host's unit test.
+  transports::manual_scheduler* scheduler() const { return scheduler_.get(); }
 
   /// For the transport. These never run the callbacks, so follow them with one of the two flushes.
   void receive(const std::vector<protocol::frame>& frames);
@@ -112,6 +114,7 @@ class local_server_instance : public local_server_change_listener,
   const local_server server_;
   const limits bounds_;
   const instance_callbacks callbacks_;
+  const std::shared_ptr<transports::manual_scheduler> scheduler_;
 
   /// Handlers answer, report and ask from any of the host's threads. The lock guards all below.
   std::mutex mutex_;

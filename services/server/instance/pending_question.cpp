@@ -8,6 +8,8 @@ bool pending_question::ready() const {
 }
 
 bool pending_question::wait(std::chrono::nanoseconds limit) {
+  if (auto* const scheduler = owner_->scheduler())
+    return scheduler->wait([this] { return ready(); }, limit);
   // The clock would overflow on the way to a deadline that far off.
   constexpr std::chrono::nanoseconds longest = std::chrono::years{100};
   std::unique_lock lock{mutex_};

@@ -31,6 +31,11 @@ endif()
 add_executable(consumer main.cpp)
 target_link_libraries(consumer PRIVATE troupe::troupe)
 
+if(UNIT_TEST)
+  add_executable(unit_test unit_test.cpp)
+  target_link_libraries(unit_test PRIVATE troupe::troupe)
+endif()
+
 if(CAF_SOURCE)
   add_executable(caf_consumer "${CAF_SOURCE}")
   target_link_libraries(caf_consumer PRIVATE troupe::caf)
