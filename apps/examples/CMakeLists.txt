@@ -14,3 +14,12 @@ foreach(example IN ITEMS caf_application chat_host coroutine_host in_process_ser
   target_compile_options(example-${example} PRIVATE -O0)
 endforeach()
 target_link_libraries(example-caf_application PRIVATE troupe::caf)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(example_httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+add_executable(example-agent agent/main.cpp)
+target_link_libraries(example-agent PRIVATE troupe::troupe PkgConfig::example_httplib)
+add_executable(example-agent_test agent/agent_test.cpp)
+target_link_libraries(example-agent_test PRIVATE troupe::troupe)
+target_compile_options(example-agent PRIVATE -O0)
+target_compile_options(example-agent_test PRIVATE -O0)

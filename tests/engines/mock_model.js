@@ -138,6 +138,16 @@ async function answerIn(dialect, asked, request, response) {
   return response.end();
 }
 
+function answerWhole(response, blocks, reason) {
+  const content = blocks.map(({ name, input, text }) =>
+    name ? { type: "tool_use", id: `toolu_${++lastId}`, name, input } : { type: "text", text },
+  );
+  const usage = { input_tokens: 100, output_tokens: 20 };
+  const message = { id: `msg_${++lastId}`, type: "message", role: "assistant", content, usage };
+  response.writeHead(200, { "Content-Type": "application/json" });
+  return response.end(JSON.stringify({ ...message, stop_reason: reason }));
+}
+
 async function answer(request, response) {
   const body = Buffer.concat(await request.toArray()).toString();
   const dialect = dialectFor(request.url);
@@ -151,6 +161,8 @@ async function answer(request, response) {
     response.writeHead(blocks[0].fail, { "Content-Type": "application/json" });
     return response.end(JSON.stringify({ type: "error", error }));
   }
+  const reason = blocks.some((block) => block.name) ? "tool_use" : "end_turn";
+  if (!asked.stream) return answerWhole(response, blocks, reason);
   response.writeHead(200, { "Content-Type": "text/event-stream" });
   const send = (type, fields) =>
     response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`);
@@ -158,7 +170,6 @@ async function answer(request, response) {
   const message = { id: `msg_${++lastId}`, type: "message", role: "assistant", content: [] };
   send("message_start", { message: { ...message, model: asked.model, usage } });
   for (const [index, block] of blocks.entries()) await streamBlock(send, block, index);
-  const reason = blocks.some((block) => block.name) ? "tool_use" : "end_turn";
   send("message_delta", { delta: { stop_reason: reason }, usage: { output_tokens: 20 } });
   send("message_stop", {});
   return response.end();
