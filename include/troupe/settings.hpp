@@ -81,6 +81,9 @@ struct gateway_settings {
   std::vector<std::string> allowed_hosts;
   /// The web pages that may use the gateway, such as `https://app.example.com`.
   std::vector<std::string> allowed_origins;
+  /// Whose tool lists are repaired for a model provider. Maps a pattern over the name that a client
+  /// gives itself, with `*` and `?`, to `anthropic`, `openai`, `gemini` or `all`.
+  string_map repair_schemas;
 
   bool operator==(const gateway_settings&) const = default;
 };

@@ -21,4 +21,5 @@
 #include <troupe/gateway.hpp>
 #include <troupe/host.hpp>
 #include <troupe/local_server.hpp>
+#include <troupe/models.hpp>
 #include <troupe/scope.hpp>
