@@ -28,7 +28,7 @@ function(troupe_split_units target)
 endfunction()
 
 # The files of one actor, and those that a call passes through, stay together for inlining.
-troupe_split_units(troupe_protocol "client/|wire/|json/(view|writer|validate)" "json/")
+troupe_split_units(troupe_protocol "client/|wire/|json/(view|writer|validate)" "json/" "models/")
 troupe_split_units(troupe_config "hosts/|formats/")
 troupe_split_units(troupe_transports "io/|stdio/|threads/")
 troupe_split_units(troupe_runtime "server/" "supervisor/" "workspace/" "serialize")

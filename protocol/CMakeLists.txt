@@ -31,6 +31,11 @@ troupe_add_layer(troupe_protocol
     lifecycle/breaker.cpp
     lifecycle/hang_detector.cpp
     lifecycle/reconnect_backoff_plan.cpp
+    models/names.cpp
+    models/outcome.cpp
+    models/requests.cpp
+    models/responses.cpp
+    models/schema_repair.cpp
     sharing/ownership.cpp
     sharing/state_loss_tracker.cpp
     text/base64.cpp

@@ -8,6 +8,7 @@
 #include "protocol/json/array.hpp"
 #include "protocol/text/base64.hpp"
 #include "protocol/text/text.hpp"
+#include "protocol/text/utf8.hpp"
 #include "protocol/tools/names.hpp"
 
 namespace troupe::protocol {
@@ -311,9 +312,7 @@ std::string title_of(const chat_prompt& prompt) {
   constexpr std::size_t most = 80;
   auto line = trim(prompt.text);
   line = line.substr(0, line.find_first_of("\r\n"));
-  auto end = std::min(line.size(), most);
-  while (end > 0 && end < line.size() && (line[end] & 0xc0) == 0x80) --end;
-  std::string title{line.substr(0, end)};
+  std::string title{utf8_prefix(line, most)};
   repair_utf8(title);
   return title;
 }

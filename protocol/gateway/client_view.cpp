@@ -9,6 +9,7 @@
 #include "protocol/gateway/search_tools.hpp"
 #include "protocol/gateway/translate.hpp"
 #include "protocol/json/writer.hpp"
+#include "protocol/models/names.hpp"
 #include "protocol/serving/results.hpp"
 #include "protocol/tools/names.hpp"
 
@@ -17,7 +18,24 @@ namespace {
 
 constexpr std::string_view catalog_prefix = "mcp__";
 
+/// The definition with a name and a schema that those providers take.
+std::string repaired_definition(std::string definition, provider_set providers) {
+  if (providers == 0) return definition;
+  const json_view whole{definition};
+  const auto schema = whole["inputSchema"];
+  const auto repaired = repair_schema(unchecked_json(std::string{schema.text()}), providers);
+  return with_member(json_view{with_value(whole, schema, repaired.schema.text())}, "name",
+                     tool_name_for_model(whole["name"].string().value_or("")));
+}
+
 }  // namespace
+
+provider_set providers_of_client(const gateway_settings& rules, std::string_view client_name) {
+  provider_set providers = 0;
+  for (const auto& [pattern, provider] : rules.repair_schemas)
+    if (matches_pattern(pattern, client_name)) providers |= providers_named(provider);
+  return providers;
+}
 
 std::string catalog_name_of(std::string_view merged_name) {
   return std::string{catalog_prefix}.append(merged_name);
@@ -77,7 +95,21 @@ bool client_view::is_deferred(const catalog::entry& item) const {
 const catalog::entry* client_view::find_tool(std::string_view name) const {
   const auto* item =
       only_server.empty() ? tools->find(catalog_name_of(name)) : tools->find(only_server, name);
+  if (item == nullptr && takes_aliases && looks_like_alias(name))
+    for (const auto& each : tools->entries)
+      if (covers(tools->source_of(each).server) &&
+          name == tool_name_for_model(only_server.empty() ? each.name.substr(catalog_prefix.size())
+                                                          : tools->tool_of(each).own_name))
+        item = &each;
   return item != nullptr && may_call(*item) ? item : nullptr;
+}
+
+result<json_text> client_view::own_arguments(const server_item& tool,
+                                             const json_text& arguments) const {
+  const auto* item = tools->find(tool.server, tool.name);
+  if (item == nullptr) return error{errc::usage, "the tool is no longer on offer"};
+  const auto& definition = tools->tool_of(*item).definition;
+  return restore_arguments(slice(definition, json_view{definition}["inputSchema"]), arguments);
 }
 
 bool client_view::has_deferred_tools() const {
@@ -96,11 +128,13 @@ std::string client_view::definition_of(const catalog::entry& item) const {
                       resource_map::qualified(tools->source_of(item).server, offered.app_uri));
 }
 
-std::string client_view::tools_list() const {
+std::string client_view::tools_list(provider_set repair_for) const {
   std::string listed = "[]";
   if (const auto* only = only_offer()) {
     for (const auto* tool : only->in_listed_order())
-      if (find_tool(tool->own_name) != nullptr) append_element(listed, tool->definition.text());
+      if (find_tool(tool->own_name) != nullptr)
+        append_element(listed,
+                       repaired_definition(std::string{tool->definition.text()}, repair_for));
     return object_writer{}.raw("tools", listed).str();
   }
   std::set<std::string_view> deferred;
@@ -109,7 +143,7 @@ std::string client_view::tools_list() const {
     if (is_deferred(item))
       deferred.insert(tools->source_of(item).server);
     else
-      append_element(listed, definition_of(item));
+      append_element(listed, repaired_definition(definition_of(item), repair_for));
   }
   if (!deferred.empty()) {
     append_element(listed, call_tool_definition());

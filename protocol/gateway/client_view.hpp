@@ -12,6 +12,7 @@
 #include <troupe/resource.hpp>
 
 #include "protocol/gateway/access.hpp"
+#include "protocol/models/schema_repair.hpp"
 #include "protocol/tools/catalog.hpp"
 
 namespace troupe::protocol {
@@ -44,6 +45,9 @@ struct client_view {
   bool sees_hidden = true;
   /// Whether the client shows MCP Apps, and so keeps their own tools from its model.
   bool shows_apps = false;
+  /// Whether any client's list is repaired, so that a call may use aliases. A modern client need
+  /// not name itself in a call.
+  bool takes_aliases = false;
 
   /// Whether the token and the scope let the client use a prompt or, with no name, the whole
   /// server.
@@ -62,10 +66,12 @@ struct client_view {
   server_item origin_of(const catalog::entry& item) const {
     return {tools->source_of(item).server, tools->tool_of(item).own_name};
   }
+  /// The arguments under the names that the tool's server knows. Fails with `usage`.
+  result<json_text> own_arguments(const server_item& tool, const json_text& arguments) const;
   bool has_deferred_tools() const;
 
   /// Each gives the result of that request.
-  std::string tools_list() const;
+  std::string tools_list(provider_set repair_for) const;
   std::string tool_search(std::string_view query) const;
   std::string prompts_list(const server_lists& lists) const;
 
@@ -88,6 +94,9 @@ struct client_view {
   std::string definition_of(const catalog::entry& item) const;
   std::vector<named_prompt> prompts(const server_lists& lists) const;
 };
+
+/// The providers that `gateway_settings::repair_schemas` gives the client of that name.
+provider_set providers_of_client(const gateway_settings& rules, std::string_view client_name);
 
 /// The catalog's name for what a client of all servers calls `server__tool`.
 std::string catalog_name_of(std::string_view merged_name);

@@ -37,4 +37,9 @@ void append_hex(std::string& out, char32_t value, int digits) {
   while (digits-- > 0) out += "0123456789abcdef"[(value >> (4 * digits)) & 0xFU];
 }
 
+std::string_view utf8_prefix(std::string_view text, std::size_t bytes) {
+  while (bytes > 0 && bytes < text.size() && (text[bytes] & 0xc0) == 0x80) --bytes;
+  return text.substr(0, bytes);
+}
+
 }  // namespace troupe::protocol

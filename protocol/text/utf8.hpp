@@ -26,4 +26,7 @@ void append_hex(std::string& out, char32_t value, int digits);
 
 bool is_valid_utf8(std::string_view text);
 
+/// At most `bytes` of the start of `text`, without a part of a character at the end.
+std::string_view utf8_prefix(std::string_view text, std::size_t bytes);
+
 }  // namespace troupe::protocol

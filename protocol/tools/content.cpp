@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "protocol/text/base64.hpp"
 #include "protocol/text/text.hpp"
 
 namespace troupe::protocol {
@@ -29,6 +30,24 @@ class model_text_renderer final : public content_visitor {
 
   bool is_first_ = true;
 };
+
+content_kind content_kind_of(json_view type) {
+  if (type.is("text")) return content_kind::text;
+  if (type.is("image")) return content_kind::image;
+  if (type.is("audio")) return content_kind::audio;
+  if (type.is("resource_link")) return content_kind::resource_link;
+  return type.is("resource") ? content_kind::resource : content_kind::other;
+}
+
+content_annotations read_content_annotations(json_view given) {
+  const auto is_for = [audience = given["audience"]](std::string_view role) {
+    for (const auto& each : audience.elements())
+      if (each.value.is(role)) return true;
+    return !audience.is_array();
+  };
+  return {is_for("user"), is_for("assistant"), given["priority"].number(),
+          given["lastModified"].string().value_or("")};
+}
 
 }  // namespace
 
@@ -69,6 +88,23 @@ std::string text_for_model(json_view result) {
   model_text_renderer renderer;
   renderer.add_tool_result(result);
   return std::move(renderer.joined);
+}
+
+result_block read_result_block(json_text raw) {
+  const json_view block{raw};
+  const auto kind = content_kind_of(block["type"]);
+  const bool is_embedded = kind == content_kind::resource;
+  const auto body = is_embedded ? block["resource"] : block;
+  const auto field = [&](std::string_view key) { return body[key].string().value_or(""); };
+  return {kind,
+          field("text"),
+          from_base64(field(is_embedded ? "blob" : "data")).value_or(""),
+          field("mimeType"),
+          field("uri"),
+          field("name"),
+          field("description"),
+          read_content_annotations(block["annotations"]),
+          std::move(raw)};
 }
 
 }  // namespace troupe::protocol

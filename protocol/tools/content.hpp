@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <troupe/tool.hpp>
+
 #include "protocol/json/view.hpp"
 
 namespace troupe::protocol {
@@ -35,5 +37,8 @@ class content_visitor {
 
 /// As `tool_result::text`.
 std::string text_for_model(json_view result);
+
+/// One of `tool_result::blocks`.
+result_block read_result_block(json_text raw);
 
 }  // namespace troupe::protocol

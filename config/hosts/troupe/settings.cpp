@@ -2,6 +2,7 @@
 #include "config/hosts/troupe/format.hpp"
 #include "config/policy/filters.hpp"
 #include "protocol/cluster/address.hpp"
+#include "protocol/models/schema_repair.hpp"
 
 namespace troupe::configuration {
 namespace {
@@ -38,6 +39,13 @@ void read_origins(const field& source, gateway_settings& target) {
       source.fail(R"(can hold only whole origins, such as "https://app.example.com")");
 }
 
+void read_schema_repairs(const field& source, gateway_settings& target) {
+  source.read(target.repair_schemas);
+  for (const auto& [client, provider] : target.repair_schemas)
+    if (protocol::providers_named(provider) == 0)
+      source.member_or_self(client).fail(R"(must be "anthropic", "openai", "gemini" or "all")");
+}
+
 constexpr field_rule<gateway_settings> gateway_rules[] = {
     {"maxSessions", into<&gateway_settings::max_sessions>},
     {"maxConnections", into<&gateway_settings::max_connections>},
@@ -49,6 +57,7 @@ constexpr field_rule<gateway_settings> gateway_rules[] = {
     {"hideNewTools", into<&gateway_settings::hide_new_tools>},
     {"allowedHosts", into<&gateway_settings::allowed_hosts>},
     {"allowedOrigins", read_origins},
+    {"repairSchemas", read_schema_repairs},
 };
 
 void read_gateway(const field& source, settings& target) {

@@ -173,8 +173,8 @@ const scope& client_session::caller() {
 protocol::client_view client_session::view() {
   auto [tools, sight] =
       manager_.runtime().tool_view_of(sees_hidden_ ? manager_.served() : caller());
-  return {std::move(tools), std::move(sight), client_.who->allow,
-          client_.server,   sees_hidden_,     shows_apps_};
+  return {std::move(tools), std::move(sight), client_.who->allow, client_.server,
+          sees_hidden_,     shows_apps_,      takes_aliases()};
 }
 
 tool_match client_session::find_tool(const std::string& name) {

@@ -69,6 +69,7 @@ class client_session final : public mcp_session,
   server_listing_cache::task later(std::function<void()> change);
   bool congested() const;
   protocol::client_view view();
+  bool takes_aliases() const { return !manager_.context().settings.repair_schemas.empty(); }
   const scope& caller();
 
   void route(const gateway_call_ptr& call);

@@ -5,6 +5,7 @@
 #include "protocol/gateway/apps.hpp"
 #include "protocol/gateway/resource_map.hpp"
 #include "protocol/gateway/translate.hpp"
+#include "protocol/models/names.hpp"
 #include "protocol/tools/names.hpp"
 #include "services/gateway/sessions/client_session.hpp"
 
@@ -75,7 +76,8 @@ void client_session::list_tools(const gateway_call_ptr& call) {
       return session_.fail(*call, protocol::rpc_error_for(*failure, call->method, call->modern(),
                                                           client_.who->remote));
   last_view_ = offer.scope;
-  session_.complete(*call, offer.tools_list());
+  session_.complete(*call, offer.tools_list(protocol::providers_of_client(
+                               manager_.context().settings, client_name_)));
 }
 
 void client_session::route_listed(const gateway_call_ptr& call) {
@@ -146,6 +148,7 @@ void client_session::route_tool_call(const gateway_call_ptr& call, bool has_wait
     return session_.fail(*call, bad_params("\"arguments\" must be an object"));
 
   auto arguments = protocol::slice(call->params, given);
+  const bool has_aliases = takes_aliases() && protocol::may_have_aliases(given);
   auto target = std::exchange(call->known_tool, {});
   if (!target) {
     const auto offer = view();
@@ -159,10 +162,25 @@ void client_session::route_tool_call(const gateway_call_ptr& call, bool has_wait
                        "; connect to each server by itself"));
       if (!meant.empty()) item = meant.front();
     }
+    // Only the tool's definition can say what an alias stands for.
+    if (item == nullptr && !has_waited &&
+        (has_aliases || (takes_aliases() && protocol::looks_like_alias(*name))))
+      return manager_.directory().when_started(
+          client_.server,
+          resuming(call, [this](const auto& same) { route_tool_call(same, true); }));
+    if (item == nullptr && has_aliases)
+      return reject_and_audit(*call, {client_.server, *name}, errc::unknown_tool,
+                              unknown_name("tool", *name));
     if (item == nullptr) return route_unlisted_tool(call, *name, std::move(arguments), has_waited);
     if (!offer.tools->tool_of(*item).app_uri.empty())
       opened_apps_.insert(offer.tools->source_of(*item).server);
     target = offer.origin_of(*item);
+  }
+  if (has_aliases) {
+    auto restored = view().own_arguments(*target, arguments);
+    if (!restored)
+      return reject_and_audit(*call, *target, errc::usage, bad_params(restored.error().message));
+    arguments = std::move(*restored);
   }
   forward(call, *target, target->server, {"tools/call", target->name, std::move(arguments)});
 }

@@ -5,7 +5,6 @@
 #include "config/policy/folders.hpp"
 #include "config/policy/inheritance.hpp"
 #include "config/policy/sharing.hpp"
-#include "protocol/json/view.hpp"
 #include "protocol/wire/revisions.hpp"
 
 namespace troupe::cli::diagnosis {
@@ -13,9 +12,7 @@ namespace {
 
 bool keeps_state(const observation& seen) {
   const auto& entry = seen.details.config;
-  const auto writes = [](const tool& each) {
-    return !protocol::json_view{each.definition}["annotations"]["readOnlyHint"].is_true();
-  };
+  const auto writes = [](const tool& each) { return !each.annotations().read_only; };
   return configuration::state_kind_of(entry) == protocol::server_state_kind::stateful &&
          (entry.stateless || seen.details.info.protocol_version != protocol::modern_revision) &&
          std::ranges::any_of(seen.tools, writes);
