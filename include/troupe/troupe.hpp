@@ -21,5 +21,6 @@
 #include <troupe/gateway.hpp>
 #include <troupe/host.hpp>
 #include <troupe/local_server.hpp>
+#include <troupe/models.hpp>
 #include <troupe/scope.hpp>
 #include <troupe/typed_tool.hpp>
