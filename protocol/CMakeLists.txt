@@ -8,6 +8,7 @@ troupe_add_layer(troupe_protocol
     client/handshake.cpp
     client/input_required_round.cpp
     client/list_loader.cpp
+    client/raw_request.cpp
     client/resource_read_cache.cpp
     client/roots_barrier.cpp
     client/session.cpp

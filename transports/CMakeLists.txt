@@ -37,6 +37,7 @@ troupe_add_layer(troupe_transports
     stdio/exiting_process_tracker.cpp
     store/backup.cpp
     store/database.cpp
+    store/host_storage.cpp
     store/store_connection.cpp
     store/usage_locks.cpp
     store/schema.cpp

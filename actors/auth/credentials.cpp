@@ -75,7 +75,7 @@ credentials_actor spawn_credentials(caf::actor_system& system, shared<io_service
 credentials_state::credentials_state(pointer actor, shared<io_services> io)
     : actor_state(actor),
       io_(std::move(io)),
-      tokens_(std::make_shared<oauth::credential_store>(io_->store)) {}
+      tokens_(std::make_shared<oauth::credential_store>(io_->store, io_->token_store)) {}
 
 credentials_state::~credentials_state() {
   stopping_.request_stop();

@@ -3,6 +3,7 @@ troupe_add_layer(troupe_runtime CAF
     catalog.cpp
     events.cpp
     reconnect_scheduler.cpp
+    resource_follower.cpp
     serialize.cpp
     scope/access.cpp
     scope/calls.cpp
@@ -12,6 +13,7 @@ troupe_add_layer(troupe_runtime CAF
     server/calls.cpp
     server/cache.cpp
     server/credential_requests.cpp
+    server/launch_hook.cpp
     server/lifecycle.cpp
     server/server_lists_tracker.cpp
     server/list_load_waiters.cpp

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "actors/caf/actor.hpp"
+#include "actors/runtime/resource_follower.hpp"
 #include "actors/runtime/spawn.hpp"
 
 namespace troupe::actors {
@@ -21,7 +22,7 @@ constexpr std::chrono::milliseconds longest_pause{100};
 class catalog_state : public actor_state<catalog_actor> {
  public:
   catalog_state(pointer actor, events_actor events)
-      : actor_state(actor), events_(std::move(events)) {}
+      : actor_state(actor), events_(std::move(events)), follower_(actor, events_) {}
 
   ~catalog_state() {
     for (const auto& [address, watcher] : watchers_) demonitor(watcher);
@@ -51,6 +52,22 @@ class catalog_state : public actor_state<catalog_actor> {
     watchers_.emplace(request.watcher.address(), request.watcher);
   }
 
+  void on(follow_resource& request) {
+    follower_.add(request);
+    update_follower_soon();
+  }
+
+  void on(unfollow_resource& notice) {
+    follower_.remove(notice);
+    update_follower_soon();
+  }
+
+  /// A server that is about to appear in the snapshot must not be reported as unknown.
+  void on(followed_changed& /*due*/) {
+    follower_due_ = false;
+    if (current_ && !rebuild_due_) follower_.update(*current_);
+  }
+
   void on(stop& /*order*/) {
     if (is_pausing_) publish_snapshot();
     quit();
@@ -69,6 +86,10 @@ class catalog_state : public actor_state<catalog_actor> {
   }
 
  private:
+  void update_follower_soon() {
+    if (!std::exchange(follower_due_, true)) send(self(), followed_changed{});
+  }
+
   void publish_snapshot() {
     const auto began = now();
     rebuild_due_ = is_pausing_ = awaited_ = false;
@@ -76,6 +97,7 @@ class catalog_state : public actor_state<catalog_actor> {
     current_ = std::make_shared<snapshot>(snapshot{current_ ? current_->revision + 1 : 1,
                                                    merges ? merged() : current_->tools, routes_});
     for (const auto& [address, watcher] : watchers_) send(watcher, snapshot_published{current_});
+    follower_.update(*current_);
     published_at_ = now();
     last_cost_ = published_at_ - began;
     if (std::exchange(tools_changed_, false)) send(events_, publish{{tools_changed{}}});
@@ -111,6 +133,8 @@ class catalog_state : public actor_state<catalog_actor> {
   }
 
   events_actor events_;
+  resource_follower follower_;
+  bool follower_due_ = false;
   std::map<std::string, route, std::less<>> routes_;
   shared<snapshot> current_;
   bool rebuild_due_ = false;

@@ -67,6 +67,16 @@ struct subscriber {
   std::uint64_t changes_handled = 0;
 };
 
+bool is_for(const subscribe& request, const event& happened) {
+  if (!request.resource) return request.topic == happened.index();
+  const auto is_about_it = [&](const auto* news) {
+    return news && news->uri == request.resource->uri && news->server == request.resource->server;
+  };
+  const auto* failed = std::get_if<subscription_failure>(&happened);
+  if (is_about_it(failed)) return failed->subscriber == 0 || failed->subscriber == request.id;
+  return is_about_it(std::get_if<resource_update>(&happened));
+}
+
 /// Queues events for each subscriber, and sends it the next batch when it has handled the last.
 class event_publisher_state : public actor_state<events_actor> {
  public:
@@ -147,7 +157,7 @@ class event_publisher_state : public actor_state<events_actor> {
     if (coalesces) ++changes_;
     bool heard = false;
     for (auto& [id, who] : subscribers_) {
-      if (who.request.topic != happened.index()) continue;
+      if (!is_for(who.request, happened)) continue;
       heard = true;
       if ((coalesces && !who.waiting.empty()) || (record && record->level < who.request.level))
         continue;

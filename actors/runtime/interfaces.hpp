@@ -65,7 +65,8 @@ using server_actor = caf::typed_actor<
     takes<plan::release>,                 // answer these commands, after the latest report
     takes<server_command>,                // start, load lists or give the log
     takes<struct question_answered>,      // by the host, or a gateway's client
-    takes<struct follow_uris>,            // from a gateway
+    takes<struct entry_replaced>,         // by the host, in answer to an auth challenge
+    takes<struct follow_uris>,            // from a gateway or a catalog
     takes<struct loss_reported>,          // from a scope
     takes<struct state_was_lost>,         // these two from the supervisor
     takes<struct restart_requested>,
@@ -121,6 +122,7 @@ using workspace_actor = caf::typed_actor<
     takes<client_count_changed>,          // from a gateway
     takes<struct access_wanted>,          // from a scope
     takes<struct act_as_command>,
+    takes<struct replace_entry>,          // the host's answer to an auth challenge
     takes<struct watch_registry>,         // from a client's workspace
     takes<struct registry_changed>,       // from its host's
     takes<struct discovered>,             // a configuration and its trust, from a pool thread
@@ -143,6 +145,9 @@ using catalog_actor = caf::typed_actor<
     takes<struct flush>,                  // the same
     takes<struct rebuild>,                // from itself, so that changes coalesce
     takes<struct watch_catalog>,          // until the watcher ends
+    takes<struct follow_resource>,        // these two from the host
+    takes<struct unfollow_resource>,
+    takes<struct followed_changed>,       // from itself, so that those coalesce
     takes<stop>>;
 
 using catalog_watcher = caf::typed_actor<takes<struct snapshot_published>>;

@@ -9,11 +9,14 @@
 #include <vector>
 
 #include <troupe/config.hpp>
+#include <troupe/host_options.hpp>
 
 #include "transports/connection.hpp"
 #include "transports/io/reactor.hpp"
 #include "transports/memory_budget.hpp"
+#include "transports/os/clocks.hpp"
 #include "transports/process/lease.hpp"
+#include "transports/store/host_storage.hpp"
 #include "transports/store/store.hpp"
 
 namespace troupe::actors {
@@ -38,10 +41,7 @@ struct io_services {
   std::shared_ptr<transports::lease> lease;
 
   /// The time since 1970.
-  std::function<milliseconds()> wall_clock = [] {
-    return std::chrono::duration_cast<milliseconds>(
-        std::chrono::system_clock::now().time_since_epoch());
-  };
+  std::function<milliseconds()> wall_clock = transports::wall_time;
 
   /// Runs a task that may block.
   std::function<void(task)> offload;
@@ -51,6 +51,10 @@ struct io_services {
   /// May be null. Use it only in `with_store`, whose tasks run in order.
   std::shared_ptr<transports::store> store;
   std::function<void(task)> with_store;
+  /// The same goes for this, which is the store unless the host has its own.
+  std::shared_ptr<transports::tool_cache> tool_cache;
+  /// Null unless the host keeps the tokens itself.
+  std::shared_ptr<transports::host_storage> token_store;
 
   /// Runs a program and gives what it printed, or why that failed.
   std::function<activity(const protocol::launch& command, std::size_t max_bytes,
@@ -69,6 +73,9 @@ struct io_services {
   std::function<std::optional<std::string>(std::string_view)> lookup_variable;
   std::function<result<config>()> load;
   std::function<void(const std::string& filter, const std::string& key)> on_filtered_key;
+  std::function<result<void>(process_launch&)> on_launch;
+  /// Whether the host has set `host_options::renew_entry`.
+  bool renews_entries = false;
 };
 
 }  // namespace troupe::actors

@@ -9,7 +9,8 @@ std::span<const message_codec> runtime_codecs() {
   return codecs_of<
       // Between a scope or a gateway and a server.
       forward_call, call_ended, cancel_forwarded_call, call_progress, call_notification,
-      call_question, question_answered, follow_uris, loss_reported, drain_server, flow_credit,
+      call_question, question_answered, entry_replaced, follow_uris, loss_reported, drain_server,
+      flow_credit,
       // From a workspace to a supervisor.
       acquire, release, update_settings, server_command, register_tenant, entries_reloaded,
       client_count_changed, forget_writes, stop,

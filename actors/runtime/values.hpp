@@ -81,6 +81,9 @@ struct server_spec {
   bool is_only_copy = false;
   /// Whether a node runs it for a coordinator, which cannot see the node's files.
   bool is_on_node = false;
+  /// Whether the host that has its entry has set `on_launch`, and `renew_entry`.
+  bool needs_launch_hook = false;
+  bool has_renewable_entry = false;
 };
 
 enum class client_kind : std::uint8_t {
@@ -184,9 +187,22 @@ struct prompts_changed {
   shared<protocol::list_items> prompts;
 };
 
+struct reloaded {
+  result<void> outcome;
+};
+
+/// Goes to the subscribers of that one resource, whose topic is `resource_update`.
+struct subscription_failure {
+  std::string server;
+  std::string uri;
+  error failure;
+  /// 0 for all of them.
+  std::uint64_t subscriber = 0;
+};
+
 /// A subscriber follows one of these alternatives, its topic.
 using event = std::variant<server_info, tools_changed, list_change, prompts_changed, notification,
-                           resource_update, log_record>;
+                           resource_update, log_record, reloaded, subscription_failure>;
 
 template <class Event>
 std::uint8_t topic_of() {

@@ -94,6 +94,10 @@ class host {
   /// Every server as it stands now, sorted by name.
   pending<std::vector<server_info>> servers() const;
 
+  /// The same without waiting, so that a callback can read it. It is at least as new as the event
+  /// being handled. Empty until the configuration has been taken in, and after shutdown.
+  std::vector<server_info> statuses() const;
+
   /// One server's status, entry and capabilities. Does not start it.
   pending<server_details> describe(std::string server) const;
 
@@ -139,6 +143,12 @@ class host {
   pending<json_text> get_prompt(std::string server, std::string_view name,
                                 const string_map& arguments = {}, call_options options = {}) const;
   pending<json_text> complete(const completion_request& request) const;
+
+  /// Sends a request that Troupe has no function for, and gives its result. It counts as a write,
+  /// and is never repeated if it may have run. `params` is an object without `_meta`, or empty.
+  /// Fails with `usage` for `initialize`, `tools/call`, subscriptions and notifications.
+  pending<json_text> request(std::string server, std::string method, json_text params = {},
+                             call_options options = {}) const;
 
   /// Starts a server that is idle, failed or removed, and ends when it is connected.
   pending<server_info> connect(std::string server);
@@ -190,8 +200,20 @@ class host {
   /// Reports each change of a server's list, once the new one can be read.
   subscription on_list_changed(std::function<void(const list_change&)> callback) const;
 
-  /// Reports changes of the resources that `settings::resource_notifications` subscribed to.
+  /// Reports changes of all resources that are subscribed to, as by `subscribe` or
+  /// `settings::resource_notifications`.
   subscription on_resource_updated(std::function<void(const resource_update&)> callback) const;
+
+  /// Subscribes to one resource until the last handle for it is gone, and reports its changes.
+  /// Starts an idle server, and subscribes again on each new connection; a change in between is not
+  /// reported. The callback gets an error if the server is unknown or unusable, takes no
+  /// subscriptions or refuses this one. The subscription stays, in case that changes.
+  subscription subscribe(std::string server, std::string uri,
+                         std::function<void(const result<resource_update>&)> callback) const;
+
+  /// Reports the outcome of each reload, also of one that a changed file has caused. After an error
+  /// the old configuration stays in use.
+  subscription on_reload(std::function<void(const result<void>&)> callback) const;
 
   /// Reports a server's prompts whenever they change, beginning with those already loaded. An
   /// empty list means that they are gone.

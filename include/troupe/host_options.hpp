@@ -1,12 +1,15 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <troupe/config.hpp>
 #include <troupe/events.hpp>
+#include <troupe/key_value_store.hpp>
 #include <troupe/responder.hpp>
 
 namespace troupe {
@@ -26,6 +29,20 @@ struct auth_challenge {
   std::string server;
   /// As in the `WWW-Authenticate` header.
   std::string www_authenticate;
+  /// The server's entry, with variables unexpanded. Is filled in only for `renew_entry`.
+  server_config entry;
+};
+
+/// How a local server is about to be started, with everything filled in. Holds secrets.
+struct process_launch {
+  std::string server;
+  /// Is looked up on the `PATH` of `environment`, or is relative to `cwd` if it has a slash.
+  std::string command;
+  std::vector<std::string> args;
+  /// Absolute.
+  std::string cwd;
+  /// The whole environment of the child.
+  string_map environment;
 };
 
 /// A host's options and callbacks, besides its configuration. Everything is optional.
@@ -69,6 +86,24 @@ struct host_options {
   std::function<result<config>()> load;
   /// Gets the API key of an entry that a filter took out.
   std::function<void(const std::string& filter, const std::string& key)> on_filtered_key;
+
+  /// Keeps OAuth tokens and client registrations in place of `store`, which then gets none. Only
+  /// one refresh of a token runs among the hosts that share this object, or that share a `store`.
+  std::shared_ptr<key_value_store> token_store;
+  /// Keeps the cached tools and prompts in place of `store`. A server's start waits for `get`, and
+  /// goes on if that fails. Any key may be dropped at any time.
+  std::shared_ptr<key_value_store> tool_cache;
+
+  /// Sees each start of a local server, and may change it, as to wrap it in a sandbox. An error or
+  /// an exception refuses the start with `denied`. Runs on a thread of the runtime, also with an
+  /// `executor`, and within the start-up timeout. Does not see `!command`s or chats' engines.
+  std::function<result<void>(process_launch&)> on_launch;
+
+  /// Takes the place of `on_auth_challenge`, and is also asked when a call gets a 401. Answer with
+  /// the entry to use from now on: the refused calls are sent once more, with it, while running
+  /// ones finish with the old. It lasts until the entry that it replaces changes. Answer with the
+  /// same entry if the credentials have been renewed in another way.
+  std::function<void(const auth_challenge&, responder<server_config>)> renew_entry;
 };
 
 }  // namespace troupe

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -45,6 +46,8 @@ struct server_info {
   std::string node;
   /// Whether a first launch is past its start-up timeout, and is kept for `first_launch_timeout`.
   bool may_be_installing = false;
+
+  bool operator==(const server_info&) const = default;
 };
 
 /// All that is known about one server.
@@ -79,6 +82,9 @@ struct ready_report {
   std::vector<std::string> failed;
   /// From the start of the load until the last server settled, or until now if some have not.
   milliseconds duration{0};
+  /// By name: why each failed or untrusted server is not connected, and the last failure of each
+  /// pending one that has had any.
+  std::map<std::string, error> reasons;
 };
 
 }  // namespace troupe

@@ -51,6 +51,8 @@ struct call_request {
   bool is_notification = false;
   /// What the server's observer knows it by, or 0.
   std::uint64_t observed_as = 0;
+  /// Whether it comes from a server whose entry the host has renewed, so that this is its last try.
+  bool was_challenged = false;
 
   bool is_tool_call() const { return method == "tools/call"; }
 };

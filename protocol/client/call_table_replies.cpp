@@ -140,7 +140,8 @@ bool call_table::pass_on_challenge(call& entry, const json_text& outcome) {
   const auto challenge = challenge_in(outcome);
   if (challenge.empty()) return false;
   listener_.on_challenge(challenge);
-  if (!out_->can_pass_on_challenges() || std::exchange(entry.resent_after_challenge, true))
+  if (!out_->can_pass_on_challenges() || entry.request.was_challenged ||
+      std::exchange(entry.resent_after_challenge, true))
     return false;
   entry.stage = phase::challenged;
   entry.outcome = outcome;

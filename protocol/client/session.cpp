@@ -85,6 +85,9 @@ void session::receive(const frame& input, time_point now) {
 }
 
 void session::on_reply(request_id id, reply answer, time_point now) {
+  if (!answer && subscriptions_ && answer.error().code != errc::connection_lost)
+    for (const auto& uri : subscriptions_->requested_by(id))
+      with_.listener.on_subscription_refused(uri, answer.error());
   const auto list = std::ranges::find(lists_, id, &list_loader::open_request);
   if (handshake_.on_reply(id, answer, now)) {
     establish_if_agreed(now);

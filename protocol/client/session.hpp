@@ -34,6 +34,7 @@ class session_listener {
   /// Every notification, after any refresh that it caused.
   virtual void on_notification(std::string method, json_text params) = 0;
   virtual void on_resource_updated(std::string uri) = 0;
+  virtual void on_subscription_refused(const std::string& /*uri*/, const error& /*refusal*/) {}
   /// Whether the host is being asked a question that belongs to no particular call.
   virtual void on_asking(bool asking) = 0;
   virtual void on_unparsed_output(std::string_view text) = 0;

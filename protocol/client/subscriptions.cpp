@@ -9,13 +9,17 @@ namespace troupe::protocol {
 
 using namespace std::chrono_literals;
 
+bool takes_subscriptions(json_view capabilities) {
+  return capabilities["resources"]["subscribe"].is_true();
+}
+
 subscriptions::subscriptions(rpc_writer& out, json_text capabilities)
     : out_(out), capabilities_(std::move(capabilities)) {
   if (out_.modern()) listen();
 }
 
 void subscriptions::follow(std::set<std::string> uris) {
-  if (!json_view{capabilities_}["resources"]["subscribe"].is_true() || uris == uris_) return;
+  if (!takes_subscriptions(capabilities_) || uris == uris_) return;
   uris_ = std::move(uris);
   if (out_.modern()) return listen();
   std::ranges::set_symmetric_difference(uris_, told_, std::inserter(due_, due_.end()));
@@ -63,6 +67,13 @@ void subscriptions::listen() {
     listen_ = out_.request("subscriptions/listen", {R"("notifications":)", text});
   if (previous != 0) out_.cancel(previous, "replaced");
   listen_again_at_ = never;
+}
+
+std::set<std::string> subscriptions::requested_by(request_id id) const {
+  if (id == listen_) return uris_;
+  const auto found = open_.find(id);
+  if (found == open_.end() || !told_.contains(found->second)) return {};
+  return {found->second};
 }
 
 bool subscriptions::on_reply(request_id id, const reply& answer, time_point now) {

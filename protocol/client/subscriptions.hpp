@@ -10,6 +10,8 @@
 
 namespace troupe::protocol {
 
+bool takes_subscriptions(json_view capabilities);
+
 /// Keeps one connection subscribed to list changes and to the wanted resources: with
 /// `subscriptions/listen` in the modern era, and `resources/subscribe` before it.
 class subscriptions {
@@ -23,6 +25,8 @@ class subscriptions {
   /// For when a legacy server may have forgotten them.
   void subscribe_again();
 
+  /// The resources that the open request `id` is to subscribe to.
+  std::set<std::string> requested_by(request_id id) const;
   /// False if `id` is not one of this object's requests.
   bool on_reply(request_id id, const reply& answer, time_point now);
   /// The server cancelled a request, which is one way to end a listen.

@@ -7,6 +7,7 @@
 #include "actors/runtime/spawn.hpp"
 #include "config/defaults.hpp"
 #include "config/paths.hpp"
+#include "protocol/client/raw_request.hpp"
 #include "protocol/json/writer.hpp"
 #include "services/host/io_provider.hpp"
 #include "services/host/lists.hpp"
@@ -122,6 +123,10 @@ pending<std::vector<server_info>> host::servers() const {
   return impl_->ask<std::vector<server_info>>(actors::list_servers{});
 }
 
+std::vector<server_info> host::statuses() const {
+  return impl_->runtime->statuses();
+}
+
 pending<server_details> host::describe(std::string server) const {
   return impl_->ask<server_details>(actors::describe_server{std::move(server)});
 }
@@ -209,6 +214,16 @@ pending<json_text> host::complete(const completion_request& request) const {
                         {});
 }
 
+pending<json_text> host::request(std::string server, std::string method, json_text params,
+                                 call_options options) const {
+  auto& runtime = *impl_->runtime;
+  if (const auto allowed = protocol::check_raw_request(method, params); !allowed)
+    return runtime.fail<json_text>(allowed.error());
+  return runtime.call<json_text>(
+      *runtime.main_scope(), std::move(server),
+      {.method = std::move(method), .body = std::move(params), .writes = true}, std::move(options));
+}
+
 pending<server_info> host::connect(std::string server) {
   return impl_->ask<server_info>(actors::connect_server{std::move(server)});
 }
@@ -286,6 +301,22 @@ subscription host::on_list_changed(std::function<void(const list_change&)> callb
 
 subscription host::on_resource_updated(std::function<void(const resource_update&)> callback) const {
   return impl_->listen<resource_update>(std::move(callback));
+}
+
+subscription host::subscribe(std::string server, std::string uri,
+                             std::function<void(const result<resource_update>&)> callback) const {
+  const auto deliver = [callback = std::move(callback)](const actors::event& happened) {
+    if (const auto* failed = std::get_if<actors::subscription_failure>(&happened))
+      return callback(failed->failure);
+    callback(std::get<resource_update>(happened));
+  };
+  return impl_->runtime->subscribe(actors::topic_of<resource_update>(), deliver, log_level::debug,
+                                   resource_update{std::move(server), std::move(uri)});
+}
+
+subscription host::on_reload(std::function<void(const result<void>&)> callback) const {
+  return impl_->listen<actors::reloaded>(
+      [callback = std::move(callback)](const actors::reloaded& done) { callback(done.outcome); });
 }
 
 subscription host::on_prompts(

@@ -20,7 +20,8 @@ struct host_setup {
   /// Makes the host a member of a cluster.
   std::shared_ptr<actors::cluster_host_extension> cluster;
   /// Makes the host a tenant, which shares the supervisor, store and threads of `owner`, and must
-  /// end before it. The fields above are then ignored.
+  /// end before it. The fields above are then ignored, and so are the options for what it shares:
+  /// `store`, `token_store`, `tool_cache`, `on_launch` and `lookup_variable`.
   const host* owner = nullptr;
   actors::tenant_info tenant;
   /// For a host without an `owner`. May be empty.

@@ -7,10 +7,12 @@ troupe_add_tests(actors
           messages.cpp monitors.cpp notifications.cpp odd_servers.cpp questions.cpp reconnects.cpp remote_reconnects.cpp
           scope_model.cpp scopes.cpp snapshots.cpp tasks.cpp tenants.cpp tool_cache.cpp
           tool_lists.cpp hangs.cpp restarts.cpp
+          host_hooks.cpp raw_requests.cpp renewed_entries.cpp resource_subscriptions.cpp
   LIBRARIES troupe_stage troupe_daemon_runtime rapidcheck)
 
 # The same tests, with the server actors in another process.
-foreach(suite IN ITEMS calls lifetimes reconnects remote_reconnects restarts scopes tasks tool_lists)
+foreach(suite IN ITEMS calls lifetimes reconnects remote_reconnects restarts scopes tasks tool_lists
+                       raw_requests renewed_entries resource_subscriptions)
   add_test(NAME actors.${suite}.on_a_node
            COMMAND "${PROJECT_SOURCE_DIR}/tests/support/run_suite.sh" $<TARGET_FILE:test-actors>
                    -s "^${suite}$")

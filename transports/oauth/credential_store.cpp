@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <cerrno>
+#include <set>
 #include <thread>
 
 #include "protocol/oauth/token.hpp"
@@ -22,6 +23,11 @@ bool is_held_elsewhere(int file, const credential_key& key) {
          (errno == EAGAIN || errno == EACCES);
 }
 
+/// A digest, because a URL can hold a secret and a keychain does not protect its keys.
+std::string host_storage_key(const credential_key& key) {
+  return "oauth/" + protocol::sha256_hex(key.url + '\0' + key.slot);
+}
+
 /// Another process has tried the refresh token that this one had used, and was rejected.
 bool is_spent_copy(const std::string& stored, const std::string& unsaved) {
   const auto theirs = token_record::from_text(stored);
@@ -31,8 +37,42 @@ bool is_spent_copy(const std::string& stored, const std::string& unsaved) {
 
 }  // namespace
 
+/// The credentials that are locked in this process, each with the object that it is kept in. Hosts
+/// can share a `key_value_store` without having a lock file.
+class credential_store::process_wide_locks {
+ public:
+  using name = std::pair<const void*, credential_key>;
+
+  /// Holders keep it alive, since a host may outlive the static objects.
+  static std::shared_ptr<process_wide_locks> instance() {
+    static const auto locks = std::make_shared<process_wide_locks>();
+    return locks;
+  }
+
+  bool try_lock(const name& wanted, int file) {
+    const std::lock_guard guard{mutex_};
+    if (locked_.contains(wanted) || is_held_elsewhere(file, wanted.second)) return false;
+    locked_.insert(wanted);
+    return true;
+  }
+
+  void unlock(const name& held, transports::unique_fd& file) {
+    const std::lock_guard guard{mutex_};
+    file = {};
+    locked_.erase(held);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::set<name> locked_;
+};
+
+credential_store::credential_store(std::shared_ptr<transports::store> store,
+                                   std::shared_ptr<transports::host_storage> own)
+    : store_(std::move(store)), own_(std::move(own)), locks_(process_wide_locks::instance()) {}
+
 credential_store::~credential_store() {
-  while (store_ && !unsaved_.empty()) {
+  while (persists() && !unsaved_.empty()) {
     // Reading tries to save.
     const auto key = unsaved_.begin()->first;
     read(key);
@@ -41,7 +81,13 @@ credential_store::~credential_store() {
 }
 
 result<std::string> credential_store::stored(const credential_key& key) const {
+  if (own_) return own_->get(host_storage_key(key));
   return store_ ? store_->credential(key) : std::string{};
+}
+
+result<void> credential_store::save(const credential_key& key, const std::string& record) const {
+  if (own_) return own_->set(host_storage_key(key), record);
+  return store_ ? store_->save_credential(key, record) : result<void>{};
 }
 
 result<std::string> credential_store::read(const credential_key& key) {
@@ -50,7 +96,7 @@ result<std::string> credential_store::read(const credential_key& key) {
   if (const auto mine = unsaved_.find(key); mine != unsaved_.end()) {
     auto [record, replaced] = mine->second;
     if (!found || !replaced || *found == *replaced || is_spent_copy(*found, record)) {
-      if (store_ && found && store_->save_credential(key, record)) unsaved_.erase(mine);
+      if (persists() && found && save(key, record)) unsaved_.erase(mine);
       return record;
     }
     unsaved_.erase(mine);
@@ -73,16 +119,9 @@ result<void> credential_store::write(const credential_key& key, const std::strin
   last_known_[key] = record;
   unsaved_.erase(key);
   if (before && *before == record) return {};
-  auto saved = store_ ? store_->save_credential(key, record) : result<void>{};
-  if (!store_ || !saved) unsaved_.emplace(key, unsaved_record{record, std::move(before)});
+  auto saved = save(key, record);
+  if (!persists() || !saved) unsaved_.emplace(key, unsaved_record{record, std::move(before)});
   return saved;
-}
-
-bool credential_store::try_lock(const credential_key& key, int file) {
-  const std::lock_guard guard{locks_mutex_};
-  if (locked_.contains(key) || is_held_elsewhere(file, key)) return false;
-  locked_.insert(key);
-  return true;
 }
 
 result<std::shared_ptr<void>> credential_store::lock(const credential_key& key,
@@ -94,17 +133,14 @@ result<std::shared_ptr<void>> credential_store::lock(const credential_key& key,
           ? transports::open_private_file(store_->path() + "-lock", O_WRONLY)
           : transports::unique_fd{});
   const auto limit = std::chrono::steady_clock::now() + std::chrono::seconds{45};
-  while (!try_lock(key, file->get())) {
+  const process_wide_locks::name name{own_ ? own_->identity() : this, key};
+  while (!locks_->try_lock(name, file->get())) {
     std::this_thread::sleep_for(retry_after);
     if (cancelled.stop_requested()) return error{errc::cancelled, "cancelled"};
     if (std::chrono::steady_clock::now() >= limit)
       return error{errc::unreachable, "another process is renewing the token and has not finished"};
   }
-  return std::shared_ptr<void>{this, [this, key, file](void*) {
-                                 const std::lock_guard guard{locks_mutex_};
-                                 *file = {};
-                                 locked_.erase(key);
-                               }};
+  return std::shared_ptr<void>{this, [this, name, file](void*) { locks_->unlock(name, *file); }};
 }
 
 std::string credential_store::change_signal_file() const {

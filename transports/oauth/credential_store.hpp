@@ -3,22 +3,24 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <set>
 #include <stop_token>
 #include <string>
 
+#include "transports/store/host_storage.hpp"
 #include "transports/store/store.hpp"
 
 namespace troupe::oauth {
 
 using transports::credential_key;
 
-/// Keeps credentials in the store. While there is no store, or it fails, they are kept in memory.
-/// Thread-safe; every call may block.
+/// Keeps credentials in the host's own storage, or else in the store. While there is neither, or it
+/// fails, they are kept in memory. Thread-safe; every call may block.
 class credential_store {
  public:
-  /// `store` may be null.
-  explicit credential_store(std::shared_ptr<transports::store> store) : store_(std::move(store)) {}
+  /// Either may be null. With `own`, the store only gives a place to the files that lock and
+  /// signal.
+  credential_store(std::shared_ptr<transports::store> store,
+                   std::shared_ptr<transports::host_storage> own);
 
   /// Tries once more to save the records that could not be saved.
   ~credential_store();
@@ -44,9 +46,11 @@ class credential_store {
   std::string change_signal_file() const;
   void signal_login_change() const;
 
-  bool is_read_only() const { return store_ && store_->is_read_only(); }
+  bool is_read_only() const { return !own_ && store_ && store_->is_read_only(); }
 
  private:
+  class process_wide_locks;
+
   struct unsaved_record {
     std::string record;
     /// The store's record at the time. If that changes, another process has written a newer one.
@@ -54,14 +58,15 @@ class credential_store {
   };
 
   result<std::string> stored(const credential_key& key) const;
-  bool try_lock(const credential_key& key, int file);
+  result<void> save(const credential_key& key, const std::string& record) const;
+  bool persists() const { return own_ || store_; }
 
   const std::shared_ptr<transports::store> store_;
+  const std::shared_ptr<transports::host_storage> own_;
+  const std::shared_ptr<process_wide_locks> locks_;
   std::mutex records_mutex_;
   std::map<credential_key, unsaved_record> unsaved_;
   std::map<credential_key, std::string> last_known_;
-  std::mutex locks_mutex_;
-  std::set<credential_key> locked_;
 };
 
 }  // namespace troupe::oauth

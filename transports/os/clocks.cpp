@@ -7,6 +7,11 @@
 
 namespace troupe::transports {
 
+std::chrono::milliseconds wall_time() {
+  return std::chrono::duration_cast<std::chrono::milliseconds>(
+      std::chrono::system_clock::now().time_since_epoch());
+}
+
 std::chrono::nanoseconds boot_time() {
   timespec time{};
   clock_gettime(CLOCK_BOOTTIME, &time);

@@ -6,6 +6,8 @@
 
 namespace troupe::transports {
 
+/// The time since 1970.
+std::chrono::milliseconds wall_time();
 /// The time since the machine started, including the time that it has been suspended.
 std::chrono::nanoseconds boot_time();
 /// How long the machine has been suspended since it started.

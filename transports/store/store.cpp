@@ -6,6 +6,7 @@
 #include <mutex>
 #include <thread>
 
+#include "transports/os/clocks.hpp"
 #include "transports/store/schema.hpp"
 #include "transports/store/store_connection.hpp"
 #include "transports/store/write_mark.hpp"
@@ -15,8 +16,7 @@ namespace troupe::transports {
 namespace {
 
 std::int64_t milliseconds_ago(std::chrono::milliseconds age) {
-  const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return (std::chrono::duration_cast<std::chrono::milliseconds>(now) - age).count();
+  return (wall_time() - age).count();
 }
 
 bool only_reads(store::access how) {

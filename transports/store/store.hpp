@@ -10,25 +10,11 @@
 
 #include <troupe/result.hpp>
 
+#include "transports/store/tool_cache.hpp"
+
 namespace troupe::transports {
 
 class database;
-
-/// What earlier runs learnt about one server. Each field is empty if nothing is known.
-struct server_record {
-  /// `legacy` or `modern`.
-  std::string era;
-  /// A JSON array of definitions.
-  std::string tools;
-  std::string instructions;
-  std::string log;
-  /// A JSON object with its resources, templates and prompts.
-  std::string lists;
-  /// Set only when the key is a client's state key: whether that client has state in the server.
-  bool is_written = false;
-  /// Set only by a coordinator: the ids of the clients that have state in the server.
-  std::string writers;
-};
 
 /// A credential belongs to a URL, never to a server's name. `slot` tells the credentials of one URL
 /// apart.
@@ -49,7 +35,7 @@ struct credential_key {
 /// A file that is unreadable, full or of a newer schema is left untouched. `on_problem` is told
 /// once; `load_server` then finds nothing, and the members that give a result fail. If the file is
 /// removed or replaced, the next use opens the new one.
-class store {
+class store final : public tool_cache {
  public:
   enum class access : std::uint8_t {
     as_it_is,  ///< Reads, whatever the schema.
@@ -62,16 +48,15 @@ class store {
   };
 
   store(std::string path, std::function<void(const std::string&)> on_problem);
-  ~store();
+  ~store() override;
   store(const store&) = delete;
   store& operator=(const store&) = delete;
 
-  /// Leaves out tools and an era that were saved longer ago than `max_age`.
-  server_record load_server(const std::string& server, std::chrono::milliseconds max_age);
-  void save_era(const std::string& server, const std::string& era);
+  server_record load_server(const std::string& server, std::chrono::milliseconds max_age) override;
+  void save_era(const std::string& server, const std::string& era) override;
   void save_tools(const std::string& server, const std::string& tools,
-                  const std::string& instructions);
-  void save_lists(const std::string& server, const std::string& lists);
+                  const std::string& instructions) override;
+  void save_lists(const std::string& server, const std::string& lists) override;
   void save_written(const std::string& state_key, bool is_written);
   void save_writers(const std::string& server, const std::string& writers);
   void save_log(const std::string& server, const std::string& log);

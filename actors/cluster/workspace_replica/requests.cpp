@@ -132,6 +132,8 @@ void workspace_replica_state::serve(const await_ready& request, const sink<ready
               for (const auto list :
                    {&ready_report::connected, &ready_report::pending, &ready_report::failed})
                 join_by_name(report.*list, (*local).*list, local_names_, std::identity{});
+              for (const auto& name : local_names_) report.reasons.erase(name);
+              report.reasons.insert(local->reasons.begin(), local->reasons.end());
               done(report);
             });
       });

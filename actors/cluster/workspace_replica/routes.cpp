@@ -163,9 +163,10 @@ route workspace_replica_state::usable_route(const std::string& name,
 void workspace_replica_state::reroute(const std::string& name) {
   if (local_names_.contains(name)) return;
   const auto found = coordinator_servers_.find(name);
-  changes_.routes[name] = found != coordinator_servers_.end()
-                              ? std::optional{usable_route(name, found->second)}
-                              : std::nullopt;
+  auto& to = changes_.routes[name] = found != coordinator_servers_.end()
+                                         ? std::optional{usable_route(name, found->second)}
+                                         : std::nullopt;
+  if (to && !is_joined_) to->info = std::make_shared<server_info>(last_known(name, found->second));
 }
 
 void workspace_replica_state::reroute_all(const std::string& node) {

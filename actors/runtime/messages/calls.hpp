@@ -98,9 +98,13 @@ struct call_question {
 /// The resources that the sender wants to hear of from now on, for as long as it lives.
 struct follow_uris {
   std::vector<std::string> uris;
+  /// Whether an idle server starts for them.
+  bool starts = true;
 };
+/// A successor with another entry is to get the calls that this server's credentials fail for.
+struct entry_replaced {};
 /// Why a server gives a call back unsent, for its scope to send elsewhere.
-enum class return_reason : std::uint8_t { none, draining, other_owner };
+enum class return_reason : std::uint8_t { none, draining, other_owner, new_entry };
 struct call_ended {
   std::uint64_t ticket = 0;
   protocol::reply outcome;

@@ -9,6 +9,7 @@
 
 #include "actors/runtime/interfaces.hpp"
 #include "protocol/tools/catalog.hpp"
+#include "protocol/tools/unknown.hpp"
 
 namespace troupe::actors {
 
@@ -26,6 +27,8 @@ struct route {
   /// that is out of reach, so that no newer `offer` can be waited for.
   bool from_coordinator = false;
   bool stale = false;
+  /// For `host::statuses`. The pointer changes only with the content.
+  shared<server_info> info;
 
   bool operator==(const route&) const = default;
 };
@@ -33,6 +36,13 @@ struct snapshot {
   std::uint64_t revision = 0;
   shared<protocol::catalog> tools;
   std::map<std::string, route, std::less<>> routes;
+
+  /// The error for a name that has no route.
+  error unknown_server(const std::string& name) const {
+    std::vector<std::string> names;
+    for (const auto& [known, to] : routes) names.push_back(known);
+    return protocol::unknown_server(name, names);
+  }
 };
 struct catalog_changes {
   /// No route removes the name.
@@ -45,6 +55,16 @@ struct watch_catalog {
 struct snapshot_published {
   shared<snapshot> current;
 };
+struct follow_resource {
+  /// That of the `subscribe` which gets the events.
+  std::uint64_t id = 0;
+  resource_update resource;
+};
+struct unfollow_resource {
+  std::uint64_t id = 0;
+  std::string server;
+};
+struct followed_changed {};
 struct flush {
   workspace_actor asker;
   std::uint64_t ticket = 0;

@@ -2,6 +2,8 @@
 
 // Events on their way to subscribers.
 
+#include <optional>
+
 #include <troupe/host.hpp>
 
 #include "actors/runtime/interfaces.hpp"
@@ -21,6 +23,8 @@ struct subscribe {
   host_actor subscriber;
   /// For the log.
   log_level level = log_level::debug;
+  /// For a subscriber to one resource.
+  std::optional<resource_update> resource;
 };
 struct unsubscribe {
   std::uint64_t id = 0;

@@ -72,6 +72,13 @@ struct connect_server {
   /// Set if another member of a cluster asks. That member is not told that its state was lost.
   std::optional<client_identity> requester;
 };
+struct replace_entry {
+  std::string server;
+  server_config entry;
+  /// The auth challenge that this answers.
+  server_actor asker;
+  std::uint64_t question = 0;
+};
 struct stop_server {
   std::string server;
   /// Unset to leave it idle.

@@ -39,12 +39,14 @@ void scope_state::on(access_granted& granted) {
   advance_waiting();
 }
 
-/// The server has returned the call unsent, because it is draining or another client owns it by
-/// now.
+/// The server has returned the call unsent, because it is draining, another client owns it by now,
+/// or the host has renewed its entry.
 void scope_state::reroute(position at, return_reason why) {
   auto& open = at->second;
   open.stage = phase::stalled;
-  if (why == return_reason::draining)
+  if (why == return_reason::new_entry) open.message.request.was_challenged = true;
+  // Not every client gets a new entry, so the workspace is asked. In a cluster they all do.
+  if (why == return_reason::draining || (why == return_reason::new_entry && !setup_.workspace))
     stopped_.insert(open.server.address());
   else if (auto& known = access_[open.slot]; known.server == open.server)
     known.level = access_level::none;

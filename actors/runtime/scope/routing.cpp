@@ -73,11 +73,7 @@ void scope_state::authorize_tool_call(position at) {
 
 void scope_state::forward(position at, const std::string& server, protocol::call_request request) {
   const auto* to = route_to(server);
-  if (to == nullptr) {
-    std::vector<std::string> names;
-    for (const auto& [name, other] : current_->routes) names.push_back(name);
-    return finish(at, protocol::unknown_server(server, names));
-  }
+  if (to == nullptr) return finish(at, current_->unknown_server(server));
   if (to->refusal) return finish(at, *to->refusal);
   if (!to->server || stopped_.contains(to->server.address())) return wait(at);
   auto& open = at->second;
@@ -92,6 +88,7 @@ void scope_state::forward(position at, const std::string& server, protocol::call
   open.node = to->node;
   request.from_other_member = to->from_coordinator;
   request.client = open.client;
+  request.was_challenged = open.message.request.was_challenged;
   forward_call message{at->first, std::move(request), open.message.gateway};
   if (!setup_.workspace && open.client == setup_.member.id) {
     message.main_scope = setup_.main_scope ? setup_.main_scope : self();

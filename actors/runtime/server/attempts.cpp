@@ -57,8 +57,11 @@ void server_state::on(launch_resolved& resolved) {
     if (observer_) observer_->on_secrets(cache_.secrets());
     attempt_.withheld_note = resolved.launch->withheld_note;
   }
+  if (credentials_.start_launch_hook(resolved)) return;
   if (credentials_.finish_launch(resolved.ticket)) return open(resolved.launch);
-  credentials_.finish_renewal(resolved, connection_->transport());
+  // A refusal names no call. If all are on their last try, no answer of the host's would be used.
+  credentials_.finish_renewal(resolved, connection_->transport(),
+                              challenged_calls_ == 0 || challenged_calls_ < calls_.size());
 }
 
 void server_state::open(const result<protocol::launch>& launch) {
@@ -178,9 +181,10 @@ void server_state::on(connection_ended& ended) {
 void server_state::on_startup_timeout() {
   const auto waited =
       std::chrono::duration_cast<milliseconds>(attempt_.startup_deadline - attempt_.began);
-  const char* awaited = !connection_              ? "its credentials"
-                        : session().established() ? "its tool list"
-                                                  : "an answer to the handshake";
+  const char* awaited = credentials_.awaits_launch_hook() ? "the host's on_launch"
+                        : !connection_                    ? "its credentials"
+                        : session().established()         ? "its tool list"
+                                                          : "an answer to the handshake";
   const error cause{errc::timeout, "timed out after " + protocol::describe(waited) +
                                        " waiting for " + awaited + " (startupTimeoutMs)"};
   reporter_.edit_quietly().timed_out = !attempt_.is_quiet;

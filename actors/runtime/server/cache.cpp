@@ -23,8 +23,11 @@ protocol::list_items items_of(const json_text& array) {
 void server_cache::load(milliseconds max_age,
                         std::function<void(transports::server_record)> done) const {
   if (!is_stored()) return done({});
-  in_store([max_age, done = std::move(done)](transports::store& store, const std::string& key) {
-    done(store.load_server(key, max_age));
+  in_cache([store = io_->store, max_age, done = std::move(done)](transports::tool_cache& cache,
+                                                                 const std::string& key) {
+    auto found = cache.load_server(key, max_age);
+    if (store && store.get() != &cache) found.log = store->load_server(key, max_age).log;
+    done(std::move(found));
   });
 }
 
@@ -77,15 +80,15 @@ void server_cache::save(list_kind kind, const shared<protocol::list_items>& item
   if (saved_lists_.size() + 1 < protocol::all_lists.size()) return;
   protocol::object_writer all;
   for (const auto& [name, list] : lists_) all.raw(name, list.text());
-  in_store([text = all.str()](transports::store& store, const std::string& key) {
-    store.save_lists(key, text);
+  in_cache([text = all.str()](transports::tool_cache& cache, const std::string& key) {
+    cache.save_lists(key, text);
   });
 }
 
 void server_cache::save(protocol::era verdict) {
   if (std::exchange(era_, verdict) == verdict) return;
-  in_store([verdict](transports::store& store, const std::string& key) {
-    store.save_era(key, std::string{era_names.at(static_cast<std::size_t>(verdict))});
+  in_cache([verdict](transports::tool_cache& cache, const std::string& key) {
+    cache.save_era(key, std::string{era_names.at(static_cast<std::size_t>(verdict))});
   });
 }
 
@@ -97,9 +100,9 @@ void server_cache::save(const protocol::tool_offer& offer) const {
     if (tool->gate == 0 && redact(text) == text)
       tools.append(tools.size() > 1 ? "," : "").append(text);
   }
-  in_store([tools = tools + ']', instructions = redact(offer.instructions)](
-               transports::store& store, const std::string& key) {
-    store.save_tools(key, tools, instructions);
+  in_cache([tools = tools + ']', instructions = redact(offer.instructions)](
+               transports::tool_cache& cache, const std::string& key) {
+    cache.save_tools(key, tools, instructions);
   });
 }
 
@@ -114,8 +117,8 @@ std::string server_cache::log_with(std::string_view latest) const {
 void server_cache::append_log(std::string_view latest) {
   if (latest.empty()) return;
   log_ = log_with(latest);
-  in_store(
-      [log = log_](transports::store& store, const std::string& key) { store.save_log(key, log); });
+  if (io_->store && !key_.empty())
+    io_->with_store([store = io_->store, key = key_, log = log_] { store->save_log(key, log); });
 }
 
 void server_cache::add_secrets(const std::vector<std::string>& secrets) {
@@ -139,10 +142,11 @@ error server_cache::redact(error failure) const {
   return failure;
 }
 
-void server_cache::in_store(
-    std::function<void(transports::store&, const std::string&)> task) const {
+void server_cache::in_cache(
+    std::function<void(transports::tool_cache&, const std::string&)> task) const {
   if (!is_stored()) return;
-  io_->with_store([store = io_->store, key = key_, task = std::move(task)] { task(*store, key); });
+  io_->with_store(
+      [cache = io_->tool_cache, key = key_, task = std::move(task)] { task(*cache, key); });
 }
 
 }  // namespace troupe::actors

@@ -51,8 +51,8 @@ class server_cache {
   error redact(error failure) const;
 
  private:
-  bool is_stored() const { return io_->store && !key_.empty(); }
-  void in_store(std::function<void(transports::store&, const std::string& key)> task) const;
+  bool is_stored() const { return io_->tool_cache && !key_.empty(); }
+  void in_cache(std::function<void(transports::tool_cache&, const std::string& key)> task) const;
 
   shared<io_services> io_;
   std::string key_;

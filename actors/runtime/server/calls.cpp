@@ -27,6 +27,7 @@ void server_state::on(forward_call& message) {
   if (observer_ && !message.request.method.empty())
     message.request.observed_as = observer_->on_call(message.request, message.gateway != nullptr);
   if (message.request.writes) guard_.writes().on_write_accepted(message.request.client);
+  if (message.request.was_challenged) ++challenged_calls_;
   calls_.add({monitored_scopes::id_of(scope), message.ticket}, std::move(message.request), now(),
              std::move(message.gateway));
 }
@@ -100,7 +101,10 @@ void server_state::on_call_ended(protocol::call_key key, const protocol::call_re
   questions_.on_call_ended(key);
   const bool is_tool_call = request.is_tool_call();
   has_tool_call_ended_ = has_tool_call_ended_ || is_tool_call;
-  const bool may_have_run = outcome || outcome.error().delivery == delivery::may_have_run;
+  if (request.was_challenged) --challenged_calls_;
+  const bool is_retried = is_entry_replaced_ && is_for_new_entry(request, outcome);
+  const bool may_have_run =
+      !is_retried && (outcome || outcome.error().delivery == delivery::may_have_run);
   guard_.on_call_ended(key.caller, request, may_have_run);
 
   const auto& tools = lists_.tools();
@@ -112,12 +116,34 @@ void server_state::on_call_ended(protocol::call_key key, const protocol::call_re
     ended.lost_earlier_writes = guard_.writes().has_lost_earlier_writes(request.client);
     if (!may_have_run) ended.returned = returning_;
   }
+  if (is_retried) ended.returned = return_reason::new_entry;
   if (request.observed_as != 0 && ended.returned != return_reason::none)
     observer_->on_call_returned(request.observed_as);
   else if (request.observed_as != 0)
     observer_->on_call_ended(request.observed_as, ended.outcome);
   if (returning_ == return_reason::other_owner) returning_ = return_reason::none;
   send(callers_.at(key.caller), std::move(ended));
+}
+
+/// Whether the call was refused for its credentials, and has yet to get its second try.
+bool server_state::is_for_new_entry(const protocol::call_request& request,
+                                    const protocol::reply& outcome) const {
+  if (request.was_challenged) return false;
+  if (outcome) return returning_ == return_reason::new_entry;
+  const auto& failure = outcome.error();
+  return failure.delivery == delivery::not_sent &&
+         (failure.code == errc::needs_auth || failure.code == errc::denied);
+}
+
+/// The host's one answer also settles the other challenges, and those of calls that still run.
+void server_state::return_calls_for_new_entry() {
+  const error replaced{errc::cancelled, "was replaced"};
+  returning_ = return_reason::new_entry;
+  for (const auto question : questions_.open_challenges()) questions_.answer(question, replaced);
+  if (is_draining_) calls_.cancel_waiting(replaced);
+  returning_ = return_reason::none;
+  // A tenant may go on using this copy.
+  if (calls_.size() == 0) is_entry_replaced_ = false;
 }
 
 void server_state::on(cancel_forwarded_call& message) {

@@ -1,5 +1,7 @@
 #include "actors/runtime/server/credential_requests.hpp"
 
+#include "actors/runtime/server/launch_hook.hpp"
+
 namespace troupe::actors {
 
 void credential_requests::request(open_request purpose, bool afresh,
@@ -9,20 +11,40 @@ void credential_requests::request(open_request purpose, bool afresh,
                                           std::move(refused), self()});
 }
 
+bool credential_requests::start_launch_hook(const launch_resolved& resolved) {
+  auto& [need, host_was_asked] = open_.at(resolved.ticket);
+  if (need || !resolved.launch || resolved.launch->transport != transport_kind::stdio ||
+      !(setup_.io->on_launch || setup_.spec->needs_launch_hook) ||
+      std::exchange(host_was_asked, true))
+    return false;
+  setup_.io->offload([me = self(), io = setup_.io, spec = setup_.spec, resolved] {
+    send_anonymously(
+        me, launch_resolved{resolved.ticket, apply_launch_hook(*io, *spec, *resolved.launch)});
+  });
+  return true;
+}
+
+/// `on_auth_challenge` hears only of missing scopes. `renew_entry` hears of any refusal of the
+/// credentials, which a 403 without a challenge is not.
+bool credential_requests::concerns_host(const protocol::challenge& refused, errc code) const {
+  if (!setup_.spec->has_renewable_entry)
+    return setup_.spec->client.auth_challenges && code == errc::needs_auth && refused.status == 403;
+  return (code == errc::needs_auth || code == errc::denied) &&
+         (refused.status == 401 || !refused.www_authenticate.empty());
+}
+
 void credential_requests::finish_renewal(launch_resolved& resolved,
-                                         transports::connection& connection) {
+                                         transports::connection& connection, bool may_ask) {
   const auto answered = open_.extract(resolved.ticket);
   const auto& [need, host_was_asked] = answered.mapped();
-  const bool lacks_scopes = !resolved.launch && resolved.launch.error().code == errc::needs_auth &&
-                            need->refused && need->refused->status == 403;
-  if (lacks_scopes && need->may_ask && !host_was_asked && setup_.spec->client.auth_challenges)
-    return ask_for_wider_login(*need, resolved.launch.error(), connection);
+  if (!resolved.launch && need->refused && need->may_ask && may_ask && !host_was_asked &&
+      concerns_host(*need->refused, resolved.launch.error().code))
+    return ask_host(*need, resolved.launch.error(), connection);
   connection.renew({need->ticket, std::move(resolved.launch), host_was_asked});
 }
 
-void credential_requests::ask_for_wider_login(const transports::credentials_request& need,
-                                              const error& refusal,
-                                              transports::connection& connection) {
+void credential_requests::ask_host(const transports::credentials_request& need,
+                                   const error& refusal, transports::connection& connection) {
   calls_.set_paused(true, now());
   login_questions_[need.ticket] =
       host_.ask(std::string{protocol::auth_challenge_method},

@@ -108,7 +108,7 @@ void server_state::on(drain_server& order) {
   is_draining_ = true;
   if (connection_) connection_->transport().announce_end();
   if (order.ticket == 0) return;
-  returning_ = return_reason::draining;
+  returning_ = is_entry_replaced_ ? return_reason::new_entry : return_reason::draining;
   calls_.cancel_waiting({errc::cancelled, "was replaced"});
   returning_ = return_reason::none;
   // No workspace is left to carry the host's answer.
@@ -141,6 +141,7 @@ void server_state::end_with(const error& cause) {
 }
 
 void server_state::after_message() {
+  if (is_entry_replaced_) return_calls_for_new_entry();
   for (const auto question : questions_.reattach())
     refuse_question(question,
                     {errc::denied, "the gateway cannot tell which client this request is for"});

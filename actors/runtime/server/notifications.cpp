@@ -68,9 +68,9 @@ void server_state::on_list_ended(list_kind kind, result<protocol::list_items> it
 }
 
 void server_state::on(follow_uris& request) {
-  const bool follows_any = !request.uris.empty();
+  const bool starts = request.starts && !request.uris.empty();
   lists_.set_follower(sender<gateway_actor>(), std::move(request.uris));
-  if (follows_any && facts().status == server_status::idle) want_connection();
+  if (starts && facts().status == server_status::idle) want_connection();
   update_subscriptions();
 }
 
@@ -91,6 +91,10 @@ void server_state::on_notification(std::string method, json_text params) {
 
 void server_state::on_resource_updated(std::string uri) {
   reporter_.add(resource_update{{}, std::move(uri)});
+}
+
+void server_state::on_subscription_refused(const std::string& uri, const error& refusal) {
+  reporter_.add(subscription_failure{{}, uri, cache_.redact(refusal)});
 }
 
 void server_state::on_unparsed_output(std::string_view text) {

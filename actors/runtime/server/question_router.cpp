@@ -5,7 +5,10 @@ namespace troupe::actors {
 using cause_kind = protocol::call_cause::kind;
 
 std::uint64_t question_router::ask(std::string method, json_text params, answer_handler done) {
-  return ask_host(std::move(method), std::move(params), std::move(done), true);
+  const bool is_challenge = method == protocol::auth_challenge_method;
+  const auto question = ask_host(std::move(method), std::move(params), std::move(done), true);
+  if (is_challenge) challenges_.insert(question);
+  return question;
 }
 
 std::uint64_t question_router::ask_unprompted(std::string method, json_text params,
@@ -32,6 +35,7 @@ std::uint64_t question_router::ask_client(protocol::call_key key, std::string me
 
 void question_router::withdraw_question(std::uint64_t question) {
   const auto asked = with_clients_.extract(question);
+  challenges_.erase(question);
   if (handlers_.erase(question) == 0) return;
   if (!asked) return send(supervisor_, question_withdrawn{0, question});
   const auto caller = asked.mapped().who.caller;
@@ -41,6 +45,7 @@ void question_router::withdraw_question(std::uint64_t question) {
 
 void question_router::answer(std::uint64_t question, const protocol::reply& outcome) {
   with_clients_.erase(question);
+  challenges_.erase(question);
   if (const auto handler = handlers_.extract(question)) handler.mapped()(outcome, now());
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,8 @@ class question_router final : public protocol::question_handler, private actor_s
   /// there is none.
   std::vector<std::uint64_t> reattach();
   std::vector<std::uint64_t> questions_with_host() const;
+  /// Those of them that are auth challenges.
+  std::set<std::uint64_t> open_challenges() const { return challenges_; }
 
  private:
   /// A question that is with a gateway's client, or that waits to be refused.
@@ -59,6 +62,7 @@ class question_router final : public protocol::question_handler, private actor_s
   std::uint64_t last_question_ = 0;
   std::map<std::uint64_t, answer_handler> handlers_;
   std::map<std::uint64_t, client_question> with_clients_;
+  std::set<std::uint64_t> challenges_;
 };
 
 }  // namespace troupe::actors

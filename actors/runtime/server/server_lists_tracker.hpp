@@ -38,7 +38,7 @@ class server_lists_tracker : private actor_state<server_actor> {
   /// For the other lists.
   void on_list_loaded(list_kind kind, protocol::list_items items);
 
-  /// Replaces the URIs that one gateway follows.
+  /// Replaces the URIs that one gateway or catalog follows.
   void set_follower(const gateway_actor& follower, std::vector<std::string> uris);
   /// Returns whether that actor was a follower.
   bool remove_follower(const caf::actor_addr& ended) { return followers_.erase(ended) > 0; }

@@ -49,6 +49,7 @@ class server_state final : public actor_state<server_actor>,
   void on(frames_arrived& arrived);
   void on(cancel_forwarded_call& message);
   void on(question_answered& answered);
+  void on(entry_replaced& /*notice*/) { is_entry_replaced_ = true; }
   void on(loss_reported& notice);
   void on(state_was_lost& notice) { guard_.writes().on_state_lost(notice.client); }
   void on(restart_requested& notice) { guard_.writes().forget(notice.client); }
@@ -135,6 +136,9 @@ class server_state final : public actor_state<server_actor>,
   void lower_log_level(const std::string& level);
   void restart_if_owner_left();
   void refuse_question(std::uint64_t question, error reason);
+  bool is_for_new_entry(const protocol::call_request& request,
+                        const protocol::reply& outcome) const;
+  void return_calls_for_new_entry();
 
   // notifications.cpp
   std::uint64_t reload_tools(bool only_if_stale) override;
@@ -146,6 +150,7 @@ class server_state final : public actor_state<server_actor>,
   void on_missed_notifications() override { calls_.forget_reads(); }
   void on_notification(std::string method, json_text params) override;
   void on_resource_updated(std::string uri) override;
+  void on_subscription_refused(const std::string& uri, const error& refusal) override;
   void on_unparsed_output(std::string_view text) override;
 
   server_setup setup_;
@@ -158,6 +163,9 @@ class server_state final : public actor_state<server_actor>,
   connection_attempt attempt_;
   bool was_connected_ = false;
   bool is_draining_ = false;
+  bool is_entry_replaced_ = false;
+  /// How many of the open calls have `was_challenged` set.
+  std::size_t challenged_calls_ = 0;
   bool has_tool_call_ended_ = false;
   /// Set while calls are being given back to their scopes.
   return_reason returning_ = return_reason::none;

@@ -30,7 +30,10 @@ std::optional<error> state_ownership_check::check(protocol::call_request& reques
                  "\"stateless\": true if it keeps none"};
   if (!request.writes) return std::nullopt;
   if (loses_state() && writes_.loss_of(request.client) != 0) return protocol::state_lost_error();
-  if (tool != nullptr && is_copy_on_write_ && !owner) reporter_.edit().owner = request.client;
+  const bool is_being_sent = request.is_tool_call()
+                                 ? tool != nullptr
+                                 : reporter_.facts().status == server_status::connected;
+  if (is_being_sent && is_copy_on_write_ && !owner) reporter_.edit().owner = request.client;
   report_writers();
   return std::nullopt;
 }

@@ -3,14 +3,27 @@
 // An entry's `!command`s are run when a new client first needs a copy that was launched before it
 // came, and at each reload. If they give other values, the workspace takes another copy. A copy
 // that has yet to be launched needs no check, since its launch runs them. The commands of a server
-// on a node run on that node.
+// on a node run on that node. After an auth challenge, the host can also give a whole new entry.
 
 #include "actors/runtime/workspace/state.hpp"
+#include "config/defaults.hpp"
 #include "config/policy/sharing.hpp"
 
 namespace troupe::actors {
 
 using credentials_check = registered_server::check;
+
+namespace {
+
+/// Empty if there is none.
+std::string problem_with_renewal(const server_config& old, const server_config& entry) {
+  if (entry == old) return {};
+  if (entry.name != old.name) return "it has another name";
+  if (!entry.enabled) return "it is disabled";
+  return entry.problem.empty() ? configuration::check(entry) : entry.problem;
+}
+
+}  // namespace
 
 /// A reconnect runs the commands in any case, and a log is the same for all.
 bool workspace_state::hold_for_check(registered_server& server, server_command& command,
@@ -86,6 +99,27 @@ void workspace_state::check_all_credentials() {
     if (!server.facts.credentials_digest.empty() &&
         server.credentials_check == credentials_check::none)
       check_credentials(server, true);
+}
+
+/// The server that asked must hear of its successor before it is drained, or it would fail the
+/// refused calls. The client is still told if it loses state, as it has not asked for a restart.
+void workspace_state::on(replace_entry& answer) {
+  if (closed_) return;
+  auto& entry = answer.entry;
+  if (entry.name.empty()) entry.name = answer.server;
+  const auto server = find_usable(answer.server);
+  const auto problem =
+      server ? problem_with_renewal((*server)->entry, entry) : server.error().message;
+  if (!problem.empty()) {
+    log(log_level::warning, answer.server, "not using the entry from renew_entry: " + problem);
+    return send(answer.asker, question_answered{answer.question, error{errc::config, problem}});
+  }
+  bool is_replaced = false;
+  registry_.renew_entry(std::move(entry), [&] {
+    is_replaced = true;
+    send(answer.asker, entry_replaced{});
+  });
+  if (!is_replaced) send(answer.asker, question_answered{answer.question, json_text{}});
 }
 
 void workspace_state::after_checks(std::function<void()> then) {

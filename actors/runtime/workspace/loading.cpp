@@ -66,6 +66,7 @@ void workspace_state::serve(configure& order, reply_to<void> reply) {
 void workspace_state::serve(reload& /*order*/, reply_to<void> reply) {
   reload_files(configuration::missing_files::accept, [this, reply](result<void> outcome) {
     if (outcome && setup_.identity.kind == client_kind::commands) report_entries();
+    if (config_->origin || setup_.io->load) pending_events_.events.emplace_back(reloaded{outcome});
     answer_after_flush(reply, std::move(outcome));
   });
 }
@@ -271,12 +272,13 @@ void workspace_state::on_deadline() {
     using enum configuration::missing_files;
     const auto missing = missing_until_ <= now() ? accept : refuse;
     reload_files(missing, [this, missing](const result<void>& outcome) {
-      if (outcome) return;
-      if (missing == refuse && outcome.error().code == errc::unreachable) {
+      if (!outcome && missing == refuse && outcome.error().code == errc::unreachable) {
         missing_until_ = std::min(missing_until_, now() + missing_file_grace);
         reload_at_ = std::min(reload_at_, missing_until_);
         return;
       }
+      pending_events_.events.emplace_back(reloaded{outcome});
+      if (outcome) return;
       missing_until_ = never;
       log(log_level::warning, {}, "keeping the old configuration: " + outcome.error().message);
     });

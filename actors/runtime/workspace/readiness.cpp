@@ -60,7 +60,10 @@ ready_report report_on(const server_registry& servers, const ready_options& opti
   ready_report report;
   for (const auto& [name, server] : servers.servers()) {
     if (!covers(options, server)) continue;
-    const auto status = present_info(server).status;
+    const auto info = present_info(server);
+    const auto status = info.status;
+    if (info.error && status != server_status::connected && status != server_status::idle)
+      report.reasons.emplace(name, *info.error);
     if (status == server_status::connected)
       report.connected.push_back(name);
     else if (is_under_way(status))

@@ -92,13 +92,22 @@ const configuration::launch_policy& server_registry::policy_of(const std::string
 void server_registry::put(server_config entry) {
   const auto name = entry.name;
   inputs_.own[name] = {std::move(entry)};
+  inputs_.renewals.erase(name);
   changed_ = true;
   revive(name);
 }
 
+void server_registry::renew_entry(server_config entry,
+                                  const std::function<void()>& before_release) {
+  const auto name = entry.name;
+  inputs_.renewals[name] = {configuration::content_hash(selected(name)->entry), std::move(entry)};
+  changed_ = true;
+  reconcile(name, before_release);
+}
+
 void server_registry::remove(const std::string& name, bool tombstone) {
   auto& removal =
-      inputs_.removals[name] = {configuration::content_hash(servers_.at(name).entry), tombstone};
+      inputs_.removals[name] = {configuration::content_hash(selected(name)->entry), tombstone};
   if (!tombstone && inputs_.own.erase(name) != 0 && inputs_.configured.contains(name))
     removal.content = configuration::content_hash(inputs_.configured.at(name).entry);
   changed_ = true;
@@ -139,12 +148,24 @@ server_config server_registry::effective_entry(const registered_server& server) 
   return entry;
 }
 
-void server_registry::reconcile(const std::string& name) {
-  auto& removals = inputs_.removals;
+const configuration::selected_server* server_registry::selected(const std::string& name) const {
   const auto& entries = inputs_.own.contains(name) ? inputs_.own : inputs_.configured;
-  const auto wanted = entries.find(name);
-  const bool exists = wanted != entries.end();
-  const auto content = exists ? configuration::content_hash(wanted->second.entry) : std::string{};
+  const auto found = entries.find(name);
+  return found != entries.end() ? &found->second : nullptr;
+}
+
+void server_registry::reconcile(const std::string& name,
+                                const std::function<void()>& before_release) {
+  auto& removals = inputs_.removals;
+  const auto* const wanted = selected(name);
+  const bool exists = wanted != nullptr;
+  const auto content = exists ? configuration::content_hash(wanted->entry) : std::string{};
+  auto renewal = inputs_.renewals.find(name);
+  if (renewal != inputs_.renewals.end() &&
+      (renewal->second.content != content || !wanted->entry.enabled)) {
+    inputs_.renewals.erase(renewal);
+    renewal = inputs_.renewals.end();
+  }
   // A removal is about one entry, so a different one brings the name back.
   auto removed = removals.find(name);
   if (removed != removals.end() && removed->second.content != content) {
@@ -161,8 +182,9 @@ void server_registry::reconcile(const std::string& name) {
     return;
   }
 
-  registered_server next{wanted->second.entry, wanted->second.trusted, removed != removals.end()};
-  next.distrust = wanted->second.distrust;
+  registered_server next{renewal != inputs_.renewals.end() ? renewal->second.entry : wanted->entry,
+                         wanted->trusted, removed != removals.end()};
+  next.distrust = wanted->distrust;
   const auto criteria = configuration::effective_sharing_criteria(
       policy_of(name), effective_entry(next), inputs_.configuration->project_dir,
       *inputs_.environment);
@@ -182,6 +204,7 @@ void server_registry::reconcile(const std::string& name) {
     current.entry = std::move(next.entry);
   } else {
     next.stays_idle = current.slot != 0 && is_disconnected;
+    if (before_release) before_release();
     release(current, !next.refusal() && !is_disconnected);
     current = std::move(next);
     if (!current.refusal()) acquire(current);

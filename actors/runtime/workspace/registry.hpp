@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -78,6 +79,9 @@ class server_registry {
   /// Takes all of another registry's inputs.
   void follow(registry_inputs inputs);
   void put(server_config entry);
+  /// Uses `entry` in place of a registered server's own, until that changes. It keeps the trust and
+  /// the launch policy of that one. `before_release` runs if it needs another copy.
+  void renew_entry(server_config entry, const std::function<void()>& before_release);
   void remove(const std::string& name, bool tombstone);
   void revive(const std::string& name);
   /// Releases the server's copy and acquires another.
@@ -102,8 +106,9 @@ class server_registry {
   const std::map<std::string, registered_server>& servers() const { return servers_; }
 
  private:
+  const configuration::selected_server* selected(const std::string& name) const;
   void reconcile_all();
-  void reconcile(const std::string& name);
+  void reconcile(const std::string& name, const std::function<void()>& before_release = {});
   void acquire(registered_server& added);
   void release(registered_server& used, bool is_replaced);
 

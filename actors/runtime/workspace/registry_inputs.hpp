@@ -32,6 +32,13 @@ struct server_removal {
   bool tombstone = false;
 };
 
+/// The host has answered an auth challenge with `entry`, in place of the one with this content
+/// hash.
+struct entry_renewal {
+  std::string content;
+  server_config entry;
+};
+
 /// All that decides what a workspace's names mean. A child workspace gets a copy from its parent.
 struct registry_inputs {
   shared<config> configuration;
@@ -42,6 +49,7 @@ struct registry_inputs {
   std::map<std::string, configuration::selected_server> own;
   configuration::launch_policy own_policy;
   std::map<std::string, server_removal> removals;
+  std::map<std::string, entry_renewal> renewals;
   /// How often the host has disconnected each server, and how often it has reloaded.
   std::map<std::string, std::uint64_t> disconnects;
   std::uint64_t reloads = 0;

@@ -36,6 +36,8 @@ shared<server_spec> workspace_state::spec_of(const registered_server& server) co
   spec.policy = registry_.policy_of(server.entry.name);
   spec.command_dir = configuration::command_dir_of(server.entry, config_->project_dir);
   spec.is_only_copy = setup_.io->cluster != nullptr;
+  spec.needs_launch_hook = static_cast<bool>(setup_.io->on_launch);
+  spec.has_renewable_entry = setup_.io->renews_entries;
   if (setup_.tenant) share(spec);
   if (takes_client_roots(server)) {
     spec.client.roots = protocol::roots_source::listed;
@@ -163,6 +165,8 @@ void workspace_state::announce(const std::string& name, const registered_server*
       route{now->slot,         told.server,         actorless ? info.error : now->refusal(),
             now->entry.source, now->entry.deferred, now->facts.offer,
             now->facts.node};
+  if (!told.info || *told.info != info) told.info = std::make_shared<server_info>(info);
+  changes_.routes[name]->info = told.info;
   // A replacement is idle only until it hears that it should start.
   if (info.status == server_status::idle && now->starts_pending > 0) return;
   told.transport = info.transport;
@@ -195,6 +199,9 @@ void workspace_state::on(server_events& batch) {
           if constexpr (requires { content.server; }) content.server = server->entry.name;
         },
         happened);
+  for (auto& happened : batch.events)
+    if (auto* refused = std::get_if<subscription_failure>(&happened))
+      refused->failure = server->attribute(std::move(refused->failure));
   if (setup_.parent) {
     publish records;
     std::ranges::copy_if(batch.events, std::back_inserter(records.events), [](const event& each) {

@@ -51,6 +51,7 @@ class workspace_state final : public actor_state<workspace_actor>,
   void on(tenant_registered& answer);
   void on(access_wanted& wanted);
   void on(act_as_command& order);
+  void on(replace_entry& answer);
   void on(watch_registry& request);
   void on(registry_changed& copy);
   void on(stop& order);
@@ -90,6 +91,7 @@ class workspace_state final : public actor_state<workspace_actor>,
     server_actor server;
     shared<protocol::tool_offer> offer;
     decltype(server_facts::lists) lists;
+    shared<server_info> info;
   };
 
   void serve(configure& order, reply_to<void> reply);

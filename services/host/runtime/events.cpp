@@ -38,7 +38,8 @@ void post_question(callback_runner& runner,
 
 }  // namespace
 
-subscription runtime::subscribe(std::uint8_t topic, event_callback callback, log_level level) {
+subscription runtime::subscribe(std::uint8_t topic, event_callback callback, log_level level,
+                                std::optional<resource_update> resource) {
   const auto listener = std::make_shared<event_listener>();
   listener->callbacks = continuations_->make_sibling();
   listener->callback = std::make_shared<event_callback>(std::move(callback));
@@ -54,8 +55,13 @@ subscription runtime::subscribe(std::uint8_t topic, event_callback callback, log
   const auto id = next_ticket();
   const auto receiver =
       actors::mailboxless_endpoint::open<actors::events_arrived>(system_, on_batch);
-  send(events(), actors::subscribe{id, topic, receiver->address<actors::host_actor>(), level});
-  const auto unsubscribe = [listener, out = endpoint_, source = events(), id](void*) {
+  send(events(),
+       actors::subscribe{id, topic, receiver->address<actors::host_actor>(), level, resource});
+  const auto follower = resource ? host_client_->catalog : actors::catalog_actor{};
+  if (resource) send(follower, actors::follow_resource{id, *resource});
+  const auto unsubscribe = [listener, out = endpoint_, source = events(), follower, resource,
+                            id](void*) {
+    if (resource) out->send(follower, actors::unfollow_resource{id, resource->server});
     out->send(source, actors::unsubscribe{id});
     listener->end();
   };
@@ -81,11 +87,31 @@ void runtime::on(actors::question_asked& asked) {
 
   // An auth challenge travels as a question whose `params` are the challenge as a JSON string.
   const auto& [server, params] = asked.content;
-  post_question(*runner_, options_.on_auth_challenge,
-                auth_challenge{server, protocol::json_view{params}.string().value_or("")},
+  auth_challenge challenge{server, protocol::json_view{params}.string().value_or("")};
+  if (options_.renew_entry) return ask_for_entry(asked, std::move(challenge));
+  post_question(*runner_, options_.on_auth_challenge, std::move(challenge),
                 questions_->open<void>(key, [reply](const result<void>& met) {
                   reply(met ? result<json_text>{protocol::unchecked_json("{}")} : met.error());
                 }));
+}
+
+void runtime::ask_for_entry(const actors::question_asked& asked, auth_challenge challenge) {
+  const auto reply = [out = endpoint_, owner = workspace(), server = challenge.server,
+                      asker = asked.asker, id = asked.id](result<server_config> entry) {
+    if (!entry) return out->send(asker, actors::question_answered{id, entry.error()});
+    out->send(owner, actors::replace_entry{server, std::move(*entry), asker, id});
+  };
+  const auto ask_host = [self = shared_from_this(), challenge,
+                         respond = questions_->open<server_config>({asked.slot, asked.id}, reply)](
+                            result<server_details> known) {
+    if (!known) return respond(known.error());
+    post_question(
+        *self->runner_, self->options_.renew_entry,
+        auth_challenge{challenge.server, challenge.www_authenticate, std::move(known->config)},
+        respond);
+  };
+  request<server_details>(workspace(), actors::describe_server{std::move(challenge.server)},
+                          ask_host);
 }
 
 void runtime::on(actors::question_withdrawn& withdrawn) {

@@ -26,6 +26,10 @@ std::shared_ptr<runtime> runtime::start(caf::actor_system& system, actors::io_se
   const auto store_path = options.store.value_or("");
   io.lookup_variable = std::move(options.lookup_variable);
   io.load = std::move(options.load);
+  io.on_launch = std::move(options.on_launch);
+  io.renews_entries = static_cast<bool>(options.renew_entry);
+  auto token_store = std::move(options.token_store);
+  auto tool_cache = std::move(options.tool_cache);
   auto on_filtered_key = std::move(options.on_filtered_key);
   if (io.cluster) io.cluster->add_limits(io);
   auto made = std::make_shared<runtime>(system, std::move(options), nullptr);
@@ -33,6 +37,13 @@ std::shared_ptr<runtime> runtime::start(caf::actor_system& system, actors::io_se
     if (const auto self = weak.lock()) self->warn(protocol::escape_line(problem));
   };
   if (!store_path.empty()) io.store = std::make_shared<transports::store>(store_path, log_problem);
+  io.tool_cache = io.store;
+  if (tool_cache)
+    io.tool_cache =
+        std::make_shared<transports::host_tool_cache>(std::move(tool_cache), log_problem);
+  if (token_store)
+    io.token_store = std::make_shared<transports::host_storage>(std::move(token_store),
+                                                                "token_store", log_problem);
   const auto report = [log_problem](const std::string& message) {
     log_problem("a callback threw an exception: " + message);
   };
@@ -87,7 +98,7 @@ void runtime::spawn_actors(actors::io_services io, config configuration,
               {},
               static_cast<bool>(options_.on_elicit),
               static_cast<bool>(options_.on_sample),
-              static_cast<bool>(options_.on_auth_challenge)};
+              options_.on_auth_challenge || options_.renew_entry};
   if (!is_tenant_) {
     credentials_ = track_lifetime(actors::spawn_credentials(system_, io_));
     supervisor_ = track_lifetime(actors::spawn_supervisor(system_, io_, credentials_));
@@ -130,6 +141,10 @@ void runtime::spawn_catalog(const std::shared_ptr<client_actors>& client) {
         if (!reader) return;
         const auto& current = *published.current;
         reader->snapshot_revision = current.revision;
+        auto statuses = std::make_shared<client_actors::status_list>();
+        for (const auto& [name, to] : current.routes)
+          if (to.info) statuses->push_back(to.info);
+        reader->statuses = std::move(statuses);
         if (reader->tools.exchange(current.tools) != current.tools) ++revision_;
       });
   send(client->catalog, actors::watch_catalog{watcher->address<actors::catalog_watcher>()});
@@ -183,6 +198,14 @@ pending<ready_report> runtime::wait_ready(const ready_options& options) {
   return pending<ready_report>{std::move(op)};
 }
 
+std::vector<server_info> runtime::statuses() const {
+  const auto latest = host_client_->statuses.load();
+  std::vector<server_info> all;
+  all.reserve(latest->size());
+  for (const auto& info : *latest) all.push_back(*info);
+  return all;
+}
+
 transports::reactor* runtime::add_shutdown_hook(std::weak_ptr<task> hook) {
   const std::lock_guard lock{mutex_};
   if (closing_ || finishing_) return nullptr;
@@ -228,6 +251,7 @@ void runtime::on_actor_gone() {
   questions_->withdraw({0, 0}, {UINT64_MAX, UINT64_MAX});
   for (const auto& record : open_scopes())
     record->client->tools = std::make_shared<protocol::catalog>();
+  host_client_->statuses = std::make_shared<client_actors::status_list>();
   if (is_tenant_) return shut_down_->complete({});
   io_->connector->when_drained([done = shut_down_] { done->complete({}); });
 }

@@ -28,6 +28,9 @@ struct client_actors {
   /// The number and the tools of the catalog's latest snapshot. Any thread may read them.
   std::atomic<std::uint64_t> snapshot_revision{0};
   std::atomic<actors::shared<protocol::catalog>> tools{std::make_shared<protocol::catalog>()};
+  /// The statuses in that snapshot, sorted by name.
+  using status_list = std::vector<actors::shared<server_info>>;
+  std::atomic<actors::shared<status_list>> statuses{std::make_shared<status_list>()};
 };
 
 /// The state behind a `scope` handle. It lets `scope::tools` answer without asking the actor.
@@ -176,9 +179,13 @@ class runtime : public std::enable_shared_from_this<runtime> {
 
   // Events: `events.cpp`.
 
-  /// `level` matters only for the topic of `log_record`.
+  /// `level` matters only for the topic of `log_record`. With `resource`, the server is subscribed
+  /// to it, and the callback gets only its updates and each `subscription_failure`.
   subscription subscribe(std::uint8_t topic, event_callback callback,
-                         log_level level = log_level::debug);
+                         log_level level = log_level::debug,
+                         std::optional<resource_update> resource = {});
+  /// Takes no lock.
+  std::vector<server_info> statuses() const;
   /// Writes to the host's log. Control characters in `text` must be escaped.
   void warn(std::string text);
 
@@ -215,6 +222,8 @@ class runtime : public std::enable_shared_from_this<runtime> {
   std::vector<std::shared_ptr<scope_record>> open_scopes(const scope_record* below = nullptr);
   void narrow(const scope_record& narrowed, const scope_options& options);
   void ask_hook(const actors::shared<approval>& needed, std::size_t index);
+
+  void ask_for_entry(const actors::question_asked& asked, auth_challenge challenge);
 
   // These run on the sending actor's thread.
   void on(actors::view_changed& changed);
