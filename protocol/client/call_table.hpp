@@ -55,6 +55,8 @@ struct call_request {
   json_text meta;
   /// For the handlers of an in-process server. It is not sent to other processes.
   std::weak_ptr<const calling_scope> caller;
+  /// Whether it comes from a server whose entry the host has renewed, so that this is its last try.
+  bool was_challenged = false;
 
   bool is_tool_call() const { return method == "tools/call"; }
 };

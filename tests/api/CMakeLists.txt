@@ -1,4 +1,4 @@
 troupe_add_tests(api
-  SOURCES callers.cpp faults.cpp threading.cpp
+  SOURCES callers.cpp faults.cpp launch_hooks.cpp threading.cpp
   LIBRARIES troupe_host troupe_gateway
   NEEDS faulty-server)

@@ -5,7 +5,10 @@ namespace troupe::actors {
 using cause_kind = protocol::call_cause::kind;
 
 std::uint64_t question_router::ask(std::string method, json_text params, answer_handler done) {
-  return ask_in_call({}, std::move(method), std::move(params), std::move(done));
+  const bool is_challenge = method == protocol::auth_challenge_method;
+  const auto question = ask_in_call({}, std::move(method), std::move(params), std::move(done));
+  if (is_challenge) challenges_.insert(question);
+  return question;
 }
 
 std::uint64_t question_router::ask_in_call(const std::string& call_id, std::string method,
@@ -40,6 +43,7 @@ std::uint64_t question_router::ask_client(protocol::call_key key, std::string me
 
 void question_router::withdraw_question(std::uint64_t question) {
   const auto asked = with_clients_.extract(question);
+  challenges_.erase(question);
   if (handlers_.erase(question) == 0) return;
   if (!asked) return send(supervisor_, question_withdrawn{0, question});
   const auto caller = asked.mapped().who.caller;
@@ -49,6 +53,7 @@ void question_router::withdraw_question(std::uint64_t question) {
 
 void question_router::answer(std::uint64_t question, const protocol::reply& outcome) {
   with_clients_.erase(question);
+  challenges_.erase(question);
   if (const auto handler = handlers_.extract(question)) handler.mapped()(outcome, now());
 }
 
