@@ -41,13 +41,16 @@ troupe_add_layer(troupe_protocol
     tools/content.cpp
     tools/filter.cpp
     tools/names.cpp
+    tools/relevance_index.cpp
+    tools/search.cpp
+    tools/search_words.cpp
     tools/server_tool_set.cpp
     tools/unknown.cpp
     values.cpp
     wire/line_framer.cpp
     wire/read_frames.cpp
     wire/rpc.cpp
-  PRIVATE OpenSSL::Crypto simdjson::simdjson)
+  PRIVATE OpenSSL::Crypto simdjson::simdjson SQLite3::SQLite3)
 
 add_subdirectory(oauth)
 add_subdirectory(serving)

@@ -60,9 +60,11 @@ class scope {
   /// whatever order they connected. A deferred server's tools are left out until selected.
   std::vector<tool> tools() const;
 
-  /// The callable tools, deferred ones included, whose name or description has every word of
-  /// `query`, ignoring case. Matches in the name come first.
-  std::vector<tool> search(std::string_view query) const;
+  /// Finds callable tools, deferred ones included, by plain words; best first. The tools that have
+  /// every word of `query` in their name come first, then those that have them in the name or
+  /// description, ignoring case. Tools with some of the words, or other forms of them, follow.
+  /// Without a `limit`, those only fill the answer up to 10. An empty query gives every tool.
+  std::vector<tool> search(std::string_view query, std::optional<std::size_t> limit = {}) const;
 
   /// Adds deferred tools, by catalog name, to this scope's list: all, or none with `unknown_tool`.
   pending<void> select(std::vector<std::string> names) const;

@@ -119,22 +119,11 @@ std::string client_view::tools_list() const {
 }
 
 std::string client_view::tool_search(std::string_view query) const {
-  constexpr std::size_t most_shown = 20;
-  auto searcher = *scope;
-  if (sees_hidden)
-    for (const auto& source : tools->sources) searcher.grants[source.slot] = UINT64_MAX;
-  std::string shown = "[]";
-  std::size_t found = 0;
-  for (const auto& match : searcher.search(*tools, query))
-    if (const auto& item = *tools->find(match.name);
-        may_call(item) && !tools->tool_of(item).is_app_only && ++found <= most_shown)
-      append_element(shown, definition_of(item));
-  const auto answer =
-      object_writer{}.raw("tools", shown).integer("total", static_cast<std::int64_t>(found)).str();
-  return object_writer{}
-      .raw("content", '[' + text_block(answer) + ']')
-      .raw("structuredContent", answer)
-      .str();
+  const auto found = search_catalog(*tools, query, [this](const catalog::entry& item) {
+    return may_call(item) && !tools->tool_of(item).is_app_only;
+  });
+  return search_tool_result(found,
+                            [this](const catalog::entry& item) { return definition_of(item); });
 }
 
 /// Names are given out over all servers, so that they are the same whatever a token allows.

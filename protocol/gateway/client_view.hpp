@@ -66,8 +66,9 @@ struct client_view {
 
   /// Each gives the result of that request.
   std::string tools_list() const;
-  std::string tool_search(std::string_view query) const;
   std::string prompts_list(const server_lists& lists) const;
+  /// The same for `search_tools`, which is for a client of all servers. See `search_catalog`.
+  std::string tool_search(std::string_view query) const;
 
   std::optional<server_item> find_prompt(const server_lists& lists, std::string_view name) const;
   std::string instructions() const;

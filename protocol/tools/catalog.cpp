@@ -1,11 +1,9 @@
 #include "protocol/tools/catalog.hpp"
 
 #include <algorithm>
-#include <sstream>
 #include <utility>
 
 #include "protocol/json/view.hpp"
-#include "protocol/text/ascii.hpp"
 #include "protocol/tools/names.hpp"
 
 namespace troupe::protocol {
@@ -95,29 +93,6 @@ std::vector<tool> scope_view::list(const catalog& tools) const {
         (!tools.source_of(item).deferred || selected.contains(item.name)))
       listed.push_back(tools.describe(item));
   return listed;
-}
-
-std::vector<tool> scope_view::search(const catalog& tools, std::string_view query) const {
-  std::vector<std::string> words;
-  std::istringstream reader{lower_case(query)};
-  for (std::string word; reader >> word;) words.push_back(word);
-  const auto has_every_word = [&](const std::string& text) {
-    return std::ranges::all_of(
-        words, [&](const std::string& word) { return text.find(word) != std::string::npos; });
-  };
-  std::vector<tool> by_name;
-  std::vector<tool> by_description;
-  for (const auto& item : tools.entries) {
-    if (!can_call(tools, item)) continue;
-    auto found = tools.describe(item);
-    const auto names = lower_case(found.name + ' ' + found.own_name);
-    if (has_every_word(names))
-      by_name.push_back(std::move(found));
-    else if (has_every_word(names + ' ' + lower_case(found.description)))
-      by_description.push_back(std::move(found));
-  }
-  std::ranges::move(by_description, std::back_inserter(by_name));
-  return by_name;
 }
 
 std::vector<server_instructions> scope_view::instructions(const catalog& tools) const {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -24,6 +25,14 @@ struct catalog_source {
   std::shared_ptr<const tool_offer> offer;
 };
 
+struct search_index;
+
+/// Where a catalog's first search leaves the index for the later ones. No actor uses it.
+struct lazy_search_index {
+  std::mutex mutex;
+  std::shared_ptr<const search_index> built;
+};
+
 /// The merged tools of a workspace's servers. Immutable.
 struct catalog {
   struct entry {
@@ -39,6 +48,7 @@ struct catalog {
   std::vector<entry> entries;
   /// Indexes into `entries`, sorted by server and the tool's own name.
   std::vector<std::uint32_t> by_origin;
+  std::shared_ptr<lazy_search_index> for_search = std::make_shared<lazy_search_index>();
 
   const entry* find(std::string_view name) const;
   const entry* find(std::string_view server, std::string_view own_name) const;
@@ -75,7 +85,9 @@ struct scope_view {
   bool can_call(const catalog& tools, const catalog::entry& item) const;
 
   std::vector<tool> list(const catalog& tools) const;
-  std::vector<tool> search(const catalog& tools, std::string_view query) const;
+  /// See `search_catalog`.
+  std::vector<tool> search(const catalog& tools, std::string_view query,
+                           std::optional<std::size_t> limit) const;
 
   /// Leaves out servers whose every tool the filters refuse.
   std::vector<server_instructions> instructions(const catalog& tools) const;

@@ -11,6 +11,7 @@
 #include "services/gateway/access.hpp"
 #include "transports/io/reactor.hpp"
 #include "transports/io/unsent_budget.hpp"
+#include "transports/threads/thread_pool.hpp"
 
 namespace troupe::serving {
 
@@ -33,6 +34,8 @@ struct gateway_context {
   bool serves_host_itself = false;
   /// See `gateway_access::answer_elicitations`. May be empty.
   elicitation_handler on_elicitation;
+  /// Runs `search_tools`, which may have to index every tool first.
+  transports::thread_pool search_pool{1};
 };
 
 /// The error response to a request that comes while the gateway drains. `id` is JSON text.

@@ -18,9 +18,9 @@ std::vector<tool> scope::tools() const {
   return view->list(*catalog);
 }
 
-std::vector<tool> scope::search(std::string_view query) const {
+std::vector<tool> scope::search(std::string_view query, std::optional<std::size_t> limit) const {
   const auto [catalog, view] = services::runtime::tool_view_of(*impl_->record);
-  return view->search(*catalog, query);
+  return view->search(*catalog, query, limit);
 }
 
 std::vector<server_instructions> scope::instructions() const {

@@ -101,6 +101,18 @@ CAF_TEST(deferred tools are found and called through two tools of the gateway) {
              "'text':'hi'");
 }
 
+CAF_TEST(search_tools takes plain words and refuses a query that is too long) {
+  configure(faulty("a", {}, ",'deferred':true"));
+  serve_stdio();
+  tell(initialize());
+  const auto search = [&](const std::string& query) {
+    return ask("tools/call", "'name':'search_tools','arguments':{'query':'" + query + "'}");
+  };
+  CAF_CHECK_EQUAL(at(search("echoing my words"), "result/structuredContent/tools/0/name"),
+                  "a__echo");
+  CHECK_CONTAINS(search(std::string(4097, 'x')), "is longer than 4 KiB");
+}
+
 CAF_TEST(a tool that one session adds is offered to all by default) {
   configure(faulty("a"));
   mcp_client first{serve_http(), false};

@@ -63,10 +63,10 @@ std::string signature(const tool& target, const style& theme) {
   return theme.cyan(escape_line(target.own_name)) + '(' + join(parts, ", ") + ')';
 }
 
-std::string listing_text(std::vector<listed_item> items, const style& theme) {
+std::string listing_text(std::vector<listed_item> items, const style& theme, bool keep_order) {
   constexpr std::string_view margin = "      ";
   const auto room = theme.columns - std::min(theme.columns, margin.size());
-  std::ranges::stable_sort(items, {}, &listed_item::server);
+  if (!keep_order) std::ranges::stable_sort(items, {}, &listed_item::server);
   std::string out;
   const listed_item* previous = nullptr;
   for (const auto& each : items) {
@@ -79,12 +79,12 @@ std::string listing_text(std::vector<listed_item> items, const style& theme) {
   return out;
 }
 
-std::string tools_text(const std::vector<tool>& tools, const style& theme) {
+std::string tools_text(const std::vector<tool>& tools, const style& theme, bool keep_order) {
   std::vector<listed_item> items;
   items.reserve(tools.size());
   for (const auto& each : tools)
     items.push_back({each.server, signature(each, theme), each.description});
-  return listing_text(std::move(items), theme);
+  return listing_text(std::move(items), theme, keep_order);
 }
 
 std::string definition_json(std::string_view server, const json_text& definition) {

@@ -31,7 +31,8 @@ struct listed_item {
 };
 
 /// Headings by server, each over the start of its description.
-std::string listing_text(std::vector<listed_item> items, const style& theme);
+std::string listing_text(std::vector<listed_item> items, const style& theme,
+                         bool keep_order = false);
 
 /// The object `definition`, with a first member that names its server.
 std::string definition_json(std::string_view server, const json_text& definition);
@@ -43,7 +44,7 @@ std::string definitions_json(const std::vector<Item>& items) {
       items, [](const Item& each) { return definition_json(each.server, each.definition); });
 }
 
-std::string tools_text(const std::vector<tool>& tools, const style& theme);
+std::string tools_text(const std::vector<tool>& tools, const style& theme, bool keep_order);
 /// One tool's description and whole schemas, and an example of a call. `command` is the start of
 /// that example, such as `troupe call files`.
 std::string tool_details_text(const tool& target, const std::string& command, const style& theme);

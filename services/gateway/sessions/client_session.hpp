@@ -76,6 +76,7 @@ class client_session final : public mcp_session,
   void list_tools(const gateway_call_ptr& call);
   void list_others(const gateway_call_ptr& call, list_kind kind);
   void route_tool_call(const gateway_call_ptr& call, bool has_waited);
+  void search_tools(const gateway_call_ptr& call, std::string query);
   void route_unlisted_tool(const gateway_call_ptr& call, const std::string& name,
                            json_text arguments, bool has_waited);
   void route_prompt(const gateway_call_ptr& call, protocol::json_view name);

@@ -5,6 +5,7 @@
 #include "protocol/gateway/apps.hpp"
 #include "protocol/gateway/resource_map.hpp"
 #include "protocol/gateway/translate.hpp"
+#include "protocol/text/text.hpp"
 #include "protocol/tools/names.hpp"
 #include "services/gateway/sessions/client_session.hpp"
 
@@ -134,8 +135,7 @@ void client_session::route_tool_call(const gateway_call_ptr& call, bool has_wait
         {}, resuming(call, [this](const auto& same) { route_tool_call(same, true); }));
   if (own_tool && view().has_deferred_tools()) {
     if (name == protocol::search_tool_name)
-      return session_.complete(*call,
-                               view().tool_search(fields.arguments["query"].string().value_or("")));
+      return search_tools(call, fields.arguments["query"].string().value_or(""));
     fields = protocol::request_params{fields.arguments};
     name = fields.name.string();
   }
@@ -165,6 +165,31 @@ void client_session::route_tool_call(const gateway_call_ptr& call, bool has_wait
     target = offer.origin_of(*item);
   }
   forward(call, *target, target->server, {"tools/call", target->name, std::move(arguments)});
+}
+
+void client_session::search_tools(const gateway_call_ptr& call, std::string query) {
+  constexpr std::size_t longest_query = 4096;
+  if (query.size() > longest_query)
+    return session_.fail(
+        *call, bad_params("\"query\" is longer than " + protocol::describe_bytes(longest_query)));
+  const auto found = std::make_shared<std::optional<std::string>>();
+  auto answer = resuming(call, [this, found](const gateway_call_ptr& same) {
+    if (*found) return session_.complete(*same, std::move(**found));
+    session_.fail(*same, {protocol::rpc_code::internal_error, "the search ran out of memory"});
+  });
+  auto& context = manager_.context();
+  // The view refers to the allow list of `who`, and the session may end before the search does.
+  context.search_pool.post([&io = context.io, offer = view(), who = client_.who,
+                            query = std::move(query), wanted = std::weak_ptr{call}, found,
+                            answer = std::move(answer)] {
+    if (wanted.expired()) return;
+    try {
+      *found = offer.tool_search(query);
+    } catch (const std::bad_alloc&) {
+      found->reset();
+    }
+    io.post(answer);
+  });
 }
 
 /// The tool's server may not have started yet. The scope actor connects it, and then either knows

@@ -130,6 +130,16 @@ CAF_TEST(tools_shows_signatures_or_whole_definitions) {
   CAF_CHECK_EQUAL(run("tools b").status, 4);
 }
 
+CAF_TEST(a_search_shows_the_best_tools_first_whatever_their_server) {
+  configure({{"a", {}}, {"zebra", {}}});
+  const auto all = run("tools --search 'echoing zebras'");
+  CAF_CHECK(all.out.starts_with("zebra\n  echo("));
+  CHECK_CONTAINS(all.err, "that matched less well");
+  const auto one = run("tools a --search 'echoing zebras' --json").out;
+  CAF_CHECK_EQUAL(field(one, {"tools", "0", "name"}), "mcp__a__echo");
+  CAF_CHECK_EQUAL(field(one, {"tools", "1"}), "");
+}
+
 CAF_TEST(a_server_that_is_held_back_offers_its_cached_tools) {
   configure({{"slow", {"--gate", file("gate")}}});
   write("gate", "");

@@ -1,11 +1,12 @@
 #include <algorithm>
+#include <cstdint>
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/output/tools.hpp"
 #include "apps/troupe/session/command_context.hpp"
 #include "protocol/lifecycle/error_context.hpp"
-#include "protocol/text/ascii.hpp"
+#include "protocol/tools/search.hpp"
 #include "protocol/tools/server_tool_set.hpp"
 
 namespace troupe::cli::commands {
@@ -41,26 +42,42 @@ result<int> show_tool(command_context& current, const invocation& line) {
                          tool_details_text(*target, command, current.screen.out_style()));
 }
 
+/// The tools to show for `--search`, and how many matched.
+std::pair<std::vector<tool>, std::size_t> best_tools(command_context& current,
+                                                     const invocation& line) {
+  const auto search = [&](std::optional<std::size_t> limit) {
+    auto found = current.scope().search(line.value("--search"), limit);
+    if (line.has("SERVER"))
+      std::erase_if(found, [&](const tool& each) { return each.server != line.value("SERVER"); });
+    return found;
+  };
+  // Other servers' tools may have taken the places of this one's in the usual answer.
+  const auto shown = std::max(search({}).size(), protocol::usual_search_count);
+  auto best = search(SIZE_MAX);
+  const auto matched = best.size();
+  best.resize(std::min(matched, shown));
+  return {std::move(best), matched};
+}
+
 result<int> run_tools(command_context& current, const invocation& line) {
   if (line.has("TOOL") && line.has("--search")) return usage_error("give either TOOL or --search");
   if (line.has("TOOL")) return show_tool(current, line);
   auto found = line.has("SERVER") ? current.tools_of(line.value("SERVER"), /*accept_cached=*/true)
                                   : all_tools(current, line.has("--search"));
   if (!found) return found.error();
-  const auto wanted = protocol::lower_case(line.value("--search"));
-  std::erase_if(*found, [&](const tool& each) {
-    const auto text =
-        protocol::lower_case(each.server + '\n' + each.own_name + '\n' + each.description);
-    return text.find(wanted) == std::string::npos;
-  });
+  std::size_t matched = 0;
+  if (line.has("--search")) std::tie(*found, matched) = best_tools(current, line);
 
   auto& screen = current.screen;
   if (current.json)
     screen.print_json(tools_json(*found));
   else if (!found->empty())
-    screen.print(tools_text(*found, screen.out_style()));
+    screen.print(tools_text(*found, screen.out_style(), /*keep_order=*/line.has("--search")));
   else if (line.has("--search") || line.has("SERVER"))
     screen.note(line.has("--search") ? "No tool matches.\n" : "The server offers no tools.\n");
+  if (matched > found->size() && !current.json)
+    screen.note("Left out: " + counted(matched - found->size(), "tool") +
+                " that matched less well.\n");
   return 0;
 }
 
@@ -74,7 +91,7 @@ command tools() {
               {server_operand("Start and show this server alone", arity::optional),
                {"TOOL", "", "Show this tool's whole schema, and an example of a call",
                 arity::optional, complete_tool},
-               {"--search", "TEXT", "Only tools whose name, server or description has it"}}),
+               {"--search", "TEXT", "Find tools by plain words, best first"}}),
           .run = run_tools};
 }
 
