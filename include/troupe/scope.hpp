@@ -63,7 +63,8 @@ class scope {
   /// Finds callable tools, deferred ones included, by plain words; best first. The tools that have
   /// every word of `query` in their name come first, then those that have them in the name or
   /// description, ignoring case. Tools with some of the words, or other forms of them, follow.
-  /// Without a `limit`, those only fill the answer up to 10. An empty query gives every tool.
+  /// Without a `limit`, it gives all that have every word, or if there are none the best 10 of the
+  /// others. A blank query matches every tool.
   std::vector<tool> search(std::string_view query, std::optional<std::size_t> limit = {}) const;
 
   /// Adds deferred tools, by catalog name, to this scope's list: all, or none with `unknown_tool`.

@@ -36,9 +36,10 @@ std::string search_tool_definition(const std::set<std::string_view>& servers) {
       .string("description", "Finds tools that are not in this list, such as those of " + names +
                                  ". Gives their names and schemas, for " +
                                  std::string{call_tool_name} + '.')
-      .raw("inputSchema",
-           R"({"type":"object","properties":{"query":{"type":"string","description":)"
-           R"("What the tool should do, in plain words, or its name."}},"required":["query"]})")
+      .raw(
+          "inputSchema",
+          R"({"type":"object","properties":{"query":{"type":"string","description":)"
+          R"("What the tool should do, in a few plain words, or a tool name."}},"required":["query"]})")
       .raw("annotations", R"({"readOnlyHint":true,"openWorldHint":false})")
       .str();
 }
@@ -59,7 +60,8 @@ std::string search_tool_result(
   constexpr std::size_t most_whole = 5;
   // The rest of the 16 KiB is for the summaries.
   constexpr std::size_t most_whole_bytes = std::size_t{8} * 1024;
-  const auto shown = std::min(found.usual_count, most_shown);
+  const auto shown =
+      std::min(found.entries.size(), std::clamp(found.complete, usual_search_count, most_shown));
   std::string whole = "[]";
   std::string more = "[]";
   bool has_more = false;

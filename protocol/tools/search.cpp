@@ -61,7 +61,7 @@ tool_matches search_catalog(const catalog& tools, std::string_view query,
   if (words.empty() || tools.entries.empty()) {
     for (const auto& item : tools.entries)
       if (admits(item)) found.entries.push_back(&item);
-    found.usual_count = found.entries.size();
+    found.complete = found.entries.size();
     return found;
   }
 
@@ -81,12 +81,11 @@ tool_matches search_catalog(const catalog& tools, std::string_view query,
                                                                : match_kind::named;
     if ((kind == match_kind::partial && scores[at] <= 0) || !admits(item)) continue;
     ranked.emplace_back(kind, -scores[at], &item);
-    if (kind != match_kind::partial) ++found.usual_count;
+    if (kind != match_kind::partial) ++found.complete;
     if (kind == match_kind::named) found.is_named = true;
   }
   std::ranges::sort(ranked);
   for (const auto& [kind, score, item] : ranked) found.entries.push_back(item);
-  found.usual_count = std::max(found.usual_count, std::min(ranked.size(), usual_search_count));
   return found;
 }
 
@@ -94,7 +93,8 @@ std::vector<tool> scope_view::search(const catalog& tools, std::string_view quer
                                      std::optional<std::size_t> limit) const {
   auto found = search_catalog(tools, query,
                               [&](const catalog::entry& item) { return can_call(tools, item); });
-  found.entries.resize(std::min(found.entries.size(), limit.value_or(found.usual_count)));
+  const auto most = limit.value_or(found.complete > 0 ? found.complete : usual_search_count);
+  found.entries.resize(std::min(found.entries.size(), most));
   std::vector<tool> best;
   best.reserve(found.entries.size());
   for (const auto* item : found.entries) best.push_back(tools.describe(*item));

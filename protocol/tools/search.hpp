@@ -9,7 +9,7 @@
 
 namespace troupe::protocol {
 
-/// Up to this many tools, an answer is filled with those that match only in part.
+/// Tools that match only in part fill an answer up to this many, unless the caller sets a limit.
 constexpr std::size_t usual_search_count = 10;
 
 struct tool_matches {
@@ -17,9 +17,8 @@ struct tool_matches {
   /// every word in their name, server or description, and those that match in part. Relevance
   /// orders each of these groups, and then the name.
   std::vector<const catalog::entry*> entries;
-  /// How many of them an answer has if the caller sets no limit: all that have every word, and
-  /// others up to `usual_search_count`.
-  std::size_t usual_count = 0;
+  /// How many of them have every word.
+  std::size_t complete = 0;
   /// Whether the query is the first one's name.
   bool is_named = false;
 };

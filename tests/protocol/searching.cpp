@@ -106,6 +106,10 @@ CAF_TEST(the right tool is among the first three for nine queries in ten) {
   CAF_CHECK_EQUAL(names_found(real_tools(), "add two numbers", 1), found_names{"get-sum"});
 }
 
+CAF_TEST(the queries that were held out from tuning fare no worse) {
+  CAF_CHECK_GREATER_OR_EQUAL(queries_answered("held-out.jsonl"), 17);
+}
+
 CAF_TEST(every tool that has all the words is found and those with them in the name are first) {
   const auto all = scope_view{}.search(real_tools(), "", {});
   CAF_CHECK(rc::check([&] {
@@ -130,7 +134,7 @@ CAF_TEST(every tool that has all the words is found and those with them in the n
     const auto wanted = std::ranges::count_if(all, has_all);
     RC_ASSERT(std::ranges::count_if(found, has_all) == wanted);
     RC_ASSERT(std::ranges::is_sorted(found, {}, group_of));
-    RC_ASSERT(std::ssize(found) <= std::max<std::ptrdiff_t>(wanted, 10));
+    RC_ASSERT(wanted == 0 || std::ssize(found) == wanted);
   }));
 }
 

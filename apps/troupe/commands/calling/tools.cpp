@@ -51,7 +51,7 @@ std::pair<std::vector<tool>, std::size_t> best_tools(command_context& current,
       std::erase_if(found, [&](const tool& each) { return each.server != line.value("SERVER"); });
     return found;
   };
-  // Other servers' tools may have taken the places of this one's in the usual answer.
+  // Without a limit, the search gives all tools that have every word.
   const auto shown = std::max(search({}).size(), protocol::usual_search_count);
   auto best = search(SIZE_MAX);
   const auto matched = best.size();
