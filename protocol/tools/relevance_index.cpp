@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <initializer_list>
 #include <set>
 #include <sstream>
@@ -86,6 +87,20 @@ std::string column_text(std::string_view text) {
   return split_cjk(text.substr(0, most_indexed));
 }
 
+double odds_against(std::size_t hits, std::size_t rows) {
+  return (static_cast<double>(rows - hits) + 0.5) / (static_cast<double>(hits) + 0.5);
+}
+
+/// The inverse document frequency in FTS5's scores. It all but ignores a word that half the rows
+/// have, as the main word of a small catalog does, so `rarity` takes its place.
+double fts_rarity(std::size_t hits, std::size_t rows) {
+  return std::max(std::log(odds_against(hits, rows)), 1e-6);
+}
+
+double rarity(std::size_t hits, std::size_t rows) {
+  return std::log1p(odds_against(hits, rows));
+}
+
 }  // namespace
 
 relevance_index::relevance_index(const catalog& tools)
@@ -134,6 +149,14 @@ std::vector<double> relevance_index::scores(std::string_view query) const {
   const std::lock_guard lock{mutex_};
   // The numbers weigh the columns, in their order.
   sql_statement find{database_.get(), "SELECT rowid, -bm25(tools, 5, 2, 1, 0.5) FROM tools(?)"};
+  const auto rows_with = [&](const std::string& form) {
+    std::vector<std::pair<std::size_t, double>> rows;
+    find.run({fts_phrase(form)}, [&](sqlite3_stmt* row) {
+      rows.emplace_back(static_cast<std::size_t>(sqlite3_column_int64(row, 0)),
+                        sqlite3_column_double(row, 1));
+    });
+    return rows;
+  };
   std::vector<double> total(size_);
   std::vector<int> words_found(size_);
   std::set<std::string> counted;
@@ -141,12 +164,15 @@ std::vector<double> relevance_index::scores(std::string_view query) const {
     if (counted.contains(lower_case(word))) continue;
     // Only a word's best form counts, or a tool with many synonyms would outdo one with the word.
     std::vector<double> best(size_);
-    for (const auto& form : forms_of(word)) {
-      counted.insert(form.first);
-      find.run({fts_phrase(form.first)}, [&](sqlite3_stmt* row) {
-        auto& score = best.at(static_cast<std::size_t>(sqlite3_column_int64(row, 0)));
-        score = std::max(score, form.second * sqlite3_column_double(row, 1));
-      });
+    const auto own_count = rows_with(word).size();
+    for (const auto& [form, share] : forms_of(word)) {
+      counted.insert(form);
+      const auto rows = rows_with(form);
+      // Nor does a synonym gain from being rarer than the word.
+      const auto weight =
+          share * rarity(std::max(rows.size(), own_count), size_) / fts_rarity(rows.size(), size_);
+      for (const auto& [index, score] : rows)
+        best.at(index) = std::max(best.at(index), weight * score);
     }
     for (std::size_t index = 0; index < size_; ++index) {
       total[index] += best[index];

@@ -106,6 +106,12 @@ CAF_TEST(the right tool is among the first three for nine queries in ten) {
   CAF_CHECK_EQUAL(names_found(real_tools(), "add two numbers", 1), found_names{"get-sum"});
 }
 
+CAF_TEST(among few tools a word still counts for more than its rarer synonym) {
+  auto few = search_data("tools.jsonl");
+  std::erase_if(few, [](const auto& line) { return !line.starts_with(R"({"server":"memory")"); });
+  CAF_CHECK_EQUAL(names_found(catalog_of(few), "create entity", 1), found_names{"create_entities"});
+}
+
 CAF_TEST(the queries that were held out from tuning fare no worse) {
   CAF_CHECK_GREATER_OR_EQUAL(queries_answered("held-out.jsonl"), 17);
 }
