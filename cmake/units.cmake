@@ -35,7 +35,7 @@ troupe_split_units(troupe_runtime "server/" "supervisor/" "workspace/" "serializ
 troupe_split_units(troupe_chat_protocol "opencode/|acp/")
 troupe_split_units(troupe_cluster_actors "dispatcher/|node_worker/")
 troupe_split_units(troupe_host "runtime/|async/")
-troupe_split_units(troupe_gateway "sessions/")
+troupe_split_units(troupe_gateway "sessions/" "sign_on/")
 troupe_split_units(troupe_chats "backend/|http/")
 troupe_split_units(troupe_web "files/|git/|operations/(files|git|search)" "preview/|operations/previews")
 troupe_split_units(troupe_commands "commands/")

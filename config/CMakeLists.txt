@@ -62,6 +62,7 @@ troupe_add_layer(troupe_config
     secrets/credentials.cpp
     secrets/masked_json.cpp
     secrets/redact.cpp
+    secrets/secret_file.cpp
     secrets/secret_set.cpp
     values/command_line.cpp
     values/env_file.cpp

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -26,6 +27,12 @@ struct oauth_parameters {
   std::string client_name;
   std::chrono::milliseconds connect_timeout{0};
   std::size_t header_bytes = 0;
+  /// Whether each person at a gateway logs in as themselves.
+  bool is_personal = false;
+  /// The person whose login is used, or 0 for the host's.
+  std::uint64_t owner = 0;
+  /// Whether the URL is a gateway's identity provider, and not an MCP server.
+  bool is_identity_provider = false;
 };
 
 /// An access token as the store had it. All is empty if there is none.

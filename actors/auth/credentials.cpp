@@ -73,9 +73,7 @@ credentials_actor spawn_credentials(caf::actor_system& system, shared<io_service
 }
 
 credentials_state::credentials_state(pointer actor, shared<io_services> io)
-    : actor_state(actor),
-      io_(std::move(io)),
-      tokens_(std::make_shared<oauth::credential_store>(io_->store, io_->token_store)) {}
+    : actor_state(actor), io_(std::move(io)), tokens_(io_->credentials) {}
 
 credentials_state::~credentials_state() {
   stopping_.request_stop();
@@ -99,6 +97,8 @@ credentials_state::entry_filler credentials_state::make_filler() const {
     parameters.client_name = request.spec->client.name;
     parameters.connect_timeout = request.rules->connect_timeout;
     parameters.header_bytes = request.rules->limits.header_bytes;
+    parameters.is_personal = configuration::has_personal_logins(request.spec->entry);
+    parameters.owner = request.spec->login_owner;
     entry_filled filled{request, *launch, !outputs.empty()};
     if (parameters.applies && request.with_token) {
       const auto key = oauth::login_key(*launch);

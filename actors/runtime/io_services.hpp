@@ -19,6 +19,10 @@
 #include "transports/store/host_storage.hpp"
 #include "transports/store/store.hpp"
 
+namespace troupe::oauth {
+class credential_store;
+}
+
 namespace troupe::actors {
 
 class cluster_host_extension;
@@ -53,8 +57,8 @@ struct io_services {
   std::function<void(task)> with_store;
   /// The same goes for this, which is the store unless the host has its own.
   std::shared_ptr<transports::tool_cache> tool_cache;
-  /// Null unless the host keeps the tokens itself.
-  std::shared_ptr<transports::host_storage> token_store;
+  /// The logins, in the store or in the host's own storage.
+  std::shared_ptr<oauth::credential_store> credentials;
 
   /// Runs a program and gives what it printed, or why that failed.
   std::function<activity(const protocol::launch& command, std::size_t max_bytes,

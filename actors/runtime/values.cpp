@@ -17,4 +17,12 @@ client_identity client_named(client_kind kind, std::string_view name) {
   return {kind, std::stoull(digest.substr(0, 16), nullptr, 16)};
 }
 
+std::string signed_in_name(std::string_view issuer, std::string_view subject) {
+  return std::string{"\n"}.append(issuer).append("\n").append(subject);
+}
+
+protocol::client_id login_owner_named(std::string_view name) {
+  return name.starts_with('\n') ? client_named(client_kind::person, name).id : 0;
+}
+
 }  // namespace troupe::actors

@@ -84,6 +84,8 @@ struct server_spec {
   /// Whether the host that has its entry has set `on_launch`, and `renew_entry`.
   bool needs_launch_hook = false;
   bool has_renewable_entry = false;
+  /// The person whose login it runs with, and who alone uses it; 0 for the host's login.
+  protocol::client_id login_owner = 0;
 };
 
 enum class client_kind : std::uint8_t {
@@ -101,6 +103,8 @@ enum class client_kind : std::uint8_t {
 struct client_identity {
   client_kind kind = client_kind::host;
   protocol::client_id id = protocol::host_client;
+  /// For a person who has signed in to a gateway, and for their chats: that person.
+  protocol::client_id login_owner = 0;
 
   /// Whether it may come back for its state after its workspace has ended.
   bool can_return() const {
@@ -119,6 +123,11 @@ struct client_identity {
 
 /// Equal names give the same client in any process.
 client_identity client_named(client_kind kind, std::string_view name);
+
+/// A person who has signed in has a name that no token can have.
+std::string signed_in_name(std::string_view issuer, std::string_view subject);
+/// That person's id if `name` is such a name, and otherwise 0.
+protocol::client_id login_owner_named(std::string_view name);
 
 /// What makes a workspace one of the daemon's clients, which share servers.
 struct tenant_info {

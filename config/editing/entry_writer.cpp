@@ -79,6 +79,7 @@ new_member write_entry(const server_config& entry) {
   add("enabled", &server_config::enabled);
   add("startupTimeoutMs", &server_config::startup_timeout);
   add("toolTimeoutMs", &server_config::tool_timeout);
+  add("sharedLogin", &server_config::shared_login);
   add("retryIdempotent", &server_config::retry_idempotent);
   add("enabledTools", &server_config::enabled_tools);
   add("disabledTools", &server_config::disabled_tools);

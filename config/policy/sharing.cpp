@@ -12,6 +12,7 @@
 #include "config/values/placeholders.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/json/view.hpp"
+#include "protocol/text/ascii.hpp"
 #include "protocol/text/digest.hpp"
 #include "protocol/text/text.hpp"
 
@@ -217,6 +218,17 @@ std::set<std::string> root_uris(const json_text& roots) {
 }
 
 }  // namespace
+
+bool has_personal_logins(const server_config& entry) {
+  const bool has_own_credentials =
+      entry.transport == transport_kind::stdio || !entry.bearer_token_variable.empty() ||
+      std::ranges::any_of(entry.headers, [](const auto& header) {
+        return protocol::equals_ignoring_case(header.first, "Authorization");
+      });
+  return !entry.shared_login && entry.transport != transport_kind::in_process &&
+         (entry.oauth.grant.empty() || entry.oauth.grant == "authorization_code") &&
+         (entry.use_oauth || !has_own_credentials);
+}
 
 share_mode share_of(const server_config& entry) {
   if (entry.share) return *entry.share;

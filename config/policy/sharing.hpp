@@ -13,6 +13,10 @@
 
 namespace troupe::configuration {
 
+/// Whether the people who sign in to a gateway each need a login of their own, should the server
+/// ask for one.
+bool has_personal_logins(const server_config& entry);
+
 /// The entry's `share`, or else the default for its kind of server.
 share_mode share_of(const server_config& entry);
 

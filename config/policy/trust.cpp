@@ -77,7 +77,7 @@ std::string canonical(const server_config& entry) {
                use_oauth, oauth, enabled, startup_timeout, tool_timeout, retry_idempotent,
                enabled_tools, disabled_tools, instructions, deferred, lazy, protocol, share, node,
                syntax, source, from_project, problem, imported_from, detects_transport,
-               inherit_secrets, roots, stateless] = entry;
+               inherit_secrets, roots, stateless, shared_login] = entry;
   const server_config usual;
   std::string out;
   const auto add = [&](const char* label, const auto& value, const auto& usual_value) {
@@ -113,6 +113,7 @@ std::string canonical(const server_config& entry) {
   add("lazy", lazy, usual.lazy);
   add("protocol", protocol, usual.protocol);
   add("share", share, usual.share);
+  add("shared_login", shared_login, usual.shared_login);
   add("node", node, usual.node);
   add("syntax", syntax, usual.syntax);
   add("source", source, usual.source);

@@ -160,6 +160,9 @@ struct server_config {
   /// may share it and a restart loses nothing. Default: true for some well-known packages.
   /// With false, a remote server's new session counts as a restart too.
   std::optional<bool> stateless;
+  /// Lets the people who sign in to a gateway use the host's own login to this server. By default
+  /// each logs in to it as themselves.
+  bool shared_login = false;
 
   bool operator==(const server_config&) const = default;
 };

@@ -59,6 +59,42 @@ struct limits {
   bool operator==(const limits&) const = default;
 };
 
+/// What the members of one of the identity provider's groups may do. See `access_token`.
+struct oidc_group {
+  std::vector<std::string> allow;
+  bool chat = false;
+  bool admin = false;
+  bool metrics = false;
+  /// For each member. Default: `gateway_settings::calls_per_second`.
+  std::optional<std::size_t> calls_per_second;
+
+  bool operator==(const oidc_group&) const = default;
+};
+
+/// Makes a gateway an OAuth resource server, which admits the JWTs of one identity provider.
+struct oidc_settings {
+  /// What a token's `iss` must be, and what its `aud` must have.
+  std::string issuer;
+  std::string audience;
+  /// A person has the rights of all their groups together, and without a group none.
+  std::map<std::string, oidc_group> groups;
+  /// The claims with a person's groups, their unchanging id, and their name for the audit. A dot
+  /// leads into a nested object.
+  std::string groups_claim = "groups";
+  std::string subject_claim = "sub";
+  std::string name_claim = "email";
+  /// What clients are told to ask the identity provider for.
+  std::vector<std::string> scopes;
+  /// The gateway's own client at the identity provider, with which it learns who has opened a login
+  /// link. Default: it registers one.
+  std::string client_id;
+  std::string client_secret_file;
+  /// Certificates in PEM that are trusted for the identity provider, besides the system's.
+  std::string ca_file;
+
+  bool operator==(const oidc_settings&) const = default;
+};
+
 /// How a `gateway` treats its clients. A timeout or rate of zero means no limit.
 struct gateway_settings {
   /// Over HTTP. At the limit, the token with the most sessions loses its longest idle one.
@@ -84,6 +120,9 @@ struct gateway_settings {
   /// Whose tool lists are repaired for a model provider. Maps a pattern over the name that a client
   /// gives itself, with `*` and `?`, to `anthropic`, `openai`, `gemini` or `all`.
   string_map repair_schemas;
+  std::optional<oidc_settings> oidc;
+  /// With `oidc`: the origin at which people reach the gateway. Default: that of the audience.
+  std::string public_url;
 
   bool operator==(const gateway_settings&) const = default;
 };

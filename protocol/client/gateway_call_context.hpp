@@ -26,6 +26,8 @@ struct gateway_call_context {
   bool has_chosen_log_level = false;
   /// For a legacy server: the client's own `task` member of `params`, after a comma.
   std::string task;
+  /// Whether the person has signed in, so that no other login may stand in for theirs.
+  bool needs_own_login = false;
 };
 
 }  // namespace troupe::protocol

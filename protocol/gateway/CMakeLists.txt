@@ -9,6 +9,7 @@ troupe_add_layer(troupe_protocol_gateway
     request_headers.cpp
     resource_map.cpp
     search_tools.cpp
+    sign_on.cpp
     tokens.cpp
     translate.cpp
   PUBLIC troupe_protocol_serving)

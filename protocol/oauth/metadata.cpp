@@ -86,6 +86,7 @@ result<issuer_metadata> read_issuer_metadata(protocol::json_view document, std::
       document["authorization_response_iss_parameter_supported"].is_true(),
       document["client_id_metadata_document_supported"].is_true(),
       lists(list_in(document, "dpop_signing_alg_values_supported"), "ES256")};
+  found.keys_url = text_in(document, "jwks_uri");
   if (!found.issuer.empty() && (sought.empty() || same_issuer(found.issuer, sought))) return found;
   if (!is_configured || sought.empty())
     return error{errc::denied, "the metadata of the authorization server " + excerpt(sought) +

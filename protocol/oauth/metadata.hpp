@@ -51,6 +51,8 @@ struct issuer_metadata {
   bool has_dpop = false;
   /// What it calls itself, if that is not `issuer` and the user has accepted the difference.
   std::string alias;
+  /// Where the keys are that it signs with.
+  std::string keys_url;
 };
 
 /// Fails if the document is another issuer's than `sought`, unless that is empty or the user has

@@ -17,6 +17,8 @@ product libsimdjson-dev    <simdjson.h>
 product libpcre2-dev       <pcre2.h>
 product libboost-dev       <boost/asio.hpp>
 product libssl-dev         <openssl/ssl.h>
+product libcjose-dev       <cjose/jws.h>
+product libjansson-dev     <jansson.h>
 product libspdlog-dev      <spdlog/spdlog.h>
 product libcli11-dev       <CLI/CLI.hpp>
 product libedit-dev        <histedit.h>

@@ -16,9 +16,15 @@ troupe_add_layer(troupe_gateway
     sessions/session_manager.cpp
     sessions/client_session.cpp
     sessions/client_session_calls.cpp
+    sessions/client_session_logins.cpp
     sessions/client_session_notifications.cpp
     sessions/client_session_own_methods.cpp
     sessions/client_session_roots.cpp
     sessions/client_session_routes.cpp
     sessions/scope_session_factory.cpp
-  PRIVATE troupe_host troupe_gateway_runtime troupe_http_server troupe_protocol_gateway troupe_server)
+    sign_on/identity_provider.cpp
+    sign_on/jwt_authenticator.cpp
+    sign_on/key_cache.cpp
+    sign_on/login_flow.cpp
+    sign_on/personal_logins.cpp
+  PRIVATE troupe_oauth troupe_host troupe_gateway_runtime troupe_http_server troupe_protocol_gateway troupe_server)

@@ -15,6 +15,8 @@
 
 namespace troupe::serving {
 
+class personal_logins;
+
 /// The settings and state that all parts of one gateway share. Only the reactor's thread uses it.
 struct gateway_context {
   transports::reactor& io;
@@ -36,6 +38,11 @@ struct gateway_context {
   elicitation_handler on_elicitation;
   /// Runs `search_tools`, which may have to index every tool first.
   transports::thread_pool search_pool{1};
+  /// Runs a task that blocks on the network.
+  std::function<void(std::function<void()>)> offload;
+  std::function<void(const std::string&)> warn;
+  /// Null unless people can have workspaces of their own.
+  std::shared_ptr<personal_logins> logins;
 };
 
 /// The error response to a request that comes while the gateway drains. `id` is JSON text.

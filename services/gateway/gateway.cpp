@@ -14,6 +14,7 @@
 #include "services/gateway/in_process_session_factory.hpp"
 #include "services/gateway/runtime/runtime_adapter.hpp"
 #include "services/gateway/sessions/scope_session_factory.hpp"
+#include "services/gateway/sign_on/personal_logins.hpp"
 #include "services/host/async/operation.hpp"
 #include "services/server/handler_threads.hpp"
 
@@ -62,6 +63,10 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
         strand->runner().run_here([&] { on_call(record); });
       };
     open(executors->io, options, [this, served, on_call](serving::gateway_context& context) {
+      context.offload = serving::oauth_pool_of(served);
+      if (serving::scope_owner_of(served) == serving::scope_owner::host)
+        context.logins =
+            std::make_shared<serving::personal_logins>(context, serving::login_backend_of(served));
       return serving::make_scope_session_factory(context, served, on_call, pool_);
     });
   }
@@ -72,6 +77,7 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
         own_io_(std::make_unique<transports::reactor>()),
         pool_(serving::max_handler_threads, serving::max_waiting_handlers) {
     open(*own_io_, options, [this, served](serving::gateway_context& context) {
+      context.offload = [this](services::task task) { pool_.post(std::move(task)); };
       return serving::make_local_session_factory(context, served, pool_);
     });
   }
@@ -96,6 +102,13 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
     return outcome->get_future().get();
   }
 
+  /// With single sign-on, a gateway never admits its own user without a token.
+  http_access completed(http_access access) const {
+    if (!access.tokens && (protection ? listens_with_sign_on : has_sign_on.load()))
+      access.tokens.emplace();
+    return access;
+  }
+
   result<serving::http_keys> read_keys(const http_access& access) const {
     if (access.tokens && !can_limit_tokens_ &&
         std::ranges::any_of(*access.tokens, [](const auto& token) {
@@ -112,6 +125,8 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
   std::mutex listening;
   /// Set once the gateway listens: whether it has tokens, and whether it has a certificate.
   std::optional<std::pair<bool, bool>> protection;
+  std::atomic<bool> has_sign_on{false};
+  bool listens_with_sign_on = false;
 
  private:
   static std::shared_ptr<services::strand> own_continuations() {
@@ -121,6 +136,7 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
   void open(transports::reactor& io, const gateway_options& options,
             gateway_service::factory_maker make_factory) {
     io_ = &io;
+    has_sign_on = options.settings.oidc.has_value();
     io.post([this, &io, options, make_factory = std::move(make_factory)] {
       service_ = std::make_unique<gateway_service>(io, options, make_factory);
     });
@@ -208,11 +224,12 @@ result<std::string> gateway::listen(const std::string& address, const http_acces
 }
 
 result<std::string> gateway_access::listen(gateway& served, const std::string& address,
-                                           const http_access& access,
+                                           const http_access& given,
                                            const std::function<void()>& on_bound) {
   auto& self = *served.impl_;
   const std::lock_guard lock{self.listening};
   if (self.protection) return error{errc::usage, "the gateway is already listening"};
+  const auto access = self.completed(given);
   auto keys = self.read_keys(access);
   if (!keys) return keys.error();
   const bool secure = keys->certificate != nullptr;
@@ -226,13 +243,15 @@ result<std::string> gateway_access::listen(gateway& served, const std::string& a
     return service.listen(std::move(*bound), std::move(*keys));
   });
   if (!opened) return opened.error();
+  self.listens_with_sign_on = self.has_sign_on;
   self.protection = {access.tokens.has_value(), secure};
   return url;
 }
 
-result<void> gateway::set_access(const http_access& access) {
+result<void> gateway::set_access(const http_access& given) {
   const std::lock_guard lock{impl_->listening};
   if (!impl_->protection) return error{errc::usage, "the gateway is not listening"};
+  const auto access = impl_->completed(given);
   if (impl_->protection != std::pair{access.tokens.has_value(), !access.certificate_file.empty()})
     return error{errc::usage, "tokens and HTTPS cannot be switched on or off while listening"};
   auto keys = impl_->read_keys(access);
@@ -247,6 +266,7 @@ result<void> gateway::set_access(const http_access& access) {
 }
 
 void gateway::set_settings(gateway_settings settings) {
+  impl_->has_sign_on = settings.oidc.has_value();
   impl_->post([settings = std::move(settings)](gateway_service& service) {
     service.set_settings(settings);
   });

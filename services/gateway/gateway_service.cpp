@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "protocol/gateway/sign_on.hpp"
 #include "protocol/gateway/translate.hpp"
 
 namespace troupe::serving {
@@ -33,10 +34,13 @@ gateway_service::gateway_service(transports::reactor& io, const gateway_options&
                [this] { on_client_freed_memory(); }},
       factory_(make_factory(context_)),
       drain_poll_(io),
-      trim_(io) {}
+      trim_(io) {
+  context_.warn = [this](const std::string& text) { factory_->warn(text); };
+}
 
 gateway_service::~gateway_service() {
   end_all();
+  context_.logins.reset();
 }
 
 void gateway_service::serve(std::uint64_t id, transports::unique_fd input,
@@ -65,6 +69,9 @@ void gateway_service::drop(std::uint64_t id) {
 
 result<void> gateway_service::listen(transports::listening_socket bound, http_keys keys) {
   if (context_.draining) return is_draining();
+  if (context_.settings.oidc)
+    if (const auto checked = protocol::protected_resource::of(context_.settings); !checked)
+      return checked.error();
   try {
     http_ = std::make_unique<http_endpoint>(context_, *factory_, std::move(bound), std::move(keys));
   } catch (const std::system_error& failure) {

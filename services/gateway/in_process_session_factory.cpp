@@ -54,6 +54,7 @@ class in_process_server_session final
     });
   }
 
+  bool is_listening() const override { return instance_->is_listening(); }
   bool busy() const override { return instance_->busy(); }
 
   tool_match find_tool(const std::string& name) override {

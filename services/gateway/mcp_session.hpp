@@ -19,6 +19,10 @@ struct principal {
   bool remote = false;
   /// With a token, `name` is the token's name and stands for one person.
   bool has_token = false;
+  /// For a person who has signed in: what tells them apart, since `name` may change or repeat.
+  std::string person;
+
+  const std::string& id() const { return person.empty() ? name : person; }
 };
 
 /// What a transport knows of a new client.
@@ -72,6 +76,8 @@ class mcp_session {
 
   /// Whether a request other than a listen is waiting for its answer.
   virtual bool busy() const = 0;
+  /// Whether a modern client has a `subscriptions/listen` open.
+  virtual bool is_listening() const = 0;
   /// For HTTP, where a modern request repeats in its headers the arguments that the schema marks.
   virtual tool_match find_tool(const std::string& name) = 0;
 };

@@ -90,6 +90,16 @@ CAF_TEST(the schema and the manual have the fields and types and defaults of the
           R"({"accounts": {"work": {@}}})");
   compare(root["definitions"]["server"], keys_of(troupe_entry_fields()),
           R"({"mcpServers": {"s": {"command": "a", @}}})");
+  const auto names_in = [](json_view object) {
+    strings names;
+    for (const auto& member : object["properties"].members())
+      names.push_back(member.key.string().value());
+    return names;
+  };
+  const auto oidc = root["properties"]["gateway"]["properties"]["oidc"];
+  CAF_CHECK_EQUAL(names_in(oidc), keys_of(oidc_fields()));
+  CAF_CHECK_EQUAL(names_in(oidc["properties"]["groups"]["additionalProperties"]),
+                  keys_of(oidc_group_fields()));
   const auto oauth_keys = keys_of(oauth_fields());
   std::set<std::string> described;
   for (const auto& member :

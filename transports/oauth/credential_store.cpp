@@ -6,12 +6,15 @@
 #include <set>
 #include <thread>
 
+#include "protocol/oauth/sealing.hpp"
 #include "protocol/oauth/token.hpp"
 #include "protocol/text/digest.hpp"
 #include "transports/os/files.hpp"
 
 namespace troupe::oauth {
 namespace {
+
+constexpr std::string_view encrypted_prefix = "aes-256-gcm:";
 
 /// Each key has one byte of the lock file. The kernel lets go of it when the descriptor closes.
 bool is_held_elsewhere(int file, const credential_key& key) {
@@ -68,8 +71,12 @@ class credential_store::process_wide_locks {
 };
 
 credential_store::credential_store(std::shared_ptr<transports::store> store,
-                                   std::shared_ptr<transports::host_storage> own)
-    : store_(std::move(store)), own_(std::move(own)), locks_(process_wide_locks::instance()) {}
+                                   std::shared_ptr<transports::host_storage> own,
+                                   result<std::vector<std::string>> keys)
+    : store_(std::move(store)),
+      own_(std::move(own)),
+      keys_(std::move(keys)),
+      locks_(process_wide_locks::instance()) {}
 
 credential_store::~credential_store() {
   while (persists() && !unsaved_.empty()) {
@@ -81,13 +88,34 @@ credential_store::~credential_store() {
 }
 
 result<std::string> credential_store::stored(const credential_key& key) const {
-  if (own_) return own_->get(host_storage_key(key));
-  return store_ ? store_->credential(key) : std::string{};
+  if (!keys_) return keys_.error();
+  auto kept = own_     ? own_->get(host_storage_key(key))
+              : store_ ? store_->credential(key)
+                       : std::string{};
+  if (!kept || !kept->starts_with(encrypted_prefix)) return kept;
+  for (const auto& each : *keys_)
+    if (auto record = unseal(kept->substr(encrypted_prefix.size()), each, host_storage_key(key)))
+      return std::move(*record);
+  return error{
+      errc::config,
+      "it is encrypted with a key that is not in the file that TROUPE_STORE_KEY_FILE names"};
 }
 
 result<void> credential_store::save(const credential_key& key, const std::string& record) const {
-  if (own_) return own_->set(host_storage_key(key), record);
-  return store_ ? store_->save_credential(key, record) : result<void>{};
+  if (!keys_) return keys_.error();
+  // A record is bound to its place, so that nobody can move it to another person's.
+  const auto text =
+      keys_->empty() || record.empty()
+          ? record
+          : std::string{encrypted_prefix} + seal(record, keys_->front(), host_storage_key(key));
+  if (own_) return own_->set(host_storage_key(key), text);
+  return store_ ? store_->save_credential(key, text) : result<void>{};
+}
+
+std::string credential_store::key_fingerprint() const {
+  constexpr std::size_t digits = 8;
+  if (!keys_ || keys_->empty()) return {};
+  return protocol::sha256_hex("fingerprint " + keys_->front()).substr(0, digits);
 }
 
 result<std::string> credential_store::read(const credential_key& key) {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "transports/store/host_storage.hpp"
 #include "transports/store/store.hpp"
@@ -18,9 +19,10 @@ using transports::credential_key;
 class credential_store {
  public:
   /// Either may be null. With `own`, the store only gives a place to the files that lock and
-  /// signal.
+  /// signal. Records are encrypted with the first of `keys`, if there is one, and read with any.
   credential_store(std::shared_ptr<transports::store> store,
-                   std::shared_ptr<transports::host_storage> own);
+                   std::shared_ptr<transports::host_storage> own,
+                   result<std::vector<std::string>> keys);
 
   /// Tries once more to save the records that could not be saved.
   ~credential_store();
@@ -46,6 +48,9 @@ class credential_store {
   std::string change_signal_file() const;
   void signal_login_change() const;
 
+  /// Differs if records are encrypted with another key; empty if they are not.
+  std::string key_fingerprint() const;
+
   bool is_read_only() const { return !own_ && store_ && store_->is_read_only(); }
 
  private:
@@ -63,6 +68,7 @@ class credential_store {
 
   const std::shared_ptr<transports::store> store_;
   const std::shared_ptr<transports::host_storage> own_;
+  const result<std::vector<std::string>> keys_;
   const std::shared_ptr<process_wide_locks> locks_;
   std::mutex records_mutex_;
   std::map<credential_key, unsaved_record> unsaved_;

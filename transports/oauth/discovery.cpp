@@ -135,4 +135,29 @@ result<discovery_result> discover(guarded_http_client& http, const protocol::lau
   return found;
 }
 
+result<discovery_result> discover_identity_provider(guarded_http_client& http,
+                                                    const std::string& issuer) {
+  const auto document =
+      first_document(http, issuer_metadata_urls(protocol::parse_url(issuer).value()), "jwks_uri",
+                     sensitivity::trust);
+  if (!document) return document.error();
+  if (document->empty())
+    return error{errc::config, excerpt(issuer) + " has no metadata that names its keys"};
+  auto described = read_issuer_metadata(*document, issuer);
+  if (!described) return described.error();
+  return discovery_result{.issuer = std::move(*described)};
+}
+
+result<key_set> fetch_keys(guarded_http_client& http, const issuer_metadata& issuer) {
+  const auto address = protocol::parse_url(issuer.keys_url);
+  if (!address) return error{errc::config, "the issuer's jwks_uri " + address.error().message};
+  const auto document = first_document(http, {*address}, "keys", sensitivity::trust);
+  if (!document) return document.error();
+  key_set keys{*document};
+  if (keys.empty())
+    return error{errc::config, excerpt(address->shown()) +
+                                   " has no key for ECDSA, nor for RSA with 2,048 bits or more"};
+  return keys;
+}
+
 }  // namespace troupe::oauth

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "protocol/oauth/challenge.hpp"
+#include "protocol/oauth/jwt.hpp"
 #include "protocol/oauth/metadata.hpp"
 #include "transports/oauth/guarded_http_client.hpp"
 
@@ -18,5 +19,12 @@ struct discovery_result {
 /// challenges.
 result<discovery_result> discover(guarded_http_client& http, const protocol::launch& server,
                                   const protocol::url& address, challenge_hints remembered);
+
+/// Reads the metadata of an issuer that the user has named, and that stands for no server.
+result<discovery_result> discover_identity_provider(guarded_http_client& http,
+                                                    const std::string& issuer);
+
+/// Fails if there is no key that can be used.
+result<key_set> fetch_keys(guarded_http_client& http, const issuer_metadata& issuer);
 
 }  // namespace troupe::oauth

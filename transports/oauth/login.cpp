@@ -7,21 +7,18 @@
 #include "transports/oauth/redirect_listener.hpp"
 
 namespace troupe::oauth {
-namespace {
 
-result<protocol::url> authorization_endpoint(const issuer_metadata& issuer,
-                                             const ssrf_policy& allowed) {
+result<protocol::url> oauth_login_client::authorization_endpoint(
+    const issuer_metadata& issuer) const {
   const auto refusal = [&](const char* why) {
     return error{errc::denied, "the authorization server " + excerpt(issuer.issuer) + why};
   };
   auto endpoint = protocol::parse_url(issuer.authorization_url);
   if (!endpoint) return refusal(" has no web page to log in at");
   if (!issuer.has_pkce) return refusal(" does not offer PKCE (S256), which a login requires");
-  if (const auto checked = allowed.check(*endpoint, true); !checked) return checked.error();
+  if (const auto checked = http_.ssrf.check(*endpoint, true); !checked) return checked.error();
   return endpoint;
 }
-
-}  // namespace
 
 bool login_interrupt_handle::paste(std::string_view address) {
   auto fields = redirect_fields(address);
@@ -50,7 +47,7 @@ result<protocol::bearer> oauth_login_client::log_in(login_interrupt_handle& cont
   auto plan = plan_login(control.confirmed_issuer);
   if (!plan) return plan.error();
   auto& record = plan->record;
-  const auto endpoint = authorization_endpoint(plan->found.issuer, http_.ssrf);
+  const auto endpoint = authorization_endpoint(plan->found.issuer);
   if (!endpoint) return endpoint.error();
 
   const bool registers = record.client.id.empty();

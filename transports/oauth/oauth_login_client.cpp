@@ -21,7 +21,9 @@ result<credential_key> login_key(const protocol::launch& server) {
   const auto address = protocol::parse_url(is_local ? server.oauth.config.resource : server.url);
   if (!address)
     return error{errc::config, (is_local ? "oauth.resource " : "url ") + address.error().message};
-  return credential_key{address->text(), login_slot(server.oauth.config)};
+  auto slot = login_slot(server.oauth.config);
+  if (server.oauth.owner != 0) slot += "&person=" + std::to_string(server.oauth.owner);
+  return credential_key{address->text(), std::move(slot)};
 }
 
 result<protocol::bearer> stored_token(credential_store& tokens, const credential_key& key,
@@ -138,9 +140,11 @@ result<oauth_login_client::login_plan> oauth_login_client::plan_login(
   if (!loaded && !config_.client_id.empty() && config_.issuer.empty()) return loaded.error();
   const auto before = loaded.value_or({});
   const auto address = protocol::parse_url(key_.url).value();
-  auto found = discover(
-      http_, server_, address,
-      challenge_hints::from_text(tokens_.read_or_cached(hints_key(key_.url)).value_or("")));
+  auto found = server_.oauth.is_identity_provider
+                   ? discover_identity_provider(http_, server_.url)
+                   : discover(http_, server_, address,
+                              challenge_hints::from_text(
+                                  tokens_.read_or_cached(hints_key(key_.url)).value_or("")));
   if (!found) return found.error();
   const auto& issuer = found->issuer;
 

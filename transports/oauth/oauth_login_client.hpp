@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "protocol/oauth/crypto.hpp"
 #include "protocol/oauth/token.hpp"
 #include "transports/oauth/credential_store.hpp"
 #include "transports/oauth/discovery.hpp"
@@ -17,6 +18,20 @@ result<credential_key> login_key(const protocol::launch& server);
 /// The token under that key, however old.
 result<protocol::bearer> stored_token(credential_store& tokens, const credential_key& key,
                                       bool renews_itself = false);
+
+/// A login whose redirect comes to a gateway, perhaps to another process than the one that began
+/// it. It holds secrets.
+struct web_login {
+  std::string redirect_uri;
+  std::string state = random_token();
+  std::string verifier = random_token();
+  /// `begin_login` sets these.
+  std::string issuer;
+  oauth::client client;
+
+  std::string text() const;
+  static web_login from_text(protocol::json_view object);
+};
 
 /// Logs in to one server, renews its token or logs out. It lives for one such operation. Every
 /// member blocks.
@@ -39,6 +54,13 @@ class oauth_login_client {
   /// `show` gets the link, unless no person is needed. In `login.cpp`.
   result<protocol::bearer> log_in(login_interrupt_handle& control,
                                   const std::function<void(std::string)>& show);
+
+  /// These three are in `web_login.cpp`. The first gives the address for the browser, and the
+  /// others take the fields of its redirect.
+  result<std::string> begin_login(web_login& flow);
+  result<void> finish_login(const web_login& flow, const form& redirect);
+  /// For an identity provider: gives the claims of its ID token, and stores nothing.
+  result<json_text> finish_sign_in(const web_login& flow, const form& redirect);
 
   result<void> log_out();
 
@@ -70,7 +92,15 @@ class oauth_login_client {
   /// Posts a grant to the record's token endpoint, with a DPoP proof if the record has a key.
   issuer_answer request_token(const token_record& record, const form& grant, sensitivity risk);
 
-  static credential_key registration_key(const std::string& issuer) { return {issuer, "client"}; }
+  result<protocol::url> authorization_endpoint(const issuer_metadata& issuer) const;
+  result<client> web_client(const login_plan& plan, const std::string& redirect_uri);
+  result<std::pair<login_plan, form>> plan_exchange(const web_login& flow, const form& redirect);
+
+  /// A gateway has a client for each server, since each has a redirect URI of its own.
+  credential_key registration_key(const std::string& issuer) const {
+    const bool is_gateway = server_.oauth.owner != 0 || server_.oauth.is_identity_provider;
+    return {issuer, is_gateway ? "gateway client for " + key_.url : "client"};
+  }
 
   const protocol::launch& server_;
   const oauth_config& config_;

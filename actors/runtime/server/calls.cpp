@@ -1,16 +1,29 @@
 // The server actor's part of a call: from a scope to the connection, and back.
 
 #include "actors/runtime/server/state.hpp"
+#include "config/policy/sharing.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/wire/log_levels.hpp"
 
 namespace troupe::actors {
+namespace {
+
+error lacks_own_copy() {
+  return {errc::denied,
+          "has one connection for everybody here, as in a cluster, so nobody can log in to it as "
+          "themselves; to let all use the gateway's account, set \"sharedLogin\": true"};
+}
+
+}  // namespace
 
 void server_state::on(forward_call& message) {
   auto scope = sender<scope_actor>();
   if (quit_without_lease()) return;
   if (is_draining_)
     return send(scope, call_ended{.ticket = message.ticket, .returned = return_reason::draining});
+  if (message.gateway && message.gateway->needs_own_login && setup_.spec->login_owner == 0 &&
+      configuration::has_personal_logins(setup_.spec->entry))
+    return send(scope, call_ended{message.ticket, lacks_own_copy()});
   if (auto refusal = refusal_of(message.request))
     return send(scope, call_ended{message.ticket, *refusal, 0, 0,
                                   guard_.loss_shown_by(message.request, *refusal)});

@@ -29,6 +29,10 @@ bool offers_the_same(const shared<protocol::tool_offer>& one,
 
 }  // namespace
 
+protocol::client_id workspace_state::login_owner_of(const registered_server& server) const {
+  return configuration::has_personal_logins(server.entry) ? setup_.identity.login_owner : 0;
+}
+
 shared<server_spec> workspace_state::spec_of(const registered_server& server) const {
   server_spec spec{registry_.effective_entry(server), config_->project_dir, environment_,
                    setup_.client};
@@ -46,7 +50,9 @@ shared<server_spec> workspace_state::spec_of(const registered_server& server) co
   spec.client.relayed = capabilities_for(server);
   if (spec.entry.roots) spec.client.roots = protocol::roots_source::fixed;
   // Copies that run side by side with different tokens must not see each other's tools or log.
-  const auto content = setup_.tenant ? server.identity : configuration::content_hash(server.entry);
+  auto content = setup_.tenant ? server.identity : configuration::content_hash(server.entry);
+  spec.login_owner = login_owner_of(server);
+  if (spec.login_owner != 0) content += std::to_string(spec.login_owner);
   if (server.entry.transport != transport_kind::in_process)
     spec.cache_key = protocol::sha256_hex(content + server.entry.name + '\0' +
                                           config_->project_dir + spec.client.relayed.key());

@@ -111,6 +111,7 @@ class workspace_state final : public actor_state<workspace_actor>,
   void on_changed(const std::string& name, const registered_server* now) override;
   void announce(const std::string& name, const registered_server* now);
   void announce_lists(const std::string& name, const server_facts& facts, published_state& told);
+  protocol::client_id login_owner_of(const registered_server& server) const;
   shared<server_spec> spec_of(const registered_server& server) const;
   void start(registered_server& server);
   void send_command(registered_server& server, server_command command, server_command_handler done);

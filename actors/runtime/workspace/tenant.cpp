@@ -91,6 +91,7 @@ std::string workspace_state::key_of(const registered_server& server) const {
   if (setup_.tenant && server.entry.transport == transport_kind::in_process)
     key += '@' + std::to_string(setup_.tenant->client);
   if (!setup_.tenant && server.disconnects > 0) key += '!' + std::to_string(server.disconnects);
+  if (const auto person = login_owner_of(server); person != 0) key += '~' + std::to_string(person);
   if (takes_client_roots(server)) key.append(client_roots_.text());
   return key;
 }

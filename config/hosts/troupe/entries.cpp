@@ -104,6 +104,7 @@ constexpr field_rule<entry_draft> entry_rules[] = {
     {"disabled", read_disabled},
     {"startupTimeoutMs", into<&server_config::startup_timeout>},
     {"toolTimeoutMs", into<&server_config::tool_timeout>},
+    {"sharedLogin", into<&server_config::shared_login>},
     {"retryIdempotent", into<&server_config::retry_idempotent>},
     {"enabledTools", into<&server_config::enabled_tools>},
     {"disabledTools", into<&server_config::disabled_tools>},

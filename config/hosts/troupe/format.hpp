@@ -31,6 +31,8 @@ field_table<settings> settings_fields();
 field_table<reconnect_settings> reconnect_fields();
 field_table<limits> limits_fields();
 field_table<gateway_settings> gateway_fields();
+field_table<oidc_settings> oidc_fields();
+field_table<oidc_group> oidc_group_fields();
 field_table<engine_settings> engine_fields();
 field_table<account_settings> account_fields();
 field_table<cluster_settings> cluster_fields();

@@ -46,6 +46,42 @@ void read_schema_repairs(const field& source, gateway_settings& target) {
       source.member_or_self(client).fail(R"(must be "anthropic", "openai", "gemini" or "all")");
 }
 
+constexpr field_rule<oidc_group> oidc_group_rules[] = {
+    {"allow", into<&oidc_group::allow>},
+    {"chat", into<&oidc_group::chat>},
+    {"admin", into<&oidc_group::admin>},
+    {"metrics", into<&oidc_group::metrics>},
+    {"callsPerSecond", into<&oidc_group::calls_per_second>},
+};
+
+void read_oidc_groups(const field& source, oidc_settings& target) {
+  target.groups.clear();
+  for (const auto& group : source.members())
+    read_members(group, oidc_group_fields(), target.groups[group.key()]);
+}
+
+constexpr field_rule<oidc_settings> oidc_rules[] = {
+    {"issuer", into<&oidc_settings::issuer>},
+    {"audience", into<&oidc_settings::audience>},
+    {"groups", read_oidc_groups},
+    {"groupsClaim", into<&oidc_settings::groups_claim>},
+    {"subjectClaim", into<&oidc_settings::subject_claim>},
+    {"nameClaim", into<&oidc_settings::name_claim>},
+    {"scopes", into<&oidc_settings::scopes>},
+    {"clientId", into<&oidc_settings::client_id>},
+    {"clientSecretFile", into<&oidc_settings::client_secret_file>},
+    {"caFile", into<&oidc_settings::ca_file>},
+};
+
+void read_oidc(const field& source, gateway_settings& target) {
+  auto& oidc = target.oidc.emplace();
+  read_members(source, oidc_fields(), oidc);
+  if (oidc.issuer.empty() || oidc.audience.empty()) source.fail(R"(needs "issuer" and "audience")");
+  for (const auto* file : {&oidc.client_secret_file, &oidc.ca_file})
+    if (!file->empty() && !file->starts_with('/'))
+      source.fail("needs absolute paths for its files");
+}
+
 constexpr field_rule<gateway_settings> gateway_rules[] = {
     {"maxSessions", into<&gateway_settings::max_sessions>},
     {"maxConnections", into<&gateway_settings::max_connections>},
@@ -58,6 +94,8 @@ constexpr field_rule<gateway_settings> gateway_rules[] = {
     {"allowedHosts", into<&gateway_settings::allowed_hosts>},
     {"allowedOrigins", read_origins},
     {"repairSchemas", read_schema_repairs},
+    {"oidc", read_oidc},
+    {"publicUrl", into<&gateway_settings::public_url>},
 };
 
 void read_gateway(const field& source, settings& target) {
@@ -167,6 +205,14 @@ field_table<reconnect_settings> reconnect_fields() {
 
 field_table<gateway_settings> gateway_fields() {
   return gateway_rules;
+}
+
+field_table<oidc_settings> oidc_fields() {
+  return oidc_rules;
+}
+
+field_table<oidc_group> oidc_group_fields() {
+  return oidc_group_rules;
 }
 
 field_table<cluster_settings> cluster_fields() {

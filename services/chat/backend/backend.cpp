@@ -144,9 +144,9 @@ result<session_plan> chat_backend::plan_session(chat_options options, const chat
 }
 
 std::unique_ptr<chat_toolset> chat_backend::make_toolset(
-    const chat_info& chat, const config& configuration,
+    const chat_info& chat, const std::string& started_by, const config& configuration,
     serving::elicitation_handler on_elicitation) const {
-  return std::make_unique<chat_toolset>(owner_, chat,
+  return std::make_unique<chat_toolset>(owner_, chat, started_by,
                                         any_project_ ? std::optional{configuration} : std::nullopt,
                                         options_.on_call, std::move(on_elicitation));
 }

@@ -46,7 +46,8 @@ class chat_backend final : public actors::chat_io {
 
   // The rest is for `engine_session_handle.cpp`. The first three functions may block.
   result<session_plan> plan_session(chat_options options, const actors::chat_origin& origin);
-  std::unique_ptr<chat_toolset> make_toolset(const chat_info& chat, const config& configuration,
+  std::unique_ptr<chat_toolset> make_toolset(const chat_info& chat, const std::string& started_by,
+                                             const config& configuration,
                                              serving::elicitation_handler on_elicitation) const;
   transports::checkpoint_store checkpoints(const config& configuration) const;
   std::vector<server_config> offered_servers(const chat_info& chat) const;

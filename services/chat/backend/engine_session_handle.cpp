@@ -44,7 +44,8 @@ class engine_session_owner : public std::enable_shared_from_this<engine_session_
     if (!from.environment.empty()) origin_ = from;
     origin_.project = chat.info.project_dir;
     const auto plan = backend_.plan_session(chat.info.options, origin_).value();
-    if (!toolset_) toolset_ = backend_.make_toolset(chat.info, plan.configuration, elicitations());
+    if (!toolset_)
+      toolset_ = backend_.make_toolset(chat.info, chat.owner, plan.configuration, elicitations());
     const auto& now = plan.configuration.settings;
     session_terms terms{now.engines, now.accounts, protocol::write_chat_options(plan.options),
                         obeys_project(plan, backend_.io())};

@@ -9,16 +9,18 @@
 namespace troupe::services {
 namespace {
 
-actors::client_identity identity_of(const chat_info& chat) {
-  return actors::client_named(actors::client_kind::chat, chat.id);
+actors::client_identity identity_of(const chat_info& chat, const std::string& started_by) {
+  auto identity = actors::client_named(actors::client_kind::chat, chat.id);
+  identity.login_owner = actors::login_owner_named(started_by);
+  return identity;
 }
 
 /// Starts a workspace for the chat under the supervisor of `owner`.
-std::shared_ptr<runtime> start_chat_tenant(runtime& owner, const chat_info& chat,
+std::shared_ptr<runtime> start_chat_tenant(runtime& owner, const actors::client_identity& chat,
                                            config configuration) {
   // These numbers start far above those of the daemon's clients.
   static std::atomic<std::uint64_t> last_client{1'000'000'000};
-  actors::tenant_info terms{++last_client, identity_of(chat)};
+  actors::tenant_info terms{++last_client, chat};
   return runtime::start_tenant(owner, std::move(terms), std::move(configuration), {});
 }
 
@@ -51,11 +53,10 @@ result<std::vector<server_config>> usable_entries(runtime& source) {
 class chat_toolset::endpoint {
  public:
   endpoint(const std::shared_ptr<runtime>& workspace, bool owns, const chat_info& chat,
-           const gateway_options& options)
+           const actors::client_identity& identity, const gateway_options& options)
       : tools(scope::impl::make(
-            workspace,
-            workspace->open_scope(workspace->main_scope().get(), "chat-" + chat.id,
-                                  {chat.options.allow, chat.options.deny}, identity_of(chat)))),
+            workspace, workspace->open_scope(workspace->main_scope().get(), "chat-" + chat.id,
+                                             {chat.options.allow, chat.options.deny}, identity))),
         http_gateway(std::in_place, tools, options),
         owned_(owns ? workspace : nullptr) {}
 
@@ -82,14 +83,16 @@ class chat_toolset::endpoint {
 };
 
 chat_toolset::chat_toolset(const std::shared_ptr<runtime>& owner, chat_info chat,
-                           std::optional<config> own_project, call_sink on_call,
-                           serving::elicitation_handler on_elicitation)
+                           const std::string& started_by, std::optional<config> own_project,
+                           call_sink on_call, serving::elicitation_handler on_elicitation)
     : chat_(std::move(chat)),
+      identity_(identity_of(chat_, started_by)),
       on_call_(std::move(on_call)),
       on_elicitation_(std::move(on_elicitation)),
       token_(transports::random_secret()),
       owns_source_(own_project.has_value()),
-      source_(own_project ? start_chat_tenant(*owner, chat_, std::move(*own_project)) : owner) {}
+      source_(own_project ? start_chat_tenant(*owner, identity_, std::move(*own_project)) : owner) {
+}
 
 chat_toolset::~chat_toolset() {
   instances_.reset();
@@ -140,8 +143,9 @@ result<void> chat_toolset::configure_endpoint(std::unique_ptr<endpoint>& part,
     // An engine that lost its session would lose its tools.
     options.settings.session_timeout = {};
     options.settings.list_wait = configuration.settings.gateway.list_wait;
-    auto made = std::make_unique<endpoint>(
-        is_local ? start_chat_tenant(*source_, chat_, own) : source_, is_local, chat_, options);
+    auto made =
+        std::make_unique<endpoint>(is_local ? start_chat_tenant(*source_, identity_, own) : source_,
+                                   is_local, chat_, identity_, options);
     if (is_local) made->copy_scope_limits(*source_);
     gateway_access::answer_elicitations(*made->http_gateway, on_elicitation_);
     auto url = made->http_gateway->listen("127.0.0.1:0", access);

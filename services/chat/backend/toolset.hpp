@@ -9,6 +9,7 @@
 #include <troupe/chat_engine.hpp>
 #include <troupe/config.hpp>
 
+#include "actors/runtime/values.hpp"
 #include "services/gateway/access.hpp"
 
 namespace troupe::services {
@@ -23,7 +24,8 @@ class chat_toolset {
   using call_sink = std::function<void(const call_record&)>;
 
   /// With `own_project`, the servers are that configuration's, under the supervisor of `owner`.
-  chat_toolset(const std::shared_ptr<runtime>& owner, chat_info chat,
+  /// `started_by` is as in `restricted_token::owner`.
+  chat_toolset(const std::shared_ptr<runtime>& owner, chat_info chat, const std::string& started_by,
                std::optional<config> own_project, call_sink on_call,
                serving::elicitation_handler on_elicitation);
   ~chat_toolset();
@@ -43,6 +45,7 @@ class chat_toolset {
                                   const config& configuration);
 
   const chat_info chat_;
+  const actors::client_identity identity_;
   const call_sink on_call_;
   const serving::elicitation_handler on_elicitation_;
   const std::string token_;

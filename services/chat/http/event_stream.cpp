@@ -39,7 +39,9 @@ event_stream::event_stream(std::shared_ptr<reactor_chat_client> client, std::str
 event_stream::~event_stream() {
   withdraw_();
   exchange_->on_gone = nullptr;
-  if (holder && holder->revoked) cause_ = {errc::denied, "the token has been revoked"};
+  if (holder && holder->has_lapsed())
+    cause_ = {errc::denied,
+              holder->revoked ? "the token has been revoked" : "the token has expired"};
   exchange_->send_event(protocol::write_failure(cause_));
   exchange_->end_events();
 }

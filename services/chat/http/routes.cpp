@@ -81,9 +81,11 @@ class chat_request_reader {
 };
 
 actors::restricted_token limits_of(const serving::authenticator::holder& from) {
-  if (!from || !from->allow) return {};
-  actors::restricted_token limited{from->name};
-  for (const auto& pattern : *from->allow) limited.allow.push_back("mcp__" + pattern);
+  // Any other chat can run commands, and uses the gateway's own logins.
+  if (!from || (!from->allow && (from->person.empty() || from->admin))) return {};
+  actors::restricted_token limited{from->id()};
+  for (const auto& pattern : from->allow.value_or(std::vector<std::string>{"*"}))
+    limited.allow.push_back("mcp__" + pattern);
   return limited;
 }
 
@@ -214,8 +216,9 @@ class chat_http_routes final : public serving::chat_routes {
   }
 
   void end_streams(bool all) override {
-    streams_.remove_if(
-        [all](const event_stream& each) { return all || (each.holder && each.holder->revoked); });
+    streams_.remove_if([all](const event_stream& each) {
+      return all || (each.holder && each.holder->has_lapsed());
+    });
   }
 
  private:

@@ -11,6 +11,7 @@
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/digest.hpp"
 #include "protocol/tools/names.hpp"
+#include "services/gateway/sign_on/jwt_authenticator.hpp"
 
 namespace troupe::serving {
 
@@ -42,17 +43,42 @@ result<http_keys> read_http_keys(const http_access& access) {
   return keys;
 }
 
-authenticator::authenticator(const gateway_settings& settings,
-                             const transports::listening_socket& bound)
-    : settings_(settings), bound_host_{bound.loopback, {bound.host}} {
+authenticator::authenticator(gateway_context& context, const transports::listening_socket& bound,
+                             std::function<void()> on_rights_ended)
+    : context_(context),
+      settings_(context.settings),
+      on_rights_ended_(std::move(on_rights_ended)),
+      bound_host_{bound.loopback, {bound.host}} {
   std::array<char, HOST_NAME_MAX + 1> machine{};
   if (!bound.loopback && gethostname(machine.data(), machine.size() - 1) == 0)
     bound_host_.names.push_back(protocol::lower_case(machine.data()));
 }
 
+authenticator::~authenticator() = default;
+
+/// Wrong settings admit nobody by them, so that a typing error never keeps anybody's rights alive.
+void authenticator::apply_settings() {
+  const auto without_groups = [](protocol::protected_resource resource) {
+    resource.oidc.groups.clear();
+    return std::pair{resource.oidc, resource.origin};
+  };
+  const auto wanted = settings_.oidc ? protocol::protected_resource::of(settings_) : error{};
+  if (people_ && wanted && without_groups(people_->resource) == without_groups(*wanted))
+    return people_->apply_groups();
+  if (!wanted && settings_.oidc) context_.warn(wanted.error().message + "; nobody can sign in");
+  people_ =
+      wanted ? std::make_unique<jwt_authenticator>(context_, *wanted, on_rights_ended_) : nullptr;
+  if (own_user_ && settings_.oidc) {
+    own_user_->revoked = true;
+    own_user_ = nullptr;
+  }
+  on_rights_ended_();
+}
+
 void authenticator::set_tokens(std::optional<std::vector<token_holder>> tokens) {
   if (!tokens) {
-    if (!own_user_) own_user_ = std::make_shared<token_holder>(token_holder{{"http", {}, true}});
+    if (!own_user_ && !settings_.oidc)
+      own_user_ = std::make_shared<token_holder>(token_holder{{"http", {}, true}});
     return;
   }
   const auto before = std::exchange(holders_, {});
@@ -70,7 +96,8 @@ void authenticator::set_tokens(std::optional<std::vector<token_holder>> tokens) 
 std::optional<transports::outbound_response> authenticator::check_host_and_origin(
     const protocol::header_list& request, protocol::header_list& response) const {
   const auto host = header_value(request, "Host");
-  if (!protocol::is_own_host(host, bound_host_, settings_))
+  if (!protocol::is_own_host(host, bound_host_, settings_) &&
+      !(people_ && protocol::equals_ignoring_case(host, people_->resource.origin.authority())))
     return plain_response(403, "this Host is not one of the gateway's; see gateway.allowedHosts");
   auto origin = header_value(request, "Origin");
   if (origin.empty()) return {};
@@ -93,28 +120,54 @@ transports::outbound_response authenticator::preflight_response(
                        header_value(request, "Access-Control-Request-Headers")}}};
 }
 
-authenticator::holder authenticator::identify(const transports::inbound_request& request) const {
-  if (own_user_) return request.from_own_user ? own_user_ : nullptr;
-  const auto digest =
-      protocol::sha256_hex(protocol::bearer_secret(header_value(request.headers, "Authorization")));
+auto authenticator::identify(const transports::inbound_request& request) const -> result<holder> {
+  if (own_user_) return request.from_own_user ? result<holder>{own_user_} : error{errc::denied};
+  const auto authorization = header_value(request.headers, "Authorization");
+  const auto secret = protocol::bearer_secret(authorization);
+  const auto digest = protocol::sha256_hex(secret);
   holder found;
   for (const auto& known : holders_)
     if (protocol::same_digest(known->digest, digest)) found = known;
-  return found;
+  if (found) return found;
+  if (people_ && std::ranges::count(secret, '.') == 2) return people_->identify(secret, digest);
+  return error{errc::denied, "is not valid"};
 }
 
-transports::outbound_response authenticator::challenge(const protocol::header_list& request) const {
+bool authenticator::may_need_keys(const error& failure) const {
+  return people_ && (failure.code == errc::needs_auth || failure.code == errc::unreachable) &&
+         !people_->keys.has_just_failed();
+}
+
+bool authenticator::after_new_keys(std::function<void()> then) {
+  return people_->keys.after_fetch(std::move(then));
+}
+
+transports::outbound_response authenticator::metadata() const {
+  if (!people_) return plain_response(404, "this gateway has no single sign-on");
+  return {200,
+          "application/json",
+          people_->resource.metadata(),
+          {{"Access-Control-Allow-Origin", "*"}}};
+}
+
+transports::outbound_response authenticator::challenge(const protocol::header_list& request,
+                                                       const error& failure) const {
   // Not 401, which would send a client looking for a login.
   if (own_user_)
     return plain_response(403,
                           "this gateway has no tokens, so it admits only processes of the user who "
                           "runs it; to admit others, start it with --token-file");
   const bool tried = !header_value(request, "Authorization").empty();
-  auto response = plain_response(
-      401, tried ? "the token is not valid" : "send a token as `Authorization: Bearer TOKEN`");
-  response.headers.emplace_back(
-      "WWW-Authenticate",
-      tried ? R"(Bearer realm="troupe", error="invalid_token")" : R"(Bearer realm="troupe")");
+  const auto problem = tried ? "the token " + failure.message : "";
+  // Another login would mend neither of these.
+  if (failure.code == errc::untrusted) return plain_response(403, problem);
+  if (failure.code == errc::unreachable) return plain_response(503, problem);
+  auto response =
+      plain_response(401, tried ? problem : "send a token as `Authorization: Bearer TOKEN`");
+  response.headers.emplace_back("WWW-Authenticate",
+                                people_ ? people_->resource.challenge(problem)
+                                : tried ? R"(Bearer realm="troupe", error="invalid_token")"
+                                        : R"(Bearer realm="troupe")");
   return response;
 }
 

@@ -57,8 +57,11 @@ class http_endpoint final : private transports::http_server_handler {
   void on_connection_closed() override { context_.on_client_freed(); }
   void on_warning(const std::string& what) override { factory_.warn(what); }
 
+  void admit_and_serve(request received, const response_ptr& response, bool may_await_keys);
+  void end_lapsed_clients();
   route_table routes() const;
-  refusal admit(const request& head, const route_table::match& route, authenticator::holder& holder,
+  refusal admit(const request& head, const route_table::match& route,
+                result<authenticator::holder>& holder,
                 protocol::header_list& response_headers) const;
   static transports::outbound_response in_form_of(const route_table::match& route,
                                                   transports::outbound_response refused);
@@ -67,6 +70,8 @@ class http_endpoint final : private transports::http_server_handler {
   refusal check_metrics_access(const request& head, const token_holder& holder) const;
   refusal check_chat_access(const request& head, const token_holder& holder) const;
   void serve_health(admitted_request& asked);
+  void serve_resource_metadata(admitted_request& asked);
+  void serve_login(admitted_request& asked);
   void serve_metrics(admitted_request& asked);
   void serve_chats(admitted_request& asked);
 

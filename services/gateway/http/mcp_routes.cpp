@@ -203,7 +203,7 @@ http_endpoint::refusal http_endpoint::throttle(const admitted_request& asked,
   if (context_.draining)
     return transports::outbound_response{503, "application/json",
                                          draining_response(message.id.text())};
-  const auto rate = context_.settings.calls_per_second;
+  const auto rate = asked.holder->calls_per_second.value_or(context_.settings.calls_per_second);
   const auto method = message.method;
   if (rate == 0 ||
       !(method.is("tools/call") || method.is("resources/read") || method.is("prompts/get") ||

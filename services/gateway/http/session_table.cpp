@@ -60,7 +60,10 @@ void http_session_table::forget_key(http_server_transport& client) {
 
 void http_session_table::close_revoked() {
   for (const auto& [address, client] : std::unordered_map{clients_})
-    if (client->holder->revoked) client->close();
+    if (client->holder->revoked)
+      client->close();
+    else if (client->holder->has_lapsed())
+      client->end_streams();
 }
 
 void http_session_table::close_all() {

@@ -30,6 +30,7 @@ class http_session_table {
   /// For a transport that has sent its last message.
   void remove(http_server_transport& client) { clients_.erase(&client); }
 
+  /// Also ends the streams of people whose tokens have all expired.
   void close_revoked();
   void close_all();
   bool has_open_calls() const;

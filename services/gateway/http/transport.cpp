@@ -62,6 +62,14 @@ void http_server_transport::open_events(const response_ptr& response) {
   note_activity();
 }
 
+void http_server_transport::end_streams() {
+  if (modern && session_->is_listening()) return close();
+  if (!events_) return;
+  events_->on_gone = nullptr;
+  std::exchange(events_, nullptr)->end_events();
+  note_activity();
+}
+
 void http_server_transport::deliver(protocol::outgoing_message message) {
   const auto found = posts_.find(message.request);
   if (!message.ends_request) {

@@ -64,6 +64,9 @@ class http_server_transport final : public std::enable_shared_from_this<http_ser
   /// From now on, messages that belong to no request go to `response`.
   void open_events(const response_ptr& response);
 
+  /// Ends what carries notifications. A legacy session and running calls go on.
+  void end_streams();
+
   /// Answers the open requests with errors, and ends.
   void close();
 

@@ -1,5 +1,6 @@
 #include "services/gateway/runtime/runtime_adapter.hpp"
 
+#include "services/gateway/runtime/login_backend.hpp"
 #include "services/host/runtime/runtime.hpp"
 
 namespace troupe::services {
@@ -216,6 +217,21 @@ scope_owner scope_owner_of(const scope& served) {
   if (host->is_tenant()) return scope_owner::daemon;
   if (host->cluster() != nullptr) return scope_owner::cluster;
   return host->belongs_to_host(*record) ? scope_owner::host : scope_owner::client;
+}
+
+std::function<void(std::function<void()>)> oauth_pool_of(const scope& served) {
+  const auto& io = scope::impl::of(served).runtime->io();
+  return io.offload_oauth ? io.offload_oauth : io.offload;
+}
+
+login_backend login_backend_of(const scope& served) {
+  const auto host = scope::impl::of(served).runtime;
+  return {host->io().credentials,
+          [host](const std::string& server) {
+            return host->await<protocol::launch>(host->workspace(),
+                                                 actors::resolve_server{server, false});
+          },
+          [host] { host->announce_logins(); }};
 }
 
 scope open_client_scope(const scope& served, std::string name,

@@ -126,4 +126,9 @@ class runtime_adapter {
   virtual void follow(const std::string& server, std::vector<std::string> uris) = 0;
 };
 
+/// The host's pool for OAuth requests.
+std::function<void(std::function<void()>)> oauth_pool_of(const scope& served);
+struct login_backend;
+login_backend login_backend_of(const scope& served);
+
 }  // namespace troupe::serving

@@ -7,6 +7,8 @@
 
 namespace troupe::serving {
 
+struct login_offer;
+
 /// The changes that one batch of the workspace's events reports.
 struct server_changes {
   std::set<std::string> restarted;
@@ -20,7 +22,8 @@ struct server_changes {
 /// `client_session_roots.cpp` may ask for the client's roots, and `client_session_calls.cpp`
 /// forwards the call and handles what comes back. `client_session_notifications.cpp` tells the
 /// client what servers say outside a call. `client_session_own_methods.cpp` passes on what MCP's
-/// core does not have, for a client of one server.
+/// core does not have, for a client of one server. `client_session_logins.cpp` has a person log in
+/// to a server.
 class client_session final : public mcp_session,
                              public std::enable_shared_from_this<client_session> {
  public:
@@ -32,6 +35,7 @@ class client_session final : public mcp_session,
   void end_input() override;
   void close() override;
   bool busy() const override { return session_.busy() || !held_.empty(); }
+  bool is_listening() const override { return session_.has_open_listen(); }
   tool_match find_tool(const std::string& name) override;
 
   void on_server_changes(const server_changes& changes);
@@ -47,7 +51,8 @@ class client_session final : public mcp_session,
   /// A question that the client has not answered yet.
   struct open_question {
     gateway_call_ptr call;
-    /// Without an `answer`, the gateway itself asks: for the roots, or for consent to visit a URL.
+    /// Without an `answer`, the gateway itself asks: for the roots, or for consent to visit a URL,
+    /// which is its own login link if the method is `login`.
     upstream_question asked;
   };
 
@@ -107,6 +112,18 @@ class client_session final : public mcp_session,
   void fail(const gateway_call_ptr& call, const error& failure);
   bool ask_for_consent(const gateway_call_ptr& call, const error& failure);
   void on_consent(const gateway_call_ptr& call, const result<json_text>& answer);
+
+  bool has_own_logins() const;
+  std::string login_tool_of(const std::string& server) const;
+  std::vector<std::string> servers_awaiting_login();
+  std::string with_login_tools(const std::string& listed,
+                               const std::vector<std::string>& servers) const;
+  bool route_login_tool(const gateway_call_ptr& call, const std::string& name);
+  bool offer_login(const gateway_call_ptr& call, const error& failure);
+  void ask_for_login(const gateway_call_ptr& call, const login_offer& offer);
+  void on_login_consent(const gateway_call_ptr& call, const result<json_text>& answer);
+  void await_login(const gateway_call_ptr& call);
+  void fail_with_link(gateway_call& call);
 
   void notify(const server_changes& changes);
   void update_subscriptions();

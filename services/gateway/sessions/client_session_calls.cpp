@@ -35,6 +35,7 @@ protocol::gateway_call_context client_session::context_for(
   context.sees_hidden = sees_hidden_;
   context.on_behalf_of = options_.on_behalf_of;
   context.is_person = options_.is_person;
+  context.needs_own_login = !client_.who->person.empty();
   if (manager_.context().on_elicitation) {
     context.capabilities = R"({"elicitation":{"form":{},"url":{}}})";
     context.takes_input_requests = false;
@@ -65,7 +66,7 @@ void client_session::on_ended(const gateway_call_ptr& call, result<json_text> ou
 }
 
 void client_session::fail(const gateway_call_ptr& call, const error& failure) {
-  if (ask_for_consent(call, failure)) return;
+  if (ask_for_consent(call, failure) || offer_login(call, failure)) return;
   auto reason = protocol::rpc_error_for(failure, call->method, call->modern(), client_.who->remote);
   // Among all servers the gateway declares completions, also for those that have none.
   if (call->method == "completion/complete" && client_.server.empty() &&
@@ -141,6 +142,7 @@ void client_session::handle(protocol::question_settled& event) {
   const auto settled = questions_.extract(event.question);
   if (!settled) return;
   const auto& [call, asked] = settled.mapped();
+  if (!asked.answer && asked.method == "login") return on_login_consent(call, event.answer);
   if (!asked.answer)
     return asked.method == "roots/list" ? on_roots(call, event.answer)
                                         : on_consent(call, event.answer);

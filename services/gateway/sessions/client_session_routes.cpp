@@ -72,6 +72,10 @@ void client_session::route(const gateway_call_ptr& call) {
 /// If the client's only server has no tools because it failed, the client gets that error.
 void client_session::list_tools(const gateway_call_ptr& call) {
   const auto offer = view();
+  if (const auto servers = servers_awaiting_login(); !servers.empty()) {
+    last_view_ = offer.scope;
+    return session_.complete(*call, with_login_tools(offer.tools_list(), servers));
+  }
   const bool has_tools = offer.only_offer() != nullptr && !offer.only_offer()->tools.empty();
   if (!client_.server.empty() && !has_tools && offer.reaches(client_.server))
     if (const auto failure = manager_.directory().failure_of(client_.server))
@@ -215,6 +219,7 @@ void client_session::search_tools(const gateway_call_ptr& call, std::string quer
 /// the tool or says why not.
 void client_session::route_unlisted_tool(const gateway_call_ptr& call, const std::string& name,
                                          json_text arguments, bool has_waited) {
+  if (route_login_tool(call, name)) return;
   protocol::server_item target{client_.server, name};
   if (target.server.empty()) {
     const auto& routes = manager_.directory().routes();

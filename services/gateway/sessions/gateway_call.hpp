@@ -12,6 +12,7 @@
 namespace troupe::serving {
 
 class client_session;
+struct awaited_login;
 
 /// The gateway's one record of a call. Its `server_session` finds it by the client's JSON-RPC id,
 /// and the `session_manager` by its ticket. It outlives a cancellation, and even its session, until
@@ -33,6 +34,10 @@ struct gateway_call : protocol::incoming_request_record {
 
   /// How many URLs the user must still agree to visit before the call is forwarded again.
   std::size_t consents_missing = 0;
+  /// For a person who has to log in to the server first.
+  int logins_offered = 0;
+  bool is_login_tool = false;
+  std::shared_ptr<awaited_login> login;
   /// The questions that the gateway's owner has been asked, each with its handle.
   std::vector<std::pair<std::uint64_t, std::shared_ptr<void>>> owners_questions;
 };

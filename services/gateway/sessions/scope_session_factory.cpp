@@ -88,8 +88,10 @@ class scope_session_factory final : public session_factory {
   static actors::client_identity identity_of(const principal& who) {
     if (!who.remote)
       return actors::client_named(client_kind::connection, transports::random_secret());
-    return actors::client_named(who.has_token ? client_kind::person : client_kind::anybody,
-                                who.name);
+    auto identity =
+        actors::client_named(who.has_token ? client_kind::person : client_kind::anybody, who.id());
+    identity.login_owner = actors::login_owner_named(who.person);
+    return identity;
   }
 
   /// Tells apart the workspaces of one person over HTTP; empty for the one that relays nothing.
@@ -100,7 +102,7 @@ class scope_session_factory final : public session_factory {
     const auto relayed =
         protocol::capabilities_to_relay(client.capabilities, !client.server.empty());
     if (relayed.declared.empty()) return {};
-    const auto prefix = '=' + client.who->name + '\0' + client.server + '\0';
+    const auto prefix = '=' + client.who->id() + '\0' + client.server + '\0';
     const auto known = std::ranges::count_if(
         clients_, [&](const auto& each) { return each.first.starts_with(prefix); });
     if (known >= most_for_a_person && !clients_.contains(prefix + relayed.key())) return {};
@@ -109,7 +111,7 @@ class scope_session_factory final : public session_factory {
 
   client_workspace& client_for(const principal& who, const std::string& variant) {
     const auto number = who.remote ? 0 : host_manager_.runtime().next_number();
-    auto& client = clients_[who.remote ? '=' + who.name + variant : std::to_string(number)];
+    auto& client = clients_[who.remote ? '=' + who.id() + variant : std::to_string(number)];
     if (client.manager) return client;
     client.identity = identity_of(who);
     const auto name = "gateway/" + std::to_string(host_manager_.runtime().next_number());

@@ -59,6 +59,14 @@ std::optional<error> server_listing_cache::failure_of(const std::string& server)
   return found->second.info.error;
 }
 
+std::vector<std::string> server_listing_cache::servers_without_login() const {
+  std::vector<std::string> names;
+  for (const auto& [name, known] : servers_)
+    if (known.info.status == server_status::needs_auth && known.info.tool_count == 0)
+      names.push_back(name);
+  return names;
+}
+
 std::string_view server_listing_cache::revision_of(const std::string& server) const {
   const auto found = servers_.find(server);
   return found != servers_.end() ? found->second.info.protocol_version : std::string_view{};

@@ -28,6 +28,8 @@ class server_listing_cache {
   const std::optional<server_routes>& routes() const { return routes_; }
   /// The error that keeps a server from having tools, if there is one.
   std::optional<error> failure_of(const std::string& server) const;
+  /// The servers that have no tools because they want a login.
+  std::vector<std::string> servers_without_login() const;
   /// The server's MCP revision, or empty if that is not known.
   std::string_view revision_of(const std::string& server) const;
   const protocol::server_lists& lists() const { return lists_; }

@@ -75,7 +75,8 @@ void session_manager::audit_outcome(gateway_call& call, std::string_view outcome
   call.audit.outcome = outcome;
   call.audit.duration = std::chrono::duration_cast<std::chrono::microseconds>(
       std::chrono::steady_clock::now() - call.forwarded_at);
-  audit(std::move(call.audit));
+  // A login goes on with the same record.
+  audit(outcome == to_string(errc::needs_auth) ? call.audit : std::move(call.audit));
 }
 
 void session_manager::audit(call_record record) {

@@ -4,7 +4,9 @@
 
 #include "actors/auth/credentials.hpp"
 #include "actors/runtime/spawn.hpp"
+#include "config/secrets/secret_file.hpp"
 #include "protocol/text/text.hpp"
+#include "transports/oauth/credential_store.hpp"
 
 namespace troupe::services {
 
@@ -41,9 +43,12 @@ std::shared_ptr<runtime> runtime::start(caf::actor_system& system, actors::io_se
   if (tool_cache)
     io.tool_cache =
         std::make_shared<transports::host_tool_cache>(std::move(tool_cache), log_problem);
-  if (token_store)
-    io.token_store = std::make_shared<transports::host_storage>(std::move(token_store),
-                                                                "token_store", log_problem);
+  io.credentials = std::make_shared<oauth::credential_store>(
+      io.store,
+      token_store ? std::make_shared<transports::host_storage>(std::move(token_store),
+                                                               "token_store", log_problem)
+                  : nullptr,
+      configuration::read_store_keys(configuration.environment.value_or(string_map{})));
   const auto report = [log_problem](const std::string& message) {
     log_problem("a callback threw an exception: " + message);
   };

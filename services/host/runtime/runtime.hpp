@@ -178,6 +178,8 @@ class runtime : public std::enable_shared_from_this<runtime> {
   pending<void> login(std::string server, login_options options);
   pending<void> paste_redirect(std::string address);
   pending<void> logout(std::string server);
+  /// Has the servers check whether their logins have changed.
+  void announce_logins() { send(credentials_, actors::logins_changed{}); }
 
   // Events: `events.cpp`.
 

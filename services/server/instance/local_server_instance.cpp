@@ -172,6 +172,11 @@ void local_server_instance::wait_for_flush() {
   changed_.wait(lock, [&] { return !flushing_; });
 }
 
+bool local_server_instance::is_listening() {
+  const std::scoped_lock lock{mutex_};
+  return session_.has_open_listen();
+}
+
 bool local_server_instance::busy() {
   const std::scoped_lock lock{mutex_};
   return session_.busy();

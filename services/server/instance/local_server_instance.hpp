@@ -74,6 +74,7 @@ class local_server_instance : public local_server_change_listener,
 
   /// Whether a request is waiting for its answer.
   bool busy();
+  bool is_listening();
 
   /// Waits until at most `calls` are unanswered, but no longer than `limit`.
   void wait_for_calls(std::size_t calls, std::chrono::milliseconds limit);

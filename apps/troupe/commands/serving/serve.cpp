@@ -9,6 +9,7 @@
 #include "apps/troupe/commands/serving/token_file.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/session/command_context.hpp"
+#include "config/secrets/secret_file.hpp"
 #include "protocol/text/text.hpp"
 #include "services/daemon/runtime_access.hpp"
 #include "services/daemon/service/exit_deadline.hpp"
@@ -63,6 +64,10 @@ class serve_command {
   result<void> start() {
     auto loaded = current_.read_configuration();
     if (!loaded) return loaded.error();
+    if (const auto keys =
+            configuration::read_store_keys(loaded->environment.value_or(string_map{}));
+        !keys)
+      return keys.error();
     auto options = host_options_for(*loaded);
     if (line_.has("--audit-log"))
       if (auto opened = log_.open_audit(line_.value("--audit-log")); !opened) return opened;
@@ -183,7 +188,7 @@ class serve_command {
     if (!url && url.error().code == errc::denied)
       return usage_error(
           url.error().message +
-          (access->tokens
+          (access->tokens || rules.oidc
                ? "; give --cert-file and --key-file, or --plain-http behind a proxy that ends TLS"
                : "; see --token-file"));
     if (!url) return url.error();
