@@ -13,10 +13,11 @@ import { gateways } from "./gateways.mjs";
 import { report, table } from "./report.mjs";
 import { speed } from "./speed.mjs";
 import { onStage } from "./stage.mjs";
+import { tokens } from "./tokens.mjs";
 
 const [folder, rounds, pattern] = process.argv.slice(2);
 const wanted = new RegExp(pattern);
-const chosen = Object.entries({ ...speed, ...footprint, ...growth })
+const chosen = Object.entries({ ...speed, ...tokens, ...footprint, ...growth })
   .flatMap(([group, contenders]) =>
     Object.entries(contenders).map(([name, run]) => ({ group, name, run })),
   )

@@ -36,6 +36,7 @@ const layouts = {
   ],
   pipelined: ["64 calls in flight", rate],
   tls: ["64 in flight to a modern upstream over TLS", rate],
+  tokens: ["Token, and calls in flight", { "Median, µs": spread("p50_us"), ...rate }],
   large: [
     "A 32 MiB result",
     { "Median, ms": spread("p50_us", 1000), "Peak, MiB": middle("peer_peak_kib", 1024) },
@@ -83,6 +84,8 @@ function targets(results) {
       ratio("tenfold", `${kind} ${10 * size}`, `${kind} ${size}`, field),
     );
   return [
+    ["A JWT, one at a time: times a static token's median", ratio("tokens", "JWT, 1", "static, 1", "p50_us"), { most: 1.1 }],
+    ["A JWT, 64 in flight: times a static token's CPU time", ratio("tokens", "JWT, 64", "static, 64", "cpu_us"), { most: 1.1 }],
     [
       "HTTP gateway, 64 in flight: times the best peer's rate",
       Math.min(...toPeers("pipelined", "calls_per_s")),

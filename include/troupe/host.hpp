@@ -131,11 +131,14 @@ class host {
 
   /// The lists of one server, which is connected if need be, or of all that are connected. Waits
   /// for those that are loading, and loads again one whose last load failed.
-  pending<resource_list> resources(std::string server = {}) const;
-  pending<std::vector<prompt>> prompts(std::string server = {}) const;
+  pending<resource_list> resources(std::string server) const;
+  pending<resource_list> resources() const { return resources({}); }
+  pending<std::vector<prompt>> prompts(std::string server) const;
+  pending<std::vector<prompt>> prompts() const { return prompts({}); }
 
   /// Loads a list again, for one server or all that are connected.
-  pending<void> refresh(list_kind list, std::string server = {});
+  pending<void> refresh(list_kind list, std::string server);
+  pending<void> refresh(list_kind list) { return refresh(list, {}); }
 
   /// Each gives the MCP result as the server sent it.
   pending<json_text> read(std::string server, std::string_view uri,

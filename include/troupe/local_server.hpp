@@ -102,8 +102,9 @@ class request {
   json_text meta() const;
   /// The caller's `call_options::id`, or the `tool_use` id that Claude Code sends; otherwise empty.
   std::string call_id() const;
-  /// The scope that calls, if the server is connected to a host in this process. Open a sub-agent's
-  /// scope as its child. This handle does not keep a scope without a name open.
+  /// The scope that calls, if the call is that of a host in this process, and not of a gateway's
+  /// client or a chat. Open a sub-agent's scope as its child. This handle does not keep a scope
+  /// without a name open.
   std::optional<scope> caller() const;
 
   /// This client's own instance of the server; see `local_server::for_each_client`.

@@ -37,6 +37,8 @@ struct model_call {
   std::string problem;
   /// For the host to set.
   result<tool_result> outcome = error{errc::cancelled, "the host did not make this call", {}, {}};
+  /// The name as the model wrote it, which its result must repeat.
+  std::string written_name;
 };
 
 /// One response of a model.

@@ -47,7 +47,8 @@ struct approval_request {
   /// As in `call_options`.
   std::string call_id;
   /// Call it before agreeing, to have the tool run with these arguments instead. The hooks that
-  /// have agreed already are then asked about them too. Anything but an object refuses the call.
+  /// have agreed already are then asked about them too, and the call is refused if one of those
+  /// changes them again. So is one with anything but an object.
   std::function<void(const json& arguments)> change_arguments;
 };
 
@@ -123,8 +124,10 @@ class scope {
 
   /// Like those of `host`, but within this scope's patterns: the lists leave out the rest, and a
   /// request for it fails with `denied`.
-  pending<resource_list> resources(std::string server = {}) const;
-  pending<std::vector<prompt>> prompts(std::string server = {}) const;
+  pending<resource_list> resources(std::string server) const;
+  pending<resource_list> resources() const { return resources({}); }
+  pending<std::vector<prompt>> prompts(std::string server) const;
+  pending<std::vector<prompt>> prompts() const { return prompts({}); }
   pending<json_text> read(std::string server, std::string_view uri,
                           call_options options = {}) const;
   pending<json_text> get_prompt(std::string server, std::string_view name,

@@ -63,6 +63,8 @@ struct no_arguments {};
 void set_schemas(tool_spec& spec, std::string input, std::string output);
 /// A success with no content.
 reply empty_reply();
+/// Says if a call that the tool made may have run, and leaves out what is for the operator.
+reply failure_reply(const error& failure);
 /// An object is structured content. Any other value is only text, which every revision of MCP
 /// takes.
 reply value_reply(std::string value);
@@ -80,9 +82,9 @@ std::string output_schema() {
 template <class T>
 reply to_reply(const T& value) {
   if constexpr (std::is_same_v<T, result<void>>)
-    return value ? empty_reply() : reply::failure(value.error().message);
+    return value ? empty_reply() : failure_reply(value.error());
   else if constexpr (is_a<T, result>)
-    return value ? detail::to_reply(*value) : reply::failure(value.error().message);
+    return value ? detail::to_reply(*value) : failure_reply(value.error());
   else if constexpr (std::is_convertible_v<T, reply>)
     return value;
   else

@@ -78,7 +78,7 @@ json responses_result(const model_call& call, const outcome_for_model& told) {
 }
 
 json gemini_result(const model_call& call, const outcome_for_model& told) {
-  json response{{"name", protocol::tool_name_for_model(call.name)},
+  json response{{"name", call.written_name.empty() ? call.name : call.written_name},
                 {"response", {{told.is_error ? "error" : "output", told.text}}}};
   if (!call.id.empty()) response["id"] = call.id;
   for (const auto& image : told.images)

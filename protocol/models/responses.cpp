@@ -142,7 +142,7 @@ class turn_reader {
   void add_call(json_view id, json_view name, json_view given) {
     auto& call = turn_.calls.emplace_back();
     call.id = string_of(id);
-    call.name = string_of(name);
+    call.name = call.written_name = string_of(name);
     auto arguments = read_arguments(given);
     const auto offered = std::ranges::find_if(tools_, [&](const tool& each) {
       return protocol::tool_name_for_model(each.name) == call.name;

@@ -94,6 +94,21 @@ bool scope_view::allows(std::string_view server, std::string_view prompt) const 
   });
 }
 
+bool scope_view::allows_some_of(std::string_view server) const {
+  const auto prefix = std::string{"mcp__"}.append(server).append("__");
+  const auto may_match = [&](std::string_view pattern) {
+    const auto fixed = pattern.substr(0, pattern.find_first_of("*?"));
+    return prefix.starts_with(fixed) || fixed.starts_with(prefix);
+  };
+  const auto matches_all = [&](const std::string& pattern) {
+    return pattern.ends_with('*') && matches_pattern(pattern, prefix);
+  };
+  return allows(server) || std::ranges::all_of(filters, [&](const tool_filter& filter) {
+           return (!filter.allow || std::ranges::any_of(*filter.allow, may_match)) &&
+                  std::ranges::none_of(filter.deny, matches_all);
+         });
+}
+
 bool scope_view::can_call(const catalog& tools, const catalog::entry& item) const {
   return is_granted(tools, item) && is_allowed(tools, item);
 }

@@ -85,6 +85,8 @@ struct scope_view {
   bool can_call(const catalog& tools, const catalog::entry& item) const;
   /// Whether the filters let a prompt through or, without a name, the server's resources.
   bool allows(std::string_view server, std::string_view prompt = {}) const;
+  /// Whether they could let any name of that server through.
+  bool allows_some_of(std::string_view server) const;
 
   std::vector<tool> list(const catalog& tools) const;
   /// See `search_catalog`.

@@ -12,6 +12,10 @@ template <class T, class Convert>
 pending<T> fetch_allowed(const scope::impl& asker, actors::fetch_lists wanted, Convert convert) {
   if (!asker.runtime->is_open(*asker.record))
     return asker.runtime->fail<T>({errc::cancelled, "cancelled: the scope was closed"});
+  // Asking would start the server.
+  if (!wanted.server.empty() && !asker.record->view.load()->allows_some_of(wanted.server))
+    return asker.runtime->fail<T>(
+        {errc::denied, "this scope may not use " + protocol::escape_line(wanted.server)});
   return asker.runtime->ask<T, std::vector<actors::server_list>>(
       asker.record->client->workspace, std::move(wanted),
       [record = asker.record, convert](const std::vector<actors::server_list>& lists) {

@@ -112,13 +112,31 @@ CAF_TEST(an outer hook is asked again about what an inner hook has changed) {
   CAF_CHECK(sent()["arguments"].dump() == R"({"n":2})");
 }
 
-CAF_TEST(of two hooks that change the arguments the outer has the last word) {
+CAF_TEST(a call is refused if two hooks want different arguments) {
   start();
   const auto outer = host->main_scope().child(hook("outer", json{{"n", 3}}));
   const auto inner = outer.child(hook("inner", json{{"n", 2}}));
-  CAF_CHECK_EQUAL(state(inner.call("mcp__peer__write", {{"n", 1}})), "pending");
+  CAF_CHECK_EQUAL(state(inner.call("mcp__peer__write", {{"n", 1}})), "denied not_sent");
   CAF_CHECK_EQUAL(seen, (strings{R"(outer  {"n":1})", R"(inner  {"n":3})", R"(outer  {"n":2})"}));
-  CAF_CHECK(sent()["arguments"].dump() == R"({"n":3})");
+  CAF_CHECK_EQUAL(peer.count("tools/call"), 0u);
+}
+
+CAF_TEST(a hook that is asked again about another server gets the arguments of the caller) {
+  start();
+  std::vector<responder<bool>> open;
+  const auto agent = host->main_scope().child(
+      {.approve = [&](const approval_request& asked, const responder<bool>& answer) {
+        asked.change_arguments({{"path", "own/" + asked.arguments.value().value("path", "")}});
+        open.push_back(answer);
+      }});
+  CAF_CHECK_EQUAL(state(agent.call("mcp__peer__write", {{"path", "a"}})), "pending");
+  entry("peer").args = {"changed"};
+  CAF_CHECK(get(host->apply(setup)));
+  for (const std::size_t index : {0, 1}) {
+    open.at(index)(true);
+    run();
+  }
+  CAF_CHECK(sent()["arguments"].dump() == R"({"path":"own/a"})");
 }
 
 CAF_TEST(changed arguments that are no object refuse the call) {

@@ -115,6 +115,9 @@ CAF_TEST(the patterns of a scope cover its resources and prompts) {
   CAF_CHECK_EQUAL(state(agent.get_prompt("other", "read_it")), "ok");
   CAF_CHECK_EQUAL(state(agent.get_prompt("peer", "drop_it")), "denied not_sent");
   CAF_CHECK_EQUAL(other.count("resources/read") + peer.count("prompts/get"), 0u);
+  CAF_CHECK_EQUAL(state(agent.prompts("other")), "ok");
+  CAF_CHECK_EQUAL(state(agent.child({.allow = {"peer__*"}}).prompts("other")), "denied not_sent");
+  CAF_CHECK_EQUAL(state(agent.child({.deny = {"peer__*"}}).resources("peer")), "denied not_sent");
   agent.close();
   CAF_CHECK_EQUAL(state(agent.resources()), "cancelled not_sent");
   CAF_CHECK_EQUAL(state(agent.read("peer", "x://y")), "cancelled not_sent");

@@ -74,7 +74,8 @@ CAF_TEST(the id of a client reaches the approval and the handler and the audit o
                    audited.add();
                  }}};
   const auto meta = json_text::from({{"claudecode/toolUseId", "toolu_1"}, {"team", "red"}});
-  CAF_CHECK(ask_through(served, "own__who", {.meta = meta}).ends_with(" toolu_1 red"));
+  // A handler must not get a scope that the client's token does not limit.
+  CAF_CHECK_EQUAL(ask_through(served, "own__who", {.meta = meta}), "nobody toolu_1 red");
   CAF_REQUIRE(audited.reaches(1));
   CAF_CHECK_EQUAL(approved_id, "toolu_1");
   CAF_CHECK_EQUAL(audited_id, "toolu_1");

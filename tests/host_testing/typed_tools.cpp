@@ -151,6 +151,12 @@ CAF_TEST(each_kind_of_function_gives_its_answer) {
   CAF_CHECK_EQUAL(answer_of([](const word&) { return result<word>{error{.message = "no"}}; }),
                   "error: no");
   CAF_CHECK_EQUAL(answer_of([](const word&) { return result<void>{}; }), "");
+  CAF_CHECK_EQUAL(answer_of([](const word&) {
+                    return result<void>{
+                        error{errc::connection_lost, "db: exited\nstderr", delivery::may_have_run}};
+                  }),
+                  "error: db: exited\n[connection_lost: the call may have run. Check its effect "
+                  "before you repeat it.]");
   CHECK_CONTAINS(answer_of([](const word&) { return static_cast<unit>(200); }), "the value 200");
   CHECK_CONTAINS(answer_of([](const word&) { return position{HUGE_VAL}; }),
                  "[x]: Must be of type number");

@@ -148,8 +148,12 @@ test("a person's chat calls as that person", async (t) => {
   await team.addReplica();
   const headers = { authorization: `Bearer ${await logIn(team, "ada")}`, "content-type": "application/json" };
   const ask = async (path, body) => (await fetch(`${team.origin}/chats${path}`, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) })).json();
-  const { id } = await ask("", { engine: "claude", mode: "auto" });
+  const { id } = await ask("", { engine: "claude" });
   const script = [[{ tool: "mcp__tracker__who" }], [{ say: "results" }]];
   await ask(`/${id}/turns`, { text: `script: ${JSON.stringify(script)}` });
+  let events = "";
+  for await (const bytes of (await fetch(`${team.origin}/chats/${id}/events`, { headers })).body)
+    if (/"request_id":"[^"]+"/.test((events += Buffer.from(bytes)))) break;
+  await ask(`/${id}/requests/${/"request_id":"([^"]+)"/.exec(events)[1]}`, { allow: true });
   assert.match(JSON.stringify(await ask(`/${id}/turns/1`)), /results: ada/);
 });

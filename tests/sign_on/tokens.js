@@ -108,7 +108,7 @@ test("groups give tools, metrics, chats and rates, and static tokens still work"
   };
   const team = await Team.start(t, { oidc: { groups, groupsClaim: "realm.roles" } });
   await team.addReplica("--token-file", team.box.write("../tokens", "made-up-machine-token-0123456789 name=ci\n", 0o600));
-  const member = (...roles) => team.token(roles.join(), { realm: { roles } });
+  const member = (...roles) => team.token(roles.join() || "nobody", { realm: { roles } });
   const status = async (path, token) => (await fetch(team.origin + path, { headers: { authorization: `Bearer ${await token}` } })).status;
   assert.deepEqual(await team.tools(await member("readers")), ["open__who"]);
   assert.deepEqual(await team.tools(await member("readers", "others", "unknown")), ["open__other", "open__who"]);

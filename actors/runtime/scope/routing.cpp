@@ -15,9 +15,7 @@ void scope_state::on(approval_given& given) {
   if (at == calls_.end() || at->second.stage != phase::approving) return;
   at->second.stage = phase::stalled;
   if (given.verdict && *given.verdict) {
-    auto& arguments = at->second.message.request.body;
-    bytes_ = bytes_ - arguments.text().size() + given.arguments.text().size();
-    arguments = std::move(given.arguments);
+    at->second.approved_arguments = std::move(given.arguments);
     return advance(at);
   }
   finish(at, error{errc::denied, "the call was not approved" +
@@ -73,7 +71,7 @@ void scope_state::authorize_tool_call(position at) {
   forward(at, tools.source_of(*item).server,
           {.method = request.method,
            .tool = offered.own_name,
-           .body = request.body,
+           .body = setup_.needs_approval ? open.approved_arguments : request.body,
            .wants_progress = request.wants_progress,
            .writes = request.writes || !offered.read_only,
            .meta = request.meta});
@@ -96,7 +94,8 @@ void scope_state::forward(position at, const std::string& server, protocol::call
   open.node = to->node;
   request.from_other_member = to->from_coordinator;
   request.client = open.client;
-  request.caller = setup_.handle;
+  // A client of a gateway has limits that its scope does not know of.
+  if (!open.message.gateway) request.caller = setup_.handle;
   request.was_challenged = open.message.request.was_challenged;
   forward_call message{at->first, std::move(request), open.message.gateway};
   if (!setup_.workspace && open.client == setup_.member.id) {

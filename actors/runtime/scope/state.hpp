@@ -53,6 +53,8 @@ class scope_state final : public actor_state<scope_actor> {
     /// The tool that the host was asked to approve. Its catalog name may mean another by the
     /// answer.
     std::pair<slot_id, std::string> asked_about;
+    /// The caller's own arguments stay in `message`, in case the hooks are asked again.
+    json_text approved_arguments;
     /// Whether it has just had its server connect and list its tools.
     bool has_listed = false;
     /// These four are set once it has been sent to a server.

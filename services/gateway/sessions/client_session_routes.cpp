@@ -72,18 +72,18 @@ void client_session::route(const gateway_call_ptr& call) {
 /// If the client's only server has no tools because it failed, the client gets that error.
 void client_session::list_tools(const gateway_call_ptr& call) {
   const auto offer = view();
-  if (const auto servers = servers_awaiting_login(); !servers.empty()) {
-    last_view_ = offer.scope;
-    return session_.complete(*call, with_login_tools(offer.tools_list(), servers));
-  }
+  const auto without_login = servers_awaiting_login();
   const bool has_tools = offer.only_offer() != nullptr && !offer.only_offer()->tools.empty();
-  if (!client_.server.empty() && !has_tools && offer.reaches(client_.server))
+  if (!client_.server.empty() && !has_tools && without_login.empty() &&
+      offer.reaches(client_.server))
     if (const auto failure = manager_.directory().failure_of(client_.server))
       return session_.fail(*call, protocol::rpc_error_for(*failure, call->method, call->modern(),
                                                           client_.who->remote));
   last_view_ = offer.scope;
-  session_.complete(*call, offer.tools_list(protocol::providers_of_client(
-                               manager_.context().settings, client_name_)));
+  auto listed =
+      offer.tools_list(protocol::providers_of_client(manager_.context().settings, client_name_));
+  session_.complete(
+      *call, without_login.empty() ? std::move(listed) : with_login_tools(listed, without_login));
 }
 
 void client_session::route_listed(const gateway_call_ptr& call) {

@@ -12,6 +12,7 @@ struct runtime::approval {
   std::vector<approver> hooks;
   /// The indexes of the hooks that have yet to agree. The next is the last.
   std::vector<std::size_t> due;
+  std::size_t first_unasked = 0;
 
   void ask_all_before(std::size_t index) {
     while (index > 0) due.push_back(--index);
@@ -49,11 +50,15 @@ void runtime::ask_next_hook(const std::shared_ptr<approval>& needed) {
                            changed](result<bool> verdict) {
     auto& arguments = needed->request.arguments;
     if (const auto given = changed->load(); given && verdict && *verdict) {
+      // Every hook must have agreed to exactly the arguments that are sent.
       if (!protocol::json_view{*given}.is_object())
         verdict = error{errc::usage, "the changed arguments are not a JSON object"};
-      // No hook's agreement may come to cover arguments that an inner hook has chosen.
-      if (std::exchange(arguments, *given) != *given) needed->ask_all_before(index);
+      else if (index >= needed->first_unasked && std::exchange(arguments, *given) != *given)
+        needed->ask_all_before(index);
+      else if (*given != arguments)
+        verdict = error{errc::denied, "two approval hooks want different arguments"};
     }
+    needed->first_unasked = std::max(needed->first_unasked, index + 1);
     if (verdict && *verdict && !needed->due.empty()) return self->ask_next_hook(needed);
     self->send(needed->asker,
                actors::approval_given{needed->asked.second, std::move(verdict), arguments});

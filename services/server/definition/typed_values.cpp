@@ -8,6 +8,7 @@
 #include <troupe/typed_tool.hpp>
 
 #include "protocol/json/writer.hpp"
+#include "protocol/models/outcome.hpp"
 #include "protocol/serving/results.hpp"
 #include "protocol/serving/schema/values.hpp"
 
@@ -132,6 +133,15 @@ reply value_reply(std::string value) {
   if (value.starts_with('{') || value.starts_with('"'))
     return protocol::unchecked_json(std::move(value));
   return value;
+}
+
+reply failure_reply(const error& failure) {
+  if (failure.delivery == delivery::may_have_run)
+    return reply::failure(protocol::describe_outcome({}, {.outcome = failure}, {}).text);
+  const bool is_own = failure.code == errc::server_error || failure.code == errc::usage ||
+                      failure.code == errc::denied;
+  return reply::failure(
+      failure.message.substr(0, is_own ? std::string::npos : failure.message.find('\n')));
 }
 
 reply empty_reply() {
