@@ -14,6 +14,7 @@ troupe_add_layer(troupe_config
     file/rewrite.cpp
     file/toml.cpp
     formats/claude_code.cpp
+    formats/confinement.cpp
     formats/entries.cpp
     formats/field.cpp
     formats/near_misses.cpp
@@ -52,6 +53,8 @@ troupe_add_layer(troupe_config
     policy/effective_criteria.cpp
     policy/folders.cpp
     policy/overlays.cpp
+    policy/sandbox.cpp
+    policy/sandbox_paths.cpp
     policy/select.cpp
     policy/shared_variables.cpp
     policy/sharing.cpp

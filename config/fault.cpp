@@ -6,6 +6,7 @@
 #include "config/values/headers_helper.hpp"
 #include "config/values/oauth_fields.hpp"
 #include "config/values/placeholders.hpp"
+#include "config/values/sandbox_fields.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/cluster/address.hpp"
 #include "protocol/text/ascii.hpp"
@@ -124,6 +125,23 @@ std::optional<entry_fault> find_auth_fault(const server_config& entry) {
   return find_grant_fault(entry.oauth);
 }
 
+std::optional<entry_fault> find_confinement_fault(const server_config& entry) {
+  constexpr std::size_t most_paths = 200;
+  constexpr auto local_message = "is only for a server that Troupe starts with a command";
+  const bool is_local = entry.transport == transport_kind::stdio;
+  if (entry.sandbox && !is_local) return entry_fault{"sandbox", local_message};
+  if (entry.memory_limit && !is_local) return entry_fault{"memoryLimit", local_message};
+  if (entry.memory_limit &&
+      (*entry.memory_limit < (1ULL << 20) || *entry.memory_limit > (1ULL << 40)))
+    return entry_fault{"memoryLimit", "must be from 1 MiB to 1024 GiB"};
+  const auto paths = sandbox_paths_of(entry);
+  if (paths.size() > most_paths)
+    return entry_fault{"sandbox", "has more than " + std::to_string(most_paths) + " paths"};
+  if (std::ranges::any_of(paths, has_nul)) return entry_fault{"sandbox", nul_message};
+  if (std::ranges::count(paths, "") > 0) return entry_fault{"sandbox", "has an empty path"};
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<entry_fault> find_fault(const server_config& entry) {
@@ -139,6 +157,7 @@ std::optional<entry_fault> find_fault(const server_config& entry) {
   if (!in_range(entry.tool_timeout)) return entry_fault{"toolTimeoutMs", range_message};
   if (!std::ranges::all_of(entry.node, protocol::is_member_name))
     return entry_fault{"node", protocol::member_name_rule};
+  if (auto found = find_confinement_fault(entry)) return found;
   if (entry.transport == transport_kind::in_process) return std::nullopt;
   const auto found =
       entry.transport == transport_kind::stdio ? find_stdio_fault(entry) : find_remote_fault(entry);

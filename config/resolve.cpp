@@ -8,6 +8,7 @@
 #include "config/hosts/wrapped.hpp"
 #include "config/launchers/guard.hpp"
 #include "config/policy/inheritance.hpp"
+#include "config/policy/sandbox.hpp"
 #include "config/secrets/credentials.hpp"
 #include "config/secrets/redact.hpp"
 #include "config/secrets/secret_set.hpp"
@@ -16,6 +17,7 @@
 #include "config/values/expander.hpp"
 #include "config/values/headers_helper.hpp"
 #include "config/values/oauth_fields.hpp"
+#include "config/values/sandbox_fields.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/text.hpp"
@@ -65,7 +67,10 @@ class launch_resolver {
 
   result<protocol::launch> run() {
     if (!entry_.problem.empty()) return config_error(entry_.problem);
-    server_config resolved{.name = entry_.name, .transport = entry_.transport};
+    server_config resolved{.name = entry_.name,
+                           .transport = entry_.transport,
+                           .sandbox = entry_.sandbox,
+                           .memory_limit = entry_.memory_limit};
     protocol::launch launch{.transport = entry_.transport, .cwd = context_.project_dir};
     if (entry_.transport == transport_kind::stdio) {
       resolve_process(resolved, launch);
@@ -76,6 +81,7 @@ class launch_resolver {
       resolve_remote(resolved);
       resolve_access(launch, entry_.use_oauth || !has_own_credentials(resolved));
     }
+    if (resolved.sandbox) resolve_sandbox(*resolved.sandbox);
     if (values_.failure()) return *values_.failure();
     // Variables and commands can bring in what the entry itself was checked for.
     if (const auto found = find_fault(resolved)) return config_error(describe(*found));
@@ -87,6 +93,11 @@ class launch_resolver {
     launch.secrets = secrets_.values();
     if (context_.policy.distrusts_folder) guard(launch);
     if (from_project_.needs_trust) return error{errc::untrusted, describe(from_project_)};
+    launch.confined.memory_limit = entry_.memory_limit.value_or(0);
+    const auto planned = resolved.sandbox
+                             ? plan_sandbox(entry_, *resolved.sandbox, context_, launch)
+                             : result<void>{};
+    if (!planned) return planned.error();
     return launch;
   }
 
@@ -143,6 +154,15 @@ class launch_resolver {
       resolved.args.push_back(values_.expanded("args", words[index]));
       secrets_.add_parts(find_credentials(words[index - 1], resolved.args.back()));
     }
+  }
+
+  /// A path that a variable has left empty stays so, and is refused rather than mean the project.
+  void resolve_sandbox(sandbox_config& sandbox) {
+    for (const auto& [key, member] : sandbox_lists)
+      for (auto& path : sandbox.*member) {
+        path = values_.path(std::string{"sandbox."} + key, path);
+        if (!path.empty()) path = fs::path{context_.project_dir} / path;
+      }
   }
 
   void resolve_remote(server_config& resolved) {

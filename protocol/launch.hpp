@@ -42,6 +42,18 @@ struct bearer {
   std::string header() const { return (dpop_key.empty() ? "Bearer " : "DPoP ") + token; }
 };
 
+/// The limits that the keeper puts on a child.
+struct confinement {
+  /// All that the child may reach, in absolute paths without links. Each list is sorted.
+  std::optional<sandbox_config> sandbox;
+  /// One of the sandbox's `write` folders, which the keeper creates; empty if there is none.
+  std::string cache;
+  /// A folder of npm's that `cache` links to while it has no downloads of its own; or empty.
+  std::string npm_downloads;
+  /// In bytes; 0 for none.
+  std::size_t memory_limit = 0;
+};
+
 /// A server's entry with every variable and credential filled in: what a transport needs.
 struct launch {
   transport_kind transport = transport_kind::stdio;
@@ -75,6 +87,7 @@ struct launch {
   bool session_holds_state = false;
   /// See `bearer::dpop_key`.
   std::string dpop_key;
+  confinement confined;
 };
 
 /// A server's refusal of the credentials that it was sent.

@@ -24,6 +24,7 @@ troupe_add_layer(troupe_transports
     os/random_secret.cpp
     os/sockets.cpp
     process/command.cpp
+    process/confinement.cpp
     process/find_keeper.cpp
     process/find_program.cpp
     process/keeper_process.cpp

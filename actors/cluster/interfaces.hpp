@@ -29,6 +29,9 @@ using peers_actor = caf::typed_actor<
     takes<struct peer_hello>,           // these three from another member
     takes<struct peer_refused>,
     takes<struct services_offered>,
+    takes<struct revocations_known>,    // the same
+    answers<struct store_revocations, void>,
+    takes<struct revocations_merged>,   // from the revocation list
     takes<struct offer_service>,        // from this member
     answers<struct find_service, std::vector<service_provider>>,
     answers<struct count_clients, std::size_t>,

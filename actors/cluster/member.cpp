@@ -88,7 +88,7 @@ workspace_actor cluster_member::open(caf::actor_system& system, workspace_setup 
                                      const std::function<void(caf::strong_actor_ptr)>& count) {
   bridges_ = std::make_shared<peer_bridge_set>(system, setup_.run, setup_.channels);
   peers_ = keep(spawn_peers(system, {setup_.role, setup_.address, bridges_, std::move(events),
-                                     rules().cluster.peer_timeout}));
+                                     rules().cluster.peer_timeout, setup_.revocations}));
   auto workspace = setup_.role == member_role::coordinator ? coordinate(system, std::move(setup))
                                                            : join(system, std::move(setup));
   for (const auto& actor : owned_actors_) count(caf::actor_cast<caf::strong_actor_ptr>(actor));
@@ -132,6 +132,7 @@ void cluster_member::close() {
   bridges_->close(std::move(token));
   if (reactor_ != nullptr) released.wait();
   setup_.channels->close();
+  if (setup_.revocations) setup_.revocations->close();
 }
 
 }  // namespace troupe::actors

@@ -23,6 +23,8 @@ struct member_setup {
   transports::serial_executor run;
   /// The client that the member's own calls count as.
   client_identity client;
+  std::shared_ptr<transports::revocation_list> revocations;
+  std::string certificate_name;
 };
 
 /// Starts the cluster's actors in one member, and puts them between the actors of its host.
@@ -36,6 +38,7 @@ class cluster_member final : public cluster_host_extension {
   const peers_actor& peers() const { return peers_; }
   /// Null except on a node.
   const node_worker_actor& worker() const { return worker_; }
+  const std::string& certificate_name() const { return setup_.certificate_name; }
   peer_bridge_set& bridges() const { return *bridges_; }
 
   client_identity client() const override { return setup_.client; }

@@ -42,6 +42,24 @@ struct services_offered {
   service_map services;
 };
 
+/// The sender's whole revocation list. It is sent with each new connection, and when it grows.
+struct revocations_known {
+  std::string records;
+};
+
+/// Is answered once the records are in force and on the disk.
+struct store_revocations {
+  std::string records;
+};
+
+struct revocations_merged {
+  /// The members that were not revoked before.
+  std::vector<std::string> added;
+  std::optional<error> failure;
+  /// Whether a `store_revocations` waits for this.
+  bool was_requested = false;
+};
+
 struct offer_service {
   std::string name;
   any_actor actor;

@@ -5,6 +5,7 @@
 // once, each could close the other's connection as the redundant one.
 
 #include <algorithm>
+#include <deque>
 
 #include "actors/caf/actor.hpp"
 #include "actors/cluster/spawn.hpp"
@@ -75,6 +76,7 @@ class peers_state : public actor_state<peers_actor> {
     if (found == peers_.end() || found->second.attempt != ended.attempt) return;
     if (!ended.peer) return on_dial_failed(ended.node, ended.peer.error());
     monitor(found->second.handle = *ended.peer);
+    share_revocations(*ended.peer);
     send(*ended.peer, peer_hello{setup_.role, name_.value_or(""), ended.node, own_services_});
   }
 
@@ -84,6 +86,7 @@ class peers_state : public actor_state<peers_actor> {
 
   void on(peer_hello& hello) {
     const auto caller = sender<peers_actor>();
+    share_revocations(caller);
     if (const auto reason = refusal_reason(hello); !reason.empty())
       return send(caller, peer_refused{{errc::unreachable, reason}});
     if (hello.caller == member_role::coordinator && peers_.contains("") && peers_.at("").is_up())
@@ -106,6 +109,28 @@ class peers_state : public actor_state<peers_actor> {
   void on(services_offered& offer) {
     if (const auto node = name_of(sender<caf::actor_addr>()))
       mark_up(*node, std::move(offer.services));
+  }
+
+  void on(revocations_known& known) { merge_revocations(std::move(known.records), false); }
+
+  void on(store_revocations& request, promise<void> response) {
+    awaiting_merge_.push_back(std::move(response));
+    merge_revocations(std::move(request.records), true);
+  }
+
+  void on(revocations_merged& merged) {
+    if (merged.was_requested) {
+      awaiting_merge_.front().deliver(merged.failure ? result<void>{*merged.failure}
+                                                     : result<void>{});
+      awaiting_merge_.pop_front();
+    }
+    if (merged.failure)
+      log(log_level::warning, "revocations were not stored: " + merged.failure->message);
+    if (merged.added.empty()) return;
+    for (const auto& name : merged.added)
+      log(log_level::info, "the member \"" + name + "\" was revoked");
+    for (const auto& [node, peer] : peers_) share_revocations(peer.handle);
+    for (const auto& [address, client] : clients_) share_revocations(client);
   }
 
   void on(offer_service& offer) {
@@ -150,6 +175,21 @@ class peers_state : public actor_state<peers_actor> {
   }
 
  private:
+  void share_revocations(const peers_actor& member) {
+    auto records = setup_.revocations ? setup_.revocations->records() : "";
+    if (!records.empty()) send(member, revocations_known{std::move(records)});
+  }
+
+  void merge_revocations(std::string records, bool is_requested) {
+    setup_.revocations->merge(std::move(records), [me = self(), is_requested](
+                                                      std::vector<std::string> added,
+                                                      const result<void>& stored) {
+      send_anonymously(me, revocations_merged{std::move(added),
+                                              stored ? std::nullopt : std::optional{stored.error()},
+                                              is_requested});
+    });
+  }
+
   void dial(const std::string& node) {
     auto& peer = peers_.at(node);
     peer.due = never;
@@ -265,6 +305,8 @@ class peers_state : public actor_state<peers_actor> {
   std::map<std::string, known_peer> peers_;
   std::map<caf::actor_addr, peers_actor> clients_;
   std::uint64_t last_attempt_ = 0;
+  /// Merges end in the order in which they began.
+  std::deque<promise<void>> awaiting_merge_;
   std::vector<std::pair<find_service, promise<std::vector<service_provider>>>> searches_;
 };
 

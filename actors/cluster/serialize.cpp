@@ -10,7 +10,7 @@ namespace {
 std::span<const message_codec> cluster_codecs() {
   return codecs_of<
       // Between the peers actors.
-      peer_hello, peer_refused, services_offered,
+      peer_hello, peer_refused, services_offered, revocations_known, store_revocations,
       // Between the dispatcher and a node worker.
       claim_node, node_inventory, release_unclaimed, renew_lease, lease_granted, evict_server,
       server_evicted, node_leaving,

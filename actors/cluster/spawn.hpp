@@ -5,6 +5,7 @@
 #include "actors/cluster/messages.hpp"
 #include "actors/cluster/peer_bridge_set.hpp"
 #include "actors/runtime/spawn.hpp"
+#include "transports/cluster/revocation_list.hpp"
 
 namespace troupe::actors {
 
@@ -15,6 +16,8 @@ struct peers_setup {
   std::shared_ptr<peer_bridge_set> bridges;
   events_actor events;
   milliseconds timeout{0};
+  /// Null if the network has no certificates.
+  std::shared_ptr<transports::revocation_list> revocations;
 };
 
 peers_actor spawn_peers(caf::actor_system& system, peers_setup setup);

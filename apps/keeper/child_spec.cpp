@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <initializer_list>
 
 namespace troupe::keeper {
 namespace {
@@ -25,7 +26,25 @@ void take_variable(child_spec& spec, const char* pair) {
   }
 }
 
+void take_sandbox_entry(sandbox_spec& sandbox, const char* entry) {
+  if (std::strcmp(contract::sandbox_flag, entry) == 0) sandbox.is_on = true;
+  if (std::strcmp(contract::network_flag, entry) == 0) sandbox.network = true;
+  if (const char* path = after(contract::read_prefix, entry)) sandbox.read.push(path);
+  if (const char* path = after(contract::write_prefix, entry)) sandbox.write.push(path);
+  if (const char* path = after(contract::deny_read_prefix, entry)) sandbox.deny_read.push(path);
+  if (const char* path = after(contract::deny_write_prefix, entry)) sandbox.deny_write.push(path);
+  if (const char* path = after(contract::cache_prefix, entry)) sandbox.cache = path;
+  if (const char* path = after(contract::npm_downloads_prefix, entry)) sandbox.npm_downloads = path;
+}
+
 }  // namespace
+
+bool sandbox_spec::has_path_in(const char* prefix) const {
+  for (const auto* list : {&read, &write})
+    for (const char* path : *list)
+      if (after(prefix, path) != nullptr) return true;
+  return false;
+}
 
 void argv_list::push(const char* word) {
   auto* grown = static_cast<const char**>(reallocarray(words_, size_ + 2, sizeof word));
@@ -47,6 +66,11 @@ const char* child_spec::variable(const char* prefix, const char* fallback) const
   return fallback;
 }
 
+const char* child_spec::temporary_root() const {
+  const char* folder = variable("TMPDIR=", "");
+  return folder[0] == '/' && access(folder, W_OK) == 0 ? folder : "/tmp";
+}
+
 child_spec read_child_spec() {
   child_spec spec;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -62,6 +86,10 @@ child_spec read_child_spec() {
     if (const char* cwd = after(contract::cwd_prefix, *entry)) spec.cwd = cwd;
     if (const char* word = after(contract::argument_prefix, *entry)) spec.command.push(word);
     if (const char* pair = after(contract::variable_prefix, *entry)) take_variable(spec, pair);
+    if (const char* limit = after(contract::memory_limit_prefix, *entry)) {
+      spec.memory_limit_kib = std::strtol(limit, nullptr, 10);
+    }
+    take_sandbox_entry(spec.sandbox, *entry);
   }
   return spec;
 }

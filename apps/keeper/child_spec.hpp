@@ -18,12 +18,32 @@ class argv_list {
   std::size_t size() const { return size_; }
   const char* operator[](std::size_t index) const { return words_[index]; }
 
+  const char* const* begin() const { return words_; }
+  const char* const* end() const { return words_ + size_; }
+
   /// Ends with a null pointer.
   char** data() const;
 
  private:
   const char** words_ = nullptr;
   std::size_t size_ = 0;
+};
+
+/// The sandbox of the library's `confinement`.
+struct sandbox_spec {
+  bool is_on = false;
+  bool network = false;
+  argv_list read;
+  argv_list write;
+  argv_list deny_read;
+  argv_list deny_write;
+  const char* cache = "";
+  const char* npm_downloads = "";
+  /// Empty until `prepare_sandbox` has made it.
+  const char* temporary = "";
+
+  /// Whether a path of `read` or `write` starts with `prefix`.
+  bool has_path_in(const char* prefix) const;
 };
 
 /// The library's `child_spec`, as it arrives in the keeper's environment.
@@ -40,9 +60,14 @@ struct child_spec {
   const char* limits = "";
   argv_list command;
   argv_list environment;
+  sandbox_spec sandbox;
+  /// 0 for none.
+  long memory_limit_kib = 0;
 
   /// The server's variable that starts with `prefix`, such as `PATH=`; else `fallback`.
   const char* variable(const char* prefix, const char* fallback) const;
+  /// The server's `TMPDIR` if that can be used, else `/tmp`.
+  const char* temporary_root() const;
 };
 
 /// Reads the keeper's environment. `command` is empty if that describes no child.

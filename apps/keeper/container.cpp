@@ -111,6 +111,7 @@ oci_container::oci_container(const child_spec& spec) : spec_(spec), command_(spe
   auto run = engine_words_ = skip_options(words, engine + 1, true, id_file);
   if (run < words.size() && is_one_of(words[run], {"container"})) ++run;
   if (run >= words.size() || !is_one_of(words[run], {"run"})) return;
+  is_wanted_ = true;
   skip_options(words, run + 1, false, id_file);
   if (id_file == nullptr) {
     use_own_id_file(run);
@@ -121,8 +122,7 @@ oci_container::oci_container(const child_spec& spec) : spec_(spec), command_(spe
 
 void oci_container::use_own_id_file(std::size_t run) {
   // Not in a new folder, which an engine with a private /tmp, such as a snap, would not find.
-  const char* folder = spec_.variable("TMPDIR=", "");
-  if (folder[0] != '/' || access(folder, W_OK) != 0) folder = "/tmp";
+  const char* folder = spec_.temporary_root();
   unsigned long long token = 0;
   if (access(folder, W_OK) != 0 || getrandom(&token, sizeof token, 0) < 0) return;
   std::snprintf(id_file_, sizeof id_file_, "%s/troupe-%016llx.cid", folder, token);

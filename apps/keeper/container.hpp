@@ -23,6 +23,9 @@ class oci_container {
   /// even if the engine hangs.
   void stop(descendants& children, long grace_ms);
 
+  /// Whether the command starts a container at all.
+  bool is_wanted() const { return is_wanted_; }
+
  private:
   void use_own_id_file(std::size_t run);
   void use_given_id_file(const char* file);
@@ -33,6 +36,7 @@ class oci_container {
   std::size_t engine_words_ = 0;
   /// Empty if there is no container to stop.
   char id_file_[PATH_MAX] = "";
+  bool is_wanted_ = false;
 };
 
 }  // namespace troupe::keeper

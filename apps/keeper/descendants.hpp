@@ -35,9 +35,10 @@ class descendants {
   /// Sends SIGKILL until none is left, or the rest have proved beyond reach.
   void kill_all();
 
- private:
+  /// Sends each a signal, and collects none.
   void signal_each(int number) const;
 
+ private:
   int signals_;
   pid_t server_ = 0;
   bool should_stop_ = false;

@@ -14,6 +14,7 @@
 #include <cstring>
 
 #include "apps/keeper/attributes.hpp"
+#include "apps/keeper/sandbox.hpp"
 
 namespace troupe::keeper {
 namespace {
@@ -99,6 +100,7 @@ pid_t launch(const child_spec& spec, const argv_list& command, bool is_server) {
   reset_signals();
   limit_descriptors(spec.descriptors);
   apply_attributes(spec);
+  if (spec.sandbox.is_on && !enter_sandbox(spec.sandbox)) _exit(cannot_run);
   if (*spec.cwd != '\0' && chdir(spec.cwd) != 0 && is_server) fail(report_kind::chdir_failed);
   environ = spec.environment.data();
   exec(command, spec.variable("PATH=", default_path));

@@ -1,6 +1,7 @@
 #include "config/editing/entry_writer.hpp"
 
 #include "config/values/oauth_fields.hpp"
+#include "config/values/sandbox_fields.hpp"
 #include "protocol/json/writer.hpp"
 
 namespace troupe::configuration {
@@ -39,6 +40,15 @@ new_member member(std::string key, const oauth_config& oauth) {
   if (!oauth.send_resource) object.members.push_back(member("sendResource", false));
   if (!oauth.authorization_params.empty())
     object.members.push_back(member("authorizationParams", oauth.authorization_params));
+  return object;
+}
+
+new_member member(std::string key, const sandbox_config& sandbox) {
+  new_member object{std::move(key)};
+  for (const auto& list : sandbox_lists)
+    if (const auto& paths = sandbox.*list.member; !paths.empty())
+      object.members.push_back(member(list.key, paths));
+  object.members.push_back(member("network", sandbox.network));
   return object;
 }
 
@@ -93,6 +103,9 @@ new_member write_entry(const server_config& entry) {
   add_word("share", "auto", entry.share == share_mode::automatic);
   add("stateless", &server_config::stateless);
   add("roots", &server_config::roots);
+  add("sandbox", &server_config::sandbox);
+  add_word("memoryLimit", std::to_string(entry.memory_limit.value_or(0) >> 20) + "MiB",
+           entry.memory_limit.has_value());
   return object;
 }
 

@@ -26,7 +26,8 @@ constexpr restricting_fields restricting_table[] = {
     {"disabled,disable,isdisabled,sandboxenabled,sandbox,readonly,hidenewtools", "false"},
     {"enabled,enable,isenabled,active,isactive,inheritenv,inheritenvironment,enableprojectconfig",
      "true"},
-    {"envpolicy,envliteralkeys,headerpolicy,issuer,callspersecond,share,sharing,roots,root,node",
+    {"envpolicy,envliteralkeys,headerpolicy,issuer,callspersecond,share,sharing,roots,root,node,"
+     "memorylimit",
      ""},
 };
 

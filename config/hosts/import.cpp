@@ -152,8 +152,8 @@ class host_file_merger {
     const bool has_editions =
         host_.name == "vscode" || (host_.name == "windsurf" && !entry.from_project);
     if (rival == nullptr || !has_editions) return;
-    if (std::tie(rival->command, rival->args, rival->env, rival->url) !=
-        std::tie(entry.command, entry.args, entry.env, entry.url))
+    if (std::tie(rival->command, rival->args, rival->env, rival->url, rival->sandbox) !=
+        std::tie(entry.command, entry.args, entry.env, entry.url, entry.sandbox))
       found_.warnings.push_back(conflict_warning(*rival, entry));
   }
 

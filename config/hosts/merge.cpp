@@ -35,7 +35,9 @@ std::string meaning_of(const server_config& entry, const config& around) {
                       .headers = entry.headers,
                       .oauth = entry.oauth,
                       .enabled_tools = entry.enabled_tools,
-                      .disabled_tools = entry.disabled_tools};
+                      .disabled_tools = entry.disabled_tools,
+                      .sandbox = entry.sandbox,
+                      .memory_limit = entry.memory_limit};
   const auto fill = [&](std::string& text) {
     text = replace_placeholders(entry.syntax, text, stand_in);
   };

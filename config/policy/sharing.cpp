@@ -10,6 +10,7 @@
 #include "config/resolve.hpp"
 #include "config/values/headers_helper.hpp"
 #include "config/values/placeholders.hpp"
+#include "config/values/sandbox_fields.hpp"
 #include "config/values/variables.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/text/digest.hpp"
@@ -97,6 +98,7 @@ std::string expandable_text(const server_config& entry) {
   for (const auto& word : entry.args) text.append(word) += '\n';
   if (entry.roots)
     for (const auto& root : *entry.roots) text.append(root) += '\n';
+  for (const auto& path : sandbox_paths_of(entry)) text.append(path) += '\n';
   for (const auto* map : {&entry.env, &entry.headers})
     for (const auto& [name, value] : *map) text.append(value) += '\n';
   return text;
@@ -141,6 +143,7 @@ bool names_the_project(const server_config& entry, std::string_view text) {
     return is_relative_path(root) && !root.starts_with("file:");
   };
   if (entry.roots && std::ranges::any_of(*entry.roots, is_relative_root)) return true;
+  if (std::ranges::any_of(sandbox_paths_of(entry), is_relative_path)) return true;
   return is_relative_path(entry.cwd) || is_relative_path(entry.env_file) ||
          is_relative_path(entry.ca_file) ||
          (is_relative_path(program) && program.find('/') != std::string_view::npos) ||
@@ -153,6 +156,7 @@ bool names_the_project(const server_config& entry, std::string_view text) {
 server_config essence_of(server_config entry, std::string_view text) {
   entry.share = share_of(entry);
   if (entry.transport == transport_kind::stdio && entry.env.empty() && !entry.use_oauth &&
+      !entry.sandbox &&
       text.find_first_of(is_other_hosts(entry.syntax) ? "~" : "$~") == std::string_view::npos &&
       !has_placeholder(entry.syntax, text) &&
       entry.command.find_first_of(" \t") == std::string::npos) {
@@ -171,7 +175,7 @@ std::optional<server_config> as_its_host_runs_it(server_config entry, std::strin
   const bool is_codex = entry.imported_from == "codex" && entry.syntax == value_syntax::literal;
   if ((!is_claude_code && !is_codex && !is_other_hosts(entry.syntax)) ||
       entry.transport != transport_kind::stdio || entry.use_oauth || !entry.env_file.empty() ||
-      fetches_values(entry) || text.find('~') != std::string_view::npos ||
+      entry.sandbox || fetches_values(entry) || text.find('~') != std::string_view::npos ||
       entry.command.find_first_of(" \t") != std::string::npos)
     return std::nullopt;
   bool is_complete = true;

@@ -6,6 +6,7 @@
 #include "config/file/read.hpp"
 #include "config/policy/overlays.hpp"
 #include "config/values/oauth_fields.hpp"
+#include "config/values/sandbox_fields.hpp"
 #include "protocol/text/digest.hpp"
 #include "protocol/text/text.hpp"
 
@@ -64,6 +65,16 @@ std::string form(const string_map& map) {
   return form(out);
 }
 
+std::string form(std::size_t number) {
+  return form(std::to_string(number));
+}
+
+std::string form(const sandbox_config& sandbox) {
+  auto out = form(sandbox.network);
+  for (const auto& list : sandbox_lists) out += form(sandbox.*list.member);
+  return form(out);
+}
+
 template <class T>
 std::string form(const std::optional<T>& value) {
   return form(value ? form(*value) : std::string{});
@@ -77,7 +88,7 @@ std::string canonical(const server_config& entry) {
                use_oauth, oauth, enabled, startup_timeout, tool_timeout, retry_idempotent,
                enabled_tools, disabled_tools, instructions, deferred, lazy, protocol, share, node,
                syntax, source, from_project, problem, imported_from, detects_transport,
-               inherit_secrets, roots, stateless] = entry;
+               inherit_secrets, roots, stateless, sandbox, memory_limit] = entry;
   const server_config usual;
   std::string out;
   const auto add = [&](const char* label, const auto& value, const auto& usual_value) {
@@ -121,6 +132,8 @@ std::string canonical(const server_config& entry) {
   add("inherit_secrets", inherit_secrets, usual.inherit_secrets);
   add("roots", roots, usual.roots);
   add("stateless", stateless, usual.stateless);
+  add("sandbox", sandbox, usual.sandbox);
+  add("memory_limit", memory_limit, usual.memory_limit);
   return out;
 }
 

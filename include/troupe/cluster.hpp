@@ -89,6 +89,11 @@ class cluster {
   /// Lets a drained node take servers again.
   pending<void> resume(std::string node) const;
 
+  /// Shuts out every certificate with this name, for good, and ends its connections. `dir` is that
+  /// of `init_cluster`, whose key signs the revocation. Gives the nodes that have stored it, as the
+  /// coordinator has. Any other member learns of it when it next connects to one that knows.
+  pending<std::vector<std::string>> revoke(const std::string& dir, const std::string& name) const;
+
   /// For a node that is about to shut down: lets all calls finish and gives up all servers.
   pending<void> leave() const;
 

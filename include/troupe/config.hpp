@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -76,6 +77,21 @@ enum class share_mode : std::uint8_t {
   global,     ///< All of them.
   session,    ///< Each has its own.
   automatic,  ///< As `project`, until a client's first write gives it its own. `auto` in files.
+};
+
+/// What a local server may reach besides the system's folders, its program and folders of its own.
+/// Each path is a file, or a folder with all that is below it, and is relative to the project.
+struct sandbox_config {
+  std::vector<std::string> read;
+  /// These can be read too.
+  std::vector<std::string> write;
+  /// Whether it may use any network, loopback included.
+  bool network = false;
+  /// Exceptions to the above. The first can be neither read nor written.
+  std::vector<std::string> deny_read;
+  std::vector<std::string> deny_write;
+
+  bool operator==(const sandbox_config&) const = default;
 };
 
 /// One server as configured, with variables unexpanded.
@@ -160,6 +176,11 @@ struct server_config {
   /// may share it and a restart loses nothing. Default: true for some well-known packages.
   /// With false, a remote server's new session counts as a restart too.
   std::optional<bool> stateless;
+  /// For `stdio`: confines the server and its descendants. It fails if the kernel cannot do that.
+  std::optional<sandbox_config> sandbox;
+  /// For `stdio`: the bytes that the server and its descendants may use before they are killed, as
+  /// in a crash. From 1 MiB to 1 TiB.
+  std::optional<std::size_t> memory_limit;
 
   bool operator==(const server_config&) const = default;
 };

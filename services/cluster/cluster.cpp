@@ -2,6 +2,7 @@
 
 #include "actors/cluster/member.hpp"
 #include "config/defaults.hpp"
+#include "config/paths.hpp"
 #include "protocol/cluster/address.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/tools/names.hpp"
@@ -49,7 +50,8 @@ result<host> start_member(member_role role, config configuration, const cluster_
   if (role != member_role::coordinator) leave_out_servers(configuration, options);
   auto network = transports::open_network(
       {where.tls_dir, role == member_role::client ? "" : where.address,
-       actors::wire_version(version()), configuration.settings.cluster.peer_timeout});
+       actors::wire_version(version()), configuration.settings.cluster.peer_timeout,
+       configuration::state_dir(configuration.environment.value_or(string_map{})).value_or("")});
   if (!network) return network.error();
   // The same path on another machine is another project.
   const auto client =
@@ -64,7 +66,9 @@ result<host> start_member(member_role role, config configuration, const cluster_
       network->channels,
       {{}, configuration.settings, configuration.project_dir, configuration.environment},
       {},
-      client});
+      client,
+      network->revocations,
+      network->name});
   return services::make_host({.cluster = std::move(member)}, std::move(configuration),
                              std::move(options));
 }
@@ -141,6 +145,32 @@ class cluster::impl : public std::enable_shared_from_this<impl> {
     return pending<void>{std::move(op)};
   }
 
+  /// Has each of `members` store the records, one after the other. A node that is lost meanwhile,
+  /// as a revoked one is, is left out of `confirmed`.
+  template <class Operation>
+  void store_at(std::vector<actors::service_provider> members, const std::string& records,
+                const std::vector<std::string>& confirmed, Operation op) {
+    if (members.empty()) return op->complete(confirmed);
+    const auto next = members.front();
+    members.erase(members.begin());
+    runtime->request<void>(
+        caf::actor_cast<actors::peers_actor>(next.actor), actors::store_revocations{records},
+        [self = shared_from_this(), members, records, confirmed, op,
+         node = next.node](const result<void>& stored) {
+          const bool is_lost =
+              !stored && stored.error().code != errc::config && stored.error().code != errc::denied;
+          if (is_lost && node.empty())
+            return op->complete(error{errc::unreachable, actors::link_lost_to("")});
+          if (!stored && !is_lost)
+            return op->complete(error{stored.error().code, actors::member_called(node) +
+                                                               " has not stored the revocation: " +
+                                                               stored.error().message});
+          auto all = confirmed;
+          if (stored && !node.empty()) all.push_back(node);
+          self->store_at(members, records, all, op);
+        });
+  }
+
   const std::shared_ptr<services::runtime> runtime;
   /// Null outside a cluster.
   actors::cluster_member* const member;
@@ -175,6 +205,34 @@ pending<void> cluster::drain(std::string node) const {
 
 pending<void> cluster::resume(std::string node) const {
   return impl_->set_draining(std::move(node), false);
+}
+
+pending<std::vector<std::string>> cluster::revoke(const std::string& dir,
+                                                  const std::string& name) const {
+  using names = std::vector<std::string>;
+  using providers = result<std::vector<actors::service_provider>>;
+  auto& runtime = *impl_->runtime;
+  if (impl_->member == nullptr)
+    return runtime.fail<names>({errc::usage, "this host is not a member of a cluster"});
+  if (name == impl_->member->certificate_name())
+    return runtime.fail<names>(
+        {errc::usage, "a member cannot revoke itself; use the certificates of another"});
+  const auto records = transports::issue_revocation(dir, name);
+  if (!records) return runtime.fail<names>(records.error());
+  auto op = runtime.new_operation<names>();
+  // A search of all members would not say that the coordinator is out of reach.
+  services::find_service(
+      runtime, actors::peers_service, "", [self = impl_, op, records](const providers& hub) {
+        if (!hub) return op->complete(hub.error());
+        services::find_service(
+            *self->runtime, actors::peers_service, std::nullopt,
+            [self, op, records](const providers& all) {
+              if (!all || all->empty() || !all->front().node.empty())
+                return op->complete(error{errc::unreachable, actors::link_lost_to("")});
+              self->store_at(*all, *records, {}, op);
+            });
+      });
+  return pending<names>{std::move(op)};
 }
 
 pending<void> cluster::leave() const {

@@ -1,6 +1,6 @@
 troupe_add_tests(cluster
   SOURCES admission.cpp bridges.cpp channels.cpp chats.cpp commands.cpp failures.cpp members.cpp
-          moving.cpp ownership.cpp reloads.cpp restarts.cpp rules.cpp
+          moving.cpp ownership.cpp reloads.cpp restarts.cpp revoking.cpp rules.cpp
   SUPPORT networks.cpp test_cluster.cpp
   LIBRARIES troupe_chat_puppet troupe_cluster troupe_cluster_protocol troupe_server troupe_daemon_runtime
   NEEDS faulty-server troupe_cli)

@@ -239,4 +239,17 @@ CAF_TEST(a node serves one coordinator and cannot be joined) {
   CHECK_CONTAINS(astray.wait_ready().get().error().message, "it is a node; join the coordinator");
 }
 
+CAF_TEST(a sandbox goes to the node with its entry) {
+  dir.write("open/file", "");
+  setup.servers.push_back({.name = "far",
+                           .command = TROUPE_BIN_DIR "/faulty-server",
+                           .node = {"a"},
+                           .sandbox = sandbox_config{.write = {"open"}}});
+  hub = &open_coordinator();
+  CAF_REQUIRE(comes_to(*hub, "far", server_status::connected, "a"));
+  for (const std::string file : {"open/written", "written"})
+    text_of(begin_call(*hub, "far", "write", "{'file':'" + file + "','text':'x'}"));
+  CAF_CHECK_EQUAL(dir.read("open/written") + dir.read("written"), "x\n");
+}
+
 CAF_TEST_FIXTURE_SCOPE_END()

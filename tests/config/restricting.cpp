@@ -50,7 +50,7 @@ CAF_TEST(only a near miss that would restrict something fails) {
   for (const std::string member :
        {R"("disabled_tools": ["a"])", R"("disableTools": ["a"])", R"("excludetools": ["a"])",
         R"("enabledTool": [])", R"("Enabled": false)", R"("disbled": true)", R"("root": ["a"])",
-        R"("inheritenv": false)", R"("sandbox": true)", R"("oauth": {"Issuer": "https://a"})",
+        R"("inheritenv": false)", R"("Sandbox": true)", R"("oauth": {"Issuer": "https://a"})",
         R"("tools": ["a"])", R"("tools": [])", R"("exclude": ["a"])", R"("deny": ["a"])",
         R"("toolFilter": {"allow": ["a"]})", R"("isActive": false)"})
     CHECK_CONTAINS(load_entry(R"({"command": "a", )" + member + '}').problem,

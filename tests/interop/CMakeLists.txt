@@ -1,11 +1,17 @@
 add_executable(interop-greeter greeter_server.cpp)
 target_link_libraries(interop-greeter PRIVATE troupe_server)
 
+add_executable(older-kernel-keeper older_kernel.cpp $<TARGET_OBJECTS:troupe-keeper>)
+target_include_directories(older-kernel-keeper PRIVATE
+  $<TARGET_PROPERTY:troupe-keeper,INCLUDE_DIRECTORIES>)
+target_link_libraries(older-kernel-keeper PRIVATE troupe_keeper_contract)
+target_link_options(older-kernel-keeper PRIVATE LINKER:--wrap=syscall,--wrap=unshare)
+
 troupe_add_tests(interop
-  SOURCES clients.cpp commands.cpp gateway.cpp remote.cpp replicas.cpp servers.cpp
+  SOURCES clients.cpp commands.cpp confining.cpp gateway.cpp remote.cpp replicas.cpp servers.cpp
   SUPPORT node_project.cpp
-  LIBRARIES troupe_host
-  NEEDS faulty-server interop-greeter troupe_cli troupe-keeper)
+  LIBRARIES troupe_config troupe_host troupe_transports
+  NEEDS faulty-server interop-greeter older-kernel-keeper troupe_cli troupe-keeper)
 
 foreach(suite attach merging odd_servers)
   add_test(NAME differential.${suite}

@@ -4,11 +4,14 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <filesystem>
+#include <fstream>
 #include <memory>
 #include <set>
+#include <sstream>
 #include <system_error>
 
 #include <openssl/err.h>
@@ -17,7 +20,9 @@
 #include <openssl/x509v3.h>
 
 #include "protocol/cluster/address.hpp"
+#include "protocol/text/base64.hpp"
 #include "protocol/text/text.hpp"
+#include "transports/cluster/certificate_name.hpp"
 
 namespace troupe::transports {
 namespace {
@@ -225,16 +230,126 @@ unique_fd keep_in_memory(const std::string& text, const fs::path& file) {
   return copy;
 }
 
+/// What the authority signs. No certificate starts like that.
+std::vector<unsigned char> revocation_statement(const std::string& name) {
+  const auto text = "Troupe revokes the cluster's member " + name;
+  return {text.begin(), text.end()};
+}
+
+std::string sign_revocation(const std::string& name, EVP_PKEY& key) {
+  const auto statement = revocation_statement(name);
+  const auto signing = owning(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  std::string signature(EVP_PKEY_get_size(&key), '\0');
+  auto size = signature.size();
+  if (EVP_DigestSignInit(signing.get(), nullptr, nullptr, nullptr, &key) != 1 ||
+      EVP_DigestSign(signing.get(), reinterpret_cast<unsigned char*>(signature.data()), &size,
+                     statement.data(), statement.size()) != 1)
+    refuse_file("OpenSSL", "the revocation could not be signed");
+  return name + ' ' + protocol::base64(signature.substr(0, size)) + '\n';
+}
+
+bool is_signed(const std::string& name, const std::string& signature, const X509& authority) {
+  const auto statement = revocation_statement(name);
+  const auto checking = owning(EVP_MD_CTX_new(), EVP_MD_CTX_free);
+  const bool is_valid =
+      EVP_DigestVerifyInit(checking.get(), nullptr, nullptr, nullptr,
+                           X509_get0_pubkey(&authority)) == 1 &&
+      EVP_DigestVerify(checking.get(), reinterpret_cast<const unsigned char*>(signature.data()),
+                       signature.size(), statement.data(), statement.size()) == 1;
+  ERR_clear_error();
+  return is_valid;
+}
+
+/// The revocations in the authority's own folder.
+string_map revoked_in(const fs::path& dir) {
+  if (std::error_code ignored; !fs::exists(dir / revocations_file, ignored)) return {};
+  return read_revocations(dir / revocations_file, read_pem(dir / authority_file)).value();
+}
+
+std::string all_records(const string_map& revoked) {
+  std::string records;
+  for (const auto& [name, record] : revoked) records += record;
+  return records;
+}
+
 }  // namespace
+
+result<string_map> check_revocations(const std::string& records, const std::string& authority) try {
+  const auto signers = parse_certificates(authority, authority_file);
+  string_map checked;
+  std::istringstream words{records};
+  for (std::string name, encoded; words >> name; encoded.clear()) {
+    words >> encoded;
+    const auto signature = protocol::from_base64(encoded).value_or("");
+    if (std::ranges::none_of(signers,
+                             [&](const auto& each) { return is_signed(name, signature, *each); }))
+      return error{errc::denied, "a revocation was not signed by this cluster's authority"};
+    checked[name] = std::string{name}.append(1, ' ').append(encoded).append(1, '\n');
+  }
+  return checked;
+} catch (const bad_result& refusal) {
+  return refusal.error();
+}
+
+result<string_map> read_revocations(const std::string& file, const std::string& authority) try {
+  std::ifstream in{file};
+  if (!in && errno != ENOENT && errno != ENOTDIR) refuse_with_errno(file);
+  std::ostringstream records;
+  records << in.rdbuf();
+  auto checked = check_revocations(records.str(), authority);
+  if (!checked) refuse_file(file, checked.error().message);
+  return checked;
+} catch (const bad_result& refusal) {
+  return refusal.error();
+}
+
+result<void> store_revocations(const std::string& file, const std::string& records,
+                               const std::string& authority) try {
+  auto missing = check_revocations(records, authority).value();
+  const auto stored = read_revocations(file, authority).value();
+  std::erase_if(missing, [&](const auto& record) { return stored.contains(record.first); });
+  if (missing.empty()) return {};
+  std::error_code ignored;
+  if (const auto folder = fs::path{file}.parent_path(); fs::create_directories(folder, ignored))
+    fs::permissions(folder, fs::perms::owner_all, ignored);
+  // Appending loses nothing of what another process with this folder writes meanwhile.
+  const auto text = all_records(missing);
+  const unique_fd out{open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644)};
+  if (!out || write(out.get(), text.data(), text.size()) != std::ssize(text) ||
+      fsync(out.get()) != 0)
+    refuse_with_errno(file);
+  return {};
+} catch (const bad_result& refusal) {
+  return refusal.error();
+}
+
+result<std::string> issue_revocation(const std::string& dir, const std::string& name) try {
+  const fs::path folder{dir};
+  const auto authority = read_pem(folder / authority_file);
+  const auto key = authority_in(folder).key;
+  std::error_code ignored;
+  if (!revoked_in(folder).contains(name) &&
+      (!protocol::is_member_name(name) || !fs::is_directory(folder / name, ignored)))
+    return error{errc::usage, "there is no member \"" + protocol::escape_line(name) + "\" in " +
+                                  protocol::escape_line(dir) +
+                                  "; if its folder was removed, make an empty one of that name"};
+  store_revocations(folder / revocations_file, sign_revocation(name, *key), authority).value();
+  return all_records(revoked_in(folder));
+} catch (const bad_result& refusal) {
+  return refusal.error();
+}
 
 result<void> issue_certificates(const std::string& dir, const std::vector<std::string>& names) try {
   std::error_code failure;
-  std::set<std::string> seen{authority_file, authority_key_file};
+  std::set<std::string> seen{authority_file, authority_key_file, revocations_file};
+  const auto revoked = revoked_in(dir);
   for (const auto& name : names) {
     const auto subject = "the member \"" + protocol::escape_line(name) + "\" ";
     if (!protocol::is_member_name(name))
       return error{errc::usage, subject + protocol::member_name_rule};
     if (!seen.insert(name).second) return error{errc::usage, subject + "needs a name of its own"};
+    if (revoked.contains(name))
+      return error{errc::usage, subject + "was revoked; give its successor another name"};
     if (fs::exists(fs::path{dir} / name, failure))
       return error{errc::usage,
                    subject + "has a folder already; remove that to get a new certificate"};
@@ -249,6 +364,7 @@ result<void> issue_certificates(const std::string& dir, const std::vector<std::s
     write_certificate(folder / authority_file, authority);
     write_certificate(folder / certificate_file, member);
     write_key(folder / key_file, member);
+    if (!revoked.empty()) write_new(folder / revocations_file, all_records(revoked), 0644);
   }
   return {};
 } catch (const bad_result& refusal) {
@@ -267,6 +383,8 @@ result<member_tls_identity> member_tls_identity::load(const std::string& dir) tr
   loaded.certificate_ = keep_in_memory(texts[1], files[1]);
   loaded.key_ = keep_in_memory(texts[2], files[2]);
   loaded.certificate_text_ = texts[1];
+  loaded.authority_text_ = texts[0];
+  loaded.name_ = name_in(chain.front().get());
   return loaded;
 } catch (const bad_result& refusal) {
   return error{errc::config,

@@ -19,7 +19,8 @@ struct child_spec {
         cwd(target.cwd),
         environment(target.environment),
         lease(target.lease),
-        grace(stop_grace) {}
+        grace(stop_grace),
+        confined(target.confined) {}
 
   std::string command;
   std::vector<std::string> args;
@@ -34,6 +35,7 @@ struct child_spec {
   bool spares_daemons = false;
   /// If set, it leads a session on a PTY of this size, in the place of three pipes.
   std::optional<terminal_size> terminal;
+  protocol::confinement confined;
 };
 
 }  // namespace troupe::transports

@@ -10,6 +10,7 @@
 
 #include "protocol/text/text.hpp"
 #include "transports/os/processes.hpp"
+#include "transports/process/confinement.hpp"
 
 namespace troupe::transports {
 namespace {
@@ -129,6 +130,8 @@ void keeper_process::handle(keeper::report report) {
     if (notify_.on_forked) notify_.on_forked(server_);
   } else if (report.what == report_kind::finished) {
     finished_ = true;
+  } else if (report.what == report_kind::out_of_memory) {
+    announce(true, explain_confinement(report));
   } else if (report.what == report_kind::exited) {
     const int status = report.value;
     const bool by_signal = WIFSIGNALED(status);
@@ -157,8 +160,10 @@ std::string keeper_process::explain_start_failure(keeper::report report) const {
     case report_kind::exec_failed:
       if (report.value == ENOENT) return command + " needs an interpreter that was not found";
       return command + " could not be run: " + reason;
-    default:
+    case report_kind::fork_failed:
       return "no process could be created: " + reason;
+    default:
+      return explain_confinement(report);
   }
 }
 

@@ -13,6 +13,7 @@
 #include "transports/os/descriptor_limit.hpp"
 #include "transports/os/private_fd_table.hpp"
 #include "transports/os/processes.hpp"
+#include "transports/process/confinement.hpp"
 #include "transports/process/keeper_contract.hpp"
 
 namespace troupe::transports {
@@ -71,6 +72,7 @@ std::vector<std::string> keeper_environment(const child_spec& child) {
   if (const auto limit = original_descriptor_limit()) {
     entries.push_back(keeper::descriptors_prefix + std::to_string(*limit));
   }
+  describe_confinement(child.confined, entries);
   for (const auto& word : child.args) entries.push_back(keeper::argument_prefix + word);
   for (const auto& [name, value] : child.environment) {
     entries.emplace_back(keeper::variable_prefix).append(name).append("=").append(value);

@@ -6,6 +6,6 @@ set_target_properties(troupe-network PROPERTIES
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 troupe_expose_folder(troupe-network PRIVATE)
 target_link_libraries(troupe-network
-  PRIVATE troupe_actor_support CAF::core CAF::io CAF::openssl OpenSSL::Crypto)
+  PRIVATE troupe_actor_support CAF::core CAF::io CAF::openssl OpenSSL::SSL)
 target_link_options(troupe-network PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -71,6 +71,7 @@ class caf_channel_factory final : public transports::channel_factory {
   explicit caf_channel_factory(transports::channel_factory_setup setup)
       : options_(std::move(setup.options)),
         identity_(std::move(setup.identity)),
+        admit_(std::move(setup.admit)),
         listener_(std::move(setup.listener)) {
     const auto heartbeat =
         std::clamp<std::chrono::milliseconds>(options_.peer_timeout / 8, 1ms, 500ms);
@@ -137,7 +138,9 @@ class caf_channel_factory final : public transports::channel_factory {
                    options_.version + "; all members need the same version");
   }
 
-  socket_context context() { return {system_.value(), options_.peer_timeout, cancelled_.get()}; }
+  socket_context context() {
+    return {system_.value(), options_.peer_timeout, cancelled_.get(), admit_};
+  }
 
   /// The actor that the other member has published.
   result<caf::strong_actor_ptr> connect_to_acceptor(const protocol::host_and_port& address) try {
@@ -160,7 +163,8 @@ class caf_channel_factory final : public transports::channel_factory {
       // In TLS 1.3 a client learns that its certificate was refused only when it first reads.
       if (reply.match_elements<caf::error>() &&
           reply.get_as<caf::error>(0) == caf::sec::disconnect_during_handshake)
-        return error{errc::unreachable, "it refused this member's certificate"};
+        return error{errc::unreachable,
+                     "it refused this member's certificate, which may have been revoked"};
     }
     return error{errc::unreachable, "it does not finish the handshake"};
   } catch (const std::runtime_error& failure) {
@@ -222,6 +226,7 @@ class caf_channel_factory final : public transports::channel_factory {
 
   const transports::network_options options_;
   const transports::member_tls_identity identity_;
+  const transports::admission_check admit_;
   transports::unique_fd listener_;
   const transports::unique_fd cancelled_{eventfd(0, EFD_CLOEXEC)};
   caf::actor_system_config config_;
@@ -240,7 +245,7 @@ class caf_channel_factory final : public transports::channel_factory {
 }  // namespace
 }  // namespace troupe::network
 
-void troupe_make_channel_factory_2(troupe::transports::channel_factory_setup& setup,
+void troupe_make_channel_factory_3(troupe::transports::channel_factory_setup& setup,
                                    std::shared_ptr<troupe::transports::channel_factory>& made) {
   made = std::make_shared<troupe::network::caf_channel_factory>(std::move(setup));
 }

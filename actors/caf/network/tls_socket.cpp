@@ -17,11 +17,23 @@
 #include <caf/openssl/session.hpp>
 
 #include "actors/caf/network/tcp_connect.hpp"
+#include "transports/cluster/certificate_name.hpp"
 
 namespace troupe::network {
 namespace {
 
 using caf::io::network::rw_state;
+
+/// CAF gives no access to the peer's certificate. An explicit instantiation may name a private
+/// member, and its friend hands that out.
+SSL* ssl_of(const caf::openssl::session& session);
+
+template <auto Member>
+struct ssl_accessor {
+  friend SSL* ssl_of(const caf::openssl::session& session) { return session.*Member; }
+};
+
+template struct ssl_accessor<&caf::openssl::session::ssl_>;
 
 /// CAF's session, with OpenSSL's queue of errors emptied before each use.
 struct error_clearing_session {
@@ -48,10 +60,11 @@ struct error_clearing_session {
 class tls_scribe final : public caf::io::scribe {
  public:
   tls_scribe(caf::actor_system& system, transports::unique_fd socket,
-             error_clearing_session session)
+             error_clearing_session session, std::shared_ptr<void> admission)
       : scribe(caf::io::connection_handle::from_int(++last_handle)),
         stream_(static_cast<caf::io::network::default_multiplexer&>(system.middleman().backend()),
-                socket.release(), std::move(session)) {}
+                socket.release(), std::move(session)),
+        admission_(std::move(admission)) {}
 
   void configure_read(caf::io::receive_policy::config policy) override {
     stream_.configure_read(policy);
@@ -96,6 +109,8 @@ class tls_scribe final : public caf::io::scribe {
   static inline std::atomic<std::int64_t> last_handle{0};
 
   caf::io::network::stream_impl<error_clearing_session> stream_;
+  /// Comes last, so that it is dropped before the stream closes its socket.
+  std::shared_ptr<void> admission_;
 };
 
 /// A TLS handshake in progress on a non-blocking socket.
@@ -116,11 +131,16 @@ class handshake {
     return session_.inner ? session_.read_some(none, socket(), nullptr, 0) : rw_state::failure;
   }
 
+  /// Null if the peer is revoked.
   caf::io::scribe_ptr finish() {
+    auto admission = context_.admit(
+        transports::name_in(SSL_get0_peer_certificate(ssl_of(*session_.inner))), socket());
+    if (!admission) return nullptr;
     // CAF does not end before it has written its last bytes, even to a machine that is gone.
     const auto limit = static_cast<unsigned>(context_.timeout.count());
     setsockopt(socket(), IPPROTO_TCP, TCP_USER_TIMEOUT, &limit, sizeof limit);
-    return caf::make_counted<tls_scribe>(context_.system, std::move(socket_), std::move(session_));
+    return caf::make_counted<tls_scribe>(context_.system, std::move(socket_), std::move(session_),
+                                         std::move(admission));
   }
 
  private:
@@ -148,7 +168,8 @@ result<caf::io::scribe_ptr> connect_tls(const socket_context& context,
               : "what answers there is not a member of a cluster"};
     if (const auto ready = wait.until(attempt.socket(), POLLIN); !ready) return ready.error();
   }
-  return attempt.finish();
+  if (auto connection = attempt.finish()) return connection;
+  return error{errc::unreachable, "its certificate was revoked"};
 }
 
 void accept_tls(const socket_context& context, int listener,
@@ -156,6 +177,9 @@ void accept_tls(const socket_context& context, int listener,
   constexpr std::size_t most_pending = 256;
   constexpr int pause_ms = 100;
   std::list<handshake> pending;
+  const auto finish = [&](handshake& done) {
+    if (auto connection = done.finish()) take(std::move(connection));
+  };
   for (std::vector<pollfd> watched;; watched.clear()) {
     watched.insert(watched.end(), {{context.cancelled, POLLIN, 0}, {listener, POLLIN, 0}});
     for (const auto& each : pending) watched.push_back({each.socket(), POLLIN, 0});
@@ -165,7 +189,7 @@ void accept_tls(const socket_context& context, int listener,
     const auto now = std::chrono::steady_clock::now();
     pending.remove_if([&, event = watched.begin() + 2](handshake& each) mutable {
       const auto state = (event++)->revents != 0 ? each.step() : rw_state::success;
-      if (state == rw_state::indeterminate) take(each.finish());
+      if (state == rw_state::indeterminate) finish(each);
       return state != rw_state::success || each.deadline() < now;
     });
 
@@ -176,7 +200,7 @@ void accept_tls(const socket_context& context, int listener,
       if (!socket) throw std::system_error(errno, std::generic_category());
       if (pending.size() == most_pending) pending.pop_front();
       const auto state = pending.emplace_back(context, std::move(socket), true).step();
-      if (state == rw_state::indeterminate) take(pending.back().finish());
+      if (state == rw_state::indeterminate) finish(pending.back());
       if (state != rw_state::success) pending.pop_back();
     } catch (const std::runtime_error&) {
       poll(watched.data(), 1, pause_ms);

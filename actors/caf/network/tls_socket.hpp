@@ -16,6 +16,7 @@
 #include <troupe/result.hpp>
 
 #include "protocol/cluster/address.hpp"
+#include "transports/cluster/network.hpp"
 
 namespace troupe::network {
 
@@ -25,13 +26,15 @@ struct socket_context {
   std::chrono::milliseconds timeout;
   /// Both functions return once this descriptor is readable.
   int cancelled;
+  const transports::admission_check& admit;
 };
 
 /// Blocks until the handshake is over. Fails with `unreachable`.
 result<caf::io::scribe_ptr> connect_tls(const socket_context& context,
                                         const protocol::host_and_port& address);
 
-/// Runs until it is cancelled, and gives `take` each caller that has a certificate of the cluster.
+/// Runs until it is cancelled, and gives `take` each caller that has a certificate of the cluster
+/// and is not revoked.
 void accept_tls(const socket_context& context, int listener,
                 const std::function<void(caf::io::scribe_ptr)>& take);
 

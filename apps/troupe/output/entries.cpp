@@ -5,6 +5,7 @@
 #include "config/policy/overlays.hpp"
 #include "config/values/headers_helper.hpp"
 #include "config/values/oauth_fields.hpp"
+#include "config/values/sandbox_fields.hpp"
 #include "config/values/variables.hpp"
 #include "config/values/word_list.hpp"
 #include "protocol/json/array.hpp"
@@ -51,6 +52,13 @@ string_map oauth_members(const server_config& entry) {
   return given;
 }
 
+std::string sandbox_json(const sandbox_config& sandbox) {
+  protocol::object_writer object;
+  for (const auto& [key, member] : configuration::sandbox_lists)
+    if (!(sandbox.*member).empty()) object.raw(key, protocol::array_of(sandbox.*member));
+  return object.raw("network", sandbox.network ? "true" : "false").str();
+}
+
 }  // namespace
 
 std::string entry_text(const server_config& entry, const trust_status& known, const style& theme) {
@@ -75,6 +83,8 @@ std::string entry_text(const server_config& entry, const trust_status& known, co
   optional_row("cwd", entry.cwd.empty() && needs_review ? known.project_dir : entry.cwd);
   for (const auto& [name, text] : entry.env) row("env", verbatim(name) + ": " + verbatim(text));
   optional_row("envFile", entry.env_file);
+  if (entry.sandbox) row("sandbox", escape_json(sandbox_json(*entry.sandbox)));
+  if (entry.memory_limit) row("memory", "up to " + protocol::describe_bytes(*entry.memory_limit));
   if (needs_review && entry.inherit_env)
     row("inherits", configuration::inherits_credentials(entry)
                         ? theme.yellow("all your environment variables, credentials included")
@@ -124,6 +134,9 @@ std::string entry_json(const server_config& entry, const trust_status& known) {
   optional_member("caFile", entry.ca_file);
   optional_member("auth", entry.use_oauth ? "oauth" : "");
   if (entry.inherit_secrets) item.raw("inheritEnv", "true");
+  if (entry.sandbox) item.raw("sandbox", sandbox_json(*entry.sandbox));
+  if (entry.memory_limit)
+    item.integer("memoryLimitBytes", static_cast<std::int64_t>(*entry.memory_limit));
   if (entry.deferred) item.raw("deferred", "true");
   if (entry.startup_timeout) item.integer("startupTimeoutMs", entry.startup_timeout->count());
   if (entry.tool_timeout) item.integer("toolTimeoutMs", entry.tool_timeout->count());

@@ -1,5 +1,6 @@
 // Cursor, VS Code, Devin Desktop (formerly Windsurf) and Cline.
 
+#include "config/formats/confinement.hpp"
 #include "config/formats/formats.hpp"
 #include "config/hosts/readers/readers.hpp"
 #include "config/hosts/tool_rules.hpp"
@@ -38,7 +39,7 @@ void read_sandbox_switch(const field& source, entry_draft& entry) {
   bool is_on = false;
   source.read(is_on);
   if (!is_on) return;
-  entry.restriction = source.message(cannot_honour("a sandbox"));
+  entry.sandbox.emplace();
   entry.obstacle = "it would leave VS Code's sandbox";
 }
 
@@ -128,6 +129,7 @@ host_contents read_vscode(const field& root, const std::string& /*project_dir*/)
     if (const auto inner = holder.find(key)) holder = *inner;
   read_entries_under(holder, "servers", {value_syntax::vscode, vscode_rules, detect_transport},
                      found.entries);
+  for (auto& entry : found.entries) map_vscode_sandbox(holder, entry);
   if (const auto misplaced = root.find(servers_key))
     misplaced->warn(R"(has no effect in VS Code, which reads "servers")");
   return found;

@@ -1,3 +1,4 @@
+#include "config/formats/confinement.hpp"
 #include "config/hosts/hosts.hpp"
 #include "config/hosts/troupe/format.hpp"
 #include "config/policy/overlays.hpp"
@@ -115,6 +116,8 @@ constexpr field_rule<entry_draft> entry_rules[] = {
     {"share", read_share},
     {"stateless", into<&server_config::stateless>},
     {"roots", into<&server_config::roots>},
+    {"sandbox", read_sandbox},
+    {"memoryLimit", read_memory_limit},
     {"node", read_node},
     {"from", read_from},
 };

@@ -28,8 +28,10 @@ CAF_TEST(a near miss of a restricting field fails the entry) {
 CAF_TEST(a sandboxed server does not run without its sandbox) {
   write(".config/Code/User/mcp.json",
         R"({"servers": {)" + server("s", R"("sandboxEnabled": true)") + "}}");
-  CHECK_CONTAINS(ask({"call", "s", "pid", "--import", "vscode"}).err,
-                 "sandboxEnabled asks for a sandbox");
+  // The program starts, but can neither note that nor run the server.
+  const auto refused = ask({"call", "s", "pid", "--import", "vscode"});
+  CHECK_CONTAINS(refused.err, "it runs in a sandbox");
+  CHECK_CONTAINS(refused.err, "Permission denied");
   CAF_CHECK(!has_run("s"));
 }
 

@@ -78,10 +78,29 @@ result<void> reach_cluster(command_context& current, const invocation& line) {
   return loaded ? current.open(std::move(*loaded), line) : loaded.error();
 }
 
+result<int> revoke_member(command_context& current, const invocation& line,
+                          const std::vector<std::string>& words) {
+  if (words.size() != 2) return usage_error("usage: troupe cluster revoke DIR NAME");
+  if (const auto reached = reach_cluster(current, line); !reached) return reached.error();
+  const auto nodes =
+      current.await(cluster{current.host()}.revoke(words[0], words[1]), "telling the members");
+  if (!nodes) return nodes.error();
+  auto told = *nodes;
+  told.insert(told.begin(), "the coordinator");
+  return current.succeed(
+      protocol::object_writer{}
+          .string("revoked", words[1])
+          .raw("nodes", protocol::array_of(*nodes))
+          .str(),
+      "Revoked " + words[1] + ". Stored by: " + protocol::escape_line(join(told, ", ")) +
+          ".\nAny other member learns of it when it next connects to one of them.\n");
+}
+
 result<int> run_cluster(command_context& current, const invocation& line) {
   const auto action = line.value("ACTION");
   const auto words = line.values("NAME");
   if (action == "init") return init_members(current, words);
+  if (action == "revoke") return revoke_member(current, line, words);
   const bool only_looks = action == "status";
   if (words.size() != (only_looks ? 0 : 1))
     return usage_error("usage: troupe cluster " + action + (only_looks ? "" : " NODE"));
@@ -109,13 +128,14 @@ result<int> run_cluster(command_context& current, const invocation& line) {
 command cluster_control() {
   return {
       .name = "cluster",
-      .summary = "Set up a cluster, see its nodes, or drain one",
+      .summary = "Set up a cluster, see its nodes, drain one, or revoke a member",
       .details =
           "init DIR NAME... writes each member's certificates to DIR/NAME. status exits with 1 if\n"
           "a node is down. drain NODE lets its calls finish and moves its servers, until resume "
-          "NODE.",
-      .parameters = {action_operand({"init", "status", "drain", "resume"}),
-                     {"NAME", "", "For init, the folder and then the members; otherwise the node",
+          "NODE.\nrevoke DIR NAME shuts a member out for good, with the authority's key in DIR.",
+      .parameters = {action_operand({"init", "status", "drain", "resume", "revoke"}),
+                     {"NAME", "",
+                      "For init and revoke, the folder and then the members; otherwise the node",
                       arity::repeated}},
       .needs = needs::nothing,
       .run = run_cluster};

@@ -38,6 +38,7 @@ std::string obstacle_in_command(const configuration::entry_draft& entry) {
 std::string obstacle_to(const configuration::entry_draft& entry, const std::string& program) {
   if (!entry.obstacle.empty()) return entry.obstacle;
   if (entry.transport != transport_kind::stdio) return "it is a remote server";
+  if (entry.sandbox || entry.memory_limit) return "it would lose its sandbox or memoryLimit";
   if (!entry.problem.empty()) return "its entry is invalid: " + entry.problem;
   if (auto found = obstacle_in_command(entry); !found.empty()) return found;
   if (entry.name.starts_with('-') || entry.name == "++" ||
