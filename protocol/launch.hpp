@@ -48,7 +48,7 @@ struct confinement {
   std::optional<sandbox_config> sandbox;
   /// One of the sandbox's `write` folders, which the keeper creates; empty if there is none.
   std::string cache;
-  /// A folder of npm's that `cache` links to while it has no downloads of its own; or empty.
+  /// The folder of the user's npm that appears in `cache`, but does not change; or empty.
   std::string npm_downloads;
   /// In bytes; 0 for none.
   std::size_t memory_limit = 0;

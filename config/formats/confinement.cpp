@@ -31,7 +31,8 @@ void add_vscode_paths(const field& files, std::string_view key, const std::strin
     if (path.find_first_of("*?[") != std::string::npos)
       element.fail("is a pattern, and Troupe's sandbox takes only paths");
     const bool is_relative = path.find_first_of("/~$") != 0;
-    paths.push_back(is_relative && !cwd.empty() ? cwd + '/' + path : path);
+    if (is_relative && !cwd.empty()) path.insert(0, cwd + '/');
+    paths.push_back(std::move(path));
   }
 }
 
