@@ -1,6 +1,7 @@
 // How a conversation answers the operations of `commands.hpp`.
 
 #include "actors/chat/conversation.hpp"
+#include "actors/runtime/values.hpp"
 #include "protocol/chat/elicitation.hpp"
 #include "protocol/chat/permission_rules.hpp"
 #include "protocol/chat/records.hpp"
@@ -59,6 +60,9 @@ result<void> conversation_state::check_limits(const chat_command& command) const
     return error{errc::denied, "a chat that a token with `allow` has started has no checkpoints"};
   const bool uses_tools = std::holds_alternative<chat_op::send_prompt>(command.what) ||
                           std::holds_alternative<chat_op::answer>(command.what);
+  if (uses_tools && login_owner_named(record_.owner) != 0 && command.limited.owner != record_.owner)
+    return error{errc::denied,
+                 "this chat has the logins of the person who started it, so only they can use it"};
   if (command.limited.owner.empty() || !uses_tools) return {};
   // The token may have been narrowed since, or another token of that name started the chat.
   for (const auto& pattern : record_.info.options.allow) {

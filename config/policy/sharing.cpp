@@ -227,7 +227,10 @@ bool has_personal_logins(const server_config& entry) {
   const bool has_own_credentials =
       entry.transport == transport_kind::stdio || !entry.bearer_token_variable.empty() ||
       std::ranges::any_of(entry.headers, [](const auto& header) {
-        return protocol::equals_ignoring_case(header.first, "Authorization");
+        // A value that is only a variable may come out empty, and OAuth then applies.
+        const auto& [name, value] = header;
+        return protocol::equals_ignoring_case(name, "Authorization") && value != name &&
+               !value.empty() && !protocol::is_one_of(value.front(), "${ \t");
       });
   return !entry.shared_login && entry.transport != transport_kind::in_process &&
          (entry.oauth.grant.empty() || entry.oauth.grant == "authorization_code") &&

@@ -48,6 +48,8 @@ struct client_view {
   /// Whether any client's list is repaired, so that a call may use aliases. A modern client need
   /// not name itself in a call.
   bool takes_aliases = false;
+  /// The servers of which the client gets nothing, whatever its token allows. May be null.
+  std::shared_ptr<const std::set<std::string, std::less<>>> withheld;
 
   /// Whether the token and the scope let the client use a prompt or, with no name, the whole
   /// server.
@@ -88,6 +90,7 @@ struct client_view {
   };
 
   bool covers(std::string_view server) const {
+    if (withheld && withheld->contains(server)) return false;
     return only_server.empty() || server == only_server;
   }
   bool is_app_ambiguous(const catalog::entry& item) const;

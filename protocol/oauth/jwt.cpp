@@ -7,8 +7,10 @@
 #include <algorithm>
 #include <array>
 
+#include "protocol/json/writer.hpp"
 #include "protocol/oauth/form.hpp"
 #include "protocol/oauth/metadata.hpp"
+#include "protocol/text/ascii.hpp"
 
 namespace troupe::oauth {
 namespace {
@@ -21,6 +23,34 @@ constexpr std::size_t least_rsa_bits = 2048;
 constexpr std::size_t most_keys = 64;
 /// The issuer's clock may be this far ahead. An expired token gets no such grace.
 constexpr std::chrono::seconds clock_skew{60};
+
+/// cjose before 0.6.2.2 aborts the process on some malformed base64, so it must get none.
+bool is_base64url(std::string_view text) {
+  return text.size() % 4 != 1 && std::ranges::all_of(text, [](char c) {
+           return protocol::is_alphanumeric(c) || c == '-' || c == '_';
+         });
+}
+
+bool is_compact_jws(std::string_view token) {
+  const auto first = token.find('.');
+  const auto last = token.rfind('.');
+  return first != last && is_base64url(token.substr(0, first)) &&
+         is_base64url(token.substr(first + 1, last - first - 1)) &&
+         is_base64url(token.substr(last + 1));
+}
+
+/// Only the public members. Empty if one of them is malformed.
+std::string public_part_of(protocol::json_view jwk) {
+  protocol::object_writer part;
+  part.raw("kty", jwk["kty"].text()).raw("crv", jwk["crv"].text());
+  for (const auto* name : {"n", "e", "x", "y"}) {
+    auto number = text_in(jwk, name);
+    number.erase(number.find_last_not_of('=') + 1);
+    if (!is_base64url(number)) return {};
+    if (!number.empty()) part.string(name, number);
+  }
+  return part.str();
+}
 
 error bad_token(const char* why) {
   return {errc::denied, why};
@@ -41,7 +71,8 @@ key_set::key_set(protocol::json_view document) {
     if ((type != "RSA" && type != "EC") || (!jwk["use"].empty() && !jwk["use"].is("sig")) ||
         keys_.size() == most_keys)
       continue;
-    auto* const imported = cjose_jwk_import(jwk.text().data(), jwk.text().size(), nullptr);
+    const auto part = public_part_of(jwk);
+    auto* const imported = cjose_jwk_import(part.data(), part.size(), nullptr);
     if (imported == nullptr) continue;
     std::shared_ptr<cjose_jwk_t> parsed{imported, cjose_jwk_release};
     if (type == "RSA" && cjose_jwk_get_keysize(imported, nullptr) < least_rsa_bits) continue;
@@ -56,7 +87,8 @@ result<json_text> key_set::verify(std::string_view token) const {
     return std::unique_ptr<cjose_jws_t, decltype(&cjose_jws_release)>{
         cjose_jws_import(token.data(), token.size(), nullptr), cjose_jws_release};
   };
-  const auto read = import();
+  const auto read =
+      is_compact_jws(token) ? import() : decltype(import()){nullptr, cjose_jws_release};
   if (!read) return bad_token("is not a JWT that is signed with RSA or ECDSA");
   auto* const header = cjose_jws_get_protected(read.get());
   const auto in_header = [&](const char* name) {

@@ -41,6 +41,8 @@ struct gateway_context {
   /// Runs a task that blocks on the network.
   std::function<void(std::function<void()>)> offload;
   std::function<void(const std::string&)> warn;
+  /// False for an in-process server, whose clients get all of it or nothing.
+  bool can_limit_tools = true;
   /// Null unless people can have workspaces of their own.
   std::shared_ptr<personal_logins> logins;
 };

@@ -77,6 +77,7 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
         own_io_(std::make_unique<transports::reactor>()),
         pool_(serving::max_handler_threads, serving::max_waiting_handlers) {
     open(*own_io_, options, [this, served](serving::gateway_context& context) {
+      context.can_limit_tools = false;
       context.offload = [this](services::task task) { pool_.post(std::move(task)); };
       return serving::make_local_session_factory(context, served, pool_);
     });

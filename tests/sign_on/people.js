@@ -120,6 +120,7 @@ test("a link works only for its person, and only in the browser that opened it",
 test("the gateway's own account is for machines, and for people only by choice", async (t) => {
   const secret = "made-up-secret";
   const { team } = await withTracker(t, {
+    entry: { headers: { Authorization: "${UNSET:-}" } },
     issuerOptions: ({ origin }) => ({
       clients: [{ client_id: "gateway", client_secret: secret, redirect_uris: [`${origin}/login/callback`] }],
     }),
@@ -141,11 +142,25 @@ test("the gateway's own account is for machines, and for people only by choice",
   await eventually(async () => assert.equal(await team.call(ada, "tracker__who"), "ada"));
 });
 
-test("a person's chat calls as that person", async (t) => {
+test("in a cluster, people get nothing of a server that is not a shared account", async (t) => {
+  const { team } = await withTracker(t);
+  await logInAsOperator(team);
+  await team.box.run("troupe", "cluster", "init", "certs", "hub");
+  await team.addReplica("--cluster-listen", "127.0.0.1:0", "--tls-dir", "certs/hub");
+  const ada = await team.token("ada");
+  assert.deepEqual(await team.tools(ada), []);
+  assert.match((await team.call(ada, "tracker__who")).message, /sharedLogin/);
+  team.servers.tracker.sharedLogin = true;
+  team.save();
+  await eventually(async () => assert.equal(await team.call(ada, "tracker__who"), "operator"));
+});
+
+test("a person's chat calls as that person, for nobody else, and ends with their rights", async (t) => {
   const { team } = await withTracker(t, { oidc: { groups: { staff: { allow: ["*"], chat: true } } } });
   await team.box.addEngines();
   await logInAsOperator(team);
-  await team.addReplica();
+  const machine = "made-up-machine-token-0123456789";
+  await team.addReplica("--token-file", team.box.write("../tokens", `${machine} chat\n`, 0o600));
   const headers = { authorization: `Bearer ${await logIn(team, "ada")}`, "content-type": "application/json" };
   const ask = async (path, body) => (await fetch(`${team.origin}/chats${path}`, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) })).json();
   const { id } = await ask("", { engine: "claude" });
@@ -156,4 +171,11 @@ test("a person's chat calls as that person", async (t) => {
     if (/"request_id":"[^"]+"/.test((events += Buffer.from(bytes)))) break;
   await ask(`/${id}/requests/${/"request_id":"([^"]+)"/.exec(events)[1]}`, { allow: true });
   assert.match(JSON.stringify(await ask(`/${id}/turns/1`)), /results: ada/);
+
+  await ask(`/${id}/turns`, { text: `script: ${JSON.stringify([[{ text: "Wait.", hold: "never" }]])}` });
+  headers.authorization = `Bearer ${machine}`;
+  assert.match((await ask(`/${id}/turns`, { text: "Hello" })).error.message, /only they/);
+  team.oidc.groups = {};
+  team.save();
+  assert.match(JSON.stringify(await ask(`/${id}/turns/2`)), /cancel/);
 });

@@ -53,7 +53,7 @@ test("a wrong audience, issuer, algorithm, key or time is refused", async (t) =>
     ["extension", team.token("ada", {}, { crit: ["strange"], strange: 1 })],
     ["RSA or ECDSA", new jose.UnsecuredJWT(claims).encode()],
     ["RSA or ECDSA", new jose.SignJWT(claims).setProtectedHeader({ alg: "HS256", kid: key.kid }).sign(Buffer.from(publicKey))],
-    ["RSA or ECDSA", "a.b.c"],
+    ...["a.b.c", "A=..", "..", `${good}=`].map((text) => ["RSA or ECDSA", text]),
     ["key of the issuer", team.token("ada", {}, { kid: key.kid }, stranger)],
     ["key of the issuer", team.token("ada", {}, { jwk: { kty: "RSA", n: stranger.n, e: stranger.e } }, stranger)],
     ["key of the issuer", [head, jose.base64url.encode(JSON.stringify({ ...claims, sub: "eve" })), signature].join(".")],
@@ -158,6 +158,16 @@ test("a stream ends when its person's last token expires, and a new token takes 
   await session.streamEnd;
   assert.equal(await session.ping(token), 401);
   assert.equal(await session.ping(await team.token("ada")), 200);
+});
+
+test("an older token stays refused after the newer one has expired", async (t) => {
+  const team = await startTeam(t);
+  const older = await team.token("ada", { iat: now() - 20 });
+  await team.tools(older);
+  assert.equal((await team.ask(await team.token("ada", { groups: [], exp: now() + 3 }), "tools/list")).status, 403);
+  // This stream ends in the sweep that could forget Ada.
+  await (await team.openSession(await team.token("bob", { exp: now() + 4 }))).streamEnd;
+  assert.equal((await team.ask(await team.token("ada", { iat: now() - 20, jti: "same" }), "tools/list")).status, 401);
 });
 
 test("wrong settings name their cause, and admit nobody", async (t) => {

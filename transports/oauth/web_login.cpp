@@ -4,6 +4,14 @@
 #include "transports/oauth/oauth_login_client.hpp"
 
 namespace troupe::oauth {
+namespace {
+
+/// Where the time is kept of the first login with this client that has not come back.
+credential_key tried_key(const credential_key& registered) {
+  return {registered.url, "tried " + registered.slot};
+}
+
+}  // namespace
 
 std::string web_login::text() const {
   return protocol::object_writer{}
@@ -28,7 +36,15 @@ result<client> oauth_login_client::web_client(const login_plan& plan,
   const auto held = tokens_.lock(key, cancelled_);
   if (!held) return held.error();
   const auto known = registration::from_text(tokens_.read(key).value_or(""));
-  if (known.redirect_uri == redirect_uri && covers_scopes(known.scope, plan.record.scope))
+  // An issuer that has lost the client shows the browser an error, and never tells the gateway. So
+  // a client is replaced when no login that was begun with it has ended for some minutes.
+  constexpr std::chrono::minutes longest_login{10};
+  const auto tried = tried_key(key);
+  const auto since = protocol::json_view{tokens_.read(tried).value_or("")}.integer();
+  const bool seems_lost = since && now_() - std::chrono::milliseconds{*since} > longest_login;
+  if (!since || seems_lost) tokens_.write(tried, std::to_string(now_().count()));
+  if (!seems_lost && known.redirect_uri == redirect_uri &&
+      covers_scopes(known.scope, plan.record.scope))
     return known.client;
   auto made = register_client(plan, redirect_uri);
   if (made) tokens_.write(key, registration{*made, redirect_uri, plan.record.scope}.text());
@@ -64,6 +80,7 @@ auto oauth_login_client::plan_exchange(const web_login& flow, const form& redire
   const auto code = read_redirect(redirect, plan->found.issuer);
   if (!code) return explain(code.error());
   plan->record.client = flow.client;
+  tokens_.write(tried_key(registration_key(flow.issuer)), {});
   auto grant = authorization_request{.redirect_uri = flow.redirect_uri,
                                      .resource = plan->record.resource,
                                      .verifier = flow.verifier}

@@ -29,6 +29,7 @@ struct route {
   bool stale = false;
   /// For `host::statuses`. The pointer changes only with the content.
   shared<server_info> info;
+  bool has_personal_logins = false;
 
   bool operator==(const route&) const = default;
 };

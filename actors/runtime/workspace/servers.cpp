@@ -173,6 +173,7 @@ void workspace_state::announce(const std::string& name, const registered_server*
             now->facts.node};
   if (!told.info || *told.info != info) told.info = std::make_shared<server_info>(info);
   changes_.routes[name]->info = told.info;
+  changes_.routes[name]->has_personal_logins = configuration::has_personal_logins(now->entry);
   // A replacement is idle only until it hears that it should start.
   if (info.status == server_status::idle && now->starts_pending > 0) return;
   told.transport = info.transport;

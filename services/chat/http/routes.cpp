@@ -199,6 +199,8 @@ class chat_http_routes final : public serving::chat_routes {
     }
     if (any_project_) command.from.project = real_path(asked.query("project"));
     command.is_project_only = !any_project_ || !command.from.project.empty();
+    if (from && !from->person.empty() && std::holds_alternative<chat_op::send_prompt>(command.what))
+      note_prompt(from, command.chat);
     std::optional<std::uint64_t> after;
     // A stream begins only once the chat is known to exist.
     if (const auto* read = std::get_if<chat_op::read_events>(&command.what)) {
@@ -219,9 +221,27 @@ class chat_http_routes final : public serving::chat_routes {
     streams_.remove_if([all](const event_stream& each) {
       return all || (each.holder && each.holder->has_lapsed());
     });
+    std::erase_if(prompted_, [this](const auto& each) {
+      if (!each.first->revoked) return false;
+      for (const auto& chat : each.second)
+        client_->ask({.chat = chat,
+                      .what = chat_op::cancel{},
+                      .is_project_only = true,
+                      .limited = limits_of(each.first)},
+                     [](const actors::chat_outcome&) {});
+      return true;
+    });
   }
 
  private:
+  void note_prompt(const serving::authenticator::holder& from, const std::string& chat) {
+    constexpr std::size_t most_remembered = 1024;
+    auto& chats = prompted_[from];
+    std::erase(chats, chat);
+    if (chats.size() == most_remembered) chats.pop_front();
+    chats.push_back(chat.substr(0, most_remembered));
+  }
+
   void open_stream(const chat_info& chat, std::uint64_t after, const response_ptr& response,
                    const serving::authenticator::holder& from) {
     if (after > chat.last_sequence)
@@ -235,6 +255,8 @@ class chat_http_routes final : public serving::chat_routes {
   const std::shared_ptr<reactor_chat_client> client_;
   const bool any_project_;
   std::list<event_stream> streams_;
+  /// The chats that each person has last sent prompts to, whose turns end with their rights.
+  std::map<serving::authenticator::holder, std::list<std::string>> prompted_;
 };
 
 }  // namespace

@@ -66,6 +66,8 @@ void authenticator::apply_settings() {
   if (people_ && wanted && without_groups(people_->resource) == without_groups(*wanted))
     return people_->apply_groups();
   if (!wanted && settings_.oidc) context_.warn(wanted.error().message + "; nobody can sign in");
+  const auto waiting =
+      people_ ? people_->keys.take_waiting() : std::vector<std::function<void()>>{};
   people_ =
       wanted ? std::make_unique<jwt_authenticator>(context_, *wanted, on_rights_ended_) : nullptr;
   if (own_user_ && settings_.oidc) {
@@ -73,6 +75,7 @@ void authenticator::apply_settings() {
     own_user_ = nullptr;
   }
   on_rights_ended_();
+  for (const auto& then : waiting) then();
 }
 
 void authenticator::set_tokens(std::optional<std::vector<token_holder>> tokens) {

@@ -48,6 +48,10 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
   subscription register_client() override { return host_->register_client(client_->workspace); }
   std::uint64_t next_number() override { return host_->next_ticket(); }
 
+  actors::shared<std::set<std::string, std::less<>>> personal_servers() const override {
+    return client_->personal_servers;
+  }
+
   void warn(const std::string& text) override { host_->warn(text); }
 
   std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>> tool_view_of(

@@ -93,6 +93,9 @@ class runtime_adapter {
   /// Says that a client is attached, so that servers which have failed get their trials.
   virtual subscription register_client() = 0;
 
+  /// Those whose entries want each person to log in as themselves.
+  virtual actors::shared<std::set<std::string, std::less<>>> personal_servers() const = 0;
+
   virtual void warn(const std::string& text) = 0;
 
   /// A number that is unique in the host, for a session's id or a call's ticket.

@@ -173,8 +173,12 @@ const scope& client_session::caller() {
 protocol::client_view client_session::view() {
   auto [tools, sight] =
       manager_.runtime().tool_view_of(sees_hidden_ ? manager_.served() : caller());
-  return {std::move(tools), std::move(sight), client_.who->allow, client_.server,
-          sees_hidden_,     shows_apps_,      takes_aliases()};
+  // Without a workspace of their own, a person would see what the gateway's own login sees.
+  const bool lacks_own_logins = !client_.who->person.empty() && !has_own_logins();
+  return {std::move(tools),   std::move(sight),
+          client_.who->allow, client_.server,
+          sees_hidden_,       shows_apps_,
+          takes_aliases(),    lacks_own_logins ? manager_.runtime().personal_servers() : nullptr};
 }
 
 tool_match client_session::find_tool(const std::string& name) {

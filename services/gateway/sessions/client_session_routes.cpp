@@ -167,9 +167,11 @@ void client_session::route_tool_call(const gateway_call_ptr& call, bool has_wait
                        "; connect to each server by itself"));
       if (!meant.empty()) item = meant.front();
     }
-    // Only the tool's definition can say what an alias stands for.
+    // Only the tool's definition can say what an alias stands for, and only its server's status
+    // whether a tool is for logging in.
     if (item == nullptr && !has_waited &&
-        (has_aliases || (takes_aliases() && protocol::looks_like_alias(*name))))
+        (has_aliases || (has_own_logins() && name->ends_with("login")) ||
+         (takes_aliases() && protocol::looks_like_alias(*name))))
       return manager_.directory().when_started(
           client_.server,
           resuming(call, [this](const auto& same) { route_tool_call(same, true); }));

@@ -37,9 +37,15 @@ jwt_authenticator::~jwt_authenticator() {
 
 void jwt_authenticator::apply_groups() {
   verified_.clear();
-  for (auto& [id, known] : people_)
-    give_rights(known, *known.current, protocol::rights_of(known.groups, context_.settings));
+  for (auto& [id, known] : people_) give_rights(known, *known.current, rights_of(known.groups));
   on_rights_ended_();
+}
+
+std::optional<oidc_group> jwt_authenticator::rights_of(
+    const std::vector<std::string>& groups) const {
+  auto rights = protocol::rights_of(groups, context_.settings);
+  return rights && !context_.can_limit_tools && protocol::as_limit(rights->allow) ? std::nullopt
+                                                                                  : rights;
 }
 
 /// Revokes the person's holder and makes another, unless only the rate is new.
@@ -97,10 +103,11 @@ auto jwt_authenticator::verify(std::string_view token, const oauth::key_set& wit
 
   const auto id = actors::signed_in_name(oidc.issuer, subject);
   auto groups = groups_in(oauth::claim_at(claims, oidc.groups_claim));
-  auto rights = protocol::rights_of(groups, context_.settings);
-  const auto issued_at = claims["iat"].number().value_or(static_cast<double>(now.count()) / 1000);
+  auto rights = rights_of(groups);
+  const auto issued_at = claims["iat"].number().value_or(claims["exp"].number().value_or(0));
   auto& known = people_[id];
-  if (!known.current || issued_at >= known.issued_at) {
+  known.forget_at = std::max(known.forget_at, *expires_at);
+  if (!known.current || issued_at > known.issued_at) {
     const auto earlier = known.current;
     known.groups = std::move(groups);
     known.issued_at = issued_at;
@@ -109,7 +116,7 @@ auto jwt_authenticator::verify(std::string_view token, const oauth::key_set& wit
         {oauth::claim_at(claims, oidc.name_claim).string().value_or(subject), {}, true, true, id},
         rights);
     if (earlier && earlier->revoked) on_rights_ended_();
-  } else if (rights != protocol::rights_of(known.groups, context_.settings)) {
+  } else if (rights != rights_of(known.groups)) {
     return error{errc::denied, "is from before a change of your groups"};
   }
   known.current->valid_until = std::max(known.current->valid_until, *expires_at);
@@ -133,10 +140,11 @@ void jwt_authenticator::sweep() {
   on_rights_ended_();
   // A holder that a session still has must be there for its person's next token.
   std::erase_if(people_, [&](const auto& each) {
-    return each.second.current->valid_until <= now && each.second.current.use_count() == 1;
+    return each.second.forget_at <= now && each.second.current.use_count() == 1;
   });
   for (const auto& [id, known] : people_)
-    if (known.current->valid_until > now) sweep_by(known.current->valid_until);
+    for (const auto when : {known.current->valid_until, known.forget_at})
+      if (when > now) sweep_by(when);
 }
 
 }  // namespace troupe::serving

@@ -40,6 +40,8 @@ class jwt_authenticator {
     double issued_at = 0;
     std::optional<oidc_group> rights;
     holder current;
+    /// When all of their tokens have expired, also those with other rights.
+    milliseconds forget_at{0};
   };
 
   struct verified_token {
@@ -49,6 +51,7 @@ class jwt_authenticator {
   };
 
   result<verified_token> verify(std::string_view token, const oauth::key_set& with);
+  std::optional<oidc_group> rights_of(const std::vector<std::string>& groups) const;
   void give_rights(person& known, principal who, std::optional<oidc_group> rights);
   void sweep_by(milliseconds wall_time);
   void sweep();

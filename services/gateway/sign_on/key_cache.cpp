@@ -49,6 +49,12 @@ bool key_cache::after_fetch(std::function<void()> then) {
   return true;
 }
 
+std::vector<std::function<void()>> key_cache::take_waiting() {
+  auto all = std::exchange(awaiting_this_fetch_, {});
+  for (auto& then : std::exchange(awaiting_next_fetch_, {})) all.push_back(std::move(then));
+  return all;
+}
+
 void key_cache::fetch_soon() {
   if (!is_fetching_) next_fetch_.set(tried_at_ + least_fetch_interval, [this] { fetch(); });
 }

@@ -22,6 +22,8 @@ class key_cache {
   const oauth::key_set* current();
   /// Calls `then` after a fetch that begins from now on. False if too many wait already.
   bool after_fetch(std::function<void()> then);
+  /// Gives up those that wait, for a cache that is being replaced.
+  std::vector<std::function<void()>> take_waiting();
   /// Whether a request should not wait, since the issuer has only just failed to answer.
   bool has_just_failed() const;
 

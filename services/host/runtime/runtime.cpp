@@ -150,6 +150,10 @@ void runtime::spawn_catalog(const std::shared_ptr<client_actors>& client) {
         for (const auto& [name, to] : current.routes)
           if (to.info) statuses->push_back(to.info);
         reader->statuses = std::move(statuses);
+        auto personal = std::make_shared<std::set<std::string, std::less<>>>();
+        for (const auto& [name, to] : current.routes)
+          if (to.has_personal_logins) personal->insert(personal->end(), name);
+        reader->personal_servers = std::move(personal);
         if (reader->tools.exchange(current.tools) != current.tools) ++revision_;
       });
   send(client->catalog, actors::watch_catalog{watcher->address<actors::catalog_watcher>()});

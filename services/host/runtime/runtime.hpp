@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ struct client_actors {
   /// The number and the tools of the catalog's latest snapshot. Any thread may read them.
   std::atomic<std::uint64_t> snapshot_revision{0};
   std::atomic<actors::shared<protocol::catalog>> tools{std::make_shared<protocol::catalog>()};
+  /// See `route::has_personal_logins`. It is set before the tools that it goes with.
+  std::atomic<actors::shared<std::set<std::string, std::less<>>>> personal_servers;
   /// The statuses in that snapshot, sorted by name.
   using status_list = std::vector<actors::shared<server_info>>;
   std::atomic<actors::shared<status_list>> statuses{std::make_shared<status_list>()};
