@@ -46,6 +46,7 @@ troupe_add_layer(troupe_config
     load.cpp
     paths.cpp
     policy/engine_code.cpp
+    policy/entry_changes.cpp
     policy/filters.cpp
     policy/folder_trust.cpp
     policy/inheritance.cpp

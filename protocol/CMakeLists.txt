@@ -32,6 +32,7 @@ troupe_add_layer(troupe_protocol
     lifecycle/breaker.cpp
     lifecycle/hang_detector.cpp
     lifecycle/reconnect_backoff_plan.cpp
+    lifecycle/server_json.cpp
     models/names.cpp
     models/outcome.cpp
     models/requests.cpp

@@ -30,6 +30,7 @@ troupe_add_layer(troupe_runtime CAF
     values.cpp
     workspace/access.cpp
     workspace/credentials.cpp
+    workspace/candidates.cpp
     workspace/child_workspace.cpp
     workspace/loading.cpp
     workspace/probe.cpp

@@ -53,6 +53,8 @@ struct workspace_setup {
   events_actor parent_events;
   /// Its slots come after this one, so that they are unique in the host.
   slot_id slot_base = 0;
+  /// See `host_options`.
+  bool connects_before_replacing = false;
 };
 workspace_actor spawn_workspace(caf::actor_system& system, workspace_setup setup);
 

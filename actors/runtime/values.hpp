@@ -147,6 +147,11 @@ struct server_copy {
   /// Set if one client has it to itself.
   std::optional<client_identity> owner;
   std::string credentials_digest;
+  /// The clients that have called it and are still bound to it.
+  std::set<protocol::client_id> callers;
+  /// See `server_facts`.
+  int process = 0;
+  milliseconds connected_at{0};
 };
 
 /// What a server actor reports about its server.
@@ -178,6 +183,9 @@ struct server_facts {
   std::set<protocol::client_id> writers;
   /// See `server_info`.
   bool may_be_installing = false;
+  /// While it is connected: its local process, if it has one, and the time since 1970 when it came.
+  int process = 0;
+  milliseconds connected_at{0};
 };
 
 struct tools_changed {};

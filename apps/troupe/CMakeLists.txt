@@ -32,6 +32,7 @@ troupe_add_layer(troupe_commands
     commands/servers/logs.cpp
     commands/servers/reconnect.cpp
     commands/serving/file_exposure.cpp
+    commands/serving/gateway_admin_client.cpp
     commands/serving/serve_log_writer.cpp
     commands/serving/serve.cpp
     commands/serving/token.cpp
@@ -79,7 +80,7 @@ troupe_add_layer(troupe_commands
     terminal/style.cpp
   PUBLIC troupe_daemon_client troupe_protocol
   PRIVATE troupe_host troupe_chats troupe_cluster troupe_config troupe_gateway
-          troupe_protocol_gateway troupe_transports
+          troupe_oauth troupe_protocol_gateway troupe_transports
           CLI11::CLI11 ${EDIT_LIBRARY})
 # CLI11 is slow to compile, so an edit of a command must not compile it again.
 set_source_files_properties(syntax/parser.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

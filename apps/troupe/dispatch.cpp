@@ -75,7 +75,7 @@ result<void> read_global_options(command_context& current, const invocation& lin
 
 result<int> run_outside_shell(command_context& current, const invocation& line) {
   if (const auto read = read_global_options(current, line); !read) return read.error();
-  if (line.command->needs != needs::nothing) {
+  if (line.command->needs != needs::nothing && !line.has("--gateway")) {
     auto loaded = line.has_inline_server() ? inline_configuration(line, current.sources)
                                            : current.read_configuration();
     if (!loaded) return loaded.error();
@@ -122,7 +122,8 @@ result<int> execute(command_context& current, const invocation& line) {
       failure.message.replace(at, advice.size(), "troupe login --url URL");
     return failure;
   }
-  if (outcome || outcome.error().code != errc::unknown_server) return outcome;
+  if (outcome || outcome.error().code != errc::unknown_server || line.has("--gateway"))
+    return outcome;
   return with_import_advice(current, outcome.error(), line.values("SERVER"));
 }
 

@@ -93,6 +93,7 @@ new_member write_entry(const server_config& entry) {
   add_word("share", "auto", entry.share == share_mode::automatic);
   add("stateless", &server_config::stateless);
   add("roots", &server_config::roots);
+  add("required", &server_config::required);
   return object;
 }
 

@@ -38,7 +38,7 @@ void apply_overlay(const server_config& overlay, server_config& entry) {
   take(&server_config::startup_timeout, &server_config::tool_timeout,
        &server_config::retry_idempotent, &server_config::instructions, &server_config::deferred,
        &server_config::lazy, &server_config::protocol, &server_config::share,
-       &server_config::stateless, &server_config::roots);
+       &server_config::stateless, &server_config::roots, &server_config::required);
   std::ranges::copy(overlay.disabled_tools, std::back_inserter(entry.disabled_tools));
   if (const auto& wanted = overlay.enabled_tools)
     entry.enabled_tools =

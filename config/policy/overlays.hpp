@@ -20,7 +20,7 @@ namespace troupe::configuration {
 /// The fields that an overlay can have. None decides what runs, where it runs or what it is given.
 constexpr std::string_view overlay_fields =
     "enabled,disabled,startupTimeoutMs,toolTimeoutMs,retryIdempotent,enabledTools,disabledTools,"
-    "instructions,deferred,lazy,protocol,share,stateless,roots";
+    "instructions,deferred,lazy,protocol,share,stateless,roots,required";
 
 /// Most hosts list the tools that they allow by whole names, and there a pattern allows nothing. A
 /// project's entry keeps its patterns until it is selected, since its trust covers them.

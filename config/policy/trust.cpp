@@ -77,7 +77,7 @@ std::string canonical(const server_config& entry) {
                use_oauth, oauth, enabled, startup_timeout, tool_timeout, retry_idempotent,
                enabled_tools, disabled_tools, instructions, deferred, lazy, protocol, share, node,
                syntax, source, from_project, problem, imported_from, detects_transport,
-               inherit_secrets, roots, stateless] = entry;
+               inherit_secrets, roots, stateless, required] = entry;
   const server_config usual;
   std::string out;
   const auto add = [&](const char* label, const auto& value, const auto& usual_value) {

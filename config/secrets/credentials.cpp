@@ -173,6 +173,8 @@ bool is_credential_name(std::string_view name) {
   const auto has = [&](std::string_view word) { return std::ranges::count(words, word) > 0; };
   // Whoever knows the address of a webhook can post to it.
   if (has("webhook") && is_among(words.back(), {"webhook", "url", "uri"})) return true;
+  // OpenTelemetry's exporters take a collector's key in these.
+  if (has("otlp") && words.back() == "headers") return true;
   if (is_among(words.back(), {"file", "path", "dir", "sock", "url", "type", "mode", "method"}))
     return false;
   // Other sessions, such as the desktop's, are no secret.

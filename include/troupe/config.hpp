@@ -160,6 +160,8 @@ struct server_config {
   /// may share it and a restart loses nothing. Default: true for some well-known packages.
   /// With false, a remote server's new session counts as a restart too.
   std::optional<bool> stateless;
+  /// A gateway is not ready while this server is enabled and cannot be used.
+  bool required = false;
 
   bool operator==(const server_config&) const = default;
 };

@@ -27,6 +27,23 @@ struct call_record {
   std::chrono::microseconds duration{0};
   /// The client's own id for the call, as in `request::call_id`; empty if it gave none.
   std::string call_id;
+  /// The client's IP address; empty unless it came over HTTP.
+  std::string address;
+};
+
+/// The audit record of an HTTP request that a gateway refused, or of an administrator's action.
+struct request_record {
+  /// The name of the client's token; empty if it sent no valid one.
+  std::string client;
+  std::string address;
+  /// HTTP's method, and the path without its query. Both are empty if they were never read.
+  std::string method;
+  std::string path;
+  int status = 0;
+  /// Why it was refused. May be empty.
+  std::string reason;
+  /// If not 0, the record says only that this many refusals got no record of their own.
+  std::size_t skipped = 0;
 };
 
 /// Options for a `gateway`. It does not read its host's configuration, so copy the settings and
@@ -38,6 +55,8 @@ struct gateway_options {
   troupe::limits limits;
   /// Gets the calls through a scope in order, a moment after they end, on a thread of the gateway.
   std::function<void(const call_record&)> on_call;
+  /// Gets those records in the same way. Refusals are limited to a few hundred a minute.
+  std::function<void(const request_record&)> on_request;
 };
 
 /// For `gateway::serve`, which serves one client on a pair of descriptors.
@@ -61,6 +80,10 @@ struct access_token {
   bool chat = false;
   /// In place of `secret`: its SHA-256, in hexadecimal.
   std::string digest;
+  /// Opens `/admin`, which shows and restarts every server of the host, and `/metrics`.
+  bool admin = false;
+  /// Opens `/metrics`, whatever `allow` says. An empty `allow` gives it nothing else.
+  bool metrics = false;
 };
 
 /// Who may use a gateway over HTTP, and with what protection.

@@ -107,6 +107,11 @@ struct host_options {
   /// ones finish with the old. It lasts until the entry that it replaces changes. Answer with the
   /// same entry if the credentials have been renewed in another way.
   std::function<void(const auth_challenge&, responder<server_config>)> renew_entry;
+
+  /// When a new configuration changes only how a connected server is started or reached, that
+  /// server goes on serving until the changed entry has connected, or until `host::reconnect`. Any
+  /// other change applies at once, and so does every change in a cluster.
+  bool connect_before_replacing = false;
 };
 
 }  // namespace troupe

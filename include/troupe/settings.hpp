@@ -84,6 +84,11 @@ struct gateway_settings {
   /// Whose tool lists are repaired for a model provider. Maps a pattern over the name that a client
   /// gives itself, with `*` and `?`, to `anthropic`, `openai`, `gemini` or `all`.
   string_map repair_schemas;
+  /// The addresses or ranges, such as `10.0.0.0/8`, whose `X-Forwarded-For` is believed.
+  std::vector<std::string> trusted_proxies;
+  /// Where a span of each call goes over OTLP/HTTP, such as `http://localhost:4318/v1/traces`.
+  /// Empty for no tracing. The process's `OTEL_` variables give the headers, sampler and the like.
+  std::string traces_endpoint;
 
   bool operator==(const gateway_settings&) const = default;
 };

@@ -46,6 +46,9 @@ struct server_info {
   std::string node;
   /// Whether a first launch is past its start-up timeout, and is kept for `first_launch_timeout`.
   bool may_be_installing = false;
+  /// Set while it runs on its earlier entry because the changed one has failed. See
+  /// `host_options::connect_before_replacing`.
+  std::optional<troupe::error> change_error;
 
   bool operator==(const server_info&) const = default;
 };

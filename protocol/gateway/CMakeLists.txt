@@ -1,3 +1,5 @@
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
+
 troupe_add_layer(troupe_protocol_gateway
   SOURCES
     access.cpp
@@ -6,9 +8,14 @@ troupe_add_layer(troupe_protocol_gateway
     client_view.cpp
     instructions.cpp
     metrics.cpp
+    otlp.cpp
+    refusal_quota.cpp
     request_headers.cpp
     resource_map.cpp
     search_tools.cpp
     tokens.cpp
+    trace_context.cpp
+    tracing_options.cpp
     translate.cpp
   PUBLIC troupe_protocol_serving)
+target_include_directories(troupe_protocol_gateway SYSTEM PRIVATE "${PROTOZERO_INCLUDE_DIR}")

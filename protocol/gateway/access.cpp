@@ -86,6 +86,28 @@ origin_verdict classify_origin(std::string_view origin, std::string_view host_he
                                                                       : origin_verdict::foreign;
 }
 
+std::string client_address(const std::string& peer, const header_list& headers,
+                           const gateway_settings& rules) {
+  if (rules.trusted_proxies.empty()) return peer;
+  const auto is_proxy = [&](std::string_view text) {
+    const auto address = parse_address(text);
+    return address && std::ranges::any_of(rules.trusted_proxies, [&](const std::string& range) {
+             return in_range(*address, range);
+           });
+  };
+  const auto forwarded = header_value(headers, "X-Forwarded-For");
+  std::string_view client = peer;
+  for (std::string_view rest = forwarded; !rest.empty() && is_proxy(client);) {
+    const auto comma = rest.rfind(',');
+    auto hop = trim(rest.substr(comma + 1));
+    if (!parse_address(hop)) hop = without_port(hop);
+    if (!parse_address(hop)) break;
+    client = hop;
+    rest = rest.substr(0, comma == std::string_view::npos ? 0 : comma);
+  }
+  return std::string{client};
+}
+
 bool rate_limit::admit(time_point now, std::size_t per_second) {
   if (per_second == 0) return true;
   constexpr time_point::duration second = std::chrono::seconds{1};

@@ -10,6 +10,7 @@
 
 #include <troupe/settings.hpp>
 
+#include "protocol/http/fields.hpp"
 #include "protocol/time.hpp"
 
 namespace troupe::protocol {
@@ -43,6 +44,11 @@ bool is_own_host(std::string_view header, const bound_host& here, const gateway_
 enum class origin_verdict : unsigned char { own, listed, foreign };
 origin_verdict classify_origin(std::string_view origin, std::string_view host_header,
                                const gateway_settings& rules);
+
+/// The client's address: `peer`, or, if that is a trusted proxy, the last address in
+/// `X-Forwarded-For` that is not one. Earlier addresses are the client's own claim.
+std::string client_address(const std::string& peer, const header_list& headers,
+                           const gateway_settings& rules);
 
 /// A token bucket: it admits a burst of one second's calls, and then `per_second` a second.
 class rate_limit {

@@ -46,14 +46,40 @@ std::string metrics_writer::label(std::string_view name, std::string_view value)
   return text + '"';
 }
 
-void call_statistics::count(const std::string& server, const std::string& outcome,
-                            std::chrono::microseconds took) {
+void call_statistics::call_totals::add(const std::string& outcome, std::chrono::microseconds took) {
+  ++outcomes[outcome];
+  ++calls;
+  total += took;
+}
+
+void call_statistics::call_totals::write_outcomes(metrics_writer& out,
+                                                  const std::string& labels) const {
+  for (const auto& [outcome, count] : outcomes)
+    out.sample(labels + ',' + metrics_writer::label("outcome", outcome), count);
+}
+
+void call_statistics::call_totals::write_sum_and_count(metrics_writer& out,
+                                                       const std::string& labels) const {
+  out.sample(labels, seconds_text(total), "_sum");
+  out.sample(labels, calls, "_count");
+}
+
+void call_statistics::count(const std::string& server, std::optional<std::string_view> tool,
+                            const std::string& outcome, std::chrono::microseconds took) {
+  constexpr std::size_t longest_tool_name = 256;
   auto& counted = servers_[server];
-  ++counted.outcomes[outcome];
-  ++counted.calls;
-  counted.total += took;
+  counted.add(outcome, took);
   for (std::size_t index = 0; index < bucket_ms.size(); ++index)
     if (took <= std::chrono::milliseconds{bucket_ms[index]}) ++counted.within[index];
+  if (!tool) return;
+  auto found = counted.tools.find(*tool);
+  if (found == counted.tools.end()) {
+    const bool gets_label =
+        !tool->empty() && tool->size() <= longest_tool_name && tool_count_ < most_tools;
+    if (gets_label) ++tool_count_;
+    found = counted.tools.try_emplace(std::string{gets_label ? *tool : ""}).first;
+  }
+  found->second.add(outcome, took);
 }
 
 void call_statistics::write(metrics_writer& out) const {
@@ -62,17 +88,23 @@ void call_statistics::write(metrics_writer& out) const {
   };
   out.family("calls_total", "counter", "Calls that have ended.");
   for (const auto& [server, counted] : servers_)
-    for (const auto& [outcome, calls] : counted.outcomes)
-      out.sample(labels(server, "outcome", outcome), calls);
+    counted.write_outcomes(out, metrics_writer::label("server", server));
   out.family("call_duration_seconds", "histogram", "How long calls took.");
   for (const auto& [server, counted] : servers_) {
     for (std::size_t index = 0; index < bucket_ms.size(); ++index)
       out.sample(labels(server, "le", seconds_text(std::chrono::milliseconds{bucket_ms[index]})),
                  counted.within[index], "_bucket");
     out.sample(labels(server, "le", "+Inf"), counted.calls, "_bucket");
-    out.sample(metrics_writer::label("server", server), seconds_text(counted.total), "_sum");
-    out.sample(metrics_writer::label("server", server), counted.calls, "_count");
+    counted.write_sum_and_count(out, metrics_writer::label("server", server));
   }
+  out.family("tool_calls_total", "counter", "Tool calls that have ended.");
+  for (const auto& [server, counted] : servers_)
+    for (const auto& [tool, totals] : counted.tools)
+      totals.write_outcomes(out, labels(server, "tool", tool));
+  out.family("tool_call_duration_seconds", "summary", "How long tool calls took.");
+  for (const auto& [server, counted] : servers_)
+    for (const auto& [tool, totals] : counted.tools)
+      totals.write_sum_and_count(out, labels(server, "tool", tool));
 }
 
 }  // namespace troupe::protocol

@@ -25,6 +25,7 @@ product zlib1g-dev         <zlib.h>
 product libcpp-httplib-dev <httplib.h>
 product libwslay-dev       <wslay/wslay.h>
 product libtomlplusplus-dev <toml++/toml.h>
+product libprotozero-dev   <protozero/pbf_writer.hpp>
 runtime ca-certificates    /usr/sbin/update-ca-certificates
 speed   ccache             ccache
 speed   mold               mold
@@ -40,6 +41,7 @@ tests   iproute2           ip
 tests   openssl            openssl
 tests   tinyproxy-bin      tinyproxy
 tests   haproxy            /usr/sbin/haproxy
+tests   prometheus         promtool
 browser chromium           chromium
 browser fonts-dejavu-core  /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
 sanitize clang             clang++

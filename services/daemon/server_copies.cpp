@@ -8,14 +8,6 @@
 namespace troupe::daemon {
 namespace {
 
-/// The reverse of `to_string`. Gives `last` for a name that this version does not know.
-template <class Enum>
-Enum enumerator_named(protocol::json_view name, Enum last) {
-  for (int value = 0; value < static_cast<int>(last); ++value)
-    if (name.is(to_string(static_cast<Enum>(value)))) return static_cast<Enum>(value);
-  return last;
-}
-
 std::vector<std::string> strings_in(protocol::json_view list) {
   std::vector<std::string> texts;
   for (const auto& item : list.elements()) texts.push_back(item.value.string().value_or(""));
@@ -43,18 +35,6 @@ bool running_copy::serves(const std::string& project) const {
   return std::ranges::count(projects, project) > 0;
 }
 
-protocol::object_writer server_json(const server_info& server) {
-  protocol::object_writer item;
-  item.string("name", server.name)
-      .string("transport", to_string(server.transport))
-      .string("status", to_string(server.status))
-      .integer("toolCount", static_cast<std::int64_t>(server.tool_count));
-  if (!server.protocol_version.empty()) item.string("protocolVersion", server.protocol_version);
-  if (!server.node.empty()) item.string("node", server.node);
-  if (server.error) item.string("error", server.error->message);
-  return item;
-}
-
 protocol::object_writer copy_json(const running_copy& copy) {
   auto item = server_json(copy.info);
   item.integer("copy", static_cast<std::int64_t>(copy.id))
@@ -70,22 +50,12 @@ protocol::object_writer copy_json(const running_copy& copy) {
   return item;
 }
 
-errc errc_named(std::string_view name) {
-  return enumerator_named(protocol::json_view{protocol::json_string(name)}, errc::state_lost);
-}
-
 std::vector<running_copy> copies_in(const json_text& status) {
   std::vector<running_copy> copies;
   for (const auto& [key, item] : protocol::json_view{status}["servers"].elements()) {
     auto& copy = copies.emplace_back();
     copy.id = count_in(item["copy"]);
-    copy.info = {.name = item["name"].string().value_or(""),
-                 .transport = enumerator_named(item["transport"], transport_kind::in_process),
-                 .status = enumerator_named(item["status"], server_status::removed),
-                 .tool_count = count_in(item["toolCount"]),
-                 .protocol_version = item["protocolVersion"].string().value_or("")};
-    if (auto message = item["error"].string())
-      copy.info.error = {errc::unreachable, std::move(*message)};
+    copy.info = protocol::server_in(item);
     copy.projects = strings_in(item["projects"]);
     for (const auto& id : item["clients"].elements()) copy.clients.push_back(count_in(id.value));
     copy.differences = strings_in(item["differsIn"]);

@@ -8,7 +8,7 @@
 
 #include <troupe/status.hpp>
 
-#include "protocol/json/writer.hpp"
+#include "protocol/lifecycle/server_json.hpp"
 #include "services/daemon/activity_log.hpp"
 
 namespace troupe::daemon {
@@ -39,12 +39,11 @@ struct running_copy {
   bool serves(const std::string& project) const;
 };
 
-/// A server and a copy as in all JSON output. The caller may add members.
-protocol::object_writer server_json(const server_info& server);
-protocol::object_writer copy_json(const running_copy& copy);
+using protocol::errc_named;
+using protocol::server_json;
 
-/// The reverse of `to_string`.
-errc errc_named(std::string_view name);
+/// A copy as in all JSON output. The caller may add members.
+protocol::object_writer copy_json(const running_copy& copy);
 
 /// Reads the copies out of the daemon's status.
 std::vector<running_copy> copies_in(const json_text& status);

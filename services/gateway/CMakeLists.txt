@@ -4,6 +4,8 @@ troupe_add_layer(troupe_gateway
   SOURCES
     gateway_service.cpp
     gateway.cpp
+    http/admin_routes.cpp
+    http/request_auditor.cpp
     http/transport.cpp
     http/authenticator.cpp
     http/endpoint.cpp
@@ -21,4 +23,7 @@ troupe_add_layer(troupe_gateway
     sessions/client_session_roots.cpp
     sessions/client_session_routes.cpp
     sessions/scope_session_factory.cpp
-  PRIVATE troupe_host troupe_gateway_runtime troupe_http_server troupe_protocol_gateway troupe_server)
+    tracing/call_tracer.cpp
+    tracing/span_exporter.cpp
+  PRIVATE troupe_host troupe_gateway_runtime troupe_http_client troupe_http_server
+          troupe_protocol_gateway troupe_server)

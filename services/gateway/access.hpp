@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -16,6 +17,7 @@ struct client_budgets;
 
 namespace serving {
 class chat_routes;
+enum class reload_subject : std::uint8_t { configuration, tokens, certificate };
 using chat_routes_maker = std::function<std::unique_ptr<chat_routes>(transports::reactor&)>;
 
 /// Takes a server's `elicitation/create`, on the reactor's thread. Any thread may call `answer`.
@@ -37,6 +39,9 @@ struct gateway_access {
   /// Adds a count that the writer of the audit keeps to `troupe_audit_dropped_total`.
   static void count_lost_audit_lines(gateway& served,
                                      std::shared_ptr<const std::atomic<std::uint64_t>> lost);
+
+  /// Adds to `troupe_reload_failures_total`.
+  static void count_failed_reload(gateway& served, serving::reload_subject subject);
 
   /// Lets a stdio client, or the HTTP clients without a token, use the host's own copies of the
   /// servers. That suits a host that makes no calls itself. Call it before the first client comes.

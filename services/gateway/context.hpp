@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -14,6 +16,8 @@
 #include "transports/threads/thread_pool.hpp"
 
 namespace troupe::serving {
+
+class call_tracer;
 
 /// The settings and state that all parts of one gateway share. Only the reactor's thread uses it.
 struct gateway_context {
@@ -34,6 +38,12 @@ struct gateway_context {
   bool serves_host_itself = false;
   /// See `gateway_access::answer_elicitations`. May be empty.
   elicitation_handler on_elicitation;
+  /// Null while tracing is off.
+  std::shared_ptr<call_tracer> tracer;
+  /// By `reload_subject`.
+  std::array<std::uint64_t, 3> failed_reloads{};
+  /// The name of each person who has had a session, by the id that the actors know them by.
+  std::map<std::uint64_t, std::string> people;
   /// Runs `search_tools`, which may have to index every tool first.
   transports::thread_pool search_pool{1};
 };

@@ -56,11 +56,7 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
     const auto executors = serving::attach_to_host(served, on_host_shutdown_);
     continuations = executors ? executors->continuations : own_continuations();
     if (!executors) return;
-    auto on_call = options.on_call;
-    if (on_call)
-      on_call = [on_call, strand = continuations](const call_record& record) {
-        strand->runner().run_here([&] { on_call(record); });
-      };
+    const auto on_call = as_host_callback(options.on_call);
     open(executors->io, options, [this, served, on_call](serving::gateway_context& context) {
       return serving::make_scope_session_factory(context, served, on_call, pool_);
     });
@@ -118,11 +114,21 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
     return std::make_shared<services::strand>(std::make_shared<services::callback_runner>(nullptr));
   }
 
-  void open(transports::reactor& io, const gateway_options& options,
+  template <class Record>
+  std::function<void(const Record&)> as_host_callback(
+      std::function<void(const Record&)> given) const {
+    if (!given) return {};
+    return [given = std::move(given), strand = continuations](const Record& record) {
+      strand->runner().run_here([&] { given(record); });
+    };
+  }
+
+  void open(transports::reactor& io, gateway_options options,
             gateway_service::factory_maker make_factory) {
     io_ = &io;
-    io.post([this, &io, options, make_factory = std::move(make_factory)] {
-      service_ = std::make_unique<gateway_service>(io, options, make_factory);
+    options.on_request = as_host_callback(std::move(options.on_request));
+    io.post([this, &io, options = std::move(options), make_factory = std::move(make_factory)] {
+      service_ = std::make_unique<gateway_service>(io, pool_, options, make_factory);
     });
   }
 
@@ -146,7 +152,7 @@ class gateway::impl : public std::enable_shared_from_this<impl> {
 
   const bool can_limit_tokens_ = true;
   const std::unique_ptr<transports::reactor> own_io_;
-  /// Runs an in-process server's handlers, or else `on_call`.
+  /// Runs an in-process server's handlers, or else `on_call`, and `on_request`.
   transports::thread_pool pool_{1};
   std::shared_ptr<services::task> on_host_shutdown_;
   std::once_flag closed_;
@@ -265,6 +271,12 @@ void gateway_access::count_lost_audit_lines(
     gateway& served, std::shared_ptr<const std::atomic<std::uint64_t>> lost) {
   served.impl_->post([lost = std::move(lost)](gateway_service& service) {
     service.context().lost_audit_lines = lost;
+  });
+}
+
+void gateway_access::count_failed_reload(gateway& served, serving::reload_subject subject) {
+  served.impl_->post([subject](gateway_service& service) {
+    ++service.context().failed_reloads.at(static_cast<std::size_t>(subject));
   });
 }
 

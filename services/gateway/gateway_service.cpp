@@ -6,6 +6,8 @@
 #include <system_error>
 
 #include "protocol/gateway/translate.hpp"
+#include "services/gateway/sessions/session_manager.hpp"
+#include "services/gateway/tracing/call_tracer.hpp"
 
 namespace troupe::serving {
 namespace {
@@ -23,8 +25,8 @@ std::string draining_response(std::string_view id) {
   return protocol::write_error(id, refused.code, refused.message, refused.data);
 }
 
-gateway_service::gateway_service(transports::reactor& io, const gateway_options& options,
-                                 const factory_maker& make_factory)
+gateway_service::gateway_service(transports::reactor& io, transports::thread_pool& pool,
+                                 const gateway_options& options, const factory_maker& make_factory)
     : context_{io,
                options.settings,
                options.limits,
@@ -32,10 +34,14 @@ gateway_service::gateway_service(transports::reactor& io, const gateway_options&
                false,
                [this] { on_client_freed_memory(); }},
       factory_(make_factory(context_)),
+      auditor_(io, options.on_request, pool),
       drain_poll_(io),
-      trim_(io) {}
+      trim_(io) {
+  start_tracing();
+}
 
 gateway_service::~gateway_service() {
+  context_.tracer.reset();
   end_all();
 }
 
@@ -66,7 +72,8 @@ void gateway_service::drop(std::uint64_t id) {
 result<void> gateway_service::listen(transports::listening_socket bound, http_keys keys) {
   if (context_.draining) return is_draining();
   try {
-    http_ = std::make_unique<http_endpoint>(context_, *factory_, std::move(bound), std::move(keys));
+    http_ = std::make_unique<http_endpoint>(context_, *factory_, auditor_, std::move(bound),
+                                            std::move(keys));
   } catch (const std::system_error& failure) {
     return error{errc::limit, "cannot listen: " + failure.code().message()};
   }
@@ -78,8 +85,21 @@ void gateway_service::set_keys(http_keys keys) {
 }
 
 void gateway_service::set_settings(gateway_settings settings) {
-  context_.settings = std::move(settings);
+  const auto earlier = std::exchange(context_.settings, std::move(settings));
+  if (earlier.traces_endpoint != context_.settings.traces_endpoint) start_tracing();
   if (http_) http_->apply_settings();
+}
+
+void gateway_service::start_tracing() {
+  context_.tracer.reset();
+  auto* host = factory_->host_sessions();
+  if (host == nullptr) return;
+  auto options =
+      protocol::read_tracing_options(context_.settings.traces_endpoint, process_variable);
+  if (!options) return factory_->warn(options.error().message + "; no spans are sent");
+  if (*options)
+    context_.tracer =
+        std::make_shared<call_tracer>(context_.io, host->runtime(), std::move(**options));
 }
 
 void gateway_service::offer_chats(const chat_routes_maker& make) {
@@ -108,7 +128,11 @@ void gateway_service::poll_drain() {
     if (http_) http_->close_clients();
   }
   const bool all_told = stdio_clients_.empty() && !(http_ && http_->has_unsent_responses());
-  if (calls_closed_ && (all_told || now >= drain_deadline_)) return end_all();
+  if (calls_closed_ && (all_told || now >= drain_deadline_)) {
+    export_deadline_ = std::min(export_deadline_, now + 2s);
+    if (!context_.tracer || context_.tracer->exporter().flush() || now >= export_deadline_)
+      return end_all();
+  }
   drain_poll_.set(now + 10ms, [this] { poll_drain(); });
 }
 

@@ -14,8 +14,8 @@ class gateway_service {
   using factory_maker = std::function<std::unique_ptr<session_factory>(gateway_context&)>;
   using outcome_handler = std::function<void(result<void>)>;
 
-  gateway_service(transports::reactor& io, const gateway_options& options,
-                  const factory_maker& make_factory);
+  gateway_service(transports::reactor& io, transports::thread_pool& pool,
+                  const gateway_options& options, const factory_maker& make_factory);
   ~gateway_service();
 
   void serve(std::uint64_t id, transports::unique_fd input, transports::unique_fd output,
@@ -32,6 +32,7 @@ class gateway_service {
   void drain(std::function<void()> done);
 
  private:
+  void start_tracing();
   void poll_drain();
   void end_all();
   void on_client_freed_memory();
@@ -39,12 +40,15 @@ class gateway_service {
 
   gateway_context context_;
   std::unique_ptr<session_factory> factory_;
+  request_auditor auditor_;
   std::map<std::uint64_t, std::shared_ptr<stdio_server_transport>> stdio_clients_;
   std::unique_ptr<http_endpoint> http_;
 
   transports::timer drain_poll_;
   protocol::time_point drain_deadline_;
   bool calls_closed_ = false;
+  /// Until when a drain waits for the collector, once the clients are gone.
+  protocol::time_point export_deadline_ = protocol::never;
   std::vector<std::function<void()>> on_drained_;
 
   transports::timer trim_;

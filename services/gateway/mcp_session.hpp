@@ -11,6 +11,8 @@
 
 namespace troupe::serving {
 
+class session_manager;
+
 /// Who a client is, and what it may use.
 struct principal {
   std::string name;
@@ -32,6 +34,13 @@ struct client_setup {
   json_text capabilities;
 };
 
+/// What an HTTP request says about the calls in it.
+struct request_origin {
+  std::string address;
+  /// Empty while tracing is off.
+  std::string traceparent, tracestate;
+};
+
 /// Carries a session's messages to its client. The session may call it from inside any of the
 /// session's own methods.
 class server_transport {
@@ -39,6 +48,8 @@ class server_transport {
   virtual void deliver(protocol::outgoing_message message) = 0;
   /// Whether the client is so far behind that progress and logs are better left out.
   virtual bool congested() const = 0;
+  /// That of the message which the session was last given.
+  virtual request_origin origin() const { return {}; }
   /// The session's last call, after `mcp_session::close` or a failure.
   virtual void on_closed() = 0;
 
@@ -89,6 +100,8 @@ class session_factory {
   virtual void write_metrics(protocol::metrics_writer& /*out*/) const {}
   /// Writes to the host's log, if there is a host.
   virtual void warn(const std::string& /*text*/) {}
+  /// Has the host's own view of its servers. Null for an in-process server.
+  virtual session_manager* host_sessions() { return nullptr; }
 };
 
 }  // namespace troupe::serving

@@ -13,6 +13,16 @@ export const notRun = [
     begins: "troupe daemon stop\nsystemctl ",
     reason: "It would change the service manager of whoever runs the tests.",
   },
+  {
+    page: "docs/deploying.md",
+    begins: "git archive ",
+    reason: "It needs a container engine and a registry.",
+  },
+  {
+    page: "docs/deploying.md",
+    begins: "kubectl ",
+    reason: "It would change the cluster of whoever runs the tests.",
+  },
   { page: "docs/daemon.md", begins: "agent ──", reason: diagram },
   { page: "docs/architecture.md", begins: "editor or agent ──", reason: diagram },
   { page: "docs/architecture.md", begins: "host ──", reason: diagram },

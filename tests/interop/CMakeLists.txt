@@ -14,3 +14,8 @@ foreach(suite attach merging odd_servers)
                    "${CMAKE_CURRENT_SOURCE_DIR}/differential/${suite}.js" $<TARGET_FILE:troupe_cli>)
   set_tests_properties(differential.${suite} PROPERTIES COST 50 TIMEOUT 600)
 endforeach()
+
+add_test(NAME interop.monitoring
+         COMMAND "${PROJECT_SOURCE_DIR}/.cache/node/bin/node" "${CMAKE_CURRENT_SOURCE_DIR}/monitoring.js"
+                 $<TARGET_FILE:troupe_cli>)
+set_tests_properties(interop.monitoring PROPERTIES COST 20 TIMEOUT 300)

@@ -1,5 +1,7 @@
 #include "transports/io/tls_server.hpp"
 
+#include <algorithm>
+#include <ctime>
 #include <system_error>
 
 #include <openssl/err.h>
@@ -39,6 +41,19 @@ result<server_certificate> load_certificate(const std::string& chain_file,
       SSL_CTX_check_private_key(context) != 1)
     return unusable("key", key_file);
   return made;
+}
+
+std::int64_t expiry_of(const server_certificate& certificate) {
+  const auto not_after = [](const X509* one) -> std::int64_t {
+    tm parts{};
+    return ASN1_TIME_to_tm(X509_get0_notAfter(one), &parts) == 1 ? timegm(&parts) : 0;
+  };
+  auto earliest = not_after(SSL_CTX_get0_certificate(certificate.get()));
+  STACK_OF(X509)* chain = nullptr;
+  SSL_CTX_get0_chain_certs(certificate.get(), &chain);
+  for (int index = 0; index < sk_X509_num(chain); ++index)
+    earliest = std::min(earliest, not_after(sk_X509_value(chain, index)));
+  return earliest;
 }
 
 }  // namespace troupe::transports

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -15,5 +16,8 @@ using server_certificate = std::shared_ptr<ssl_ctx_st>;
 /// Reads a chain and its key, in PEM. Fails with `config`.
 result<server_certificate> load_certificate(const std::string& chain_file,
                                             const std::string& key_file);
+
+/// When the first certificate of the chain to expire does so, in seconds since 1970.
+std::int64_t expiry_of(const server_certificate& certificate);
 
 }  // namespace troupe::transports

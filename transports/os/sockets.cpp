@@ -1,6 +1,7 @@
 #include "transports/os/sockets.hpp"
 
 #include <linux/sockios.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -91,6 +92,20 @@ std::uint16_t local_port(int socket) {
   socklen_t size = sizeof bound;
   getsockname(socket, reinterpret_cast<sockaddr*>(&bound), &size);
   return ntohs(bound.sin6_port);
+}
+
+std::string peer_address(int socket) {
+  sockaddr_storage peer{};
+  socklen_t size = sizeof peer;
+  auto* address = reinterpret_cast<sockaddr*>(&peer);
+  std::array<char, NI_MAXHOST> host{};
+  if (getpeername(socket, address, &size) != 0 || peer.ss_family == AF_UNIX ||
+      getnameinfo(address, size, host.data(), host.size(), nullptr, 0, NI_NUMERICHOST) != 0)
+    return {};
+  const std::string_view text{host.data()};
+  // An IPv6 socket gives an IPv4 client in its mapped form.
+  const bool is_mapped = text.starts_with("::ffff:") && text.find('.') != std::string_view::npos;
+  return std::string{is_mapped ? text.substr(text.rfind(':') + 1) : text};
 }
 
 unique_fd accept_connection(int listener) {

@@ -8,6 +8,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 
 #include "protocol/http/address.hpp"
 #include "transports/os/unique_fd.hpp"
@@ -24,6 +25,8 @@ unique_fd listen_on(const protocol::ip_address& address, std::uint16_t port);
 unique_fd listen_on(const sockaddr* address, socklen_t size);
 std::uint16_t local_port(int socket);
 unique_fd accept_connection(int listener);
+/// The IP address at the other end, as text; empty if there is none.
+std::string peer_address(int socket);
 
 /// Like `writev`, but it neither blocks nor raises SIGPIPE. Over a Unix socket, the descriptor
 /// `passed` goes with the first byte, unless it is negative.

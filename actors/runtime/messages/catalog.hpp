@@ -29,6 +29,8 @@ struct route {
   bool stale = false;
   /// For `host::statuses`. The pointer changes only with the content.
   shared<server_info> info;
+  /// See `server_config::required`.
+  bool required = false;
 
   bool operator==(const route&) const = default;
 };

@@ -28,6 +28,8 @@ struct acquire {
   std::string credentials_digest;
   /// For a tenant that has no roots of its own.
   json_text default_roots;
+  /// Whether it is for a changed entry that has yet to replace the earlier one.
+  bool is_candidate = false;
 };
 
 struct release {

@@ -113,6 +113,8 @@ void server_state::on_established(const protocol::server_identity& identity, era
 void server_state::on_connected() {
   attempt_.startup_deadline = never;
   reporter_.edit_quietly().may_be_installing = false;
+  reporter_.edit_quietly().process = connection_->transport().process_id();
+  reporter_.edit_quietly().connected_at = setup_.io->wall_clock();
   was_connected_ = true;
   attempt_.is_quiet = false;
   reporter_.set_status(server_status::connected, std::nullopt);

@@ -33,7 +33,7 @@ void supervisor_state::stop_idle_copies(const std::function<bool(const child&)>&
 /// Stops the idle copies of an entry that has changed since. A relay's entry may be another server
 /// with the same name, so it stops no copy that holds state.
 void supervisor_state::stop_earlier_versions(const acquire& request) {
-  if (lingering_.empty()) return;
+  if (lingering_.empty() || request.is_candidate) return;
   const std::set name{std::pair{request.spec->project_dir, request.spec->entry.name}};
   stop_idle_copies([&](const child& idle) {
     return idle.known_as == name && idle.key != request.key &&

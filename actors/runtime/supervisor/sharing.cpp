@@ -261,8 +261,14 @@ void supervisor_state::on(list_instances& /*request*/, promise<std::vector<serve
                  .error = facts.failure};
     copy.owner = running.owner;
     copy.credentials_digest = running.credentials_digest;
-    for (const auto& who : running.users)
-      if (const auto& tenant = workspace_of(who).tenant) copy.clients.push_back(tenant->client);
+    copy.process = facts.process;
+    copy.connected_at = facts.connected_at;
+    for (const auto& who : running.users) {
+      const auto& workspace = workspace_of(who);
+      if (workspace.tenant) copy.clients.push_back(workspace.tenant->client);
+      if (workspace.slots.at(who.second).access != access_level::none)
+        copy.callers.insert(workspace.client.id);
+    }
     copies.push_back(std::move(copy));
   }
   reply.deliver(std::move(copies));

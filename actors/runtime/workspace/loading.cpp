@@ -108,6 +108,7 @@ void workspace_state::reload_files(configuration::missing_files missing,
   };
   discover(std::move(load_and_keep), {}, [this, done = std::move(done)](result<void> outcome) {
     if (outcome) registry_.note_reload();
+    if (outcome) retry_failed_candidates();
     if (outcome) check_all_credentials();
     after_checks([done, outcome = std::move(outcome)] { done(outcome); });
   });

@@ -27,6 +27,7 @@ server_info registered_server::info() const {
     out.protocol_version = facts.revision;
     out.node = facts.node;
     out.may_be_installing = facts.may_be_installing;
+    out.change_error = change_error;
     if (facts.failure) out.error = attribute(*facts.failure);
   }
   return out;
@@ -55,12 +56,14 @@ error registered_server::attribute(error failure) const {
 void server_registry::configure(const std::vector<configuration::selected_server>& servers,
                                 shared<config> whole, shared<settings> rules,
                                 shared<string_map> environment, shared<disk_probe> disk) {
+  const auto earlier = uses_candidates_ ? std::optional{inputs_} : std::nullopt;
   inputs_.configuration = std::move(whole);
   inputs_.rules = std::move(rules);
   inputs_.environment = std::move(environment);
   inputs_.disk = std::move(disk);
   inputs_.configured.clear();
   for (const auto& server : servers) inputs_.configured.emplace(server.entry.name, server);
+  if (earlier) stage_changes(*earlier);
   reconcile_all();
 }
 
@@ -148,6 +151,19 @@ server_config server_registry::effective_entry(const registered_server& server) 
   return entry;
 }
 
+void server_registry::identify(registered_server& server, const server_config& as_configured,
+                               const configuration::launch_policy& policy,
+                               const disk_probe& disk) const {
+  const auto criteria = configuration::effective_sharing_criteria(
+      policy, effective_entry(server), inputs_.configuration->project_dir, *inputs_.environment);
+  server.identity = criteria.digest();
+  if (!criteria.project.empty()) server.identity += inputs_.disk->project;
+  const auto probe = disk.entries.find(configuration::content_hash(as_configured));
+  if (probe == disk.entries.end()) return;
+  server.identity += probe->second.env_file + probe->second.cwd;
+  server.default_roots = probe->second.default_roots;
+}
+
 const configuration::selected_server* server_registry::selected(const std::string& name) const {
   const auto& entries = inputs_.own.contains(name) ? inputs_.own : inputs_.configured;
   const auto found = entries.find(name);
@@ -185,16 +201,7 @@ void server_registry::reconcile(const std::string& name,
   registered_server next{renewal != inputs_.renewals.end() ? renewal->second.entry : wanted->entry,
                          wanted->trusted, removed != removals.end()};
   next.distrust = wanted->distrust;
-  const auto criteria = configuration::effective_sharing_criteria(
-      policy_of(name), effective_entry(next), inputs_.configuration->project_dir,
-      *inputs_.environment);
-  next.identity = criteria.digest();
-  if (!criteria.project.empty()) next.identity += inputs_.disk->project;
-  if (const auto probe = inputs_.disk->entries.find(content);
-      probe != inputs_.disk->entries.end()) {
-    next.identity += probe->second.env_file + probe->second.cwd;
-    next.default_roots = probe->second.default_roots;
-  }
+  identify(next, wanted->entry, policy_of(name), *inputs_.disk);
   if (const auto count = inputs_.disconnects.find(name); count != inputs_.disconnects.end())
     next.disconnects = count->second;
   auto& current = servers_[name];
@@ -235,7 +242,8 @@ void server_registry::release(registered_server& used, bool is_replaced) {
           .identity = std::move(used.identity),
           .disconnects = used.disconnects,
           .default_roots = std::move(used.default_roots),
-          .credentials_digest = std::move(used.credentials_digest)};
+          .credentials_digest = std::move(used.credentials_digest),
+          .change_error = std::move(used.change_error)};
 }
 
 result<registered_server*> server_registry::find(const std::string& name) {

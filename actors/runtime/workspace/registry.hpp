@@ -44,6 +44,10 @@ struct registered_server {
   std::string credentials_digest;
   /// How many server commands wait for that check.
   std::size_t commands_held = 0;
+  /// Whether it is for a changed entry that has yet to take the name: see `candidates.cpp`.
+  bool is_candidate = false;
+  /// Why the candidate for this name has failed.
+  std::optional<error> change_error;
 
   std::string sharing_key() const { return identity + '#' + std::to_string(copy); }
   server_info info() const;
@@ -70,7 +74,8 @@ class server_registry {
     ~listener() = default;
   };
 
-  server_registry(listener& owner, slot_id slot_base) : owner_(owner), last_slot_(slot_base) {}
+  server_registry(listener& owner, slot_id slot_base, bool uses_candidates)
+      : owner_(owner), uses_candidates_(uses_candidates), last_slot_(slot_base) {}
 
   void configure(const std::vector<configuration::selected_server>& servers, shared<config> whole,
                  shared<settings> rules, shared<string_map> environment, shared<disk_probe> disk);
@@ -93,6 +98,13 @@ class server_registry {
   void override_share(std::optional<share_mode> share) { share_ = share; }
   void set_starts_servers(bool starts);
 
+  /// The server of a changed entry that starts beside the one which has the name. May be null.
+  registered_server* candidate_for(const std::string& name);
+  /// Gives the name to its connected candidate. The caller announces that.
+  registered_server& promote(const std::string& name);
+  /// Releases the name's candidate, if it has one, and applies the changed entry at once.
+  void apply_change(const std::string& name);
+
   const registry_inputs& inputs() const { return inputs_; }
   /// Whether `inputs` has changed since the last call.
   bool take_change() { return std::exchange(changed_, false); }
@@ -100,12 +112,23 @@ class server_registry {
   server_config effective_entry(const registered_server& server) const;
 
   const configuration::launch_policy& policy_of(const std::string& name) const;
+  const configuration::launch_policy& policy_of(const registered_server& server) const;
   result<registered_server*> find(const std::string& name);
   registered_server* find(slot_id slot);
   std::map<std::string, registered_server>& servers() { return servers_; }
   const std::map<std::string, registered_server>& servers() const { return servers_; }
 
  private:
+  /// A changed entry, and the server that is started for it.
+  struct candidate {
+    configuration::selected_server selected;
+    registered_server server;
+  };
+
+  void stage_changes(const registry_inputs& earlier);
+  bool stage_change(const configuration::selected_server& running, const disk_probe& earlier_disk);
+  void identify(registered_server& server, const server_config& as_configured,
+                const configuration::launch_policy& policy, const disk_probe& disk) const;
   const configuration::selected_server* selected(const std::string& name) const;
   void reconcile_all();
   void reconcile(const std::string& name, const std::function<void()>& before_release = {});
@@ -113,10 +136,12 @@ class server_registry {
   void release(registered_server& used, bool is_replaced);
 
   listener& owner_;
+  const bool uses_candidates_;
   registry_inputs inputs_;
   bool changed_ = false;
   std::optional<share_mode> share_;
   std::map<std::string, registered_server> servers_;
+  std::map<std::string, candidate> candidates_;
   std::map<slot_id, registered_server*> by_slot_;
   std::map<std::string, std::set<std::size_t>> copies_;
   slot_id last_slot_;

@@ -38,6 +38,8 @@ void workspace_state::serve(describe_server& request, reply_to<server_details> r
 
 void workspace_state::serve(connect_server& order, reply_to<server_info> reply) {
   const auto requester = order.requester.value_or(own_requester());
+  if (order.entry || order.demand != protocol::connect_reason::connection)
+    registry_.apply_change(order.server);
   if (order.entry) {
     if (order.entry->problem.empty()) order.entry->problem = configuration::check(*order.entry);
     if (const auto known = registry_.find(order.server); known && (*known)->entry != *order.entry)
@@ -60,6 +62,7 @@ void workspace_state::serve(connect_server& order, reply_to<server_info> reply) 
 }
 
 void workspace_state::serve(stop_server& order, reply_to<void> reply) {
+  registry_.apply_change(order.server);
   const auto found = registry_.find(order.server);
   if (!found) return reply->deliver(found.error());
   forget_writes_to(order.server, order.requester.value_or(own_requester()));

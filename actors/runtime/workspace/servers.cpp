@@ -33,7 +33,7 @@ shared<server_spec> workspace_state::spec_of(const registered_server& server) co
   server_spec spec{registry_.effective_entry(server), config_->project_dir, environment_,
                    setup_.client};
   spec.entry.source.clear();
-  spec.policy = registry_.policy_of(server.entry.name);
+  spec.policy = registry_.policy_of(server);
   spec.command_dir = configuration::command_dir_of(server.entry, config_->project_dir);
   spec.is_only_copy = setup_.io->cluster != nullptr;
   spec.needs_launch_hook = static_cast<bool>(setup_.io->on_launch);
@@ -63,7 +63,9 @@ void workspace_state::on_acquired(registered_server& added) {
                                   .earlier_writers = writers ? std::move(writers.mapped())
                                                              : std::set<protocol::client_id>{},
                                   .credentials_digest = added.credentials_digest,
-                                  .default_roots = added.default_roots});
+                                  .default_roots = added.default_roots,
+                                  .is_candidate = added.is_candidate});
+  if (added.is_candidate) return connect_candidate(added);
   if (supervisor_lost_) report_loss(added);
   if (!std::exchange(added.stays_idle, false) && registry_.inputs().starts_servers) start(added);
 }
@@ -83,7 +85,7 @@ void workspace_state::on_released(const registered_server& gone, bool is_replace
   if (setup_.io->cluster && !gone.facts.writers.empty())
     earlier_writers_[gone.entry.name] = gone.facts.writers;
   send(setup_.host, question_withdrawn{gone.slot});
-  published_[gone.entry.name].server = nullptr;
+  if (!gone.is_candidate) published_[gone.entry.name].server = nullptr;
   for (auto at = pending_commands_.lower_bound({gone.slot, 0});
        at != pending_commands_.end() && at->first.first == gone.slot;
        at = pending_commands_.erase(at))
@@ -123,6 +125,7 @@ void workspace_state::on(server_commands_done& done) {
 void workspace_state::on(server_report& report) {
   auto* server = registry_.find(report.slot);
   if (server == nullptr) return;
+  if (server->is_candidate) return on_candidate_report(*server, report);
   if (report.server == published_[server->entry.name].server)
     keep_unchanged_lists(server->facts, report.facts);
   // A copy that was launched before this client came may have outdated credentials.
@@ -135,6 +138,11 @@ void workspace_state::on(server_report& report) {
   if (stored_writers_) store_writers_of(*server);
   published_[server->entry.name].server = std::move(report.server);
   on_changed(server->entry.name, server);
+  // A server that was given up on is no reason to hold a change back.
+  if (const auto status = server->facts.status; status == server_status::failed ||
+                                                status == server_status::suspended ||
+                                                status == server_status::needs_auth)
+    registry_.apply_change(std::string{server->entry.name});
 }
 
 void workspace_state::on_changed(const std::string& name, const registered_server* now) {
@@ -167,6 +175,7 @@ void workspace_state::announce(const std::string& name, const registered_server*
             now->facts.node};
   if (!told.info || *told.info != info) told.info = std::make_shared<server_info>(info);
   changes_.routes[name]->info = told.info;
+  changes_.routes[name]->required = now->entry.required && now->entry.enabled && !now->removed;
   // A replacement is idle only until it hears that it should start.
   if (info.status == server_status::idle && now->starts_pending > 0) return;
   told.transport = info.transport;

@@ -17,6 +17,7 @@ namespace troupe::actors {
 ///
 ///   loading.cpp          loads and reloads the configuration
 ///   servers.cpp          follows the servers' reports and tells the catalog
+///   candidates.cpp       starts a changed entry beside the server that it is to replace
 ///   requests.cpp         answers the host
 ///   access.cpp           gets scopes their access to a copy
 ///   credentials.cpp      checks that a copy's credentials are still current
@@ -120,6 +121,10 @@ class workspace_state final : public actor_state<workspace_actor>,
   void after_flush(std::function<void()> then, bool await_callbacks = false);
   void answer_after_flush(reply_to<void> reply, result<void> outcome);
 
+  void connect_candidate(registered_server& candidate);
+  void on_candidate_report(registered_server& candidate, server_report& report);
+  void retry_failed_candidates();
+
   void serve(start_servers& order, reply_to<void> reply);
   void start_barrier(std::uint64_t barrier_id, bool for_start_up, time_point asked);
   void serve(read_configuration& /*request*/, reply_to<shared<config>> reply) {
@@ -203,7 +208,7 @@ class workspace_state final : public actor_state<workspace_actor>,
   time_point missing_until_ = never;
   configuration::project_code_scan scan_;
 
-  server_registry registry_{*this, setup_.slot_base};
+  server_registry registry_{*this, setup_.slot_base, setup_.connects_before_replacing};
   std::map<caf::actor_addr, workspace_actor> children_;
   /// The roots of the one client that a gateway serves from this workspace; empty if it has named
   /// none.

@@ -82,6 +82,10 @@ std::string servers_text(const std::vector<server_info>& servers, const style& t
                has_nodes ? 12 : 0);
     if (has_nodes) out += each.node.empty() ? "-" : escape_line(each.node);
     out += '\n' + indent(reason(each), "  ", theme.columns);
+    if (each.change_error)
+      out += indent("it runs on its earlier entry, since the changed one has failed: " +
+                        protocol::escape_text(without_subject(*each.change_error, each.name)),
+                    "  ", theme.columns);
     for (const auto& copy : copies)
       if (is_other_copy(copy, each)) out += indent("also " + describe(copy), "  ", theme.columns);
   }

@@ -110,6 +110,7 @@ constexpr field_rule<entry_draft> entry_rules[] = {
     {"instructions", into<&server_config::instructions>},
     {"deferred", into<&server_config::deferred>},
     {"lazy", into<&server_config::lazy>},
+    {"required", into<&server_config::required>},
     {"protocol", into<&server_config::protocol>},
     {"description", annotation},
     {"share", read_share},

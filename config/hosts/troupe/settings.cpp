@@ -2,6 +2,8 @@
 #include "config/hosts/troupe/format.hpp"
 #include "config/policy/filters.hpp"
 #include "protocol/cluster/address.hpp"
+#include "protocol/http/address.hpp"
+#include "protocol/http/url.hpp"
 #include "protocol/models/schema_repair.hpp"
 
 namespace troupe::configuration {
@@ -46,6 +48,21 @@ void read_schema_repairs(const field& source, gateway_settings& target) {
       source.member_or_self(client).fail(R"(must be "anthropic", "openai", "gemini" or "all")");
 }
 
+void read_trusted_proxies(const field& source, gateway_settings& target) {
+  source.read(target.trusted_proxies);
+  for (const auto& range : target.trusted_proxies) {
+    const auto first = protocol::parse_address(range.substr(0, range.find('/')));
+    if (!first || !protocol::in_range(*first, range))
+      source.fail(R"(can hold only IP addresses and ranges, such as "10.0.0.0/8")");
+  }
+}
+
+void read_traces_endpoint(const field& source, gateway_settings& target) {
+  source.read(target.traces_endpoint);
+  if (!target.traces_endpoint.empty() && !protocol::parse_url(target.traces_endpoint))
+    source.fail(R"(must be a URL, such as "http://localhost:4318/v1/traces")");
+}
+
 constexpr field_rule<gateway_settings> gateway_rules[] = {
     {"maxSessions", into<&gateway_settings::max_sessions>},
     {"maxConnections", into<&gateway_settings::max_connections>},
@@ -58,6 +75,8 @@ constexpr field_rule<gateway_settings> gateway_rules[] = {
     {"allowedHosts", into<&gateway_settings::allowed_hosts>},
     {"allowedOrigins", read_origins},
     {"repairSchemas", read_schema_repairs},
+    {"trustedProxies", read_trusted_proxies},
+    {"tracesEndpoint", read_traces_endpoint},
 };
 
 void read_gateway(const field& source, settings& target) {

@@ -37,7 +37,9 @@ result<http_keys> read_http_keys(const http_access& access) {
     auto name = token.name.empty() ? protocol::token_id(*digest) : token.name;
     holders.push_back({{std::move(name), protocol::as_limit(token.allow), true, true},
                        std::move(*digest),
-                       token.chat});
+                       token.chat,
+                       token.admin,
+                       token.metrics});
   }
   return keys;
 }
@@ -60,7 +62,7 @@ void authenticator::set_tokens(std::optional<std::vector<token_holder>> tokens) 
   for (auto& token : *tokens) {
     const auto kept = std::ranges::find_if(before, [&](const holder& old) {
       return old->digest == token.digest && old->name == token.name && old->allow == token.allow &&
-             old->chat == token.chat;
+             old->chat == token.chat && old->admin == token.admin && old->metrics == token.metrics;
     });
     holders_.push_back(kept != before.end() ? *kept : std::make_shared<token_holder>(token));
     holders_.back()->revoked = false;

@@ -12,6 +12,8 @@ struct token_holder : principal {
   /// The SHA-256 of the secret. The secret itself is not kept.
   std::string digest;
   bool chat = false;
+  bool admin = false;
+  bool metrics = false;
   protocol::rate_limit rate;
   bool revoked = false;
   /// Counts the bodies of its open requests. Null until the first request.

@@ -3,15 +3,19 @@
 #include "protocol/http/failure.hpp"
 #include "protocol/http/url.hpp"
 #include "protocol/text/text.hpp"
+#include "services/gateway/sessions/session_manager.hpp"
+#include "services/gateway/tracing/call_tracer.hpp"
 
 namespace troupe::serving {
 
 using transports::plain_response;
 
 http_endpoint::http_endpoint(gateway_context& context, session_factory& factory,
-                             transports::listening_socket bound, http_keys keys)
+                             request_auditor& auditor, transports::listening_socket bound,
+                             http_keys keys)
     : context_(context),
       factory_(factory),
+      auditor_(auditor),
       authenticator_(context.settings, bound),
       sessions_(context, factory),
       listener_(context.io, std::move(bound.socket),
@@ -23,6 +27,7 @@ http_endpoint::http_endpoint(gateway_context& context, session_factory& factory,
                 *this) {
   apply_settings();
   set_keys(std::move(keys));
+  if (auto* host = factory_.host_sessions()) host->directory().await_start_up();
 }
 
 void http_endpoint::apply_settings() {
@@ -46,12 +51,23 @@ void http_endpoint::close_clients() {
 
 http_endpoint::route_table http_endpoint::routes() const {
   using self = http_endpoint;
+  constexpr auto for_admin = [](void (self::*handler)(admitted_request&)) {
+    return route_handler{
+        .serve = handler, .check = &self::check_admin_access, .refuses_in_json = true};
+  };
   static constexpr auto rows = std::to_array<transports::route<route_handler>>({
       {"POST", "/mcp/**", {&self::serve_mcp_post, &self::check_json_body}},
       {"GET", "/mcp/**", {&self::serve_mcp_get}},
       {"DELETE", "/mcp/**", {&self::serve_mcp_delete}},
       {"GET, HEAD", "/healthz", {.serve = &self::serve_health, .is_public = true}},
+      {"GET, HEAD", "/readyz", {.serve = &self::serve_readiness, .is_public = true}},
       {"GET, HEAD", "/metrics", {&self::serve_metrics, &self::check_metrics_access}},
+      {"GET", "/admin/servers", for_admin(&self::serve_server_list)},
+      {"GET", "/admin/servers/*/log", for_admin(&self::serve_server_log)},
+      {"POST", "/admin/servers/*/reconnect", for_admin(&self::serve_reconnect)},
+      {"GET", "/admin/copies", for_admin(&self::serve_copy_list)},
+      {"GET", "/admin/copies/*/log", for_admin(&self::serve_copy_log)},
+      {"DELETE", "/admin/copies/*", for_admin(&self::serve_copy_stop)},
       // This row is last, so that a gateway without chats can leave it out.
       {"*",
        "/chats/**",
@@ -68,6 +84,7 @@ http_endpoint::refusal http_endpoint::check_head(const request& head) {
   if (head.method != "POST" && (!refused || refused->status < 400))
     refused = plain_response(413, "only a POST can have a body");
   if (!refused) return {};
+  auditor_.refused(record_of(head, holder.get()), *refused);
   refused->headers.insert(refused->headers.end(), headers.begin(), headers.end());
   return in_form_of(route, std::move(*refused));
 }
@@ -75,8 +92,10 @@ http_endpoint::refusal http_endpoint::check_head(const request& head) {
 void http_endpoint::serve(request received, const response_ptr& response) {
   const auto route = routes().find(received);
   admitted_request asked{received, response};
-  if (auto refused = admit(received, route, asked.holder, response->headers))
+  if (auto refused = admit(received, route, asked.holder, response->headers)) {
+    auditor_.refused(record_of(received, asked.holder.get()), *refused);
     return response->respond(in_form_of(route, std::move(*refused)));
+  }
   asked.server = protocol::percent_decode(route.parameters[0]);
   (this->*route.row->handler.serve)(asked);
 }
@@ -95,7 +114,8 @@ http_endpoint::refusal http_endpoint::admit(const request& head, const route_tab
   }
   if (!route)
     return routes().refusal(head, std::string{"the paths are /mcp, /mcp/SERVER, "} +
-                                      (context_.chats ? "/chats, " : "") + "/healthz and /metrics");
+                                      (context_.chats ? "/chats, " : "") +
+                                      "/admin, /healthz, /readyz and /metrics");
   const auto check = route.row->handler.check;
   return check != nullptr ? (this->*check)(head, *holder) : std::nullopt;
 }
@@ -111,6 +131,30 @@ transports::outbound_response http_endpoint::in_form_of(const route_table::match
   return refused;
 }
 
+// -- the audit ------------------------------------------------------------------------------------
+
+std::string http_endpoint::address_of(const request& head) const {
+  return protocol::client_address(head.peer, head.headers, context_.settings);
+}
+
+request_record http_endpoint::record_of(const request& head, const token_holder* holder) const {
+  constexpr std::size_t longest_method = 16, longest_path = 128;
+  // A query may hold a secret.
+  return {holder != nullptr && holder->has_token ? holder->name : "", address_of(head),
+          head.method.substr(0, longest_method),
+          head.target.substr(0, std::min(head.target.find('?'), longest_path))};
+}
+
+void http_endpoint::on_refused(const request& head, const transports::outbound_response& sent) {
+  auditor_.refused(record_of(head, nullptr), sent);
+}
+
+void http_endpoint::refuse(const admitted_request& asked,
+                           transports::outbound_response response) const {
+  auditor_.refused(record_of(asked.http, asked.holder.get()), response);
+  asked.response->respond(std::move(response));
+}
+
 // -- the routes other than MCP's ------------------------------------------------------------------
 
 void http_endpoint::serve_health(admitted_request& asked) {
@@ -118,10 +162,25 @@ void http_endpoint::serve_health(admitted_request& asked) {
                                             : plain_response(200, "ok"));
 }
 
+std::string_view http_endpoint::why_not_ready() const {
+  if (context_.draining) return "draining";
+  auto* host = factory_.host_sessions();
+  return host != nullptr ? host->directory().why_not_ready() : std::string_view{};
+}
+
+void http_endpoint::serve_readiness(admitted_request& asked) {
+  const auto reason = why_not_ready();
+  if (reason.empty()) return asked.response->respond(plain_response(200, "ready"));
+  // A load balancer now sends no client, and it is a client's coming that retries a failed server.
+  if (auto* host = factory_.host_sessions(); host != nullptr && host->is_registration_due())
+    static_cast<void>(host->runtime().register_client());
+  asked.response->respond(plain_response(503, std::string{reason}));
+}
+
 http_endpoint::refusal http_endpoint::check_metrics_access(const request& /*head*/,
                                                            const token_holder& holder) const {
-  if (holder.allow) return plain_response(403, "the metrics need a token that allows everything");
-  return {};
+  if (holder.metrics || holder.admin || !holder.allow) return {};
+  return plain_response(403, "the metrics need a token that has `metrics`, or allows everything");
 }
 
 void http_endpoint::serve_metrics(admitted_request& asked) {
@@ -131,6 +190,16 @@ void http_endpoint::serve_metrics(admitted_request& asked) {
   out.family("http_responses_total", "counter", "HTTP responses.");
   for (const auto& [status, count] : responses_)
     out.sample(protocol::metrics_writer::label("status", std::to_string(status)), count);
+  out.gauge("ready", "1 while /readyz answers 200.", why_not_ready().empty() ? 1 : 0);
+  out.family("reload_failures_total", "counter", "Reloads that could not apply a file.");
+  std::size_t index = 0;
+  for (const auto* subject : {"configuration", "tokens", "certificate"})
+    out.sample(protocol::metrics_writer::label("subject", subject),
+               context_.failed_reloads.at(index++));
+  if (const auto& certificate = listener_.rules.certificate)
+    out.gauge("certificate_expiry_timestamp_seconds", "When the HTTPS certificate chain expires.",
+              std::max<std::int64_t>(transports::expiry_of(certificate), 0));
+  if (context_.tracer) context_.tracer->exporter().write_metrics(out);
   factory_.write_metrics(out);
   asked.response->respond({200, "text/plain; version=0.0.4; charset=utf-8", out.text()});
 }

@@ -2,17 +2,18 @@
 
 #include "protocol/serving/envelope.hpp"
 #include "services/gateway/http/chat_routes.hpp"
+#include "services/gateway/http/request_auditor.hpp"
 #include "services/gateway/http/session_table.hpp"
 #include "transports/http/server/route_table.hpp"
 
 namespace troupe::serving {
 
-/// A gateway's HTTP server. `endpoint.cpp` has the route table and admits requests, and
-/// `mcp_routes.cpp` serves those for `/mcp`.
+/// A gateway's HTTP server. `endpoint.cpp` has the route table and admits requests,
+/// `mcp_routes.cpp` serves those for `/mcp`, and `admin_routes.cpp` those for `/admin`.
 class http_endpoint final : private transports::http_server_handler {
  public:
   /// Throws `std::system_error` if the socket cannot be watched.
-  http_endpoint(gateway_context& context, session_factory& factory,
+  http_endpoint(gateway_context& context, session_factory& factory, request_auditor& auditor,
                 transports::listening_socket bound, http_keys keys);
 
   void set_keys(http_keys keys);
@@ -34,7 +35,7 @@ class http_endpoint final : private transports::http_server_handler {
     const response_ptr& response;
     /// Null on a public route.
     authenticator::holder holder;
-    /// What `**` matched in the path. Below `/mcp`, that is the name of the only server.
+    /// What the path's first wildcard matched. Below `/mcp`, that is the name of the only server.
     std::string server;
   };
 
@@ -54,6 +55,7 @@ class http_endpoint final : private transports::http_server_handler {
   refusal check_head(const request& head) override;
   void serve(request received, const response_ptr& response) override;
   void on_response(int status) override { ++responses_[status]; }
+  void on_refused(const request& head, const transports::outbound_response& sent) override;
   void on_connection_closed() override { context_.on_client_freed(); }
   void on_warning(const std::string& what) override { factory_.warn(what); }
 
@@ -63,12 +65,29 @@ class http_endpoint final : private transports::http_server_handler {
   static transports::outbound_response in_form_of(const route_table::match& route,
                                                   transports::outbound_response refused);
 
+  std::string address_of(const request& head) const;
+  request_record record_of(const request& head, const token_holder* holder) const;
+  void refuse(const admitted_request& asked, transports::outbound_response response) const;
+
   refusal check_json_body(const request& head, const token_holder& holder) const;
   refusal check_metrics_access(const request& head, const token_holder& holder) const;
   refusal check_chat_access(const request& head, const token_holder& holder) const;
   void serve_health(admitted_request& asked);
+  void serve_readiness(admitted_request& asked);
+  /// Empty if the gateway is ready. Anybody may read it, so it names no server.
+  std::string_view why_not_ready() const;
   void serve_metrics(admitted_request& asked);
   void serve_chats(admitted_request& asked);
+
+  refusal check_admin_access(const request& head, const token_holder& holder) const;
+  void serve_server_list(admitted_request& asked);
+  void serve_server_log(admitted_request& asked);
+  void serve_reconnect(admitted_request& asked);
+  void serve_copy_list(admitted_request& asked);
+  void serve_copy_log(admitted_request& asked);
+  void serve_copy_stop(admitted_request& asked);
+  /// A callback that answers with a JSON body or a failure, and audits all but a listing.
+  std::function<void(result<std::string>)> admin_reply(const admitted_request& asked) const;
 
   void serve_mcp_post(admitted_request& asked);
   void serve_mcp_get(admitted_request& asked);
@@ -87,6 +106,7 @@ class http_endpoint final : private transports::http_server_handler {
 
   gateway_context& context_;
   session_factory& factory_;
+  request_auditor& auditor_;
   authenticator authenticator_;
   /// How many responses there have been, by status.
   std::map<int, std::uint64_t> responses_;

@@ -78,7 +78,7 @@ http_endpoint::refusal http_endpoint::check_json_body(const request& head,
 
 void http_endpoint::serve_mcp_post(admitted_request& asked) {
   asked.response->may_stream = accepts_event_stream(asked.http.headers);
-  if (auto refused = receive_post(asked)) asked.response->respond(std::move(*refused));
+  if (auto refused = receive_post(asked)) refuse(asked, std::move(*refused));
 }
 
 http_endpoint::refusal http_endpoint::receive_post(admitted_request& asked) {
@@ -91,6 +91,11 @@ http_endpoint::refusal http_endpoint::receive_post(admitted_request& asked) {
         "this client's open requests are over its share of the memory budget, at most " +
             protocol::describe_bytes(account->total() / 2));
   const auto post = std::make_shared<open_post>(asked.response, account, asked.http.body.size());
+  post->origin.address = address_of(asked.http);
+  if (context_.tracer) {
+    post->origin.traceparent = protocol::header_value(asked.http.headers, "traceparent");
+    post->origin.tracestate = protocol::header_value(asked.http.headers, "tracestate");
+  }
   auto body = read_body(std::move(asked.http.body), context_.limits.nesting_depth);
   if (!body) return rpc_failure(400, {}, {rpc_code::parse_error, body.error().message});
 
@@ -230,20 +235,19 @@ void http_endpoint::serve_mcp_delete(admitted_request& asked) {
 
 /// Finds the session that `Mcp-Session-Id` names. If there is none, it responds and returns null.
 http_session_table::transport_ptr http_endpoint::find_session(const admitted_request& asked) const {
-  const auto refuse = [&](transports::outbound_response response) {
-    asked.response->respond(std::move(response));
+  const auto none = [&](transports::outbound_response response) {
+    refuse(asked, std::move(response));
     return nullptr;
   };
   const auto id = protocol::header_value(asked.http.headers, "Mcp-Session-Id");
   if (id.empty() && asked.http.method != "POST")
-    return refuse(transports::method_not_allowed("POST"));
+    return none(transports::method_not_allowed("POST"));
   if (id.empty())
-    return refuse(
-        invalid_request({}, "this request needs the Mcp-Session-Id that initialize gave"));
+    return none(invalid_request({}, "this request needs the Mcp-Session-Id that initialize gave"));
   if (protocol::is_modern_request(asked.http.headers, {}))
-    return refuse(invalid_request({}, "MCP-Protocol-Version names no revision that has sessions"));
+    return none(invalid_request({}, "MCP-Protocol-Version names no revision that has sessions"));
   if (auto session = sessions_.find(id, asked.holder, asked.server, false)) return session;
-  return refuse(rpc_failure(
+  return none(rpc_failure(
       404, {},
       {rpc_code::invalid_request, "the session is unknown or has expired; send initialize again"}));
 }

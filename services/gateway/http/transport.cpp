@@ -35,6 +35,7 @@ void http_server_transport::start(session_factory& factory, json_text capabiliti
 void http_server_transport::receive(std::span<const protocol::incoming_message> messages,
                                     const post_ptr& post, tool_match tool) {
   const auto self = shared_from_this();
+  origin_ = std::move(post->origin);
   for (const auto& message : messages) {
     if (!message.rpc.is_request()) continue;
     posts_[protocol::id_key(message.rpc.id)] = post;

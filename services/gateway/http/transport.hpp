@@ -30,6 +30,7 @@ struct open_post {
   response_ptr response;
   std::size_t unanswered = 0;
   bool is_batch = false;
+  request_origin origin;
 
  private:
   const std::shared_ptr<transports::memory_account> account_;
@@ -72,6 +73,7 @@ class http_server_transport final : public std::enable_shared_from_this<http_ser
 
   void deliver(protocol::outgoing_message message) override;
   bool congested() const override;
+  request_origin origin() const override { return origin_; }
   void on_closed() override;
 
  private:
@@ -86,6 +88,7 @@ class http_server_transport final : public std::enable_shared_from_this<http_ser
   http_session_table& table_;
   std::shared_ptr<mcp_session> session_;
   bool ended_ = false;
+  request_origin origin_;
 
   /// The POST that each open request came in, by the request's `id_key`.
   std::map<std::string, post_ptr> posts_;

@@ -1,8 +1,28 @@
 #include "services/gateway/runtime/runtime_adapter.hpp"
 
+#include <algorithm>
+
 #include "services/host/runtime/runtime.hpp"
+#include "transports/os/process_memory.hpp"
 
 namespace troupe::services {
+namespace {
+
+/// Reads `/proc`, so it may block.
+std::vector<serving::measured_copy> measure(const std::vector<actors::server_copy>& copies,
+                                            milliseconds now) {
+  const transports::process_memory memory;
+  std::vector<serving::measured_copy> measured;
+  for (const auto& copy : copies) {
+    measured.push_back(
+        {copy, copy.process != 0 ? memory.of_tree(copy.process) : 0, now - copy.connected_at});
+    measured.back().copy.info.name = copy.spec->entry.name;
+  }
+  std::ranges::stable_sort(measured, {}, [](const auto& each) { return each.copy.info.name; });
+  return measured;
+}
+
+}  // namespace
 
 /// Has a `mailboxless_endpoint` of its own, so that nothing on a call's path goes through the
 /// host's callbacks.
@@ -48,6 +68,7 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
   std::uint64_t next_number() override { return host_->next_ticket(); }
 
   void warn(const std::string& text) override { host_->warn(text); }
+  void offload(std::function<void()> work) override { host_->io().offload(std::move(work)); }
 
   std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>> tool_view_of(
       const scope& viewer) override {
@@ -81,6 +102,35 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
 
   void connect(const std::string& server) override {
     ask<server_info>(actors::connect_server{server}, [](auto&&) {});
+  }
+
+  void reconnect(const std::string& server, callback<server_info> done) override {
+    ask(actors::connect_server{server, protocol::connect_reason::reconnect}, std::move(done));
+  }
+
+  void read_log(const std::string& server, callback<std::string> done) override {
+    ask(actors::read_log{server}, std::move(done));
+  }
+
+  void list_copies(callback<std::vector<serving::measured_copy>> done) override {
+    if (host_->cluster() != nullptr) return done(std::vector<serving::measured_copy>{});
+    ask_actor<std::vector<actors::server_copy>>(
+        host_->supervisor(), actors::list_instances{}, [this, done](const auto& copies) {
+          if (!copies) return done(copies.error());
+          offload([to_reactor = to_reactor_, done, copies, now = host_->io().wall_clock()] {
+            to_reactor.post([done, measured = measure(*copies, now)](actor_runtime_adapter&) {
+              done(measured);
+            });
+          });
+        });
+  }
+
+  void read_log_of_copy(std::uint64_t copy, callback<std::string> done) override {
+    control({copy, actors::control_copy::action::read_log}, std::move(done));
+  }
+
+  void stop_copy(std::uint64_t copy, callback<std::string> done) override {
+    control({copy, actors::control_copy::action::stop}, std::move(done));
   }
 
   void fetch_lists(const std::string& server,
@@ -138,7 +188,21 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
 
   template <class T, class Message>
   void ask(Message message, callback<T> done) {
-    endpoint_->request<T>(client_->workspace, next_number(), std::move(message),
+    ask_actor(client_->workspace, std::move(message), std::move(done));
+  }
+
+  void control(actors::control_copy order, callback<std::string> done) {
+    const error unknown{errc::server_removed, "there is no such copy"};
+    if (host_->cluster() != nullptr) return done(unknown);
+    ask_actor<std::string>(
+        host_->supervisor(), order, [unknown, done = std::move(done)](const auto& outcome) {
+          done(!outcome && outcome.error().code == unknown.code ? unknown : outcome);
+        });
+  }
+
+  template <class T, class Actor, class Message>
+  void ask_actor(const Actor& target, Message message, callback<T> done) {
+    endpoint_->request<T>(target, next_number(), std::move(message),
                           [to_reactor = to_reactor_, done = std::move(done)](result<T> answer) {
                             to_reactor.post([done, answer = std::move(answer)](
                                                 actor_runtime_adapter&) { done(answer); });
@@ -178,7 +242,9 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
       endpoint_->send(followed.told, actors::follow_uris{followed.uris});
     }
     serving::server_routes routes;
-    for (const auto& [name, to] : current_->routes) routes.emplace(name, to.refusal);
+    for (const auto& [name, to] : current_->routes)
+      routes.emplace(
+          name, serving::server_route{to.refusal, to.required, to.info && to.info->change_error});
     listener_.on_routes(std::move(routes));
   }
 

@@ -33,8 +33,24 @@ struct upstream_question {
   std::function<void(result<json_text>)> answer;
 };
 
-/// The workspace's servers by name, each with the reason why it cannot be called, if there is one.
-using server_routes = std::map<std::string, std::optional<error>, std::less<>>;
+/// What a gateway needs of a server's route.
+struct server_route {
+  /// Why it cannot be called, if there is a reason.
+  std::optional<error> refusal;
+  /// See `server_config::required` and `server_info::change_error`.
+  bool required = false;
+  bool change_failed = false;
+};
+
+/// The workspace's servers by name.
+using server_routes = std::map<std::string, server_route, std::less<>>;
+
+/// One copy of a server, with its name, and what its process tree has resident.
+struct measured_copy {
+  actors::server_copy copy;
+  std::size_t memory_bytes = 0;
+  milliseconds uptime{0};
+};
 
 /// Receives what the actors send to a gateway.
 class actor_reply_listener {
@@ -94,6 +110,8 @@ class runtime_adapter {
   virtual subscription register_client() = 0;
 
   virtual void warn(const std::string& text) = 0;
+  /// Runs a task that may block on the host's pool.
+  virtual void offload(std::function<void()> work) = 0;
 
   /// A number that is unique in the host, for a session's id or a call's ticket.
   virtual std::uint64_t next_number() = 0;
@@ -109,6 +127,13 @@ class runtime_adapter {
   virtual void await_ready(std::optional<ready_options> options, std::function<void()> done) = 0;
   virtual void list_servers(callback<std::vector<server_info>> done) = 0;
   virtual void connect(const std::string& server) = 0;
+  virtual void reconnect(const std::string& server, callback<server_info> done) = 0;
+  virtual void read_log(const std::string& server, callback<std::string> done) = 0;
+  /// The copies that the host runs, by name and then by age. None in a cluster, where each server
+  /// has one.
+  virtual void list_copies(callback<std::vector<measured_copy>> done) = 0;
+  virtual void read_log_of_copy(std::uint64_t copy, callback<std::string> done) = 0;
+  virtual void stop_copy(std::uint64_t copy, callback<std::string> done) = 0;
   /// Fetches a server's prompts, resources and templates. Connects the server unless they are
   /// cached.
   virtual void fetch_lists(const std::string& server,

@@ -96,11 +96,13 @@ void client_session::dispatch(const protocol::incoming_message& message, tool_ma
   if ((method.is("resources/subscribe") || method.is("resources/unsubscribe")) &&
       !std::exchange(subscribing_, true))
     manager_.context().io.post(later([this] { subscribing_ = false; }));
-  if (auto* call = session_.receive(message))
-    static_cast<gateway_call*>(call)->known_tool = std::move(tool.target);
-  else if (message.rpc.is_notification() && !client_.server.empty() &&
-           protocol::is_own_method(method))
+  if (auto* call = static_cast<gateway_call*>(session_.receive(message))) {
+    call->known_tool = std::move(tool.target);
+    if (const auto transport = transport_.lock()) call->origin = transport->origin();
+  } else if (message.rpc.is_notification() && !client_.server.empty() &&
+             protocol::is_own_method(method)) {
     forward_own_notification(message);
+  }
 }
 
 void client_session::await_servers(bool is_handshake) {

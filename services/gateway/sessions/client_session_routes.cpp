@@ -177,6 +177,7 @@ void client_session::route_tool_call(const gateway_call_ptr& call, bool has_wait
       opened_apps_.insert(offer.tools->source_of(*item).server);
     target = offer.origin_of(*item);
   }
+  call->is_listed_tool = true;
   if (has_aliases) {
     auto restored = view().own_arguments(*target, arguments);
     if (!restored)
@@ -269,13 +270,13 @@ void client_session::route_resource(const gateway_call_ptr& call, json_view uri)
 
 void client_session::reject_and_audit(gateway_call& call, const protocol::server_item& target,
                                       errc code, protocol::rpc_error reason) {
-  manager_.audit({client_.who->name,
-                  target.server,
-                  std::string{call.method},
-                  target.name,
-                  std::string{to_string(code)},
-                  {},
-                  protocol::call_id_in(call.fields.meta)});
+  manager_.audit(call, {client_.who->name,
+                        target.server,
+                        std::string{call.method},
+                        target.name,
+                        std::string{to_string(code)},
+                        {},
+                        protocol::call_id_in(call.fields.meta)});
   session_.fail(call, std::move(reason));
 }
 

@@ -10,12 +10,15 @@ ended_call_reporter::ended_call_reporter(transports::reactor& io, handler on_cal
   consumer_->on_call = std::move(on_call);
 }
 
-void ended_call_reporter::add(call_record record, bool is_known_server) {
+void ended_call_reporter::add(call_record record, bool is_known_server, bool is_listed_name) {
   constexpr std::size_t most_waiting = 100'000;
   constexpr std::size_t longest_name = 256;
   constexpr std::chrono::milliseconds batch_time{20};
   static const std::string unknown_server;
-  statistics_.count(is_known_server ? record.server : unknown_server, record.outcome,
+  std::optional<std::string_view> tool;
+  if (record.method == "tools/call")
+    tool = is_known_server && is_listed_name ? record.name : std::string_view{};
+  statistics_.count(is_known_server ? record.server : unknown_server, tool, record.outcome,
                     record.duration);
   if (!consumer_->on_call) return;
   if (consumer_->backlog + unflushed_.size() >= most_waiting) {

@@ -19,8 +19,9 @@ class ended_call_reporter {
   ended_call_reporter(transports::reactor& io, handler on_call, transports::thread_pool& pool);
   ~ended_call_reporter() { flush(); }
 
-  /// The metrics count an unknown server under an empty name, so that no client can add labels.
-  void add(call_record record, bool is_known_server);
+  /// The metrics count an unknown server or tool under an empty name, so that no client can add
+  /// labels.
+  void add(call_record record, bool is_known_server, bool is_listed_name);
   /// `lost_later` counts the records that the host was given and could not write.
   void write_metrics(protocol::metrics_writer& out, std::uint64_t lost_later) const;
 

@@ -7,7 +7,9 @@
 #include <troupe/gateway.hpp>
 
 #include "protocol/gateway/client_view.hpp"
+#include "protocol/gateway/otlp.hpp"
 #include "protocol/serving/incoming_request_record.hpp"
+#include "services/gateway/mcp_session.hpp"
 
 namespace troupe::serving {
 
@@ -25,6 +27,11 @@ struct gateway_call : protocol::incoming_request_record {
   std::weak_ptr<client_session> session;
   protocol::time_point forwarded_at;
   call_record audit;
+  request_origin origin;
+  /// Whether it is for a tool that its server has listed, whose name may therefore be a label.
+  bool is_listed_tool = false;
+  /// Null while tracing is off.
+  std::unique_ptr<protocol::call_span> span;
 
   /// Whether the client has asked for a task of its own.
   bool makes_task = false;

@@ -75,6 +75,7 @@ class scope_session_factory final : public session_factory {
   }
 
   void warn(const std::string& text) override { host_manager_.runtime().warn(text); }
+  session_manager* host_sessions() override { return &host_manager_; }
 
  private:
   /// A client that has a workspace of its own.

@@ -52,7 +52,7 @@ std::optional<error> server_listing_cache::failure_of(const std::string& server)
     if (route == routes_->end())
       return error{errc::unknown_server,
                    "there is no server \"" + protocol::escape_line(server) + '"'};
-    if (route->second) return route->second;
+    if (route->second.refusal) return route->second.refusal;
   }
   const auto found = servers_.find(server);
   if (found == servers_.end() || found->second.info.status == server_status::connected) return {};
@@ -75,13 +75,17 @@ void server_listing_cache::when_started(const std::string& server, task then) {
   if (started_[server].wait(std::move(then))) await_start(server, !server.empty());
 }
 
+void server_listing_cache::note_statuses(const result<std::vector<server_info>>& all) {
+  if (!all) return;
+  for (const auto& info : *all)
+    if (info.status != server_status::removed) servers_[info.name].info = info;
+}
+
 /// A server that is served alone is started for its tools, even if the host leaves it idle.
 void server_listing_cache::await_start(const std::string& server, bool may_connect) {
   const auto on_servers_listed = [this, server,
                                   may_connect](const result<std::vector<server_info>>& all) {
-    if (all)
-      for (const auto& info : *all)
-        if (info.status != server_status::removed) servers_[info.name].info = info;
+    note_statuses(all);
     const auto found = servers_.find(server);
     if (!may_connect || found == servers_.end() || found->second.info.tool_count > 0 ||
         found->second.info.tools_cached || found->second.info.status != server_status::idle)
@@ -190,17 +194,45 @@ void server_listing_cache::release_list_waiters() {
     timer_.cancel();
 }
 
+server_status server_listing_cache::status_of(const std::string& server) const {
+  const auto found = servers_.find(server);
+  return found != servers_.end() ? found->second.info.status : server_status::idle;
+}
+
+void server_listing_cache::await_start_up() {
+  runtime_.await_ready(ready_options{.wait_for_retries = false}, [this] {
+    runtime_.list_servers([this](const result<std::vector<server_info>>& all) {
+      note_statuses(all);
+      has_started_up_ = true;
+    });
+  });
+}
+
+std::string_view server_listing_cache::why_not_ready() const {
+  if (!has_started_up_ || !routes_) return "starting";
+  bool has_usable = false;
+  for (const auto& [name, route] : *routes_) {
+    const auto status = status_of(name);
+    const bool is_usable =
+        !route.refusal && (status == server_status::connected || status == server_status::idle);
+    if (route.required && !is_usable) return "a required server is not usable";
+    has_usable = has_usable || is_usable;
+  }
+  return has_usable ? "" : "no server is usable";
+}
+
 void server_listing_cache::write_metrics(protocol::metrics_writer& out) const {
   using protocol::metrics_writer;
-  out.family("server_status", "gauge", "1 for the status that each server has.");
   if (!routes_) return;
-  for (const auto& [name, refusal] : *routes_) {
-    const auto found = servers_.find(name);
-    const auto status = found != servers_.end() ? found->second.info.status : server_status::idle;
+  out.family("server_status", "gauge", "1 for the status that each server has.");
+  for (const auto& [name, route] : *routes_)
     out.sample(metrics_writer::label("server", name) + ',' +
-                   metrics_writer::label("status", to_string(status)),
+                   metrics_writer::label("status", to_string(status_of(name))),
                1);
-  }
+  out.family("server_change_failed", "gauge",
+             "1 while a server keeps its earlier entry because the changed one has failed.");
+  for (const auto& [name, route] : *routes_)
+    out.sample(metrics_writer::label("server", name), route.change_failed ? 1 : 0);
 }
 
 }  // namespace troupe::serving

@@ -44,6 +44,11 @@ class server_listing_cache {
   /// Waits until `lists` is up to date, but no longer than `list_wait` for any server.
   void when_listed(const std::string& server, task then);
 
+  /// Begins to wait for each server's first attempt, until whose end `why_not_ready` has a reason.
+  void await_start_up();
+  /// Empty if the required servers can be used or, if none is required, any.
+  std::string_view why_not_ready() const;
+
   void write_metrics(protocol::metrics_writer& out) const;
 
  private:
@@ -68,6 +73,8 @@ class server_listing_cache {
     std::map<list_kind, error> failures;
   };
 
+  server_status status_of(const std::string& server) const;
+  void note_statuses(const result<std::vector<server_info>>& all);
   void await_start(const std::string& server, bool may_connect);
   void load(const std::string& name, known_server& server);
   void end_load(known_server& server);
@@ -80,6 +87,7 @@ class server_listing_cache {
   std::map<std::string, known_server> servers_;
   protocol::server_lists lists_;
 
+  bool has_started_up_ = false;
   startup_barrier window_;
   std::map<std::string, startup_barrier> started_;
   /// When the wait for servers that are starting ends.

@@ -2,6 +2,7 @@
 
 #include "protocol/gateway/translate.hpp"
 #include "services/gateway/sessions/client_session.hpp"
+#include "services/gateway/tracing/call_tracer.hpp"
 
 namespace troupe::serving {
 namespace {
@@ -32,6 +33,9 @@ session_manager::~session_manager() {
 
 std::shared_ptr<mcp_session> session_manager::open(client_setup client, session_options options,
                                                    std::weak_ptr<server_transport> transport) {
+  if (options.is_person &&
+      std::exchange(named_person_, options.on_behalf_of) != options.on_behalf_of)
+    context_.people.try_emplace(options.on_behalf_of, client.who->name);
   const auto id = runtime_->next_number();
   auto made =
       std::make_shared<client_session>(*this, id, std::move(client), options, std::move(transport));
@@ -56,6 +60,10 @@ void session_manager::forward(const scope& caller, gateway_call_ptr call, std::s
                               protocol::gateway_call_context context) {
   const auto ticket = call->ticket = runtime_->next_number();
   call->forwarded_at = std::chrono::steady_clock::now();
+  if (context_.tracer) {
+    call->span = context_.tracer->begin(call->fields.meta, call->origin);
+    request.meta = protocol::with_trace_context(request.meta, call->span->context);
+  }
   calls_.emplace(ticket, std::move(call));
   runtime_->call(caller, ticket, std::move(server), std::move(request), std::move(context));
 }
@@ -75,13 +83,22 @@ void session_manager::audit_outcome(gateway_call& call, std::string_view outcome
   call.audit.outcome = outcome;
   call.audit.duration = std::chrono::duration_cast<std::chrono::microseconds>(
       std::chrono::steady_clock::now() - call.forwarded_at);
-  audit(std::move(call.audit));
+  audit(call, std::move(call.audit));
 }
 
-void session_manager::audit(call_record record) {
+void session_manager::audit(gateway_call& call, call_record record) {
   const auto& routes = directory_.routes();
   const bool is_known_server = routes && routes->contains(record.server);
-  audit_.add(std::move(record), is_known_server);
+  // A server that started for this call has listed its tools only since.
+  const bool is_listed_name =
+      !record.name.empty() && (call.is_listed_tool || record.outcome == "ok");
+  record.address = call.origin.address;
+  if (const auto& tracer = context_.tracer) {
+    const auto span =
+        call.span ? std::move(call.span) : tracer->begin(call.fields.meta, call.origin);
+    tracer->end(*span, record, is_listed_name);
+  }
+  audit_.add(std::move(record), is_known_server, is_listed_name);
 }
 
 void session_manager::follow(const std::set<protocol::server_item>& added,

@@ -53,7 +53,7 @@ class session_manager final : private actor_reply_listener {
   /// `request` names its tool as the catalog does.
   void forward(const scope& caller, gateway_call_ptr call, std::string server,
                protocol::call_request request, protocol::gateway_call_context context);
-  void audit(call_record record);
+  void audit(gateway_call& call, call_record record);
 
   /// Counts one session's subscriptions, and tells the servers when a resource gains its first
   /// subscriber or loses its last.
@@ -82,6 +82,8 @@ class session_manager final : private actor_reply_listener {
   ended_call_reporter& audit_;
   const std::function<void()> on_empty_;
   protocol::time_point next_registration_;
+  /// The last person whose name went into `gateway_context::people`.
+  protocol::client_id named_person_ = 0;
   std::unordered_map<std::uint64_t, std::weak_ptr<client_session>> clients_;
   /// The calls that the scope actors have, by ticket.
   std::unordered_map<std::uint64_t, gateway_call_ptr> calls_;

@@ -112,6 +112,7 @@ void runtime::spawn_actors(actors::io_services io, config configuration,
                                 profile_,
                                 options_.autostart,
                                 std::move(tenant)};
+  setup.connects_before_replacing = options_.connect_before_replacing && !cluster_;
   host_client_->workspace =
       track_lifetime(cluster_ ? cluster_->open(system_, std::move(setup), events(),
                                                [this](const auto& other) { track_lifetime(other); })

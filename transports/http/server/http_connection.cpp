@@ -8,6 +8,7 @@
 #include "protocol/text/text.hpp"
 #include "protocol/text/utf8.hpp"
 #include "transports/os/peer_user.hpp"
+#include "transports/os/sockets.hpp"
 
 namespace troupe::transports {
 namespace {
@@ -28,6 +29,7 @@ http_connection::http_connection(http_server& owner, unique_fd socket)
     : owner_(owner),
       peer_user_(owner.rules.identifies_users ? tcp_peer_user(socket.get()) : std::nullopt),
       from_own_user_(peer_user_ && *peer_user_ == geteuid()),
+      peer_(peer_address(socket.get())),
       stream_(std::make_shared<buffered_stream>(owner.io_, std::move(socket), unique_fd{},
                                                 owner.rules.bounds, owner.rules.certificate)),
       deadline_(owner.io_),
@@ -73,8 +75,9 @@ void http_connection::on_deadline() {
     if (writer_->may_stream) writer_->begin_events();
     if (writer_->streaming_) send_chunk(":\n\n", {}, {});
   } else if (phase_ == phase::reading && reader_) {
-    refuse(plain_response(408, "the request took longer than " +
-                                   protocol::describe(owner_.rules.bounds.stall) + " to arrive"));
+    refuse(reported(plain_response(408, "the request took longer than " +
+                                            protocol::describe(owner_.rules.bounds.stall) +
+                                            " to arrive")));
   } else if (stream_->unsent() > 0) {
     set_deadline(linger_time);
   } else {
@@ -119,12 +122,13 @@ std::optional<outbound_response> http_connection::advance(std::string_view& byte
   if (!reader_) {
     reader_.emplace(rules.header_bytes, rules.body_bytes);
     reader_->request().from_own_user = from_own_user_;
+    reader_->request().peer = peer_;
     reader_->request().from_root = peer_user_ == uid_t{0};
     reader_->request().from_other_user = !from_own_user_ && peer_user_.value_or(0) != 0;
     head_checked_ = false;
     set_deadline(rules.bounds.stall);
   }
-  if (auto refusal = reader_->feed(bytes)) return refusal;
+  if (auto refusal = reader_->feed(bytes)) return reported(std::move(*refusal));
   if (reader_->complete() || !reader_->has_head()) return {};
 
   const auto& request = reader_->request();
@@ -136,8 +140,8 @@ std::optional<outbound_response> http_connection::advance(std::string_view& byte
   }
   const auto added = request.body.size() - body_.held();
   if (!body_.take(added))
-    return plain_response(503, "the requests under way are over the memory budget of " +
-                                   protocol::describe_bytes(body_.total()));
+    return reported(plain_response(503, "the requests under way are over the memory budget of " +
+                                            protocol::describe_bytes(body_.total())));
   const auto earned = std::chrono::nanoseconds{1s} * static_cast<std::int64_t>(added) /
                       static_cast<std::int64_t>(slowest_bytes_per_second);
   if (deadline_.due() != protocol::never)
@@ -160,6 +164,11 @@ void http_connection::dispatch() {
   const auto writer = writer_ = std::make_shared<response_writer>();
   writer->connection_ = this;
   owner_.handler_.serve(std::move(request), writer);
+}
+
+outbound_response http_connection::reported(outbound_response refusal) {
+  owner_.handler_.on_refused(reader_.value().request(), refusal);
+  return refusal;
 }
 
 void http_connection::refuse(outbound_response response) {

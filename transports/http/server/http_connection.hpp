@@ -43,6 +43,7 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
   void pace_reading();
   void dispatch();
   void refuse(outbound_response response);
+  outbound_response reported(outbound_response refusal);
 
   void send_head(int status, const protocol::header_list& more, std::string_view fields);
   void send_response(outbound_response response);
@@ -55,6 +56,7 @@ class http_connection final : public std::enable_shared_from_this<http_connectio
   /// Declared before `stream_`, which takes the socket.
   const std::optional<uid_t> peer_user_;
   const bool from_own_user_;
+  const std::string peer_;
   position place_;
   std::shared_ptr<buffered_stream> stream_;
   timer deadline_;

@@ -20,6 +20,8 @@ struct inbound_request {
   bool from_root = false;
   /// Whether it is known that a process of any other user sent it.
   bool from_other_user = false;
+  /// The IP address at the other end of the connection; empty unless that is TCP.
+  std::string peer;
 };
 
 /// A whole response for an `http_server` to write.

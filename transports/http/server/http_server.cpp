@@ -78,6 +78,7 @@ void http_server::reject_connection(const unique_fd& socket) {
       "Content-Type: text/plain\r\nContent-Length: " +
       std::to_string(why.size()) + "\r\n\r\n" + why;
   if (!rules.certificate) send(socket.get(), response.data(), response.size(), MSG_NOSIGNAL);
+  handler_.on_refused({.peer = peer_address(socket.get())}, {503, "text/plain", why});
   handler_.on_response(503);
 }
 

@@ -58,6 +58,8 @@ class http_server_handler {
   virtual void serve(inbound_request request, const std::shared_ptr<response_writer>& writer) = 0;
   /// Called for each response, including the server's own refusals.
   virtual void on_response(int /*status*/) {}
+  /// The server itself has refused a request, of which it may have read only a part.
+  virtual void on_refused(const inbound_request& /*head*/, const outbound_response& /*sent*/) {}
   virtual void on_connection_closed() {}
   /// Gets a message for the operator's log.
   virtual void on_warning(const std::string& /*what*/) {}

@@ -3,6 +3,7 @@
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/commands/daemon/copies.hpp"
+#include "apps/troupe/commands/serving/gateway_admin_client.hpp"
 #include "apps/troupe/output/table.hpp"
 #include "protocol/json/array.hpp"
 #include "protocol/json/view.hpp"
@@ -81,7 +82,48 @@ result<int> stop_copy(command_context& current, const invocation& line) {
       "Stopped copy " + std::to_string(copy->id) + " of " + in_quotes(copy->info.name) + ".\n");
 }
 
+std::string gateway_copies_text(const std::vector<json_text>& copies, const style& theme) {
+  std::vector<std::vector<std::string>> rows{
+      {"COPY", "SERVER", "STATUS", "PID", "MEMORY", "UPTIME", "USED BY"}};
+  for (const auto& text : copies) {
+    const json_view copy{text};
+    const auto server = protocol::server_in(copy);
+    const auto process = copy["pid"].integer();
+    const auto memory = copy["memoryBytes"].integer();
+    const auto uptime = copy["uptimeMs"].number();
+    rows.push_back({std::to_string(copy["copy"].integer().value_or(0)), escape_line(server.name),
+                    std::string{to_string(server.status)}, process ? std::to_string(*process) : "-",
+                    memory ? rough_size(static_cast<std::size_t>(*memory)) : "-",
+                    uptime ? rough_duration(*uptime) : "-", people_of(text)});
+  }
+  auto lines = aligned_rows(rows);
+  lines.front() = theme.dim(lines.front());
+  return join(lines, "\n") + '\n';
+}
+
+result<int> run_ps_on_gateway(command_context& current, const invocation& line) {
+  const auto copies = gateway_copies(current, line);
+  if (!copies) return copies.error();
+  if (!line.has("--stop")) {
+    const auto text_of = [](const json_text& copy) { return std::string{copy.text()}; };
+    if (copies->empty() && !current.json) current.screen.note("The gateway runs no such copy.\n");
+    return current.succeed(
+        protocol::object_writer{}.raw("copies", protocol::array_of(*copies, text_of)).str(),
+        copies->empty() ? "" : gateway_copies_text(*copies, current.screen.out_style()));
+  }
+  const auto id = line.number("--stop");
+  if (!id) return id.error();
+  const auto number = std::to_string(*id);
+  if (std::ranges::none_of(*copies, [&](json_view copy) { return copy["copy"].text() == number; }))
+    return usage_error("the gateway has no copy " + number +
+                       (line.has("SERVER") ? " of " + in_quotes(line.value("SERVER")) : ""));
+  const auto stopped = ask_gateway(current, line, "DELETE", "copies/" + number);
+  if (!stopped) return stopped.error();
+  return current.succeed(stopped->text(), "Stopped copy " + number + ".\n");
+}
+
 result<int> run_ps(command_context& current, const invocation& line) {
+  if (line.has("--gateway")) return run_ps_on_gateway(current, line);
   if (line.has("--stop")) return stop_copy(current, line);
   const auto status = current.daemon.status();
   if (!status) return status.error();
@@ -115,7 +157,8 @@ command ps() {
           "MEMORY is what the server and its descendants have resident. A client whose copy is\n"
           "stopped gets a new one with its next call. `call --copy` calls one copy.",
       .parameters = {server_operand("Only the copies of this server", arity::optional),
-                     {"--stop", "COPY", "Stop that copy; its running calls fail"}},
+                     {"--stop", "COPY", "Stop that copy; its running calls fail"},
+                     gateway_option()},
       .needs = needs::nothing,
       .run = run_ps};
 }

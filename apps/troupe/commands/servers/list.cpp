@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/commands/serving/gateway_admin_client.hpp"
 #include "apps/troupe/output/advice.hpp"
 #include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/session/command_context.hpp"
@@ -10,6 +11,7 @@ namespace troupe::cli::commands {
 namespace {
 
 bool is_healthy(const server_info& server) {
+  if (server.change_error) return false;
   return server.status == server_status::connected || server.status == server_status::idle ||
          server.status == server_status::disabled || server.status == server_status::removed;
 }
@@ -27,7 +29,12 @@ void mention_what_is_left_out(command_context& current) {
     mention_other_hosts(current, loaded);
 }
 
-result<int> run_list(command_context& current, const invocation&) {
+result<int> run_list(command_context& current, const invocation& line) {
+  if (line.has("--gateway")) {
+    const auto servers = print_gateway_servers(current, line, "GET", "servers");
+    if (!servers) return servers.error();
+    return std::ranges::all_of(*servers, is_healthy) ? 0 : 1;
+  }
   auto servers = current.start_servers(/*accept_cached=*/false);
   const auto copies = servers ? current.daemon.list_copies(current.project_dir) : servers.error();
   if (!copies) return copies.error();
@@ -52,6 +59,7 @@ command list() {
           "Waits until each server's first attempt ends or times out. The exit status is 1\n"
           "if an enabled server is neither connected nor idle. With a daemon, it also says why\n"
           "a server runs more than once.",
+      .parameters = {gateway_option()},
       .run = run_list};
 }
 

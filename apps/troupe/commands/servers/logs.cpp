@@ -2,8 +2,11 @@
 
 #include "apps/troupe/commands/commands.hpp"
 #include "apps/troupe/commands/daemon/copies.hpp"
+#include "apps/troupe/commands/serving/gateway_admin_client.hpp"
 #include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/session/command_context.hpp"
+#include "protocol/http/url.hpp"
+#include "protocol/json/view.hpp"
 #include "protocol/json/writer.hpp"
 #include "protocol/text/text.hpp"
 
@@ -19,9 +22,35 @@ struct copy_log {
   std::string text;
 };
 
+/// The logs of a gateway's copies, or else the stored log of a server that has none.
+result<std::vector<copy_log>> gateway_logs(command_context& current, const invocation& line) {
+  const auto copies = gateway_copies(current, line);
+  if (!copies) return copies.error();
+  std::vector<copy_log> logs;
+  for (const auto& copy : *copies) {
+    const auto id =
+        static_cast<std::uint64_t>(protocol::json_view{copy}["copy"].integer().value_or(0));
+    const auto heading = "-- copy " + std::to_string(id) + ", used by " + people_of(copy) + '\n';
+    logs.push_back({id, copies->size() > 1 ? heading : ""});
+  }
+  if (logs.empty()) logs.emplace_back();
+  for (auto& [copy, heading, text] : logs) {
+    const auto owner = copy != 0 ? "copies/" + std::to_string(copy)
+                                 : "servers/" + protocol::percent_encode(line.value("SERVER"));
+    const auto answer = ask_gateway(current, line, "GET", owner + "/log");
+    // A copy may have stopped since it was listed.
+    if (!answer && (copy == 0 || answer.error().code != errc::server_removed))
+      return answer.error();
+    if (answer) text = protocol::json_view{*answer}["log"].string().value_or("");
+  }
+  return logs;
+}
+
 /// The logs of the daemon's copies that the project uses, or else that of this command's own
 /// server.
-result<std::vector<copy_log>> logs_of(command_context& current, const std::string& name) {
+result<std::vector<copy_log>> logs_of(command_context& current, const invocation& line) {
+  if (line.has("--gateway")) return gateway_logs(current, line);
+  const auto name = line.value("SERVER");
   const auto copies = current.copies_named(name);
   if (!copies) return copies.error();
   std::vector<copy_log> logs;
@@ -51,15 +80,17 @@ std::string_view added_to(std::string_view before, std::string_view now) {
   return now;
 }
 
-result<int> follow_logs(command_context& current, const std::string& name) {
-  if (!current.daemon.is_joined() && current.where != command_source::shell && !current.membership)
+result<int> follow_logs(command_context& current, const invocation& line) {
+  const auto name = line.value("SERVER");
+  if (!line.has("--gateway") && !current.daemon.is_joined() &&
+      current.where != command_source::shell && !current.membership)
     return error{errc::unreachable,
                  "--follow needs the daemon's servers, and this command has only its own; "
                  "`troupe daemon start` starts the daemon"};
   std::map<std::uint64_t, std::string> shown;
   std::uint64_t last_copy = 0;
   do {
-    auto logs = logs_of(current, name);
+    auto logs = logs_of(current, line);
     if (!logs) return logs.error().code == errc::cancelled ? result<int>{0} : logs.error();
     for (auto& [copy, heading, text] : *logs) {
       // Half of a secret would not have been masked, so a line waits until it is whole.
@@ -77,8 +108,8 @@ result<int> follow_logs(command_context& current, const std::string& name) {
 
 result<int> run_logs(command_context& current, const invocation& line) {
   const auto name = line.value("SERVER");
-  if (line.has("--follow")) return follow_logs(current, name);
-  const auto logs = logs_of(current, name);
+  if (line.has("--follow")) return follow_logs(current, line);
+  const auto logs = logs_of(current, line);
   if (!logs) return logs.error();
   std::string all;
   for (const auto& each : *logs)
@@ -95,13 +126,15 @@ result<int> run_logs(command_context& current, const invocation& line) {
 }  // namespace
 
 command logs() {
-  return {.name = "logs",
-          .summary = "Show what a server last wrote to stderr",
-          .details = "Up to 64 KiB, earlier runs included. Secrets are masked, and nothing starts.",
-          .parameters = {server_operand("The server", arity::required),
-                         {.name = "--follow",
-                          .help = "Go on showing new lines, in the shell or with a daemon"}},
-          .run = run_logs};
+  return {
+      .name = "logs",
+      .summary = "Show what a server last wrote to stderr",
+      .details = "Up to 64 KiB, earlier runs included. Secrets are masked, and nothing starts.",
+      .parameters = {server_operand("The server", arity::required),
+                     {.name = "--follow",
+                      .help = "Go on showing new lines, in the shell, or with a daemon or gateway"},
+                     gateway_option()},
+      .run = run_logs};
 }
 
 }  // namespace troupe::cli::commands

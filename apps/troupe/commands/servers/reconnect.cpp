@@ -1,8 +1,10 @@
 #include <algorithm>
 
 #include "apps/troupe/commands/commands.hpp"
+#include "apps/troupe/commands/serving/gateway_admin_client.hpp"
 #include "apps/troupe/output/servers.hpp"
 #include "apps/troupe/session/command_context.hpp"
+#include "protocol/http/url.hpp"
 
 namespace troupe::cli::commands {
 namespace {
@@ -27,6 +29,11 @@ result<int> reconnect_copies(command_context& current,
 
 result<int> run_reconnect(command_context& current, const invocation& line) {
   const auto name = line.value("SERVER");
+  if (line.has("--gateway")) {
+    const auto path = "servers/" + protocol::percent_encode(name) + "/reconnect";
+    const auto restarted = print_gateway_servers(current, line, "POST", path);
+    return restarted ? result<int>{0} : restarted.error();
+  }
   const auto copies = current.copies_named(name);
   if (!copies) return copies.error();
   if (!copies->empty()) return reconnect_copies(current, *copies);
@@ -50,7 +57,7 @@ command reconnect() {
       .details =
           "Resets the server's breaker. With a daemon, this restarts every copy that the project\n"
           "uses. With neither a daemon nor the shell, it checks that the server starts.",
-      .parameters = {server_operand("The server to restart", arity::required)},
+      .parameters = {server_operand("The server to restart", arity::required), gateway_option()},
       .run = run_reconnect};
 }
 

@@ -9,6 +9,7 @@
 #include "apps/troupe/commands/serving/token_file.hpp"
 #include "apps/troupe/output/failure.hpp"
 #include "apps/troupe/session/command_context.hpp"
+#include "protocol/gateway/tracing_options.hpp"
 #include "protocol/text/text.hpp"
 #include "services/daemon/runtime_access.hpp"
 #include "services/daemon/service/exit_deadline.hpp"
@@ -70,17 +71,24 @@ class serve_command {
     if (loaded->servers.empty() && !current_.joins)
       current_.screen.warn("no servers are configured; see `troupe add`");
 
+    read_traces_endpoint();
     const auto rules = loaded->settings;
     auto made = current_.make_host(with_access_files(std::move(*loaded)), std::move(options));
     if (!made) return made.error();
     auto& servers = host_.emplace(std::move(*made));
     if (current_.logs_from)
       statuses_ = servers.on_status([this](const server_info& info) { report(info); });
-    gateway_.emplace(servers.main_scope(),
-                     gateway_options{rules.gateway, rules.limits,
-                                     [this](const call_record& call) { log_.audit(call); }});
+    gateway_.emplace(
+        servers.main_scope(),
+        gateway_options{with_traces_endpoint(rules.gateway), rules.limits,
+                        [this](const call_record& call) { log_.audit(call); },
+                        [this](const request_record& request) { log_.audit(request); }});
     gateway_access::serve_as_host(*gateway_);
     gateway_access::count_lost_audit_lines(*gateway_, log_.lost_audit_lines);
+    reloads_ = servers.on_reload([this](const result<void>& outcome) {
+      if (!outcome)
+        current_.loop.post([this] { count_failure(serving::reload_subject::configuration); });
+    });
     current_.loop.catch_hangups();
     if (line_.has("--cluster-listen"))
       current_.screen.note("Coordinating the cluster at " + cluster{servers}.address() + '\n');
@@ -95,7 +103,11 @@ class serve_command {
       if (loop.take_hangup()) on_hangup();
       loop.wait({});
     }
-    if (client_ && client_->ready()) return client_->get();
+    if (client_ && client_->ready()) {
+      // This sends the last spans.
+      static_cast<void>(gateway_->drain().get());
+      return client_->get();
+    }
     loop.release_signals();
     // Chats drain before the gateway, because a turn may need an answer from one of its clients.
     if (chats_) drain_chats(*chats_, drain_timeout_);
@@ -106,6 +118,7 @@ class serve_command {
   host_options host_options_for(const troupe::config& first) {
     auto options = log_.for_host(current_.logs_from);
     options.autostart = false;
+    options.connect_before_replacing = line_.has("--http");
     refuse_unattributed_questions(options);
     // Runs on each reload. A configuration from a pipe cannot be read again, but the tokens can.
     options.load = [this, first]() -> result<troupe::config> {
@@ -113,13 +126,31 @@ class serve_command {
       current_.loop.post(
           [this, rules = loaded ? std::optional{loaded->settings.gateway} : std::nullopt] {
             if (!gateway_) return;
-            if (rules) gateway_->set_settings(*rules);
+            if (rules) gateway_->set_settings(with_traces_endpoint(*rules));
             if (line_.has("--http")) reload_access();
           });
       if (!loaded) return loaded;
       return with_access_files(std::move(*loaded));
     };
     return options;
+  }
+
+  /// The variables may be meant for another program, so a wrong one does not stop the gateway.
+  void read_traces_endpoint() {
+    auto endpoint = protocol::traces_endpoint_in(protocol::variables_in(current_.environment));
+    if (endpoint)
+      traces_endpoint_ = std::move(*endpoint);
+    else
+      current_.warn_about({endpoint.error().message + "; ignoring the endpoint for traces"});
+  }
+
+  gateway_settings with_traces_endpoint(gateway_settings rules) const {
+    if (rules.traces_endpoint.empty()) rules.traces_endpoint = traces_endpoint_;
+    return rules;
+  }
+
+  void count_failure(serving::reload_subject subject) {
+    if (gateway_) gateway_access::count_failed_reload(*gateway_, subject);
   }
 
   /// Adds the token, certificate and key files to those that the host watches.
@@ -197,6 +228,8 @@ class serve_command {
     auto access = read_access(problems);
     for (const auto& problem : problems) log_.note(problem);
     const auto applied = access ? gateway_->set_access(*access) : access.error();
+    if (!access || !problems.empty()) count_failure(serving::reload_subject::tokens);
+    if (access && !applied) count_failure(serving::reload_subject::certificate);
     if (!applied)
       log_.note(applied.error().message + "; keeping the old one");
     else if (access->tokens)
@@ -223,8 +256,11 @@ class serve_command {
   command_context& current_;
   const invocation& line_;
   serve_log_writer log_;
+  /// What the `OTEL_` variables name.
+  std::string traces_endpoint_;
   std::optional<host> host_;
   subscription statuses_;
+  subscription reloads_;
   std::optional<chats> chats_;
   milliseconds drain_timeout_{0};
   subscription client_registration_;
@@ -254,7 +290,8 @@ command serve() {
       .details =
           "Tools and prompts are named server__name. Over HTTP, /mcp has all servers and "
           "/mcp/SERVER\n"
-          "has one; /healthz and /metrics are for operators. SIGHUP reloads and SIGTERM drains.",
+          "has one; /healthz, /readyz, /metrics and /admin are for operators. SIGHUP reloads and\n"
+          "SIGTERM drains.",
       .parameters = {{"--stdio", {}, "Serve one client on stdin and stdout"},
                      {"--http", "HOST:PORT",
                       "Serve any number of clients; port 0 picks a free one"},

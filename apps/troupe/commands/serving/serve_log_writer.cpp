@@ -54,6 +54,7 @@ std::string audit_line(const call_record& call) {
   if (!call.name.empty()) line.string(call.method == "tools/call" ? "tool" : "prompt", call.name);
   if (!call.call_id.empty()) line.string("callId", call.call_id);
   line.string("outcome", call.outcome).raw("durationMs", thousandths(call.duration.count()));
+  if (!call.address.empty()) line.string("address", call.address);
   return escape_json(line.str());
 }
 
@@ -84,7 +85,21 @@ host_options serve_log_writer::for_host(std::optional<log_level> level) {
 }
 
 void serve_log_writer::audit(const call_record& call) {
-  auto line = audit_line(call);
+  write_audit(audit_line(call));
+}
+
+void serve_log_writer::audit(const request_record& request) {
+  protocol::object_writer line;
+  line.string("time", utc_now());
+  if (request.skipped > 0) return write_audit(line.count("skippedRefusals", request.skipped).str());
+  if (!request.client.empty()) line.string("client", request.client);
+  line.string("request", protocol::trim(request.method + ' ' + request.path));
+  line.integer("status", request.status);
+  if (!request.reason.empty()) line.string("reason", request.reason);
+  write_audit(escape_json(line.string("address", request.address).str()));
+}
+
+void serve_log_writer::write_audit(std::string line) {
   const std::lock_guard lock{mutex_};
   if (!(audit_.file ? audit_ : errors_).write(std::move(line))) ++*lost_audit_lines;
 }

@@ -28,6 +28,7 @@ class serve_log_writer {
   /// One line on stderr, after the time.
   void note(std::string_view text);
   void audit(const call_record& call);
+  void audit(const request_record& request);
 
   const std::shared_ptr<std::atomic<std::uint64_t>> lost_audit_lines =
       std::make_shared<std::atomic<std::uint64_t>>(0);
@@ -47,6 +48,8 @@ class serve_log_writer {
     /// Removes what has been written from `text`, and says whether that was all.
     bool send(std::string& text);
   };
+
+  void write_audit(std::string line);
 
   std::mutex mutex_;
   log_file errors_, audit_;

@@ -30,7 +30,9 @@ protocol::object_writer token_json(const access_token& token) {
   out.string("name", token.name)
       .string("id", protocol::token_id(token.digest))
       .raw("allow", protocol::array_of(token.allow))
-      .raw("chat", token.chat ? "true" : "false");
+      .boolean("chat", token.chat)
+      .boolean("admin", token.admin)
+      .boolean("metrics", token.metrics);
   return out;
 }
 
@@ -43,8 +45,13 @@ result<int> add_token(command_context& current, const invocation& line, const st
   const auto secret = transports::random_secret();
   access_token token{.name = line.value("NAME"),
                      .chat = line.has("--chat"),
-                     .digest = protocol::sha256_hex(secret)};
-  if (line.has("--allow")) token.allow = split_at_commas(line.values("--allow"));
+                     .digest = protocol::sha256_hex(secret),
+                     .admin = line.has("--admin"),
+                     .metrics = line.has("--metrics")};
+  token.allow =
+      line.has("--allow") ? split_at_commas(line.values("--allow")) : default_patterns_of(token);
+  if (line.has("--allow") && token.allow.empty())
+    return usage_error("--allow takes patterns without spaces, such as files__*");
   const auto added = format_token_line(token);
   if (!added) return added.error();
   const auto edited = edit_token_file(path, [&](std::string& text) -> result<void> {
@@ -71,20 +78,25 @@ result<int> add_token(command_context& current, const invocation& line, const st
 }
 
 std::string token_table(const std::vector<token_line>& lines, const style& theme) {
-  constexpr std::size_t id_width = 20, stored_width = 8, chat_width = 6;
+  constexpr std::size_t id_width = 20, stored_width = 8, chat_width = 6, operates_width = 10;
   std::size_t name_width = std::string_view{"NAME"}.size();
   for (const auto& each : lines)
     name_width = std::max(name_width, protocol::escape_line(each.token.name).size());
   name_width += 2;
   auto out = theme.dim(pad("NAME", name_width) + pad("ID", id_width) + pad("STORED", stored_width) +
-                       pad("CHAT", chat_width) + "ALLOW") +
+                       pad("CHAT", chat_width) + pad("OPERATES", operates_width) + "ALLOW") +
              '\n';
   for (const auto& each : lines)
     out += theme.bold(pad(protocol::escape_line(each.token.name), name_width)) +
            pad(protocol::token_id(each.token.digest), id_width) +
            pad(each.is_plain ? "plain" : "digest", stored_width) +
            pad(each.token.chat ? "yes" : "no", chat_width) +
-           protocol::escape_line(join(each.token.allow, ",")) + '\n';
+           pad(each.token.admin     ? "admin"
+               : each.token.metrics ? "metrics"
+                                    : "-",
+               operates_width) +
+           (each.token.allow.empty() ? "-" : protocol::escape_line(join(each.token.allow, ","))) +
+           '\n';
   return out;
 }
 
@@ -137,7 +149,7 @@ result<int> run_token(command_context& current, const invocation& line) {
   if (path.empty() || line.has("NAME") == (action == "list"))
     return usage_error("usage: troupe token " + action + (action == "list" ? "" : " NAME") +
                        " --token-file FILE");
-  for (const std::string option : {"--allow", "--chat", "--same-person"})
+  for (const std::string option : {"--allow", "--chat", "--admin", "--metrics", "--same-person"})
     if (line.has(option) && action != "add") return usage_error(option + " goes with add");
   if (action == "add") return add_token(current, line, path);
   if (action == "list") return list_tokens(current, path);
@@ -159,6 +171,9 @@ command token() {
                      {"--allow", "GLOB,...", "With add: only these, as server__tool; default: all",
                       arity::repeated},
                      {"--chat", "", "With add: also open the chat routes"},
+                     {"--admin", "",
+                      "With add: for --gateway and /metrics; no tools without --allow"},
+                     {"--metrics", "", "With add: for /metrics; no tools without --allow"},
                      {"--same-person", "", "With add: one more token for a name that has one"}},
       .only_in = command_source::command_line,
       .needs = needs::nothing,

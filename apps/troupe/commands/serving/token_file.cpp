@@ -43,11 +43,15 @@ std::string read_token_options(std::istream& words, access_token& token) {
       if (auto problem = read_patterns(value, patterns); !problem.empty()) return problem;
     } else if (word == "chat") {
       token.chat = true;
+    } else if (word == "admin") {
+      token.admin = true;
+    } else if (word == "metrics") {
+      token.metrics = true;
     } else {
-      return "after the token can come only name=NAME, allow=GLOB,... and chat";
+      return "after the token can come only name=NAME, allow=GLOB,..., chat, admin and metrics";
     }
   }
-  if (!patterns.empty()) token.allow = std::move(patterns);
+  token.allow = patterns.empty() ? default_patterns_of(token) : std::move(patterns);
   return {};
 }
 
@@ -75,6 +79,10 @@ std::size_t end_of_line(std::string_view text, std::size_t begin) {
 
 }  // namespace
 
+std::vector<std::string> default_patterns_of(const access_token& token) {
+  return token.admin || token.metrics ? std::vector<std::string>{} : access_token{}.allow;
+}
+
 std::vector<token_line> parse_token_lines(std::string_view text) {
   std::vector<token_line> lines;
   std::set<std::string> digests;
@@ -100,7 +108,7 @@ result<std::string> format_token_line(const access_token& token) {
   };
   if (!is_word(token.name)) return usage_error("a token's name is one word, such as ada");
   auto line = std::string{digest_prefix} + token.digest + " name=" + token.name;
-  if (token.allow != access_token{}.allow) {
+  if (token.allow != default_patterns_of(token)) {
     const auto list = join(token.allow, ",");
     if (!is_word(list))
       return usage_error("--allow takes patterns without spaces, such as files__*");
@@ -109,7 +117,8 @@ result<std::string> format_token_line(const access_token& token) {
       return usage_error("--allow: " + problem);
     line += " allow=" + list;
   }
-  return line + (token.chat ? " chat\n" : "\n");
+  return line + (token.chat ? " chat" : "") + (token.admin ? " admin" : "") +
+         (token.metrics ? " metrics\n" : "\n");
 }
 
 result<token_file> read_token_file(const std::string& path) {

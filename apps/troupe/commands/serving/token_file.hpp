@@ -1,7 +1,7 @@
 #pragma once
 
-// Each line of a token file is `TOKEN [name=NAME] [allow=GLOB,...] [chat]`, a `#` comment, or
-// empty. `sha256:DIGEST` may stand for the token.
+// Each line of a token file is `TOKEN [name=NAME] [allow=GLOB,...] [chat] [admin] [metrics]`, a `#`
+// comment, or empty. `sha256:DIGEST` may stand for the token.
 
 #include <string>
 #include <string_view>
@@ -22,6 +22,9 @@ struct token_line {
   /// Where it stands in the text, with its line break.
   std::size_t begin = 0, end = 0;
 };
+
+/// What a token allows if it names no patterns: everything, or nothing if it is an operator's.
+std::vector<std::string> default_patterns_of(const access_token& token);
 
 std::vector<token_line> parse_token_lines(std::string_view text);
 
