@@ -107,6 +107,7 @@ new_member write_entry(const server_config& entry) {
   add("sandbox", &server_config::sandbox);
   add_word("memoryLimit", std::to_string(entry.memory_limit.value_or(0) >> 20) + "MiB",
            entry.memory_limit.has_value());
+  add("required", &server_config::required);
   return object;
 }
 

@@ -184,6 +184,8 @@ struct server_config {
   /// For `stdio`: the bytes that the server and its descendants may use before they are killed, as
   /// in a crash. From 1 MiB to 1 TiB.
   std::optional<std::size_t> memory_limit;
+  /// A gateway is not ready while this server is enabled and cannot be used.
+  bool required = false;
 
   bool operator==(const server_config&) const = default;
 };

@@ -123,6 +123,11 @@ struct gateway_settings {
   std::optional<oidc_settings> oidc;
   /// With `oidc`: the origin at which people reach the gateway. Default: that of the audience.
   std::string public_url;
+  /// The addresses or ranges, such as `10.0.0.0/8`, whose `X-Forwarded-For` is believed.
+  std::vector<std::string> trusted_proxies;
+  /// Where a span of each call goes over OTLP/HTTP, such as `http://localhost:4318/v1/traces`.
+  /// Empty for no tracing. The process's `OTEL_` variables give the headers, sampler and the like.
+  std::string traces_endpoint;
 
   bool operator==(const gateway_settings&) const = default;
 };

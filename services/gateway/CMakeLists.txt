@@ -4,6 +4,8 @@ troupe_add_layer(troupe_gateway
   SOURCES
     gateway_service.cpp
     gateway.cpp
+    http/admin_routes.cpp
+    http/request_auditor.cpp
     http/transport.cpp
     http/authenticator.cpp
     http/endpoint.cpp
@@ -27,4 +29,7 @@ troupe_add_layer(troupe_gateway
     sign_on/key_cache.cpp
     sign_on/login_flow.cpp
     sign_on/personal_logins.cpp
-  PRIVATE troupe_oauth troupe_host troupe_gateway_runtime troupe_http_server troupe_protocol_gateway troupe_server)
+    tracing/call_tracer.cpp
+    tracing/span_exporter.cpp
+  PRIVATE troupe_oauth troupe_host troupe_gateway_runtime troupe_http_client troupe_http_server
+          troupe_protocol_gateway troupe_server)

@@ -91,6 +91,7 @@ test("a link works only for its person, and only in the browser that opened it",
   await team.addReplica();
   const [ada, eve] = [await team.token("ada"), await team.token("eve")];
   assert.deepEqual(await team.tools(ada), ["tracker__login"]);
+  await eventually(async () => assert.equal((await fetch(`${team.origin}/readyz`)).status, 200));
 
   const stolen = await new Browser("eve").open(await linkFor(team, ada, "tracker__login"));
   assert.equal(stolen.status, 403);

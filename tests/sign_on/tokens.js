@@ -104,6 +104,7 @@ test("groups give tools, metrics, chats and rates, and static tokens still work"
     readers: { allow: ["open__who"], callsPerSecond: 1 },
     others: { allow: ["open__other"] },
     watchers: { metrics: true },
+    admins: { admin: true },
     talkers: { allow: ["*"], chat: true },
   };
   const team = await Team.start(t, { oidc: { groups, groupsClaim: "realm.roles" } });
@@ -119,8 +120,8 @@ test("groups give tools, metrics, chats and rates, and static tokens still work"
   assert.match(outsider.text, /unknown@example.com, who is in no group/);
   assert.deepEqual(
     await Promise.all([status("/metrics", member("watchers")), status("/metrics", member("readers")), status("/metrics", member()),
-      status("/chats", member("talkers")), status("/chats", member("others"))]),
-    [200, 403, 403, 200, 403],
+      status("/chats", member("talkers")), status("/chats", member("others")), status("/admin/servers", member("admins")), status("/admin/servers", member("talkers"))]),
+    [200, 403, 403, 200, 403, 200, 403],
   );
   const burst = async (token) => {
     const answers = await Promise.all([1, 2, 3, 4, 5].map(() => team.ask(token, "tools/call", { name: "open__who" })));

@@ -30,6 +30,8 @@ struct route {
   /// For `host::statuses`. The pointer changes only with the content.
   shared<server_info> info;
   bool has_personal_logins = false;
+  /// See `server_config::required`.
+  bool required = false;
 
   bool operator==(const route&) const = default;
 };
