@@ -2,6 +2,7 @@ troupe_add_layer(troupe_transports
   SOURCES
     io/buffered_stream.cpp
     io/byte_stream.cpp
+    io/event_loop.cpp
     io/listening_socket.cpp
     io/reactor.cpp
     io/timer.cpp
@@ -15,6 +16,7 @@ troupe_add_layer(troupe_transports
     os/file_watcher.cpp
     os/files.cpp
     os/peer_user.cpp
+    os/poller.cpp
     os/private_fd_table.cpp
     os/process_attributes.cpp
     os/process_memory.cpp
@@ -48,7 +50,7 @@ troupe_add_layer(troupe_transports
     threads/runtime_thread.cpp
     threads/thread_pool.cpp
   PUBLIC troupe_protocol
-  PRIVATE Boost::headers OpenSSL::SSL SQLite3::SQLite3 Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE OpenSSL::SSL SQLite3::SQLite3 Threads::Threads ${CMAKE_DL_LIBS})
 set_property(SOURCE process/find_keeper.cpp PROPERTY COMPILE_DEFINITIONS
   TROUPE_BUILT_KEEPER="$<TARGET_FILE:troupe-keeper>"
   TROUPE_KEEPER_FROM_BINDIR="${TROUPE_KEEPER_FROM_BINDIR}"

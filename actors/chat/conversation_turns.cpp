@@ -55,8 +55,8 @@ void conversation_state::on_opened(transports::opened_chat opened,
   stored_results_ = record_.info.turns - (opened.unfinished.empty() ? 0 : 1);
   sent_turn_ = record_.info.turns;
   if (!opened.unfinished.empty()) turn_.emplace(running_turn{now()});
-  for (const auto& event : opened.unfinished)
-    if (auto message = parse_chat_message(event.message))
+  for (const auto& stored : opened.unfinished)
+    if (auto message = parse_chat_message(stored.message))
       turn_->sanitizer.admit(std::move(*message));
   abort_turn(interruption.value_or(
       error{errc::connection_lost, "Troupe ended during this turn", delivery::may_have_run}));
@@ -263,8 +263,8 @@ void conversation_state::on_saved(const transports::transcript_changes& saved) {
   is_saving_ = false;
   stored_sequence_ = info.last_sequence;
   stored_results_ = info.turns - (info.state == chat_state::idle ? 0 : 1);
-  for (const auto& event : saved.events)
-    recent_bytes_ += recent_.emplace_back(event).message.text().size();
+  for (const auto& stored : saved.events)
+    recent_bytes_ += recent_.emplace_back(stored).message.text().size();
   requests_.retry_deferred();
   auto listed = info;
   listed.last_sequence = 0;

@@ -50,13 +50,6 @@ bool allows_some_of(const allow_list& patterns, std::string_view server) {
   });
 }
 
-bool same_digest(std::string_view a, std::string_view b) {
-  if (a.size() != b.size()) return false;
-  volatile int difference = 0;
-  for (std::size_t at = 0; at < a.size(); ++at) difference = difference | (a[at] ^ b[at]);
-  return difference == 0;
-}
-
 std::string_view bearer_secret(std::string_view authorization) {
   constexpr std::string_view scheme = "Bearer ";
   if (!equals_ignoring_case(authorization.substr(0, scheme.size()), scheme)) return {};

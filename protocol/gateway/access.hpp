@@ -25,9 +25,6 @@ bool allows(const allow_list& patterns, std::string_view server, std::string_vie
 /// Whether any name of that server could be allowed.
 bool allows_some_of(const allow_list& patterns, std::string_view server);
 
-/// Compares two digests in constant time.
-bool same_digest(std::string_view a, std::string_view b);
-
 /// The secret in an `Authorization` header; empty unless its scheme is `Bearer`.
 std::string_view bearer_secret(std::string_view authorization);
 

@@ -1,6 +1,9 @@
 #include "protocol/json/validate.hpp"
 
+#include <bit>
 #include <cctype>
+
+#include "protocol/json/string_block.hpp"
 
 namespace troupe::protocol {
 namespace {
@@ -106,14 +109,23 @@ class json_validator {
     return special == 0;
   }
 
-  /// A short block comes first, since keys and text full of escapes end within it.
+  /// Stops at the string's end, at a fault, at an escape that is not a common one, or near the end.
   void skip_plain_blocks() {
-    constexpr std::size_t short_block = 16;
     constexpr std::size_t long_block = 128;
     auto at = at_;
-    if (!is_plain_block<short_block>(at)) return;
-    while (is_plain_block<long_block>(at)) at += long_block;
-    while (is_plain_block<short_block>(at)) at += short_block;
+    while (text_.size() - at >= string_block::size) {
+      const string_block block{text_.data() + at};
+      const auto common = block.equal_to('"') | block.equal_to('\\') | block.equal_to('n') |
+                          block.equal_to('t') | block.equal_to('r');
+      if (const auto stops =
+              block.closing_quotes() | block.controls() | (block.escaped() & ~common) >> 1U;
+          stops != 0) {
+        at += std::countr_zero(stops);
+        break;
+      }
+      at += block.step();
+      while (block.escaped() == 0 && is_plain_block<long_block>(at)) at += long_block;
+    }
     at_ = at;
   }
 

@@ -1,9 +1,12 @@
 #include "protocol/json/view.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
+#include <cstring>
 
 #include "protocol/json/access.hpp"
+#include "protocol/json/string_block.hpp"
 #include "protocol/text/utf8.hpp"
 
 namespace troupe::protocol {
@@ -15,44 +18,58 @@ bool is_space(char c) {
   return c == ' ' || c == '\t' || c == '\r' || c == '\n';
 }
 
-std::size_t string_length(string_view text) {
-  for (std::size_t at = 0; (at = text.find('"', at + 1)) != string_view::npos;) {
-    std::size_t slashes = 0;
-    while (text[at - 1 - slashes] == '\\') ++slashes;
-    if (slashes % 2 == 0) return at + 1;
+/// `at` is just after the opening quote. Gives the place after the closing one.
+const char* end_of_string(const char* at, const char* end) {
+  while (end - at >= string_block::size) {
+    const string_block block{at};
+    if (const auto quotes = block.closing_quotes(); quotes != 0)
+      return at + std::countr_zero(quotes) + 1;
+    at += block.step();
+    if (block.equal_to('"') != 0) continue;
+    // Text with few quotes is quicker searched for the next one. Its backslashes are read again.
+    const auto* next = static_cast<const char*>(std::memchr(at, '"', end - at));
+    if (next == nullptr) return end;
+    if (next == at || next[-1] != '\\') return next + 1;
+    while (next > at && next[-1] == '\\') --next;
+    at = next;
+    // A run of backslashes that is longer than a block would be searched again and again.
+    while (end - at >= 2 && at[0] == '\\' && at[1] == '\\') at += 2;
   }
-  return text.size();
+  for (; at < end; ++at) {
+    if (*at == '"') return at + 1;
+    if (*at == '\\' && ++at == end) break;
+  }
+  return end;
 }
 
-std::size_t container_length(string_view text) {
-  std::size_t at = 0;
-  for (std::size_t depth = 0; at < text.size();) {
-    const char c = text[at];
-    at += c == '"' ? string_length(text.substr(at)) : 1;
-    if (c == '{' || c == '[') ++depth;
-    if ((c == '}' || c == ']') && --depth == 0) break;
+const char* end_of_container(const char* at, const char* end) {
+  for (std::size_t depth = 0; at < end;) {
+    const char c = *at++;
+    // The square brackets differ from the braces in one bit.
+    if (c == '"')
+      at = end_of_string(at, end);
+    else if ((c | 0x20) == '{')
+      ++depth;
+    else if ((c | 0x20) == '}' && --depth == 0)
+      break;
   }
   return at;
 }
 
 /// Cuts the next key or value off the front of `rest`; empty at the container's end.
 string_view take_item(string_view& rest) {
-  while (!rest.empty() && (is_space(rest[0]) || rest[0] == ',' || rest[0] == ':'))
-    rest.remove_prefix(1);
-  if (rest.empty()) return {};
-  std::size_t length = 0;
-  if (rest[0] == '"') {
-    length = string_length(rest);
-  } else if (rest[0] == '{' || rest[0] == '[') {
-    length = container_length(rest);
-  } else {
-    while (length < rest.size() && !is_space(rest[length]) && rest[length] != ',' &&
-           rest[length] != '}' && rest[length] != ']')
-      ++length;
-  }
-  const auto item = rest.substr(0, length);
-  rest.remove_prefix(length);
-  return item;
+  const char* first = rest.data();
+  const char* const end = first + rest.size();
+  while (first < end && (*first == ':' || *first == ',' || is_space(*first))) ++first;
+  const char* last = first;
+  if (first < end && *first == '"')
+    last = end_of_string(first + 1, end);
+  else if (first < end && (*first == '{' || *first == '['))
+    last = end_of_container(first, end);
+  else
+    while (last < end && *last != ',' && *last != '}' && *last != ']' && !is_space(*last)) ++last;
+  rest = {last, end};
+  return {first, last};
 }
 
 char32_t take_code_unit(string_view& rest) {
@@ -88,7 +105,10 @@ std::optional<Number> whole_number(string_view text) {
 
 bool json_view::spells(string_view content) const {
   const auto inner = text_.substr(1, text_.size() - 2);
-  return std::ranges::find(inner, '\\') == inner.end() ? inner == content : string() == content;
+  // An escape only ever makes the text longer.
+  if (inner.size() == content.size())
+    return inner == content && content.find('\\') == string_view::npos;
+  return inner.find('\\') != string_view::npos && string() == content;
 }
 
 std::optional<std::string> json_view::string() const {

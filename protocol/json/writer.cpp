@@ -1,6 +1,7 @@
 #include "protocol/json/writer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "protocol/json/view.hpp"
@@ -9,13 +10,17 @@
 namespace troupe::protocol {
 
 void append_json_string(std::string& out, std::string_view content) {
-  const auto needs_care = [](unsigned char c) {
-    return c < 0x20 || c > 0x7F || c == '"' || c == '\\';
-  };
+  static constexpr auto careful_bytes = [] {
+    std::array<bool, 256> table{};
+    for (std::size_t c = 0; c < table.size(); ++c)
+      table[c] = c < 0x20 || c > 0x7F || c == '"' || c == '\\';
+    return table;
+  }();
+  const auto needs_care = [](unsigned char c) { return careful_bytes[c]; };
   out += '"';
   while (true) {
     const auto plain = std::ranges::find_if(content, needs_care) - content.begin();
-    out.append(content, 0, plain);
+    out.append(content.data(), plain);
     content.remove_prefix(plain);
     if (content.empty()) break;
     const auto [code, length] = decode_utf8(content);

@@ -38,7 +38,9 @@ inline std::string lower_case(std::string_view text) {
 }
 
 constexpr bool equals_ignoring_case(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, [](char x, char y) { return lower_case(x) == lower_case(y); });
+  if (a.size() != b.size()) return false;
+  return a == b ||
+         std::ranges::equal(a, b, [](char x, char y) { return lower_case(x) == lower_case(y); });
 }
 
 }  // namespace troupe::protocol

@@ -2,8 +2,6 @@
 
 #include <openssl/sha.h>
 
-#include "protocol/text/utf8.hpp"
-
 namespace troupe::protocol {
 
 // The calls that replace these load OpenSSL's providers, which a local host never needs.
@@ -16,8 +14,12 @@ std::string sha256_hex(std::string_view data) {
   SHA256_Init(&state);
   SHA256_Update(&state, data.data(), data.size());
   SHA256_Final(digest.data(), &state);
-  std::string out;
-  for (const auto byte : digest) append_hex(out, byte, 2);
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string out(2 * digest.size(), '0');
+  for (std::size_t index = 0; index < digest.size(); ++index) {
+    out[2 * index] = digits[digest[index] >> 4U];
+    out[2 * index + 1] = digits[digest[index] & 0xfU];
+  }
   return out;
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 
 #include <troupe/gateway.hpp>
@@ -16,6 +17,8 @@ struct client_budgets;
 }  // namespace transports
 
 namespace serving {
+using audit_writer = std::function<void(std::span<const call_record>)>;
+
 class chat_routes;
 enum class reload_subject : std::uint8_t { configuration, tokens, certificate };
 using chat_routes_maker = std::function<std::unique_ptr<chat_routes>(transports::reactor&)>;
@@ -36,9 +39,10 @@ struct gateway_access {
   /// client comes.
   static void share_budgets(gateway& served, const transports::client_budgets& shared);
 
-  /// Adds a count that the writer of the audit keeps to `troupe_audit_dropped_total`.
-  static void count_lost_audit_lines(gateway& served,
-                                     std::shared_ptr<const std::atomic<std::uint64_t>> lost);
+  /// Gives `write` whole batches, in the place of `on_call`, and adds the count that it keeps to
+  /// `troupe_audit_dropped_total`. Call it before the first client comes.
+  static void audit_in_batches(gateway& served, serving::audit_writer write,
+                               std::shared_ptr<const std::atomic<std::uint64_t>> lost);
 
   /// Adds to `troupe_reload_failures_total`.
   static void count_failed_reload(gateway& served, serving::reload_subject subject);

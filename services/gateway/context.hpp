@@ -33,7 +33,8 @@ struct gateway_context {
   std::function<void(const std::string&)> on_client_named;
   /// Null unless the gateway offers chats.
   std::shared_ptr<chat_routes> chats;
-  /// How many audit lines the writer behind `on_call` has lost. Null if it does not count them.
+  /// See `gateway_access::audit_in_batches`. Both may be null.
+  audit_writer write_audit;
   std::shared_ptr<const std::atomic<std::uint64_t>> lost_audit_lines;
   /// See `gateway_access::serve_as_host`.
   bool serves_host_itself = false;

@@ -288,9 +288,10 @@ void gateway_access::share_budgets(gateway& served, const transports::client_bud
   served.impl_->post([shared](gateway_service& service) { service.context().budgets = shared; });
 }
 
-void gateway_access::count_lost_audit_lines(
-    gateway& served, std::shared_ptr<const std::atomic<std::uint64_t>> lost) {
-  served.impl_->post([lost = std::move(lost)](gateway_service& service) {
+void gateway_access::audit_in_batches(gateway& served, serving::audit_writer write,
+                                      std::shared_ptr<const std::atomic<std::uint64_t>> lost) {
+  served.impl_->post([write = std::move(write), lost = std::move(lost)](gateway_service& service) {
+    service.context().write_audit = write;
     service.context().lost_audit_lines = lost;
   });
 }

@@ -55,8 +55,8 @@ class beast_parser : public trailer_ignoring_parser<IsRequest> {
                      error_code& /*failure*/) override {
     // Older releases of Beast report trailers here. They come after the headers have been checked.
     if (this->is_header_done()) return;
-    headers().emplace_back(std::string{name.data(), name.size()},
-                           std::string{value.data(), value.size()});
+    headers().emplace_back(std::string_view{name.data(), name.size()},
+                           std::string_view{value.data(), value.size()});
   }
 
   std::size_t on_body_impl(text body, error_code& /*failure*/) override {

@@ -3,15 +3,12 @@
 #include <functional>
 #include <memory>
 
-namespace boost::asio {
-class io_context;
-}
-
 namespace troupe::transports {
 
-/// One thread, with all signals blocked, that runs an Asio event loop for every pipe, socket and
-/// timer. When idle it wakes only once in five minutes, for Asio's timers. Thread-safe unless
-/// noted.
+struct event_loop;
+
+/// One thread, with all signals blocked, that runs an event loop for every pipe, socket and timer.
+/// Thread-safe unless noted.
 class reactor {
  public:
   /// Starts the thread.
@@ -33,12 +30,11 @@ class reactor {
   /// It may be called again, but never on the reactor's thread.
   void stop();
 
-  /// For `watched_fd` and `timer`, which keep Asio out of every other header.
-  boost::asio::io_context& context();
+  /// For `watched_fd` and `timer`.
+  event_loop& loop() { return *loop_; }
 
  private:
-  struct impl;
-  std::unique_ptr<impl> impl_;
+  std::unique_ptr<event_loop> loop_;
 };
 
 }  // namespace troupe::transports

@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <functional>
+#include <map>
+#include <optional>
 #include <utility>
 
 #include "protocol/time.hpp"
@@ -9,13 +11,13 @@
 
 namespace troupe::transports {
 
-/// Runs one task at a given time, by way of an Asio timer. Postponing or cancelling the task costs
-/// no system call, so every request may move a deadline: Asio's timer is left to expire, and is set
-/// again if a task is still due. Use it only on the reactor's thread.
+/// Runs one task at a given time. Postponing or cancelling the task costs next to nothing, so every
+/// request may move a deadline: the timer keeps its place in the reactor's queue, and takes a new
+/// one when that comes up and a task is still due. Use it only on the reactor's thread.
 class timer {
  public:
   explicit timer(reactor& io) : io_(io) {}
-  ~timer() { disarm(); }
+  ~timer();
   timer(const timer&) = delete;
   timer& operator=(const timer&) = delete;
 
@@ -34,17 +36,15 @@ class timer {
   protocol::time_point due() const { return due_; }
 
  private:
-  struct pending_wait;
+  friend struct event_loop;
+  using queue = std::multimap<protocol::time_point, timer*>;
 
-  void arm();
-  void disarm();
-  void on_expiry();
+  void on_expiry(protocol::time_point now);
 
   reactor& io_;
   std::function<void()> task_;
   protocol::time_point due_ = protocol::never;
-  /// Belongs to Asio's completion handler. Null while no Asio timer is running.
-  pending_wait* wait_ = nullptr;
+  std::optional<queue::iterator> place_;
 };
 
 }  // namespace troupe::transports

@@ -1,49 +1,28 @@
 #include "transports/io/watched_fd.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
 
-#include <system_error>
 #include <utility>
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/posix/stream_descriptor.hpp>
+#include "transports/io/event_loop.hpp"
 
 namespace troupe::transports {
 
-namespace asio = boost::asio;
-using boost::system::error_code;
-
-// Naming the executor's type spares each wait the cost of a type-erased one.
-using executor = asio::io_context::executor_type;
-
-struct watched_fd::impl : asio::posix::basic_stream_descriptor<executor> {
-  using basic_stream_descriptor::basic_stream_descriptor;
-};
-
 void watched_fd::open(reactor& io, unique_fd fd) {
-  auto opened = std::make_shared<impl>(io.context());
-  error_code failure;
-  opened->assign(fd.get(), failure);
-  if (failure) throw std::system_error(failure.value(), std::generic_category());
-  fd.release();
-  // Asio's first wait would make the file non-blocking for every process that shares it, as a
-  // parent shares its stdin. Asio does that only once, so it is triggered here and undone.
-  if (const int flags = fcntl(opened->native_handle(), F_GETFL); (flags & O_NONBLOCK) == 0) {
-    opened->native_non_blocking(true, failure);
-    fcntl(opened->native_handle(), F_SETFL, flags);
-  }
-  impl_ = std::move(opened);
+  close();
+  const bool is_polled = io.loop().events.add(fd.get());
+  watch_ =
+      std::make_shared<descriptor_watch>(descriptor_watch{io.loop(), fd.release(), !is_polled});
 }
 
 void watched_fd::when(event awaited, std::function<void()> task) {
-  if (!impl_) return;
-  const auto kind = awaited == event::readable   ? impl::wait_read
-                    : awaited == event::writable ? impl::wait_write
-                                                 : impl::wait_error;
-  impl_->async_wait(kind, [self = impl_, task = std::move(task)](error_code) {
-    if (self->is_open()) task();
-  });
+  if (!watch_) return;
+  const auto index = static_cast<std::size_t>(awaited);
+  if (current_event_loop == &watch_->loop) return watch_->loop.wait(watch_, index, std::move(task));
+  event_loop::task begin = [watch = watch_, index, task = std::move(task)] {
+    watch->loop.wait(watch, index, task);
+  };
+  watch_->loop.post_from_other_thread(begin, false);
 }
 
 void watched_fd::when_certain(event awaited, std::function<void()> task) {
@@ -58,13 +37,19 @@ void watched_fd::when_certain(event awaited, std::function<void()> task) {
 }
 
 void watched_fd::close() {
-  if (!impl_) return;
-  // Asio's own close leaves the descriptor in the epoll set while a forked host holds a copy.
-  const unique_fd released{std::exchange(impl_, nullptr)->release()};
+  if (!watch_) return;
+  const auto watch = std::exchange(watch_, nullptr);
+  const unique_fd closed{std::exchange(watch->fd, -1)};
+  // Closing alone would leave it in the epoll set while a forked host holds a copy.
+  watch->loop.events.remove(closed.get());
+  if (!watch->is_listed) return;
+  watch->loop.watches[closed.get()].reset();
+  // The tasks may own the caller, so they are destroyed later.
+  watch->loop.after_io.emplace_back([watch] { std::exchange(watch->waiting, {}); });
 }
 
 int watched_fd::get() const {
-  return impl_ ? impl_->native_handle() : -1;
+  return watch_ ? watch_->fd : -1;
 }
 
 }  // namespace troupe::transports

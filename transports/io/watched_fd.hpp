@@ -9,6 +9,8 @@
 
 namespace troupe::transports {
 
+struct descriptor_watch;
+
 /// A descriptor whose readiness the reactor reports. Once a wait has begun, use it only on the
 /// reactor's thread.
 class watched_fd {
@@ -25,7 +27,7 @@ class watched_fd {
   void open(reactor& io, unique_fd fd);
 
   /// Calls `task` once, as soon as `awaited` holds, unless the descriptor is closed first. The call
-  /// may be spurious, so the task must cope with `EAGAIN`: Asio can pass on an event that was meant
+  /// may be spurious, so the task must cope with `EAGAIN`: an event may have been meant
   /// for a descriptor closed in the same turn.
   void when(event awaited, std::function<void()> task);
 
@@ -34,14 +36,13 @@ class watched_fd {
 
   void close();
 
-  explicit operator bool() const { return impl_ != nullptr; }
+  explicit operator bool() const { return watch_ != nullptr; }
 
   /// -1 when closed.
   int get() const;
 
  private:
-  struct impl;
-  std::shared_ptr<impl> impl_;
+  std::shared_ptr<descriptor_watch> watch_;
 };
 
 }  // namespace troupe::transports

@@ -113,6 +113,8 @@ unique_fd accept_connection(int listener) {
 }
 
 ssize_t send_parts(int socket, std::span<const iovec> parts, int passed) {
+  if (parts.size() == 1 && passed < 0)
+    return send(socket, parts[0].iov_base, parts[0].iov_len, MSG_DONTWAIT | MSG_NOSIGNAL);
   msghdr message{.msg_iov = const_cast<iovec*>(parts.data()), .msg_iovlen = parts.size()};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof passed)> control{};
   if (passed >= 0) {

@@ -186,7 +186,10 @@ milliseconds http_client_transport::startup_limit() const {
 }
 
 http_request http_client_transport::request_for(const remote_operation& job) const {
-  http_request made{"GET", url_, job.mirrored, credentials_.headers()};
+  constexpr std::size_t own_fields = 3;
+  http_request made{"GET", url_, {}, credentials_.headers()};
+  made.headers.reserve(job.mirrored.size() + own_fields);
+  made.headers = job.mirrored;
   if (job.is_message() && !job.resuming) {
     made.method = "POST";
     if (endpoint_) made.target = *endpoint_;

@@ -60,6 +60,7 @@ authenticator::~authenticator() = default;
 
 /// Wrong settings admit nobody by them, so that a typing error never keeps anybody's rights alive.
 void authenticator::apply_settings() {
+  own_host_.reset();
   const auto without_groups = [](protocol::protected_resource resource) {
     resource.oidc.groups.clear();
     return std::pair{resource.oidc, resource.origin};
@@ -87,23 +88,25 @@ void authenticator::set_tokens(std::optional<std::vector<token_holder>> tokens) 
     return;
   }
   const auto before = std::exchange(holders_, {});
-  for (const auto& old : before) old->revoked = true;
+  for (const auto& [digest, old] : before) old->revoked = true;
   for (auto& token : *tokens) {
-    const auto kept = std::ranges::find_if(before, [&](const holder& old) {
-      return old->digest == token.digest && old->name == token.name && old->allow == token.allow &&
-             old->chat == token.chat && old->admin == token.admin && old->metrics == token.metrics;
-    });
-    holders_.push_back(kept != before.end() ? *kept : std::make_shared<token_holder>(token));
-    holders_.back()->revoked = false;
+    const auto found = before.find(token.digest);
+    const auto old = found != before.end() ? found->second : nullptr;
+    const bool is_kept = old && old->name == token.name && old->allow == token.allow &&
+                         old->chat == token.chat && old->admin == token.admin &&
+                         old->metrics == token.metrics;
+    (holders_[token.digest] = is_kept ? old : std::make_shared<token_holder>(token))->revoked =
+        false;
   }
 }
 
 std::optional<transports::outbound_response> authenticator::check_host_and_origin(
     const protocol::header_list& request, protocol::header_list& response) const {
   const auto host = header_value(request, "Host");
-  if (!protocol::is_own_host(host, bound_host_, settings_) &&
+  if (host != own_host_ && !protocol::is_own_host(host, bound_host_, settings_) &&
       !(people_ && protocol::equals_ignoring_case(host, people_->resource.origin.authority())))
     return plain_response(403, "this Host is not one of the gateway's; see gateway.allowedHosts");
+  if (host != own_host_) own_host_ = host;
   auto origin = header_value(request, "Origin");
   if (origin.empty()) return {};
   const auto verdict = protocol::classify_origin(origin, host, settings_);
@@ -130,11 +133,9 @@ auto authenticator::identify(const transports::inbound_request& request) const -
   const auto authorization = header_value(request.headers, "Authorization");
   const auto secret = protocol::bearer_secret(authorization);
   const auto digest = protocol::sha256_hex(secret);
-  holder found;
-  for (const auto& known : holders_)
-    if (protocol::same_digest(known->digest, digest)) found = known;
-  if (found) return found;
-  if (people_ && std::ranges::count(secret, '.') == 2) return people_->identify(secret, digest);
+  if (const auto found = holders_.find(digest); found != holders_.end()) return found->second;
+  if (people_ && secret.find('.') != std::string_view::npos)
+    return people_->identify(secret, digest);
   return error{errc::denied, "is not valid"};
 }
 

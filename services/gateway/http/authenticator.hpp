@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_map>
+
 #include "services/gateway/mcp_session.hpp"
 #include "transports/http/server/http_messages.hpp"
 #include "transports/io/listening_socket.hpp"
@@ -83,7 +85,10 @@ class authenticator {
   protocol::bound_host bound_host_;
   /// Set if no token is needed.
   holder own_user_;
-  std::vector<holder> holders_;
+  /// By digest. The time of a look-up says nothing of a secret, since nobody can choose its digest.
+  std::unordered_map<std::string, holder> holders_;
+  /// The last `Host` that passed.
+  mutable std::optional<std::string> own_host_;
   /// Null without single sign-on, or if its settings are wrong.
   std::unique_ptr<jwt_authenticator> people_;
 };

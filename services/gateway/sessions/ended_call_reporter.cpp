@@ -4,9 +4,12 @@
 
 namespace troupe::serving {
 
-ended_call_reporter::ended_call_reporter(transports::reactor& io, handler on_call,
+ended_call_reporter::ended_call_reporter(gateway_context& context, handler on_call,
                                          transports::thread_pool& pool)
-    : consumer_(std::make_shared<audit_consumer>()), pool_(pool), timer_(io) {
+    : write_batch_(context.write_audit),
+      consumer_(std::make_shared<audit_consumer>()),
+      pool_(pool),
+      timer_(context.io) {
   consumer_->on_call = std::move(on_call);
 }
 
@@ -20,7 +23,7 @@ void ended_call_reporter::add(call_record record, bool is_known_server, bool is_
     tool = is_known_server && is_listed_name ? record.name : std::string_view{};
   statistics_.count(is_known_server ? record.server : unknown_server, tool, record.outcome,
                     record.duration);
-  if (!consumer_->on_call) return;
+  if (!consumer_->on_call && !write_batch_) return;
   if (consumer_->backlog + unflushed_.size() >= most_waiting) {
     ++dropped_;
     return;
@@ -35,8 +38,11 @@ void ended_call_reporter::add(call_record record, bool is_known_server, bool is_
 void ended_call_reporter::flush() {
   if (unflushed_.empty()) return;
   consumer_->backlog += unflushed_.size();
-  pool_.post([to = consumer_, batch = std::exchange(unflushed_, {})] {
-    for (const auto& record : batch) services::invoke_callback([&] { to->on_call(record); });
+  pool_.post([to = consumer_, write = write_batch_, batch = std::exchange(unflushed_, {})] {
+    if (write)
+      services::invoke_callback([&] { write(batch); });
+    else
+      for (const auto& record : batch) services::invoke_callback([&] { to->on_call(record); });
     to->backlog -= batch.size();
   });
 }

@@ -16,7 +16,7 @@ class ended_call_reporter {
   using handler = decltype(gateway_options::on_call);
 
   /// `on_call` may be empty. `pool` has one thread, which keeps the order.
-  ended_call_reporter(transports::reactor& io, handler on_call, transports::thread_pool& pool);
+  ended_call_reporter(gateway_context& context, handler on_call, transports::thread_pool& pool);
   ~ended_call_reporter() { flush(); }
 
   /// The metrics count an unknown server or tool under an empty name, so that no client can add
@@ -34,6 +34,7 @@ class ended_call_reporter {
 
   void flush();
 
+  const audit_writer& write_batch_;
   const std::shared_ptr<audit_consumer> consumer_;
   transports::thread_pool& pool_;
   transports::timer timer_;

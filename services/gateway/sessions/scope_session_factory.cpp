@@ -29,7 +29,7 @@ class scope_session_factory final : public session_factory {
                         ended_call_reporter::handler on_call, transports::thread_pool& pool)
       : context_(context),
         owner_(scope_owner_of(served)),
-        audit_(context.io, std::move(on_call), pool),
+        audit_(context, std::move(on_call), pool),
         host_manager_(context, std::move(served), audit_, {}),
         sweep_(context.io) {}
 

@@ -50,7 +50,7 @@ class http_client::exchange final : public http_exchange,
     const auto proxy = protocol::proxy_for(request_.target, client_->rules_.network);
     if (!proxy) return end(proxy.error());
     proxy_ = *proxy;
-    auto idle = may_reuse_ ? client_->idle_.take(request_.target.origin()) : nullptr;
+    auto idle = may_reuse_ ? client_->idle_.take(request_.target) : nullptr;
     reused_ = idle != nullptr;
     if (reused_) return send_on(std::move(idle));
     dialing_ = client_->dialer_->dial(request_.target, proxy_, [this](auto made) {
@@ -71,21 +71,24 @@ class http_client::exchange final : public http_exchange,
   void send_on(std::unique_ptr<byte_stream> stream) {
     // A small body is appended to the head, so that both take one write and one packet.
     constexpr std::size_t largest_joined = 16'384;
-    auto headers = foreign_ ? protocol::header_list{} : request_.private_headers;
-    for (const auto& [name, value] : request_.headers) protocol::set_header(headers, name, value);
-    if (!client_->cookies_.empty())
-      client_->cookies_.add_to(headers, request_.target, protocol::cookie_jar::clock::now());
+    protocol::header_list changed;
+    const bool is_changed = foreign_ || !client_->cookies_.empty();
+    if (is_changed && !foreign_) changed = request_.private_headers;
+    if (is_changed)
+      client_->cookies_.add_to(changed, request_.target, protocol::cookie_jar::clock::now());
     body_ = request_.body ? std::string_view{*request_.body} : std::string_view{};
-    head_ = write_request_head(request_.method, request_.target,
-                               proxy_ && !request_.target.secure ? &*proxy_ : nullptr, headers,
-                               body_.size());
+    head_ = write_request_head(
+        request_.method, request_.target, proxy_ && !request_.target.secure ? &*proxy_ : nullptr,
+        is_changed ? changed : request_.private_headers, request_.headers, body_.size());
     if (body_.size() <= largest_joined) head_ += std::exchange(body_, {});
     written_ = 0;
     write_failed_ = announced_ = false;
     parser_ = std::make_unique<response_parser>(client_->rules_.max_head_bytes);
     stream_ = std::move(stream);
     stream_->on_ready([this] { pump(); });
-    pump();
+    write();
+    // No answer can be there yet.
+    write_failed_ ? pump() : stream_->await_input();
   }
 
   std::string_view unwritten() const {
@@ -95,14 +98,18 @@ class http_client::exchange final : public http_exchange,
 
   void pump() {
     const auto self = shared_from_this();
+    write();
     // A server that stops reading may still have said why.
+    read();
+  }
+
+  void write() {
     while (stream_ && !write_failed_ && !unwritten().empty()) {
       const auto step = stream_->write(unwritten());
       written_ += step.bytes;
       if (step.outcome == state::blocked) break;
       write_failed_ = step.outcome != state::done;
     }
-    read();
   }
 
   void read() {
@@ -119,7 +126,11 @@ class http_client::exchange final : public http_exchange,
       if (step.outcome != state::done) return on_closed(step.outcome == state::closed);
       const auto counted = client_->messages_;
       take({buffer.data(), step.bytes});
+      // Only a plain socket is sure to be empty after a short read. TLS may hold bytes of its own.
+      const bool is_empty =
+          stream_ && !stream_->uses_tls() && !write_failed_ && step.bytes < throttle_.size();
       throttle_.note(step.bytes, client_->messages_ - counted);
+      if (is_empty) return stream_->await_input();
     }
   }
 
@@ -156,7 +167,7 @@ class http_client::exchange final : public http_exchange,
     // with that.
     const bool relayed = proxy_ && !request_.target.secure;
     if (!relayed && is_request_sent() && parser_->leaves_connection_usable())
-      client_->idle_.put(request_.target.origin(), std::move(stream), parser_->head()->headers);
+      client_->idle_.put(request_.target, std::move(stream), parser_->head()->headers);
   }
 
   void redirect(const response_head& head) {

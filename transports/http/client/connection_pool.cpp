@@ -21,27 +21,32 @@ std::chrono::seconds idle_life(const protocol::header_list& headers) {
 
 }  // namespace
 
-void connection_pool::put(std::string origin, std::unique_ptr<byte_stream> stream,
+void connection_pool::put(const protocol::url& origin, std::unique_ptr<byte_stream> stream,
                           const protocol::header_list& headers) {
   constexpr std::size_t most_idle = 128;
   const auto life = idle_life(headers);
-  if (life.count() == 0 || !stream->is_idle()) return;
+  if (life.count() == 0 || (stream->uses_tls() && !stream->is_idle())) return;
   if (idle_.size() == most_idle) idle_.pop_back();
-  idle_.push_front({std::move(origin), std::move(stream), clock::now() + life});
+  const auto now = clock::now();
+  idle_.push_front({{origin.secure, origin.host, origin.port}, std::move(stream), now, now + life});
   idle_.front().stream->on_ready([this, at = idle_.begin()] {
     if (!at->stream->is_idle()) idle_.erase(at);
   });
+  idle_.front().stream->await_input();
   if (sweep_.due() == protocol::never) sweep_.set(idle_.front().expires, [this] { sweep(); });
 }
 
-std::unique_ptr<byte_stream> connection_pool::take(const std::string& origin) {
+std::unique_ptr<byte_stream> connection_pool::take(const protocol::url& origin) {
   const auto now = clock::now();
   for (auto at = idle_.begin(); at != idle_.end();) {
-    if (at->origin != origin) {
+    if (!protocol::same_origin(at->origin, origin)) {
       ++at;
       continue;
     }
-    const bool usable = now < at->expires && at->stream->is_idle();
+    // The reactor reports a close, and if the request overtakes that, the client finds that the
+    // server never had it. A connection that has rested may also have outlasted a stall.
+    constexpr std::chrono::milliseconds just_used{50};
+    const bool usable = now < at->since + just_used || (now < at->expires && at->stream->is_idle());
     auto stream = std::move(at->stream);
     at = idle_.erase(at);
     if (usable) return stream;

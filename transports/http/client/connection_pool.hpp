@@ -6,6 +6,7 @@
 #include <string>
 
 #include "protocol/http/fields.hpp"
+#include "protocol/http/url.hpp"
 #include "transports/io/byte_stream.hpp"
 #include "transports/io/timer.hpp"
 
@@ -18,19 +19,19 @@ class connection_pool {
   explicit connection_pool(reactor& io) : sweep_(io) {}
 
   /// `headers` are those of the connection's last response.
-  void put(std::string origin, std::unique_ptr<byte_stream> stream,
+  void put(const protocol::url& origin, std::unique_ptr<byte_stream> stream,
            const protocol::header_list& headers);
   /// Gives the most recently used connection to `origin`, or null.
-  std::unique_ptr<byte_stream> take(const std::string& origin);
+  std::unique_ptr<byte_stream> take(const protocol::url& origin);
   void clear();
 
  private:
   using clock = std::chrono::steady_clock;
 
   struct entry {
-    std::string origin;
+    protocol::url origin;
     std::unique_ptr<byte_stream> stream;
-    clock::time_point expires;
+    clock::time_point since, expires;
   };
 
   void sweep();

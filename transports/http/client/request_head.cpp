@@ -10,12 +10,18 @@ namespace troupe::transports {
 namespace {
 
 void append_field(std::string& head, std::string_view name, std::string_view value) {
-  head.append(name).append(": ").append(value).append("\r\n");
+  head += name;
+  (head += ':') += ' ';
+  head += value;
+  (head += '\r') += '\n';
 }
 
 std::string begin_head(std::string_view method, std::string_view target, std::string_view host,
                        const protocol::url* proxy) {
+  // With room for a small body.
+  constexpr std::size_t usual_bytes = 1000;
   std::string head;
+  head.reserve(usual_bytes);
   head.append(method).append(" ").append(target).append(" HTTP/1.1\r\n");
   append_field(head, "Host", host);
   if (proxy != nullptr && !proxy->user_info.empty())
@@ -39,13 +45,20 @@ std::string basic_authorization(const protocol::url& holder) {
 }
 
 std::string write_request_head(std::string_view method, const protocol::url& target,
-                               const protocol::url* proxy, const protocol::header_list& headers,
-                               std::size_t body_bytes) {
+                               const protocol::url* proxy, const protocol::header_list& defaults,
+                               const protocol::header_list& headers, std::size_t body_bytes) {
   auto head = begin_head(method, proxy != nullptr ? target.text() : target.target,
                          target.authority(), proxy);
+  for (const auto& field : defaults) {
+    const auto replaces_it = [&](const auto& own) {
+      return protocol::equals_ignoring_case(own.first, field.first);
+    };
+    if (!frames_message(field.first) && std::ranges::none_of(headers, replaces_it))
+      append_field(head, field.first, field.second);
+  }
   for (const auto& [name, value] : headers)
     if (!frames_message(name)) append_field(head, name, value);
-  append_field(head, "Accept-Encoding", "identity");
+  head += "Accept-Encoding: identity\r\n";
   if (method == "POST" || body_bytes > 0)
     append_field(head, "Content-Length", std::to_string(body_bytes));
   return head += "\r\n";

@@ -14,8 +14,8 @@ std::string basic_authorization(const protocol::url& holder);
 /// Pass `proxy` if the request goes to a proxy without a tunnel. `headers` must be valid, and
 /// cannot replace those that frame the message.
 std::string write_request_head(std::string_view method, const protocol::url& target,
-                               const protocol::url* proxy, const protocol::header_list& headers,
-                               std::size_t body_bytes);
+                               const protocol::url* proxy, const protocol::header_list& defaults,
+                               const protocol::header_list& headers, std::size_t body_bytes);
 
 /// Asks a proxy for a tunnel.
 std::string write_connect_head(const protocol::url& target, const protocol::url& proxy);

@@ -26,7 +26,9 @@ class response_collecting_parser final : public beast_parser<false> {
  private:
   void on_response_impl(int status, text /*reason*/, int /*version*/,
                         error_code& /*failure*/) override {
+    constexpr std::size_t usual_fields = 8;
     head.status = status;
+    head.headers.reserve(usual_fields);
   }
 
   protocol::header_list& headers() override { return head.headers; }

@@ -183,7 +183,7 @@ void http_connection::refuse(outbound_response response) {
 
 void http_connection::send_head(int status, const protocol::header_list& more,
                                 std::string_view fields) {
-  constexpr std::size_t usual_bytes = 1024;
+  constexpr std::size_t usual_bytes = 1000;
   std::string head;
   head.reserve(usual_bytes);
   head.append("HTTP/1.1 ").append(std::to_string(status)).append(" ").append(reason_phrase(status));

@@ -21,7 +21,7 @@ class request_reader::parser final : public beast_parser<true> {
  private:
   void on_request_impl(http::verb /*known*/, text method, text target, int number,
                        error_code& /*failure*/) override {
-    constexpr std::size_t usual_fields = 16;
+    constexpr std::size_t usual_fields = 15;
     request.method.assign(method.data(), method.size());
     request.target.assign(target.data(), target.size());
     request.headers.reserve(usual_fields);
@@ -29,7 +29,15 @@ class request_reader::parser final : public beast_parser<true> {
   }
 
   protocol::header_list& headers() override { return request.headers; }
-  void on_body(std::string_view piece) override { request.body.append(piece); }
+  void on_body(std::string_view piece) override {
+    // A client's word for the length is good for this much. With the slack, simdjson reads in
+    // place.
+    constexpr std::uint64_t most_reserved = 256 << 10;
+    constexpr std::size_t slack = 64;
+    if (request.body.empty())
+      request.body.reserve(std::min(content_length().value_or(0), most_reserved) + slack);
+    request.body.append(piece);
+  }
 };
 
 request_reader::request_reader(std::size_t header_bytes, std::size_t body_bytes)

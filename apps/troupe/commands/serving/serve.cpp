@@ -89,7 +89,9 @@ class serve_command {
                         [this](const call_record& call) { log_.audit(call); },
                         [this](const request_record& request) { log_.audit(request); }});
     gateway_access::serve_as_host(*gateway_);
-    gateway_access::count_lost_audit_lines(*gateway_, log_.lost_audit_lines);
+    gateway_access::audit_in_batches(
+        *gateway_, [this](std::span<const call_record> calls) { log_.audit(calls); },
+        log_.lost_audit_lines);
     reloads_ = servers.on_reload([this](const result<void>& outcome) {
       if (!outcome)
         current_.loop.post([this] { count_failure(serving::reload_subject::configuration); });

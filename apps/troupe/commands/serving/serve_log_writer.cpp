@@ -22,7 +22,9 @@ namespace {
 
 /// A count of thousandths with three decimals.
 std::string thousandths(std::int64_t count) {
-  return std::to_string(count / 1000) + '.' + std::to_string(1000 + count % 1000).substr(1);
+  auto text = std::to_string(count / 1000) += '.';
+  for (const int place : {100, 10, 1}) text += static_cast<char>('0' + count / place % 10);
+  return text;
 }
 
 std::string utc_now() {
@@ -45,17 +47,31 @@ bool has_reader(int descriptor) {
          isatty(descriptor) == 1;
 }
 
+/// Written by hand, since it runs for every call.
+void append_audit_line(std::string& out, std::string_view time, const call_record& call) {
+  using namespace std::string_view_literals;
+  const auto add = [&](std::string_view key, std::string_view value) {
+    protocol::append_json_string(out += key, value);
+  };
+  add(R"({"time":)"sv, time);
+  add(R"(,"client":)"sv, call.client);
+  add(R"(,"server":)"sv, call.server);
+  add(R"(,"method":)"sv, call.method);
+  if (!call.name.empty())
+    add(call.method == "tools/call"sv ? R"(,"tool":)"sv : R"(,"prompt":)"sv, call.name);
+  if (!call.call_id.empty()) add(R"(,"callId":)"sv, call.call_id);
+  add(R"(,"outcome":)"sv, call.outcome);
+  (out += R"(,"durationMs":)"sv) += thousandths(call.duration.count());
+  if (!call.address.empty()) add(R"(,"address":)"sv, call.address);
+  out += '}';
+}
+
 }  // namespace
 
 std::string audit_line(const call_record& call) {
-  protocol::object_writer line;
-  line.string("time", utc_now()).string("client", call.client).string("server", call.server);
-  line.string("method", call.method);
-  if (!call.name.empty()) line.string(call.method == "tools/call" ? "tool" : "prompt", call.name);
-  if (!call.call_id.empty()) line.string("callId", call.call_id);
-  line.string("outcome", call.outcome).raw("durationMs", thousandths(call.duration.count()));
-  if (!call.address.empty()) line.string("address", call.address);
-  return escape_json(line.str());
+  std::string line;
+  append_audit_line(line, utc_now(), call);
+  return escape_json(line);
 }
 
 result<void> serve_log_writer::open_audit(const std::string& path) {
@@ -84,8 +100,19 @@ host_options serve_log_writer::for_host(std::optional<log_level> level) {
   return options;
 }
 
-void serve_log_writer::audit(const call_record& call) {
-  write_audit(audit_line(call));
+/// Writes as many whole lines at once as a pipe keeps together.
+void serve_log_writer::audit(std::span<const call_record> calls) {
+  constexpr std::size_t longest_usual_line = 1024;
+  const auto time = utc_now();
+  std::string text;
+  std::size_t lines = 0;
+  for (const auto& call : calls) {
+    if (lines++ > 0) text += '\n';
+    append_audit_line(text, time, call);
+    if (text.size() + longest_usual_line < PIPE_BUF && &call != &calls.back()) continue;
+    write_audit(escape_json(text), std::exchange(lines, 0));
+    text.clear();
+  }
 }
 
 void serve_log_writer::audit(const request_record& request) {
@@ -99,21 +126,21 @@ void serve_log_writer::audit(const request_record& request) {
   write_audit(escape_json(line.string("address", request.address).str()));
 }
 
-void serve_log_writer::write_audit(std::string line) {
+void serve_log_writer::write_audit(std::string line, std::size_t lines) {
   const std::lock_guard lock{mutex_};
-  if (!(audit_.file ? audit_ : errors_).write(std::move(line))) ++*lost_audit_lines;
+  if (!(audit_.file ? audit_ : errors_).write(std::move(line), lines)) *lost_audit_lines += lines;
 }
 
-bool serve_log_writer::log_file::write(std::string line) {
+bool serve_log_writer::log_file::write(std::string line, std::size_t lines) {
   if (!send(unfinished)) {
-    ++lost;
+    lost += lines;
     return false;
   }
   line += '\n';
   if (lost > 0) line.insert(0, R"({"lostLines":)" + std::to_string(lost) + "}\n");
   const auto whole = line.size();
   send(line);
-  lost = line.size() == whole ? lost + 1 : 0;
+  lost = line.size() == whole ? lost + lines : 0;
   if (lost == 0) unfinished = std::move(line);
   return lost == 0;
 }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -27,7 +28,8 @@ class serve_log_writer {
 
   /// One line on stderr, after the time.
   void note(std::string_view text);
-  void audit(const call_record& call);
+  void audit(std::span<const call_record> calls);
+  void audit(const call_record& call) { audit({&call, 1}); }
   void audit(const request_record& request);
 
   const std::shared_ptr<std::atomic<std::uint64_t>> lost_audit_lines =
@@ -43,13 +45,13 @@ class serve_log_writer {
     std::string unfinished;
     std::optional<bool> may_stall;
 
-    /// False if the line is lost.
-    bool write(std::string line);
+    /// `line` may be several, without the last line break. False if they are lost.
+    bool write(std::string line, std::size_t lines = 1);
     /// Removes what has been written from `text`, and says whether that was all.
     bool send(std::string& text);
   };
 
-  void write_audit(std::string line);
+  void write_audit(std::string line, std::size_t lines = 1);
 
   std::mutex mutex_;
   log_file errors_, audit_;
