@@ -8,7 +8,7 @@ add_executable(bench-pty-relay pty_relay.cpp)
 
 add_executable(bench-driver
   driver/channel.cpp driver/client.cpp driver/http_response.cpp driver/main.cpp)
-target_link_libraries(bench-driver PRIVATE bench_common)
+target_link_libraries(bench-driver PRIVATE bench_common OpenSSL::SSL)
 
 add_executable(bench-library
   library/caller.cpp library/main.cpp library/sharing_host.cpp

@@ -30,12 +30,25 @@ long peak_kib(pid_t process) {
   return 0;
 }
 
+/// Settling ends when two passes in a row are not 3% faster than the best before them.
+/// bench/peers/sdk_calls.js has the same rule.
+void warm_up(const workload& load, const call_loop& make_calls, tally& score) {
+  double best = 0;
+  for (int level_passes = 0; level_passes < (load.settle ? 2 : 1);) {
+    const double started = now();
+    make_calls(load.warmup, score);
+    const double rate = static_cast<double>(score.latencies().size()) / (now() - started);
+    score.end_warmup();
+    level_passes = load.settle && rate > 1.03 * best ? 0 : level_passes + 1;
+    best = std::max(best, rate);
+  }
+}
+
 }  // namespace
 
 int measure(const workload& load, const ready_server& server, const call_loop& make_calls) {
   tally score{load};
-  make_calls(load.warmup, score);
-  score.end_warmup();
+  warm_up(load, make_calls, score);
 
   const double peer_before = cpu_seconds(server.process);
   const double self_before = cpu_seconds(getpid());

@@ -15,6 +15,7 @@ workload workload::parse(char** argv, flag_table own) {
               {"--seconds", &load.seconds},
               {"--timeout", &load.timeout},
               {"--blob", &load.blob},
+              {"--settle", &load.settle},
               {"--min-tools", &load.min_tools}});
   load.command = parse_flags(argv, own);
   if (load.calls == 0 || load.in_flight == 0 || load.bytes == 0 || load.seconds == 0 ||
@@ -46,7 +47,7 @@ void tally::record(long call, std::string_view result, double seconds) {
   if (text.starts_with(start) &&
       text.substr(start.size()) == std::string_view{filler_}.substr(start.size()) &&
       scan::member(result, "isError") != "true") {
-    latencies_.push_back(seconds);
+    pass(seconds);
   } else {
     fail(result);
   }

@@ -13,6 +13,7 @@ struct workload {
   static constexpr std::string_view usage =
       R"(  -n CALLS (10000)   -c IN_FLIGHT (1)   -s PAYLOAD_BYTES (64)
   --warmup CALLS     unmeasured calls first (0)
+  --settle           repeat the warm-up until its rate has stopped rising
   --seconds S        stop sending after S, in warm-up and again in the run (10)
   --timeout S        give up on start-up, or on silence, after S (10)
   --blob             call "blob": a small request and a reply of -s bytes
@@ -27,6 +28,7 @@ struct workload {
   double seconds = 10;
   double timeout = 10;
   bool blob = false;
+  bool settle = false;
   /// The stdio server, if there is one.
   std::vector<std::string> command;
 
@@ -48,6 +50,7 @@ class tally {
 
   /// Counts `result`, an MCP tool result, as verified or as an error.
   void record(long call, std::string_view result, double seconds);
+  void pass(double seconds) { latencies_.push_back(seconds); }
   void fail(std::string_view reason);
 
   /// Forgets the latencies so far, and keeps the errors.

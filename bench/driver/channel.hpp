@@ -1,7 +1,9 @@
 #pragma once
 
+#include <openssl/types.h>
 #include <sys/types.h>
 
+#include <initializer_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,12 +12,15 @@
 
 namespace troupe::bench {
 
+/// Trusts only the certificates in that file, and only for 127.0.0.1. Throws if it cannot be read.
+std::shared_ptr<SSL_CTX> tls_context(const std::string& ca_file);
+
 /// Bytes to and from a server: a child's pipes, or one connection.
 class channel {
  public:
-  /// Both give null on failure.
+  /// Both give null on failure. `tls` is null for plain TCP, and `timeout` limits its handshake.
   static std::unique_ptr<channel> to_child(const std::vector<std::string>& command);
-  static std::unique_ptr<channel> to_loopback(long port);
+  static std::unique_ptr<channel> to_loopback(long port, SSL_CTX* tls, double timeout);
 
   /// A child gets end of input, SIGTERM after 1 s and SIGKILL after 2 s.
   ~channel();
@@ -26,7 +31,9 @@ class channel {
   int output() const { return output_; }
   pid_t child() const { return child_; }
 
-  void queue(std::string_view data) { unsent_.append(data); }
+  void queue(std::initializer_list<std::string_view> parts) {
+    for (const auto part : parts) unsent_.append(part);
+  }
   bool has_unsent() const { return !unsent_.empty(); }
 
   /// Writes what fits without waiting.
@@ -38,9 +45,14 @@ class channel {
  private:
   channel(int input, int output);
 
+  /// These two behave as the system calls do.
+  ssize_t write_some(std::string_view data) const;
+  ssize_t read_some(char* into, size_t size) const;
+
   int input_;
   int output_;
   pid_t child_ = 0;
+  SSL* tls_ = nullptr;
   std::string unsent_;
   size_t sent_ = 0;
 };

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <poll.h>
-
 #include <cstdint>
 #include <functional>
+#include <initializer_list>
 #include <list>
 #include <map>
 #include <utility>
@@ -22,6 +21,10 @@ struct endpoint {
   long port = 0;
   std::string path = "/mcp";
   std::string token;
+  /// Null for plain HTTP.
+  std::shared_ptr<SSL_CTX> tls;
+  /// Whether requests are those of 2026-07-28.
+  bool modern = false;
 };
 
 /// JSON-RPC over any of the three transports, on one thread.
@@ -30,13 +33,19 @@ class client {
   /// Called exactly once for each request, with the reply or else the reason for its absence.
   std::function<void(long id, std::string_view reply, double seconds)> on_reply;
 
-  client(endpoint server, double timeout) : server_(std::move(server)), timeout_(timeout) {}
+  client(endpoint server, double timeout);
+  ~client();
+  client(const client&) = delete;
+  client& operator=(const client&) = delete;
+
+  bool is_modern() const { return server_.modern; }
 
   /// Starts afresh, with no session and no connections.
   bool open();
   void set_protocol_version(std::string_view version) { version_ = version; }
 
-  void request(std::string_view method, std::string_view params);
+  /// `members` are those of `params`, without braces. `name` is the tool that they name, if any.
+  void request(std::string_view method, std::string_view members, std::string_view name = {});
   void notify(const std::string& method);
 
   /// Writes what is queued, waits for input and delivers it.
@@ -53,17 +62,20 @@ class client {
   struct link {
     std::unique_ptr<channel> bytes;
     line_splitter lines;
-    /// Whether an HTTP exchange is open, and its request: 0 for a notification or an event stream.
-    bool busy = false;
+    /// The request of the open HTTP exchange: 0 for a notification or an event stream.
     long id = 0;
     http_response response;
+    bool awaits_room = false;
   };
 
   link* add_link(std::unique_ptr<channel> bytes);
-  link* idle_connection();
+  link* take_connection();
   long open_exchanges() const;
-  std::string http_head(const std::string& method_and_path) const;
-  void send(long id, const std::string& message);
+  void queue_http_head(channel& to, std::string_view verb, std::string_view path) const;
+  void send(long id, std::string_view method, std::string_view name,
+            std::initializer_list<std::string_view> parts);
+  void flush();
+  void drop(link& ended);
 
   /// Each reads once, and returns whether the link is of further use.
   bool receive_lines(link& from);
@@ -76,7 +88,10 @@ class client {
   endpoint server_;
   double timeout_;
   std::list<link> links_;
-  std::vector<pollfd> polled_;
+  /// The connections without an exchange, and the links that have something to write.
+  std::vector<link*> idle_;
+  std::vector<link*> writing_;
+  int poller_;
   std::map<long, double> sent_at_;
   std::string version_;
   std::string session_;

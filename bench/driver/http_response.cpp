@@ -2,6 +2,7 @@
 
 #include <cctype>
 #include <cstdlib>
+#include <utility>
 
 #include "bench/common/scan.hpp"
 
@@ -29,6 +30,11 @@ void http_response::feed(std::string_view data, const message_handler& on_messag
 
 void http_response::finish(const message_handler& on_message) const {
   if (!sse_ && status_ == 200) on_message(message_);
+}
+
+void http_response::reset() {
+  message_ = std::exchange(*this, {}).message_;
+  message_.clear();
 }
 
 void http_response::on_content(std::string_view content, const message_handler& on_message) {

@@ -20,6 +20,9 @@ class http_response {
   /// Passes on the plain body of a 200, once the response or its connection has ended.
   void finish(const message_handler& on_message) const;
 
+  /// Makes ready for the next response, and keeps the memory of the body.
+  void reset();
+
   bool done() const { return part_ == part::done; }
   int status() const { return status_; }
   bool closes_connection() const { return close_; }

@@ -1,6 +1,6 @@
 // usage: node sdk_calls.js [-c IN_FLIGHT] [--seconds S] (--url URL | -- COMMAND...)
-// The driver's workload and report, through the TypeScript SDK's client. It warms up for as long
-// as it measures.
+// The driver's workload and report, through the TypeScript SDK's client. It warms up as the
+// driver does with --settle.
 
 import { parseArgs } from "node:util";
 
@@ -56,7 +56,11 @@ async function run() {
   };
 }
 
-await run();
+for (let best = 0, levelPasses = 0; levelPasses < 2;) {
+  const rate = (await run()).calls_per_s;
+  levelPasses = rate > 1.03 * best ? 0 : levelPasses + 1;
+  best = Math.max(best, rate);
+}
 console.log(JSON.stringify(await run()));
 await client.close();
 process.exitCode = errors === 0 ? 0 : 1;

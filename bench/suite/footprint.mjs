@@ -1,15 +1,16 @@
 // What a process costs while it has nothing to do.
 
-import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { program } from "../harness/temporary_home.mjs";
+import { relayToEcho, startDaemon } from "./daemon.mjs";
 import { startGateway } from "./gateways.mjs";
 import {
   descendants,
   nameOf,
   privateMib,
   residentMib,
+  statusField,
   switches,
   wakeUps,
 } from "../harness/proc.mjs";
@@ -29,34 +30,24 @@ function idleGateway(name) {
     await sleep(idleMs);
     return {
       mib: keepers.reduce((sum, keeper) => sum + privateMib(keeper), residentMib(pid)),
+      // Anonymous, as the kernel also calls a program's code private while only one process maps it.
+      private_mib:
+        [pid, ...keepers].reduce((sum, each) => sum + statusField(each, "RssAnon"), 0) / 1024,
       wake_ups: wakeUps(before, switches([pid, ...keepers])),
     };
   };
 }
 
 async function attachedRelay(stage) {
-  const daemon = async (verb) => once(stage.start([program("troupe"), "daemon", verb]), "exit");
-  await daemon("start");
-  try {
-    const relay = [program("troupe"), "attach", "echo", "--", echo];
-    const calling = stage.measure([
-      program("bench-driver"),
-      "-n",
-      1e9,
-      "--seconds",
-      1,
-      "--",
-      ...relay,
-    ]);
-    const find = () => descendants(process.pid).find((pid) => nameOf(pid) === "troupe-relay");
-    if (!(await eventually(find, 5))) throw new Error("found no relay");
-    await sleep(500);
-    const mib = privateMib(find());
-    await calling;
-    return { mib };
-  } finally {
-    await daemon("stop");
-  }
+  await startDaemon(stage);
+  const driver = [program("bench-driver"), "-n", 1e9, "--seconds", 1];
+  const calling = stage.measure([...driver, "--", ...relayToEcho]);
+  const find = () => descendants(process.pid).find((pid) => nameOf(pid) === "troupe-relay");
+  if (!(await eventually(find, 5))) throw new Error("found no relay");
+  await sleep(500);
+  const mib = privateMib(find());
+  await calling;
+  return { mib };
 }
 
 export const footprint = {

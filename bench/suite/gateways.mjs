@@ -3,7 +3,7 @@
 import { program } from "../harness/temporary_home.mjs";
 import { benchFile, freePort } from "./stage.mjs";
 
-const peer = (name) => [process.execPath, benchFile(`peers/node_modules/.bin/${name}`)];
+export const peer = (name) => [process.execPath, benchFile(`peers/node_modules/.bin/${name}`)];
 const shellWords = (command) => command.map((word) => `'${word}'`).join(" ");
 
 export function configure(stage, servers) {

@@ -7,9 +7,12 @@ import { cpus } from "node:os";
 import { join } from "node:path";
 
 import { chart } from "./chart.mjs";
+import { crowd } from "./crowd.mjs";
 import { faultTable } from "./faults.mjs";
 import { footprint, growth } from "./footprint.mjs";
 import { gateways } from "./gateways.mjs";
+import { oneShot } from "./one_shot.mjs";
+import { proxying } from "./proxies.mjs";
 import { report, table } from "./report.mjs";
 import { speed } from "./speed.mjs";
 import { onStage } from "./stage.mjs";
@@ -17,7 +20,8 @@ import { tokens } from "./tokens.mjs";
 
 const [folder, rounds, pattern] = process.argv.slice(2);
 const wanted = new RegExp(pattern);
-const chosen = Object.entries({ ...speed, ...tokens, ...footprint, ...growth })
+const groups = { ...proxying, ...speed, ...tokens, ...oneShot, ...crowd, ...footprint, ...growth };
+const chosen = Object.entries(groups)
   .flatMap(([group, contenders]) =>
     Object.entries(contenders).map(([name, run]) => ({ group, name, run })),
   )

@@ -1,18 +1,15 @@
 // Calls. Each group maps a contender to one run, whose `cpu_us` is that contender's own.
 
-import { execFileSync } from "node:child_process";
-import { join } from "node:path";
-
 import { program } from "../harness/temporary_home.mjs";
+import { makeCertificate } from "./certificate.mjs";
+import { relayToEcho, startDaemon } from "./daemon.mjs";
 import { configure, gateways, startGateway } from "./gateways.mjs";
-import { benchFile, eventually, freePort, isListening } from "./stage.mjs";
+import { cpuOf, seconds, settled, steady } from "./load.mjs";
+import { benchFile, freePort, untilListening } from "./stage.mjs";
 
-const seconds = 1.5;
-const endless = ["-n", 1e9, "--warmup", 1e9, "--seconds", seconds];
 const echo = program("bench-echo-server");
 const sdk = [process.execPath, benchFile("peers/sdk_calls.js"), "--seconds", seconds];
 
-const cpuOf = (field) => (run) => ({ ...run, cpu_us: run[field] });
 const direct = (command) => (stage) => stage.measure(command).then(cpuOf("self_cpu_us"));
 const floor = (load) => direct([program("bench-driver"), ...load, "--", echo]);
 const library = (load, ...how) => direct([program("bench-library"), ...load, ...how, "--", echo]);
@@ -33,23 +30,30 @@ function overStdio(load) {
   };
 }
 
+function attached(load) {
+  return async (stage) => {
+    const driver = [program("bench-driver"), "--pid", await startDaemon(stage)];
+    return stage.measure([...driver, ...load, "--", ...relayToEcho]).then(cpuOf("peer_cpu_us"));
+  };
+}
+
 function toTlsUpstream(command) {
   return async (stage) => {
-    const [certificate, key] = ["certificate.pem", "key.pem"].map((name) => join(stage.home, name));
-    const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=bench";
-    const extras = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key];
-    execFileSync("openssl", [...request.split(" "), ...extras], { stdio: "ignore" });
+    const { certificate, key } = makeCertificate(stage);
     const port = await freePort();
     stage.start([process.execPath, benchFile("suite/tls_upstream.mjs"), port, certificate, key]);
-    await eventually(() => isListening(port), 10);
+    await untilListening(port);
     stage.env.NODE_EXTRA_CA_CERTS = certificate;
     return direct(command(`https://127.0.0.1:${port}/mcp`, certificate))(stage);
   };
 }
 
 function calls(inFlight) {
-  const load = [...endless, "-c", inFlight];
-  const each = Object.keys(gateways).map((name) => [`${name}, HTTP`, overHttp(name, load)]);
+  const load = steady(inFlight);
+  const each = Object.keys(gateways).map((name) => [
+    `${name}, HTTP`,
+    overHttp(name, name === "Troupe" ? load : settled(inFlight)),
+  ]);
   return {
     floor: floor(load),
     "Troupe, library": library(load),
@@ -57,11 +61,13 @@ function calls(inFlight) {
     "Troupe, library through a node": library(load, "--node"),
     "TypeScript SDK": direct([...sdk, "-c", inFlight, "--", echo]),
     "Troupe, stdio": overStdio(load),
+    "Troupe, attach": attached(load),
     ...Object.fromEntries(each),
   };
 }
 
-const pipelined = [...endless, "-c", 64];
+// The upstream over TLS is a Node program, which needs a warm-up of its own.
+const pipelined = [...steady(64), "--warmup", 1e9];
 const large = ["--blob", "-s", 32 << 20, "-n", 5, "--warmup", 1];
 const listing = ["-n", 1, "--min-tools", 2000, "--timeout", 60];
 const hundredServers = Array(100).fill([echo, "--tools", "18"]);

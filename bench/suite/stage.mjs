@@ -1,6 +1,6 @@
 // An empty home for one run, and the processes that are started in it.
 
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
@@ -36,6 +36,11 @@ export function isListening(port) {
     .finally(() => socket.destroy());
 }
 
+export async function untilListening(port) {
+  if (!(await eventually(() => isListening(port), 10)))
+    throw new Error(`nothing is on port ${port}`);
+}
+
 class Stage {
   #site = new TemporaryHome();
   #started = new Set();
@@ -46,15 +51,35 @@ class Stage {
     return this.#site.write(name, JSON.stringify(value));
   }
 
+  /** Only its owner can read the file. */
+  writeText(name, content) {
+    return this.#site.write(name, content, 0o600);
+  }
+
+  /** Waits for a short command, and gives its `status`, `stdout` and `stderr`. */
+  run([program, ...args]) {
+    return spawnSync(program, args, {
+      cwd: this.home,
+      env: this.env,
+      encoding: "utf8",
+      timeout: 30_000,
+    });
+  }
+
   start([program, ...args], stdio = "ignore") {
     const child = spawn(program, args.map(String), { cwd: this.home, env: this.env, stdio });
     this.#started.add(child.pid);
     return child;
   }
 
-  /** Runs a benchmark to its end, and gives the JSON line that it printed. */
-  async measure(command) {
+  /**
+   * Runs a benchmark to its end, and gives the JSON line that it printed. The driver can be made to
+   * end early, when the promise `until` settles.
+   */
+  async measure(command, until = undefined) {
     const child = this.start(command, ["ignore", "pipe", "ignore"]);
+    const stop = () => child.kill("SIGUSR1");
+    until?.then(stop, stop);
     const [output, [status]] = await Promise.all([text(child.stdout), once(child, "exit")]);
     this.#started.delete(child.pid);
     if (status !== 0) throw new Error(JSON.parse(output || "{}").first_error ?? `status ${status}`);

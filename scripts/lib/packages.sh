@@ -42,6 +42,8 @@ tests   iproute2           ip
 tests   openssl            openssl
 tests   tinyproxy-bin      tinyproxy
 tests   haproxy            /usr/sbin/haproxy
+bench   haproxy            /usr/sbin/haproxy
+bench   nginx              /usr/sbin/nginx
 browser chromium           chromium
 browser fonts-dejavu-core  /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
 sanitize clang             clang++
