@@ -6,7 +6,7 @@ import { seconds } from "./load.mjs";
 
 const server = [program("bench-echo-server"), "--tools", "1998", "--description", "1900"];
 const endless = ["-n", 1e9, "--min-tools", 2000, "--timeout", 120];
-// The crowd has gathered by the end of this warm-up.
+// The crowd gathers during this warm-up.
 const calls = [...endless, "--warmup", 1e9, "--seconds", seconds];
 const listings = [...endless, "--list", "--modern", "-c", 150, "--seconds", 600];
 
@@ -23,7 +23,7 @@ async function inCrowd(stage) {
     calling,
     stage.measure([...driver, ...listings], calling),
   ]);
-  if (crowd.calls < 150) throw new Error("the crowd came too late");
+  if (crowd.first_list_ms > seconds * 1000) throw new Error("the crowd came too late");
   return { ...run, listings_per_s: crowd.calls_per_s };
 }
 

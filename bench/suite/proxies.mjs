@@ -11,12 +11,13 @@ import { freePort, untilListening } from "./stage.mjs";
 
 // Each gives the command that listens on `port`. With `tls` it ends TLS and checks the token.
 const proxies = {
-  HAProxy(stage, { port, upstream, tls }) {
+  HAProxy(stage, { port, upstream, tls, bytes }) {
     const pem = () => readFileSync(tls.certificate, "utf8") + readFileSync(tls.key, "utf8");
+    // It is fastest with the default buffer, unless a message does not fit in that.
     const settings = `global
   nbthread 1
   maxconn 1000
-  tune.bufsize 131072
+  tune.bufsize ${Math.max(16 << 10, bytes + (8 << 10))}
 listen bench
   mode http
   timeout connect 60s
@@ -87,7 +88,7 @@ function through(proxy, { inFlight = 64, bytes = 64, modern, secure }) {
     await untilListening(upstream);
     const tls = secure && { ...makeCertificate(stage), token: randomBytes(32).toString("hex") };
     const port = proxy ? await freePort() : upstream;
-    if (proxy) ({ pid } = stage.start(proxy(stage, { port, upstream, tls })));
+    if (proxy) ({ pid } = stage.start(proxy(stage, { port, upstream, tls, bytes })));
     const driver = [program("bench-driver"), "--http", port, "--pid", pid, ...era];
     if (tls) driver.push("--ca-file", tls.certificate, "--token", tls.token);
     return stage.measure([...driver, ...steady(inFlight), "-s", bytes]).then(cpuOf("peer_cpu_us"));
