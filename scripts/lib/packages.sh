@@ -44,6 +44,8 @@ tests   openssl            openssl
 tests   tinyproxy-bin      tinyproxy
 tests   haproxy            /usr/sbin/haproxy
 tests   prometheus         promtool
+bench   haproxy            /usr/sbin/haproxy
+bench   nginx              /usr/sbin/nginx
 browser chromium           chromium
 browser fonts-dejavu-core  /usr/share/fonts/truetype/dejavu/DejaVuSans.ttf
 sanitize clang             clang++
