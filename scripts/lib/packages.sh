@@ -15,7 +15,7 @@ product libcaf-dev         <caf/actor_system.hpp>
 product nlohmann-json3-dev <nlohmann/json.hpp>
 product libsimdjson-dev    <simdjson.h>
 product libpcre2-dev       <pcre2.h>
-product libboost-dev       <boost/asio.hpp>
+product libboost-dev       <boost/beast.hpp>
 product libssl-dev         <openssl/ssl.h>
 product libcjose-dev       <cjose/jws.h>
 product libjansson-dev     <jansson.h>

@@ -119,7 +119,7 @@ CAF_TEST(listings_escape_what_servers_wrote) {
                            .error = error{.message = hostile}};
   const tool offered{.server = hostile, .own_name = hostile, .description = hostile};
   for (const auto& text :
-       {servers_text({server}, {}), status_line(server, {}), tools_text({offered}, {})}) {
+       {servers_text({server}, {}), status_line(server, {}), tools_text({offered}, {}, false)}) {
     CAF_CHECK_EQUAL(text.find('\x1b'), std::string::npos);
     CHECK_CONTAINS(text, "x\\x1b[2J");
   }

@@ -76,6 +76,28 @@ CAF_TEST(a view finds every value of a tree however it is written) {
   }));
 }
 
+CAF_TEST(a string ends in the same place wherever its escapes fall) {
+  CAF_CHECK(rc::check([] {
+    for (int round = 0; round < 50; ++round) {
+      std::string inner;
+      for (int piece = *rc::gen::inRange(0, 12); piece > 0; --piece) {
+        const auto part = *rc::gen::element<std::string>("a", "a", R"(\\)", R"(\")", R"(\n)",
+                                                         R"(\/)", R"(\u0041)", "]");
+        for (int count = *rc::gen::element(1, 1, 2, 7, 15, 140); count > 0; --count) inner += part;
+      }
+      const auto text = "[\"" + inner + R"(",{"after":"some text to fill a block"}])";
+      RC_ASSERT(is_plain_json(text, 256));
+      RC_ASSERT(rebuilt(*json_text::parse(text)) == json::parse(text));
+
+      auto damaged = text;
+      damaged[*rc::gen::inRange<std::size_t>(2, inner.size() + 3)] =
+          *rc::gen::element('\\', '"', '\t', 'x');
+      RC_ASSERT(json_text::parse(damaged).has_value() == json::accept(damaged));
+      if (is_plain_json(damaged, 256)) RC_ASSERT(json::accept(damaged));
+    }
+  }));
+}
+
 CAF_TEST(any bytes can be quoted) {
   CAF_CHECK(rc::check([](std::string bytes) {
     const auto written = protocol::json_string(bytes);

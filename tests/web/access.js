@@ -22,6 +22,9 @@ import { makeKeys, SocketClient } from "./support/socket_client.js";
 const browser = await launchBrowser();
 after(() => browser.close());
 
+const declarations = fs.readFileSync(`${root}/apps/web/src/api/operations.ts`, "utf8");
+const operations = [...declarations.matchAll(/^ {2}"?([\w.]+)"?: \[/gm)].map((match) => match[1]);
+
 async function statusOf(url, headers, path = "/") {
   const [response] = await once(http.get(new URL(path, url), { headers }), "response");
   response.destroy();
@@ -162,13 +165,8 @@ test("a viewer can use no operation that changes anything", async (t) => {
     chat.status chat.checkpoints chat.diff chat.rules servers.status servers.entries servers.tools servers.calls
     servers.callDetails terminal.list terminal.read files.list files.read files.download files.search
     git.status git.diff git.log git.show git.refs preview.tabs preview.frame`.split(/\s+/);
-  const all = [
-    ...fs
-      .readFileSync(`${root}/apps/web/src/api/operations.ts`, "utf8")
-      .matchAll(/^ {2}"?([\w.]+)"?: \[/gm),
-  ].map((match) => match[1]);
-  assert(all.length > 100);
-  for (const op of all.filter((each) => !reads.includes(each)))
+  assert(operations.length > 100);
+  for (const op of operations.filter((each) => !reads.includes(each)))
     await assert.rejects(viewer.ask(op), { code: "denied" }, op);
   for (const op of [
     "people.invite",
@@ -290,6 +288,41 @@ test("requests without an id cannot pile up", async (t) => {
     for (let sent = 0; sent < 1000; ++sent)
       viewer.socket.send(JSON.stringify({ op: "chat.events", params }));
     await viewer.ask("chat.status", { chat });
+  }
+  await owner.runTurn("Hello again");
+});
+
+test("random parameters and damaged messages leave the daemon working", async (t) => {
+  const owner = await SocketClient.logIn(await Sandbox.for(t).open("--demo"));
+  const chat = await owner.runTurn("Hello");
+  let seed = Number(process.env.TROUPE_SEED ?? 1);
+  const below = (bound) => (seed = (seed * 48271) % 2147483647) % bound;
+  const pick = (list) => list[below(list.length)];
+  const names = [...new Set(declarations.match(/\b[a-z]\w*(?=\??: )/g))].filter(
+    (name) => name !== "project",
+  );
+  const texts = ["", "x", "\0", "\ud800", "x".repeat(5000), chat];
+  const values = [...texts, 0, 1, -1, 2 ** 53, 1e300, 0.5, true, null, [], [""], [[]], {}, { x: 1 }];
+  // A wrong type fails a request at once, so most parameters are left out.
+  const randomParams = () =>
+    Object.fromEntries(names.filter(() => below(4) === 0).map((name) => [name, pick(values)]));
+
+  const member = await owner.invite("Max", "member");
+  let refused = 0;
+  for (const op of operations.filter((each) => each !== "people.logOut")) {
+    for (let round = 0; round < 20; ++round)
+      member.ask(op, { chat, ...randomParams() }).catch(() => ++refused);
+    await member.ask("ping");
+  }
+  assert(refused > operations.length);
+
+  for (let round = 0; round < 100; ++round) {
+    const client = await SocketClient.connect(owner.origin);
+    const bytes = Buffer.from(JSON.stringify({ id: 1, op: "login", params: randomParams() }));
+    bytes[below(bytes.length)] = below(256);
+    client.socket.removeAllListeners("message").send(bytes, { binary: below(2) === 0 });
+    client.socket.close();
+    await client.closed;
   }
   await owner.runTurn("Hello again");
 });

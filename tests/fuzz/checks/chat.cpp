@@ -1,4 +1,4 @@
-// Recordings, both engines' normalisers, the sanitizer, the routes' records and the actors' codec.
+// Recordings, the engines' normalisers, the sanitizer, the routes' records and the actors' codec.
 
 #include <set>
 
@@ -6,6 +6,7 @@
 #include <caf/binary_serializer.hpp>
 
 #include "actors/caf/codec.hpp"
+#include "protocol/chat/acp/normaliser.hpp"
 #include "protocol/chat/claude/normaliser.hpp"
 #include "protocol/chat/opencode/normaliser.hpp"
 #include "protocol/chat/records.hpp"
@@ -114,6 +115,20 @@ void follow_opencode(const std::vector<json_text>& events, audited_turns& turns)
   turns.admit(normaliser.give_up_waiting());
 }
 
+/// An event is a response, the parameters of a request for permission, or else an update.
+void follow_acp(const std::vector<json_text>& events, audited_turns& turns) {
+  protocol::acp_normaliser normaliser{{"files"}, false};
+  int requests = 0;
+  for (const protocol::json_view event : events) {
+    if (!event["id"].empty())
+      turns.admit(normaliser.on_response(event));
+    else if (!event["toolCall"].empty())
+      turns.admit(normaliser.on_permission(std::to_string(++requests), event["toolCall"]));
+    else
+      turns.admit(normaliser.on_update(event));
+  }
+}
+
 void check_records(const json_text& body) {
   if (const auto options = protocol::read_chat_options(body)) {
     const auto text = protocol::write_chat_options(*options);
@@ -144,7 +159,10 @@ void check_chat(std::string_view input) {
   if (const auto replayed = protocol::replay(recorded, {is_opencode ? "opencode" : "claude"}))
     MUST(replayed->empty() || std::holds_alternative<turn_result>(replayed->back().body));
   audited_turns turns;
-  (is_opencode ? follow_opencode : follow_claude)(recorded.events, turns);
+  if (input.find("\"sessionUpdate\"") != std::string_view::npos)
+    follow_acp(recorded.events, turns);
+  else
+    (is_opencode ? follow_opencode : follow_claude)(recorded.events, turns);
   turns.close();
   check_codec(input, turns.published);
 }

@@ -7,6 +7,7 @@
 #include "protocol/json/validate.hpp"
 #include "protocol/json/view.hpp"
 #include "protocol/json/writer.hpp"
+#include "protocol/models/schema_repair.hpp"
 #include "protocol/serving/envelope.hpp"
 #include "protocol/text/base64.hpp"
 #include "protocol/text/text.hpp"
@@ -114,6 +115,8 @@ void check_json(std::string_view input) {
   if (parsed) {
     MUST(is_json_line(parsed->text()));
     compare_with_nlohmann(*parsed);
+    const auto mended = protocol::repair_schema(*parsed, protocol::provider::all);
+    MUST(is_json_line(mended.schema.text()));
   } else if (parsed.error().code != errc::limit) {
     // nlohmann skips a byte-order mark, and stops at a NUL.
     MUST(input.starts_with("\xEF\xBB\xBF") || input.find('\0') != std::string_view::npos ||

@@ -4,8 +4,10 @@
 #include "protocol/oauth/authorization.hpp"
 #include "protocol/oauth/challenge.hpp"
 #include "protocol/oauth/crypto.hpp"
+#include "protocol/oauth/jwt.hpp"
 #include "protocol/oauth/metadata.hpp"
 #include "protocol/oauth/token.hpp"
+#include "protocol/text/base64.hpp"
 #include "tests/fuzz/support/tools.hpp"
 #include "tests/fuzz/targets.hpp"
 
@@ -75,6 +77,22 @@ void check_tokens(std::string_view body) {
   MUST(is_json_line(oauth::registration::from_text(std::string{body}).text()));
 }
 
+/// `first` serves as a token, as a token's header and as its claims.
+void check_jwt(std::string_view first, const json_text& published) {
+  const oauth::key_set keys{published};
+  const auto part = protocol::base64url(first);
+  for (const std::size_t signature_size : {64, 256}) {
+    const auto forged =
+        part + '.' + part + '.' + protocol::base64url(std::string(signature_size, 'x'));
+    MUST(!keys.verify(forged));
+  }
+  MUST(!keys.verify(first));
+  const std::chrono::milliseconds now = std::chrono::hours{500'000};
+  const auto expires_at = oauth::check_claims(oauth::read_object(std::string{first}),
+                                              "https://issuer.test", "troupe", now);
+  MUST(expires_at ? *expires_at > now : is_printable(expires_at.error().message));
+}
+
 }  // namespace
 
 void check_oauth(std::string_view input) {
@@ -84,6 +102,7 @@ void check_oauth(std::string_view input) {
   if (const auto server = protocol::parse_url(lines[0]))
     check_metadata(*server, oauth::read_object(std::string{lines[1]}));
   check_tokens(lines[1]);
+  check_jwt(lines[0], oauth::read_object(std::string{lines[1]}));
 }
 
 }  // namespace troupe::fuzz

@@ -3,6 +3,7 @@
 #include "protocol/cluster/address.hpp"
 #include "protocol/gateway/access.hpp"
 #include "protocol/gateway/request_headers.hpp"
+#include "protocol/gateway/trace_context.hpp"
 #include "protocol/http/address.hpp"
 #include "protocol/http/mirror.hpp"
 #include "protocol/http/network.hpp"
@@ -100,6 +101,17 @@ void check_template(std::string_view pattern, std::string_view uri) {
   MUST(filled == uri);
 }
 
+void check_trace_context(std::string_view parent, std::string_view state) {
+  const auto context = protocol::read_trace_context(parent, state);
+  if (!context) return;
+  const auto meta = protocol::with_trace_context({}, *context);
+  MUST(is_json_line(meta.text()));
+  const auto again =
+      protocol::read_trace_context(protocol::json_view{meta}["traceparent"].string().value(), {});
+  MUST(again && again->span == context->span && again->trace_high == context->trace_high &&
+       again->trace_low == context->trace_low && again->sampled == context->sampled);
+}
+
 }  // namespace
 
 void check_web(std::string_view input) {
@@ -108,6 +120,7 @@ void check_web(std::string_view input) {
   check_addresses(lines[0], lines[1]);
   check_mirror(lines[0], lines[1]);
   check_template(lines[0], lines[1]);
+  check_trace_context(lines[0], lines[1]);
   check_refusal(input);
   check_oauth(input);
 }

@@ -83,11 +83,12 @@ class serve_command {
     auto& servers = host_.emplace(std::move(*made));
     if (current_.logs_from)
       statuses_ = servers.on_status([this](const server_info& info) { report(info); });
-    gateway_.emplace(
-        servers.main_scope(),
-        gateway_options{with_traces_endpoint(rules.gateway), rules.limits,
-                        [this](const call_record& call) { log_.audit(call); },
-                        [this](const request_record& request) { log_.audit(request); }});
+    gateway_.emplace(servers.main_scope(), gateway_options{with_traces_endpoint(rules.gateway),
+                                                           rules.limits,
+                                                           {},
+                                                           [this](const request_record& request) {
+                                                             log_.audit(request);
+                                                           }});
     gateway_access::serve_as_host(*gateway_);
     gateway_access::audit_in_batches(
         *gateway_, [this](std::span<const call_record> calls) { log_.audit(calls); },
