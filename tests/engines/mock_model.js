@@ -75,16 +75,19 @@ function report(what, asked, at, headers) {
         .filter((block) => block.text?.includes(marker))
         .map((block) => block.text.split(marker)[0].trim()),
     tools: () => asked.tools.map((tool) => tool.name).sort(),
-    attachments: () =>
-      all([asked.messages[at]]).flatMap((block) => block.source?.media_type ?? []),
+    attachments: () => all([asked.messages[at]]).flatMap((block) => block.source?.media_type ?? []),
     mcpTools: () => [...new Set(JSON.stringify(asked).match(/(mcp__)?troupe_\w+/g))],
     marks: () => [...new Set(JSON.stringify(asked).match(/MARK:\w+/g))],
     key: () => [headers["x-api-key"]],
     model: () => [asked.model],
-    effort: () => [(asked.output_config ?? asked.reasoning)?.effort ?? asked.thinking?.budget_tokens],
+    effort: () => [
+      (asked.output_config ?? asked.reasoning)?.effort ?? asked.thinking?.budget_tokens,
+    ],
     planning: () => [/plan mode (is )?active/i.test(JSON.stringify(asked))],
     replayed: () =>
-      [...textOf(all(asked.messages)).matchAll(/^\{"user":"(.*?) script/gm)].map((match) => match[1]),
+      [...textOf(all(asked.messages)).matchAll(/^\{"user":"(.*?) script/gm)].map(
+        (match) => match[1],
+      ),
   };
   return facts[what]().join(", ");
 }
@@ -134,7 +137,12 @@ async function answerIn(dialect, asked, request, response) {
     for (const event of dialect.write(block, ++lastId, asked)) send(event);
     if (block.hold) await gate(block.hold).promise;
   }
-  send(dialect.end(++lastId, blocks.some((block) => block.name)));
+  send(
+    dialect.end(
+      ++lastId,
+      blocks.some((block) => block.name),
+    ),
+  );
   return response.end();
 }
 

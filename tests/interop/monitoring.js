@@ -39,7 +39,8 @@ async function eventually(check) {
 /** A collector, which answers each export with the status that `answer` gives, or not at all. */
 async function startCollector(t, answer = () => 200) {
   const collector = { spans: [], requests: [] };
-  const attributes = (list) => Object.fromEntries(list.map(({ key, value }) => [key, value.stringValue]));
+  const attributes = (list) =>
+    Object.fromEntries(list.map(({ key, value }) => [key, value.stringValue]));
   const hex = (bytes) => Buffer.from(bytes ?? []).toString("hex");
   const server = http.createServer(async (request, response) => {
     const { resourceSpans } = ExportTraceServiceRequest.decode(await buffer(request));
@@ -64,16 +65,27 @@ async function startCollector(t, answer = () => 200) {
 
 /** A gateway over HTTPS in front of the faulty server `a`. */
 class Gateway extends Sandbox {
-  servers = { a: { command: join(dirname(troupe), "faulty-server"), args: ["--journal", join(this.root, "journal")] } };
+  servers = {
+    a: {
+      command: join(dirname(troupe), "faulty-server"),
+      args: ["--journal", join(this.root, "journal")],
+    },
+  };
   certificate = join(this.root, "chain.pem");
 
   async serve(variables, settings = {}) {
     const key = join(this.root, "key.pem");
-    const options = "req -x509 -newkey ed25519 -nodes -subj /CN=gateway -addext subjectAltName=IP:127.0.0.1";
-    execFileSync("openssl", [...options.split(" "), "-out", this.certificate, "-keyout", key], { stdio: "pipe" });
+    const options =
+      "req -x509 -newkey ed25519 -nodes -subj /CN=gateway -addext subjectAltName=IP:127.0.0.1";
+    execFileSync("openssl", [...options.split(" "), "-out", this.certificate, "-keyout", key], {
+      stdio: "pipe",
+    });
     this.configure(this.servers, { gateway: settings });
     Object.assign(this.env, variables);
-    const tokens = this.write("tokens", "ada name=ada\nprom name=prom metrics\nroot name=root admin\n");
+    const tokens = this.write(
+      "tokens",
+      "ada name=ada\nprom name=prom metrics\nroot name=root admin\n",
+    );
     const files = ["--token-file", tokens, "--cert-file", this.certificate, "--key-file", key];
     this.process = this.start(["serve", "--http", "127.0.0.1:0", ...files]);
     this.log = "";
@@ -99,7 +111,12 @@ class Gateway extends Sandbox {
       "io.modelcontextprotocol/clientCapabilities": {},
       ...meta,
     };
-    const message = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: args, _meta } };
+    const message = {
+      jsonrpc: "2.0",
+      id: 1,
+      method: "tools/call",
+      params: { name, arguments: args, _meta },
+    };
     const own = { "Content-Type": "application/json", "MCP-Protocol-Version": revision };
     const all = { ...own, "Mcp-Method": "tools/call", "Mcp-Name": name, ...headers };
     return JSON.parse(await this.fetch("/mcp", "ada", all, JSON.stringify(message)));
@@ -110,7 +127,9 @@ class Gateway extends Sandbox {
   /** The `_meta` of each call that the server got. */
   upstream() {
     const lines = readFileSync(join(this.root, "journal"), "utf8").split("\n");
-    return lines.filter((line) => line.includes("tools/call")).map((line) => JSON.parse(line).params._meta);
+    return lines
+      .filter((line) => line.includes("tools/call"))
+      .map((line) => JSON.parse(line).params._meta);
   }
 
   async stop() {
@@ -126,14 +145,23 @@ test("Prometheus reads the metrics, and each query of the dashboard gives data",
   const configuration = inCheckout("packaging/deploy/prometheus.yml")
     .replace("15s", "250ms")
     .replace("mcp.example.com:443", gateway.host);
-  const file = gateway.write("prometheus.yml", `${configuration}    tls_config: {ca_file: chain.pem}\n`);
-  const flags = [`--config.file=${file}`, "--web.listen-address=127.0.0.1:0", "--storage.tsdb.path=data"];
+  const file = gateway.write(
+    "prometheus.yml",
+    `${configuration}    tls_config: {ca_file: chain.pem}\n`,
+  );
+  const flags = [
+    `--config.file=${file}`,
+    "--web.listen-address=127.0.0.1:0",
+    "--storage.tsdb.path=data",
+  ];
   const prometheus = spawn("prometheus", flags, { env: gateway.env, cwd: gateway.root });
   gateway.children.push(prometheus);
   const listening = /Listening on"? address=(127\.0\.0\.1:\d+)\s/;
   const [, address] = (await hears(prometheus.stderr, listening)).match(listening);
   const query = async (expression) => {
-    const answer = await (await fetch(`http://${address}/api/v1/query?query=${encodeURIComponent(expression)}`)).json();
+    const answer = await (
+      await fetch(`http://${address}/api/v1/query?query=${encodeURIComponent(expression)}`)
+    ).json();
     assert.equal(answer.status, "success", `${expression}: ${answer.error}`);
     return answer.data.result.map(({ value }) => Number(value[1]));
   };
@@ -142,10 +170,19 @@ test("Prometheus reads the metrics, and each query of the dashboard gives data",
   const expressions = panels.flatMap(({ targets }) => targets.map(({ expr }) => expr));
   assert.ok(expressions.length >= panels.length && panels.length > 0);
   await eventually(async () => {
-    await Promise.all([gateway.call("a__echo"), gateway.call("a__fail"), gateway.fetch("/mcp", "wrong")]);
+    await Promise.all([
+      gateway.call("a__echo"),
+      gateway.call("a__fail"),
+      gateway.fetch("/mcp", "wrong"),
+    ]);
     for (const expression of expressions) {
-      const values = await query(expression.replaceAll("$job", "troupe").replaceAll("$__rate_interval", "1m"));
-      assert.ok(values.length > 0 && values.every(Number.isFinite), `${expression} gave [${values}]`);
+      const values = await query(
+        expression.replaceAll("$job", "troupe").replaceAll("$__rate_interval", "1m"),
+      );
+      assert.ok(
+        values.length > 0 && values.every(Number.isFinite),
+        `${expression} gave [${values}]`,
+      );
     }
   });
 
@@ -159,7 +196,10 @@ test("Prometheus reads the metrics, and each query of the dashboard gives data",
   gateway.write("key.pem", "not a key");
   await eventually(async () => assert.deepEqual(await firing(), [true, true, true, false]));
 
-  const lint = spawnSync("promtool", ["check", "metrics"], { input: await gateway.metrics(), encoding: "utf8" });
+  const lint = spawnSync("promtool", ["check", "metrics"], {
+    input: await gateway.metrics(),
+    encoding: "utf8",
+  });
   assert.equal(lint.status, 0, lint.stderr);
   Object.assign(gateway.env, { SSL_CERT_FILE: gateway.certificate, TROUPE_ADMIN_TOKEN: "root" });
   const { servers } = await gateway.json(["list", "--gateway", `https://${gateway.host}`]);
@@ -176,8 +216,14 @@ test("spans join the caller's trace, and the server gets them as its parent", as
   });
   const began = Date.now();
   const other = `00-${"1".repeat(32)}-${"2".repeat(16)}-01`;
-  await gateway.call("a__echo", { headers: { traceparent, tracestate: "a=b" }, args: { text: "private" } });
-  await gateway.call("a__fail", { meta: { traceparent, mine: 1 }, headers: { traceparent: other } });
+  await gateway.call("a__echo", {
+    headers: { traceparent, tracestate: "a=b" },
+    args: { text: "private" },
+  });
+  await gateway.call("a__fail", {
+    meta: { traceparent, mine: 1 },
+    headers: { traceparent: other },
+  });
   await gateway.call("a__pid", { headers: { traceparent: "wrong" } });
   const inherited = await gateway.call("a__env", {
     meta: { traceparent: traceparent.replace(/1$/, "0") },
@@ -188,11 +234,17 @@ test("spans join the caller's trace, and the server gets them as its parent", as
   await gateway.stop();
 
   const [{ url, headers }] = collector.requests;
-  assert.deepEqual([url, headers["content-type"], headers["x-key"]], ["/v1/traces", "application/x-protobuf", "made up"]);
+  assert.deepEqual(
+    [url, headers["content-type"], headers["x-key"]],
+    ["/v1/traces", "application/x-protobuf", "made up"],
+  );
   const [echo, fail, pid, unknown] = collector.spans;
   const names = collector.spans.map(({ name }) => name);
   assert.deepEqual(names, ["tools/call echo", "tools/call fail", "tools/call pid", "tools/call"]);
-  assert.deepEqual(echo.resource, { "deployment.environment.name": "test", "service.name": "troupe" });
+  assert.deepEqual(echo.resource, {
+    "deployment.environment.name": "test",
+    "service.name": "troupe",
+  });
   assert.deepEqual(echo.attributes, {
     "mcp.method.name": "tools/call",
     "gen_ai.operation.name": "execute_tool",
@@ -202,12 +254,24 @@ test("spans join the caller's trace, and the server gets them as its parent", as
     "troupe.server": "a",
   });
   const { Span, Status } = definitions.opentelemetry.proto.trace.v1;
-  assert.deepEqual([echo.kind, echo.traceState, echo.status], [Span.SpanKind.SPAN_KIND_SERVER, "a=b", undefined]);
-  const [start, end] = [echo.startTimeUnixNano, echo.endTimeUnixNano].map((time) => Number(time) / 1e6);
+  assert.deepEqual(
+    [echo.kind, echo.traceState, echo.status],
+    [Span.SpanKind.SPAN_KIND_SERVER, "a=b", undefined],
+  );
+  const [start, end] = [echo.startTimeUnixNano, echo.endTimeUnixNano].map(
+    (time) => Number(time) / 1e6,
+  );
   assert.ok(began <= start && start < end && end <= Date.now(), `${began} ${start} ${end}`);
-  for (const span of [echo, fail]) assert.deepEqual([span.traceId, span.parentSpanId], [traceId, parentId]);
-  assert.deepEqual([fail.status.code, fail.attributes["error.type"]], [Status.StatusCode.STATUS_CODE_ERROR, "tool_error"]);
-  assert.deepEqual([pid.parentSpanId, pid.traceId.length, pid.traceId === traceId], ["", 32, false]);
+  for (const span of [echo, fail])
+    assert.deepEqual([span.traceId, span.parentSpanId], [traceId, parentId]);
+  assert.deepEqual(
+    [fail.status.code, fail.attributes["error.type"]],
+    [Status.StatusCode.STATUS_CODE_ERROR, "tool_error"],
+  );
+  assert.deepEqual(
+    [pid.parentSpanId, pid.traceId.length, pid.traceId === traceId],
+    ["", 32, false],
+  );
   assert.equal(unknown.attributes["error.type"], "unknown_tool");
 
   const upstream = gateway.upstream();
@@ -222,14 +286,22 @@ test("a reload switches tracing on, and until then _meta passes as it came", asy
   const gateway = await new Gateway(t).serve({ OTEL_BSP_SCHEDULE_DELAY: "1" });
   await gateway.call("a__pid", { meta: { traceparent } });
   await gateway.call("a__pid", { headers: { traceparent } });
-  assert.deepEqual(gateway.upstream().map((meta) => meta.traceparent), [traceparent, undefined]);
+  assert.deepEqual(
+    gateway.upstream().map((meta) => meta.traceparent),
+    [traceparent, undefined],
+  );
   gateway.configure(gateway.servers, { gateway: { tracesEndpoint: `${collector.url}/own` } });
   await eventually(async () => assert.match(await gateway.metrics(), /troupe_spans_total/));
   await gateway.call("a__pid");
   // The first export is refused, and is sent again.
   await eventually(async () => assert.match(await gateway.metrics(), /outcome="exported"} 1\n/));
-  assert.deepEqual([collector.requests.map(({ url }) => url), collector.spans.length], [["/own", "/own"], 1]);
-  await eventually(() => assert.match(gateway.log, /spans are not getting through: .* answered 503/));
+  assert.deepEqual(
+    [collector.requests.map(({ url }) => url), collector.spans.length],
+    [["/own", "/own"], 1],
+  );
+  await eventually(() =>
+    assert.match(gateway.log, /spans are not getting through: .* answered 503/),
+  );
 });
 
 test("a collector that never answers holds up no call and no stop", async (t) => {
@@ -248,11 +320,17 @@ test("a gateway on stdio sends its last spans when its client leaves", async (t)
   const collector = await startCollector(t);
   const gateway = new Gateway(t);
   gateway.configure(gateway.servers);
-  Object.assign(gateway.env, { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url, OTEL_BSP_SCHEDULE_DELAY: "3600000" });
+  Object.assign(gateway.env, {
+    OTEL_EXPORTER_OTLP_ENDPOINT: collector.url,
+    OTEL_BSP_SCHEDULE_DELAY: "3600000",
+  });
   const agent = await Agent.of(gateway, ["serve", "--stdio"]);
   await agent.call("a__pid");
   const [child] = gateway.children;
   child.stdin.end();
   await once(child, "exit");
-  assert.deepEqual(collector.spans.map(({ name }) => name), ["tools/call pid"]);
+  assert.deepEqual(
+    collector.spans.map(({ name }) => name),
+    ["tools/call pid"],
+  );
 });

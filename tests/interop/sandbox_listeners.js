@@ -12,7 +12,9 @@ async function listen(...address) {
 }
 
 const folder = process.argv[2];
-const udp = createSocket("udp4").on("message", (text, from) => udp.send(text, from.port, from.address));
+const udp = createSocket("udp4").on("message", (text, from) =>
+  udp.send(text, from.port, from.address),
+);
 await once(udp.bind(0, "127.0.0.1"), "listening");
 const tcp = await listen(0, "127.0.0.1");
 await listen(`${folder}/socket`);

@@ -47,7 +47,8 @@ for (const [name, attempt] of Object.entries(attempts)) {
     await attempt();
     reached.push(name);
   } catch (failure) {
-    if (!["EACCES", "EPERM", "EROFS"].includes(failure.code)) reached.push(`${name}:${failure.code}`);
+    if (!["EACCES", "EPERM", "EROFS"].includes(failure.code))
+      reached.push(`${name}:${failure.code}`);
   }
 }
 fs.writeFileSync("reached", reached.join(" "));

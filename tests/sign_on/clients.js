@@ -30,7 +30,11 @@ function loginProvider() {
   const provider = {
     kept,
     redirectUrl,
-    clientMetadata: { redirect_uris: [redirectUrl], token_endpoint_auth_method: "none", grant_types: ["authorization_code", "refresh_token"] },
+    clientMetadata: {
+      redirect_uris: [redirectUrl],
+      token_endpoint_auth_method: "none",
+      grant_types: ["authorization_code", "refresh_token"],
+    },
     redirectToAuthorization: (url) => (kept.link = url.href),
   };
   for (const name of ["clientInformation", "tokens", "codeVerifier", "discoveryState"]) {
@@ -45,9 +49,13 @@ for (const mode of ["legacy", "auto"])
     const team = await startTeam(t);
     const browser = new Browser("ada");
     const authProvider = loginProvider();
-    const makeTransport = () => new sdk.StreamableHTTPClientTransport(new URL(team.url), { authProvider });
+    const makeTransport = () =>
+      new sdk.StreamableHTTPClientTransport(new URL(team.url), { authProvider });
     const makeClient = () =>
-      new sdk.Client({ name: "test", version: "1" }, { capabilities: { elicitation: { url: {} } }, versionNegotiation: { mode } });
+      new sdk.Client(
+        { name: "test", version: "1" },
+        { capabilities: { elicitation: { url: {} } }, versionNegotiation: { mode } },
+      );
     const first = makeTransport();
     await assert.rejects(makeClient().connect(first));
     const { url } = await browser.open(authProvider.kept.link, authProvider.redirectUrl);
@@ -69,7 +77,8 @@ for (const mode of ["legacy", "auto"])
     assert.deepEqual(await names(), ["open__other", "open__who", "tracker__login"]);
     await assert.rejects(call("tracker__who"), /must log in to tracker at this link/);
     action = "accept";
-    if (mode === "legacy") assert.equal(await call("tracker__login"), "The user is logged in to tracker.");
+    if (mode === "legacy")
+      assert.equal(await call("tracker__login"), "The user is logged in to tracker.");
     else assert.equal(await call("tracker__who"), "ada");
     await eventually(async () => assert((await names()).includes("tracker__who")));
     assert.equal(await call("tracker__who"), "ada");
@@ -81,7 +90,11 @@ test("Claude Code signs in and calls a tool", async (t) => {
   const { box } = team;
   await box.addEngines();
   await box.run("claude", "mcp", "add", "--transport", "http", "team", team.url);
-  const login = spawn("script", ["-qec", "stty cols 2000; claude mcp login --no-browser team", "/dev/null"], { cwd: box.project, env: box.environment });
+  const login = spawn(
+    "script",
+    ["-qec", "stty cols 2000; claude mcp login --no-browser team", "/dev/null"],
+    { cwd: box.project, env: box.environment },
+  );
   t.after(() => login.kill());
   const ended = once(login, "close");
   let printed = "";
@@ -94,8 +107,12 @@ test("Claude Code signs in and calls a tool", async (t) => {
   assert.deepEqual(await ended, [0, null], printed);
 
   const run = (tool) =>
-    box.run("sh", "-c", 'claude -p "$0" --allowedTools mcp__team </dev/null',
-      scripted("Call it.", [{ tool: `mcp__team__${tool}` }], [{ say: "results" }]));
+    box.run(
+      "sh",
+      "-c",
+      'claude -p "$0" --allowedTools mcp__team </dev/null',
+      scripted("Call it.", [{ tool: `mcp__team__${tool}` }], [{ say: "results" }]),
+    );
   assert.match(await run("open__who"), /results: nobody/);
   await team.logs(/"client":"ada@example.com","server":"open".*"callId":"toolu_/);
   const [offered] = /http:\S+\/login\?link=\S+/.exec(await run("tracker__login"));

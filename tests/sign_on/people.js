@@ -34,21 +34,37 @@ async function logIn(team, person) {
 
 /** As the operator does, with `troupe login`. */
 async function logInAsOperator({ box }) {
-  const child = spawn("troupe", ["login", "tracker", "--no-browser"], { cwd: box.project, env: box.environment });
+  const child = spawn("troupe", ["login", "tracker", "--no-browser"], {
+    cwd: box.project,
+    env: box.environment,
+  });
   const ended = once(child, "close");
   let printed = "";
-  for (const output of [child.stdout, child.stderr]) output.on("data", (bytes) => (printed += bytes));
-  await new Browser("operator").open(await eventually(() => /(http:\S+code_challenge\S+)\s/.exec(printed)[1]));
+  for (const output of [child.stdout, child.stderr])
+    output.on("data", (bytes) => (printed += bytes));
+  await new Browser("operator").open(
+    await eventually(() => /(http:\S+code_challenge\S+)\s/.exec(printed)[1]),
+  );
   assert.deepEqual(await ended, [0, null]);
 }
 
 const storedBytes = ({ box }) =>
-  fs.readdirSync(box.environment.TROUPE_HOME).filter((name) => name.startsWith("store.db"))
-    .map((name) => box.read(`${box.environment.TROUPE_HOME}/${name}`, "latin1")).join("");
+  fs
+    .readdirSync(box.environment.TROUPE_HOME)
+    .filter((name) => name.startsWith("store.db"))
+    .map((name) => box.read(`${box.environment.TROUPE_HOME}/${name}`, "latin1"))
+    .join("");
 
 test("thirty people stay themselves through refreshes, restarts and two replicas", async (t) => {
-  const { team, upstream } = await withTracker(t, { seconds: 4, entry: { stateless: true, share: "global" } });
-  team.box.environment.TROUPE_STORE_KEY_FILE = team.box.write("../key", "made-up-key-0123456789abcdefghijklmnop\r\n", 0o600);
+  const { team, upstream } = await withTracker(t, {
+    seconds: 4,
+    entry: { stateless: true, share: "global" },
+  });
+  team.box.environment.TROUPE_STORE_KEY_FILE = team.box.write(
+    "../key",
+    "made-up-key-0123456789abcdefghijklmnop\r\n",
+    0o600,
+  );
   await logInAsOperator(team);
   const startBoth = () => Promise.all([team.addReplica(), team.addReplica()]);
   await startBoth();
@@ -57,7 +73,9 @@ test("thirty people stay themselves through refreshes, restarts and two replicas
   const everybodyCalls = () =>
     Promise.all(
       people.flatMap((person, index) =>
-        team.replicas.map(async ({ url }) => assert.equal(await team.call(tokens[index], "tracker__who", url), person)),
+        team.replicas.map(async ({ url }) =>
+          assert.equal(await team.call(tokens[index], "tracker__who", url), person),
+        ),
       ),
     );
   for (const signal of ["SIGTERM", "SIGTERM"]) {
@@ -69,7 +87,10 @@ test("thirty people stay themselves through refreshes, restarts and two replicas
   await everybodyCalls();
   for (const [index, person] of people.entries()) {
     const { tools } = (await team.ask(tokens[index], "tools/list")).result;
-    assert.deepEqual(tools.map(({ description }) => description), [`For ${person}.`, `For ${person}.`]);
+    assert.deepEqual(
+      tools.map(({ description }) => description),
+      [`For ${person}.`, `For ${person}.`],
+    );
   }
   await linkFor(team, await team.token("newcomer"));
   assert.doesNotMatch(storedBytes(team), /eyJ[\w-]+\.eyJ|refresh_?token/i);
@@ -77,9 +98,15 @@ test("thirty people stay themselves through refreshes, restarts and two replicas
 
   team.box.write("../key", "another-made-up-key-0123456789abcdefgh\n");
   await team.addReplica();
-  assert.match((await team.call(tokens[0], "tracker__who")).message, /encrypted with a key.*TROUPE_STORE_KEY_FILE/);
+  assert.match(
+    (await team.call(tokens[0], "tracker__who")).message,
+    /encrypted with a key.*TROUPE_STORE_KEY_FILE/,
+  );
   await team.stop();
-  team.box.write("../key", "another-made-up-key-0123456789abcdefgh\nmade-up-key-0123456789abcdefghijklmnop\n");
+  team.box.write(
+    "../key",
+    "another-made-up-key-0123456789abcdefgh\nmade-up-key-0123456789abcdefghijklmnop\n",
+  );
   await team.addReplica();
   assert.equal(await team.call(tokens[0], "tracker__who"), people[0]);
   team.box.write("../key", "short\n");
@@ -123,14 +150,26 @@ test("the gateway's own account is for machines, and for people only by choice",
   const { team } = await withTracker(t, {
     entry: { headers: { Authorization: "${UNSET:-}" } },
     issuerOptions: ({ origin }) => ({
-      clients: [{ client_id: "gateway", client_secret: secret, redirect_uris: [`${origin}/login/callback`] }],
+      clients: [
+        {
+          client_id: "gateway",
+          client_secret: secret,
+          redirect_uris: [`${origin}/login/callback`],
+        },
+      ],
     }),
   });
-  Object.assign(team.oidc, { clientId: "gateway", clientSecretFile: team.box.write("../secret", `\ufeff${secret}\r\n`, 0o600) });
+  Object.assign(team.oidc, {
+    clientId: "gateway",
+    clientSecretFile: team.box.write("../secret", `\ufeff${secret}\r\n`, 0o600),
+  });
   team.save();
   await logInAsOperator(team);
   const machine = "made-up-machine-token-0123456789";
-  await team.addReplica("--token-file", team.box.write("../tokens", `${machine} name=ada\n`, 0o600));
+  await team.addReplica(
+    "--token-file",
+    team.box.write("../tokens", `${machine} name=ada\n`, 0o600),
+  );
   assert.equal(await team.call(machine, "tracker__who"), "operator");
   const ada = await logIn(team, "ada");
   assert.equal(await team.call(ada, "tracker__who"), "ada");
@@ -157,13 +196,25 @@ test("in a cluster, people get nothing of a server that is not a shared account"
 });
 
 test("a person's chat calls as that person, for nobody else, and ends with their rights", async (t) => {
-  const { team } = await withTracker(t, { oidc: { groups: { staff: { allow: ["*"], chat: true } } } });
+  const { team } = await withTracker(t, {
+    oidc: { groups: { staff: { allow: ["*"], chat: true } } },
+  });
   await team.box.addEngines();
   await logInAsOperator(team);
   const machine = "made-up-machine-token-0123456789";
   await team.addReplica("--token-file", team.box.write("../tokens", `${machine} chat\n`, 0o600));
-  const headers = { authorization: `Bearer ${await logIn(team, "ada")}`, "content-type": "application/json" };
-  const ask = async (path, body) => (await fetch(`${team.origin}/chats${path}`, { method: body ? "POST" : "GET", headers, body: JSON.stringify(body) })).json();
+  const headers = {
+    authorization: `Bearer ${await logIn(team, "ada")}`,
+    "content-type": "application/json",
+  };
+  const ask = async (path, body) =>
+    (
+      await fetch(`${team.origin}/chats${path}`, {
+        method: body ? "POST" : "GET",
+        headers,
+        body: JSON.stringify(body),
+      })
+    ).json();
   const { id } = await ask("", { engine: "claude" });
   const script = [[{ tool: "mcp__tracker__who" }], [{ say: "results" }]];
   await ask(`/${id}/turns`, { text: `script: ${JSON.stringify(script)}` });
@@ -173,7 +224,9 @@ test("a person's chat calls as that person, for nobody else, and ends with their
   await ask(`/${id}/requests/${/"request_id":"([^"]+)"/.exec(events)[1]}`, { allow: true });
   assert.match(JSON.stringify(await ask(`/${id}/turns/1`)), /results: ada/);
 
-  await ask(`/${id}/turns`, { text: `script: ${JSON.stringify([[{ text: "Wait.", hold: "never" }]])}` });
+  await ask(`/${id}/turns`, {
+    text: `script: ${JSON.stringify([[{ text: "Wait.", hold: "never" }]])}`,
+  });
   headers.authorization = `Bearer ${machine}`;
   assert.match((await ask(`/${id}/turns`, { text: "Hello" })).error.message, /only they/);
   team.oidc.groups = {};

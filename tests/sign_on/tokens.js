@@ -22,7 +22,10 @@ test("a request without a token is told where the metadata is", async (t) => {
   const refusal = await fetch(team.url, { method: "POST" });
   const address = `${team.origin}/.well-known/oauth-protected-resource/mcp`;
   assert.equal(refusal.status, 401);
-  assert.equal(refusal.headers.get("www-authenticate"), `Bearer resource_metadata="${address}", scope="mcp"`);
+  assert.equal(
+    refusal.headers.get("www-authenticate"),
+    `Bearer resource_metadata="${address}", scope="mcp"`,
+  );
   assert.deepEqual(await (await fetch(address)).json(), {
     resource: team.url,
     authorization_servers: [team.issuer.url],
@@ -52,11 +55,22 @@ test("a wrong audience, issuer, algorithm, key or time is refused", async (t) =>
     ["bound to a key", team.token("ada", { cnf: { jkt: "x" } })],
     ["extension", team.token("ada", {}, { crit: ["strange"], strange: 1 })],
     ["RSA or ECDSA", new jose.UnsecuredJWT(claims).encode()],
-    ["RSA or ECDSA", new jose.SignJWT(claims).setProtectedHeader({ alg: "HS256", kid: key.kid }).sign(Buffer.from(publicKey))],
+    [
+      "RSA or ECDSA",
+      new jose.SignJWT(claims)
+        .setProtectedHeader({ alg: "HS256", kid: key.kid })
+        .sign(Buffer.from(publicKey)),
+    ],
     ...["a.b.c", "A=..", "..", `${good}=`].map((text) => ["RSA or ECDSA", text]),
     ["key of the issuer", team.token("ada", {}, { kid: key.kid }, stranger)],
-    ["key of the issuer", team.token("ada", {}, { jwk: { kty: "RSA", n: stranger.n, e: stranger.e } }, stranger)],
-    ["key of the issuer", [head, jose.base64url.encode(JSON.stringify({ ...claims, sub: "eve" })), signature].join(".")],
+    [
+      "key of the issuer",
+      team.token("ada", {}, { jwk: { kty: "RSA", n: stranger.n, e: stranger.e } }, stranger),
+    ],
+    [
+      "key of the issuer",
+      [head, jose.base64url.encode(JSON.stringify({ ...claims, sub: "eve" })), signature].join("."),
+    ],
   ];
   await Promise.all(
     refusals.map(async ([cause, token]) => {
@@ -65,7 +79,10 @@ test("a wrong audience, issuer, algorithm, key or time is refused", async (t) =>
       assert.match(headers.get("www-authenticate"), new RegExp(`error="invalid_token".*${cause}`));
     }),
   );
-  assert.equal(await team.call(await team.token("ada", { aud: ["x", team.url] }), "open__who"), "nobody");
+  assert.equal(
+    await team.call(await team.token("ada", { aud: ["x", team.url] }), "open__who"),
+    "nobody",
+  );
   await team.logs(/"client":"ada@example.com","server":"open"/);
 });
 
@@ -81,7 +98,8 @@ test("a new key works at once, a withdrawn one ends, and an outage spares known 
     team.token("ada", {}, { alg: "PS256" }),
     team.token("ada", {}, { alg: "ES256" }, curve),
   ]);
-  for (const { status } of await Promise.all(fresh.map((each) => team.ask(each, "tools/list")))) assert.equal(status, 200);
+  for (const { status } of await Promise.all(fresh.map((each) => team.ask(each, "tools/list"))))
+    assert.equal(status, 200);
   assert(team.issuer.keyFetches - before <= 2);
   team.issuer.isDown = true;
   assert.equal((await team.ask(old, "tools/list")).status, 401);
@@ -108,23 +126,43 @@ test("groups give tools, metrics, chats and rates, and static tokens still work"
     talkers: { allow: ["*"], chat: true },
   };
   const team = await Team.start(t, { oidc: { groups, groupsClaim: "realm.roles" } });
-  await team.addReplica("--token-file", team.box.write("../tokens", "made-up-machine-token-0123456789 name=ci\n", 0o600));
+  await team.addReplica(
+    "--token-file",
+    team.box.write("../tokens", "made-up-machine-token-0123456789 name=ci\n", 0o600),
+  );
   const member = (...roles) => team.token(roles.join() || "nobody", { realm: { roles } });
-  const status = async (path, token) => (await fetch(team.origin + path, { headers: { authorization: `Bearer ${await token}` } })).status;
+  const status = async (path, token) =>
+    (await fetch(team.origin + path, { headers: { authorization: `Bearer ${await token}` } }))
+      .status;
   assert.deepEqual(await team.tools(await member("readers")), ["open__who"]);
-  assert.deepEqual(await team.tools(await member("readers", "others", "unknown")), ["open__other", "open__who"]);
+  assert.deepEqual(await team.tools(await member("readers", "others", "unknown")), [
+    "open__other",
+    "open__who",
+  ]);
   assert.deepEqual(await team.tools(await member("watchers")), []);
-  assert.deepEqual(await team.tools("made-up-machine-token-0123456789"), ["open__other", "open__who"]);
+  assert.deepEqual(await team.tools("made-up-machine-token-0123456789"), [
+    "open__other",
+    "open__who",
+  ]);
   const outsider = await team.ask(await member("unknown"), "tools/list");
   assert.equal(outsider.status, 403);
   assert.match(outsider.text, /unknown@example.com, who is in no group/);
   assert.deepEqual(
-    await Promise.all([status("/metrics", member("watchers")), status("/metrics", member("readers")), status("/metrics", member()),
-      status("/chats", member("talkers")), status("/chats", member("others")), status("/admin/servers", member("admins")), status("/admin/servers", member("talkers"))]),
+    await Promise.all([
+      status("/metrics", member("watchers")),
+      status("/metrics", member("readers")),
+      status("/metrics", member()),
+      status("/chats", member("talkers")),
+      status("/chats", member("others")),
+      status("/admin/servers", member("admins")),
+      status("/admin/servers", member("talkers")),
+    ]),
     [200, 403, 403, 200, 403, 200, 403],
   );
   const burst = async (token) => {
-    const answers = await Promise.all([1, 2, 3, 4, 5].map(() => team.ask(token, "tools/call", { name: "open__who" })));
+    const answers = await Promise.all(
+      [1, 2, 3, 4, 5].map(() => team.ask(token, "tools/call", { name: "open__who" })),
+    );
     return answers.some((each) => each.status === 429);
   };
   assert(await burst(await member("readers", "watchers")));
@@ -135,7 +173,10 @@ test("a session outlasts a refresh, is its person's alone, and ends with their r
   const team = await startTeam(t);
   const first = await team.token("ada", { iat: now() - 20 });
   const session = await team.openSession(first);
-  assert.equal(await session.ping(await team.token("ada", { iat: now() - 10, email: "new@example.com" })), 200);
+  assert.equal(
+    await session.ping(await team.token("ada", { iat: now() - 10, email: "new@example.com" })),
+    200,
+  );
   assert.equal(await session.ping(await team.token("eve", { email: "ada@example.com" })), 404);
   assert.equal(await session.ping(await team.token("ada", { groups: [] })), 403);
   await session.streamEnd;
@@ -165,10 +206,19 @@ test("an older token stays refused after the newer one has expired", async (t) =
   const team = await startTeam(t);
   const older = await team.token("ada", { iat: now() - 20 });
   await team.tools(older);
-  assert.equal((await team.ask(await team.token("ada", { groups: [], exp: now() + 3 }), "tools/list")).status, 403);
+  assert.equal(
+    (await team.ask(await team.token("ada", { groups: [], exp: now() + 3 }), "tools/list")).status,
+    403,
+  );
   // This stream ends in the sweep that could forget Ada.
-  await (await team.openSession(await team.token("bob", { exp: now() + 4 }))).streamEnd;
-  assert.equal((await team.ask(await team.token("ada", { iat: now() - 20, jti: "same" }), "tools/list")).status, 401);
+  await (
+    await team.openSession(await team.token("bob", { exp: now() + 4 }))
+  ).streamEnd;
+  assert.equal(
+    (await team.ask(await team.token("ada", { iat: now() - 20, jti: "same" }), "tools/list"))
+      .status,
+    401,
+  );
 });
 
 test("wrong settings name their cause, and admit nobody", async (t) => {

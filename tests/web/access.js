@@ -302,7 +302,22 @@ test("random parameters and damaged messages leave the daemon working", async (t
     (name) => name !== "project",
   );
   const texts = ["", "x", "\0", "\ud800", "x".repeat(5000), chat];
-  const values = [...texts, 0, 1, -1, 2 ** 53, 1e300, 0.5, true, null, [], [""], [[]], {}, { x: 1 }];
+  const values = [
+    ...texts,
+    0,
+    1,
+    -1,
+    2 ** 53,
+    1e300,
+    0.5,
+    true,
+    null,
+    [],
+    [""],
+    [[]],
+    {},
+    { x: 1 },
+  ];
   // A wrong type fails a request at once, so most parameters are left out.
   const randomParams = () =>
     Object.fromEntries(names.filter(() => below(4) === 0).map((name) => [name, pick(values)]));

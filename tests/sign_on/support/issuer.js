@@ -44,17 +44,31 @@ export class Issuer {
       clients: this.clients,
       cookies: { keys: ["made-up"] },
       scopes: ["openid", "offline_access", "mcp"],
-      ttl: { AccessToken: this.seconds, Grant: 3600, IdToken: 600, Interaction: 600, RefreshToken: 3600, Session: 3600 },
+      ttl: {
+        AccessToken: this.seconds,
+        Grant: 3600,
+        IdToken: 600,
+        Interaction: 600,
+        RefreshToken: 3600,
+        Session: 3600,
+      },
       features: {
         devInteractions: { enabled: false },
         registration: { enabled: true },
         resourceIndicators: {
           useGrantedResource: () => true,
-          getResourceServerInfo: (_, audience) => ({ audience, scope: "mcp", accessTokenFormat: "jwt" }),
+          getResourceServerInfo: (_, audience) => ({
+            audience,
+            scope: "mcp",
+            accessTokenFormat: "jwt",
+          }),
         },
       },
       findAccount: (_, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
-      extraTokenClaims: (_, { accountId }) => ({ email: `${accountId}@example.com`, groups: this.groups[accountId] ?? [] }),
+      extraTokenClaims: (_, { accountId }) => ({
+        email: `${accountId}@example.com`,
+        groups: this.groups[accountId] ?? [],
+      }),
       issueRefreshToken: () => true,
       rotateRefreshToken: true,
       renderError: (context, failure) => (context.body = failure),
@@ -102,9 +116,12 @@ export class Browser {
       redirect: "manual",
       headers: { "x-person": this.person, cookie: [...jar.values()].join("; ") },
     });
-    for (const line of response.headers.getSetCookie()) jar.set(line.split("=")[0], line.split(";")[0]);
+    for (const line of response.headers.getSetCookie())
+      jar.set(line.split("=")[0], line.split(";")[0]);
     const text = await response.text();
     const next = response.headers.get("location");
-    return next ? this.open(new URL(next, url).href, until) : { url, status: response.status, text };
+    return next
+      ? this.open(new URL(next, url).href, until)
+      : { url, status: response.status, text };
   }
 }
