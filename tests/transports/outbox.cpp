@@ -69,6 +69,18 @@ CAF_TEST(only an untouched request can be withdrawn) {
   CAF_CHECK_EQUAL(box.bytes(), 0U);
 }
 
+CAF_TEST(requests can be withdrawn in any order and between writes) {
+  for (int id = 1; id <= 5; ++id) box.push(std::to_string(id), id);
+  for (const int id : {2, 4, 1, 2, 9}) box.withdraw(id);
+  CAF_CHECK_EQUAL(box.unsent(writer.get()), (ids{3, 5}));
+  write();
+  for (int id = 6; id <= 8; ++id) box.push(std::to_string(id), id);
+  for (const int id : {3, 8}) box.withdraw(id);
+  write();
+  CAF_CHECK_EQUAL(take(capacity), "3\n5\n6\n7\n");
+  CAF_CHECK_EQUAL(box.bytes(), 0U);
+}
+
 CAF_TEST(queued and incomplete requests are unsent) {
   box.push("{}", 1);
   box.push(std::string(capacity, 'a'), 2);

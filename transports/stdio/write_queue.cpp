@@ -33,12 +33,25 @@ void write_queue::push(std::string text, protocol::request_id id) {
 }
 
 void write_queue::withdraw(protocol::request_id id) {
-  if (id == 0) return;
-  const auto untouched = queue_.begin() + (offset_ == 0 ? 0 : 1);
-  const auto found = std::ranges::find(untouched, queue_.end(), id, &message::id);
-  if (found == queue_.end()) return;
-  bytes_ -= found->text.size() + 1;
-  queue_.erase(found);
+  for (indexed_ = std::max(indexed_, popped_); indexed_ - popped_ < queue_.size(); ++indexed_)
+    if (const auto queued = queue_[indexed_ - popped_].id; queued != 0)
+      numbers_.emplace(queued, indexed_);
+  const auto found = numbers_.extract(id);
+  if (!found || (found.mapped() == popped_ && offset_ != 0)) return;
+  auto& withdrawn = queue_[found.mapped() - popped_];
+  bytes_ -= withdrawn.text.size() + 1;
+  // Assigning an empty string would keep the memory.
+  std::string{}.swap(withdrawn.text);
+  withdrawn.id = 0;
+  withdrawn.is_withdrawn = true;
+  if (found.mapped() == popped_) pop_front();
+}
+
+void write_queue::pop_front() {
+  do {
+    if (popped_++ < indexed_) numbers_.erase(queue_.front().id);
+    queue_.pop_front();
+  } while (!queue_.empty() && queue_.front().is_withdrawn);
 }
 
 write_queue::outcome write_queue::write_to(int pipe) {
@@ -47,8 +60,9 @@ write_queue::outcome write_queue::write_to(int pipe) {
     std::array<iovec, 256> parts;
     std::size_t count = 0;
     std::size_t offered = 0;
-    for (auto& [text, id] : queue_) {
+    for (auto& [text, id, is_withdrawn] : queue_) {
       if (count == parts.size()) break;
+      if (is_withdrawn) continue;
       const auto skipped = count == 0 ? offset_ : 0;
       parts[count++] = {text.data() + skipped, text.size() - skipped};
       parts[count++] = {&line_break, 1};
@@ -65,7 +79,7 @@ write_queue::outcome write_queue::write_to(int pipe) {
 void write_queue::advance(std::size_t written) {
   bytes_ -= written;
   while (written > 0) {
-    const auto& [text, id] = queue_.front();
+    const auto& [text, id, is_withdrawn] = queue_.front();
     if (offset_ == 0 && id != 0) {
       written_.push_back({id, position_ + text.find_last_not_of(" \t\r\n") + 1});
     }
@@ -75,7 +89,7 @@ void write_queue::advance(std::size_t written) {
     offset_ += step;
     if (offset_ <= text.size()) break;
     offset_ = 0;
-    queue_.pop_front();
+    pop_front();
   }
   while (!written_.empty() && written_.front().end + pipe_capacity <= position_) {
     written_.pop_front();

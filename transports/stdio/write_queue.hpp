@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,8 @@ class write_queue {
   struct message {
     std::string text;
     protocol::request_id id;
+    /// If so, it only keeps the positions of the others. The first message never is.
+    bool is_withdrawn = false;
   };
 
   /// A request that has been written, at least in part, and may still be in the pipe.
@@ -46,8 +49,15 @@ class write_queue {
   };
 
   void advance(std::size_t written);
+  void pop_front();
 
   std::deque<message> queue_;
+  /// How many messages have left the queue.
+  std::uint64_t popped_ = 0;
+  /// By id, how many messages came before each request, for the first `indexed_` messages. Only
+  /// `withdraw` extends it, so that other requests do not pay for it.
+  std::map<protocol::request_id, std::uint64_t> numbers_;
+  std::uint64_t indexed_ = 0;
   std::size_t bytes_ = 0;
   /// How much of the first message has been written.
   std::size_t offset_ = 0;

@@ -76,10 +76,13 @@ void scope_state::on(call_question& asked) {
 
 void scope_state::on(cancel_call& order) {
   const auto caller = sender<caf::strong_actor_ptr>();
-  const auto at = std::ranges::find_if(calls_, [&](const auto& item) {
-    return item.second.message.ticket == order.ticket && item.second.reply.requester() == caller;
-  });
-  if (at != calls_.end()) cancel(at, {errc::cancelled, "cancelled"});
+  for (auto at = calls_.upper_bound(indexed_until_); at != calls_.end(); ++at)
+    by_callers_ticket_.emplace(at->second.message.ticket, at->first);
+  indexed_until_ = last_ticket_;
+  for (auto same = by_callers_ticket_.lower_bound({order.ticket, 0});
+       same != by_callers_ticket_.end() && same->first == order.ticket; ++same)
+    if (const auto at = calls_.find(same->second); at->second.reply.requester() == caller)
+      return cancel(at, {errc::cancelled, "cancelled"});
 }
 
 void scope_state::on(cancel_all_calls& /*order*/) {
@@ -188,6 +191,7 @@ void scope_state::finish(position at, result<json_text> outcome) {
   bytes_ -= open.message.request.body.text().size();
   deadlines_.erase({open.deadline, at->first});
   waiting_.erase(at->first);
+  if (at->first <= indexed_until_) by_callers_ticket_.erase({open.message.ticket, at->first});
   calls_.erase(at);
 }
 

@@ -120,6 +120,10 @@ class scope_state final : public actor_state<scope_actor> {
   gateway_actor gateway_;
   std::uint64_t last_ticket_ = 0;
   std::map<std::uint64_t, open_call> calls_;
+  /// The caller's ticket and this scope's, for the calls up to `indexed_until_`. Only a
+  /// cancellation extends it, so that other calls do not pay for it.
+  std::set<std::pair<std::uint64_t, std::uint64_t>> by_callers_ticket_;
+  std::uint64_t indexed_until_ = 0;
   /// The calls that the next snapshot may advance.
   std::set<std::uint64_t> waiting_;
   std::set<std::pair<time_point, std::uint64_t>> deadlines_;
