@@ -14,6 +14,9 @@ namespace {
 constexpr std::size_t small_piece = std::size_t{16} << 10;
 /// After writing this much, the stream gives other clients a turn.
 constexpr std::size_t bytes_per_turn = std::size_t{1} << 20;
+/// A longer shared piece, such as a list for many clients, is written in the reactor's bulk turns,
+/// and in slices of this size while others wait for theirs.
+constexpr std::size_t bulk_slice = std::size_t{32} << 10;
 
 }  // namespace
 
@@ -70,7 +73,8 @@ void buffered_stream::read() {
 void buffered_stream::send(protocol::spliced_text bytes) {
   if (!account_ || overrun_ || bytes.empty()) return;
   const bool is_full = unsent() > max_unsent_;
-  overrun_ = is_full || !account_->take(bytes.size());
+  overrun_ =
+      is_full || !account_->take(bytes.before.size() + bytes.after.size(), bytes.shared.text());
   if (overrun_)
     return later(is_full ? &buffered_stream::on_queue_full : &buffered_stream::on_budget_full);
   queued_ += bytes.size();
@@ -91,17 +95,32 @@ void buffered_stream::enqueue(std::string bytes) {
 
 byte_stream::step buffered_stream::write_some() {
   std::array<iovec, 64> parts;
-  const auto used = std::min(parts.size(), queue_.size());
-  for (std::size_t index = 0; index < used; ++index) {
-    const auto part = queue_[index].text().substr(index == 0 ? offset_ : 0);
-    parts[index] = {const_cast<char*>(part.data()), part.size()};
+  std::size_t used = 0;
+  for (const auto& next : queue_) {
+    auto part = next.text().substr(used == 0 ? offset_ : 0);
+    const bool is_bulk = next.shared.text().size() > bulk_slice;
+    if (is_bulk) part = part.substr(0, std::exchange(bulk_allowance_, 0));
+    if (part.empty()) break;
+    parts[used++] = {const_cast<char*>(part.data()), part.size()};
+    if (used == parts.size() || part.end() != next.text().end()) break;
   }
   return stream_.write(std::span{parts.data(), used});
+}
+
+void buffered_stream::await_bulk_turn() {
+  if (std::exchange(awaits_bulk_turn_, true)) return;
+  io_.post_bulk([self = shared_from_this()] {
+    self->awaits_bulk_turn_ = false;
+    self->bulk_allowance_ = self->io_.has_bulk_tasks() ? bulk_slice : bytes_per_turn;
+    if (self->listener_ != nullptr) self->write();
+  });
 }
 
 void buffered_stream::write() {
   const auto self = shared_from_this();
   for (std::size_t written = 0; account_ && !queue_.empty();) {
+    if (queue_.front().shared.text().size() > bulk_slice && bulk_allowance_ == 0)
+      return await_bulk_turn();
     if (written >= bytes_per_turn) return later(&buffered_stream::write);
     const auto [outcome, count] = write_some();
     if (outcome == byte_stream::state::blocked) {
@@ -112,13 +131,16 @@ void buffered_stream::write() {
     if (outcome != byte_stream::state::done) return close_and_notify();
     stall_.cancel();
     written += count;
-    const auto before = queued_;
+    std::size_t freed = 0;
     for (offset_ += count; !queue_.empty() && offset_ >= queue_.front().text().size();
          queue_.pop_front()) {
       offset_ -= queue_.front().text().size();
       queued_ -= queue_.front().text().size();
+      freed += queue_.front().own.size();
+      if (const auto& shared = queue_.front().shared; !shared.empty())
+        account_->release(shared.text());
     }
-    account_->note_progress(before - queued_);
+    account_->note_progress(freed);
   }
   writing_ = false;
   if (!overrun_) listener_->on_flushed();

@@ -79,6 +79,7 @@ class buffered_stream : public std::enable_shared_from_this<buffered_stream> {
 
   void enqueue(std::string bytes);
   byte_stream::step write_some();
+  void await_bulk_turn();
   void later(void (buffered_stream::*step)());
   void read();
   void write();
@@ -105,6 +106,9 @@ class buffered_stream : public std::enable_shared_from_this<buffered_stream> {
   /// How much of the first piece has been written.
   std::size_t offset_ = 0;
   bool writing_ = false;
+  bool awaits_bulk_turn_ = false;
+  /// How much of a long shared piece the next write may take.
+  std::size_t bulk_allowance_ = 0;
   bool overrun_ = false;
 };
 

@@ -16,7 +16,7 @@ constexpr std::array<std::uint32_t, 3> epoll_events_of{EPOLLIN, EPOLLOUT, failur
 void event_loop::run() {
   current_event_loop = this;
   while (running) {
-    const auto [happened, is_time] = events.wait(ready.empty() && after_io.empty());
+    const auto [happened, is_time] = events.wait(ready.empty() && after_io.empty() && bulk.empty());
     auto earlier = std::exchange(after_io, {});
     collect_inbox();
     for (const auto& each : happened) dispatch(each);
@@ -27,8 +27,13 @@ void event_loop::run() {
       ready.pop_front();
       next();
     }
+    if (!running || bulk.empty()) continue;
+    const auto next = std::move(bulk.front());
+    bulk.pop_front();
+    next();
   }
   ready.clear();
+  bulk.clear();
 }
 
 void event_loop::collect_inbox() {

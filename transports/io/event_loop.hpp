@@ -61,6 +61,8 @@ struct event_loop {
   /// Touched only by the reactor's thread.
   std::deque<task> ready;
   std::vector<task> after_io;
+  /// One of these ends each turn.
+  std::deque<task> bulk;
   /// By descriptor.
   std::vector<std::shared_ptr<descriptor_watch>> watches;
   bool running = true;

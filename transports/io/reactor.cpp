@@ -28,6 +28,14 @@ void reactor::post_after_io(std::function<void()> task) {
   loop_->after_io.push_back(std::move(task));
 }
 
+void reactor::post_bulk(std::function<void()> task) {
+  if (loop_->running) loop_->bulk.push_back(std::move(task));
+}
+
+bool reactor::has_bulk_tasks() const {
+  return !loop_->bulk.empty();
+}
+
 bool reactor::on_own_thread() const {
   return current_event_loop == loop_.get();
 }

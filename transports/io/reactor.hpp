@@ -24,6 +24,11 @@ class reactor {
   /// thread.
   void post_after_io(std::function<void()> task);
 
+  /// Like `post_after_io`, but all such tasks wait in one line, and the descriptors get a turn
+  /// after each. So however many there are, other work waits for only one.
+  void post_bulk(std::function<void()> task);
+  bool has_bulk_tasks() const;
+
   bool on_own_thread() const;
 
   /// Runs what was already posted, then ends the thread and waits for it. Later tasks are dropped.

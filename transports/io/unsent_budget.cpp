@@ -24,10 +24,23 @@ void unsent_budget::evict_for(std::size_t bytes, const backlog& asker) {
   });
   for (const auto& [since, victim] : by_stall) {
     if (used_ + bytes <= total_ || asker.evicted) return;
-    used_ -= std::exchange(victim->bytes, 0);
+    release_all(*victim);
     victim->evicted = true;
     victim->on_evicted();
   }
+}
+
+void unsent_budget::release(backlog& holder, shared_text text) {
+  holder.shared.erase(holder.shared.find(text));
+  holder.bytes -= text.second;
+  if (--shared_.at(text) > 0) return;
+  shared_.erase(text);
+  used_ -= text.second;
+}
+
+void unsent_budget::release_all(backlog& holder) {
+  while (!holder.shared.empty()) release(holder, *holder.shared.begin());
+  used_ -= std::exchange(holder.bytes, 0);
 }
 
 unsent_bytes_quota::unsent_bytes_quota(std::shared_ptr<unsent_budget> budget, int output,
@@ -39,18 +52,29 @@ unsent_bytes_quota::unsent_bytes_quota(std::shared_ptr<unsent_budget> budget, in
 
 unsent_bytes_quota::~unsent_bytes_quota() {
   const std::lock_guard lock{budget_->mutex_};
-  budget_->used_ -= own_->bytes;
+  budget_->release_all(*own_);
   budget_->backlogs_.erase(own_);
 }
 
-bool unsent_bytes_quota::take(std::size_t bytes) {
+bool unsent_bytes_quota::take(std::size_t bytes, std::string_view shared) {
   const std::lock_guard lock{budget_->mutex_};
-  if (own_->evicted || own_->bytes + bytes > budget_->total_) return false;
+  if (own_->evicted || own_->bytes + bytes + shared.size() > budget_->total_) return false;
+  if (!shared.empty()) {
+    const unsent_budget::shared_text text{shared.data(), shared.size()};
+    own_->shared.insert(text);
+    own_->bytes += shared.size();
+    if (++budget_->shared_[text] == 1) budget_->used_ += shared.size();
+  }
   if (budget_->used_ + bytes > budget_->total_) budget_->evict_for(bytes, *own_);
   if (own_->evicted) return false;
   own_->bytes += bytes;
   budget_->used_ += bytes;
   return true;
+}
+
+void unsent_bytes_quota::release(std::string_view shared) {
+  const std::lock_guard lock{budget_->mutex_};
+  if (!own_->evicted) budget_->release(*own_, {shared.data(), shared.size()});
 }
 
 void unsent_bytes_quota::note_progress(std::size_t bytes) {

@@ -4,8 +4,12 @@
 #include <cstddef>
 #include <functional>
 #include <list>
+#include <map>
 #include <memory>
 #include <mutex>
+#include <set>
+#include <string_view>
+#include <utility>
 
 #include "transports/memory_budget.hpp"
 
@@ -23,6 +27,8 @@ class unsent_budget {
  private:
   friend class unsent_bytes_quota;
   using time_point = std::chrono::steady_clock::time_point;
+  /// The address and size of text that several clients may have queued. It counts once in `used_`.
+  using shared_text = std::pair<const void*, std::size_t>;
 
   /// The bytes that are queued for one client.
   struct backlog {
@@ -32,15 +38,22 @@ class unsent_budget {
     /// Since when writes to `output` have been blocked.
     time_point blocked_since = time_point::max();
     bool evicted = false;
+    /// These are part of `bytes`.
+    std::multiset<shared_text> shared;
   };
 
   /// Requires the lock. Stops early if it evicts `asker`.
   void evict_for(std::size_t bytes, const backlog& asker);
+  /// Both require the lock.
+  void release(backlog& holder, shared_text text);
+  void release_all(backlog& holder);
 
   const std::size_t total_;
   std::mutex mutex_;
   std::size_t used_ = 0;
   std::list<backlog> backlogs_;
+  /// How often each is queued.
+  std::map<shared_text, std::size_t> shared_;
 };
 
 /// One client's part of an `unsent_budget`, which is given back on destruction.
@@ -55,7 +68,9 @@ class unsent_bytes_quota {
   unsent_bytes_quota& operator=(const unsent_bytes_quota&) = delete;
 
   /// False if this client has been evicted, or if it would hold more than the whole budget.
-  [[nodiscard]] bool take(std::size_t bytes);
+  /// `shared` comes on top of `bytes`, and must stay where it is until `release`.
+  [[nodiscard]] bool take(std::size_t bytes, std::string_view shared = {});
+  void release(std::string_view shared);
 
   /// Call this after a successful write. `bytes` is how much it freed, which may be nothing.
   void note_progress(std::size_t bytes);
