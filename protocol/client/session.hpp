@@ -77,6 +77,9 @@ class session {
   void load_if_deferred(list_kind kind, time_point now);
   const list_loader& list(list_kind kind) const;
   void follow_resources(std::set<std::string> uris);
+  void change_followed_resources(const std::map<std::string, bool>& changes) {
+    subscriptions_.value().change(changes);
+  }
   const std::set<std::string>& followed_resources() const;
 
  private:

@@ -26,6 +26,17 @@ void subscriptions::follow(std::set<std::string> uris) {
   send_due_requests();
 }
 
+void subscriptions::change(const std::map<std::string, bool>& changes) {
+  if (!takes_subscriptions(capabilities_)) return;
+  bool differs = false;
+  for (const auto& [uri, is_wanted] : changes) {
+    if (is_wanted ? !uris_.insert(uri).second : uris_.erase(uri) == 0) continue;
+    differs = true;
+    if (!out_.modern()) due_.insert(uri);
+  }
+  if (differs) out_.modern() ? listen() : send_due_requests();
+}
+
 void subscriptions::subscribe_again() {
   if (out_.modern()) return;
   for (const auto& uri : uris_) told_.erase(uri);

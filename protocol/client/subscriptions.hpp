@@ -20,6 +20,8 @@ class subscriptions {
 
   /// Replaces the set of resources. Requests still in flight for others are undone.
   void follow(std::set<std::string> uris);
+  /// The same for some resources, each with whether it is wanted.
+  void change(const std::map<std::string, bool>& changes);
   const std::set<std::string>& followed() const { return uris_; }
 
   /// For when a legacy server may have forgotten them.

@@ -7,6 +7,7 @@ troupe_add_layer(troupe_protocol_gateway
     batch_response_collector.cpp
     client_view.cpp
     instructions.cpp
+    list_cache.cpp
     metrics.cpp
     otlp.cpp
     refusal_quota.cpp

@@ -126,7 +126,7 @@ std::string client_view::tools_list(provider_set repair_for) const {
       if (find_tool(tool->own_name) != nullptr)
         append_element(listed,
                        repaired_definition(std::string{tool->definition.text()}, repair_for));
-    return object_writer{}.raw("tools", listed).str();
+    return listed;
   }
   std::set<std::string_view> deferred;
   for (const auto& item : tools->entries) {
@@ -140,7 +140,7 @@ std::string client_view::tools_list(provider_set repair_for) const {
     append_element(listed, call_tool_definition());
     append_element(listed, search_tool_definition(deferred));
   }
-  return object_writer{}.raw("tools", listed).str();
+  return listed;
 }
 
 std::string client_view::tool_search(std::string_view query) const {
@@ -169,27 +169,22 @@ std::vector<client_view::named_prompt> client_view::prompts(const server_lists& 
     for (std::size_t index = 0; index < all.size(); ++index)
       all[index].name = names[index].substr(catalog_prefix.size());
   }
-  std::erase_if(
-      all, [&](const auto& prompt) { return !may_use(prompt.origin.server, prompt.origin.name); });
   return all;
 }
 
 std::string client_view::prompts_list(const server_lists& lists) const {
   std::string listed = "[]";
   for (const auto& prompt : prompts(lists))
-    append_element(listed, with_member(prompt.definition, "name", prompt.name));
-  return object_writer{}.raw("prompts", listed).str();
+    if (may_use(prompt.origin.server, prompt.origin.name))
+      append_element(listed, with_member(prompt.definition, "name", prompt.name));
+  return listed;
 }
 
-std::optional<server_item> client_view::find_prompt(const server_lists& lists,
-                                                    std::string_view name) const {
-  if (!only_server.empty()) {
-    if (!may_use(only_server, name)) return {};
-    return server_item{std::string{only_server}, std::string{name}};
-  }
+prompt_index client_view::index_prompts(const server_lists& lists) const {
+  prompt_index index;
   for (auto& prompt : prompts(lists))
-    if (prompt.name == name) return std::move(prompt.origin);
-  return {};
+    index.emplace(std::move(prompt.name), std::move(prompt.origin));
+  return index;
 }
 
 std::string client_view::instructions() const {

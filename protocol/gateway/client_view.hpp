@@ -30,10 +30,14 @@ using server_lists =
 struct server_item {
   std::string server, name;
 
+  bool operator==(const server_item&) const = default;
   bool operator<(const server_item& other) const {
     return std::tie(server, name) < std::tie(other.server, other.name);
   }
 };
+
+/// Prompts by the name that a client of all servers knows.
+using prompt_index = std::map<std::string, server_item, std::less<>>;
 
 /// A snapshot of the tools and prompts that one client of a gateway is offered.
 struct client_view {
@@ -72,13 +76,15 @@ struct client_view {
   result<json_text> own_arguments(const server_item& tool, const json_text& arguments) const;
   bool has_deferred_tools() const;
 
-  /// Each gives the result of that request.
+  /// Each gives the JSON array of definitions.
   std::string tools_list(provider_set repair_for) const;
   std::string prompts_list(const server_lists& lists) const;
-  /// The same for `search_tools`, which is for a client of all servers. See `search_catalog`.
+  /// The result of `search_tools`, which is for a client of all servers. See `search_catalog`.
   std::string tool_search(std::string_view query) const;
 
-  std::optional<server_item> find_prompt(const server_lists& lists, std::string_view name) const;
+  /// Also has the prompts that the client may not use. Of the view, only `only_server` and
+  /// `withheld` count.
+  prompt_index index_prompts(const server_lists& lists) const;
   std::string instructions() const;
 
  private:

@@ -29,6 +29,14 @@ struct open_request {
   std::optional<double> progress_done;
 };
 
+/// The result of a `*/list` method, with definitions that many responses may share.
+struct encoded_list {
+  /// The result with an empty array, as its first member, in place of the definitions.
+  json_text rest;
+  /// From `conforming_definitions`, for the era of the call.
+  json_text items;
+};
+
 /// The one record of a request that the application answers: a list, `tools/call`, `prompts/get`,
 /// `resources/read` or `completion/complete`. The application derives from it to keep its own state
 /// in the same record. A call that asks a modern client for input spans several requests.
@@ -54,7 +62,7 @@ class incoming_request_record {
     closed,
   };
 
-  using outcome = std::variant<json_text, rpc_error>;
+  using outcome = std::variant<json_text, rpc_error, encoded_list>;
 
   /// A question's key and entry in `inputRequests`. Both are empty for a legacy client.
   struct input_entry {

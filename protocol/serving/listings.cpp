@@ -60,8 +60,6 @@ std::string conforming_schema(json_view schema, bool modern, bool needs_type) {
   return out.str();
 }
 
-std::string conforming_definitions(json_view definitions, bool modern);
-
 std::string conforming_member(const json_child& member, bool modern) {
   const auto& [key, value] = member;
   if (key.is("inputSchema")) return conforming_schema(value, modern, true);
@@ -72,7 +70,8 @@ std::string conforming_member(const json_child& member, bool modern) {
   return key.is("arguments") ? conforming_definitions(value, modern) : as_it_is(member);
 }
 
-/// Tools, prompts, a prompt's arguments, resources or templates. Each needs a name.
+}  // namespace
+
 std::string conforming_definitions(json_view definitions, bool modern) {
   std::string all = "[]";
   for (const auto& element : definitions.elements()) {
@@ -89,8 +88,6 @@ std::string conforming_definitions(json_view definitions, bool modern) {
   }
   return all;
 }
-
-}  // namespace
 
 json_text conforming_list(json_view result, bool modern) {
   const auto spell = [modern](const json_child& member) {

@@ -14,6 +14,8 @@ namespace {
 constexpr std::string_view first_with_audio = "2025-03-26";
 constexpr std::string_view first_with_links = "2025-06-18";
 
+constexpr std::string_view before_id = R"({"jsonrpc":"2.0","id":)";
+
 bool may_be_cached(std::string_view method) {
   return method.ends_with("/list") || method == "resources/read" || method == "server/discover";
 }
@@ -68,7 +70,7 @@ class rpc_result_writer {
  public:
   rpc_result_writer(std::string_view id, const json_text& result) : result_(result) {
     text_.before.reserve(id.size() + std::min(result.text().size(), large) + additions);
-    text_.before.append(R"({"jsonrpc":"2.0","id":)").append(id).append(R"(,"result":{)");
+    text_.before.append(before_id).append(id).append(R"(,"result":{)");
   }
 
   /// Both are JSON text.
@@ -150,6 +152,18 @@ spliced_text legacy_response(std::string_view id, std::string_view revision,
       out.keep(key, value);
   }
   return out.finish();
+}
+
+spliced_text with_items(spliced_text response, std::string_view id, const json_text& items) {
+  // A short list is cheaper to copy than to write as a piece of its own.
+  constexpr std::size_t least_shared = std::size_t{16} << 10;
+  spliced_text out{std::move(response).joined()};
+  const auto at = out.before.find("[]", before_id.size() + id.size());
+  out.shared = items;
+  out.after = out.before.substr(at + 2);
+  out.before.resize(at);
+  if (items.text().size() < least_shared) return std::move(out).joined();
+  return out;
 }
 
 std::string text_block(std::string_view text) {

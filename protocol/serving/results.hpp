@@ -18,6 +18,10 @@ spliced_text modern_response(std::string_view id, std::string_view method, const
 spliced_text legacy_response(std::string_view id, std::string_view revision,
                              const json_text& result);
 
+/// Puts `items` in place of the empty array that is the first member of the response's result. They
+/// are shared, and not read.
+spliced_text with_items(spliced_text response, std::string_view id, const json_text& items);
+
 /// A `text` content block.
 std::string text_block(std::string_view text);
 

@@ -229,10 +229,12 @@ void server_session::respond(const open_request& request, std::string_view metho
         {write_error(request.id, code, refused->message, refused->data), request.key, true, code});
     return;
   }
-  const auto& given = std::get<json_text>(ending);
+  const auto* list = std::get_if<encoded_list>(&ending);
+  const auto& given = list != nullptr ? list->rest : std::get<json_text>(ending);
   const auto content = method.ends_with("/list") ? conforming_list(given, modern) : given;
   auto message = modern ? modern_response(request.id, method, content, server_info_)
                         : legacy_response(request.id, request.declaration.revision, content);
+  if (list != nullptr) message = with_items(std::move(message), request.id, list->items);
   if (message.size() > setup_.limits.message_bytes)
     return respond(request, {},
                    rpc_error{rpc_code::internal_error,

@@ -115,6 +115,9 @@ class server_session {
   void complete(incoming_request_record& call, std::string result) {
     finish(call, unchecked_json(std::move(result)));
   }
+  void complete(incoming_request_record& call, encoded_list result) {
+    finish(call, std::move(result));
+  }
   void fail(incoming_request_record& call, rpc_error reason) { finish(call, std::move(reason)); }
 
   void report(incoming_request_record& call, const progress& state);
@@ -142,8 +145,8 @@ class server_session {
   /// Settles a question whose answer is no longer wanted.
   void withdraw(incoming_request_record& call, question_id question);
 
-  /// See `client_subscriptions::take_uris`.
-  auto take_subscribed_uris() { return subscriptions_.take_uris(); }
+  /// See `client_subscriptions::take_changes`.
+  auto take_subscription_changes() { return subscriptions_.take_changes(); }
 
   void list_changed(served_list list) { subscriptions_.list_changed(list, out_.messages); }
   void resource_updated(const std::string& uri) {

@@ -1,5 +1,7 @@
 #include "protocol/serving/subscriptions.hpp"
 
+#include <algorithm>
+
 #include "protocol/json/writer.hpp"
 
 namespace troupe::protocol {
@@ -43,27 +45,32 @@ void client_subscriptions::begin_session() {
 }
 
 std::optional<rpc_error> client_subscriptions::subscribe(json_view uri) {
-  uris_changed_ = true;
-  return session_.add(uri);
+  auto refused = session_.add(uri);
+  if (!refused) changed_.insert(uri.string().value());
+  return refused;
 }
 
 void client_subscriptions::unsubscribe(json_view uri) {
   const auto text = uri.string().value_or("");
   session_.uri_bytes -= session_.uris.erase(text) * text.size();
-  uris_changed_ = true;
+  changed_.insert(text);
 }
 
 bool client_subscriptions::cancel(const std::string& key) {
   const auto ended = listens_.extract(key);
-  uris_changed_ = uris_changed_ || (ended && !ended.mapped().uris.empty());
+  if (ended) changed_.merge(ended.mapped().uris);
   return !ended.empty();
 }
 
-std::optional<std::set<std::string>> client_subscriptions::take_uris() {
-  if (!std::exchange(uris_changed_, false)) return {};
-  auto all = session_.uris;
-  for (const auto& [key, listen] : listens_) all.insert(listen.uris.begin(), listen.uris.end());
-  return all;
+std::map<std::string, bool> client_subscriptions::take_changes() {
+  std::map<std::string, bool> changes;
+  for (const auto& uri : changed_) {
+    const auto has_it = [&](const auto& listen) { return listen.second.uris.contains(uri); };
+    changes.emplace_hint(changes.end(), uri,
+                         session_.uris.contains(uri) || std::ranges::any_of(listens_, has_it));
+  }
+  changed_.clear();
+  return changes;
 }
 
 std::optional<rpc_error> client_subscriptions::listen(json_view id, json_view filter,
@@ -88,7 +95,7 @@ std::optional<rpc_error> client_subscriptions::listen(json_view id, json_view fi
                                         .raw("_meta", subscription_tag(wanted.id))
                                         .str()),
                  id_key(id)});
-  uris_changed_ = uris_changed_ || !wanted.uris.empty();
+  changed_.insert(wanted.uris.begin(), wanted.uris.end());
   listens_.emplace(id_key(id), std::move(wanted));
   return {};
 }

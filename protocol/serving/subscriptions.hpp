@@ -38,8 +38,8 @@ class client_subscriptions {
   bool cancel(const std::string& key);
   bool has_listens() const { return !listens_.empty(); }
 
-  /// Every resource that is subscribed to, if that may have changed since the last time.
-  std::optional<std::set<std::string>> take_uris();
+  /// The URIs that may have changed since the last time, and whether each is subscribed to now.
+  std::map<std::string, bool> take_changes();
 
   /// Ends everything, and gives the ids of the listens that were open.
   std::vector<std::string> close();
@@ -61,7 +61,7 @@ class client_subscriptions {
 
   subscription_filter session_;
   std::map<std::string, subscription_filter> listens_;
-  bool uris_changed_ = false;
+  std::set<std::string> changed_;
 };
 
 /// The `_meta` that ties a message to the listen with that id; empty if the id is.

@@ -54,6 +54,21 @@ CAF_TEST(subscriptions to a resource are counted and hear of nothing else) {
   CAF_CHECK_EQUAL(get(host->describe("peer"))->subscriptions, strings{"a:2"});
 }
 
+CAF_TEST(among many subscriptions a change reaches a modern server before the next call) {
+  peer.modern = true;
+  start();
+  std::vector<subscription> handles;
+  for (int count = 0; count < 100; ++count) handles.push_back(follow("a:" + std::to_string(count)));
+  CAF_CHECK_LESS(peer.count("subscriptions/listen"), 100U);
+  const auto running = call("peer", "echo");
+  CAF_CHECK_EQUAL(listened().size(), 100U);
+  handles.pop_back();
+  run();
+  advance(std::chrono::milliseconds{100});
+  CAF_CHECK_EQUAL(listened().size(), 99U);
+  CAF_CHECK_EQUAL(get(host->describe("peer"))->subscriptions.size(), 99U);
+}
+
 CAF_TEST(a subscription outlasts a crash and a failed actor and a new entry in both eras) {
   for (const bool modern : {false, true}) {
     peer.modern = modern;

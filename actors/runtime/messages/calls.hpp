@@ -103,6 +103,9 @@ struct follow_uris {
   std::vector<std::string> uris;
   /// Whether an idle server starts for them.
   bool starts = true;
+  /// Whether `uris` are in addition to the earlier ones. Those in `dropped` go after that.
+  bool keeps_earlier = false;
+  std::vector<std::string> dropped;
 };
 /// A successor with another entry is to get the calls that this server's credentials fail for.
 struct entry_replaced {};

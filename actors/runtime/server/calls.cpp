@@ -34,6 +34,9 @@ void server_state::on(forward_call& message) {
                             message.is_from_command);
   }
   want_connection();
+  // The call may change a resource that its client has just subscribed to.
+  if (lists_.has_unsent_changes() && message.request.method != "resources/read")
+    flush_subscription_changes();
   if (liveness_.needs_ping_before_call()) ping();
   if (message.gateway && message.gateway->has_chosen_log_level)
     lower_log_level(message.gateway->log_level);
@@ -178,7 +181,7 @@ void server_state::on_down(const caf::actor_addr& who, const std::string& fault)
   callers_.remove(caller);
   guard_.on_caller_ended(caller, !fault.empty(), now(), state_linger_of(rules_));
   restart_if_owner_left();
-  if (lists_.remove_follower(who)) update_subscriptions();
+  if (lists_.remove_follower(who)) apply_subscription_changes();
 }
 
 void server_state::restart_if_owner_left() {

@@ -170,7 +170,8 @@ void server_state::after_message() {
 
 time_point server_state::deadline() const {
   return std::min({attempt_.startup_deadline, calls_.deadline(), liveness_.deadline(),
-                   guard_.release_time(), connection_ ? connection_->session().deadline() : never});
+                   guard_.release_time(), lists_.deadline(),
+                   connection_ ? connection_->session().deadline() : never});
 }
 
 void server_state::on_deadline() {
@@ -179,6 +180,7 @@ void server_state::on_deadline() {
   if (attempt_.startup_deadline <= now()) on_startup_timeout();
   if (calls_.on_deadline(now())) want_connection();
   if (liveness_.deadline() <= now()) check_liveness();
+  if (lists_.deadline() <= now()) flush_subscription_changes();
   restart_if_owner_left();
 }
 

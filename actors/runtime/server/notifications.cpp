@@ -69,9 +69,19 @@ void server_state::on_list_ended(list_kind kind, result<protocol::list_items> it
 
 void server_state::on(follow_uris& request) {
   const bool starts = request.starts && !request.uris.empty();
-  lists_.set_follower(sender<gateway_actor>(), std::move(request.uris));
+  lists_.set_follower(sender<gateway_actor>(), request);
   if (starts && facts().status == server_status::idle) want_connection();
-  update_subscriptions();
+  apply_subscription_changes();
+}
+
+void server_state::apply_subscription_changes() {
+  if (!connection_ || !session().established()) return lists_.forget_changes();
+  lists_.apply_changes(session(), rules_.resource_notifications, now());
+}
+
+void server_state::flush_subscription_changes() {
+  if (!connection_ || !session().established()) return lists_.forget_changes();
+  lists_.report_subscriptions(session());
 }
 
 void server_state::update_subscriptions() {

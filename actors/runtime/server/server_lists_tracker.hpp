@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,15 +39,26 @@ class server_lists_tracker : private actor_state<server_actor> {
   /// For the other lists.
   void on_list_loaded(list_kind kind, protocol::list_items items);
 
-  /// Replaces the URIs that one gateway or catalog follows.
-  void set_follower(const gateway_actor& follower, std::vector<std::string> uris);
+  /// Changes the URIs that one gateway or catalog follows.
+  void set_follower(const gateway_actor& follower, const follow_uris& request);
   /// Returns whether that actor was a follower.
-  bool remove_follower(const caf::actor_addr& ended) { return followers_.erase(ended) > 0; }
+  bool remove_follower(const caf::actor_addr& ended);
   /// With `follows_all`, also subscribes to every listed resource.
   void update_subscriptions(protocol::session& session, bool follows_all);
+  /// The same for only what the followers have changed since. A modern server's listen, and the
+  /// facts, name every URI each time, so among many URIs these wait until `deadline`.
+  void apply_changes(protocol::session& session, bool follows_all, time_point now);
+  bool has_unsent_changes() const { return !changes_.empty(); }
+  time_point deadline() const { return report_at_; }
+  /// Brings the server and the facts up to date without waiting for that.
+  void report_subscriptions(protocol::session& session);
+  /// For when there is no session to tell. The next one is told everything.
+  void forget_changes();
 
  private:
   void take_tools(protocol::list_items definitions, const std::string& instructions, bool cached);
+  void send_changes(protocol::session& session);
+  void count_follower(const std::string& uri, bool follows);
 
   const server_spec& spec_;
   server_cache& cache_;
@@ -55,7 +67,16 @@ class server_lists_tracker : private actor_state<server_actor> {
   std::string instructions_;
   /// The load of the tool list that the last `list_changed` asked for.
   std::uint64_t announced_load_ = 0;
-  std::map<caf::actor_addr, std::vector<std::string>> followers_;
+  std::map<caf::actor_addr, std::set<std::string>> followers_;
+  /// How many followers each URI has.
+  std::map<std::string, std::size_t> follower_counts_;
+  /// The URIs that are followed because they are listed.
+  std::set<std::string> listed_uris_;
+  /// The URIs that have gained their first follower or lost their last, and which of the two.
+  std::map<std::string, bool> changes_;
+  /// Whether the session has had everything but `changes_`.
+  bool is_session_informed_ = false;
+  time_point report_at_ = never;
 };
 
 }  // namespace troupe::actors

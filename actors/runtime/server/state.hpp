@@ -148,6 +148,8 @@ class server_state final : public actor_state<server_actor>,
   void on_list_started(list_kind kind) override;
   void on_list_ended(list_kind kind, result<protocol::list_items> items) override;
   void update_subscriptions();
+  void apply_subscription_changes();
+  void flush_subscription_changes();
   void on_missed_notifications() override { calls_.forget_reads(); }
   void on_notification(std::string method, json_text params) override;
   void on_resource_updated(std::string uri) override;

@@ -159,11 +159,15 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
               [done = std::move(done)](auto&&) { done(); });
   }
 
-  void follow(const std::string& server, std::vector<std::string> uris) override {
+  void follow(const std::string& server, std::vector<std::string> added,
+              std::vector<std::string> removed) override {
     auto& followed = followed_[server];
-    followed.uris = std::move(uris);
+    followed.uris.insert(added.begin(), added.end());
+    for (const auto& uri : removed) followed.uris.erase(uri);
     followed.told = server_of(server);
-    endpoint_->send(followed.told, actors::follow_uris{followed.uris});
+    endpoint_->send(followed.told, actors::follow_uris{.uris = std::move(added),
+                                                       .keeps_earlier = true,
+                                                       .dropped = std::move(removed)});
     if (followed.uris.empty()) followed_.erase(server);
   }
 
@@ -183,7 +187,7 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
 
   /// The subscribed URIs of one server, and the server actor that has been told of them.
   struct followed_server {
-    std::vector<std::string> uris;
+    std::set<std::string> uris;
     actors::server_actor told;
   };
 
@@ -244,7 +248,8 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
     for (auto& [name, followed] : followed_) {
       if (followed.told == server_of(name)) continue;
       endpoint_->send(std::exchange(followed.told, server_of(name)), actors::follow_uris{});
-      endpoint_->send(followed.told, actors::follow_uris{followed.uris});
+      endpoint_->send(followed.told,
+                      actors::follow_uris{{followed.uris.begin(), followed.uris.end()}});
     }
     serving::server_routes routes;
     for (const auto& [name, to] : current_->routes)

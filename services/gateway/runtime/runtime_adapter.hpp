@@ -150,8 +150,9 @@ class runtime_adapter {
                                     protocol::relayed_capabilities declared,
                                     std::function<void()> done) = 0;
 
-  /// Replaces the resources that this gateway wants to hear of from the server.
-  virtual void follow(const std::string& server, std::vector<std::string> uris) = 0;
+  /// Changes the resources that this gateway wants to hear of from the server. It adds first.
+  virtual void follow(const std::string& server, std::vector<std::string> added,
+                      std::vector<std::string> removed) = 0;
 };
 
 /// The host's pool for OAuth requests.

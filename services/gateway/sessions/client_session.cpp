@@ -40,8 +40,9 @@ client_session::~client_session() {
   for (const auto& call : session_.open_calls())
     if (const auto ticket = static_cast<gateway_call&>(*call).ticket; ticket != 0)
       manager_.runtime().cancel(caller(), ticket);
-  subscribed_.clear();
-  follow_subscribed();
+  subscription_changes changes;
+  for (const auto& [resource, uris] : followed_) changes.removed.push_back(resource);
+  manager_.follow(changes);
   if (scope_) scope_->close();
   manager_.leave(id_);
 }

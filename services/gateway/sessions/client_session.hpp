@@ -81,6 +81,9 @@ class client_session final : public mcp_session,
   void route_listed(const gateway_call_ptr& call);
   void list_tools(const gateway_call_ptr& call);
   void list_others(const gateway_call_ptr& call, list_kind kind);
+  /// `encode` gives the JSON array, and runs only if no client with this `key` has had it yet.
+  void answer_list(gateway_call& call, protocol::list_key key, const std::string& rest,
+                   const std::function<std::string()>& encode);
   void route_tool_call(const gateway_call_ptr& call, bool has_waited);
   void search_tools(const gateway_call_ptr& call, std::string query);
   void route_unlisted_tool(const gateway_call_ptr& call, const std::string& name,
@@ -116,8 +119,7 @@ class client_session final : public mcp_session,
   bool has_own_logins() const;
   std::string login_tool_of(const std::string& server) const;
   std::vector<std::string> servers_awaiting_login();
-  std::string with_login_tools(const std::string& listed,
-                               const std::vector<std::string>& servers) const;
+  void append_login_tools(std::string& tools, const std::vector<std::string>& servers) const;
   bool route_login_tool(const gateway_call_ptr& call, const std::string& name);
   bool offer_login(const gateway_call_ptr& call, const error& failure);
   void ask_for_login(const gateway_call_ptr& call, const login_offer& offer);
@@ -128,7 +130,9 @@ class client_session final : public mcp_session,
   void notify(const server_changes& changes);
   void update_subscriptions();
   void route_subscriptions(const std::set<std::string>& uris);
-  void follow_subscribed();
+  /// Lets a URI of `subscribed_` mean another resource, or none.
+  void redirect(const std::string& uri, std::optional<protocol::server_item> resource,
+                subscription_changes& changes);
 
   session_manager& manager_;
   const std::uint64_t id_;

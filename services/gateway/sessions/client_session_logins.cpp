@@ -47,10 +47,8 @@ std::vector<std::string> client_session::servers_awaiting_login() {
   return servers;
 }
 
-/// `listed` is a result of `tools/list`.
-std::string client_session::with_login_tools(const std::string& listed,
-                                             const std::vector<std::string>& servers) const {
-  std::string tools{protocol::json_view{listed}["tools"].text()};
+void client_session::append_login_tools(std::string& tools,
+                                        const std::vector<std::string>& servers) const {
   for (const auto& server : servers)
     protocol::append_element(tools,
                              protocol::object_writer{}
@@ -59,7 +57,6 @@ std::string client_session::with_login_tools(const std::string& listed,
                                                             ". Its tools are listed after that.")
                                  .raw("inputSchema", R"({"type":"object","properties":{}})")
                                  .str());
-  return protocol::object_writer{}.raw("tools", tools).str();
 }
 
 bool client_session::route_login_tool(const gateway_call_ptr& call, const std::string& name) {

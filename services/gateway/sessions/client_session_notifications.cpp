@@ -52,45 +52,55 @@ void client_session::notify(const server_changes& changes) {
 }
 
 void client_session::update_subscriptions() {
-  const auto wanted = session_.take_subscribed_uris();
-  if (!wanted) return;
-  const auto& uris = *wanted;
-  std::erase_if(subscribed_, [&](const auto& known) { return !uris.contains(known.first); });
+  const auto changed = session_.take_subscription_changes();
+  if (changed.empty()) return;
   std::set<std::string> added;
-  for (const auto& uri : uris)
-    if (subscribed_.try_emplace(uri).second) added.insert(uri);
-  added.empty() ? follow_subscribed() : route_subscriptions(added);
+  subscription_changes changes;
+  for (const auto& [uri, is_wanted] : changed) {
+    if (is_wanted && subscribed_.try_emplace(uri).second) added.insert(uri);
+    if (is_wanted || !subscribed_.contains(uri)) continue;
+    redirect(uri, {}, changes);
+    subscribed_.erase(uri);
+  }
+  // The new ones go first, since one of them may mean the same resource as one that has gone.
+  if (!added.empty()) route_subscriptions(added);
+  manager_.follow(changes);
 }
 
 void client_session::route_subscriptions(const std::set<std::string>& uris) {
   const auto route = [this, uris] {
     const auto offer = view();
-    const protocol::resource_map resources{offer, manager_.directory().lists()};
+    const auto& resources = manager_.directory().resources(offer);
+    subscription_changes changes;
     for (const auto& uri : uris) {
-      const auto found = subscribed_.find(uri);
-      if (found == subscribed_.end()) continue;
-      const auto owners = resources.owners(uri);
-      found->second = owners.size() == 1 ? std::optional{owners.front()} : std::nullopt;
+      if (!subscribed_.contains(uri)) continue;
+      const auto owners = resources.owners(offer, uri);
+      redirect(uri, owners.size() == 1 ? std::optional{owners.front()} : std::nullopt, changes);
     }
-    follow_subscribed();
+    manager_.follow(changes);
   };
   // The first attempt is made at once, so that the subscription is in place for the next call.
   route();
   if (client_.server.empty()) manager_.directory().when_listed({}, later(route));
 }
 
-void client_session::follow_subscribed() {
-  decltype(followed_) wanted;
-  for (const auto& [uri, resource] : subscribed_)
-    if (resource) wanted[*resource].insert(uri);
-  std::set<protocol::server_item> added;
-  std::set<protocol::server_item> removed;
-  for (const auto& [resource, uris] : wanted)
-    if (!followed_.contains(resource)) added.insert(resource);
-  for (const auto& [resource, uris] : followed_)
-    if (!wanted.contains(resource)) removed.insert(resource);
-  followed_ = std::move(wanted);
-  manager_.follow(added, removed);
+void client_session::redirect(const std::string& uri, std::optional<protocol::server_item> resource,
+                              subscription_changes& changes) {
+  auto& meant = subscribed_.at(uri);
+  if (meant == resource) return;
+  if (meant) {
+    auto& uris = followed_.at(*meant);
+    uris.erase(uri);
+    if (uris.empty()) {
+      followed_.erase(*meant);
+      changes.removed.push_back(*meant);
+    }
+  }
+  meant = std::move(resource);
+  if (!meant) return;
+  auto& uris = followed_[*meant];
+  if (uris.empty()) changes.added.push_back(*meant);
+  uris.insert(uri);
 }
 
 }  // namespace troupe::serving

@@ -6,6 +6,7 @@
 #include "protocol/gateway/resource_map.hpp"
 #include "protocol/gateway/translate.hpp"
 #include "protocol/models/names.hpp"
+#include "protocol/serving/listings.hpp"
 #include "protocol/text/text.hpp"
 #include "protocol/tools/names.hpp"
 #include "protocol/wire/call_meta.hpp"
@@ -80,10 +81,27 @@ void client_session::list_tools(const gateway_call_ptr& call) {
       return session_.fail(*call, protocol::rpc_error_for(*failure, call->method, call->modern(),
                                                           client_.who->remote));
   last_view_ = offer.scope;
-  auto listed =
-      offer.tools_list(protocol::providers_of_client(manager_.context().settings, client_name_));
+  const auto providers = protocol::providers_of_client(manager_.context().settings, client_name_);
+  protocol::list_key key{offer, {}, list_kind::tools, call->modern()};
+  key.add(providers);
+  key.add_all(without_login);
+  answer_list(*call, std::move(key), R"({"tools":[]})", [&] {
+    auto tools = offer.tools_list(providers);
+    append_login_tools(tools, without_login);
+    return tools;
+  });
+}
+
+void client_session::answer_list(gateway_call& call, protocol::list_key key,
+                                 const std::string& rest,
+                                 const std::function<std::string()>& encode) {
+  auto items = manager_.encoded_lists().get(std::move(key), [&] {
+    const auto listed = encode();
+    return protocol::unchecked_json(
+        protocol::conforming_definitions(json_view{listed}, call.modern()));
+  });
   session_.complete(
-      *call, without_login.empty() ? std::move(listed) : with_login_tools(listed, without_login));
+      call, protocol::encoded_list{protocol::unchecked_json(std::string{rest}), std::move(items)});
 }
 
 void client_session::route_listed(const gateway_call_ptr& call) {
@@ -123,13 +141,19 @@ void client_session::list_others(const gateway_call_ptr& call, list_kind kind) {
     missing.string(server, failure.message.substr(0, failure.message.find('\n')));
   }
   const auto& lists = manager_.directory().lists();
-  auto listed =
-      of_prompts ? offer.prompts_list(lists) : protocol::resource_map{offer, lists}.list(kind);
+  protocol::object_writer rest;
+  rest.raw(of_prompts                     ? "prompts"
+           : kind == list_kind::resources ? "resources"
+                                          : "resourceTemplates",
+           "[]");
   if (const auto text = missing.str(); text != "{}") {
     session_.log(*call, static_cast<std::size_t>(severity::warning), text, R"("troupe")");
-    listed.insert(listed.size() - 1, R"(,"_meta":{"troupe/incomplete":)" + text + '}');
+    rest.raw("_meta", R"({"troupe/incomplete":)" + text + '}');
   }
-  session_.complete(*call, std::move(listed));
+  answer_list(*call, {offer, lists, kind, call->modern()}, rest.str(), [&] {
+    return of_prompts ? offer.prompts_list(lists)
+                      : manager_.directory().resources(offer).list(offer, kind);
+  });
 }
 
 void client_session::route_tool_call(const gateway_call_ptr& call, bool has_waited) {
@@ -245,7 +269,7 @@ void client_session::route_unlisted_tool(const gateway_call_ptr& call, const std
 void client_session::route_prompt(const gateway_call_ptr& call, json_view name) {
   const auto wanted = name.string();
   if (!wanted) return session_.fail(*call, bad_params("the request names no prompt"));
-  const auto target = view().find_prompt(manager_.directory().lists(), *wanted);
+  const auto target = manager_.directory().find_prompt(view(), *wanted);
   if (!target)
     return reject_and_audit(*call, {client_.server, *wanted}, errc::usage,
                             unknown_name("prompt", *wanted));
@@ -259,7 +283,7 @@ void client_session::route_resource(const gateway_call_ptr& call, json_view uri)
   const auto wanted = uri.string();
   if (!wanted) return session_.fail(*call, bad_params("\"uri\" must be a string"));
   const auto offer = view();
-  const auto owners = protocol::resource_map{offer, manager_.directory().lists()}.owners(*wanted);
+  const auto owners = manager_.directory().resources(offer).owners(offer, *wanted);
   if (owners.size() != 1)
     return reject_and_audit(*call, {client_.server}, errc::usage,
                             protocol::resource_map::unroutable(*wanted, owners));

@@ -7,7 +7,7 @@
 
 #include "services/gateway/sessions/scope_session_factory.hpp"
 
-#include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "protocol/gateway/translate.hpp"
@@ -30,7 +30,8 @@ class scope_session_factory final : public session_factory {
       : context_(context),
         owner_(scope_owner_of(served)),
         audit_(context, std::move(on_call), pool),
-        host_manager_(context, std::move(served), audit_, {}),
+        encoded_lists_(context.limits.memory_bytes / 16),
+        host_manager_(context, std::move(served), audit_, encoded_lists_, {}),
         sweep_(context.io) {}
 
   ~scope_session_factory() override {
@@ -104,27 +105,34 @@ class scope_session_factory final : public session_factory {
         protocol::capabilities_to_relay(client.capabilities, !client.server.empty());
     if (relayed.declared.empty()) return {};
     const auto prefix = '=' + client.who->id() + '\0' + client.server + '\0';
-    const auto known = std::ranges::count_if(
-        clients_, [&](const auto& each) { return each.first.starts_with(prefix); });
+    std::ptrdiff_t known = 0;
+    for (auto at = variants_.lower_bound(prefix); at != variants_.end() && at->starts_with(prefix);
+         ++at)
+      ++known;
     if (known >= most_for_a_person && !clients_.contains(prefix + relayed.key())) return {};
     return '\0' + client.server + '\0' + relayed.key();
   }
 
   client_workspace& client_for(const principal& who, const std::string& variant) {
     const auto number = who.remote ? 0 : host_manager_.runtime().next_number();
-    auto& client = clients_[who.remote ? '=' + who.id() + variant : std::to_string(number)];
+    const auto key = who.remote ? '=' + who.id() + variant : std::to_string(number);
+    auto& client = clients_[key];
     if (client.manager) return client;
+    if (!variant.empty()) variants_.insert(key);
     client.identity = identity_of(who);
     const auto name = "gateway/" + std::to_string(host_manager_.runtime().next_number());
     client.manager = std::make_unique<session_manager>(
         context_, open_client_scope(host_manager_.served(), name, client.identity), audit_,
-        [this, &client] { on_empty(client); });
+        encoded_lists_, [this, &client] { on_empty(client); });
     return client;
   }
 
   void on_empty(client_workspace& client) {
     client.ends_at = std::chrono::steady_clock::now();
-    if (client.identity.can_return()) client.ends_at += kept_between_requests;
+    // Whole seconds, because each sweep looks at every workspace.
+    if (client.identity.can_return())
+      client.ends_at =
+          std::chrono::ceil<std::chrono::seconds>(client.ends_at + kept_between_requests);
     sweep_by(client.ends_at);
   }
 
@@ -145,6 +153,7 @@ class scope_session_factory final : public session_factory {
         return false;
       }
       client.manager->served().close();
+      variants_.erase(known.first);
       return true;
     });
   }
@@ -152,9 +161,12 @@ class scope_session_factory final : public session_factory {
   gateway_context& context_;
   const scope_owner owner_;
   ended_call_reporter audit_;
+  protocol::list_cache encoded_lists_;
   /// Has the sessions that call as the served scope itself, and the statuses for the metrics.
   session_manager host_manager_;
   std::unordered_map<std::string, client_workspace> clients_;
+  /// The keys of `clients_` that have a variant.
+  std::set<std::string> variants_;
   transports::timer sweep_;
   protocol::time_point sweep_at_ = protocol::never;
 };

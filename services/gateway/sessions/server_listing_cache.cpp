@@ -20,14 +20,14 @@ void server_listing_cache::startup_barrier::pass() {
 bool server_listing_cache::on_status(const server_info& info) {
   if (info.status == server_status::removed) {
     if (const auto gone = servers_.extract(info.name)) end_load(gone.mapped());
-    lists_.erase(info.name);
+    edit_lists().erase(info.name);
     release_list_waiters();
     return false;
   }
   auto& server = servers_[info.name];
   server.info = info;
   if (info.status == server_status::disabled || info.status == server_status::untrusted)
-    lists_.erase(info.name);
+    edit_lists().erase(info.name);
   // The client has moved to a copy that is yet to start, which is no restart.
   if (info.status == server_status::idle) {
     server.was_connected = false;
@@ -43,7 +43,37 @@ void server_listing_cache::on_list_changed(const list_change& change) {
   if (change.list == list_kind::tools || found == servers_.end()) return;
   found->second.stale = true;
   // The lists of a server that is not connected change only by going away.
-  if (found->second.info.status != server_status::connected) lists_.erase(change.server);
+  if (found->second.info.status != server_status::connected) edit_lists().erase(change.server);
+}
+
+protocol::server_lists& server_listing_cache::edit_lists() {
+  resources_.reset();
+  prompts_.reset();
+  return lists_;
+}
+
+const protocol::resource_map& server_listing_cache::resources(const protocol::client_view& view) {
+  if (!resources_ || mapped_tools_.lock() != view.tools) {
+    resources_.emplace(*view.tools, lists_);
+    mapped_tools_ = view.tools;
+  }
+  return *resources_;
+}
+
+std::optional<protocol::server_item> server_listing_cache::find_prompt(
+    const protocol::client_view& view, const std::string& name) {
+  protocol::server_item origin{std::string{view.only_server}, name};
+  if (origin.server.empty()) {
+    if (!prompts_ || withheld_from_prompts_ != view.withheld) {
+      prompts_ = view.index_prompts(lists_);
+      withheld_from_prompts_ = view.withheld;
+    }
+    const auto found = prompts_->find(name);
+    if (found == prompts_->end()) return {};
+    origin = found->second;
+  }
+  if (!view.may_use(origin.server, origin.name)) return {};
+  return origin;
 }
 
 std::optional<error> server_listing_cache::failure_of(const std::string& server) const {
@@ -146,7 +176,9 @@ void server_listing_cache::when_listed(const std::string& server, task then) {
       load(name, known);
     }
     list_waiters_.emplace_back(server, then);
-    release_list_waiters();
+    // A request that joins others must not cost a look at each of them.
+    const auto until = deadline_for(server);
+    if (list_waiters_.size() == 1 || until < timer_.due()) release_list_waiters();
   });
 }
 
@@ -161,7 +193,7 @@ void server_listing_cache::load(const std::string& name, known_server& server) {
     end_load(known);
     known.failures.clear();
     for (const auto& list : fetched.value_or({})) {
-      lists_[name].at(static_cast<std::size_t>(list.kind)) = list.items;
+      edit_lists()[name].at(static_cast<std::size_t>(list.kind)) = list.items;
       if (list.failure && (!list.items || list.failure->code == errc::limit))
         known.failures.emplace(list.kind, *list.failure);
     }

@@ -4,6 +4,7 @@
 
 #include "protocol/gateway/client_view.hpp"
 #include "protocol/gateway/metrics.hpp"
+#include "protocol/gateway/resource_map.hpp"
 #include "services/gateway/context.hpp"
 #include "services/gateway/runtime/runtime_adapter.hpp"
 #include "transports/io/timer.hpp"
@@ -33,6 +34,11 @@ class server_listing_cache {
   /// The server's MCP revision, or empty if that is not known.
   std::string_view revision_of(const std::string& server) const;
   const protocol::server_lists& lists() const { return lists_; }
+  /// Valid until the lists change, or this is called with other tools.
+  const protocol::resource_map& resources(const protocol::client_view& view);
+  /// Unset also if the client may not use the prompt.
+  std::optional<protocol::server_item> find_prompt(const protocol::client_view& view,
+                                                   const std::string& name);
 
   /// By server, why a list of that kind is missing.
   std::map<std::string, error> missing_lists(list_kind kind) const;
@@ -79,6 +85,8 @@ class server_listing_cache {
   void note_statuses(const result<std::vector<server_info>>& all);
   void await_start(const std::string& server, bool may_connect);
   void load(const std::string& name, known_server& server);
+  /// Drops what was derived from `lists_`, for a change of them.
+  protocol::server_lists& edit_lists();
   void end_load(known_server& server);
   protocol::time_point deadline_for(const std::string& server) const;
   void release_list_waiters();
@@ -88,6 +96,11 @@ class server_listing_cache {
   std::optional<server_routes> routes_;
   std::map<std::string, known_server> servers_;
   protocol::server_lists lists_;
+  /// Each is made when it is first needed, and is followed by what else it was made for.
+  std::optional<protocol::resource_map> resources_;
+  std::weak_ptr<const protocol::catalog> mapped_tools_;
+  std::optional<protocol::prompt_index> prompts_;
+  decltype(protocol::client_view::withheld) withheld_from_prompts_;
 
   bool has_started_up_ = false;
   startup_barrier window_;

@@ -19,12 +19,14 @@ std::string_view outcome_name(const result<json_text>& outcome) {
 }  // namespace
 
 session_manager::session_manager(gateway_context& context, scope served, ended_call_reporter& audit,
+                                 protocol::list_cache& encoded_lists,
                                  std::function<void()> on_empty)
     : context_(context),
       served_(std::move(served)),
       runtime_(runtime_adapter::open(served_, context.io, *this)),
       directory_(context, *runtime_),
       audit_(audit),
+      encoded_lists_(encoded_lists),
       on_empty_(std::move(on_empty)) {}
 
 session_manager::~session_manager() {
@@ -102,22 +104,17 @@ void session_manager::audit(gateway_call& call, call_record record) {
   audit_.add(std::move(record), is_known_server, is_listed_name);
 }
 
-void session_manager::follow(const std::set<protocol::server_item>& added,
-                             const std::set<protocol::server_item>& removed) {
-  std::set<std::string> changed;
-  for (const auto& [server, uri] : added)
-    if (++followers_[server][uri] == 1) changed.insert(server);
-  for (const auto& [server, uri] : removed) {
-    if (--followers_[server][uri] > 0) continue;
-    followers_[server].erase(uri);
-    changed.insert(server);
+void session_manager::follow(const subscription_changes& changes) {
+  std::map<std::string, std::pair<std::vector<std::string>, std::vector<std::string>>> by_server;
+  for (const auto& resource : changes.added)
+    if (++followers_[resource] == 1) by_server[resource.server].first.push_back(resource.name);
+  for (const auto& resource : changes.removed) {
+    if (--followers_.at(resource) > 0) continue;
+    followers_.erase(resource);
+    by_server[resource.server].second.push_back(resource.name);
   }
-  for (const auto& server : changed) {
-    std::vector<std::string> uris;
-    for (const auto& [uri, count] : followers_[server]) uris.push_back(uri);
-    if (uris.empty()) followers_.erase(server);
-    runtime_->follow(server, std::move(uris));
-  }
+  for (auto& [server, uris] : by_server)
+    runtime_->follow(server, std::move(uris.first), std::move(uris.second));
 }
 
 void session_manager::on_events(const std::vector<actors::event>& events) {

@@ -3,6 +3,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "protocol/gateway/list_cache.hpp"
 #include "protocol/serving/server_session.hpp"
 #include "services/gateway/mcp_session.hpp"
 #include "services/gateway/sessions/ended_call_reporter.hpp"
@@ -23,13 +24,18 @@ struct session_options {
   bool declares_capabilities = false;
 };
 
+/// The resources that one session has begun and ceased to follow. One may be in both, or twice.
+struct subscription_changes {
+  std::vector<protocol::server_item> added, removed;
+};
+
 /// Connects the sessions of one workspace to its actors. It sends their calls, finds the call that
 /// each reply belongs to, audits it, and tells all sessions of the servers' changes.
 class session_manager final : private actor_reply_listener {
  public:
   /// `on_empty` is called whenever the last session has left.
   session_manager(gateway_context& context, scope served, ended_call_reporter& audit,
-                  std::function<void()> on_empty);
+                  protocol::list_cache& encoded_lists, std::function<void()> on_empty);
   ~session_manager();
   session_manager(const session_manager&) = delete;
   session_manager& operator=(const session_manager&) = delete;
@@ -43,6 +49,7 @@ class session_manager final : private actor_reply_listener {
   runtime_adapter& runtime() { return *runtime_; }
   server_listing_cache& directory() { return directory_; }
   const server_listing_cache& directory() const { return directory_; }
+  protocol::list_cache& encoded_lists() { return encoded_lists_; }
   const scope& served() const { return served_; }
 
   /// Whether a modern request should count as a client that attaches. At most one a second does.
@@ -57,8 +64,7 @@ class session_manager final : private actor_reply_listener {
 
   /// Counts one session's subscriptions, and tells the servers when a resource gains its first
   /// subscriber or loses its last.
-  void follow(const std::set<protocol::server_item>& added,
-              const std::set<protocol::server_item>& removed);
+  void follow(const subscription_changes& changes);
 
  private:
   void on_routes(server_routes routes) override { directory_.set_routes(std::move(routes)); }
@@ -80,6 +86,7 @@ class session_manager final : private actor_reply_listener {
   const std::unique_ptr<runtime_adapter> runtime_;
   server_listing_cache directory_;
   ended_call_reporter& audit_;
+  protocol::list_cache& encoded_lists_;
   const std::function<void()> on_empty_;
   protocol::time_point next_registration_;
   /// The last person whose name went into `gateway_context::people`.
@@ -87,8 +94,8 @@ class session_manager final : private actor_reply_listener {
   std::unordered_map<std::uint64_t, std::weak_ptr<client_session>> clients_;
   /// The calls that the scope actors have, by ticket.
   std::unordered_map<std::uint64_t, gateway_call_ptr> calls_;
-  /// How many sessions subscribe to each resource, by server and URI.
-  std::map<std::string, std::map<std::string, std::size_t>> followers_;
+  /// How many sessions subscribe to each resource.
+  std::map<protocol::server_item, std::size_t> followers_;
 };
 
 }  // namespace troupe::serving
