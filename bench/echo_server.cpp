@@ -32,6 +32,8 @@ constexpr const char* usage = R"(usage: bench-echo-server [options]
   --modern           speak 2026-07-28 in place of 2025-11-25
   --tools N          also list N dummy tools
   --description N    pad each dummy's description to N bytes
+  --resources N      have N resources that each hold their URI; not with --modern, and to
+                     subscribe to them, not with --http
 )";
 
 constexpr size_t max_blob_bytes = size_t{256} << 20;
@@ -47,6 +49,7 @@ struct replies {
   /// Opens a result, up to its first member of substance.
   std::string_view result;
   std::string tools;
+  long resources = 0;
 };
 
 constexpr std::string_view uncached = R"("ttlMs":0,"cacheScope":"private",)";
@@ -66,6 +69,13 @@ std::string tool_list(long dummies, size_t description_bytes) {
   for (long i = 0; i < dummies; ++i) add("dummy_" + std::to_string(i), about, "text", "string");
   list.back() = ']';
   return list + '}';
+}
+
+void list_resources(long count, std::string& out) {
+  put(out, R"("result":{"resources":[)");
+  for (long i = 0; i < count; ++i)
+    put(out, i == 0 ? "" : ",", R"({"name":"item","uri":"item:)", std::to_string(i), "\"}");
+  put(out, "]}");
 }
 
 /// Appends the "result" or "error" member of the reply to tools/call.
@@ -108,15 +118,26 @@ void answer(std::string_view line, const replies& fixed, std::string& out) {
     put(out, fixed.result, uncached,
         R"("supportedVersions":["2026-07-28"],"capabilities":{"tools":{}},"_meta":{)"
         R"("io.modelcontextprotocol/serverInfo":{"name":"echo_server","version":"1"}}})");
-  } else if (method == "ping" && !fixed.modern) {
+  } else if (method == "resources/list") {
+    list_resources(fixed.resources, out);
+  } else if (method == "resources/read") {
+    const auto uri = member(params, "uri");
+    put(out, R"("result":{"contents":[{"uri":)", uri, R"(,"text":)", uri, "}]}");
+  } else if (method == "resources/subscribe") {
+    // An update at once lets a client see that its subscription has arrived.
+    put(out, R"("result":{}})", "\n",
+        R"({"jsonrpc":"2.0","method":"notifications/resources/updated",)", R"("params":{"uri":)",
+        member(params, "uri"), "}");
+  } else if ((method == "ping" || method == "resources/unsubscribe") && !fixed.modern) {
     put(out, R"("result":{})");
   } else if (method == "initialize" && !fixed.modern) {
     // Older clients get their own revision back: nothing served here differs between them.
     std::string_view version = unquote(member(params, "protocolVersion"));
     if (version != "2024-11-05" && version != "2025-03-26" && version != "2025-06-18")
       version = "2025-11-25";
-    put(out, R"("result":{"protocolVersion":")", version,
-        R"(","capabilities":{"tools":{}},"serverInfo":{"name":"echo_server","version":"1"}})");
+    put(out, R"("result":{"protocolVersion":")", version, R"(","capabilities":{"tools":{})",
+        fixed.resources > 0 ? R"(,"resources":{"subscribe":true})" : "",
+        R"(},"serverInfo":{"name":"echo_server","version":"1"}})");
   } else {
     put(out, R"("error":{"code":-32601,"message":"Method not found"})");
   }
@@ -227,6 +248,7 @@ int run(char** argv) {
   parse_flags(argv, {{"--http", &port},
                      {"--modern", &fixed.modern},
                      {"--tools", &dummies},
+                     {"--resources", &fixed.resources},
                      {"--description", &description_bytes}});
   fixed.result = fixed.modern ? R"("result":{"resultType":"complete",)" : R"("result":{)";
   fixed.tools = tool_list(dummies, description_bytes);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <condition_variable>
+#include <fstream>
 #include <mutex>
 #include <optional>
 #include <stdexcept>
@@ -97,11 +98,53 @@ class follower {
   subscription watching_;
 };
 
+chats counting_chats(const host& runtime) {
+  return chats{runtime, {.engines = {{"counting", std::make_shared<counting_engine>()}}}};
+}
+
+void take_short_turn(const trial& run, const chat& talk) {
+  const auto ended = talk.wait(talk.send({"1 3"}).get().value()).get();
+  run.measured.check(ended.value().text == words_of(smallest_turn), "a turn's result is wrong");
+}
+
 }  // namespace
+
+void run_chats(const trial& run) {
+  const auto runtime = start_host(run, {});
+  const auto all_chats = counting_chats(runtime);
+  std::vector<chat> talks;
+  run.measured.build_up([&] {
+    for (long each = 0; each < run.count; ++each)
+      take_short_turn(run,
+                      talks.emplace_back(all_chats.start({.engine = "counting"}).get().value()));
+  });
+  run.measured.time_calls([&] { take_short_turn(run, talks[talks.size() / 2]); }, 40);
+  run.measured.tear_down([&] {
+    for (const auto& talk : talks) all_chats.remove(talk.id()).get().value();
+  });
+}
+
+void run_checkpoints(const trial& run) {
+  const auto runtime = start_host(run, {});
+  const auto all_chats = counting_chats(runtime);
+  const auto talk = all_chats.start({.engine = "counting"}).get().value();
+  long edits = 0;
+  const auto edit_and_take_turn = [&] {
+    std::ofstream{run.folder / "edited.txt"} << ++edits << '\n';
+    take_short_turn(run, talk);
+  };
+  run.measured.build_up([&] {
+    while (edits < run.count) edit_and_take_turn();
+    run.measured.check(std::ssize(talk.checkpoints().get().value().turns) == run.count,
+                       "a checkpoint is missing");
+  });
+  run.measured.time_calls(edit_and_take_turn, 40);
+  run.measured.tear_down([&] { all_chats.remove(talk.id()).get().value(); });
+}
 
 void run_chat(const trial& run) {
   const auto runtime = start_host(run, {});
-  const chats all_chats{runtime, {.engines = {{"counting", std::make_shared<counting_engine>()}}}};
+  const auto all_chats = counting_chats(runtime);
   const auto talk = all_chats.start({.engine = "counting"}).get().value();
   std::optional<follower> live{std::in_place, talk};
   long events = 0;

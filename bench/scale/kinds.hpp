@@ -27,6 +27,19 @@ void run_scopes(const trial& run);
 void run_sessions(const trial& run);
 /// Events of one chat, half of them in one turn. One subscriber follows, and a second catches up.
 void run_chat(const trial& run);
+/// Tokens that are set twice. Only the last is used.
+void run_tokens(const trial& run);
+/// People who each have a token and a session.
+void run_people(const trial& run);
+/// Resources of one server, each read through a gateway. The timed call is a read too.
+void run_resources(const trial& run);
+/// Resources that a gateway's client subscribes to, one after the other or with one listen.
+void run_subscriptions(const trial& run);
+void run_listen(const trial& run);
+/// Chats that each take a turn.
+void run_chats(const trial& run);
+/// Turns of one chat, each with a file that has changed.
+void run_checkpoints(const trial& run);
 
 /// An entry for the echo server beside this program.
 server_config echo_entry(std::string name, long tools = 2);

@@ -1,4 +1,4 @@
-// What so many servers, tools, scopes, sessions or chat events cost, through the public API.
+// What so many servers, tools, sessions, chats and the like cost, through the public API.
 
 #include <sys/resource.h>
 
@@ -44,16 +44,25 @@ int measure_kind(void (*run)(const trial&), std::string_view kind, long count) {
 
 int main(int argc, char** argv) {
   using namespace troupe::bench;
-  const std::map<std::string_view, void (*)(const trial&)> kinds{{"servers", run_servers},
-                                                                 {"tools", run_tools},
-                                                                 {"scopes", run_scopes},
-                                                                 {"sessions", run_sessions},
-                                                                 {"chat", run_chat}};
+  const std::map<std::string_view, void (*)(const trial&)> kinds{
+      {"servers", run_servers},
+      {"tools", run_tools},
+      {"scopes", run_scopes},
+      {"sessions", run_sessions},
+      {"chat", run_chat},
+      {"tokens", run_tokens},
+      {"people", run_people},
+      {"resources", run_resources},
+      {"subscriptions", run_subscriptions},
+      {"listen", run_listen},
+      {"chats", run_chats},
+      {"checkpoints", run_checkpoints}};
   char* rest = nullptr;
   const long count = argc == 3 ? std::strtol(argv[2], &rest, 10) : 0;
   if (count < smallest_count || *rest != '\0' || !kinds.contains(argv[1])) {
-    std::fputs("usage: bench-scale servers|tools|scopes|sessions|chat COUNT (at least 2)\n",
-               stderr);
+    std::string names;
+    for (const auto& [name, run] : kinds) names.append(names.empty() ? "" : "|").append(name);
+    std::fprintf(stderr, "usage: bench-scale %s COUNT (at least 2)\n", names.c_str());
     return 2;
   }
   std::signal(SIGPIPE, SIG_IGN);

@@ -17,7 +17,8 @@ expect() {
   fi
 }
 
-for kind in servers tools scopes sessions chat; do
+for kind in servers tools scopes sessions chat tokens people resources subscriptions listen \
+  chats checkpoints; do
   expect 0 "\"kind\":\"$kind\",\"count\":8,.*\"errors\":0" "$1" "$kind" 8
 done
 

@@ -61,6 +61,13 @@ export const tenfoldSizes = {
   scopes: 1000,
   sessions: 100,
   chat: 10_000,
+  tokens: 1000,
+  people: 100,
+  resources: 1000,
+  subscriptions: 1000,
+  listen: 1000,
+  chats: 100,
+  checkpoints: 100,
 };
 
 export const growth = {
