@@ -9,7 +9,8 @@ target_link_options(killed-restore PRIVATE LINKER:--wrap=renameat,--wrap=unlinka
 troupe_add_tests(chat
   SOURCES
     accounts.cpp acp.cpp checkpoints.cpp claude.cpp daemon_chats.cpp engine_caps.cpp freezing.cpp
-    full_disk.cpp opencode.cpp options.cpp restores.cpp routes.cpp setups.cpp transcripts.cpp turns.cpp
+    full_disk.cpp opencode.cpp options.cpp preview_runs.cpp restores.cpp routes.cpp setups.cpp
+    transcripts.cpp turns.cpp
   SUPPORT support/engine_checks.cpp support/engine_limits.cpp support/engine_options.cpp
   LIBRARIES troupe_chat_puppet troupe_chat_transports troupe_offline_engines troupe_transports
             troupe_wire_client

@@ -8,6 +8,7 @@ troupe_add_layer(troupe_chat_transports
     checkpoints/project_writer.cpp
     checkpoints/scanner.cpp
     checkpoints/store_session.cpp
+    preview_runs.cpp
     transcript_removal.cpp
     transcript_rules.cpp
     transcript_turns.cpp

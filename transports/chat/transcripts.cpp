@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <iterator>
 #include <sstream>
@@ -12,6 +13,7 @@
 #include "protocol/chat/records.hpp"
 #include "protocol/json/array.hpp"
 #include "protocol/text/text.hpp"
+#include "transports/chat/preview_runs.hpp"
 #include "transports/os/unique_fd.hpp"
 #include "transports/store/disk_space.hpp"
 #include "transports/store/schema.hpp"
@@ -24,13 +26,52 @@ std::int64_t as_column(std::uint64_t number) {
   return static_cast<std::int64_t>(number);
 }
 
+/// Takes the columns `sequence`, `turn` and `message`.
+stored_event event_row(database::row& row) {
+  return {std::stoull(row[0]), std::stoull(row[1]), protocol::unchecked_json(std::move(row[2]))};
+}
+
 std::vector<stored_event> events_in(std::vector<database::row> rows) {
   std::vector<stored_event> events;
   events.reserve(rows.size());
   for (auto& row : rows)
-    events.push_back(
-        {std::stoull(row[0]), std::stoull(row[1]), protocol::unchecked_json(std::move(row[2]))});
+    std::ranges::move(events_of_row(event_row(row)), std::back_inserter(events));
   return events;
+}
+
+/// The events after that one, as many as make a batch.
+std::vector<stored_event> batch_in(std::vector<database::row> rows, std::uint64_t after) {
+  std::vector<stored_event> events;
+  std::size_t bytes = 0;
+  for (auto& row : rows)
+    for (auto& event : events_of_row(event_row(row))) {
+      if (event.sequence <= after) continue;
+      bytes += events.emplace_back(std::move(event)).message.text().size();
+      if (bytes >= event_batch_bytes) return events;
+    }
+  return events;
+}
+
+void insert_events(database& db, std::int64_t chat, const std::vector<stored_event>& events) {
+  if (events.empty()) return;
+  std::vector<stored_event> rows;
+  auto next = events.begin();
+  // Previews mostly come one to a write, so the chat's last row may take the first of these.
+  if (const auto previous = as_column(next->sequence - 1); is_preview(*next))
+    for (auto& found : db.run("SELECT sequence, turn, message FROM chat_event"
+                              " WHERE chat = ? AND sequence = ?",
+                              {chat, previous})) {
+      auto row = event_row(found);
+      if (!extend_preview_run(row, *next)) break;
+      db.run("DELETE FROM chat_event WHERE chat = ? AND sequence = ?", {chat, previous});
+      rows.push_back(std::move(row));
+      ++next;
+    }
+  for (; next != events.end(); ++next)
+    if (rows.empty() || !extend_preview_run(rows.back(), *next)) rows.push_back(*next);
+  for (const auto& row : rows)
+    db.run("INSERT INTO chat_event VALUES (?, ?, ?, ?)",
+           {chat, as_column(row.sequence), as_column(row.turn), row.message.text()});
 }
 
 /// Takes the chat's columns, and last the number of queued prompts.
@@ -213,10 +254,7 @@ result<void> transcripts::append(const transcript_changes& changes) {
          as_column(info.last_sequence - changes.events.size())});
     if (db.changes() == 0)
       throw database_error("it was overwritten while this chat was open; open the chat again");
-    for (const auto& event : changes.events)
-      db.run(
-          "INSERT INTO chat_event VALUES (?, ?, ?, ?)",
-          {record.number, as_column(event.sequence), as_column(event.turn), event.message.text()});
+    insert_events(db, record.number, changes.events);
     for (const auto& prompt : changes.prompts)
       db.run("INSERT INTO chat_prompt VALUES (?, ?, ?)",
              {record.number, as_column(prompt.turn), prompt.message.text()});
@@ -244,9 +282,10 @@ result<std::vector<stored_event>> transcripts::read(const std::string& id, std::
       if ((bytes += std::stoull(row[1])) >= event_batch_bytes) break;
     }
     events =
-        events_in(db.run("SELECT sequence, turn, message FROM chat_event JOIN chat ON chat = number"
-                         " WHERE id = ? AND sequence > ? AND sequence <= ? ORDER BY 1",
-                         {id, as_column(after), last}));
+        batch_in(db.run("SELECT sequence, turn, message FROM chat_event JOIN chat ON chat = number"
+                        " WHERE id = ? AND sequence > ? AND sequence <= ? ORDER BY 1",
+                        {id, as_column(after), last}),
+                 after);
   });
   if (!done) return done.error();
   if (events.empty())
@@ -280,10 +319,11 @@ result<std::vector<stored_event>> transcripts::read_earlier(const std::string& i
 result<json_text> transcripts::last_message_of(const std::string& id, std::uint64_t turn) {
   json_text message;
   const auto done = use(access::read, [&](database& db) {
-    for (auto& row : db.run("SELECT message FROM chat_event JOIN chat ON chat = number"
-                            " WHERE id = ? AND turn = ? ORDER BY sequence DESC LIMIT 1",
-                            {id, as_column(turn)}))
-      message = protocol::unchecked_json(std::move(row[0]));
+    for (auto& row :
+         db.run("SELECT sequence, turn, message FROM chat_event JOIN chat ON chat = number"
+                " WHERE id = ? AND turn = ? ORDER BY sequence DESC LIMIT 1",
+                {id, as_column(turn)}))
+      message = events_of_row(event_row(row)).back().message;
   });
   if (!done) return done.error();
   return message;
