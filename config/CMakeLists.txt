@@ -9,6 +9,7 @@ troupe_add_layer(troupe_config
     fault.cpp
     file/document.cpp
     file/encoding.cpp
+    file/last_read.cpp
     file/read.cpp
     file/relaxed_json.cpp
     file/rewrite.cpp

@@ -7,7 +7,7 @@
 
 #include "config/defaults.hpp"
 #include "config/file/descriptor.hpp"
-#include "config/file/read.hpp"
+#include "config/file/last_read.hpp"
 #include "config/hosts/adopted.hpp"
 #include "config/hosts/import.hpp"
 #include "config/hosts/troupe/format.hpp"
@@ -206,7 +206,7 @@ class config_loader {
 
   result<void> read_named_file(const std::string& path, const host_format* host) {
     loaded_.files.push_back(path);
-    auto content = read_file(path, pipe_policy::accept);
+    auto content = read_config_file(path, pipe_policy::accept);
     if (!content) return content.error();
     if (content->kind == file_kind::missing) return file_error(path, "there is no such file");
     read_a_stream_ = read_a_stream_ || content->kind == file_kind::stream;
@@ -270,7 +270,7 @@ class config_loader {
 
   result<void> read(const std::string& path, format_reader reader, settings& target) {
     loaded_.files.push_back(path);
-    auto content = read_file(path);
+    auto content = read_config_file(path);
     if (!content) return content.error();
     if (content->kind == file_kind::missing) return {};
     const auto file = document::parse(std::move(content->bytes), path);

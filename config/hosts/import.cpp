@@ -7,7 +7,7 @@
 
 #include "config/failure.hpp"
 #include "config/fault.hpp"
-#include "config/file/read.hpp"
+#include "config/file/last_read.hpp"
 #include "config/hosts/wrapped.hpp"
 #include "config/paths.hpp"
 #include "config/policy/overlays.hpp"
@@ -35,7 +35,7 @@ class host_file_merger {
 
   void add(const host_location& location) {
     found_.files.push_back(location.path);
-    auto content = read_file(location.path);
+    auto content = read_config_file(location.path);
     if (content && content->kind == file_kind::missing) return;
     const auto file =
         content ? host_.parse(std::move(content->bytes), location.path) : content.error();

@@ -210,6 +210,21 @@ CAF_TEST(file changes are debounced and a broken file keeps the old set) {
   CAF_CHECK_EQUAL(statuses["old"], (strings{"connecting", "connected"}));
 }
 
+CAF_TEST(only a file that changed before its watcher began is read again) {
+  for (const bool is_edited : {false, true}) {
+    const temp_dir folder;
+    const auto file = folder.write("mcp.json", R"({"mcpServers": {"old": {"command": "old"}}})");
+    setup = load_config({"/", {file}, setup.environment}).value();
+    if (is_edited) folder.write("mcp.json", R"({"mcpServers": {"new": {"command": "new"}}})");
+    // A reload would undo this.
+    setup.servers.at(0).name = "renamed";
+    start();
+    advance(200ms);
+    CAF_CHECK_EQUAL(get(host->servers()).value().at(0).name, is_edited ? "new" : "renamed");
+    stop();
+  }
+}
+
 CAF_TEST(a file that is missing for a moment stops no server) {
   const temp_dir folder;
   add("s");

@@ -4,6 +4,7 @@
 #include "actors/runtime/workspace/probe.hpp"
 #include "actors/runtime/workspace/state.hpp"
 #include "config/defaults.hpp"
+#include "config/file/last_read.hpp"
 #include "config/policy/trust_records.hpp"
 
 namespace troupe::actors {
@@ -220,11 +221,15 @@ void workspace_state::watch_files() {
   if (!setup_.io->watch_files || config_->files.empty()) return;
   auto watching = setup_.io->watch_files(config_->files,
                                          [me = self()] { send_anonymously(me, files_changed{}); });
-  if (watching)
-    watcher_ = std::move(*watching);
-  else
-    log(log_level::warning, {},
-        "changes to the configuration will go unnoticed: " + watching.error().message);
+  if (!watching)
+    return log(log_level::warning, {},
+               "changes to the configuration will go unnoticed: " + watching.error().message);
+  watcher_ = std::move(*watching);
+  // The files were read before the watcher began.
+  setup_.io->offload([me = self(), watched = config_] {
+    if (configuration::has_changed_since_read(watched->files))
+      send_anonymously(me, files_changed{});
+  });
 }
 
 void workspace_state::on(shut_down& /*order*/, promise<void> done) {
