@@ -54,6 +54,7 @@ troupe_add_layer(troupe_config
     policy/inheritance.cpp
     policy/effective_criteria.cpp
     policy/folders.cpp
+    policy/one_server.cpp
     policy/overlays.cpp
     policy/sandbox.cpp
     policy/sandbox_paths.cpp

@@ -123,12 +123,15 @@ server_config masked(const server_config& entry) {
 
 std::string redact(std::string_view text, const std::vector<std::string>& secrets) {
   // Marking first leaves nothing of secrets that overlap.
-  std::vector<bool> hidden(text.size());
+  std::vector<bool> hidden;
   const auto hide = [&](std::string_view secret) {
     std::size_t marked = 0;
-    for (auto at = text.find(secret); at != std::string_view::npos; at = text.find(secret, at + 1))
+    for (auto at = text.find(secret); at != std::string_view::npos;
+         at = text.find(secret, at + 1)) {
+      hidden.resize(text.size());
       for (marked = std::max(marked, at); marked < at + secret.size(); ++marked)
         hidden[marked] = true;
+    }
   };
   for (const auto& secret : secrets) {
     if (secret.empty()) continue;
@@ -137,6 +140,7 @@ std::string redact(std::string_view text, const std::vector<std::string>& secret
     if (escaped.size() != secret.size() + 2)
       hide(std::string_view{escaped}.substr(1, escaped.size() - 2));
   }
+  if (hidden.empty()) return std::string{text};
   std::string out;
   for (std::size_t at = 0; at < text.size(); ++at) {
     if (!hidden[at]) {

@@ -1,5 +1,7 @@
 // The workspace as one of many clients of a supervisor, which may be in another process.
 
+#include <algorithm>
+
 #include "actors/runtime/workspace/state.hpp"
 #include "config/policy/sharing.hpp"
 
@@ -64,6 +66,8 @@ void workspace_state::renew(registered_server& server) {
 /// Each command has a new scope, but must see the tools that an earlier command's call has added.
 void workspace_state::reveal_earlier_tools(registered_server& server, server_facts& next) {
   if (!next.offer || next.offer == server.facts.offer) return;
+  if (std::ranges::all_of(next.offer->tools, [](const auto& tool) { return tool.gate == 0; }))
+    return;
   auto offer = *next.offer;
   for (auto& tool : offer.tools) {
     if (!server.reported) server.earlier_gate = std::max(server.earlier_gate, tool.gate);

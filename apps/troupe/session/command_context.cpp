@@ -7,6 +7,7 @@
 #include "apps/troupe/session/logging.hpp"
 #include "config/hosts/import.hpp"
 #include "config/paths.hpp"
+#include "config/policy/one_server.hpp"
 #include "protocol/text/text.hpp"
 #include "transports/os/descriptor_limit.hpp"
 
@@ -103,6 +104,8 @@ result<void> command_context::open(config configuration, const invocation& line)
   project_dir = configuration.project_dir;
   settings_ = configuration.settings;
   const bool shares = configuration.origin && sources.files.empty() && !membership;
+  if (line.command->name == "call" && !membership)
+    configuration::reduce_to_server(configuration, line.value("SERVER"));
   auto made = make_host(std::move(configuration), std::move(options));
   if (!made) return made.error();
   scopes_.emplace(host_.emplace(std::move(*made)).main_scope());
