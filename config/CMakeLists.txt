@@ -9,6 +9,7 @@ troupe_add_layer(troupe_config
     fault.cpp
     file/document.cpp
     file/encoding.cpp
+    file/last_read.cpp
     file/read.cpp
     file/relaxed_json.cpp
     file/rewrite.cpp
@@ -53,6 +54,7 @@ troupe_add_layer(troupe_config
     policy/inheritance.cpp
     policy/effective_criteria.cpp
     policy/folders.cpp
+    policy/one_server.cpp
     policy/overlays.cpp
     policy/sandbox.cpp
     policy/sandbox_paths.cpp
