@@ -27,10 +27,9 @@ void server_state::on(forward_call& message) {
   if (auto refusal = refusal_of(message.request))
     return send(scope, call_ended{message.ticket, *refusal, 0, 0,
                                   guard_.loss_shown_by(message.request, *refusal)});
-  callers_.add(scope);
+  const auto caller = callers_.add(scope);
   if (message.main_scope) {
-    callers_.add(message.main_scope);
-    guard_.on_member_called(monitored_scopes::id_of(message.main_scope), message.request.client,
+    guard_.on_member_called(callers_.add(message.main_scope), message.request.client,
                             message.is_from_command);
   }
   want_connection();
@@ -44,7 +43,7 @@ void server_state::on(forward_call& message) {
     message.request.observed_as = observer_->on_call(message.request, message.gateway != nullptr);
   if (message.request.writes) guard_.writes().on_write_accepted(message.request.client);
   if (message.request.was_challenged) ++challenged_calls_;
-  calls_.add({monitored_scopes::id_of(scope), message.ticket}, std::move(message.request), now(),
+  calls_.add({caller, message.ticket}, std::move(message.request), now(),
              std::move(message.gateway));
 }
 
@@ -167,7 +166,7 @@ void server_state::return_calls_for_new_entry() {
 }
 
 void server_state::on(cancel_forwarded_call& message) {
-  calls_.cancel({monitored_scopes::id_of(sender<scope_actor>()), message.ticket}, message.reason);
+  calls_.cancel({callers_.id_of(sender<scope_actor>()), message.ticket}, message.reason);
 }
 
 void server_state::on_call_abandoned(protocol::request_id id) {
@@ -176,10 +175,11 @@ void server_state::on_call_abandoned(protocol::request_id id) {
 
 /// The actor that has ended is a scope that called, or a gateway that followed resources.
 void server_state::on_down(const caf::actor_addr& who, const std::string& fault) {
-  const auto caller = monitored_scopes::id_of(who);
-  calls_.cancel_all_of(caller, {errc::cancelled, "cancelled: its scope was closed"});
-  callers_.remove(caller);
-  guard_.on_caller_ended(caller, !fault.empty(), now(), state_linger_of(rules_));
+  if (const auto caller = callers_.id_of(who); caller != 0) {
+    calls_.cancel_all_of(caller, {errc::cancelled, "cancelled: its scope was closed"});
+    callers_.remove(caller);
+    guard_.on_caller_ended(caller, !fault.empty(), now(), state_linger_of(rules_));
+  }
   restart_if_owner_left();
   if (lists_.remove_follower(who)) apply_subscription_changes();
 }

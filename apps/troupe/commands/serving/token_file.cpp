@@ -1,6 +1,7 @@
 #include "apps/troupe/commands/serving/token_file.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 #include <sstream>
 
@@ -8,7 +9,7 @@
 #include "apps/troupe/syntax/command.hpp"
 #include "apps/troupe/terminal/style.hpp"
 #include "config/file/encoding.hpp"
-#include "config/file/read.hpp"
+#include "config/file/last_read.hpp"
 #include "protocol/gateway/tokens.hpp"
 #include "protocol/text/ascii.hpp"
 #include "protocol/text/digest.hpp"
@@ -123,7 +124,7 @@ result<std::string> format_token_line(const access_token& token) {
 
 result<token_file> read_token_file(const std::string& path) {
   const auto shown = protocol::escape_line(path);
-  auto content = configuration::read_file(path);
+  auto content = configuration::read_config_file(std::filesystem::absolute(path));
   if (!content) return content.error();
   if (content->kind == configuration::file_kind::missing)
     return token_file{.problems = {shown + ": there is no such file"}};
