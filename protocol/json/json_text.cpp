@@ -57,8 +57,8 @@ result<json_text> json_text::parse(std::string text) {
   text.resize(start + value.size());
   text.erase(0, start);
   // In valid JSON a line break can only be white space.
-  std::ranges::replace_if(
-      text, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+  for (const char line_break : {'\n', '\r'})
+    for (std::size_t at = 0; (at = text.find(line_break, at)) != std::string::npos;) text[at] = ' ';
   return protocol::unchecked_json(std::move(text));
 }
 
