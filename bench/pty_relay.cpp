@@ -30,7 +30,8 @@ int main(int count, char** words) {
   while (poll(ends.data(), ends.size(), -1) > 0) {
     const bool is_key = ends[0].revents != 0;
     const auto size = read(is_key ? client : master, bytes.data(), bytes.size());
-    if (size <= 0 || write(is_key ? master : client, bytes.data(), static_cast<std::size_t>(size)) != size)
+    if (size <= 0 ||
+        write(is_key ? master : client, bytes.data(), static_cast<std::size_t>(size)) != size)
       break;
   }
 }
