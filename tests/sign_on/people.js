@@ -7,6 +7,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { test } from "node:test";
 
+import { launchBrowser } from "../web/support/browser.js";
 import { eventually } from "../web/support/sandbox.js";
 import { Browser, Issuer } from "./support/issuer.js";
 import { startRemoteServer, Team } from "./support/team.js";
@@ -232,4 +233,21 @@ test("a person's chat calls as that person, for nobody else, and ends with their
   team.oidc.groups = {};
   team.save();
   assert.match(JSON.stringify(await ask(`/${id}/turns/2`)), /cancel/);
+});
+
+test("a link works in Chromium, and tells anybody else why it does not", async (t) => {
+  const { team } = await withTracker(t);
+  await team.addReplica();
+  const browser = await launchBrowser();
+  t.after(() => browser.close());
+  const token = await team.token("ada");
+  const link = await linkFor(team, token);
+  for (const [person, status] of [
+    ["bob", 403],
+    ["ada", 200],
+  ]) {
+    const page = await browser.newPage({ extraHTTPHeaders: { "x-person": person } });
+    assert.equal((await page.goto(link)).status(), status);
+  }
+  assert.equal(await team.call(token, "tracker__who"), "ada");
 });
