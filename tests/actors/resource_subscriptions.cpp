@@ -58,6 +58,7 @@ CAF_TEST(among many subscriptions a change reaches a modern server before the ne
   peer.modern = true;
   start();
   std::vector<subscription> handles;
+  handles.reserve(100);
   for (int count = 0; count < 100; ++count) handles.push_back(follow("a:" + std::to_string(count)));
   CAF_CHECK_LESS(peer.count("subscriptions/listen"), 100U);
   const auto running = call("peer", "echo");

@@ -50,7 +50,7 @@ CAF_TEST(each of many parallel calls shows its own scope and id) {
   }
   for (std::size_t index = 0; index < calls.size(); ++index) {
     const auto name = std::to_string(index);
-    CAF_CHECK_EQUAL(calls[index].get()->text(), name + " id" + name + " red");
+    CAF_CHECK_EQUAL(calls[index].get()->text(), (name + " id").append(name) + " red");
   }
 }
 

@@ -157,8 +157,8 @@ CAF_TEST(a gateway without tokens has no administrator) {
 
 CAF_TEST(a token is added with the rights of an operator and with no tools unless it asks) {
   const auto add = [&](std::vector<std::string> words) {
-    words.insert(words.begin(),
-                 {TROUPE_BIN_DIR "/troupe", "token", "--token-file", "new", "--json"});
+    words.insert(words.begin(), {std::string{TROUPE_BIN_DIR} + "/troupe", "token", "--token-file",
+                                 "new", "--json"});
     return run(command{.argv = words, .env = {{"TROUPE_HOME", path()}}, .cwd = path()}).out;
   };
   add({"add", "one", "--admin"});

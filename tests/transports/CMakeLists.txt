@@ -9,7 +9,8 @@ endif()
 
 troupe_add_tests(transports
   SOURCES
-    commands.cpp containers.cpp file_watcher.cpp hosts.cpp http_parsers.cpp keeper.cpp outbox.cpp
+    commands.cpp containers.cpp crossed_close.cpp file_watcher.cpp hosts.cpp http_parsers.cpp
+    keeper.cpp outbox.cpp
     reactor.cpp route_table.cpp stdio_ends.cpp stdio_traffic.cpp store.cpp closable_executor.cpp
     thread_pool.cpp tls.cpp watched_fd.cpp
     ${network_suite}

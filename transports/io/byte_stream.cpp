@@ -119,9 +119,9 @@ bool byte_stream::is_idle() {
   return read(byte).outcome == state::blocked;
 }
 
-bool byte_stream::closed_unread() const {
-  // An orderly close acknowledges all that had arrived. A reset proves nothing.
-  return closed_by_peer_ && has_unacknowledged_bytes(input_.get());
+last_write byte_stream::last_write_before_close() const {
+  // An orderly close acknowledges all that had arrived. A reset alone proves nothing.
+  return closed_by_peer_ ? last_write_of(input_.get()) : last_write{};
 }
 
 auto byte_stream::wait(waiter& who, watched_fd::event awaited) -> state {

@@ -14,6 +14,7 @@
 #include "transports/io/tls_client.hpp"
 #include "transports/io/tls_server.hpp"
 #include "transports/io/watched_fd.hpp"
+#include "transports/os/sockets.hpp"
 
 namespace troupe::transports {
 
@@ -67,7 +68,7 @@ class byte_stream {
   /// Whether the peer has neither closed the connection nor sent anything.
   bool is_idle();
   /// Whether the peer closed the connection before it had received all that was written.
-  bool closed_unread() const;
+  last_write last_write_before_close() const;
 
   bool is_open() const { return static_cast<bool>(input_); }
   bool uses_tls() const { return tls_ != nullptr; }

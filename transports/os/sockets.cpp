@@ -129,9 +129,17 @@ ssize_t send_parts(int socket, std::span<const iovec> parts, int passed) {
   return sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-bool has_unacknowledged_bytes(int socket) {
-  int count = 0;
-  return ioctl(socket, SIOCOUTQ, &count) == 0 && count > 0;
+last_write last_write_of(int socket) {
+  int unacknowledged = 0;
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  // After a retransmission, a reset may answer the copy of bytes that were read.
+  if (ioctl(socket, SIOCOUTQ, &unacknowledged) != 0 || unacknowledged == 0 ||
+      getsockopt(socket, IPPROTO_TCP, TCP_INFO, &info, &size) != 0 || info.tcpi_total_retrans > 0)
+    return {};
+  // A peer that has closed only its output still reads, and may delay its acknowledgement.
+  if (info.tcpi_state == TCP_CLOSE) return {.was_refused = true};
+  return {.settles_in = std::chrono::milliseconds{(2 * info.tcpi_rtt / 1000) + 10}};
 }
 
 }  // namespace troupe::transports

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/uio.h>
 
+#include <chrono>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -32,7 +33,13 @@ std::string peer_address(int socket);
 /// `passed` goes with the first byte, unless it is negative.
 ssize_t send_parts(int socket, std::span<const iovec> parts, int passed = -1);
 
-/// Whether the peer has yet to acknowledge some of what was written to the socket.
-bool has_unacknowledged_bytes(int socket);
+/// What became of the bytes that were written to a TCP socket whose peer has sent its FIN.
+struct last_write {
+  /// The peer's socket was gone when they came.
+  bool was_refused = false;
+  /// If it is not zero, the answer is still to come, and is due within this time.
+  std::chrono::milliseconds settles_in{0};
+};
+last_write last_write_of(int socket);
 
 }  // namespace troupe::transports

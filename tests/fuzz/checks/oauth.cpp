@@ -81,9 +81,9 @@ void check_tokens(std::string_view body) {
 void check_jwt(std::string_view first, const json_text& published) {
   const oauth::key_set keys{published};
   const auto part = protocol::base64url(first);
+  const auto signed_text = part + '.' + part + '.';
   for (const std::size_t signature_size : {64, 256}) {
-    const auto forged =
-        part + '.' + part + '.' + protocol::base64url(std::string(signature_size, 'x'));
+    const auto forged = signed_text + protocol::base64url(std::string(signature_size, 'x'));
     MUST(!keys.verify(forged));
   }
   MUST(!keys.verify(first));

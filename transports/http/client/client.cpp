@@ -31,6 +31,7 @@ class http_client::exchange final : public http_exchange,
     ignore_rest({});
     abandoned_ = true;
     dialing_.reset();
+    reset_wait_.reset();
     stream_.reset();
   }
 
@@ -97,6 +98,7 @@ class http_client::exchange final : public http_exchange,
   }
 
   void pump() {
+    if (reset_wait_) return;
     const auto self = shared_from_this();
     write();
     // A server that stops reading may still have said why.
@@ -193,8 +195,15 @@ class http_client::exchange final : public http_exchange,
   void on_closed(bool orderly) {
     if (orderly) parser_->finish();
     if (parser_->is_complete()) return end(std::nullopt);
-    const bool unsent =
-        !parser_->has_begun() && (!is_request_sent() || (reused_ && stream_->closed_unread()));
+    const bool may_have_crossed = reused_ && !parser_->has_begun() && is_request_sent();
+    const auto request = may_have_crossed ? stream_->last_write_before_close() : last_write{};
+    if (request.settles_in.count() > 0 && !reset_wait_)
+      return reset_wait_.emplace(client_->io_).set_in(request.settles_in, [this, orderly] {
+        const auto self = shared_from_this();
+        on_closed(orderly);
+      });
+    reset_wait_.reset();
+    const bool unsent = request.was_refused || (!parser_->has_begun() && !is_request_sent());
     if (unsent && reused_) {
       may_reuse_ = false;
       return begin_again();
@@ -225,6 +234,8 @@ class http_client::exchange final : public http_exchange,
   std::shared_ptr<void> dialing_;
   std::unique_ptr<byte_stream> stream_;
   bool reused_ = false;
+  /// Runs while a request that crossed the server's close waits to be refused.
+  std::optional<timer> reset_wait_;
   /// Empty until there is a connection.
   std::string head_;
   std::string_view body_;

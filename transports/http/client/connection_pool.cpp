@@ -27,8 +27,8 @@ void connection_pool::put(const protocol::url& origin, std::unique_ptr<byte_stre
   const auto life = idle_life(headers);
   if (life.count() == 0 || (stream->uses_tls() && !stream->is_idle())) return;
   if (idle_.size() == most_idle) idle_.pop_back();
-  const auto now = clock::now();
-  idle_.push_front({{origin.secure, origin.host, origin.port}, std::move(stream), now, now + life});
+  idle_.push_front(
+      {{origin.secure, origin.host, origin.port}, std::move(stream), clock::now() + life});
   idle_.front().stream->on_ready([this, at = idle_.begin()] {
     if (!at->stream->is_idle()) idle_.erase(at);
   });
@@ -43,10 +43,8 @@ std::unique_ptr<byte_stream> connection_pool::take(const protocol::url& origin) 
       ++at;
       continue;
     }
-    // The reactor reports a close, and if the request overtakes that, the client finds that the
-    // server never had it. A connection that has rested may also have outlasted a stall.
-    constexpr std::chrono::milliseconds just_used{50};
-    const bool usable = now < at->since + just_used || (now < at->expires && at->stream->is_idle());
+    // The reactor may not yet have reported a close that came with the last response.
+    const bool usable = now < at->expires && at->stream->is_idle();
     auto stream = std::move(at->stream);
     at = idle_.erase(at);
     if (usable) return stream;

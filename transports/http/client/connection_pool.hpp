@@ -31,7 +31,7 @@ class connection_pool {
   struct entry {
     protocol::url origin;
     std::unique_ptr<byte_stream> stream;
-    clock::time_point since, expires;
+    clock::time_point expires;
   };
 
   void sweep();
