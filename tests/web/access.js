@@ -322,12 +322,17 @@ test("random parameters and damaged messages leave the daemon working", async (t
   const randomParams = () =>
     Object.fromEntries(names.filter(() => below(4) === 0).map((name) => [name, pick(values)]));
 
-  const member = await owner.invite("Max", "member");
+  const { keys } = await owner.invite("Max", "member");
   let refused = 0;
   for (const op of operations.filter((each) => each !== "people.logOut")) {
+    // Each has its own socket, since waiting requests would use up the limit of one.
+    const member = await SocketClient.logIn(`${owner.origin}/?project=${owner.project}`, keys);
     for (let round = 0; round < 20; ++round)
-      member.ask(op, { chat, ...randomParams() }).catch(() => ++refused);
+      member
+        .ask(op, { chat, ...randomParams() })
+        .catch(({ code }) => code === "usage" && ++refused);
     await member.ask("ping");
+    member.socket.close();
   }
   assert(refused > operations.length);
 
