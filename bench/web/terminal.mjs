@@ -27,7 +27,8 @@ export async function measureBarePty(box) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const relay = spawn(`${process.argv[2]}/bench-pty-relay`, [server.address().port], {
     cwd: box.project,
-    env: box.environment,
+    // Without a terminal type, Bash scrolls a long line sideways and does not echo every key.
+    env: { ...box.environment, TERM: "xterm-256color" },
   });
   const [wire] = await once(server, "connection");
   const { echo_us } = await measureTerminal((onOutput) => ({
