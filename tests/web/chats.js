@@ -193,3 +193,24 @@ test("a long chat opens at its end, and scrolls back to its start with nothing m
   await send(page, "stream 20500");
   await transcript(page).getByText("Scripted paragraph 500:").waitFor();
 });
+
+test("a chat stays at its end when the list corrects its guess of a row's height", async (t) => {
+  const box = Sandbox.for(t);
+  const chat = await (await SocketClient.logIn(await box.open("--demo"))).runTurn("stream 4100");
+  const page = await visit(t, browser, (await box.open("--demo")).replace("#", `&chat=${chat}#`));
+  await transcript(page).getByText("Scripted paragraph 100:").waitFor();
+  const distanceFromEnd = await transcript(page).evaluate(async (list) => {
+    const frame = () => new Promise(requestAnimationFrame);
+    for (let count = 0; count < 60; ++count) await frame();
+    await new Promise((resolve) => setTimeout(resolve));
+    const content = list.firstElementChild;
+    content.style.height = `${content.offsetHeight + 400}px`;
+    list.scrollTop -= 100;
+    for (let count = 0; count < 3; ++count) await frame();
+    return list.scrollHeight - list.scrollTop - list.clientHeight;
+  });
+  assert(distanceFromEnd < 2, `${distanceFromEnd} pixels from the end`);
+  // The same move with no change of layout is the reader's, as when the browser finds a word.
+  await transcript(page).evaluate((list) => void (list.scrollTop -= 100));
+  await button(page, "Latest").waitFor();
+});

@@ -1,6 +1,6 @@
 import { ArrowDown } from "lucide-react";
-import { useEffect, useLayoutEffect, useRef, useState, type JSX, type SyntheticEvent } from "react";
-import { Virtualizer, type VirtualizerHandle } from "virtua";
+import { useCallback, useEffect, useLayoutEffect, useRef, useState, type JSX, type SyntheticEvent } from "react";
+import { Virtualizer } from "virtua";
 
 import { useStore } from "../state/store";
 import { Button } from "../ui/Button";
@@ -12,10 +12,8 @@ import type { Row } from "./transcript";
 const nearEndPixels = 32;
 const nearStartPixels = 1500;
 
-/** After a jump, the reader's earlier input no longer explains a move. */
-function jumpToEnd(): object {
-  return { followsEnd: true, lastInputMs: -Infinity, lastResizeMs: performance.now() };
-}
+/** The height that the element can be scrolled by. */
+const scrollRange = (element: Element): number => element.scrollHeight - element.clientHeight;
 
 /** Draws only the rows in sight, and stays at the end until the reader scrolls away from it. */
 export function TranscriptView({
@@ -28,8 +26,7 @@ export function TranscriptView({
   loadEarlier: () => void;
 }): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
-  const list = useRef<VirtualizerHandle>(null);
-  const position = useRef({ top: 0, lastResizeMs: 0, lastInputMs: -Infinity, followsEnd: true });
+  const position = useRef({ top: 0, range: 0, lastInputMs: -Infinity, followsEnd: true });
   const [followsEnd, setFollowsEnd] = useState(true);
   const follow = (follows: boolean): void => {
     setFollowsEnd((position.current.followsEnd = follows));
@@ -40,7 +37,7 @@ export function TranscriptView({
     const element = scroller.current;
     if (!element?.firstElementChild) return;
     const observer = new ResizeObserver(() => {
-      position.current.lastResizeMs = performance.now();
+      position.current.range = scrollRange(element);
       if (position.current.followsEnd) element.scrollTop = element.scrollHeight;
     });
     observer.observe(element);
@@ -65,24 +62,28 @@ export function TranscriptView({
   const isSending = useStore(outbox).some(
     ({ chat, failure }) => chat === view.status?.chat.id && !failure,
   );
+  const jumpToEnd = useCallback((): void => {
+    // The reader's earlier input no longer explains a move.
+    Object.assign(position.current, { followsEnd: true, lastInputMs: -Infinity });
+    if (scroller.current) scroller.current.scrollTop = scroller.current.scrollHeight;
+  }, []);
   useEffect(() => {
-    if (!isSending || !scroller.current) return;
-    Object.assign(position.current, jumpToEnd());
-    scroller.current.scrollTop = scroller.current.scrollHeight;
-  }, [isSending]);
+    if (isSending) jumpToEnd();
+  }, [isSending, jumpToEnd]);
 
   const noteInput = ({ timeStamp }: SyntheticEvent): void => {
     position.current.lastInputMs = timeStamp;
   };
   const onScroll = ({ timeStamp }: SyntheticEvent): void => {
     if (!scroller.current) return;
-    const { scrollTop, scrollHeight, clientHeight } = scroller.current;
-    const { top, lastResizeMs, lastInputMs } = position.current;
+    const { scrollTop } = scroller.current;
+    const range = scrollRange(scroller.current);
+    const before = position.current;
     // The list also moves up by itself, when rows turn out smaller than it had guessed.
-    const isByReader = timeStamp - lastResizeMs > 500 || timeStamp - lastInputMs < 500;
-    if (scrollHeight - scrollTop - clientHeight < nearEndPixels) follow(true);
-    else if (scrollTop < top && isByReader) follow(false);
-    position.current.top = scrollTop;
+    const isByReader = range === before.range || timeStamp - before.lastInputMs < 500;
+    if (range - scrollTop < nearEndPixels) follow(true);
+    else if (scrollTop < before.top && isByReader) follow(false);
+    Object.assign(position.current, { top: scrollTop, range });
     if (!position.current.followsEnd && scrollTop < nearStartPixels) loadEarlier();
   };
   const { chat, branch } = view.status ?? {};
@@ -113,7 +114,6 @@ export function TranscriptView({
         }}
       >
         <Virtualizer
-          ref={list}
           scrollRef={scroller}
           data={rows}
           shift={view.wasPrepended}
@@ -135,9 +135,8 @@ export function TranscriptView({
           icon={ArrowDown}
           className="jump-to-end"
           onClick={() => {
-            Object.assign(position.current, jumpToEnd());
+            jumpToEnd();
             follow(true);
-            list.current?.scrollToIndex(rows.length - 1, { align: "end" });
           }}
         >
           Latest
