@@ -11,6 +11,8 @@ int main(int argc, char** argv) {
   // back.
   mallopt(M_TRIM_THRESHOLD, 16 << 20);
   mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  // `malloc_trim` leaves the free end of a thread's own heap, which could then stay that large.
+  mallopt(M_ARENA_MAX, 1);
 #endif
   try {
     return troupe::cli::run_program({argv + 1, argv + argc});
