@@ -32,7 +32,7 @@ function(troupe_take_parsers target)
 endfunction()
 
 troupe_take_parsers(troupe_stream_parsers
-  FROM troupe_daemon_socket troupe_http_client troupe_http_server
+  FROM troupe_daemon_socket troupe_http_client troupe_http_server troupe_transports
   SOURCES services/daemon/socket/control_protocol.cpp transports/http/client/response_parser.cpp
           transports/http/server/request_reader.cpp)
 troupe_take_parsers(troupe_word_parsers
