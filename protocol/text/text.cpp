@@ -17,7 +17,12 @@ bool reorders_text(char32_t code) {
 std::string escape(std::string_view text, bool keep_layout) {
   std::string out;
   out.reserve(text.size());
-  while (!text.empty()) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
+  while (true) {
+    const auto plain = std::ranges::find_if_not(text, is_plain) - text.begin();
+    out.append(text, 0, plain);
+    text.remove_prefix(plain);
+    if (text.empty()) break;
     if (keep_layout && text.starts_with("\r\n")) text.remove_prefix(1);
     const auto [code, length] = decode_utf8(text);
     if (code == '\n' || code == '\t') {

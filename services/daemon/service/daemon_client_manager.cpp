@@ -56,7 +56,9 @@ daemon_client_manager::daemon_client_manager(daemon_setup setup)
               .load = [this] { return result<config>{own_configuration(setup_.environment)}; }})),
       chats_(services::chats_of_any_project(
           *owner_, {.engines = {{web::demo_engine_name, setup_.page.demo_engine}},
-                    .on_call = setup_.audit})) {
+                    .on_call = [audit = setup_.audit](const call_record& call) {
+                      audit({&call, 1});
+                    }})) {
   fcntl(setup_.listener.get(), F_SETFL, O_NONBLOCK);
   listener_.open(io_, std::move(setup_.listener));
   log("Troupe " + std::string{version()} + " listens on " + setup_.socket_path + " as process " +

@@ -77,12 +77,13 @@ bool is_under_keeper() {
 result<void> run(startup_handles given, const string_map& environment,
                  std::string (*audit_line)(const call_record&), const web::front_end& page) {
   const auto path = log_path(environment);
-  const auto log = path ? open_log(*path) : path.error();
-  if (!log) return log.error();
+  const auto file = path ? open_log(*path) : path.error();
+  if (!file) return file.error();
+  const log_sink log = [&file](const log_record& record) { (*file)({&record, 1}); };
   const auto pid = std::to_string(getpid()) + '\n';
   if (pwrite(given.lock.get(), pid.data(), pid.size(), 0) < 0)
-    (*log)({log_level::warning, {}, "cannot note the process id in the lock file"});
-  if (is_under_keeper()) (*log)({log_level::warning, {}, under_keeper_warning});
+    log({log_level::warning, {}, "cannot note the process id in the lock file"});
+  if (is_under_keeper()) log({log_level::warning, {}, under_keeper_warning});
   // The lock lasts until the process is gone, and the next daemon waits for that.
   given.lock.release();
   const auto [folder, is_in_shared_dir] = daemon_folder_of(environment, geteuid());
@@ -97,11 +98,15 @@ result<void> run(startup_handles given, const string_map& environment,
   sigemptyset(&signals);
   for (const int number : {SIGHUP, SIGINT, SIGTERM, drained}) sigaddset(&signals, number);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  const auto audit = [&log, audit_line](const call_record& call) {
-    (*log)({log_level::info, {}, "call " + audit_line(call)});
+  const auto audit = [&file, audit_line](std::span<const call_record> calls) {
+    std::vector<log_record> lines;
+    lines.reserve(calls.size());
+    for (const auto& call : calls)
+      lines.push_back({log_level::info, {}, "call " + audit_line(call)});
+    (*file)(lines);
   };
   daemon_client_manager running{{std::move(given.listener), folder + '/' + control::socket_name,
-                                 given.owns_socket, environment, *path, *log, audit,
+                                 given.owns_socket, environment, *path, log, audit,
                                  [](const settings& rules) {
                                    set_exit_deadline(rules.shutdown_grace, 0);
                                    kill(getpid(), drained);

@@ -48,14 +48,16 @@ class rotating_log {
     return {};
   }
 
-  void write(const log_record& record) {
+  void write(std::span<const log_record> records) {
     // In the order of `log_level`.
     constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                                 spdlog::level::err};
-    const auto text = protocol::escape_line(log_text(record));
     const std::lock_guard lock{mutex_};
-    if (is_broken_ && (std::chrono::steady_clock::now() < next_attempt_ || !open())) return;
-    logger_->log(levels.at(static_cast<std::size_t>(record.level)), spdlog::string_view_t{text});
+    for (const auto& record : records) {
+      if (is_broken_ && (std::chrono::steady_clock::now() < next_attempt_ || !open())) return;
+      const auto text = protocol::escape_line(log_text(record));
+      logger_->log(levels.at(static_cast<std::size_t>(record.level)), spdlog::string_view_t{text});
+    }
     if (!is_broken_) logger_->flush();
   }
 
@@ -80,10 +82,10 @@ result<std::string> log_path(const string_map& environment) {
   return folder ? result<std::string>{*folder + "/daemon.log"} : folder;
 }
 
-result<log_sink> open_log(const std::string& path, std::size_t max_bytes) {
+result<log_batch_sink> open_log(const std::string& path, std::size_t max_bytes) {
   auto log = std::make_shared<rotating_log>(path, max_bytes);
   if (const auto opened = log->open(); !opened) return opened.error();
-  return log_sink{[log](const log_record& record) { log->write(record); }};
+  return log_batch_sink{[log](std::span<const log_record> records) { log->write(records); }};
 }
 
 }  // namespace troupe::daemon

@@ -120,8 +120,8 @@ result<std::shared_ptr<relay_tenant>> relay_tenant::open(
       own_log({log_level::warning, info.name,
                std::string{to_string(info.status)} + ": " + info.error->message});
   });
-  made->gateway_.emplace(made->host.main_scope(),
-                         gateway_options{rules.gateway, rules.limits, audit});
+  made->gateway_.emplace(made->host.main_scope(), gateway_options{rules.gateway, rules.limits});
+  gateway_access::audit_in_batches(*made->gateway_, audit, nullptr);
   gateway_access::share_budgets(*made->gateway_, budgets);
   made->activity_ = activity;
   made->client_id_ = client_id;

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include <troupe/gateway.hpp>
@@ -15,7 +16,7 @@
 
 namespace troupe::daemon {
 
-using audit_sink = std::function<void(const call_record&)>;
+using audit_sink = std::function<void(std::span<const call_record>)>;
 
 /// What the daemon runs for one relay: a host on that relay's project and environment, and a
 /// gateway in front of it. Creating and destroying it may block.

@@ -41,7 +41,9 @@ CAF_TEST(a daemon that a server starts says that it ends with it and its clients
 
 CAF_TEST(the log goes on after a rotation that failed) {
   const auto log = troupe::daemon::open_log(file("state/daemon.log"), 200).value();
-  const auto say = [&](const std::string& text) { log({troupe::log_level::info, {}, text}); };
+  const auto say = [&](const std::string& text) {
+    log(std::vector<troupe::log_record>{{troupe::log_level::info, {}, text}});
+  };
   say("first");
   std::filesystem::remove_all(file("state"));
   write("state", "a file in the folder's place");

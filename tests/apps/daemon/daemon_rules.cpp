@@ -178,7 +178,8 @@ CAF_TEST(the log is rotated and private and holds no control characters) {
   const troupe::test::temp_dir place;
   const auto log = troupe::daemon::open_log(place.path() / "state/daemon.log", 1000).value();
   for (int line = 0; line < 200; ++line)
-    log({troupe::log_level::info, "db", "line\n\x1b[2J" + std::to_string(line)});
+    log(std::vector<troupe::log_record>{
+        {troupe::log_level::info, "db", "line\n\x1b[2J" + std::to_string(line)}});
   std::size_t files = 0;
   for (const auto& file : std::filesystem::directory_iterator{place.path() / "state"}) {
     ++files;
