@@ -25,14 +25,18 @@ void resource_follower::add(const follow_resource& request) {
   auto& followed = servers_[request.resource.server];
   followed.uris.emplace(request.id, request.resource.uri);
   followed.uninformed.insert(request.id);
-  followed.has_changed = followed.starts = true;
+  ++followed.counts[request.resource.uri];
+  followed.changed.insert(request.resource.uri);
+  followed.starts = true;
 }
 
 void resource_follower::remove(const unfollow_resource& notice) {
   auto& followed = servers_[notice.server];
-  followed.uris.erase(notice.id);
+  const auto ended = followed.uris.extract(notice.id);
+  if (!ended) return;
   followed.uninformed.erase(notice.id);
-  followed.has_changed = true;
+  if (--followed.counts.at(ended.mapped()) == 0) followed.counts.erase(ended.mapped());
+  followed.changed.insert(ended.mapped());
 }
 
 void resource_follower::update(const snapshot& current) {
@@ -42,9 +46,15 @@ void resource_follower::update(const snapshot& current) {
     const auto server = found != current.routes.end() ? found->second.server : server_actor{};
     const auto before = std::exchange(followed.told, server);
     if (before != server) send(before, follow_uris{});
-    if (!server || (!std::exchange(followed.has_changed, false) && before == server)) continue;
-    follow_uris wanted{.starts = std::exchange(followed.starts, false)};
-    for (const auto& [id, uri] : followed.uris) wanted.uris.push_back(uri);
+    const auto changed = std::exchange(followed.changed, {});
+    if (!server || (changed.empty() && before == server)) continue;
+    follow_uris wanted{.starts = std::exchange(followed.starts, false),
+                       .keeps_earlier = before == server};
+    if (wanted.keeps_earlier)
+      for (const auto& uri : changed)
+        (followed.counts.contains(uri) ? wanted.uris : wanted.dropped).push_back(uri);
+    else
+      for (const auto& [uri, count] : followed.counts) wanted.uris.push_back(uri);
     send(server, std::move(wanted));
   }
   std::erase_if(servers_, [](const auto& followed) { return followed.second.uris.empty(); });

@@ -30,7 +30,10 @@ class resource_follower : private actor_state<catalog_actor> {
     std::set<std::uint64_t> uninformed;
     std::optional<error> problem;
     server_actor told;
-    bool has_changed = false;
+    /// How many subscriptions each URI has.
+    std::map<std::string, std::size_t> counts;
+    /// The URIs that have gained or lost a subscription since `told` was last sent any.
+    std::set<std::string> changed;
     /// Only a new subscription starts the server. Otherwise `host::disconnect` would not last.
     bool starts = false;
   };
