@@ -1,5 +1,6 @@
 // What a process costs while it has nothing to do.
 
+import fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { program } from "../harness/temporary_home.mjs";
@@ -70,12 +71,18 @@ export const tenfoldSizes = {
   checkpoints: 100,
 };
 
+/** Waking another core can take longer than a whole call, and would hide what a size costs. */
+function onOneCore() {
+  const [, core] = /^Cpus_allowed_list:\s*(\d+)/m.exec(fs.readFileSync("/proc/self/status", "utf8"));
+  return ["taskset", "--cpu-list", core];
+}
+
 export const growth = {
   tenfold: Object.fromEntries(
     Object.entries(tenfoldSizes).flatMap(([kind, size]) =>
       [size, 10 * size].map((count) => [
         `${kind} ${count}`,
-        (stage) => stage.measure([program("bench-scale"), kind, count]),
+        (stage) => stage.measure([...onOneCore(), program("bench-scale"), kind, count]),
       ]),
     ),
   ),
