@@ -26,7 +26,7 @@ void batch_response_collector::expect(const std::vector<frame>& frames) {
   }
 }
 
-spliced_text batch_response_collector::pass(outgoing_message message) {
+spliced_text batch_response_collector::pass(outgoing_message&& message) {
   const auto found = message.ends_request ? batches_.find(message.request) : batches_.end();
   if (found == batches_.end()) return std::move(message.text);
   const auto open = std::move(batches_.extract(found).mapped());

@@ -21,7 +21,7 @@ class batch_response_collector {
   void expect(const std::vector<frame>& frames);
 
   /// Returns the text to send in place of `message`. That is empty while its batch is incomplete.
-  spliced_text pass(outgoing_message message);
+  spliced_text pass(outgoing_message&& message);
 
  private:
   /// The responses so far, and how many are still to come.

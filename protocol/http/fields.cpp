@@ -9,8 +9,11 @@ namespace troupe::protocol {
 
 std::string header_value(const header_list& headers, std::string_view name) {
   std::string joined;
-  for (const auto& [key, value] : headers)
-    if (equals_ignoring_case(key, name)) joined.append(joined.empty() ? "" : ", ").append(value);
+  for (const auto& [key, value] : headers) {
+    if (!equals_ignoring_case(key, name)) continue;
+    if (!joined.empty()) joined += ", ";
+    joined += value;
+  }
   return joined;
 }
 

@@ -19,7 +19,7 @@ bool is_space(char c) {
 }
 
 /// `at` is just after the opening quote. Gives the place after the closing one.
-const char* end_of_string(const char* at, const char* end) {
+const char* end_of_any_string(const char* at, const char* end) {
   while (end - at >= string_block::size) {
     const string_block block{at};
     if (const auto quotes = block.closing_quotes(); quotes != 0)
@@ -40,6 +40,16 @@ const char* end_of_string(const char* at, const char* end) {
     if (*at == '\\' && ++at == end) break;
   }
   return end;
+}
+
+/// Most strings are keys, which are short and have no escape.
+inline const char* end_of_string(const char* at, const char* end) {
+  if (end - at >= string_block::size) {
+    const string_block block{at};
+    const auto stops = block.equal_to('"') | block.equal_to('\\');
+    if (stops != 0 && at[std::countr_zero(stops)] == '"') return at + std::countr_zero(stops) + 1;
+  }
+  return end_of_any_string(at, end);
 }
 
 const char* end_of_container(const char* at, const char* end) {

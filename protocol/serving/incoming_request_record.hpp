@@ -78,7 +78,7 @@ class incoming_request_record {
   std::string resume_state_;
   time_point parked_at_;
   /// The answer to a call that ended while it was parked, for the retry.
-  std::optional<outcome> held_outcome_;
+  std::unique_ptr<outcome> held_outcome_;
 };
 
 using incoming_call_ptr = std::shared_ptr<incoming_request_record>;

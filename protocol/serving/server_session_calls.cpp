@@ -151,7 +151,7 @@ void server_session::finish(incoming_request_record& call, outcome ending) {
   if (call.has_ended()) return;
   drop_questions(call, "the request was answered first");
   if (call.stage_ == stage::parked) {
-    call.held_outcome_ = std::move(ending);
+    call.held_outcome_ = std::make_unique<incoming_request_record::outcome>(std::move(ending));
     return;
   }
   respond(call.request_, call.own_method.empty() ? call.method : std::string_view{}, ending);

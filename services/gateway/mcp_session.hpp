@@ -49,7 +49,7 @@ struct request_origin {
 /// session's own methods.
 class server_transport {
  public:
-  virtual void deliver(protocol::outgoing_message message) = 0;
+  virtual void deliver(protocol::outgoing_message&& message) = 0;
   /// Whether the client is so far behind that progress and logs are better left out.
   virtual bool congested() const = 0;
   /// That of the message which the session was last given.

@@ -71,7 +71,7 @@ void stdio_server_transport::on_input_end() {
   close_if_answered();
 }
 
-void stdio_server_transport::deliver(protocol::outgoing_message message) {
+void stdio_server_transport::deliver(protocol::outgoing_message&& message) {
   if (input_ended_ && message.ends_request) close_if_answered();
   auto text = batch_responses_.pass(std::move(message));
   if (text.empty()) return;

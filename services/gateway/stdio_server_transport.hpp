@@ -27,7 +27,7 @@ class stdio_server_transport final : public std::enable_shared_from_this<stdio_s
   /// Ends at once.
   void finish(result<void> outcome);
 
-  void deliver(protocol::outgoing_message message) override;
+  void deliver(protocol::outgoing_message&& message) override;
   bool congested() const override { return stream_->unsent() > congestion_bytes; }
   void on_closed() override;
 

@@ -71,7 +71,7 @@ void http_server_transport::end_streams() {
   note_activity();
 }
 
-void http_server_transport::deliver(protocol::outgoing_message message) {
+void http_server_transport::deliver(protocol::outgoing_message&& message) {
   const auto found = posts_.find(message.request);
   if (!message.ends_request) {
     const auto response = found != posts_.end() ? found->second->response : nullptr;

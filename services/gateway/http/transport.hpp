@@ -74,7 +74,7 @@ class http_server_transport final : public std::enable_shared_from_this<http_ser
   /// `never` while a response is open.
   protocol::time_point idle_since() const { return idle_since_; }
 
-  void deliver(protocol::outgoing_message message) override;
+  void deliver(protocol::outgoing_message&& message) override;
   bool congested() const override;
   request_origin origin() const override { return origin_; }
   void on_closed() override;

@@ -80,8 +80,8 @@ class actor_runtime_adapter final : public serving::runtime_adapter {
     return runtime::tool_view_of(*scope::impl::of(viewer).record);
   }
 
-  void call(const scope& caller, std::uint64_t ticket, std::string server,
-            protocol::call_request request, protocol::gateway_call_context context) override {
+  void call(const scope& caller, std::uint64_t ticket, std::string&& server,
+            protocol::call_request&& request, protocol::gateway_call_context&& context) override {
     endpoint_->request_untracked<json_text>(
         actor_of(caller), ticket,
         actors::call{ticket,

@@ -122,8 +122,8 @@ class runtime_adapter {
   virtual std::pair<actors::shared<protocol::catalog>, actors::shared<protocol::scope_view>>
   tool_view_of(const scope& viewer) = 0;
 
-  virtual void call(const scope& caller, std::uint64_t ticket, std::string server,
-                    protocol::call_request request, protocol::gateway_call_context context) = 0;
+  virtual void call(const scope& caller, std::uint64_t ticket, std::string&& server,
+                    protocol::call_request&& request, protocol::gateway_call_context&& context) = 0;
   virtual void cancel(const scope& caller, std::uint64_t ticket) = 0;
 
   /// Unset options wait for the start-up window.

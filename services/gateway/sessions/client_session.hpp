@@ -109,7 +109,7 @@ class client_session final : public mcp_session,
   void handle(protocol::call_cancelled& event);
   void handle(protocol::question_settled& event);
   void forward(const gateway_call_ptr& call, protocol::server_item target, std::string server,
-               protocol::call_request request);
+               protocol::call_request&& request);
   protocol::gateway_call_context context_for(const protocol::client_declaration& declared,
                                              const protocol::request_params& params) const;
   void fail(const gateway_call_ptr& call, const error& failure);

@@ -10,7 +10,7 @@
 namespace troupe::serving {
 
 void client_session::forward(const gateway_call_ptr& call, protocol::server_item target,
-                             std::string server, protocol::call_request request) {
+                             std::string server, protocol::call_request&& request) {
   if (!knows_roots_ && must_wait_for_roots(call, target.server)) return;
   update_subscriptions();
   auto context = context_for(session_.declaration_of(*call), call->fields);
@@ -22,8 +22,10 @@ void client_session::forward(const gateway_call_ptr& call, protocol::server_item
   request.wants_progress = true;
   request.meta = protocol::slice(call->params, call->fields.meta);
   call->session = weak_from_this();
-  call->audit = {client_.who->name, std::move(target.server), std::string{call->method},
-                 std::move(target.name)};
+  call->audit.client = client_.who->name;
+  call->audit.server = std::move(target.server);
+  call->audit.method = call->method;
+  call->audit.name = std::move(target.name);
   call->audit.call_id = protocol::call_id_in(call->fields.meta);
   manager_.forward(caller(), call, std::move(server), std::move(request), std::move(context));
 }

@@ -52,7 +52,7 @@ void client_session::forward_own_notification(const protocol::incoming_message& 
   request.body = protocol::slice(message.source.text, message.rpc.params);
   request.is_notification = true;
   auto& runtime = manager_.runtime();
-  runtime.call(caller(), runtime.next_number(), client_.server, std::move(request),
+  runtime.call(caller(), runtime.next_number(), std::string{client_.server}, std::move(request),
                context_for({}, {}));
 }
 

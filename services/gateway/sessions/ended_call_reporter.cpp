@@ -13,7 +13,7 @@ ended_call_reporter::ended_call_reporter(gateway_context& context, handler on_ca
   consumer_->on_call = std::move(on_call);
 }
 
-void ended_call_reporter::add(call_record record, bool is_known_server, bool is_listed_name) {
+void ended_call_reporter::add(call_record&& record, bool is_known_server, bool is_listed_name) {
   constexpr std::size_t most_waiting = 100'000;
   constexpr std::size_t longest_name = 256;
   constexpr std::chrono::milliseconds batch_time{20};

@@ -21,7 +21,7 @@ class ended_call_reporter {
 
   /// The metrics count an unknown server or tool under an empty name, so that no client can add
   /// labels.
-  void add(call_record record, bool is_known_server, bool is_listed_name);
+  void add(call_record&& record, bool is_known_server, bool is_listed_name);
   /// `lost_later` counts the records that the host was given and could not write.
   void write_metrics(protocol::metrics_writer& out, std::uint64_t lost_later) const;
 

@@ -57,9 +57,9 @@ void session_manager::leave(std::uint64_t id) {
   if (clients_.empty() && on_empty_) on_empty_();
 }
 
-void session_manager::forward(const scope& caller, gateway_call_ptr call, std::string server,
-                              protocol::call_request request,
-                              protocol::gateway_call_context context) {
+void session_manager::forward(const scope& caller, gateway_call_ptr call, std::string&& server,
+                              protocol::call_request&& request,
+                              protocol::gateway_call_context&& context) {
   const auto ticket = call->ticket = runtime_->next_number();
   call->forwarded_at = std::chrono::steady_clock::now();
   if (context_.tracer) {
@@ -86,10 +86,11 @@ void session_manager::audit_outcome(gateway_call& call, std::string_view outcome
   call.audit.duration = std::chrono::duration_cast<std::chrono::microseconds>(
       std::chrono::steady_clock::now() - call.forwarded_at);
   // A login goes on with the same record.
-  audit(call, outcome == to_string(errc::needs_auth) ? call.audit : std::move(call.audit));
+  if (outcome == to_string(errc::needs_auth)) return audit(call, call_record{call.audit});
+  audit(call, std::move(call.audit));
 }
 
-void session_manager::audit(gateway_call& call, call_record record) {
+void session_manager::audit(gateway_call& call, call_record&& record) {
   const auto& routes = directory_.routes();
   const bool is_known_server = routes && routes->contains(record.server);
   // A server that started for this call has listed its tools only since.

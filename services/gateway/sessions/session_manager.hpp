@@ -58,9 +58,9 @@ class session_manager final : private actor_reply_listener {
 
   /// Gives the call a ticket, and sends it to the scope actor of `caller`. `server` is empty if
   /// `request` names its tool as the catalog does.
-  void forward(const scope& caller, gateway_call_ptr call, std::string server,
-               protocol::call_request request, protocol::gateway_call_context context);
-  void audit(gateway_call& call, call_record record);
+  void forward(const scope& caller, gateway_call_ptr call, std::string&& server,
+               protocol::call_request&& request, protocol::gateway_call_context&& context);
+  void audit(gateway_call& call, call_record&& record);
 
   /// Counts one session's subscriptions, and tells the servers when a resource gains its first
   /// subscriber or loses its last.

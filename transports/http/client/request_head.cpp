@@ -19,7 +19,7 @@ void append_field(std::string& head, std::string_view name, std::string_view val
 std::string begin_head(std::string_view method, std::string_view target, std::string_view host,
                        const protocol::url* proxy) {
   // With room for a small body.
-  constexpr std::size_t usual_bytes = 1000;
+  constexpr std::size_t usual_bytes = 768;
   std::string head;
   head.reserve(usual_bytes);
   head.append(method).append(" ").append(target).append(" HTTP/1.1\r\n");

@@ -183,7 +183,8 @@ void http_connection::refuse(outbound_response response) {
 
 void http_connection::send_head(int status, const protocol::header_list& more,
                                 std::string_view fields) {
-  constexpr std::size_t usual_bytes = 1000;
+  // With room for a small body. From 1,000 bytes on, glibc first merges all its free blocks.
+  constexpr std::size_t usual_bytes = 768;
   std::string head;
   head.reserve(usual_bytes);
   head.append("HTTP/1.1 ").append(std::to_string(status)).append(" ").append(reason_phrase(status));
@@ -199,7 +200,9 @@ void http_connection::send_head(int status, const protocol::header_list& more,
 }
 
 void http_connection::send_response(outbound_response response) {
+  constexpr std::size_t usual_bytes = 80;
   std::string fields;
+  fields.reserve(usual_bytes);
   if (response.status != 204)
     fields.append("\r\nContent-Length: ").append(std::to_string(response.body.size()));
   if (!response.content_type.empty())
