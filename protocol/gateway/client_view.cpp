@@ -69,13 +69,17 @@ bool client_view::is_unrestricted() const {
          std::ranges::none_of(scope->filters, limits);
 }
 
-bool client_view::is_app_ambiguous(const catalog::entry& item) const {
-  const auto& uri = tools->tool_of(item).app_uri;
-  return !uri.empty() && (resource_map::looks_qualified(uri) ||
-                          std::ranges::any_of(tools->entries, [&](const catalog::entry& other) {
-                            return other.source != item.source &&
-                                   tools->tool_of(other).app_uri == uri && may_call(other);
-                          }));
+std::set<std::string_view> client_view::ambiguous_apps() const {
+  std::map<std::string_view, std::uint32_t> first_source;
+  std::set<std::string_view> ambiguous;
+  for (const auto& item : tools->entries) {
+    const auto& uri = tools->tool_of(item).app_uri;
+    if (uri.empty() || !may_call(item)) continue;
+    if (resource_map::looks_qualified(uri) ||
+        first_source.emplace(uri, item.source).first->second != item.source)
+      ambiguous.insert(uri);
+  }
+  return ambiguous;
 }
 
 bool client_view::is_deferred(const catalog::entry& item) const {
@@ -108,13 +112,14 @@ bool client_view::has_deferred_tools() const {
                              [&](const auto& item) { return is_deferred(item) && may_call(item); });
 }
 
-std::string client_view::definition_of(const catalog::entry& item) const {
+std::string client_view::definition_of(const catalog::entry& item,
+                                       const std::set<std::string_view>& ambiguous) const {
   const auto& offered = tools->tool_of(item);
   const auto name = std::string_view{item.name}.substr(catalog_prefix.size());
   // Troupe runs the task, and a client that saw the demand for one would refuse to call the tool.
   auto renamed = offered.needs_task ? with_member(offered.definition, "name", name, {"execution"})
                                     : with_member(offered.definition, "name", name);
-  if (!is_app_ambiguous(item)) return renamed;
+  if (!ambiguous.contains(offered.app_uri)) return renamed;
   return with_app_uri(json_view{renamed},
                       resource_map::qualified(tools->source_of(item).server, offered.app_uri));
 }
@@ -128,13 +133,14 @@ std::string client_view::tools_list(provider_set repair_for) const {
                        repaired_definition(std::string{tool->definition.text()}, repair_for));
     return listed;
   }
+  const auto ambiguous = ambiguous_apps();
   std::set<std::string_view> deferred;
   for (const auto& item : tools->entries) {
     if (!may_call(item) || (tools->tool_of(item).is_app_only && !shows_apps)) continue;
     if (is_deferred(item))
       deferred.insert(tools->source_of(item).server);
     else
-      append_element(listed, repaired_definition(definition_of(item), repair_for));
+      append_element(listed, repaired_definition(definition_of(item, ambiguous), repair_for));
   }
   if (!deferred.empty()) {
     append_element(listed, call_tool_definition());
@@ -148,7 +154,9 @@ std::string client_view::tool_search(std::string_view query) const {
     return may_call(item) && !tools->tool_of(item).is_app_only;
   });
   return search_tool_result(found,
-                            [this](const catalog::entry& item) { return definition_of(item); });
+                            [this, ambiguous = ambiguous_apps()](const catalog::entry& item) {
+                              return definition_of(item, ambiguous);
+                            });
 }
 
 /// Names are given out over all servers, so that they are the same whatever a token allows.

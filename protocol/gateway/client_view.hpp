@@ -99,9 +99,12 @@ struct client_view {
     if (withheld && withheld->contains(server)) return false;
     return only_server.empty() || server == only_server;
   }
-  bool is_app_ambiguous(const catalog::entry& item) const;
+  /// The URIs of MCP Apps that must name their server: those that several servers offer the client,
+  /// and those that look as if they did.
+  std::set<std::string_view> ambiguous_apps() const;
   bool is_deferred(const catalog::entry& item) const;
-  std::string definition_of(const catalog::entry& item) const;
+  std::string definition_of(const catalog::entry& item,
+                            const std::set<std::string_view>& ambiguous) const;
   std::vector<named_prompt> prompts(const server_lists& lists) const;
 };
 
