@@ -37,10 +37,11 @@ troupe_take_parsers(troupe_stream_parsers
           transports/http/server/request_reader.cpp)
 troupe_take_parsers(troupe_word_parsers
   FROM troupe_commands troupe_config
-  SOURCES apps/troupe/commands/serving/token_file.cpp apps/troupe/syntax/words.cpp)
-# The codec is only headers.
-add_library(troupe_codec INTERFACE)
-target_include_directories(troupe_codec INTERFACE "${PROJECT_BINARY_DIR}/layers/troupe_actor_support")
+  SOURCES apps/troupe/commands/serving/file_exposure.cpp apps/troupe/commands/serving/token_file.cpp
+          apps/troupe/syntax/words.cpp)
+troupe_take_parsers(troupe_codec
+  FROM troupe_actor_support
+  SOURCES actors/caf/codec.cpp)
 target_link_libraries(troupe_codec INTERFACE CAF::core)
 
 troupe_add_fuzzer(json
@@ -60,7 +61,7 @@ troupe_add_fuzzer(chat
   LIBRARIES troupe_chat_protocol troupe_codec)
 troupe_add_fuzzer(config
   SOURCES checks/config.cpp checks/words.cpp
-  LIBRARIES troupe_word_parsers troupe_config)
+  LIBRARIES troupe_word_parsers troupe_config troupe_protocol_gateway)
 
 if(TROUPE_FUZZ)
   # Objects, because nothing refers to the mutator but a weak symbol.

@@ -152,10 +152,6 @@ result<void> require_choice(std::string_view subject, const std::string& value,
                      in_quotes(value) + protocol::suggestion(value, choices));
 }
 
-error usage_error(std::string message) {
-  return {.code = errc::usage, .message = std::move(message)};
-}
-
 std::string in_quotes(std::string_view name) {
   return '"' + protocol::escape_line(name) + '"';
 }

@@ -147,7 +147,9 @@ parameter share_option();
 result<void> require_choice(std::string_view subject, const std::string& value,
                             const std::vector<std::string>& choices);
 
-error usage_error(std::string message);
+inline error usage_error(std::string message) {
+  return {.code = errc::usage, .message = std::move(message)};
+}
 
 /// In double quotes, with control characters escaped.
 std::string in_quotes(std::string_view name);
