@@ -17,7 +17,7 @@ import {
   turnsEnded,
   visit,
 } from "./support/browser.js";
-import { Sandbox } from "./support/sandbox.js";
+import { eventually, Sandbox } from "./support/sandbox.js";
 import { SocketClient } from "./support/socket_client.js";
 
 const browser = await launchBrowser();
@@ -211,6 +211,8 @@ test("a chat stays at its end when the list corrects its guess of a row's height
   });
   assert(distanceFromEnd < 2, `${distanceFromEnd} pixels from the end`);
   // The same move with no change of layout is the reader's, as when the browser finds a word.
-  await transcript(page).evaluate((list) => void (list.scrollTop -= 100));
-  await button(page, "Latest").waitFor();
+  await eventually(async () => {
+    await transcript(page).evaluate((list) => void (list.scrollTop -= 100));
+    assert(await button(page, "Latest").isVisible());
+  });
 });

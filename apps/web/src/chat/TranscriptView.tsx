@@ -1,5 +1,13 @@
 import { ArrowDown } from "lucide-react";
-import { useCallback, useEffect, useLayoutEffect, useRef, useState, type JSX, type SyntheticEvent } from "react";
+import {
+  useCallback,
+  useEffect,
+  useLayoutEffect,
+  useRef,
+  useState,
+  type JSX,
+  type SyntheticEvent,
+} from "react";
 import { Virtualizer } from "virtua";
 
 import { useStore } from "../state/store";
@@ -26,7 +34,13 @@ export function TranscriptView({
   loadEarlier: () => void;
 }): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
-  const position = useRef({ top: 0, range: 0, lastInputMs: -Infinity, followsEnd: true });
+  const position = useRef({
+    top: 0,
+    range: 0,
+    lastResizeMs: 0,
+    lastInputMs: -Infinity,
+    followsEnd: true,
+  });
   const [followsEnd, setFollowsEnd] = useState(true);
   const follow = (follows: boolean): void => {
     setFollowsEnd((position.current.followsEnd = follows));
@@ -37,7 +51,10 @@ export function TranscriptView({
     const element = scroller.current;
     if (!element?.firstElementChild) return;
     const observer = new ResizeObserver(() => {
-      position.current.range = scrollRange(element);
+      Object.assign(position.current, {
+        range: scrollRange(element),
+        lastResizeMs: performance.now(),
+      });
       if (position.current.followsEnd) element.scrollTop = element.scrollHeight;
     });
     observer.observe(element);
@@ -79,10 +96,13 @@ export function TranscriptView({
     const { scrollTop } = scroller.current;
     const range = scrollRange(scroller.current);
     const before = position.current;
-    // The list also moves up by itself, when rows turn out smaller than it had guessed.
-    const isByReader = range === before.range || timeStamp - before.lastInputMs < 500;
+    // The list also moves up by itself when rows turn out smaller than it had guessed: together
+    // with the change of its height or, on iOS, a little later.
+    const isSettled = range === before.range && timeStamp - before.lastResizeMs > 500;
+    const isByReader = isSettled || timeStamp - before.lastInputMs < 500;
     if (range - scrollTop < nearEndPixels) follow(true);
     else if (scrollTop < before.top && isByReader) follow(false);
+    else if (before.followsEnd && !isByReader) scroller.current.scrollTop = range;
     Object.assign(position.current, { top: scrollTop, range });
     if (!position.current.followsEnd && scrollTop < nearStartPixels) loadEarlier();
   };
@@ -113,12 +133,7 @@ export function TranscriptView({
             follow(false);
         }}
       >
-        <Virtualizer
-          scrollRef={scroller}
-          data={rows}
-          shift={view.wasPrepended}
-          bufferSize={600}
-        >
+        <Virtualizer scrollRef={scroller} data={rows} shift={view.wasPrepended} bufferSize={600}>
           {(row) => (
             <RowView
               key={row.key}
