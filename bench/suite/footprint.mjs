@@ -73,7 +73,9 @@ export const tenfoldSizes = {
 
 /** Waking another core can take longer than a whole call, and would hide what a size costs. */
 function onOneCore() {
-  const [, core] = /^Cpus_allowed_list:\s*(\d+)/m.exec(fs.readFileSync("/proc/self/status", "utf8"));
+  const [, core] = /^Cpus_allowed_list:\s*(\d+)/m.exec(
+    fs.readFileSync("/proc/self/status", "utf8"),
+  );
   return ["taskset", "--cpu-list", core];
 }
 

@@ -133,6 +133,8 @@ void daemon_client_manager::watch_socket() {
   };
   if (auto watch = transports::watch_files(io_, {setup_.socket_path}, check))
     socket_watch_ = std::move(*watch);
+  else
+    log("cannot watch the socket: " + watch.error().message, log_level::warning);
   check();
 }
 
@@ -153,11 +155,13 @@ void daemon_client_manager::finish_if_drained() {
 }
 
 void daemon_client_manager::destroy_tenant(std::shared_ptr<relay_tenant> left) {
-  ++tenants_ending_;
   blocking_.post([this, left = std::move(left)]() mutable {
     left.reset();
     io_.post([this] {
-      if (--tenants_ending_ == 0) blocking_.post([] { malloc_trim(0); });
+      // A trim holds up every thread that allocates, and the client's own servers end later.
+      if (trim_timer_.due() == protocol::never)
+        trim_timer_.set_in(std::chrono::seconds{1},
+                           [this] { blocking_.post([] { malloc_trim(0); }); });
     });
   });
 }

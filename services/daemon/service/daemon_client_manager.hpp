@@ -140,7 +140,7 @@ class daemon_client_manager {
   bool is_accept_failing_ = false;
   std::map<std::uint64_t, client_state> clients_;
   std::uint64_t last_client_ = 0;
-  std::size_t tenants_ending_ = 0;
+  transports::timer trim_timer_{io_};
   bool awaits_turns_ = false;
   bool draining_ = false;
   bool finished_ = false;

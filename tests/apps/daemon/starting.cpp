@@ -205,7 +205,8 @@ CAF_TEST(after a thousand clients leave without a word all is as it was) {
   CAF_CHECK(wait_for_text(file("db"), "notifications/cancelled", visitors / 25 * 24));
 #ifndef TROUPE_SANITIZED  // That keeps freed memory, and reports leaks at the end instead.
   CAF_CHECK(eventually([&] { return process_figure(pid, "RssAnon") < memory + 2048; }));
-  CAF_MESSAGE("KiB before and after: " << memory << ", " << process_figure(pid, "RssAnon"));
+  CAF_MESSAGE("KiB before and after: " << memory << ", " << process_figure(pid, "RssAnon")
+                                       << "; threads: " << process_figure(pid, "Threads"));
 #endif
   CAF_CHECK_EQUAL(stays.call("pid"), server);
   run("daemon stop");
