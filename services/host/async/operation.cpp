@@ -1,30 +1,8 @@
 #include "services/host/async/operation.hpp"
 
-#include <thread>
+#include "transports/threads/brief_poll.hpp"
 
 namespace troupe::services {
-namespace {
-
-/// Waking a thread can take longer than a whole call to a local server, so a waiter first polls.
-/// That is wasted on a slow call, and costs a time slice on a busy machine. So a thread whose poll
-/// ran over does without for fifty times as long.
-void poll_briefly(const std::atomic<bool>& ended, std::chrono::nanoseconds limit) {
-  using clock = std::chrono::steady_clock;
-  constexpr std::chrono::microseconds longest{100};
-  constexpr int rest_factor = 50;
-  thread_local clock::time_point rests_until;
-  const auto began = clock::now();
-  if (limit < longest || began < rests_until) return;
-  while (!ended) {
-    std::this_thread::yield();
-    if (const auto now = clock::now(); now - began > longest) {
-      rests_until = now + rest_factor * (now - began);
-      return;
-    }
-  }
-}
-
-}  // namespace
 
 void completion_state::join() {
   if (const auto& scheduler = continuations_->runner().pool().scheduler())
@@ -39,7 +17,9 @@ bool completion_state::wait_at_most(std::chrono::nanoseconds limit) {
   if (!permit) return ended_;
   if (on_block) std::call_once(blocked_, on_block);
   const auto& scheduler = continuations_->runner().pool().scheduler();
-  if (!scheduler) poll_briefly(ended_, limit);
+  if (constexpr std::chrono::microseconds quick_call{100}; !scheduler && limit >= quick_call)
+    for (const transports::brief_poll poll{quick_call}; !ended_ && poll.yield();) {
+    }
   if (limit > std::chrono::years{100}) return join(), true;
   if (scheduler) return scheduler->wait([this] { return has_ended(); }, limit);
   std::unique_lock lock{mutex_};

@@ -23,6 +23,9 @@ constexpr std::chrono::seconds reader_timeout{2};
 /// A flood goes to the pages in batches: this often, or as soon as half the window is full.
 constexpr milliseconds batch_interval{4};
 constexpr milliseconds hang_up_grace{500};
+/// A key or its echo is at most this long, and the echo usually takes at most this time.
+constexpr std::size_t most_echo_bytes = 32;
+constexpr std::chrono::microseconds echo_time{400};
 
 }  // namespace
 
@@ -104,8 +107,14 @@ void terminal_session::take_output() {
   if (!master_) return;
   const auto before = history_.end();
   bool has_more = true;
-  while (has_more && history_.end() - before < output_bytes_per_turn && !is_ahead_of_pages())
+  while (has_more && history_.end() - before < output_bytes_per_turn && !is_ahead_of_pages()) {
     has_more = read_some();
+    // An echo goes out at once: a read that finds nothing first waits for the kernel's worker.
+    if (has_more && history_.end() - before <= most_echo_bytes) {
+      answer_readers_soon();
+      return await_output();
+    }
+  }
   const bool is_hung_up = !has_more && errno != EAGAIN;
   if (history_.end() != before) answer_readers_soon();
   if (!has_more && !is_hung_up) return await_output();
@@ -191,7 +200,16 @@ result<void> terminal_session::write(std::string_view bytes) {
     return error{errc::limit, "at most 4 MiB of input can wait for the terminal's program"};
   input_.append(bytes);
   if (!was_waiting) flush_input();
+  if (bytes.size() <= most_echo_bytes)
+    poll_for_echo(history_.end(), transports::brief_poll{echo_time});
   return {};
+}
+
+/// Keeps the reactor awake, which then finds the output as usual.
+void terminal_session::poll_for_echo(std::uint64_t before, transports::brief_poll poll) {
+  io_.post_after_io([self = shared_from_this(), before, poll] {
+    if (self->history_.end() == before && poll.yield()) self->poll_for_echo(before, poll);
+  });
 }
 
 void terminal_session::flush_input() {

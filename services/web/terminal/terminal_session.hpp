@@ -8,6 +8,7 @@
 #include "protocol/web/terminal_history.hpp"
 #include "services/web/page_request.hpp"
 #include "transports/process/keeper_process.hpp"
+#include "transports/threads/brief_poll.hpp"
 
 namespace troupe::web {
 
@@ -54,6 +55,7 @@ class terminal_session : public std::enable_shared_from_this<terminal_session> {
   void await_output();
   void take_output();
   bool read_some();
+  void poll_for_echo(std::uint64_t before, transports::brief_poll poll);
   bool is_ahead_of_pages() const;
   void flush_input();
   void answer(page_request& asked);
