@@ -85,7 +85,7 @@ void check_files(std::string_view input) {
     for (const auto& token : file->tokens) {
       MUST(token.secret.empty() && token.digest.size() == 64 &&
            digests.insert(token.digest).second);
-      MUST(!token.allow.empty());
+      MUST(!token.allow.empty() || token.admin || token.metrics);
     }
     for (const auto& problem : file->problems) MUST(is_printable(problem));
   }
