@@ -18,6 +18,8 @@ const driverInFlight = 32;
 const killEveryMs = 2000;
 /// Short, so that the sessions that clients leave behind level off within the warm-up.
 const sessionTimeoutMs = 5000;
+/// The driver is a client of one server, and so has a copy of its own, which must end after it.
+const lingerMs = 5000;
 
 const seconds = Number(process.argv[2]) * 60;
 const samplesPath = join(process.argv[3], "soak.tsv");
@@ -28,7 +30,7 @@ for (const era of ["legacy", "modern"]) {
   victims.push(new StdioKilledServer(site, era), await new HttpKilledServer(site, era).start());
 }
 const entries = Object.fromEntries(victims.map(({ name, entry }) => [name, entry]));
-site.configure({ ...entries, ...steadyServer }, { gateway: { sessionTimeoutMs } });
+site.configure({ ...entries, ...steadyServer }, { lingerMs, gateway: { sessionTimeoutMs } });
 const gateway = await site.serve();
 
 async function allConnected() {
@@ -53,7 +55,10 @@ async function cameToRest(before) {
     await pause(200);
     return Object.values(left).every((count) => count <= 0);
   };
-  await until("rest", isAtRest).catch(() => ledger.fault(`left over: ${JSON.stringify(left)}`));
+  // The gateway counts a client as gone only after a minute, and its copy lingers from then on.
+  await until("rest", isAtRest, 60 + 20).catch(() =>
+    ledger.fault(`left over: ${JSON.stringify(left)}`),
+  );
 }
 
 await allConnected();
