@@ -9,7 +9,8 @@ prefix="$work/moved prefix"
 keeper=$(find "$prefix" -name troupe-keeper)
 library_dir=$(dirname "$(find "$prefix" -name libtroupe.so)")
 
-if grep -rlF -e "$root" -e "$build" "$library_dir/cmake"; then
+# Only where a path begins, since a checkout in /troupe is also the end of other paths.
+if grep -rlP "(-[IL]|(?<![\\w}.]))(\\Q$root\\E|\\Q$build\\E)" "$library_dir/cmake"; then
   fail "the CMake package names the checkout or the build folder"
 fi
 
